@@ -1,0 +1,23 @@
+const PATHS = {
+  close: "M4 4l8 8M12 4l-8 8",
+  down: "M4 6l4 4 4-4",
+  up: "M4 10l4-4 4 4",
+  right: "M6 4l4 4-4 4",
+  search: "M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0zM10.3 10.3L14 14",
+  copy: "M6 6h7.5v7.5H6zM10 6V2.5H2.5V10H6",
+  check: "M3 8.5l3.2 3.2L13 4.8",
+  refresh: "M13 8a5 5 0 1 1-1.6-3.7L13 5.8M13 2.5v3.3H9.7",
+  filter: "M2.5 4h11M4.5 8h7M6.5 12h3",
+  fold: "M5 2.5l3 3 3-3M5 13.5l3-3 3 3M3 8h10",
+  image: "M2.5 3h11v10h-11zM2.5 11l3.5-3.5 3 3 2-2 2.5 2.5",
+  warning: "M8 2.5l6 11H2zM8 7v3M8 11.8v.2",
+  end: "M8 3v9M4 8.5l4 4 4-4",
+} as const;
+
+export function Icon({ name }: { name: keyof typeof PATHS }) {
+  return (
+    <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}

@@ -1,0 +1,21 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Look } from "../source/protocol";
+
+export interface Settings {
+  lang: Look["lang"];
+  /** An IANA zone. */
+  tz: string;
+  dark: boolean;
+}
+
+export const SettingsContext = createContext<Settings>({ lang: "en", tz: "UTC", dark: false });
+
+export function useSettings(): Settings {
+  return useContext(SettingsContext);
+}
+
+/** Makes a hook that gives an area's labels in the view's language. */
+export function defineLabels<T>(en: T, zh: NoInfer<T>): () => T {
+  return () => (useSettings().lang === "zh" ? zh : en);
+}

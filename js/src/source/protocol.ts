@@ -1,0 +1,479 @@
+/**
+ * What the kernel and the browser say to each other. `_view/protocol.py` declares the same shapes.
+ * Times are epoch milliseconds, and null always means "not recorded".
+ */
+
+export type Kind =
+  | "system"
+  | "user"
+  | "context"
+  | "input"
+  | "thinking"
+  | "assistant"
+  | "tool"
+  | "mcp"
+  | "subtool"
+  | "compaction"
+  | "event";
+export type Status = "ok" | "error" | "cancelled" | "unfinished";
+export type Purpose = "generate" | "compaction";
+export type Range = [number, number];
+
+// The view as a whole
+
+export interface Controls {
+  selected: string | null;
+  time_range: Range | null;
+  /** For a log with no times: first and last mark kept, counted from 0 over the frame's strips. */
+  position_range: Range | null;
+  query: string;
+  /** An agent's id, or "all". */
+  agent: string;
+  kinds: Kind[] | null;
+  failures_only: boolean;
+  /** How many keys `view.show` was given. */
+  shown: number | null;
+  follow: boolean;
+  fold_turns: boolean;
+  fold_calls: boolean;
+  fold_inherited: boolean;
+}
+
+export interface Look {
+  height: number;
+  theme: "auto" | "light" | "dark";
+  lang: "en" | "zh";
+  tz: string | null;
+}
+
+export interface Usage {
+  /** The whole prompt, cache included. */
+  input_tokens: number | null;
+  cache_read_tokens: number | null;
+  cache_write_tokens: number | null;
+  /** Reasoning included. */
+  output_tokens: number | null;
+  reasoning_tokens: number | null;
+}
+
+export interface Totals {
+  records: number;
+  turns: number;
+  requests: number;
+  tool_calls: number;
+  failures: number;
+  model_ms: number | null;
+  tool_ms: number | null;
+  usage: Usage;
+  cache_hit_rate: number | null;
+}
+
+export interface AgentInfo {
+  id: string;
+  /** Null for the main agent, and for a child that the log gives no name. */
+  label: string | null;
+  parent: string | null;
+  depth: number;
+}
+
+export interface History {
+  /** False while earlier pages are unloaded. */
+  whole: boolean;
+  loaded_share: number;
+}
+
+export interface Frame {
+  /** Rises whenever the rows may have changed. */
+  revision: number;
+  title: string;
+  controls: Controls;
+  look: Look;
+  agents: AgentInfo[];
+  /** The kinds that the loaded pages hold. */
+  kinds: Kind[];
+  has_inherited: boolean;
+  totals: Totals;
+  problems: number;
+  history: History;
+  window: Window;
+  /** Where the ledger should scroll. Obeyed once for each serial. */
+  reveal: Reveal | null;
+  strips: StripInfo[];
+  selected_mark: MarkRef | null;
+  /** Why the log could not be read or followed. */
+  error: string | null;
+}
+
+export interface Reveal {
+  serial: number;
+  index: number;
+  align: "start" | "nearest" | "end";
+}
+
+/** Long work in the kernel. */
+export interface Progress {
+  task: "load" | "search";
+  share: number;
+}
+
+export interface Problem {
+  file: string;
+  position: number | null;
+  cause: string;
+}
+
+// Ledger
+
+export interface Point {
+  key: string;
+  number: number;
+  purpose: Purpose;
+  status: Status;
+  attempts: number;
+}
+
+export type FoldLevel = "turn" | "calls" | "inherited";
+
+export interface Fold {
+  level: FoldLevel;
+  key: string;
+  folded: boolean;
+}
+
+export interface Folded {
+  fold: Fold;
+  records: number;
+  steps: number;
+  tool_calls: number;
+  failures: number;
+}
+
+export interface Row {
+  key: string;
+  kind: Kind;
+  agent: string;
+  turn: number | null;
+  /** The row is the first of a turn, or of a stretch between turns. */
+  opens_section: boolean;
+  name: string | null;
+  preview: string;
+  /** What `preview` shows, where it is not the record's own text. */
+  preview_of: "reasoning" | "calls" | "failure" | null;
+  result: string | null;
+  /** Text around a search hit that the previews do not hold. */
+  hit: string | null;
+  status: Status;
+  attempts: number;
+  truncated: boolean;
+  images: number;
+  depth: number;
+  inherited: boolean;
+  timed: boolean;
+  points: Point[];
+  /** Points that there is no room for. */
+  more_points: number;
+  folds: Fold[];
+  /** Set on a row that stands for folded records. */
+  folded: Folded | null;
+}
+
+export interface Window {
+  revision: number;
+  total: number;
+  start: number;
+  rows: Row[];
+  /** Requests after the last row. */
+  trailing: Point[];
+  /** How far the viewport's anchor row has moved. */
+  shift: number;
+}
+
+/** The rows that the browser wants, in its own numbering, tied to a row that it knows. */
+export interface Viewport {
+  start: number;
+  count: number;
+  anchor: string | null;
+  anchor_index: number;
+}
+
+// Overview
+
+/** A run of one agent's visible records, in ledger order. Its marks change only with `version`. */
+export interface StripInfo {
+  id: number;
+  version: number;
+  agent: string;
+  count: number;
+}
+
+/** One entry per mark in every list. */
+export interface Strip {
+  id: number;
+  version: number;
+  kind: Kind[];
+  name: (string | null)[];
+  status: Status[];
+  turn: (number | null)[];
+  start: (number | null)[];
+  end: (number | null)[];
+  /** Set only where a finished reply can be split into TTFT and decoding. */
+  ttft: (number | null)[];
+  /** Indexes of the marks that are inherited, and of those whose times are estimated. */
+  inherited: number[];
+  estimated: number[];
+}
+
+export interface MarkRef {
+  strip: number;
+  index: number;
+}
+
+// Inspector
+
+/** A payload, or its start. The `text` call fetches the whole by `path`. */
+export interface Text {
+  text: string;
+  chars: number;
+  clipped: boolean;
+  path: string;
+}
+
+export interface Link {
+  key: string;
+  kind: Kind | "request";
+  /** A request's number. */
+  number: number | null;
+  name: string | null;
+  preview: string;
+  status: Status;
+}
+
+export interface Failure {
+  code: string | null;
+  message: string | null;
+  http_status: number | null;
+}
+
+export interface Image {
+  id: string;
+  name: string | null;
+  media_type: string | null;
+  width: number | null;
+  height: number | null;
+}
+
+export type Availability = "recorded" | "unavailable" | "not_loaded";
+
+export interface ToolSchema {
+  name: string;
+  description: Text | null;
+  /** JSON. */
+  parameters: Text | null;
+}
+
+export interface Message {
+  text: Text | null;
+  reasoning: Text | null;
+  producer: string | null;
+  provider: string | null;
+  model: string | null;
+  stop_reason: string | null;
+  calls: DeclaredCall[];
+}
+
+export interface DeclaredCall {
+  name: string | null;
+  arguments: Text | null;
+  /** Null for a call that was declared and never run. */
+  link: Link | null;
+}
+
+export interface Call {
+  call_id: string | null;
+  /** As the model wrote them: usually JSON, but maybe not valid. */
+  arguments: Text | null;
+  result: Text | null;
+  /** JSON that the tool kept for display. The model never saw it. */
+  meta: Text | null;
+  schema: ToolSchema | null;
+  schema_state: Availability;
+  /** The times of the process itself, where the log has them. */
+  process_start: number | null;
+  process_end: number | null;
+}
+
+export interface Attempt {
+  start: number | null;
+  end: number | null;
+  first_token: number | null;
+  status: Status;
+  failure: Failure | null;
+  /** The wait announced before the next attempt. */
+  retry_delay_ms: number | null;
+  /** What a failed attempt streamed before it was thrown away. */
+  discarded: Text | null;
+}
+
+export interface RequestFacts {
+  number: number;
+  purpose: Purpose;
+  provider: string | null;
+  model: string | null;
+  stop_reason: string | null;
+  ttft_ms: number | null;
+  decode_ms: number | null;
+  usage: Usage;
+  /** Of this agent's loaded requests, up to and including this one. */
+  cumulative: Usage;
+  attempts: Attempt[];
+  /** JSON. */
+  options: Text | null;
+  options_state: Availability;
+}
+
+export interface Prompt {
+  system: Text | null;
+  system_state: Availability;
+  tools: ToolSchema[];
+  tools_state: Availability;
+  /** "unavailable" for the first prompt, which has nothing before it. */
+  previous_state: Availability;
+  /** Unified diffs, null where nothing changed. */
+  system_diff: Text | null;
+  tools_diff: Text | null;
+  tools_added: string[];
+  tools_removed: string[];
+  tools_changed: string[];
+}
+
+export interface Replaced {
+  /** Messages taken out of the context, and the log's estimate of their size. */
+  count: number;
+  tokens: number | null;
+  /** Their records, as far as they are loaded. */
+  links: Link[];
+}
+
+export interface Links {
+  request: Link | null;
+  /** The reply that declared a call, or the call that made a sub-call. */
+  parent: Link | null;
+  /** A reply's calls, or a call's sub-calls. */
+  children: Link[];
+  /** Of a request: its reply or compaction, and the prompt change that it introduced. */
+  result: Link | null;
+  prompt_change: Link | null;
+  /** From a spawning call to its sub-agent's first record, and from that agent's records back. */
+  spawned: Link | null;
+  spawned_by: Link | null;
+}
+
+export interface Detail {
+  key: string;
+  kind: Kind | "request";
+  name: string | null;
+  status: Status;
+  agent: AgentInfo;
+  run: string | null;
+  turn: number | null;
+  step: number | null;
+  seq: number | null;
+  inherited: boolean;
+  start: number | null;
+  end: number | null;
+  timing: "recorded" | "estimated" | null;
+  failure: Failure | null;
+  /** Of user, context, assistant and compaction records. A compaction's text is its summary. */
+  message: Message | null;
+  call: Call | null;
+  /** Of a request, and of its reply or compaction. */
+  request: RequestFacts | null;
+  prompt: Prompt | null;
+  /** Of a compaction, and of a context record that rewrote history. */
+  replaced: Replaced | null;
+  images: Image[];
+  /** JSON of content that has no known structure. */
+  other: Text | null;
+  links: Links;
+  /** JSON list of the source events. */
+  raw: Text;
+}
+
+// Calls
+
+export interface Change {
+  selected?: string | null;
+  time_range?: Range | null;
+  position_range?: Range | null;
+  query?: string;
+  agent?: string;
+  kinds?: Kind[] | null;
+  failures_only?: boolean;
+  shown?: null;
+  follow?: boolean;
+  fold_turns?: boolean;
+  fold_calls?: boolean;
+  fold_inherited?: boolean;
+}
+
+export interface UpdateCall {
+  change: Change;
+  viewport: Viewport | null;
+}
+
+export interface FoldCall {
+  fold: Fold;
+  viewport: Viewport | null;
+}
+
+/** Select an entity, lift whatever hides it, and scroll to it. */
+export interface RevealCall {
+  target: string | MarkRef;
+}
+
+/** Select the next or previous record that the filters leave. */
+export interface StepCall {
+  by: number;
+}
+
+export interface LoadCall {
+  what: "older" | "all" | "appended";
+  viewport: Viewport | null;
+}
+
+export interface StripsCall {
+  ids: number[];
+}
+
+export interface DetailCall {
+  key: string;
+}
+
+export interface TextCall {
+  key: string;
+  path: string;
+}
+
+export interface ImageCall {
+  key: string;
+  id: string;
+}
+
+/** Each call's arguments and answer. Calls that answer null publish a new frame first. */
+export interface Calls {
+  window: [Viewport, Window];
+  update: [UpdateCall, null];
+  fold: [FoldCall, null];
+  reveal: [RevealCall, null];
+  /** Answers with the selection's place among the records left, from 1. */
+  step: [StepCall, number | null];
+  load: [LoadCall, null];
+  strips: [StripsCall, Strip[]];
+  /** Vega-Lite JSON, for a browser that missed the spec. */
+  spec: [null, string];
+  problems: [null, Problem[]];
+  detail: [DetailCall, Detail];
+  text: [TextCall, string];
+  /** A data URL of a raster image, or null where the image is missing. */
+  image: [ImageCall, string | null];
+}
