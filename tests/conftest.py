@@ -1,0 +1,88 @@
+"""Rules for every test: a scratch home folder, repeatable Hypothesis runs and no skips."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+_HOME_VARIABLES = ("HOME", "USERPROFILE")
+# Each of these can lead back to the user's own logs or settings.
+_HOME_OVERRIDES = (
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "DSH_HOME",
+    "IPYTHONDIR",
+    "JUPYTER_CONFIG_DIR",
+    "JUPYTER_DATA_DIR",
+    "JUPYTER_PATH",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_STATE_HOME",
+)
+_USER_ENVIRON = pytest.StashKey[dict[str, str]]()
+
+
+def _playwright_cache() -> Path:
+    if sys.platform == "win32":
+        return Path(os.environ["LOCALAPPDATA"], "ms-playwright")
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Caches/ms-playwright"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ms-playwright")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Move the home folder before collection, so that imports, servers and kernels see it too."""
+    config.stash[_USER_ENVIRON] = dict(os.environ)
+    home, patch = tempfile.TemporaryDirectory(prefix="home-"), pytest.MonkeyPatch()
+    config.add_cleanup(home.cleanup)
+    config.add_cleanup(patch.undo)
+    if "PLAYWRIGHT_BROWSERS_PATH" not in os.environ:
+        patch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(_playwright_cache()))
+    for name in _HOME_VARIABLES:
+        patch.setenv(name, home.name)
+    for name in _HOME_OVERRIDES:
+        patch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """An empty home folder for this test alone."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in _HOME_VARIABLES:
+        monkeypatch.setenv(name, str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def user_environ(pytestconfig: pytest.Config) -> dict[str, str]:
+    """The environment pytest started in. pip, uv and npm need it for their settings and caches."""
+    return pytestconfig.stash[_USER_ENVIRON]
+
+
+def _skipped(config: pytest.Config) -> int:
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    return len(reporter.stats.get("skipped", [])) if reporter else 0
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if session.exitstatus == pytest.ExitCode.OK and _skipped(session.config):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+    if count := _skipped(config):
+        terminalreporter.write_line(f"FAILED: {count} skipped, and a skipped test fails the run", red=True)
