@@ -76,6 +76,7 @@ def jupyter_server(
         }
         command = [
             *(str(python), "-m", "jupyterlab", "--no-browser", "--allow-root"),
+            f"--config={Path(__file__).with_name('server_config.py')}",
             "--ServerApp.ip=127.0.0.1",
             "--ServerApp.port=0",
             f"--ServerApp.root_dir={folder / 'notebooks'}",

@@ -175,7 +175,7 @@ def standalone() -> Iterator[Notebooks]:
 
 
 def _document(sources: Sequence[str]) -> dict[str, Any]:
-    empty = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+    empty: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
     return {
         "cells": [{**empty, "id": f"cell-{index}", "source": source} for index, source in enumerate(sources)],
         "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}},

@@ -1,0 +1,72 @@
+# Needs only Python 3.11 or later. See docs/development.md.
+
+BIN := .venv/bin
+UV := sh scripts/uv.sh
+VENV := .venv/.synced
+NODE_MODULES := js/node_modules/.package-lock.json
+
+# Node and npm come from the environment too, whatever the system has.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+# A "python3" kernel of the user's must not hide the environment's.
+export JUPYTER_PREFER_ENV_PATH := 1
+
+.PHONY: help demo test test-python test-notebooks test-js test-browser test-install
+.PHONY: lint format bundle fixtures bench build chromium
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
+
+demo: bundle ## Open the tour notebook in JupyterLab
+	@echo "In JupyterLab, choose Run > Run All Cells. Stop it here with Ctrl-C."
+	$(BIN)/jupyter-lab --allow-root --notebook-dir=notebooks --LabApp.default_url=/lab/tree/tour.ipynb $(ARGS)
+
+test: test-js bundle chromium ## Run Vitest, pytest, the notebooks and the browser tests
+	$(BIN)/pytest tests notebooks --nbval-lax --nbval-current-env $(ARGS)
+
+test-python: bundle ## Run pytest without a browser
+	$(BIN)/pytest --ignore=tests/browser $(ARGS)
+
+test-notebooks: bundle ## Run the notebooks with nbval
+	$(BIN)/pytest tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
+
+test-js: $(NODE_MODULES) ## Run Vitest
+	$(BIN)/npm --prefix js test
+
+test-browser: bundle chromium ## Run the browser tests
+	$(BIN)/pytest tests/browser $(ARGS)
+
+test-install: bundle chromium ## Install a wheel and the last commit elsewhere, and show a session from each
+	$(BIN)/pytest tests/browser/test_install.py -m install $(ARGS)
+
+lint: $(NODE_MODULES) ## Check with Ruff, mypy, Biome and tsc
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/npm --prefix js run lint
+
+format: $(NODE_MODULES) ## Format, and apply the linters' safe fixes
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	cd js && ../$(BIN)/npx biome check --write .
+
+bundle: $(NODE_MODULES) ## Build the widget's JavaScript if its sources changed
+	@$(BIN)/python -m scripts.bundle
+
+fixtures: $(VENV) ## Write the demo session and fixtures/ again
+	$(BIN)/python -m scripts.logs
+
+bench: bundle chromium ## Run the benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
+
+build: bundle ## Build an sdist and a wheel into dist/
+	$(BIN)/uv build
+
+chromium: $(VENV)
+	@$(BIN)/python -m scripts.ensure_chromium
+
+$(VENV): pyproject.toml uv.lock
+	$(UV) sync --frozen --inexact $(if $(PYTHON),--python $(PYTHON))
+	@touch $@
+
+$(NODE_MODULES): js/package-lock.json | $(VENV)
+	$(BIN)/npm --prefix js ci --no-audit --no-fund
