@@ -1,0 +1,28 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { DataSource } from "../source/source";
+
+export interface WholeText {
+  text: string;
+  /** The length that the kernel announced when it was asked for. */
+  chars: number;
+}
+
+/** What every part of the open entity's tabs can reach. */
+export interface Entity {
+  source: DataSource;
+  key: string;
+  query: string;
+  /** Kept while the entity is open, across tabs and revisions. By path, and by image id. */
+  fetched: { texts: Map<string, WholeText>; images: Map<string, string> };
+  onOpen(key: string): void;
+  onLoadAll(): void;
+}
+
+export const EntityContext = createContext<Entity | null>(null);
+
+export function useEntity(): Entity {
+  const entity = useContext(EntityContext);
+  if (!entity) throw new Error("useEntity needs an enclosing Inspector");
+  return entity;
+}

@@ -1,0 +1,54 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEntity } from "../entity";
+import { type Slice, sliceText } from "./slices";
+
+const EAGER_SLICES = 4;
+const PLACEHOLDER_PX = 3000;
+
+interface Props {
+  text: string;
+  /** Must depend on nothing but its arguments. */
+  draw(text: string, slice: Slice, query: string): ComponentChildren;
+}
+
+/** Draws a text's start and end at once, and each slice between them when it is scrolled near. */
+export function Sliced({ text, draw }: Props) {
+  const { query } = useEntity();
+  return useMemo(() => {
+    const slices = sliceText(text);
+    return (
+      <>
+        {slices.map((slice, index) => (
+          <WhenNear
+            key={slice.start}
+            eager={index < EAGER_SLICES || index === slices.length - 1}
+            draw={() => draw(text, slice, query)}
+          />
+        ))}
+      </>
+    );
+  }, [text, draw, query]);
+}
+
+function WhenNear({ eager, draw }: { eager: boolean; draw(): ComponentChildren }) {
+  const [near, setNear] = useState(eager);
+  const element = useRef<HTMLDivElement>(null);
+  const drawn = near || eager;
+
+  useEffect(() => {
+    if (drawn || !element.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
+      { root: element.current.closest(".inspector-region, .inspector-panel"), rootMargin: "1000px" },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [drawn]);
+
+  return (
+    <div ref={element} style={drawn ? undefined : { height: `${PLACEHOLDER_PX}px` }}>
+      {drawn && draw()}
+    </div>
+  );
+}
