@@ -48,17 +48,22 @@ def write_chunk_events(journal: Journal, stream: list[Json], place: Json, packin
 def _write_run(journal: Journal, run: Json, place: Json, packing: Packing) -> None:
     field = "args" if "args" in run else "texts"
     pieces, gaps = run[field], run["dt"]
-    call = {name: run[name] for name in ("id", "name") if name in run}
+    call: Json = {name: run[name] for name in ("id", "name") if name in run}
     first, stop = {"packed": (0, len(pieces)), "mixed": (1, len(pieces) - 1), "loose": (0, 0)}[packing]
     if stop - first < 3:
         first = stop = 0
     journal.now = run["time0"]
     for at, piece in enumerate(pieces):
         if not first <= at < stop:
-            delta = {"type": run["type"].replace("-chunks", "-delta"), "index": run["index"], **call}
+            delta: Json = {"type": run["type"].replace("-chunks", "-delta"), "index": run["index"], **call}
             delta["argumentsDelta" if call else "text"] = piece
             journal.event("assistant/chunk", {**place, "chunk": delta})
         elif at == first:
-            data = {"index": run["index"], "dt": gaps[first : stop - 1], **call, field: pieces[first:stop]}
+            data: Json = {
+                "index": run["index"],
+                "dt": gaps[first : stop - 1],
+                **call,
+                field: pieces[first:stop],
+            }
             journal.packed(run["type"], journal.now, {**place, **data})
         journal.now += gaps[at] if at < len(gaps) else 0
