@@ -1,0 +1,87 @@
+import { formatDuration } from "../common/format";
+import { Icon } from "../common/Icon";
+import { useSettings } from "../common/settings";
+import type { Range } from "../source/protocol";
+import { useLabels } from "./labels";
+import { ordinalReading, rangeReading } from "./readings";
+import { SCALE_MODES, type ScaleMode } from "./scale";
+
+interface Props {
+  mode: ScaleMode;
+  untimed: boolean;
+  hasFolds: boolean;
+  /** Without lane names beside the tracks, the legend gives them. */
+  namesLanes: boolean;
+  zoomed: boolean;
+  range: Range | null;
+  onMode(mode: ScaleMode): void;
+  onResetZoom(): void;
+  onClearRange(): void;
+}
+
+export function Controls(props: Props) {
+  const { mode, untimed, zoomed, range } = props;
+  const labels = useLabels();
+  const legend = [
+    props.namesLanes && ["input", labels.lane.input],
+    !untimed && ["wait", labels.ttft],
+    ["model", untimed ? labels.lane.model : labels.decoding],
+    props.namesLanes && ["tools", labels.lane.tools],
+    ["failure", labels.failed],
+    props.hasFolds && ["idle", labels.idle],
+  ].filter((entry) => entry !== false);
+
+  return (
+    <div class="overview-controls">
+      <fieldset class="overview-modes" aria-label={labels.scale}>
+        {SCALE_MODES.map((option) => (
+          <button
+            key={option}
+            type="button"
+            class="overview-mode"
+            title={labels.modeHint[option]}
+            aria-pressed={option === mode}
+            disabled={untimed && option !== "equal"}
+            onClick={() => props.onMode(option)}
+          >
+            {labels.mode[option]}
+          </button>
+        ))}
+      </fieldset>
+      <div class="overview-legend">
+        {legend.map(([paint, label]) => (
+          <span key={paint} data-paint={paint}>
+            {label}
+          </span>
+        ))}
+        {!range && !zoomed && <span class="overview-hint">{labels.hint}</span>}
+      </div>
+      {zoomed && (
+        <button type="button" class="link overview-reset" onClick={props.onResetZoom}>
+          {labels.resetZoom}
+        </button>
+      )}
+      {range && <RangeChip range={range} untimed={untimed} onClear={props.onClearRange} />}
+    </div>
+  );
+}
+
+function RangeChip({ range, untimed, onClear }: { range: Range; untimed: boolean; onClear(): void }) {
+  const labels = useLabels();
+  const { tz } = useSettings();
+  const ends = untimed ? range.map(ordinalReading).join(" – ") : rangeReading(range, tz);
+  const length = untimed ? labels.records(range[1] - range[0] + 1) : formatDuration(range[1] - range[0]);
+  return (
+    <button
+      type="button"
+      class="chip overview-range"
+      aria-label={labels.clearRange}
+      title={ends}
+      onClick={onClear}
+    >
+      <span>{ends}</span>
+      <b>{length}</b>
+      <Icon name="close" />
+    </button>
+  );
+}

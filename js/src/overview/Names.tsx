@@ -1,0 +1,60 @@
+import { agentName } from "../common/format";
+import { useCommonLabels } from "../common/labels";
+import type { AgentInfo } from "../source/protocol";
+import { useLabels } from "./labels";
+import type { Block } from "./layout";
+import { LANES } from "./marks";
+import { at } from "./sorted";
+
+const INDENT = 8;
+const DEEPEST_INDENT = 3;
+
+export function LaneNames({ block }: { block: Block }) {
+  const labels = useLabels();
+  return (
+    <>
+      {block.lanes.map(({ top, height }, lane) => (
+        <span key={lane} class="overview-lane" style={{ top: `${top}px`, height: `${height}px` }}>
+          {labels.lane[at(LANES, lane)]}
+        </span>
+      ))}
+    </>
+  );
+}
+
+interface Props {
+  agents: AgentInfo[];
+  blocks: Block[];
+  /** The agent that the ledger shows. */
+  shown: string;
+  onAgent(agent: string): void;
+}
+
+/** A band behind each agent's lanes, with its name at the left. */
+export function AgentNames({ agents, blocks, shown, onAgent }: Props) {
+  const { mainAgent } = useCommonLabels();
+  return (
+    <>
+      {agents.map((agent, i) => {
+        const { top, height } = at(blocks, i);
+        const name = agentName(agent, mainAgent);
+        const indent = Math.max(0, Math.min(agent.depth, DEEPEST_INDENT) - 1) * INDENT;
+        return (
+          <div key={agent.id} class="overview-agent" style={{ top: `${top}px`, height: `${height}px` }}>
+            <button
+              type="button"
+              class="overview-name"
+              title={name}
+              aria-current={agent.id === shown}
+              data-child={agent.parent !== null}
+              style={{ "--indent": `${indent}px` }}
+              onClick={() => onAgent(agent.id)}
+            >
+              <span>{name}</span>
+            </button>
+          </div>
+        );
+      })}
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Range } from "../source/protocol";
+import { brushPixels, grabAt } from "./brush";
+import type { Datasets } from "./datasets";
+import { pressLeft, pressRight, type Stage, zoomByKey, zoomByWheel } from "./gestures";
+import { useLabels } from "./labels";
+import type { Shape } from "./shapes";
+import { useChart } from "./useChart";
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+interface Props extends Omit<Stage, "chart" | "onClick"> {
+  id: string;
+  element: RefObject<HTMLDivElement | null>;
+  spec: string | null;
+  datasets: Datasets;
+  height: number;
+  markerSize: number;
+  binned: boolean;
+  draft: Range | null;
+  pointer: Point | null;
+  hovered: Shape | null;
+  onPointer(point: Point | null): void;
+  onClick(point: Point): void;
+}
+
+/** The chart, and the gestures on it. */
+export function Plot(props: Props) {
+  const { view, datasets, height, markerSize, range, pointer, hovered } = props;
+  const host = useRef<HTMLDivElement>(null);
+  const chart = useChart(host, props.spec);
+  const latest = useRef(props);
+  latest.current = props;
+
+  useLayoutEffect(
+    () => chart?.draw(datasets, view.width, height, markerSize),
+    [chart, datasets, view.width, height, markerSize],
+  );
+  const brush = range && brushPixels(view, range);
+  const dragging = props.draft !== null;
+  useLayoutEffect(() => {
+    if (!dragging) chart?.setBrush(brush);
+  }, [chart, dragging, brush?.[0], brush?.[1]]);
+
+  function pointOf(event: MouseEvent): Point {
+    const { left, top } = (event.currentTarget as HTMLElement).getBoundingClientRect();
+    return { x: event.clientX - left, y: event.clientY - top };
+  }
+
+  function press(event: PointerEvent) {
+    const point = pointOf(event);
+    const stage = (): Stage => ({ ...latest.current, chart, onClick: () => latest.current.onClick(point) });
+    if (event.button === 0) pressLeft(event, point.x, stage);
+    if (event.button === 2) pressRight(event, stage);
+  }
+
+  function wheel(event: WheelEvent) {
+    const focused = props.element.current?.closest(".overview")?.matches(":focus-within");
+    if (!event.ctrlKey && !event.metaKey && !focused) return;
+    keep(event);
+    props.onZoom(zoomByWheel(view, pointOf(event).x, event));
+  }
+
+  function pressKey(event: KeyboardEvent) {
+    if (event.ctrlKey || event.metaKey) return;
+    const zoom = zoomByKey(view, event.key);
+    if (zoom !== undefined) props.onZoom(zoom);
+    else if (event.key === "Escape" && range) props.onRange(null);
+    else return;
+    keep(event);
+  }
+
+  return (
+    <div
+      ref={props.element}
+      id={props.id}
+      class="overview-plot"
+      style={{ height: `${height}px` }}
+      role="application"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys, and the wheel once it has focus
+      tabIndex={0}
+      aria-label={useLabels().plot}
+      aria-busy={chart === null}
+      data-binned={props.binned}
+      data-grab={pointer ? grabAt(brush, pointer.x, view.width) : "new"}
+      data-over={dragging ? undefined : hovered?.type}
+      onPointerDown={press}
+      onPointerMove={(event) => props.onPointer(pointOf(event))}
+      onPointerLeave={() => props.onPointer(null)}
+      onContextMenu={keep}
+      onWheel={wheel}
+      onKeyDown={pressKey}
+    >
+      <div ref={host} class="overview-chart" aria-hidden="true" />
+    </div>
+  );
+}
+
+/** Keeps an event from the browser and from the notebook. */
+function keep(event: Event): void {
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -1,0 +1,120 @@
+import { Fragment } from "preact";
+import { formatCount, formatDuration, formatExactDuration, formatTime } from "../common/format";
+import { KindTag } from "../common/KindTag";
+import { useCommonLabels } from "../common/labels";
+import { StatusMark } from "../common/StatusMark";
+import { useSettings } from "../common/settings";
+import { useLabels } from "./labels";
+import { LANES } from "./marks";
+import type { Bar, Bin, Gap, Shape } from "./shapes";
+import { at } from "./sorted";
+
+interface Props {
+  shape: Shape;
+  untimed: boolean;
+  /** The pointer, in pixels of the plot. */
+  x: number;
+}
+
+export function Tooltip({ shape, untimed, x }: Props) {
+  return (
+    <div class="floating overview-tooltip" role="tooltip" style={{ "--x": `${x}px` }}>
+      {shape.type === "bar" && <BarFacts bar={shape} />}
+      {shape.type === "bin" && <BinFacts bin={shape} untimed={untimed} />}
+      {shape.type === "gap" && <GapFacts gap={shape} />}
+    </div>
+  );
+}
+
+function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
+  const labels = useLabels();
+  const common = useCommonLabels();
+  const { tz } = useSettings();
+  const { strip } = marks;
+  const start = at(strip.start, index);
+  const end = at(strip.end, index);
+  const ttft = at(strip.ttft, index);
+  const turn = at(strip.turn, index);
+  const elapsed = start === null || end === null ? null : end - start;
+  const backwards = elapsed !== null && elapsed < 0;
+  const total = backwards ? null : elapsed;
+  const time = (ms: number | null) => (ms === null ? common.notRecorded : formatTime(ms, tz));
+  const length = (ms: number | null) => (ms === null ? common.notRecorded : formatExactDuration(ms));
+
+  const facts: Fact[] = [
+    [labels.start, time(start)],
+    [labels.end, time(end)],
+    [labels.total, length(total)],
+  ];
+  if (strip.kind[index] === "assistant" || ttft !== null) {
+    facts.push([labels.ttft, length(ttft)]);
+    facts.push([labels.decoding, length(ttft === null || total === null ? null : total - ttft)]);
+  }
+  return (
+    <>
+      <div class="overview-tooltip-head">
+        <KindTag kind={at(strip.kind, index)} />
+        <b class="mono">{strip.name[index]}</b>
+        <StatusMark status={at(strip.status, index)} />
+        {turn !== null && <span class="muted">{common.turn(turn)}</span>}
+      </div>
+      <Facts facts={facts} />
+      {backwards && <p>{labels.backwards}</p>}
+      {marks.estimated.has(index) && <p>{labels.estimated}</p>}
+      {marks.inherited.has(index) && <p>{labels.inherited}</p>}
+    </>
+  );
+}
+
+function BinFacts({ bin, untimed }: { bin: Bin; untimed: boolean }) {
+  const labels = useLabels();
+  const span = useSpan(bin);
+  const facts = untimed ? [] : span;
+  return (
+    <>
+      <div class="overview-tooltip-head">
+        <b>{labels.records(bin.count)}</b>
+        <span class="muted">{labels.lane[at(LANES, bin.lane)]}</span>
+      </div>
+      <Facts facts={bin.failures > 0 ? [...facts, [labels.failed, formatCount(bin.failures)]] : facts} />
+      <p>{labels.zoomIn}</p>
+    </>
+  );
+}
+
+function GapFacts({ gap }: { gap: Gap }) {
+  const labels = useLabels();
+  return (
+    <>
+      <div class="overview-tooltip-head">
+        <b>{`${labels.idle} · ${formatDuration(gap.times[1] - gap.times[0])}`}</b>
+      </div>
+      <Facts facts={useSpan(gap)} />
+      <p>{labels.folded}</p>
+    </>
+  );
+}
+
+type Fact = [label: string, value: string];
+
+function useSpan({ times: [from, to] }: Bin | Gap): Fact[] {
+  const labels = useLabels();
+  const { tz } = useSettings();
+  return [
+    [labels.start, formatTime(from, tz)],
+    [labels.end, formatTime(to, tz)],
+  ];
+}
+
+function Facts({ facts }: { facts: Fact[] }) {
+  return (
+    <dl>
+      {facts.map(([label, value]) => (
+        <Fragment key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  );
+}

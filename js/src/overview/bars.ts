@@ -1,0 +1,75 @@
+import type { MarkRef, Range } from "../source/protocol";
+import { type Block, barEdges } from "./layout";
+import type { Row } from "./rows";
+import type { Bar, Box } from "./shapes";
+import { at, countBelow, countUpTo } from "./sorted";
+import { timesInView, type Viewport } from "./viewport";
+
+export const NARROWEST_BAR = 3;
+const MARKER_WIDTH = 7;
+/** How far a bar may be pushed from its true start to stay clear of the one before. */
+const FURTHEST_NUDGE = 12;
+
+/** The first of a row's marks that touches `times`, and the one after the last. */
+function touching(row: Row, view: Viewport, [from, to]: Range): Range {
+  return [countBelow(view.scale.mode === "equal" ? row.start : row.end, from), countUpTo(row.start, to)];
+}
+
+export function countBars(blocks: Block[], view: Viewport): number {
+  const times = timesInView(view);
+  let count = 0;
+  for (const { track } of blocks) {
+    for (const { rows } of track.parts) {
+      for (const row of rows) {
+        const [first, stop] = touching(row, view, times);
+        count += stop - first;
+      }
+    }
+  }
+  return count;
+}
+
+export function placeBars(block: Block, view: Viewport): Bar[] {
+  const times = timesInView(view);
+  const bars: Bar[] = [];
+  const lastInRow = new Map<number, Bar>();
+  for (const { marks, rows } of block.track.parts) {
+    for (const row of rows) {
+      const [y, y2] = barEdges(block, row.lane, row.depth);
+      const [first, stop] = touching(row, view, times);
+      for (let i = first; i < stop; i++) {
+        const mark = at(row.mark, i);
+        const index = at(marks.index, mark);
+        const [from, to] = view.scale.spanOf(marks, mark);
+        const left = view.xOf(from);
+        const right = view.xOf(to);
+        const narrowest = marks.strip.status[index] === "unfinished" ? MARKER_WIDTH : NARROWEST_BAR;
+
+        const before = lastInRow.get(y);
+        const crowded = before && before.x <= left + FURTHEST_NUDGE && before.x2 + 1 > left;
+        const furthest = Math.min(left + FURTHEST_NUDGE, Math.max(left, view.width - narrowest));
+        const x = crowded ? Math.min(before.x2 + 1, furthest) : left;
+        const x2 = Math.max(x + narrowest, view.scale.mode === "equal" ? right - 1 : right);
+        const bar: Bar = { type: "bar", agent: block.agent, marks, index, x, x2, y, y2 };
+        lastInRow.set(y, bar);
+        bars.push(bar);
+      }
+    }
+  }
+  return bars;
+}
+
+/** Where one record lies, for when it has no bar of its own among the bins. */
+export function locate(blocks: Block[], view: Viewport, ref: MarkRef): Box | null {
+  for (const block of blocks) {
+    const part = block.track.parts.find(({ marks }) => marks.strip.id === ref.strip);
+    const mark = part?.marks.index.indexOf(ref.index) ?? -1;
+    const row = part?.rows.find((candidate) => candidate.mark.includes(mark));
+    if (!part || !row) continue;
+    const [from, to] = view.scale.spanOf(part.marks, mark);
+    const [y, y2] = barEdges(block, row.lane, null);
+    const x = view.xOf(from);
+    return { x, x2: Math.max(x + NARROWEST_BAR, view.xOf(to)), y, y2 };
+  }
+  return null;
+}

@@ -1,0 +1,76 @@
+import { parse, View } from "vega";
+import { expressionInterpreter } from "vega-interpreter";
+import { compile } from "vega-lite";
+import type { Range } from "../source/protocol";
+import { type Datasets, PAINTS } from "./datasets";
+
+/** Vega-Lite's own name for the pixels of the selection called "brush". */
+const BRUSH_PIXELS = "brush_x";
+
+/** Runs the Altair chart. Nothing else knows of Vega. */
+export class Chart {
+  private readonly view: View;
+
+  constructor(
+    private readonly host: HTMLElement,
+    spec: string,
+  ) {
+    // Interpreted expressions need no `unsafe-eval`.
+    const runtime = parse(compile(JSON.parse(spec)).spec, undefined, { ast: true });
+    this.view = new View(runtime, { expr: expressionInterpreter, renderer: "canvas", container: host });
+  }
+
+  draw(datasets: Datasets, width: number, height: number, markerSize: number): void {
+    this.run(() => {
+      this.view.width(width).height(height).signal("marker_size", markerSize);
+      for (const [name, rows] of Object.entries(datasets)) this.view.data(name, rows);
+    });
+  }
+
+  /** Takes the colours from the CSS variables in force. */
+  readTheme(): void {
+    const style = getComputedStyle(this.host);
+    const colors = Object.entries(PAINTS).map(([paint, name]) => [
+      paint,
+      style.getPropertyValue(name).trim(),
+    ]);
+    const palette = Object.fromEntries(colors);
+    // The brush is drawn in `currentColor`, which a canvas takes from its inline style.
+    this.host.querySelector("canvas")?.style.setProperty("color", palette.accent);
+    this.run(() => this.view.signal("colors", palette));
+  }
+
+  setBrush(pixels: Range | null): void {
+    this.run(() => this.view.signal(BRUSH_PIXELS, pixels ?? [0, 0]));
+  }
+
+  /** Anchors the brush at `x`. Its other edge then follows the pointer until that is released. */
+  startBrush(x: number): void {
+    const { left, top } = this.host.getBoundingClientRect();
+    const start = new MouseEvent("brushstart", { clientX: Math.round(left + x), clientY: top });
+    this.host.querySelector("canvas")?.dispatchEvent(start);
+  }
+
+  /** The brush's anchor and its other edge, once the events so far have been handled. */
+  async brush(): Promise<Range> {
+    await this.view.runAsync();
+    return this.view.signal(BRUSH_PIXELS);
+  }
+
+  /** Returns the way to stop. */
+  watchBrush(listener: (pixels: Range) => void): () => void {
+    const handler = (_name: string, pixels: Range) => listener(pixels);
+    this.view.addSignalListener(BRUSH_PIXELS, handler);
+    return () => this.view.removeSignalListener(BRUSH_PIXELS, handler);
+  }
+
+  close(): void {
+    this.view.finalize();
+    this.host.replaceChildren();
+  }
+
+  private run(change: () => void): void {
+    change();
+    void this.view.runAsync();
+  }
+}

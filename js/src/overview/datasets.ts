@@ -1,0 +1,110 @@
+import type { MarkRef } from "../source/protocol";
+import { locate } from "./bars";
+import { LANE_OF, LANES } from "./marks";
+import type { Scene } from "./scene";
+import type { Bar, Box } from "./shapes";
+import { at, clamp } from "./sorted";
+import type { Viewport } from "./viewport";
+
+/** The CSS variable behind each of the chart's colours. */
+export const PAINTS = {
+  input: "--input-bar",
+  model: "--model-bar",
+  wait: "--model-wait-bar",
+  tools: "--tools-bar",
+  quiet: "--quiet-bar",
+  failure: "--danger",
+  line: "--line-strong",
+  accent: "--accent",
+  surface: "--surface",
+} as const;
+export type Paint = keyof typeof PAINTS;
+
+/** In pixels of the canvas. */
+export interface Datum {
+  left: number;
+  right: number;
+  top: number;
+  bottom: number;
+  paint: Paint;
+  opacity: number;
+}
+
+/** The named datasets of `overview_spec.py`. */
+export type Datasets = Record<"guides" | "bars" | "estimates" | "markers" | "selection", Datum[]>;
+
+const INHERITED_OPACITY = 0.35;
+const ESTIMATED_OPACITY = 0.45;
+/** Deep in a zoom a bar is millions of pixels long, and canvases draw those badly. */
+const OVERDRAW = 20;
+
+/** Paints a scene for a plot that is scrolled to `top`. */
+export function toDatasets(scene: Scene, view: Viewport, top: number, selected: MarkRef | null): Datasets {
+  const data: Datasets = { guides: [], bars: [], estimates: [], markers: [], selection: [] };
+  const failures: Datum[] = [];
+  const snap = (x: number) => Math.round(clamp(x, -OVERDRAW, view.width + OVERDRAW));
+  const datum = (box: Box, paint: Paint, opacity: number, grow = 0): Datum => ({
+    left: snap(box.x) - grow,
+    right: snap(box.x2) + grow,
+    top: box.y - top - grow,
+    bottom: box.y2 - top + grow,
+    paint,
+    opacity,
+  });
+  // A failure stands taller than its lane, so that colour is not its only sign.
+  const taller = (box: Box): Box => ({ ...box, y: box.y - 2, y2: box.y2 + 2 });
+
+  for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", 0.13));
+  for (const turn of scene.turns) data.guides.push(datum(turn, "line", 1));
+
+  for (const bin of scene.bins) {
+    // Input takes no time, so how much of a bin it fills says nothing.
+    const opacity = bin.lane === 0 ? 0.8 : 0.4 + 0.6 * Math.sqrt(bin.fill);
+    data.bars.push(datum(bin, at(LANES, bin.lane), opacity));
+    if (bin.failures > 0) failures.push(datum({ ...bin, y: bin.y - 2, y2: bin.y + 2 }, "failure", 1));
+  }
+
+  for (const bar of scene.bars) {
+    const { marks, index } = bar;
+    const status = marks.strip.status[index];
+    const paint = paintOf(bar);
+    const strength = marks.inherited.has(index) ? INHERITED_OPACITY : 1;
+    if (status === "unfinished") {
+      data.markers.push(datum({ ...bar, x: bar.x + 3, y: (bar.y + bar.y2) / 2 }, paint, strength));
+      continue;
+    }
+    const estimated = marks.estimated.has(index);
+    const opacity = estimated ? strength * ESTIMATED_OPACITY : strength;
+    if (estimated) data.estimates.push(datum(bar, paint, strength, -0.5));
+    const split = firstTokenX(bar);
+    if (status === "error") failures.push(datum(taller(bar), paint, opacity));
+    else if (split === null) data.bars.push(datum(bar, paint, opacity));
+    else data.bars.push(datum(bar, "wait", opacity), datum({ ...bar, x: split }, paint, opacity));
+  }
+  data.bars.push(...failures);
+
+  const chosen = selected && selectedBox(scene, view, selected);
+  if (chosen) data.selection.push(datum(chosen, "accent", 1, 2));
+  return data;
+}
+
+function paintOf({ marks: { strip }, index }: Bar): Paint {
+  const kind = at(strip.kind, index);
+  if (strip.status[index] === "error") return "failure";
+  if (strip.status[index] === "cancelled" || kind === "system" || kind === "compaction") return "quiet";
+  return at(LANES, LANE_OF[kind]);
+}
+
+function firstTokenX({ marks: { strip }, index, x, x2 }: Bar): number | null {
+  const start = at(strip.start, index);
+  const end = at(strip.end, index);
+  const ttft = at(strip.ttft, index);
+  if (start === null || end === null || ttft === null || end <= start) return null;
+  return x + (x2 - x) * clamp(ttft / (end - start), 0, 1);
+}
+
+function selectedBox(scene: Scene, view: Viewport, ref: MarkRef): Box | null {
+  if (scene.bins.length > 0) return locate(scene.blocks, view, ref);
+  const bar = scene.bars.find(({ marks, index }) => marks.strip.id === ref.strip && index === ref.index);
+  return bar ?? null;
+}

@@ -1,0 +1,81 @@
+import { LANES } from "./marks";
+import { at, clamp } from "./sorted";
+import type { Timeline, Track } from "./timeline";
+
+export interface LaneBox {
+  top: number;
+  height: number;
+  /** The height of one sub-row, with the space under it. */
+  pitch: number;
+}
+
+/** Where one agent's lanes are. */
+export interface Block {
+  agent: string;
+  track: Track;
+  top: number;
+  height: number;
+  lanes: LaneBox[];
+}
+
+export interface Layout {
+  blocks: Block[];
+  height: number;
+}
+
+const ALONE = { lane: 14, padding: 3, thinnest: 3, thickest: 10 };
+const AMONG_OTHERS = { lane: 7, padding: 3, thinnest: 4, thickest: 7 };
+const EMPTY: Track = { parts: [], depths: LANES.map(() => 1) };
+
+export const LEAST_HEIGHT = 54;
+const TALLEST_DEFAULT = 140;
+
+/** Depends on nothing that arrives later than the first frame, so the ledger never shifts. */
+export function defaultHeight(agents: number): number {
+  return agents <= 1 ? LEAST_HEIGHT : Math.min(TALLEST_DEFAULT, agents * 27 + 12);
+}
+
+/** The height at which no sub-row is squeezed and nothing scrolls. */
+export function neededHeight(agents: string[], timeline: Timeline): number {
+  return stack(agents, timeline, sizesFor(agents).thickest, 0).height;
+}
+
+/** Squeezes sub-rows to fit `height` as far as they stay legible, or spreads the lanes to fill it. */
+export function layOut(agents: string[], timeline: Timeline, height: number): Layout {
+  const { thinnest, thickest } = sizesFor(agents);
+  let pitch = thickest;
+  while (pitch > thinnest && stack(agents, timeline, pitch, 0).height > height) pitch--;
+  const spare = height - stack(agents, timeline, pitch, 0).height;
+  return stack(agents, timeline, pitch, clamp(Math.floor(spare / agents.length / LANES.length), 0, 2));
+}
+
+function sizesFor(agents: string[]) {
+  return agents.length > 1 ? AMONG_OTHERS : ALONE;
+}
+
+function stack(agents: string[], timeline: Timeline, pitch: number, extra: number): Layout {
+  const { lane, padding } = sizesFor(agents);
+  let y = 0;
+  const blocks = agents.map((agent) => {
+    const track = timeline.tracks.get(agent) ?? EMPTY;
+    const top = y;
+    y += padding;
+    const lanes = track.depths.map((depths) => {
+      const height = Math.max(lane, depths * pitch) + extra;
+      y += height;
+      return { top: y - height, height, pitch: Math.floor(height / depths) };
+    });
+    y += padding;
+    return { agent, track, top, height: y - top, lanes };
+  });
+  return { blocks, height: y };
+}
+
+/** The top and bottom of a bar on a sub-row, or across the whole lane where `depth` is null. */
+export function barEdges(block: Block, lane: number, depth: number | null): [number, number] {
+  const box = at(block.lanes, lane);
+  const room = depth === null ? box.height : box.pitch;
+  const space = room >= 14 ? 6 : room >= 9 ? 2 : 1;
+  const top = box.top + (depth ?? 0) * box.pitch + Math.floor(space / 2);
+  return [top, top + room - space];
+}

@@ -1,0 +1,80 @@
+"""The Overview's Altair chart.
+
+The spec holds no log data. The browser fills its named datasets with shapes in pixels, because
+folding, binning and hit testing must agree on them, and sets its params from the theme.
+"""
+
+import json
+from functools import cache
+
+# The browser sends `brushstart` once a press has become a drag, so that a click keeps the range.
+_BRUSH_DRAG = "[view:brushstart, window:pointerup] > window:pointermove"
+
+
+@cache
+def overview_spec() -> str:
+    """Return the chart as Vega-Lite JSON."""
+    import altair as alt  # Takes seconds, and the first rows must not wait for it.
+
+    colors = alt.param(name="colors", value={})
+    marker_size = alt.param(name="marker_size", value=64)
+    brush = alt.selection_interval(
+        name="brush",
+        encodings=["x"],
+        on=_BRUSH_DRAG,
+        translate=False,
+        zoom=False,
+        clear=False,
+        # A brush cannot take a param as its colour, so it takes the canvas's.
+        mark=alt.BrushConfig(fill="currentColor", fillOpacity=0.07, stroke="currentColor"),
+    )
+
+    paint = alt.ExprRef(expr="colors[datum.paint]")
+    # A field called "x" would take the name `brush_x` from the brush's pixels.
+    x = alt.X("left:Q", axis=None, scale=alt.Scale(domain=alt.ExprRef(expr="[0, width]"), nice=False))
+    y = alt.Y("top:Q", axis=None, scale=None)
+    opacity = alt.Opacity("opacity:Q", legend=None, scale=None)
+
+    def boxes(dataset: str) -> alt.Chart:
+        return alt.Chart(alt.NamedData(dataset)).encode(x, y, opacity, x2="right:Q", y2="bottom:Q")
+
+    guides = boxes("guides").mark_rect(fill=paint)
+    bars = boxes("bars").mark_rect(fill=paint, cornerRadius=1.5).add_params(brush)
+    estimates = boxes("estimates").mark_rect(filled=False, stroke=paint, strokeWidth=1, strokeDash=[2, 2])
+    selection = boxes("selection").mark_rect(filled=False, stroke=paint, strokeWidth=1.5, cornerRadius=3)
+    markers = (
+        alt.Chart(alt.NamedData("markers"))
+        .mark_point(shape="triangle-right", filled=True, fill=paint, size=alt.ExprRef(expr="marker_size"))
+        .encode(x, y, opacity)
+    )
+
+    edges = alt.Chart(alt.sequence(0, 2, as_="side"))
+    edge = "extent(brush_x)[datum.side]"
+    brushed = "brush_x && brush_x[0] !== brush_x[1]"
+    veil = edges.mark_rect(
+        x=alt.ExprRef(expr=f"{brushed} ? {edge} : datum.side * width"),
+        x2=alt.ExprRef(expr="datum.side * width"),
+        y=0,
+        y2="height",
+        fill=alt.ExprRef(expr="colors.surface"),
+        opacity=0.55,
+    )
+    handles = edges.mark_rect(
+        x=alt.ExprRef(expr=f"{brushed} ? {edge} - 2 : -4"),
+        x2=alt.ExprRef(expr=f"{brushed} ? {edge} + 2 : -4"),
+        y=alt.ExprRef(expr="height / 2 - 8"),
+        y2=alt.ExprRef(expr="height / 2 + 8"),
+        fill=alt.ExprRef(expr="colors.accent"),
+        cornerRadius=2,
+    )
+
+    chart = (
+        alt.layer(guides, bars, estimates, markers, veil, selection, handles)
+        .add_params(colors, marker_size)
+        .properties(width=600, height=48, padding=0, autosize="none", background="transparent")
+        .configure(aria=False)
+        .configure_view(stroke=None)
+    )
+    # The user's own Altair theme and data transformer must not reach the widget.
+    spec = chart.to_dict(context={"top_level": False, "pre_transform": False})
+    return json.dumps({"$schema": alt.SCHEMA_URL, **spec})
