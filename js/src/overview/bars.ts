@@ -3,12 +3,11 @@ import { type Block, barEdges } from "./layout";
 import type { Row } from "./rows";
 import type { Bar, Box } from "./shapes";
 import { at, countBelow, countUpTo } from "./sorted";
+import { spread, type Wanted } from "./spread";
 import { timesInView, type Viewport } from "./viewport";
 
-export const NARROWEST_BAR = 3;
+const NARROWEST_BAR = 3;
 const MARKER_WIDTH = 7;
-/** How far a bar may be pushed from its true start to stay clear of the one before. */
-const FURTHEST_NUDGE = 12;
 
 /** The first of a row's marks that touches `times`, and the one after the last. */
 function touching(row: Row, view: Viewport, [from, to]: Range): Range {
@@ -31,32 +30,29 @@ export function countBars(blocks: Block[], view: Viewport): number {
 
 export function placeBars(block: Block, view: Viewport): Bar[] {
   const times = timesInView(view);
-  const bars: Bar[] = [];
-  const lastInRow = new Map<number, Bar>();
+  const subRows = new Map<number, (Wanted & Pick<Bar, "marks" | "index" | "y2">)[]>();
   for (const { marks, rows } of block.track.parts) {
     for (const row of rows) {
       const [y, y2] = barEdges(block, row.lane, row.depth);
       const [first, stop] = touching(row, view, times);
-      for (let i = first; i < stop; i++) {
-        const mark = at(row.mark, i);
+      const wanted = subRows.get(y) ?? [];
+      subRows.set(y, wanted);
+      for (const mark of row.mark.subarray(first, stop)) {
         const index = at(marks.index, mark);
         const [from, to] = view.scale.spanOf(marks, mark);
-        const left = view.xOf(from);
-        const right = view.xOf(to);
+        const right = view.xOf(to) - (view.scale.mode === "equal" ? 1 : 0);
         const narrowest = marks.strip.status[index] === "unfinished" ? MARKER_WIDTH : NARROWEST_BAR;
-
-        const before = lastInRow.get(y);
-        const crowded = before && before.x <= left + FURTHEST_NUDGE && before.x2 + 1 > left;
-        const furthest = Math.min(left + FURTHEST_NUDGE, Math.max(left, view.width - narrowest));
-        const x = crowded ? Math.min(before.x2 + 1, furthest) : left;
-        const x2 = Math.max(x + narrowest, view.scale.mode === "equal" ? right - 1 : right);
-        const bar: Bar = { type: "bar", agent: block.agent, marks, index, x, x2, y, y2 };
-        lastInRow.set(y, bar);
-        bars.push(bar);
+        wanted.push({ left: view.xOf(from), right, narrowest, marks, index, y2 });
       }
     }
   }
-  return bars;
+  return [...subRows].flatMap(([y, wanted]) => {
+    wanted.sort((a, b) => a.left - b.left);
+    return spread(wanted, view.width).map(([x, x2], i): Bar => {
+      const { marks, index, y2 } = at(wanted, i);
+      return { type: "bar", agent: block.agent, marks, index, x, x2, y, y2 };
+    });
+  });
 }
 
 /** Where one record lies, for when it has no bar of its own among the bins. */
