@@ -1,3 +1,4 @@
+import { useId } from "preact/hooks";
 import { formatDuration } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useSettings } from "../common/settings";
@@ -71,17 +72,16 @@ function RangeChip({ range, untimed, onClear }: { range: Range; untimed: boolean
   const { tz } = useSettings();
   const ends = untimed ? range.map(ordinalReading).join(" – ") : rangeReading(range, tz);
   const length = untimed ? labels.records(range[1] - range[0] + 1) : formatDuration(range[1] - range[0]);
+  const readingId = useId();
   return (
-    <button
-      type="button"
-      class="chip overview-range"
-      aria-label={labels.clearRange}
-      title={ends}
-      onClick={onClear}
-    >
-      <span>{ends}</span>
-      <b>{length}</b>
-      <Icon name="close" />
-    </button>
+    <div class="chip overview-range">
+      <span id={readingId}>
+        <span class="overview-range-ends">{ends} </span>
+        <b>{length}</b>
+      </span>
+      <button type="button" aria-label={labels.clearRange} aria-describedby={readingId} onClick={onClear}>
+        <Icon name="close" />
+      </button>
+    </div>
   );
 }

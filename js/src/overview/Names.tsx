@@ -13,8 +13,8 @@ export function LaneNames({ block }: { block: Block }) {
   const labels = useLabels();
   return (
     <>
-      {block.lanes.map(({ top, height }, lane) => (
-        <span key={lane} class="overview-lane" style={{ top: `${top}px`, height: `${height}px` }}>
+      {block.lanes.map(({ top, lead }, lane) => (
+        <span key={lane} class="overview-lane" style={{ top: `${top}px`, height: `${lead}px` }}>
           {labels.lane[at(LANES, lane)]}
         </span>
       ))}

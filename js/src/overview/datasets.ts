@@ -52,7 +52,7 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
     opacity,
   });
   // A failure stands taller than its lane, so that colour is not its only sign.
-  const taller = (box: Box): Box => ({ ...box, y: box.y - 2, y2: box.y2 + 2 });
+  const taller = (box: Box): Box => ({ ...box, y: box.y - 1, y2: box.y2 + 1 });
 
   for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", 0.13));
   for (const turn of scene.turns) data.guides.push(datum(turn, "line", 1));

@@ -5,7 +5,9 @@ import type { Timeline, Track } from "./timeline";
 export interface LaneBox {
   top: number;
   height: number;
-  /** The height of one sub-row, with the space under it. */
+  /** The height of the first sub-row. Most marks are on it, so it is never squeezed. */
+  lead: number;
+  /** The height of each further sub-row. */
   pitch: number;
 }
 
@@ -23,8 +25,8 @@ export interface Layout {
   height: number;
 }
 
-const ALONE = { lane: 14, padding: 3, thinnest: 3, thickest: 10 };
-const AMONG_OTHERS = { lane: 7, padding: 3, thinnest: 4, thickest: 7 };
+const ALONE = { lead: 11, padding: 3, thinnest: 3, thickest: 9 };
+const AMONG_OTHERS = { lead: 7, padding: 3, thinnest: 3, thickest: 7 };
 const EMPTY: Track = { parts: [], depths: LANES.map(() => 1) };
 
 export const LEAST_HEIGHT = 54;
@@ -32,7 +34,7 @@ const TALLEST_DEFAULT = 140;
 
 /** Depends on nothing that arrives later than the first frame, so the ledger never shifts. */
 export function defaultHeight(agents: number): number {
-  return agents <= 1 ? LEAST_HEIGHT : Math.min(TALLEST_DEFAULT, agents * 27 + 12);
+  return agents <= 1 ? LEAST_HEIGHT : Math.min(TALLEST_DEFAULT, agents * 32 + 12);
 }
 
 /** The height at which no sub-row is squeezed and nothing scrolls. */
@@ -46,7 +48,7 @@ export function layOut(agents: string[], timeline: Timeline, height: number): La
   let pitch = thickest;
   while (pitch > thinnest && stack(agents, timeline, pitch, 0).height > height) pitch--;
   const spare = height - stack(agents, timeline, pitch, 0).height;
-  return stack(agents, timeline, pitch, clamp(Math.floor(spare / agents.length / LANES.length), 0, 2));
+  return stack(agents, timeline, pitch, clamp(Math.floor(spare / agents.length / LANES.length), 0, 5));
 }
 
 function sizesFor(agents: string[]) {
@@ -54,16 +56,17 @@ function sizesFor(agents: string[]) {
 }
 
 function stack(agents: string[], timeline: Timeline, pitch: number, extra: number): Layout {
-  const { lane, padding } = sizesFor(agents);
+  const { padding } = sizesFor(agents);
+  const lead = sizesFor(agents).lead + extra;
   let y = 0;
   const blocks = agents.map((agent) => {
     const track = timeline.tracks.get(agent) ?? EMPTY;
     const top = y;
     y += padding;
     const lanes = track.depths.map((depths) => {
-      const height = Math.max(lane, depths * pitch) + extra;
+      const height = lead + (depths - 1) * pitch;
       y += height;
-      return { top: y - height, height, pitch: Math.floor(height / depths) };
+      return { top: y - height, height, lead, pitch };
     });
     y += padding;
     return { agent, track, top, height: y - top, lanes };
@@ -73,9 +76,10 @@ function stack(agents: string[], timeline: Timeline, pitch: number, extra: numbe
 
 /** The top and bottom of a bar on a sub-row, or across the whole lane where `depth` is null. */
 export function barEdges(block: Block, lane: number, depth: number | null): [number, number] {
-  const box = at(block.lanes, lane);
-  const room = depth === null ? box.height : box.pitch;
-  const space = room >= 14 ? 6 : room >= 9 ? 2 : 1;
-  const top = box.top + (depth ?? 0) * box.pitch + Math.floor(space / 2);
-  return [top, top + room - space];
+  const { top, height, lead, pitch } = at(block.lanes, lane);
+  const inset = Math.max(0, Math.floor((lead - 9) / 2));
+  if (depth === null) return [top + inset, top + height - inset - 1];
+  // Further sub-rows hang right under the first one's bars.
+  const bottom = top + lead - inset + depth * pitch - 1;
+  return [depth === 0 ? top + inset : bottom - pitch + 1, bottom];
 }

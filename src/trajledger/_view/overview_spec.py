@@ -39,7 +39,7 @@ def overview_spec() -> str:
         return alt.Chart(alt.NamedData(dataset)).encode(x, y, opacity, x2="right:Q", y2="bottom:Q")
 
     guides = boxes("guides").mark_rect(fill=paint)
-    bars = boxes("bars").mark_rect(fill=paint, cornerRadius=1.5).add_params(brush)
+    bars = boxes("bars").mark_rect(fill=paint, cornerRadius=1).add_params(brush)
     estimates = boxes("estimates").mark_rect(filled=False, stroke=paint, strokeWidth=1, strokeDash=[2, 2])
     selection = boxes("selection").mark_rect(filled=False, stroke=paint, strokeWidth=1.5, cornerRadius=3)
     markers = (
