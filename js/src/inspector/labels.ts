@@ -126,7 +126,8 @@ export const useLabels = defineLabels(
     changed: "Tools changed",
     messagesReplaced: "Messages replaced",
     replacedSize: "Their tokens",
-    replacedRecords: "Records",
+    recordsListed: (listed: string, all: string) =>
+      listed === all ? "Records" : `Records (${listed} of ${all})`,
     someNotLoaded: "Others may be in earlier history that is not loaded yet.",
   },
   {
@@ -254,7 +255,7 @@ export const useLabels = defineLabels(
     changed: "变更工具",
     messagesReplaced: "被替换的消息",
     replacedSize: "其 token 数",
-    replacedRecords: "记录",
+    recordsListed: (listed, all) => (listed === all ? "记录" : `记录（${listed} / ${all}）`),
     someNotLoaded: "其余记录可能位于尚未加载的更早历史中。",
   },
 );

@@ -19,7 +19,7 @@ export function LinkButton({ link }: { link: Link }) {
       {number === null && <KindTag kind={link.kind} />}{" "}
       <span class="inspector-cut">
         {name !== null && <span class="mono link">{name} </span>}
-        <span class={name === null ? "link" : "muted"}>{link.preview}</span>
+        <span class={name === null ? "link" : "muted"}>{number === null ? link.preview : link.name}</span>
       </span>{" "}
       <StatusMark status={link.status} />
       <Icon name="right" />

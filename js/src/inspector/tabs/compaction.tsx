@@ -37,7 +37,9 @@ export function ReplacedRecords({ detail: { replaced } }: { detail: Detail }) {
       </Figures>
       {!whole && replaced.links.length < replaced.count && <LoadAllNotice text={labels.someNotLoaded} />}
       {replaced.links.length > 0 && (
-        <Section title={labels.replacedRecords}>
+        <Section
+          title={labels.recordsListed(formatCount(replaced.links.length), formatCount(replaced.count))}
+        >
           <LinkList links={replaced.links} />
         </Section>
       )}

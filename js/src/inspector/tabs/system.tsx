@@ -58,7 +58,9 @@ export function SystemDiff({ detail: { prompt } }: { detail: Detail }) {
         </Facts>
       )}
       <Change title={labels.systemPrompt} diff={prompt.system_diff} state={prompt.system_state} />
-      <Change title={labels.tab.tools} diff={prompt.tools_diff} state={prompt.tools_state} />
+      {(prompt.tools_diff || changes.length === 0) && (
+        <Change title={labels.tab.tools} diff={prompt.tools_diff} state={prompt.tools_state} />
+      )}
     </>
   );
 }

@@ -110,6 +110,12 @@ test("a system row has its prompt, its tools and a signed diff", async () => {
   expect(view.panel()).toContain("Toolsunchanged");
 });
 
+test("tools that were only added are not called unchanged", async () => {
+  const view = await open(entity("system", { prompt: prompt({ tools_added: ["grep"] }) }));
+  view.click("Diff");
+  expect(view.panel()).toBe("Tools addedgrepSystem promptunchanged");
+});
+
 test.each(["compaction", "context"] as const)("a %s lists what it replaced", async (kind) => {
   const view = await open(entity(kind, { replaced: { count: 2, tokens: null, links: [link("old")] } }));
   view.click("Replaced");
