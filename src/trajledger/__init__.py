@@ -1,0 +1,19 @@
+"""Open an LLM agent's session log in a notebook cell: a ledger, a timeline and pandas DataFrames."""
+
+from typing import TYPE_CHECKING, Any
+
+from ._errors import TrajledgerError
+from ._session import Session, demo, open
+
+if TYPE_CHECKING:
+    from ._widget.view import View
+
+__all__ = ["Session", "TrajledgerError", "View", "demo", "open"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "View":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ._widget.view import View
+
+    return View

@@ -100,6 +100,8 @@ export interface Frame {
   reveal: Reveal | null;
   strips: StripInfo[];
   selected_mark: MarkRef | null;
+  /** During a search, the selection's place among the hits, from 1. */
+  selected_hit: number | null;
   /** Why the log could not be read or followed. */
   error: string | null;
 }
@@ -465,8 +467,7 @@ export interface Calls {
   update: [UpdateCall, null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];
-  /** Answers with the selection's place among the records left, from 1. */
-  step: [StepCall, number | null];
+  step: [StepCall, null];
   load: [LoadCall, null];
   strips: [StripsCall, Strip[]];
   /** Vega-Lite JSON, for a browser that missed the spec. */

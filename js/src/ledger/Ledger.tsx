@@ -1,0 +1,187 @@
+import { useImperativeHandle, useLayoutEffect, useRef } from "preact/hooks";
+import { agentName } from "../common/format";
+import { Icon } from "../common/Icon";
+import { useCommonLabels } from "../common/labels";
+import type { Fold, Frame, Viewport } from "../source/protocol";
+import type { DataSource } from "../source/source";
+import { ROW_HEIGHT } from "./geometry";
+import { cursorAfter, foldFor } from "./keys";
+import { LedgerRow } from "./LedgerRow";
+import { useLedgerLabels } from "./labels";
+import { Points } from "./Points";
+import { useLedger } from "./useLedger";
+
+const OVERSCAN = 14;
+
+export interface LedgerHandle {
+  viewport(): Viewport;
+  focus(): void;
+}
+
+interface Props {
+  source: DataSource;
+  frame: Frame;
+  handle: preact.Ref<LedgerHandle>;
+  isFiltered: boolean;
+  isLoadingOlder: boolean;
+  onSelect(key: string): void;
+  onFold(fold: Fold): void;
+  onLoadOlder(): void;
+  onClearFilters(): void;
+}
+
+export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...on }: Props) {
+  const labels = useLedgerLabels();
+  const common = useCommonLabels();
+  const { model, scroller } = useLedger(source, frame);
+  const { rows } = model;
+  const { selected, query, agent } = frame.controls;
+  const canLoadOlder = !frame.history.whole && !isLoadingOlder;
+
+  useImperativeHandle(handle, () => ({
+    viewport: () => model.viewport(),
+    focus: () => {
+      const row = scroller.current?.querySelector<HTMLElement>("[data-cursor]");
+      (row ?? scroller.current)?.focus({ preventScroll: true });
+    },
+  }));
+
+  // With the inspector open, the selection follows the keys, even to a row that has yet to arrive.
+  const selectsOnArrival = useRef(false);
+  useLayoutEffect(() => {
+    const row = selectsOnArrival.current && model.cursor !== null ? rows.at(model.cursor) : undefined;
+    if (!row) return;
+    selectsOnArrival.current = false;
+    if (!row.folded) on.onSelect(row.key);
+  });
+
+  function activate(index: number): void {
+    const row = rows.at(index);
+    model.cursor = index;
+    if (row?.folded) on.onFold({ ...row.folded.fold, folded: false });
+    else if (row) on.onSelect(row.key);
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const to = cursorAfter(event.key, model.cursor, model.visible, rows.total);
+    const row = model.cursor === null ? undefined : rows.at(model.cursor);
+    const fold = row && foldFor(event.key, row);
+    const isOnButton = event.target instanceof HTMLButtonElement;
+    if (to !== null) {
+      model.cursor = to;
+      selectsOnArrival.current = selected !== null;
+      if (event.key === "End") model.goToEnd();
+      else model.bringIntoSight(to);
+      if (to === 0 && canLoadOlder) on.onLoadOlder();
+    } else if (fold) on.onFold(fold);
+    else if (event.key === "Enter" && model.cursor !== null && !isOnButton) activate(model.cursor);
+    else return;
+    event.preventDefault();
+  }
+
+  function onScroll(): void {
+    const element = scroller.current;
+    if (element?.clientHeight && model.scrolled(element.scrollTop) && model.top < 1 && canLoadOlder)
+      on.onLoadOlder();
+  }
+
+  const [first, end] = model.visible;
+  const from = Math.max(0, first - OVERSCAN);
+  const to = Math.min(rows.total, end + OVERSCAN);
+  const offset = model.lead - (model.top - model.scrollTop);
+  const extraRows = Number(model.hasHistoryRow);
+  const names = new Map(frame.agents.map((each) => [each.id, agentName(each, common.mainAgent)]));
+  const mixesAgents = agent === "all" && frame.agents.length > 1;
+
+  return (
+    <div class="ledger">
+      <div
+        ref={scroller}
+        class="ledger-scroller"
+        role="grid"
+        tabIndex={0}
+        aria-label={labels.ledger}
+        aria-rowcount={rows.total + extraRows}
+        aria-busy={!model.isPlaced}
+        onKeyDown={onKeyDown}
+        onScroll={onScroll}
+      >
+        <div class="ledger-spacer" role="presentation" style={{ height: model.geometry.spacer }}>
+          {model.hasHistoryRow && from === 0 && (
+            <div class="ledger-history" role="row" aria-rowindex={1}>
+              <div role="gridcell">
+                <button
+                  type="button"
+                  class="link"
+                  aria-disabled={!canLoadOlder}
+                  onClick={() => canLoadOlder && on.onLoadOlder()}
+                >
+                  {frame.history.whole
+                    ? labels.start
+                    : isLoadingOlder
+                      ? labels.loadingOlder
+                      : labels.loadOlder}
+                </button>
+              </div>
+            </div>
+          )}
+          <div class="ledger-rows" role="presentation" style={{ top: offset + from * ROW_HEIGHT }}>
+            {Array.from({ length: to - from }, (_, at) => {
+              const index = from + at;
+              const row = rows.at(index);
+              return row ? (
+                <LedgerRow
+                  key={row.key}
+                  row={row}
+                  rowIndex={index + 1 + extraRows}
+                  selected={selected}
+                  isCursor={index === model.cursor}
+                  query={query}
+                  agentName={mixesAgents ? (names.get(row.agent) ?? null) : null}
+                  onActivate={() => activate(index)}
+                  onSelect={on.onSelect}
+                  onFold={on.onFold}
+                />
+              ) : (
+                <div key={index} class="ledger-blank" />
+              );
+            })}
+            {to === rows.total && rows.trailing.length > 0 && (
+              <div class="ledger-trailing" role="row">
+                <div role="gridcell">
+                  <Points points={rows.trailing} more={0} selected={selected} onSelect={on.onSelect} />
+                </div>
+              </div>
+            )}
+          </div>
+        </div>
+      </div>
+      {!model.isPlaced && <div class="ledger-cover">{common.loading}</div>}
+      {model.isPlaced && !rows.total && (
+        <div class="ledger-empty" role="status">
+          {isFiltered ? labels.noMatch : labels.empty}
+          {isFiltered && (
+            <button type="button" class="link" onClick={on.onClearFilters}>
+              {labels.clearFilters}
+            </button>
+          )}
+        </div>
+      )}
+      {model.error ? (
+        <div class="floating ledger-pill" role="alert">
+          {model.error}
+          <button type="button" class="link" onClick={() => model.retry()}>
+            {labels.retry}
+          </button>
+        </div>
+      ) : (
+        model.unseen > 0 && (
+          <button type="button" class="floating ledger-pill" onClick={() => model.goToEnd()}>
+            <Icon name="end" />
+            {labels.newRecords(model.unseen)}
+          </button>
+        )
+      )}
+    </div>
+  );
+}

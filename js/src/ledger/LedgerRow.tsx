@@ -1,0 +1,121 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Icon } from "../common/Icon";
+import { KindTag } from "../common/KindTag";
+import { useCommonLabels } from "../common/labels";
+import type { Fold, Row } from "../source/protocol";
+import { FoldedContent, RecordContent } from "./Content";
+import { useLedgerLabels } from "./labels";
+import { Points } from "./Points";
+
+interface Props {
+  row: Row;
+  rowIndex: number;
+  selected: string | null;
+  isCursor: boolean;
+  query: string;
+  /** Shown where the ledger mixes agents. */
+  agentName: string | null;
+  onActivate(): void;
+  onSelect(key: string): void;
+  onFold(fold: Fold): void;
+}
+
+export function LedgerRow({ row, rowIndex, selected, isCursor, query, agentName, ...on }: Props) {
+  const labels = useLedgerLabels();
+  const common = useCommonLabels();
+  const element = useRef<HTMLDivElement>(null);
+  useKeptFocus(element, isCursor);
+  const turnFold = row.folds.find((fold) => fold.level === "turn");
+  const callsFold = row.folds.find((fold) => fold.level === "calls");
+  const turnName = row.turn === null ? labels.betweenTurns : common.turn(row.turn);
+  return (
+    // biome-ignore lint/a11y/useKeyWithClickEvents: the grid handles keys for all its rows
+    <div
+      ref={element}
+      class="row"
+      role="row"
+      tabIndex={-1}
+      aria-rowindex={rowIndex}
+      aria-selected={row.folded ? undefined : row.key === selected}
+      data-key={row.folded ? undefined : row.key}
+      data-kind={row.folded ? "folded" : row.kind}
+      data-status={row.folded ? undefined : row.status}
+      data-opens={row.opens_section || undefined}
+      data-between={row.turn === null || undefined}
+      data-inherited={row.inherited || undefined}
+      data-cursor={isCursor || undefined}
+      onClick={on.onActivate}
+    >
+      <div class="row-gutter" role="gridcell">
+        {turnFold ? (
+          <FoldButton class="row-turn" fold={turnFold} what={turnName} onFold={on.onFold}>
+            <span class="row-turn-long">{turnName}</span>
+            <span class="row-turn-short">{row.turn}</span>
+          </FoldButton>
+        ) : (
+          row.opens_section && row.turn === null && <span class="row-between">{turnName}</span>
+        )}
+        <Points points={row.points} more={row.more_points} selected={selected} onSelect={on.onSelect} />
+        {!row.folded && <KindTag kind={row.kind} />}
+      </div>
+      <div
+        class="row-content"
+        role="gridcell"
+        style={row.depth ? { "--depth": Math.min(row.depth, 5) } : undefined}
+      >
+        {callsFold && (
+          <FoldButton class="row-calls" fold={callsFold} what={labels.calls} onFold={on.onFold} />
+        )}
+        {row.folded ? <FoldedContent folded={row.folded} /> : <RecordContent row={row} query={query} />}
+        {row.inherited && row.opens_section && <span class="row-note">{labels.inherited}</span>}
+        {!row.timed && !row.folded && <span class="row-note row-untimed">{labels.untimed}</span>}
+        {agentName && <span class="row-agent">{agentName}</span>}
+      </div>
+    </div>
+  );
+}
+
+interface FoldButtonProps {
+  class: string;
+  fold: Fold;
+  what: string;
+  onFold(fold: Fold): void;
+  children?: preact.ComponentChildren;
+}
+
+function FoldButton({ fold, what, onFold, children, ...rest }: FoldButtonProps) {
+  const labels = useLedgerLabels();
+  const name = (fold.folded ? labels.unfold : labels.fold)(what);
+  return (
+    <button
+      {...rest}
+      type="button"
+      tabIndex={-1}
+      title={name}
+      aria-label={name}
+      aria-expanded={!fold.folded}
+      onClick={(event) => {
+        event.stopPropagation();
+        onFold({ ...fold, folded: !fold.folded });
+      }}
+    >
+      {children ?? <Icon name={fold.folded ? "right" : "down"} />}
+    </button>
+  );
+}
+
+/** Rows come and go as the ledger scrolls. The grid holds the focus while the cursor's row is away. */
+function useKeptFocus(element: preact.RefObject<HTMLElement | null>, isCursor: boolean): void {
+  useLayoutEffect(() => {
+    const row = element.current;
+    const grid = row?.closest<HTMLElement>("[role=grid]");
+    if (isCursor && grid?.matches(":focus-within")) row?.focus({ preventScroll: true });
+  }, [element, isCursor]);
+  useLayoutEffect(() => {
+    const row = element.current;
+    const grid = row?.closest<HTMLElement>("[role=grid]");
+    return () => {
+      if (row?.matches(":focus-within")) grid?.focus({ preventScroll: true });
+    };
+  }, [element]);
+}

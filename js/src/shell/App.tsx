@@ -1,0 +1,96 @@
+import { useMemo, useRef } from "preact/hooks";
+import { SettingsContext } from "../common/settings";
+import { Inspector } from "../inspector/Inspector";
+import { Ledger, type LedgerHandle } from "../ledger/Ledger";
+import { Overview } from "../overview/Overview";
+import type { DataSource } from "../source/source";
+import { isFiltered, NO_FILTERS } from "./filters";
+import { Notices } from "./Notices";
+import { Split } from "./Split";
+import { Strip } from "./Strip";
+import { Toolbar } from "./Toolbar";
+import { useViewModel } from "./useViewModel";
+
+export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: boolean }) {
+  const ledger = useRef<LedgerHandle>(null);
+  const search = useRef<HTMLInputElement>(null);
+  const view = useViewModel(source, () => ledger.current?.viewport() ?? null);
+  const { published, actions } = view;
+  const { frame } = published;
+  const { selected, query } = frame.controls;
+  const { theme, lang, tz, height } = frame.look;
+  const dark = theme === "auto" ? hostIsDark : theme === "dark";
+  const settings = useMemo(
+    () => ({ lang, dark, tz: tz ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
+    [lang, dark, tz],
+  );
+
+  function closeInspector(): void {
+    actions.change({ selected: null });
+    // After the render, since a ledger under the inspector cannot take the focus.
+    requestAnimationFrame(() => ledger.current?.focus());
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
+    if (!saves) event.stopPropagation();
+    if (event.defaultPrevented) return;
+    if (event.key === "Escape" && selected !== null) closeInspector();
+    else if (event.key === "/" && event.target !== search.current) {
+      event.preventDefault();
+      search.current?.focus();
+      search.current?.select();
+    }
+  }
+
+  return (
+    <SettingsContext.Provider value={settings}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the notebook */}
+      <div
+        class="app shell"
+        data-theme={dark ? "dark" : "light"}
+        lang={lang}
+        style={{ height }}
+        tabIndex={-1}
+        onKeyDown={onKeyDown}
+      >
+        <Toolbar view={view} search={search} onLeaveSearch={() => ledger.current?.focus()} />
+        <Overview
+          source={source}
+          published={published}
+          onChange={actions.change}
+          onLoadOlder={() => actions.load("older")}
+        />
+        <Split
+          side={
+            selected !== null && (
+              <Inspector
+                source={source}
+                selected={selected}
+                revision={frame.revision}
+                query={query}
+                onOpen={actions.open}
+                onClose={closeInspector}
+                onLoadAll={() => actions.load("all")}
+              />
+            )
+          }
+        >
+          <Ledger
+            source={source}
+            frame={frame}
+            handle={ledger}
+            isFiltered={isFiltered(frame.controls)}
+            isLoadingOlder={view.loading === "older" || view.loading === "all"}
+            onSelect={(key) => actions.change({ selected: key })}
+            onFold={actions.fold}
+            onLoadOlder={() => actions.load("older")}
+            onClearFilters={() => actions.change(NO_FILTERS)}
+          />
+        </Split>
+        <Notices view={view} />
+        <Strip source={source} view={view} />
+      </div>
+    </SettingsContext.Provider>
+  );
+}

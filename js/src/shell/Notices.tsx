@@ -1,0 +1,44 @@
+import { Icon } from "../common/Icon";
+import { useCommonLabels } from "../common/labels";
+import { useShellLabels } from "./labels";
+import type { ViewModel } from "./useViewModel";
+
+/** Notices float, so that their coming and going moves no row. */
+export function Notices({ view }: { view: ViewModel }) {
+  const labels = useShellLabels();
+  const common = useCommonLabels();
+  const { frame, link } = view.published;
+  const searchedPart = frame.controls.query && !frame.history.whole && view.loading !== "all";
+  return (
+    <div class="shell-notices">
+      {(view.error ?? frame.error) && (
+        <div class="floating" role="alert">
+          <span>{view.error ?? frame.error}</span>
+          {view.error && (
+            <button
+              type="button"
+              class="button"
+              aria-label={common.close}
+              onClick={view.actions.dismissError}
+            >
+              <Icon name="close" />
+            </button>
+          )}
+        </div>
+      )}
+      {link !== "ready" && (
+        <div class="floating" role="status">
+          {labels[link]}
+        </div>
+      )}
+      {searchedPart && (
+        <div class="floating" role="status">
+          {labels.searchedPart}
+          <button type="button" class="link" onClick={() => view.actions.load("all")}>
+            {labels.searchAll}
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,125 @@
+import { agentName } from "../common/format";
+import { Icon } from "../common/Icon";
+import { useCommonLabels } from "../common/labels";
+import { KindFilter } from "./KindFilter";
+import { useShellLabels } from "./labels";
+import { SearchBox } from "./SearchBox";
+import type { ViewModel } from "./useViewModel";
+
+interface Props {
+  view: ViewModel;
+  search: preact.Ref<HTMLInputElement>;
+  onLeaveSearch(): void;
+}
+
+export function Toolbar({ view, search, onLeaveSearch }: Props) {
+  const labels = useShellLabels();
+  const common = useCommonLabels();
+  const { actions } = view;
+  const { frame } = view.published;
+  const { controls } = frame;
+
+  const foldToggle = (level: "fold_turns" | "fold_calls" | "fold_inherited", name: string, text: string) => (
+    <button
+      type="button"
+      class="button"
+      title={name}
+      aria-label={name}
+      aria-pressed={controls[level]}
+      onClick={() => actions.change({ [level]: !controls[level] })}
+    >
+      <Icon name="fold" />
+      {text}
+    </button>
+  );
+
+  return (
+    <div class="toolbar">
+      <span class="toolbar-title" title={frame.title}>
+        {frame.title}
+      </span>
+      {frame.agents.length > 1 && (
+        <select
+          class="toolbar-agent"
+          aria-label={labels.agent}
+          value={controls.agent}
+          onChange={(event) => actions.change({ agent: event.currentTarget.value })}
+        >
+          {frame.agents.map((agent) => (
+            <option key={agent.id} value={agent.id}>
+              {agent.depth ? `${"\u2003".repeat(agent.depth - 1)}↳ ` : ""}
+              {agentName(agent, common.mainAgent)}
+            </option>
+          ))}
+          <option value="all">{labels.allAgents}</option>
+        </select>
+      )}
+      {controls.shown !== null && (
+        <button
+          type="button"
+          class="chip"
+          title={labels.clearShown}
+          onClick={() => actions.change({ shown: null })}
+        >
+          {labels.shown(controls.shown)}
+          <Icon name="close" />
+        </button>
+      )}
+      <div class="toolbar-group toolbar-folds">
+        {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
+        {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
+        {frame.has_inherited && foldToggle("fold_inherited", labels.foldInherited, labels.inherited)}
+      </div>
+      <div class="toolbar-group">
+        <KindFilter
+          present={frame.kinds}
+          chosen={controls.kinds}
+          onChange={(kinds) => actions.change({ kinds })}
+        />
+        <button
+          type="button"
+          class="button"
+          role="switch"
+          title={labels.failuresOnly}
+          aria-label={labels.failuresOnly}
+          aria-checked={controls.failures_only}
+          data-marked={controls.failures_only || undefined}
+          onClick={() => actions.change({ failures_only: !controls.failures_only })}
+        >
+          <Icon name="warning" />
+          <span class="toolbar-label">{labels.failures}</span>
+        </button>
+      </div>
+      <div class="toolbar-group">
+        <button
+          type="button"
+          class="button"
+          title={labels.follow}
+          aria-pressed={controls.follow}
+          onClick={() => actions.change({ follow: !controls.follow })}
+        >
+          <Icon name="end" />
+          <span class="toolbar-label">{labels.follow}</span>
+        </button>
+        {!controls.follow && (
+          <button
+            type="button"
+            class="button"
+            title={labels.refresh}
+            aria-label={labels.refresh}
+            onClick={() => actions.load("appended")}
+          >
+            <Icon name="refresh" />
+          </button>
+        )}
+      </div>
+      <SearchBox
+        frame={frame}
+        isSettled={!view.isSearching}
+        actions={actions}
+        input={search}
+        onLeave={onLeaveSearch}
+      />
+    </div>
+  );
+}

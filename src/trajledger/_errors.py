@@ -1,0 +1,19 @@
+"""Errors name the file, the cause and what to do."""
+
+
+class TrajledgerError(Exception):
+    """The base of every error that trajledger raises."""
+
+
+class MissingLogError(TrajledgerError, FileNotFoundError):
+    pass
+
+
+class OptionError(TrajledgerError, ValueError):
+    pass
+
+
+class UnknownKeyError(TrajledgerError, KeyError):
+    def __str__(self) -> str:
+        # KeyError would put the message in quotes.
+        return str(self.args[0])

@@ -1,0 +1,1 @@
+"""Records, requests and payloads, the same for every format. No I/O."""

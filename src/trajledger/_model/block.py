@@ -1,0 +1,109 @@
+"""Blocks are the immutable units that a session is published in, so an append replaces only the last."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import astuple
+from numpy.typing import NDArray
+
+from .entities import CALL_KINDS, KINDS, TOKEN_FIELDS, Record, Request, Turn
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+NO_TURN = -1
+KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
+
+
+def floats(values: Iterable[float | None]) -> Floats:
+    return np.array(list(values), dtype=np.float64)
+
+
+def kind_mask(codes: Ints, kinds: Iterable[str]) -> Mask:
+    wanted = set(kinds)
+    return np.array([kind in wanted for kind in KINDS])[codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Consecutive records of one agent, and the requests that they belong to."""
+
+    id: int
+    # Changes with everything but text, so the Overview can ignore a streaming reply.
+    version: int
+    records: tuple[Record, ...]
+    # Without inherited ones.
+    requests: tuple[Request, ...]
+    # For each request, how many of the records came before it.
+    opened_at: tuple[int, ...]
+    # The agent's own turns that start here.
+    turns: tuple[Turn, ...]
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {record.key: i for i, record in enumerate(self.records)}
+
+    @cached_property
+    def request_index(self) -> dict[str, int]:
+        return {request.key: i for i, request in enumerate(self.requests)}
+
+    @cached_property
+    def columns(self) -> "Columns":
+        return Columns(self)
+
+
+class Columns:
+    """A block as arrays, for filtering. NaN and -1 stand for None."""
+
+    def __init__(self, block: Block) -> None:
+        records, requests, request_index = block.records, block.requests, block.request_index
+        self.kind = np.array([KIND_CODES[r.kind] for r in records], dtype=np.int64)
+        self.kinds = frozenset(KINDS[code] for code in np.unique(self.kind))
+        self.visible: Mask = self.kind != KIND_CODES["event"]
+        self.marks: Ints = np.flatnonzero(self.visible)
+        self.is_call = kind_mask(self.kind, CALL_KINDS)
+        self.failed = np.array([r.status == "error" for r in records], dtype=np.bool_)
+        self.inherited = np.array([r.inherited for r in records], dtype=np.bool_)
+        self.has_inherited = bool((self.inherited & self.visible).any())
+        self.is_own_tool: Mask = kind_mask(self.kind, ("tool", "mcp")) & ~self.inherited
+        self.turn = np.array([NO_TURN if r.turn is None else r.turn for r in records], dtype=np.int64)
+        self.start = floats([r.start for r in records])
+        self.end = floats([r.end for r in records])
+        self.clock = clock(self.start)
+        self.request = np.array([request_index.get(r.request or "", -1) for r in records], dtype=np.int64)
+
+        replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
+        # For a call, the reply that declared it.
+        self.reply: Ints = np.where(self.is_call, [replies.get(r.request or "", -1) for r in records], -1)
+
+        self.request_start = floats([r.start for r in requests])
+        self.request_end = floats([r.end for r in requests])
+        self.request_failed = np.array([r.status == "error" for r in requests], dtype=np.bool_)
+        self.tokens = np.array([astuple(r.usage) for r in requests], dtype=np.float64).reshape(
+            -1, len(TOKEN_FIELDS)
+        )
+        self.request_clock = clock(self.request_start)
+        self.anchor = self._anchors(block)
+
+    def _anchors(self, block: Block) -> Ints:
+        """The record that each request's point sits above: its result, or the one after its inputs."""
+        anchor = np.array(block.opened_at, dtype=np.int64)
+        owned = np.flatnonzero(self.request >= 0)
+        np.maximum.at(anchor, self.request[owned], owned + 1)
+        for i, request in enumerate(block.requests):
+            if request.result in block.index:
+                anchor[i] = block.index[request.result]
+        return anchor
+
+
+def clock(starts: Floats) -> Floats:
+    """The latest start so far. Sorting by it merges streams by their heads and keeps each one's order."""
+    return np.maximum.accumulate(np.where(np.isnan(starts), -np.inf, starts))
+
+
+def merge_order(streams: list[Floats]) -> Ints:
+    """Indexes into the concatenation of `streams`, each a list of start times, in merged order."""
+    return np.argsort(np.concatenate([clock(starts) for starts in streams]), kind="stable")

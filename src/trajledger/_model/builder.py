@@ -1,0 +1,139 @@
+"""The one way in which readers fill the model."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from .block import Block
+from .entities import Problem, Record, Request, Spawn, Turn
+
+BLOCK_RECORDS = 1024
+
+_serials = itertools.count(1)
+
+
+class Builder:
+    """Collects one run of pages of one agent. Putting a key again replaces that entity, in its place."""
+
+    def __init__(self, agent: str, file: str) -> None:
+        self.agent = agent
+        self.title: str | None = None
+        self.label: str | None = None
+        self.spawns: dict[str, Spawn] = {}
+        # Sub-agents that the log says it started, and whether each should have a log of its own.
+        self.children: dict[str, bool] = {}
+        self.problems: dict[tuple[int, str], Problem] = {}
+        # The line being read: its position in the file, and its number where that is known.
+        self.position = 0
+        self.line_number: int | None = None
+        self._file = file
+        self._open = _Draft()
+        self._drafts = [self._open]
+        self._turn_holders: dict[int | None, _Draft] = {}
+
+    def add(self, record: Record) -> None:
+        self._open.records[record.key] = record
+        self._open.changed = True
+
+    def put(self, record: Record) -> None:
+        draft = self._open if record.key in self._open.records else self._holder(record.key)
+        draft.records[record.key] = record
+        draft.changed = True
+
+    def get(self, key: str) -> Record:
+        return self._holder(key).records[key]
+
+    def put_request(self, request: Request) -> None:
+        draft = self._open
+        draft.opened_at.setdefault(request.key, len(draft.records))
+        draft.requests[request.key] = request
+        draft.changed = True
+
+    def turn(self, number: int | None) -> Turn | None:
+        draft = self._turn_holders.get(number)
+        return draft.turns.get(number) if draft and number is not None else None
+
+    def put_turn(self, turn: Turn) -> None:
+        draft = self._turn_holders.setdefault(turn.number, self._open)
+        draft.turns[turn.number] = turn
+        draft.changed = True
+
+    def problem(self, cause: str) -> None:
+        self.problems[self.position, cause] = Problem(self._file, self.line_number, cause)
+
+    def checked_end(self, start: float | None, end: float | None) -> float | None:
+        """`end`, unless the clock went backwards: such a span has no honest length."""
+        if start is not None and end is not None and end < start:
+            self.problem(f"the clock went back by {start - end:.0f} ms, so a duration is unknown")
+            return None
+        return end
+
+    def checkpoint(self) -> None:
+        """Tell the builder that no request so far will change or get another record."""
+        if len(self._open.records) >= BLOCK_RECORDS:
+            self._open = _Draft()
+            self._drafts.append(self._open)
+
+    def inherit_all(self) -> None:
+        """Everything so far turns out to be history copied from a parent."""
+        for draft in reversed(self._drafts):
+            if draft.all_inherited:
+                break
+            draft.records = {key: replace(r, inherited=True) for key, r in draft.records.items()}
+            draft.requests.clear()
+            draft.turns.clear()
+            draft.changed, draft.all_inherited = True, draft is not self._open
+        self.label = None
+        self._turn_holders.clear()
+        self.spawns.clear()
+        self.children.clear()
+
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(draft.freeze() for draft in self._drafts)
+
+    def _holder(self, key: str) -> "_Draft":
+        return next(draft for draft in reversed(self._drafts) if key in draft.records)
+
+
+class _Draft:
+    def __init__(self) -> None:
+        self.records: dict[str, Record] = {}
+        self.requests: dict[str, Request] = {}
+        self.opened_at: dict[str, int] = {}
+        self.turns: dict[int, Turn] = {}
+        self.changed = self.all_inherited = False
+        self._block = Block(next(_serials), 0, (), (), (), ())
+
+    def freeze(self) -> Block:
+        if self.changed:
+            old, records = self._block, tuple(_under_parents(self.records))
+            version = old.version if _same_marks(old.records, records) else next(_serials)
+            requests = tuple(r for r in self.requests.values() if not r.inherited)
+            opened_at = tuple(self.opened_at[r.key] for r in requests)
+            self._block = Block(old.id, version, records, requests, opened_at, tuple(self.turns.values()))
+            self.changed = False
+        return self._block
+
+
+def _under_parents(records: dict[str, Record]) -> Iterator[Record]:
+    """Event order, except that sub-calls follow their parent: those of parallel calls interleave."""
+    below: defaultdict[str | None, list[Record]] = defaultdict(list)
+    for record in records.values():
+        below[record.parent if record.parent in records else None].append(record)
+    if len(below) == 1:
+        yield from records.values()
+        return
+    pending = below[None][::-1]
+    while pending:
+        record = pending.pop()
+        yield record
+        pending += below.get(record.key, [])[::-1]
+
+
+def _same_marks(old: tuple[Record, ...], new: tuple[Record, ...]) -> bool:
+    def mark(r: Record) -> object:
+        return r.kind, r.name, r.status, r.start, r.end, r.first_token, r.inherited
+
+    return len(old) == len(new) and all(a is b or mark(a) == mark(b) for a, b in zip(old, new, strict=True))

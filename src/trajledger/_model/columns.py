@@ -1,0 +1,27 @@
+"""The declared columns of every table, in order, with their dtypes. docs/tables.md explains each."""
+
+from .entities import TOKEN_FIELDS
+
+TEXT, COUNT, FLAG, MILLISECONDS, TIME = "string", "Int64", "boolean", "Float64", "datetime64[us, UTC]"
+
+_SPAN = {"start": TIME, "end": TIME, "duration_ms": MILLISECONDS}
+_TOKENS = dict.fromkeys(TOKEN_FIELDS, COUNT)
+_SUMS = {"requests": COUNT, "tool_calls": COUNT, "tool_errors": COUNT, **_TOKENS}
+
+RECORDS = {
+    "key": TEXT, "agent": TEXT, "run": TEXT, "turn": COUNT, "seq": COUNT, "request": TEXT, "parent": TEXT,
+    "kind": TEXT, "name": TEXT, "preview": TEXT, "result_preview": TEXT, "status": TEXT, **_SPAN,
+    "timing": TEXT, "inherited": FLAG, "branch": TEXT,
+}  # fmt: skip
+REQUESTS = {
+    "key": TEXT, "number": COUNT, "agent": TEXT, "turn": COUNT, "purpose": TEXT, "provider": TEXT, "model": TEXT,
+    "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS, "decode_ms": MILLISECONDS, **_TOKENS,
+    "stop_reason": TEXT, "error": TEXT,
+}  # fmt: skip
+TOOLS = {
+    "key": TEXT, "agent": TEXT, "turn": COUNT, "request": TEXT, "parent": TEXT, "kind": TEXT, "name": TEXT,
+    "call_id": TEXT, "status": TEXT, **_SPAN, "result_chars": COUNT, "preview": TEXT, "result_preview": TEXT,
+}  # fmt: skip
+TURNS = {"agent": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT, **_SPAN, **_SUMS}
+AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
+PROBLEMS = {"file": TEXT, "position": COUNT, "cause": TEXT}

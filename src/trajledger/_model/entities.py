@@ -1,0 +1,138 @@
+"""What a session is made of. Times are epoch milliseconds, and None means "not recorded"."""
+
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+Kind = Literal[
+    "system", "user", "context", "input", "thinking", "assistant", "tool", "mcp", "subtool", "compaction", "event"
+]  # fmt: skip
+Status = Literal["ok", "error", "cancelled", "unfinished"]
+Purpose = Literal["generate", "compaction"]
+Timing = Literal["recorded", "estimated"]
+PreviewOf = Literal["reasoning", "calls", "failure"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+VISIBLE_KINDS: tuple[Kind, ...] = tuple(kind for kind in KINDS if kind != "event")
+CALL_KINDS: tuple[Kind, ...] = ("tool", "mcp", "subtool")
+MAIN_AGENT = "main"
+
+
+class Usage(Struct, frozen=True, gc=False):
+    """Input is the whole prompt, cache included. Output includes reasoning."""
+
+    input_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = ((getattr(self, name), getattr(other, name)) for name in TOKEN_FIELDS)
+        return Usage(*(a if b is None else b + (a or 0) for a, b in pairs))
+
+
+TOKEN_FIELDS = Usage.__struct_fields__
+NO_USAGE = Usage()
+
+
+class Record(Struct, frozen=True, gc=False, kw_only=True):
+    """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
+
+    key: str
+    agent: str
+    kind: Kind
+    run: str | None = None
+    branch: str | None = None
+    turn: int | None = None
+    step: int | None = None
+    seq: int | None = None
+    request: str | None = None
+    parent: str | None = None
+    depth: int = 0
+    name: str | None = None
+    preview: str = ""
+    preview_of: PreviewOf | None = None
+    images: int = 0
+    status: Status = "ok"
+    start: float | None = None
+    end: float | None = None
+    first_token: float | None = None
+    estimated: bool = False
+    inherited: bool = False
+    call_id: str | None = None
+    result_preview: str | None = None
+    result_chars: int | None = None
+    # The event that put this record into the model's context, which is how compactions name it.
+    message_seq: int | None = None
+    lines: tuple[int, ...] = ()
+    # Whatever else its reader needs to build the payload.
+    note: Any = None
+
+    @property
+    def timing(self) -> Timing | None:
+        return None if self.start is None else "estimated" if self.estimated else "recorded"
+
+
+class Request(Struct, frozen=True, gc=False, kw_only=True):
+    """One model call, with all its attempts."""
+
+    key: str
+    agent: str
+    purpose: Purpose = "generate"
+    turn: int | None = None
+    step: int | None = None
+    seq: int | None = None
+    provider: str | None = None
+    model: str | None = None
+    status: Status = "unfinished"
+    stop_reason: str | None = None
+    hit_token_limit: bool = False
+    error: str | None = None
+    attempts: int = 1
+    start: float | None = None
+    end: float | None = None
+    first_token: float | None = None
+    usage: Usage = NO_USAGE
+    inherited: bool = False
+    # The key of its reply or compaction record.
+    result: str | None = None
+    lines: tuple[int, ...] = ()
+    note: Any = None
+
+    @property
+    def ttft_ms(self) -> float | None:
+        return elapsed(self.start, self.first_token)
+
+    @property
+    def decode_ms(self) -> float | None:
+        return None if self.status == "error" else elapsed(self.first_token, self.end)
+
+
+class Turn(Struct, frozen=True, gc=False, kw_only=True):
+    number: int
+    status: Status = "unfinished"
+    outcome: str | None = None
+    start: float | None = None
+    end: float | None = None
+    inherited: bool = False
+
+
+class Spawn(Struct, frozen=True, gc=False, kw_only=True):
+    """A call that may have started a sub-agent: by the id it returned, or else by what it asked for."""
+
+    call: str
+    child: str | None = None
+    label: str | None = None
+    task: str | None = None
+
+
+class Problem(Struct, frozen=True, gc=False):
+    file: str
+    # A line number. Unknown until the file is read from its start.
+    position: int | None
+    cause: str
+
+
+def elapsed(start: float | None, end: float | None) -> float | None:
+    return None if start is None or end is None or end < start else end - start

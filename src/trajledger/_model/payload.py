@@ -1,0 +1,96 @@
+"""The full content of one record or request, read on demand."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from .entities import Status
+
+Availability = Literal["recorded", "unavailable", "not_loaded"]
+
+
+class Failure(Struct, frozen=True):
+    code: str | None = None
+    message: str | None = None
+    http_status: int | None = None
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.code, self.message) if part)
+
+
+class Image(Struct, frozen=True):
+    id: str
+    name: str | None = None
+    media_type: str | None = None
+    width: int | None = None
+    height: int | None = None
+
+
+class ToolSchema(Struct, frozen=True):
+    name: str
+    description: str | None = None
+    parameters: Any = None
+
+
+class DeclaredCall(Struct, frozen=True):
+    call_id: str | None
+    name: str | None
+    arguments: str | None
+
+
+class Attempt(Struct):
+    start: float | None = None
+    end: float | None = None
+    first_token: float | None = None
+    status: Status = "unfinished"
+    failure: Failure | None = None
+    retry_delay_ms: float | None = None
+    discarded: str | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The prompt, tools and options in force for a request."""
+
+    system: str | None = None
+    system_state: Availability = "unavailable"
+    tools: tuple[ToolSchema, ...] = ()
+    tools_state: Availability = "unavailable"
+    options: dict[str, Any] | None = None
+    options_state: Availability = "unavailable"
+
+    def tool(self, name: str | None) -> ToolSchema | None:
+        return next((tool for tool in self.tools if tool.name == name), None)
+
+
+@dataclass
+class Payload:
+    text: str | None = None
+    reasoning: str | None = None
+    producer: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    calls: list[DeclaredCall] = field(default_factory=list)
+    images: list[Image] = field(default_factory=list)
+    # Content of a structure that the reader does not know.
+    other: list[Any] = field(default_factory=list)
+    failure: Failure | None = None
+
+    arguments: str | None = None
+    result: str | None = None
+    meta: Any = None
+    process_start: float | None = None
+    process_end: float | None = None
+
+    attempts: list[Attempt] = field(default_factory=list)
+    setup: Setup = field(default_factory=Setup)
+    # For a system record. None where it is the first.
+    previous_setup: Setup | None = None
+
+    # `Record.message_seq` of what a compaction or a rewrite took out of the context.
+    replaced: list[int] | None = None
+    replaced_tokens: int | None = None
+
+    # The source events, each as JSON text.
+    raw: list[str] = field(default_factory=list)

@@ -1,0 +1,73 @@
+"""Previews of log text, and the JSON that it comes in."""
+
+import re
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+PREVIEW_CHARS = 200
+MAX_DEPTH = 200
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+# Matches whole escapes from left to right, so that an escaped backslash never starts one.
+_JSON_ESCAPE = re.compile(
+    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2})|.)"
+)
+_ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
+
+
+class UnreadableJson(ValueError):
+    pass
+
+
+def one_line(text: str) -> str:
+    """Drop terminal escapes and fold white space."""
+    text = " ".join(text.split())
+    return text if text.isprintable() else " ".join(without_escapes(text).split())
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text)
+
+
+def preview(text: str) -> str:
+    if len(text) <= PREVIEW_CHARS:
+        return one_line(text)
+    text = text.lstrip()
+    start = one_line(text[: 2 * PREVIEW_CHARS])
+    cut = len(start) > PREVIEW_CHARS or len(text) > 2 * PREVIEW_CHARS
+    return start[: PREVIEW_CHARS - 1] + "…" if cut else start
+
+
+def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+    """Raises `msgspec.ValidationError` for JSON of another shape, and `UnreadableJson` for anything else."""
+    try:
+        try:
+            return decoder.decode(data)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # JavaScript writes half a surrogate pair wherever it cuts a string inside an emoji.
+            return decoder.decode(_JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data))
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError as error:
+        raise UnreadableJson(f"not valid JSON ({error})") from None
+    except UnicodeDecodeError:
+        raise UnreadableJson("not valid UTF-8") from None
+    except RecursionError:
+        raise UnreadableJson(f"JSON nested deeper than the limit of {MAX_DEPTH} levels") from None
+
+
+def parse_json(text: str | bytes) -> Any:
+    """The value that `text` holds, or `text` itself where it is not JSON."""
+    try:
+        return decode(text.encode() if isinstance(text, str) else text, _ANY)
+    except (UnreadableJson, msgspec.ValidationError):
+        return text
+
+
+def json_text(value: Any) -> str:
+    return msgspec.json.encode(value).decode()

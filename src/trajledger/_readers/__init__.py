@@ -1,0 +1,1 @@
+"""One package per log format. Nothing outside this package knows a format."""

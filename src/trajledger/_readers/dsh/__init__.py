@@ -1,0 +1,1 @@
+"""DeepSeek Harness session logs, formats 0 to 4."""

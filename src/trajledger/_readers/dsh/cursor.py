@@ -1,0 +1,75 @@
+"""Where the parser is, and how records made there are named."""
+
+from array import array
+from bisect import bisect_left
+from typing import Any
+
+from ..._model.builder import Builder
+from ..._model.entities import Kind, Record
+
+
+class Cursor:
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.turn: int | None = None
+        self.step: int | None = None
+        self.request: str | None = None
+        self.inherited = False
+        # Of the event being read.
+        self.seq: int | None = None
+        self.time: float | None = None
+        self.id = ""
+        self._since_seq = 0
+        self._last_seq: int | None = None
+        # Arrays, because a large log has millions of events.
+        self._seqs = array("q")
+        self._prints = array("q")
+        self._strays: dict[int, int] = {}
+
+    def advance(self, kind: str, seq: int | None, time: float | None) -> bool:
+        """Move to an event. False if it repeats one that was read before."""
+        self.seq, self.time = seq, time
+        fingerprint, earlier = hash((kind, time)), None
+        if seq is not None:
+            earlier = self._remember(seq, fingerprint)
+        if seq is not None and earlier is None:
+            self.id, self._last_seq, self._since_seq = str(seq), seq, 0
+            return True
+        # Counted in events, not bytes, so that line endings and blank lines change no key.
+        self._since_seq += 1
+        self.id = f"{'' if self._last_seq is None else self._last_seq}+{self._since_seq}"
+        if earlier is not None:
+            outcome = "is repeated, and counts once" if earlier == fingerprint else "is used twice"
+            self.builder.problem(f"sequence number {seq} {outcome}")
+        return earlier != fingerprint
+
+    def key(self, role: str = "") -> str:
+        return f"{self.builder.agent}/{role}{self.id}"
+
+    def record(self, kind: Kind, **fields: Any) -> Record:
+        """A record of the current event: an instant, unless `fields` say otherwise."""
+        return Record(
+            key=self.key(),
+            agent=self.builder.agent,
+            kind=kind,
+            turn=self.turn,
+            step=self.step,
+            seq=self.seq,
+            request=None if kind == "event" else self.request,
+            start=self.time,
+            end=fields.pop("end", self.time),
+            inherited=self.inherited,
+            lines=(self.builder.position,),
+            **fields,
+        )
+
+    def _remember(self, seq: int, fingerprint: int) -> int | None:
+        """The fingerprint of the earlier event with this number, if there is one."""
+        if not self._seqs or seq > self._seqs[-1]:
+            self._seqs.append(seq)
+            self._prints.append(fingerprint)
+            return None
+        at = bisect_left(self._seqs, seq)
+        earlier = self._prints[at] if self._seqs[at] == seq else self._strays.get(seq)
+        self._strays.setdefault(seq, fingerprint)
+        return earlier

@@ -1,0 +1,299 @@
+"""The events that the reader understands, with only the fields that it uses: the rest are never decoded."""
+
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from ..._model.text import decode
+
+Count = Annotated[int, Meta(ge=0, le=2**40)]
+# Up to the year 2255, which pandas can still hold.
+Time = Annotated[float, Meta(ge=0, le=9e12)]
+NOTHING = Raw(b"null")
+
+
+class Shape(Struct, rename="camel", gc=False):
+    pass
+
+
+class Tokens(Shape):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+
+
+class Fault(Shape):
+    code: str | int | None = None
+    name: str | None = None
+    message: str | None = None
+    status: int | None = None
+
+
+class Reason(Shape):
+    kind: str | None = None
+    failure: Fault | None = None
+    error: Fault | str | None = None
+    message: str | None = None
+
+
+class Attachment(Shape):
+    attachment_id: str | None = None
+    name: str | None = None
+    media_type: str | None = None
+    width: int | None = None
+    height: int | None = None
+
+
+class Block(Shape):
+    type: str | None = None
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    attachment: Attachment | None = None
+    tool_name: str | None = None
+    # Up to format 3, one block wraps a tool's result.
+    tool_call_id: str | None = None
+    is_error: bool | None = None
+    content: "list[Block] | str | None" = None
+
+
+Content = list[Block] | str | None
+
+
+class Source(Shape):
+    kind: str | None = None
+    plugin: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    call_id: str | None = None
+
+
+class Message(Shape):
+    content: Content = None
+    source: Source | None = None
+    tool_call_id: str | None = None
+    is_error: bool | None = None
+
+
+class Chunk(Shape):
+    type: str | None = None
+    index: int | None = None
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    arguments_delta: str | None = None
+    usage: Tokens | None = None
+    reason: Reason | None = None
+
+
+class Place(Shape):
+    turn: Count | None = None
+    step: Count | None = None
+
+
+class Piece(Place):
+    """One chunk, or a packed run of deltas. Only the start of a run matters for timing."""
+
+    type: str | None = None
+    time: Time | None = None
+    chunk: Chunk | None = None
+    time0: Time | None = None
+    index: int | None = None
+    id: str | None = None
+    name: str | None = None
+    dt: Raw = NOTHING
+    texts: Raw = NOTHING
+    args: Raw = NOTHING
+
+
+class MessageData(Place):
+    """Early logs, and `user/message` in all formats, have the message's fields in `data` itself."""
+
+    message: Message | None = None
+    content: Content = None
+    source: Source | None = None
+    provenance: Source | None = None
+    usage: Tokens | None = None
+    interrupted: bool | None = None
+    stream: list[Piece] | None = None
+    call_id: str | None = None
+    is_error: bool | None = None
+    error: Fault | str | None = None
+
+
+class CallData(Place):
+    call_id: str | None = None
+    name: str | None = None
+    arguments: Any = None
+    root_call_id: str | None = None
+    parent_call_id: str | None = None
+    sub_call_id: str | None = None
+    content: Content = None
+    is_error: bool | None = None
+    error: Fault | str | None = None
+
+
+class TurnData(Place):
+    reason: Reason | None = None
+
+
+class Route(Shape):
+    provider: str | None = None
+    model: str | None = None
+
+
+class Header(Shape):
+    config: Route | None = None
+    system: str | None = None
+    tools: Any = None
+
+
+class HeaderData(Shape):
+    header: Header
+
+
+class RetryData(Place):
+    delay_ms: Annotated[float, Meta(ge=0, le=9e12)] | None = None
+    failure: Fault | None = None
+
+
+class CompactionData(Route):
+    turn: Count | None = None
+    summary: Content = None
+    raw_output: Content = None
+    shadowed_seqs: list[int | tuple[int, int]] | None = None
+    shadowed_token_count: Count | None = None
+    usage: Tokens | None = None
+    error: Fault | str | None = None
+
+
+class CallRef(Shape):
+    call_id: str | None = None
+
+
+class NoticeData(Shape):
+    title: str | None = None
+    label: str | None = None
+    mode: str | None = None
+    child_id: str | None = None
+    inherited: bool | None = None
+    tool_call: CallRef | None = None
+    started_at: Time | None = None
+    finished_at: Time | None = None
+
+
+class Replace(Shape):
+    start: int | None = None
+    end: int | None = None
+    start_seq: int | None = None
+    end_seq: int | None = None
+
+
+class Envelope(Shape, kw_only=True):
+    seq: Count | None = None
+    time: Time | None = None
+    surface_op: str | Replace | None = None
+
+
+class Other(Envelope, kw_only=True):
+    """Any event, read without its data."""
+
+    type: str
+    ignorable: Any = None
+    data: Raw = NOTHING
+
+
+class Event(Envelope, tag_field="type", kw_only=True):
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class PlaceEvent(Event):
+    data: TurnData
+
+
+class MessageEvent(Event):
+    data: MessageData
+
+
+class ChunkEvent(Event):
+    data: Piece
+    seq0: Count | None = None
+    time0: Time | None = None
+
+
+class CallEvent(Event):
+    data: CallData
+
+
+class HeaderEvent(Event):
+    data: HeaderData
+
+
+class RetryEvent(Event):
+    data: RetryData
+
+
+class CompactionEvent(Event):
+    data: CompactionData
+
+
+class NoticeEvent(Event):
+    data: NoticeData
+
+
+PACKED_TYPES = ("text-chunks", "reasoning-chunks", "tool-call-chunks")
+COMPACTION_STAGES = ("start", "summary", "end", "prune")
+
+_SHAPES: dict[type[Event], tuple[str, ...]] = {
+    PlaceEvent: ("turn/start", "turn/end", "step/start", "step/end"),
+    MessageEvent: (
+        "user/message", "steering/message", "system/message", "developer/message",
+        "assistant/message", "assistant/attempt", "tool/result",
+    ),
+    ChunkEvent: ("assistant/chunk", *PACKED_TYPES),
+    CallEvent: (
+        "tool/call", "tool/code-dispatch-start", "tool/code-dispatch", "tool/ptc-dispatch-start", "tool/ptc-dispatch",
+    ),
+    HeaderEvent: ("request/header",),
+    RetryEvent: ("llm/retry", "llm/retry-started"),
+    CompactionEvent: tuple(f"{name}/{stage}" for name in ("compaction", "compact") for stage in COMPACTION_STAGES),
+    NoticeEvent: (
+        "session/title", "session/end-seed", "subagent/descriptor", "subagent/catalog",
+        "tool-workflow/agent-start", "job/registered", "job/settled", "request/context",
+    ),
+}  # fmt: skip
+
+# Families of lifecycle and state events, which are kept as they are.
+_LIFECYCLE = frozenset({
+    "agent", "agent-preset", "approval", "command", "deliverables", "feedback", "goal", "hook", "image", "job",
+    "model", "permission", "plan", "sandbox", "schedule", "session", "session-log-deepseek", "subagent", "team",
+    "todo", "tool-workflow", "web", "working-directory", "workspace",
+})  # fmt: skip
+
+CLASSES: dict[str, type[Event]] = {
+    name: msgspec.defstruct(name, [], bases=(shape,), tag=name)  # type: ignore[misc]
+    for shape, names in _SHAPES.items()
+    for name in names
+}
+DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, CLASSES.values()))
+OTHER = msgspec.json.Decoder(Other)
+
+
+def is_lifecycle(event_type: str) -> bool:
+    return event_type.partition("/")[0] in _LIFECYCLE
+
+
+def read_event(line: bytes) -> Event | None:
+    """The event on a line, if it is one that we understand and it has the right shape."""
+    try:
+        return decode(line, DECODER)
+    except (ValueError, msgspec.ValidationError):
+        return None

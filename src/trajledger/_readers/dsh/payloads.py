@@ -1,0 +1,170 @@
+"""Reads the full content of a record or a request back from its lines."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..._model.entities import Record, Request
+from ..._model.payload import DeclaredCall, Payload
+from ..._model.text import parse_json
+from . import content
+from .attempts import Attempts
+from .events import (
+    Block,
+    CallEvent,
+    ChunkEvent,
+    CompactionEvent,
+    Event,
+    HeaderEvent,
+    MessageEvent,
+    NoticeEvent,
+    PlaceEvent,
+    RetryEvent,
+    read_event,
+)
+
+_KNOWN_BLOCKS = ("text", "reasoning", "tool-call", "image")
+_MOST_REPLACED = 1_000_000
+
+
+def raw_text(line: bytes) -> str:
+    return line.decode(errors="replace").strip()
+
+
+def step_payload(entity: Record | Request, lines: Iterable[bytes]) -> Payload:
+    """`lines` span the step from its start to its reply, and so hold other records' events too."""
+    payload, attempts = Payload(producer="model"), Attempts(entity.start, keep_chars=math.inf)
+    blocks: list[Block] | None = None
+    for line in lines:
+        event = read_event(line)
+        if isinstance(event, ChunkEvent):
+            attempts.chunk(event)
+        elif isinstance(event, RetryEvent):
+            attempts.retry(event)
+        elif isinstance(event, MessageEvent) and event.type == "assistant/attempt":
+            attempts.attempt(event.data, event.time)
+        elif isinstance(event, MessageEvent) and event.type == "assistant/message":
+            attempts.message(event.data, event.time)
+            blocks = _fill_message(payload, event, line)
+        elif isinstance(event, PlaceEvent):
+            if event.data.reason and event.data.reason.kind == "error":
+                payload.failure = content.failure_in(event.data.reason)
+        elif not (isinstance(entity, Request) and event and event.type.startswith("request/")):
+            continue
+        payload.raw.append(raw_text(line))
+    if blocks is None:
+        _fill_blocks(payload, attempts.streamed(), b"")
+        if entity.status == "error":
+            payload.failure = payload.failure or attempts.last.failure
+        if attempts.last.status == "unfinished":
+            attempts.last.status, attempts.last.end = entity.status, entity.end
+    payload.attempts = attempts.all
+    return payload
+
+
+def record_payload(lines: Iterable[bytes]) -> Payload:
+    payload = Payload()
+    for line in lines:
+        payload.raw.append(raw_text(line))
+        event = read_event(line)
+        if isinstance(event, CallEvent):
+            payload.arguments = content.arguments_text(event.data.arguments) or payload.arguments
+            if event.type.endswith("dispatch"):
+                _fill_result(payload, event, line)
+        elif isinstance(event, MessageEvent) and event.type == "tool/result":
+            _fill_result(payload, event, line)
+        elif isinstance(event, MessageEvent):
+            _fill_message(payload, event, line)
+        elif isinstance(event, CompactionEvent):
+            _fill_compaction(payload, event)
+        elif isinstance(event, NoticeEvent):
+            payload.process_start = event.data.started_at or payload.process_start
+            payload.process_end = event.data.finished_at
+    return payload
+
+
+def texts_of(event: Event | None) -> Iterator[str]:
+    """All that a search looks at in one event."""
+    blocks: list[Block] = []
+    if isinstance(event, CallEvent):
+        yield from _argument_texts(event.data.arguments)
+        blocks = content.blocks_in(event.data.content)
+    elif isinstance(event, MessageEvent):
+        is_result = event.type == "tool/result"
+        blocks = content.result_of(event.data)[1] if is_result else content.blocks_of(event.data)
+    elif isinstance(event, CompactionEvent):
+        blocks = content.blocks_in(event.data.summary) + content.blocks_in(event.data.raw_output)
+    elif isinstance(event, HeaderEvent):
+        yield event.data.header.system or ""
+    yield content.text_of(blocks)
+    yield content.text_of(blocks, "reasoning")
+
+
+def _argument_texts(arguments: Any) -> Iterator[str]:
+    """Arguments are JSON inside a string, with escapes of their own."""
+    text = content.arguments_text(arguments) or ""
+    if "\\" in text:
+        pending = [parse_json(text)]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, str):
+                yield value
+            elif isinstance(value, dict | list):
+                pending += reversed([*value, *value.values()] if isinstance(value, dict) else value)
+    yield text
+
+
+def _fill_message(payload: Payload, event: MessageEvent, line: bytes) -> list[Block]:
+    source, blocks = content.source_of(event.data), content.blocks_of(event.data)
+    payload.producer = content.producer_of(source)
+    payload.provider, payload.model = source.provider, source.model
+    _fill_blocks(payload, blocks, line)
+    return blocks
+
+
+def _fill_blocks(payload: Payload, blocks: list[Block], line: bytes) -> None:
+    payload.text = content.text_of(blocks) or None
+    payload.reasoning = content.text_of(blocks, "reasoning") or None
+    payload.calls = [
+        DeclaredCall(block.id, block.name, content.arguments_text(block.arguments))
+        for block in blocks
+        if block.type == "tool-call"
+    ]
+    payload.images = content.images_of(blocks)
+    unknown = [i for i, b in enumerate(blocks) if b.type not in _KNOWN_BLOCKS or (b.type == "image" and not b.attachment)]
+    if unknown and (originals := _original_blocks(line)):
+        payload.other = [originals[i] for i in unknown if i < len(originals)]
+
+
+def _fill_result(payload: Payload, event: MessageEvent | CallEvent, line: bytes) -> None:
+    _fill_blocks(payload, content.result_of(event.data)[1], line)
+    payload.result, payload.text = payload.text or "", None
+    payload.failure = content.failure_of(event.data.error)
+    payload.meta = _data(line).get("meta")
+
+
+def _fill_compaction(payload: Payload, event: CompactionEvent) -> None:
+    data = event.data
+    payload.failure = content.failure_of(data.error)
+    if event.type.endswith(("summary", "prune")):
+        payload.text = content.text_of(content.blocks_in(data.summary)) or None
+        payload.reasoning = content.text_of(content.blocks_in(data.raw_output), "reasoning") or None
+        payload.provider, payload.model = data.provider, data.model
+        payload.replaced, payload.replaced_tokens = [], data.shadowed_token_count
+        for entry in data.shadowed_seqs or ():
+            first, last = entry if isinstance(entry, tuple) else (entry, entry)
+            payload.replaced += range(first, last + 1)[: _MOST_REPLACED - len(payload.replaced)]
+
+
+def _data(line: bytes) -> dict[str, Any]:
+    event = parse_json(line)
+    return event["data"] if isinstance(event, dict) else {}
+
+
+def _original_blocks(line: bytes) -> list[Any]:
+    """A message's blocks with all their fields, which the typed events drop."""
+    data = _data(line)
+    match (data.get("message") or data).get("content"):
+        case [{"type": "tool-result", "content": list(blocks)}, *_] | list(blocks):
+            return blocks
+    return []

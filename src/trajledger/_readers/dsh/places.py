@@ -1,0 +1,163 @@
+"""Where a session's files are: in a dsh home, beside each other, or in a ZIP export."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ..._errors import TrajledgerError
+from ..._storage.archive import Archive
+from ..._storage.files import is_inside, open_lines
+from ..._storage.lines import Lines
+from ..head import first_line
+from .header import SessionHeader, read_header
+
+MAX_IMAGE_BYTES = 64 * 2**20
+
+_GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd?|\.gz)?")
+_ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz)?")
+_IMAGE_ID = re.compile(r"sha256:([0-9a-f]{64})")
+# A file made within one tick of the folder's clock does not move its modification time again.
+_SETTLED_NS = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Found:
+    lines: Lines
+    header: SessionHeader
+    path: Path
+
+
+class Place(Protocol):
+    def sessions(self) -> list[Found]: ...
+
+    def image(self, image_id: str) -> bytes | None: ...
+
+
+def newest_generation(names: Iterable[str]) -> str | None:
+    """Continuing a session in a newer dsh writes a second file and keeps the first."""
+    matches = [match for name in names if (match := _GENERATION.fullmatch(name))]
+    return max(matches, key=lambda m: (int(m[1] or 0), m[0].endswith(".zstd")))[0] if matches else None
+
+
+def log_in(folder: Path) -> Path | None:
+    name = newest_generation(entry.name for entry in _entries(folder))
+    return folder / name if name else None
+
+
+def logs_below(folder: Path) -> list[Found]:
+    """The logs of a session folder, a project folder, `sessions`, a home, or a folder of copied logs."""
+    if own := log_in(folder):
+        paths: Iterable[Path | None] = [own]
+    else:
+        root = folder / "sessions" if (folder / "sessions").is_dir() else folder
+        below = list(_folders(root))
+        paths = [log_in(inner) for outer in below for inner in ([outer] if log_in(outer) else _folders(outer))]
+        paths = [*paths, *(Path(entry) for entry in _entries(folder) if _ANY_LOG.fullmatch(entry.name))]
+    return [found for path in paths if path and (found := _found(path))]
+
+
+class Surroundings:
+    """The folders around one log. Nothing but session logs and attachments is ever opened."""
+
+    def __init__(self, log: Path) -> None:
+        self._folder = log.parent
+        project = self._folder.parent
+        self._in_session_folder = _GENERATION.fullmatch(log.name) is not None
+        self._home = project.parent.parent if project.parent.name == "sessions" else None
+        self._found: dict[Path, Found] = {}
+        # Each folder's sub-folders that have no log yet, while its modification time stands.
+        self._waiting: dict[Path, tuple[int, list[Path]]] = {}
+
+    def sessions(self) -> list[Found]:
+        for parent, root in self._parents():
+            for folder in self._unread_folders(parent):
+                path = log_in(folder)
+                if path and is_inside(path, root) and (found := _found(path)):
+                    self._found[folder] = found
+        return list(self._found.values())
+
+    def image(self, image_id: str) -> bytes | None:
+        if not (match := _IMAGE_ID.fullmatch(image_id)):
+            return None
+        digest = match[1]
+        # An unpacked export keeps them in `media`.
+        places = [(self._folder, path) for path in sorted((self._folder / "media").glob(f"sha256?{digest}.*"))]
+        if self._home:
+            places.append((self._home / "attachments", self._home / "attachments/v1/objects" / digest[:2] / digest))
+        for root, path in places:
+            if path.is_file() and is_inside(path, root) and path.stat().st_size <= MAX_IMAGE_BYTES:
+                return path.read_bytes()
+        return None
+
+    def _parents(self) -> Iterator[tuple[Path, Path]]:
+        """Folders that hold session folders, each with the root that links must stay in."""
+        yield self._folder / "subagents", self._folder
+        if self._home:
+            # A sub-agent with a working directory of its own is filed under another project.
+            sessions = self._home / "sessions"
+            yield from ((project, sessions) for project in _folders(sessions))
+        elif self._in_session_folder:
+            yield self._folder.parent, self._folder.parent
+
+    def _unread_folders(self, parent: Path) -> list[Path]:
+        try:
+            modified = parent.stat().st_mtime_ns
+        except OSError:
+            return []
+        listed_at, waiting = self._waiting.get(parent, (None, []))
+        if listed_at != modified or time.time_ns() - modified < _SETTLED_NS:
+            waiting = [folder for folder in _folders(parent) if folder != self._folder]
+        waiting = [folder for folder in waiting if folder not in self._found]
+        self._waiting[parent] = modified, waiting
+        return waiting
+
+
+class Export:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        folders: dict[str, list[str]] = {}
+        for member in archive.sizes:
+            folder, slash, name = member.rpartition("/")
+            folders.setdefault(folder + slash, []).append(name)
+        members = [folder + newest for folder, names in folders.items() if (newest := newest_generation(names))]
+        self._found = [
+            Found(lines, header, archive.path)
+            for member in members or filter(_ANY_LOG.fullmatch, archive.sizes)
+            if (header := read_header(first_line(lines := archive.lines(member))))
+        ]
+
+    def sessions(self) -> list[Found]:
+        return self._found
+
+    def image(self, image_id: str) -> bytes | None:
+        match = _IMAGE_ID.fullmatch(image_id)
+        for member, size in self._archive.sizes.items():
+            if match and match[1] in member.rpartition("/")[2] and size <= MAX_IMAGE_BYTES:
+                return self._archive.read(member)
+        return None
+
+
+def _found(path: Path) -> Found | None:
+    """None for what is not a log, or not yet: a sub-agent that is needed and unreadable is reported missing."""
+    try:
+        lines = open_lines(path) if path.is_file() else None
+        header = lines and read_header(first_line(lines))
+    except TrajledgerError:
+        return None
+    return Found(lines, header, path) if lines and header else None
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
+
+
+def _folders(folder: Path) -> Iterator[Path]:
+    return (Path(entry) for entry in _entries(folder) if entry.is_dir(follow_symlinks=False))

@@ -1,0 +1,147 @@
+"""One step is one request, whatever the number of attempts, and at most one reply."""
+
+from ..._model.entities import PreviewOf, Record, Request, Status, elapsed
+from ..._model.payload import Failure
+from ..._model.text import PREVIEW_CHARS, preview
+from .attempts import Attempts
+from .content import blocks_of, failure_in, images_of, reply_preview, source_of
+from .cursor import Cursor
+from .events import Block, ChunkEvent, MessageEvent, Reason, RetryEvent, Source
+from .prompts import Prompts
+
+
+class Step:
+    def __init__(self, cursor: Cursor, prompts: Prompts, start: float | None) -> None:
+        self.turn, self.number = cursor.turn, cursor.step
+        self.key = cursor.key("request/")
+        self.inherited = cursor.inherited
+        self.blocks: list[Block] | None = None
+        self._cursor, self._builder, self._prompts = cursor, cursor.builder, prompts
+        self._reply_key = cursor.key("reply/")
+        self._seq, self._start = cursor.seq, start
+        self._first_line = self._last_line = cursor.builder.position
+        self._attempts = Attempts(start, keep_chars=2 * PREVIEW_CHARS)
+        self._status: Status = "unfinished"
+        self._failure: Failure | None = None
+        self._end: float | None = None
+        self._closed_at: float | None = None
+        self._source = Source()
+        self._reply_seq: int | None = None
+        self._has_reply = False
+        self._in_force, self._route = prompts.in_force, prompts.route
+        self._changed = True
+        self.flush()
+
+    def touch(self) -> None:
+        """The current line is part of the request."""
+        if self.blocks is None:
+            self._last_line, self._changed = self._builder.position, True
+            self._in_force, self._route = self._prompts.in_force, self._prompts.route
+
+    def chunk(self, event: ChunkEvent) -> None:
+        self.touch()
+        self._attempts.chunk(event)
+        if self._attempts.has_token and not self._has_reply:
+            self._show_reply()
+
+    def attempt(self, event: MessageEvent) -> None:
+        self.touch()
+        self._attempts.attempt(event.data, event.time)
+
+    def retry(self, event: RetryEvent) -> None:
+        self.touch()
+        self._attempts.retry(event)
+
+    def message(self, event: MessageEvent) -> None:
+        self.touch()
+        self._attempts.message(event.data, event.time)
+        self.blocks, self._source = blocks_of(event.data), source_of(event.data)
+        self._finish(self._attempts.last.status, event.time, None)
+        self._show_reply()
+
+    def end(self, time: float | None) -> None:
+        self._closed_at, last = time, self._attempts.last
+        # With a retry announced, the step was cancelled or crashed: the turn's end will say which.
+        if self._status == "unfinished" and last.status == "error" and last.retry_delay_ms is None:
+            self.touch()
+            self._finish("error", last.end, last.failure or Failure())
+            self._show_reply()
+
+    def end_turn(self, reason: Reason, time: float | None) -> None:
+        if self._status != "unfinished" or reason.kind not in ("error", "aborted", "disposed"):
+            return
+        self.touch()
+        end = time if self._closed_at is None else self._closed_at
+        if reason.kind == "error":
+            self._finish("error", end, failure_in(reason))
+            self._show_reply()
+        else:
+            self._finish("cancelled", end, None)
+
+    def inherit(self) -> None:
+        self.inherited = self._changed = True
+
+    def flush(self) -> None:
+        if not self._changed:
+            return
+        self._changed, attempts = False, self._attempts
+        request = Request(
+            key=self.key,
+            agent=self._builder.agent,
+            turn=self.turn,
+            step=self.number,
+            seq=self._seq,
+            provider=self._source.provider or self._route.provider,
+            model=self._source.model or self._route.model,
+            status=self._status,
+            stop_reason=attempts.stop_reason,
+            hit_token_limit=attempts.stop_reason == "max-tokens",
+            error=None if self._failure is None else preview(str(self._failure)) or None,
+            attempts=len(attempts.all),
+            start=self._start,
+            end=self._end,
+            first_token=attempts.first_token,
+            usage=attempts.usage,
+            inherited=self.inherited,
+            result=self._reply_key if self._has_reply else None,
+            lines=(self._first_line, self._last_line),
+            note=self._in_force,
+        )
+        self._builder.put_request(request)
+        if self._has_reply:
+            self._builder.add(self._reply(request))
+
+    def _finish(self, status: Status, end: float | None, failure: Failure | None) -> None:
+        self._status, self._failure = status, failure
+        self._end = self._builder.checked_end(self._start, end)
+
+    def _show_reply(self) -> None:
+        """Flushing now gives the reply its place in event order."""
+        self._has_reply, self._reply_seq, self._changed = True, self._cursor.seq, True
+        self.flush()
+
+    def _reply(self, request: Request) -> Record:
+        blocks = self._attempts.streamed() if self.blocks is None else self.blocks
+        preview_of: PreviewOf | None
+        text, preview_of = (request.error or "", "failure") if self._failure else reply_preview(blocks)
+        can_split = request.decode_ms is not None and elapsed(request.start, request.first_token) is not None
+        return Record(
+            key=self._reply_key,
+            agent=request.agent,
+            kind="assistant",
+            turn=self.turn,
+            step=self.number,
+            seq=self._reply_seq,
+            request=self.key,
+            preview=text,
+            preview_of=preview_of,
+            images=len(images_of(blocks)),
+            status=self._status,
+            start=self._start if self._start is not None else self._end,
+            end=self._end if self._start is not None else None,
+            first_token=request.first_token if can_split else None,
+            inherited=self.inherited,
+            message_seq=None if self.blocks is None else self._reply_seq,
+            lines=request.lines,
+            note=self._in_force,
+        )

@@ -1,0 +1,69 @@
+"""One agent's file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from ..._model.builder import Builder
+from ..._model.entities import Record, Request
+from ..._model.payload import Attempt, Payload, Setup
+from ..._storage.lines import Lines
+from .events import read_event
+from .header import SessionHeader
+from .pages import Pages
+from .parser import DshParser
+from .payloads import raw_text, record_payload, step_payload, texts_of
+from .prompts import InForce
+from .setups import read_setup
+
+_LONGEST_BOUNDARY = 1000
+
+
+class DshStream:
+    def __init__(self, lines: Lines, header: SessionHeader, agent: str, parent: str | None) -> None:
+        self.lines, self.agent, self.parent, self.created = lines, agent, parent, header.created_at
+        self._header = header
+        self._pages = Pages()
+
+    def starts_page(self, line: bytes) -> bool:
+        event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
+        # Without sequence numbers, keys count from the top of the file.
+        return event is not None and event.type in ("turn/start", "step/start") and event.seq is not None
+
+    def parser(self, builder: Builder, start: int, stop: int | None) -> DshParser:
+        return DshParser(builder, self._header, self._pages, start, stop)
+
+    def payload(self, entity: Record | Request) -> Payload:
+        kind = entity.kind if isinstance(entity, Record) else entity.purpose
+        if kind in ("assistant", "generate"):
+            payload = step_payload(entity, (line for _, line in self.lines.read(*entity.lines)))
+        elif kind in ("event", "system"):
+            payload = Payload(raw=[raw_text(self.lines.line_at(position)) for position in entity.lines])
+        else:
+            payload = record_payload(map(self.lines.line_at, entity.lines))
+        if kind == "compaction":
+            payload.attempts = [Attempt(entity.start, entity.end, None, entity.status, payload.failure)]
+        if kind == "context" and payload.result is not None:
+            payload.text, payload.result = payload.result, None
+        match entity.note:
+            case (InForce() as before, InForce() as after) if kind == "system":
+                payload.setup = self._setup(after)
+                is_first = self._pages.completed(before) == InForce(0)
+                payload.previous_setup = None if is_first else self._setup(before)
+            case (InForce() as in_force, str() | None as declared_arguments):
+                payload.setup, payload.arguments = self._setup(in_force), declared_arguments
+            case InForce() as in_force:
+                payload.setup = self._setup(in_force)
+        return payload
+
+    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
+        lines = self.lines.lines_at(chain.from_iterable(record.lines for record in records))
+        for record in records:
+            if record.kind == "assistant" and record.message_seq is None:
+                payload = step_payload(record, (line for _, line in self.lines.read(*record.lines)))
+                yield payload.text or "", payload.reasoning or "", str(payload.failure or "")
+            else:
+                own = record.lines[-1:] if record.kind == "assistant" else record.lines
+                yield chain.from_iterable(texts_of(read_event(lines.get(at, b""))) for at in own)
+
+    def _setup(self, in_force: InForce) -> Setup:
+        return read_setup(self.lines, self._pages.completed(in_force))

@@ -1,0 +1,55 @@
+"""Finds the reader for a path."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+
+from .._errors import TrajledgerError
+from .._model.text import parse_json
+from .._storage.archive import Archive
+from .._storage.files import is_zip, open_lines
+from .._storage.lines import Damage, Lines, stamp_of
+from .base import Log, Reader
+from .dsh.reader import DshReader
+from .head import head_of
+
+READERS: tuple[Reader, ...] = (DshReader(),)
+
+
+def open_log(path: Path, session: str | None) -> Log:
+    stamp_of(path)
+    if path.is_dir():
+        log = _first(lambda reader: reader.open_folder(path, session))
+        cause = "is a folder with no session log in it"
+    elif not path.is_file():
+        log, cause = None, "is not a regular file"
+    elif is_zip(path):
+        archive = Archive(path)
+        log = _first(lambda reader: reader.open_archive(archive, session))
+        cause = "is a ZIP file with no session log in it"
+    else:
+        lines = open_lines(path)
+        head = head_of(lines)
+        log = _first(lambda reader: reader.open_file(path, lines, head, session))
+        cause = "" if log else _why_unknown(lines, head)
+    if log is None:
+        formats = ", ".join(reader.name for reader in READERS)
+        raise TrajledgerError(f"{path} {cause}. Pass a log of a format that trajledger reads: {formats}.")
+    return log
+
+
+def _first(attempt: Callable[[Reader], Log | None]) -> Log | None:
+    return next((log for reader in READERS if (log := attempt(reader))), None)
+
+
+def _why_unknown(lines: Lines, head: list[bytes]) -> str:
+    if not head:
+        first = next(lines.batches(0), None)
+        return f"has no readable line: {first.cause}" if isinstance(first, Damage) else "is empty"
+    if head[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "is UTF-16 text, not UTF-8 JSON: save it as UTF-8"
+    if any(isinstance(parse_json(line), dict) for line in head):
+        return "holds JSON lines of an unknown format"
+    if head[0].lstrip().startswith((b"{", b"[")):
+        return "does not start with a whole JSON object on one line: it is cut short, reformatted or unknown"
+    return "is not UTF-8 JSON lines"

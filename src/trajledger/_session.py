@@ -1,0 +1,128 @@
+"""The public face of a session."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+
+from ._errors import OptionError
+from ._model.text import preview
+from ._readers.registry import open_log
+from ._store.details import detail_of
+from ._store.store import Store
+from ._store.whole import Whole
+
+if TYPE_CHECKING:
+    from ._view.options import TimeLike
+    from ._widget.view import View
+
+
+def open(path: str | os.PathLike[str], *, session: str | None = None) -> "Session":
+    """Open a session log, its folder or a ZIP export. The format is found from the content.
+
+    Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
+    """
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
+    if session is not None and not isinstance(session, str):
+        raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
+    resolved = Path(os.path.realpath(Path(path).expanduser()))
+    return Session(Store(partial(open_log, resolved, session)))
+
+
+def demo() -> "Session":
+    """A bundled, synthetic session."""
+    return open(Path(__file__).parent / "_demo")
+
+
+class Session:
+    """One agent session with its sub-agents. Get one from `open` or `demo`.
+
+    As a cell's last line it shows the widget. Every table and total covers the whole session, and is a copy
+    that is yours to change.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._whole = Whole(store)
+
+    @property
+    def records(self) -> pd.DataFrame:
+        """One row per ledger entry, hidden events and inherited history included."""
+        return self._whole.tables().records.copy()
+
+    @property
+    def requests(self) -> pd.DataFrame:
+        """One row per model call, with its timing and tokens."""
+        return self._whole.tables().requests.copy()
+
+    @property
+    def tools(self) -> pd.DataFrame:
+        """One row per tool, MCP or sub-tool call."""
+        return self._whole.tables().tools.copy()
+
+    @property
+    def turns(self) -> pd.DataFrame:
+        """One row per turn of one agent."""
+        return self._whole.tables().turns.copy()
+
+    @property
+    def agents(self) -> pd.DataFrame:
+        """One row per agent, the main one first."""
+        return self._whole.tables().agents.copy()
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """One row per thing that could not be read."""
+        return self._whole.tables().problems.copy()
+
+    @property
+    def complete(self) -> bool:
+        """False where the log is known to be cut short."""
+        return not any(agent.torn for agent in self._whole.snapshot().agents)
+
+    def totals(self) -> dict[str, int | None]:
+        """Requests, tokens and tool calls. A figure that the log never recorded is None."""
+        return dict(self._whole.tables().totals)
+
+    def detail(self, key: str) -> dict[str, Any]:
+        """The full payload of a record or a request, with its source events under "raw"."""
+        return detail_of(self._whole.snapshot().locate(key))
+
+    def refresh(self) -> None:
+        """Read what was appended to the log. A file that was replaced is read again."""
+        self._whole.store.refresh()
+
+    def view(
+        self,
+        *,
+        agent: str | None = None,
+        kinds: Iterable[str] | None = None,
+        query: str | None = None,
+        time_range: "tuple[TimeLike, TimeLike] | None" = None,
+        failures_only: bool = False,
+        follow: bool = False,
+        height: int = 620,
+        theme: Literal["auto", "light", "dark"] = "auto",
+        lang: Literal["en", "zh"] = "en",
+        tz: str | None = None,
+    ) -> "View":
+        """A new widget. Each argument is also a trait of the result."""
+        # Imported here so that scripts that only want tables never load the widget stack.
+        from ._widget.view import View
+
+        look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
+        filters = {"agent": agent, "kinds": kinds, "query": query, "time_range": time_range}
+        return View(self._whole, {**look, **filters, "failures_only": failures_only, "follow": follow})
+
+    def __repr__(self) -> str:
+        return f"<trajledger.Session {preview(self._whole.store.log.id)}>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self.view()._repr_mimebundle_(**options)
+
+    def _display_(self) -> "View":
+        """What marimo shows."""
+        return self.view()

@@ -1,0 +1,1 @@
+"""Lines of bytes from plain and compressed files, forwards and backwards."""

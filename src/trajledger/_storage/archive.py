@@ -1,0 +1,42 @@
+"""A ZIP file, read in place: member names never become paths."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+from typing import cast
+
+from .._errors import TrajledgerError
+from .files import decompressed
+from .limits import check_expansion
+from .lines import Lines, stamp_of
+from .unpacked import UNPACKING_ERRORS, UnpackedLines, content_of
+
+
+class Archive:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._zip() as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+        check_expansion(str(path), sum(member.file_size for member in members), stamp_of(path).size)
+        self.sizes = {m.filename: m.file_size for m in members if not m.filename.startswith("__MACOSX/")}
+
+    def lines(self, member: str) -> Lines:
+        with self._zip() as archive:
+            content = content_of(cast(BufferedIOBase, archive.open(member)))
+            return decompressed(UnpackedLines(self.path, f"{self.path}/{member}", content), self.path)
+
+    def read(self, member: str) -> bytes:
+        with self._zip() as archive:
+            return archive.read(member)
+
+    @contextmanager
+    def _zip(self) -> Iterator[zipfile.ZipFile]:
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                yield archive
+        except (*UNPACKING_ERRORS, RuntimeError, KeyError) as error:
+            raise TrajledgerError(
+                f"{self.path} cannot be read as a ZIP file ({error}). Export or download it again."
+            ) from None

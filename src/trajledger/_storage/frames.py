@@ -1,0 +1,119 @@
+"""A chain of zstd frames. A position is a frame's offset in the file, then an offset in its content."""
+
+from collections.abc import Generator, Iterator
+from typing import BinaryIO
+
+import zstandard
+
+from .limits import check_expansion
+from .lines import Damage, Line, Lines, open_bytes, stamp_of
+
+MAGIC = zstandard.FRAME_HEADER
+_INNER_BITS = 44
+# Small, because one call inflates all that it is fed.
+_FEED = 2**12
+# A frame up to this size is held back until its checksum has passed.
+_HOLD = 2**23
+_SEARCH = 2**16
+_USUAL_RATIO = 4
+
+
+class FrameLines(Lines):
+    def pieces(self, start: int) -> Iterator[Line | Damage]:
+        offset, skip = divmod(start, 1 << _INNER_BITS)
+        decompressor, first, produced = zstandard.ZstdDecompressor(), offset, 0
+        with open_bytes(self.path) as file:
+            file.seek(offset)
+            while True:
+                frame = _Frame(file, decompressor)
+                base = offset << _INNER_BITS
+                for data in frame.content():
+                    produced += len(data)
+                    check_expansion(self.name, produced, frame.end - first)
+                    cut = min(skip, len(data))
+                    if cut < len(data):
+                        yield base + cut, data[cut:]
+                    base, skip = base + len(data), skip - cut
+                if frame.fault is None:
+                    if frame.end == offset:
+                        return
+                    offset = frame.end
+                    continue
+                following = _next_frame(file, offset + 1)
+                if following is None and frame.torn_content[skip:]:
+                    yield base + skip, frame.torn_content[skip:]
+                fault = "is cut short" if following and frame.torn else frame.fault
+                yield Damage(offset << _INNER_BITS, f"the zstd frame at byte {offset} {fault}", not following)
+                if following is None:
+                    return
+                offset, skip = file.seek(following), 0
+
+    def back(self, before: int | None, budget: int) -> int | None:
+        end = stamp_of(self.path).size if before is None else before >> _INNER_BITS
+        offset = end - max(1, budget // _USUAL_RATIO)
+        if offset <= 0:
+            return 0
+        with open_bytes(self.path) as file:
+            found = _next_frame(file, offset)
+        return None if found is None else found << _INNER_BITS
+
+    def share_before(self, position: int) -> float:
+        return min(1, (position >> _INNER_BITS) / max(1, stamp_of(self.path).size))
+
+    def starts_with_a_one_line_frame(self) -> bool:
+        """True of a log written frame by frame, and false of one that was compressed afterwards."""
+        with open_bytes(self.path) as file:
+            frame = _Frame(file, zstandard.ZstdDecompressor())
+            first = next(frame.content(), b"") or frame.torn_content
+        return len(first) < _HOLD and b"\n" not in first[:-1]
+
+
+class _Frame:
+    """Decodes the frame at the file's position, and leaves the position at its end."""
+
+    def __init__(self, file: BinaryIO, decompressor: zstandard.ZstdDecompressor) -> None:
+        self._file, self._decoder = file, decompressor.decompressobj()
+        self._start = self.end = file.tell()
+        self.fault: str | None = None
+        self.torn = False
+        self.torn_content = b""
+
+    def content(self) -> Generator[bytes]:
+        parts: list[bytes] = []
+        size = 0
+        while not self._decoder.eof:
+            data = self._file.read(_FEED)
+            if not data:
+                if self.end > self._start:
+                    self.fault = "is cut short: the log was truncated, or is still being written"
+                    self.torn, self.torn_content = True, b"".join(parts)
+                return
+            try:
+                parts.append(self._decoder.decompress(data))
+            except zstandard.ZstdError as error:
+                self.fault = f"is corrupt ({str(error).rpartition(': ')[2]})"
+                return
+            self.end, size = self.end + len(data), size + len(parts[-1])
+            if size >= _HOLD and not self._decoder.eof:
+                yield b"".join(parts)
+                parts, size = [], 0
+        self.end = self._file.seek(self.end - len(self._decoder.unused_data))
+        yield b"".join(parts)
+
+
+def _next_frame(file: BinaryIO, offset: int) -> int | None:
+    """The first sound frame from `offset` on. The magic number alone can occur by chance."""
+    decompressor = zstandard.ZstdDecompressor()
+    while True:
+        file.seek(offset)
+        data = file.read(_SEARCH)
+        found = data.find(MAGIC)
+        if found < 0:
+            if len(data) < _SEARCH:
+                return None
+            offset += len(data) - len(MAGIC) + 1
+            continue
+        offset = file.seek(offset + found)
+        if next(_Frame(file, decompressor).content(), None) is not None:
+            return offset
+        offset += 1

@@ -1,0 +1,25 @@
+"""An uncompressed file. A position is a byte offset."""
+
+from collections.abc import Iterator
+
+from .lines import Damage, Line, Lines, open_bytes, stamp_of
+
+_FIRST_READ = 2**14
+_LARGEST_READ = 2**20
+
+
+class PlainLines(Lines):
+    def pieces(self, start: int) -> Iterator[Line | Damage]:
+        with open_bytes(self.path) as file:
+            file.seek(start)
+            # Small at first: most callers want one line.
+            size = _FIRST_READ
+            while data := file.read(size):
+                yield start, data
+                start, size = start + len(data), min(2 * size, _LARGEST_READ)
+
+    def back(self, before: int | None, budget: int) -> int | None:
+        return max(0, (stamp_of(self.path).size if before is None else before) - budget)
+
+    def share_before(self, position: int) -> float:
+        return position / max(1, position, stamp_of(self.path).size)

@@ -1,0 +1,65 @@
+"""What cannot be read by offset is unpacked once, to a private temporary file."""
+
+import os
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from pathlib import Path
+
+from .limits import check_expansion
+from .lines import Damage, Line, Stamp, stamp_of
+from .plain import PlainLines
+
+UNPACKING_ERRORS = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
+
+
+class UnpackedLines(PlainLines):
+    appendable = False
+
+    def __init__(self, origin: Path, name: str, content: Iterable[bytes | Damage]) -> None:
+        descriptor, scratch = tempfile.mkstemp(prefix="trajledger-")
+        super().__init__(Path(scratch), name)
+        remove = weakref.finalize(self, self.path.unlink, missing_ok=True)
+        self._origin = origin
+        self._damage: list[Damage] = []
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                packed = stamp_of(origin).size
+                for piece in content:
+                    if isinstance(piece, Damage):
+                        self._damage.append(Damage(file.tell(), piece.cause, piece.at_end))
+                    else:
+                        check_expansion(name, file.tell() + len(piece), packed)
+                        file.write(piece)
+        except BaseException:
+            remove()
+            raise
+
+    def stamp(self) -> Stamp:
+        return stamp_of(self._origin)
+
+    def pieces(self, start: int) -> Iterator[Line | Damage]:
+        pending = [damage for damage in reversed(self._damage) if damage.position >= start]
+        for piece in super().pieces(start):
+            if isinstance(piece, tuple):
+                position, data = piece
+                while pending and pending[-1].position < position + len(data):
+                    cut = pending[-1].position - position
+                    yield position, data[:cut]
+                    yield pending.pop()
+                    position, data = position + cut, data[cut:]
+                yield position, data
+        yield from reversed(pending)
+
+
+def content_of(file: BufferedIOBase) -> Iterator[bytes | Damage]:
+    """All that a gzip file or a ZIP member gives before it ends or fails."""
+    try:
+        with file:
+            while data := file.read1(2**20):
+                yield data
+    except UNPACKING_ERRORS as error:
+        yield Damage(0, f"the compressed data is cut short or corrupt ({error})", at_end=True)

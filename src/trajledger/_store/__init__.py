@@ -1,0 +1,1 @@
+"""The loaded pages of a session, and the tables and payloads made from them."""

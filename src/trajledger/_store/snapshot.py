@@ -1,0 +1,140 @@
+"""What is loaded at one moment. Immutable, so any thread may read it while the log grows."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from .._errors import TrajledgerError, UnknownKeyError
+from .._model.block import Block
+from .._model.entities import Problem, Record, Request, Spawn
+from .._model.payload import Payload
+from .._readers.base import Log, Stream
+
+
+@dataclass(frozen=True, eq=False)
+class AgentLog:
+    stream: Stream
+    title: str | None
+    label: str | None
+    blocks: tuple[Block, ...]
+    spawns: tuple[Spawn, ...]
+    children: Mapping[str, bool]
+    problems: tuple[Problem, ...]
+    torn: bool
+    whole: bool
+    loaded_share: float
+    is_intact: Callable[[], bool]
+
+    @property
+    def id(self) -> str:
+        return self.stream.agent
+
+    @property
+    def parent(self) -> str | None:
+        return self.stream.parent
+
+    def records(self) -> Iterator[Record]:
+        return (record for block in self.blocks for record in block.records)
+
+    def record(self, key: str | None) -> Record | None:
+        return next((b.records[b.index[key]] for b in reversed(self.blocks) if key and key in b.index), None)
+
+    def require_intact(self) -> None:
+        """Payloads are read by position, which would give another record's text from a rewritten file."""
+        if not self.is_intact():
+            raise TrajledgerError(f"{self.stream.lines.name} was rewritten after it was read. Refresh the session.")
+
+    @cached_property
+    def requests_before(self) -> list[int]:
+        return list(accumulate((len(block.requests) for block in self.blocks), initial=0))
+
+    @cached_property
+    def clock_after(self) -> list[float]:
+        """For each block, the latest start of any request up to its end."""
+        last = (b.columns.request_clock[-1] if b.requests else -np.inf for b in self.blocks)
+        return list(accumulate(last, max))
+
+    def requests_until(self, clock: float, inclusive: bool) -> int:
+        clock = np.nextafter(clock, np.inf) if inclusive else clock
+        at = bisect_left(self.clock_after, clock)
+        within = self.blocks[at].columns.request_clock.searchsorted(clock) if at < len(self.blocks) else 0
+        return self.requests_before[at] + int(within)
+
+
+class Located(NamedTuple):
+    agent: AgentLog
+    block_number: int
+    entity: Record | Request
+
+    @property
+    def block(self) -> Block:
+        return self.agent.blocks[self.block_number]
+
+    def payload(self) -> Payload:
+        self.agent.require_intact()
+        return self.agent.stream.payload(self.entity)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    log: Log
+    # The main agent, then each child after its parent.
+    agents: tuple[AgentLog, ...]
+    problems: tuple[Problem, ...]
+    whole: bool
+
+    @property
+    def main(self) -> AgentLog:
+        return self.agents[0]
+
+    @property
+    def title(self) -> str:
+        return self.main.title or self.main.label or self.log.id
+
+    @cached_property
+    def by_id(self) -> dict[str, AgentLog]:
+        return {agent.id: agent for agent in self.agents}
+
+    def depth(self, agent: AgentLog) -> int:
+        depth = 0
+        while agent.parent in self.by_id:
+            agent, depth = self.by_id[agent.parent], depth + 1
+        return depth
+
+    def find(self, key: str) -> Located | None:
+        for agent in self.agents:
+            if not key.startswith(agent.id):
+                continue
+            for number in reversed(range(len(agent.blocks))):
+                block = agent.blocks[number]
+                if key in block.index:
+                    return Located(agent, number, block.records[block.index[key]])
+                if key in block.request_index:
+                    return Located(agent, number, block.requests[block.request_index[key]])
+        return None
+
+    def locate(self, key: str) -> Located:
+        found = self.find(key) if isinstance(key, str) else None
+        if found is None:
+            raise UnknownKeyError(f"{self.log.main.lines.name} has no key {key!r}. Pass one from a `key` column.")
+        return found
+
+    def request_number(self, agent: AgentLog, block_number: int, index: int) -> int:
+        """A request's place, from 1, in the order of `merge_order`, found without merging anything."""
+        number = agent.requests_before[block_number] + index + 1
+        if len(self.agents) == 1:
+            return number
+        clock = agent.blocks[block_number].columns.request_clock[index]
+        clock = max(clock, agent.clock_after[block_number - 1]) if block_number else clock
+        wins_ties = True
+        for other in self.agents:
+            if other is agent:
+                wins_ties = False
+            else:
+                number += other.requests_until(clock, inclusive=wins_ties)
+        return number

@@ -1,0 +1,138 @@
+"""The tables of a whole session."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from .._model import columns
+from .._model.block import floats, merge_order
+from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Request, Turn, Usage
+from .frames import frame_of
+from .snapshot import Snapshot
+from .spawns import spawning_call
+
+Timed = TypeVar("Timed", Record, Request, "_AgentTurn")
+
+
+class Tables:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+
+    @cached_property
+    def records(self) -> pd.DataFrame:
+        # An inherited record's request is in no table.
+        requests = [None if record.inherited else record.request for record in self._records]
+        return frame_of(columns.RECORDS, self._records, request=requests)
+
+    @cached_property
+    def requests(self) -> pd.DataFrame:
+        rows = self._requests
+        tokens = {name: [getattr(r.usage, name) for r in rows] for name in TOKEN_FIELDS}
+        return frame_of(columns.REQUESTS, rows, number=range(1, len(rows) + 1), **tokens)
+
+    @cached_property
+    def tools(self) -> pd.DataFrame:
+        return frame_of(columns.TOOLS, self._calls)
+
+    @cached_property
+    def turns(self) -> pd.DataFrame:
+        streams = [
+            [_AgentTurn(agent.id, turn) for block in agent.blocks for turn in block.turns]
+            for agent in self.snapshot.agents
+        ]
+        rows = _merged(streams)
+        ids = [(row.agent, row.turn.number) for row in rows]
+        prompts = {(r.agent, r.turn): r.preview for r in reversed(self._records) if r.kind == "user"}
+        return frame_of(
+            columns.TURNS,
+            [row.turn for row in rows],
+            agent=[agent for agent, _ in ids],
+            turn=[number for _, number in ids],
+            prompt=[prompts.get(turn) for turn in ids],
+            **self._sums(ids, lambda entity: (entity.agent, entity.turn)),
+        )
+
+    @cached_property
+    def agents(self) -> pd.DataFrame:
+        agents = self.snapshot.agents
+        times = [
+            [t for r in agent.records() if r.kind != "event" and not r.inherited for t in (r.start, r.end) if t]
+            for agent in agents
+        ]
+        return frame_of(
+            columns.AGENTS,
+            agents,
+            agent=[agent.id for agent in agents],
+            label=[agent.label or (None if agent.parent else agent.title) for agent in agents],
+            spawned_by=[spawning_call(self.snapshot, agent) for agent in agents],
+            turns=[sum(len(block.turns) for block in agent.blocks) for agent in agents],
+            start=[min(own, default=None) for own in times],
+            end=[max(own, default=None) for own in times],
+            **self._sums([agent.id for agent in agents], lambda entity: entity.agent),
+        )
+
+    @cached_property
+    def problems(self) -> pd.DataFrame:
+        return frame_of(columns.PROBLEMS, self.snapshot.problems)
+
+    @cached_property
+    def totals(self) -> dict[str, int | None]:
+        sums = {name: values[0] for name, values in self._sums([None], lambda _: None).items()}
+        return {
+            **{name: sums[name] for name in ("requests", *TOKEN_FIELDS, "tool_calls", "tool_errors")},
+            "agents": len({request.agent for request in self._requests}),
+            "requests_without_usage": sum(request.usage == NO_USAGE for request in self._requests),
+        }
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        return _merged([list(agent.records()) for agent in self.snapshot.agents])
+
+    @cached_property
+    def _requests(self) -> list[Request]:
+        return _merged([[r for block in agent.blocks for r in block.requests] for agent in self.snapshot.agents])
+
+    @cached_property
+    def _calls(self) -> list[Record]:
+        return [record for record in self._records if record.kind in CALL_KINDS and not record.inherited]
+
+    def _sums(self, ids: Sequence[Hashable], id_of: Callable[[Any], Hashable]) -> dict[str, list[int | None]]:
+        """Counts and token sums, as one column each, with a row for each of `ids`."""
+        usages: dict[Hashable, list[Usage]] = {group: [] for group in ids}
+        failures: dict[Hashable, list[bool]] = {group: [] for group in ids}
+        for request in self._requests:
+            usages.get(id_of(request), []).append(request.usage)
+        for call in self._calls:
+            if call.kind != "subtool":
+                failures.get(id_of(call), []).append(call.status == "error")
+        return {
+            "requests": [len(usages[group]) for group in ids],
+            "tool_calls": [len(failures[group]) for group in ids],
+            "tool_errors": [sum(failures[group]) for group in ids],
+            **{name: [_total(getattr(u, name) for u in usages[group]) for group in ids] for name in TOKEN_FIELDS},
+        }
+
+
+@dataclass
+class _AgentTurn:
+    agent: str
+    turn: Turn
+
+    @property
+    def start(self) -> float | None:
+        return self.turn.start
+
+
+def _total(values: Iterable[int | None]) -> int | None:
+    recorded = [value for value in values if value is not None]
+    return sum(recorded) if recorded else None
+
+
+def _merged(streams: list[list[Timed]]) -> list[Timed]:
+    if len(streams) == 1:
+        return streams[0]
+    rows = [row for stream in streams for row in stream]
+    return [rows[i] for i in merge_order([floats(row.start for row in stream) for stream in streams]).tolist()]

@@ -1,0 +1,106 @@
+"""The loaded pages of one stream.
+
+Pages read tail first are parsed apart, each without the history before it. Once the start of the file is wanted,
+one pass from the top replaces them all, so that a finished table never depends on how the file was paged.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import chain
+
+from .._model.entities import Problem
+from .._readers.base import Stream
+from .segment import Segment
+from .snapshot import AgentLog
+
+OnShare = Callable[[float], None]
+
+
+class Track:
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self._segments: list[Segment] = []
+        self._stamp = stream.lines.stamp()
+        self._log: AgentLog | None = None
+
+    @property
+    def whole(self) -> bool:
+        return bool(self._segments) and self._segments[0].start == 0
+
+    def load_older(self, page_bytes: int, on_share: OnShare) -> None:
+        before = self._segments[0].start if self._segments else None
+        self._load(self._page_start(before, page_bytes), before, on_share)
+
+    def load_all(self, on_share: OnShare) -> None:
+        self._load(0, None, on_share)
+
+    def has_changed(self) -> bool:
+        return self.stream.lines.stamp() != self._stamp
+
+    def is_intact(self) -> bool:
+        """Whether the file still holds what was read from it."""
+        then, now = self._stamp, self.stream.lines.stamp()
+        if now == then:
+            return True
+        rewritten = now.inode != then.inode or now.size == then.size
+        return self.stream.lines.appendable and not rewritten and self._segments[-1].is_intact()
+
+    def read_appended(self) -> None:
+        # Stamped first, so that what is written during the read shows as a change.
+        self._stamp, self._log = self.stream.lines.stamp(), None
+        try:
+            self._segments[-1].read(lambda _: None)
+        except BaseException:
+            # An interrupt leaves the parser in the middle of a line, and only reading again is safe.
+            self._stamp = self._stamp._replace(inode=-1)
+            raise
+
+    def published(self) -> AgentLog:
+        self._log = self._log or self._publish()
+        return self._log
+
+    def _load(self, start: int, stop: int | None, on_share: OnShare) -> None:
+        if self.whole:
+            return
+        stop = stop if start else None
+        stamp = self.stream.lines.stamp()
+        segment = Segment(self.stream, start, stop)
+        segment.read(partial(self._report, on_share) if start == 0 else lambda _: None)
+        if stop is None:
+            self._segments = [segment]
+            self._stamp = stamp if self.stream.lines.appendable else self._stamp
+        else:
+            self._segments.insert(0, segment)
+        self._log = None
+
+    def _report(self, on_share: OnShare, position: int) -> None:
+        on_share(self.stream.lines.share_before(position))
+
+    def _page_start(self, before: int | None, budget: int) -> int:
+        lines = self.stream.lines
+        while (probe := lines.back(before, budget)) != 0:
+            if probe is not None:
+                for position, line in lines.read(probe, None if before is None else before - 1):
+                    # The probe may have landed inside a line.
+                    if position > probe and self.stream.starts_page(line):
+                        return position
+            budget *= 2
+        return 0
+
+    def _publish(self) -> AgentLog:
+        builders = [segment.builder for segment in self._segments]
+        torn = self._segments[-1].torn
+        problems: list[Problem] = [*chain.from_iterable(b.problems.values() for b in builders)]
+        return AgentLog(
+            stream=self.stream,
+            title=next((b.title for b in reversed(builders) if b.title), None),
+            label=next((b.label for b in builders if b.label), None),
+            blocks=tuple(block for b in builders for block in b.blocks() if block.records or block.requests),
+            spawns=tuple(chain.from_iterable(b.spawns.values() for b in builders)),
+            children={child: has_log for b in builders for child, has_log in b.children.items()},
+            problems=(*problems, torn) if torn else tuple(problems),
+            torn=torn is not None,
+            whole=self.whole,
+            loaded_share=1 - self.stream.lines.share_before(self._segments[0].start),
+            is_intact=self.is_intact,
+        )

@@ -1,0 +1,90 @@
+"""Answers the browser's calls. Each method is named after its call in `protocol.CALLS`."""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from .._errors import TrajledgerError
+from .._model.entities import Problem
+from . import protocol
+from .controller import Controller, Display
+from .images import data_url
+from .inspection import Inspection
+from .overview_spec import overview_spec
+from .strips import key_of, strips
+
+_MOST_PROBLEMS = 1000
+
+
+class Answers:
+    def __init__(self, controller: Controller, display: Display) -> None:
+        self._controller, self._display = controller, display
+
+    def reply(self, message: dict[str, Any]) -> dict[str, Any]:
+        """Never raises: the browser would wait for ever, and nobody would see the exception."""
+        try:
+            op = message["op"]
+            arguments = msgspec.convert(message.get("args"), protocol.CALLS[op][0])
+            return {"id": message["id"], "json": msgspec.json.encode(getattr(self, op)(arguments)).decode()}
+        except Exception as error:
+            cause = str(error) if isinstance(error, TrajledgerError) else f"{type(error).__name__}: {error}"
+            return {"id": message.get("id"), "error": cause}
+
+    def window(self, viewport: protocol.Viewport) -> protocol.Window:
+        return self._controller.window(viewport)
+
+    def update(self, call: protocol.UpdateCall) -> None:
+        changes = {name: value for name, value in asdict(call.change).items() if value is not msgspec.UNSET}
+        self._controller.change(changes, call.viewport)
+
+    def fold(self, call: protocol.FoldCall) -> None:
+        self._controller.fold(call.fold, call.viewport)
+
+    def reveal(self, call: protocol.RevealCall) -> None:
+        """A link leaves the filters alone. A bar is outside them, and asks to see its row."""
+        if isinstance(call.target, str):
+            self._controller.reveal(call.target)
+        elif key := key_of(self._controller.layout.snapshot, call.target):
+            self._controller.reveal(key, lift_filters=True)
+
+    def step(self, call: protocol.StepCall) -> None:
+        layout, selected = self._controller.layout, self._controller.state.selected
+        if count := layout.totals.records:
+            rank = layout.rank_of(layout.snapshot.find(selected) if selected else None)
+            start = rank if rank is not None else -1 if call.by > 0 else 0
+            self._controller.reveal(layout.kept_record((start + call.by) % count).key)
+
+    def load(self, call: protocol.LoadCall) -> None:
+        store = self._controller.store
+        self._controller.awaiting = call.viewport
+        try:
+            if call.what == "appended":
+                store.refresh()
+                self._controller.report(None)
+            else:
+                (store.older if call.what == "older" else store.whole)(self._on_load)
+        finally:
+            self._controller.awaiting = None
+            self._display.show_progress(None)
+
+    def strips(self, call: protocol.StripsCall) -> list[protocol.Strip]:
+        return strips(self._controller.layout.snapshot, set(call.ids))
+
+    def spec(self, _: None) -> str:
+        return overview_spec()
+
+    def problems(self, _: None) -> tuple[Problem, ...]:
+        return self._controller.layout.snapshot.problems[:_MOST_PROBLEMS]
+
+    def detail(self, call: protocol.DetailCall) -> protocol.Detail:
+        return Inspection(self._controller.layout.snapshot, call.key).detail
+
+    def text(self, call: protocol.TextCall) -> str:
+        return Inspection(self._controller.layout.snapshot, call.key).texts.whole[call.path]
+
+    def image(self, call: protocol.ImageCall) -> str | None:
+        return data_url(self._controller.layout.snapshot.log.image(call.id))
+
+    def _on_load(self, share: float) -> None:
+        self._display.show_progress(protocol.Progress("load", share))

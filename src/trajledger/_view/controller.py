@@ -1,0 +1,189 @@
+"""One view's state. Every change, from Python, the browser or the log, ends in a new frame."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from .._errors import TrajledgerError
+from .._store.snapshot import Snapshot
+from .._store.store import Store
+from .frames import frame_of
+from .layout import Layout
+from .protocol import Align, Fold, Frame, Progress, Reveal, Strip, Viewport, Window
+from .revealing import one_fold_less, with_agent, without_hiding_filters
+from .state import ALL_AGENTS, ViewState
+from .strips import strips
+from .windows import window, window_at
+
+# Marks sent unasked, so that the Overview is drawn while the kernel is busy. The browser asks for the rest.
+_MOST_PUSHED_MARKS = 12_000
+_ROW_PIXELS, _SPARE_ROWS = 28, 80
+
+
+class Display(Protocol):
+    def show_frame(self, frame: Frame, changed_strips: list[Strip]) -> None:
+        """Called with the controller's lock held, so that frames arrive in order."""
+
+    def show_progress(self, progress: Progress | None) -> None: ...
+
+    def state_changed(self, old: ViewState, new: ViewState) -> None:
+        """Called with no lock held, since it may run a user's observers."""
+
+
+class _Target(NamedTuple):
+    """Where the ledger was last told to scroll: to an entity, or else to one end."""
+
+    serial: int
+    key: str | None
+    align: Align
+
+
+class Controller:
+    def __init__(self, store: Store, state: ViewState, display: Display) -> None:
+        self.store, self.state, self._display = store, state, display
+        self._lock = threading.RLock()
+        self._layout = Layout(store.loaded(), state.filters, state.folds)
+        self._revision = 1
+        self._target = _Target(1, None, "start" if state.filters.narrows and not state.follow else "end")
+        self._error: str | None = None
+        self._pushed: set[tuple[int, int]] = set()
+        self._closed = False
+        # Where the browser will be looking when the pages that it asked for arrive.
+        self.awaiting: Viewport | None = None
+        self._publish(None)
+        store.subscribe(self._log_changed)
+
+    @property
+    def layout(self) -> Layout:
+        with self._lock:
+            return self._layout
+
+    def current_layout(self) -> Layout:
+        """For Python, which also asks a closed view, and must not get stale rows in place of an error."""
+        if self.layout.snapshot is not self.store.loaded():
+            self._transact(lambda: self._adopt(self.state), None)
+        return self.layout
+
+    def window(self, viewport: Viewport) -> Window:
+        with self._lock:
+            layout, revision = self._layout, self._revision
+        return window_at(layout, revision, viewport)
+
+    def change(self, changes: dict[str, Any], viewport: Viewport | None = None) -> None:
+        def work() -> None:
+            before = self.state.filters
+            self._adopt(self.state.changed(changes))
+            if self.state.filters != before:
+                self._aim_after_filtering()
+            elif changes.get("follow"):
+                self._aim(None, "end")
+
+        self._transact(work, viewport)
+
+    def fold(self, fold: Fold, viewport: Viewport | None) -> None:
+        self._transact(lambda: self._adopt(replace(self.state, folds=self.state.folds.with_fold(fold))), viewport)
+
+    def reveal(self, key: str, lift_filters: bool = False) -> None:
+        def work() -> None:
+            found = self._layout.snapshot.locate(key)
+            filters = without_hiding_filters(self._layout, found) if lift_filters else self.state.filters
+            self._adopt(replace(self.state, selected=key, filters=with_agent(filters, found)))
+            found = self._layout.snapshot.locate(key)
+            while folds := one_fold_less(self._layout, found):
+                self._adopt(replace(self.state, folds=folds))
+                found = self._layout.snapshot.locate(key)
+            if self._keeps(key):
+                self._aim(key, "nearest")
+
+        self._transact(work, None)
+
+    def report(self, error: str | None) -> None:
+        with self._lock:
+            if error != self._error:
+                self._error = error
+                self._publish(None)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def _log_changed(self) -> None:
+        if self._closed:
+            return
+        viewport, self.awaiting = self.awaiting, None
+        try:
+            self._transact(lambda: self._adopt(self.state), viewport, at_tail=self.state.follow)
+        except TrajledgerError as error:
+            self.report(str(error))
+
+    def _transact(self, work: Callable[[], None], viewport: Viewport | None, at_tail: bool = False) -> None:
+        with self._lock:
+            old, target = self.state, self._target
+            work()
+            new = self.state
+            self._publish(viewport if target is self._target else None, at_tail)
+        self._display.state_changed(old, new)
+
+    def _adopt(self, state: ViewState) -> None:
+        snapshot, layout = self.store.loaded(), self._layout
+        if snapshot is not layout.snapshot:
+            state = _still_valid(state, snapshot)
+        if snapshot is not layout.snapshot or (state.filters, state.folds) != (layout.filters, layout.folds):
+            try:
+                self._layout = Layout(snapshot, state.filters, state.folds, layout, self._on_search)
+            finally:
+                if state.filters.query:
+                    self._display.show_progress(None)
+            self._revision += 1
+            self._error = None
+        self.state = state
+
+    def _on_search(self, share: float) -> None:
+        self._display.show_progress(Progress("search", share))
+
+    def _keeps(self, key: str | None) -> bool:
+        found = self._layout.snapshot.find(key) if key else None
+        place = self._layout.place(found) if found else None
+        return place is not None and place[2]
+
+    def _aim_after_filtering(self) -> None:
+        if self._keeps(self.state.selected):
+            self._aim(self.state.selected, "nearest")
+        else:
+            self._aim(None, "start" if self.state.filters.narrows and not self.state.follow else "end")
+
+    def _aim(self, key: str | None, align: Align) -> None:
+        self._target = _Target(self._target.serial + 1, key, align)
+
+    def _publish(self, viewport: Viewport | None, at_tail: bool = False) -> None:
+        layout, target = self._layout, self._target
+        found = layout.snapshot.find(target.key) if target.key else None
+        index = layout.index_of(found) if found else None
+        if index is None:
+            index = 0 if target.align == "start" else max(0, layout.total - 1)
+        count = self.state.look.height // _ROW_PIXELS + _SPARE_ROWS
+        if viewport:
+            rows = window_at(layout, self._revision, viewport)
+        else:
+            rows = window(layout, self._revision, layout.total if at_tail else index - count // 2, count)
+        frame = frame_of(layout, self.state, rows, Reveal(target.serial, index, target.align), self._error)
+        self._display.show_frame(frame, self._changed_strips(frame))
+
+    def _changed_strips(self, frame: Frame) -> list[Strip]:
+        ids, marks = set(), 0
+        for info in reversed(frame.strips):
+            if (info.id, info.version) not in self._pushed and marks < _MOST_PUSHED_MARKS:
+                ids.add(info.id)
+                marks += info.count
+        self._pushed = {(info.id, info.version) for info in frame.strips}
+        return strips(self._layout.snapshot, ids) if ids else []
+
+
+def _still_valid(state: ViewState, snapshot: Snapshot) -> ViewState:
+    """A log that was replaced may no longer hold the selection or the agent."""
+    if state.selected and not snapshot.find(state.selected):
+        state = replace(state, selected=None)
+    if state.filters.agent not in (ALL_AGENTS, *snapshot.by_id):
+        state = replace(state, filters=replace(state.filters, agent=snapshot.main.id))
+    return state

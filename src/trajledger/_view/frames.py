@@ -1,0 +1,39 @@
+"""Everything that the browser needs to draw a view, apart from marks and payloads."""
+
+from .._model.entities import VISIBLE_KINDS
+from .._model.text import preview
+from .._store.snapshot import AgentLog, Snapshot
+from .layout import Layout
+from .protocol import AgentInfo, Frame, History, Reveal, Window
+from .state import ViewState
+from .strips import mark_of, strip_infos
+
+
+def frame_of(layout: Layout, state: ViewState, window: Window, reveal: Reveal | None, error: str | None) -> Frame:
+    snapshot = layout.snapshot
+    kinds = set().union(*(block.columns.kinds for agent in snapshot.agents for block in agent.blocks))
+    selected = snapshot.find(state.selected) if state.selected else None
+    rank = layout.rank_of(selected) if state.filters.query else None
+    return Frame(
+        revision=window.revision,
+        title=preview(snapshot.title),
+        controls=state.controls(),
+        look=state.look,
+        agents=[agent_info(snapshot, agent) for agent in snapshot.agents],
+        kinds=[kind for kind in VISIBLE_KINDS if kind in kinds],
+        has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
+        totals=layout.totals,
+        problems=len(snapshot.problems),
+        history=History(snapshot.whole, min(agent.loaded_share for agent in snapshot.agents)),
+        window=window,
+        reveal=reveal,
+        strips=strip_infos(snapshot),
+        selected_mark=mark_of(selected) if selected else None,
+        selected_hit=None if rank is None else rank + 1,
+        error=error,
+    )
+
+
+def agent_info(snapshot: Snapshot, agent: AgentLog) -> AgentInfo:
+    label = preview(agent.label) if agent.parent and agent.label else None
+    return AgentInfo(agent.id, label, agent.parent, snapshot.depth(agent))

@@ -1,0 +1,41 @@
+"""Links between a reply, its calls, their sub-calls, the request and sub-agents."""
+
+from .._model.entities import CALL_KINDS, Record, Request
+from .._store.snapshot import Located, Snapshot
+from .._store.spawns import spawned_by_call, spawning_call
+from .protocol import Link, Links
+
+
+def record_link(record: Record) -> Link:
+    return Link(record.key, record.kind, None, record.name, record.preview, record.status)
+
+
+def links_of(snapshot: Snapshot, found: Located) -> Links:
+    block, entity = found.block, found.entity
+    request_key = entity.key if isinstance(entity, Request) else entity.request
+    siblings = [record for record in block.records if request_key and record.request == request_key]
+    calls = [record for record in siblings if record.kind in CALL_KINDS and record.depth == 0]
+    reply = next((record for record in siblings if record.kind == "assistant"), None)
+    spawner = snapshot.find(spawning_call(snapshot, found.agent) or "")
+    links = Links([], spawned_by=_optional(spawner and spawner.entity))
+    if isinstance(entity, Request):
+        links.children = [record_link(call) for call in calls]
+        links.result = _optional(next((r for r in siblings if r.key == entity.result), None))
+        links.prompt_change = _optional(next((r for r in reversed(siblings) if r.kind == "system"), None))
+        return links
+    if (index := block.request_index.get(request_key or "")) is not None:
+        request, number = block.requests[index], snapshot.request_number(found.agent, found.block_number, index)
+        links.request = Link(request.key, "request", number, request.model, "", request.status)
+    if entity.kind == "assistant":
+        links.children = [record_link(call) for call in calls]
+    elif entity.kind in CALL_KINDS:
+        links.parent = _optional(found.agent.record(entity.parent) if entity.parent else reply)
+        links.children = [record_link(record) for record in block.records if record.parent == entity.key]
+        if child := spawned_by_call(snapshot, found.agent, entity.key):
+            own = (r for r in child.records() if r.kind not in ("event", "system") and not r.inherited)
+            links.spawned = _optional(next(own, None))
+    return links
+
+
+def _optional(record: Record | Request | None) -> Link | None:
+    return record_link(record) if isinstance(record, Record) else None

@@ -1,0 +1,139 @@
+"""Checks what Python passes to a view, and converts between traits and the view's state."""
+
+import datetime
+import zoneinfo
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import asdict
+
+from .._errors import OptionError
+from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
+from .._model.text import preview
+from .._store.details import timestamp
+from .._store.whole import Whole
+from .state import ALL_AGENTS, ViewState
+
+TimeLike = str | datetime.datetime | np.datetime64
+
+SMALLEST_HEIGHT, LARGEST_HEIGHT = 200, 10_000
+FILTER_TRAITS = ("kinds", "query", "time_range", "failures_only")
+
+
+def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
+    """The trait's value in its normal form."""
+    checks: dict[str, Callable[[Any], Any]] = {
+        "selected": lambda key: key if key is None else whole.holding(key).locate(key).entity.key,
+        "agent": lambda agent: _agent(agent, whole),
+        "kinds": _kinds,
+        "query": _query,
+        "time_range": lambda span: _time_range(span, tz),
+        "failures_only": lambda flag: bool(_one_of(name, flag, (False, True))),
+        "follow": lambda flag: bool(_one_of(name, flag, (False, True))),
+        "height": _height,
+        "theme": lambda theme: _one_of(name, theme, ("auto", "light", "dark")),
+        "lang": lambda lang: _one_of(name, lang, ("en", "zh")),
+        "tz": _zone,
+    }
+    return checks[name](value)
+
+
+def traits_of(state: ViewState) -> dict[str, Any]:
+    filters = state.filters
+    return asdict(state.look) | {
+        "selected": state.selected,
+        "follow": state.follow,
+        "agent": filters.agent,
+        "kinds": None if filters.kinds is None else list(filters.kinds),
+        "query": filters.query,
+        "time_range": filters.time_range and tuple(map(timestamp, filters.time_range)),
+        "failures_only": filters.failures_only,
+    }
+
+
+def changes_of(traits: dict[str, Any]) -> dict[str, Any]:
+    if "time_range" not in traits:
+        return traits
+    span = traits["time_range"]
+    milliseconds = span and tuple(time.value // 1000 / 1000 for time in span)
+    return traits | {"time_range": milliseconds, "position_range": None}
+
+
+def keys_in(rows: Any) -> frozenset[str]:
+    """From a DataFrame's `key` or `keys`, one of its rows, or any collection of keys."""
+    if isinstance(rows, pd.Series) and ("key" in rows.index or "keys" in rows.index):
+        rows = rows.to_frame().T
+    if isinstance(rows, pd.DataFrame):
+        columns = [rows[name].explode() for name in ("key", "keys") if name in rows.columns]
+        if not columns and "key" not in rows.index.names:
+            raise OptionError("show() needs a `key` or `keys` column. Pass rows of records, requests or tools.")
+        rows = pd.concat(columns).dropna() if columns else rows.index.get_level_values("key")
+    keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
+    if not all(isinstance(key, str) for key in keys):
+        raise OptionError("show() takes a DataFrame with a `key` or `keys` column, a list of keys, or None.")
+    return frozenset(keys)
+
+
+def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
+    if not isinstance(value, str | bool | np.bool_) or value not in choices:
+        raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
+
+
+def _agent(agent: Any, whole: Whole) -> str:
+    if agent is None or (isinstance(agent, str) and agent in (MAIN_AGENT, ALL_AGENTS)):
+        return agent or MAIN_AGENT
+    agents = whole.snapshot().agents
+    named = [each.id for each in agents if isinstance(agent, str) and agent in (each.id, each.label)]
+    if len(named) != 1:
+        ids = ", ".join(repr(preview(each.id)) for each in agents[:20])
+        raise OptionError(f"agent must be 'all' or an id from session.agents ({ids}), not {agent!r}.")
+    return named[0]
+
+
+def _kinds(kinds: Any) -> list[str] | None:
+    if kinds is None:
+        return None
+    listed = [kinds] if isinstance(kinds, str) or not isinstance(kinds, Iterable) else kinds
+    return list(dict.fromkeys(_one_of("Each of kinds", kind, VISIBLE_KINDS) for kind in listed))
+
+
+def _query(query: Any) -> str:
+    if query is not None and not isinstance(query, str):
+        raise OptionError(f"query must be a string, not {query!r}.")
+    return query or ""
+
+
+def _time_range(span: Any, tz: str | None) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+    if span is None:
+        return None
+    try:
+        start, end = sorted(_time(bound, tz) for bound in span)
+    except (TypeError, ValueError, OverflowError):
+        raise OptionError(
+            f"time_range must be None or two times, such as ('2026-10-01 09:00Z', row.end), not {span!r}."
+        ) from None
+    return start, end
+
+
+def _time(value: Any, tz: str | None) -> pd.Timestamp:
+    # pandas would read a number as nanoseconds, which nobody means.
+    time = pd.Timestamp(value) if isinstance(value, TimeLike | datetime.date) else pd.NaT
+    if not isinstance(time, pd.Timestamp):
+        raise ValueError
+    return (time if time.tzinfo else time.tz_localize(tz or "UTC")).tz_convert("UTC").floor("us").as_unit("ns")
+
+
+def _height(height: Any) -> int:
+    if not isinstance(height, int | np.integer) or not SMALLEST_HEIGHT <= height <= LARGEST_HEIGHT:
+        raise OptionError(f"height must be {SMALLEST_HEIGHT} to {LARGEST_HEIGHT} pixels, as an int, not {height!r}.")
+    return int(height)
+
+
+def _zone(tz: Any) -> str | None:
+    try:
+        return None if tz is None else zoneinfo.ZoneInfo(str(tz)).key
+    except (KeyError, ValueError, OSError):
+        raise OptionError(f"tz must be an IANA zone such as 'UTC' or 'Asia/Shanghai', not {tz!r}.") from None

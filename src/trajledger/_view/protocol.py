@@ -1,0 +1,378 @@
+"""What the kernel and the browser say to each other. js/src/source/protocol.ts explains each field."""
+
+from typing import Any, Literal
+
+from msgspec import UNSET, Struct, UnsetType
+
+from .._model.entities import Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.payload import Availability, Failure, Image
+
+Range = tuple[float, float]
+FoldLevel = Literal["turn", "calls", "inherited"]
+Align = Literal["start", "nearest", "end"]
+
+
+class Controls(Struct):
+    selected: str | None
+    time_range: Range | None
+    position_range: Range | None
+    query: str
+    agent: str
+    kinds: list[Kind] | None
+    failures_only: bool
+    shown: int | None
+    follow: bool
+    fold_turns: bool
+    fold_calls: bool
+    fold_inherited: bool
+
+
+class Look(Struct, frozen=True):
+    height: int = 620
+    theme: Literal["auto", "light", "dark"] = "auto"
+    lang: Literal["en", "zh"] = "en"
+    tz: str | None = None
+
+
+class Totals(Struct):
+    records: int
+    turns: int
+    requests: int
+    tool_calls: int
+    failures: int
+    model_ms: float | None
+    tool_ms: float | None
+    usage: Usage
+    cache_hit_rate: float | None
+
+
+class AgentInfo(Struct):
+    id: str
+    label: str | None
+    parent: str | None
+    depth: int
+
+
+class History(Struct):
+    whole: bool
+    loaded_share: float
+
+
+class Reveal(Struct):
+    serial: int
+    index: int
+    align: Align
+
+
+class Progress(Struct):
+    task: Literal["load", "search"]
+    share: float
+
+
+class Point(Struct):
+    key: str
+    number: int
+    purpose: Purpose
+    status: Status
+    attempts: int
+
+
+class Fold(Struct):
+    level: FoldLevel
+    key: str
+    folded: bool
+
+
+class Folded(Struct):
+    fold: Fold
+    records: int
+    steps: int
+    tool_calls: int
+    failures: int
+
+
+class Row(Struct):
+    key: str
+    kind: Kind
+    agent: str
+    turn: int | None
+    opens_section: bool
+    name: str | None
+    preview: str
+    preview_of: PreviewOf | None
+    result: str | None
+    hit: str | None
+    status: Status
+    attempts: int
+    truncated: bool
+    images: int
+    depth: int
+    inherited: bool
+    timed: bool
+    points: list[Point]
+    more_points: int
+    folds: list[Fold]
+    folded: Folded | None
+
+
+class Window(Struct):
+    revision: int
+    total: int
+    start: int
+    rows: list[Row]
+    trailing: list[Point]
+    shift: int
+
+
+class Viewport(Struct):
+    start: int
+    count: int
+    anchor: str | None
+    anchor_index: int
+
+
+class StripInfo(Struct):
+    id: int
+    version: int
+    agent: str
+    count: int
+
+
+class Strip(Struct):
+    id: int
+    version: int
+    kind: list[Kind]
+    name: list[str | None]
+    status: list[Status]
+    turn: list[int | None]
+    start: list[float | None]
+    end: list[float | None]
+    ttft: list[float | None]
+    inherited: list[int]
+    estimated: list[int]
+
+
+class MarkRef(Struct):
+    strip: int
+    index: int
+
+
+class Frame(Struct):
+    revision: int
+    title: str
+    controls: Controls
+    look: Look
+    agents: list[AgentInfo]
+    kinds: list[Kind]
+    has_inherited: bool
+    totals: Totals
+    problems: int
+    history: History
+    window: Window
+    reveal: Reveal | None
+    strips: list[StripInfo]
+    selected_mark: MarkRef | None
+    selected_hit: int | None
+    error: str | None
+
+
+class Text(Struct):
+    text: str
+    chars: int
+    clipped: bool
+    path: str
+
+
+class Link(Struct):
+    key: str
+    kind: Kind | Literal["request"]
+    number: int | None
+    name: str | None
+    preview: str
+    status: Status
+
+
+class ToolSchema(Struct):
+    name: str
+    description: Text | None
+    parameters: Text | None
+
+
+class DeclaredCall(Struct):
+    name: str | None
+    arguments: Text | None
+    link: Link | None
+
+
+class Message(Struct):
+    text: Text | None
+    reasoning: Text | None
+    producer: str | None
+    provider: str | None
+    model: str | None
+    stop_reason: str | None
+    calls: list[DeclaredCall]
+
+
+class Call(Struct):
+    call_id: str | None
+    arguments: Text | None
+    result: Text | None
+    meta: Text | None
+    schema: ToolSchema | None
+    schema_state: Availability
+    process_start: float | None
+    process_end: float | None
+
+
+class Attempt(Struct):
+    start: float | None
+    end: float | None
+    first_token: float | None
+    status: Status
+    failure: Failure | None
+    retry_delay_ms: float | None
+    discarded: Text | None
+
+
+class RequestFacts(Struct):
+    number: int
+    purpose: Purpose
+    provider: str | None
+    model: str | None
+    stop_reason: str | None
+    ttft_ms: float | None
+    decode_ms: float | None
+    usage: Usage
+    cumulative: Usage
+    attempts: list[Attempt]
+    options: Text | None
+    options_state: Availability
+
+
+class Prompt(Struct):
+    system: Text | None
+    system_state: Availability
+    tools: list[ToolSchema]
+    tools_state: Availability
+    previous_state: Availability
+    system_diff: Text | None
+    tools_diff: Text | None
+    tools_added: list[str]
+    tools_removed: list[str]
+    tools_changed: list[str]
+
+
+class Replaced(Struct):
+    count: int
+    tokens: int | None
+    links: list[Link]
+
+
+class Links(Struct):
+    children: list[Link]
+    request: Link | None = None
+    parent: Link | None = None
+    result: Link | None = None
+    prompt_change: Link | None = None
+    spawned: Link | None = None
+    spawned_by: Link | None = None
+
+
+class Detail(Struct):
+    key: str
+    kind: Kind | Literal["request"]
+    name: str | None
+    status: Status
+    agent: AgentInfo
+    run: str | None
+    turn: int | None
+    step: int | None
+    seq: int | None
+    inherited: bool
+    start: float | None
+    end: float | None
+    timing: Timing | None
+    failure: Failure | None
+    message: Message | None
+    call: Call | None
+    request: RequestFacts | None
+    prompt: Prompt | None
+    replaced: Replaced | None
+    images: list[Image]
+    other: Text | None
+    links: Links
+    raw: Text
+
+
+class Change(Struct, forbid_unknown_fields=True):
+    selected: str | UnsetType | None = UNSET
+    time_range: Range | UnsetType | None = UNSET
+    position_range: Range | UnsetType | None = UNSET
+    query: str | UnsetType = UNSET
+    agent: str | UnsetType = UNSET
+    kinds: list[Kind] | UnsetType | None = UNSET
+    failures_only: bool | UnsetType = UNSET
+    shown: UnsetType | None = UNSET
+    follow: bool | UnsetType = UNSET
+    fold_turns: bool | UnsetType = UNSET
+    fold_calls: bool | UnsetType = UNSET
+    fold_inherited: bool | UnsetType = UNSET
+
+
+class UpdateCall(Struct):
+    change: Change
+    viewport: Viewport | None
+
+
+class FoldCall(Struct):
+    fold: Fold
+    viewport: Viewport | None
+
+
+class RevealCall(Struct):
+    target: str | MarkRef
+
+
+class StepCall(Struct):
+    by: int
+
+
+class LoadCall(Struct):
+    what: Literal["older", "all", "appended"]
+    viewport: Viewport | None
+
+
+class StripsCall(Struct):
+    ids: list[int]
+
+
+class DetailCall(Struct):
+    key: str
+
+
+class TextCall(Struct):
+    key: str
+    path: str
+
+
+class ImageCall(Struct):
+    key: str
+    id: str
+
+
+# Each call's arguments and answer.
+CALLS: dict[str, tuple[Any, Any]] = {
+    "window": (Viewport, Window),
+    "update": (UpdateCall, None),
+    "fold": (FoldCall, None),
+    "reveal": (RevealCall, None),
+    "step": (StepCall, None),
+    "load": (LoadCall, None),
+    "strips": (StripsCall, list[Strip]),
+    "spec": (None, str),
+    "problems": (None, list[Problem]),
+    "detail": (DetailCall, Detail),
+    "text": (TextCall, str),
+    "image": (ImageCall, str | None),
+}

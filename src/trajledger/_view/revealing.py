@@ -1,0 +1,37 @@
+"""The least change of state that brings an entity into sight."""
+
+from msgspec.structs import replace
+
+from .._store.snapshot import Located
+from .folding import FOLD_LEVELS
+from .kept import Kept
+from .layout import Layout
+from .state import ALL_AGENTS, Filters, Folds
+from .windows import folds_over
+
+
+def with_agent(filters: Filters, found: Located) -> Filters:
+    return filters if filters.agent in (ALL_AGENTS, found.agent.id) else replace(filters, agent=found.agent.id)
+
+
+def without_hiding_filters(layout: Layout, found: Located) -> Filters:
+    """Lift each filter that, on its own, would hide a record."""
+    filters, block, index = layout.filters, found.block, found.block.index[found.entity.key]
+    hits = layout.search.hits(found.agent, block) if filters.query else {}
+    blocks = [each for agent in layout.snapshot.agents for each in agent.blocks]
+    marks_before = sum(len(each.columns.marks) for each in blocks[: blocks.index(block)])
+    for name in Filters.__struct_fields__:
+        alone = Filters(**{name: getattr(filters, name)})
+        if index not in Kept(block, alone, hits, marks_before).records:
+            filters = replace(filters, **{name: getattr(Filters(), name)})
+    return filters
+
+
+def one_fold_less(layout: Layout, found: Located) -> Folds | None:
+    """Open the outermost fold over an entity. None if it is in none."""
+    number, slot, is_kept = layout.place(found) or (0, 0, False)
+    if not is_kept or slot >= len((part := layout.parts[number]).folding.level):
+        return None
+    level = FOLD_LEVELS.get(int(part.folding.level[slot]))
+    folds = folds_over(part, int(part.folding.kept.records[slot]))
+    return next((layout.folds.with_fold(fold) for fold in folds if fold.level == level), None)

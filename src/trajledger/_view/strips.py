@@ -1,0 +1,52 @@
+"""The Overview's marks. Each block is one strip, which the browser keeps until its version changes."""
+
+from .._model.block import Block
+from .._model.entities import Record, elapsed
+from .._store.snapshot import Located, Snapshot
+from .protocol import MarkRef, Strip, StripInfo
+
+
+def strip_infos(snapshot: Snapshot) -> list[StripInfo]:
+    return [
+        StripInfo(block.id, block.version, agent.id, len(block.columns.marks))
+        for agent in snapshot.agents
+        for block in agent.blocks
+    ]
+
+
+def strips(snapshot: Snapshot, ids: set[int]) -> list[Strip]:
+    return [_strip(block) for agent in snapshot.agents for block in agent.blocks if block.id in ids]
+
+
+def mark_of(found: Located) -> MarkRef | None:
+    """A request is marked by its result."""
+    block, entity = found.block, found.entity
+    index = block.index.get(entity.key if isinstance(entity, Record) else entity.result or "")
+    if index is None or not block.columns.visible[index]:
+        return None
+    return MarkRef(block.id, int(block.columns.marks.searchsorted(index)))
+
+
+def key_of(snapshot: Snapshot, mark: MarkRef) -> str | None:
+    for agent in snapshot.agents:
+        for block in agent.blocks:
+            if block.id == mark.strip and 0 <= mark.index < len(block.columns.marks):
+                return block.records[block.columns.marks[mark.index]].key
+    return None
+
+
+def _strip(block: Block) -> Strip:
+    records = [record for record in block.records if record.kind != "event"]
+    return Strip(
+        id=block.id,
+        version=block.version,
+        kind=[r.kind for r in records],
+        name=[r.name for r in records],
+        status=[r.status for r in records],
+        turn=[r.turn for r in records],
+        start=[r.start for r in records],
+        end=[r.end for r in records],
+        ttft=[elapsed(r.start, r.first_token) for r in records],
+        inherited=[i for i, r in enumerate(records) if r.inherited],
+        estimated=[i for i, r in enumerate(records) if r.estimated],
+    )

@@ -1,0 +1,129 @@
+"""The rows that the browser gets, with their request points and fold summaries."""
+
+import numpy as np
+
+from .._model.block import Ints
+from .folding import FOLD_LEVELS, IN_CALLS, IN_INHERITED, SHOWN
+from .layout import Layout, Part
+from .protocol import Fold, Folded, Point, Row, Viewport, Window
+from .state import turn_key
+
+MOST_ROWS = 600
+MOST_POINTS = 3
+# A folded row's key is its first record's, after this.
+FOLD_PREFIX = "fold:"
+
+
+def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0) -> Window:
+    count = max(0, min(count, MOST_ROWS))
+    start = max(0, min(start, layout.total - count))
+    rows = [_row(layout, *layout.row(index)) for index in range(start, min(start + count, layout.total))]
+    ends = [i for i, part in enumerate(layout.parts) if part.block_number == len(part.agent.blocks) - 1]
+    trailing = [
+        point for end in ends for point in _points(layout, end, len(layout.parts[end].folding.kept.records))[0]
+    ]
+    return Window(revision, layout.total, start, rows, trailing[-MOST_POINTS:], shift)
+
+
+def window_at(layout: Layout, revision: int, viewport: Viewport) -> Window:
+    """The rows that the browser asked for, moved along with its anchor row."""
+    anchor = viewport.anchor and layout.snapshot.find(viewport.anchor.removeprefix(FOLD_PREFIX))
+    index = layout.index_of(anchor) if anchor else None
+    shift = 0 if index is None else index - viewport.anchor_index
+    return window(layout, revision, viewport.start + shift, viewport.count, shift)
+
+
+def folds_over(part: Part, index: int) -> list[Fold]:
+    """The folds that could hide a block's record, as open."""
+    block = part.folding.kept.block
+    record, reply = block.records[index], block.columns.reply[index]
+    return [
+        *([Fold("calls", block.records[reply].key, False)] if reply >= 0 else []),
+        *([Fold("turn", turn_key(record.agent, record.turn), False)] if record.turn is not None else []),
+        *([Fold("inherited", record.agent, False)] if record.inherited else []),
+    ]
+
+
+def _row(layout: Layout, number: int, row: int) -> Row:
+    part = layout.parts[number]
+    folding, block = part.folding, part.folding.kept.block
+    slot = int(folding.rows[row])
+    index, level = int(folding.kept.records[slot]), folding.level[slot]
+    record, opens = block.records[index], bool(folding.opens[slot])
+    request = block.requests[at] if (at := block.columns.request[index]) >= 0 else None
+    request = request if request and request.result == record.key else None
+    points, more_points = _points(layout, number, slot) if level in (SHOWN, IN_CALLS) else ([], 0)
+    folds = []
+    if opens and record.turn is not None and level == SHOWN:
+        key = turn_key(record.agent, record.turn)
+        folds.append(Fold("turn", key, layout.folds.turn_is_folded(key)))
+    if record.kind == "assistant" and level == SHOWN and index in block.columns.reply[folding.kept.records]:
+        folds.append(Fold("calls", record.key, layout.folds.calls_are_folded(record.key)))
+    return Row(
+        key=record.key if level == SHOWN else FOLD_PREFIX + record.key,
+        kind=record.kind,
+        agent=record.agent,
+        turn=record.turn,
+        opens_section=opens and level != IN_INHERITED,
+        name=record.name,
+        preview=record.preview,
+        preview_of=record.preview_of,
+        result=record.result_preview,
+        hit=folding.kept.hits.get(index) or None,
+        status=record.status,
+        attempts=request.attempts if request else 1,
+        truncated=request is not None and request.hit_token_limit,
+        images=record.images,
+        depth=record.depth,
+        inherited=record.inherited,
+        timed=record.start is not None,
+        points=points,
+        more_points=more_points,
+        folds=folds,
+        folded=None if level == SHOWN else _folded(layout, number, row),
+    )
+
+
+def _points(layout: Layout, number: int, slot: int) -> tuple[list[Point], int]:
+    """The requests that sit above a kept record, including those that earlier blocks had no row for."""
+    found: list[tuple[Part, Ints]] = []
+    while True:
+        part = layout.parts[number]
+        kept = part.folding.kept
+        found.insert(0, (part, kept.requests[kept.slots == slot]))
+        if slot or not part.block_number:
+            break
+        number -= 1
+        slot = len(layout.parts[number].folding.kept.records)
+    last = [(part, int(index)) for part, indexes in found for index in indexes[-MOST_POINTS:]][-MOST_POINTS:]
+    return [_point(layout, *each) for each in last], sum(len(indexes) for _, indexes in found) - len(last)
+
+
+def _point(layout: Layout, part: Part, index: int) -> Point:
+    request = part.folding.kept.block.requests[index]
+    number = layout.snapshot.request_number(part.agent, part.block_number, index)
+    return Point(request.key, number, request.purpose, request.status, request.attempts)
+
+
+def _folded(layout: Layout, number: int, row: int) -> Folded:
+    part = layout.parts[number]
+    first = int(part.folding.rows[row])
+    level = FOLD_LEVELS[int(part.folding.level[first])]
+    fold = next(f for f in folds_over(part, int(part.folding.kept.records[first])) if f.level == level)
+    folded = Folded(Fold(fold.level, fold.key, True), 0, 0, 0, 0)
+    row += 1
+    # The stretch lasts until the next row, which may be blocks away.
+    for later in layout.parts[number:]:
+        if later.agent is not part.agent:
+            break
+        folding, kept, columns = later.folding, later.folding.kept, later.folding.kept.block.columns
+        stop = int(folding.rows[row]) if row < len(folding.rows) else len(kept.records)
+        records = kept.records[first:stop]
+        folded.records += len(records)
+        folded.steps += int(np.count_nonzero((first <= kept.slots) & (kept.slots < stop)))
+        folded.tool_calls += int(np.count_nonzero(columns.is_own_tool[records]))
+        folded.failures += int(np.count_nonzero(columns.failed[records]))
+        if row < len(folding.rows):
+            break
+        first = row = 0
+    return folded
