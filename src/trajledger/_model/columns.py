@@ -14,9 +14,9 @@ RECORDS = {
     "timing": TEXT, "inherited": FLAG, "branch": TEXT,
 }  # fmt: skip
 REQUESTS = {
-    "key": TEXT, "number": COUNT, "agent": TEXT, "turn": COUNT, "purpose": TEXT, "provider": TEXT, "model": TEXT,
-    "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS, "decode_ms": MILLISECONDS, **_TOKENS,
-    "stop_reason": TEXT, "error": TEXT,
+    "key": TEXT, "number": COUNT, "agent": TEXT, "turn": COUNT, "purpose": TEXT, "provider": TEXT,
+    "model": TEXT, "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS,
+    "decode_ms": MILLISECONDS, **_TOKENS, "stop_reason": TEXT, "error": TEXT,
 }  # fmt: skip
 TOOLS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "request": TEXT, "parent": TEXT, "kind": TEXT, "name": TEXT,

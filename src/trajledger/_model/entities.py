@@ -5,7 +5,8 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 Kind = Literal[
-    "system", "user", "context", "input", "thinking", "assistant", "tool", "mcp", "subtool", "compaction", "event"
+    "system", "user", "context", "input", "thinking", "assistant", "tool", "mcp",
+    "subtool", "compaction", "event",
 ]  # fmt: skip
 Status = Literal["ok", "error", "cancelled", "unfinished"]
 Purpose = Literal["generate", "compaction"]

@@ -39,7 +39,10 @@ def detail_of(found: Located) -> dict[str, Any]:
         }
     elif entity.kind == "system":
         recorded = payload.setup.tools_state == "recorded"
-        detail |= {"text": payload.setup.system, "tools": to_builtins(list(payload.setup.tools)) if recorded else None}
+        detail |= {
+            "text": payload.setup.system,
+            "tools": to_builtins(list(payload.setup.tools)) if recorded else None,
+        }
     elif entity.kind != "event":
         detail |= _message(found.agent, entity, payload)
     return detail | {"raw": [parse_json(text) for text in payload.raw]}
@@ -49,7 +52,9 @@ def replaced_records(agent: AgentLog, record: Record, message_seqs: list[int]) -
     """The loaded records that a compaction or a rewrite took out of the context, in the context's order."""
     wanted, found = set(message_seqs), dict[int, Record]()
     for block in reversed(agent.blocks):
-        found |= {r.message_seq: r for r in block.records if r.message_seq in wanted and r.message_seq is not None}
+        found |= {
+            r.message_seq: r for r in block.records if r.message_seq in wanted and r.message_seq is not None
+        }
         if len(found) == len(wanted):
             break
     return [found[seq] for seq in message_seqs if seq in found and found[seq] is not record]

@@ -26,4 +26,4 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Sequence[
 def _typed(values: Any, dtype: str) -> Any:
     if dtype == TIME:
         return pd.Series(np.round(values * 1000).astype("datetime64[us]")).dt.tz_localize("UTC")
-    return pd.array(values, dtype=dtype)  # type: ignore[call-overload]
+    return pd.array(values, dtype=dtype)

@@ -47,7 +47,9 @@ class AgentLog:
     def require_intact(self) -> None:
         """Payloads are read by position, which would give another record's text from a rewritten file."""
         if not self.is_intact():
-            raise TrajledgerError(f"{self.stream.lines.name} was rewritten after it was read. Refresh the session.")
+            raise TrajledgerError(
+                f"{self.stream.lines.name} was rewritten after it was read. Refresh the session."
+            )
 
     @cached_property
     def requests_before(self) -> list[int]:
@@ -121,7 +123,9 @@ class Snapshot:
     def locate(self, key: str) -> Located:
         found = self.find(key) if isinstance(key, str) else None
         if found is None:
-            raise UnknownKeyError(f"{self.log.main.lines.name} has no key {key!r}. Pass one from a `key` column.")
+            raise UnknownKeyError(
+                f"{self.log.main.lines.name} has no key {key!r}. Pass one from a `key` column."
+            )
         return found
 
     def request_number(self, agent: AgentLog, block_number: int, index: int) -> int:

@@ -131,7 +131,11 @@ class Store:
             return self._snapshot
         known = {stream.agent for stream in self.log.children()} if any(a.children for a in agents) else set()
         missing = [
-            Problem(agent.stream.lines.name, None, f"the log of sub-agent {preview(child)} is missing or unreadable")
+            Problem(
+                agent.stream.lines.name,
+                None,
+                f"the log of sub-agent {preview(child)} is missing or unreadable",
+            )
             for agent in agents
             for child, has_log in agent.children.items()
             if has_log and child not in known

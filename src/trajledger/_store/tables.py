@@ -59,7 +59,13 @@ class Tables:
     def agents(self) -> pd.DataFrame:
         agents = self.snapshot.agents
         times = [
-            [t for r in agent.records() if r.kind != "event" and not r.inherited for t in (r.start, r.end) if t]
+            [
+                t
+                for r in agent.records()
+                if r.kind != "event" and not r.inherited
+                for t in (r.start, r.end)
+                if t
+            ]
             for agent in agents
         ]
         return frame_of(
@@ -93,7 +99,9 @@ class Tables:
 
     @cached_property
     def _requests(self) -> list[Request]:
-        return _merged([[r for block in agent.blocks for r in block.requests] for agent in self.snapshot.agents])
+        return _merged(
+            [[r for block in agent.blocks for r in block.requests] for agent in self.snapshot.agents]
+        )
 
     @cached_property
     def _calls(self) -> list[Record]:
@@ -112,7 +120,10 @@ class Tables:
             "requests": [len(usages[group]) for group in ids],
             "tool_calls": [len(failures[group]) for group in ids],
             "tool_errors": [sum(failures[group]) for group in ids],
-            **{name: [_total(getattr(u, name) for u in usages[group]) for group in ids] for name in TOKEN_FIELDS},
+            **{
+                name: [_total(getattr(u, name) for u in usages[group]) for group in ids]
+                for name in TOKEN_FIELDS
+            },
         }
 
 
@@ -135,4 +146,6 @@ def _merged(streams: list[list[Timed]]) -> list[Timed]:
     if len(streams) == 1:
         return streams[0]
     rows = [row for stream in streams for row in stream]
-    return [rows[i] for i in merge_order([floats(row.start for row in stream) for stream in streams]).tolist()]
+    return [
+        rows[i] for i in merge_order([floats(row.start for row in stream) for stream in streams]).tolist()
+    ]

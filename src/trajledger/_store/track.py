@@ -1,7 +1,7 @@
 """The loaded pages of one stream.
 
-Pages read tail first are parsed apart, each without the history before it. Once the start of the file is wanted,
-one pass from the top replaces them all, so that a finished table never depends on how the file was paged.
+Pages read tail first are parsed apart, each without the history before it. Once the start is wanted, one
+pass from the top replaces them all, so that a finished table never depends on how the file was paged.
 """
 
 from collections.abc import Callable

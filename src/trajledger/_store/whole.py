@@ -1,4 +1,4 @@
-"""The whole session for Python callers: loads what is missing, with a progress bar when that takes a while."""
+"""The whole session for Python callers: loads what is missing, with a progress bar if that is much."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +43,9 @@ def _progress_bar() -> Iterator[OnShare]:
         monitor_interval = 0
 
     # `disable=None` keeps it out of pipes and log files.
-    with Bar(total=100, desc="Loading the session", bar_format="{l_bar}{bar}", leave=False, disable=None) as bar:
+    with Bar(
+        total=100, desc="Loading the session", bar_format="{l_bar}{bar}", leave=False, disable=None
+    ) as bar:
 
         def on_share(share: float) -> None:
             bar.update(round(100 * share) - bar.n)

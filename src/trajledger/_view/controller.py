@@ -83,7 +83,9 @@ class Controller:
         self._transact(work, viewport)
 
     def fold(self, fold: Fold, viewport: Viewport | None) -> None:
-        self._transact(lambda: self._adopt(replace(self.state, folds=self.state.folds.with_fold(fold))), viewport)
+        self._transact(
+            lambda: self._adopt(replace(self.state, folds=self.state.folds.with_fold(fold))), viewport
+        )
 
     def reveal(self, key: str, lift_filters: bool = False) -> None:
         def work() -> None:

@@ -9,7 +9,9 @@ from .state import ViewState
 from .strips import mark_of, strip_infos
 
 
-def frame_of(layout: Layout, state: ViewState, window: Window, reveal: Reveal | None, error: str | None) -> Frame:
+def frame_of(
+    layout: Layout, state: ViewState, window: Window, reveal: Reveal | None, error: str | None
+) -> Frame:
     snapshot = layout.snapshot
     kinds = set().union(*(block.columns.kinds for agent in snapshot.agents for block in agent.blocks))
     selected = snapshot.find(state.selected) if state.selected else None

@@ -37,7 +37,12 @@ class Kept:
         # A request that says nothing of the cache is in neither side of the hit rate.
         both = prompt + cached
         per_request = np.column_stack(
-            [tokens, columns.request_end[requests] - columns.request_start[requests], both - cached, both - prompt]
+            [
+                tokens,
+                columns.request_end[requests] - columns.request_start[requests],
+                both - cached,
+                both - prompt,
+            ]
         )
         tool_ms = columns.end[tools] - columns.start[tools]
         failures = np.count_nonzero(columns.failed[records] & ~columns.inherited[records])
@@ -67,7 +72,9 @@ _COUNTS, _MEASURES = 4, len(TOKEN_FIELDS) + 4
 
 
 def totals_of(streams: list[list[Kept]]) -> Totals:
-    sums = np.sum([np.zeros(_COUNTS + 2 * _MEASURES), *(kept.sums for stream in streams for kept in stream)], axis=0)
+    sums = np.sum(
+        [np.zeros(_COUNTS + 2 * _MEASURES), *(kept.sums for stream in streams for kept in stream)], axis=0
+    )
     records, requests, tool_calls, failures = map(int, sums[:_COUNTS])
     *tokens, model_ms, prompt, cached, tool_ms = (
         float(total) if known else None for total, known in sums[_COUNTS:].reshape(2, -1).T
@@ -107,7 +114,11 @@ def _requests(block: Block, filters: Filters, records: Mask) -> Mask:
     if filters.picks_records:
         owners = columns.request[records]
         mask[owners[owners >= 0]] = True
-        if filters.shown is not None and filters.kinds is None and not (filters.query or filters.failures_only):
+        if (
+            filters.shown is not None
+            and filters.kinds is None
+            and not (filters.query or filters.failures_only)
+        ):
             mask |= np.array([request.key in filters.shown for request in block.requests], dtype=np.bool_)
     if filters.time_range:
         mask &= _touches(columns.request_start, columns.request_end, filters.time_range)

@@ -1,4 +1,4 @@
-"""The rows that a snapshot has under some filters and folds. Immutable, and cheap to make again after an append."""
+"""A snapshot's rows under some filters and folds. Immutable, and cheap to make again after an append."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
@@ -40,7 +40,7 @@ class Layout:
             previous.search if previous and previous.search.query == filters.query else Search(filters.query)
         )
         same = previous is not None and previous.filters == filters and not filters.position_range
-        self.parts = list(self._parts(previous.parts if previous and same else [], on_search))
+        self.parts: list[Part] = list(self._parts(previous.parts if previous and same else [], on_search))
         self._rows_before = list(accumulate((len(part.folding.rows) for part in self.parts), initial=0))
         self.total = self._rows_before[-1]
         if filters.query:
@@ -87,15 +87,21 @@ class Layout:
         return part, index - self._rows_before[part]
 
     def place(self, found: Located) -> tuple[int, int, bool] | None:
-        """The part, the place among its kept records (or that of the next), and whether the entity is kept."""
-        number = next((i for i, part in enumerate(self.parts) if part.folding.kept.block is found.block), None)
+        """An entity's part, its place among the kept records (or the next one's), and whether it is kept."""
+        number = next(
+            (i for i, part in enumerate(self.parts) if part.folding.kept.block is found.block), None
+        )
         if number is None:
             return None
         block, kept, key = found.block, self.parts[number].folding.kept, found.entity.key
         is_record = isinstance(found.entity, Record)
         index = block.index[key] if is_record else block.columns.anchor[block.request_index[key]]
         slot = int(kept.records.searchsorted(index))
-        return number, slot, bool(index in kept.records if is_record else block.request_index[key] in kept.requests)
+        return (
+            number,
+            slot,
+            bool(index in kept.records if is_record else block.request_index[key] in kept.requests),
+        )
 
     def index_of(self, found: Located) -> int | None:
         """The row that shows an entity or its fold. For one that is filtered out, the nearest row."""

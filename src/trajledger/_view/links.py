@@ -24,7 +24,10 @@ def links_of(snapshot: Snapshot, found: Located) -> Links:
         links.prompt_change = _optional(next((r for r in reversed(siblings) if r.kind == "system"), None))
         return links
     if (index := block.request_index.get(request_key or "")) is not None:
-        request, number = block.requests[index], snapshot.request_number(found.agent, found.block_number, index)
+        request, number = (
+            block.requests[index],
+            snapshot.request_number(found.agent, found.block_number, index),
+        )
         links.request = Link(request.key, "request", number, request.model, "", request.status)
     if entity.kind == "assistant":
         links.children = [record_link(call) for call in calls]

@@ -68,7 +68,9 @@ def keys_in(rows: Any) -> frozenset[str]:
     if isinstance(rows, pd.DataFrame):
         columns = [rows[name].explode() for name in ("key", "keys") if name in rows.columns]
         if not columns and "key" not in rows.index.names:
-            raise OptionError("show() needs a `key` or `keys` column. Pass rows of records, requests or tools.")
+            raise OptionError(
+                "show() needs a `key` or `keys` column. Pass rows of records, requests or tools."
+            )
         rows = pd.concat(columns).dropna() if columns else rows.index.get_level_values("key")
     keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
     if not all(isinstance(key, str) for key in keys):
@@ -123,12 +125,16 @@ def _time(value: Any, tz: str | None) -> pd.Timestamp:
     time = pd.Timestamp(value) if isinstance(value, TimeLike | datetime.date) else pd.NaT
     if not isinstance(time, pd.Timestamp):
         raise ValueError
-    return (time if time.tzinfo else time.tz_localize(tz or "UTC")).tz_convert("UTC").floor("us").as_unit("ns")
+    return (
+        (time if time.tzinfo else time.tz_localize(tz or "UTC")).tz_convert("UTC").floor("us").as_unit("ns")
+    )
 
 
 def _height(height: Any) -> int:
     if not isinstance(height, int | np.integer) or not SMALLEST_HEIGHT <= height <= LARGEST_HEIGHT:
-        raise OptionError(f"height must be {SMALLEST_HEIGHT} to {LARGEST_HEIGHT} pixels, as an int, not {height!r}.")
+        raise OptionError(
+            f"height must be {SMALLEST_HEIGHT} to {LARGEST_HEIGHT} pixels, as an int, not {height!r}."
+        )
     return int(height)
 
 

@@ -40,6 +40,8 @@ def _lines(tool: ToolSchema) -> str:
 
 
 def _diff(old: str, new: str) -> str:
-    lines = difflib.unified_diff(old.split("\n") if old else [], new.split("\n") if new else [], lineterm="", n=2)
+    lines = difflib.unified_diff(
+        old.split("\n") if old else [], new.split("\n") if new else [], lineterm="", n=2
+    )
     # The first two lines name files.
     return "\n".join(islice(lines, 2, None))

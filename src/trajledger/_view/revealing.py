@@ -11,7 +11,9 @@ from .windows import folds_over
 
 
 def with_agent(filters: Filters, found: Located) -> Filters:
-    return filters if filters.agent in (ALL_AGENTS, found.agent.id) else replace(filters, agent=found.agent.id)
+    return (
+        filters if filters.agent in (ALL_AGENTS, found.agent.id) else replace(filters, agent=found.agent.id)
+    )
 
 
 def without_hiding_filters(layout: Layout, found: Located) -> Filters:

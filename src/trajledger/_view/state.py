@@ -49,7 +49,9 @@ class Folds(Struct, frozen=True):
     def with_fold(self, fold: Fold) -> "Folds":
         if fold.level == "inherited":
             return replace(self, fold_inherited=fold.folded)
-        default, name = (self.fold_turns, "other_turns") if fold.level == "turn" else (self.fold_calls, "other_calls")
+        default, name = (
+            (self.fold_turns, "other_turns") if fold.level == "turn" else (self.fold_calls, "other_calls")
+        )
         others = getattr(self, name)
         return replace(self, **{name: others - {fold.key} if fold.folded == default else others | {fold.key}})
 
@@ -69,7 +71,9 @@ class ViewState(Struct, frozen=True):
         """Takes the fields of all the parts by their own names."""
         changes = dict(changes)
         # Folding a whole level overrides single folds.
-        changes |= {f"other_{level}": frozenset() for level in ("turns", "calls") if f"fold_{level}" in changes}
+        changes |= {
+            f"other_{level}": frozenset() for level in ("turns", "calls") if f"fold_{level}" in changes
+        }
         if changes.get("kinds") is not None:
             changes["kinds"] = tuple(changes["kinds"])
         for name in ("filters", "folds", "look"):

@@ -31,7 +31,7 @@ def key_of(snapshot: Snapshot, mark: MarkRef) -> str | None:
     for agent in snapshot.agents:
         for block in agent.blocks:
             if block.id == mark.strip and 0 <= mark.index < len(block.columns.marks):
-                return block.records[block.columns.marks[mark.index]].key
+                return block.records[int(block.columns.marks[mark.index])].key
     return None
 
 

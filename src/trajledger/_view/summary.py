@@ -1,4 +1,4 @@
-"""A small static summary, for viewers that run no widget. Inline styles only: Jupyter's sanitiser drops the rest."""
+"""A static summary for viewers that run no widget. Styles are inline, or Jupyter's sanitiser drops them."""
 
 from html import escape
 
@@ -23,7 +23,7 @@ def summary_html(frame: Frame) -> str:
     rows = [row for row in frame.window.rows if not row.folded][-_ROWS:]
     scope = "" if frame.history.whole else " in the loaded pages; earlier history is not loaded"
     agents = "all agents" if frame.controls.agent == "all" else f"agent {frame.controls.agent}"
-    note = f"Static summary of {agents}: {len(rows)} of {totals.records:,} records{scope}. Run the cell for the widget."
+    note = f"Static summary of {agents}: {len(rows)} of {totals.records:,} records{scope}."
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
         f"<p><b>{_text(frame.title)}</b><br>{line}</p>"

@@ -20,7 +20,9 @@ def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0
     rows = [_row(layout, *layout.row(index)) for index in range(start, min(start + count, layout.total))]
     ends = [i for i, part in enumerate(layout.parts) if part.block_number == len(part.agent.blocks) - 1]
     trailing = [
-        point for end in ends for point in _points(layout, end, len(layout.parts[end].folding.kept.records))[0]
+        point
+        for end in ends
+        for point in _points(layout, end, len(layout.parts[end].folding.kept.records))[0]
     ]
     return Window(revision, layout.total, start, rows, trailing[-MOST_POINTS:], shift)
 
@@ -48,7 +50,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
     part = layout.parts[number]
     folding, block = part.folding, part.folding.kept.block
     slot = int(folding.rows[row])
-    index, level = int(folding.kept.records[slot]), folding.level[slot]
+    index, level = int(folding.kept.records[slot]), int(folding.level[slot])
     record, opens = block.records[index], bool(folding.opens[slot])
     request = block.requests[at] if (at := block.columns.request[index]) >= 0 else None
     request = request if request and request.result == record.key else None

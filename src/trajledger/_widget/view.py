@@ -94,7 +94,9 @@ class View(anywidget.AnyWidget):
             self._controller.change({"shown": None})
             return
         keys = options.keys_in(frame)
-        self._controller.change({"shown": keys, "agent": agent_showing(self._whole.snapshot(), keys, self.agent)})
+        self._controller.change(
+            {"shown": keys, "agent": agent_showing(self._whole.snapshot(), keys, self.agent)}
+        )
 
     def close(self) -> None:
         """Stop following, and remove the widget."""

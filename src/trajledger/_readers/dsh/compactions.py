@@ -59,7 +59,9 @@ class Compactions:
         if failure is not None:
             record = replace(record, status="error", preview=preview(str(failure)), preview_of="failure")
         error = None if failure is None else record.preview
-        self._builder.put_request(replace(request, end=end, status=record.status, error=error, lines=record.lines))
+        self._builder.put_request(
+            replace(request, end=end, status=record.status, error=error, lines=record.lines)
+        )
         self._builder.put(record)
         self._open = None
 
@@ -88,4 +90,6 @@ class Compactions:
             self.start(event)
         assert self._open is not None
         record = self._builder.get(self._open.result or "")
-        return self._open, replace(record, lines=(*record.lines, self._builder.position)) if started else record
+        return self._open, replace(
+            record, lines=(*record.lines, self._builder.position)
+        ) if started else record

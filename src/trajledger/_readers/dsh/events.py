@@ -250,6 +250,7 @@ class NoticeEvent(Event):
 
 
 PACKED_TYPES = ("text-chunks", "reasoning-chunks", "tool-call-chunks")
+COMPACTION_NAMES = ("compaction", "compact")
 COMPACTION_STAGES = ("start", "summary", "end", "prune")
 
 _SHAPES: dict[type[Event], tuple[str, ...]] = {
@@ -260,11 +261,12 @@ _SHAPES: dict[type[Event], tuple[str, ...]] = {
     ),
     ChunkEvent: ("assistant/chunk", *PACKED_TYPES),
     CallEvent: (
-        "tool/call", "tool/code-dispatch-start", "tool/code-dispatch", "tool/ptc-dispatch-start", "tool/ptc-dispatch",
+        "tool/call", "tool/code-dispatch-start", "tool/code-dispatch",
+        "tool/ptc-dispatch-start", "tool/ptc-dispatch",
     ),
     HeaderEvent: ("request/header",),
     RetryEvent: ("llm/retry", "llm/retry-started"),
-    CompactionEvent: tuple(f"{name}/{stage}" for name in ("compaction", "compact") for stage in COMPACTION_STAGES),
+    CompactionEvent: tuple(f"{name}/{stage}" for name in COMPACTION_NAMES for stage in COMPACTION_STAGES),
     NoticeEvent: (
         "session/title", "session/end-seed", "subagent/descriptor", "subagent/catalog",
         "tool-workflow/agent-start", "job/registered", "job/settled", "request/context",
@@ -273,9 +275,9 @@ _SHAPES: dict[type[Event], tuple[str, ...]] = {
 
 # Families of lifecycle and state events, which are kept as they are.
 _LIFECYCLE = frozenset({
-    "agent", "agent-preset", "approval", "command", "deliverables", "feedback", "goal", "hook", "image", "job",
-    "model", "permission", "plan", "sandbox", "schedule", "session", "session-log-deepseek", "subagent", "team",
-    "todo", "tool-workflow", "web", "working-directory", "workspace",
+    "agent", "agent-preset", "approval", "command", "deliverables", "feedback", "goal", "hook", "image",
+    "job", "model", "permission", "plan", "sandbox", "schedule", "session", "session-log-deepseek",
+    "subagent", "team", "todo", "tool-workflow", "web", "working-directory", "workspace",
 })  # fmt: skip
 
 CLASSES: dict[str, type[Event]] = {

@@ -31,7 +31,9 @@ _TURN_STATUS: dict[str | None, Status] = {
 
 
 class DshParser:
-    def __init__(self, builder: Builder, header: SessionHeader, pages: Pages, start: int, stop: int | None) -> None:
+    def __init__(
+        self, builder: Builder, header: SessionHeader, pages: Pages, start: int, stop: int | None
+    ) -> None:
         self._builder, self._header, self._pages, self._stop = builder, header, pages, stop
         self._cursor = Cursor(builder)
         self._prompts = Prompts(self._cursor, start)
@@ -73,7 +75,7 @@ class DshParser:
             **dict.fromkeys(("job/registered", "job/settled"), self._job),
             **{
                 f"{name}/{stage}": handler
-                for name in ("compaction", "compact")
+                for name in events.COMPACTION_NAMES
                 for stage, handler in zip(events.COMPACTION_STAGES, stages, strict=True)
             },
         }
@@ -105,7 +107,7 @@ class DshParser:
         self._awaits_header = False
         if self._header.version > LATEST_VERSION:
             self._builder.problem(
-                f"format {self._header.version} is newer than {LATEST_VERSION}, the latest that trajledger knows"
+                f"format {self._header.version} is newer than {LATEST_VERSION}, the latest known"
             )
         value = parse_json(line)
         if self._header.damaged and isinstance(value, dict):
@@ -134,7 +136,9 @@ class DshParser:
         if not self._advance(event.type, event.seq, event.time):
             return
         if event.type in events.CLASSES:
-            self._builder.problem(f"{event.type} is malformed ({preview(str(error))}); it is kept as an event")
+            self._builder.problem(
+                f"{event.type} is malformed ({preview(str(error))}); it is kept as an event"
+            )
         elif not (event.ignorable or events.is_lifecycle(event.type) or event.type in self._unknown_types):
             self._unknown_types.add(event.type)
             self._builder.problem(f"unknown event type {preview(event.type)!r}; these are kept as events")
@@ -210,7 +214,12 @@ class DshParser:
         """The step that some model output belongs to. Where its start is lost, it begins here."""
         step = self._step
         self._prompts.settle()
-        if step and step.blocks is None and place.turn in (None, step.turn) and place.step in (None, step.number):
+        if (
+            step
+            and step.blocks is None
+            and place.turn in (None, step.turn)
+            and place.step in (None, step.number)
+        ):
             return step
         self._builder.problem("model output has no step/start before it, so the request's start is unknown")
         return self._open_step(place, None)

@@ -131,7 +131,11 @@ def _fill_blocks(payload: Payload, blocks: list[Block], line: bytes) -> None:
         if block.type == "tool-call"
     ]
     payload.images = content.images_of(blocks)
-    unknown = [i for i, b in enumerate(blocks) if b.type not in _KNOWN_BLOCKS or (b.type == "image" and not b.attachment)]
+    unknown = [
+        i
+        for i, b in enumerate(blocks)
+        if b.type not in _KNOWN_BLOCKS or (b.type == "image" and not b.attachment)
+    ]
     if unknown and (originals := _original_blocks(line)):
         payload.other = [originals[i] for i in unknown if i < len(originals)]
 

@@ -55,7 +55,9 @@ def logs_below(folder: Path) -> list[Found]:
     else:
         root = folder / "sessions" if (folder / "sessions").is_dir() else folder
         below = list(_folders(root))
-        paths = [log_in(inner) for outer in below for inner in ([outer] if log_in(outer) else _folders(outer))]
+        paths = [
+            log_in(inner) for outer in below for inner in ([outer] if log_in(outer) else _folders(outer))
+        ]
         paths = [*paths, *(Path(entry) for entry in _entries(folder) if _ANY_LOG.fullmatch(entry.name))]
     return [found for path in paths if path and (found := _found(path))]
 
@@ -85,9 +87,13 @@ class Surroundings:
             return None
         digest = match[1]
         # An unpacked export keeps them in `media`.
-        places = [(self._folder, path) for path in sorted((self._folder / "media").glob(f"sha256?{digest}.*"))]
+        places = [
+            (self._folder, path) for path in sorted((self._folder / "media").glob(f"sha256?{digest}.*"))
+        ]
         if self._home:
-            places.append((self._home / "attachments", self._home / "attachments/v1/objects" / digest[:2] / digest))
+            places.append(
+                (self._home / "attachments", self._home / "attachments/v1/objects" / digest[:2] / digest)
+            )
         for root, path in places:
             if path.is_file() and is_inside(path, root) and path.stat().st_size <= MAX_IMAGE_BYTES:
                 return path.read_bytes()
@@ -123,7 +129,9 @@ class Export:
         for member in archive.sizes:
             folder, slash, name = member.rpartition("/")
             folders.setdefault(folder + slash, []).append(name)
-        members = [folder + newest for folder, names in folders.items() if (newest := newest_generation(names))]
+        members = [
+            folder + newest for folder, names in folders.items() if (newest := newest_generation(names))
+        ]
         self._found = [
             Found(lines, header, archive.path)
             for member in members or filter(_ANY_LOG.fullmatch, archive.sizes)
@@ -142,7 +150,7 @@ class Export:
 
 
 def _found(path: Path) -> Found | None:
-    """None for what is not a log, or not yet: a sub-agent that is needed and unreadable is reported missing."""
+    """None for what is not a log, or not yet. A sub-agent that stays so is reported as missing."""
     try:
         lines = open_lines(path) if path.is_file() else None
         header = lines and read_header(first_line(lines))

@@ -60,7 +60,9 @@ class Prompts:
             target = operation.start if operation.start_seq is None else operation.start_seq
             placed = target in self._messages or not self.in_force.page
             if target in self._messages:
-                self._messages = dict((name, entry) if k == target else (k, v) for k, v in self._messages.items())
+                self._messages = dict(
+                    (name, entry) if k == target else (k, v) for k, v in self._messages.items()
+                )
             elif placed:
                 self._messages[name] = entry
         else:

@@ -21,7 +21,7 @@ class DshLog:
         self.main: Stream = DshStream(found.lines, found.header, MAIN_AGENT, None)
         self.image = place.image
         self._path, self._place, self._by_folder = found.path, place, by_folder
-        self._streams = {self.id: self.main}
+        self._streams: dict[str, Stream] = {self.id: self.main}
         self._sessions_seen = 0
 
     def children(self) -> list[Stream]:
@@ -43,7 +43,9 @@ class DshLog:
             for child in by_parent.get(parent, ()):
                 name = child.header.id
                 if name not in self._streams and name != MAIN_AGENT:
-                    self._streams[name] = DshStream(child.lines, child.header, name, self._streams[parent].agent)
+                    self._streams[name] = DshStream(
+                        child.lines, child.header, name, self._streams[parent].agent
+                    )
                     parents.append(name)
 
 
@@ -65,7 +67,9 @@ class DshReader:
 
     def open_archive(self, archive: Archive, session: str | None) -> DshLog | None:
         export = Export(archive)
-        return DshLog(_choose(export.sessions(), session, archive.path), export) if export.sessions() else None
+        return (
+            DshLog(_choose(export.sessions(), session, archive.path), export) if export.sessions() else None
+        )
 
 
 def _choose(sessions: list[Found], wanted: str | None, path: Path) -> Found:
@@ -77,10 +81,18 @@ def _choose(sessions: list[Found], wanted: str | None, path: Path) -> Found:
         cause = f"holds {len(roots)} sessions"
     else:
         exact = [found for found in sessions if found.header.id == wanted]
-        matches = exact or [f for f in sessions if wanted and f.header.id.removeprefix("session-").startswith(wanted.removeprefix("session-"))]
+        matches = exact or [
+            f
+            for f in sessions
+            if wanted and f.header.id.removeprefix("session-").startswith(wanted.removeprefix("session-"))
+        ]
         if len(matches) == 1:
             return matches[0]
-        cause = f"holds {len(matches)} sessions that match {wanted!r}" if matches else f"holds no session {wanted!r}"
+        cause = (
+            f"holds {len(matches)} sessions that match {wanted!r}"
+            if matches
+            else f"holds no session {wanted!r}"
+        )
         roots = matches or roots
     roots.sort(key=lambda found: -(found.header.created_at or 0))
     listed = [f"  {preview(found.header.id)}  {found.lines.name}" for found in roots[:_MOST_LISTED]]

@@ -48,4 +48,6 @@ def _data(lines: Lines, position: int) -> dict[str, Any]:
 
 def _schema(tool: dict[str, Any]) -> ToolSchema:
     description = tool.get("description")
-    return ToolSchema(str(tool.get("name")), description if isinstance(description, str) else None, tool.get("parameters"))
+    return ToolSchema(
+        str(tool.get("name")), description if isinstance(description, str) else None, tool.get("parameters")
+    )
