@@ -106,7 +106,7 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
         onKeyDown={onKeyDown}
         onScroll={onScroll}
       >
-        <div class="ledger-spacer" role="presentation" style={{ height: model.geometry.spacer }}>
+        <div class="ledger-spacer" role="presentation" style={{ height: `${model.geometry.spacer}px` }}>
           {model.hasHistoryRow && from === 0 && (
             <div class="ledger-history" role="row" aria-rowindex={1}>
               <div role="gridcell">
@@ -125,7 +125,7 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
               </div>
             </div>
           )}
-          <div class="ledger-rows" role="presentation" style={{ top: offset + from * ROW_HEIGHT }}>
+          <div class="ledger-rows" role="presentation" style={{ top: `${offset + from * ROW_HEIGHT}px` }}>
             {Array.from({ length: to - from }, (_, at) => {
               const index = from + at;
               const row = rows.at(index);

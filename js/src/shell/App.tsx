@@ -50,7 +50,7 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
         class="app shell"
         data-theme={dark ? "dark" : "light"}
         lang={lang}
-        style={{ height }}
+        style={{ height: `${height}px` }}
         tabIndex={-1}
         onKeyDown={onKeyDown}
       >

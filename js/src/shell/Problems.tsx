@@ -30,7 +30,6 @@ function ProblemList({ source, count }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const [answer, setAnswer] = useState<Problem[] | string>(common.loading);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new count means a new list
   useEffect(() => {
     source.call("problems", null).then(setAnswer, (error: Error) => setAnswer(error.message));
   }, [source, count]);

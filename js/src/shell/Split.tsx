@@ -22,7 +22,6 @@ export function Split({ children, side }: { children: ComponentChildren; side: C
 
   const covers = Boolean(side) && width > 0 && width < NARROW;
   const hadFocus = element.current?.matches(":focus-within");
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only at the moment when it covers
   useLayoutEffect(() => {
     if (covers && hadFocus) pane.current?.focus({ preventScroll: true });
   }, [covers]);
@@ -37,9 +36,8 @@ export function Split({ children, side }: { children: ComponentChildren; side: C
         {children}
       </div>
       {side && !covers && (
-        <div
+        <hr
           class="shell-divider"
-          role="separator"
           tabIndex={0}
           aria-label={labels.divider}
           aria-orientation="vertical"
@@ -65,7 +63,7 @@ export function Split({ children, side }: { children: ComponentChildren; side: C
           class="shell-side"
           tabIndex={-1}
           data-covers={covers || undefined}
-          style={{ width: covers ? "100%" : sideWidth }}
+          style={{ width: covers ? "100%" : `${sideWidth}px` }}
         >
           {side}
         </div>
