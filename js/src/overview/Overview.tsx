@@ -72,6 +72,8 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
 
   function click({ x, y }: Point) {
     const shape = shapeAt(scene, x, y + top);
+    // The tooltip would cover the row that the click reveals.
+    setPointer(null);
     if (shape?.type === "bin") setZoom(zoomAround(view, x, BIN_ZOOM));
     if (shape?.type !== "bar") return;
     // It fails only when the record or the kernel is gone, and the next frame shows either.

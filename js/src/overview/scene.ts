@@ -16,7 +16,7 @@ export interface Scene {
 
 export const MOST_BARS = 2000;
 /** Guides that would stand closer than this on average hide the marks, and wait for a zoom. */
-const GUIDE_SPACING = 10;
+const GUIDE_SPACING = 20;
 const REACH = 4;
 
 export function buildScene(layout: Layout, view: Viewport, top: number, height: number): Scene {
