@@ -3,6 +3,7 @@ import type { Calls, Progress } from "./protocol";
 import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
+const CHOICES: Op[] = ["update", "reveal", "step"];
 
 type Incoming = { id: string; json: string } | { id: string; error: string } | { progress: Progress | null };
 
@@ -50,7 +51,13 @@ export class KernelSource implements DataSource {
     const answer = new Promise<string>((resolve, reject) => this.waiting.set(id, { resolve, reject }));
     if (this.waiting.size === 1) this.watch();
     this.model.send({ id, op, args });
-    return JSON.parse(await answer);
+    const json = await answer;
+    if (CHOICES.includes(op)) {
+      // marimo re-runs the cells that depend on a view only when the browser writes a trait.
+      this.model.set("_last_choice", id);
+      this.model.save_changes();
+    }
+    return JSON.parse(json);
   }
 
   close(): void {

@@ -7,6 +7,7 @@ import anywidget
 import traitlets
 
 from .._errors import TrajledgerError
+from .hosts import in_marimo
 
 _STATIC = Path(__file__).parent.parent / "_static"
 
@@ -16,7 +17,7 @@ def static_text(name: str) -> str:
         return (_STATIC / name).read_text(encoding="utf-8")
     except FileNotFoundError:
         raise TrajledgerError(
-            f"{_STATIC / name} is missing. In a checkout, run `make build`; otherwise reinstall trajledger."
+            f"{_STATIC / name} is missing. In a checkout, run `make bundle`; otherwise reinstall trajledger."
         ) from None
 
 
@@ -31,8 +32,8 @@ _shared: Bundle | None = None
 
 def shared_bundle() -> Bundle:
     global _shared
-    # A host may have closed it along with the cell that made it.
-    if _shared is None or _shared.comm is None or getattr(_shared.comm, "_closed", False):
+    # marimo closes a widget along with the cell that made it, so there each view needs its own.
+    if _shared is None or _shared.comm is None or in_marimo():
         source = static_text("widget.js")
         _shared = Bundle(source=source, digest=hashlib.sha256(source.encode()).hexdigest())
     return _shared

@@ -1,8 +1,10 @@
 """Reads a growing log on a thread, which keeps going while a cell runs."""
 
 import threading
+from functools import partial
 
 from .._view.controller import Controller
+from .hosts import cell_is_gone, in_marimo, start_thread
 
 POLL_SECONDS = 0.15
 
@@ -10,18 +12,35 @@ POLL_SECONDS = 0.15
 class Follower:
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="trajledger-follow", daemon=True)
-        self._thread.start()
+        self._running: tuple[threading.Thread, threading.Event] | None = None
+        # marimo lets only a cell start a thread, so there one stands by for the Follow button.
+        self._stands_by = in_marimo()
+        self.update()
+
+    def update(self) -> None:
+        """Start or stop, as the view's state asks."""
+        if not (self._controller.state.follow or self._stands_by):
+            self.stop()
+        elif self._running is None:
+            stopped = threading.Event()
+            self._running = start_thread(partial(self._run, stopped), "trajledger-follow"), stopped
 
     def stop(self) -> None:
-        self._stopped.set()
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
+        running, self._running = self._running, None
+        if running:
+            thread, stopped = running
+            stopped.set()
+            if threading.current_thread() is not thread:
+                thread.join()
 
-    def _run(self) -> None:
+    def _run(self, stopped: threading.Event) -> None:
         failed = False
-        while not self._stopped.wait(POLL_SECONDS):
+        while not stopped.wait(POLL_SECONDS):
+            if cell_is_gone():
+                self._controller.close()
+                return
+            if not self._controller.state.follow:
+                continue
             try:
                 self._controller.store.refresh()
             # A file that is being replaced is missing or empty for a moment, so say why and try again.

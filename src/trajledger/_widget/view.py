@@ -1,6 +1,5 @@
 """The widget: traits and messages."""
 
-import threading
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -21,6 +20,7 @@ from .._view.state import ViewState
 from .._view.summary import summary_html
 from .bundle import shared_bundle, static_text
 from .follower import Follower
+from .hosts import start_thread
 
 _TRAITS = tuple(options.traits_of(ViewState()))
 _PROGRESS_SECONDS = 0.15
@@ -49,6 +49,8 @@ class View(anywidget.AnyWidget):
     _frame = traitlets.Unicode().tag(sync=True)
     _strips = traitlets.Unicode("[]").tag(sync=True)
     _spec = traitlets.Unicode().tag(sync=True)
+    # The browser sets this after each choice, because marimo re-runs dependent cells only on such a write.
+    _last_choice = traitlets.Unicode().tag(sync=True)
     _bundle = anywidget.WidgetTrait().tag(sync=True)
     _esm = static_text("loader.js")
 
@@ -73,7 +75,7 @@ class View(anywidget.AnyWidget):
         super().__init__(_bundle=shared_bundle())
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
-        self._follow(state.follow)
+        self._follower = Follower(self._controller)
 
     @property
     def records(self) -> pd.DataFrame:
@@ -100,7 +102,9 @@ class View(anywidget.AnyWidget):
 
     def close(self) -> None:
         """Stop following, and remove the widget."""
-        self._follow(False)
+        follower, self._follower = self._follower, None
+        if follower:
+            follower.stop()
         if hasattr(self, "_controller"):
             self._controller.close()
         super().close()
@@ -111,7 +115,7 @@ class View(anywidget.AnyWidget):
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         if not self._spec:
             # Importing Altair can take seconds, and the rows must not wait for it.
-            threading.Thread(target=self._send_spec, name="trajledger-spec", daemon=True).start()
+            start_thread(self._send_spec, "trajledger-spec")
         bundle = super()._repr_mimebundle_(**kwargs)
         if bundle:
             bundle[0].update({"text/plain": repr(self), "text/html": summary_html(self._display.frame)})
@@ -148,14 +152,6 @@ class View(anywidget.AnyWidget):
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
         self.send(self._answers.reply(message))
 
-    def _follow(self, wanted: bool) -> None:
-        follower = self._follower
-        if wanted and follower is None:
-            self._follower = Follower(self._controller)
-        elif follower and not wanted:
-            self._follower = None
-            follower.stop()
-
 
 class _Display:
     """Carries the controller's output to the widget's traits and messages."""
@@ -189,8 +185,8 @@ class _Display:
     def state_changed(self, old: ViewState, new: ViewState) -> None:
         if old is new:
             return
-        if old.follow != new.follow:
-            self._view._follow(new.follow)
+        if old.follow != new.follow and self._view._follower:
+            self._view._follower.update()
         before = options.traits_of(old)
         for name, value in options.traits_of(new).items():
             if value != before[name]:

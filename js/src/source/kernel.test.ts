@@ -1,0 +1,79 @@
+import type { AnyModel } from "@anywidget/types";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { KernelSource } from "./kernel";
+
+function connect() {
+  const traits: Record<string, string> = { _frame: '{"revision":1}', _strips: "[]", _spec: "" };
+  const handlers = new Map<string, (message?: unknown) => void>();
+  const sent: { id: string }[] = [];
+  const model = {
+    get: (name: string) => traits[name],
+    set: (name: string, value: string) => Object.assign(traits, { [name]: value }),
+    save_changes: vi.fn(),
+    on: handlers.set.bind(handlers),
+    off: handlers.delete.bind(handlers),
+    send: sent.push.bind(sent),
+  };
+  const source = new KernelSource(model as unknown as AnyModel);
+  const emit = (event: string, message?: unknown) => handlers.get(event)?.(message);
+  const reply = (nth: number, body: object) => emit("msg:custom", { id: sent[nth]?.id, ...body });
+  return { source, model, traits, handlers, emit, reply };
+}
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+test("a changed trait is published, and closing lets go of the model", () => {
+  const { source, traits, handlers, emit } = connect();
+  const listener = vi.fn();
+  source.subscribe(listener);
+  traits._frame = '{"revision":2}';
+  emit("change:_frame");
+  expect([source.current.frame.revision, source.current.spec]).toEqual([2, null]);
+  expect(listener).toHaveBeenCalledOnce();
+  source.close();
+  expect(handlers.size).toBe(0);
+});
+
+test("answers and errors find their calls in any order, and another view's are ignored", async () => {
+  const { source, emit, reply } = connect();
+  const [first, second] = [source.call("spec", null), source.call("spec", null)];
+  emit("msg:custom", { id: "other:0", json: '"wrong"' });
+  reply(1, { error: "No such key" });
+  reply(0, { json: '"right"' });
+  await expect(second).rejects.toThrow("No such key");
+  expect(await first).toBe("right");
+});
+
+test("the kernel is busy when a call waits long, unless it reports progress", () => {
+  const { source, emit, reply } = connect();
+  void source.call("spec", null);
+  vi.advanceTimersByTime(1000);
+  emit("msg:custom", { progress: { task: "load", share: 0.5 } });
+  vi.advanceTimersByTime(1000);
+  expect(source.current).toMatchObject({ link: "ready", progress: { share: 0.5 } });
+  vi.advanceTimersByTime(1000);
+  expect(source.current.link).toBe("busy");
+  reply(0, { json: "null" });
+  vi.runAllTimers();
+  expect(source.current.link).toBe("ready");
+});
+
+test("a kernel that is gone is not called busy", () => {
+  const { source, emit } = connect();
+  emit("comm_live_update");
+  void source.call("spec", null);
+  vi.runAllTimers();
+  expect(source.current.link).toBe("gone");
+});
+
+test("only a user's choice writes a trait, once the kernel has taken it", async () => {
+  const { source, model, reply } = connect();
+  const calls = [source.call("problems", null), source.call("step", { by: 1 })];
+  reply(0, { json: "[]" });
+  await calls[0];
+  expect(model.save_changes).not.toHaveBeenCalled();
+  reply(1, { json: "null" });
+  await calls[1];
+  expect(model.save_changes).toHaveBeenCalledOnce();
+});
