@@ -9,6 +9,7 @@ const PATHS = {
   refresh: "M13 8a5 5 0 1 1-1.6-3.7L13 5.8M13 2.5v3.3H9.7",
   filter: "M2.5 4h11M4.5 8h7M6.5 12h3",
   fold: "M5 2.5l3 3 3-3M5 13.5l3-3 3 3M3 8h10",
+  fork: "M5 2.5v11M5 10.5c0-3 6-2 6-5.5V2.5",
   image: "M2.5 3h11v10h-11zM2.5 11l3.5-3.5 3 3 2-2 2.5 2.5",
   warning: "M8 2.5l6 11H2zM8 7v3M8 11.8v.2",
   end: "M8 3v9M4 8.5l4 4 4-4",

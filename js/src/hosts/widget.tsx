@@ -8,8 +8,6 @@ import { watchHostTheme } from "./theme";
 /** Draws a view in a shadow root inside `el`. Returns the way to remove it. */
 export function mount(el: HTMLElement, model: AnyModel): () => void {
   const host = el.appendChild(document.createElement("div"));
-  // JupyterLab looks for this on the focused element, which from outside is the host.
-  host.dataset.lmSuppressShortcuts = "true";
   const root = host.attachShadow({ mode: "open" });
   const source = new KernelSource(model);
   const stopWatching = watchHostTheme(el, (dark) =>

@@ -1,11 +1,12 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { Marked } from "../common/Marked";
+import { hitPattern, Marked } from "../common/Marked";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { useLedgerLabels } from "./labels";
 
 const CALL_KINDS = ["tool", "mcp", "subtool"];
+const KEPT_BEFORE_HIT = 4;
 
 export function RecordContent({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
@@ -36,13 +37,16 @@ function CallText({ row, query }: { row: Row; query: string }) {
   const result = row.hit === null || hitIsInArguments ? row.result : row.hit;
   return (
     <span class="row-call">
-      <span class="row-arguments">
-        <Marked text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
+      <span
+        class="row-arguments"
+        data-yields={(firstHit(result ?? "", query) >= 0 && firstHit(row.preview, query) < 0) || undefined}
+      >
+        <Preview text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
       </span>
       {result !== null && (
         <span class="row-result" data-empty={!result || undefined}>
           <span class="row-arrow">{result === row.result ? " → " : " ⋯ "}</span>
-          <Marked text={result || labels.emptyResult} query={result && query} />
+          <Preview text={result || labels.emptyResult} query={result && query} />
         </span>
       )}
     </span>
@@ -57,8 +61,28 @@ function MessageText({ row, query }: { row: Row; query: string }) {
   return (
     <span class="row-text" data-of={text ? of : "nothing"}>
       {lead && <span class="row-lead">{lead} </span>}
-      {text ? <Marked text={text} query={query} /> : row.status === "ok" && labels.noText}
+      {text ? <Preview text={text} query={query} /> : row.status === "ok" && labels.noText}
     </span>
+  );
+}
+
+function firstHit(text: string, query: string): number {
+  return query ? text.search(hitPattern(query)) : -1;
+}
+
+/** A narrow ledger drops most of what comes before the first hit, which would push it out of sight. */
+function Preview({ text, query }: { text: string; query: string }) {
+  const before = [...text.slice(0, Math.max(0, firstHit(text, query)))];
+  const far = before.length > 2 * KEPT_BEFORE_HIT ? before.slice(0, -KEPT_BEFORE_HIT).join("") : null;
+  return (
+    <>
+      {far && (
+        <span class="row-far">
+          <span>{far}</span>
+        </span>
+      )}
+      <Marked text={text.slice(far?.length)} query={query} />
+    </>
   );
 }
 

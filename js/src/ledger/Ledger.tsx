@@ -9,6 +9,7 @@ import { cursorAfter, foldFor } from "./keys";
 import { LedgerRow } from "./LedgerRow";
 import { useLedgerLabels } from "./labels";
 import { Points } from "./Points";
+import { TurnLabel } from "./TurnLabel";
 import { useLedger } from "./useLedger";
 
 const OVERSCAN = 14;
@@ -34,7 +35,7 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
   const labels = useLedgerLabels();
   const common = useCommonLabels();
   const { model, scroller } = useLedger(source, frame);
-  const { rows } = model;
+  const { rows, pinned } = model;
   const { selected, query, agent } = frame.controls;
   const canLoadOlder = !frame.history.whole && !isLoadingOlder;
 
@@ -68,10 +69,11 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
     const fold = row && foldFor(event.key, row);
     const isOnButton = event.target instanceof HTMLButtonElement;
     if (to !== null) {
+      const paged = event.key.startsWith("Page") && model.cursor !== null ? to - model.cursor : 0;
       model.cursor = to;
       selectsOnArrival.current = selected !== null;
       if (event.key === "End") model.goToEnd();
-      else model.bringIntoSight(to);
+      else model.bringIntoSight(to, paged);
       if (to === 0 && canLoadOlder) on.onLoadOlder();
     } else if (fold) on.onFold(fold);
     else if (event.key === "Enter" && model.cursor !== null && !isOnButton) activate(model.cursor);
@@ -90,8 +92,8 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
   const to = Math.min(rows.total, end + OVERSCAN);
   const offset = model.lead - (model.top - model.scrollTop);
   const extraRows = Number(model.hasHistoryRow);
-  const names = new Map(frame.agents.map((each) => [each.id, agentName(each, common.mainAgent)]));
-  const mixesAgents = agent === "all" && frame.agents.length > 1;
+  const subAgents = agent === "all" ? frame.agents.filter((each) => each.parent !== null) : [];
+  const names = new Map(subAgents.map((each) => [each.id, agentName(each, common.mainAgent)]));
 
   return (
     <div class="ledger">
@@ -137,7 +139,8 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
                   selected={selected}
                   isCursor={index === model.cursor}
                   query={query}
-                  agentName={mixesAgents ? (names.get(row.agent) ?? null) : null}
+                  agentName={names.get(row.agent) ?? null}
+                  isPinned={row === pinned?.row}
                   onActivate={() => activate(index)}
                   onSelect={on.onSelect}
                   onFold={on.onFold}
@@ -156,6 +159,13 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
           </div>
         </div>
       </div>
+      {pinned && (
+        <div class="ledger-pinned" aria-hidden="true">
+          <div class="row-turn" style={{ translate: `0 ${-pinned.push}px` }}>
+            <TurnLabel turn={pinned.row.turn} />
+          </div>
+        </div>
+      )}
       {!model.isPlaced && <div class="ledger-cover">{common.loading}</div>}
       {model.isPlaced && !rows.total && (
         <div class="ledger-empty" role="status">

@@ -1,11 +1,11 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
-import { useCommonLabels } from "../common/labels";
 import type { Fold, Row } from "../source/protocol";
 import { FoldedContent, RecordContent } from "./Content";
 import { useLedgerLabels } from "./labels";
 import { Points } from "./Points";
+import { TurnLabel, useTurnName } from "./TurnLabel";
 
 interface Props {
   row: Row;
@@ -13,21 +13,22 @@ interface Props {
   selected: string | null;
   isCursor: boolean;
   query: string;
-  /** Shown where the ledger mixes agents. */
+  /** Its turn label is shown at the ledger's top instead. */
+  isPinned: boolean;
+  /** Of a sub-agent, where the ledger mixes agents. */
   agentName: string | null;
   onActivate(): void;
   onSelect(key: string): void;
   onFold(fold: Fold): void;
 }
 
-export function LedgerRow({ row, rowIndex, selected, isCursor, query, agentName, ...on }: Props) {
+export function LedgerRow({ row, rowIndex, selected, isCursor, isPinned, query, agentName, ...on }: Props) {
   const labels = useLedgerLabels();
-  const common = useCommonLabels();
   const element = useRef<HTMLDivElement>(null);
   useKeptFocus(element, isCursor);
   const turnFold = row.folds.find((fold) => fold.level === "turn");
   const callsFold = row.folds.find((fold) => fold.level === "calls");
-  const turnName = row.turn === null ? labels.betweenTurns : common.turn(row.turn);
+  const turnName = useTurnName(row.turn);
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the grid handles keys for all its rows
     <div
@@ -44,16 +45,20 @@ export function LedgerRow({ row, rowIndex, selected, isCursor, query, agentName,
       data-between={row.turn === null || undefined}
       data-inherited={row.inherited || undefined}
       data-cursor={isCursor || undefined}
+      data-pinned={isPinned || undefined}
       onClick={on.onActivate}
     >
       <div class="row-gutter" role="gridcell">
         {turnFold ? (
           <FoldButton class="row-turn" fold={turnFold} what={turnName} onFold={on.onFold}>
-            <span class="row-turn-long">{turnName}</span>
-            <span class="row-turn-short">{row.turn}</span>
+            <TurnLabel turn={row.turn} />
           </FoldButton>
         ) : (
-          row.opens_section && row.turn === null && <span class="row-between">{turnName}</span>
+          row.opens_section && (
+            <span class="row-turn" title={turnName}>
+              <TurnLabel turn={row.turn} />
+            </span>
+          )
         )}
         <Points points={row.points} more={row.more_points} selected={selected} onSelect={on.onSelect} />
         {!row.folded && <KindTag kind={row.kind} />}
@@ -69,7 +74,11 @@ export function LedgerRow({ row, rowIndex, selected, isCursor, query, agentName,
         {row.folded ? <FoldedContent folded={row.folded} /> : <RecordContent row={row} query={query} />}
         {row.inherited && row.opens_section && <span class="row-note">{labels.inherited}</span>}
         {!row.timed && !row.folded && <span class="row-note row-untimed">{labels.untimed}</span>}
-        {agentName && <span class="row-agent">{agentName}</span>}
+        {agentName && (
+          <span class="row-agent" title={agentName}>
+            {agentName}
+          </span>
+        )}
       </div>
     </div>
   );

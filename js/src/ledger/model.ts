@@ -1,4 +1,4 @@
-import type { Frame, Reveal, Viewport, Window } from "../source/protocol";
+import type { Frame, Reveal, Row, Viewport, Window } from "../source/protocol";
 import { BOTTOM_CLEARANCE, Geometry, ROW_HEIGHT, TOP_CLEARANCE } from "./geometry";
 import { RowCache } from "./rows";
 
@@ -15,8 +15,6 @@ export class LedgerModel {
   height = 0;
   /** Once there has been a row for earlier history it stays, or its going would move the rest. */
   hasHistoryRow = false;
-  /** Rows appended below since the user was last at the bottom. */
-  unseen = 0;
   /** The row that keys act on. */
   cursor: number | null = null;
   error: string | null = null;
@@ -25,6 +23,7 @@ export class LedgerModel {
   private records = 0;
   private unplaced: Reveal | null = null;
   private slack = 0;
+  private appended = 0;
   private mustWrite = false;
   private fetching = false;
 
@@ -50,6 +49,27 @@ export class LedgerModel {
 
   get isAtBottom(): boolean {
     return this.top >= this.geometry.maxTop - 2;
+  }
+
+  /** Rows appended below since the user was last at the bottom, even those that a busy kernel still holds. */
+  get unseen(): number {
+    const tail = this.frame?.controls.follow ? this.newerTail : null;
+    return this.appended + Math.max(0, (tail?.total ?? 0) - this.rows.total);
+  }
+
+  /** The row whose turn label has scrolled out, and how far the next label has pushed its pinned copy. */
+  get pinned(): { row: Row; push: number } | null {
+    const [first] = this.visible;
+    const row = this.rows.at(first);
+    const hidden = this.top - this.offsetOf(first);
+    if (!row || hidden < 0 || (hidden === 0 && row.opens_section)) return null;
+    return { row, push: this.rows.at(first + 1)?.opens_section ? hidden : 0 };
+  }
+
+  private get newerTail(): Window | null {
+    const window = this.frame?.window;
+    const isNewer = window && window.revision > this.rows.revision;
+    return isNewer && window.start + window.rows.length === window.total ? window : null;
   }
 
   /** The first row in sight, and the one after the last. */
@@ -96,23 +116,20 @@ export class LedgerModel {
     this.settle();
   }
 
-  bringIntoSight(index: number): void {
+  /** Scroll by `rows`, and then as little more as it takes. */
+  bringIntoSight(index: number, rows = 0): void {
     const offset = this.offsetOf(index);
     const lowest = offset + ROW_HEIGHT + BOTTOM_CLEARANCE - this.height;
-    this.moveTo(index === 0 ? 0 : Math.max(lowest, Math.min(this.top, offset - TOP_CLEARANCE)));
+    this.moveTo(
+      index === 0 ? 0 : Math.max(lowest, Math.min(this.top + rows * ROW_HEIGHT, offset - TOP_CLEARANCE)),
+    );
     this.settle();
   }
 
   goToEnd(): void {
-    const window = this.frame?.window;
     // The newest frame holds the tail, so this works while the kernel is busy.
-    if (
-      window &&
-      window.revision > this.rows.revision &&
-      window.start + window.rows.length === window.total
-    ) {
-      this.swap(window, 0);
-    }
+    const tail = this.newerTail;
+    if (tail) this.swap(tail, 0);
     this.moveTo(Number.POSITIVE_INFINITY);
     this.settle();
   }
@@ -146,8 +163,10 @@ export class LedgerModel {
   private reveal(window: Window, reveal: Reveal, selected: string | null): void {
     const was = selected === null ? undefined : this.rows.indexOf(selected);
     if (window.revision > this.rows.revision) {
+      // Other filters number the rows anew, even where the counts look like an append.
+      this.rows.clear();
       this.swap(window, reveal.align === "nearest" && was !== undefined ? reveal.index - was : 0);
-      this.slack = this.unseen = 0;
+      this.slack = this.appended = 0;
     } else if (window.revision === this.rows.revision) this.rows.add(window);
     this.cursor = reveal.align === "nearest" ? reveal.index : null;
     this.obey(reveal);
@@ -181,7 +200,7 @@ export class LedgerModel {
     const grown = window.total - this.rows.total;
     const newRecords = records - this.records;
     this.records = records;
-    this.unseen += Math.max(0, Math.min(grown - shift, newRecords));
+    this.appended += Math.max(0, Math.min(grown - shift, newRecords));
     const cursorKey = this.cursor === null ? undefined : this.rows.at(this.cursor)?.key;
     const isAppend = shift === 0 && grown >= 0 && (newRecords > 0 || grown === 0);
     if (!isAppend) this.rows.clear();
@@ -207,11 +226,11 @@ export class LedgerModel {
       this.scrollTop = geometry.scrollFor(this.top);
       this.mustWrite = true;
     }
-    if (this.isAtBottom) this.unseen = 0;
+    if (this.isAtBottom) this.appended = 0;
   }
 
   private settle(): void {
-    if (this.isAtBottom) this.unseen = 0;
+    if (this.isAtBottom) this.appended = 0;
     this.fetchMissing();
     this.onChange();
   }
@@ -227,9 +246,11 @@ export class LedgerModel {
     const asked = this.rows.revision;
     this.fetch(this.viewport(FETCH_AROUND))
       .then((window) => {
-        if (window.revision === this.rows.revision) this.rows.add(window);
         // A shift is from the numbering that was asked in, so it is void if the rows have changed since.
-        else if (window.revision > asked && asked === this.rows.revision) this.swap(window, window.shift);
+        // Within one revision it means that rows kept from an earlier one were out of place.
+        const hasMoved = window.revision > asked || window.shift !== 0;
+        if (hasMoved && asked === this.rows.revision) this.swap(window, window.shift);
+        else if (window.revision === this.rows.revision) this.rows.add(window);
         this.rows.trim(this.visible[0]);
       })
       .catch((error: Error) => {

@@ -28,8 +28,8 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
       aria-pressed={controls[level]}
       onClick={() => actions.change({ [level]: !controls[level] })}
     >
-      <Icon name="fold" />
-      {text}
+      <Icon name={level === "fold_inherited" ? "fork" : "fold"} />
+      {level !== "fold_inherited" ? text : <span class="toolbar-label">{text}</span>}
     </button>
   );
 
@@ -65,31 +65,6 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
           <Icon name="close" />
         </button>
       )}
-      <div class="toolbar-group toolbar-folds">
-        {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
-        {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
-        {frame.has_inherited && foldToggle("fold_inherited", labels.foldInherited, labels.inherited)}
-      </div>
-      <div class="toolbar-group">
-        <KindFilter
-          present={frame.kinds}
-          chosen={controls.kinds}
-          onChange={(kinds) => actions.change({ kinds })}
-        />
-        <button
-          type="button"
-          class="button"
-          role="switch"
-          title={labels.failuresOnly}
-          aria-label={labels.failuresOnly}
-          aria-checked={controls.failures_only}
-          data-marked={controls.failures_only || undefined}
-          onClick={() => actions.change({ failures_only: !controls.failures_only })}
-        >
-          <Icon name="warning" />
-          <span class="toolbar-label">{labels.failures}</span>
-        </button>
-      </div>
       <div class="toolbar-group">
         <button
           type="button"
@@ -113,13 +88,41 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
           </button>
         )}
       </div>
-      <SearchBox
-        frame={frame}
-        isSettled={!view.isSearching}
-        actions={actions}
-        input={search}
-        onLeave={onLeaveSearch}
-      />
+      <div class="toolbar-find">
+        {" "}
+        <div class="toolbar-group">
+          {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
+          {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
+          {frame.has_inherited && foldToggle("fold_inherited", labels.foldInherited, labels.inherited)}
+        </div>
+        <div class="toolbar-group">
+          <KindFilter
+            present={frame.kinds}
+            chosen={controls.kinds}
+            onChange={(kinds) => actions.change({ kinds })}
+          />
+          <button
+            type="button"
+            class="button"
+            role="switch"
+            title={labels.failuresOnly}
+            aria-label={labels.failuresOnly}
+            aria-checked={controls.failures_only}
+            data-marked={controls.failures_only || undefined}
+            onClick={() => actions.change({ failures_only: !controls.failures_only })}
+          >
+            <Icon name="warning" />
+            <span class="toolbar-label">{labels.failures}</span>
+          </button>
+        </div>
+        <SearchBox
+          frame={frame}
+          isSettled={!view.isSearching}
+          actions={actions}
+          input={search}
+          onLeave={onLeaveSearch}
+        />
+      </div>{" "}
     </div>
   );
 }
