@@ -1,0 +1,111 @@
+"""A session from the first cell to the last, in real JupyterLab."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.lab import Notebooks
+from tests.browser.widget import BUSY_CELL, FIXTURES, Widget
+
+# Holds back whichever thread imports Altair, until the file `release` exists.
+HOLD_ALTAIR = """
+import pathlib, sys, time
+release = pathlib.Path({release!r})
+class Hold:
+    def find_spec(self, name, path, target=None):
+        if name == "altair":
+            import importlib.machinery
+            spec = importlib.machinery.PathFinder.find_spec(name)
+            execute = spec.loader.exec_module
+            def held(module):
+                while not release.exists():
+                    time.sleep(0.05)
+                execute(module)
+            spec.loader.exec_module = held
+            return spec
+sys.meta_path.insert(0, Hold())
+"""
+COUNT_LARGE_MESSAGES = """() => {
+  window.largeMessages = 0;
+  jupyterapp.shell.currentWidget.sessionContext.session.kernel.iopubMessage.connect((_, message) => {
+    window.largeMessages += JSON.stringify(message.content).length > 500_000;
+  });
+}"""
+
+
+def test_open_inspect_brush_and_read_the_range_in_python(notebook: Notebooks) -> None:
+    nb = notebook(
+        "import trajledger as tl\nsession = tl.demo()\nview = session.view()\nview",
+        "print(view.time_range and [time.isoformat() for time in view.time_range], len(view.records))",
+    )
+    widget = Widget(nb.page)
+    widget.root.scroll_into_view_if_needed()
+    keys = nb.eval("view.records.key")
+    widget.until(lambda: list(widget.in_sight())[-1:], keys[-1:])
+
+    widget.of_kind("tool").filter(has_text="todo_write").last.click()
+    widget.inspector.get_by_role("tab", name="Result").click()
+    expect(widget.inspector.get_by_role("tabpanel")).to_contain_text("6 of 6 items done.")
+    widget.inspector.get_by_role("tab", name="Schema").click()
+    expect(widget.inspector.get_by_role("tabpanel")).to_contain_text("todos")
+
+    widget.grid.get_by_role("button", name=re.compile(r"^Request \d+")).last.click()
+    widget.inspector.get_by_role("tab", name="Usage").click()
+    tokens = nb.eval("int(session.requests.set_index('key').input_tokens[view.selected])")
+    expect(widget.inspector.get_by_role("tabpanel")).to_contain_text(f"{tokens:,}")
+
+    widget.brush(0.3, 0.5)
+    widget.until(lambda: 0 < widget.row_count() < len(keys))
+    nb.run_cell(1)
+    start, end = nb.eval("[time.isoformat() for time in view.time_range]")
+    expect(nb.cell_output(1)).to_contain_text(f"{[start, end]} {widget.row_count()}")
+    nb.run(f"main = session.records[session.records.key.isin({keys!r})]")
+    touching = "main[(main.start <= {1!r}) & (main.end.fillna(main.start) >= {0!r})].key"
+    assert nb.eval("view.records.key") == nb.eval(touching.format(start, end))
+
+    span = ("2026-10-01 09:00:00Z", "2026-10-01 09:00:10Z")
+    nb.run(f"view.time_range = {span!r}")
+    kept = nb.eval(touching.format(*span))
+    widget.expect_row_count(len(kept))
+    expect(widget.rows.first).to_have_attribute("data-key", kept[0])
+
+    widget.button("Clear range").click()
+    widget.expect_row_count(len(keys))
+    nb.run_cell(1)
+    expect(nb.cell_output(1)).to_contain_text(f"None {len(keys)}")
+
+
+def test_run_all_shows_rows_first_and_sends_the_bundle_once(notebook: Notebooks, tmp_path: Path) -> None:
+    release = tmp_path / "release"
+    nb = notebook("import trajledger as tl\ntl.demo()", BUSY_CELL, "tl.demo()", run=False)
+    nb.run(HOLD_ALTAIR.format(release=str(release)))
+    nb.page.evaluate(COUNT_LARGE_MESSAGES)
+    nb.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
+    first = Widget(nb.page)
+    expect(nb.cell_output(1)).to_contain_text("running")
+    first.root.scroll_into_view_if_needed()
+    expect(first.rows.last).to_contain_text("Checkout's p95 is down")
+    expect(first.root.locator("canvas")).to_have_count(0)
+
+    release.touch()
+    expect(first.root.locator("canvas")).to_be_visible()
+    expect(Widget(nb.page, 1).rows.last).to_be_attached()
+    nb.run_cell(0)
+    expect(first.rows.last).to_be_attached()
+    assert nb.page.evaluate("largeMessages") == 1
+
+
+def test_hostile_markup_stays_text(notebook: Notebooks) -> None:
+    log = str(FIXTURES / "hostile-markup")
+    nb = notebook(f"import trajledger as tl\nview = tl.open({log!r}).view(agent='all', height=800)\nview")
+    widget = Widget(nb.page)
+    expect(widget.of_kind("user").first).to_contain_text("</script><script>window.pwned=1</script>")
+    expect(widget.plot).to_have_attribute("aria-busy", "false")
+    widget.search.fill("<img src=x")
+    expect(widget.grid.locator("mark").first).to_have_text("<img src=x")
+    for key in nb.eval("view.records.drop_duplicates('kind').key"):
+        widget.row(key).click()
+        expect(widget.inspector).to_contain_text("window.pwned")
+        expect(widget.root.locator("script, [onerror], [href^=javascript], img[src^=http]")).to_have_count(0)
+    assert nb.page.evaluate("window.pwned") is None

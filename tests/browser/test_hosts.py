@@ -1,0 +1,90 @@
+"""The same widget in Notebook 7 and in marimo."""
+
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from scripts.logs.fixtures.story import story
+from scripts.logs.writer import Log
+from tests.browser.lab import Notebooks
+from tests.browser.live_log import LiveLog
+from tests.browser.marimo_host import MarimoApps
+from tests.browser.widget import Widget
+
+MARIMO_APP = """
+import marimo
+
+app = marimo.App(width="full")
+
+@app.cell
+def _():
+    import threading
+    import marimo as mo
+    import trajledger as tl
+    from trajledger._view.answers import Answers
+
+    # The spec must come unasked, from its thread.
+    del Answers.spec
+    again = mo.ui.button(label="Run again", value=0, on_click=lambda runs: runs + 1)
+    again
+    return again, mo, threading, tl
+
+@app.cell
+def _(again, mo, tl):
+    view = mo.ui.anywidget(tl.open({path!r}).view(height=460, follow=again.value > 0))
+    view
+    return (view,)
+
+@app.cell
+def _(mo, threading, view):
+    _threads = sum(thread.name == "trajledger-follow" for thread in threading.enumerate())
+    mo.plain_text(f"selected {{view.selected}}; kept {{len(view.records)}}; threads {{_threads}};")
+    return
+
+@app.cell
+def _(tl):
+    tl.demo()
+    return
+"""
+
+
+def select_and_brush(widget: Widget) -> None:
+    widget.of_kind("tool").last.click()
+    expect(widget.inspector.get_by_role("tab", name="Schema")).to_be_visible()
+    whole = widget.row_count()
+    widget.brush(0.1, 0.4)
+    widget.until(lambda: 0 < widget.row_count() < whole)
+
+
+def test_notebook_7_opens_selects_and_brushes(notebook: Notebooks) -> None:
+    nb = notebook("import trajledger as tl\nview = tl.demo().view()\nview", frontend="notebook")
+    widget = Widget(nb.page)
+    select_and_brush(widget)
+    assert nb.eval("[len(view.records), view.selected is not None]") == [widget.row_count(), True]
+
+
+def test_marimo_opens_selects_brushes_follows_and_reruns(marimo_app: MarimoApps, tmp_path: Path) -> None:
+    path = tmp_path / "session.v4.jsonl"
+    path.write_bytes(story(Log()).content())
+    live = LiveLog(path, 4)
+    page = marimo_app(MARIMO_APP.format(path=str(path)))
+    widget, dependent = Widget(page), page.get_by_text(re.compile("^selected .*; kept"))
+    expect(dependent).to_contain_text("selected None", timeout=120_000)
+    expect(Widget(page, 1).rows.last).to_contain_text("Checkout's p95 is down")
+    key = widget.of_kind("tool").last.get_attribute("data-key")
+    select_and_brush(widget)
+    expect(dependent).to_contain_text(f"selected {key}; kept {widget.row_count()};")
+
+    widget.button("Clear range").click()
+    widget.button("Follow").click()
+    live.turn("by button")
+    expect(widget.rows.last).to_contain_text("by button done")
+
+    page.get_by_role("button", name="Run again").click()
+    expect(dependent).to_contain_text("selected None")
+    expect(widget.inspector).to_have_count(0)
+    live.turn("by argument")
+    expect(widget.rows.last).to_contain_text("by argument done")
+    select_and_brush(widget)
+    expect(dependent).to_contain_text("threads 2;")
