@@ -25,7 +25,7 @@ def open(path: str | os.PathLike[str], *, session: str | None = None) -> "Sessio
 
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
     """
-    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
@@ -104,7 +104,7 @@ class Session:
         time_range: "tuple[TimeLike, TimeLike] | None" = None,
         failures_only: bool = False,
         follow: bool = False,
-        height: int = 620,
+        height: int = 680,
         theme: Literal["auto", "light", "dark"] = "auto",
         lang: Literal["en", "zh"] = "en",
         tz: str | None = None,

@@ -8,7 +8,8 @@ import msgspec
 T = TypeVar("T")
 
 PREVIEW_CHARS = 200
-MAX_DEPTH = 200
+# Python's recursion limit decides where reading fails, and that is always past this.
+TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f\x7f-\x9f]"
@@ -56,11 +57,11 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError as error:
-        raise UnreadableJson(f"not valid JSON ({error})") from None
+        raise UnreadableJson("not valid UTF-8" if "UTF-8" in str(error) else "not valid JSON") from None
     except UnicodeDecodeError:
         raise UnreadableJson("not valid UTF-8") from None
     except RecursionError:
-        raise UnreadableJson(f"JSON nested deeper than the limit of {MAX_DEPTH} levels") from None
+        raise UnreadableJson(TOO_DEEP) from None
 
 
 def parse_json(text: str | bytes) -> Any:

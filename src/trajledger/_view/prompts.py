@@ -21,12 +21,14 @@ def prompt_of(setup: Setup, previous: Setup | None, texts: Texts) -> Prompt:
     changed = [name for name in new if name in old and old[name] != new[name]]
     tools_diff = "\n".join(f"@@ {name} @@\n{_diff(_lines(old[name]), _lines(new[name]))}" for name in changed)
     system_diff = _diff(previous.system or "", setup.system or "") if system_known else ""
+    if previous.tools_state != setup.tools_state and not system_diff:
+        state = "unavailable"
     return Prompt(
         system=texts.text("system", setup.system),
         system_state=setup.system_state,
         tools=[texts.schema(f"tools.{i}", tool) for i, tool in enumerate(setup.tools)],
         tools_state=setup.tools_state,
-        previous_state="not_loaded" if state == "recorded" and "not_loaded" in states else state,
+        previous_state="not_loaded" if previous is not setup and "not_loaded" in states else state,
         system_diff=texts.text("system_diff", system_diff or None),
         tools_diff=texts.text("tools_diff", tools_diff or None),
         tools_added=[name for name in new if name not in old],

@@ -28,7 +28,7 @@ class Controls(Struct):
 
 
 class Look(Struct, frozen=True):
-    height: int = 620
+    height: int = 680
     theme: Literal["auto", "light", "dark"] = "auto"
     lang: Literal["en", "zh"] = "en"
     tz: str | None = None

@@ -9,7 +9,7 @@ from .content import failure_in, failure_of, text_of, usage_of
 from .events import Block, Chunk, ChunkEvent, MessageData, Piece, RetryEvent
 
 _STRINGS = msgspec.json.Decoder(list[str] | None)
-_GAPS = msgspec.json.Decoder(list[float] | None)
+_GAPS = msgspec.json.Decoder(list[float] | None, strict=False)
 
 
 class Attempts:

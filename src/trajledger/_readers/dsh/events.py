@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from ..._model.text import decode
+from ..._model.text import decode, parse_json
 
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 # Up to the year 2255, which pandas can still hold.
@@ -202,11 +202,11 @@ class Envelope(Shape, kw_only=True):
 
 
 class Other(Envelope, kw_only=True):
-    """Any event, read without its data."""
+    """Any event, whatever its data."""
 
     type: str
     ignorable: Any = None
-    data: Raw = NOTHING
+    data: Any = None
 
 
 class Event(Envelope, tag_field="type", kw_only=True):
@@ -285,8 +285,9 @@ CLASSES: dict[str, type[Event]] = {
     for shape, names in _SHAPES.items()
     for name in names
 }
-DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, CLASSES.values()))
-OTHER = msgspec.json.Decoder(Other)
+# Not strict, since a log that passed through another tool may spell 5 as 5.0 or "5".
+DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, CLASSES.values()), strict=False)
+OTHER = msgspec.json.Decoder(Other, strict=False)
 
 
 def is_lifecycle(event_type: str) -> bool:
@@ -299,3 +300,9 @@ def read_event(line: bytes) -> Event | None:
         return decode(line, DECODER)
     except (ValueError, msgspec.ValidationError):
         return None
+
+
+def data_of(line: bytes) -> dict[str, Any]:
+    """A known event's data with all its fields, which the typed events drop."""
+    event = parse_json(line)
+    return event["data"] if isinstance(event, dict) else {}

@@ -28,7 +28,7 @@ class SessionHeader(Shape, kw_only=True):
         return self.parent_session if self.origin == "subagent" else None
 
 
-_HEADER = msgspec.json.Decoder(SessionHeader)
+_HEADER = msgspec.json.Decoder(SessionHeader, strict=False)
 
 
 def read_header(line: bytes) -> SessionHeader | None:

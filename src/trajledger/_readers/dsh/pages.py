@@ -9,8 +9,8 @@ from .prompts import InForce
 
 @dataclass
 class Pages:
-    # Everything before this position is copied history.
-    seed_end: int = 0
+    # Everything up to this position is copied history.
+    seed_end: int = -1
     # The setup at the end of each page, by the position where the next page starts.
     in_force_at: dict[int, InForce] = field(default_factory=dict)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Status, Turn
-from ..._model.text import UnreadableJson, decode, parse_json, preview
+from ..._model.text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json, preview
 from . import events
 from .calls import Calls
 from .compactions import Compactions
@@ -36,7 +36,7 @@ class DshParser:
     ) -> None:
         self._builder, self._header, self._pages, self._stop = builder, header, pages, stop
         self._cursor = Cursor(builder)
-        self._prompts = Prompts(self._cursor, start)
+        self._prompts = Prompts(self._cursor, start, header.version)
         self._calls = Calls(self._cursor, self._prompts)
         self._compactions = Compactions(self._cursor, self._prompts)
         self._step: Step | None = None
@@ -85,6 +85,12 @@ class DshParser:
             return
         self._line = line
         try:
+            self._read(line)
+        except RecursionError:
+            self._builder.problem(f"the line is {TOO_DEEP}")
+
+    def _read(self, line: bytes) -> None:
+        try:
             event = decode(line, events.DECODER)
         except msgspec.ValidationError as error:
             self._other(line, error)
@@ -118,7 +124,7 @@ class DshParser:
         cursor = self._cursor
         cursor.inherited = (
             self._closing_fork
-            or self._builder.position < self._pages.seed_end
+            or self._builder.position <= self._pages.seed_end
             or (self._events_read if seq is None else seq) < (self._header.seed_length or 0)
         )
         self._events_read += 1
@@ -131,7 +137,7 @@ class DshParser:
         except (msgspec.ValidationError, UnreadableJson) as envelope_error:
             self._builder.problem(f"the line is not a valid event ({preview(str(envelope_error))})")
             if isinstance(envelope_error, msgspec.ValidationError) and self._advance("", None, None):
-                self._keep(None, line)
+                self._keep(None, parse_json(line))
             return
         if not self._advance(event.type, event.seq, event.time):
             return
@@ -142,14 +148,14 @@ class DshParser:
         elif not (event.ignorable or events.is_lifecycle(event.type) or event.type in self._unknown_types):
             self._unknown_types.add(event.type)
             self._builder.problem(f"unknown event type {preview(event.type)!r}; these are kept as events")
-        self._keep(event.type, bytes(event.data))
+        self._keep(event.type, event.data)
 
-    def _keep(self, name: str | None, data: bytes) -> None:
-        text = preview(data[:1024].decode(errors="ignore").strip())
+    def _keep(self, name: str | None, data: Any) -> None:
+        text = preview(json_text(data))
         self._builder.add(self._cursor.record("event", name=name, preview=text))
 
     def _keep_event(self, event: Event) -> None:
-        self._keep(event.type, bytes(decode(self._line, events.OTHER).data))
+        self._keep(event.type, events.data_of(self._line))
 
     # Turns and steps
 
@@ -299,6 +305,7 @@ class DshParser:
         if event.data.inherited and self._header.is_seeded is not False:
             self._pages.seed_end = max(self._pages.seed_end, self._builder.position)
             self._builder.inherit_all()
+            self._cursor.inherited = True
             self._compactions.abandon()
             self._closing_fork = self._cursor.turn is not None
             if self._step:

@@ -20,6 +20,7 @@ from .events import (
     NoticeEvent,
     PlaceEvent,
     RetryEvent,
+    data_of,
     read_event,
 )
 
@@ -144,7 +145,7 @@ def _fill_result(payload: Payload, event: MessageEvent | CallEvent, line: bytes)
     _fill_blocks(payload, content.result_of(event.data)[1], line)
     payload.result, payload.text = payload.text or "", None
     payload.failure = content.failure_of(event.data.error)
-    payload.meta = _data(line).get("meta")
+    payload.meta = data_of(line).get("meta")
 
 
 def _fill_compaction(payload: Payload, event: CompactionEvent) -> None:
@@ -160,14 +161,8 @@ def _fill_compaction(payload: Payload, event: CompactionEvent) -> None:
             payload.replaced += range(first, last + 1)[: _MOST_REPLACED - len(payload.replaced)]
 
 
-def _data(line: bytes) -> dict[str, Any]:
-    event = parse_json(line)
-    return event["data"] if isinstance(event, dict) else {}
-
-
 def _original_blocks(line: bytes) -> list[Any]:
-    """A message's blocks with all their fields, which the typed events drop."""
-    data = _data(line)
+    data = data_of(line)
     match (data.get("message") or data).get("content"):
         case [{"type": "tool-result", "content": list(blocks)}, *_] | list(blocks):
             return blocks

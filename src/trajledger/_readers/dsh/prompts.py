@@ -23,10 +23,11 @@ class InForce(Struct, frozen=True):
 
 
 class Prompts:
-    def __init__(self, cursor: Cursor, page: int) -> None:
+    def __init__(self, cursor: Cursor, page: int, version: int) -> None:
         self.in_force = InForce(page)
         self.route = Route()
         self._cursor = cursor
+        self._prompt_is_in_header = version < 3
         # System messages in the model's context, by sequence number: (position, text).
         self._messages: dict[int | None, tuple[int, str]] = {}
         self._system: str | None = None
@@ -46,9 +47,9 @@ class Prompts:
         self._tools = [msgspec.json.encode(tool, order="sorted") for tool in tools]
         self.route = header.config or Route()
         self.in_force = replace(self.in_force, header=position)
-        if header.system is not None or not self._messages:
+        if header.system is not None or (self._prompt_is_in_header and not self._messages):
             self._system = header.system or None
-            self._set_system(position if header.system else None, touched=header.system is not None)
+            self._set_system(position if header.system else None)
         self._publish(change, event.type)
 
     def message(self, event: MessageEvent) -> None:
@@ -68,15 +69,14 @@ class Prompts:
         else:
             self._messages[name] = entry
         position, self._system = next((m for m in reversed(self._messages.values()) if m[1]), (None, None))
-        self._set_system(position, touched=True)
+        self._set_system(position)
         # Off the first page, the replaced prompt may be out of sight; a new text is a change all the same.
         change.certain |= bool(entry[1]) and bool(self.in_force.page)
         change.text = entry[1] if not placed and entry[1] else change.text
         self._publish(change, event.type)
 
-    def _set_system(self, position: int | None, touched: bool) -> None:
-        touched |= self.in_force.system_touched
-        self.in_force = replace(self.in_force, system=position, system_touched=touched)
+    def _set_system(self, position: int | None) -> None:
+        self.in_force = replace(self.in_force, system=position, system_touched=True)
 
     def _begin(self) -> "_Change":
         self._change = self._change or _Change(self.in_force, self._system, self._tools)

@@ -3,10 +3,9 @@
 from typing import Any
 
 from ..._model.payload import Availability, Setup, ToolSchema
-from ..._model.text import parse_json
 from ..._storage.lines import Lines
 from .content import blocks_of, text_of
-from .events import HeaderEvent, MessageEvent, read_event
+from .events import HeaderEvent, MessageEvent, data_of, read_event
 from .prompts import InForce
 
 # What edited logs have in place of the prompt.
@@ -19,12 +18,12 @@ def read_setup(lines: Lines, in_force: InForce) -> Setup:
     system_state = absent if in_force.system is None else "unavailable" if system is None else "recorded"
     if in_force.header is None:
         return Setup(system, system_state, (), absent, None, absent)
-    header = _data(lines, in_force.header).get("header", {})
+    header = data_of(lines.line_at(in_force.header)).get("header", {})
     options = dict(header.get("config") or {})
     if header.get("adapterDefaults"):
         options["adapterDefaults"] = header["adapterDefaults"]
     if in_force.context is not None:
-        options = options | _data(lines, in_force.context) | options
+        options = options | data_of(lines.line_at(in_force.context)) | options
     tools = header.get("tools", [])
     if not isinstance(tools, list):
         return Setup(system, system_state, (), "unavailable", options, "recorded")
@@ -39,11 +38,6 @@ def _system(line: bytes) -> str | None:
     else:
         text = event.data.header.system if isinstance(event, HeaderEvent) else None
     return None if text == _PLACEHOLDER else text
-
-
-def _data(lines: Lines, position: int) -> dict[str, Any]:
-    event = parse_json(lines.line_at(position))
-    return event["data"] if isinstance(event, dict) else {}
 
 
 def _schema(tool: dict[str, Any]) -> ToolSchema:

@@ -1,6 +1,6 @@
 """One step is one request, whatever the number of attempts, and at most one reply."""
 
-from ..._model.entities import PreviewOf, Record, Request, Status, elapsed
+from ..._model.entities import PreviewOf, Record, Request, Status
 from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
 from .attempts import Attempts
@@ -124,7 +124,7 @@ class Step:
         blocks = self._attempts.streamed() if self.blocks is None else self.blocks
         preview_of: PreviewOf | None
         text, preview_of = (request.error or "", "failure") if self._failure else reply_preview(blocks)
-        can_split = request.decode_ms is not None and elapsed(request.start, request.first_token) is not None
+        can_split = request.status == "ok" and None not in (request.ttft_ms, request.decode_ms)
         return Record(
             key=self._reply_key,
             agent=request.agent,

@@ -1,0 +1,114 @@
+"""Shared by the tests that need no browser."""
+
+import json
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import zstandard
+
+import trajledger as tl
+from trajledger._readers.registry import open_log
+from trajledger._store.store import Store
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+CASES = {case["name"]: case for case in json.loads((FIXTURES / "cases.json").read_text(encoding="utf-8"))}
+TABLES = ("records", "requests", "tools", "turns", "agents", "problems")
+T0 = 1_790_845_200_000
+
+every_case = pytest.mark.parametrize("name", CASES)
+
+
+def fixture(name, page_bytes=None):
+    case = CASES[name]
+    if page_bytes:
+        return paged(FIXTURES / case["open"], page_bytes, case.get("session"))
+    return tl.open(FIXTURES / case["open"], session=case.get("session"))
+
+
+def paged(path, page_bytes, session=None):
+    return tl.Session(Store(partial(open_log, Path(path), session), page_bytes))
+
+
+def store_of(session):
+    return session._whole.store
+
+
+def content_of(name):
+    """The plain bytes of a fixture's main log."""
+    lines = store_of(fixture(name)).log.main.lines
+    return b"".join(piece[1] for piece in lines.pieces(0) if isinstance(piece, tuple))
+
+
+def frames(batches):
+    compressor = zstandard.ZstdCompressor(write_checksum=True, write_content_size=False)
+    return [compressor.compress(batch) for batch in batches]
+
+
+def assert_same_tables(got, want, tables=TABLES):
+    for table in tables:
+        left, right = (getattr(each, table).drop(columns="file", errors="ignore") for each in (got, want))
+        pd.testing.assert_frame_equal(left, right, obj=table)
+    assert got.totals() == want.totals()
+
+
+def at(milliseconds):
+    return pd.Timestamp(T0 + milliseconds, unit="ms", tz="UTC")
+
+
+def write_events(path, *events, version=4):
+    """Each event is (milliseconds from T0, type, data) and maybe more of its envelope."""
+    rows = [{"type": "session", "version": version, "id": "session-test", "createdAt": T0}]
+    for seq, (time, kind, data, *more) in enumerate(events):
+        rows.append({"type": kind, "seq": seq, "time": T0 + time, "data": data, **dict(*more)})
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def said(text, **data):
+    return {"message": {"content": [{"type": "text", "text": text}]}, **data}
+
+
+class Browser:
+    """Makes the browser's calls on a view."""
+
+    def __init__(self, view):
+        self.view = view
+
+    @property
+    def frame(self):
+        return json.loads(self.view._frame)
+
+    def reply(self, op, args=None):
+        return self.view._answers.reply({"id": "1", "op": op, "args": args})
+
+    def call(self, op, args=None):
+        reply = self.reply(op, args)
+        assert "error" not in reply, reply["error"]
+        return json.loads(reply["json"])
+
+    def update(self, **change):
+        self.call("update", {"change": change, "viewport": None})
+
+    def fold(self, level, key, folded=True):
+        self.call("fold", {"fold": {"level": level, "key": key, "folded": folded}, "viewport": None})
+
+    def load(self, what):
+        self.call("load", {"what": what, "viewport": None})
+
+    def window(self, start, count, anchor=None, anchor_index=0):
+        return self.call(
+            "window", {"start": start, "count": count, "anchor": anchor, "anchor_index": anchor_index}
+        )
+
+    def rows(self):
+        total = self.frame["window"]["total"]
+        starts = range(0, total, 500)
+        return [row for start in starts for row in self.window(start, min(500, total - start))["rows"]]
+
+    def keys(self):
+        return [row["key"] for row in self.rows()]
+
+    def detail(self, key):
+        return self.call("detail", {"key": key})
