@@ -89,6 +89,19 @@ def test_filters_combine_and_no_match_offers_a_way_out(widget: NotebookWidget) -
     expect(widget.search).to_have_value("")
 
 
+def test_the_ledger_shows_one_agent_or_all(widget: NotebookWidget) -> None:
+    widget.show(query="pytest")
+    main = widget.row_count()
+    agent = widget.root.get_by_role("combobox", name="Agent")
+    agent.select_option(label="All agents")
+    widget.until(lambda: widget.row_count() > main)
+    widget.expect_python("[view.agent, len(view.records)]", ["all", widget.row_count()])
+    expect(widget.rows.filter(has_text="Find readers of items").first).to_be_visible()
+    agent.select_option(index=1)
+    widget.expect_python("set(view.records.agent) == {session.agents.agent.iloc[1]}", True)
+    widget.expect_row_count(widget.nb.eval("len(view.records)"))
+
+
 def test_keys_work_and_none_reaches_the_notebook(widget: NotebookWidget) -> None:
     widget.show()
     keys = widget.nb.eval("view.records.key")

@@ -5,9 +5,21 @@ import { styles } from "../shell/styles";
 import { KernelSource } from "../source/kernel";
 import { watchHostTheme } from "./theme";
 
+/** For a JupyterLab that takes keys before the shell can stop them. From outside, the host has the focus. */
+function suppressShortcuts(host: HTMLElement): void {
+  const suppress = (on: boolean) => host.toggleAttribute("data-lm-suppress-shortcuts", on);
+  suppress(true);
+  // Only the key that saves the notebook gets this far.
+  host.addEventListener("keydown", () => {
+    suppress(false);
+    setTimeout(suppress, 0, true);
+  });
+}
+
 /** Draws a view in a shadow root inside `el`. Returns the way to remove it. */
 export function mount(el: HTMLElement, model: AnyModel): () => void {
   const host = el.appendChild(document.createElement("div"));
+  suppressShortcuts(host);
   const root = host.attachShadow({ mode: "open" });
   const source = new KernelSource(model);
   const stopWatching = watchHostTheme(el, (dark) =>
