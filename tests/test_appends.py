@@ -70,11 +70,11 @@ def test_one_byte_at_a_time(tmp_path, compress):
     header, *rest = (frames if compress else list)(line + b"\n" for line in lines)
     (path := tmp_path / "log").write_bytes(header)
     session = tl.open(path)
-    stream = store_of(session).loaded().main.stream
+    stream = store_of(session).loaded().main.source
     for byte in b"".join(rest):
         append(path, bytes([byte]))
         session.refresh()
-    assert store_of(session).loaded().main.stream is stream, "the file was read again"
+    assert store_of(session).loaded().main.source is stream, "the file was read again"
     assert_same_tables(session, fixture("line-separators"))
 
 

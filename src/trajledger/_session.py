@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from ._errors import OptionError
+from ._model.model_input import ModelInput
 from ._model.text import preview
-from ._readers.registry import open_log
+from ._readers.base import Address
+from ._readers.registry import open_address, open_log
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
@@ -20,15 +22,20 @@ if TYPE_CHECKING:
     from ._widget.view import View
 
 
-def open(path: str | os.PathLike[str], *, session: str | None = None) -> "Session":
-    """Open a session log, its folder or a ZIP export. The format is found from the content.
+def open(path: str | os.PathLike[str], *, session: str | None = None, token: str | None = None) -> "Session":
+    """Open a session log, its folder, a ZIP export or a server's URL. The format is found from the content.
 
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
+    `token` is the bearer token for a URL.
     """
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
+    if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
+        return Session(Store(partial(open_address, Address(path, token))))
+    if token is not None:
+        raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
     resolved = Path(os.path.realpath(Path(path).expanduser()))
     return Session(Store(partial(open_log, resolved, session)))
 
@@ -81,7 +88,7 @@ class Session:
     @property
     def complete(self) -> bool:
         """False where the log is known to be cut short."""
-        return not any(agent.torn for agent in self._whole.snapshot().agents)
+        return not self._whole.snapshot().cut_short
 
     def totals(self) -> dict[str, int | None]:
         """Requests, tokens and tool calls. A figure that the log never recorded is None."""
@@ -90,6 +97,12 @@ class Session:
     def detail(self, key: str) -> dict[str, Any]:
         """The full payload of a record or a request, with its source events under "raw"."""
         return detail_of(self._whole.snapshot().locate(key))
+
+    def model_input(self, key: str, *, attempt: int | None = None) -> ModelInput:
+        """What the model was given for the request `key`, on its last attempt or on `attempt`, from 1."""
+        given = self._whole.snapshot().locate(key).model_input(attempt)
+        assert given is not None, "a whole session has all of its history"
+        return given
 
     def refresh(self) -> None:
         """Read what was appended to the log. A file that was replaced is read again."""

@@ -80,6 +80,8 @@ export interface History {
   /** False while earlier pages are unloaded. */
   whole: boolean;
   loaded_share: number;
+  /** The log is known to lack its end. */
+  cut_short: boolean;
 }
 
 export interface Frame {
@@ -154,6 +156,9 @@ export interface Row {
   key: string;
   kind: Kind;
   agent: string;
+  run: string | null;
+  /** The row only names the run that begins below it. */
+  is_run_heading: boolean;
   turn: number | null;
   /** The row is the first of a turn, or of a stretch between turns. */
   opens_section: boolean;
@@ -295,7 +300,9 @@ export interface Call {
   /** As the model wrote them: usually JSON, but maybe not valid. */
   arguments: Text | null;
   result: Text | null;
-  /** JSON that the tool kept for display. The model never saw it. */
+  /** Live output that was no part of the result. */
+  progress: Text | null;
+  /** JSON that was kept about the call, for display or audit. The model never saw it. */
   meta: Text | null;
   schema: ToolSchema | null;
   schema_state: Availability;
@@ -396,12 +403,109 @@ export interface Detail {
   images: Image[];
   /** JSON of content that has no known structure. */
   other: Text | null;
+  /** JSON of the agent's state, where that was recorded. */
+  state: Text | null;
   links: Links;
   /** JSON list of the source events. */
   raw: Text;
 }
 
+// Model input
+
+export interface SystemSection {
+  source: string | null;
+  slot: string | null;
+  text: Text;
+}
+
+/** One message, in outline. Its content comes with the `input_bodies` call. */
+export interface InputPart {
+  role: "user" | "assistant" | "tool" | "system";
+  part:
+    | "system"
+    | "user"
+    | "context"
+    | "reply"
+    | "calls"
+    | "result"
+    | "skill"
+    | "artifact"
+    | "delegation"
+    | "memory"
+    | "review"
+    | "attachment";
+  /** The tools called, the tool that gave the result, or the producer of the context. */
+  name: string | null;
+  preview: string;
+  chars: number;
+  /** Of its record. */
+  key: string | null;
+  /** The previous input did not hold it. False throughout where there is none. */
+  is_new: boolean;
+}
+
+/** "appended": all of the previous input stands, and the messages from `index` on were added. */
+export interface Difference {
+  place: "system" | "tools" | "message" | "appended" | "none";
+  /** Of a message. It equals their number where only the end was dropped. */
+  index: number | null;
+}
+
+/** With the agent's previous request, or with an earlier `attempt` of this one. */
+export interface Comparison {
+  request: Link;
+  attempt: number | null;
+  system_changed: boolean;
+  tools_changed: boolean;
+  /** Messages of the previous input that this one lacks. */
+  dropped: number;
+  first: Difference;
+}
+
+export interface Input {
+  fidelity: "recorded" | "rebuilt" | "partial";
+  /** What a partial input lacks. */
+  missing: string[];
+  attempt: number;
+  /** Each attempt whose input differs from the one before. */
+  distinct_attempts: number[];
+  /** The prompt split into its sources if `has_sources`. Otherwise the whole prompt, or nothing. */
+  system: SystemSection[];
+  has_sources: boolean;
+  tools: ToolSchema[] | null;
+  parts: InputPart[];
+  previous: Comparison | null;
+}
+
+export interface InputBlock {
+  type: "text" | "reasoning" | "tool_call" | "image" | "other";
+  /** Of the tool called. */
+  name: string | null;
+  /** The text, a call's arguments, or JSON. */
+  text: Text | null;
+  image: Image | null;
+}
+
+export interface InputBody {
+  blocks: InputBlock[];
+  /** Gives the message's full JSON through the `text` call. */
+  raw_path: string;
+}
+
 // Calls
+
+export interface InputCall {
+  key: string;
+  /** Null for the last. */
+  attempt: number | null;
+}
+
+export interface InputBodiesCall {
+  key: string;
+  attempt: number;
+  start: number;
+  count: number;
+}
 
 export interface Change {
   selected?: string | null;
@@ -474,6 +578,9 @@ export interface Calls {
   spec: [null, string];
   problems: [null, Problem[]];
   detail: [DetailCall, Detail];
+  /** Null while it needs history that is not loaded. */
+  input: [InputCall, Input | null];
+  input_bodies: [InputBodiesCall, InputBody[]];
   text: [TextCall, string];
   /** A data URL of a raster image, or null where the image is missing. */
   image: [ImageCall, string | null];

@@ -1,5 +1,6 @@
 """Blocks are the immutable units that a session is published in, so an append replaces only the last."""
 
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,23 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-NO_TURN = -1
+NO_TURN = NO_RUN = -1
 KIND_CODES = {kind: code for code, kind in enumerate(KINDS)}
 
 
 def floats(values: Iterable[float | None]) -> Floats:
     return np.array(list(values), dtype=np.float64)
+
+
+def run_code(run: str | None) -> int:
+    return NO_RUN if run is None else zlib.crc32(run.encode())
+
+
+def turn_code(record: Record) -> int:
+    """Tells a turn from its namesakes in other runs."""
+    if record.turn is None:
+        return NO_TURN
+    return record.turn if record.run is None else record.turn + (run_code(record.run) << 30)
 
 
 def kind_mask(codes: Ints, kinds: Iterable[str]) -> Mask:
@@ -69,7 +81,8 @@ class Columns:
         self.inherited = np.array([r.inherited for r in records], dtype=np.bool_)
         self.has_inherited = bool((self.inherited & self.visible).any())
         self.is_own_tool: Mask = kind_mask(self.kind, ("tool", "mcp")) & ~self.inherited
-        self.turn = np.array([NO_TURN if r.turn is None else r.turn for r in records], dtype=np.int64)
+        self.turn = np.array([turn_code(r) for r in records], dtype=np.int64)
+        self.run = np.array([run_code(r.run) for r in records], dtype=np.int64)
         self.start = floats([r.start for r in records])
         self.end = floats([r.end for r in records])
         self.clock = clock(self.start)

@@ -12,6 +12,7 @@ from .entities import Problem, Record, Request, Spawn, Turn
 BLOCK_RECORDS = 1024
 
 _serials = itertools.count(1)
+_TurnId = tuple[str | None, int | None]
 
 
 class Builder:
@@ -25,13 +26,14 @@ class Builder:
         # Sub-agents that the log says it started, and whether each should have a log of its own.
         self.children: dict[str, bool] = {}
         self.problems: dict[tuple[int, str], Problem] = {}
+        self.has_lost_lines = False
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
         self._file = file
         self._open = _Draft()
         self._drafts = [self._open]
-        self._turn_holders: dict[int | None, _Draft] = {}
+        self._turn_holders: dict[_TurnId, _Draft] = {}
 
     def add(self, record: Record) -> None:
         self._open.records[record.key] = record
@@ -51,17 +53,22 @@ class Builder:
         draft.requests[request.key] = request
         draft.changed = True
 
-    def turn(self, number: int | None) -> Turn | None:
-        draft = self._turn_holders.get(number)
-        return draft.turns.get(number) if draft and number is not None else None
+    def turn(self, number: int | None, run: str | None = None) -> Turn | None:
+        draft = self._turn_holders.get((run, number))
+        return draft.turns[run, number] if draft else None
 
     def put_turn(self, turn: Turn) -> None:
-        draft = self._turn_holders.setdefault(turn.number, self._open)
-        draft.turns[turn.number] = turn
+        draft = self._turn_holders.setdefault((turn.run, turn.number), self._open)
+        draft.turns[turn.run, turn.number] = turn
         draft.changed = True
 
     def problem(self, cause: str) -> None:
         self.problems[self.position, cause] = Problem(self._file, self.line_number, cause)
+
+    def lose(self, cause: str) -> None:
+        """A problem after which a model's input can no longer be rebuilt exactly."""
+        self.problem(cause)
+        self.has_lost_lines = True
 
     def checked_end(self, start: float | None, end: float | None) -> float | None:
         """`end`, unless the clock went backwards: such a span has no honest length."""
@@ -102,7 +109,7 @@ class _Draft:
         self.records: dict[str, Record] = {}
         self.requests: dict[str, Request] = {}
         self.opened_at: dict[str, int] = {}
-        self.turns: dict[int, Turn] = {}
+        self.turns: dict[_TurnId, Turn] = {}
         self.changed = self.all_inherited = False
         self._block = Block(next(_serials), 0, (), (), (), ())
 

@@ -14,14 +14,17 @@ RECORDS = {
     "timing": TEXT, "inherited": FLAG, "branch": TEXT,
 }  # fmt: skip
 REQUESTS = {
-    "key": TEXT, "number": COUNT, "agent": TEXT, "turn": COUNT, "purpose": TEXT, "provider": TEXT,
-    "model": TEXT, "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS,
+    "key": TEXT, "number": COUNT, "agent": TEXT, "run": TEXT, "turn": COUNT, "purpose": TEXT,
+    "provider": TEXT, "model": TEXT, "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS,
     "decode_ms": MILLISECONDS, **_TOKENS, "stop_reason": TEXT, "error": TEXT,
 }  # fmt: skip
 TOOLS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "request": TEXT, "parent": TEXT, "kind": TEXT, "name": TEXT,
     "call_id": TEXT, "status": TEXT, **_SPAN, "result_chars": COUNT, "preview": TEXT, "result_preview": TEXT,
 }  # fmt: skip
-TURNS = {"agent": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT, **_SPAN, **_SUMS}
+TURNS = {
+    "agent": TEXT, "run": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT,
+    **_SPAN, **_SUMS,
+}  # fmt: skip
 AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
 PROBLEMS = {"file": TEXT, "position": COUNT, "cause": TEXT}

@@ -81,6 +81,7 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     key: str
     agent: str
     purpose: Purpose = "generate"
+    run: str | None = None
     turn: int | None = None
     step: int | None = None
     seq: int | None = None
@@ -112,6 +113,8 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
 
 class Turn(Struct, frozen=True, gc=False, kw_only=True):
     number: int
+    # Where a format has runs, each counts its turns anew.
+    run: str | None = None
     status: Status = "unfinished"
     outcome: str | None = None
     start: float | None = None

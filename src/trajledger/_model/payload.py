@@ -79,6 +79,8 @@ class Payload:
 
     arguments: str | None = None
     result: str | None = None
+    # Live output that was no part of the result.
+    progress: str | None = None
     meta: Any = None
     process_start: float | None = None
     process_end: float | None = None
@@ -91,6 +93,9 @@ class Payload:
     # `Record.message_seq` of what a compaction or a rewrite took out of the context.
     replaced: list[int] | None = None
     replaced_tokens: int | None = None
+
+    # The agent's own state, where the log recorded it.
+    state: Any = None
 
     # The source events, each as JSON text.
     raw: list[str] = field(default_factory=list)

@@ -1,14 +1,33 @@
 """What a format has to provide."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from .._model.builder import Builder
 from .._model.entities import Record, Request
+from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._storage.archive import Archive
 from .._storage.lines import Lines
+
+
+class AgentSource(Protocol):
+    """Where one agent's payloads come from. Any thread may call it."""
+
+    # "main" for the main agent. Every key of the agent starts with this.
+    agent: str
+    parent: str | None
+    created: float | None
+
+    def payload(self, entity: Record | Request) -> Payload: ...
+
+    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
+        """For each of some neighbouring records, the full texts that a search looks at."""
+
+    def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
+        """By default the last attempt's. None while it needs history that is not loaded."""
 
 
 class Parser(Protocol):
@@ -21,12 +40,9 @@ class Parser(Protocol):
         """Put work in progress into the builder, which is about to be published."""
 
 
-class Stream(Protocol):
+class Stream(AgentSource, Protocol):
     """The file of one agent."""
 
-    agent: str
-    parent: str | None
-    created: float | None
     lines: Lines
 
     def starts_page(self, line: bytes) -> bool:
@@ -35,16 +51,18 @@ class Stream(Protocol):
     def parser(self, builder: Builder, start: int, stop: int | None) -> Parser:
         """With `start` above 0, the parser must leave open whatever depends on earlier lines."""
 
-    def payload(self, entity: Record | Request) -> Payload: ...
 
-    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
-        """For each of some neighbouring records, the full texts that a search looks at."""
-
-
-class Log(Protocol):
-    """One session: its main agent's stream, and those of its sub-agents."""
-
+class _Log(Protocol):
     id: str
+    # The file, folder or address, for messages.
+    name: str
+
+    def image(self, image_id: str) -> bytes | None: ...
+
+
+class PagedLog(_Log, Protocol):
+    """A session whose agents each append to a file of their own."""
+
     main: Stream
 
     def children(self) -> Sequence[Stream]:
@@ -53,16 +71,47 @@ class Log(Protocol):
     def superseded(self) -> bool:
         """Whether the session has moved to another file."""
 
-    def image(self, image_id: str) -> bytes | None: ...
+
+@dataclass(frozen=True)
+class Reading:
+    # The main agent first. Problems may be in any builder.
+    agents: Sequence[tuple[AgentSource, Builder]]
+    cut_short: bool = False
 
 
-class Reader(Protocol):
+@runtime_checkable
+class OnePageLog(_Log, Protocol):
+    """A session that can only be read whole."""
+
+    # The least time between two looks for changes while following.
+    poll_seconds: float
+
+    def read(self) -> Reading | None:
+        """Read everything. None if nothing has changed since the last reading."""
+
+
+Log = PagedLog | OnePageLog
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    token: str | None = field(repr=False)
+
+
+class Reader:
     """Each method answers None where the content is not of this format."""
 
     name: str
 
-    def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None: ...
+    def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None:
+        return None
 
-    def open_folder(self, path: Path, session: str | None) -> Log | None: ...
+    def open_folder(self, path: Path, session: str | None) -> Log | None:
+        return None
 
-    def open_archive(self, archive: Archive, session: str | None) -> Log | None: ...
+    def open_archive(self, archive: Archive, session: str | None) -> Log | None:
+        return None
+
+    def open_address(self, address: Address) -> Log | None:
+        return None

@@ -9,11 +9,21 @@ from .._model.text import parse_json
 from .._storage.archive import Archive
 from .._storage.files import is_zip, open_lines
 from .._storage.lines import Damage, Lines, stamp_of
-from .base import Log, Reader
+from .base import Address, Log, Reader
 from .dsh.reader import DshReader
 from .head import head_of
 
 READERS: tuple[Reader, ...] = (DshReader(),)
+
+
+def open_address(address: Address) -> Log:
+    log = _first(lambda reader: reader.open_address(address))
+    if log is None:
+        raise TrajledgerError(
+            "That URL is not a ScienceDiscovery trajectory (http://host/api/sessions/<id>/trajectory). "
+            "Download any other log, and pass its path."
+        )
+    return log
 
 
 def open_log(path: Path, session: str | None) -> Log:

@@ -57,8 +57,8 @@ class FrameLines(Lines):
             found = _next_frame(file, offset)
         return None if found is None else found << _INNER_BITS
 
-    def share_before(self, position: int) -> float:
-        return min(1, (position >> _INNER_BITS) / max(1, stamp_of(self.path).size))
+    def offset(self, position: int) -> int:
+        return position >> _INNER_BITS
 
     def starts_with_a_one_line_frame(self) -> bool:
         """True of a log written frame by frame, and false of one that was compressed afterwards."""

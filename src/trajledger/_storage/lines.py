@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 from .._errors import MissingLogError, TrajledgerError
 
 MAX_LINE_BYTES = 128 * 2**20
+_NEAR_BYTES = 2**16
 _BOM = b"\xef\xbb\xbf"
 
 Line = tuple[int, bytes]
@@ -54,7 +55,11 @@ class Lines(ABC):
         """A position about `budget` bytes of content earlier, or None. It may be inside a line."""
 
     @abstractmethod
-    def share_before(self, position: int) -> float: ...
+    def offset(self, position: int) -> int:
+        """Roughly where in the file a position is."""
+
+    def share_before(self, position: int) -> float:
+        return min(1, self.offset(position) / max(1, stamp_of(self.path).size))
 
     def stamp(self) -> Stamp:
         return stamp_of(self.path)
@@ -110,10 +115,22 @@ class Lines(ABC):
         return next((line for _, line in self.read(position, position)), b"")
 
     def lines_at(self, positions: Iterable[int]) -> dict[int, bytes]:
-        """For many positions that lie close together."""
-        wanted = set(positions)
-        lines = self.read(min(wanted), max(wanted)) if wanted else ()
-        return {position: line for position, line in lines if position in wanted}
+        """Reads on between positions that lie close together, and jumps between the others."""
+        pending, found = sorted(set(positions), reverse=True), {}
+        while pending:
+            start = pending.pop()
+            for position, line in self.read(start):
+                while pending and pending[-1] < position:
+                    pending.pop()
+                if position == start:
+                    found[start] = line
+                elif pending and position == pending[-1]:
+                    found[pending.pop()] = line
+                if not pending or self.offset(pending[-1]) - self.offset(position) > _NEAR_BYTES + len(line):
+                    break
+            else:
+                break
+        return found
 
 
 def _join(parts: list[bytes], position: int) -> bytes:

@@ -21,5 +21,5 @@ class PlainLines(Lines):
     def back(self, before: int | None, budget: int) -> int | None:
         return max(0, (stamp_of(self.path).size if before is None else before) - budget)
 
-    def share_before(self, position: int) -> float:
-        return position / max(1, position, stamp_of(self.path).size)
+    def offset(self, position: int) -> int:
+        return position

@@ -45,6 +45,8 @@ def detail_of(found: Located) -> dict[str, Any]:
         }
     elif entity.kind != "event":
         detail |= _message(found.agent, entity, payload)
+    if payload.state is not None:
+        detail["state"] = payload.state
     return detail | {"raw": [parse_json(text) for text in payload.raw]}
 
 

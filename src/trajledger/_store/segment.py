@@ -62,7 +62,7 @@ class Segment:
             if piece.at_end:
                 self.torn = Problem(file, number, piece.cause)
             else:
-                self.builder.problem(piece.cause)
+                self.builder.lose(piece.cause)
         elif isinstance(parse_json(piece.line), dict):
             # Only its newline is missing: no longer JSON text starts with a whole object.
             return [piece]

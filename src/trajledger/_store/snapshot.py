@@ -5,38 +5,42 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
-from .._errors import TrajledgerError, UnknownKeyError
+from .._errors import OptionError, TrajledgerError, UnknownKeyError
 from .._model.block import Block
+from .._model.builder import Builder
 from .._model.entities import Problem, Record, Request, Spawn
+from .._model.model_input import ModelInput
 from .._model.payload import Payload
-from .._readers.base import Log, Stream
+from .._readers.base import AgentSource, Log
 
 
 @dataclass(frozen=True, eq=False)
 class AgentLog:
-    stream: Stream
+    source: AgentSource
+    file: str
     title: str | None
     label: str | None
     blocks: tuple[Block, ...]
     spawns: tuple[Spawn, ...]
     children: Mapping[str, bool]
     problems: tuple[Problem, ...]
-    torn: bool
-    whole: bool
-    loaded_share: float
-    is_intact: Callable[[], bool]
+    cut_short: bool
+    whole: bool = True
+    loaded_share: float = 1
+    is_intact: Callable[[], bool] | None = None
 
     @property
     def id(self) -> str:
-        return self.stream.agent
+        return self.source.agent
 
     @property
     def parent(self) -> str | None:
-        return self.stream.parent
+        return self.source.parent
 
     def records(self) -> Iterator[Record]:
         return (record for block in self.blocks for record in block.records)
@@ -46,10 +50,8 @@ class AgentLog:
 
     def require_intact(self) -> None:
         """Payloads are read by position, which would give another record's text from a rewritten file."""
-        if not self.is_intact():
-            raise TrajledgerError(
-                f"{self.stream.lines.name} was rewritten after it was read. Refresh the session."
-            )
+        if self.is_intact and not self.is_intact():
+            raise TrajledgerError(f"{self.file} was rewritten after it was read. Refresh the session.")
 
     @cached_property
     def requests_before(self) -> list[int]:
@@ -68,6 +70,21 @@ class AgentLog:
         return self.requests_before[at] + int(within)
 
 
+def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short: bool) -> AgentLog:
+    """Joins the builders of an agent's pages, oldest first."""
+    return AgentLog(
+        source=source,
+        file=file,
+        title=next((b.title for b in reversed(builders) if b.title), None),
+        label=next((b.label for b in builders if b.label), None),
+        blocks=tuple(block for b in builders for block in b.blocks() if block.records or block.requests),
+        spawns=tuple(spawn for b in builders for spawn in b.spawns.values()),
+        children={child: has_log for b in builders for child, has_log in b.children.items()},
+        problems=tuple(problem for b in builders for problem in b.problems.values()),
+        cut_short=cut_short,
+    )
+
+
 class Located(NamedTuple):
     agent: AgentLog
     block_number: int
@@ -79,7 +96,21 @@ class Located(NamedTuple):
 
     def payload(self) -> Payload:
         self.agent.require_intact()
-        return self.agent.stream.payload(self.entity)
+        return self.agent.source.payload(self.entity)
+
+    def model_input(self, attempt: int | None = None) -> ModelInput | None:
+        request = self.entity
+        if not isinstance(request, Request):
+            advice = f"its request, {request.request!r}" if request.request else "one from session.requests"
+            raise OptionError(f"{request.key!r} is the key of a record. Pass {advice}.")
+        if attempt is not None and (
+            not isinstance(attempt, Integral) or not 1 <= attempt <= request.attempts
+        ):
+            raise OptionError(
+                f"attempt must be 1 to {request.attempts} for {request.key!r}, not {attempt!r}."
+            )
+        self.agent.require_intact()
+        return self.agent.source.model_input(request, attempt and int(attempt))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +128,10 @@ class Snapshot:
     @property
     def title(self) -> str:
         return self.main.title or self.main.label or self.log.id
+
+    @property
+    def cut_short(self) -> bool:
+        return any(agent.cut_short for agent in self.agents)
 
     @cached_property
     def by_id(self) -> dict[str, AgentLog]:
@@ -123,9 +158,7 @@ class Snapshot:
     def locate(self, key: str) -> Located:
         found = self.find(key) if isinstance(key, str) else None
         if found is None:
-            raise UnknownKeyError(
-                f"{self.log.main.lines.name} has no key {key!r}. Pass one from a `key` column."
-            )
+            raise UnknownKeyError(f"{self.log.name} has no key {key!r}. Pass one from a `key` column.")
         return found
 
     def request_number(self, agent: AgentLog, block_number: int, index: int) -> int:

@@ -28,7 +28,7 @@ def spawned_by_call(snapshot: Snapshot, parent: AgentLog, key: str) -> AgentLog 
 
 
 def _ran_at(parent: AgentLog, key: str, child: AgentLog) -> bool:
-    call, created = parent.record(key), child.stream.created
+    call, created = parent.record(key), child.source.created
     if call is None or call.start is None or created is None:
         return call is not None
     return call.start <= created and (call.end is None or created <= call.end)

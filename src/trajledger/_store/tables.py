@@ -44,15 +44,15 @@ class Tables:
             for agent in self.snapshot.agents
         ]
         rows = _merged(streams)
-        ids = [(row.agent, row.turn.number) for row in rows]
-        prompts = {(r.agent, r.turn): r.preview for r in reversed(self._records) if r.kind == "user"}
+        ids = [(row.agent, row.turn.run, row.turn.number) for row in rows]
+        prompts = {(r.agent, r.run, r.turn): r.preview for r in reversed(self._records) if r.kind == "user"}
         return frame_of(
             columns.TURNS,
             [row.turn for row in rows],
-            agent=[agent for agent, _ in ids],
-            turn=[number for _, number in ids],
+            agent=[row.agent for row in rows],
+            turn=[row.turn.number for row in rows],
             prompt=[prompts.get(turn) for turn in ids],
-            **self._sums(ids, lambda entity: (entity.agent, entity.turn)),
+            **self._sums(ids, lambda entity: (entity.agent, entity.run, entity.turn)),
         )
 
     @cached_property

@@ -5,13 +5,12 @@ pass from the top replaces them all, so that a finished table never depends on h
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from itertools import chain
 
-from .._model.entities import Problem
 from .._readers.base import Stream
 from .segment import Segment
-from .snapshot import AgentLog
+from .snapshot import AgentLog, agent_log
 
 OnShare = Callable[[float], None]
 
@@ -20,7 +19,7 @@ class Track:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
         self._segments: list[Segment] = []
-        self._stamp = stream.lines.stamp()
+        self.stamp = stream.lines.stamp()
         self._log: AgentLog | None = None
 
     @property
@@ -35,11 +34,11 @@ class Track:
         self._load(0, None, on_share)
 
     def has_changed(self) -> bool:
-        return self.stream.lines.stamp() != self._stamp
+        return self.stream.lines.stamp() != self.stamp
 
     def is_intact(self) -> bool:
         """Whether the file still holds what was read from it."""
-        then, now = self._stamp, self.stream.lines.stamp()
+        then, now = self.stamp, self.stream.lines.stamp()
         if now == then:
             return True
         rewritten = now.inode != then.inode or now.size == then.size
@@ -47,12 +46,12 @@ class Track:
 
     def read_appended(self) -> None:
         # Stamped first, so that what is written during the read shows as a change.
-        self._stamp, self._log = self.stream.lines.stamp(), None
+        self.stamp, self._log = self.stream.lines.stamp(), None
         try:
             self._segments[-1].read(lambda _: None)
         except BaseException:
             # An interrupt leaves the parser in the middle of a line, and only reading again is safe.
-            self._stamp = self._stamp._replace(inode=-1)
+            self.stamp = self.stamp._replace(inode=-1)
             raise
 
     def published(self) -> AgentLog:
@@ -68,7 +67,7 @@ class Track:
         segment.read(partial(self._report, on_share) if start == 0 else lambda _: None)
         if stop is None:
             self._segments = [segment]
-            self._stamp = stamp if self.stream.lines.appendable else self._stamp
+            self.stamp = stamp if self.stream.lines.appendable else self.stamp
         else:
             self._segments.insert(0, segment)
         self._log = None
@@ -88,19 +87,12 @@ class Track:
         return 0
 
     def _publish(self) -> AgentLog:
-        builders = [segment.builder for segment in self._segments]
-        torn = self._segments[-1].torn
-        problems: list[Problem] = [*chain.from_iterable(b.problems.values() for b in builders)]
-        return AgentLog(
-            stream=self.stream,
-            title=next((b.title for b in reversed(builders) if b.title), None),
-            label=next((b.label for b in builders if b.label), None),
-            blocks=tuple(block for b in builders for block in b.blocks() if block.records or block.requests),
-            spawns=tuple(chain.from_iterable(b.spawns.values() for b in builders)),
-            children={child: has_log for b in builders for child, has_log in b.children.items()},
-            problems=(*problems, torn) if torn else tuple(problems),
-            torn=torn is not None,
+        torn, lines = self._segments[-1].torn, self.stream.lines
+        log = agent_log(self.stream, [segment.builder for segment in self._segments], lines.name, bool(torn))
+        return replace(
+            log,
+            problems=(*log.problems, torn) if torn else log.problems,
             whole=self.whole,
-            loaded_share=1 - self.stream.lines.share_before(self._segments[0].start),
+            loaded_share=1 - lines.share_before(self._segments[0].start),
             is_intact=self.is_intact,
         )

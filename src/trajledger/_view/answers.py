@@ -10,6 +10,7 @@ from .._model.entities import Problem
 from . import protocol
 from .controller import Controller, Display
 from .images import data_url
+from .inputs import INPUT_PATH, Inputs
 from .inspection import Inspection
 from .overview_spec import overview_spec
 from .strips import key_of, strips
@@ -20,6 +21,7 @@ _MOST_PROBLEMS = 1000
 class Answers:
     def __init__(self, controller: Controller, display: Display) -> None:
         self._controller, self._display = controller, display
+        self._inputs = Inputs()
 
     def reply(self, message: dict[str, Any]) -> dict[str, Any]:
         """Never raises: the browser would wait for ever, and nobody would see the exception."""
@@ -80,7 +82,15 @@ class Answers:
     def detail(self, call: protocol.DetailCall) -> protocol.Detail:
         return Inspection(self._controller.layout.snapshot, call.key).detail
 
+    def input(self, call: protocol.InputCall) -> protocol.Input | None:
+        return self._inputs.outline(self._controller.layout.snapshot, call.key, call.attempt)
+
+    def input_bodies(self, call: protocol.InputBodiesCall) -> list[protocol.InputBody]:
+        return self._inputs.bodies(self._controller.layout.snapshot, call)
+
     def text(self, call: protocol.TextCall) -> str:
+        if call.path.startswith(INPUT_PATH):
+            return self._inputs.text(self._controller.layout.snapshot, call.key, call.path)
         return Inspection(self._controller.layout.snapshot, call.key).texts.whole[call.path]
 
     def image(self, call: protocol.ImageCall) -> str | None:

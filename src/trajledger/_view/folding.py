@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._model.block import NO_TURN, Ints, Mask
+from .._model.block import NO_RUN, NO_TURN, Ints, Mask
 from .kept import Kept
 from .state import Folds, turn_key
 
@@ -16,6 +16,7 @@ class Carry(NamedTuple):
     """The last kept record of the blocks before."""
 
     turn: int = NO_TURN - 1
+    run: int = NO_RUN
     level: int = SHOWN
 
 
@@ -23,14 +24,21 @@ class Folding:
     def __init__(self, agent: str, kept: Kept, folds: Folds, carry: Carry) -> None:
         self.kept, self.folds, self.carry = kept, folds, carry
         columns, records = kept.block.columns, kept.records
-        turn = columns.turn[records]
+        turn, run = columns.turn[records], columns.run[records]
+        new_run = (run != _shifted(run, carry.run)) & (run != NO_RUN)
         # These arrays run along `kept.records`.
-        self.opens: Mask = turn != _shifted(turn, carry.turn)
+        self.opens: Mask = (turn != _shifted(turn, carry.turn)) | new_run
         self.level: Ints = np.zeros(len(records), dtype=np.int64)
+        # For each row, its place in `kept.records`. A run's heading has the place of the row below it.
         self.rows: Ints = np.arange(len(records))
         if len(records) and folds != Folds():
             self._fold(agent, turn)
-        self.carry_on = Carry(int(turn[-1]), int(self.level[-1])) if len(records) else carry
+        if new_run.any():
+            self.rows = np.repeat(self.rows, 1 + new_run[self.rows])
+        self.carry_on = Carry(int(turn[-1]), int(run[-1]), int(self.level[-1])) if len(records) else carry
+
+    def is_heading(self, row: int) -> bool:
+        return 0 <= row < len(self.rows) - 1 and bool(self.rows[row] == self.rows[row + 1])
 
     def _fold(self, agent: str, turn: Ints) -> None:
         folds, block, records, level = self.folds, self.kept.block, self.kept.records, self.level

@@ -26,7 +26,9 @@ def frame_of(
         has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
         totals=layout.totals,
         problems=len(snapshot.problems),
-        history=History(snapshot.whole, min(agent.loaded_share for agent in snapshot.agents)),
+        history=History(
+            snapshot.whole, min(agent.loaded_share for agent in snapshot.agents), snapshot.cut_short
+        ),
         window=window,
         reveal=reveal,
         strips=strip_infos(snapshot),

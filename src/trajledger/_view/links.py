@@ -10,6 +10,15 @@ def record_link(record: Record) -> Link:
     return Link(record.key, record.kind, None, record.name, record.preview, record.status)
 
 
+def request_link(snapshot: Snapshot, found: Located) -> Link:
+    index = found.block.request_index[found.entity.key]
+    request, number = (
+        found.block.requests[index],
+        snapshot.request_number(found.agent, found.block_number, index),
+    )
+    return Link(request.key, "request", number, request.model, "", request.status)
+
+
 def links_of(snapshot: Snapshot, found: Located) -> Links:
     block, entity = found.block, found.entity
     request_key = entity.key if isinstance(entity, Request) else entity.request
@@ -24,11 +33,7 @@ def links_of(snapshot: Snapshot, found: Located) -> Links:
         links.prompt_change = _optional(next((r for r in reversed(siblings) if r.kind == "system"), None))
         return links
     if (index := block.request_index.get(request_key or "")) is not None:
-        request, number = (
-            block.requests[index],
-            snapshot.request_number(found.agent, found.block_number, index),
-        )
-        links.request = Link(request.key, "request", number, request.model, "", request.status)
+        links.request = request_link(snapshot, found._replace(entity=block.requests[index]))
     if entity.kind == "assistant":
         links.children = [record_link(call) for call in calls]
     elif entity.kind in CALL_KINDS:

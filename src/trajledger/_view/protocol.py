@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from .._model.entities import Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
 
 Range = tuple[float, float]
@@ -56,6 +57,7 @@ class AgentInfo(Struct):
 class History(Struct):
     whole: bool
     loaded_share: float
+    cut_short: bool
 
 
 class Reveal(Struct):
@@ -95,6 +97,8 @@ class Row(Struct):
     key: str
     kind: Kind
     agent: str
+    run: str | None
+    is_run_heading: bool
     turn: int | None
     opens_section: bool
     name: str | None
@@ -218,6 +222,7 @@ class Call(Struct):
     call_id: str | None
     arguments: Text | None
     result: Text | None
+    progress: Text | None
     meta: Text | None
     schema: ToolSchema | None
     schema_state: Availability
@@ -301,8 +306,75 @@ class Detail(Struct):
     replaced: Replaced | None
     images: list[Image]
     other: Text | None
+    state: Text | None
     links: Links
     raw: Text
+
+
+class SystemSection(Struct):
+    source: str | None
+    slot: str | None
+    text: Text
+
+
+class InputPart(Struct):
+    role: Role
+    part: Part
+    name: str | None
+    preview: str
+    chars: int
+    key: str | None
+    is_new: bool
+
+
+class Difference(Struct):
+    place: Literal["system", "tools", "message", "appended", "none"]
+    index: int | None
+
+
+class Comparison(Struct):
+    request: Link
+    attempt: int | None
+    system_changed: bool
+    tools_changed: bool
+    dropped: int
+    first: Difference
+
+
+class Input(Struct):
+    fidelity: Fidelity
+    missing: list[str]
+    attempt: int
+    distinct_attempts: list[int]
+    system: list[SystemSection]
+    has_sources: bool
+    tools: list[ToolSchema] | None
+    parts: list[InputPart]
+    previous: Comparison | None
+
+
+class InputBlock(Struct):
+    type: Literal["text", "reasoning", "tool_call", "image", "other"]
+    name: str | None
+    text: Text | None
+    image: Image | None
+
+
+class InputBody(Struct):
+    blocks: list[InputBlock]
+    raw_path: str
+
+
+class InputCall(Struct):
+    key: str
+    attempt: int | None
+
+
+class InputBodiesCall(Struct):
+    key: str
+    attempt: int
+    start: int
+    count: int
 
 
 class Change(Struct, forbid_unknown_fields=True):
@@ -373,6 +445,8 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "spec": (None, str),
     "problems": (None, list[Problem]),
     "detail": (DetailCall, Detail),
+    "input": (InputCall, Input | None),
+    "input_bodies": (InputBodiesCall, list[InputBody]),
     "text": (TextCall, str),
     "image": (ImageCall, str | None),
 }

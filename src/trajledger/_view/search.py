@@ -37,7 +37,7 @@ class Search:
             else:
                 unread.append(i)
         agent.require_intact()
-        for i, texts in zip(unread, agent.stream.texts([block.records[i] for i in unread]), strict=True):
+        for i, texts in zip(unread, agent.source.texts([block.records[i] for i in unread]), strict=True):
             if (snippet := self._snippet(texts)) is not None:
                 hits[i] = snippet
         self._searched[block.id] = block, hits

@@ -1,8 +1,11 @@
 """The rows that the browser gets, with their request points and fold summaries."""
 
-import numpy as np
+from typing import Any
 
-from .._model.block import Ints
+import numpy as np
+from msgspec.structs import replace
+
+from .._model.block import Ints, turn_code
 from .folding import FOLD_LEVELS, IN_CALLS, IN_INHERITED, SHOWN
 from .layout import Layout, Part
 from .protocol import Fold, Folded, Point, Row, Viewport, Window
@@ -10,8 +13,8 @@ from .state import turn_key
 
 MOST_ROWS = 600
 MOST_POINTS = 3
-# A folded row's key is its first record's, after this.
-FOLD_PREFIX = "fold:"
+# The key of a folded row or a run's heading is its first record's, after one of these.
+FOLD_PREFIX, RUN_PREFIX = "fold:", "run:"
 
 
 def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0) -> Window:
@@ -29,8 +32,12 @@ def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0
 
 def window_at(layout: Layout, revision: int, viewport: Viewport) -> Window:
     """The rows that the browser asked for, moved along with its anchor row."""
-    anchor = viewport.anchor and layout.snapshot.find(viewport.anchor.removeprefix(FOLD_PREFIX))
+    key = viewport.anchor or ""
+    anchor = layout.snapshot.find(key.removeprefix(FOLD_PREFIX).removeprefix(RUN_PREFIX))
     index = layout.index_of(anchor) if anchor else None
+    if index and key.startswith(RUN_PREFIX):
+        number, row = layout.row(index)
+        index -= layout.parts[number].folding.is_heading(row - 1)
     shift = 0 if index is None else index - viewport.anchor_index
     return window(layout, revision, viewport.start + shift, viewport.count, shift)
 
@@ -41,7 +48,11 @@ def folds_over(part: Part, index: int) -> list[Fold]:
     record, reply = block.records[index], block.columns.reply[index]
     return [
         *([Fold("calls", block.records[reply].key, False)] if reply >= 0 else []),
-        *([Fold("turn", turn_key(record.agent, record.turn), False)] if record.turn is not None else []),
+        *(
+            [Fold("turn", turn_key(record.agent, turn_code(record)), False)]
+            if record.turn is not None
+            else []
+        ),
         *([Fold("inherited", record.agent, False)] if record.inherited else []),
     ]
 
@@ -57,14 +68,16 @@ def _row(layout: Layout, number: int, row: int) -> Row:
     points, more_points = _points(layout, number, slot) if level in (SHOWN, IN_CALLS) else ([], 0)
     folds = []
     if opens and record.turn is not None and level == SHOWN:
-        key = turn_key(record.agent, record.turn)
+        key = turn_key(record.agent, turn_code(record))
         folds.append(Fold("turn", key, layout.folds.turn_is_folded(key)))
     if record.kind == "assistant" and level == SHOWN and index in block.columns.reply[folding.kept.records]:
         folds.append(Fold("calls", record.key, layout.folds.calls_are_folded(record.key)))
-    return Row(
+    shown = Row(
         key=record.key if level == SHOWN else FOLD_PREFIX + record.key,
         kind=record.kind,
         agent=record.agent,
+        run=record.run,
+        is_run_heading=False,
         turn=record.turn,
         opens_section=opens and level != IN_INHERITED,
         name=record.name,
@@ -84,6 +97,10 @@ def _row(layout: Layout, number: int, row: int) -> Row:
         folds=folds,
         folded=None if level == SHOWN else _folded(layout, number, row),
     )
+    if folding.is_heading(row):
+        blank: dict[str, Any] = {"points": [], "more_points": 0, "folds": [], "folded": None}
+        return replace(shown, key=RUN_PREFIX + record.key, is_run_heading=True, **blank)
+    return shown
 
 
 def _points(layout: Layout, number: int, slot: int) -> tuple[list[Point], int]:

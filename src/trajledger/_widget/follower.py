@@ -6,8 +6,6 @@ from functools import partial
 from .._view.controller import Controller
 from .hosts import cell_is_gone, in_marimo, start_thread
 
-POLL_SECONDS = 0.15
-
 
 class Follower:
     def __init__(self, controller: Controller) -> None:
@@ -35,7 +33,7 @@ class Follower:
 
     def _run(self, stopped: threading.Event) -> None:
         failed = False
-        while not stopped.wait(POLL_SECONDS):
+        while not stopped.wait(self._controller.store.poll_seconds):
             if cell_is_gone():
                 self._controller.close()
                 return

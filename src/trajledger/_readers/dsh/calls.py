@@ -42,7 +42,8 @@ class Calls:
             self._builder.put(replace(call, lines=(*call.lines, self._builder.position)))
         return call is not None
 
-    def result(self, event: MessageEvent | CallEvent, declared: list[Block], closes_fork: bool) -> None:
+    def result(self, event: MessageEvent | CallEvent, declared: list[Block], closes_fork: bool) -> str:
+        """Returns the key of its call."""
         call_id, blocks, failed = result_of(event.data)
         failure = failure_of(event.data.error)
         invented = closes_fork or (failure is not None and failure.code in _CRASH_CODES)
@@ -71,6 +72,7 @@ class Calls:
             if call.key in self._builder.spawns:
                 self._builder.children.setdefault(started[1], True)
             self._builder.spawns[call.key] = Spawn(call=call.key, child=started[1])
+        return call.key
 
     def _running(self, call_id: str | None) -> Record | None:
         return self._builder.get(self._open[call_id][0]) if call_id in self._open else None

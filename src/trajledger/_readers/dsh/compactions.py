@@ -7,6 +7,7 @@ from ..._model.text import preview
 from .content import blocks_in, failure_of, result_of, text_of, usage_of
 from .cursor import Cursor
 from .events import CompactionEvent, MessageEvent
+from .inputs import RequestNote, sent_now
 from .prompts import Prompts
 
 
@@ -39,7 +40,7 @@ class Compactions:
             inherited=cursor.inherited,
             result=record.key,
             lines=record.lines,
-            note=record.note,
+            note=RequestNote(self._prompts.in_force, (sent_now(cursor, self._prompts),)),
         )
         self._builder.put_request(self._open)
         self._builder.add(replace(record, request=self._open.key))
@@ -70,7 +71,7 @@ class Compactions:
         self._builder.add(record)
         self._pruning = record.key
 
-    def pruned_result(self, event: MessageEvent) -> None:
+    def pruned_result(self, event: MessageEvent) -> str:
         """The shortened copy of an earlier result. It is no new call, and has no time of its own."""
         if self._pruning is None:
             record = self._cursor.record("context", name="prune")
@@ -81,6 +82,7 @@ class Compactions:
         text = preview(text_of(result_of(event.data)[1]))
         self._builder.put(replace(record, preview=text, message_seq=event.seq))
         self._pruning = None
+        return record.key
 
     def _current(self, event: CompactionEvent) -> tuple[Request, Record]:
         """The open compaction, with the current line added. One whose start is lost begins here."""

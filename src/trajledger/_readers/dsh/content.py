@@ -30,6 +30,11 @@ def text_of(blocks: list[Block], kind: str = "text") -> str:
     return "\n".join([block.text for block in blocks if block.type == kind and block.text])
 
 
+def prompt_or_none(text: str | None) -> str | None:
+    """Edited logs have a placeholder where the prompt was."""
+    return None if text == "{{system}}" else text
+
+
 def describe(blocks: list[Block]) -> str:
     """The text of a message, or failing that the names of what else it holds."""
     return text_of(blocks) or ", ".join(

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Record
+from .surface import Surface
 
 
 class Cursor:
@@ -15,6 +16,7 @@ class Cursor:
         self.step: int | None = None
         self.request: str | None = None
         self.inherited = False
+        self.surface = Surface()
         # Of the event being read.
         self.seq: int | None = None
         self.time: float | None = None

@@ -177,7 +177,13 @@ class CallRef(Shape):
     call_id: str | None = None
 
 
+class OffloadTarget(Shape):
+    seq: int
+    image_indexes: list[int]
+
+
 class NoticeData(Shape):
+    targets: list[OffloadTarget] | None = None
     title: str | None = None
     label: str | None = None
     mode: str | None = None
@@ -193,6 +199,10 @@ class Replace(Shape):
     end: int | None = None
     start_seq: int | None = None
     end_seq: int | None = None
+
+    @property
+    def span(self) -> tuple[int | None, int | None]:
+        return (self.start, self.end) if self.start_seq is None else (self.start_seq, self.end_seq)
 
 
 class Envelope(Shape, kw_only=True):
@@ -269,7 +279,7 @@ _SHAPES: dict[type[Event], tuple[str, ...]] = {
     CompactionEvent: tuple(f"{name}/{stage}" for name in COMPACTION_NAMES for stage in COMPACTION_STAGES),
     NoticeEvent: (
         "session/title", "session/end-seed", "subagent/descriptor", "subagent/catalog",
-        "tool-workflow/agent-start", "job/registered", "job/settled", "request/context",
+        "tool-workflow/agent-start", "job/registered", "job/settled", "request/context", "image/offload",
     ),
 }  # fmt: skip
 

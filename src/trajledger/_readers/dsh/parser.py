@@ -65,6 +65,7 @@ class DshParser:
             "tool/result": self._result,
             "session/end-seed": self._end_seed,
             "session/title": self._title,
+            "image/offload": self._offload,
             "subagent/descriptor": self._descriptor,
             **dict.fromkeys(("user/message", "steering/message", "developer/message"), self._message),
             **dict.fromkeys(("assistant/chunk", *events.PACKED_TYPES), self._chunk),
@@ -87,7 +88,7 @@ class DshParser:
         try:
             self._read(line)
         except RecursionError:
-            self._builder.problem(f"the line is {TOO_DEEP}")
+            self._builder.lose(f"the line is {TOO_DEEP}")
 
     def _read(self, line: bytes) -> None:
         try:
@@ -95,7 +96,7 @@ class DshParser:
         except msgspec.ValidationError as error:
             self._other(line, error)
         except UnreadableJson as error:
-            self._builder.problem(f"the line is {error}")
+            self._builder.lose(f"the line is {error}")
         else:
             seq, time = event.seq, event.time
             if seq is None and isinstance(event, ChunkEvent):
@@ -117,7 +118,7 @@ class DshParser:
             )
         value = parse_json(line)
         if self._header.damaged and isinstance(value, dict):
-            self._builder.problem("the session's header is missing or damaged")
+            self._builder.lose("the session's header is missing or damaged")
         return isinstance(value, dict) and value.get("type") == "session"
 
     def _advance(self, kind: str, seq: int | None, time: float | None) -> bool:
@@ -135,16 +136,14 @@ class DshParser:
         try:
             event = decode(line, events.OTHER)
         except (msgspec.ValidationError, UnreadableJson) as envelope_error:
-            self._builder.problem(f"the line is not a valid event ({preview(str(envelope_error))})")
+            self._builder.lose(f"the line is not a valid event ({preview(str(envelope_error))})")
             if isinstance(envelope_error, msgspec.ValidationError) and self._advance("", None, None):
                 self._keep(None, parse_json(line))
             return
         if not self._advance(event.type, event.seq, event.time):
             return
         if event.type in events.CLASSES:
-            self._builder.problem(
-                f"{event.type} is malformed ({preview(str(error))}); it is kept as an event"
-            )
+            self._builder.lose(f"{event.type} is malformed ({preview(str(error))}); it is kept as an event")
         elif not (event.ignorable or events.is_lifecycle(event.type) or event.type in self._unknown_types):
             self._unknown_types.add(event.type)
             self._builder.problem(f"unknown event type {preview(event.type)!r}; these are kept as events")
@@ -237,7 +236,7 @@ class DshParser:
         self._touch_step()
 
     def _system_message(self, event: MessageEvent) -> None:
-        self._prompts.message(event)
+        self._add_to_input(event, self._prompts.message(event))
         self._touch_step()
 
     def _request_context(self, event: NoticeEvent) -> None:
@@ -248,6 +247,16 @@ class DshParser:
     def _touch_step(self) -> None:
         if self._step and self._cursor.request:
             self._step.touch()
+            self._step.input_changed()
+
+    def _add_to_input(self, event: MessageEvent, key: str | None) -> None:
+        self._cursor.surface.add(event, self._builder.position, key)
+        if self._step and self._cursor.request:
+            self._step.input_changed()
+
+    def _offload(self, event: NoticeEvent) -> None:
+        self._cursor.surface.offload(event)
+        self._keep_event(event)
 
     def _message(self, event: MessageEvent) -> None:
         blocks, producer = blocks_of(event.data), producer_of(source_of(event.data))
@@ -261,6 +270,7 @@ class DshParser:
         )
         checkpoint_of = self._compactions.request if isinstance(event.surface_op, events.Replace) else None
         self._builder.add(replace(record, request=checkpoint_of) if checkpoint_of else record)
+        self._add_to_input(event, record.key)
 
     def _chunk(self, event: ChunkEvent) -> None:
         self._step_of(event.data).chunk(event)
@@ -272,13 +282,17 @@ class DshParser:
         self._step_of(event.data).retry(event)
 
     def _reply(self, event: MessageEvent) -> None:
-        self._step_of(event.data).message(event)
+        step = self._step_of(event.data)
+        step.message(event)
+        self._add_to_input(event, step.reply_key)
 
     def _result(self, event: MessageEvent | CallEvent) -> None:
         if isinstance(event, MessageEvent) and isinstance(event.surface_op, events.Replace):
-            self._compactions.pruned_result(event)
+            key = self._compactions.pruned_result(event)
         else:
-            self._calls.result(event, (self._step and self._step.blocks) or [], self._closing_fork)
+            key = self._calls.result(event, (self._step and self._step.blocks) or [], self._closing_fork)
+        if isinstance(event, MessageEvent):
+            self._add_to_input(event, key)
 
     # Notices
 

@@ -137,7 +137,7 @@ def _fill_blocks(payload: Payload, blocks: list[Block], line: bytes) -> None:
         for i, b in enumerate(blocks)
         if b.type not in _KNOWN_BLOCKS or (b.type == "image" and not b.attachment)
     ]
-    if unknown and (originals := _original_blocks(line)):
+    if unknown and (originals := original_blocks(data_of(line))):
         payload.other = [originals[i] for i in unknown if i < len(originals)]
 
 
@@ -161,8 +161,7 @@ def _fill_compaction(payload: Payload, event: CompactionEvent) -> None:
             payload.replaced += range(first, last + 1)[: _MOST_REPLACED - len(payload.replaced)]
 
 
-def _original_blocks(line: bytes) -> list[Any]:
-    data = data_of(line)
+def original_blocks(data: dict[str, Any]) -> list[Any]:
     match (data.get("message") or data).get("content"):
         case [{"type": "tool-result", "content": list(blocks)}, *_] | list(blocks):
             return blocks

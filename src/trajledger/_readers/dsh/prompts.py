@@ -52,13 +52,14 @@ class Prompts:
             self._set_system(position if header.system else None)
         self._publish(change, event.type)
 
-    def message(self, event: MessageEvent) -> None:
+    def message(self, event: MessageEvent) -> str | None:
+        """Returns the key of the record that shows the change."""
         change, operation = self._begin(), event.surface_op
         entry = self._cursor.builder.position, text_of(blocks_of(event.data))
         name = -len(self._messages) - 1 if event.seq is None else event.seq
         placed = True
         if isinstance(operation, Replace):
-            target = operation.start if operation.start_seq is None else operation.start_seq
+            target = operation.span[0]
             placed = target in self._messages or not self.in_force.page
             if target in self._messages:
                 self._messages = dict(
@@ -74,6 +75,7 @@ class Prompts:
         change.certain |= bool(entry[1]) and bool(self.in_force.page)
         change.text = entry[1] if not placed and entry[1] else change.text
         self._publish(change, event.type)
+        return change.key
 
     def _set_system(self, position: int | None) -> None:
         self.in_force = replace(self.in_force, system=position, system_touched=True)

@@ -7,7 +7,7 @@ from ..._model.entities import MAIN_AGENT
 from ..._model.text import preview
 from ..._storage.archive import Archive
 from ..._storage.lines import Lines
-from ..base import Stream
+from ..base import Reader, Stream
 from .header import read_header, stand_in_header
 from .places import Export, Found, Place, Surroundings, log_in, logs_below
 from .stream import DshStream
@@ -17,7 +17,7 @@ _MOST_LISTED = 20
 
 class DshLog:
     def __init__(self, found: Found, place: Place, by_folder: bool = False) -> None:
-        self.id = found.header.id
+        self.id, self.name = found.header.id, found.lines.name
         self.main: Stream = DshStream(found.lines, found.header, MAIN_AGENT, None)
         self.image = place.image
         self._path, self._place, self._by_folder = found.path, place, by_folder
@@ -49,7 +49,7 @@ class DshLog:
                     parents.append(name)
 
 
-class DshReader:
+class DshReader(Reader):
     name = "DeepSeek Harness (formats 0 to 4)"
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> DshLog | None:

@@ -4,12 +4,9 @@ from typing import Any
 
 from ..._model.payload import Availability, Setup, ToolSchema
 from ..._storage.lines import Lines
-from .content import blocks_of, text_of
+from .content import blocks_of, prompt_or_none, text_of
 from .events import HeaderEvent, MessageEvent, data_of, read_event
 from .prompts import InForce
-
-# What edited logs have in place of the prompt.
-_PLACEHOLDER = "{{system}}"
 
 
 def read_setup(lines: Lines, in_force: InForce) -> Setup:
@@ -37,7 +34,7 @@ def _system(line: bytes) -> str | None:
         text: str | None = text_of(blocks_of(event.data))
     else:
         text = event.data.header.system if isinstance(event, HeaderEvent) else None
-    return None if text == _PLACEHOLDER else text
+    return prompt_or_none(text)
 
 
 def _schema(tool: dict[str, Any]) -> ToolSchema:

@@ -7,6 +7,7 @@ from .attempts import Attempts
 from .content import blocks_of, failure_in, images_of, reply_preview, source_of
 from .cursor import Cursor
 from .events import Block, ChunkEvent, MessageEvent, Reason, RetryEvent, Source
+from .inputs import RequestNote, Sent, sent_now
 from .prompts import Prompts
 
 
@@ -17,7 +18,7 @@ class Step:
         self.inherited = cursor.inherited
         self.blocks: list[Block] | None = None
         self._cursor, self._builder, self._prompts = cursor, cursor.builder, prompts
-        self._reply_key = cursor.key("reply/")
+        self.reply_key = cursor.key("reply/")
         self._seq, self._start = cursor.seq, start
         self._first_line = self._last_line = cursor.builder.position
         self._attempts = Attempts(start, keep_chars=2 * PREVIEW_CHARS)
@@ -29,6 +30,9 @@ class Step:
         self._reply_seq: int | None = None
         self._has_reply = False
         self._in_force, self._route = prompts.in_force, prompts.route
+        # By attempt, from 1: the state of the log at its first output. `_unsent` is for one that has none.
+        self._sent: dict[int, Sent] = {}
+        self._unsent = sent_now(cursor, prompts)
         self._changed = True
         self.flush()
 
@@ -38,23 +42,32 @@ class Step:
             self._last_line, self._changed = self._builder.position, True
             self._in_force, self._route = self._prompts.in_force, self._prompts.route
 
+    def input_changed(self) -> None:
+        if self.blocks is None:
+            self._unsent, self._changed = sent_now(self._cursor, self._prompts), True
+
     def chunk(self, event: ChunkEvent) -> None:
         self.touch()
         self._attempts.chunk(event)
+        self._note_sent()
         if self._attempts.has_token and not self._has_reply:
             self._show_reply()
 
     def attempt(self, event: MessageEvent) -> None:
         self.touch()
         self._attempts.attempt(event.data, event.time)
+        self._note_sent()
 
     def retry(self, event: RetryEvent) -> None:
         self.touch()
         self._attempts.retry(event)
+        if event.type == "llm/retry":
+            self._note_sent()
 
     def message(self, event: MessageEvent) -> None:
         self.touch()
         self._attempts.message(event.data, event.time)
+        self._note_sent()
         self.blocks, self._source = blocks_of(event.data), source_of(event.data)
         self._finish(self._attempts.last.status, event.time, None)
         self._show_reply()
@@ -85,6 +98,7 @@ class Step:
         if not self._changed:
             return
         self._changed, attempts = False, self._attempts
+        sent = tuple(self._sent.get(number, self._unsent) for number in range(1, len(attempts.all) + 1))
         request = Request(
             key=self.key,
             agent=self._builder.agent,
@@ -103,13 +117,17 @@ class Step:
             first_token=attempts.first_token,
             usage=attempts.usage,
             inherited=self.inherited,
-            result=self._reply_key if self._has_reply else None,
+            result=self.reply_key if self._has_reply else None,
             lines=(self._first_line, self._last_line),
-            note=self._in_force,
+            note=RequestNote(self._in_force, sent, confirmed=len(sent) in self._sent),
         )
         self._builder.put_request(request)
         if self._has_reply:
             self._builder.add(self._reply(request))
+
+    def _note_sent(self) -> None:
+        if (number := len(self._attempts.all)) not in self._sent:
+            self._sent[number] = sent_now(self._cursor, self._prompts)
 
     def _finish(self, status: Status, end: float | None, failure: Failure | None) -> None:
         self._status, self._failure = status, failure
@@ -126,7 +144,7 @@ class Step:
         text, preview_of = (request.error or "", "failure") if self._failure else reply_preview(blocks)
         can_split = request.status == "ok" and None not in (request.ttft_ms, request.decode_ms)
         return Record(
-            key=self._reply_key,
+            key=self.reply_key,
             agent=request.agent,
             kind="assistant",
             turn=self.turn,

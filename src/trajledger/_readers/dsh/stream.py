@@ -5,10 +5,12 @@ from itertools import chain
 
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
+from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Lines
 from .events import read_event
 from .header import SessionHeader
+from .inputs import RequestNote, rebuilt_input
 from .pages import Pages
 from .parser import DshParser
 from .payloads import raw_text, record_payload, step_payload, texts_of
@@ -51,7 +53,7 @@ class DshStream:
                 payload.previous_setup = None if is_first else self._setup(before)
             case (InForce() as in_force, str() | None as declared_arguments):
                 payload.setup, payload.arguments = self._setup(in_force), declared_arguments
-            case InForce() as in_force:
+            case (InForce() as in_force) | RequestNote(in_force=in_force):
                 payload.setup = self._setup(in_force)
         return payload
 
@@ -64,6 +66,16 @@ class DshStream:
             else:
                 own = record.lines[-1:] if record.kind == "assistant" else record.lines
                 yield chain.from_iterable(texts_of(read_event(lines.get(at, b""))) for at in own)
+
+    def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
+        note: RequestNote = request.note
+        if note.in_force.page:
+            return None
+        attempt = attempt or len(note.sent)
+        summarised = (self.payload(request).replaced or []) if request.purpose == "compaction" else None
+        return rebuilt_input(
+            self.lines, note, attempt, self._setup(note.sent[attempt - 1].in_force), summarised
+        )
 
     def _setup(self, in_force: InForce) -> Setup:
         return read_setup(self.lines, self._pages.completed(in_force))

@@ -1,0 +1,83 @@
+"""The list of messages that the model sees, as the log's operations build it.
+
+Only the operations are stored, so memory is linear in the log. A request's list is replayed from the
+nearest saved copy, and copies are spaced by their own length, which keeps them linear too.
+"""
+
+import threading
+from bisect import bisect_right
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .events import MessageEvent, NoticeEvent, Replace
+
+_LEAST_SPACING = 64
+
+
+class Entry(Struct, frozen=True, gc=False):
+    position: int
+    seq: int | None
+    key: str | None
+    # The sequence numbers of the first and last entries that this one stands in for.
+    replaces: tuple[int | None, int | None] | None = None
+    offloaded_images: tuple[int, ...] = ()
+    # It should have replaced entries that are not in the list.
+    misplaced: bool = False
+
+
+class _Offload(Struct, frozen=True):
+    images_by_seq: dict[int, tuple[int, ...]]
+
+
+class Surface:
+    def __init__(self) -> None:
+        self._operations: list[Entry | _Offload] = []
+        self._copy_at = [0]
+        self._copies: list[tuple[Entry, ...]] = [()]
+        self._lock = threading.Lock()
+
+    @property
+    def version(self) -> int:
+        return len(self._operations)
+
+    def add(self, event: MessageEvent, position: int, key: str | None) -> None:
+        operation = event.surface_op
+        self._operations.append(
+            Entry(position, event.seq, key, operation.span if isinstance(operation, Replace) else None)
+        )
+
+    def offload(self, event: NoticeEvent) -> None:
+        self._operations.append(_Offload({t.seq: tuple(t.image_indexes) for t in event.data.targets or ()}))
+
+    def at(self, version: int) -> list[Entry]:
+        with self._lock:
+            nearest = bisect_right(self._copy_at, version) - 1
+            entries = list(self._copies[nearest])
+            for done in range(self._copy_at[nearest], version):
+                _apply(self._operations[done], entries)
+                if done + 1 - self._copy_at[-1] >= max(_LEAST_SPACING, len(entries)):
+                    self._copy_at.append(done + 1)
+                    self._copies.append(tuple(entries))
+        return entries
+
+
+def _apply(operation: Entry | _Offload, entries: list[Entry]) -> None:
+    if isinstance(operation, _Offload):
+        for i, entry in enumerate(entries):
+            if entry.seq is not None and (images := operation.images_by_seq.get(entry.seq)):
+                entries[i] = replace(entry, offloaded_images=entry.offloaded_images + images)
+    elif operation.replaces is None:
+        entries.append(operation)
+    else:
+        # By place in the list, not by number: after a compaction the first number can exceed the last.
+        first, last = (_index(entries, seq) for seq in operation.replaces)
+        if first is None or last is None or last < first:
+            entries.append(replace(operation, misplaced=True))
+        else:
+            entries[first : last + 1] = [operation]
+
+
+def _index(entries: list[Entry], seq: int | None) -> int | None:
+    found = (i for i in reversed(range(len(entries))) if entries[i].seq == seq)
+    return None if seq is None else next(found, None)
