@@ -137,5 +137,5 @@ class Session:
         return self.view()._repr_mimebundle_(**options)
 
     def _display_(self) -> "View":
-        """What marimo shows."""
-        return self.view()
+        """What marimo shows. Its editor puts a scrollbar on any taller output."""
+        return self.view(height=570)

@@ -49,7 +49,7 @@ def test_rows_are_single_lines_in_two_stable_columns(widget: NotebookWidget, wid
       row.querySelector(".row-content").getBoundingClientRect().left])""")
     assert {(height, round(tag_end - content)) for height, tag_end, content in shapes} == {(28, 0)}
     assert len({content for *_, content in shapes}) == 1
-    for part in (widget.root.locator(".toolbar"), widget.grid, widget.strip):
+    for part in (widget.root, widget.root.locator(".toolbar"), widget.grid, widget.strip):
         assert part.evaluate("(element) => element.scrollWidth <= element.clientWidth")
     assert (box(widget.root.locator(".toolbar"))["height"] < 40) == (width >= 760)
     widget.button("Kinds").click()

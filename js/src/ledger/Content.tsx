@@ -4,6 +4,7 @@ import { hitPattern, Marked } from "../common/Marked";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { useLedgerLabels } from "./labels";
+import { withoutMarkdown } from "./prose";
 
 const CALL_KINDS = ["tool", "mcp", "subtool"];
 const KEPT_BEFORE_HIT = 4;
@@ -56,7 +57,8 @@ function CallText({ row, query }: { row: Row; query: string }) {
 function MessageText({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
   const of = row.hit === null ? row.preview_of : null;
-  const text = row.hit ?? row.preview;
+  const isMarkdown = !query && of !== "failure" && (row.kind === "assistant" || row.kind === "compaction");
+  const text = row.hit ?? (isMarkdown ? withoutMarkdown(row.preview) : row.preview);
   const lead = of === "calls" ? labels.onlyCalled : of === "reasoning" ? labels.reasoning : null;
   return (
     <span class="row-text" data-of={text ? of : "nothing"}>

@@ -9,6 +9,7 @@ import { cursorAfter, foldFor } from "./keys";
 import { LedgerRow } from "./LedgerRow";
 import { useLedgerLabels } from "./labels";
 import { Points } from "./Points";
+import { RunHeading } from "./RunHeading";
 import { TurnLabel } from "./TurnLabel";
 import { useLedger } from "./useLedger";
 
@@ -53,14 +54,14 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
     const row = selectsOnArrival.current && model.cursor !== null ? rows.at(model.cursor) : undefined;
     if (!row) return;
     selectsOnArrival.current = false;
-    if (!row.folded) on.onSelect(row.key);
+    if (!row.folded && !row.is_run_heading) on.onSelect(row.key);
   });
 
   function activate(index: number): void {
     const row = rows.at(index);
     model.cursor = index;
     if (row?.folded) on.onFold({ ...row.folded.fold, folded: false });
-    else if (row) on.onSelect(row.key);
+    else if (row && !row.is_run_heading) on.onSelect(row.key);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -131,6 +132,17 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
             {Array.from({ length: to - from }, (_, at) => {
               const index = from + at;
               const row = rows.at(index);
+              if (row?.is_run_heading) {
+                return (
+                  <RunHeading
+                    key={row.key}
+                    run={row.run ?? ""}
+                    rowIndex={index + 1 + extraRows}
+                    isCursor={index === model.cursor}
+                    agentName={names.get(row.agent) ?? null}
+                  />
+                );
+              }
               return row ? (
                 <LedgerRow
                   key={row.key}

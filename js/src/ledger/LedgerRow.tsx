@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
 import type { Fold, Row } from "../source/protocol";
@@ -6,6 +6,7 @@ import { FoldedContent, RecordContent } from "./Content";
 import { useLedgerLabels } from "./labels";
 import { Points } from "./Points";
 import { TurnLabel, useTurnName } from "./TurnLabel";
+import { useKeptFocus } from "./useKeptFocus";
 
 interface Props {
   row: Row;
@@ -111,20 +112,4 @@ function FoldButton({ fold, what, onFold, children, ...rest }: FoldButtonProps) 
       {children ?? <Icon name={fold.folded ? "right" : "down"} />}
     </button>
   );
-}
-
-/** Rows come and go as the ledger scrolls. The grid holds the focus while the cursor's row is away. */
-function useKeptFocus(element: preact.RefObject<HTMLElement | null>, isCursor: boolean): void {
-  useLayoutEffect(() => {
-    const row = element.current;
-    const grid = row?.closest<HTMLElement>("[role=grid]");
-    if (isCursor && grid?.matches(":focus-within")) row?.focus({ preventScroll: true });
-  }, [element, isCursor]);
-  useLayoutEffect(() => {
-    const row = element.current;
-    const grid = row?.closest<HTMLElement>("[role=grid]");
-    return () => {
-      if (row?.matches(":focus-within")) grid?.focus({ preventScroll: true });
-    };
-  }, [element]);
 }

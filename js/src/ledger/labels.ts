@@ -6,6 +6,7 @@ const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}$
 export const useLedgerLabels = defineLabels(
   {
     ledger: "Ledger",
+    run: "Run",
     betweenTurns: "between turns",
     onlyCalled: "Only called tools:",
     reasoning: "Reasoning",
@@ -36,6 +37,7 @@ export const useLedgerLabels = defineLabels(
   },
   {
     ledger: "记录表",
+    run: "运行",
     betweenTurns: "轮次之间",
     onlyCalled: "仅调用工具：",
     reasoning: "推理",

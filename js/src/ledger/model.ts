@@ -62,7 +62,7 @@ export class LedgerModel {
     const [first] = this.visible;
     const row = this.rows.at(first);
     const hidden = this.top - this.offsetOf(first);
-    if (!row || hidden < 0 || (hidden === 0 && row.opens_section)) return null;
+    if (!row || row.is_run_heading || hidden < 0 || (hidden === 0 && row.opens_section)) return null;
     return { row, push: this.rows.at(first + 1)?.opens_section ? hidden : 0 };
   }
 

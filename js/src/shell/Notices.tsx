@@ -11,7 +11,7 @@ export function Notices({ view }: { view: ViewModel }) {
   const searchedPart = frame.controls.query && !frame.history.whole && view.loading !== "all";
   return (
     <div class="shell-notices">
-      {(view.error ?? frame.error) && (
+      {(view.error ?? frame.error) && link !== "gone" && (
         <div class="floating" role="alert">
           <span>{view.error ?? frame.error}</span>
           {view.error && (

@@ -53,6 +53,11 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
           </span>
         )
       )}
+      {history.cut_short && !frame.controls.follow && (
+        <span class="status" data-status="unfinished" role="status" title={labels.cutShortNote}>
+          {labels.cutShort}
+        </span>
+      )}
       {frame.problems > 0 && <Problems source={source} count={frame.problems} />}
     </div>
   );

@@ -59,11 +59,12 @@ test("the kernel is busy when a call waits long, unless it reports progress", ()
   expect(source.current.link).toBe("ready");
 });
 
-test("a kernel that is gone is not called busy", () => {
+test("a kernel that is gone is not called busy, and its calls fail", async () => {
   const { source, emit } = connect();
   emit("comm_live_update");
-  void source.call("spec", null);
+  const call = source.call("spec", null);
   vi.runAllTimers();
+  await expect(call).rejects.toThrow("did not answer");
   expect(source.current.link).toBe("gone");
 });
 

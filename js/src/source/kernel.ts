@@ -27,7 +27,10 @@ export class KernelSource implements DataSource {
     "change:_spec": () => this.publish({ spec: this.model.get("_spec") }),
     "msg:custom": (message: Incoming) => this.receive(message),
     // Jupyter's word that the kernel was restarted, shut down or disconnected.
-    comm_live_update: () => this.publish({ link: "gone" }),
+    comm_live_update: () => {
+      this.publish({ link: "gone" });
+      this.watch();
+    },
   };
 
   constructor(private readonly model: AnyModel) {
@@ -74,11 +77,11 @@ export class KernelSource implements DataSource {
     if ("progress" in message) {
       this.publish({ progress: message.progress });
     } else {
+      if (!message.id.startsWith(`${this.name}:`)) return;
       const waiting = this.waiting.get(message.id);
-      if (!waiting) return;
       this.waiting.delete(message.id);
-      if ("error" in message) waiting.reject(new Error(message.error));
-      else waiting.resolve(message.json);
+      if ("error" in message) waiting?.reject(new Error(message.error));
+      else waiting?.resolve(message.json);
     }
     if (this.current.link !== "ready") this.publish({ link: "ready" });
     this.watch();
@@ -87,10 +90,14 @@ export class KernelSource implements DataSource {
   private watch(): void {
     clearTimeout(this.timer);
     if (!this.waiting.size) return;
-    this.timer = setTimeout(
-      () => this.current.link === "ready" && this.publish({ link: "busy" }),
-      PATIENCE_MS,
-    );
+    this.timer = setTimeout(() => this.losePatience(), PATIENCE_MS);
+  }
+
+  private losePatience(): void {
+    if (this.current.link === "ready") this.publish({ link: "busy" });
+    if (this.current.link !== "gone") return;
+    for (const { reject } of this.waiting.values()) reject(new Error("The kernel did not answer."));
+    this.waiting.clear();
   }
 
   private publish(change: Partial<Published>): void {

@@ -26,7 +26,7 @@ class Builder:
         # Sub-agents that the log says it started, and whether each should have a log of its own.
         self.children: dict[str, bool] = {}
         self.problems: dict[tuple[int, str], Problem] = {}
-        self.has_lost_lines = False
+        self.losses = 0
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
@@ -68,7 +68,7 @@ class Builder:
     def lose(self, cause: str) -> None:
         """A problem after which a model's input can no longer be rebuilt exactly."""
         self.problem(cause)
-        self.has_lost_lines = True
+        self.losses += 1
 
     def checked_end(self, start: float | None, end: float | None) -> float | None:
         """`end`, unless the clock went backwards: such a span has no honest length."""

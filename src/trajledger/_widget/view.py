@@ -20,7 +20,7 @@ from .._view.state import ViewState
 from .._view.summary import summary_html
 from .bundle import shared_bundle, static_text
 from .follower import Follower
-from .hosts import start_thread
+from .hosts import in_marimo, start_thread
 
 _TRAITS = tuple(options.traits_of(ViewState()))
 _PROGRESS_SECONDS = 0.15
@@ -150,7 +150,15 @@ class View(anywidget.AnyWidget):
             raise
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
-        self.send(self._answers.reply(message))
+        def answer() -> None:
+            self.send(self._answers.reply(message))
+
+        # Loading can take many seconds, in which the ledger and the inspector still want their answers.
+        # marimo lets only a cell start a thread.
+        if message.get("op") == "load" and message["args"]["what"] == "all" and not in_marimo():
+            start_thread(answer, "trajledger-load")
+        else:
+            answer()
 
 
 class _Display:

@@ -10,7 +10,7 @@ from .surface import Surface
 
 
 class Cursor:
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, at_start: bool) -> None:
         self.builder = builder
         self.turn: int | None = None
         self.step: int | None = None
@@ -21,6 +21,9 @@ class Cursor:
         self.seq: int | None = None
         self.time: float | None = None
         self.id = ""
+        # Numbers have no gaps, so one shows that lines are gone.
+        self._next_seq = 0 if at_start else None
+        self._losses = 0
         self._since_seq = 0
         self._last_seq: int | None = None
         # Arrays, because a large log has millions of events.
@@ -28,13 +31,14 @@ class Cursor:
         self._prints = array("q")
         self._strays: dict[int, int] = {}
 
-    def advance(self, kind: str, seq: int | None, time: float | None) -> bool:
-        """Move to an event. False if it repeats one that was read before."""
+    def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
+        """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
         self.seq, self.time = seq, time
         fingerprint, earlier = hash((kind, time)), None
         if seq is not None:
             earlier = self._remember(seq, fingerprint)
         if seq is not None and earlier is None:
+            self._check_gap(seq, count)
             self.id, self._last_seq, self._since_seq = str(seq), seq, 0
             return True
         # Counted in events, not bytes, so that line endings and blank lines change no key.
@@ -64,6 +68,14 @@ class Cursor:
             lines=(self.builder.position,),
             **fields,
         )
+
+    def _check_gap(self, seq: int, count: int) -> None:
+        expected, builder = self._next_seq, self.builder
+        is_explained = builder.losses > self._losses or self._since_seq
+        if expected is not None and seq > expected and not is_explained:
+            gap = f"event {expected} is" if seq == expected + 1 else f"events {expected} to {seq - 1} are"
+            builder.lose(f"{gap} missing before this line")
+        self._next_seq, self._losses = seq + count, builder.losses
 
     def _remember(self, seq: int, fingerprint: int) -> int | None:
         """The fingerprint of the earlier event with this number, if there is one."""

@@ -111,6 +111,12 @@ class Piece(Place):
     texts: Raw = NOTHING
     args: Raw = NOTHING
 
+    @property
+    def members(self) -> int:
+        """Of a packed run, counted from the gaps between them."""
+        gaps = bytes(self.dt).strip(b"[] \t")
+        return 1 if gaps in (b"", b"null") else gaps.count(b",") + 2
+
 
 class MessageData(Place):
     """Early logs, and `user/message` in all formats, have the message's fields in `data` itself."""

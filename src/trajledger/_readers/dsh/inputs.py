@@ -39,7 +39,7 @@ class RequestNote(Struct, frozen=True):
 
 
 def sent_now(cursor: Cursor, prompts: Prompts) -> Sent:
-    return Sent(cursor.surface, cursor.surface.version, prompts.in_force, cursor.builder.has_lost_lines)
+    return Sent(cursor.surface, cursor.surface.version, prompts.in_force, cursor.builder.losses > 0)
 
 
 def rebuilt_input(

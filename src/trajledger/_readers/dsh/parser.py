@@ -35,7 +35,7 @@ class DshParser:
         self, builder: Builder, header: SessionHeader, pages: Pages, start: int, stop: int | None
     ) -> None:
         self._builder, self._header, self._pages, self._stop = builder, header, pages, stop
-        self._cursor = Cursor(builder)
+        self._cursor = Cursor(builder, at_start=start == 0)
         self._prompts = Prompts(self._cursor, start, header.version)
         self._calls = Calls(self._cursor, self._prompts)
         self._compactions = Compactions(self._cursor, self._prompts)
@@ -98,10 +98,10 @@ class DshParser:
         except UnreadableJson as error:
             self._builder.lose(f"the line is {error}")
         else:
-            seq, time = event.seq, event.time
+            seq, time, count = event.seq, event.time, 1
             if seq is None and isinstance(event, ChunkEvent):
-                seq, time = event.seq0, event.time0
-            if self._advance(event.type, seq, time):
+                seq, time, count = event.seq0, event.time0, event.data.members
+            if self._advance(event.type, seq, time, count):
                 self._handlers[type(event)](event)
 
     def flush(self) -> None:
@@ -121,15 +121,15 @@ class DshParser:
             self._builder.lose("the session's header is missing or damaged")
         return isinstance(value, dict) and value.get("type") == "session"
 
-    def _advance(self, kind: str, seq: int | None, time: float | None) -> bool:
+    def _advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
         cursor = self._cursor
         cursor.inherited = (
             self._closing_fork
             or self._builder.position <= self._pages.seed_end
             or (self._events_read if seq is None else seq) < (self._header.seed_length or 0)
         )
-        self._events_read += 1
-        return cursor.advance(kind, seq, time)
+        self._events_read += count
+        return cursor.advance(kind, seq, time, count)
 
     def _other(self, line: bytes, error: msgspec.ValidationError) -> None:
         """Keep what we do not understand as a hidden record."""
