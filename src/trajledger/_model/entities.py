@@ -95,12 +95,18 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     start: float | None = None
     end: float | None = None
     first_token: float | None = None
+    # Its span is derived from the times of other events.
+    estimated: bool = False
     usage: Usage = NO_USAGE
     inherited: bool = False
     # The key of its reply or compaction record.
     result: str | None = None
     lines: tuple[int, ...] = ()
     note: Any = None
+
+    @property
+    def timing(self) -> Timing | None:
+        return None if self.start is None else "estimated" if self.estimated else "recorded"
 
     @property
     def ttft_ms(self) -> float | None:
@@ -115,6 +121,8 @@ class Turn(Struct, frozen=True, gc=False, kw_only=True):
     number: int
     # Where a format has runs, each counts its turns anew.
     run: str | None = None
+    # Its preview, where the prompt is no record of its own.
+    prompt: str | None = None
     status: Status = "unfinished"
     outcome: str | None = None
     start: float | None = None

@@ -95,7 +95,8 @@ Log = PagedLog | OnePageLog
 
 @dataclass(frozen=True)
 class Address:
-    url: str
+    # Its query or its user part may be a secret too.
+    url: str = field(repr=False)
     token: str | None = field(repr=False)
 
 

@@ -12,8 +12,10 @@ from .._storage.lines import Damage, Lines, stamp_of
 from .base import Address, Log, Reader
 from .dsh.reader import DshReader
 from .head import head_of
+from .sciencediscovery.reader import ScienceDiscoveryReader
 
-READERS: tuple[Reader, ...] = (DshReader(),)
+# dsh looks into any folder for logs, so it comes after the readers that know a folder by its layout.
+READERS: tuple[Reader, ...] = (ScienceDiscoveryReader(), DshReader())
 
 
 def open_address(address: Address) -> Log:

@@ -51,7 +51,7 @@ class Tables:
             [row.turn for row in rows],
             agent=[row.agent for row in rows],
             turn=[row.turn.number for row in rows],
-            prompt=[prompts.get(turn) for turn in ids],
+            prompt=[prompts.get(turn, row.turn.prompt) for turn, row in zip(ids, rows, strict=True)],
             **self._sums(ids, lambda entity: (entity.agent, entity.run, entity.turn)),
         )
 

@@ -41,7 +41,7 @@ class Inspection:
             inherited=entity.inherited,
             start=entity.start,
             end=entity.end,
-            timing=record.timing if record else None if entity.start is None else "recorded",
+            timing=entity.timing,
             failure=payload.failure,
             message=self._message(request, links.children) if is_message else None,
             call=self._call(record) if record and kind in CALL_KINDS else None,

@@ -2,17 +2,14 @@
 
 from pathlib import Path
 
-from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT
-from ..._model.text import preview
 from ..._storage.archive import Archive
 from ..._storage.lines import Lines
 from ..base import Reader, Stream
+from ..choice import Choice, choose
 from .header import read_header, stand_in_header
 from .places import Export, Found, Place, Surroundings, log_in, logs_below
 from .stream import DshStream
-
-_MOST_LISTED = 20
 
 
 class DshLog:
@@ -73,30 +70,5 @@ class DshReader(Reader):
 
 
 def _choose(sessions: list[Found], wanted: str | None, path: Path) -> Found:
-    ids = {found.header.id for found in sessions}
-    roots = [found for found in sessions if found.header.parent not in ids] or sessions
-    if wanted is None:
-        if len(roots) == 1:
-            return roots[0]
-        cause = f"holds {len(roots)} sessions"
-    else:
-        exact = [found for found in sessions if found.header.id == wanted]
-        matches = exact or [
-            f
-            for f in sessions
-            if wanted and f.header.id.removeprefix("session-").startswith(wanted.removeprefix("session-"))
-        ]
-        if len(matches) == 1:
-            return matches[0]
-        cause = (
-            f"holds {len(matches)} sessions that match {wanted!r}"
-            if matches
-            else f"holds no session {wanted!r}"
-        )
-        roots = matches or roots
-    roots.sort(key=lambda found: -(found.header.created_at or 0))
-    listed = [f"  {preview(found.header.id)}  {found.lines.name}" for found in roots[:_MOST_LISTED]]
-    more = [f"  … and {len(roots) - _MOST_LISTED} older ones"] if len(roots) > _MOST_LISTED else []
-    raise TrajledgerError(
-        "\n".join([f"{path} {cause}. Pass session= with one of these ids, or open its file:", *listed, *more])
-    )
+    choices = [Choice(f, f.header.id, f.lines.name, f.header.created_at, f.header.parent) for f in sessions]
+    return choose(choices, wanted, path)

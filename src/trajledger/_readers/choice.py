@@ -1,0 +1,51 @@
+"""Picks the session that `session=` names, or lists those to choose from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from .._errors import TrajledgerError
+from .._model.text import preview
+
+T = TypeVar("T")
+
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    value: T
+    id: str
+    # What helps to tell it from the others: its file, or its title.
+    hint: str = ""
+    created: float | None = None
+    parent: str | None = None
+
+
+def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path) -> T:
+    ids = {each.id for each in sessions}
+    roots = [each for each in sessions if each.parent not in ids] or list(sessions)
+    if wanted is None:
+        if len(roots) == 1:
+            return roots[0].value
+        cause = f"holds {len(roots)} sessions"
+    else:
+        start = wanted.removeprefix("session-")
+        matches = [each for each in sessions if each.id == wanted] or [
+            each for each in sessions if wanted and each.id.removeprefix("session-").startswith(start)
+        ]
+        if len(matches) == 1:
+            return matches[0].value
+        cause = (
+            f"holds {len(matches)} sessions that match {wanted!r}"
+            if matches
+            else f"holds no session {wanted!r}"
+        )
+        roots = matches or roots
+    roots.sort(key=lambda each: -(each.created or 0))
+    listed = [f"  {preview(each.id)}  {each.hint}" for each in roots[:_MOST_LISTED]]
+    more = [f"  … and {len(roots) - _MOST_LISTED} older ones"] if len(roots) > _MOST_LISTED else []
+    raise TrajledgerError(
+        "\n".join([f"{path} {cause}. Pass session= with one of these ids, or open its file:", *listed, *more])
+    )

@@ -1,0 +1,18 @@
+"""Recognises an export, a data folder or a server's URL."""
+
+from pathlib import Path
+
+from ..._storage.lines import Lines
+from ..base import Reader
+from ..choice import Choice, choose
+from .export import ExportLog, session_in
+
+
+class ScienceDiscoveryReader(Reader):
+    name = "ScienceDiscovery (export, data folder or URL)"
+
+    def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ExportLog | None:
+        found = session_in(head[0], lines.name) if head else None
+        if found is None:
+            return None
+        return ExportLog(path, lines, choose([Choice(found, found, lines.name)], session, path))
