@@ -3,10 +3,18 @@ import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
 import { StatusMark } from "../common/StatusMark";
-import type { Detail } from "../source/protocol";
+import type { Detail, Link } from "../source/protocol";
+import { useInputLabels } from "./input/labels";
 import { useLabels } from "./labels";
+import { useRecordName } from "./parts/names";
 
-export function Heading({ detail, onClose }: { detail: Detail | null; onClose(): void }) {
+interface Props {
+  detail: Detail | null;
+  onClose(): void;
+  onOpenInput(request: string): void;
+}
+
+export function Heading({ detail, onClose, onOpenInput }: Props) {
   const common = useCommonLabels();
   return (
     <div class="inspector-heading">
@@ -14,13 +22,19 @@ export function Heading({ detail, onClose }: { detail: Detail | null; onClose():
       <button type="button" class="button" aria-label={common.close} title={common.close} onClick={onClose}>
         <Icon name="close" />
       </button>
-      {detail && <Place detail={detail} />}
+      {detail && (
+        <div class="inspector-subheading">
+          <Place detail={detail} />
+          {detail.kind !== "request" && <InputLink request={detail.links.request} onOpen={onOpenInput} />}
+        </div>
+      )}
     </div>
   );
 }
 
 function Title({ detail }: { detail: Detail }) {
-  const name = detail.kind === "request" && detail.request ? `#${detail.request.number}` : detail.name;
+  const own = useRecordName(detail);
+  const name = detail.kind === "request" && detail.request ? `#${detail.request.number}` : own;
   return (
     <h2>
       <KindTag kind={detail.kind} />{" "}
@@ -31,6 +45,18 @@ function Title({ detail }: { detail: Detail }) {
       )}{" "}
       <StatusMark status={detail.status} />
     </h2>
+  );
+}
+
+function InputLink({ request, onOpen }: { request: Link | null; onOpen(request: string): void }) {
+  const labels = useInputLabels();
+  return request ? (
+    <button type="button" class="link" onClick={() => onOpen(request.key)}>
+      {labels.modelInput}
+      <Icon name="right" />
+    </button>
+  ) : (
+    <span class="inspector-absent">{labels.notLinked}</span>
   );
 }
 

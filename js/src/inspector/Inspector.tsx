@@ -35,9 +35,16 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
     if (panel.current) panel.current.scrollTop = 0;
   }, [key, tab?.name]);
 
+  function openInput(request: string) {
+    // The link goes with its record, and must not take the focus along.
+    panel.current?.focus({ preventScroll: true });
+    setChosen({ ...chosen, request: "input" });
+    onOpen(request);
+  }
+
   return (
     <aside class="inspector" aria-label={labels.inspector} aria-busy={slow}>
-      <Heading detail={detail} onClose={onClose} />
+      <Heading detail={detail} onClose={onClose} onOpenInput={openInput} />
       {detail && tab && (
         <TabList
           names={tabs.map(({ name }) => name)}
@@ -62,7 +69,10 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
           </p>
         )}
         {detail && tab && (
-          <EntityContext.Provider key={key} value={{ source, key, query, fetched, onOpen, onLoadAll }}>
+          <EntityContext.Provider
+            key={key}
+            value={{ source, key, revision, query, fetched, onOpen, onLoadAll }}
+          >
             <tab.Content detail={detail} />
           </EntityContext.Provider>
         )}

@@ -12,6 +12,7 @@ export interface WholeText {
 export interface Entity {
   source: DataSource;
   key: string;
+  revision: number;
   query: string;
   /** Kept while the entity is open, across tabs and revisions. By path, and by image id. */
   fetched: { texts: Map<string, WholeText>; images: Map<string, string> };

@@ -17,6 +17,8 @@ export const useLabels = defineLabels(
       tools: "Tools",
       diff: "Diff",
       replaced: "Replaced",
+      input: "Input",
+      state: "State",
       raw: "Raw",
     },
     inspector: "Inspector",
@@ -42,6 +44,7 @@ export const useLabels = defineLabels(
     imageBroken: "This image could not be decoded.",
     other: "Other content",
     rawEvents: "Source events",
+    agentState: "Agent state",
 
     text: "Text",
     textSoFar: "Text so far",
@@ -76,6 +79,7 @@ export const useLabels = defineLabels(
 
     status: "Status",
     callId: "Call id",
+    progress: "Output while running",
     meta: "Display data, not sent to the model",
     description: "Description",
     parameters: "Parameters",
@@ -117,6 +121,7 @@ export const useLabels = defineLabels(
     retryDelay: (delay: string) => `Back-off of ${delay} before the next attempt`,
     discarded: "Discarded text",
 
+    systemNames: { prompt: "prompt", tools: "tools", "prompt+tools": "prompt + tools" },
     systemPrompt: "System prompt",
     toolCount: (count: number) => (count === 1 ? "1 tool" : `${count} tools`),
     firstPrompt: "This is the first prompt, so there is nothing to compare it with.",
@@ -146,6 +151,8 @@ export const useLabels = defineLabels(
       tools: "工具",
       diff: "差异",
       replaced: "被替换",
+      input: "输入",
+      state: "状态",
       raw: "原始",
     },
     inspector: "检查器",
@@ -171,6 +178,7 @@ export const useLabels = defineLabels(
     imageBroken: "无法解码此图片。",
     other: "其他内容",
     rawEvents: "原始事件",
+    agentState: "智能体状态",
 
     text: "正文",
     textSoFar: "已输出的正文",
@@ -205,6 +213,7 @@ export const useLabels = defineLabels(
 
     status: "状态",
     callId: "调用 ID",
+    progress: "运行期间的输出",
     meta: "展示数据（未发送给模型）",
     description: "描述",
     parameters: "参数定义",
@@ -246,6 +255,7 @@ export const useLabels = defineLabels(
     retryDelay: (delay) => `下次尝试前退避 ${delay}`,
     discarded: "被丢弃的文本",
 
+    systemNames: { prompt: "提示词", tools: "工具", "prompt+tools": "提示词 + 工具" },
     systemPrompt: "系统提示词",
     toolCount: (count) => `${count} 个工具`,
     firstPrompt: "这是首个提示词，没有可比较的先前状态。",

@@ -2,7 +2,19 @@
 import { render } from "preact";
 import { act } from "preact/test-utils";
 import { SettingsContext } from "../common/settings";
-import type { Call, Detail, Link, Links, Message, Prompt, RequestFacts, Text } from "../source/protocol";
+import type {
+  Call,
+  Comparison,
+  Detail,
+  Input,
+  InputPart,
+  Link,
+  Links,
+  Message,
+  Prompt,
+  RequestFacts,
+  Text,
+} from "../source/protocol";
 import type { DataSource } from "../source/source";
 import { Inspector } from "./Inspector";
 
@@ -25,7 +37,7 @@ export function entity(kind: Detail["kind"], fields: Partial<Detail> = {}): Deta
     agent: { id: "main", label: null, parent: null, depth: 0 },
     ...{ run: null, turn: null, step: null, seq: null, start: null, end: null, timing: null },
     ...{ failure: null, message: null, call: null, request: null, prompt: null, replaced: null },
-    ...{ images: [], other: null, links: links(), raw: text('[{"type":"some/event"}]', "raw") },
+    ...{ images: [], other: null, state: null, links: links(), raw: text('[{"type":"some/event"}]', "raw") },
     ...fields,
   };
 }
@@ -38,7 +50,7 @@ export function message(fields: Partial<Message> = {}): Message {
 export function call(fields: Partial<Call> = {}): Call {
   return {
     ...{ call_id: null, arguments: null, result: null, meta: null, process_start: null, process_end: null },
-    ...{ schema: null, schema_state: "unavailable" },
+    ...{ progress: null, schema: null, schema_state: "unavailable" },
     ...fields,
   };
 }
@@ -70,6 +82,36 @@ export function prompt(fields: Partial<Prompt> = {}): Prompt {
       previous_state: "recorded",
     },
     ...{ system_diff: null, tools_diff: null, tools_added: [], tools_removed: [], tools_changed: [] },
+    ...fields,
+  };
+}
+
+export function part(kind: InputPart["part"], fields: Partial<InputPart> = {}): InputPart {
+  return {
+    role: "user",
+    part: kind,
+    name: null,
+    preview: kind,
+    chars: 9,
+    key: null,
+    is_new: false,
+    ...fields,
+  };
+}
+
+export function comparison(fields: Partial<Comparison> = {}): Comparison {
+  return {
+    ...{ request: link("earlier", { kind: "request", number: 1 }), attempt: null, dropped: 0 },
+    ...{ system_changed: false, tools_changed: false, first: { place: "none", index: null } },
+    ...fields,
+  };
+}
+
+export function input(fields: Partial<Input> = {}): Input {
+  return {
+    ...{ fidelity: "rebuilt", missing: [], attempt: 1, distinct_attempts: [1] },
+    system: [{ source: null, slot: null, text: text("Be brief.", "system") }],
+    ...{ has_sources: false, tools: [], parts: [], previous: null },
     ...fields,
   };
 }

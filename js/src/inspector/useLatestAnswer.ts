@@ -4,7 +4,7 @@ export interface Question<T> {
   /** What is asked about. An answer about an earlier subject is dropped. */
   subject: string;
   /** A new version asks again. The answer to the old one is still used, or a live log would never show. */
-  version: number;
+  version: number | string;
   ask(): Promise<T>;
 }
 

@@ -37,7 +37,7 @@ class Inputs:
         self._recent: list[tuple[Record | Request, int, ModelInput]] = []
 
     def outline(self, snapshot: Snapshot, key: str, attempt: int | None) -> Input | None:
-        found = snapshot.locate(key)
+        found = _request(snapshot, key)
         given = self._given(found, attempt)
         if given is None:
             return None
@@ -72,7 +72,7 @@ class Inputs:
         return texts.whole[path]
 
     def _required(self, snapshot: Snapshot, key: str, attempt: int) -> ModelInput:
-        given = self._given(snapshot.locate(key), attempt)
+        given = self._given(_request(snapshot, key), attempt)
         if given is None:
             raise TrajledgerError("This input needs history that is not loaded.")
         return given
@@ -109,6 +109,14 @@ class Inputs:
         return Comparison(
             link, attempt, system_changed, tools_changed, unmatched.total(), Difference(place, index)
         ), is_new
+
+
+def _request(snapshot: Snapshot, key: str) -> Located:
+    """A record stands for its request, so that an input record can show what it recorded."""
+    found = snapshot.locate(key)
+    if isinstance(found.entity, Record) and found.entity.request:
+        return snapshot.locate(found.entity.request)
+    return found
 
 
 def _previous_request(found: Located) -> Located | None:

@@ -26,7 +26,7 @@ export function Attachments({ detail }: { detail: Detail }) {
   );
 }
 
-function Picture({ image }: { image: Image }) {
+export function Picture({ image }: { image: Image }) {
   const labels = useLabels();
   const common = useCommonLabels();
   const { source, key, fetched } = useEntity();

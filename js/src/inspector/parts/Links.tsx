@@ -6,6 +6,7 @@ import type { Detail, Link } from "../../source/protocol";
 import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Action } from "./Action";
+import { useRecordName } from "./names";
 import { Paged } from "./Paged";
 import { Section } from "./Section";
 
@@ -13,7 +14,8 @@ export function LinkButton({ link }: { link: Link }) {
   const { onOpen } = useEntity();
   const common = useCommonLabels();
   const number = link.kind === "request" ? link.number : null;
-  const name = number === null ? link.name : common.request(number);
+  const own = useRecordName(link);
+  const name = number === null ? own : common.request(number);
   return (
     <Action class="inspector-link" onClick={() => onOpen(link.key)}>
       {number === null && <KindTag kind={link.kind} />}{" "}

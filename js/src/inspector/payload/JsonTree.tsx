@@ -4,11 +4,12 @@ import { Icon } from "../../common/Icon";
 import { Marked } from "../../common/Marked";
 import { useEntity } from "../entity";
 import { Paged } from "../parts/Paged";
-import { childrenOf, isContainer, type JsonNode, previewOf, scalarOf } from "./json";
+import { branchWithHit, childrenOf, isContainer, type JsonNode, previewOf, scalarOf } from "./json";
 import { PlainText } from "./PlainText";
 
 const LINES_OPEN_AT_FIRST = 160;
 const LEVELS_OPEN_AT_FIRST = 6;
+const LEVELS_OPEN_FOR_HIT = 20;
 /** Deeper levels are not indented further, so that they keep room for their text. */
 const LEVELS_INDENTED = 10;
 const INLINE_STRING_CHARS = 200;
@@ -40,12 +41,18 @@ function bracketsOf(node: JsonNode): string {
 }
 
 function Children({ source, nodes, depth, budget }: Omit<Props, "node"> & { nodes: JsonNode[] }) {
+  const { query } = useEntity();
+  // Only the way to the first hit is opened: a common word would open everything.
+  const firstHit = useMemo(
+    () => (depth < LEVELS_OPEN_FOR_HIT ? branchWithHit(source, nodes, query) : undefined),
+    [source, nodes, query, depth],
+  );
   const share = nodes.length < budget ? (budget - nodes.length) / nodes.filter(isContainer).length : 0;
   return (
     <Paged items={nodes}>
       {(node) =>
         isContainer(node) ? (
-          <Branch source={source} node={node} depth={depth} budget={share} />
+          <Branch source={source} node={node} depth={depth} budget={share} leadsToHit={node === firstHit} />
         ) : (
           <Leaf source={source} node={node} />
         )
@@ -54,9 +61,13 @@ function Children({ source, nodes, depth, budget }: Omit<Props, "node"> & { node
   );
 }
 
-function Branch({ source, node, depth, budget }: Props) {
+function Branch({ source, node, depth, budget, leadsToHit }: Props & { leadsToHit: boolean }) {
   const nodes = useMemo(() => childrenOf(source, node), [source, node]);
-  const [open, setOpen] = useState(nodes.length <= budget && depth < LEVELS_OPEN_AT_FIRST);
+  const { query } = useEntity();
+  const [roomy] = useState(nodes.length <= budget && depth < LEVELS_OPEN_AT_FIRST);
+  const [choice, setChoice] = useState<{ open: boolean; query: string } | null>(null);
+  const isNewHit = leadsToHit && choice?.query !== query;
+  const open = isNewHit || (choice?.open ?? roomy);
   const [opening, closing] = bracketsOf(node);
   if (nodes.length === 0) {
     return (
@@ -68,7 +79,12 @@ function Branch({ source, node, depth, budget }: Props) {
   }
   return (
     <div>
-      <button type="button" class="json-toggle" aria-expanded={open} onClick={() => setOpen(!open)}>
+      <button
+        type="button"
+        class="json-toggle"
+        aria-expanded={open}
+        onClick={() => setChoice({ open: !open, query })}
+      >
         <Icon name={open ? "down" : "right"} />
         <span class="inspector-cut muted">
           <Key node={node} />

@@ -71,3 +71,13 @@ test("the query is marked whatever its case, and markup stays text", async () =>
   expect(view.all('[data-colour="red"]')).toEqual(["TOTAL"]);
   expect(view.panel()).toContain("<b>Total</b>");
 });
+
+test("a search hit opens the closed nodes above it, which can be closed again", async () => {
+  const filler = Array.from({ length: 60 }, () => ({ a: { b: 1, c: 2, d: 3 } }));
+  const view = await open(tool(JSON.stringify({ filler, deep: { inner: [...filler, { word: "Needle" }] } })));
+  expect(view.all(".json-leaf")).not.toContain('word: "Needle"');
+  view.update({ query: "needle" });
+  expect(view.all("mark")).toEqual(["Needle"]);
+  view.click("deep");
+  expect(view.all("mark")).toEqual([]);
+});

@@ -40,7 +40,10 @@ function WhenNear({ eager, draw }: { eager: boolean; draw(): ComponentChildren }
     if (drawn || !element.current) return;
     const observer = new IntersectionObserver(
       (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
-      { root: element.current.closest(".inspector-region, .inspector-panel"), rootMargin: "1000px" },
+      {
+        root: element.current.closest(".inspector-region, .input-list, .inspector-panel"),
+        rootMargin: "1000px",
+      },
     );
     observer.observe(element.current);
     return () => observer.disconnect();

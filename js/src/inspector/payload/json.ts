@@ -52,6 +52,15 @@ export function scalarOf(source: string, node: JsonNode): string {
   return node.type === "string" ? JSON.parse(written) : written;
 }
 
+/** The first container whose source holds `query`, as JSON would write it. */
+export function branchWithHit(source: string, nodes: JsonNode[], query: string): JsonNode | undefined {
+  if (!query) return undefined;
+  const written = JSON.stringify(query).slice(1, -1).toLowerCase();
+  return nodes.find(
+    (node) => isContainer(node) && source.slice(node.start, node.end).toLowerCase().includes(written),
+  );
+}
+
 /** One line that hints at a closed container's children. */
 export function previewOf(source: string, children: JsonNode[]): string {
   let preview = "";

@@ -60,7 +60,8 @@ function Texts({ detail, as, brief }: { detail: Detail; as: "markdown" | "plain"
   const labels = useLabels();
   const { text, reasoning } = detail.message ?? {};
   const replyStatus = detail.kind === "assistant" ? detail.status : "ok";
-  const title = replyStatus === "unfinished" ? labels.textSoFar : labels.text;
+  const whole = detail.kind === "thinking" ? labels.reasoning : labels.text;
+  const title = replyStatus === "unfinished" ? labels.textSoFar : whole;
   return (
     <>
       {replyStatus === "unfinished" && <p class="inspector-notice">{labels.unfinishedReply}</p>}

@@ -1,17 +1,19 @@
 import type { ComponentType } from "preact";
 import type { Detail } from "../../source/protocol";
+import { InputTab } from "../input/InputTab";
 import type { useLabels } from "../labels";
 import { CompactionSummary, ReplacedRecords } from "./compaction";
 import { MessageOrigin, MessageRendered, MessageSource, MessageSummary } from "./message";
 import { Raw } from "./raw";
 import { RequestOptions, RequestSummary, RequestTiming, RequestUsage } from "./request";
+import { AgentState } from "./state";
 import { SystemDiff, SystemPrompt, SystemTools } from "./system";
 import { ToolPayload, ToolResult, ToolSchemaTab, ToolSummary, ToolTiming } from "./tool";
 
 export type TabName = keyof ReturnType<typeof useLabels>["tab"];
 
 /** Kinds of entity that share their tabs, and the user's choice among them. */
-export type Family = "message" | "tool" | "request" | "system" | "compaction" | "event";
+export type Family = "message" | "input" | "tool" | "request" | "system" | "compaction" | "event";
 
 interface Tab {
   name: TabName;
@@ -22,7 +24,7 @@ interface Tab {
 const FAMILIES: Record<Detail["kind"], Family> = {
   user: "message",
   context: "message",
-  input: "message",
+  input: "input",
   thinking: "message",
   assistant: "message",
   tool: "tool",
@@ -42,6 +44,11 @@ const TABS: Record<Family, Tab[]> = {
     { name: "origin", Content: MessageOrigin },
     { name: "replaced", Content: ReplacedRecords, when: (detail) => detail.replaced !== null },
   ],
+  input: [
+    { name: "input", Content: InputTab, when: (detail) => detail.links.request !== null },
+    { name: "summary", Content: MessageSummary },
+    { name: "origin", Content: MessageOrigin },
+  ],
   tool: [
     { name: "summary", Content: ToolSummary },
     { name: "payload", Content: ToolPayload },
@@ -51,6 +58,7 @@ const TABS: Record<Family, Tab[]> = {
   ],
   request: [
     { name: "summary", Content: RequestSummary },
+    { name: "input", Content: InputTab },
     { name: "options", Content: RequestOptions },
     { name: "usage", Content: RequestUsage },
     { name: "timing", Content: RequestTiming },
@@ -67,11 +75,15 @@ const TABS: Record<Family, Tab[]> = {
   event: [],
 };
 
+const SHARED_TABS: Tab[] = [
+  { name: "state", Content: AgentState, when: (detail) => detail.state !== null },
+  { name: "raw", Content: Raw },
+];
+
 export function familyOf(detail: Detail): Family {
   return FAMILIES[detail.kind];
 }
 
 export function tabsOf(detail: Detail): Tab[] {
-  const own = TABS[familyOf(detail)].filter((tab) => tab.when?.(detail) ?? true);
-  return [...own, { name: "raw", Content: Raw }];
+  return [...TABS[familyOf(detail)], ...SHARED_TABS].filter((tab) => tab.when?.(detail) ?? true);
 }

@@ -140,3 +140,20 @@ test("unknown content is JSON, and images load once and say when they are missin
   expect(view.root.querySelector("img")?.src).toBe("data:image/png;base64,AAAA");
   expect(view.panel()).toContain("This image is missing");
 });
+
+test("recorded state has a tab, and progress stands apart from the result", async () => {
+  const ran = call({ result: text("done"), progress: text("1 of 2", "progress") });
+  const view = await open(entity("tool", { call: ran, state: text('{"todos":3}', "state") }));
+  view.click("Result");
+  expect(view.all(".inspector-section")).toEqual(["Resultdone", "Output while running1 of 2"]);
+  view.click("State");
+  expect(view.all(".json-leaf")).toEqual(["todos: 3"]);
+});
+
+test("only a system row's name is translated", async () => {
+  const child = link("child", { name: "tools" });
+  const view = await open(entity("system", { name: "tools", links: links({ children: [child] }) }), {
+    lang: "zh",
+  });
+  expect(view.all(".inspector-name, .inspector-link .mono")).toEqual(["工具", "tools "]);
+});

@@ -23,6 +23,7 @@ export function ToolSummary({ detail }: { detail: Detail }) {
       <FailureNotice failure={detail.failure} />
       <Payload title={labels.tab.payload} text={detail.call?.arguments ?? null} as="data" brief />
       <Result detail={detail} brief />
+      <Progress detail={detail} brief />
       <Related detail={detail} />
     </>
   );
@@ -46,6 +47,7 @@ export function ToolResult({ detail }: { detail: Detail }) {
     <>
       <FailureNotice failure={detail.failure} />
       <Result detail={detail} />
+      <Progress detail={detail} />
       {detail.call?.meta && <Payload title={labels.meta} text={detail.call.meta} as="data" brief />}
     </>
   );
@@ -65,6 +67,13 @@ function Result({ detail, brief }: { detail: Detail; brief?: boolean }) {
       <Attachments detail={detail} />
     </>
   );
+}
+
+function Progress({ detail: { call }, brief }: { detail: Detail; brief?: boolean }) {
+  const labels = useLabels();
+  return call?.progress ? (
+    <Payload title={labels.progress} text={call.progress} as="plain" brief={brief} />
+  ) : null;
 }
 
 export function ToolSchemaTab({ detail: { call } }: { detail: Detail }) {

@@ -1,0 +1,71 @@
+import type { Input, InputPart, SystemSection } from "../../source/protocol";
+
+/** One stop in an input, as the list, the outline and the rail all count them. */
+export type Entry =
+  | { type: "tools" }
+  | { type: "system"; section: SystemSection }
+  | { type: "message"; index: number; part: InputPart };
+
+export type PartName = InputPart["part"] | "tools";
+
+export interface Contents {
+  entries: Entry[];
+  /** Indexes of entries, null where the input has no such part. */
+  system: number | null;
+  firstMessage: number | null;
+  latestMessage: number | null;
+  /** Where it first differs from the previous input. One past the end where only the end was dropped. */
+  difference: number | null;
+  added: number;
+}
+
+export const TOOLS_ENTRY = 0;
+
+export function contentsOf({ system, parts, previous }: Input): Contents {
+  const entries: Entry[] = [
+    { type: "tools" },
+    ...system.map((section) => ({ type: "system", section }) as const),
+    ...parts.map((part, index) => ({ type: "message", index, part }) as const),
+  ];
+  const firstMessage = 1 + system.length;
+  const message = firstMessage + (previous?.first.index ?? 0);
+  const places = { tools: TOOLS_ENTRY, system: 1, message, appended: message, none: null };
+  return {
+    entries,
+    system: system.length > 0 ? 1 : null,
+    firstMessage: parts.length > 0 ? firstMessage : null,
+    latestMessage: parts.length > 0 ? entries.length - 1 : null,
+    difference: places[previous?.first.place ?? "none"],
+    added: parts.filter((part) => part.is_new).length,
+  };
+}
+
+export function partOf(entry: Entry): PartName {
+  return entry.type === "message" ? entry.part.part : entry.type;
+}
+
+export function nameOf(entry: Entry): string | null {
+  if (entry.type === "tools") return null;
+  return entry.type === "system" ? entry.section.source : entry.part.name;
+}
+
+export interface Band {
+  part: PartName;
+  /** In entries. */
+  length: number;
+}
+
+/** Parts that a band shows in preference, since calls and results would drown them. */
+const LANDMARKS: PartName[] = ["system", "user", "skill"];
+
+/** The entries as at most `most` runs of one colour. */
+export function bandsOf(entries: Entry[], most: number): Band[] {
+  const size = Math.ceil(entries.length / most);
+  const bands: Band[] = [];
+  for (let start = 0; start < entries.length; start += size) {
+    const parts = entries.slice(start, start + size).map(partOf);
+    const part = LANDMARKS.find((landmark) => parts.includes(landmark)) ?? parts[0] ?? "tools";
+    bands.push({ part, length: parts.length });
+  }
+  return bands;
+}
