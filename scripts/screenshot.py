@@ -1,0 +1,28 @@
+"""Take the README's screenshot in JupyterLab: `python -m scripts.screenshot`."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.browser.lab import standalone
+
+CELL = """import trajledger as tl
+
+session = tl.demo()
+failed = session.tools.query("status == 'error' and preview.str.contains('make migrate')")
+turn = session.turns.query("agent == 'main' and turn == @failed.turn.iloc[0]").iloc[0]
+view = session.view(time_range=(turn.start, turn.end), tz="UTC", height=720)
+view.selected = failed.key.iloc[1]
+view"""
+
+
+def main() -> None:
+    with standalone() as notebook:
+        nb = notebook(CELL, width=1440, height=1100, scale=1.5)
+        expect(nb.page.get_by_role("application")).to_have_attribute("aria-busy", "false", timeout=60_000)
+        nb.page.get_by_role("tabpanel").get_by_role("heading", name="Payload").wait_for()
+        nb.page.locator(".app.shell").screenshot(path=Path(__file__).parent.parent / "docs/screenshot.png")
+
+
+if __name__ == "__main__":
+    main()
