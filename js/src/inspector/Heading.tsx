@@ -8,6 +8,9 @@ import { useInputLabels } from "./input/labels";
 import { useLabels } from "./labels";
 import { useRecordName } from "./parts/names";
 
+/** Its first group is enough to tell runs apart, and leaves the line room. */
+const UUID = /^([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
 interface Props {
   detail: Detail | null;
   onClose(): void;
@@ -66,11 +69,15 @@ function Place({ detail }: { detail: Detail }) {
   const { agent, run, turn, step, seq } = detail;
   const parts = [
     agent.parent !== null && agentName(agent, common.mainAgent),
-    run !== null && labels.runOf(run),
+    run !== null && labels.runOf(run.replace(UUID, "$1")),
     turn !== null && common.turn(turn),
     step !== null && labels.stepOf(step),
     seq !== null && labels.seqOf(seq),
     detail.inherited && labels.inherited,
   ];
-  return <p class="inspector-place">{parts.filter(Boolean).join(" · ")}</p>;
+  return (
+    <p class="inspector-place" title={run === null ? undefined : labels.runOf(run)}>
+      {parts.filter(Boolean).join(" · ")}
+    </p>
+  );
 }

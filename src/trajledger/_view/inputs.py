@@ -90,7 +90,7 @@ class Inputs:
     ) -> tuple[Comparison | None, list[bool]]:
         attempt = next(iter([n for n in given.distinct_attempts if n <= given.attempt][-2:-1]), None)
         earlier = found if attempt else _previous_request(found)
-        before = self._given(earlier, attempt) if earlier else None
+        before = self._given(earlier, attempt or _attempt_before(earlier, found)) if earlier else None
         if earlier is None or before is None:
             return None, [False] * len(given.messages)
         old, new = ([_identity(message) for message in each.messages] for each in (before, given))
@@ -127,6 +127,15 @@ def _previous_request(found: Located) -> Located | None:
             if request.purpose == "generate":
                 return Located(found.agent, number, request)
     return None
+
+
+def _attempt_before(earlier: Located, later: Located) -> int | None:
+    """None for the last. A compaction can come between two attempts of the request before it."""
+    start, end = later.entity.start, earlier.entity.end
+    if start is None or (end is not None and end <= start):
+        return None
+    ends = [attempt.end for attempt in earlier.payload().attempts]
+    return sum(end is not None and end <= start for end in ends) or None
 
 
 def _identity(message: InputMessage) -> bytes:

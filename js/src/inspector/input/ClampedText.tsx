@@ -13,12 +13,12 @@ import { useOpened } from "./opened";
 interface Props {
   text: Text;
   face: "prose" | "reasoning" | "code";
-  /** What the user was reading is gone, so the entry must be brought back into sight. */
-  onCollapse(): void;
+  /** Brings the entry back into sight, once the part that was being read is closed. */
+  onReveal(): void;
 }
 
 /** Text as it was sent, not rendered. A long one shows its start until it is opened. */
-export function ClampedText({ text, face, onCollapse }: Props) {
+export function ClampedText({ text, face, onReveal }: Props) {
   const labels = useLabels();
   const inputLabels = useInputLabels();
   const common = useCommonLabels();
@@ -32,7 +32,7 @@ export function ClampedText({ text, face, onCollapse }: Props) {
 
   function onClick() {
     toggle();
-    if (open) onCollapse();
+    if (open) onReveal();
   }
 
   return (

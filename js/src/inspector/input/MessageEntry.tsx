@@ -1,3 +1,4 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
 import type { InputBlock, InputBody, InputPart } from "../../source/protocol";
@@ -20,16 +21,25 @@ interface Props {
   entry: Extract<Entry, { type: "message" }>;
   /** Undefined until it has arrived. */
   body: InputBody | undefined;
-  onCollapse(): void;
+  onReveal(): void;
 }
 
-export function MessageEntry({ entry, body, onCollapse }: Props) {
+export function MessageEntry({ entry, body, onReveal }: Props) {
   const labels = useInputLabels();
   const { empty } = useLabels();
   const { onOpen } = useEntity();
   const { index, part } = entry;
   const { key } = part;
   const [showsJson, toggleJson] = useOpened(`json ${index}`);
+  // False for an entry that was scrolled away and came back open.
+  const wasClicked = useRef(false);
+
+  function onJson() {
+    wasClicked.current = true;
+    toggleJson();
+    if (showsJson) onReveal();
+  }
+
   return (
     <article
       class="input-entry"
@@ -45,7 +55,7 @@ export function MessageEntry({ entry, body, onCollapse }: Props) {
             {labels.record}
           </Action>
         )}
-        <button type="button" class="button" aria-pressed={showsJson} onClick={toggleJson}>
+        <button type="button" class="button" aria-pressed={showsJson} onClick={onJson}>
           JSON
         </button>
         <span class="input-number">{formatCount(index + 1)}</span>
@@ -53,19 +63,19 @@ export function MessageEntry({ entry, body, onCollapse }: Props) {
       {!body ? (
         <p class="muted">{part.preview}</p>
       ) : showsJson ? (
-        <MessageJson path={body.raw_path} />
+        <MessageJson path={body.raw_path} onShown={() => wasClicked.current && onReveal()} />
       ) : body.blocks.length === 0 ? (
         <p class="inspector-absent">{empty}</p>
       ) : (
         <Paged items={body.blocks}>
-          {(block) => <Block block={block} part={part} onCollapse={onCollapse} />}
+          {(block) => <Block block={block} part={part} onReveal={onReveal} />}
         </Paged>
       )}
     </article>
   );
 }
 
-function Block({ block, part, onCollapse }: { block: InputBlock; part: InputPart; onCollapse(): void }) {
+function Block({ block, part, onReveal }: { block: InputBlock; part: InputPart; onReveal(): void }) {
   const labels = useLabels();
   const { type, name, text, image } = block;
   if (image) return <Picture image={image} />;
@@ -76,12 +86,12 @@ function Block({ block, part, onCollapse }: { block: InputBlock; part: InputPart
   return (
     <div class="input-block" data-type={type}>
       {caption && <p class="inspector-note">{caption}</p>}
-      {text && <ClampedText text={text} face={face} onCollapse={onCollapse} />}
+      {text && <ClampedText text={text} face={face} onReveal={onReveal} />}
     </div>
   );
 }
 
-function MessageJson({ path }: { path: string }) {
+function MessageJson({ path, onShown }: { path: string; onShown(): void }) {
   const labels = useInputLabels();
   const common = useCommonLabels();
   const { source, key, fetched } = useEntity();
@@ -93,6 +103,9 @@ function MessageJson({ path }: { path: string }) {
   }
 
   const { error, retry } = useLatestAnswer(whole ? null : { subject: path, version: 0, ask: keep });
+  useLayoutEffect(() => {
+    if (whole) onShown();
+  }, [whole]);
   if (error !== null) return <CallError message={error} onRetry={retry} />;
   if (!whole) return <p class="muted">{common.loading}</p>;
   return <Payload title={labels.messageJson} text={{ ...whole, clipped: false, path }} as="data" />;

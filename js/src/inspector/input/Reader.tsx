@@ -71,16 +71,17 @@ export function Reader({ input }: { input: Input }) {
 
   function drawEntry(index: number) {
     const entry = entries[index];
-    const onCollapse = () => list.current?.reveal(index);
+    // After the render that gives the entry its new height.
+    const onReveal = () => requestAnimationFrame(() => list.current?.reveal(index));
     return (
       <>
         {previous && index === difference && <DifferenceMark previous={previous} atEnd={false} />}
         {entry?.type === "tools" && <ToolsEntry tools={input.tools} changed={!!previous?.tools_changed} />}
         {entry?.type === "system" && (
-          <SystemEntry entry={entry} hasSources={input.has_sources} onCollapse={onCollapse} />
+          <SystemEntry entry={entry} hasSources={input.has_sources} onReveal={onReveal} />
         )}
         {entry?.type === "message" && (
-          <MessageEntry entry={entry} body={bodyOf(entry.index)} onCollapse={onCollapse} />
+          <MessageEntry entry={entry} body={bodyOf(entry.index)} onReveal={onReveal} />
         )}
         {previous && index === last && difference === last + 1 && (
           <DifferenceMark previous={previous} atEnd />

@@ -15,10 +15,10 @@ import { PartLabel } from "./PartLabel";
 interface SystemProps {
   entry: Extract<Entry, { type: "system" }>;
   hasSources: boolean;
-  onCollapse(): void;
+  onReveal(): void;
 }
 
-export function SystemEntry({ entry, hasSources, onCollapse }: SystemProps) {
+export function SystemEntry({ entry, hasSources, onReveal }: SystemProps) {
   const labels = useInputLabels();
   const { systemPrompt } = useLabels();
   const { text, slot } = entry.section;
@@ -34,7 +34,7 @@ export function SystemEntry({ entry, hasSources, onCollapse }: SystemProps) {
         )}
         <CopyButton what={systemPrompt} read={read} />
       </div>
-      <ClampedText text={text} face="prose" onCollapse={onCollapse} />
+      <ClampedText text={text} face="prose" onReveal={onReveal} />
     </article>
   );
 }

@@ -51,6 +51,8 @@ export function VirtualList(props: Props) {
     const own = new Scroller(elements, props.start);
     scroller.current = own;
     const moving = (how: "jump" | "reveal") => (index: number) => {
+      // The item may just have changed its height.
+      if (how === "reveal") settle();
       own[how](index);
       update();
     };

@@ -55,17 +55,23 @@ export interface Band {
   length: number;
 }
 
-/** Parts that a band shows in preference, since calls and results would drown them. */
-const LANDMARKS: PartName[] = ["system", "user", "skill"];
-
-/** The entries as at most `most` runs of one colour. */
+/** The entries as at most `most` runs of one colour. A rare part wins its band, or it would be drowned. */
 export function bandsOf(entries: Entry[], most: number): Band[] {
-  const size = Math.ceil(entries.length / most);
+  const parts = entries.map(partOf);
+  const overall = countsOf(parts);
+  const isRare = (part: PartName) => (overall.get(part) ?? 0) <= most / 2;
+  const size = Math.ceil(parts.length / most);
   const bands: Band[] = [];
-  for (let start = 0; start < entries.length; start += size) {
-    const parts = entries.slice(start, start + size).map(partOf);
-    const part = LANDMARKS.find((landmark) => parts.includes(landmark)) ?? parts[0] ?? "tools";
-    bands.push({ part, length: parts.length });
+  for (let start = 0; start < parts.length; start += size) {
+    const within = parts.slice(start, start + size);
+    const [commonest] = [...countsOf(within)].reduce((best, next) => (next[1] > best[1] ? next : best));
+    bands.push({ part: within.find(isRare) ?? commonest, length: within.length });
   }
   return bands;
+}
+
+function countsOf(parts: PartName[]): Map<PartName, number> {
+  const counts = new Map<PartName, number>();
+  for (const part of parts) counts.set(part, (counts.get(part) ?? 0) + 1);
+  return counts;
 }

@@ -10,6 +10,7 @@ const MISSING_ZH = new Map([
   ["the messages that were to be summarised", "待摘要的消息"],
   ["the tool definitions", "工具定义"],
   ["the system prompt", "系统提示词"],
+  ["the messages", "消息"],
 ]);
 
 export const useInputLabels = defineLabels(

@@ -49,7 +49,7 @@ export class Scroller {
       this.hold(index);
       const { extents, elements, anchor } = this;
       const lowest = elements.viewport.clientHeight - (extents.topOf(index + 1) - extents.topOf(index));
-      anchor.below = Math.max(0, lowest < 0 ? anchor.below : Math.min(anchor.below, lowest));
+      anchor.below = Math.max(0, Math.min(anchor.below, lowest));
     }
   }
 
