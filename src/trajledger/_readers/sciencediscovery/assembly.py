@@ -1,13 +1,16 @@
 """From a trajectory's entries to the model, whichever source they came from."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Problem, Spawn
 from ..._model.text import preview
 from ..base import AgentSource, Reading
 from .calls import Call
-from .entries import Agent
+from .entries import Agent, Entry, Index
 from .facts import NO_FACTS, Trajectory
 from .ledger import Ledger
 from .payloads import Payloads
@@ -27,7 +30,7 @@ def assemble(trajectory: Trajectory) -> Reading:
 
     items: defaultdict[str, list[Item]] = defaultdict(list)
     notices: defaultdict[str, list[Item]] = defaultdict(list)
-    for position, entry in enumerate(trajectory.index.entries.values()):
+    for position, entry in enumerate(_with_own_contexts(trajectory.index)):
         item = item_of(entry, trajectory.facts.get(entry.id, NO_FACTS), position, agents[entry.agent_id])
         items[entry.agent_id].append(item)
         if item.time is None and entry.timestamp is not None:
@@ -62,6 +65,17 @@ def _agents(trajectory: Trajectory) -> dict[str, Agent]:
     main = f"main:{index.session}"
     main = main if main in agents else next((name for name in agents if name.startswith("main:")), main)
     return {main: agents.get(main, Agent(main))} | agents
+
+
+def _with_own_contexts(index: Index) -> Iterator[Entry]:
+    """The server links old events by their bare call id, which can give one another agent's request."""
+    entries = index.entries.values()
+    owners = {
+        entry.context_id: entry.agent_id for entry in entries if entry.context_id and entry.has_agent_run
+    }
+    for entry in entries:
+        is_own = entry.has_agent_run or owners.get(entry.context_id or "", entry.agent_id) == entry.agent_id
+        yield entry if is_own else replace(entry, context_id=None)
 
 
 def _agent_id(name: str, main: str) -> str:

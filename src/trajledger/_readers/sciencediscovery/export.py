@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._model.text import UnreadableJson, decode, preview
+from ..._model.text import TOO_DEEP, UnreadableJson, decode, preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Damage, Lines, Unterminated, stamp_of
 from ..base import Reading
@@ -144,6 +144,8 @@ def read_export(lines: Lines) -> Trajectory:
                 read += 1
         except UnreadableJson as error:
             report(f"the line is {error}")
+        except RecursionError:
+            report(f"the line is {TOO_DEEP}")
     number, missing = 0, [name for name in trajectory.index.entries if name not in details.places]
     trajectory.facts |= dict.fromkeys(missing, lost_facts(_MISSING))
     promised = count(marker, "entries")

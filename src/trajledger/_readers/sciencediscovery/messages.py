@@ -92,7 +92,7 @@ def glance_at(given: bytes | Raw) -> Glance:
         own = [message for message in history if not injected(message.additional_kwargs)]
         latest = next(reversed(own or history), _Message())
         asked = next((message for message in reversed(own) if message.role == "user"), None)
-        return Glance(_preview(latest), asked and _preview(asked))
+        return Glance(_preview(latest), _preview(asked) if asked else None)
     except (msgspec.ValidationError, UnreadableJson):
         return Glance("", None)
 

@@ -27,7 +27,9 @@ class Origins:
             rank = self._ranks.get(record.request or "", rank)
             if record.call_id and record.kind != "subtool":
                 request = requests.get(record.request or "")
-                self._calls[record.call_id].append((rank, Origin(record.key, request and request.result)))
+                self._calls[record.call_id].append(
+                    (rank, Origin(record.key, request.result if request else None))
+                )
 
     def before(self, request: Request) -> EarlierCalls:
         limit = self._ranks[request.key]

@@ -54,7 +54,7 @@ class Payloads:
                 None,
                 (
                     *(payload.text, payload.reasoning, payload.arguments, payload.result, payload.progress),
-                    payload.failure and str(payload.failure),
+                    str(payload.failure or ""),
                 ),
             )
 

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from ..._storage.lines import Lines
-from ..base import Reader
+from ..base import Address, Reader
 from ..choice import Choice, choose
 from .export import ExportLog, session_in
+from .folder.log import FolderLog, is_data_folder
+from .server import ServerLog, open_server
 
 
 class ScienceDiscoveryReader(Reader):
@@ -16,3 +18,9 @@ class ScienceDiscoveryReader(Reader):
         if found is None:
             return None
         return ExportLog(path, lines, choose([Choice(found, found, lines.name)], session, path))
+
+    def open_folder(self, path: Path, session: str | None) -> FolderLog | None:
+        return FolderLog(path, session) if is_data_folder(path) else None
+
+    def open_address(self, address: Address) -> ServerLog | None:
+        return open_server(address)

@@ -1,0 +1,94 @@
+"""The content store. A blob's name is its hash, which is checked on every read."""
+
+import hashlib
+import re
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct
+
+from ...._model.text import UnreadableJson, decode
+from ...._storage.lines import MAX_LINE_BYTES
+from ..entries import Lost
+from ..values import count, parsed, text
+from .files import Files
+
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+_POOLS = ("agent-state", "data")
+
+
+class Ref(NamedTuple):
+    digest: str
+    pool: str | None
+    size: int | None
+
+    @property
+    def context_id(self) -> str:
+        return f"context:{self.digest}"
+
+
+class _Record(Struct):
+    kind: str
+    value: Raw
+
+
+_RECORD = msgspec.json.Decoder(_Record)
+
+
+def ref_of(value: Any) -> Ref | None:
+    digest = text(value, "digest")
+    return None if digest is None else Ref(digest, text(value, "pool"), count(value, "size"))
+
+
+class Blobs:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def read(self, ref: Ref | None) -> bytes:
+        """Raises `Lost`, as the other methods do."""
+        if ref is None or not _DIGEST.fullmatch(ref.digest):
+            raise Lost("a reference to a blob is malformed")
+        name = ref.digest.removeprefix("sha256:")
+        pools = [ref.pool] if ref.pool in _POOLS else _POOLS
+        places = [
+            *(f"versioning/{pool}/blobs/sha256/{name}" for pool in pools),
+            f"cas/sha256/{name[:2]}/{name}",
+        ]
+        fault = "is missing"
+        for path in filter(None, (self._files.find(place, watch=False) for place in places)):
+            try:
+                data = path.read_bytes() if path.stat().st_size <= MAX_LINE_BYTES else None
+            except OSError as error:
+                fault = f"cannot be read: {error.strerror}"
+                continue
+            if (
+                data is not None
+                and hashlib.sha256(data).hexdigest() == name
+                and ref.size in (None, len(data))
+            ):
+                return data
+            fault = "is over the size limit" if data is None else "does not match its hash or size"
+        # It may yet be written, or restored.
+        for place in places:
+            self._files.watch(place)
+        raise Lost(f"blob {name[:12]} {fault}")
+
+    def raw(self, ref: Ref | None, *kinds: str) -> tuple[str, Raw]:
+        """A record's kind, and its value still as JSON."""
+        try:
+            record = decode(self.read(ref), _RECORD)
+        except (UnreadableJson, msgspec.ValidationError):
+            raise Lost("a blob is not a record") from None
+        if record.kind not in kinds:
+            raise Lost(f"a blob is of another kind than {' or '.join(kinds)}")
+        return record.kind, record.value
+
+    def value(self, ref: Ref | None, *kinds: str) -> Any:
+        return value_in(self.raw(ref, *kinds)[1])
+
+
+def value_in(data: bytes | Raw) -> Any:
+    try:
+        return parsed(data)
+    except UnreadableJson as error:
+        raise Lost(f"the content is {error}") from None

@@ -1,0 +1,47 @@
+"""The catalog: an installation's sessions, and their sub-agents."""
+
+from typing import Any
+
+from ...._model.text import UnreadableJson, preview
+from ...choice import Choice
+from ..values import Json, items, milliseconds, parsed, text
+from .databases import database
+from .files import Files, is_safe
+
+CATALOG = "catalog.sqlite"
+# Each has a file or a folder for a session, which the catalog may have lost.
+SESSION_FOLDERS = ("session-runs", "run-events", "research-trajectories")
+
+
+def read_catalog(files: Files) -> Any:
+    with database(files, CATALOG, "catalog_state") as query:
+        rows = query("SELECT CAST(json AS BLOB) FROM catalog_state WHERE id = 1")
+    try:
+        return parsed(rows[0][0] or b"") if rows else files.json("catalog.json")
+    except UnreadableJson as error:
+        files.report(CATALOG, f"the catalog is {error}")
+        return None
+
+
+def sessions_in(files: Files) -> list[Choice[str]]:
+    listed = [
+        Choice(name, name, preview(text(row, "title") or ""), milliseconds(text(row, "createdAt")))
+        for row in items(read_catalog(files), "sessions")
+        if (name := text(row, "id")) and is_safe(name)
+    ]
+    names = (name.removesuffix(".json") for folder in SESSION_FOLDERS for name in files.names_in(folder))
+    sessions = listed or [Choice(name, name) for name in names if is_safe(name)]
+    return list({each.id: each for each in sessions}.values())
+
+
+def title_of(catalog: Any, session: str) -> str | None:
+    return next(
+        (text(row, "title") for row in items(catalog, "sessions") if text(row, "id") == session), None
+    )
+
+
+def subagents_of(catalog: Any, session: str, files: Files) -> dict[str, Json]:
+    """By id, oldest first."""
+    rows = [row for row in items(catalog, "subagents") if text(row, "sessionId") == session]
+    rows.sort(key=lambda row: text(row, "createdAt") or "")
+    return {row["id"]: row for row in rows if files.allows(row.get("id"), CATALOG)}
