@@ -1,7 +1,9 @@
 """The committed demo and fixtures are what the scripts write, and large logs keep their promises."""
 
 import io
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -16,12 +18,16 @@ ROOT = Path(__file__).parents[1]
 
 
 def unpacked(name: str, content: bytes) -> object:
-    """Content apart from its compression, which may differ between library versions."""
+    """Content apart from its compression or page layout, which may differ between library versions."""
     if name.endswith(".zstd"):
         return zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read()
     if name.endswith(".zip"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
+    if name.endswith(".sqlite"):
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.deserialize(content)
+            return list(database.iterdump())
     return content
 
 
@@ -40,7 +46,7 @@ def test_demo_is_up_to_date() -> None:
 
 
 def test_fixtures_are_up_to_date() -> None:
-    assert not stale(fixture_files(), ROOT / "fixtures", "dsh/**/*", "cases.json"), (
+    assert not stale(fixture_files(), ROOT / "fixtures", "dsh/**/*", "sciencediscovery/**/*", "cases.json"), (
         "run: python -m scripts.logs"
     )
 

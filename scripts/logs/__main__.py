@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 def main() -> None:
     demo_folder, fixtures = ROOT / "src/trajledger/_demo", ROOT / "fixtures"
     outputs = {demo_folder: home(demo(), compress=True), fixtures: fixture_files()}
-    for stale in (demo_folder, fixtures / "dsh"):
+    for stale in (demo_folder, fixtures / "dsh", fixtures / "sciencediscovery"):
         shutil.rmtree(stale, ignore_errors=True)
     for folder, files in outputs.items():
         save(files, folder)

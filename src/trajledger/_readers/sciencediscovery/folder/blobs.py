@@ -42,7 +42,7 @@ def ref_of(value: Any) -> Ref | None:
 
 class Blobs:
     def __init__(self, files: Files) -> None:
-        self._files = files
+        self.files = files
 
     def read(self, ref: Ref | None) -> bytes:
         """Raises `Lost`, as the other methods do."""
@@ -55,7 +55,7 @@ class Blobs:
             f"cas/sha256/{name[:2]}/{name}",
         ]
         fault = "is missing"
-        for path in filter(None, (self._files.find(place, watch=False) for place in places)):
+        for path in filter(None, (self.files.find(place, watch=False) for place in places)):
             try:
                 data = path.read_bytes() if path.stat().st_size <= MAX_LINE_BYTES else None
             except OSError as error:
@@ -70,7 +70,7 @@ class Blobs:
             fault = "is over the size limit" if data is None else "does not match its hash or size"
         # It may yet be written, or restored.
         for place in places:
-            self._files.watch(place)
+            self.files.watch(place)
         raise Lost(f"blob {name[:12]} {fault}")
 
     def raw(self, ref: Ref | None, *kinds: str) -> tuple[str, Raw]:

@@ -117,5 +117,6 @@ def _audited(blobs: Blobs, stored: Json) -> Any:
     try:
         data = blobs.read(Ref(f"sha256:{stored['hash']}", None, count(stored, "size")))
     except Lost as error:
+        blobs.files.report("mcp-invocations", f"a payload of an MCP call is lost: {error}")
         return {"unavailable": str(error)}
     return parse_json(data.decode(errors="replace"))

@@ -1,0 +1,1 @@
+"""Writes ScienceDiscovery sessions: a data folder, and beside it the export that a server would give."""
