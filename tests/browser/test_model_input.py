@@ -11,8 +11,9 @@ from scripts.logs.writer import Call, Log
 from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.test_inspector import AXE, SERIOUS_FAULTS
-from tests.browser.widget import NotebookWidget
+from tests.browser.widget import ROOT, NotebookWidget
 
+SCIENCE_DISCOVERY = ROOT / "fixtures/sciencediscovery/session/export.ndjson"
 LONG_TURNS = 1250
 
 # Each entry that is partly in sight, with its distance from the list's top.
@@ -30,7 +31,8 @@ PAINTED_BESIDE = """(name, variable) => {
   if (!canvas) return null;
   const colour = parseInt(getComputedStyle(canvas).getPropertyValue(variable).slice(1), 16) * 256 + 255;
   const [row, plot] = [name, canvas].map((element) => element.getBoundingClientRect());
-  const { data, width } = canvas.getContext("2d").getImageData(0, row.top - plot.top, canvas.width, row.height);
+  const { width } = canvas;
+  const { data } = canvas.getContext("2d").getImageData(0, row.top - plot.top, width, row.height);
   const pixels = new DataView(data.buffer);
   for (let at = 0; at < data.length / 4; at++) {
     if (pixels.getUint32(4 * at) === colour) return [plot.left + (at % width) + 1, row.top + at / width + 1];
@@ -104,10 +106,9 @@ def long_log(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def test_a_record_links_to_its_input_and_a_message_back_to_its_record(tab: InputTab) -> None:
-    tab.show("unknown-events")
+    tab.show("v4")
     tab.select("records", "request.isna()")
     expect(tab.inspector).to_contain_text("input not linked")
-    tab.show("v4")
     tab.select("records", "name == 'bash'")
     tab.press("Model input")
     expect(tab.heading).to_contain_text("Request")
@@ -143,6 +144,7 @@ def test_tools_and_json_open_on_demand(tab: InputTab) -> None:
     expect(result.locator(".json")).to_have_count(0)
     result.get_by_role("button", name="JSON").click()
     expect(result.locator(".json")).to_contain_text("role")
+    expect(result.locator(".json-leaf").first).to_be_in_viewport()
 
     tab.press("Tools")
     bash = tab.list.get_by_role("button", name=re.compile("^bash"))
@@ -150,6 +152,32 @@ def test_tools_and_json_open_on_demand(tab: InputTab) -> None:
     tab.list.get_by_role("button", name="Tool definitions").click()
     bash.click()
     expect(tab.list.locator(".input-tools .json")).to_contain_text("command")
+
+
+def test_a_recorded_prompt_is_split_only_into_verified_sources(tab: InputTab) -> None:
+    tab.open(SCIENCE_DISCOVERY, nth=1)
+    expect(tab.panel).to_contain_text("recorded")
+    tab.press("System")
+    sources = tab.nb.eval("[section.source for section in session.model_input(key).system_sections]")
+    sections = tab.list.locator("article[data-part=system]")
+    assert len(sources) > 1
+    expect(sections.locator(".input-label")).to_have_text([f"System {source}" for source in sources])
+    expect(tab.list).not_to_contain_text("source unavailable")
+    expect(tab.outline.get_by_role("button", name="Skill")).to_have_count(1)
+
+    tab.nb.run(
+        "view.selected = next(k for k in session.requests.key if not session.model_input(k).system_sections)"
+    )
+    expect(sections).to_contain_text(["source unavailable"])
+    expect(sections).to_have_count(1)
+
+
+def test_an_input_record_has_its_input_and_the_agents_state(tab: InputTab) -> None:
+    tab.show(SCIENCE_DISCOVERY)
+    tab.select("records", "kind == 'input'")
+    expect(tab.entries.last).to_be_visible()
+    tab.inspector.get_by_role("tab", name="State").click()
+    expect(tab.panel.locator(".json")).to_contain_text("agentId")
 
 
 def test_a_partial_input_says_what_it_lacks(tab: InputTab) -> None:
@@ -171,6 +199,14 @@ def test_each_attempt_keeps_its_own_input(tab: InputTab) -> None:
     expect(tab.panel).to_contain_text(f"{count} messages")
     expect(tab.entries.last).to_contain_text("day 1: rate 1.9")
     expect(tab.button("Attempt 1")).to_be_focused()
+
+    # It was sent between the two attempts, and summarises the start of the first.
+    tab.select("requests", "purpose == 'compaction'")
+    expect(tab.panel).to_contain_text("Since Request 4: 2 dropped")
+    expect(tab.difference).to_have_text("Request 4 went on from here")
+    tab.press("System")
+    tab.press("First difference")
+    expect(tab.difference).to_be_in_viewport()
 
 
 def test_what_is_new_and_the_first_difference_are_marked(tab: InputTab) -> None:
@@ -212,7 +248,12 @@ def test_markup_stays_text(tab: InputTab) -> None:
 
 
 def test_thousands_of_messages_open_at_the_latest_in_a_bounded_dom(tab: InputTab, long_log: Path) -> None:
-    tab.open(long_log)
+    tab.show(long_log, height=760)
+    tab.rows.last.click()
+    tab.press("Model input")
+    expect(tab.panel).to_contain_text("history that is not loaded yet")
+    tab.press("Load all")
+    tab.arrive()
     expect(tab.panel).to_contain_text("4,999 messages")
     expect(tab.current).to_contain_text("4,999")
     expect(tab.entries.last).to_be_in_viewport(ratio=0.9)
@@ -280,7 +321,7 @@ def test_a_live_log_leaves_the_place_alone(tab: InputTab, tmp_path: Path) -> Non
     assert tab.places() == before
 
 
-@pytest.mark.parametrize("log", ["subagents-background"])
+@pytest.mark.parametrize("log", ["subagents-background", SCIENCE_DISCOVERY], ids=["dsh", "sciencediscovery"])
 def test_from_a_childs_bar_to_its_record_its_input_and_the_call_that_spawned_it(
     tab: InputTab, log: str | Path
 ) -> None:
@@ -302,7 +343,7 @@ def test_from_a_childs_bar_to_its_record_its_input_and_the_call_that_spawned_it(
     tab.inspector.get_by_role("button", name="Started by").click()
     expect(tab.heading).to_contain_text("Tool")
     expect(tab.root.locator(".overview-name").first).to_have_attribute("aria-current", "true")
-    spawner = tab.nb.eval("session.agents.set_index('id').spawned_by[record.agent]")
+    spawner = tab.nb.eval("session.agents.set_index('agent').spawned_by[record.agent]")
     expect(tab.selected).to_have_attribute("data-key", spawner)
 
 

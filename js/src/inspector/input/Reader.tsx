@@ -42,7 +42,7 @@ export function Reader({ input }: { input: Input }) {
     current - setup,
   );
 
-  const jump = (index: number) => list.current?.jump(Math.min(index, last));
+  const jump = (index: number) => list.current?.jump(index);
 
   // Each covers the other, and cannot take the focus until it is shown.
   useLayoutEffect(() => {

@@ -35,7 +35,7 @@ export class Scroller {
     this.current = start;
   }
 
-  /** Puts an item at the top. */
+  /** Puts an item at the top. One past the last goes to the very end. */
   jump(index: number): void {
     this.followUser();
     this.anchor = { index, below: 0 };
