@@ -1,0 +1,126 @@
+"""Seeded damage to each fixture costs records and adds problems. It never raises from deep inside."""
+
+import copy
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import trajledger as tl
+from scripts.logs.sciencediscovery import stories
+from scripts.logs.sciencediscovery.store import Store
+from scripts.logs.writer import save
+from tests.support import FIXTURES, TABLES, Browser
+
+ROOT = FIXTURES / "sciencediscovery"
+JUNK = [
+    None,
+    True,
+    -1,
+    1.5,
+    10**30,
+    "",
+    "main",
+    "../x",
+    "\0",
+    "1999-01-01T00:00:00Z",
+    [],
+    [None],
+    {},
+    {"a": []},
+]
+
+randoms = st.randoms(use_true_random=True)
+
+
+def retype(value, random):
+    """Replaces one value, at any depth, with junk."""
+    while isinstance(value, dict | list) and value:
+        key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        if not (isinstance(value[key], dict | list) and value[key]) or random.random() < 0.2:
+            value[key] = copy.deepcopy(random.choice(JUNK))
+            return
+        value = value[key]
+
+
+def damaged(data, random, times):
+    lines = data.split(b"\n")
+    for _ in range(times):
+        at = random.randrange(len(lines))
+        how = random.choice(["drop", "repeat", "cut", *["retype"] * 9])
+        if how == "retype" and lines[at].endswith((b"}", b"]")) and lines[at] in data.split(b"\n"):
+            value = json.loads(lines[at])
+            retype(value, random)
+            lines[at] = json.dumps(value).encode()
+        elif how == "repeat":
+            lines.insert(random.randrange(len(lines)), lines[at])
+        else:
+            lines[at] = lines[at][: random.randrange(len(lines[at]) + 1)] if how == "cut" else b""
+    return b"\n".join(lines)
+
+
+def use(path):
+    session = tl.open(path)
+    for table in TABLES:
+        getattr(session, table)
+    browser = Browser(session.view())
+    browser.rows()
+    browser.update(query="absent")
+    for key in [*session.records["key"], *session.requests["key"]]:
+        session.detail(key)
+        browser.detail(key)
+    for key in session.requests["key"]:
+        session.model_input(key)
+    assert session.records["key"].is_unique
+    assert session.records["request"].dropna().isin(session.requests["key"]).all()
+
+
+@pytest.mark.parametrize("name", ["session", "legacy", "cut", "wrong-count"])
+@settings(max_examples=12)
+@given(random=randoms)
+def test_a_damaged_export(name, random):
+    first, _, rest = (ROOT / name / "export.ndjson").read_bytes().partition(b"\n")
+    index = json.loads(first)
+    for field in ("agents", "untimedEntries", "warnings", *["entries"] * 10):
+        retype(index[field], random)
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "export").write_bytes(json.dumps(index).encode() + b"\n" + damaged(rest, random, 60))
+        use(Path(scratch, "export"))
+
+
+@pytest.mark.parametrize("name", ["session", "legacy", "lost-blob", "bad-hash"])
+@settings(max_examples=12)
+@given(random=randoms)
+def test_a_damaged_folder(name, random):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(ROOT / name / "data", Path(scratch, "data"))
+        for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+            if path.suffix in (".json", ".jsonl"):
+                data = path.read_bytes()
+                path.write_bytes(damaged(data, random, random.randrange(2 + data.count(b"\n"))))
+            elif random.random() < 0.1:
+                path.write_bytes(path.read_bytes()[:-600])
+        use(folder)
+
+
+@pytest.mark.parametrize("story", [stories.current, stories.legacy])
+@settings(max_examples=12)
+@given(random=randoms)
+def test_records_of_the_wrong_shape_under_a_right_hash(story, random):
+    record = Store.record
+
+    def retyped(store, kind, value):
+        value = copy.deepcopy(value)
+        retype(value, random)
+        return record(store, kind, value)
+
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
+        patch.setattr(Store, "record", retyped)
+        session = story()
+        retype(session.subagents, random)
+        save(session.folder(), Path(scratch))
+        use(scratch)
