@@ -1,7 +1,6 @@
 """Shared by the tests that need no browser."""
 
 import json
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +27,7 @@ def fixture(name, page_bytes=None):
 
 
 def paged(path, page_bytes, session=None):
-    return tl.Session(Store(partial(open_log, Path(path), session), page_bytes))
+    return tl.Session(Store(open_log(Path(path), session), page_bytes))
 
 
 def store_of(session):

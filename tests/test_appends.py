@@ -206,7 +206,7 @@ def test_following_survives_a_vanished_file_and_stops_with_the_view(tmp_path):
     eventually(lambda: browser.frame["error"] is None)
     assert len(following_threads()) == 1
     browser.view.close()
-    assert not following_threads()
+    eventually(lambda: not following_threads())
 
 
 def test_calls_on_other_threads_see_whole_revisions(tmp_path):
@@ -227,3 +227,17 @@ def test_calls_on_other_threads_see_whole_revisions(tmp_path):
     assert all(window == by_revision[window["revision"]] for window in windows)
     assert all(len(window["rows"]) == window["total"] for window in windows)
     assert len(by_revision) > 1
+
+
+def test_an_append_during_a_views_first_search_is_not_missed(tmp_path, monkeypatch):
+    (path := tmp_path / "log").write_bytes(b"".join(V4))
+    session, hits = tl.open(path), Search.hits
+
+    def append_meanwhile(*arguments):
+        monkeypatch.undo()
+        append(path, b'{"type":"user/message","data":{"content":"needle"}}\n')
+        session.refresh()
+        return hits(*arguments)
+
+    monkeypatch.setattr(Search, "hits", append_meanwhile)
+    assert len(Browser(session.view(query="needle")).rows()) == 1

@@ -221,3 +221,34 @@ def test_content_of_an_unknown_structure_is_kept_as_json(tmp_path):
     block = {"type": "hologram", "depth": [1, 2]}
     session = tl.open(write_events(tmp_path / "log", (0, "user/message", {"content": [block]})))
     assert session.detail(session.records["key"].item())["other"] == [block]
+
+
+def test_a_foreign_block_or_source_costs_its_message_nothing(tmp_path):
+    block = {"type": "web-search-result", "content": {"url": "x"}, "id": 7}
+    message = {"content": [block, {"type": "text", "text": "Found."}], "source": {"model": {"id": 1}}}
+    reply = {"message": message, "usage": {"inputTokens": 5}}
+    session = tl.open(write_events(tmp_path / "log", (0, "step/start", {}), (1, "assistant/message", reply)))
+    detail = session.detail(session.records["key"].item())
+    assert (detail["text"], detail["other"], session.totals()["input_tokens"]) == ("Found.", [block], 5)
+    assert session.problems.empty
+
+
+def test_a_compaction_retires_the_appended_prompt_that_it_covers(tmp_path):
+    path = write_events(
+        tmp_path / "log",
+        (0, "system/message", said("First.")),
+        (1, "system/message", said("Second.")),
+        (2, "compaction/start", {}),
+        (3, "compaction/summary", {"shadowedSeqs": [1]}),
+        (4, "step/start", {}),
+    )
+    session = tl.open(path)
+    assert session._whole.snapshot().locate(session.requests["key"][1]).payload().setup.system == "First."
+
+
+@both_formats
+def test_search_finds_why_an_attempt_failed(version):
+    session = fixture(f"retries-{version}")
+    request = session.requests.query("attempts > 1")["key"].iloc[0]
+    message = session.detail(request)["attempts"][0]["error"]["message"]
+    assert request in set(session.view(query=message).records["request"])

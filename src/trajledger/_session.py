@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -33,11 +32,11 @@ def open(path: str | os.PathLike[str], *, session: str | None = None, token: str
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
     if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
-        return Session(Store(partial(open_address, Address(path, token))))
+        return Session(Store(open_address(Address(path, token))))
     if token is not None:
         raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
     resolved = Path(os.path.realpath(Path(path).expanduser()))
-    return Session(Store(partial(open_log, resolved, session)))
+    return Session(Store(open_log(resolved, session)))
 
 
 def demo() -> "Session":

@@ -12,6 +12,7 @@ from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.widget import NotebookWidget
 
+FOLLOWERS = "sum(t.name == 'trajledger-follow' for t in __import__('threading').enumerate())"
 COUNT_WORK = """(grid) => {
   window.work = { scrollWrites: 0, touched: new Set() };
   const { get, set } = Object.getOwnPropertyDescriptor(Element.prototype, "scrollTop");
@@ -125,7 +126,16 @@ def test_a_page_reload_rebuilds_the_view_and_closing_stops_it(widget: NotebookWi
     live.turn("after")
     expect_tail(widget, "after done")
 
-    followers = "sum(t.name == 'trajledger-follow' for t in __import__('threading').enumerate())"
-    assert widget.nb.eval(followers) == 1
+    assert widget.nb.eval(FOLLOWERS) == 1
     widget.nb.run("view.close()")
-    assert widget.nb.eval(followers) == 0
+    widget.expect_python(FOLLOWERS, 0)
+
+
+def test_following_pauses_while_no_output_shows_the_view(widget: NotebookWidget, live: LiveLog) -> None:
+    widget.show(live.path, follow=True)
+    assert widget.nb.eval(FOLLOWERS) == 1
+    widget.nb.command("notebook:clear-all-cell-outputs")
+    widget.expect_python(FOLLOWERS, 0)
+    live.turn("unseen")
+    widget.nb.run_cell(0)
+    expect_tail(widget, "unseen done")

@@ -22,6 +22,8 @@ export function mount(el: HTMLElement, model: AnyModel): () => void {
   suppressShortcuts(host);
   const root = host.attachShadow({ mode: "open" });
   const source = new KernelSource(model);
+  // The kernel follows a log only while some output shows it.
+  model.send({ outputs: 1 });
   const stopWatching = watchHostTheme(el, (dark) =>
     render(
       <>
@@ -35,6 +37,7 @@ export function mount(el: HTMLElement, model: AnyModel): () => void {
     stopWatching();
     render(null, root);
     source.close();
+    model.send({ outputs: -1 });
     host.remove();
   };
 }

@@ -137,6 +137,8 @@ class Spawn(Struct, frozen=True, gc=False, kw_only=True):
     child: str | None = None
     label: str | None = None
     task: str | None = None
+    # The call shows that a sub-agent ran, so there should be a log with its label.
+    has_log: bool = False
 
 
 class Problem(Struct, frozen=True, gc=False):

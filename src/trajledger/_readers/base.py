@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from .._model.builder import Builder
-from .._model.entities import Record, Request
+from .._model.entities import Problem, Record, Request
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._storage.archive import Archive
@@ -64,12 +64,17 @@ class PagedLog(_Log, Protocol):
     """A session whose agents each append to a file of their own."""
 
     main: Stream
+    # The path and the `session` that open this very session again, whatever appears beside it.
+    location: tuple[Path, str | None]
 
     def children(self) -> Sequence[Stream]:
         """Sub-agents to any depth, parents first. Called on every refresh, so it must be cheap to repeat."""
 
     def superseded(self) -> bool:
-        """Whether the session has moved to another file."""
+        """Whether an agent has moved to another file."""
+
+    def problems(self) -> Sequence[Problem]:
+        """Those that belong to no line."""
 
 
 @dataclass(frozen=True)

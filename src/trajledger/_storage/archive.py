@@ -1,7 +1,7 @@
 """A ZIP file, read in place: member names never become paths."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
@@ -22,10 +22,13 @@ class Archive:
         check_expansion(str(path), sum(member.file_size for member in members), stamp_of(path).size)
         self.sizes = {m.filename: m.file_size for m in members if not m.filename.startswith("__MACOSX/")}
 
-    def lines(self, member: str) -> Lines:
+    def lines(self, members: Iterable[str]) -> list[Lines]:
         with self._zip() as archive:
-            content = content_of(cast(BufferedIOBase, archive.open(member)))
-            return decompressed(UnpackedLines(self.path, f"{self.path}/{member}", content), self.path)
+            return [self._unpacked(archive, member) for member in members]
+
+    def _unpacked(self, archive: zipfile.ZipFile, member: str) -> Lines:
+        content = content_of(cast(BufferedIOBase, archive.open(member)))
+        return decompressed(UnpackedLines(self.path, f"{self.path}/{member}", content), self.path)
 
     def read(self, member: str) -> bytes:
         with self._zip() as archive:

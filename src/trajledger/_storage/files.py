@@ -1,6 +1,8 @@
 """Opens a file by what it holds, whatever its name."""
 
+import codecs
 import gzip
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .frames import MAGIC, FrameLines
@@ -8,6 +10,7 @@ from .lines import Damage, Lines, open_bytes
 from .plain import PlainLines
 from .unpacked import UnpackedLines, content_of
 
+_LONGEST_FIRST_LINE = 2**16
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _SKIPPABLE_FRAME_END = b"\x2a\x4d\x18"
@@ -25,13 +28,29 @@ def decompressed(file: PlainLines, origin: Path) -> Lines:
     magic = _magic(file.path)
     if magic.startswith(_GZIP):
         return UnpackedLines(origin, file.name, content_of(gzip.GzipFile(file.path)))
-    if magic != MAGIC and magic[1:] != _SKIPPABLE_FRAME_END:
+    if not _is_zstd(magic):
         return file
     frames = FrameLines(file.path, file.name)
     if file.appendable and magic == MAGIC and frames.starts_with_a_one_line_frame():
         return frames
-    content = (piece if isinstance(piece, Damage) else piece[1] for piece in frames.pieces(0))
-    return UnpackedLines(origin, file.name, content)
+    return UnpackedLines(origin, file.name, _content(frames))
+
+
+def first_line_of(path: Path) -> bytes:
+    """A short first line, without unpacking the rest. Empty if there is none, or none yet."""
+    magic = _magic(path)
+    if magic.startswith(_GZIP):
+        pieces: Iterable[bytes | Damage] = content_of(gzip.GzipFile(path))
+    else:
+        pieces = _content(FrameLines(path) if _is_zstd(magic) else PlainLines(path))
+    start = b""
+    for piece in pieces:
+        if isinstance(piece, Damage) or len(start) > _LONGEST_FIRST_LINE:
+            break
+        start = (start + piece).removeprefix(codecs.BOM_UTF8).lstrip()
+        if b"\n" in start:
+            break
+    return start.partition(b"\n")[0]
 
 
 def is_inside(path: Path, root: Path) -> bool:
@@ -40,6 +59,14 @@ def is_inside(path: Path, root: Path) -> bool:
         return path.resolve().is_relative_to(root.resolve())
     except (OSError, RuntimeError):
         return False
+
+
+def _content(lines: Lines) -> Iterator[bytes | Damage]:
+    return (piece if isinstance(piece, Damage) else piece[1] for piece in lines.pieces(0))
+
+
+def _is_zstd(magic: bytes) -> bool:
+    return magic == MAGIC or magic[1:] == _SKIPPABLE_FRAME_END
 
 
 def _magic(path: Path) -> bytes:

@@ -1,12 +1,15 @@
 """A chain of zstd frames. A position is a frame's offset in the file, then an offset in its content."""
 
 from collections.abc import Generator, Iterator
-from typing import BinaryIO
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import zstandard
 
 from .limits import check_expansion
 from .lines import Damage, Line, Lines, open_bytes, stamp_of
+from .plain import PlainLines
+from .scratch import scratch_file
 
 MAGIC = zstandard.FRAME_HEADER
 _INNER_BITS = 44
@@ -18,11 +21,30 @@ _SEARCH = 2**16
 _USUAL_RATIO = 4
 
 
+class _Spill(NamedTuple):
+    """A huge frame's content in a plain file, and the frame's last bytes, which hold its checksum."""
+
+    content: PlainLines
+    size: int
+    end: int
+    ending: bytes
+
+
 class FrameLines(Lines):
+    def __init__(self, path: Path, name: str | None = None) -> None:
+        super().__init__(path, name)
+        self._spills: dict[int, _Spill] = {}
+
     def pieces(self, start: int) -> Iterator[Line | Damage]:
         offset, skip = divmod(start, 1 << _INNER_BITS)
         decompressor, first, produced = zstandard.ZstdDecompressor(), offset, 0
         with open_bytes(self.path) as file:
+            # A fork's copied history is one frame, which must not be inflated anew for each payload.
+            if skip > _HOLD and (spill := self._spill(file, offset)):
+                for piece in spill.content.pieces(skip):
+                    if isinstance(piece, tuple):
+                        yield (offset << _INNER_BITS) + piece[0], piece[1]
+                offset, skip = spill.end, max(0, skip - spill.size)
             file.seek(offset)
             while True:
                 frame = _Frame(file, decompressor)
@@ -47,6 +69,23 @@ class FrameLines(Lines):
                 if following is None:
                     return
                 offset, skip = file.seek(following), 0
+
+    def _spill(self, file: BinaryIO, offset: int) -> _Spill | None:
+        spill = self._spills.get(offset)
+        if spill and _ending(file, spill.end) == spill.ending:
+            return spill
+        file.seek(offset)
+        frame = _Frame(file, zstandard.ZstdDecompressor())
+        with scratch_file(self) as (path, copy):
+            for data in frame.content():
+                check_expansion(self.name, copy.tell() + len(data), frame.end - offset)
+                copy.write(data)
+            size = copy.tell()
+        if frame.fault:
+            path.unlink()
+            return None
+        spill = self._spills[offset] = _Spill(PlainLines(path), size, frame.end, _ending(file, frame.end))
+        return spill
 
     def back(self, before: int | None, budget: int) -> int | None:
         end = stamp_of(self.path).size if before is None else before >> _INNER_BITS
@@ -99,6 +138,11 @@ class _Frame:
                 parts, size = [], 0
         self.end = self._file.seek(self.end - len(self._decoder.unused_data))
         yield b"".join(parts)
+
+
+def _ending(file: BinaryIO, end: int) -> bytes:
+    file.seek(max(0, end - 8))
+    return file.read(8)
 
 
 def _next_frame(file: BinaryIO, offset: int) -> int | None:

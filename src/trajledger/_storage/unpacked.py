@@ -1,8 +1,5 @@
 """What cannot be read by offset is unpacked once, to a private temporary file."""
 
-import os
-import tempfile
-import weakref
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,6 +9,7 @@ from pathlib import Path
 from .limits import check_expansion
 from .lines import Damage, Line, Stamp, stamp_of
 from .plain import PlainLines
+from .scratch import scratch_file
 
 UNPACKING_ERRORS = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
 
@@ -20,23 +18,17 @@ class UnpackedLines(PlainLines):
     appendable = False
 
     def __init__(self, origin: Path, name: str, content: Iterable[bytes | Damage]) -> None:
-        descriptor, scratch = tempfile.mkstemp(prefix="trajledger-")
-        super().__init__(Path(scratch), name)
-        remove = weakref.finalize(self, self.path.unlink, missing_ok=True)
         self._origin = origin
         self._damage: list[Damage] = []
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                packed = stamp_of(origin).size
-                for piece in content:
-                    if isinstance(piece, Damage):
-                        self._damage.append(Damage(file.tell(), piece.cause, piece.at_end))
-                    else:
-                        check_expansion(name, file.tell() + len(piece), packed)
-                        file.write(piece)
-        except BaseException:
-            remove()
-            raise
+        packed = stamp_of(origin).size
+        with scratch_file(self) as (path, file):
+            super().__init__(path, name)
+            for piece in content:
+                if isinstance(piece, Damage):
+                    self._damage.append(Damage(file.tell(), piece.cause, piece.at_end))
+                else:
+                    check_expansion(name, file.tell() + len(piece), packed)
+                    file.write(piece)
 
     def stamp(self) -> Stamp:
         return stamp_of(self._origin)

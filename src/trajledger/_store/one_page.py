@@ -11,9 +11,6 @@ class OnePageLoader:
         self.log, self.poll_seconds = log, log.poll_seconds
         self._agents: list[AgentLog] = []
 
-    def is_stale(self) -> bool:
-        return False
-
     def unloaded_bytes(self) -> int:
         return 0
 

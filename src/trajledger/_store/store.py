@@ -5,24 +5,21 @@ import weakref
 from collections.abc import Callable
 
 from .._readers.base import Log, OnePageLog
+from .._readers.registry import open_log
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
-from .track import OnShare
+from .track import OnShare, no_progress
 
 PAGE_BYTES = 4 * 2**20
 
 Loader = PagedLoader | OnePageLoader
 
 
-def _ignore(share: float) -> None:
-    pass
-
-
 class Store:
-    def __init__(self, open_log: Callable[[], Log], page_bytes: int = PAGE_BYTES) -> None:
-        self._open_log, self._page_bytes = open_log, page_bytes
-        self._loader = self._new_loader()
+    def __init__(self, log: Log, page_bytes: int = PAGE_BYTES) -> None:
+        self._page_bytes = page_bytes
+        self._loader = self._new_loader(log)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
         self._listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
@@ -46,7 +43,7 @@ class Store:
     def unloaded_bytes(self) -> int:
         return self._loader.unloaded_bytes()
 
-    def whole(self, on_share: OnShare = _ignore) -> Snapshot:
+    def whole(self, on_share: OnShare = no_progress) -> Snapshot:
         snapshot = self._snapshot
         return (
             snapshot
@@ -54,7 +51,7 @@ class Store:
             else self._change(lambda loader: loader.read_all(on_share))
         )
 
-    def older(self, on_share: OnShare = _ignore) -> Snapshot:
+    def older(self, on_share: OnShare = no_progress) -> Snapshot:
         return self._change(lambda loader: loader.read_older(on_share))
 
     def refresh(self) -> Snapshot:
@@ -62,15 +59,15 @@ class Store:
             lambda loader: loader.read_appended(bool(self._snapshot and self._snapshot.whole))
         )
 
-    def _new_loader(self) -> Loader:
-        log = self._open_log()
+    def _new_loader(self, log: Log) -> Loader:
         return OnePageLoader(log) if isinstance(log, OnePageLog) else PagedLoader(log, self._page_bytes)
 
     def _change(self, work: Callable[[Loader], None]) -> Snapshot:
         with self._lock:
             before = self._snapshot
-            if self._loader.is_stale():
-                self._loader = self._new_loader()
+            loader = self._loader
+            if isinstance(loader, PagedLoader) and loader.is_stale():
+                self._loader = self._reloaded(loader)
             work(self._loader)
             snapshot = self._snapshot = self._publish()
         # Outside the lock: a listener takes locks of its own.
@@ -79,6 +76,13 @@ class Store:
                 if listener := ref():
                     listener()
         return snapshot
+
+    def _reloaded(self, old: PagedLoader) -> Loader:
+        """Read a rewritten log again, as far back as it was loaded."""
+        new = self._new_loader(open_log(*old.log.location))
+        if self._snapshot and isinstance(new, PagedLoader) and not self._snapshot.whole:
+            new.read_as_much_as(old)
+        return new
 
     def _publish(self) -> Snapshot:
         agents = _in_tree_order(self._loader.agents())

@@ -15,6 +15,10 @@ from .snapshot import AgentLog, agent_log
 OnShare = Callable[[float], None]
 
 
+def no_progress(share: float) -> None:
+    pass
+
+
 class Track:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
@@ -25,6 +29,10 @@ class Track:
     @property
     def whole(self) -> bool:
         return bool(self._segments) and self._segments[0].start == 0
+
+    @property
+    def first_offset(self) -> int:
+        return self.stream.lines.offset(self._segments[0].start)
 
     def load_older(self, page_bytes: int, on_share: OnShare) -> None:
         before = self._segments[0].start if self._segments else None
@@ -94,5 +102,5 @@ class Track:
             problems=(*log.problems, torn) if torn else log.problems,
             whole=self.whole,
             loaded_share=1 - lines.share_before(self._segments[0].start),
-            is_intact=self.is_intact,
+            is_intact=self._segments[-1].is_intact,
         )

@@ -54,6 +54,8 @@ class Controller:
         self.awaiting: Viewport | None = None
         self._publish(None)
         store.subscribe(self._log_changed)
+        # The log may have grown during a long first search.
+        self.current_layout()
 
     @property
     def layout(self) -> Layout:

@@ -87,6 +87,8 @@ def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
 def _agent(agent: Any, whole: Whole) -> str:
     if agent is None or (isinstance(agent, str) and agent in (MAIN_AGENT, ALL_AGENTS)):
         return agent or MAIN_AGENT
+    if isinstance(agent, str) and agent in whole.store.loaded().by_id:
+        return agent
     agents = whole.snapshot().agents
     named = [each.id for each in agents if isinstance(agent, str) and agent in (each.id, each.label)]
     if len(named) != 1:

@@ -22,12 +22,9 @@ def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0
     start = max(0, min(start, layout.total - count))
     rows = [_row(layout, *layout.row(index)) for index in range(start, min(start + count, layout.total))]
     ends = [i for i, part in enumerate(layout.parts) if part.block_number == len(part.agent.blocks) - 1]
-    trailing = [
-        point
-        for end in ends
-        for point in _points(layout, end, len(layout.parts[end].folding.kept.records))[0]
-    ]
-    return Window(revision, layout.total, start, rows, trailing[-MOST_POINTS:], shift)
+    waiting = [each for end in ends for each in _requests_above(layout, end, None)[0]]
+    trailing = [_point(layout, *each) for each in waiting[-MOST_POINTS:]]
+    return Window(revision, layout.total, start, rows, trailing, shift)
 
 
 def window_at(layout: Layout, revision: int, viewport: Viewport) -> Window:
@@ -65,7 +62,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
     record, opens = block.records[index], bool(folding.opens[slot])
     request = block.requests[at] if (at := block.columns.request[index]) >= 0 else None
     request = request if request and request.result == record.key else None
-    points, more_points = _points(layout, number, slot) if level in (SHOWN, IN_CALLS) else ([], 0)
+    requests, more_points = _requests_above(layout, number, slot) if level in (SHOWN, IN_CALLS) else ([], 0)
     folds = []
     if opens and record.turn is not None and level == SHOWN:
         key = turn_key(record.agent, turn_code(record))
@@ -92,7 +89,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
         depth=record.depth,
         inherited=record.inherited,
         timed=record.start is not None,
-        points=points,
+        points=[_point(layout, *each) for each in requests],
         more_points=more_points,
         folds=folds,
         folded=None if level == SHOWN else _folded(layout, number, row),
@@ -103,19 +100,23 @@ def _row(layout: Layout, number: int, row: int) -> Row:
     return shown
 
 
-def _points(layout: Layout, number: int, slot: int) -> tuple[list[Point], int]:
-    """The requests that sit above a kept record, including those that earlier blocks had no row for."""
+def _requests_above(layout: Layout, number: int, slot: int | None) -> tuple[list[tuple[Part, int]], int]:
+    """The last requests above a kept record, or with no slot after a block's last, and how many more.
+
+    They include those that earlier blocks had no row for.
+    """
     found: list[tuple[Part, Ints]] = []
     while True:
         part = layout.parts[number]
         kept = part.folding.kept
-        found.insert(0, (part, kept.requests[kept.slots == slot]))
+        slot = len(kept.records) if slot is None else slot
+        found.append((part, kept.requests[kept.slots == slot]))
         if slot or not part.block_number:
             break
-        number -= 1
-        slot = len(layout.parts[number].folding.kept.records)
+        number, slot = number - 1, None
+    found.reverse()
     last = [(part, int(index)) for part, indexes in found for index in indexes[-MOST_POINTS:]][-MOST_POINTS:]
-    return [_point(layout, *each) for each in last], sum(len(indexes) for _, indexes in found) - len(last)
+    return last, sum(len(indexes) for _, indexes in found) - len(last)
 
 
 def _point(layout: Layout, part: Part, index: int) -> Point:

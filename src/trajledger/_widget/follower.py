@@ -13,11 +13,18 @@ class Follower:
         self._running: tuple[threading.Thread, threading.Event] | None = None
         # marimo lets only a cell start a thread, so there one stands by for the Follow button.
         self._stands_by = in_marimo()
+        self._outputs, self._is_on_show = 0, True
+        self.update()
+
+    def count_outputs(self, change: int) -> None:
+        """Pause when the last output goes: a view whose cell was run again is never closed."""
+        self._outputs += change
+        self._is_on_show = change >= 0 or self._outputs > 0
         self.update()
 
     def update(self) -> None:
         """Start or stop, as the view's state asks."""
-        if not (self._controller.state.follow or self._stands_by):
+        if not ((self._controller.state.follow and self._is_on_show) or self._stands_by):
             self.stop()
         elif self._running is None:
             stopped = threading.Event()
@@ -29,7 +36,8 @@ class Follower:
             thread, stopped = running
             stopped.set()
             if threading.current_thread() is not thread:
-                thread.join()
+                # It may be deep in a long read, after which it stops by itself.
+                thread.join(timeout=0.5)
 
     def _run(self, stopped: threading.Event) -> None:
         failed = False

@@ -113,6 +113,8 @@ class View(anywidget.AnyWidget):
         return f"<trajledger.View of {self._whole.store.log.id!r:.200}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        if self._follower:
+            self._follower.count_outputs(0)
         if not self._spec:
             # Importing Altair can take seconds, and the rows must not wait for it.
             start_thread(self._send_spec, "trajledger-spec")
@@ -150,6 +152,11 @@ class View(anywidget.AnyWidget):
             raise
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
+        if "outputs" in message:
+            if self._follower:
+                self._follower.count_outputs(message["outputs"])
+            return
+
         def answer() -> None:
             self.send(self._answers.reply(message))
 

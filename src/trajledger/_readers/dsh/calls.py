@@ -13,11 +13,14 @@ from .prompts import Prompts
 
 # Results that the harness invents after a crash. They copy the time of the last real event.
 _CRASH_CODES = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_SPAWNING = ("subagent", "subagent_fork")
 _STARTED_CHILD = re.compile(r"started subagent (\S+)\s*")
 
 
 class Calls:
-    def __init__(self, cursor: Cursor, prompts: Prompts) -> None:
+    def __init__(self, cursor: Cursor, prompts: Prompts, version: int) -> None:
+        # From format 3 on, a catalog names every child.
+        self._has_catalog = version >= 3
         self._cursor, self._builder, self._prompts = cursor, cursor.builder, prompts
         # Keys by call id, oldest first: some providers give every call the same id.
         self._open: dict[str | None, list[str]] = {}
@@ -72,6 +75,10 @@ class Calls:
             if call.key in self._builder.spawns:
                 self._builder.children.setdefault(started[1], True)
             self._builder.spawns[call.key] = Spawn(call=call.key, child=started[1])
+        elif (
+            not (failed or self._has_catalog) and call.name in _SPAWNING and call.key in self._builder.spawns
+        ):
+            self._builder.spawns[call.key] = replace(self._builder.spawns[call.key], has_log=True)
         return call.key
 
     def _running(self, call_id: str | None) -> Record | None:

@@ -51,6 +51,7 @@ class Compactions:
             request, provider=data.provider, model=data.model, usage=usage_of(data.usage), lines=record.lines
         )
         self._builder.put_request(self._open)
+        self._prompts.shadow(data.shadowed_seqs or [])
         self._builder.put(replace(record, preview=preview(text_of(blocks_in(data.summary)))))
 
     def end(self, event: CompactionEvent) -> None:

@@ -7,8 +7,6 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from ..._model.text import decode, parse_json
-
 Count = Annotated[int, Meta(ge=0, le=2**40)]
 # Up to the year 2255, which pandas can still hold.
 Time = Annotated[float, Meta(ge=0, le=9e12)]
@@ -308,17 +306,3 @@ OTHER = msgspec.json.Decoder(Other, strict=False)
 
 def is_lifecycle(event_type: str) -> bool:
     return event_type.partition("/")[0] in _LIFECYCLE
-
-
-def read_event(line: bytes) -> Event | None:
-    """The event on a line, if it is one that we understand and it has the right shape."""
-    try:
-        return decode(line, DECODER)
-    except (ValueError, msgspec.ValidationError):
-        return None
-
-
-def data_of(line: bytes) -> dict[str, Any]:
-    """A known event's data with all its fields, which the typed events drop."""
-    event = parse_json(line)
-    return event["data"] if isinstance(event, dict) else {}

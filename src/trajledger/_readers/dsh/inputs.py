@@ -9,7 +9,8 @@ from ..._model.payload import Setup
 from ..._storage.lines import Lines
 from . import content
 from .cursor import Cursor
-from .events import Block, MessageEvent, data_of, read_event
+from .decoding import data_of, read_event
+from .events import Block, MessageEvent
 from .payloads import original_blocks
 from .prompts import InForce, Prompts
 from .surface import Entry, Surface

@@ -14,6 +14,7 @@ from .calls import Calls
 from .compactions import Compactions
 from .content import blocks_of, describe, images_of, producer_of, source_of
 from .cursor import Cursor
+from .decoding import data_of, decode_event
 from .events import CallEvent, ChunkEvent, Event, HeaderEvent, MessageEvent, NoticeEvent, Place, PlaceEvent
 from .header import LATEST_VERSION, SessionHeader
 from .pages import Pages
@@ -37,7 +38,7 @@ class DshParser:
         self._builder, self._header, self._pages, self._stop = builder, header, pages, stop
         self._cursor = Cursor(builder, at_start=start == 0)
         self._prompts = Prompts(self._cursor, start, header.version)
-        self._calls = Calls(self._cursor, self._prompts)
+        self._calls = Calls(self._cursor, self._prompts, header.version)
         self._compactions = Compactions(self._cursor, self._prompts)
         self._step: Step | None = None
         self._awaits_header = start == 0
@@ -92,7 +93,7 @@ class DshParser:
 
     def _read(self, line: bytes) -> None:
         try:
-            event = decode(line, events.DECODER)
+            event = decode_event(line)
         except msgspec.ValidationError as error:
             self._other(line, error)
         except UnreadableJson as error:
@@ -154,7 +155,7 @@ class DshParser:
         self._builder.add(self._cursor.record("event", name=name, preview=text))
 
     def _keep_event(self, event: Event) -> None:
-        self._keep(event.type, events.data_of(self._line))
+        self._keep(event.type, data_of(self._line))
 
     # Turns and steps
 

@@ -9,6 +9,7 @@ from ..._model.payload import DeclaredCall, Payload
 from ..._model.text import parse_json
 from . import content
 from .attempts import Attempts
+from .decoding import data_of, read_event
 from .events import (
     Block,
     CallEvent,
@@ -20,8 +21,6 @@ from .events import (
     NoticeEvent,
     PlaceEvent,
     RetryEvent,
-    data_of,
-    read_event,
 )
 
 _KNOWN_BLOCKS = ("text", "reasoning", "tool-call", "image")

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from ..._errors import TrajledgerError
 from ..._storage.archive import Archive
-from ..._storage.files import is_inside, open_lines
+from ..._storage.files import first_line_of, is_inside, open_lines
 from ..._storage.lines import Lines
 from ..head import first_line
 from .header import SessionHeader, read_header
@@ -22,13 +22,18 @@ _ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz)?")
 _IMAGE_ID = re.compile(r"sha256:([0-9a-f]{64})")
 # A file made within one tick of the folder's clock does not move its modification time again.
 _SETTLED_NS = 2 * 10**9
+_CLOCK_SKEW_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
 class Found:
-    lines: Lines
     header: SessionHeader
     path: Path
+    # None until it is wanted, since opening may unpack the whole file.
+    lines: Lines | None = None
+
+    def opened(self) -> Lines:
+        return self.lines or open_lines(self.path)
 
 
 class Place(Protocol):
@@ -49,24 +54,43 @@ def log_in(folder: Path) -> Path | None:
 
 
 def logs_below(folder: Path) -> list[Found]:
-    """The logs of a session folder, a project folder, `sessions`, a home, or a folder of copied logs."""
-    if own := log_in(folder):
-        paths: Iterable[Path | None] = [own]
-    else:
-        root = folder / "sessions" if (folder / "sessions").is_dir() else folder
-        below = list(_folders(root))
-        paths = [
-            log_in(inner) for outer in below for inner in ([outer] if log_in(outer) else _folders(outer))
-        ]
-        paths = [*paths, *(Path(entry) for entry in _entries(folder) if _ANY_LOG.fullmatch(entry.name))]
+    """The logs of a project folder, `sessions`, a home, or a folder of copied logs."""
+    root = folder / "sessions" if (folder / "sessions").is_dir() else folder
+    paths = [
+        log_in(inner) for outer in _folders(root) for inner in ([outer] if log_in(outer) else _folders(outer))
+    ]
+    paths += [Path(entry) for entry in _entries(folder) if _ANY_LOG.fullmatch(entry.name)]
     return [found for path in paths if path and (found := _found(path))]
+
+
+class Generations:
+    """Watches a log's folder for a newer generation of it."""
+
+    def __init__(self, log: Path) -> None:
+        self._log = log
+        self._listed_at: int | None = None
+        self._newest: Path | None = None
+
+    def newer(self) -> Path | None:
+        modified = _modified(self._log.parent)
+        if _GENERATION.fullmatch(self._log.name) and _may_have_changed(self._listed_at, modified):
+            self._listed_at, self._newest = modified, log_in(self._log.parent)
+        return self._newest if self._newest and _number(self._newest.name) > _number(self._log.name) else None
+
+
+def _number(name: str) -> int:
+    match = _GENERATION.fullmatch(name)
+    return int(match[1] or 0) if match else 0
 
 
 class Surroundings:
     """The folders around one log. Nothing but session logs and attachments is ever opened."""
 
-    def __init__(self, log: Path) -> None:
+    def __init__(self, log: Path, created: float | None) -> None:
         self._folder = log.parent
+        # No folder from well before the session holds its child, provided that file times mean anything.
+        since = (created or 0) / 1000 - _CLOCK_SKEW_SECONDS
+        self._since_ns = since * 1e9 if _modified(self._folder) >= since * 1e9 else 0
         project = self._folder.parent
         self._in_session_folder = _GENERATION.fullmatch(log.name) is not None
         self._home = project.parent.parent if project.parent.name == "sessions" else None
@@ -110,13 +134,11 @@ class Surroundings:
             yield self._folder.parent, self._folder.parent
 
     def _unread_folders(self, parent: Path) -> list[Path]:
-        try:
-            modified = parent.stat().st_mtime_ns
-        except OSError:
-            return []
+        modified = _modified(parent)
         listed_at, waiting = self._waiting.get(parent, (None, []))
-        if listed_at != modified or time.time_ns() - modified < _SETTLED_NS:
-            waiting = [folder for folder in _folders(parent) if folder != self._folder]
+        if _may_have_changed(listed_at, modified):
+            unread = (folder for folder in _folders(parent) if folder not in self._found)
+            waiting = [f for f in unread if f != self._folder and _modified(f) >= self._since_ns]
         waiting = [folder for folder in waiting if folder not in self._found]
         self._waiting[parent] = modified, waiting
         return waiting
@@ -133,9 +155,9 @@ class Export:
             folder + newest for folder, names in folders.items() if (newest := newest_generation(names))
         ]
         self._found = [
-            Found(lines, header, archive.path)
-            for member in members or filter(_ANY_LOG.fullmatch, archive.sizes)
-            if (header := read_header(first_line(lines := archive.lines(member))))
+            Found(header, archive.path, lines)
+            for lines in archive.lines(members or filter(_ANY_LOG.fullmatch, archive.sizes))
+            if (header := read_header(first_line(lines)))
         ]
 
     def sessions(self) -> list[Found]:
@@ -152,11 +174,21 @@ class Export:
 def _found(path: Path) -> Found | None:
     """None for what is not a log, or not yet. A sub-agent that stays so is reported as missing."""
     try:
-        lines = open_lines(path) if path.is_file() else None
-        header = lines and read_header(first_line(lines))
+        header = read_header(first_line_of(path)) if path.is_file() else None
     except TrajledgerError:
         return None
-    return Found(lines, header, path) if lines and header else None
+    return Found(header, path) if header else None
+
+
+def _modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return 0
+
+
+def _may_have_changed(listed_at: int | None, modified: int) -> bool:
+    return listed_at != modified or time.time_ns() - modified < _SETTLED_NS
 
 
 def _entries(folder: Path) -> list[os.DirEntry[str]]:

@@ -29,7 +29,7 @@ class Prompts:
         self._cursor = cursor
         self._prompt_is_in_header = version < 3
         # System messages in the model's context, by sequence number: (position, text).
-        self._messages: dict[int | None, tuple[int, str]] = {}
+        self._messages: dict[int, tuple[int, str]] = {}
         self._system: str | None = None
         self._tools: list[bytes] | None = None
         self._change: _Change | None = None
@@ -69,13 +69,24 @@ class Prompts:
                 self._messages[name] = entry
         else:
             self._messages[name] = entry
-        position, self._system = next((m for m in reversed(self._messages.values()) if m[1]), (None, None))
-        self._set_system(position)
+        self._use_last_message()
         # Off the first page, the replaced prompt may be out of sight; a new text is a change all the same.
         change.certain |= bool(entry[1]) and bool(self.in_force.page)
         change.text = entry[1] if not placed and entry[1] else change.text
         self._publish(change, event.type)
         return change.key
+
+    def shadow(self, seqs: list[int | tuple[int, int]]) -> None:
+        """A compaction takes with it the appended prompts that it covers."""
+        spans = [seq if isinstance(seq, tuple) else (seq, seq) for seq in seqs]
+        left = {k: v for k, v in self._messages.items() if not any(a <= k <= b for a, b in spans)}
+        if len(left) < len(self._messages):
+            self._messages = left
+            self._use_last_message()
+
+    def _use_last_message(self) -> None:
+        position, self._system = next((m for m in reversed(self._messages.values()) if m[1]), (None, None))
+        self._set_system(position)
 
     def _set_system(self, position: int | None) -> None:
         self.in_force = replace(self.in_force, system=position, system_touched=True)

@@ -1,23 +1,29 @@
 """Opens a session, and finds its sub-agents."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from ..._model.entities import MAIN_AGENT
+from ..._errors import TrajledgerError
+from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.archive import Archive
+from ..._storage.files import open_lines
 from ..._storage.lines import Lines
 from ..base import Reader, Stream
 from ..choice import Choice, choose
+from ..head import head_of
 from .header import read_header, stand_in_header
-from .places import Export, Found, Place, Surroundings, log_in, logs_below
+from .places import Export, Found, Generations, Place, Surroundings, log_in, logs_below
 from .stream import DshStream
 
 
 class DshLog:
-    def __init__(self, found: Found, place: Place, by_folder: bool = False) -> None:
-        self.id, self.name = found.header.id, found.lines.name
-        self.main: Stream = DshStream(found.lines, found.header, MAIN_AGENT, None)
-        self.image = place.image
-        self._path, self._place, self._by_folder = found.path, place, by_folder
+    def __init__(self, found: Found, place: Place, location: Path, session: str | None = None) -> None:
+        self.main: Stream = DshStream(found.opened(), found.header, MAIN_AGENT, None)
+        self.id, self.name, self.image = found.header.id, self.main.lines.name, place.image
+        self.location = location, session
+        self._place, self._own = place, Generations(found.path)
+        # A file that was named is read even if it is old.
+        self._watched = [] if location == found.path else [self._own]
         self._streams: dict[str, Stream] = {self.id: self.main}
         self._sessions_seen = 0
 
@@ -29,7 +35,13 @@ class DshLog:
         return list(self._streams.values())[1:]
 
     def superseded(self) -> bool:
-        return self._by_folder and log_in(self._path.parent) not in (None, self._path)
+        return any(generations.newer() for generations in self._watched)
+
+    def problems(self) -> list[Problem]:
+        newer = self._own.newer()
+        return (
+            [Problem(self.name, None, f"the session continues in {newer.name}; open that")] if newer else []
+        )
 
     def _adopt(self, sessions: list[Found]) -> None:
         by_parent: dict[str | None, list[Found]] = {}
@@ -40,35 +52,50 @@ class DshLog:
             for child in by_parent.get(parent, ()):
                 name = child.header.id
                 if name not in self._streams and name != MAIN_AGENT:
-                    self._streams[name] = DshStream(
-                        child.lines, child.header, name, self._streams[parent].agent
-                    )
-                    parents.append(name)
+                    with suppress(TrajledgerError):
+                        self._streams[name] = DshStream(
+                            child.opened(), child.header, name, self._streams[parent].agent
+                        )
+                        self._watched.append(Generations(child.path))
+                        parents.append(name)
 
 
 class DshReader(Reader):
     name = "DeepSeek Harness (formats 0 to 4)"
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> DshLog | None:
-        header = (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
-        if header is None:
-            return None
-        return DshLog(_choose([Found(lines, header, path)], session, path), Surroundings(path))
+        found = _recognised(path, lines, head)
+        return _on_disk(_choose([found], session, path), path) if found else None
 
     def open_folder(self, path: Path, session: str | None) -> DshLog | None:
-        sessions = logs_below(path)
-        if not sessions:
+        if own := log_in(path):
+            lines = open_lines(own)
+            found = _recognised(own, lines, head := head_of(lines))
+            if found is None:
+                cause = "holds no DeepSeek Harness event" if head else "is empty"
+                raise TrajledgerError(f"{own}, the folder's newest log, {cause}. Pass another log's file.")
+            return _on_disk(_choose([found], session, path), path)
+        if not (sessions := logs_below(path)):
             return None
         found = _choose(sessions, session, path)
-        return DshLog(found, Surroundings(found.path), by_folder=log_in(found.path.parent) == found.path)
+        return _on_disk(found, found.path.parent if log_in(found.path.parent) == found.path else found.path)
 
     def open_archive(self, archive: Archive, session: str | None) -> DshLog | None:
         export = Export(archive)
-        return (
-            DshLog(_choose(export.sessions(), session, archive.path), export) if export.sessions() else None
-        )
+        if not export.sessions():
+            return None
+        return DshLog(_choose(export.sessions(), session, archive.path), export, archive.path, session)
+
+
+def _recognised(path: Path, lines: Lines, head: list[bytes]) -> Found | None:
+    header = (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
+    return Found(header, path, lines) if header else None
+
+
+def _on_disk(found: Found, location: Path) -> DshLog:
+    return DshLog(found, Surroundings(found.path, found.header.created_at), location)
 
 
 def _choose(sessions: list[Found], wanted: str | None, path: Path) -> Found:
-    choices = [Choice(f, f.header.id, f.lines.name, f.header.created_at, f.header.parent) for f in sessions]
+    choices = [Choice(f, f.header.id, str(f.path), f.header.created_at, f.header.parent) for f in sessions]
     return choose(choices, wanted, path)

@@ -5,7 +5,8 @@ from typing import Any
 from ..._model.payload import Availability, Setup, ToolSchema
 from ..._storage.lines import Lines
 from .content import blocks_of, prompt_or_none, text_of
-from .events import HeaderEvent, MessageEvent, data_of, read_event
+from .decoding import data_of, read_event
+from .events import HeaderEvent, MessageEvent
 from .prompts import InForce
 
 

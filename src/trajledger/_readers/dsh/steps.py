@@ -161,5 +161,5 @@ class Step:
             inherited=self.inherited,
             message_seq=None if self.blocks is None else self._reply_seq,
             lines=request.lines,
-            note=self._in_force,
+            note=request.note,
         )

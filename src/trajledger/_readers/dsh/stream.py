@@ -8,7 +8,7 @@ from ..._model.entities import Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Lines
-from .events import read_event
+from .decoding import read_event
 from .header import SessionHeader
 from .inputs import RequestNote, rebuilt_input
 from .pages import Pages
@@ -28,8 +28,9 @@ class DshStream:
 
     def starts_page(self, line: bytes) -> bool:
         event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
-        # Without sequence numbers, keys count from the top of the file.
-        return event is not None and event.type in ("turn/start", "step/start") and event.seq is not None
+        is_boundary = event is not None and event.type in ("turn/start", "step/start")
+        # Without sequence numbers or times, keys and ranges count from the top of the file.
+        return is_boundary and event is not None and None not in (event.seq, event.time)
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> DshParser:
         return DshParser(builder, self._header, self._pages, start, stop)
@@ -60,9 +61,12 @@ class DshStream:
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(record.lines for record in records))
         for record in records:
-            if record.kind == "assistant" and record.message_seq is None:
+            if record.kind == "assistant" and (record.message_seq is None or len(record.note.sent) > 1):
                 payload = step_payload(record, (line for _, line in self.lines.read(*record.lines)))
-                yield payload.text or "", payload.reasoning or "", str(payload.failure or "")
+                failed = [
+                    part for attempt in payload.attempts for part in (attempt.failure, attempt.discarded)
+                ]
+                yield map(str, filter(None, (payload.text, payload.reasoning, payload.failure, *failed)))
             else:
                 own = record.lines[-1:] if record.kind == "assistant" else record.lines
                 yield chain.from_iterable(texts_of(read_event(lines.get(at, b""))) for at in own)
