@@ -104,8 +104,25 @@ export interface Frame {
   selected_mark: MarkRef | null;
   /** During a search, the selection's place among the hits, from 1. */
   selected_hit: number | null;
+  /** Set in a report, which holds only a part of what a kernel could give. */
+  report: ReportInfo | null;
   /** Why the log could not be read or followed. */
   error: string | null;
+}
+
+/** What a report is a part of, and how it was made. */
+export interface ReportInfo {
+  session: string;
+  note: string | null;
+  /** Visible records in the report, and in the whole session. */
+  records: number;
+  of_records: number;
+  /** The filters that made it. Their selection, folds and `follow` mean nothing. */
+  filters: Controls;
+  /** How many values were masked. Null where redaction was off. */
+  masked: number | null;
+  has_inputs: boolean;
+  has_raw: boolean;
 }
 
 export interface Reveal {
@@ -116,7 +133,7 @@ export interface Reveal {
 
 /** Long work in the kernel. */
 export interface Progress {
-  task: "load" | "search";
+  task: "load" | "search" | "export";
   share: number;
 }
 
@@ -406,8 +423,8 @@ export interface Detail {
   /** JSON of the agent's state, where that was recorded. */
   state: Text | null;
   links: Links;
-  /** JSON list of the source events. */
-  raw: Text;
+  /** JSON list of the source events. Null in a report that leaves them out. */
+  raw: Text | null;
 }
 
 // Model input
@@ -565,6 +582,29 @@ export interface ImageCall {
   id: string;
 }
 
+export type ExportFormat = "html" | "markdown" | "ndjson";
+
+export interface ExportCall {
+  /** Chosen by the caller, to fetch or cancel it by. */
+  id: string;
+  format: ExportFormat;
+}
+
+export interface Exported {
+  file_name: string;
+  bytes: number;
+  masked: number;
+}
+
+export interface ExportPartCall {
+  id: string;
+  offset: number;
+}
+
+export interface ExportEndCall {
+  id: string;
+}
+
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
@@ -577,6 +617,12 @@ export interface Calls {
   /** Vega-Lite JSON, for a browser that missed the spec. */
   spec: [null, string];
   problems: [null, Problem[]];
+  /** Writes a file in the kernel. Null if `export_end` cancelled it. */
+  export: [ExportCall, Exported | null];
+  /** Some of its bytes from `offset` on, in base64. */
+  export_part: [ExportPartCall, string];
+  /** Cancels the work, or removes the file. */
+  export_end: [ExportEndCall, null];
   detail: [DetailCall, Detail];
   /** Null while it needs history that is not loaded. */
   input: [InputCall, Input | null];

@@ -34,6 +34,7 @@ def frame_of(
         strips=strip_infos(snapshot),
         selected_mark=mark_of(selected) if selected else None,
         selected_hit=None if rank is None else rank + 1,
+        report=None,
         error=error,
     )
 

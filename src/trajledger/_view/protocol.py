@@ -60,6 +60,17 @@ class History(Struct):
     cut_short: bool
 
 
+class ReportInfo(Struct):
+    session: str
+    note: str | None
+    records: int
+    of_records: int
+    filters: Controls
+    masked: int | None
+    has_inputs: bool
+    has_raw: bool
+
+
 class Reveal(Struct):
     serial: int
     index: int
@@ -67,7 +78,7 @@ class Reveal(Struct):
 
 
 class Progress(Struct):
-    task: Literal["load", "search"]
+    task: Literal["load", "search", "export"]
     share: float
 
 
@@ -177,6 +188,7 @@ class Frame(Struct):
     strips: list[StripInfo]
     selected_mark: MarkRef | None
     selected_hit: int | None
+    report: ReportInfo | None
     error: str | None
 
 
@@ -308,7 +320,7 @@ class Detail(Struct):
     other: Text | None
     state: Text | None
     links: Links
-    raw: Text
+    raw: Text | None
 
 
 class SystemSection(Struct):
@@ -433,6 +445,26 @@ class ImageCall(Struct):
     id: str
 
 
+class ExportCall(Struct):
+    id: str
+    format: Literal["html", "markdown", "ndjson"]
+
+
+class Exported(Struct):
+    file_name: str
+    bytes: int
+    masked: int
+
+
+class ExportPartCall(Struct):
+    id: str
+    offset: int
+
+
+class ExportEndCall(Struct):
+    id: str
+
+
 # Each call's arguments and answer.
 CALLS: dict[str, tuple[Any, Any]] = {
     "window": (Viewport, Window),
@@ -444,6 +476,9 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "strips": (StripsCall, list[Strip]),
     "spec": (None, str),
     "problems": (None, list[Problem]),
+    "export": (ExportCall, Exported | None),
+    "export_part": (ExportPartCall, str),
+    "export_end": (ExportEndCall, None),
     "detail": (DetailCall, Detail),
     "input": (InputCall, Input | None),
     "input_bodies": (InputBodiesCall, list[InputBody]),

@@ -1,0 +1,121 @@
+/**
+ * What a report holds. `_export/report.py` writes it, and the file carries the code that reads it.
+ *
+ * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
+ * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
+ * once, so it holds no text but names.
+ */
+
+import type {
+  AgentInfo,
+  Input,
+  InputPart,
+  Kind,
+  Look,
+  Problem,
+  Purpose,
+  ReportInfo,
+  Row,
+  Status,
+} from "../source/protocol";
+
+/** One entry per record in each list. Agents follow each other in the order of `agents`, each in ledger order. */
+export interface Records {
+  key: string[];
+  /** Indexes into `agents`. */
+  agent: number[];
+  kind: Kind[];
+  name: (string | null)[];
+  status: Status[];
+  run: (string | null)[];
+  turn: (number | null)[];
+  start: (number | null)[];
+  end: (number | null)[];
+  ttft: (number | null)[];
+  /** Indexes into `requests`, and for a call the index of its reply. -1 for none, or one that is left out. */
+  request: number[];
+  reply: number[];
+  chunk: number[];
+  /** Lists of indexes: the records that are so, and all records in the order of "all agents". */
+  inherited: number[];
+  estimated: number[];
+  merged: number[];
+}
+
+/** Agent by agent, like the records. */
+export interface Requests {
+  key: string[];
+  agent: number[];
+  /** Its number in the whole session. */
+  number: number[];
+  purpose: Purpose[];
+  model: (string | null)[];
+  status: Status[];
+  attempts: number[];
+  start: (number | null)[];
+  end: (number | null)[];
+  /** The fields of `Usage`, in order. */
+  usage: (number | null)[][];
+  /** The record that its point sits above, or the index after its agent's last record. */
+  anchor: number[];
+  /** Its reply or compaction, or -1. */
+  result: number[];
+  chunk: number[];
+}
+
+export interface Index {
+  report: ReportInfo;
+  title: string;
+  look: Look;
+  /** What the report opens on, unless its address says otherwise. */
+  selected: string | null;
+  agent: string;
+  agents: AgentInfo[];
+  problems: Problem[];
+  cut_short: boolean;
+  records: Records;
+  requests: Requests;
+  /** Chunks whose content is one data URL. An image that is not here is missing. */
+  images: Record<string, number>;
+  /** The chunk of each shared value, which stands there under the key `#<number>`. */
+  shared: number[];
+}
+
+/**
+ * A protocol value, in which three kinds of object stand for others:
+ * `{"$": text}` for a whole `Text`, `{"@": key}` for the `Link` to an entity of this report, and
+ * `{"#": number}` for a shared value, itself packed.
+ */
+export type Packed = unknown;
+
+/** A shared value. `body` packs an `InputBody`'s blocks, and `raw` is the message's JSON. */
+export interface StoredMessage extends Omit<InputPart, "is_new"> {
+  body: Packed;
+  raw: string;
+}
+
+/** Its messages are the first `keeps` of its `base`'s, then those in `adds`: so no list is stored twice. */
+export interface StoredInput extends Pick<Input, "fidelity" | "missing" | "attempt" | "distinct_attempts" | "has_sources"> {
+  system: Packed;
+  tools: Packed;
+  /** A shared value that lists the numbers of shared `StoredMessage`s. */
+  base: number | null;
+  keeps: number;
+  adds: number[];
+  /** Indexes of the messages that are new. */
+  fresh: number[];
+  /** A packed `Comparison`. Null where the previous request is left out. */
+  previous: Packed;
+}
+
+export interface Entry {
+  /** Absent for a request. */
+  row?: Pick<Row, "preview" | "preview_of" | "result" | "attempts" | "truncated" | "images" | "depth">;
+  /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
+  detail: Packed;
+  /** Of a request, if the report includes inputs: one for each distinct attempt. */
+  inputs?: StoredInput[];
+}
+
+/** Entries by their entities' keys, and shared values. */
+export type Chunk = Record<string, unknown>;

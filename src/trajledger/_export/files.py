@@ -1,0 +1,69 @@
+"""Writes an export whole or not at all, and says what it wrote."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from .._errors import OptionError, TrajledgerError
+from .._store.snapshot import Snapshot
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file that was written. It can be used as a path."""
+
+    path: Path
+    # How many different values were masked. None where redaction was off.
+    masked: int | None
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Wrote {self.path}. {redaction_note(self.masked)}"
+
+
+def redaction_note(masked: int | None) -> str:
+    if masked is None:
+        return "Redaction was off, so it may hold secrets."
+    return f"Masked {masked:,} {'value' if masked == 1 else 'values'}; free text may still be sensitive."
+
+
+@contextmanager
+def replacing(path: PathLike, snapshot: Snapshot) -> Iterator[tuple[Path, BinaryIO]]:
+    """The file takes its name only once it is complete, and never the name of one of the session's logs."""
+    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+        raise OptionError(f"Pass the path of the file to write, not {path!r:.80}.")
+    named = Path(path).expanduser()
+    target = Path(os.path.realpath(named))
+    _refuse_sources(target, snapshot)
+    if target.exists() and not target.is_file():
+        raise TrajledgerError(f"{named} is not a regular file. Pass the path of the file to write.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with draft.open("xb") as file:
+            yield named, file
+        draft.replace(target)
+    except TrajledgerError:
+        raise
+    except OSError as error:
+        raise TrajledgerError(f"{named} cannot be written: {error.strerror}. Choose another path.") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
+    if not target.exists():
+        return
+    for name in {snapshot.log.name, *(agent.file for agent in snapshot.agents)}:
+        # A ZIP member is named below its archive, and a data folder stands for all that it holds.
+        source = next((each for each in (Path(name), *Path(name).parents) if each.exists()), None)
+        is_store = source is not None and source == Path(name) and source in target.parents
+        if is_store or (source and source.samefile(target)):
+            raise TrajledgerError(f"{target} is part of the session's own log. Choose another path.")
