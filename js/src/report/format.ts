@@ -67,6 +67,8 @@ export interface Index {
   report: ReportInfo;
   title: string;
   look: Look;
+  /** The Overview's Vega-Lite JSON. */
+  spec: string;
   /** What the report opens on, unless its address says otherwise. */
   selected: string | null;
   agent: string;

@@ -1,0 +1,15 @@
+/** The one script that a report runs. It unpacks the widget's code, which the file holds compressed. */
+
+import { embedded } from "../report/embedded";
+
+const el = document.getElementById("report") as HTMLElement;
+try {
+  const url = URL.createObjectURL(new Blob([await embedded("bundle")], { type: "text/javascript" }));
+  const bundle: typeof import("./widget") = await import(url).finally(() => URL.revokeObjectURL(url));
+  await bundle.mountReport(el);
+} catch (error) {
+  const message = document.createElement("p");
+  message.role = "alert";
+  message.textContent = (error as Error).message;
+  el.prepend(message);
+}

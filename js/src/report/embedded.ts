@@ -1,0 +1,14 @@
+/** The text of one of a report's inert script elements, which hold gzip in base64. */
+export async function embedded(id: string): Promise<string> {
+  const base64 = document.getElementById(id)?.textContent;
+  if (!base64) throw new Error(`This report is damaged: it lacks its part "${id}".`);
+  try {
+    const binary = atob(base64);
+    const bytes = new Uint8Array(binary.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+    const packed = new Response(bytes).body as ReadableStream<Uint8Array<ArrayBuffer>>;
+    return await new Response(packed.pipeThrough(new DecompressionStream("gzip"))).text();
+  } catch (cause) {
+    throw new Error(`This report is damaged: its part "${id}" cannot be unpacked.`, { cause });
+  }
+}
