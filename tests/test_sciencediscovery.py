@@ -9,6 +9,8 @@ import pytest
 import zstandard
 
 import trajledger as tl
+from scripts.logs.sciencediscovery import stories
+from scripts.logs.writer import save
 from tests.support import FIXTURES, TABLES, Browser, assert_same_tables, frames, store_of
 from trajledger._model import builder, columns
 
@@ -155,7 +157,7 @@ def test_a_failed_run_shows_on_its_request_its_input_and_its_turn(session):
     request, turn = session.requests.iloc[-1], session.turns.iloc[-1]
     assert (request["status"], request["error"], turn["status"], turn["outcome"]) == ("error", error) * 2
     shown = session.records.query("kind != 'event'").iloc[-1]
-    assert (shown["kind"], shown["status"]) == ("input", "error")
+    assert (shown["kind"], shown["status"], shown["preview"]) == ("input", "error", error)
     assert session.detail(shown["key"])["error"]["code"] == "rate_limited"
 
 
@@ -306,3 +308,12 @@ def test_a_request_and_its_records_share_a_block(monkeypatch):
     assert len(blocks) > 7
     assert all(r.request in block.request_index for block in blocks for r in block.records if r.request)
     assert_same_tables(session, whole)
+
+
+def test_a_long_session_is_whole_from_both_sources(tmp_path):
+    written = stories.long(300)
+    save(written.folder(), tmp_path / "data")
+    (tmp_path / "export").write_bytes(written.export())
+    export = tl.open(tmp_path / "export")
+    assert export.totals() == written.tally.totals()
+    assert_same_tables(tl.open(tmp_path / "data"), export)

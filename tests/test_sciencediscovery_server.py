@@ -169,13 +169,17 @@ def test_a_redirect_is_followed_only_within_the_origin(server):
         assert other.seen == []
 
 
-def test_a_proxy_is_not_asked_for_the_loopback(server, monkeypatch):
+def test_the_environments_proxy_is_used_except_for_the_loopback(server, monkeypatch):
     with serving() as proxy:
         monkeypatch.setenv("http_proxy", proxy.origin)
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
         assert tl.open(server.url, token=TOKEN).complete
         assert proxy.seen == []
+        monkeypatch.setattr(client, "_is_loopback", lambda host: False)
+        with refused("HTTP 404"):
+            tl.open(server.url, token=TOKEN)
+        assert [path for path, _ in proxy.seen] == [server.url]
 
 
 def test_no_secret_is_shown_or_kept_in_the_widget(server):

@@ -112,7 +112,7 @@ def short() -> tuple[Session, Json]:
 
 
 def long(turns: int) -> Session:
-    """Seven entries a turn. The history stays short, so that the size is linear."""
+    """Five entries a turn. The history stays short, so that the size is linear."""
     session = Session(4, "A long session")
     main = Agent(session, session.begin("Weigh every crate.", 0), 0, [user("Weigh every crate.")])
     for turn in range(turns):

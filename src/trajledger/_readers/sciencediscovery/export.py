@@ -57,7 +57,7 @@ def session_in(first_line: bytes, name: str) -> str | None:
         ) from None
     if header.type != "trajectory":
         return None
-    if header.schema_version not in (None, 1):
+    if header.schema_version not in (None, 1, "1"):
         raise TrajledgerError(
             f"{name} is a ScienceDiscovery export of schema version {header.schema_version!r:.20}, "
             "and only version 1 can be read. Look for a newer trajledger."
@@ -94,8 +94,8 @@ class _ExportDetails:
         self._lines = lines
 
     def line(self, entry: Entry) -> Json:
-        line = self._read(entry)
         try:
+            line = self._read(entry)
             return {"type": "entry", "entry": line.entry, "value": parsed(line.value)}
         except UnreadableJson as error:
             raise Lost(f"its line is {error}") from None

@@ -96,7 +96,10 @@ class Ledger:
         if request is None or request.status == "ok":
             return record
         # With no response, this is the only row that can show how the request ended.
-        return replace(record, status=request.status, note=replace(record.note, failure=request.note.failure))
+        record = replace(
+            record, status=request.status, note=replace(record.note, failure=request.note.failure)
+        )
+        return replace(record, preview=request.error, preview_of="failure") if request.error else record
 
     def _response(self, item: Item, context: str, request: Request) -> Record:
         """A response is logged as an instant. Its span is derived, from the time of its input."""

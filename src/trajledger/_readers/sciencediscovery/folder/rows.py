@@ -12,6 +12,7 @@ from ...._model.text import UnreadableJson
 from ...._storage.lines import Damage, Unterminated
 from ...._storage.plain import PlainLines
 from ..values import parsed
+from .blobs import value_in
 from .files import Files
 
 
@@ -24,7 +25,7 @@ class OnDisk(Struct, frozen=True, gc=False):
         data = self.lines.line_at(self.position)
         if zlib.crc32(data) != self.checksum:
             raise TrajledgerError(f"{self.lines.name} was rewritten after it was read. Refresh the session.")
-        return parsed(data)
+        return value_in(data)
 
 
 class Held(Struct, frozen=True, gc=False):
@@ -33,7 +34,7 @@ class Held(Struct, frozen=True, gc=False):
     data: bytes
 
     def read(self) -> Any:
-        return parsed(self.data)
+        return value_in(self.data)
 
 
 Row = OnDisk | Held
