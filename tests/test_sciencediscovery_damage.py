@@ -121,6 +121,7 @@ def test_records_of_the_wrong_shape_under_a_right_hash(story, random):
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
         patch.setattr(Store, "record", retyped)
         session = story()
+        session.subagents = copy.deepcopy(session.subagents)
         retype(session.subagents, random)
         save(session.folder(), Path(scratch))
         use(scratch)
