@@ -1,0 +1,190 @@
+"""Secrets that follow a credential's name in free text: shell, YAML, TOML, headers, flags, queries, code."""
+
+import re
+from collections.abc import Iterator
+
+from .names import LONGEST_NAME, STEMS, Sense, is_secret, looks_random, sense_of
+from .spans import Span, span_in
+
+_QUOTE = r"\\{0,15}[\"']"
+# The rest of a name, where something follows that could lead to a value.
+_NAME_ENDS = tuple(re.compile(rf"{stem}[\w-]{{0,24}}+(?=[\"'\\:=>?*`\s])".encode()) for stem in STEMS)
+_NAME_BACKWARDS = re.compile(r"(?:(?![nrt]\\)[\w-])*+", re.ASCII)
+_LINK = re.compile(
+    # A name and a value as two fields,
+    rf"(?P<pair>(?:{_QUOTE})?,?(?:\s|\\+n){{1,40}}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[:=] ?)"
+    rf"|(?P<closed>{_QUOTE}\]?|\*\*|`)?(?:"
+    r"(?P<typed>: ?[\w\[\]| ]{1,30} = )"
+    r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
+    r"|(?P<tag>>)|(?P<space>,? {1,8}))"
+)
+_OPENING = re.compile(r"(?:[bfru](?=\\*[\"']))?(\\{0,15})(\"\"\"|'''|[\"'`])")
+_QUOTE_OR_BREAK = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|\n|\Z)") for quote in "\"'`"}
+_WORD = re.compile(r"(?:[^\s\"'`\\\x1b]|\\(?![nrtu\\\"'\s])|['`](?=\w))++")
+_QUERY_VALUE = re.compile(r"[^\s\"'`\\\x1b&#<>)]++")
+_NEXT_SETTING = re.compile(r"[;&,](?=[\w-]{1,40}=|&)|</")
+_LINE = re.compile(r"(?:[^\r\n\"'`\\\x1b]|(?<==)\"[^\"\s]*+\")++")
+_LINE_END = re.compile(r"[ \t]*(?:\Z|[\r\n\"'#\x1b]|\\+[nr\"])")
+_LINE_START = re.compile(r"(?:\A|\n|\\n)[ \t>+-]*\Z")
+_TAG_TEXT = re.compile(r"[^<\n]{1,4096}+(?=</)")
+_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?:\n\1[^\n]*+)*+)")
+_LIST_GAP = re.compile(r"[\[,]\s*+")
+_CODE = re.compile(
+    r"[(\[{!]\W|[({\[]\Z|\$[({]|[&*!(\[{]?[A-Za-z_$][A-Za-z_$]*+(?:\d\d?)?"
+    r"(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+(?:[(\[]|<[A-Za-z])"
+    r"|(?:self|this|cls|os|process|env|args|opts|options|config|cfg|settings|req|request|ctx|props|params|data"
+    r"|user|var|secrets|res|response)\??\.[A-Za-z_]"
+    r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
+    r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
+)
+_IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
+_SENTENCE = re.compile(r"(?:[Tt]he|[Aa]n?|[Yy]our) |.*(?:[(){}=]|\.\Z)")
+_SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
+
+
+def credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
+    # One byte a character, so that positions hold.
+    lowered = text.encode("ascii", "replace").lower()
+    for pattern in _NAME_ENDS:
+        for match in pattern.finditer(lowered):
+            stem, end = match.span()
+            before = _NAME_BACKWARDS.match(text[max(stem - LONGEST_NAME, 0) : stem][::-1])
+            start = stem - (before.end() if before else 0)
+            if sense := sense_of(text[start:end]):
+                yield start, end, sense
+
+
+def assigned_secrets(text: str) -> Iterator[Span]:
+    # Each character is read as a value only once, which keeps the time linear.
+    read = 0
+    for start, end, sense in sorted(credential_names(text), key=lambda name: name[:2]):
+        if end >= read and (link := _LINK.match(text, end)):
+            for span in _Assignment(text, start, link, sense).values():
+                read = span.end
+                if is_secret(span.secret, sense):
+                    yield span
+
+
+def without_scheme(text: str, start: int, end: int) -> Span:
+    scheme = _SCHEME.match(text, start, end)
+    return span_in(text, scheme.end() if scheme else start, end)
+
+
+class _Assignment:
+    # Only this much of an unquoted value decides whether it is code.
+    _GLANCE = 200
+
+    def __init__(self, text: str, start: int, link: re.Match[str], sense: Sense) -> None:
+        self._text, self._link, self._sense = text, link, sense
+        self._name = text[start : link.start()]
+        self._before = text[max(start - 60, 0) : start]
+        self._sign: str = link["sign"] or link["pair"] or ""
+
+    def values(self) -> Iterator[Span]:
+        text, link, at = self._text, self._link, self._link.end()
+        if link["tag"]:
+            if self._before.endswith("<") and (inner := _TAG_TEXT.match(text, at)):
+                yield span_in(text, *inner.span())
+        elif link["space"] and not self._is_flag():
+            word = _WORD.match(text, at, at + self._GLANCE)
+            if word and link[0] == " " and self._name == "password" and looks_random(word[0]):
+                yield span_in(text, *word.span())
+        elif not link["closed"] and self._is_prompt():
+            return
+        elif quoted := _quoted(text, at):
+            yield quoted[0]
+        elif text.startswith("[", at) and (items := list(_listed(text, at))):
+            yield from items
+        elif block := _BLOCK.match(text, at):
+            yield span_in(text, *block.span(2))
+        elif not link["typed"] and (span := self._unquoted(at)):
+            yield span
+
+    def _is_flag(self) -> bool:
+        return self._name.startswith("-") and not self._name.startswith("--no-")
+
+    def _is_prompt(self) -> bool:
+        """Whether the next quote closes the string that holds the name, as in `input("Password: ")`."""
+        quote, after = self._next(1), self._next(2)[1:]
+        return (
+            quote in ('"', "'")
+            and self._before.rpartition("\n")[2].count(quote) % 2 == 1
+            and (after in ("", " ", ")", ",", "}", "]", ";", "\n"))
+        )
+
+    def _next(self, count: int) -> str:
+        return self._text[self._link.end() : self._link.end() + count]
+
+    def _unquoted(self, at: int) -> Span | None:
+        text = self._text
+        if self._before.endswith(("?", "&", "&amp;")) and self._sign == "=":
+            value = _QUERY_VALUE.match(text, at)
+            return value and span_in(text, *value.span())
+        glance = _WORD.match(text, at, at + self._GLANCE)
+        if not glance or self._is_code(glance):
+            return None
+        if self._takes_line() and (line := _LINE.match(text, at)):
+            words = line[0].partition(" #")[0].rstrip()
+            if self._sense is Sense.HEADER or not _SENTENCE.match(words):
+                return without_scheme(text, at, at + len(words))
+        if self._is_prose(glance):
+            return None
+        word = _WORD.match(text, at) or glance
+        following = _NEXT_SETTING.search(text, at, word.end())
+        value = text[at : following.start() if following else word.end()]
+        return span_in(text, at, at + len(_without_punctuation(value)))
+
+    def _is_code(self, word: re.Match[str]) -> bool:
+        value = _without_punctuation(word[0])
+        if self._sign == "=" and self._name.isupper():
+            return value.startswith(("$(", "${", "os.", "process."))
+        if _CODE.match(word[0]) or (self._link["space"] and value.startswith("-")):
+            return True
+        if self._link["space"]:
+            return value.isupper() and value.replace("_", "").isalpha()
+        if not _IDENTIFIER.fullmatch(value):
+            return False
+        is_spaced = self._sign.strip() != ":" and self._sign != "="
+        is_argument = word[0].endswith((",", ")")) or (self._sign != "=" and word[0].endswith((";", "}")))
+        is_variable = sense_of(value) is not None or "_" in value or "." in value
+        return (is_argument and (is_variable or len(value) < 16)) or (is_spaced and is_variable)
+
+    def _takes_line(self) -> bool:
+        if self._sense is Sense.HEADER:
+            return self._sign.strip() == ":" or bool(_SCHEME.match(self._next(20)))
+        is_setting = self._sense is Sense.PASSWORD and self._sign not in ("=", "")
+        return is_setting and bool(_LINE_START.search(self._before))
+
+    def _is_prose(self, word: re.Match[str]) -> bool:
+        """A plain word with more words after it, as in "invalid token: expected a name"."""
+        is_plain = word[0].rstrip(".,").isalpha() and word[0][1:].islower() and len(word[0]) < 16
+        return is_plain and self._sign not in ("=", "") and not _LINE_END.match(self._text, word.end())
+
+
+def _without_punctuation(value: str) -> str:
+    closers = "".join(close for opening, close in ("()", "[]", "{}") if opening not in value)
+    return value.rstrip(",;" + closers)
+
+
+def _quoted(text: str, at: int) -> tuple[Span, int] | None:
+    """The string that opens here, and the place after it. Its quotes may be escaped to any depth."""
+    opening = _OPENING.match(text, at)
+    if not opening:
+        return None
+    start, depth, quote = opening.end(), len(opening[1]) + 1, opening[2]
+    if len(quote) > 1:
+        end = text.find(quote, start)
+        end = len(text) if end < 0 else end
+        return span_in(text, start, end), end + len(quote)
+    for mark in _QUOTE_OR_BREAK[quote].finditer(text, start):
+        slashes = len(mark[1])
+        if mark[2] != quote or (slashes + 1) % (2 * depth):
+            end = mark.start(2) - (min(slashes, depth - 1) if mark[2] == quote else 0)
+            return without_scheme(text, start, end), mark.end()
+    return None
+
+
+def _listed(text: str, at: int) -> Iterator[Span]:
+    while (gap := _LIST_GAP.match(text, at)) and (item := _quoted(text, gap.end())):
+        yield item[0]
+        at = item[1]

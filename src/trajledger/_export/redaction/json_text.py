@@ -1,0 +1,114 @@
+"""Secrets in JSON text, which may be cut short. It is read token by token, so masks leave the rest as it is."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .assignments import without_scheme
+from .names import LONGEST_NAME, Sense, is_secret, sense_of
+from .spans import Decoded, Span
+
+STRING = r'"((?:[^"\\\n]++|\\.?)*+)(?:"|\Z)'
+
+_TOKEN = re.compile(
+    rf"[\s,]*+(?:{STRING}(\s*+:)?|(-?\d[\d.eE+-]*+)|([\[\]{{}}])|true|false|null|NaN|-?Infinity|\Z)"
+)
+_START = re.compile(r'\s*+(?:\[\s*+)*+(?:\{\s*+)?"')
+_ESCAPE = re.compile(r'\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u[0-9a-f]{4}|\\(?-i:["\\/bfnrt])', re.I)
+_SCHEMA = re.compile(
+    r'\s*+"(?:type"\s*+:\s*+(?:\[\s*+)?"(?:string|object|array|integer|number|boolean)"'
+    r'|(?:\$ref|anyOf|oneOf|allOf|description|title)")'
+)
+_NAME = re.compile(r"[\w.:/ -]+")
+# Below a credential's name, these describe it.
+_DESCRIPTIVE = frozenset(
+    ("type", "kind", "name", "id", "description", "provider", "method", "mode", "source")
+)
+
+Scan = Callable[[str], list[Span]]
+
+
+@dataclass
+class _Level:
+    # The name of the field that holds this object or list, and what that makes of all inside.
+    name: str | None = None
+    sense: Sense | None = None
+    key: str | None = None
+    # What an earlier item or a "name" field makes of the value to come.
+    announced: Sense | None = None
+
+    def sense_of_value(self) -> Sense | None:
+        if self.key is None:
+            return self.announced or self.sense
+        if self.key.lower() == "value" and self.announced:
+            return self.announced
+        return _field_sense(self.key) or (None if self.key in _DESCRIPTIVE else self.sense)
+
+    def note(self, value: str) -> None:
+        if self.key is None:
+            is_lead = value.startswith("--") or _field_sense(value) is Sense.HEADER
+            self.announced = _field_sense(value) if is_lead else None
+        elif self.key.lower() in ("name", "key"):
+            self.announced = _field_sense(value)
+
+
+def starts_as_json(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+def unescaped(literal: str) -> str:
+    if "\\" not in literal:
+        return literal
+    try:
+        plain: str = json.loads(f'"{literal}"', strict=False)
+    except ValueError:
+        return _decoded(literal).text
+    return plain
+
+
+def json_secrets(text: str, scan: Scan) -> tuple[list[Span], bool]:
+    """The secrets in as much of `text` as is JSON, and whether all of it is. `scan` looks into one string."""
+    spans: list[Span] = []
+    levels, at = [_Level()], 0
+    while at < len(text) and (token := _TOKEN.match(text, at)):
+        at, level = token.end(), levels[-1]
+        literal, colon, number, bracket = token.groups()
+        if literal is not None:
+            value = unescaped(literal)
+            sense = None if colon else level.sense_of_value()
+            whole = without_scheme(value, 0, len(value)) if sense else None
+            found = [whole] if whole and sense and is_secret(whole.secret, sense) else scan(value)
+            spans += placed(found, literal, token.start(1))
+            if colon:
+                level.key = value
+            else:
+                level.note(value)
+        elif number:
+            if level.sense_of_value() is Sense.PASSWORD or scan(number):
+                spans.append(Span(*token.span(3), number, '"'))
+        elif bracket in ("{", "["):
+            is_schema = bracket == "{" and (level.name == "properties" or _SCHEMA.match(text, at))
+            sense = None if is_schema else level.sense_of_value()
+            # A number deep inside a secret is its port or its age.
+            levels.append(_Level(level.key, Sense.TOKEN if sense is Sense.PASSWORD else sense))
+        elif bracket and len(levels) > 1:
+            levels.pop()
+    return spans, at == len(text)
+
+
+def placed(spans: list[Span], literal: str, offset: int) -> Iterator[Span]:
+    """Moves spans in a string's value to its literal, which starts at `offset`."""
+    if spans:
+        decoded = _decoded(literal)
+        for start, end, secret, quote in spans:
+            escaped = quote.replace("\\", "\\\\").replace('"', '\\"')
+            yield Span(offset + decoded.original(start), offset + decoded.original(end), secret, escaped)
+
+
+def _decoded(literal: str) -> Decoded:
+    return Decoded(literal, _ESCAPE, lambda escape: json.loads(f'"{escape}"') if escape[1] != "U" else escape)
+
+
+def _field_sense(key: str) -> Sense | None:
+    return sense_of(key) if len(key) <= LONGEST_NAME and _NAME.fullmatch(key) else None

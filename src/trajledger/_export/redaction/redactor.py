@@ -1,0 +1,182 @@
+"""Redacts each part of the model, and counts what it masked."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+from msgspec.structs import replace
+
+from ..._model.entities import Record, Request
+from ..._model.model_input import InputMessage, ModelInput, PromptSection
+from ..._model.payload import DeclaredCall, Failure, Payload, Setup, ToolSchema
+from .fragments import without_fragments
+from .patterns import Redact, extra_patterns
+from .previews import redacted_preview, texts_of
+from .scanner import Scanner
+from .spans import MASK, Span, masked
+
+T = TypeVar("T")
+
+_REMEMBERED = 4096
+
+
+class Redactor:
+    """One for each export, so that `masked` is that export's count."""
+
+    def __init__(self, redact: Redact = True) -> None:
+        self._scanner = Scanner(extra_patterns(redact))
+        self._on = redact is not False
+        self._secrets: set[int] = set()
+        # By identity. The original is held too, so that its id is not given to another object.
+        self._done: dict[int, tuple[Any, Any]] = {}
+        self._last_setup = Setup(), Setup()
+
+    @property
+    def masked(self) -> int | None:
+        """How many different values were masked so far. None where redaction is off."""
+        return len(self._secrets) if self._on else None
+
+    @overload
+    def text(self, text: str) -> str: ...
+    @overload
+    def text(self, text: None) -> None: ...
+    def text(self, text: str | None) -> str | None:
+        return self._mask(text, self._scanner.spans(text)) if self._on and text else text
+
+    def value(self, value: Any) -> Any:
+        if not self._on or value is None or isinstance(value, str):
+            return self.text(value)
+        try:
+            # Under a key, so that the text is known for JSON whatever the value is.
+            text = json.dumps({"": value}, ensure_ascii=False, default=str)
+            redacted = self.text(text)
+            return value if redacted is text else json.loads(redacted).popitem()[1]
+        except RecursionError:
+            return MASK
+
+    def payload(self, payload: Payload) -> Payload:
+        if not self._on:
+            return payload
+        text, raw = self.text, without_fragments(payload.raw, texts_of(payload), self._scanner)
+        return dataclasses.replace(
+            payload,
+            text=text(payload.text),
+            reasoning=text(payload.reasoning),
+            producer=text(payload.producer),
+            provider=text(payload.provider),
+            model=text(payload.model),
+            calls=[DeclaredCall(text(c.call_id), text(c.name), text(c.arguments)) for c in payload.calls],
+            images=[replace(image, name=text(image.name)) for image in payload.images],
+            other=[self.value(each) for each in payload.other],
+            failure=self._failure(payload.failure),
+            arguments=text(payload.arguments),
+            result=text(payload.result),
+            progress=text(payload.progress),
+            meta=self.value(payload.meta),
+            attempts=[
+                replace(each, failure=self._failure(each.failure), discarded=text(each.discarded))
+                for each in payload.attempts
+            ],
+            previous_setup=payload.previous_setup and self._setup(payload.previous_setup),
+            setup=self._setup(payload.setup),
+            state=self.value(payload.state),
+            raw=[text(event) for event in raw],
+        )
+
+    def record(self, record: Record, payload: Payload) -> Record:
+        """`payload` is the record's own, before redaction."""
+        if not self._on:
+            return record
+        return replace(
+            record,
+            name=record.name and self.preview(record.name, payload),
+            call_id=self.text(record.call_id),
+            preview=self.preview(record.preview, payload),
+            result_preview=record.result_preview and self.preview(record.result_preview, payload),
+        )
+
+    def request(self, request: Request, payload: Payload) -> Request:
+        if not self._on:
+            return request
+        return replace(
+            request,
+            provider=self.text(request.provider),
+            model=self.text(request.model),
+            stop_reason=self.text(request.stop_reason),
+            error=request.error and self.preview(request.error, payload),
+        )
+
+    def preview(self, shown: str, payload: Payload) -> str:
+        """`shown` was cut from one of the texts of `payload`, before redaction."""
+        if not self._on or not shown:
+            return shown
+        return redacted_preview(shown, payload, self._scanner, self._mask)
+
+    def model_input(self, given: ModelInput) -> ModelInput:
+        if not self._on:
+            return given
+        system = self.text(given.system)
+        sections = given.system_sections and [
+            PromptSection(self.text(each.source), self.text(each.slot), self.text(each.text))
+            for each in given.system_sections
+        ]
+        return dataclasses.replace(
+            given,
+            system=system,
+            messages=[self._once(message, self.message) for message in given.messages],
+            tools=given.tools and [self._once(tool, self.tool) for tool in given.tools],
+            missing=[self.text(each) for each in given.missing],
+            system_sections=sections if self._agree(given) else None,
+        )
+
+    def message(self, message: InputMessage) -> InputMessage:
+        if not self._on:
+            return message
+        return dataclasses.replace(
+            message,
+            text=self.text(message.text),
+            blocks=[self._block(block) for block in message.blocks],
+            name=self.text(message.name),
+            raw=self.value(message.raw),
+        )
+
+    def tool(self, tool: ToolSchema) -> ToolSchema:
+        return ToolSchema(self.text(tool.name), self.text(tool.description), self.value(tool.parameters))
+
+    def _agree(self, given: ModelInput) -> bool:
+        """Whether the sections show every secret of the prompt: one that spans two would be missed."""
+        if not given.system_sections:
+            return True
+        apart = {span.secret for each in given.system_sections for span in self._scanner.spans(each.text)}
+        return all(span.secret in apart for span in self._scanner.spans(given.system or ""))
+
+    def _block(self, block: dict[str, Any]) -> dict[str, Any]:
+        kept = ("type", "id", "media_type", "width", "height") if block.get("type") == "image" else ("type",)
+        return {name: value if name in kept else self.value(value) for name, value in block.items()}
+
+    def _setup(self, setup: Setup) -> Setup:
+        if setup == Setup():
+            return setup
+        if setup != self._last_setup[0]:
+            tools = tuple(self._once(tool, self.tool) for tool in setup.tools)
+            redacted = dataclasses.replace(
+                setup, system=self.text(setup.system), tools=tools, options=self.value(setup.options)
+            )
+            self._last_setup = setup, redacted
+        return self._last_setup[1]
+
+    def _failure(self, failure: Failure | None) -> Failure | None:
+        return failure and Failure(self.text(failure.code), self.text(failure.message), failure.http_status)
+
+    def _once(self, original: T, redact: Callable[[T], T]) -> T:
+        if id(original) not in self._done:
+            if len(self._done) >= _REMEMBERED:
+                self._done.clear()
+            self._done[id(original)] = original, redact(original)
+        redacted: T = self._done[id(original)][1]
+        return redacted
+
+    def _mask(self, text: str, spans: list[Span]) -> str:
+        self._secrets.update(hash(span.secret) for span in spans)
+        return masked(text, spans)

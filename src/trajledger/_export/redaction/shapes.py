@@ -1,0 +1,122 @@
+"""Secrets that are known by their looks."""
+
+import re
+from base64 import b64decode
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .names import Sense, is_secret
+from .spans import Span, span_in
+
+# A line break, also as an escape at any depth.
+_BREAK = r"(?:\s|\\{1,16}[nr])"
+# What may stand right before a key though it ends in a letter or digit: an escape or a colour code.
+_ESCAPE_END = re.compile(r"(?:\\[nrtbf]|\\u[0-9a-fA-F]{4}|\\x[0-9a-fA-F]{2}|%[0-9A-F]{2}|\[[\d;]*[mK])\Z")
+
+
+def _is_mixed(key: str) -> bool:
+    """Tells a key from hyphenated words."""
+    return bool(re.search(r"[A-Za-z0-9]{20}|\d.*\d|[A-Z].*[A-Z]", key[:300]))
+
+
+def _is_token(token: str) -> bool:
+    return len(token) >= 24 or bool(re.search(r"\d|[a-z][A-Z].*[A-Z]", token))
+
+
+def _is_login(token: str) -> bool:
+    try:
+        login = b64decode(token.rstrip("=") + "==").decode()
+    except ValueError:
+        return False
+    return ":" in login and login.isprintable()
+
+
+def _is_password(password: str) -> bool:
+    return is_secret(password, Sense.PASSWORD)
+
+
+class _Shape(NamedTuple):
+    # Text without it is passed over.
+    sign: str
+    # Its last group, if it has any, is the secret.
+    pattern: re.Pattern[str]
+    check: Callable[[str], bool] | None
+    starts_word: bool
+
+
+def _shape(
+    sign: str, rest: str, check: Callable[[str], bool] | None = None, *, starts_word: bool = True
+) -> _Shape:
+    return _Shape(sign, re.compile(re.escape(sign) + rest, re.ASCII), check, starts_word)
+
+
+_SHAPES = (
+    _shape("sk-", r"[\w-]{16,}+", _is_mixed),  # OpenAI, Anthropic, DeepSeek, OpenRouter
+    *(_shape(sign, r"(?:live|test)_[A-Za-z0-9]{10,}+") for sign in ("sk_", "rk_")),  # Stripe
+    _shape("whsec_", r"[A-Za-z0-9+/=]{20,}+"),
+    *(_shape(sign, r"[A-Z0-9]{16}(?![A-Za-z0-9])") for sign in ("AKIA", "ASIA")),  # AWS
+    _shape("gh", r"[pousr]_[A-Za-z0-9]{20,}+"),
+    _shape("github_pat_", r"\w{20,}+"),
+    _shape("gl", r"(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}+(?:\.\w\w\.\w{9})?"),  # GitLab
+    _shape("xox", r"[abcdeoprs]-[\w%-]{10,}+"),  # Slack
+    _shape("xapp-", r"\d-[\w-]{10,}+"),
+    _shape("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{20,}+)"),
+    _shape("/api/webhooks/", r"\d++/([\w-]{30,}+)", starts_word=False),  # Discord
+    _shape("AIza", r"[\w-]{30,}+"),  # Google
+    _shape("ya29.", r"[\w.-]{20,}+"),
+    _shape("GOCSPX-", r"[\w-]{20,}+"),
+    _shape("hf_", r"[A-Za-z0-9]{30,}+"),
+    _shape("npm_", r"[A-Za-z0-9]{30,}+"),
+    _shape("pypi-", r"AgE[\w-]{20,}+"),
+    *(_shape(sign, r"[A-Za-z0-9]{30,}+") for sign in ("gsk_", "xai-", "r8_", "pplx-", "shpat_", "dop_v1_")),
+    *(_shape(sign, r"[\w-]{24,}+", _is_mixed) for sign in ("tvly-", "nvapi-", "dckr_pat_", "hvs.")),
+    _shape("SG.", r"[\w-]{20,30}+\.[\w-]{30,}+"),  # SendGrid
+    _shape("AGE-SECRET-KEY-", r"[A-Z0-9]{30,}+"),
+    # The optional rest lets a long run that is no JWT be passed in one step.
+    _shape("eyJ", r"[\w-]{8,}+(?:\.[\w-]{2,}+(?:\.[\w-]++){0,3})?", lambda token: "." in token),
+    *(_shape(sign, r" ++([\w.~+/-]{8,}+=*)", _is_token) for sign in ("Bearer", "bearer", "BEARER")),
+    _shape("Basic", r" ++([A-Za-z0-9+/]{8,}+=*)", _is_login),
+    _shape(
+        "-----BEGIN ",
+        r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:"
+        # Whatever stands between the two marks, such as line numbers or the quotes of source code,
+        r"(?:[^-]|-(?!----)){0,20000}+-----END [A-Z0-9 ]{0,40}-----"
+        # or, where it was cut short, the lines that look like a key's.
+        rf"|(?:{_BREAK}++(?:\d{{1,6}}(?:[\t:|→-]|\\+t) *|-)?"
+        rf"(?:[A-Z][\w-]+: [\w,. -]+|[A-Za-z0-9+/=]{{16,}}+|[A-Za-z0-9+/=]++(?=\Z|[\"…\r\n\\])))++)",
+        starts_word=False,
+    ),
+    _shape(
+        "://",
+        r"[^\s/:\"'\\?#\[]{0,256}+:(?!\d+[/?#,])([^\s/\"\\]{1,512}|[^\s@\"\\]{1,64})@(?=[\w\[$<{-])",
+        _is_password,
+        starts_word=False,
+    ),
+    _shape("://", r"([A-Za-z0-9_-]{32,256}+)@", starts_word=False),
+    _shape(
+        "curl ", r"[^\n]{0,300}?(?<![\w-])(?:-u|--user)[ =]?\\*[\"']?[^\s:]{0,99}:([^\s\"'\\]+)", _is_password
+    ),
+    _shape("mysql", r"[^\n|;&]{0,200}? -p\\*[\"']?([^\s\"'\\]+)", _is_password),
+    _shape("sshpass -p", r" ?\\*[\"']?([^\s\"'\\]+)", _is_password),
+)
+
+
+def may_hold_shape(text: str) -> bool:
+    return any(shape.sign in text and shape.pattern.search(text) for shape in _SHAPES)
+
+
+def shaped_secrets(text: str) -> Iterator[Span]:
+    for sign, pattern, check, starts_word in _SHAPES:
+        at = text.find(sign)
+        while at >= 0 and (match := pattern.search(text, at)):
+            at = match.end()
+            if starts_word and not _starts_word(text, match.start()):
+                continue
+            span = span_in(text, *match.span(pattern.groups))
+            if check is None or check(span.secret):
+                yield span
+
+
+def _starts_word(text: str, at: int) -> bool:
+    before = text[at - 1 : at]
+    return not (before.isascii() and before.isalnum()) or bool(_ESCAPE_END.search(text, max(at - 24, 0), at))
