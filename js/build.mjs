@@ -2,7 +2,11 @@ import { build } from "esbuild";
 
 await build({
   absWorkingDir: import.meta.dirname,
-  entryPoints: { loader: "src/hosts/loader.ts", report: "src/hosts/report.ts", widget: "src/hosts/widget.tsx" },
+  entryPoints: {
+    loader: "src/hosts/loader.ts",
+    report: "src/hosts/report.ts",
+    widget: "src/hosts/widget.tsx",
+  },
   outdir: process.argv[2] ?? "../src/trajledger/_static",
   bundle: true,
   format: "esm",

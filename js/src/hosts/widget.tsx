@@ -5,6 +5,8 @@ import { styles } from "../shell/styles";
 import { KernelSource } from "../source/kernel";
 import { watchHostTheme } from "./theme";
 
+export { mountReport } from "./page";
+
 /** For a JupyterLab that takes keys before the shell can stop them. From outside, the host has the focus. */
 function suppressShortcuts(host: HTMLElement): void {
   const suppress = (on: boolean) => host.toggleAttribute("data-lm-suppress-shortcuts", on);

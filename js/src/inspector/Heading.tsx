@@ -13,11 +13,12 @@ const UUID = /^([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 interface Props {
   detail: Detail | null;
+  isExcerpt: boolean;
   onClose(): void;
   onOpenInput(request: string): void;
 }
 
-export function Heading({ detail, onClose, onOpenInput }: Props) {
+export function Heading({ detail, isExcerpt, onClose, onOpenInput }: Props) {
   const common = useCommonLabels();
   return (
     <div class="inspector-heading">
@@ -28,7 +29,9 @@ export function Heading({ detail, onClose, onOpenInput }: Props) {
       {detail && (
         <div class="inspector-subheading">
           <Place detail={detail} />
-          {detail.kind !== "request" && <InputLink request={detail.links.request} onOpen={onOpenInput} />}
+          {detail.kind !== "request" && (
+            <InputLink request={detail.links.request} isExcerpt={isExcerpt} onOpen={onOpenInput} />
+          )}
         </div>
       )}
     </div>
@@ -51,7 +54,13 @@ function Title({ detail }: { detail: Detail }) {
   );
 }
 
-function InputLink({ request, onOpen }: { request: Link | null; onOpen(request: string): void }) {
+interface InputLinkProps {
+  request: Link | null;
+  isExcerpt: boolean;
+  onOpen(request: string): void;
+}
+
+function InputLink({ request, isExcerpt, onOpen }: InputLinkProps) {
   const labels = useInputLabels();
   return request ? (
     <button type="button" class="link" onClick={() => onOpen(request.key)}>
@@ -59,7 +68,7 @@ function InputLink({ request, onOpen }: { request: Link | null; onOpen(request: 
       <Icon name="right" />
     </button>
   ) : (
-    <span class="inspector-absent">{labels.notLinked}</span>
+    <span class="inspector-absent">{isExcerpt ? labels.notInReport : labels.notLinked}</span>
   );
 }
 

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCommonLabels } from "../common/labels";
 import type { DataSource } from "../source/source";
-import { type Entity, EntityContext } from "./entity";
+import { type Entity, EntityContext, isExcerpt } from "./entity";
 import { Heading } from "./Heading";
 import { useLabels } from "./labels";
 import { CallError } from "./parts/Notices";
@@ -44,7 +44,7 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
 
   return (
     <aside class="inspector" aria-label={labels.inspector} aria-busy={slow}>
-      <Heading detail={detail} onClose={onClose} onOpenInput={openInput} />
+      <Heading detail={detail} isExcerpt={isExcerpt(source)} onClose={onClose} onOpenInput={openInput} />
       {detail && tab && (
         <TabList
           names={tabs.map(({ name }) => name)}

@@ -22,6 +22,12 @@ export interface Entity {
 
 export const EntityContext = createContext<Entity | null>(null);
 
+/** Whether this is a report that leaves records out, so that what is absent may yet be in the log. */
+export function isExcerpt(source: DataSource): boolean {
+  const { report } = source.current.frame;
+  return Boolean(report && report.records < report.of_records);
+}
+
 export function useEntity(): Entity {
   const entity = useContext(EntityContext);
   if (!entity) throw new Error("useEntity needs an enclosing Inspector");

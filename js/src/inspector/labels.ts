@@ -44,6 +44,8 @@ export const useLabels = defineLabels(
     imageBroken: "This image could not be decoded.",
     other: "Other content",
     rawEvents: "Source events",
+    rawLeftOut: "Source events were left out of this report, since they can hold other records' text.",
+    includeWith: ["To include them, export with ", "."],
     agentState: "Agent state",
 
     text: "Text",
@@ -125,6 +127,7 @@ export const useLabels = defineLabels(
     systemPrompt: "System prompt",
     toolCount: (count: number) => (count === 1 ? "1 tool" : `${count} tools`),
     firstPrompt: "This is the first prompt, so there is nothing to compare it with.",
+    noEarlierPrompt: "This report holds no earlier prompt to compare this one with.",
     unchanged: "unchanged",
     added: "Tools added",
     removed: "Tools removed",
@@ -133,6 +136,8 @@ export const useLabels = defineLabels(
     replacedSize: "Their tokens",
     recordsListed: (listed: string, all: string) =>
       listed === all ? "Records" : `Records (${listed} of ${all})`,
+    someLeftOut: "The others are not in this report.",
+    allLeftOut: "Their records are not in this report.",
     someNotLoaded: "Others may be in earlier history that is not loaded yet.",
   },
   {
@@ -178,6 +183,8 @@ export const useLabels = defineLabels(
     imageBroken: "无法解码此图片。",
     other: "其他内容",
     rawEvents: "原始事件",
+    rawLeftOut: "本报告未包含原始事件，因为其中可能含有其他记录的文本。",
+    includeWith: ["如需包含，请在导出时使用 ", "。"],
     agentState: "智能体状态",
 
     text: "正文",
@@ -259,6 +266,7 @@ export const useLabels = defineLabels(
     systemPrompt: "系统提示词",
     toolCount: (count) => `${count} 个工具`,
     firstPrompt: "这是首个提示词，没有可比较的先前状态。",
+    noEarlierPrompt: "本报告中没有可比较的更早提示词。",
     unchanged: "未变化",
     added: "新增工具",
     removed: "移除工具",
@@ -266,6 +274,8 @@ export const useLabels = defineLabels(
     messagesReplaced: "被替换的消息",
     replacedSize: "其 token 数",
     recordsListed: (listed, all) => (listed === all ? "记录" : `记录（${listed} / ${all}）`),
+    someLeftOut: "其余记录不在本报告中。",
+    allLeftOut: "这些消息的记录不在本报告中。",
     someNotLoaded: "其余记录可能位于尚未加载的更早历史中。",
   },
 );

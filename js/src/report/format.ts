@@ -97,7 +97,8 @@ export interface StoredMessage extends Omit<InputPart, "is_new"> {
 }
 
 /** Its messages are the first `keeps` of its `base`'s, then those in `adds`: so no list is stored twice. */
-export interface StoredInput extends Pick<Input, "fidelity" | "missing" | "attempt" | "distinct_attempts" | "has_sources"> {
+export interface StoredInput
+  extends Pick<Input, "fidelity" | "missing" | "attempt" | "distinct_attempts" | "has_sources"> {
   system: Packed;
   tools: Packed;
   /** A shared value that lists the numbers of shared `StoredMessage`s. */

@@ -6,15 +6,18 @@ import { Overview } from "../overview/Overview";
 import type { DataSource } from "../source/source";
 import { isFiltered, NO_FILTERS } from "./filters";
 import { Notices } from "./Notices";
+import { ReportHeader } from "./ReportHeader";
 import { Split } from "./Split";
 import { Strip } from "./Strip";
 import { Toolbar } from "./Toolbar";
+import { useExport } from "./useExport";
 import { useViewModel } from "./useViewModel";
 
 export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: boolean }) {
   const ledger = useRef<LedgerHandle>(null);
   const search = useRef<HTMLInputElement>(null);
   const view = useViewModel(source, () => ledger.current?.viewport() ?? null);
+  const exporter = useExport(source);
   const { published, actions } = view;
   const { frame } = published;
   const { selected, query } = frame.controls;
@@ -50,11 +53,17 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
         class="app shell"
         data-theme={dark ? "dark" : "light"}
         lang={lang}
-        style={{ height: `${height}px` }}
+        style={{ height: frame.report ? "100%" : `${height}px` }}
         tabIndex={-1}
         onKeyDown={onKeyDown}
       >
-        <Toolbar view={view} search={search} onLeaveSearch={() => ledger.current?.focus()} />
+        {frame.report && <ReportHeader frame={frame} report={frame.report} />}
+        <Toolbar
+          view={view}
+          exporter={exporter}
+          search={search}
+          onLeaveSearch={() => ledger.current?.focus()}
+        />
         <Overview
           source={source}
           published={published}
@@ -88,7 +97,7 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
             onClearFilters={() => actions.change(NO_FILTERS)}
           />
         </Split>
-        <Notices view={view} />
+        <Notices view={view} exporter={exporter} />
         <Strip source={source} view={view} />
       </div>
     </SettingsContext.Provider>

@@ -1,10 +1,12 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { ExportNotice } from "./Export";
 import { useShellLabels } from "./labels";
+import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";
 
 /** Notices float, so that their coming and going moves no row. */
-export function Notices({ view }: { view: ViewModel }) {
+export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporter }) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const { frame, link } = view.published;
@@ -26,6 +28,7 @@ export function Notices({ view }: { view: ViewModel }) {
           )}
         </div>
       )}
+      <ExportNotice exporter={exporter} progress={view.published.progress} />
       {link !== "ready" && (
         <div class="floating" role="status">
           {labels[link]}

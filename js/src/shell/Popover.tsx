@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 
 interface Props {
@@ -6,13 +6,20 @@ interface Props {
   button: ComponentChildren;
   class: string;
   isMarked?: boolean;
-  children: ComponentChildren;
+  /** A function gets the way to close the panel. */
+  children: VNode | ComponentChild[] | ((close: () => void) => ComponentChildren);
 }
 
 /** A button and its floating panel, which closes on Escape or when the focus leaves. */
 export function Popover({ name, button, isMarked, children, ...rest }: Props) {
   const [isOpen, setOpen] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
+
+  function close(): void {
+    setOpen(false);
+    opener.current?.focus();
+  }
+
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it listens for its children
     <div
@@ -23,8 +30,7 @@ export function Popover({ name, button, isMarked, children, ...rest }: Props) {
       onKeyDown={(event) => {
         if (event.key !== "Escape" || !isOpen) return;
         event.preventDefault();
-        setOpen(false);
-        opener.current?.focus();
+        close();
       }}
     >
       <button
@@ -44,7 +50,7 @@ export function Popover({ name, button, isMarked, children, ...rest }: Props) {
       {isOpen && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll
         <div class="floating" role="dialog" tabIndex={0} aria-label={name}>
-          {children}
+          {typeof children === "function" ? children(close) : children}
         </div>
       )}
     </div>

@@ -12,7 +12,9 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
   const { frame, progress } = view.published;
   const { totals, history } = frame;
   const { input_tokens, output_tokens } = totals.usage;
-  const task = progress?.task ?? (view.loading === "all" ? "load" : null);
+  // An export shows its own progress.
+  const own = progress?.task === "export" ? null : progress;
+  const task = own?.task ?? (view.loading === "all" ? "load" : null);
 
   const figure = (value: number | null, format: (value: number) => string, name: string, exact = format) => (
     <span class="strip-figure" title={`${name}: ${value === null ? notRecorded : exact(value)}`}>
@@ -41,7 +43,7 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
       {task ? (
         <label class="strip-history">
           {task === "load" ? labels.loading : labels.searching}
-          <progress value={progress?.share ?? 0} />
+          <progress value={own?.share ?? 0} />
         </label>
       ) : (
         !history.whole && (

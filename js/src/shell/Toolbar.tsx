@@ -1,18 +1,21 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { ExportMenu } from "./Export";
 import { KindFilter } from "./KindFilter";
 import { useShellLabels } from "./labels";
 import { SearchBox } from "./SearchBox";
+import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";
 
 interface Props {
   view: ViewModel;
+  exporter: Exporter;
   search: preact.Ref<HTMLInputElement>;
   onLeaveSearch(): void;
 }
 
-export function Toolbar({ view, search, onLeaveSearch }: Props) {
+export function Toolbar({ view, exporter, search, onLeaveSearch }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const { actions } = view;
@@ -35,9 +38,11 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
 
   return (
     <div class="toolbar">
-      <span class="toolbar-title" title={frame.title}>
-        {frame.title}
-      </span>
+      {!frame.report && (
+        <span class="toolbar-title" title={frame.title}>
+          {frame.title}
+        </span>
+      )}
       {frame.agents.length > 1 && (
         <select
           class="toolbar-agent"
@@ -65,31 +70,33 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
           <Icon name="close" />
         </button>
       )}
-      <div class="toolbar-group">
-        <button
-          type="button"
-          class="button"
-          title={labels.follow}
-          aria-pressed={controls.follow}
-          onClick={() => actions.change({ follow: !controls.follow })}
-        >
-          <Icon name="end" />
-          <span class="toolbar-label">{labels.follow}</span>
-        </button>
-        {!controls.follow && (
+      {!frame.report && (
+        <div class="toolbar-group">
           <button
             type="button"
             class="button"
-            title={labels.refresh}
-            aria-label={labels.refresh}
-            onClick={() => actions.load("appended")}
+            title={labels.follow}
+            aria-pressed={controls.follow}
+            onClick={() => actions.change({ follow: !controls.follow })}
           >
-            <Icon name="refresh" />
+            <Icon name="end" />
+            <span class="toolbar-label">{labels.follow}</span>
           </button>
-        )}
-      </div>
+          {!controls.follow && (
+            <button
+              type="button"
+              class="button"
+              title={labels.refresh}
+              aria-label={labels.refresh}
+              onClick={() => actions.load("appended")}
+            >
+              <Icon name="refresh" />
+            </button>
+          )}
+          <ExportMenu exporter={exporter} />
+        </div>
+      )}
       <div class="toolbar-find">
-        {" "}
         <div class="toolbar-group">
           {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
           {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
@@ -122,7 +129,7 @@ export function Toolbar({ view, search, onLeaveSearch }: Props) {
           input={search}
           onLeave={onLeaveSearch}
         />
-      </div>{" "}
+      </div>
     </div>
   );
 }

@@ -593,7 +593,8 @@ export interface ExportCall {
 export interface Exported {
   file_name: string;
   bytes: number;
-  masked: number;
+  /** Null where redaction was off. */
+  masked: number | null;
 }
 
 export interface ExportPartCall {

@@ -1,7 +1,7 @@
 import { formatCount } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
 import type { Comparison } from "../../source/protocol";
-import { useEntity } from "../entity";
+import { isExcerpt, useEntity } from "../entity";
 import { useLabels } from "../labels";
 import type { Contents } from "./entries";
 import { useInputLabels } from "./labels";
@@ -43,8 +43,10 @@ export function Changes({ previous, contents: { added, difference }, onJump }: P
 
 export function NothingToCompare() {
   const labels = useInputLabels();
-  const { whole } = useEntity().source.current.frame.history;
-  return <p class="input-line input-changes muted">{whole ? labels.noPrevious : labels.previousNotLoaded}</p>;
+  const { source } = useEntity();
+  const none = isExcerpt(source) ? labels.previousLeftOut : labels.noPrevious;
+  const { whole } = source.current.frame.history;
+  return <p class="input-line input-changes muted">{whole ? none : labels.previousNotLoaded}</p>;
 }
 
 /** The rule where the two inputs part. Anything but an addition at the end costs the prompt cache. */

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { useCommonLabels } from "../../common/labels";
 import type { Detail } from "../../source/protocol";
 import { useEntity } from "../entity";
-import { CallError, LoadAllNotice } from "../parts/Notices";
+import { CallError, LeftOutNotice, LoadAllNotice } from "../parts/Notices";
 import { useInputLabels } from "./labels";
 import { Provenance } from "./Provenance";
 import { Reader } from "./Reader";
@@ -12,14 +12,15 @@ import { useInput } from "./useInput";
 export function InputTab({ detail }: { detail: Detail }) {
   const labels = useInputLabels();
   const common = useCommonLabels();
-  const { whole } = useEntity().source.current.frame.history;
+  const { history, report } = useEntity().source.current.frame;
   const [attempt, setAttempt] = useState<number | null>(null);
   const { answer, error, retry } = useInput(detail, attempt);
   const failure = error !== null && <CallError message={error} onRetry={retry} />;
+  if (report && !report.has_inputs) return <LeftOutNotice text={labels.leftOut} option="include_inputs" />;
   if (!answer) return failure || <p class="inspector-loading input-waiting">{common.loading}</p>;
   if (!answer.value) {
     if (failure) return failure;
-    return whole ? (
+    return history.whole ? (
       <p class="inspector-notice">{labels.notKept}</p>
     ) : (
       <LoadAllNotice text={labels.needsHistory} />

@@ -17,6 +17,8 @@ export const useInputLabels = defineLabels(
   {
     modelInput: "Model input",
     notLinked: "input not linked",
+    notInReport: "input not in this report",
+    leftOut: "Model inputs were left out of this report, since they can hold other records' text.",
     needsHistory: "This input is built from earlier history that is not loaded yet.",
     notKept: "The log does not hold this request's input.",
     fidelity: { recorded: "recorded", rebuilt: "rebuilt", partial: "partial" },
@@ -68,6 +70,7 @@ export const useInputLabels = defineLabels(
     same: "no change",
     reordered: "order changed",
     noPrevious: "No earlier input to compare with",
+    previousLeftOut: "No earlier input in this report to compare with",
     previousNotLoaded: "No earlier input is loaded to compare with",
     firstDifference: "First difference",
     difference: {
@@ -82,6 +85,8 @@ export const useInputLabels = defineLabels(
   {
     modelInput: "模型输入",
     notLinked: "未关联输入",
+    notInReport: "输入不在本报告中",
+    leftOut: "本报告未包含模型输入，因为其中可能含有其他记录的文本。",
     needsHistory: "此输入需要尚未加载的更早历史。",
     notKept: "日志中没有此请求的输入。",
     fidelity: { recorded: "已记录", rebuilt: "已重建", partial: "不完整" },
@@ -133,6 +138,7 @@ export const useInputLabels = defineLabels(
     same: "没有变化",
     reordered: "顺序已变更",
     noPrevious: "没有可比较的更早输入",
+    previousLeftOut: "本报告中没有可比较的更早输入",
     previousNotLoaded: "尚未加载可比较的更早输入",
     firstDifference: "首处差异",
     difference: {

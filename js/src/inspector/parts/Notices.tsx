@@ -38,6 +38,18 @@ export function Absence({ state }: { state: Availability }) {
   );
 }
 
+/** Says that a report leaves something out, and names the option that would keep it. */
+export function LeftOutNotice({ text, option }: { text: string; option: string }) {
+  const [before, after] = useLabels().includeWith;
+  return (
+    <p class="inspector-notice">
+      {text} {before}
+      <code class="mono">{option}=True</code>
+      {after}
+    </p>
+  );
+}
+
 export function LoadAllNotice({ text }: { text: string }) {
   const { onLoadAll } = useEntity();
   return (

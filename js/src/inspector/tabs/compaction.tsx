@@ -1,6 +1,6 @@
 import { formatCount } from "../../common/format";
 import type { Detail, Replaced } from "../../source/protocol";
-import { useEntity } from "../entity";
+import { isExcerpt, useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Attachments } from "../parts/Attachments";
 import { Fact, Figures, ifRecorded, NotRecorded } from "../parts/Facts";
@@ -28,7 +28,8 @@ export function CompactionSummary({ detail }: { detail: Detail }) {
 
 export function ReplacedRecords({ detail: { replaced } }: { detail: Detail }) {
   const labels = useLabels();
-  const { whole } = useEntity().source.current.frame.history;
+  const { source } = useEntity();
+  const { whole } = source.current.frame.history;
   if (!replaced) return <NotRecorded />;
   return (
     <>
@@ -42,6 +43,9 @@ export function ReplacedRecords({ detail: { replaced } }: { detail: Detail }) {
         >
           <LinkList links={replaced.links} />
         </Section>
+      )}
+      {isExcerpt(source) && replaced.links.length < replaced.count && (
+        <p class="inspector-notice">{replaced.links.length > 0 ? labels.someLeftOut : labels.allLeftOut}</p>
       )}
     </>
   );

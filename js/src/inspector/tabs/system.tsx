@@ -1,4 +1,5 @@
 import type { Availability, Detail, Text } from "../../source/protocol";
+import { isExcerpt, useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Fact, Facts, NotRecorded } from "../parts/Facts";
 import { Related } from "../parts/Links";
@@ -40,9 +41,10 @@ export function SystemTools({ detail: { prompt } }: { detail: Detail }) {
 
 export function SystemDiff({ detail: { prompt } }: { detail: Detail }) {
   const labels = useLabels();
+  const nothingBefore = isExcerpt(useEntity().source) ? labels.noEarlierPrompt : labels.firstPrompt;
   if (!prompt) return <NotRecorded />;
   if (prompt.previous_state === "not_loaded") return <Absence state="not_loaded" />;
-  if (prompt.previous_state === "unavailable") return <p class="inspector-notice">{labels.firstPrompt}</p>;
+  if (prompt.previous_state === "unavailable") return <p class="inspector-notice">{nothingBefore}</p>;
   const changes = [
     { name: labels.added, tools: prompt.tools_added },
     { name: labels.removed, tools: prompt.tools_removed },

@@ -1,0 +1,57 @@
+import type { Catalog } from "./catalog";
+import { changedNames, toFragment } from "./fragment";
+import { followLink } from "./links";
+import type { SnapshotSource } from "./source";
+
+// Browsers refuse a page that rewrites its address many times a second.
+const REWRITE_MS = 150;
+
+/** Keeps the page's address and the report in step, starting from the address. */
+export function followAddress(source: SnapshotSource, catalog: Catalog): void {
+  let written = source.chosen;
+  /** What the newest entry changed, if more changes of the same may go into it. */
+  let streak: string | null = null;
+  let byKeyboard = false;
+  let restoring = 0;
+  let rewrite: ReturnType<typeof setTimeout> | undefined;
+
+  function write(how: "pushState" | "replaceState"): void {
+    clearTimeout(rewrite);
+    rewrite = undefined;
+    try {
+      history[how](null, "", toFragment(written));
+    } catch {
+      // A sandbox may forbid it, and the report works without.
+    }
+  }
+
+  async function read(): Promise<void> {
+    clearTimeout(rewrite);
+    rewrite = undefined;
+    restoring++;
+    try {
+      await source.restore(...followLink(catalog, location.hash));
+    } finally {
+      restoring--;
+      written = source.chosen;
+      streak = null;
+    }
+  }
+
+  source.subscribe(() => {
+    if (restoring > 0 || source.chosen === written) return;
+    const change = changedNames(written, source.chosen).join();
+    if (!change) return;
+    const continues = change === streak && (byKeyboard || change === "query");
+    if (!continues && rewrite !== undefined) write("replaceState");
+    written = source.chosen;
+    streak = byKeyboard || change === "query" ? change : null;
+    if (continues) rewrite ??= setTimeout(write, REWRITE_MS, "replaceState");
+    else write("pushState");
+  });
+  for (const type of ["keydown", "pointerdown"]) {
+    addEventListener(type, () => (byKeyboard = type === "keydown"), true);
+  }
+  addEventListener("hashchange", read);
+  void read();
+}

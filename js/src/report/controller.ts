@@ -1,0 +1,136 @@
+/** A report's state. Every change ends in a new frame. It mirrors `_view/controller.py`. */
+
+import type { Change, Fold, Frame, Reveal, Viewport } from "../source/protocol";
+import type { Catalog, Track } from "./catalog";
+import type { Contents } from "./contents";
+import { Layout, shownTracks } from "./layout";
+import { at } from "./lists";
+import { oneFoldLess, withAgent, withoutHidingFilters } from "./revealing";
+import { Search } from "./search";
+import { type Chosen, changed, controlsOf, NO_FILTERS, NO_FOLDS, type State, withFold } from "./state";
+import { markOf, stripInfos } from "./strips";
+import { Windows } from "./windows";
+
+const [ROW_PIXELS, SPARE_ROWS] = [28, 80];
+
+/** Told how far a search has got. False ends it, and then the next change must bring a query. */
+export type OnSearch = (share: number) => boolean;
+
+/** Its methods must run one after another. */
+export class Controller {
+  state: State = { filters: { ...NO_FILTERS, agent: "" }, folds: NO_FOLDS, selected: null };
+  windows: Windows;
+  private search: Search;
+  /** Where the ledger was last told to scroll: to an entity, or else to its start. */
+  private target: { serial: number; key: string | null } = { serial: 0, key: null };
+  private framedSerial = 0;
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly contents: Contents,
+    private readonly onSearch: OnSearch,
+  ) {
+    this.search = new Search("", catalog, contents);
+    this.windows = new Windows(new Layout(catalog, this.state.filters, NO_FOLDS, this.search), 0, contents);
+  }
+
+  private get layout(): Layout {
+    return this.windows.layout;
+  }
+
+  /** False while the rows are those from before a search that was ended. */
+  get isCurrent(): boolean {
+    return this.layout.filters === this.state.filters && this.layout.folds === this.state.folds;
+  }
+
+  async change(change: Change): Promise<void> {
+    const before = this.layout.filters;
+    await this.adopt(changed(this.state, change));
+    if (this.state.filters !== before) this.aimAtSelection();
+  }
+
+  async restore(chosen: Chosen): Promise<void> {
+    await this.adopt(changed(this.state, chosen));
+    await this.unfold();
+    this.aimAtSelection();
+  }
+
+  fold(fold: Fold): Promise<void> {
+    return this.adopt({ ...this.state, folds: withFold(this.state.folds, fold) });
+  }
+
+  async reveal(key: string, liftFilters = false): Promise<void> {
+    const found = this.catalog.locate(key);
+    if (liftFilters) await this.search.cover([found.track], this.onSearch);
+    const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
+    await this.adopt({ ...this.state, selected: key, filters: withAgent(filters, found) });
+    await this.unfold();
+    if (this.layout.place(found)?.isKept) this.aimAtSelection();
+  }
+
+  async step(by: number): Promise<void> {
+    const { keptRecords } = this.layout;
+    const count = keptRecords.length;
+    if (count === 0) return;
+    const start = this.layout.rankOf(this.catalog.find(this.state.selected)) ?? (by > 0 ? -1 : 0);
+    const rank = (((start + by) % count) + count) % count;
+    await this.reveal(at(this.catalog.records.key, at(keptRecords, rank)));
+  }
+
+  async frame(viewport: Viewport | null, height: number): Promise<Omit<Frame, "look" | "error">> {
+    const { catalog, layout, state, target, windows } = this;
+    const { title, agents, problems, cut_short, report } = catalog.index;
+    const index = layout.indexOf(catalog.find(target.key)) ?? 0;
+    const reveal: Reveal = { serial: target.serial, index, align: target.key ? "nearest" : "start" };
+    const count = Math.floor(height / ROW_PIXELS) + SPARE_ROWS;
+    const stays = viewport && target.serial === this.framedSerial;
+    this.framedSerial = target.serial;
+    const selected = catalog.find(state.selected);
+    const rank = state.filters.query ? layout.rankOf(selected) : null;
+    const hasInherited = ({ marks }: Track) => marks.some((record) => catalog.inherited.has(record));
+    return {
+      ...{ title, agents, report, reveal },
+      revision: windows.revision,
+      controls: controlsOf(state),
+      kinds: catalog.kinds,
+      has_inherited: catalog.inherited.size > 0 && shownTracks(catalog, state.filters).some(hasInherited),
+      totals: layout.totals,
+      problems: problems.length,
+      history: { whole: true, loaded_share: 1, cut_short },
+      window: await (stays ? windows.around(viewport) : windows.window(index - (count >> 1), count)),
+      strips: stripInfos(catalog),
+      selected_mark: selected && markOf(catalog, selected),
+      selected_hit: rank === null ? null : rank + 1,
+    };
+  }
+
+  private async adopt(state: State): Promise<void> {
+    const { catalog, contents } = this;
+    const { filters, folds } = state;
+    const search =
+      this.search.query === filters.query ? this.search : new Search(filters.query, catalog, contents);
+    const isCovered = await search.cover(shownTracks(catalog, filters), this.onSearch);
+    this.search = search;
+    this.state = state;
+    if (!isCovered || this.isCurrent) return;
+    this.windows = new Windows(
+      new Layout(catalog, filters, folds, search),
+      this.windows.revision + 1,
+      contents,
+    );
+  }
+
+  private async unfold(): Promise<void> {
+    while (this.isCurrent) {
+      const folds = oneFoldLess(this.layout, this.catalog.find(this.state.selected));
+      if (!folds) return;
+      await this.adopt({ ...this.state, folds });
+    }
+  }
+
+  private aimAtSelection(): void {
+    const { selected } = this.state;
+    const isKept = this.layout.place(this.catalog.find(selected))?.isKept;
+    this.target = { serial: this.target.serial + 1, key: isKept ? selected : null };
+  }
+}

@@ -1,0 +1,79 @@
+/** Selection and filters in a URL's fragment, as the versioned JSON of Python's `view.state`. */
+
+import type { Kind, Range } from "../source/protocol";
+import { VISIBLE_KINDS } from "./catalog";
+import { type Chosen, NO_FILTERS } from "./state";
+
+const VERSION = 1;
+const PREFIX = "#state=";
+const DEFAULTS: Chosen = { selected: null, ...NO_FILTERS };
+const ISO_TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+type Check = (value: unknown) => boolean;
+
+const isText: Check = (value) => typeof value === "string";
+const isTime: Check = (value) => typeof value === "string" && !Number.isNaN(parseTime(value));
+const orNull = (check: Check) => (value: unknown) => value === null || check(value);
+const listOf = (check: Check, length?: number) => (value: unknown) =>
+  Array.isArray(value) && value.every(check) && value.length === (length ?? value.length);
+
+const CHECKS: Record<keyof Chosen, Check> = {
+  selected: orNull(isText),
+  time_range: orNull(listOf(isTime, 2)),
+  position_range: orNull(listOf(Number.isFinite, 2)),
+  query: isText,
+  agent: isText,
+  kinds: orNull(listOf((kind) => VISIBLE_KINDS.includes(kind as Kind))),
+  failures_only: (value) => typeof value === "boolean",
+  shown: orNull(listOf(isText)),
+};
+const NAMES = Object.keys(CHECKS) as (keyof Chosen)[];
+
+export function toFragment(chosen: Chosen): string {
+  const state: Record<string, unknown> = { version: VERSION };
+  for (const name of NAMES)
+    if (name === "agent" || chosen[name] !== DEFAULTS[name]) state[name] = chosen[name];
+  if (chosen.time_range) state.time_range = chosen.time_range.map(formatTime);
+  return PREFIX + encodeURIComponent(JSON.stringify(state));
+}
+
+/** Null where there is no fragment. */
+export function fromFragment(fragment: string): Chosen | "unreadable" | "newer" | null {
+  if (fragment.length < 2) return null;
+  if (!fragment.startsWith(PREFIX)) return "unreadable";
+  let state: Record<string, unknown>;
+  try {
+    state = { ...JSON.parse(decodeURIComponent(fragment.slice(PREFIX.length))) };
+  } catch {
+    return "unreadable";
+  }
+  const { version, ...fields } = state;
+  if (version !== VERSION) return typeof version === "number" && version > VERSION ? "newer" : "unreadable";
+  const isValid = (name: keyof Chosen) => NAMES.includes(name) && CHECKS[name](fields[name]);
+  if (!(Object.keys(fields) as (keyof Chosen)[]).every(isValid)) return "unreadable";
+  const chosen: Chosen = { ...DEFAULTS, ...fields };
+  const times = (fields.time_range as string[] | null | undefined)?.map(parseTime);
+  return { ...chosen, time_range: rising(times), position_range: rising(chosen.position_range) };
+}
+
+export function changedNames(before: Chosen, after: Chosen): (keyof Chosen)[] {
+  return NAMES.filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]));
+}
+
+function rising(ends: number[] | null | undefined): Range | null {
+  return ends ? [Math.min(...ends), Math.max(...ends)] : null;
+}
+
+/** To the microsecond, like Python, which `Date` is not. */
+function formatTime(ms: number): string {
+  const micros = Math.round(ms * 1000);
+  const whole = Math.floor(micros / 1000);
+  const rest = micros - whole * 1000;
+  return new Date(whole).toISOString().replace("Z", rest ? `${String(rest).padStart(3, "0")}Z` : "Z");
+}
+
+function parseTime(text: string): number {
+  const [, seconds, fraction = "0", zone] = ISO_TIME.exec(text) ?? [];
+  if (!seconds) return Number.NaN;
+  return (Date.parse(seconds + zone) * 1000 + Math.round(Number(fraction) * 1e6)) / 1000;
+}

@@ -1,0 +1,31 @@
+/** The least change of state that brings an entity into sight. It mirrors `_view/revealing.py`. */
+
+import type { Found } from "./catalog";
+import { foldKey } from "./folding";
+import { keep } from "./kept";
+import type { Layout } from "./layout";
+import { at } from "./lists";
+import { ALL_AGENTS, type Filters, type Folds, NO_FILTERS, withFold } from "./state";
+
+export function withAgent(filters: Filters, { track }: Found): Filters {
+  return [ALL_AGENTS, track.id].includes(filters.agent) ? filters : { ...filters, agent: track.id };
+}
+
+/** Lifts each filter that, on its own, would hide a record. The search must have covered its agent. */
+export function withoutHidingFilters({ catalog, filters, search }: Layout, found: Found): Filters {
+  let lifted = filters;
+  for (const name of Object.keys(NO_FILTERS) as (keyof Filters)[]) {
+    const { records } = keep(catalog, found.track, { ...NO_FILTERS, [name]: filters[name] }, search.hits);
+    if (!records.includes(found.index)) lifted = { ...lifted, [name]: NO_FILTERS[name] };
+  }
+  return lifted;
+}
+
+/** Opens the outermost fold over an entity. Null if it is in none. */
+export function oneFoldLess(layout: Layout, found: Found | null): Folds | null {
+  const place = layout.place(found);
+  const level = place?.isKept && place.folding.level[place.slot];
+  if (!level) return null;
+  const key = foldKey(layout.catalog, at(place.folding.kept.records, place.slot), level);
+  return withFold(layout.folds, { level, key, folded: false });
+}
