@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec import inspect
 
+from trajledger._export.downloads import AnswersWithExports
 from trajledger._view import protocol
-from trajledger._view.answers import Answers
 
 JS = Path(__file__).parent.parent / "js"
 
@@ -58,7 +58,7 @@ def test_both_sides_declare_the_same_shapes(tmp_path):
         pairs |= {f"P.Calls['{op}'][{side}]": declared(shape) for side, shape in enumerate(shapes)}
     pairs["P.Change"] = declared(protocol.Change)
     assert type_errors(tmp_path, pairs) == ""
-    assert all(callable(getattr(Answers, op)) for op in protocol.CALLS)
+    assert all(callable(getattr(AnswersWithExports, op)) for op in protocol.CALLS)
 
 
 def test_the_comparison_notices_a_difference(tmp_path):

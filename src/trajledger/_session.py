@@ -1,13 +1,17 @@
 """The public face of a session."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
 from ._errors import OptionError
+from ._export import sharing
+from ._export.files import Export, PathLike
+from ._export.redaction import Redact, Redactor
+from ._export.report import ReportOptions
 from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address
@@ -15,9 +19,11 @@ from ._readers.registry import open_address, open_log
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
+from ._view.layout import Layout
+from ._view.options import TimeLike, initial_state
+from ._view.state import ALL_AGENTS
 
 if TYPE_CHECKING:
-    from ._view.options import TimeLike
     from ._widget.view import View
 
 
@@ -107,27 +113,59 @@ class Session:
         """Read what was appended to the log. A file that was replaced is read again."""
         self._whole.store.refresh()
 
+    def to_html(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        include_inputs: bool = False,
+        include_raw: bool = False,
+        redact: Redact = True,
+    ) -> Export:
+        """Write the whole session, with all its agents, as one offline file. See `View.to_html`."""
+        content, state = (
+            ReportOptions(title, note, include_inputs, include_raw),
+            initial_state(self._whole, {"agent": ALL_AGENTS}),
+        )
+        return sharing.to_html(
+            Layout(self._whole.snapshot(), state.filters, state.folds), state, path, content, redact
+        )
+
+    def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
+        """Write every record with its payload and source events, in a format that `open` reads back."""
+        return sharing.to_ndjson(self._whole.snapshot(), path, redact)
+
     def view(
         self,
         *,
         agent: str | None = None,
         kinds: Iterable[str] | None = None,
         query: str | None = None,
-        time_range: "tuple[TimeLike, TimeLike] | None" = None,
+        time_range: tuple[TimeLike, TimeLike] | None = None,
         failures_only: bool = False,
         follow: bool = False,
         height: int = 680,
         theme: Literal["auto", "light", "dark"] = "auto",
         lang: Literal["en", "zh"] = "en",
         tz: str | None = None,
+        state: Mapping[str, Any] | str | None = None,
+        redact: Redact = True,
     ) -> "View":
-        """A new widget. Each argument is also a trait of the result."""
+        """A new widget. Its traits start from `state` (a view's, or a report's link) and the other arguments.
+
+        `redact` is for its static fallback and its Export menu, and is the default of its exports.
+        """
         # Imported here so that scripts that only want tables never load the widget stack.
         from ._widget.view import View
 
         look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
         filters = {"agent": agent, "kinds": kinds, "query": query, "time_range": time_range}
-        return View(self._whole, {**look, **filters, "failures_only": failures_only, "follow": follow})
+        traits = {**look, **filters, "failures_only": failures_only, "follow": follow}
+        # A one-shot iterable of patterns would serve only the first export.
+        redact = list(redact) if isinstance(redact, Iterator) else redact
+        Redactor(redact)
+        return View(self._whole, initial_state(self._whole, traits, state), redact)
 
     def __repr__(self) -> str:
         return f"<trajledger.Session {preview(self._whole.store.log.id)}>"

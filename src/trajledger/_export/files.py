@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import OptionError, TrajledgerError
+from .._readers.base import OnePageLog
 from .._store.snapshot import Snapshot
 
 PathLike = str | os.PathLike[str]
@@ -65,5 +66,9 @@ def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
         # A ZIP member is named below its archive, and a data folder stands for all that it holds.
         source = next((each for each in (Path(name), *Path(name).parents) if each.exists()), None)
         is_store = source is not None and source == Path(name) and source in target.parents
-        if is_store or (source and source.samefile(target)):
+        if is_store or (source and source.samefile(target)) or _belongs(target, snapshot):
             raise TrajledgerError(f"{target} is part of the session's own log. Choose another path.")
+
+
+def _belongs(target: Path, snapshot: Snapshot) -> bool:
+    return not isinstance(snapshot.log, OnePageLog) and snapshot.log.holds(target)

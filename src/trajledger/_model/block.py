@@ -4,12 +4,13 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from .entities import CALL_KINDS, KINDS, TOKEN_FIELDS, Record, Request, Turn
+from .entities import CALL_KINDS, KINDS, NO_USAGE, TOKEN_FIELDS, Record, Request, Turn, Usage
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -61,6 +62,17 @@ class Block:
     @cached_property
     def request_index(self) -> dict[str, int]:
         return {request.key: i for i, request in enumerate(self.requests)}
+
+    @cached_property
+    def running_usage(self) -> list[Usage]:
+        """Of no request, of the first, of the first two, and so on."""
+        return list(accumulate((request.usage for request in self.requests), initial=NO_USAGE))
+
+    def request_answered_by(self, record: Record) -> Request | None:
+        index = self.request_index.get(record.request or "")
+        return (
+            self.requests[index] if index is not None and self.requests[index].result == record.key else None
+        )
 
     @cached_property
     def columns(self) -> "Columns":

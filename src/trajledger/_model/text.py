@@ -12,7 +12,9 @@ PREVIEW_CHARS = 200
 TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 
 _ESCAPES = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f\x7f-\x9f]"
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
+    # Control characters, and those that reverse the direction of the text around them.
+    r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 # Matches whole escapes from left to right, so that an escaped backslash never starts one.
 _JSON_ESCAPE = re.compile(

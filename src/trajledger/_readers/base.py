@@ -76,6 +76,9 @@ class PagedLog(_Log, Protocol):
     def problems(self) -> Sequence[Problem]:
         """Those that belong to no line."""
 
+    def holds(self, path: Path) -> bool:
+        """Whether a file is a log or an attachment in the session's store, even one that is not read."""
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -13,7 +13,7 @@ import numpy as np
 from .._errors import OptionError, TrajledgerError, UnknownKeyError
 from .._model.block import Block
 from .._model.builder import Builder
-from .._model.entities import Problem, Record, Request, Spawn
+from .._model.entities import NO_USAGE, Problem, Record, Request, Spawn, Usage
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._readers.base import AgentSource, Log
@@ -62,6 +62,13 @@ class AgentLog:
         """For each block, the latest start of any request up to its end."""
         last = (b.columns.request_clock[-1] if b.requests else -np.inf for b in self.blocks)
         return list(accumulate(last, max))
+
+    @cached_property
+    def _usage_before(self) -> list[Usage]:
+        return list(accumulate((block.running_usage[-1] for block in self.blocks), initial=NO_USAGE))
+
+    def usage_until(self, block_number: int, index: int) -> Usage:
+        return self._usage_before[block_number] + self.blocks[block_number].running_usage[index + 1]
 
     def requests_until(self, clock: float, inclusive: bool) -> int:
         clock = np.nextafter(clock, np.inf) if inclusive else clock

@@ -80,7 +80,7 @@ class Answers:
         return self._controller.layout.snapshot.problems[:_MOST_PROBLEMS]
 
     def detail(self, call: protocol.DetailCall) -> protocol.Detail:
-        return Inspection(self._controller.layout.snapshot, call.key).detail
+        return self._inspection(call.key).detail
 
     def input(self, call: protocol.InputCall) -> protocol.Input | None:
         return self._inputs.outline(self._controller.layout.snapshot, call.key, call.attempt)
@@ -91,10 +91,14 @@ class Answers:
     def text(self, call: protocol.TextCall) -> str:
         if call.path.startswith(INPUT_PATH):
             return self._inputs.text(self._controller.layout.snapshot, call.key, call.path)
-        return Inspection(self._controller.layout.snapshot, call.key).texts.whole[call.path]
+        return self._inspection(call.key).texts.whole[call.path]
 
     def image(self, call: protocol.ImageCall) -> str | None:
         return data_url(self._controller.layout.snapshot.log.image(call.id))
+
+    def _inspection(self, key: str) -> Inspection:
+        snapshot = self._controller.layout.snapshot
+        return Inspection(snapshot, snapshot.locate(key))
 
     def _on_load(self, share: float) -> None:
         self._display.show_progress(protocol.Progress("load", share))

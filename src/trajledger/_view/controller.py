@@ -52,6 +52,8 @@ class Controller:
         self._closed = False
         # Where the browser will be looking when the pages that it asked for arrive.
         self.awaiting: Viewport | None = None
+        if self._keeps(state.selected):
+            self._aim(state.selected, "nearest")
         self._publish(None)
         store.subscribe(self._log_changed)
         # The log may have grown during a long first search.

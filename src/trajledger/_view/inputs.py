@@ -38,11 +38,11 @@ class Inputs:
 
     def outline(self, snapshot: Snapshot, key: str, attempt: int | None) -> Input | None:
         found = _request(snapshot, key)
-        given = self._given(found, attempt)
+        given = self.given(found, attempt)
         if given is None:
             return None
-        previous, is_new = self._compared(snapshot, found, given)
-        system, tools = _setup(given, Texts())
+        previous, is_new = self.compared(snapshot, found, given)
+        system, tools = setup_of(given, Texts())
         return Input(
             fidelity=given.fidelity,
             missing=given.missing,
@@ -51,14 +51,14 @@ class Inputs:
             system=system,
             has_sources=given.system_sections is not None,
             tools=tools,
-            parts=list(map(_part, given.messages, is_new)),
+            parts=list(map(part_of, given.messages, is_new)),
             previous=previous,
         )
 
     def bodies(self, snapshot: Snapshot, call: InputBodiesCall) -> list[InputBody]:
         given = self._required(snapshot, call.key, call.attempt)
         indexes = range(len(given.messages))[call.start : call.start + min(call.count, _MOST_BODIES)]
-        return [_body(given, index, Texts()) for index in indexes]
+        return [body_of(given, index, Texts()) for index in indexes]
 
     def text(self, snapshot: Snapshot, key: str, path: str) -> str:
         attempt, place, *rest = path.removeprefix(INPUT_PATH).split("/")
@@ -66,18 +66,18 @@ class Inputs:
         if rest == ["raw"]:
             return json_text(given.messages[int(place)].raw)
         if place.isdigit():
-            _body(given, int(place), texts)
+            body_of(given, int(place), texts)
         else:
-            _setup(given, texts)
+            setup_of(given, texts)
         return texts.whole[path]
 
     def _required(self, snapshot: Snapshot, key: str, attempt: int) -> ModelInput:
-        given = self._given(_request(snapshot, key), attempt)
+        given = self.given(_request(snapshot, key), attempt)
         if given is None:
             raise TrajledgerError("This input needs history that is not loaded.")
         return given
 
-    def _given(self, found: Located, attempt: int | None) -> ModelInput | None:
+    def given(self, found: Located, attempt: int | None) -> ModelInput | None:
         entity, recent = found.entity, self._recent
         number = attempt or (entity.attempts if isinstance(entity, Request) else 1)
         given = next((known for old, at, known in recent if old is entity and at == number), None)
@@ -85,12 +85,12 @@ class Inputs:
             self._recent = [(entity, number, given), *recent[: _REMEMBERED - 1]]
         return given
 
-    def _compared(
+    def compared(
         self, snapshot: Snapshot, found: Located, given: ModelInput
     ) -> tuple[Comparison | None, list[bool]]:
         attempt = next(iter([n for n in given.distinct_attempts if n <= given.attempt][-2:-1]), None)
         earlier = found if attempt else _previous_request(found)
-        before = self._given(earlier, attempt or _attempt_before(earlier, found)) if earlier else None
+        before = self.given(earlier, attempt or _attempt_before(earlier, found)) if earlier else None
         if earlier is None or before is None:
             return None, [False] * len(given.messages)
         old, new = ([_identity(message) for message in each.messages] for each in (before, given))
@@ -142,7 +142,7 @@ def _identity(message: InputMessage) -> bytes:
     return msgspec.json.encode([message.role, message.name, message.blocks])
 
 
-def _part(message: InputMessage, is_new: bool) -> InputPart:
+def part_of(message: InputMessage, is_new: bool) -> InputPart:
     texts = [_content(block) or "" for block in message.blocks]
     shown = preview(message.text or next(filter(None, texts), ""))
     name = message.name and preview(message.name)
@@ -153,7 +153,7 @@ def _content(block: dict[str, Any]) -> str | None:
     return json_text(block["value"]) if "value" in block else block.get("text", block.get("arguments"))
 
 
-def _setup(given: ModelInput, texts: Texts) -> tuple[list[SystemSection], list[ToolSchema] | None]:
+def setup_of(given: ModelInput, texts: Texts) -> tuple[list[SystemSection], list[ToolSchema] | None]:
     path = f"{INPUT_PATH}{given.attempt}"
     sections = given.system_sections or (
         [] if given.system is None else [PromptSection(None, None, given.system)]
@@ -166,7 +166,7 @@ def _setup(given: ModelInput, texts: Texts) -> tuple[list[SystemSection], list[T
     return system, None if given.tools is None else tools
 
 
-def _body(given: ModelInput, index: int, texts: Texts) -> InputBody:
+def body_of(given: ModelInput, index: int, texts: Texts) -> InputBody:
     path = f"{INPUT_PATH}{given.attempt}/{index}"
     blocks = [
         InputBlock(

@@ -1,11 +1,9 @@
 """One record or request as the inspector shows it."""
 
-import numpy as np
-
-from .._model.entities import CALL_KINDS, Record, Request, Usage
-from .._model.payload import Availability
+from .._model.entities import CALL_KINDS, Record, Request
+from .._model.payload import Availability, Payload
 from .._store.details import replaced_records
-from .._store.snapshot import Snapshot
+from .._store.snapshot import Located, Snapshot
 from .frames import agent_info
 from .links import links_of, record_link
 from .prompts import prompt_of
@@ -16,9 +14,9 @@ _MOST_REPLACED_LINKS = 2000
 
 
 class Inspection:
-    def __init__(self, snapshot: Snapshot, key: str) -> None:
-        self._snapshot, self._found = snapshot, snapshot.locate(key)
-        self._payload = self._found.payload()
+    def __init__(self, snapshot: Snapshot, found: Located, payload: Payload | None = None) -> None:
+        self._snapshot, self._found = snapshot, found
+        self._payload = payload or found.payload()
         self.texts = Texts()
         self.detail = self._detail()
 
@@ -104,7 +102,7 @@ class Inspection:
             ttft_ms=request.ttft_ms,
             decode_ms=request.decode_ms,
             usage=request.usage,
-            cumulative=self._cumulative(index),
+            cumulative=found.agent.usage_until(found.block_number, index),
             attempts=[
                 Attempt(
                     *(attempt.start, attempt.end, attempt.first_token, attempt.status, attempt.failure),
@@ -116,11 +114,6 @@ class Inspection:
             options=texts.json("options", payload.setup.options),
             options_state=payload.setup.options_state,
         )
-
-    def _cumulative(self, index: int) -> Usage:
-        earlier = [block.columns.tokens for block in self._found.agent.blocks[: self._found.block_number]]
-        tokens = np.concatenate([*earlier, self._found.block.columns.tokens[: index + 1]])
-        return Usage(*(None if np.isnan(field).all() else int(np.nansum(field)) for field in tokens.T))
 
     def _replaced(self, record: Record) -> Replaced | None:
         seqs = self._payload.replaced

@@ -14,12 +14,30 @@ from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
 from .._model.text import preview
 from .._store.details import timestamp
 from .._store.whole import Whole
+from .saved_state import restored
 from .state import ALL_AGENTS, ViewState
 
 TimeLike = str | datetime.datetime | np.datetime64
 
 SMALLEST_HEIGHT, LARGEST_HEIGHT = 200, 10_000
 FILTER_TRAITS = ("kinds", "query", "time_range", "failures_only")
+
+
+def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> ViewState:
+    """`traits` that are not None or False win over a saved state."""
+    stored = {} if saved is None else asdict(restored(saved))
+    shown, positions = stored.pop("shown", None), stored.pop("position_range", None)
+    stored.pop("version", None)
+    given = {name: value for name, value in traits.items() if value is not None and value is not False}
+    tz = _zone(traits.get("tz"))
+    changes = changes_of(
+        {name: checked(name, value, whole, tz) for name, value in (traits | stored | given).items()}
+    )
+    changes |= {"shown": None if shown is None else frozenset(shown), "position_range": positions}
+    state = ViewState().changed(changes)
+    if state.filters.narrows:
+        whole.snapshot()
+    return state
 
 
 def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
@@ -114,7 +132,7 @@ def _time_range(span: Any, tz: str | None) -> tuple[pd.Timestamp, pd.Timestamp] 
     if span is None:
         return None
     try:
-        start, end = sorted(_time(bound, tz) for bound in span)
+        start, end = sorted(utc_time(bound, tz) for bound in span)
     except (TypeError, ValueError, OverflowError):
         raise OptionError(
             f"time_range must be None or two times, such as ('2026-10-01 09:00Z', row.end), not {span!r}."
@@ -122,7 +140,7 @@ def _time_range(span: Any, tz: str | None) -> tuple[pd.Timestamp, pd.Timestamp] 
     return start, end
 
 
-def _time(value: Any, tz: str | None) -> pd.Timestamp:
+def utc_time(value: Any, tz: str | None) -> pd.Timestamp:
     # pandas would read a number as nanoseconds, which nobody means.
     time = pd.Timestamp(value) if isinstance(value, TimeLike | datetime.date) else pd.NaT
     if not isinstance(time, pd.Timestamp):

@@ -453,7 +453,7 @@ class ExportCall(Struct):
 class Exported(Struct):
     file_name: str
     bytes: int
-    masked: int
+    masked: int | None
 
 
 class ExportPartCall(Struct):

@@ -60,8 +60,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
     slot = int(folding.rows[row])
     index, level = int(folding.kept.records[slot]), int(folding.level[slot])
     record, opens = block.records[index], bool(folding.opens[slot])
-    request = block.requests[at] if (at := block.columns.request[index]) >= 0 else None
-    request = request if request and request.result == record.key else None
+    request = block.request_answered_by(record)
     requests, more_points = _requests_above(layout, number, slot) if level in (SHOWN, IN_CALLS) else ([], 0)
     folds = []
     if opens and record.turn is not None and level == SHOWN:

@@ -1,24 +1,12 @@
 """The front end is sent once per kernel, in a hidden widget that every view points to."""
 
 import hashlib
-from pathlib import Path
 
 import anywidget
 import traitlets
 
-from .._errors import TrajledgerError
+from .._static_files import static_text
 from .hosts import in_marimo
-
-_STATIC = Path(__file__).parent.parent / "_static"
-
-
-def static_text(name: str) -> str:
-    try:
-        return (_STATIC / name).read_text(encoding="utf-8")
-    except FileNotFoundError:
-        raise TrajledgerError(
-            f"{_STATIC / name} is missing. In a checkout, run `make bundle`; otherwise reinstall trajledger."
-        ) from None
 
 
 class Bundle(anywidget.AnyWidget):

@@ -1,29 +1,34 @@
 """The widget: traits and messages."""
 
-import time
 from collections.abc import Iterable
 from typing import Any
 
 import anywidget
-import msgspec
 import pandas as pd
 import traitlets
 
+from .._export import sharing
+from .._export.downloads import AnswersWithExports
+from .._export.excerpt import Excerpt
+from .._export.fallback import fallback_html
+from .._export.files import Export, PathLike
+from .._export.redaction import Redact, Redactor
+from .._export.report import ReportOptions
+from .._static_files import static_text
 from .._store.whole import Whole
 from .._view import options
-from .._view.answers import Answers
 from .._view.controller import Controller
+from .._view.layout import Layout
 from .._view.overview_spec import overview_spec
-from .._view.protocol import Frame, Progress, Strip
+from .._view.saved_state import saved
 from .._view.selection import agent_showing, kept_keys
 from .._view.state import ViewState
-from .._view.summary import summary_html
-from .bundle import shared_bundle, static_text
+from .bundle import shared_bundle
+from .display import WidgetDisplay
 from .follower import Follower
 from .hosts import in_marimo, start_thread
 
 _TRAITS = tuple(options.traits_of(ViewState()))
-_PROGRESS_SECONDS = 0.15
 
 
 class View(anywidget.AnyWidget):
@@ -57,21 +62,15 @@ class View(anywidget.AnyWidget):
     _follower: Follower | None = None
     _controller: Controller
 
-    def __init__(self, whole: Whole, traits: dict[str, Any]) -> None:
-        self._whole = whole
-        checked: dict[str, Any] = {}
-        for name, value in traits.items():
-            checked[name] = options.checked(name, value, whole, checked.get("tz"))
-        state = ViewState().changed(options.changes_of(checked))
-        if state.filters.narrows:
-            whole.snapshot()
-        self._display = _Display(self)
+    def __init__(self, whole: Whole, state: ViewState, redact: Redact) -> None:
+        self._whole, self._redact = whole, redact
+        self._display = WidgetDisplay(self)
         with self.cross_validation_lock:
             for name, value in options.traits_of(state).items():
                 setattr(self, name, value)
         # Before the comm opens, so that the first rows are in the initial state.
         self._controller = Controller(whole.store, state, self._display)
-        self._answers = Answers(self._controller, self._display)
+        self._answers = AnswersWithExports(self._controller, self._display, redact)
         super().__init__(_bundle=shared_bundle())
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
@@ -86,6 +85,58 @@ class View(anywidget.AnyWidget):
     def requests(self) -> pd.DataFrame:
         """The rows of `session.requests` that the filters leave."""
         return self._kept("requests")
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """The selection and the filters as versioned JSON values. `session.view(state=…)` restores them."""
+        return saved(self._controller.state)
+
+    def to_html(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        include_inputs: bool = False,
+        include_raw: bool = False,
+        redact: Redact | None = None,
+    ) -> Export:
+        """Write one offline file that holds only what the filters leave.
+
+        Model inputs and raw events can hold other records' text, so they are left out unless asked for.
+        """
+        content = ReportOptions(title, note, include_inputs, include_raw)
+        return sharing.to_html(
+            self._whole_layout(), self._controller.state, path, content, self._redaction(redact)
+        )
+
+    def snapshot(
+        self,
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        include_inputs: bool = False,
+        include_raw: bool = False,
+        redact: Redact | None = None,
+    ) -> sharing.EmbeddedReport:
+        """The same report as a notebook output, which stays interactive without a kernel."""
+        content = ReportOptions(title, note, include_inputs, include_raw)
+        return sharing.to_embedded(
+            self._whole_layout(), self._controller.state, content, self._redaction(redact)
+        )
+
+    def to_markdown(
+        self,
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        max_chars: int | None = None,
+        redact: Redact | None = None,
+    ) -> str:
+        """What the filters leave, for an issue or a prompt. `max_chars` cuts each payload, and says so."""
+        return sharing.to_markdown(
+            self._whole_layout(), ReportOptions(title, note), max_chars, self._redaction(redact)
+        )
 
     def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
         """Keep only the rows named in `frame`'s `key` or `keys` column. A request keeps its records.
@@ -120,15 +171,22 @@ class View(anywidget.AnyWidget):
             start_thread(self._send_spec, "trajledger-spec")
         bundle = super()._repr_mimebundle_(**kwargs)
         if bundle:
-            bundle[0].update({"text/plain": repr(self), "text/html": summary_html(self._display.frame)})
+            fallback = fallback_html(Excerpt(self._controller.layout, Redactor(self._redact)))
+            bundle[0].update({"text/plain": repr(self), "text/html": fallback})
         return bundle
 
     def _send_spec(self) -> None:
         self._spec = overview_spec()
 
-    def _kept(self, table: str) -> pd.DataFrame:
+    def _whole_layout(self) -> Layout:
         self._whole.snapshot()
-        layout = self._controller.current_layout()
+        return self._controller.current_layout()
+
+    def _redaction(self, redact: Redact | None) -> Redact:
+        return self._redact if redact is None else redact
+
+    def _kept(self, table: str) -> pd.DataFrame:
+        layout = self._whole_layout()
         rows: pd.DataFrame = getattr(self._whole.tables(layout.snapshot), table)
         return rows[rows["key"].isin(kept_keys(layout))].copy()
 
@@ -160,50 +218,12 @@ class View(anywidget.AnyWidget):
         def answer() -> None:
             self.send(self._answers.reply(message))
 
-        # Loading can take many seconds, in which the ledger and the inspector still want their answers.
+        # The ledger and the inspector still want their answers during many seconds of loading or exporting.
         # marimo lets only a cell start a thread.
-        if message.get("op") == "load" and message["args"]["what"] == "all" and not in_marimo():
-            start_thread(answer, "trajledger-load")
+        is_long = message.get("op") == "export" or (
+            message.get("op") == "load" and message["args"]["what"] == "all"
+        )
+        if is_long and not in_marimo():
+            start_thread(answer, "trajledger-work")
         else:
             answer()
-
-
-class _Display:
-    """Carries the controller's output to the widget's traits and messages."""
-
-    frame: Frame
-
-    def __init__(self, view: View) -> None:
-        self._view = view
-        self._next_progress: float | None = None
-        self._progress_is_shown = False
-
-    def show_frame(self, frame: Frame, changed_strips: list[Strip]) -> None:
-        self.frame = frame
-        if changed_strips:
-            self._view._strips = msgspec.json.encode(changed_strips).decode()
-        self._view._frame = msgspec.json.encode(frame).decode()
-
-    def show_progress(self, progress: Progress | None) -> None:
-        """Work that ends quickly sends nothing."""
-        now = time.monotonic()
-        if progress is None:
-            if self._progress_is_shown:
-                self._view.send({"progress": None})
-            self._next_progress, self._progress_is_shown = None, False
-        elif self._next_progress is None:
-            self._next_progress = now + _PROGRESS_SECONDS
-        elif now >= self._next_progress:
-            self._next_progress, self._progress_is_shown = now + _PROGRESS_SECONDS, True
-            self._view.send({"progress": msgspec.to_builtins(progress)})
-
-    def state_changed(self, old: ViewState, new: ViewState) -> None:
-        if old is new:
-            return
-        if old.follow != new.follow and self._view._follower:
-            self._view._follower.update()
-        before = options.traits_of(old)
-        for name, value in options.traits_of(new).items():
-            if value != before[name]:
-                # Read again: an observer of the last trait may have changed this one.
-                setattr(self._view, name, options.traits_of(self._view._controller.state)[name])

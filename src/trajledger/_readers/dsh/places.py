@@ -41,6 +41,8 @@ class Place(Protocol):
 
     def image(self, image_id: str) -> bytes | None: ...
 
+    def holds(self, path: Path) -> bool: ...
+
 
 def newest_generation(names: Iterable[str]) -> str | None:
     """Continuing a session in a newer dsh writes a second file and keeps the first."""
@@ -123,6 +125,10 @@ class Surroundings:
                 return path.read_bytes()
         return None
 
+    def holds(self, path: Path) -> bool:
+        is_attachment = self._home is not None and path.is_relative_to(self._home / "attachments")
+        return is_attachment or _GENERATION.fullmatch(path.name) is not None
+
     def _parents(self) -> Iterator[tuple[Path, Path]]:
         """Folders that hold session folders, each with the root that links must stay in."""
         yield self._folder / "subagents", self._folder
@@ -162,6 +168,9 @@ class Export:
 
     def sessions(self) -> list[Found]:
         return self._found
+
+    def holds(self, path: Path) -> bool:
+        return path == self._archive.path
 
     def image(self, image_id: str) -> bytes | None:
         match = _IMAGE_ID.fullmatch(image_id)

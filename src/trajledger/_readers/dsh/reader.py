@@ -20,6 +20,7 @@ class DshLog:
     def __init__(self, found: Found, place: Place, location: Path, session: str | None = None) -> None:
         self.main: Stream = DshStream(found.opened(), found.header, MAIN_AGENT, None)
         self.id, self.name, self.image = found.header.id, self.main.lines.name, place.image
+        self.holds = place.holds
         self.location = location, session
         self._place, self._own = place, Generations(found.path)
         # A file that was named is read even if it is old.

@@ -1,0 +1,88 @@
+"""Runs a command. Whatever it prints has had its terminal escapes removed."""
+
+import io
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .._errors import OptionError, TrajledgerError
+from .._export import sharing
+from .._export.redaction import Redact
+from .._export.report import ReportOptions
+from .._model.text import one_line
+from .._session import open as open_session
+from .._store.whole import Whole
+from .._view import options
+from .._view.layout import Layout
+from .._view.state import ALL_AGENTS
+from .arguments import TOKEN_VARIABLE, parser
+from .summary import summary_of, summary_text
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    args = parser().parse_args(arguments)
+    try:
+        print(_run(args), flush=True)
+    except TrajledgerError as error:
+        print(f"trajledger: {one_line(str(error)).replace('session= ', '--session ')}", file=sys.stderr)
+        return 2 if isinstance(error, OptionError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return 0
+
+
+def _run(args: Namespace) -> str:
+    token = os.environ.get(TOKEN_VARIABLE) if "://" in args.log else None
+    whole = open_session(args.log, session=args.session, token=token)._whole
+    if args.command == "summary":
+        summary = summary_of(whole.tables())
+        return json.dumps(summary, indent=2) if args.json else summary_text(summary)
+    redact = False if args.no_redact else args.redact or True
+    if args.command == "export":
+        return one_line(repr(sharing.to_ndjson(whole.snapshot(), args.output, redact)))
+    return one_line(_report(args, whole, redact))
+
+
+def _time_range(args: Namespace, whole: Whole) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """An end that is not given is the session's own."""
+
+    def time(flag: str) -> pd.Timestamp:
+        try:
+            return options.utc_time(getattr(args, flag), tz)
+        except (ValueError, OverflowError):
+            raise OptionError(f"--{flag} must be a time such as 2026-10-01T09:16Z.") from None
+
+    tz = options.checked("tz", args.tz, whole, None)
+    given = [time(flag) for flag in ("start", "end") if getattr(args, flag)]
+    if given != sorted(given):
+        raise OptionError("--start is after --end.")
+    records = whole.tables().records
+    times = [*given, *pd.concat([records["start"], records["end"]]).agg(["min", "max"]).dropna()]
+    return given[0] if args.start else min(times), given[-1] if args.end else max(times)
+
+
+def _report(args: Namespace, whole: Whole, redact: Redact) -> str:
+    traits = {
+        name: getattr(args, name) for name in ("theme", "lang", "tz", "kinds", "query", "failures_only")
+    }
+    traits["agent"] = args.agent or (None if args.state else ALL_AGENTS)
+    if args.start or args.end:
+        traits["time_range"] = _time_range(args, whole)
+    state = options.initial_state(whole, traits, args.state)
+    layout = Layout(whole.snapshot(), state.filters, state.folds)
+    content = ReportOptions(args.title, args.note, args.include_inputs, args.include_raw)
+    if args.output.lower().endswith(".md"):
+        export = sharing.to_markdown_file(layout, args.output, content, redact)
+    else:
+        export = sharing.to_html(layout, state, args.output, content, redact)
+    return f"{export!r} It holds {layout.totals.records:,} records."

@@ -1,0 +1,84 @@
+"""The Export menu's calls: a file is written in the kernel, and the browser fetches it in parts."""
+
+import base64
+import re
+from pathlib import Path
+from typing import BinaryIO
+
+from .._storage.scratch import scratch_file
+from .._store.track import OnShare
+from .._view import protocol
+from .._view.answers import Answers
+from .._view.controller import Controller, Display
+from .excerpt import Excerpt
+from .markdown import markdown_of
+from .ndjson import write_ndjson
+from .redaction import Redact, Redactor
+from .report import ReportOptions, write_report
+
+_PART_BYTES = 3 * 2**19
+_SUFFIXES = {"html": "html", "markdown": "md", "ndjson": "ndjson"}
+
+
+class _Cancelled(Exception):
+    pass
+
+
+class _Download:
+    """Owns its temporary file."""
+
+    path: Path
+
+
+class AnswersWithExports(Answers):
+    def __init__(self, controller: Controller, display: Display, redact: Redact) -> None:
+        super().__init__(controller, display)
+        self._redact = redact
+        self._downloads: dict[str, _Download] = {}
+        # The cancel can overtake the thread that is to do the work.
+        self._ended: set[str] = set()
+
+    def export(self, call: protocol.ExportCall) -> protocol.Exported | None:
+        def on_share(share: float) -> None:
+            if call.id in self._ended:
+                raise _Cancelled
+            self._display.show_progress(protocol.Progress("export", share))
+
+        download, redactor = _Download(), Redactor(self._redact)
+        try:
+            with scratch_file(download) as (download.path, file):
+                self._write(call, file, redactor, on_share)
+                on_share(1)
+        except _Cancelled:
+            return None
+        finally:
+            self._display.show_progress(None)
+        self._downloads[call.id] = download
+        name = (
+            re.sub(r"[^\w-]+", "-", redactor.text(self._controller.store.log.id))[:60].strip("-") or "session"
+        )
+        return protocol.Exported(
+            f"{name}.{_SUFFIXES[call.format]}", download.path.stat().st_size, redactor.masked
+        )
+
+    def export_part(self, call: protocol.ExportPartCall) -> str:
+        with self._downloads[call.id].path.open("rb") as file:
+            file.seek(call.offset)
+            return base64.b64encode(file.read(_PART_BYTES)).decode()
+
+    def export_end(self, call: protocol.ExportEndCall) -> None:
+        self._ended.add(call.id)
+        self._downloads.pop(call.id, None)
+
+    def _write(
+        self, call: protocol.ExportCall, file: BinaryIO, redactor: Redactor, on_share: OnShare
+    ) -> None:
+        snapshot = self._controller.store.whole(lambda share: on_share(0))
+        if call.format == "ndjson":
+            write_ndjson(snapshot, file, redactor, on_share)
+            return
+        excerpt = Excerpt(self._controller.current_layout(), redactor)
+        if call.format == "html":
+            write_report(excerpt, self._controller.state, ReportOptions(), file, on_share)
+        else:
+            file.write(markdown_of(excerpt, None, None, None, on_share).encode())

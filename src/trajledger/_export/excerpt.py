@@ -1,0 +1,171 @@
+"""What some filters leave of a session, redacted, and with no trace of the text that they leave out."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import PurePath
+
+from msgspec.structs import replace
+
+from .._model.entities import MAIN_AGENT, Problem, Record, Request
+from .._model.payload import Payload, Setup
+from .._model.text import preview
+from .._store.snapshot import AgentLog, Located
+from .._store.spawns import spawning_call
+from .._store.track import OnShare
+from .._view.frames import agent_info
+from .._view.inspection import Inspection
+from .._view.layout import Layout
+from .._view.protocol import AgentInfo, Controls, Detail
+from .._view.selection import kept_keys
+from .._view.state import ALL_AGENTS, ViewState
+from .._view.texts import Texts
+from .redaction import Redactor
+
+
+@dataclass(frozen=True)
+class Item:
+    found: Located
+    # With redacted previews.
+    entity: Record | Request
+    # Its links may name what is left out, and hold previews that are not redacted: use their keys only.
+    detail: Detail
+    texts: Texts
+
+
+class Excerpt:
+    def __init__(self, layout: Layout, redactor: Redactor) -> None:
+        self.layout, self.snapshot, self.redactor = layout, layout.snapshot, redactor
+        self.is_narrowed = layout.filters.narrows
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(kept_keys(self.layout))
+
+    @property
+    def session(self) -> str:
+        return preview(self.redactor.text(self.snapshot.log.id))
+
+    @property
+    def session_records(self) -> int:
+        return sum(len(block.columns.marks) for agent in self.snapshot.agents for block in agent.blocks)
+
+    def title(self, given: str | None = None) -> str:
+        """A session's own title is made from its first prompt, which a part of it may leave out."""
+        if given is not None:
+            return self.redactor.text(given)
+        if self.is_narrowed or self.layout.filters.agent not in (MAIN_AGENT, ALL_AGENTS):
+            return "Part of a session"
+        return preview(self.redactor.text(self.snapshot.title))
+
+    def filters(self) -> Controls:
+        controls = ViewState(self.layout.filters).controls()
+        return replace(controls, query=self.redactor.text(controls.query))
+
+    @cached_property
+    def agents(self) -> dict[str, AgentInfo]:
+        kept = {
+            part.agent
+            for part in self.layout.parts
+            if len(part.folding.kept.records) + len(part.folding.kept.requests)
+        }
+        agents = [agent for agent in self.snapshot.agents if agent in kept] or [self.snapshot.main]
+        return {
+            agent.id: replace(agent_info(self.snapshot, agent), label=self._label(agent)) for agent in agents
+        }
+
+    def problems(self) -> list[Problem]:
+        problems, text = self.snapshot.problems, self.redactor.text
+        if problems and self.is_narrowed:
+            # A cause may quote the log.
+            return [Problem(self.session, None, f"the whole log has {len(problems):,} in session.problems")]
+        return [Problem(text(PurePath(each.file).name), each.position, text(each.cause)) for each in problems]
+
+    def entities(self, on_share: OnShare) -> Iterator[Located]:
+        """Agent by agent, with each request before the record that its point sits above."""
+        done = 0
+        for agent, number, folding in self.layout.parts:
+            block, kept = folding.kept.block, folding.kept
+            places: list[tuple[int, Record | Request]] = [
+                *((2 * i + 1, block.records[i]) for i in kept.records.tolist()),
+                *((2 * int(block.columns.anchor[i]), block.requests[i]) for i in kept.requests.tolist()),
+            ]
+            for _, entity in sorted(places, key=lambda place: place[0]):
+                on_share(done / len(self.keys))
+                done += 1
+                yield Located(agent, number, entity)
+
+    def record(self, found: Located, payload: Payload, with_inputs: bool = False) -> Record:
+        """The record's row."""
+        assert isinstance(found.entity, Record)
+        record = self.redactor.record(found.entity, payload)
+        if self.is_narrowed and record.kind == "input" and not with_inputs:
+            return replace(record, preview="")
+        if self.is_narrowed and record.preview_of == "calls":
+            calls = (
+                r for r in found.block.records if r.request == record.request and r.call_id and not r.depth
+            )
+            names = ", ".join(call.name or "" for call in calls if call.key in self.keys)
+            return replace(record, preview=preview(self.redactor.text(names)))
+        return record
+
+    def item(self, found: Located, *, with_inputs: bool = False, with_raw: bool = False) -> Item:
+        original = copy(found.payload())
+        self._prune_payload(found, original, with_inputs, with_raw)
+        entity = (
+            self.record(found, original, with_inputs)
+            if isinstance(found.entity, Record)
+            else self.redactor.request(found.entity, original)
+        )
+        inspection = Inspection(self.snapshot, found._replace(entity=entity), self.redactor.payload(original))
+        detail = inspection.detail
+        detail.agent, detail.raw = self.agents[found.agent.id], detail.raw if with_raw else None
+        return Item(found, entity, detail, inspection.texts)
+
+    def _prune_payload(self, found: Located, payload: Payload, with_inputs: bool, with_raw: bool) -> None:
+        """Before redaction, so that only what is exported counts as masked."""
+        entity = found.entity
+        if not with_raw:
+            # An agent's state holds its whole history.
+            payload.raw, payload.state = [], None
+        if not isinstance(entity, Record) or entity.kind != "system":
+            setup, tool = payload.setup, isinstance(entity, Record) and payload.setup.tool(entity.name)
+            payload.setup = Setup(
+                tools=(tool,) if tool else (),
+                tools_state=setup.tools_state,
+                options=setup.options,
+                options_state=setup.options_state,
+            )
+        if not self.is_narrowed:
+            return
+        if isinstance(entity, Request):
+            payload.text = payload.reasoning = None
+            payload.calls, payload.images, payload.other = [], [], []
+            if entity.result not in self.keys:
+                payload.attempts = [replace(attempt, discarded=None) for attempt in payload.attempts]
+        elif entity.kind == "input" and not with_inputs:
+            payload.text, payload.images, payload.other = None, [], []
+        elif entity.kind == "system" and self._system_before.get(entity.key) not in self.keys:
+            payload.previous_setup = None
+        elif payload.calls:
+            calls = (r for r in found.block.records if r.request == entity.request and r.call_id is not None)
+            ids = [(call.call_id, call.key in self.keys) for call in calls if not call.depth]
+            payload.calls = [call for call in payload.calls if _take(ids, call.call_id)]
+
+    @cached_property
+    def _system_before(self) -> dict[str, str]:
+        streams = ([r.key for r in agent.records() if r.kind == "system"] for agent in self.snapshot.agents)
+        return {later: earlier for keys in streams for earlier, later in pairwise(keys)}
+
+    def _label(self, agent: AgentLog) -> str | None:
+        """A child's label is its spawning call's description."""
+        may_show = not self.is_narrowed or spawning_call(self.snapshot, agent) in self.keys
+        return preview(self.redactor.text(agent.label)) if agent.parent and agent.label and may_show else None
+
+
+def _take(run: list[tuple[str | None, bool]], call_id: str | None) -> bool:
+    """Whether the next call with this id is kept. Ids can repeat, and then they pair in order."""
+    at = next((i for i, (each, _) in enumerate(run) if each == call_id), None)
+    return at is not None and run.pop(at)[1]

@@ -1,0 +1,56 @@
+"""What a viewer that runs no widget shows. Jupyter's sanitiser keeps inline styles and an SVG in an `img`."""
+
+import base64
+from contextlib import suppress
+from html import escape
+
+from .._errors import TrajledgerError
+from .._model.entities import Record
+from .._model.text import one_line
+from .excerpt import Excerpt
+from .files import redaction_note
+from .lanes import WIDTH, lanes_svg
+from .wording import filters_text, totals_text
+
+_ROWS = 12
+_CELL = "padding:2px 10px 2px 0;text-align:left;vertical-align:top"
+
+
+def fallback_html(excerpt: Excerpt) -> str:
+    layout, snapshot = excerpt.layout, excerpt.snapshot
+    count, rows = layout.totals.records, []
+    # Without its payload a row cannot be redacted, and the widget itself will say what is wrong.
+    with suppress(TrajledgerError):
+        for rank in range(max(0, count - _ROWS), count):
+            found = snapshot.locate(layout.kept_record(rank).key)
+            rows.append(_row(excerpt.record(found, found.payload())))
+    scope = "" if snapshot.whole else " in the loaded pages; earlier history is not loaded"
+    problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
+        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout.totals)}</p>{_picture(excerpt)}"
+        f"<table>{''.join(rows)}</table>"
+        f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters()))}): the last '
+        f"{len(rows)} of {count:,} records{scope}.{problems} "
+        f"{redaction_note(excerpt.redactor.masked)}</p></div>"
+    )
+
+
+def _picture(excerpt: Excerpt) -> str:
+    svg = lanes_svg(excerpt.layout)
+    if svg is None:
+        return ""
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
+    return f'<p><img src="{source}" width="{WIDTH}" alt="Input, model and tool work over time"></p>'
+
+
+def _row(record: Record) -> str:
+    result = record.result_preview and f"→ {record.result_preview[:60]}"
+    content = " ".join(filter(None, (record.name, record.preview[:100], result)))
+    status = "" if record.status == "ok" else f"<b>[{record.status}]</b> "
+    return f'<tr><td style="{_CELL}">{record.kind}</td><td style="{_CELL}">{status}{_text(content)}</td></tr>'
+
+
+def _text(text: str) -> str:
+    # Notebook viewers typeset math and link URLs anywhere but in code.
+    return f"<code>{escape(one_line(text))}</code>"

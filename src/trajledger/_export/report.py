@@ -1,0 +1,125 @@
+"""One HTML file with the widget's code and an excerpt, which needs no network and is allowed none."""
+
+import base64
+import hashlib
+from dataclasses import dataclass
+from html import escape
+from typing import Any, BinaryIO
+
+import msgspec
+
+from .._errors import OptionError
+from .._model.entities import Record
+from .._model.text import one_line
+from .._static_files import static_text
+from .._store.track import OnShare
+from .._view.images import data_url
+from .._view.overview_spec import overview_spec
+from .._view.protocol import ReportInfo
+from .._view.state import ALL_AGENTS, ViewState
+from .chunks import Chunks, write_element
+from .excerpt import Excerpt, Item
+from .report_index import ReportIndex
+from .report_inputs import ReportInputs
+
+_POLICY = (
+    "default-src 'none'; script-src 'sha256-{digest}' blob:; style-src 'unsafe-inline'; "
+    "img-src data: blob:; base-uri 'none'; form-action 'none'"
+)
+_HEAD = """<!doctype html>
+<html lang="{lang}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+</head>
+<body>
+<div id="report"><noscript>This trajledger report needs JavaScript. It uses no network.</noscript></div>
+"""
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    title: str | None = None
+    note: str | None = None
+    include_inputs: bool = False
+    include_raw: bool = False
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            # A string such as "no" must not count as consent to include more.
+            kind, advice = (bool, "True or False") if name.startswith("include") else (str | None, "a string")
+            if not isinstance(value, kind):
+                raise OptionError(f"{name} must be {advice}, not {value!r:.80}.")
+
+
+def write_report(
+    excerpt: Excerpt, state: ViewState, options: ReportOptions, file: BinaryIO, on_share: OnShare
+) -> None:
+    loader, title = static_text("report.js"), excerpt.title(options.title)
+    policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
+    file.write(_HEAD.format(lang=state.look.lang, policy=policy, title=escape(one_line(title))).encode())
+    write_element(file, "bundle", static_text("widget.js").encode())
+    content = _write_chunks(excerpt, options, file, on_share)
+    note, filters = options.note and excerpt.redactor.text(options.note), excerpt.filters()
+    agents, problems = list(excerpt.agents.values()), excerpt.problems()
+    about = ReportInfo(
+        session=excerpt.session,
+        note=note,
+        records=excerpt.layout.totals.records,
+        of_records=excerpt.session_records,
+        filters=filters,
+        masked=excerpt.redactor.masked,
+        has_inputs=options.include_inputs,
+        has_raw=options.include_raw,
+    )
+    index = content | {
+        "report": about,
+        "title": title,
+        "look": state.look,
+        "spec": overview_spec(),
+        "selected": state.selected if state.selected in excerpt.keys else None,
+        "agent": ALL_AGENTS if len(agents) > 1 else agents[0].id,
+        "agents": agents,
+        "problems": problems,
+        "cut_short": excerpt.snapshot.cut_short,
+    }
+    write_element(file, "index", msgspec.json.encode(index))
+    file.write(f'<script type="module">{loader}</script>\n</body>\n</html>\n'.encode())
+
+
+def _write_chunks(
+    excerpt: Excerpt, options: ReportOptions, file: BinaryIO, on_share: OnShare
+) -> dict[str, Any]:
+    chunks, index = Chunks(file, excerpt.keys), ReportIndex(excerpt)
+    inputs, image_ids = ReportInputs(excerpt, chunks), []
+    for found in excerpt.entities(on_share):
+        item = excerpt.item(found, with_inputs=options.include_inputs, with_raw=options.include_raw)
+        entry = {"detail": chunks.packed(item.detail, item.texts)}
+        if isinstance(item.entity, Record):
+            entry["row"] = _row(item, item.entity)
+            image_ids += [image.id for image in item.detail.images]
+        elif options.include_inputs:
+            entry["inputs"] = inputs.of(found)
+        index.add(item, chunks.add(found.entity.key, entry))
+    chunks.flush()
+    wanted = dict.fromkeys([*image_ids, *(image.id for image in inputs.images)])
+    urls = ((name, data_url(excerpt.snapshot.log.image(name))) for name in wanted)
+    images = {name: chunks.add_alone(url) for name, url in urls if url}
+    return index.columns() | {"images": images, "shared": chunks.shared}
+
+
+def _row(item: Item, record: Record) -> dict[str, Any]:
+    request = item.found.block.request_answered_by(record)
+    return {
+        "preview": record.preview,
+        "preview_of": record.preview_of,
+        "result": record.result_preview,
+        "attempts": request.attempts if request else 1,
+        "truncated": request is not None and request.hit_token_limit,
+        "images": record.images,
+        "depth": record.depth,
+    }

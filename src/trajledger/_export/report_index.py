@@ -1,0 +1,61 @@
+"""The columns that a report filters and folds by. js/src/report/format.ts explains them."""
+
+from typing import Any
+
+from msgspec.structs import astuple
+
+from .._model.entities import CALL_KINDS, Record, Request, elapsed
+from .excerpt import Excerpt, Item
+
+
+class ReportIndex:
+    def __init__(self, excerpt: Excerpt) -> None:
+        self._excerpt = excerpt
+        self._records: list[tuple[Record, int]] = []
+        self._requests: list[tuple[Request, int]] = []
+        self._numbers: list[int] = []
+        self._anchors: list[int] = []
+
+    def add(self, item: Item, chunk: int) -> None:
+        """In the order of `Excerpt.entities`, so a request's anchor is the next record."""
+        if isinstance(item.entity, Record):
+            self._records.append((item.entity, chunk))
+            return
+        found = item.found
+        self._requests.append((item.entity, chunk))
+        self._anchors.append(len(self._records))
+        index = found.block.request_index[item.entity.key]
+        self._numbers.append(self._excerpt.snapshot.request_number(found.agent, found.block_number, index))
+
+    def columns(self) -> dict[str, Any]:
+        records, requests = [r for r, _ in self._records], [r for r, _ in self._requests]
+        place: dict[str | None, int] = {r.key: i for i, r in enumerate(records)}
+        place |= {r.key: i for i, r in enumerate(requests)}
+        replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
+        agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
+        return {
+            "records": {
+                **_attributes(records, "key", "kind", "name", "status", "run", "turn", "start", "end"),
+                "agent": [agents[r.agent] for r in records],
+                "ttft": [elapsed(r.start, r.first_token) for r in records],
+                "request": [place.get(r.request, -1) for r in records],
+                "reply": [replies.get(r.request or "", -1) if r.kind in CALL_KINDS else -1 for r in records],
+                "chunk": [chunk for _, chunk in self._records],
+                "inherited": [i for i, r in enumerate(records) if r.inherited],
+                "estimated": [i for i, r in enumerate(records) if r.estimated],
+                "merged": [place[layout.kept_record(rank).key] for rank in range(len(records))],
+            },
+            "requests": {
+                **_attributes(requests, "key", "purpose", "model", "status", "attempts", "start", "end"),
+                "agent": [agents[r.agent] for r in requests],
+                "number": self._numbers,
+                "usage": [astuple(r.usage) for r in requests],
+                "anchor": self._anchors,
+                "result": [place.get(r.result, -1) for r in requests],
+                "chunk": [chunk for _, chunk in self._requests],
+            },
+        }
+
+
+def _attributes(rows: list[Any], *names: str) -> dict[str, list[Any]]:
+    return {name: [getattr(row, name) for row in rows] for name in names}

@@ -1,0 +1,87 @@
+"""Model inputs for a report. Each message is stored once, however many requests saw it."""
+
+import hashlib
+from dataclasses import replace
+from itertools import takewhile
+from math import isqrt
+from typing import Any
+
+import msgspec
+
+from .._model.model_input import InputMessage, ModelInput
+from .._model.payload import Image
+from .._model.text import json_text
+from .._store.snapshot import Located
+from .._view.inputs import Inputs, body_of, part_of, setup_of
+from .._view.texts import Texts
+from .chunks import Chunks
+from .excerpt import Excerpt
+
+
+class ReportInputs:
+    def __init__(self, excerpt: Excerpt, chunks: Chunks) -> None:
+        self.images: list[Image] = []
+        self._excerpt, self._chunks, self._inputs = excerpt, chunks, Inputs()
+        self._messages: dict[bytes, int] = {}
+        self._base: list[int] = []
+        self._base_number: int | None = None
+        self._setup: tuple[object, dict[str, Any]] = (None, {})
+
+    def of(self, found: Located) -> list[dict[str, Any]]:
+        last = self._inputs.given(found, None)
+        attempts = (self._inputs.given(found, number) for number in (last.distinct_attempts if last else ()))
+        return [self._stored(found, given) for given in attempts if given]
+
+    def _stored(self, found: Located, given: ModelInput) -> dict[str, Any]:
+        previous, is_new = self._inputs.compared(self._excerpt.snapshot, found, given)
+        previous = previous if previous and previous.request.key in self._excerpt.keys else None
+        numbers = [self._number(given, message) for message in given.messages]
+        keeps = sum(
+            1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(numbers, self._base, strict=False))
+        )
+        # Longer tails would repeat too much, and shorter ones make too many bases.
+        if len(numbers) - keeps > 16 + 2 * isqrt(len(numbers)):
+            self._base, self._base_number, keeps = numbers, self._chunks.share(numbers), len(numbers)
+        return {
+            "fidelity": given.fidelity,
+            "missing": given.missing,
+            "attempt": given.attempt,
+            "distinct_attempts": given.distinct_attempts,
+            **self._packed_setup(given),
+            "base": self._base_number,
+            "keeps": keeps,
+            "adds": numbers[keeps:],
+            "fresh": [i for i, new in enumerate(is_new) if new and previous],
+            "previous": self._chunks.packed(previous, Texts()),
+        }
+
+    def _packed_setup(self, given: ModelInput) -> dict[str, Any]:
+        setup = given.system, given.system_sections, given.tools
+        if setup != self._setup[0]:
+            texts, chunks = Texts(), self._chunks
+            redacted = self._excerpt.redactor.model_input(replace(given, messages=[]))
+            system, tools = (chunks.packed(part, texts) for part in setup_of(redacted, texts))
+            shared = {"system": {"#": chunks.share(system)}, "tools": tools and {"#": chunks.share(tools)}}
+            self._setup = setup, shared | {"has_sources": redacted.system_sections is not None}
+        return self._setup[1]
+
+    def _number(self, given: ModelInput, message: InputMessage) -> int:
+        digest = hashlib.blake2b(msgspec.json.encode([message.key, message.raw]), digest_size=16).digest()
+        if digest not in self._messages:
+            alone = replace(given, system=None, system_sections=None, tools=None, messages=[message])
+            alone, texts = self._excerpt.redactor.model_input(alone), Texts()
+            part, blocks = (
+                msgspec.structs.asdict(part_of(alone.messages[0], False)),
+                body_of(alone, 0, texts).blocks,
+            )
+            del part["is_new"]
+            self.images += [block.image for block in blocks if block.image]
+            self._messages[digest] = self._chunks.share(
+                part
+                | {
+                    "key": message.key if message.key in self._excerpt.keys else None,
+                    "body": self._chunks.packed(blocks, texts),
+                    "raw": json_text(alone.messages[0].raw),
+                }
+            )
+        return self._messages[digest]

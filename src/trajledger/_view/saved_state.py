@@ -1,0 +1,64 @@
+"""A view's selection and filters as versioned JSON. A report keeps the same in its URL's fragment."""
+
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+from msgspec import Struct
+
+from .._errors import OptionError
+from .._model.entities import MAIN_AGENT
+from .._store.details import timestamp
+from .state import ViewState
+
+VERSION = 1
+_FRAGMENT = "#state="
+
+
+class SavedState(Struct, forbid_unknown_fields=True):
+    version: int
+    selected: str | None = None
+    time_range: list[str] | None = None
+    position_range: tuple[int, int] | None = None
+    query: str = ""
+    agent: str = MAIN_AGENT
+    kinds: list[str] | None = None
+    failures_only: bool = False
+    shown: list[str] | None = None
+
+
+def saved(state: ViewState) -> dict[str, Any]:
+    filters = state.filters
+    times = filters.time_range and [time for ms in filters.time_range if (time := timestamp(ms))]
+    return {
+        "version": VERSION,
+        "selected": state.selected,
+        "time_range": times and [time.isoformat().replace("+00:00", "Z") for time in times],
+        "position_range": filters.position_range and [round(place) for place in filters.position_range],
+        "query": filters.query,
+        "agent": filters.agent,
+        "kinds": None if filters.kinds is None else list(filters.kinds),
+        "failures_only": filters.failures_only,
+        "shown": None if filters.shown is None else sorted(filters.shown),
+    }
+
+
+def restored(state: Any) -> SavedState:
+    """From `view.state`, its JSON text, or the address of a report."""
+    try:
+        if isinstance(state, str):
+            is_json = state.lstrip().startswith("{")
+            state = msgspec.json.decode(state if is_json else unquote(state.partition(_FRAGMENT)[2]))
+        if (
+            isinstance(state, dict)
+            and isinstance(version := state.get("version"), int)
+            and version != VERSION
+        ):
+            raise OptionError(
+                f"state has version {version}, and this trajledger reads {VERSION}. Upgrade it."
+            )
+        return msgspec.convert(state, SavedState)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise OptionError(
+            f"state must be a view's `state`, its JSON, or a link into a report ({error})."
+        ) from None

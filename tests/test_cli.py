@@ -1,0 +1,113 @@
+"""The `trajledger` command."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+import pytest
+
+import trajledger as tl
+from scripts.logs.large import write_large
+from tests.reports import KEY, everything_in, index_of, planted
+from tests.support import CASES, FIXTURES, assert_same_tables, write_events
+from trajledger._cli.main import main
+
+COMMAND = Path(sys.executable).with_name("trajledger")
+LOG = FIXTURES / CASES["subagents-background"]["open"]
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        try:
+            code = main([str(each) for each in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    return run
+
+
+def test_summary(run):
+    totals = CASES["subagents-background"]["totals"]
+    summary = json.loads(run("summary", LOG, "--json")[1])
+    assert (summary["totals"], summary["complete"], len(summary["agents"])) == (totals, True, 3)
+    code, text, errors = run("summary", LOG)
+    assert (code, errors) == (0, "")
+    assert f"input tokens {totals['input_tokens']:,}" in " ".join(text.split())
+    assert "reasoning tokens not recorded" in " ".join(text.split())
+
+
+def test_a_report_takes_the_views_filters(run, tmp_path):
+    session, (start, _) = planted(tmp_path / "logs")
+    out = tmp_path / "report.html"
+    local = start.tz_convert("Asia/Shanghai").tz_localize(None)
+    filters = "--start", local, "--tz", "Asia/Shanghai", "--kinds", "user, tool", "--query", "inside"
+    code, text, _ = run("report", tmp_path / "logs", "-o", out, *filters, "--title", "Mine")
+    view = session.view(time_range=(start, "2030-01-01"), kinds=["user", "tool"], query="inside")
+    assert (index_of(out)["records"]["key"], index_of(out)["title"]) == (view.records["key"].tolist(), "Mine")
+    assert (code, "Masked 1 value" in text, "2 records" in text) == (0, True, True)
+    assert KEY not in everything_in(out.read_text())
+    run(
+        "report", tmp_path / "logs", "-o", tmp_path / "r.md", "--state", json.dumps(view.state), "--no-redact"
+    )
+    assert (tmp_path / "r.md").read_text() == view.to_markdown(redact=False)
+
+
+def test_an_export_opens_again(run, tmp_path):
+    assert run("export", LOG, "-o", tmp_path / "out", "--no-redact")[0] == 0
+    assert_same_tables(tl.open(tmp_path / "out"), tl.open(LOG))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["summary", "nothing"], 1, "does not exist"),
+        (["summary", FIXTURES / "dsh/fork-v0"], 1, "Pass --session with"),
+        (["report", LOG], 2, "-o/--output"),
+        (["report", LOG, "-o", "out", "--kinds", "tools"], 2, "kinds must be one of"),
+        (["report", LOG, "-o", "out", "--start", "soon"], 2, "--start"),
+        (["report", LOG, "-o", "out", "--start", "2030-01-01", "--end", "2020-01-01"], 2, "after --end"),
+        (["export", LOG, "-o", "out", "--redact", "("], 2, "redact"),
+        (["export", LOG, "-o", "no/folder"], 1, "cannot be written"),
+        ([], 2, "COMMAND"),
+    ],
+)
+def test_an_error_is_one_line(run, tmp_path, monkeypatch, arguments, code, cause):
+    monkeypatch.chdir(tmp_path)
+    got, text, errors = run(*arguments)
+    assert (got, text, errors.count("\n"), list(tmp_path.iterdir())) == (code, "", 1, [])
+    assert cause in errors
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_log_text_sends_no_escape_to_the_terminal(tmp_path, flags):
+    nasty = f"标题\x1b]0;x\x07\x1b[2J\x9b31m\x08\r\u202e {KEY}"
+    log = write_events(tmp_path / "a\x1b[31m", (0, "session/title", {"title": nasty}), (1, nasty, {}))
+    environ = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    text = subprocess.run(
+        [COMMAND, "summary", log, *flags], capture_output=True, check=True, env=environ
+    ).stdout.decode()
+    assert all(line.isprintable() for line in text.split("\n"))
+    assert KEY[:12] not in text
+
+
+def test_long_work_shows_progress_on_a_terminal_only(tmp_path):
+    write_large(tmp_path / "log", records=3200)
+    command = [COMMAND, "report", tmp_path / "log", "-o", tmp_path / "out.md"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):
+            while data := os.read(ours, 4096):
+                shown += data
+    os.close(ours)
+    assert (process.returncode, b"Exporting" in shown) == (0, True)
