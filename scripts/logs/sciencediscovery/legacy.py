@@ -8,7 +8,7 @@ from .model import Call, Conversation, Tokens, snapshot, user
 from .session import Session, Written, iso
 from .store import canonical, dumps, json_lines
 
-TORN_JOURNAL = "An unfinished journal tail was ignored; refresh after the writer finishes."
+TORN_JOURNAL = "the last line of a journal is only half written"
 
 
 def array_run(session: Session, time: int, prompt: str, call: Call, task: str, step: Call) -> None:

@@ -11,10 +11,7 @@ from ..writer import Files, Json
 from .store import Store, catalog, dumps, json_lines
 
 MODEL = {"id": "profile-1", "model": "orchard-large", "name": "Orchard Large"}
-UNTIMED = (
-    "Some invocation records have no reliable event timestamp. They remain inspectable with their "
-    "invocation, but have no wall-clock position."
-)
+UNTIMED = "some records have no recorded time, so they are listed and not drawn"
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
 _FOLDED = ("assistant.delta", "assistant.thinking.delta", "tool.output")
 

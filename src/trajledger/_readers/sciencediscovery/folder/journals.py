@@ -14,8 +14,7 @@ from .files import Files, is_safe
 from .projection import Projection
 from .rows import OnDisk, rows_in
 
-# In the server's words, so that a folder and its export list the same problem.
-_TORN = "An unfinished journal tail was ignored; refresh after the writer finishes."
+_TORN = "the last line of a journal is only half written"
 
 
 class Journal(NamedTuple):

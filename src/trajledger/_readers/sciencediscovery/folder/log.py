@@ -25,12 +25,8 @@ from .segments import Segments
 from .steps import Steps
 from .streams import add_events
 
-# In the server's words, so that a folder and its export list the same problems.
-_UNTIMED = (
-    "Some invocation records have no reliable event timestamp. They remain inspectable with their "
-    "invocation, but have no wall-clock position."
-)
-_NO_CONTEXTS = "No recorded model contexts are available for this Session."
+_UNTIMED = "some records have no recorded time, so they are listed and not drawn"
+_NO_CONTEXTS = "no model input of this session could be read"
 
 
 def is_data_folder(path: Path) -> bool:
