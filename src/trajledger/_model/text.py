@@ -1,6 +1,7 @@
 """Previews of log text, and the JSON that it comes in."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -76,3 +77,16 @@ def parse_json(text: str | bytes) -> Any:
 
 def json_text(value: Any) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def argument_texts(text: str) -> Iterator[str]:
+    """What a search looks at in a call's arguments, which are JSON with escapes of their own."""
+    if "\\" in text:
+        pending = [parse_json(text)]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, str):
+                yield value
+            elif isinstance(value, dict | list):
+                pending += reversed([*value, *value.values()] if isinstance(value, dict) else value)
+    yield text

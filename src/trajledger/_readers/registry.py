@@ -12,10 +12,12 @@ from .._storage.lines import Damage, Lines, stamp_of
 from .base import Address, Log, Reader
 from .dsh.reader import DshReader
 from .head import head_of
+from .ndjson.reader import NdjsonReader
 from .sciencediscovery.reader import ScienceDiscoveryReader
 
 # dsh looks into any folder for logs, so it comes after the readers that know a folder by its layout.
-READERS: tuple[Reader, ...] = (ScienceDiscoveryReader(), DshReader())
+# Our export comes before ScienceDiscovery's, whose first line has the same type.
+READERS: tuple[Reader, ...] = (NdjsonReader(), ScienceDiscoveryReader(), DshReader())
 
 
 def open_address(address: Address) -> Log:

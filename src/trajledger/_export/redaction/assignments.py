@@ -118,8 +118,8 @@ class _Assignment:
     def _unquoted(self, at: int) -> Span | None:
         text = self._text
         if self._before.endswith(("?", "&", "&amp;")) and self._sign == "=":
-            value = _QUERY_VALUE.match(text, at)
-            return value and span_in(text, *value.span())
+            parameter = _QUERY_VALUE.match(text, at)
+            return span_in(text, *parameter.span()) if parameter else None
         glance = _WORD.match(text, at, at + self._GLANCE)
         if not glance or self._is_code(glance):
             return None

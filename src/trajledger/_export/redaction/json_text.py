@@ -1,4 +1,4 @@
-"""Secrets in JSON text, which may be cut short. It is read token by token, so masks leave the rest as it is."""
+"""Secrets in JSON text, which may be cut short. It is read by token, so masks leave the rest as it is."""
 
 import json
 import re

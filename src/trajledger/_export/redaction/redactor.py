@@ -116,18 +116,13 @@ class Redactor:
     def model_input(self, given: ModelInput) -> ModelInput:
         if not self._on:
             return given
-        system = self.text(given.system)
-        sections = given.system_sections and [
-            PromptSection(self.text(each.source), self.text(each.slot), self.text(each.text))
-            for each in given.system_sections
-        ]
         return dataclasses.replace(
             given,
-            system=system,
+            system=self.text(given.system),
             messages=[self._once(message, self.message) for message in given.messages],
             tools=given.tools and [self._once(tool, self.tool) for tool in given.tools],
             missing=[self.text(each) for each in given.missing],
-            system_sections=sections if self._agree(given) else None,
+            system_sections=self.sections(given),
         )
 
     def message(self, message: InputMessage) -> InputMessage:
@@ -144,12 +139,13 @@ class Redactor:
     def tool(self, tool: ToolSchema) -> ToolSchema:
         return ToolSchema(self.text(tool.name), self.text(tool.description), self.value(tool.parameters))
 
-    def _agree(self, given: ModelInput) -> bool:
-        """Whether the sections show every secret of the prompt: one that spans two would be missed."""
-        if not given.system_sections:
-            return True
-        apart = {span.secret for each in given.system_sections for span in self._scanner.spans(each.text)}
-        return all(span.secret in apart for span in self._scanner.spans(given.system or ""))
+    def sections(self, given: ModelInput) -> list[PromptSection] | None:
+        """None where they no longer join to the prompt, as when a secret spans two of them."""
+        if not self._on or not given.system_sections:
+            return given.system_sections
+        text = self.text
+        sections = [PromptSection(text(s.source), text(s.slot), text(s.text)) for s in given.system_sections]
+        return sections if "".join(section.text for section in sections) == text(given.system) else None
 
     def _block(self, block: dict[str, Any]) -> dict[str, Any]:
         kept = ("type", "id", "media_type", "width", "height") if block.get("type") == "image" else ("type",)

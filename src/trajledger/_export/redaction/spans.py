@@ -33,7 +33,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     for span in spans:
         parts += text[at : span.start], span.quote, MASK, span.quote
         at = span.end

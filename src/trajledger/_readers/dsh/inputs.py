@@ -1,5 +1,6 @@
 """Rebuilds a request's input from the messages that were on the surface when it was sent."""
 
+from dataclasses import replace
 from typing import Any
 
 from msgspec import Struct, to_builtins
@@ -39,17 +40,61 @@ class RequestNote(Struct, frozen=True):
     confirmed: bool = True
 
 
+class _Built(Struct, frozen=True):
+    """One message, with all that does not depend on the others."""
+
+    message: InputMessage
+    is_sent: bool
+    # The call that it answers, and the tool behind each call that it makes.
+    call_id: str | None
+    tool_names: dict[str | None, str | None]
+
+
+class Messages:
+    """Keeps those of the last input, most of which the next one has too."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+        self._last: dict[Entry, _Built] = {}
+
+    def read(self, entries: list[Entry]) -> dict[Entry, _Built]:
+        """In the order of `entries`, without those that cannot be read."""
+        last = self._last
+        found = self._lines.lines_at(entry.position for entry in entries if entry not in last)
+        read = {
+            entry: built
+            for entry in entries
+            if (built := last.get(entry) or _build(entry, found.get(entry.position, b"")))
+        }
+        self._last = dict(read)
+        return read
+
+    def named(self, kept: list[tuple[Entry, _Built]]) -> list[InputMessage]:
+        """A result takes its name from a call before it."""
+        tool_names: dict[str | None, str | None] = {}
+        messages = []
+        for entry, built in kept:
+            message = built.message
+            if built.tool_names:
+                tool_names |= built.tool_names
+            elif message.role == "tool" and message.name != (name := tool_names.get(built.call_id)):
+                message = replace(message, name=name)
+                self._last[entry] = _Built(message, built.is_sent, built.call_id, {})
+            messages.append(message)
+        return messages
+
+
 def sent_now(cursor: Cursor, prompts: Prompts) -> Sent:
     return Sent(cursor.surface, cursor.surface.version, prompts.in_force, cursor.builder.losses > 0)
 
 
 def rebuilt_input(
-    lines: Lines, note: RequestNote, attempt: int, setup: Setup, summarised: list[int] | None
+    messages: Messages, note: RequestNote, attempt: int, setup: Setup, summarised: list[int] | None
 ) -> ModelInput:
     """`summarised` names the messages that a compaction was given, and is None for other requests."""
     sent = note.sent[attempt - 1]
     entries = sent.surface.at(sent.version)
-    read = _read(lines, entries)
+    read = messages.read(entries)
     missing = [
         cause
         for cause, applies in {
@@ -63,22 +108,21 @@ def rebuilt_input(
         }.items()
         if applies
     ]
-    kept = [(entry, event, line) for entry, event, line in read if _is_sent(event)]
+    kept = [each for each in read.items() if each[1].is_sent]
     system = setup.system
-    if kept and kept[0][1].type == "system/message":
-        system = content.prompt_or_none(content.text_of(content.blocks_of(kept.pop(0)[1].data)))
-    elif any(event.type == "system/message" for _, event, _ in kept):
+    if kept and kept[0][1].message.part == "system":
+        system = content.prompt_or_none(kept.pop(0)[1].message.text)
+    elif any(built.message.part == "system" for _, built in kept):
         system = None
     if system is None and sent.in_force.system is not None and setup.system is None:
         missing.append("the system prompt")
     if summarised is not None:
         by_seq = {each[0].seq: each for each in kept}
         kept = [by_seq[seq] for seq in summarised if seq in by_seq]
-    tool_names: dict[str | None, str | None] = {}
     states = [(each.version, each.in_force.header, each.in_force.system) for each in note.sent]
     return ModelInput(
         system=system,
-        messages=[_message(*each, tool_names) for each in kept],
+        messages=messages.named(kept),
         tools=list(setup.tools) if setup.tools_state == "recorded" else None,
         fidelity="partial" if missing else "rebuilt",
         missing=missing,
@@ -87,30 +131,26 @@ def rebuilt_input(
     )
 
 
-def _read(lines: Lines, entries: list[Entry]) -> list[tuple[Entry, MessageEvent, bytes]]:
-    found = lines.lines_at(entry.position for entry in entries)
-    events = ((entry, read_event(line := found.get(entry.position, b"")), line) for entry in entries)
-    return [(entry, event, line) for entry, event, line in events if isinstance(event, MessageEvent)]
-
-
 def _is_sent(event: MessageEvent) -> bool:
     return event.type not in _ROLES or event.type == "tool/result" or bool(content.blocks_of(event.data))
 
 
-def _message(
-    entry: Entry, event: MessageEvent, line: bytes, tool_names: dict[str | None, str | None]
-) -> InputMessage:
+def _build(entry: Entry, line: bytes) -> _Built | None:
+    event = read_event(line)
+    if not isinstance(event, MessageEvent):
+        return None
+    call_id, tool_names = None, {}
     role, data = _ROLES.get(event.type, "user"), data_of(line)
     part: Part
     if role == "tool":
         call_id, blocks, _ = content.result_of(event.data)
-        part, name = "result", tool_names.get(call_id)
+        part, name = "result", None
     else:
         blocks, producer = content.blocks_of(event.data), content.producer_of(content.source_of(event.data))
         calls = [block for block in blocks if block.type == "tool-call"]
         # Several calls with one id leave no way to tell whose result is whose.
         names = {(call.id, call.name) for call in calls}
-        tool_names |= {i: name if sum(i == other for other, _ in names) == 1 else None for i, name in names}
+        tool_names = {i: name if sum(i == other for other, _ in names) == 1 else None for i, name in names}
         if role == "assistant":
             part, name = ("calls", ", ".join(call.name or "" for call in calls)) if calls else ("reply", None)
         elif event.type == "system/message":
@@ -121,7 +161,8 @@ def _message(
             )
     raw = data.get("message") or data
     plain = _plain_blocks(blocks, original_blocks(data), entry.offloaded_images)
-    return InputMessage(role, content.text_of(blocks), plain, entry.key, part, name, raw)
+    message = InputMessage(role, content.text_of(blocks), plain, entry.key, part, name, raw)
+    return _Built(message, _is_sent(event), call_id, tool_names)
 
 
 def _plain_blocks(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._model.entities import Record, Request
 from ..._model.payload import DeclaredCall, Payload
-from ..._model.text import parse_json
+from ..._model.text import argument_texts
 from . import content
 from .attempts import Attempts
 from .decoding import data_of, read_event
@@ -87,7 +87,7 @@ def texts_of(event: Event | None) -> Iterator[str]:
     """All that a search looks at in one event."""
     blocks: list[Block] = []
     if isinstance(event, CallEvent):
-        yield from _argument_texts(event.data.arguments)
+        yield from argument_texts(content.arguments_text(event.data.arguments) or "")
         blocks = content.blocks_in(event.data.content)
     elif isinstance(event, MessageEvent):
         is_result = event.type == "tool/result"
@@ -98,20 +98,6 @@ def texts_of(event: Event | None) -> Iterator[str]:
         yield event.data.header.system or ""
     yield content.text_of(blocks)
     yield content.text_of(blocks, "reasoning")
-
-
-def _argument_texts(arguments: Any) -> Iterator[str]:
-    """Arguments are JSON inside a string, with escapes of their own."""
-    text = content.arguments_text(arguments) or ""
-    if "\\" in text:
-        pending = [parse_json(text)]
-        while pending:
-            value = pending.pop()
-            if isinstance(value, str):
-                yield value
-            elif isinstance(value, dict | list):
-                pending += reversed([*value, *value.values()] if isinstance(value, dict) else value)
-    yield text
 
 
 def _fill_message(payload: Payload, event: MessageEvent, line: bytes) -> list[Block]:

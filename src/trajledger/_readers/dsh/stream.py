@@ -10,7 +10,7 @@ from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Lines
 from .decoding import read_event
 from .header import SessionHeader
-from .inputs import RequestNote, rebuilt_input
+from .inputs import Messages, RequestNote, rebuilt_input
 from .pages import Pages
 from .parser import DshParser
 from .payloads import raw_text, record_payload, step_payload, texts_of
@@ -24,7 +24,7 @@ class DshStream:
     def __init__(self, lines: Lines, header: SessionHeader, agent: str, parent: str | None) -> None:
         self.lines, self.agent, self.parent, self.created = lines, agent, parent, header.created_at
         self._header = header
-        self._pages = Pages()
+        self._pages, self._messages = Pages(), Messages(lines)
 
     def starts_page(self, line: bytes) -> bool:
         event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
@@ -78,7 +78,7 @@ class DshStream:
         attempt = attempt or len(note.sent)
         summarised = (self.payload(request).replaced or []) if request.purpose == "compaction" else None
         return rebuilt_input(
-            self.lines, note, attempt, self._setup(note.sent[attempt - 1].in_force), summarised
+            self._messages, note, attempt, self._setup(note.sent[attempt - 1].in_force), summarised
         )
 
     def _setup(self, in_force: InForce) -> Setup:

@@ -1,0 +1,68 @@
+"""The first line of an export: its index, and all that is no record's own."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from .._model.block import floats, merge_order
+from .._model.entities import Problem, Request
+from .._model.payload import Payload
+from .._readers.ndjson import wire
+from .._readers.ndjson.wire import to_wire
+from .._store.snapshot import AgentLog, Snapshot
+from .._store.spawns import spawning_call
+from .redaction import Redactor
+
+
+def header_of(snapshot: Snapshot, redactor: Redactor) -> wire.Header:
+    streams = [[to_wire(wire.Listed, record) for record in agent.records()] for agent in snapshot.agents]
+    listed = [each for stream in streams for each in stream]
+    order = merge_order([floats(each.start for each in stream) for stream in streams]).tolist()
+    return wire.Header(
+        format=wire.FORMAT,
+        version=wire.VERSION,
+        session=redactor.text(snapshot.log.id),
+        redacted=redactor.masked is not None,
+        source_complete=not snapshot.cut_short,
+        entries=[listed[i] for i in order if listed[i].start is not None],
+        untimed_entries=[listed[i] for i in order if listed[i].start is None],
+        agents=[_agent(snapshot, agent, redactor) for agent in snapshot.agents],
+        problems=[_problem(problem, redactor) for problem in snapshot.problems],
+    )
+
+
+def placed_requests(agent: AgentLog) -> Iterator[tuple[int, Request]]:
+    before = 0
+    for block in agent.blocks:
+        yield from ((before + at, r) for at, r in zip(block.opened_at, block.requests, strict=True))
+        before += len(block.records)
+
+
+def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agent:
+    text = redactor.text
+    return wire.Agent(
+        id=agent.id,
+        parent=agent.parent,
+        title=text(agent.title),
+        label=text(agent.label),
+        created=agent.source.created,
+        spawned_by=spawning_call(snapshot, agent),
+        turns=[
+            to_wire(wire.Turn, turn, prompt=text(turn.prompt), outcome=text(turn.outcome))
+            for block in agent.blocks
+            for turn in block.turns
+        ],
+        requests=[_request(agent, request, at, redactor) for at, request in placed_requests(agent)],
+    )
+
+
+def _request(agent: AgentLog, request: Request, position: int, redactor: Redactor) -> wire.Request:
+    # Only an error is cut from a longer text.
+    request = redactor.request(request, agent.source.payload(request) if request.error else Payload())
+    return to_wire(wire.Request, request, position=position, usage=to_wire(wire.Usage, request.usage))
+
+
+def _problem(problem: Problem, redactor: Redactor) -> wire.Problem:
+    # A folder's name can tell who and where the sender is.
+    file = problem.file if redactor.masked is None else redactor.text(PurePath(problem.file).name)
+    file, cause = (text.encode(errors="replace").decode() for text in (file, redactor.text(problem.cause)))
+    return wire.Problem(file, problem.position, cause)

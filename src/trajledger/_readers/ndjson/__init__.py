@@ -1,0 +1,1 @@
+"""trajledger's own NDJSON export."""
