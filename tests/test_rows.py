@@ -4,7 +4,7 @@ import pytest
 
 import trajledger as tl
 from scripts.logs.writer import Call, Log
-from tests.support import Browser, every_case, fixture, said, write_events
+from tests.support import FIXTURES, Browser, every_case, fixture, said, write_events
 from trajledger._model import builder
 
 CHOICES = [
@@ -140,3 +140,14 @@ def test_cumulative_usage_runs_over_one_agent():
     assert facts["cumulative"]["input_tokens"] == requests["input_tokens"].iloc[:41].sum()
     assert facts["cumulative"]["reasoning_tokens"] is None
     assert facts["number"] == requests["number"].iloc[40]
+
+
+def test_a_run_keeps_its_heading_under_folds_and_its_turns_apart_from_their_namesakes():
+    session = tl.open(FIXTURES / "sciencediscovery/session/export.ndjson")
+    browser = Browser(session.view())
+    runs = browser.view.records["run"].dropna().unique().tolist()
+    first = next(fold for row in browser.rows() for fold in row["folds"] if fold["level"] == "turn")
+    browser.fold("turn", first["key"])
+    assert sum(bool(row["folded"]) for row in browser.rows()) == 1
+    browser.update(fold_turns=True)
+    assert [row["run"] for row in browser.rows() if row["is_run_heading"]] == runs

@@ -10,6 +10,8 @@ import { SCALE_MODES, type ScaleMode } from "./scale";
 interface Props {
   mode: ScaleMode;
   untimed: boolean;
+  hasTtft: boolean;
+  hasEstimates: boolean;
   hasFolds: boolean;
   /** Without lane names beside the tracks, the legend gives them. */
   namesLanes: boolean;
@@ -25,8 +27,9 @@ export function Controls(props: Props) {
   const labels = useLabels();
   const legend = [
     props.namesLanes && ["input", labels.lane.input],
-    !untimed && ["wait", labels.ttft],
-    ["model", untimed ? labels.lane.model : labels.decoding],
+    props.hasTtft && ["wait", labels.ttft],
+    ["model", props.hasTtft ? labels.decoding : labels.lane.model],
+    props.hasEstimates && ["estimate", labels.estimate],
     props.namesLanes && ["tools", labels.lane.tools],
     ["failure", labels.failed],
     props.hasFolds && ["idle", labels.idle],

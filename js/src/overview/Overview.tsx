@@ -86,6 +86,8 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
       <Controls
         mode={mode}
         untimed={untimed}
+        hasTtft={timeline.parts.some(({ marks }) => marks.hasTtft)}
+        hasEstimates={timeline.parts.some(({ marks }) => marks.estimated.size > 0)}
         hasFolds={scene.gaps.length > 0}
         namesLanes={several}
         zoomed={view.zoomed}

@@ -36,6 +36,7 @@ export interface Marks {
   lastTurn: number | null;
   inherited: Set<number>;
   estimated: Set<number>;
+  hasTtft: boolean;
 }
 
 /** With `firstOrdinal`, for a log with no times, each mark's ordinal stands in for its time. */
@@ -57,6 +58,7 @@ export function toMarks(strip: Strip, firstOrdinal: number | null): Marks {
     lastTurn: null,
     inherited: new Set(strip.inherited),
     estimated: new Set(strip.estimated),
+    hasTtft: strip.ttft.some((ttft) => ttft !== null),
   };
   let busyUntil = -Infinity;
   placed.forEach((i, mark) => {
