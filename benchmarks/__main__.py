@@ -5,6 +5,7 @@ from pathlib import Path
 from scripts.logs.large import write_large
 
 from .kernel import append_seconds, first_window_seconds
+from .reports import report_bytes
 from .scrolling import blank_frames
 
 
@@ -19,6 +20,9 @@ def main() -> None:
                 expected = write_large(path, megabytes=size, compress=compress)
             _report(f"open to first window, {name}", large, first_window_seconds(logs))
         _report("one appended step, all loaded", large, append_seconds(logs, expected.totals))
+        write_large(medium := Path(scratch, "medium"), megabytes=large / 10)
+        part, whole = report_bytes(medium, Path(scratch))
+        print(f"report of {large / 10:g} MB: {whole / 1e6:.1f} MB whole, {part / 1e3:.0f} kB for two minutes")
         for rows_per_second, (blank, frames) in blank_frames(logs[1]).items():
             print(f"frames with a blank row, wheel at {rows_per_second} rows/s: {blank} of {frames}")
 
