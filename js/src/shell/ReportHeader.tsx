@@ -24,7 +24,7 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
         <p class="report-scope" title={report.session}>
           <b>{labels.part(report.records, report.of_records)}</b>
           {labels.ofSession}
-          <span class="mono">{report.session}</span>
+          <span class="mono">{report.session.replace(/^session-(?=.)/, "")}</span>
         </p>
         {isPart &&
           filters.map((name) => (

@@ -1,0 +1,46 @@
+"""Reports opened from disk, and snapshots inside a page."""
+
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from playwright.sync_api import Frame, Locator, Page, expect
+
+from tests.browser.widget import Widget
+
+
+class Report(Widget):
+    def __init__(self, page: Page | Frame) -> None:
+        super().__init__(page)  # type: ignore[arg-type]
+        self.header = self.root.get_by_role("banner")
+        self.panel = self.inspector.get_by_role("tabpanel")
+
+    def open(self, path: Path, state: dict[str, Any] | None = None) -> None:
+        self.page.goto(path.as_uri() + (f"#state={quote(json.dumps(state))}" if state else ""))
+        self.wait()
+
+    def wait(self) -> None:
+        expect(self.grid).to_have_attribute("aria-busy", "false")
+        expect(self.plot).to_have_attribute("aria-busy", "false")
+
+    def tab(self, name: str) -> Locator:
+        self.inspector.get_by_role("tab", name=name, exact=True).click()
+        return self.panel
+
+    def state(self) -> dict[str, Any]:
+        """What the address holds."""
+        return dict(json.loads(unquote(self.page.evaluate("location.hash").removeprefix("#state=")) or "{}"))
+
+
+def snapshots(page: Page, count: int) -> list[Report]:
+    frames = page.locator("iframe[title='trajledger report']")
+    expect(frames).to_have_count(count)
+    reports = []
+    for element in frames.element_handles():
+        element.scroll_into_view_if_needed()
+        frame = element.content_frame()
+        assert frame
+        reports.append(Report(frame))
+        reports[-1].wait()
+    return reports

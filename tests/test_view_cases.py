@@ -1,0 +1,163 @@
+"""The kernel and a report give the same answers to the same calls.
+
+fixtures/view-cases.json lists logs, and scripts that run on each. A step is one of:
+
+    ["update", change]   ["step", by]
+    ["fold", n]          toggle the nth fold that the rows offer
+    ["link", share]      reveal the record at that share of the session, as a link does
+    ["bar", share]       the same, as a click in the Overview does
+    ["request", share]   reveal a request
+    ["anchor", share]    ask for rows around a record that was taken for the first row
+"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import trajledger as tl
+from tests.support import CASES, FIXTURES, Browser, fixture
+
+JS = Path(__file__).parent.parent / "js"
+VIEW_CASES = json.loads((FIXTURES / "view-cases.json").read_text(encoding="utf-8"))
+ALL_ROWS = {"start": 0, "count": 600, "anchor": None, "anchor_index": 0}
+FRAME_FIELDS = ("controls", "totals", "selected_hit", "kinds", "has_inherited", "agents")
+
+
+@pytest.fixture(scope="module")
+def replay(tmp_path_factory):
+    """Makes lists of calls on a report, each from a fresh start."""
+    program = tmp_path_factory.mktemp("replay") / "replay.mjs"
+    subprocess.run(["node", "tests/build-replay.mjs", program], cwd=JS, check=True)
+
+    def run(path, call_lists):
+        jobs = json.dumps([{"path": str(path), "calls": calls} for calls in call_lists])
+        done = subprocess.run(["node", program], input=jobs, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture(scope="module", params=VIEW_CASES["logs"])
+def log(request, tmp_path_factory):
+    """A session and its whole report."""
+    name = request.param
+    session = tl.demo() if name == "demo" else fixture(name) if name in CASES else tl.open(FIXTURES / name)
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    session.to_html(path, include_inputs=True, include_raw=True, redact=False)
+    return session, path
+
+
+class Recording:
+    """Makes calls on the kernel, and notes what a report must answer to them."""
+
+    def __init__(self, session):
+        self.session, self.kernel = session, Browser(session.view())
+        self.calls, self.expected = [], []
+        self.kernel.load("all")
+        self.kernel.update(follow=False)
+        records = session.records[session.records.kind != "event"]
+        self.marks = [(agent, list(own.key)) for agent, own in _by_agent(session, records)]
+        self.records = [key for _, keys in self.marks for key in keys]
+
+    def call(self, op, args, in_report=None):
+        answer = self._whole(args.get("key"), self.kernel.call(op, args))
+        self.calls.append((op, in_report or args))
+        self.expected.append({"answer": answer, "frame": self.kernel.frame})
+        return answer
+
+    def step(self, name, value):
+        if name == "update":
+            self.call("update", {"change": value, "viewport": None})
+        elif name == "step":
+            self.call("step", {"by": value})
+        elif name == "fold":
+            rows = self.kernel.rows()
+            folds = [f for row in rows for f in ([row["folded"]["fold"]] if row["folded"] else row["folds"])]
+            for fold in folds[value : value + 1]:
+                self.call("fold", {"fold": fold | {"folded": not fold["folded"]}, "viewport": None})
+        elif name == "bar":
+            self._click_bar(int(value * len(self.records)))
+        else:
+            keys = list(self.session.requests.key) if name == "request" else self.records
+            key = keys[int(value * len(keys))]
+            if name == "anchor":
+                self.call("window", {"start": 0, "count": 3, "anchor": key, "anchor_index": 0})
+            else:
+                self.call("reveal", {"target": key})
+        self.call("window", ALL_ROWS)
+
+    def assert_matched_by(self, results):
+        for call, got, want in zip(self.calls, results, self.expected, strict=True):
+            assert got["answer"] == want["answer"], call
+            assert _comparable(got["frame"]) == _comparable(want["frame"]), call
+
+    def _click_bar(self, position):
+        kernel = _mark([(each["id"], each["count"]) for each in self.kernel.frame["strips"]], position)
+        report = _mark([(number, len(keys)) for number, (_, keys) in enumerate(self.marks)], position)
+        self.call("reveal", {"target": kernel}, {"target": report})
+
+    def _whole(self, key, value):
+        """Puts the texts that paths lead to in their place, as js/tests/replay.mjs does."""
+        if isinstance(value, list):
+            return [self._whole(key, each) for each in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            name: self.kernel.call("text", {"key": key, "path": part})
+            if name in ("path", "raw_path")
+            else self._whole(key, part)
+            for name, part in value.items()
+        }
+
+
+def _by_agent(session, records):
+    return [(agent, records[records.agent == agent]) for agent in session.agents.iloc[:, 0]]
+
+
+def _mark(strips, position):
+    for strip, count in strips:
+        if position < count:
+            return {"strip": strip, "index": position}
+        position -= count
+    raise IndexError(position)
+
+
+def _comparable(frame):
+    """Each source cuts its marks into strips in its own way, so a mark is compared by its position."""
+    position, mark = None, frame["selected_mark"]
+    if mark:
+        ids = [strip["id"] for strip in frame["strips"]]
+        position = mark["index"] + sum(each["count"] for each in frame["strips"][: ids.index(mark["strip"])])
+    return {name: frame[name] for name in FRAME_FIELDS} | {"selected_mark": position}
+
+
+def test_the_same_calls_give_the_same_rows_and_totals(log, replay):
+    session, path = log
+    recordings = []
+    for script in VIEW_CASES["scripts"].values():
+        recordings.append(Recording(session))
+        for name, value in script:
+            recordings[-1].step(name, value)
+    for recording, results in zip(recordings, replay(path, [r.calls for r in recordings]), strict=True):
+        recording.assert_matched_by(results)
+
+
+def test_details_inputs_and_images_are_the_same(log, replay):
+    session, path = log
+    recording = Recording(session)
+    requests = list(session.requests.key)
+    # Evenly through a long session.
+    for key in recording.records[:: 1 + len(recording.records) // 60] + requests[:: 1 + len(requests) // 6]:
+        detail = recording.call("detail", {"key": key})
+        for image in detail["images"]:
+            recording.call("image", {"key": key, "id": image["id"]})
+        if detail["kind"] in ("request", "input"):
+            attempts = len(detail["request"]["attempts"]) if detail["request"] else 0
+            for attempt in (None, *range(1, attempts)):
+                given = recording.call("input", {"key": key, "attempt": attempt})
+                bodies = {"key": key, "attempt": given["attempt"], "start": 1, "count": 20}
+                recording.call("input_bodies", bodies)
+    recording.assert_matched_by(replay(path, [recording.calls])[0])
