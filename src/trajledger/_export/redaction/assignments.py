@@ -15,19 +15,25 @@ _LINK = re.compile(
     rf"(?P<pair>(?:{_QUOTE})?,?(?:\s|\\+n){{1,40}}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[:=] ?)"
     rf"|(?P<closed>{_QUOTE}\]?|\*\*|`)?(?:"
     r"(?P<typed>: ?[\w\[\]| ]{1,30} = )"
-    r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
-    r"|(?P<tag>>)|(?P<space>,? {1,8}))"
+    r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|\uff1a|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
+    r"|(?P<tag>>)|(?P<space>(?:,| is:?)? {1,8}))"
 )
 _OPENING = re.compile(r"(?:[bfru](?=\\*[\"']))?(\\{0,15})(\"\"\"|'''|[\"'`])")
 _QUOTE_OR_BREAK = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|\n|\Z)") for quote in "\"'`"}
-_WORD = re.compile(r"(?:[^\s\"'`\\\x1b]|\\(?![nrtu\\\"'\s])|['`](?=\w))++")
+# It stops before the next setting of a connection string, and before a closing tag.
+_WORD = re.compile(
+    r"(?:[^\s\"'`\\\x1b;&,<]++|[;&,](?![\w-]{1,40}=|&)|<(?!/)|\\(?![nrtu\\\"'\s])|['`](?=\w))++"
+)
 _QUERY_VALUE = re.compile(r"[^\s\"'`\\\x1b&#<>)]++")
-_NEXT_SETTING = re.compile(r"[;&,](?=[\w-]{1,40}=|&)|</")
 _LINE = re.compile(r"(?:[^\r\n\"'`\\\x1b]|(?<==)\"[^\"\s]*+\")++")
 _LINE_END = re.compile(r"[ \t]*(?:\Z|[\r\n\"'#\x1b]|\\+[nr\"])")
 _LINE_START = re.compile(r"(?:\A|\n|\\n)[ \t>+-]*\Z")
 _TAG_TEXT = re.compile(r"[^<\n]{1,4096}+(?=</)")
-_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?:\n\1[^\n]*+)*+)")
+_BLOCKS = (
+    re.compile(r"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?:\n\1[^\n]*+)*+)"),
+    re.compile(r"[|>][+-]?(\\+n ++)([^\\\"]*+(?:\1[^\\\"]*+)*+)"),
+)
+_GAP = re.compile(r"<[\w -]{1,60}>")
 _LIST_GAP = re.compile(r"[\[,]\s*+")
 _CODE = re.compile(
     r"[(\[{!]\W|[({\[]\Z|\$[({]|[&*!(\[{]?[A-Za-z_$][A-Za-z_$]*+(?:\d\d?)?"
@@ -37,6 +43,7 @@ _CODE = re.compile(
     r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
     r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
 )
+_UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
 _SENTENCE = re.compile(r"(?:[Tt]he|[Aa]n?|[Yy]our) |.*(?:[(){}=]|\.\Z)")
 _SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
@@ -85,23 +92,33 @@ class _Assignment:
         if link["tag"]:
             if self._before.endswith("<") and (inner := _TAG_TEXT.match(text, at)):
                 yield span_in(text, *inner.span())
-        elif link["space"] and not self._is_flag():
-            word = _WORD.match(text, at, at + self._GLANCE)
-            if word and link[0] == " " and self._name == "password" and looks_random(word[0]):
-                yield span_in(text, *word.span())
+        elif link["space"] and not self._is_lead():
+            yield from self._mentioned(at)
         elif not link["closed"] and self._is_prompt():
             return
         elif quoted := _quoted(text, at):
             yield quoted[0]
         elif text.startswith("[", at) and (items := list(_listed(text, at))):
             yield from items
-        elif block := _BLOCK.match(text, at):
+        elif block := _BLOCKS[0].match(text, at) or _BLOCKS[1].match(text, at):
             yield span_in(text, *block.span(2))
         elif not link["typed"] and (span := self._unquoted(at)):
             yield span
 
-    def _is_flag(self) -> bool:
-        return self._name.startswith("-") and not self._name.startswith("--no-")
+    def _is_lead(self) -> bool:
+        """Whether a value follows this name with no sign between: after a flag, or in a Dockerfile."""
+        is_flag = self._name.startswith("-") and not self._name.startswith("--no-")
+        return (is_flag or self._before.endswith("ENV ")) and "is" not in self._link["space"]
+
+    def _mentioned(self, at: int) -> Iterator[Span]:
+        """As in "the password is x9Tq2m" and `setenv("API_KEY", "x9Tq2m")`, where only its looks tell."""
+        opening = _OPENING.match(self._text, at)
+        word = _WORD.match(self._text, opening.end() if opening else at, at + self._GLANCE)
+        is_stated = self._link["space"].startswith(" is") or self._name == "password"
+        if word and (is_stated or (opening and self._link["closed"] and self._name.isupper())):
+            value = _without_punctuation(word[0]).rstrip(".")
+            if looks_random(value, least=8) and not _CODE.match(value):
+                yield span_in(self._text, word.start(), word.start() + len(value))
 
     def _is_prompt(self) -> bool:
         """Whether the next quote closes the string that holds the name, as in `input("Password: ")`."""
@@ -121,23 +138,27 @@ class _Assignment:
             parameter = _QUERY_VALUE.match(text, at)
             return span_in(text, *parameter.span()) if parameter else None
         glance = _WORD.match(text, at, at + self._GLANCE)
-        if not glance or self._is_code(glance):
+        if not glance or _GAP.match(text, at) or self._is_code(glance):
             return None
-        if self._takes_line() and (line := _LINE.match(text, at)):
+        reach = len(text) + 1 if self._sense is Sense.HEADER else at + self._GLANCE
+        if self._takes_line() and (line := _LINE.match(text, at, reach)):
             words = line[0].partition(" #")[0].rstrip()
-            if self._sense is Sense.HEADER or not _SENTENCE.match(words):
+            if self._sense is Sense.HEADER or not (line.end() == reach or _SENTENCE.match(words)):
                 return without_scheme(text, at, at + len(words))
         if self._is_prose(glance):
             return None
         word = _WORD.match(text, at) or glance
-        following = _NEXT_SETTING.search(text, at, word.end())
-        value = text[at : following.start() if following else word.end()]
-        return span_in(text, at, at + len(_without_punctuation(value)))
+        return span_in(text, at, at + len(_without_punctuation(word[0])))
 
     def _is_code(self, word: re.Match[str]) -> bool:
         value = _without_punctuation(word[0])
         if self._sign == "=" and self._name.isupper():
             return value.startswith(("$(", "${", "os.", "process."))
+        if _UNLIKE_CODE.search(value):
+            return False
+        if self._sign == ":" and self._before.endswith("/"):
+            # A path and a line number, as grep prints them.
+            return True
         if _CODE.match(word[0]) or (self._link["space"] and value.startswith("-")):
             return True
         if self._link["space"]:
@@ -145,9 +166,15 @@ class _Assignment:
         if not _IDENTIFIER.fullmatch(value):
             return False
         is_spaced = self._sign.strip() != ":" and self._sign != "="
-        is_argument = word[0].endswith((",", ")")) or (self._sign != "=" and word[0].endswith((";", "}")))
+        is_argument = (
+            word[0].endswith((",", ")"))
+            or self._text.startswith(",", word.end())
+            or (self._sign != "=" and word[0].endswith((";", "}")))
+        )
         is_variable = sense_of(value) is not None or "_" in value or "." in value
-        return (is_argument and (is_variable or len(value) < 16)) or (is_spaced and is_variable)
+        return (is_argument and (is_variable or len(value) < 16)) or (
+            is_spaced and (is_variable or (len(value) < 16 and self._sense is not Sense.PASSWORD))
+        )
 
     def _takes_line(self) -> bool:
         if self._sense is Sense.HEADER:

@@ -21,14 +21,17 @@ _PROBE = 24
 Whole = tuple[str, list[Span]]
 
 
-def without_fragments(events: list[str], texts: Iterable[str], scanner: Scanner) -> list[str]:
-    """`texts` are what the reader put together from `events`."""
-    wholes = [(text, spans) for text in texts if (spans := scanner.spans(text))]
-    wholes += _joined_fields(events, scanner)
-    if not wholes:
-        return events
+def streamed_secrets(
+    events: list[str], texts: Iterable[str], scanner: Scanner
+) -> tuple[list[Whole], list[Whole]]:
+    """Those in `texts`, which the reader put together from `events`, and those in the events' own fields."""
+    assembled = [(text, spans) for text in texts if (spans := scanner.spans(text))]
+    return assembled, [whole for whole in _joined_fields(events, scanner) if whole[1]]
+
+
+def without_fragments(events: list[str], wholes: list[Whole]) -> list[str]:
     overlaps = _Overlaps(wholes)
-    return [masked(event, merged(_pieces(event, overlaps))) for event in events]
+    return [masked(event, merged(_pieces(event, overlaps))) for event in events] if wholes else events
 
 
 def _joined_fields(events: list[str], scanner: Scanner) -> Iterator[Whole]:

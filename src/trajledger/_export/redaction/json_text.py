@@ -14,11 +14,11 @@ STRING = r'"((?:[^"\\\n]++|\\.?)*+)(?:"|\Z)'
 _TOKEN = re.compile(
     rf"[\s,]*+(?:{STRING}(\s*+:)?|(-?\d[\d.eE+-]*+)|([\[\]{{}}])|true|false|null|NaN|-?Infinity|\Z)"
 )
-_START = re.compile(r'\s*+(?:\[\s*+)*+(?:\{\s*+)?"')
+_START = re.compile(r'\s*+[\[{"]')
 _ESCAPE = re.compile(r'\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u[0-9a-f]{4}|\\(?-i:["\\/bfnrt])', re.I)
 _SCHEMA = re.compile(
-    r'\s*+"(?:type"\s*+:\s*+(?:\[\s*+)?"(?:string|object|array|integer|number|boolean)"'
-    r'|(?:\$ref|anyOf|oneOf|allOf|description|title)")'
+    r'\s*+(?:"(?:description|title)"\s*+:\s*+"(?:[^"\\]++|\\.)*+"\s*+,\s*+){0,2}'
+    r'"(?:type"\s*+:\s*+(?:\[\s*+)?"(?:string|object|array|integer|number|boolean)|\$ref|anyOf|oneOf|allOf)"'
 )
 _NAME = re.compile(r"[\w.:/ -]+")
 # Below a credential's name, these describe it.

@@ -48,7 +48,7 @@ _PLACEHOLDER = re.compile(
     r"|\{[a-z_.]+\}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+)|%\w+%|%s|\$\(.*|null|none|true|false|undefined)?",
     re.IGNORECASE,
 )
-_RANDOM = re.compile(r"(?=\D*\d)(?=[^a-zA-Z]*[a-zA-Z])(?![/.~])[\w+/=%.:~!@#$^&*-]{12,}", re.ASCII)
+_RANDOM = re.compile(r"(?=\D*\d)(?=[^a-zA-Z]*[a-zA-Z])(?![/.~])[\w+/=%.:~!@#$^&*-]+", re.ASCII)
 _COUNT = re.compile(r"-?[\d.,_]{1,11}[kKmM]?")
 
 
@@ -83,5 +83,5 @@ def is_secret(value: str, sense: Sense) -> bool:
     return sense is Sense.PASSWORD or not _COUNT.fullmatch(value)
 
 
-def looks_random(value: str) -> bool:
-    return bool(_RANDOM.fullmatch(value))
+def looks_random(value: str, least: int = 12) -> bool:
+    return len(value) >= least and bool(_RANDOM.fullmatch(value))

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..._model.entities import Record, Request
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
 from ..._model.payload import DeclaredCall, Failure, Payload, Setup, ToolSchema
-from .fragments import without_fragments
+from .fragments import streamed_secrets, without_fragments
 from .patterns import Redact, extra_patterns
 from .previews import redacted_preview, texts_of
 from .scanner import Scanner
@@ -58,7 +58,7 @@ class Redactor:
     def payload(self, payload: Payload) -> Payload:
         if not self._on:
             return payload
-        text, raw = self.text, without_fragments(payload.raw, texts_of(payload), self._scanner)
+        text = self.text
         return dataclasses.replace(
             payload,
             text=text(payload.text),
@@ -81,7 +81,7 @@ class Redactor:
             previous_setup=payload.previous_setup and self._setup(payload.previous_setup),
             setup=self._setup(payload.setup),
             state=self.value(payload.state),
-            raw=[text(event) for event in raw],
+            raw=self._raw(payload),
         )
 
     def record(self, record: Record, payload: Payload) -> Record:
@@ -146,6 +146,12 @@ class Redactor:
         text = self.text
         sections = [PromptSection(text(s.source), text(s.slot), text(s.text)) for s in given.system_sections]
         return sections if "".join(section.text for section in sections) == text(given.system) else None
+
+    def _raw(self, payload: Payload) -> list[str]:
+        assembled, joined = streamed_secrets(payload.raw, texts_of(payload), self._scanner)
+        # A joined field may hold only part of an assembled secret, which is not another value.
+        self._secrets.update(hash(span.secret) for _, spans in assembled or joined for span in spans)
+        return [self.text(event) for event in without_fragments(payload.raw, assembled + joined)]
 
     def _block(self, block: dict[str, Any]) -> dict[str, Any]:
         kept = ("type", "id", "media_type", "width", "height") if block.get("type") == "image" else ("type",)

@@ -11,7 +11,7 @@ from .spans import Decoded, Span, merged, span_in
 
 _COLOUR = re.compile(r"(?:\x1b|\\{1,16}(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK]")
 # Escapes that can hide a name, a sign or a key from a look at the raw text.
-_DISGUISE = re.compile(r"\\(?:u00[1-7]|/)")
+_DISGUISE = re.compile(r"\\(?:u00[1-7]|uff1[aA]|/|x1[bB]|033|e\[)")
 _BREAK = re.compile(r"\\[nrt]")
 # JSON inside a string inside JSON, and so on. Deeper than this it is read as free text.
 _DEEPEST = 8
@@ -31,7 +31,11 @@ class Scanner:
         if depth >= _DEEPEST or not starts_as_json(text):
             return merged(self._in_free_text(text))
         if not (
-            self._patterns or _DISGUISE.search(text) or any(credential_names(text)) or may_hold_shape(text)
+            self._patterns
+            or "\x1b" in text
+            or _DISGUISE.search(text)
+            or any(credential_names(text))
+            or may_hold_shape(text)
         ):
             return []
         spans, is_json = json_secrets(text, partial(self.spans, depth=depth + 1))

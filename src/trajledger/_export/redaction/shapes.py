@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ..._model.text import PREVIEW_CHARS
 from .names import Sense, is_secret
 from .spans import Span, span_in
 
@@ -96,13 +97,29 @@ _SHAPES = (
     _shape(
         "curl ", r"[^\n]{0,300}?(?<![\w-])(?:-u|--user)[ =]?\\*[\"']?[^\s:]{0,99}:([^\s\"'\\]+)", _is_password
     ),
-    _shape("mysql", r"[^\n|;&]{0,200}? -p\\*[\"']?([^\s\"'\\]+)", _is_password),
+    _shape("mysql", r"[^\n|;&]{0,200}? -p(?!\d+:\d)\\*[\"']?([^\s\"'\\]+)", _is_password),
     _shape("sshpass -p", r" ?\\*[\"']?([^\s\"'\\]+)", _is_password),
 )
 
 
+_KEY_END = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+# Read backwards from that mark: a last line of any length, and the full ones before it.
+_KEY_LINES = re.compile(r"(?:\s|[nr]\\+)++[A-Za-z0-9+/=]+(?:(?:\s|[nr]\\+)++[A-Za-z0-9+/=]{40,})++(?!\\)")
+_LONGEST_KEY = 20_000
+# A title or a label that was cut inside a secret.
+_CUT = re.compile(
+    r"(?:(?<![A-Za-z0-9])((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|ASIA|AIza|hf_|npm_|pypi-|eyJ)"
+    r"[\w.-]++)|://[^\s/:]*+:(?!\d+[/…])([^\s/@…]++)@?|[Bb]earer ([\w.~+/-]++))…\Z",
+    re.ASCII,
+)
+
+
 def may_hold_shape(text: str) -> bool:
-    return any(shape.sign in text and shape.pattern.search(text) for shape in _SHAPES)
+    return (
+        text.endswith("…")
+        or "PRIVATE KEY" in text
+        or any(shape.sign in text and shape.pattern.search(text) for shape in _SHAPES)
+    )
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
@@ -115,6 +132,20 @@ def shaped_secrets(text: str) -> Iterator[Span]:
             span = span_in(text, *match.span(pattern.groups))
             if check is None or check(span.secret):
                 yield span
+    if text.endswith("…") and (cut := _CUT.search(text, max(len(text) - PREVIEW_CHARS, 0))):
+        yield span_in(text, *cut.span(cut.lastindex or 0))
+    if "PRIVATE KEY" in text:
+        yield from _headless_keys(text)
+
+
+def _headless_keys(text: str) -> Iterator[Span]:
+    """Private keys of which an output shows only the end."""
+    read = 0
+    for mark in _KEY_END.finditer(text):
+        before = text[max(read, mark.start() - _LONGEST_KEY) : mark.start()]
+        if lines := _KEY_LINES.match(before[::-1]):
+            yield span_in(text, mark.start() - lines.end(), mark.end())
+        read = mark.end()
 
 
 def _starts_word(text: str, at: int) -> bool:
