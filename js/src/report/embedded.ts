@@ -1,5 +1,11 @@
+const POLL_MS = 10;
+
 /** The text of one of a report's inert script elements, which hold gzip in base64. */
 export async function embedded(id: string): Promise<string> {
+  // The report starts while the browser is still reading its file, so the element may be yet to come.
+  while (document.readyState === "loading" && !document.getElementById(id)?.nextSibling) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
   const base64 = document.getElementById(id)?.textContent;
   if (!base64) throw new Error(`This report is damaged: it lacks its part "${id}".`);
   try {

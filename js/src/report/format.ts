@@ -3,7 +3,8 @@
  *
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
- * once, so it holds no text but names.
+ * once, so it holds no text but names. The script that starts the report stands before the chunks, and runs
+ * while the browser still reads them.
  */
 
 import type {

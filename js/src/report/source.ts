@@ -62,8 +62,8 @@ export class SnapshotSource implements DataSource {
         return key === null ? null : this.run({ work: () => controller.reveal(key, key !== target) });
       },
       step: ({ by }) => this.run({ work: () => controller.step(by) }),
-      strips: ({ ids }) =>
-        catalog.tracks.filter(({ number }) => ids.includes(number)).map((track) => stripOf(catalog, track)),
+      // Those asked for before `showOverview` arrive with it.
+      strips: ({ ids }) => this.current.strips.filter(({ id }) => ids.includes(id)),
       spec: () => catalog.index.spec,
       problems: () => catalog.index.problems.slice(0, MOST_PROBLEMS),
       detail: ({ key }) => contents.detail(key),
@@ -104,9 +104,13 @@ export class SnapshotSource implements DataSource {
     this.publish({ frame: { ...frame, look: { ...frame.look, height } } });
   }
 
-  /** Compiling the spec takes a while, so the host lets the first rows be drawn before it. */
+  /** The Overview takes a while to draw, so the host lets the first rows be drawn before it. */
   showOverview(): void {
-    this.publish({ spec: this.catalog.index.spec });
+    const { catalog } = this;
+    this.publish({
+      spec: catalog.index.spec,
+      strips: catalog.tracks.map((track) => stripOf(catalog, track)),
+    });
   }
 
   private run(job: Job): Promise<null> {

@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import shutil
+import tempfile
 from dataclasses import dataclass
 from html import escape
 from typing import Any, BinaryIO
@@ -63,7 +65,18 @@ def write_report(
     policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
     file.write(_HEAD.format(lang=state.look.lang, policy=policy, title=escape(one_line(title))).encode())
     write_element(file, "bundle", static_text("widget.js").encode())
-    content = _write_chunks(excerpt, options, file, on_share)
+    # The chunks go last, so that a browser draws the first rows while it still reads the rest.
+    with tempfile.TemporaryFile(prefix="trajledger-") as chunks:
+        content = _write_chunks(excerpt, options, chunks, on_share)
+        write_element(file, "index", msgspec.json.encode(content | _about(excerpt, state, options, title)))
+        file.write(f'<script type="module" async>{loader}</script>\n'.encode())
+        chunks.seek(0)
+        shutil.copyfileobj(chunks, file)
+    file.write(b"</body>\n</html>\n")
+
+
+def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: str) -> dict[str, Any]:
+    """Call it last, since it counts what was masked."""
     note, filters = options.note and excerpt.redactor.text(options.note), excerpt.filters()
     agents, problems = list(excerpt.agents.values()), excerpt.problems()
     about = ReportInfo(
@@ -76,7 +89,7 @@ def write_report(
         has_inputs=options.include_inputs,
         has_raw=options.include_raw,
     )
-    index = content | {
+    return {
         "report": about,
         "title": title,
         "look": state.look,
@@ -87,8 +100,6 @@ def write_report(
         "problems": problems,
         "cut_short": excerpt.snapshot.cut_short,
     }
-    write_element(file, "index", msgspec.json.encode(index))
-    file.write(f'<script type="module">{loader}</script>\n</body>\n</html>\n'.encode())
 
 
 def _write_chunks(
