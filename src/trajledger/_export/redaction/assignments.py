@@ -8,14 +8,22 @@ from .spans import Span, span_in
 
 _QUOTE = r"\\{0,15}[\"']"
 # The rest of a name, where something follows that could lead to a value.
-_NAME_ENDS = tuple(re.compile(rf"{stem}[\w-]{{0,24}}+(?=[\"'\\:=>?*`\s])".encode()) for stem in STEMS)
+_NAME_ENDS = tuple(
+    (
+        stem.encode(),
+        re.compile(
+            rf"{stem}[\w-]{{0,24}}+(?=[:=>?*`]|\\*+[\"']|\\++[tu]|,?(?:\s|\\++n){{1,40}}+(?:[:=?]|value|is:? )|( ))".encode()
+        ),
+    )
+    for stem in STEMS
+)
 _NAME_BACKWARDS = re.compile(r"(?:(?![nrt]\\)[\w-])*+", re.ASCII)
 _LINK = re.compile(
     # A name and a value as two fields,
     rf"(?P<pair>(?:{_QUOTE})?,?(?:\s|\\+n){{1,40}}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[:=] ?)"
     rf"|(?P<closed>{_QUOTE}\]?|\*\*|`)?(?:"
     r"(?P<typed>: ?[\w\[\]| ]{1,30} = )"
-    r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|\uff1a|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
+    r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|\uff1a|\\+uff1a|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
     r"|(?P<tag>>)|(?P<space>(?:,| is:?)? {1,8}))"
 )
 _OPENING = re.compile(r"(?:[bfru](?=\\*[\"']))?(\\{0,15})(\"\"\"|'''|[\"'`])")
@@ -52,12 +60,16 @@ _SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECA
 def credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
     # One byte a character, so that positions hold.
     lowered = text.encode("ascii", "replace").lower()
-    for pattern in _NAME_ENDS:
-        for match in pattern.finditer(lowered):
-            stem, end = match.span()
-            before = _NAME_BACKWARDS.match(text[max(stem - LONGEST_NAME, 0) : stem][::-1])
-            start = stem - (before.end() if before else 0)
-            if sense := sense_of(text[start:end]):
+    for stem, pattern in _NAME_ENDS:
+        for match in pattern.finditer(lowered) if stem in lowered else ():
+            start, end = match.span()
+            before = _NAME_BACKWARDS.match(text[max(start - LONGEST_NAME, 0) : start][::-1])
+            start -= before.end() if before else 0
+            name = text[start:end]
+            # Most names that only a space follows are words in a sentence.
+            if match[1] and not (name[0] == "-" or name == "password" or text.endswith("ENV ", 0, start)):
+                continue
+            if sense := sense_of(name):
                 yield start, end, sense
 
 
@@ -190,7 +202,7 @@ class _Assignment:
 
 def _without_punctuation(value: str) -> str:
     closers = "".join(close for opening, close in ("()", "[]", "{}") if opening not in value)
-    return value.rstrip(",;" + closers)
+    return value.rstrip(",;:" + closers)
 
 
 def _quoted(text: str, at: int) -> tuple[Span, int] | None:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .assignments import without_scheme
 from .names import LONGEST_NAME, Sense, is_secret, sense_of
@@ -67,25 +68,34 @@ def unescaped(literal: str) -> str:
     return plain
 
 
-def json_secrets(text: str, scan: Scan) -> tuple[list[Span], bool]:
-    """The secrets in as much of `text` as is JSON, and whether all of it is. `scan` looks into one string."""
+def json_secrets(text: str, scan: Scan, places: list[int] | None) -> tuple[list[Span], bool]:
+    """The secrets in as much of `text` as is JSON, and whether all of it is.
+
+    `scan` looks into each string that holds one of `places`, or into all.
+    """
     spans: list[Span] = []
     levels, at = [_Level()], 0
+    ahead = sorted(places or (), reverse=True)
     while at < len(text) and (token := _TOKEN.match(text, at)):
         at, level = token.end(), levels[-1]
         literal, colon, number, bracket = token.groups()
+        is_suspect = places is None
+        while ahead and ahead[-1] < at:
+            ahead.pop()
+            is_suspect = True
         if literal is not None:
             value = unescaped(literal)
             sense = None if colon else level.sense_of_value()
-            whole = without_scheme(value, 0, len(value)) if sense else None
-            found = [whole] if whole and sense and is_secret(whole.secret, sense) else scan(value)
-            spans += placed(found, literal, token.start(1))
+            if sense and is_secret((whole := without_scheme(value, 0, len(value))).secret, sense):
+                spans += placed([whole], literal, token.start(1))
+            elif is_suspect:
+                spans += placed(scan(value), literal, token.start(1))
             if colon:
                 level.key = value
             else:
                 level.note(value)
         elif number:
-            if level.sense_of_value() is Sense.PASSWORD or scan(number):
+            if level.sense_of_value() is Sense.PASSWORD or (is_suspect and scan(number)):
                 spans.append(Span(*token.span(3), number, '"'))
         elif bracket in ("{", "["):
             is_schema = bracket == "{" and (level.name == "properties" or _SCHEMA.match(text, at))
@@ -110,5 +120,10 @@ def _decoded(literal: str) -> Decoded:
     return Decoded(literal, _ESCAPE, lambda escape: json.loads(f'"{escape}"') if escape[1] != "U" else escape)
 
 
+@lru_cache(maxsize=1024)
+def _short_field_sense(key: str) -> Sense | None:
+    return sense_of(key) if _NAME.fullmatch(key) else None
+
+
 def _field_sense(key: str) -> Sense | None:
-    return sense_of(key) if len(key) <= LONGEST_NAME and _NAME.fullmatch(key) else None
+    return _short_field_sense(key) if len(key) <= LONGEST_NAME else None

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from .assignments import assigned_secrets, credential_names
 from .json_text import json_secrets, starts_as_json
-from .shapes import may_hold_shape, shaped_secrets
+from .shapes import shape_places, shaped_secrets
 from .spans import Decoded, Span, merged, span_in
 
 _COLOUR = re.compile(r"(?:\x1b|\\{1,16}(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,40}[mK]")
@@ -15,7 +15,7 @@ _DISGUISE = re.compile(r"\\(?:u00[1-7]|uff1[aA]|/|x1[bB]|033|e\[)")
 _BREAK = re.compile(r"\\[nrt]")
 # JSON inside a string inside JSON, and so on. Deeper than this it is read as free text.
 _DEEPEST = 8
-_SHORT = 120
+_SHORT, _LONGEST_KEPT = 120, 2**17
 
 
 class Scanner:
@@ -23,22 +23,25 @@ class Scanner:
         self._patterns = patterns
         # Field names, types and ids repeat all through a log.
         self._scan_short = lru_cache(maxsize=2**14)(self._scan)
+        # A text comes again in its raw event, its preview and the next input.
+        self._scan_long = lru_cache(maxsize=128)(self._scan)
 
     def spans(self, text: str, depth: int = 0) -> list[Span]:
-        return self._scan_short(text, depth) if len(text) <= _SHORT else self._scan(text, depth)
+        if len(text) > _LONGEST_KEPT:
+            return self._scan(text, depth)
+        # Only JSON is read differently by depth.
+        depth = depth if starts_as_json(text) else 0
+        return (self._scan_short if len(text) <= _SHORT else self._scan_long)(text, depth)
 
     def _scan(self, text: str, depth: int) -> list[Span]:
         if depth >= _DEEPEST or not starts_as_json(text):
             return merged(self._in_free_text(text))
-        if not (
-            self._patterns
-            or "\x1b" in text
-            or _DISGUISE.search(text)
-            or any(credential_names(text))
-            or may_hold_shape(text)
-        ):
-            return []
-        spans, is_json = json_secrets(text, partial(self.spans, depth=depth + 1))
+        places = None
+        if not (self._patterns or "\x1b" in text or _DISGUISE.search(text)):
+            places = [*(start for start, _, _ in credential_names(text)), *shape_places(text)]
+            if not places:
+                return []
+        spans, is_json = json_secrets(text, partial(self.spans, depth=depth + 1), places)
         return merged(spans if is_json else [*spans, *self._in_free_text(text)])
 
     def _in_free_text(self, text: str) -> Iterator[Span]:

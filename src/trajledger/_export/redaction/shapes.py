@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._model.text import PREVIEW_CHARS
 from .names import Sense, is_secret
+from .sieve import Sieve
 from .spans import Span, span_in
 
 # A line break, also as an escape at any depth.
@@ -56,9 +57,9 @@ _SHAPES = (
     *(_shape(sign, r"(?:live|test)_[A-Za-z0-9]{10,}+") for sign in ("sk_", "rk_")),  # Stripe
     _shape("whsec_", r"[A-Za-z0-9+/=]{20,}+"),
     *(_shape(sign, r"[A-Z0-9]{16}(?![A-Za-z0-9])") for sign in ("AKIA", "ASIA")),  # AWS
-    _shape("gh", r"[pousr]_[A-Za-z0-9]{20,}+"),
+    *(_shape(f"gh{kind}_", r"[A-Za-z0-9]{20,}+") for kind in "pousr"),  # GitHub
     _shape("github_pat_", r"\w{20,}+"),
-    _shape("gl", r"(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}+(?:\.\w\w\.\w{9})?"),  # GitLab
+    *(_shape(f"gl{kind}-", r"[\w-]{20,}+(?:\.\w\w\.\w{9})?") for kind in ("pat", "dt", "rt")),  # GitLab
     _shape("xox", r"[abcdeoprs]-[\w%-]{10,}+"),  # Slack
     _shape("xapp-", r"\d-[\w-]{10,}+"),
     _shape("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{20,}+)"),
@@ -102,6 +103,7 @@ _SHAPES = (
 )
 
 
+_SIEVE = Sieve([shape.sign for shape in _SHAPES])
 _KEY_END = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # Read backwards from that mark: a last line of any length, and the full ones before it.
 _KEY_LINES = re.compile(r"(?:\s|[nr]\\+)++[A-Za-z0-9+/=]+(?:(?:\s|[nr]\\+)++[A-Za-z0-9+/=]{40,})++(?!\\)")
@@ -114,16 +116,21 @@ _CUT = re.compile(
 )
 
 
-def may_hold_shape(text: str) -> bool:
-    return (
-        text.endswith("…")
-        or "PRIVATE KEY" in text
-        or any(shape.sign in text and shape.pattern.search(text) for shape in _SHAPES)
-    )
+def shape_places(text: str) -> Iterator[int]:
+    """Where a rule could apply, whatever its checks then say. A match may run on into the next string."""
+    for i in _SIEVE.present(text):
+        sign, pattern = _SHAPES[i][:2]
+        if sign in text and pattern.search(text):
+            yield from (match.start() for match in re.finditer(re.escape(sign), text))
+    if "PRIVATE KEY" in text:
+        yield from (match.start() for match in _KEY_END.finditer(text))
+    if "…" in text:
+        yield from (match.start() for match in re.finditer("…", text))
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
-    for sign, pattern, check, starts_word in _SHAPES:
+    for i in _SIEVE.present(text):
+        sign, pattern, check, starts_word = _SHAPES[i]
         at = text.find(sign)
         while at >= 0 and (match := pattern.search(text, at)):
             at = match.end()
