@@ -31,6 +31,8 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
     restoring++;
     try {
       await source.restore(...followLink(catalog, location.hash));
+    } catch (error) {
+      source.showError((error as Error).message);
     } finally {
       restoring--;
       written = source.chosen;

@@ -98,6 +98,10 @@ export class SnapshotSource implements DataSource {
     await this.run({ work: () => this.controller.restore(chosen), bringsQuery: true, error });
   }
 
+  showError(error: string): void {
+    this.publish({ frame: { ...this.current.frame, error } });
+  }
+
   resize(height: number): void {
     const { frame } = this.current;
     this.height = height;

@@ -19,7 +19,13 @@ export function ExportMenu({ exporter }: { exporter: Exporter }) {
     </>
   );
   return (
-    <Popover class="toolbar-export" name={labels.export} button={button} isMarked={isBusy}>
+    <Popover
+      class="toolbar-export"
+      title={labels.export}
+      name={labels.export}
+      button={button}
+      isMarked={isBusy}
+    >
       {(close) =>
         FORMATS.map((format) => (
           <button

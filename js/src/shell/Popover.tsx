@@ -5,13 +5,14 @@ interface Props {
   name: string;
   button: ComponentChildren;
   class: string;
+  title?: string;
   isMarked?: boolean;
   /** A function gets the way to close the panel. */
   children: VNode | ComponentChild[] | ((close: () => void) => ComponentChildren);
 }
 
 /** A button and its floating panel, which closes on Escape or when the focus leaves. */
-export function Popover({ name, button, isMarked, children, ...rest }: Props) {
+export function Popover({ name, button, title, isMarked, children, ...rest }: Props) {
   const [isOpen, setOpen] = useState(false);
   const opener = useRef<HTMLButtonElement>(null);
 
@@ -37,6 +38,7 @@ export function Popover({ name, button, isMarked, children, ...rest }: Props) {
         ref={opener}
         type="button"
         class="button"
+        title={title}
         aria-haspopup="dialog"
         aria-expanded={isOpen}
         data-marked={isMarked || undefined}
