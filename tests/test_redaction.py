@@ -69,21 +69,27 @@ INNOCENT = [
     "max_tokens=4096", "token_count=5", "inputTokens: 1200", "tokens: 12,345", "token: 5", "MAX_TOKEN=4096",
     '{"max_tokens":10,"usage":{"inputTokens":5,"cache_read_input_tokens":0},"first_token":12.5}',
     "commit 3f786850e387550fdab836ed7e6dc881de23001b", "sha256:" + "ab12" * 16, "call_00_" + BODY,
-    "toolu_01" + BODY, "3830dbc1-7c1e-4f0a-9d55-0b6a2f9c1e77", '{"key":"main:12:call_1","cacheKey":"a1b2c3d4e5f6a7"}',
-    '{"properties":{"password":{"type":"string","description":"The password"}},"required":["password","user"]}',
+    "toolu_01" + BODY, "3830dbc1-7c1e-4f0a-9d55-0b6a2f9c1e77",
+    '{"key":"main:12:call_1","cacheKey":"a1b2c3d4e5f6a7"}',
+    '{"properties":{"password":{"type":"string","description":"Yours"}},"required":["password","user"]}',
     '{"password":{"type":"string","minLength":8}}', '{"password":null,"token":"","secret":true}',
     "token = get_token()", "password = self.password", "connect(password=password, token=token)",
     "api_key = os.environ['API_KEY']", "def login(user: str, password: str) -> None:", "if token == other:",
     "const token = await fetchToken();", "apiKey: process.env.API_KEY,", "password: string;",
-    'input("Password: ") or ask("again")', "API_KEY=$OTHER_KEY", "API_KEY=${API_KEY}", "API_KEY=", "PWD=/home/me",
+    'input("Password: ") or ask("again")', "API_KEY=$OTHER_KEY", "API_KEY=${API_KEY}", "API_KEY=",
+    "PWD=/home/me",
     "token: ${{ secrets.TOKEN }}", 'f"Bearer {token}"', "Authorization: Bearer $TOKEN", "api_key=<your key>",
     "Unexpected token: expected a name here", "Use bearer authentication", "Basic configuration",
-    "task-management-system-overview-2024", "pip install sk-learn-contrib-packages", "https://a.example:8080/x@y",
-    "git@github.com:a/b.git", "eos_token='</s>'", "--password-stdin", "--token --verbose", "3 passed, 1 failed",
+    "task-management-system-overview-2024", "pip install sk-learn-contrib-packages",
+    "https://a.example:8080/x@y",
+    "git@github.com:a/b.git", "eos_token='</s>'", "--password-stdin", "--token --verbose",
+    "3 passed, 1 failed",
     "tests/test_token.py:12: in test_it", "token = tokens[i]", "token = tok", "for key, value in items:",
     "PASS: test_one", "-----BEGIN PUBLIC KEY-----\n" + BODY, "self.token = token", "token: Token",
     "src/auth/token:12:import os", "if not password:\n    return", "mysql -u root -p db", "mysql --port 1",
-    "docker run --name mysql -p3306:3306 mysql", "token = new_token",
+    "docker run --name mysql -p3306:3306 mysql", "token = new_token", "token = b64encode(a)",
+    "token = (0, 1)",
+    "if not api_token:  # a comment",
     "def f(a, api_token=None):\n    pass", "let token: Option<String> = None;",
 ]  # fmt: skip
 
@@ -110,7 +116,9 @@ def test_known_shapes_are_masked_wherever_they_stand(secret):
 def test_fields_are_masked_by_name(name):
     assert Redactor().value({"a": [{name: "two words"}], "b": "c"}) == {"a": [{name: MASK}], "b": "c"}
     for depth in (0, 1, 3, 9):
-        assert redacted(nested(json.dumps({name: 'a "b" \\'}), depth)) == nested(json.dumps({name: MASK}), depth)
+        assert redacted(nested(json.dumps({name: 'a "b" \\'}), depth)) == nested(
+            json.dumps({name: MASK}), depth
+        )
     assert redacted(f"{name}={WORD}") == f"{name}={MASK}"
 
 
@@ -137,9 +145,11 @@ def test_innocent_text_is_left_alone(text):
         ('{"a": 1, "password": "cut sho', '{"a": 1, "password": "#'),
         ('{"pass\\u0077ord":"a"}', '{"pass\\u0077ord":"#"}'),
         ('{"c":"\\ud83d\\ude00 TOKEN\\u003dab1 \\u00e9"}', '{"c":"\\ud83d\\ude00 TOKEN\\u003d# \\u00e9"}'),
-        ('{"secrets":{"db":["a","b"],"type":"vault"},"x":"y"}', '{"secrets":{"db":["#","#"],"type":"vault"},"x":"y"}'),
+        ('{"secrets":{"db":["a","b"],"type":"vault"},"x":"y"}',
+         '{"secrets":{"db":["#","#"],"type":"vault"},"x":"y"}'),
         ('{"secret":{"description":"db","value":"a"}}', '{"secret":{"description":"db","value":"#"}}'),
-        ('[{"name":"API_KEY","value":"a"},{"name":"N","value":"b"}]', '[{"name":"API_KEY","value":"#"},{"name":"N","value":"b"}]'),
+        ('[{"name":"API_KEY","value":"a"},{"name":"N","value":"b"}]',
+         '[{"name":"API_KEY","value":"#"},{"name":"N","value":"b"}]'),
         ('["login","--password","a","--fast"]', '["login","--password","#","--fast"]'),
         ('{"a":"password=\'x","b":"y\'"}', '{"a":"password=\'#","b":"y\'"}'),
         ('{"a": 1} then TOKEN=ab1', '{"a": 1} then TOKEN=#'),
@@ -148,6 +158,7 @@ def test_innocent_text_is_left_alone(text):
         ("PASSWORD=p@ss(w0rd)!;x y", "PASSWORD=# y"),
         ("password=Summer(2024)!", "password=#"),
         ("amqp://me:p@ss@host/a", "amqp://me:#@host/a"),
+        ('["curl -u me:\\u00e9a1 x"]', '["curl -u me:# x"]'),
         ("Cookie: a=1; b=2", "Cookie: #"),
         ("Basic " + base64.b64encode(b"me:secret").decode(), "Basic #"),
         (f"{BEGIN}\n{BODY}\nZq8", "#"),
@@ -157,17 +168,21 @@ def test_innocent_text_is_left_alone(text):
         (f"title {KEY[:9]}…", "title #…"),
         ("title postgres://me:hunt…", "title postgres://me:#…"),
     ],
-    ids=range(24),
+    ids=range(25),
 )  # fmt: skip
 def test_exactly_what_is_masked(text, want):
     assert redacted(text) == want.replace("#", MASK)
 
 
-PIECES = st.sampled_from([*"\"'\\\n :=,{}[]é", "password", "token", "Cookie", "--", KEY, WORD, BEGIN, END, "://", "@a"])
+PIECES = st.sampled_from(
+    [*"\"'\\\n :=,{}[]é", "password", "token", "Cookie", "--", KEY, WORD, BEGIN, END, "://", "@a"]
+)
 TEXTS = st.lists(PIECES, max_size=12).map("".join)
 VALUES = st.recursive(
     TEXTS | st.integers() | st.none(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3) | inner.map(json.dumps),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(TEXTS, inner, max_size=3) | inner.map(json.dumps)
+    ),
     max_leaves=8,
 )
 
@@ -220,7 +235,9 @@ def test_when_off_all_is_returned_as_it_is():
     assert redactor.masked is None
 
 
-@pytest.mark.parametrize("secret", [KEY, f"https://me:{BODY}@a.example", SHAPES[-1], SHAPES[-2]], ids=range(4))
+@pytest.mark.parametrize(
+    "secret", [KEY, f"https://me:{BODY}@a.example", SHAPES[-1], SHAPES[-2]], ids=range(4)
+)
 def test_previews_are_as_if_redaction_ran_first(secret):
     for lead in range(130, 205, 3):
         for tail in ("", " more" * 5000):
@@ -304,7 +321,9 @@ def test_streamed_pieces_do_not_join_up_again(finished, tmp_path):
                 if field in piece:
                     joined[piece["index"]] += "".join(strings_in(piece[field]))
         # A piece that also occurs inside a secret is masked with it, so that only what is left is certain.
-        for got, harmless in zip(joined, ("Well. " * 60 + "Use  now", '{"password": "", "path": "a"}'), strict=False):
+        for got, harmless in zip(
+            joined, ("Well. " * 60 + "Use  now", '{"password": "", "path": "a"}'), strict=False
+        ):
             left, letters = got.replace(MASK, ""), iter(harmless)
             assert all(letter in letters for letter in left)
             assert left

@@ -1,4 +1,7 @@
-"""Masks secrets in what is exported. docs/redaction.md lists the rules."""
+"""Masks secrets in what is exported. docs/redaction.md lists the rules.
+
+Patterns repeat a group as `(?>(?:...)*)`, since Python before 3.11.5 gets `(?:...)*+` wrong.
+"""
 
 from .patterns import Redact
 from .redactor import Redactor

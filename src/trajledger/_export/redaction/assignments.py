@@ -7,17 +7,10 @@ from .names import LONGEST_NAME, STEMS, Sense, is_secret, looks_random, sense_of
 from .spans import Span, span_in
 
 _QUOTE = r"\\{0,15}[\"']"
-# The rest of a name, where something follows that could lead to a value.
-_NAME_ENDS = tuple(
-    (
-        stem.encode(),
-        re.compile(
-            rf"{stem}[\w-]{{0,24}}+(?=[:=>?*`]|\\*+[\"']|\\++[tu]|,?(?:\s|\\++n){{1,40}}+(?:[:=?]|value|is:? )|( ))".encode()
-        ),
-    )
-    for stem in STEMS
-)
-_NAME_BACKWARDS = re.compile(r"(?:(?![nrt]\\)[\w-])*+", re.ASCII)
+# The rest of a name, where something follows that could lead to a value. The group is a mere space.
+_NAME_REST = rb"[\w-]{0,24}+(?=[:=>?*`]|\\*+[\"']|\\++[tu]|,?(?>(?:\s|\\++n){1,40})(?:[:=?]|value|is:? )|( ))"
+_NAME_ENDS = tuple((stem, re.compile(stem + _NAME_REST)) for stem in map(str.encode, STEMS))
+_NAME_BACKWARDS = re.compile(r"(?>(?:(?![nrt]\\)[\w-])*)", re.ASCII)
 _LINK = re.compile(
     # A name and a value as two fields,
     rf"(?P<pair>(?:{_QUOTE})?,?(?:\s|\\+n){{1,40}}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[:=] ?)"
@@ -30,27 +23,29 @@ _OPENING = re.compile(r"(?:[bfru](?=\\*[\"']))?(\\{0,15})(\"\"\"|'''|[\"'`])")
 _QUOTE_OR_BREAK = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|\n|\Z)") for quote in "\"'`"}
 # It stops before the next setting of a connection string, and before a closing tag.
 _WORD = re.compile(
-    r"(?:[^\s\"'`\\\x1b;&,<]++|[;&,](?![\w-]{1,40}=|&)|<(?!/)|\\(?![nrtu\\\"'\s])|['`](?=\w))++"
+    r"(?>(?:[^\s\"'`\\\x1b;&,<]++|[;&,](?![\w-]{1,40}=|&)|<(?!/)|\\(?![nrtu\\\"'\s])|['`](?=\w))+)"
 )
 _QUERY_VALUE = re.compile(r"[^\s\"'`\\\x1b&#<>)]++")
-_LINE = re.compile(r"(?:[^\r\n\"'`\\\x1b]|(?<==)\"[^\"\s]*+\")++")
+_LINE = re.compile(r"(?>(?:[^\r\n\"'`\\\x1b]|(?<==)\"[^\"\s]*+\")+)")
 _LINE_END = re.compile(r"[ \t]*(?:\Z|[\r\n\"'#\x1b]|\\+[nr\"])")
 _LINE_START = re.compile(r"(?:\A|\n|\\n)[ \t>+-]*\Z")
 _TAG_TEXT = re.compile(r"[^<\n]{1,4096}+(?=</)")
 _BLOCKS = (
-    re.compile(r"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?:\n\1[^\n]*+)*+)"),
-    re.compile(r"[|>][+-]?(\\+n ++)([^\\\"]*+(?:\1[^\\\"]*+)*+)"),
+    re.compile(r"[|>][+-]?\r?\n([ \t]++)([^\n]*+(?>(?:\n\1[^\n]*+)*))"),
+    re.compile(r"[|>][+-]?(\\+n ++)([^\\\"]*+(?>(?:\1[^\\\"]*+)*))"),
 )
-_GAP = re.compile(r"<[\w -]{1,60}>")
+# A placeholder or a comment where the value would be.
+_GAP = re.compile(r"<[\w -]{1,60}>|(?<= )(?:#|//) ")
 _LIST_GAP = re.compile(r"[\[,]\s*+")
 _CODE = re.compile(
     r"[(\[{!]\W|[({\[]\Z|\$[({]|[&*!(\[{]?[A-Za-z_$][A-Za-z_$]*+(?:\d\d?)?"
-    r"(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*+(?:[(\[]|<[A-Za-z])"
+    r"(?>(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*)(?:[(\[]|<[A-Za-z])"
     r"|(?:self|this|cls|os|process|env|args|opts|options|config|cfg|settings|req|request|ctx|props|params|data"
     r"|user|var|secrets|res|response)\??\.[A-Za-z_]"
     r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
     r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
 )
+_EXPRESSION = re.compile(r"[(\[{]|[a-z_][\w.]*+[(\[]")
 _UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
 _SENTENCE = re.compile(r"(?:[Tt]he|[Aa]n?|[Yy]our) |.*(?:[(){}=]|\.\Z)")
@@ -172,6 +167,8 @@ class _Assignment:
             # A path and a line number, as grep prints them.
             return True
         if _CODE.match(word[0]) or (self._link["space"] and value.startswith("-")):
+            return True
+        if self._sign == " = " and _EXPRESSION.match(value):
             return True
         if self._link["space"]:
             return value.isupper() and value.replace("_", "").isalpha()

@@ -11,7 +11,7 @@ from .spans import Span, masked, merged
 
 # A field that holds a string, or a list of them.
 _FIELD = re.compile(
-    r'"([^"\\]*+)"\s*+:\s*+("(?:[^"\\]++|\\.)*+"|\[(?:\s*+"(?:[^"\\]++|\\.)*+"\s*+,?)++)|"(?:[^"\\]++|\\.)*+"?'
+    r'"([^"\\]*+)"\s*+:\s*+("(?>(?:[^"\\]++|\\.)*)"|\[(?>(?:\s*+"(?>(?:[^"\\]++|\\.)*)"\s*+,?)+))|"(?>(?:[^"\\]++|\\.)*)"?'
 )
 _STRING = re.compile(STRING)
 _VALUE = re.compile(STRING + r"(\s*+:)?")

@@ -10,7 +10,7 @@ from .assignments import without_scheme
 from .names import LONGEST_NAME, Sense, is_secret, sense_of
 from .spans import Decoded, Span
 
-STRING = r'"((?:[^"\\\n]++|\\.?)*+)(?:"|\Z)'
+STRING = r'"((?>(?:[^"\\\n]++|\\.?)*))(?:"|\Z)'
 
 _TOKEN = re.compile(
     rf"[\s,]*+(?:{STRING}(\s*+:)?|(-?\d[\d.eE+-]*+)|([\[\]{{}}])|true|false|null|NaN|-?Infinity|\Z)"
@@ -18,7 +18,7 @@ _TOKEN = re.compile(
 _START = re.compile(r'\s*+[\[{"]')
 _ESCAPE = re.compile(r'\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u[0-9a-f]{4}|\\(?-i:["\\/bfnrt])', re.I)
 _SCHEMA = re.compile(
-    r'\s*+(?:"(?:description|title)"\s*+:\s*+"(?:[^"\\]++|\\.)*+"\s*+,\s*+){0,2}'
+    r'\s*+(?:"(?:description|title)"\s*+:\s*+"(?>(?:[^"\\]++|\\.)*)"\s*+,\s*+){0,2}'
     r'"(?:type"\s*+:\s*+(?:\[\s*+)?"(?:string|object|array|integer|number|boolean)|\$ref|anyOf|oneOf|allOf)"'
 )
 _NAME = re.compile(r"[\w.:/ -]+")

@@ -82,10 +82,10 @@ _SHAPES = (
         "-----BEGIN ",
         r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:"
         # Whatever stands between the two marks, such as line numbers or the quotes of source code,
-        r"(?:[^-]|-(?!----)){0,20000}+-----END [A-Z0-9 ]{0,40}-----"
+        r"(?>(?:[^-]|-(?!----)){0,20000})-----END [A-Z0-9 ]{0,40}-----"
         # or, where it was cut short, the lines that look like a key's.
-        rf"|(?:{_BREAK}++(?:\d{{1,6}}(?:[\t:|→-]|\\+t) *|-)?"
-        rf"(?:[A-Z][\w-]+: [\w,. -]+|[A-Za-z0-9+/=]{{16,}}+|[A-Za-z0-9+/=]++(?=\Z|[\"…\r\n\\])))++)",
+        rf"|(?>(?:(?>{_BREAK}+)(?:\d{{1,6}}(?:[\t:|→-]|\\+t) *|-)?"
+        rf"(?:[A-Z][\w-]+: [\w,. -]+|[A-Za-z0-9+/=]{{16,}}+|[A-Za-z0-9+/=]++(?=\Z|[\"…\r\n\\])))+))",
         starts_word=False,
     ),
     _shape(
@@ -103,10 +103,14 @@ _SHAPES = (
 )
 
 
+# What follows these may hold escapes, so their rules can fail on JSON text and still apply to its strings.
+_LEADS = ("-----BEGIN ", "://", "curl ", "mysql", "sshpass -p")
 _SIEVE = Sieve([shape.sign for shape in _SHAPES])
 _KEY_END = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 # Read backwards from that mark: a last line of any length, and the full ones before it.
-_KEY_LINES = re.compile(r"(?:\s|[nr]\\+)++[A-Za-z0-9+/=]+(?:(?:\s|[nr]\\+)++[A-Za-z0-9+/=]{40,})++(?!\\)")
+_KEY_LINES = re.compile(
+    r"(?>(?:\s|[nr]\\+)+)[A-Za-z0-9+/=]+(?>(?:(?>(?:\s|[nr]\\+)+)[A-Za-z0-9+/=]{40,})+)(?!\\)"
+)
 _LONGEST_KEY = 20_000
 # A title or a label that was cut inside a secret.
 _CUT = re.compile(
@@ -120,7 +124,7 @@ def shape_places(text: str) -> Iterator[int]:
     """Where a rule could apply, whatever its checks then say. A match may run on into the next string."""
     for i in _SIEVE.present(text):
         sign, pattern = _SHAPES[i][:2]
-        if sign in text and pattern.search(text):
+        if sign in text and (sign in _LEADS or pattern.search(text)):
             yield from (match.start() for match in re.finditer(re.escape(sign), text))
     if "PRIVATE KEY" in text:
         yield from (match.start() for match in _KEY_END.finditer(text))

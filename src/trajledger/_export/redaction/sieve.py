@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 _SLOTS = 2**16
 # Below this, looking for each sign in turn is quicker than setting up arrays.
@@ -31,7 +32,7 @@ class Sieve:
         return [i for i in range(found.bit_length()) if found >> i & 1]
 
 
-def _slots(data: bytes) -> "np.ndarray[tuple[int], np.dtype[np.uint32]]":
+def _slots(data: bytes) -> NDArray[np.intp]:
     """A hash of each run of three bytes. The multiplication shifts the fourth out."""
-    words = np.ndarray((len(data) - 3,), "<u4", data, strides=(1,))
-    return words * _SPREAD >> 16
+    words: NDArray[np.uint32] = np.ndarray((len(data) - 3,), "<u4", data, strides=(1,))
+    return (words * _SPREAD >> 16).astype(np.intp)

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._model.text import TOO_DEEP, UnreadableJson, decode, preview
 from ..._storage.files import open_lines
-from ..._storage.lines import Damage, Lines, Unterminated, stamp_of
+from ..._storage.lines import Lines, stamp_of
 from ..base import Reading
+from ..numbered import numbered_lines
 from .assembly import assemble
 from .entries import ABSENT, ContextPart, Entry, Index, Lost, Report, converted, read_index
 from .facts import Trajectory, facts_of, lost_facts, needs_value
@@ -124,7 +124,7 @@ def read_export(lines: Lines) -> Trajectory:
     def report(cause: str) -> None:
         problems.append(Problem(lines.name, number or None, cause))
 
-    numbered = _numbered(lines, problems)
+    numbered = numbered_lines(lines, problems)
     number, _, data = next(numbered, (0, 0, b""))
     if session_in(data, lines.name) is None:
         raise TrajledgerError(f"{lines.name} does not start with a trajectory's index. Export it again.")
@@ -188,15 +188,3 @@ def _decoded(data: bytes) -> _Line:
         return decode(data, _LINE)
     except msgspec.ValidationError:
         raise UnreadableJson("not a JSON object") from None
-
-
-def _numbered(lines: Lines, problems: list[Problem]) -> Iterator[tuple[int, int, bytes]]:
-    number = 0
-    for batch in lines.batches(0):
-        if isinstance(batch, Damage):
-            problems.append(Problem(lines.name, number + 1, batch.cause))
-            continue
-        for position, data in [batch] if isinstance(batch, Unterminated) else batch:
-            number += 1
-            if data and not data.isspace():
-                yield number, position, data
