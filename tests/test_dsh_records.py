@@ -252,3 +252,7 @@ def test_search_finds_why_an_attempt_failed(version):
     request = session.requests.query("attempts > 1")["key"].iloc[0]
     message = session.detail(request)["attempts"][0]["error"]["message"]
     assert request in set(session.view(query=message).records["request"])
+
+
+def test_search_finds_a_calls_error_code():
+    assert tl.demo().view(query="tool_timeout").records["status"].tolist() == ["error"] * 6

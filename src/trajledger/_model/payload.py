@@ -1,11 +1,13 @@
 """The full content of one record or request, read on demand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from .entities import Status
+from .entities import Kind, Status
+from .text import argument_texts
 
 Availability = Literal["recorded", "unavailable", "not_loaded"]
 
@@ -99,3 +101,12 @@ class Payload:
 
     # The source events, each as JSON text.
     raw: list[str] = field(default_factory=list)
+
+    def searched(self, kind: Kind) -> Iterator[str]:
+        """The full texts that a search looks at. js/src/report/searched.ts lists the same."""
+        texts = [
+            *(self.text, self.reasoning, *argument_texts(self.arguments or ""), self.result, self.progress),
+            *(self.setup.system if kind == "system" else None, self.failure),
+            *(part for attempt in self.attempts for part in (attempt.failure, attempt.discarded)),
+        ]
+        return map(str, filter(None, texts))

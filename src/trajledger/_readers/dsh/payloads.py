@@ -16,7 +16,6 @@ from .events import (
     ChunkEvent,
     CompactionEvent,
     Event,
-    HeaderEvent,
     MessageEvent,
     NoticeEvent,
     PlaceEvent,
@@ -84,7 +83,7 @@ def record_payload(lines: Iterable[bytes]) -> Payload:
 
 
 def texts_of(event: Event | None) -> Iterator[str]:
-    """All that a search looks at in one event."""
+    """A quick way to `Payload.searched`, for the events of a message or a call that went well."""
     blocks: list[Block] = []
     if isinstance(event, CallEvent):
         yield from argument_texts(content.arguments_text(event.data.arguments) or "")
@@ -92,10 +91,6 @@ def texts_of(event: Event | None) -> Iterator[str]:
     elif isinstance(event, MessageEvent):
         is_result = event.type == "tool/result"
         blocks = content.result_of(event.data)[1] if is_result else content.blocks_of(event.data)
-    elif isinstance(event, CompactionEvent):
-        blocks = content.blocks_in(event.data.summary) + content.blocks_in(event.data.raw_output)
-    elif isinstance(event, HeaderEvent):
-        yield event.data.header.system or ""
     yield content.text_of(blocks)
     yield content.text_of(blocks, "reasoning")
 

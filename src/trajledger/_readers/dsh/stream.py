@@ -61,12 +61,9 @@ class DshStream:
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(record.lines for record in records))
         for record in records:
-            if record.kind == "assistant" and (record.message_seq is None or len(record.note.sent) > 1):
-                payload = step_payload(record, (line for _, line in self.lines.read(*record.lines)))
-                failed = [
-                    part for attempt in payload.attempts for part in (attempt.failure, attempt.discarded)
-                ]
-                yield map(str, filter(None, (payload.text, payload.reasoning, payload.failure, *failed)))
+            is_retried = record.kind == "assistant" and len(record.note.sent) > 1
+            if is_retried or record.status != "ok" or record.kind in ("system", "compaction"):
+                yield self.payload(record).searched(record.kind)
             else:
                 own = record.lines[-1:] if record.kind == "assistant" else record.lines
                 yield chain.from_iterable(texts_of(read_event(lines.get(at, b""))) for at in own)

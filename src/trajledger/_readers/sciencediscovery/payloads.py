@@ -49,14 +49,7 @@ class Payloads:
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         for record in records:
-            payload = self._content(record, with_raw=False)
-            yield filter(
-                None,
-                (
-                    *(payload.text, payload.reasoning, payload.arguments, payload.result, payload.progress),
-                    str(payload.failure or ""),
-                ),
-            )
+            yield self._content(record, with_raw=False).searched(record.kind)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput:
         given = self._given(request.note, "input")
