@@ -23,7 +23,9 @@ def named_in_tables(text, heading):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_every_column_is_documented(table):
-    assert set(getattr(tl.demo(), table).columns) <= set(named_in_tables(page("docs/tables.md"), f"`{table}`"))
+    assert set(getattr(tl.demo(), table).columns) <= set(
+        named_in_tables(page("docs/tables.md"), f"`{table}`")
+    )
 
 
 def test_every_total_member_and_option_is_documented():

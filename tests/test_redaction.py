@@ -384,3 +384,17 @@ def test_a_value_too_deep_to_look_into_is_masked_whole():
     for _ in range(50_000):
         value = [value]
     assert Redactor().value(value) == MASK
+
+
+@pytest.mark.parametrize(
+    "form", ["AZURE_STORAGE_KEY={}", "API key: {}", "**API key**: `{}`", '{{"api_key_openai": "{}"}}']
+)
+def test_a_random_value_under_a_looser_name_is_masked(form):
+    assert Redactor().text(form.format("Zq7Xw9" * 3)) == form.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "text", ["a.py::test_password: PASSED", 'credentials: "include"', "secrets: inherit"]
+)
+def test_well_known_settings_are_left(text):
+    assert Redactor().text(text) == text

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 import trajledger as tl
 from scripts.logs.large import write_large
+from scripts.logs.writer import Attempt, Call, Log, Tool
 from tests.reports import KEY, elements, everything_in, index_of, planted
 from tests.support import FIXTURES, Browser, every_case, fixture, paged, said, write_events
 from trajledger._export import report
@@ -84,7 +85,8 @@ def test_a_slice_of_recorded_inputs_and_states_holds_no_earlier_text(path):
     request = session.requests.query("agent == 'main' and status == 'ok'").iloc[-1]
     view = session.view()
     view.show(request)
-    earlier = [m.text for m in session.model_input(request["key"]).messages if len(m.text) > 15]
+    messages = session.model_input(request["key"]).messages
+    earlier = [m.text for m in messages if len(m.text) > 15 and (m is not messages[-1] or m.part != "user")]
     assert earlier
     for text in exports(view, path):
         assert [each for each in earlier if json.dumps(each, ensure_ascii=False)[1:-1] in text] == []
@@ -259,3 +261,59 @@ def test_a_state_restores_a_range_of_positions_and_yields_to_arguments():
 def test_a_wrong_state_says_so(state, cause):
     with pytest.raises(tl.TrajledgerError, match=cause):
         tl.demo().view(state=state)
+
+
+def all_outputs(log, folder):
+    (folder / "log").write_bytes(log.content())
+    session = tl.open(folder / "log")
+    session.to_html(folder / "raw.html", include_raw=True, include_inputs=True)
+    files = [(folder / "raw.html").read_text(), session.to_ndjson(folder / "out").path.read_text()]
+    return [*map(everything_in, files), session.view().to_markdown(), fallback(session.view())]
+
+
+@pytest.mark.parametrize("version", [0, 4])
+@pytest.mark.parametrize("between", ["\0", "\x07", "\x1b[2J", "\u202e"])
+def test_a_key_with_invisible_characters_in_it_is_not_put_together_again(tmp_path, version, between):
+    log = Log(version)
+    with log.turn("Show it."):
+        log.step(Call("bash", {"command": "cat .env"}, between.join(f"key {KEY}")))
+    for text in all_outputs(log, tmp_path):
+        assert "Zq7Zq7" not in re.sub(r"(\\+u\w{4}|[\0\x07\x1b\u202e])(\[2J)?", "", text)
+
+
+@pytest.mark.parametrize("version", [0, 4])
+def test_a_key_that_is_both_streamed_and_in_an_error_leaves_no_start(tmp_path, version):
+    log = Log(version)
+    with log.turn("Go."):
+        log.step(say="Done.", retries=[Attempt("SERVER", f"bad key {KEY}", 500, say=f"k {KEY}")])
+    assert not any(KEY[:12] in text for text in all_outputs(log, tmp_path))
+
+
+def test_a_title_that_the_log_cut_inside_a_secret_is_masked(tmp_path):
+    log, prompt = Log(4), "db is postgres://admin:" + "Zq7Xw9hunter2@db.internal/prod"
+    with log.turn(prompt):
+        log.title(prompt[:33] + "…")
+        log.step(say="Noted.")
+    for text in all_outputs(log, tmp_path):
+        assert "Zq7X" not in text
+        assert "db is postgres" in text
+
+
+def test_a_slice_keeps_a_prompt_that_only_an_input_record_holds(path):
+    session = tl.open(FIXTURES / "sciencediscovery/session/export.ndjson")
+    prompt = session.turns["prompt"].dropna().iloc[0]
+    for text in exports(session.view(kinds=["input"]), path):
+        assert prompt in text
+        assert "Left out: this input" in text
+
+
+def test_markdown_names_failed_attempts_and_tool_changes(tmp_path):
+    log = Log(4)
+    with log.turn("One."):
+        log.step(say="Done.", retries=[Attempt("SERVER", "upstream is down", 500)])
+    log.configure(tools=[*log.tools, Tool("newtool", "Does it.", {})])
+    with log.turn("Two."):
+        log.step(say="Done.")
+    text = all_outputs(log, tmp_path)[2]
+    assert "Attempt 1 failed: `SERVER: upstream is down`" in text
+    assert "Tools added: `newtool`" in text

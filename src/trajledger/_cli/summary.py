@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .._export.redaction import Redactor
+from .._export.session_redactor import redactor_for
 from .._model.text import one_line, preview
 from .._store.tables import Tables
 
@@ -11,7 +11,7 @@ _MOST_LISTED = 20
 
 
 def summary_of(tables: Tables) -> dict[str, Any]:
-    redactor, snapshot = Redactor(True), tables.snapshot
+    redactor, snapshot = redactor_for(tables.snapshot, True), tables.snapshot
 
     def rows(table: str) -> Any:
         return json.loads(getattr(tables, table).to_json(orient="records", date_format="iso"))

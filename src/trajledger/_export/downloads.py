@@ -15,6 +15,7 @@ from .markdown import markdown_of
 from .ndjson import write_ndjson
 from .redaction import Redact, Redactor
 from .report import ReportOptions, write_report
+from .session_redactor import redactor_for
 
 _PART_BYTES = 3 * 2**19
 _SUFFIXES = {"html": "html", "markdown": "md", "ndjson": "ndjson"}
@@ -44,8 +45,10 @@ class AnswersWithExports(Answers):
                 raise _Cancelled
             self._display.show_progress(protocol.Progress("export", share))
 
-        download, redactor = _Download(), Redactor(self._redact)
+        download = _Download()
         try:
+            snapshot = self._controller.store.whole(lambda share: on_share(0))
+            redactor = redactor_for(snapshot, self._redact)
             with scratch_file(download) as (download.path, file):
                 self._write(call, file, redactor, on_share)
                 on_share(1)
@@ -73,9 +76,8 @@ class AnswersWithExports(Answers):
     def _write(
         self, call: protocol.ExportCall, file: BinaryIO, redactor: Redactor, on_share: OnShare
     ) -> None:
-        snapshot = self._controller.store.whole(lambda share: on_share(0))
         if call.format == "ndjson":
-            write_ndjson(snapshot, file, redactor, on_share)
+            write_ndjson(self._controller.store.whole(), file, redactor, on_share)
             return
         excerpt = Excerpt(self._controller.current_layout(), redactor)
         if call.format == "html":

@@ -24,6 +24,8 @@ from .._view.state import ALL_AGENTS, ViewState
 from .._view.texts import Texts
 from .redaction import Redactor
 
+_LEFT_OUT = "(Left out: this input ends with the text of another record.)"
+
 
 @dataclass(frozen=True)
 class Item:
@@ -101,8 +103,8 @@ class Excerpt:
         """The record's row."""
         assert isinstance(found.entity, Record)
         record = self.redactor.record(found.entity, payload)
-        if self.is_narrowed and record.kind == "input" and not with_inputs:
-            return replace(record, preview="")
+        if self._quotes_another(record, payload) and not with_inputs:
+            return replace(record, preview=_LEFT_OUT)
         if self.is_narrowed and record.preview_of == "calls":
             calls = (
                 r for r in found.block.records if r.request == record.request and r.call_id and not r.depth
@@ -145,14 +147,18 @@ class Excerpt:
             payload.calls, payload.images, payload.other = [], [], []
             if entity.result not in self.keys:
                 payload.attempts = [replace(attempt, discarded=None) for attempt in payload.attempts]
-        elif entity.kind == "input" and not with_inputs:
-            payload.text, payload.images, payload.other = None, [], []
+        elif self._quotes_another(entity, payload) and not with_inputs:
+            payload.text, payload.images, payload.other = _LEFT_OUT, [], []
         elif entity.kind == "system" and self._system_before.get(entity.key) not in self.keys:
             payload.previous_setup = None
         elif payload.calls:
             calls = (r for r in found.block.records if r.request == entity.request and r.call_id is not None)
             ids = [(call.call_id, call.key in self.keys) for call in calls if not call.depth]
             payload.calls = [call for call in payload.calls if _take(ids, call.call_id)]
+
+    def _quotes_another(self, record: Record, payload: Payload) -> bool:
+        """An input record shows its latest message, which is its own only if that is a prompt."""
+        return self.is_narrowed and record.kind == "input" and payload.producer != "user"
 
     @cached_property
     def _system_before(self) -> dict[str, str]:

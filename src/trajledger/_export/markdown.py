@@ -43,6 +43,18 @@ def _section(excerpt: Excerpt, item: Item, max_chars: int | None) -> Iterator[st
             yield f"{label}:\n\n{_fenced(whole[:max_chars])}"
             if max_chars is not None and len(whole) > max_chars:
                 yield f"{len(whole) - max_chars:,} more characters are left out."
+    for number, attempt in enumerate(detail.request.attempts if detail.request else (), 1):
+        if attempt.failure and attempt.failure != detail.failure:
+            yield f"Attempt {number} failed: {_code(str(attempt.failure))}"
+    if prompt := detail.prompt:
+        changes = {
+            "added": prompt.tools_added,
+            "removed": prompt.tools_removed,
+            "changed": prompt.tools_changed,
+        }
+        for change, names in {"in force": [tool.name for tool in prompt.tools], **changes}.items():
+            if names:
+                yield f"Tools {change}: {', '.join(map(_code, names))}"
     if detail.failure and str(detail.failure):
         yield f"Error: {_code(str(detail.failure))}"
     yield from (f"Image, left out: {_code(image.name or image.id)}" for image in detail.images)

@@ -16,8 +16,9 @@ from .excerpt import Excerpt
 from .files import Export, PathLike, redaction_note, replacing
 from .markdown import markdown_of
 from .ndjson import write_ndjson
-from .redaction import Redact, Redactor
+from .redaction import Redact
 from .report import ReportOptions, write_report
+from .session_redactor import redactor_for
 
 _MANY_RECORDS = 3000
 # For what the report says about itself, above the view.
@@ -41,14 +42,14 @@ class EmbeddedReport:
 def to_html(
     layout: Layout, state: ViewState, path: PathLike, options: ReportOptions, redact: Redact
 ) -> Export:
-    excerpt = Excerpt(layout, Redactor(redact))
+    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact))
     with replacing(path, layout.snapshot) as (written, file), _progress(layout.totals.records) as on_share:
         write_report(excerpt, state, options, file, on_share)
     return Export(written, excerpt.redactor.masked)
 
 
 def to_embedded(layout: Layout, state: ViewState, options: ReportOptions, redact: Redact) -> EmbeddedReport:
-    excerpt, page = Excerpt(layout, Redactor(redact)), io.BytesIO()
+    excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact)), io.BytesIO()
     with _progress(layout.totals.records) as on_share:
         write_report(excerpt, state, options, page, on_share)
     style = f"display:block;width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"
@@ -68,14 +69,18 @@ def to_markdown(layout: Layout, options: ReportOptions, max_chars: int | None, r
         raise OptionError(f"max_chars must be a positive int or None, not {max_chars!r:.80}.")
     with _progress(layout.totals.records) as on_share:
         return markdown_of(
-            Excerpt(layout, Redactor(redact)), options.title, options.note, max_chars, on_share
+            Excerpt(layout, redactor_for(layout.snapshot, redact)),
+            options.title,
+            options.note,
+            max_chars,
+            on_share,
         )
 
 
 def to_markdown_file(layout: Layout, path: PathLike, options: ReportOptions, redact: Redact) -> Export:
     if options.include_inputs or options.include_raw:
         raise OptionError("Markdown holds no model inputs or raw events. Write an HTML report for those.")
-    excerpt = Excerpt(layout, Redactor(redact))
+    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact))
     with replacing(path, layout.snapshot) as (written, file), _progress(layout.totals.records) as on_share:
         file.write(markdown_of(excerpt, options.title, options.note, None, on_share).encode())
     return Export(written, excerpt.redactor.masked)
@@ -83,7 +88,7 @@ def to_markdown_file(layout: Layout, path: PathLike, options: ReportOptions, red
 
 def to_ndjson(snapshot: Snapshot, path: PathLike, redact: Redact) -> Export:
     redactor, records = (
-        Redactor(redact),
+        redactor_for(snapshot, redact),
         sum(len(b.records) for agent in snapshot.agents for b in agent.blocks),
     )
     with replacing(path, snapshot) as (written, file), _progress(records) as on_share:

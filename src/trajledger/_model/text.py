@@ -12,7 +12,7 @@ PREVIEW_CHARS = 200
 # Python's recursion limit decides where reading fails, and that is always past this.
 TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 
-_ESCAPES = re.compile(
+ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
     # Control characters, and those that reverse the direction of the text around them.
     r"|[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
@@ -35,7 +35,7 @@ def one_line(text: str) -> str:
 
 
 def without_escapes(text: str) -> str:
-    return _ESCAPES.sub("", text)
+    return ESCAPES.sub("", text)
 
 
 def preview(text: str) -> str:

@@ -12,8 +12,9 @@ from .._export.downloads import AnswersWithExports
 from .._export.excerpt import Excerpt
 from .._export.fallback import fallback_html
 from .._export.files import Export, PathLike
-from .._export.redaction import Redact, Redactor
+from .._export.redaction import Redact
 from .._export.report import ReportOptions
+from .._export.session_redactor import redactor_for
 from .._static_files import static_text
 from .._store.whole import Whole
 from .._view import options
@@ -171,7 +172,8 @@ class View(anywidget.AnyWidget):
             start_thread(self._send_spec, "trajledger-spec")
         bundle = super()._repr_mimebundle_(**kwargs)
         if bundle:
-            fallback = fallback_html(Excerpt(self._controller.layout, Redactor(self._redact)))
+            layout = self._controller.layout
+            fallback = fallback_html(Excerpt(layout, redactor_for(layout.snapshot, self._redact)))
             bundle[0].update({"text/plain": repr(self), "text/html": fallback})
         return bundle
 

@@ -49,6 +49,7 @@ _EXPRESSION = re.compile(r"[(\[{]|[a-z_][\w.]*+[(\[]")
 _UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
 _SENTENCE = re.compile(r"(?:[Tt]he|[Aa]n?|[Yy]our) |.*(?:[(){}=]|\.\Z)")
+_KIND_OF_KEY = re.compile(r"\b(?:api|secret|access|private) \Z", re.IGNORECASE)
 _SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
 
 
@@ -64,7 +65,9 @@ def credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
             # Most names that only a space follows are words in a sentence.
             if match[1] and not (name[0] == "-" or name == "password" or text.endswith("ENV ", 0, start)):
                 continue
-            if sense := sense_of(name):
+            if name.lower() == "key" and _KIND_OF_KEY.search(text, max(start - 9, 0), start):
+                yield start, end, Sense.DOUBTFUL
+            elif sense := sense_of(name):
                 yield start, end, sense
 
 

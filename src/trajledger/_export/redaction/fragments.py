@@ -29,9 +29,10 @@ def streamed_secrets(
     return assembled, [whole for whole in _joined_fields(events, scanner) if whole[1]]
 
 
-def without_fragments(events: list[str], wholes: list[Whole]) -> list[str]:
+def without_fragments(events: list[str], wholes: list[Whole], scanner: Scanner) -> list[str]:
+    """Masks whole secrets at the same time, since no rule knows one that has lost a piece."""
     overlaps = _Overlaps(wholes)
-    return [masked(event, merged(_pieces(event, overlaps))) for event in events] if wholes else events
+    return [masked(event, merged([*scanner.spans(event), *_pieces(event, overlaps)])) for event in events]
 
 
 def _joined_fields(events: list[str], scanner: Scanner) -> Iterator[Whole]:

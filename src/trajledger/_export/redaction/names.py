@@ -36,16 +36,17 @@ _TOKEN = re.compile(
     r"|priv|servicerole)key)$"
 )
 _HEADER = re.compile(r"(?:authorization|authorisation|cookies?)$")
-_DOUBTFUL = re.compile(r"(?:\b(?:auth|pass|pwd|bearer|jwt)|^sig|\b(?:amz|goog) signature)$")
+_DOUBTFUL = re.compile(r"(?:\b(?:auth|pass|pwd|bearer|jwt)|^sig|\b(?:amz|goog) signature|api ?key \w+)$")
 _INNOCENT = re.compile(
     r"\b(?:(?:max|min|num|total|first|last|next|prev|page|per|input|output|prompt|completion|reasoning|eos|bos"
     r"|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress) ?token"
     r"|(?:is|has|use|with|allow|include|show|require|requires) \w+"
-    r"|(?:public|publishable|primary|foreign|sort|partition|cache|idempotency|object|storage) key)$"
+    r"|(?:public|publishable|primary|foreign|sort|partition|cache|idempotency|object) key)$"
 )
 _PLACEHOLDER = re.compile(
     r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|\*+|x{3,}|\.{3}|…|<[\w -]+>|\$\{\w+\}|\$?\{\{[^{}]*\}\}"
-    r"|\{[a-z_.]+\}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+)|%\w+%|%s|\$\(.*|null|none|true|false|undefined)?",
+    r"|\{[a-z_.]+\}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+)|%\w+%|%s|\$\(.*|null|none|true|false|undefined"
+    r"|include|inherit|same-origin|(?-i:PASSED|FAILED))?",
     re.IGNORECASE,
 )
 _RANDOM = re.compile(r"(?=\D*\d)(?=[^a-zA-Z]*[a-zA-Z])(?![/.~])[\w+/=%.:~!@#$^&*-]+", re.ASCII)

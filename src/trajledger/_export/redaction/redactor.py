@@ -37,6 +37,9 @@ class Redactor:
         """How many different values were masked so far. None where redaction is off."""
         return len(self._secrets) if self._on else None
 
+    def expect_cuts_of(self, source: str) -> None:
+        self._scanner.expect_cuts_of(source)
+
     @overload
     def text(self, text: str) -> str: ...
     @overload
@@ -151,7 +154,9 @@ class Redactor:
         assembled, joined = streamed_secrets(payload.raw, texts_of(payload), self._scanner)
         # A joined field may hold only part of an assembled secret, which is not another value.
         self._secrets.update(hash(span.secret) for _, spans in assembled or joined for span in spans)
-        return [self.text(event) for event in without_fragments(payload.raw, assembled + joined)]
+        if not (assembled or joined):
+            return [self.text(event) for event in payload.raw]
+        return without_fragments(payload.raw, assembled + joined, self._scanner)
 
     def _block(self, block: dict[str, Any]) -> dict[str, Any]:
         kept = ("type", "id", "media_type", "width", "height") if block.get("type") == "image" else ("type",)

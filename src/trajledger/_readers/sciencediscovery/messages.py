@@ -79,10 +79,19 @@ def injected(extras: Any) -> tuple[Part, str | None] | None:
 
 
 def latest_text(given: Any) -> str:
+    return text_of(at(_latest(given), "content"))
+
+
+def ends_with_prompt(given: Any) -> bool:
+    latest = _latest(given)
+    return at(latest, "role") == "user" and not injected(at(latest, "additional_kwargs"))
+
+
+def _latest(given: Any) -> Any:
     """Injected context often comes last, and says nothing about the step."""
     history = items(given, "history")
     own = (m for m in reversed(history) if not injected(at(m, "additional_kwargs")))
-    return text_of(at(next(own, history[-1] if history else None), "content"))
+    return next(own, history[-1] if history else None)
 
 
 def glance_at(given: bytes | Raw) -> Glance:

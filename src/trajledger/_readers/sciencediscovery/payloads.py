@@ -13,7 +13,7 @@ from . import content
 from .entries import ContextPart, Entry, Lost, entry_line
 from .facts import Trajectory
 from .inputs import model_input, tools_of
-from .messages import latest_text, other_parts
+from .messages import ends_with_prompt, latest_text, other_parts
 from .origins import Origins
 from .records import Note
 from .values import at, text
@@ -82,7 +82,9 @@ class Payloads:
         if kind in CALL_KINDS:
             _fill_call(payload, values)
         elif kind == "input":
-            payload.text = latest_text(self._given(note, "input")) or None
+            given = self._given(note, "input")
+            payload.text = latest_text(given) or None
+            payload.producer = "user" if ends_with_prompt(given) else None
         elif kind == "thinking" and values:
             payload.text = content.streamed_text(*values[-1])
         elif kind == "assistant" and values:
