@@ -59,7 +59,7 @@ SETTINGS = [
     "mysql -u root -p# db", "https://a.example/x?access_token=#&page=2", "https://a.example/x?a=1&api_key=#",
     "postgres://admin:#@db.example:5432/app", "redis://:#@localhost", "Server=a;Password=#;Database=b",
     "<password>#</password>", 'connect(password="#", port=1)', "{'api_key': '#', 'n': 1}",
-    'api_key: str = "#"', 'os.environ["API_KEY"] = "#"', "//registry.npmjs.org/:_authToken=#",
+    'api_key: str = "#"', 'os.environ["API_KEY"] = "#"', "//npm.example/:_authToken=#",
     'got {"password": "#"} back', "'api_keys': ['#', '#']", "with bearer # in it", "**Password:** #",
     "\x1b[1;31mAPI_KEY\x1b[m\x1b[K=#\n", "API_KEY=\x1b[32m#\x1b[0m", "密码 password=# 好", "12\tSECRET=#",
     'os.environ.setdefault("API_KEY", "#")', "ENV API_TOKEN #\n", "password: # # the old one",

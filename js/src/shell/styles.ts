@@ -1,10 +1,25 @@
 import base from "../common/base.css";
 import theme from "../common/theme.css";
+import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
+import parts from "../inspector/parts/parts.css";
+import payload from "../inspector/payload/payload.css";
 import ledger from "../ledger/ledger.css";
 import row from "../ledger/row.css";
 import overview from "../overview/overview.css";
 import sharing from "./sharing.css";
 import shell from "./shell.css";
 
-export const styles = [theme, base, shell, sharing, overview, ledger, row, inspector].join("\n");
+export const styles = [
+  theme,
+  base,
+  shell,
+  sharing,
+  overview,
+  ledger,
+  row,
+  inspector,
+  parts,
+  payload,
+  input,
+].join("\n");
