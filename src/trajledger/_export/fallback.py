@@ -45,10 +45,14 @@ def _picture(excerpt: Excerpt) -> str:
 
 
 def _row(record: Record) -> str:
-    result = record.result_preview and f"→ {record.result_preview[:60]}"
-    content = " ".join(filter(None, (record.name, record.preview[:100], result)))
+    result = record.result_preview and f"→ {_cut(record.result_preview, 60)}"
+    content = " ".join(filter(None, (record.name, _cut(record.preview, 100), result)))
     status = "" if record.status == "ok" else f"<b>[{record.status}]</b> "
     return f'<tr><td style="{_CELL}">{record.kind}</td><td style="{_CELL}">{status}{_text(content)}</td></tr>'
+
+
+def _cut(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[:chars]}…"
 
 
 def _text(text: str) -> str:
