@@ -12,7 +12,15 @@ from trajledger._readers.registry import open_log
 from trajledger._store.store import Store
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
-CASES = {case["name"]: case for case in json.loads((FIXTURES / "cases.json").read_text(encoding="utf-8"))}
+
+
+def cases_of(folder):
+    """The cases of one format, each with its path from `FIXTURES`."""
+    listed = json.loads((FIXTURES / folder / "cases.json").read_text(encoding="utf-8"))
+    return {case.get("name", case["open"]): case | {"open": f"{folder}/{case['open']}"} for case in listed}
+
+
+CASES = cases_of("dsh")
 TABLES = ("records", "requests", "tools", "turns", "agents", "problems")
 T0 = 1_790_845_200_000
 

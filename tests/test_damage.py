@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trajledger as tl
-from scripts.logs.fixtures.story import story
+from scripts.logs.dsh.story import story
 from scripts.logs.writer import Log
 from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, write_events
 from trajledger._storage import lines as storage

@@ -10,7 +10,7 @@ import pytest
 import zstandard
 
 from scripts.logs.demo import demo
-from scripts.logs.fixtures import fixture_files
+from scripts.logs.formats import FORMATS, fixture_files
 from scripts.logs.large import write_large
 from scripts.logs.writer import Files, home
 
@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 
 def unpacked(name: str, content: bytes) -> object:
     """Content apart from its compression or page layout, which may differ between library versions."""
-    if name.endswith(".zstd"):
+    if name.endswith((".zstd", ".zst")):
         return zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read()
     if name.endswith(".zip"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -31,8 +31,8 @@ def unpacked(name: str, content: bytes) -> object:
     return content
 
 
-def stale(files: Files, folder: Path, *patterns: str) -> list[str]:
-    paths = [path for pattern in patterns for path in folder.glob(pattern) if path.is_file()]
+def stale(files: Files, folder: Path) -> list[str]:
+    paths = [path for path in folder.rglob("*") if path.is_file()]
     committed = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
     shared = files.keys() & committed.keys()
     changed = {name for name in shared if unpacked(name, files[name]) != unpacked(name, committed[name])}
@@ -41,14 +41,13 @@ def stale(files: Files, folder: Path, *patterns: str) -> list[str]:
 
 def test_demo_is_up_to_date() -> None:
     files = home(demo(), compress=True)
-    assert not stale(files, ROOT / "src/trajledger/_demo", "**/*"), "run: python -m scripts.logs"
+    assert not stale(files, ROOT / "src/trajledger/_demo"), "run: python -m scripts.logs"
     assert sum(map(len, files.values())) < 250_000
 
 
-def test_fixtures_are_up_to_date() -> None:
-    assert not stale(fixture_files(), ROOT / "fixtures", "dsh/**/*", "sciencediscovery/**/*", "cases.json"), (
-        "run: python -m scripts.logs"
-    )
+@pytest.mark.parametrize("folder", FORMATS)
+def test_fixtures_are_up_to_date(folder: str) -> None:
+    assert not stale(fixture_files(folder), ROOT / "fixtures" / folder), "run: python -m scripts.logs"
 
 
 @pytest.mark.parametrize("version", [0, 4])

@@ -1,23 +1,28 @@
-"""Rewrite the demo and the fixtures: python -m scripts.logs"""
+"""Rewrite the demo and the fixtures: python -m scripts.logs [demo | FORMAT ...]"""
 
 import shutil
+import sys
 from pathlib import Path
 
 from .demo import demo
-from .fixtures import fixture_files
-from .writer import home, save
+from .formats import FORMATS, fixture_files
+from .writer import Files, home, save
 
 ROOT = Path(__file__).parents[2]
 
 
+def rewrite(folder: Path, files: Files) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    save(files, folder)
+    print(f"{folder.relative_to(ROOT)}: {len(files)} files, {sum(map(len, files.values())):,} bytes")
+
+
 def main() -> None:
-    demo_folder, fixtures = ROOT / "src/trajledger/_demo", ROOT / "fixtures"
-    outputs = {demo_folder: home(demo(), compress=True), fixtures: fixture_files()}
-    for stale in (demo_folder, fixtures / "dsh", fixtures / "sciencediscovery"):
-        shutil.rmtree(stale, ignore_errors=True)
-    for folder, files in outputs.items():
-        save(files, folder)
-        print(f"{folder.relative_to(ROOT)}: {len(files)} files, {sum(map(len, files.values())):,} bytes")
+    for name in sys.argv[1:] or ["demo", *FORMATS]:
+        if name == "demo":
+            rewrite(ROOT / "src/trajledger/_demo", home(demo(), compress=True))
+        else:
+            rewrite(ROOT / "fixtures" / name, fixture_files(name))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from scripts.logs.fixtures.story import story
+from scripts.logs.dsh.story import story
 from scripts.logs.writer import Call, Log
 from tests.browser.lab import Notebooks
 from tests.browser.widget import NotebookWidget, Widget

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from scripts.logs.fixtures.story import story
+from scripts.logs.dsh.story import story
 from scripts.logs.writer import Log
 from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog

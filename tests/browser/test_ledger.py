@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 from playwright.sync_api import Locator, expect
 
-from scripts.logs.fixtures.story import first_turn, fix_turn
+from scripts.logs.dsh.story import first_turn, fix_turn
 from scripts.logs.writer import Log, fork
 from tests.browser.lab import Notebooks
 from tests.browser.widget import ROOT, NotebookWidget

@@ -37,7 +37,7 @@ def fixture_files() -> Files:
         f"{name}/data/{path}": data for name, folder in folders.items() for path, data in folder.items()
     }
     files["cases.json"] = (json.dumps(cases, indent=2) + "\n").encode()
-    return {f"sciencediscovery/{name}": content for name, content in files.items()}
+    return files
 
 
 def _case(path: str, why: str, session: Session, problems: int, complete: bool = True) -> Json:

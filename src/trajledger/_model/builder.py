@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from .block import Block
-from .entities import Problem, Record, Request, Spawn, Turn
+from .entities import Count, Problem, Record, Request, Spawn, Turn
+from .lineage import Lineage
 
 BLOCK_RECORDS = 1024
 
@@ -27,6 +28,9 @@ class Builder:
         self.children: dict[str, bool] = {}
         self.problems: dict[tuple[int, str], Problem] = {}
         self.losses = 0
+        # What this log cannot say. Such a count is null, not 0.
+        self.unknown: set[Count] = set()
+        self.lineage = Lineage()
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
@@ -36,8 +40,11 @@ class Builder:
         self._turn_holders: dict[_TurnId, _Draft] = {}
 
     def add(self, record: Record) -> None:
-        self._open.records[record.key] = record
-        self._open.changed = True
+        draft = self._open
+        if record.key not in draft.records:
+            self.lineage.live.append(record.key)
+        draft.records[record.key] = record
+        draft.changed = True
 
     def put(self, record: Record) -> None:
         draft = self._open if record.key in self._open.records else self._holder(record.key)
@@ -47,9 +54,20 @@ class Builder:
     def get(self, key: str) -> Record:
         return self._holder(key).records[key]
 
+    def rewind(self, after: str | None) -> None:
+        """The agent goes on from the record `after`, or from the start. What followed it becomes a branch."""
+        for key in self.lineage.rewind(after, lambda key: self.get(key).kind != "event"):
+            self._holder(key).changed = True
+
     def put_request(self, request: Request) -> None:
         draft = self._open
         draft.opened_at.setdefault(request.key, len(draft.records))
+        draft.requests[request.key] = request
+        draft.changed = True
+
+    def amend_request(self, request: Request) -> None:
+        """Replace a request that may lie before a checkpoint."""
+        draft = next(draft for draft in reversed(self._drafts) if request.key in draft.requests)
         draft.requests[request.key] = request
         draft.changed = True
 
@@ -98,7 +116,7 @@ class Builder:
         self.children.clear()
 
     def blocks(self) -> tuple[Block, ...]:
-        return tuple(draft.freeze() for draft in self._drafts)
+        return tuple(draft.freeze(self.lineage.branch_of) for draft in self._drafts)
 
     def _holder(self, key: str) -> "_Draft":
         return next(draft for draft in reversed(self._drafts) if key in draft.records)
@@ -113,12 +131,14 @@ class _Draft:
         self.changed = self.all_inherited = False
         self._block = Block(next(_serials), 0, (), (), (), ())
 
-    def freeze(self) -> Block:
+    def freeze(self, branch_of: dict[str, str]) -> Block:
         if self.changed:
             old, records = self._block, tuple(_under_parents(self.records))
-            version = old.version if _same_marks(old.records, records) else next(_serials)
             requests = tuple(r for r in self.requests.values() if not r.inherited)
             opened_at = tuple(self.opened_at[r.key] for r in requests)
+            if branch_of:
+                records, requests = _on_branches(records, requests, opened_at, branch_of)
+            version = old.version if _same_marks(old.records, records) else next(_serials)
             self._block = Block(old.id, version, records, requests, opened_at, tuple(self.turns.values()))
             self.changed = False
         return self._block
@@ -139,8 +159,23 @@ def _under_parents(records: dict[str, Record]) -> Iterator[Record]:
         pending += below.get(record.key, [])[::-1]
 
 
+def _on_branches(
+    records: tuple[Record, ...],
+    requests: tuple[Request, ...],
+    opened_at: tuple[int, ...],
+    branch_of: dict[str, str],
+) -> tuple[tuple[Record, ...], tuple[Request, ...]]:
+    """A request is on the branch of its last record, or else of the record before it."""
+    records = tuple(replace(r, branch=branch_of[r.key]) if r.key in branch_of else r for r in records)
+    owned = {record.request: record.branch for record in records}
+    before = [records[at - 1].branch if at else None for at in opened_at]
+    return records, tuple(
+        replace(r, branch=owned.get(r.key, branch)) for r, branch in zip(requests, before, strict=True)
+    )
+
+
 def _same_marks(old: tuple[Record, ...], new: tuple[Record, ...]) -> bool:
     def mark(r: Record) -> object:
-        return r.kind, r.name, r.status, r.start, r.end, r.first_token, r.inherited
+        return r.kind, r.name, r.status, r.start, r.end, r.first_token, r.inherited, r.branch, r.estimated
 
     return len(old) == len(new) and all(a is b or mark(a) == mark(b) for a, b in zip(old, new, strict=True))

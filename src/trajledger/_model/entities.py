@@ -12,6 +12,7 @@ Status = Literal["ok", "error", "cancelled", "unfinished"]
 Purpose = Literal["generate", "compaction"]
 Timing = Literal["recorded", "estimated"]
 PreviewOf = Literal["reasoning", "calls", "failure"]
+Count = Literal["requests", "tool_errors"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 VISIBLE_KINDS: tuple[Kind, ...] = tuple(kind for kind in KINDS if kind != "event")
@@ -37,6 +38,13 @@ TOKEN_FIELDS = Usage.__struct_fields__
 NO_USAGE = Usage()
 
 
+class Charge(Struct, frozen=True, gc=False):
+    """The part of a request's usage that another model served."""
+
+    model: str | None
+    usage: Usage
+
+
 class Record(Struct, frozen=True, gc=False, kw_only=True):
     """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
 
@@ -44,6 +52,7 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     agent: str
     kind: Kind
     run: str | None = None
+    # Set by the builder. None on the live path.
     branch: str | None = None
     turn: int | None = None
     step: int | None = None
@@ -82,6 +91,9 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     agent: str
     purpose: Purpose = "generate"
     run: str | None = None
+    branch: str | None = None
+    # The provider's id for the response, which is the same in every log that holds a copy of it.
+    response_id: str | None = None
     turn: int | None = None
     step: int | None = None
     seq: int | None = None
@@ -98,6 +110,13 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     # Its span is derived from the times of other events.
     estimated: bool = False
     usage: Usage = NO_USAGE
+    # The log never wrote the closing count.
+    output_is_lower_bound: bool = False
+    # The part of the cache write that is kept for an hour, which has a price of its own.
+    cache_write_1h_tokens: int | None = None
+    # Already included in `usage`.
+    charges: tuple[Charge, ...] = ()
+    recorded_cost_usd: float | None = None
     inherited: bool = False
     # The key of its reply or compaction record.
     result: str | None = None
@@ -128,6 +147,14 @@ class Turn(Struct, frozen=True, gc=False, kw_only=True):
     start: float | None = None
     end: float | None = None
     inherited: bool = False
+
+
+class Branch(Struct, frozen=True, gc=False):
+    """Records that a rewind left behind. It inherits the path up to the record `after`."""
+
+    # The key of its first visible record.
+    id: str
+    after: str | None
 
 
 class Spawn(Struct, frozen=True, gc=False, kw_only=True):

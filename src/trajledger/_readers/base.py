@@ -108,10 +108,39 @@ class Address:
     token: str | None = field(repr=False)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Listing:
+    """What the start of a file tells of a session in it."""
+
+    path: Path
+    id: str
+    # What to pass as `session`, where the file holds several.
+    session: str | None = None
+    # Set for a sub-agent, which is no session of its own while its parent is at hand.
+    parent: str | None = None
+    # The other files that it includes, where those cannot tell so themselves.
+    includes: tuple[Path, ...] = ()
+    # Of the files with one format and id, only those of the highest rank are the session.
+    rank: tuple[int, ...] = ()
+    created: float | None = None
+    title: str | None = None
+    cwd: str | None = None
+
+
 class Reader:
     """Each method answers None where the content is not of this format."""
 
+    # In tables, and in messages.
+    format: str
     name: str
+
+    def usual_folders(self) -> Sequence[Path]:
+        """Where the program keeps this user's logs. They need not exist."""
+        return ()
+
+    def list_file(self, path: Path, head: list[bytes]) -> Sequence[Listing] | None:
+        """Empty for a file of this format's store that is no log. It reads no more than the format needs."""
+        return None
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None:
         return None

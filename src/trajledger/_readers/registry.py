@@ -9,15 +9,27 @@ from .._model.text import parse_json
 from .._storage.archive import Archive
 from .._storage.files import is_zip, open_lines
 from .._storage.lines import Damage, Lines, stamp_of
+from .atif.reader import AtifReader
 from .base import Address, Log, Reader
+from .claude_code.reader import ClaudeCodeReader
+from .codex.reader import CodexReader
 from .dsh.reader import DshReader
 from .head import head_of
 from .ndjson.reader import NdjsonReader
+from .otlp.reader import OtlpReader
 from .sciencediscovery.reader import ScienceDiscoveryReader
 
 # dsh looks into any folder for logs, so it comes after the readers that know a folder by its layout.
 # Our export comes before ScienceDiscovery's, whose first line has the same type.
-READERS: tuple[Reader, ...] = (NdjsonReader(), ScienceDiscoveryReader(), DshReader())
+READERS: tuple[Reader, ...] = (
+    NdjsonReader(),
+    ScienceDiscoveryReader(),
+    DshReader(),
+    ClaudeCodeReader(),
+    CodexReader(),
+    OtlpReader(),
+    AtifReader(),
+)
 
 
 def open_address(address: Address) -> Log:

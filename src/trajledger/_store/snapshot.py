@@ -13,7 +13,7 @@ import numpy as np
 from .._errors import OptionError, TrajledgerError, UnknownKeyError
 from .._model.block import Block
 from .._model.builder import Builder
-from .._model.entities import NO_USAGE, Problem, Record, Request, Spawn, Usage
+from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Request, Spawn, Usage
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._readers.base import AgentSource, Log
@@ -30,6 +30,8 @@ class AgentLog:
     children: Mapping[str, bool]
     problems: tuple[Problem, ...]
     cut_short: bool
+    branches: tuple[Branch, ...]
+    unknown: frozenset[Count]
     whole: bool = True
     loaded_share: float = 1
     is_intact: Callable[[], bool] | None = None
@@ -89,6 +91,8 @@ def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short
         children={child: has_log for b in builders for child, has_log in b.children.items()},
         problems=tuple(problem for b in builders for problem in b.problems.values()),
         cut_short=cut_short,
+        branches=tuple(branch for b in builders for branch in b.lineage.branches.values()),
+        unknown=frozenset(set.intersection(*(b.unknown for b in builders))),
     )
 
 
@@ -139,6 +143,11 @@ class Snapshot:
     @property
     def cut_short(self) -> bool:
         return any(agent.cut_short for agent in self.agents)
+
+    @cached_property
+    def unknown(self) -> frozenset[Count]:
+        """The counts that no agent's log can give."""
+        return frozenset.intersection(*(agent.unknown for agent in self.agents))
 
     @cached_property
     def by_id(self) -> dict[str, AgentLog]:

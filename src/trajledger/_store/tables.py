@@ -52,12 +52,15 @@ class Tables:
             agent=[row.agent for row in rows],
             turn=[row.turn.number for row in rows],
             prompt=[prompts.get(turn, row.turn.prompt) for turn, row in zip(ids, rows, strict=True)],
-            **self._sums(ids, lambda entity: (entity.agent, entity.run, entity.turn)),
+            **self._sums(
+                ids, lambda entity: (entity.agent, entity.run, entity.turn), [row.agent for row in rows]
+            ),
         )
 
     @cached_property
     def agents(self) -> pd.DataFrame:
         agents = self.snapshot.agents
+        ids = [agent.id for agent in agents]
         times = [
             [
                 t
@@ -71,13 +74,13 @@ class Tables:
         return frame_of(
             columns.AGENTS,
             agents,
-            agent=[agent.id for agent in agents],
+            agent=ids,
             label=[agent.label or (None if agent.parent else agent.title) for agent in agents],
             spawned_by=[spawning_call(self.snapshot, agent) for agent in agents],
             turns=[sum(len(block.turns) for block in agent.blocks) for agent in agents],
             start=[min(own, default=None) for own in times],
             end=[max(own, default=None) for own in times],
-            **self._sums([agent.id for agent in agents], lambda entity: entity.agent),
+            **self._sums(ids, lambda entity: entity.agent, ids),
         )
 
     @cached_property
@@ -86,10 +89,10 @@ class Tables:
 
     @cached_property
     def totals(self) -> dict[str, int | None]:
-        sums = {name: values[0] for name, values in self._sums([None], lambda _: None).items()}
+        sums = {name: values[0] for name, values in self._sums([None], lambda _: None, [None]).items()}
         return {
             **{name: sums[name] for name in ("requests", *TOKEN_FIELDS, "tool_calls", "tool_errors")},
-            "agents": len({request.agent for request in self._requests}),
+            "agents": len({r.agent for r in self._requests} | self._agents_with_uncounted_requests()),
             "requests_without_usage": sum(request.usage == NO_USAGE for request in self._requests),
         }
 
@@ -107,8 +110,15 @@ class Tables:
     def _calls(self) -> list[Record]:
         return [record for record in self._records if record.kind in CALL_KINDS and not record.inherited]
 
-    def _sums(self, ids: Sequence[Hashable], id_of: Callable[[Any], Hashable]) -> dict[str, list[int | None]]:
-        """Counts and token sums, as one column each, with a row for each of `ids`."""
+    def _agents_with_uncounted_requests(self) -> set[str]:
+        return {agent.id for agent in self.snapshot.agents if "requests" in agent.unknown}
+
+    def _sums(
+        self, ids: Sequence[Hashable], id_of: Callable[[Any], Hashable], agents: Sequence[str | None]
+    ) -> dict[str, list[int | None]]:
+        """Counts and token sums, as one column each, with a row for each of `ids`. None is every agent."""
+        unknown = [(self.snapshot.by_id[agent] if agent else self.snapshot).unknown for agent in agents]
+        groups = list(zip(ids, unknown, strict=True))
         usages: dict[Hashable, list[Usage]] = {group: [] for group in ids}
         failures: dict[Hashable, list[bool]] = {group: [] for group in ids}
         for request in self._requests:
@@ -117,9 +127,11 @@ class Tables:
             if call.kind != "subtool":
                 failures.get(id_of(call), []).append(call.status == "error")
         return {
-            "requests": [len(usages[group]) for group in ids],
+            "requests": [None if "requests" in lacks else len(usages[group]) for group, lacks in groups],
             "tool_calls": [len(failures[group]) for group in ids],
-            "tool_errors": [sum(failures[group]) for group in ids],
+            "tool_errors": [
+                None if "tool_errors" in lacks else sum(failures[group]) for group, lacks in groups
+            ],
             **{
                 name: [_total(getattr(u, name) for u in usages[group]) for group in ids]
                 for name in TOKEN_FIELDS

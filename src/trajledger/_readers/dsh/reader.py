@@ -62,6 +62,7 @@ class DshLog:
 
 
 class DshReader(Reader):
+    format = "dsh"
     name = "DeepSeek Harness (formats 0 to 4)"
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> DshLog | None:

@@ -17,6 +17,7 @@ from .source import ExportSource, SharedItems
 
 
 class NdjsonReader(Reader):
+    format = "ndjson"
     name = "trajledger's NDJSON export"
 
     def open_file(

@@ -11,6 +11,7 @@ from .server import ServerLog, open_server
 
 
 class ScienceDiscoveryReader(Reader):
+    format = "sciencediscovery"
     name = "ScienceDiscovery (export, data folder or URL)"
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ExportLog | None:

@@ -1,0 +1,5 @@
+from ..writer import Files
+
+
+def fixture_files() -> Files:
+    return {}

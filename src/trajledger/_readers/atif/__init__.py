@@ -1,0 +1,1 @@
+"""Reads ATIF (v1.0 to v1.8, v2)."""

@@ -1,0 +1,6 @@
+from ..base import Reader
+
+
+class CodexReader(Reader):
+    format = "codex"
+    name = "Codex"
