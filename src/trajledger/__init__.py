@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ._discover import discover
 from ._errors import TrajledgerError
 from ._session import Session, demo, open
 
 if TYPE_CHECKING:
     from ._widget.view import View
 
-__all__ = ["Session", "TrajledgerError", "View", "demo", "open"]
+__all__ = ["Session", "TrajledgerError", "View", "demo", "discover", "open"]
 
 
 def __getattr__(name: str) -> Any:

@@ -29,4 +29,8 @@ TURNS = {
     **_SPAN, **_SUMS,
 }  # fmt: skip
 AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
+DISCOVERED = {
+    "format": TEXT, "session": TEXT, "title": TEXT, "cwd": TEXT, "start": TIME, "modified": TIME,
+    "size_bytes": COUNT, "path": TEXT,
+}  # fmt: skip
 PROBLEMS = {"file": TEXT, "position": COUNT, "cause": TEXT}

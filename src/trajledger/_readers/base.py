@@ -138,6 +138,14 @@ class Reader:
         """Where the program keeps this user's logs. They need not exist."""
         return ()
 
+    def log_folders(self, folder: Path) -> Sequence[Path]:
+        """If `folder` is the program's home, the folders in it that hold logs."""
+        return ()
+
+    def list_folder(self, folder: Path) -> Sequence[Listing]:
+        """The sessions of a folder that is one store, and is not read file by file."""
+        return ()
+
     def list_file(self, path: Path, head: list[bytes]) -> Sequence[Listing] | None:
         """Empty for a file of this format's store that is no log. It reads no more than the format needs."""
         return None

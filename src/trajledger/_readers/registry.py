@@ -1,27 +1,33 @@
 """Finds the reader for a path."""
 
-import codecs
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from .._errors import TrajledgerError
-from .._model.text import parse_json
 from .._storage.archive import Archive
 from .._storage.files import is_zip, open_lines
-from .._storage.lines import Damage, Lines, stamp_of
+from .._storage.lines import stamp_of
 from .atif.reader import AtifReader
 from .base import Address, Log, Reader
+from .choice import Choice, choose
 from .claude_code.reader import ClaudeCodeReader
 from .codex.reader import CodexReader
 from .dsh.reader import DshReader
-from .head import head_of
+from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
 from .otlp.reader import OtlpReader
+from .plugins import installed_readers
 from .sciencediscovery.reader import ScienceDiscoveryReader
+from .survey import survey
+from .walk import walk
 
-# dsh looks into any folder for logs, so it comes after the readers that know a folder by its layout.
+MOST_FILES_SEARCHED = 50_000
+
 # Our export comes before ScienceDiscovery's, whose first line has the same type.
-READERS: tuple[Reader, ...] = (
+BUILT_IN: tuple[Reader, ...] = (
     NdjsonReader(),
     ScienceDiscoveryReader(),
     DshReader(),
@@ -30,6 +36,17 @@ READERS: tuple[Reader, ...] = (
     OtlpReader(),
     AtifReader(),
 )
+
+
+class _Readers:
+    """Installed readers are looked for only once no built-in one has answered."""
+
+    def __iter__(self) -> Iterator[Reader]:
+        yield from BUILT_IN
+        yield from installed_readers()
+
+
+READERS = _Readers()
 
 
 def open_address(address: Address) -> Log:
@@ -45,22 +62,52 @@ def open_address(address: Address) -> Log:
 def open_log(path: Path, session: str | None) -> Log:
     stamp_of(path)
     if path.is_dir():
-        log = _first(lambda reader: reader.open_folder(path, session))
-        cause = "is a folder with no session log in it"
+        log, cause = _open_folder(path, session, path), "is a folder with no session log in it"
     elif not path.is_file():
         log, cause = None, "is not a regular file"
     elif is_zip(path):
-        archive = Archive(path)
-        log = _first(lambda reader: reader.open_archive(archive, session))
-        cause = "is a ZIP file with no session log in it"
+        log, cause = _open_archive(Archive(path), session), "is a ZIP file with no session log in it"
     else:
         lines = open_lines(path)
         head = head_of(lines)
         log = _first(lambda reader: reader.open_file(path, lines, head, session))
-        cause = "" if log else _why_unknown(lines, head)
+        cause = "" if log else why_unknown(lines, head)
     if log is None:
-        formats = ", ".join(reader.name for reader in READERS)
-        raise TrajledgerError(f"{path} {cause}. Pass a log of a format that trajledger reads: {formats}.")
+        raise TrajledgerError(f"{path} {cause}. {_what_we_read()}")
+    return log
+
+
+def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
+    if log := next((log for reader in BUILT_IN if (log := reader.open_folder(folder, session))), None):
+        return log
+    sources = list(islice(walk(folder, BUILT_IN), MOST_FILES_SEARCHED + 1))
+    if len(sources) > MOST_FILES_SEARCHED:
+        raise TrajledgerError(
+            f"{shown} holds more than {MOST_FILES_SEARCHED:,} files, which is over the limit. "
+            "Pass a log, or a folder nearer to it."
+        )
+    found = survey(sources, READERS)
+    if not found.sessions and found.problems:
+        cause = found.problems[0].cause.removesuffix(".").replace(str(folder), str(shown))
+        raise TrajledgerError(f"{shown} has no readable session log in it: {cause}. {_what_we_read()}")
+    if not found.sessions:
+        return None
+    choices = [
+        Choice(it, it.id, str(shown / it.path.relative_to(folder)), it.created, it.parent)
+        for it in (each.listing for each in found.sessions)
+    ]
+    chosen = choose(choices, session, shown)
+    return open_log(chosen.path, chosen.session)
+
+
+def _open_archive(archive: Archive, session: str | None) -> Log | None:
+    if log := _first(lambda reader: reader.open_archive(archive, session)):
+        return log
+    scratch, folder = archive.unpack()
+    with ExitStack() as cleanup:
+        cleanup.callback(scratch.cleanup)
+        if log := _open_folder(folder, session, archive.path):
+            weakref.finalize(log, cleanup.pop_all().close)
     return log
 
 
@@ -68,14 +115,5 @@ def _first(attempt: Callable[[Reader], Log | None]) -> Log | None:
     return next((log for reader in READERS if (log := attempt(reader))), None)
 
 
-def _why_unknown(lines: Lines, head: list[bytes]) -> str:
-    if not head:
-        first = next(lines.batches(0), None)
-        return f"has no readable line: {first.cause}" if isinstance(first, Damage) else "is empty"
-    if head[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "is UTF-16 text, not UTF-8 JSON: save it as UTF-8"
-    if any(isinstance(parse_json(line), dict) for line in head):
-        return "holds JSON lines of an unknown format"
-    if head[0].lstrip().startswith((b"{", b"[")):
-        return "does not start with a whole JSON object on one line: it is cut short, reformatted or unknown"
-    return "is not UTF-8 JSON lines"
+def _what_we_read() -> str:
+    return f"Pass a log of a format that trajledger reads: {', '.join(reader.name for reader in READERS)}."

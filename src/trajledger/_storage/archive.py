@@ -1,10 +1,11 @@
-"""A ZIP file, read in place: member names never become paths."""
+"""A ZIP file, read in place or unpacked to a private folder that no member can leave."""
 
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 
 from .._errors import TrajledgerError
@@ -29,6 +30,19 @@ class Archive:
     def _unpacked(self, archive: zipfile.ZipFile, member: str) -> Lines:
         content = content_of(cast(BufferedIOBase, archive.open(member)))
         return decompressed(UnpackedLines(self.path, f"{self.path}/{member}", content), self.path)
+
+    def unpack(self) -> tuple[TemporaryDirectory[str], Path]:
+        """zipfile drops `..` and roots from names, makes no links, and stops a member at its stated size."""
+        scratch = TemporaryDirectory(prefix="trajledger-")
+        folder = Path(scratch.name).resolve() / self.path.name
+        folder.mkdir()
+        try:
+            with self._zip() as archive:
+                archive.extractall(folder, self.sizes)
+        except BaseException:
+            scratch.cleanup()
+            raise
+        return scratch, folder
 
     def read(self, member: str) -> bytes:
         with self._zip() as archive:

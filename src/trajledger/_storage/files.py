@@ -2,12 +2,14 @@
 
 import codecs
 import gzip
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .frames import MAGIC, FrameLines
 from .lines import Damage, Lines, open_bytes
 from .plain import PlainLines
+from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
 
 _LONGEST_FIRST_LINE = 2**16
@@ -36,6 +38,14 @@ def decompressed(file: PlainLines, origin: Path) -> Lines:
     return UnpackedLines(origin, file.name, _content(frames))
 
 
+def peek_lines(path: Path) -> Lines:
+    """For a look at the start of a file, without unpacking the rest."""
+    magic = _magic(path)
+    if magic.startswith(_GZIP):
+        return StreamedLines(path, lambda: content_of(gzip.GzipFile(path)))
+    return StreamedLines(path, lambda: _content(FrameLines(path))) if _is_zstd(magic) else PlainLines(path)
+
+
 def first_line_of(path: Path) -> bytes:
     """A short first line, without unpacking the rest. Empty if there is none, or none yet."""
     magic = _magic(path)
@@ -51,6 +61,15 @@ def first_line_of(path: Path) -> bytes:
         if b"\n" in start:
             break
     return start.partition(b"\n")[0]
+
+
+def entries_of(folder: Path) -> list[os.DirEntry[str]]:
+    """By name. Empty for what is no readable folder."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entries, key=lambda entry: entry.name)
+    except OSError:
+        return []
 
 
 def is_inside(path: Path, root: Path) -> bool:

@@ -1,7 +1,7 @@
 """The first line of a log, and how to tell a log of this format without one."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -17,6 +17,7 @@ class SessionHeader(Shape, kw_only=True):
     id: str
     created_at: Time | None
     parent_session: str | None = None
+    cwd: Any = None
     origin: str | None = None
     seed_length: Count | None = None
     is_seeded: bool | None = None

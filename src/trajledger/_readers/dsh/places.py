@@ -1,6 +1,5 @@
 """Where a session's files are: in a dsh home, beside each other, or in a ZIP export."""
 
-import os
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,7 @@ from typing import Protocol
 
 from ..._errors import TrajledgerError
 from ..._storage.archive import Archive
-from ..._storage.files import first_line_of, is_inside, open_lines
+from ..._storage.files import entries_of, first_line_of, is_inside, open_lines
 from ..._storage.lines import Lines
 from ..head import first_line
 from .header import SessionHeader, read_header
@@ -19,6 +18,7 @@ MAX_IMAGE_BYTES = 64 * 2**20
 
 _GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd?|\.gz)?")
 _ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz)?")
+_PROJECT = re.compile(r"--.*--|_no-cwd")
 _IMAGE_ID = re.compile(r"sha256:([0-9a-f]{64})")
 # A file made within one tick of the folder's clock does not move its modification time again.
 _SETTLED_NS = 2 * 10**9
@@ -51,18 +51,19 @@ def newest_generation(names: Iterable[str]) -> str | None:
 
 
 def log_in(folder: Path) -> Path | None:
-    name = newest_generation(entry.name for entry in _entries(folder))
+    name = newest_generation(entry.name for entry in entries_of(folder))
     return folder / name if name else None
 
 
-def logs_below(folder: Path) -> list[Found]:
-    """The logs of a project folder, `sessions`, a home, or a folder of copied logs."""
-    root = folder / "sessions" if (folder / "sessions").is_dir() else folder
-    paths = [
-        log_in(inner) for outer in _folders(root) for inner in ([outer] if log_in(outer) else _folders(outer))
-    ]
-    paths += [Path(entry) for entry in _entries(folder) if _ANY_LOG.fullmatch(entry.name)]
-    return [found for path in paths if path and (found := _found(path))]
+def session_path(log: Path) -> Path | None:
+    """What opens a log's session: its folder, so that a newer generation is seen. None for an old one."""
+    if not _GENERATION.fullmatch(log.name):
+        return log
+    return log.parent if log_in(log.parent) == log else None
+
+
+def is_home(folder: Path) -> bool:
+    return any(_PROJECT.fullmatch(entry.name) for entry in entries_of(folder / "sessions"))
 
 
 class Generations:
@@ -200,13 +201,5 @@ def _may_have_changed(listed_at: int | None, modified: int) -> bool:
     return listed_at != modified or time.time_ns() - modified < _SETTLED_NS
 
 
-def _entries(folder: Path) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
-    except OSError:
-        return []
-
-
 def _folders(folder: Path) -> Iterator[Path]:
-    return (Path(entry) for entry in _entries(folder) if entry.is_dir(follow_symlinks=False))
+    return (Path(entry) for entry in entries_of(folder) if entry.is_dir(follow_symlinks=False))

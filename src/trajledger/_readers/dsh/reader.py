@@ -1,5 +1,6 @@
 """Opens a session, and finds its sub-agents."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,11 +9,11 @@ from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.archive import Archive
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines
-from ..base import Reader, Stream
+from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
 from ..head import head_of
-from .header import read_header, stand_in_header
-from .places import Export, Found, Generations, Place, Surroundings, log_in, logs_below
+from .header import SessionHeader, read_header, stand_in_header
+from .places import Export, Found, Generations, Place, Surroundings, is_home, log_in, session_path
 from .stream import DshStream
 
 
@@ -65,6 +66,20 @@ class DshReader(Reader):
     format = "dsh"
     name = "DeepSeek Harness (formats 0 to 4)"
 
+    def usual_folders(self) -> list[Path]:
+        return [Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser() / "sessions"]
+
+    def log_folders(self, folder: Path) -> list[Path]:
+        return [folder / "sessions"] if is_home(folder) else []
+
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        if (header := _header(path, head)) is None:
+            return None
+        cwd, place = header.cwd if isinstance(header.cwd, str) else None, session_path(path)
+        if place is None:
+            return []
+        return [Listing(path=place, id=header.id, parent=header.parent, created=header.created_at, cwd=cwd)]
+
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> DshLog | None:
         found = _recognised(path, lines, head)
         return _on_disk(_choose([found], session, path), path) if found else None
@@ -77,10 +92,7 @@ class DshReader(Reader):
                 cause = "holds no DeepSeek Harness event" if head else "is empty"
                 raise TrajledgerError(f"{own}, the folder's newest log, {cause}. Pass another log's file.")
             return _on_disk(_choose([found], session, path), path)
-        if not (sessions := logs_below(path)):
-            return None
-        found = _choose(sessions, session, path)
-        return _on_disk(found, found.path.parent if log_in(found.path.parent) == found.path else found.path)
+        return None
 
     def open_archive(self, archive: Archive, session: str | None) -> DshLog | None:
         export = Export(archive)
@@ -90,8 +102,11 @@ class DshReader(Reader):
 
 
 def _recognised(path: Path, lines: Lines, head: list[bytes]) -> Found | None:
-    header = (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
-    return Found(header, path, lines) if header else None
+    return Found(header, path, lines) if (header := _header(path, head)) else None
+
+
+def _header(path: Path, head: list[bytes]) -> SessionHeader | None:
+    return (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
 
 
 def _on_disk(found: Found, location: Path) -> DshLog:

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from ..._storage.lines import Lines
-from ..base import Address, Reader
+from ..base import Address, Listing, Reader
 from ..choice import Choice, choose
 from .export import ExportLog, session_in
+from .folder.catalog import sessions_in
+from .folder.files import Files
 from .folder.log import FolderLog, is_data_folder
 from .server import ServerLog, open_server
 
@@ -13,6 +15,16 @@ from .server import ServerLog, open_server
 class ScienceDiscoveryReader(Reader):
     format = "sciencediscovery"
     name = "ScienceDiscovery (export, data folder or URL)"
+
+    def list_folder(self, folder: Path) -> list[Listing]:
+        return [
+            Listing(path=folder, id=each.id, session=each.id, created=each.created, title=each.hint or None)
+            for each in (sessions_in(Files(folder)) if is_data_folder(folder) else ())
+        ]
+
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        found = session_in(head[0], str(path)) if head else None
+        return None if found is None else [Listing(path=path, id=found)]
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ExportLog | None:
         found = session_in(head[0], lines.name) if head else None

@@ -1,0 +1,86 @@
+"""Which sessions some files hold, found from their first lines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .._errors import TrajledgerError
+from .._model.entities import Problem
+from .._storage.files import peek_lines
+from .base import Listing, Reader
+from .head import head_of, why_unknown
+
+_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson"))
+
+
+@dataclass(frozen=True)
+class Listed:
+    format: str
+    listing: Listing
+
+
+@dataclass
+class Survey:
+    # With their sub-agents.
+    sessions: list[Listed] = field(default_factory=list)
+    # The files that are named like a log, and are none.
+    problems: list[Problem] = field(default_factory=list)
+
+    def roots(self) -> list[Listed]:
+        """Without the sub-agents of those listed. A cycle of parents has no root, so all of it stays."""
+        below: dict[tuple[str, str | None], list[Listed]] = {}
+        ids = {(each.format, each.listing.id) for each in self.sessions}
+        for each in self.sessions:
+            below.setdefault((each.format, each.listing.parent), []).append(each)
+        pending = [each for each in self.sessions if (each.format, each.listing.parent) not in ids]
+        children: set[Listed] = set()
+        while pending:
+            parent = pending.pop()
+            pending += (found := below.pop((parent.format, parent.listing.id), []))
+            children.update(found)
+        return [each for each in self.sessions if each not in children]
+
+
+def survey(sources: Iterable[Path | Listed], readers: Iterable[Reader]) -> Survey:
+    found = Survey()
+    for source in sources:
+        try:
+            found.sessions += [source] if isinstance(source, Listed) else list_file(source, readers)
+        except TrajledgerError as error:
+            assert isinstance(source, Path)
+            if _LOG_SUFFIXES.intersection(source.suffixes):
+                found.problems.append(Problem(str(source), None, str(error)))
+    found.sessions = _without_parts(found.sessions)
+    return found
+
+
+def list_file(path: Path, readers: Iterable[Reader]) -> Sequence[Listed]:
+    lines = peek_lines(path)
+    head = head_of(lines)
+    for reader in readers:
+        if (listings := reader.list_file(path, head)) is not None:
+            return [Listed(reader.format, listing) for listing in listings]
+    raise TrajledgerError(f"{path} {why_unknown(lines, head)}")
+
+
+def _without_parts(sessions: list[Listed]) -> list[Listed]:
+    """Drops older forms of a session, and files that another includes. Of a cycle, the first file stays."""
+    best: dict[tuple[str, str], tuple[int, ...]] = {}
+    for each in sessions:
+        name = each.format, each.listing.id
+        best[name] = max(best.get(name, ()), each.listing.rank)
+    current = [each for each in sessions if each.listing.rank == best[each.format, each.listing.id]]
+    named = {path.resolve() for each in current for path in each.listing.includes}
+    if not named:
+        return current
+    paths = {each: each.listing.path.resolve() for each in current}
+    includes = {paths[each]: each.listing.includes for each in current}
+    kept, covered = set[Path](), set[Path]()
+    for path in sorted(includes, key=named.__contains__):
+        pending = [] if path in covered else [path]
+        kept.update(pending)
+        while pending:
+            if (part := pending.pop().resolve()) not in covered:
+                covered.add(part)
+                pending += includes.get(part, ())
+    return [each for each in current if paths[each] in kept]
