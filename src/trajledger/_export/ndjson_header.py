@@ -52,13 +52,21 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
             for turn in block.turns
         ],
         requests=[_request(agent, request, at, redactor) for at, request in placed_requests(agent)],
+        branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
+        unknown=sorted(agent.unknown),
     )
 
 
 def _request(agent: AgentLog, request: Request, position: int, redactor: Redactor) -> wire.Request:
     # Only an error is cut from a longer text.
     request = redactor.request(request, agent.source.payload(request) if request.error else Payload())
-    return to_wire(wire.Request, request, position=position, usage=to_wire(wire.Usage, request.usage))
+    return to_wire(
+        wire.Request,
+        request,
+        position=position,
+        usage=to_wire(wire.Usage, request.usage),
+        charges=[wire.Charge(to_wire(wire.Usage, each.usage), each.model) for each in request.charges],
+    )
 
 
 def _problem(problem: Problem, redactor: Redactor) -> wire.Problem:

@@ -106,6 +106,8 @@ class Redactor:
             request,
             provider=self.text(request.provider),
             model=self.text(request.model),
+            response_id=self.text(request.response_id),
+            charges=tuple(replace(each, model=self.text(each.model)) for each in request.charges),
             stop_reason=self.text(request.stop_reason),
             error=request.error and self.preview(request.error, payload),
         )

@@ -1,12 +1,14 @@
 """Puts one agent's records, requests and turns into a builder."""
 
 from collections import deque
+from typing import get_args
 
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import Record, Request, Turn, Usage
+from ..._model.entities import Charge, Count, Record, Request, Turn, Usage
 from . import wire
+from .branches import Branches
 from .wire import from_wire
 
 
@@ -15,28 +17,40 @@ def build(agent: wire.Agent, placed: list[tuple[int, Record]], file: str) -> Bui
     builder = Builder(agent.id, file)
     builder.title, builder.label = agent.title, agent.label
     placed = sorted(placed, key=lambda each: each[0])
+    builder.unknown = {count for count in get_args(Count) if count in agent.unknown}
+    branches = Branches(agent, [record for _, record in placed])
+    builder.lineage.branches = branches.by_id
+    placed = [(position, branches.fitted(record)) for position, record in placed]
     requests, turns = deque(agent.requests), _Turns(agent, builder)
     starts = _safe_starts(agent, placed)
     later = {record.key for _, record in placed}
     for position, record in placed:
         while requests and requests[0].position < position:
-            builder.put_request(_request(requests.popleft(), agent.id))
+            builder.put_request(_request(requests.popleft(), agent.id, branches))
         if position in starts:
             builder.checkpoint()
         while requests and requests[0].position == position:
-            builder.put_request(_request(requests.popleft(), agent.id))
+            builder.put_request(_request(requests.popleft(), agent.id, branches))
         turns.reach(record)
         # A parent comes first, which rules out circles.
         builder.add(replace(record, parent=None) if record.parent in later else record)
         later.discard(record.key)
     for request in requests:
-        builder.put_request(_request(request, agent.id))
+        builder.put_request(_request(request, agent.id, branches))
     turns.put(len(agent.turns))
     return builder
 
 
-def _request(request: wire.Request, agent: str) -> Request:
-    return from_wire(Request, request, "position", agent=agent, usage=from_wire(Usage, request.usage))
+def _request(request: wire.Request, agent: str, branches: Branches) -> Request:
+    return from_wire(
+        Request,
+        request,
+        "position",
+        agent=agent,
+        branch=branches.name(request.branch),
+        usage=from_wire(Usage, request.usage),
+        charges=tuple(Charge(each.model, from_wire(Usage, each.usage)) for each in request.charges),
+    )
 
 
 def _safe_starts(agent: wire.Agent, placed: list[tuple[int, Record]]) -> set[int]:

@@ -1,6 +1,7 @@
 """The first line of an export."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -8,7 +9,8 @@ import msgspec
 from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT
 from ..._model.text import UnreadableJson, decode, preview
-from .wire import FORMAT, VERSION, Header
+from ..base import Listing
+from .wire import FORMAT, VERSION, Header, Time
 
 _START = re.compile(rb'\s*\{\s*"type"\s*:\s*"trajectory"\s*,\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 
@@ -20,13 +22,20 @@ class _Label(msgspec.Struct):
     format: Any = None
     version: Any = None
     session: Any = None
+    agents: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+class _Agent(msgspec.Struct):
+    title: str | None = None
+    created: Time | None = None
 
 
 _LABEL, _HEADER = msgspec.json.Decoder(_Label), msgspec.json.Decoder(Header)
+_AGENTS = msgspec.json.Decoder(list[_Agent])
 
 
-def session_in(line: bytes, name: str) -> str | None:
-    """The session's id, or None where this is not an export of ours."""
+def label_in(line: bytes, name: str) -> _Label | None:
+    """None where this is not an export of ours."""
     try:
         label = decode(line, _LABEL)
     except (UnreadableJson, msgspec.ValidationError) as error:
@@ -42,11 +51,19 @@ def session_in(line: bytes, name: str) -> str | None:
         )
     if label.version != VERSION or not isinstance(label.session, str):
         raise _damaged(name, "it lacks a version or a session id")
-    return label.session
+    return label
+
+
+def listing_of(path: Path, label: _Label) -> Listing:
+    try:
+        main = next(iter(decode(bytes(label.agents), _AGENTS)), _Agent())
+    except (UnreadableJson, msgspec.ValidationError) as error:
+        raise _damaged(str(path), preview(str(error))) from None
+    return Listing(path=path, id=label.session, created=main.created, title=main.title)
 
 
 def read_header(line: bytes, name: str) -> Header:
-    if session_in(line, name) is None:
+    if label_in(line, name) is None:
         raise _damaged(name, "it is missing")
     try:
         header = decode(line, _HEADER)

@@ -6,12 +6,12 @@ from ..._model.entities import Problem, Record, Spawn
 from ..._model.text import UnreadableJson, preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
-from ..base import Reader, Reading
+from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..numbered import numbered_lines
 from . import wire
 from .assembly import build
-from .header import read_header, session_in
+from .header import label_in, listing_of, read_header
 from .places import Line, Places, line_of
 from .source import ExportSource, SharedItems
 
@@ -20,13 +20,19 @@ class NdjsonReader(Reader):
     format = "ndjson"
     name = "trajledger's NDJSON export"
 
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        label = label_in(head[0], str(path)) if head else None
+        return None if label is None else [listing_of(path, label)]
+
     def open_file(
         self, path: Path, lines: Lines, head: list[bytes], session: str | None
     ) -> "NdjsonLog | None":
-        found = session_in(head[0], lines.name) if head else None
-        if found is None:
+        label = label_in(head[0], lines.name) if head else None
+        if label is None:
             return None
-        return NdjsonLog(path, lines, choose([Choice(found, found, lines.name)], session, path))
+        return NdjsonLog(
+            path, lines, choose([Choice(label.session, label.session, lines.name)], session, path)
+        )
 
 
 class NdjsonLog:

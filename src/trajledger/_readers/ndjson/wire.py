@@ -42,6 +42,11 @@ class Usage(_Object):
     reasoning_tokens: Number | None = None
 
 
+class Charge(_Object):
+    usage: Usage
+    model: str | None = None
+
+
 class Request(_Object, kw_only=True):
     key: str
     # How many of its agent's records came before it.
@@ -49,6 +54,8 @@ class Request(_Object, kw_only=True):
     purpose: Literal["generate", "compaction"]
     status: Status
     run: str | None = None
+    branch: str | None = None
+    response_id: str | None = None
     turn: Number | None = None
     step: Number | None = None
     seq: Number | None = None
@@ -63,6 +70,10 @@ class Request(_Object, kw_only=True):
     first_token: Time | None = None
     estimated: bool = False
     usage: Usage = field(default_factory=Usage)
+    output_is_lower_bound: bool = False
+    cache_write_1h_tokens: Number | None = None
+    charges: list[Charge] = []
+    recorded_cost_usd: float | None = None
     result: str | None = None
 
 
@@ -77,6 +88,11 @@ class Turn(_Object):
     inherited: bool = False
 
 
+class Branch(_Object):
+    id: str
+    after: str | None = None
+
+
 class Agent(_Object):
     id: str
     parent: str | None = None
@@ -86,6 +102,9 @@ class Agent(_Object):
     spawned_by: str | None = None
     turns: list[Turn] = []
     requests: list[Request] = []
+    branches: list[Branch] = []
+    # Names of counts. A later release may know more of them.
+    unknown: list[str] = []
 
 
 class Problem(_Object):
