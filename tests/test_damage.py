@@ -1,16 +1,13 @@
 """A damaged log gives all the rest, and says what it could not read."""
 
 import gzip
-import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import trajledger as tl
 from scripts.logs.dsh.story import story
 from scripts.logs.writer import Log
-from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, write_events
+from tests.support import CASES, assert_same_tables, content_of, fixture, frames, write_events
 from trajledger._storage import lines as storage
 
 V4 = content_of("v4").splitlines(keepends=True)
@@ -104,46 +101,3 @@ def test_a_cut_gzip_file_gives_its_start(tmp_path):
     session = opened(tmp_path, [packed[: len(packed) * 3 // 4]])
     assert 0 < session.totals()["requests"] < CASES["v4"]["totals"]["requests"]
     assert not session.complete
-
-
-ODD_VALUES = st.sampled_from([None, True, -1, 10**30, 1.5, 1e300, "", "text", [], [None], {}, {"type": 1}])
-SMALL = [name for name in CASES if name != "huge-result"]
-
-
-def retyped(value, draw):
-    if not isinstance(value, dict | list) or not value or draw(st.integers(0, 5)) == 0:
-        return draw(ODD_VALUES)
-    at = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-    value[at] = retyped(value[at], draw)
-    return value
-
-
-@settings(max_examples=200)
-@given(name=st.sampled_from(SMALL), data=st.data())
-def test_no_mutation_raises_or_repeats_a_key(tmp_path_factory, name, data):
-    lines = [line for line in content_of(name).split(b"\n") if line.endswith(b"}")]
-    for at in sorted(
-        data.draw(st.sets(st.integers(1, len(lines) - 1), min_size=1, max_size=6)), reverse=True
-    ):
-        match data.draw(st.sampled_from(["drop", "repeat", "cut", "move", "retype", "retype", "retype"])):
-            case "drop":
-                del lines[at]
-            case "repeat":
-                lines.insert(at, lines[at])
-            case "cut":
-                lines[at] = lines[at][: len(lines[at]) // 2]
-            case "move":
-                lines.append(lines.pop(at))
-            case "retype":
-                lines[at] = json.dumps(retyped(json.loads(lines[at]), data.draw)).encode()
-    session = opened(tmp_path_factory.mktemp("mutated"), [line + b"\n" for line in lines])
-    keys = [*session.records["key"], *session.requests["key"]]
-    assert len(set(keys)) == len(keys)
-    assert len(session.requests) == session.agents["requests"].sum() >= session.turns["requests"].sum()
-    browser = Browser(session.view())
-    assert browser.keys() == session.records.query("kind != 'event'")["key"].tolist()
-    for key in keys:
-        assert session.detail(key)["key"] == browser.detail(key)["key"] == key
-    browser.update(query="e", fold_turns=True, fold_calls=True)
-    assert len(browser.rows()) <= len(keys)
-    browser.view.close()

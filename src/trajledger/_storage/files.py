@@ -3,7 +3,7 @@
 import codecs
 import gzip
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from .frames import MAGIC, FrameLines
@@ -48,13 +48,8 @@ def peek_lines(path: Path) -> Lines:
 
 def first_line_of(path: Path) -> bytes:
     """A short first line, without unpacking the rest. Empty if there is none, or none yet."""
-    magic = _magic(path)
-    if magic.startswith(_GZIP):
-        pieces: Iterable[bytes | Damage] = content_of(gzip.GzipFile(path))
-    else:
-        pieces = _content(FrameLines(path) if _is_zstd(magic) else PlainLines(path))
     start = b""
-    for piece in pieces:
+    for piece in _content(peek_lines(path)):
         if isinstance(piece, Damage) or len(start) > _LONGEST_FIRST_LINE:
             break
         start = (start + piece).removeprefix(codecs.BOM_UTF8).lstrip()

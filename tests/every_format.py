@@ -1,0 +1,117 @@
+"""The fixtures of all formats, and ways to copy and change one."""
+
+import json
+import shutil
+from contextlib import suppress
+from functools import cache
+
+import pytest
+from hypothesis import strategies as st
+
+import trajledger as tl
+from scripts.logs.formats import FORMATS
+from tests.support import FIXTURES, cases_of
+from trajledger._readers.registry import BUILT_IN
+from trajledger._readers.survey import list_file
+from trajledger._storage.files import open_lines
+
+ALL_CASES = {
+    f"{folder}/{name}": case
+    for folder in FORMATS
+    if (FIXTURES / folder / "cases.json").exists()
+    for name, case in cases_of(folder).items()
+}
+PAGED_FORMATS = ("dsh", "claude-code", "codex")
+every_fixture = pytest.mark.parametrize("name", ALL_CASES)
+
+
+def names_of(*formats):
+    return [name for name in ALL_CASES if name.split("/")[0] in formats]
+
+
+def opened(name, root=FIXTURES):
+    return tl.open(root / ALL_CASES[name]["open"], session=ALL_CASES[name].get("session"))
+
+
+def top_of(name):
+    """The file or folder that holds all of a case, from `FIXTURES`."""
+    return "/".join(ALL_CASES[name]["open"].split("/")[:2])
+
+
+def copied(name, root):
+    source, target = FIXTURES / top_of(name), root / top_of(name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+    return root
+
+
+def plain(path):
+    return b"".join(piece[1] for piece in open_lines(path).pieces(0) if isinstance(piece, tuple))
+
+
+@cache
+def logs_of(name):
+    """The plain bytes of each of a case's JSON logs, by its path from `FIXTURES`."""
+    top, logs = FIXTURES / top_of(name), {}
+    for path in sorted(filter(lambda each: each.is_file(), [top, *top.rglob("*")])):
+        with suppress(tl.TrajledgerError):
+            if list_file(path, BUILT_IN) and b"\0" not in (content := plain(path))[:512]:
+                logs[path.relative_to(FIXTURES)] = content
+    return logs
+
+
+def keys_of(session):
+    return [*session.records["key"], *session.requests["key"]]
+
+
+ODD_VALUES = st.sampled_from([None, True, -1, 10**30, 1.5, 1e300, "", "text", [], [None], {}, {"type": 1}])
+
+
+def retyped(value, draw):
+    if not isinstance(value, dict | list) or not value or draw(st.integers(0, 7)) == 0:
+        return draw(ODD_VALUES)
+    at = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    value[at] = retyped(value[at], draw)
+    return value
+
+
+def _lists_in(value):
+    if isinstance(value, list) and value:
+        yield value
+    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _lists_in(child)
+
+
+def _change_list(items, first, draw):
+    at = draw(st.integers(first, len(items) - 1))
+    match draw(st.sampled_from(["drop", "repeat", "move", "retype", "retype", "retype"])):
+        case "drop":
+            del items[at]
+        case "repeat":
+            items.insert(at, items[at])
+        case "move":
+            items.append(items.pop(at))
+        case "retype":
+            items[at] = retyped(items[at], draw)
+
+
+def mutated(content, draw):
+    """Drops, repeats, moves, retypes and cuts: lines, or the items of one document's lists."""
+    changes = range(draw(st.integers(1, 6)))
+    with suppress(ValueError):
+        document = json.loads(content)
+        for _ in changes:
+            if lists := list(_lists_in(document)):
+                _change_list(lists[draw(st.integers(0, len(lists) - 1))], 0, draw)
+        return json.dumps(document).encode()
+    rows = []
+    for line in content.split(b"\n"):
+        with suppress(ValueError, RecursionError):
+            rows.append(json.loads(line))
+    for _ in changes:
+        if len(rows) > 1:
+            _change_list(rows, 1, draw)
+    lines = [json.dumps(row).encode() for row in rows]
+    for at in draw(st.sets(st.integers(1, len(lines) - 1), max_size=1)) if len(lines) > 1 else ():
+        lines[at] = lines[at][: len(lines[at]) // 2]
+    return b"".join(line + b"\n" for line in lines)

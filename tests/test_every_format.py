@@ -1,0 +1,221 @@
+"""The checks that every fixture of every format gets."""
+
+import gzip
+import json
+import re
+import shutil
+
+import pytest
+import zstandard
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import trajledger as tl
+from scripts.logs.formats import FORMATS
+from tests.every_format import (
+    ALL_CASES,
+    PAGED_FORMATS,
+    copied,
+    every_fixture,
+    keys_of,
+    logs_of,
+    mutated,
+    names_of,
+    opened,
+    plain,
+)
+from tests.support import FIXTURES, TABLES, Browser, assert_same_tables, frames, paged, store_of
+from trajledger._model import columns
+
+with_logs = [name for name in ALL_CASES if logs_of(name)]
+
+
+def test_every_format_has_fixtures():
+    assert all(names_of(folder) for folder in FORMATS)
+
+
+@every_fixture
+def test_known_figures(name):
+    session, case = opened(name), ALL_CASES[name]
+    got = {
+        "totals": session.totals(),
+        "subtools": (session.records["kind"] == "subtool").sum(),
+        "turns": len(session.turns),
+        "problems": len(session.problems),
+        "complete": session.complete,
+    }
+    assert {"totals", "problems", "complete"} <= case.keys()
+    assert {part: got[part] for part in got if part in case} == {p: case[p] for p in got if p in case}
+
+
+@every_fixture
+def test_a_plain_sum_of_any_table_is_the_total(name):
+    session = opened(name)
+    totals, calls = session.totals(), session.tools.query("kind != 'subtool'")
+    assert all(type(value) in (int, type(None)) for value in totals.values())
+    assert len(calls) == totals["tool_calls"]
+    assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
+    assert session.requests["number"].tolist() == list(range(1, (totals["requests"] or 0) + 1))
+    for field in ("input_tokens", "cache_read_tokens", "output_tokens"):
+        assert session.requests[field].sum() == session.agents[field].sum() == (totals[field] or 0)
+        assert session.turns[field].sum() == session.requests.dropna(subset="turn")[field].sum()
+
+
+def assert_keys_join(session):
+    records, keys = session.records, keys_of(session)
+    assert len(set(keys)) == len(keys)
+    assert records["request"].dropna().isin(session.requests["key"]).all()
+    assert records["parent"].dropna().isin(records["key"]).all()
+    assert not (records["duration_ms"] < 0).any()
+    assert not (session.requests["duration_ms"] < 0).any()
+
+
+@every_fixture
+def test_columns_are_as_declared_and_keys_join(name):
+    session = opened(name)
+    for table in TABLES:
+        dtypes = getattr(session, table).dtypes.astype(str)
+        assert list(dtypes.items()) == list(getattr(columns, table.upper()).items())
+    assert_keys_join(session)
+
+
+@every_fixture
+def test_everything_has_a_detail_with_its_source_and_every_request_an_input(name):
+    session = opened(name)
+    browser = Browser(session.view())
+    for key in keys_of(session):
+        raw = session.detail(key)["raw"]
+        assert raw, key
+        shown = browser.detail(key)
+        assert json.loads(browser.call("text", {"key": key, "path": shown["raw"]["path"]})) == raw
+    for key in session.requests["key"]:
+        assert session.model_input(key).fidelity in ("recorded", "rebuilt", "partial")
+    browser.view.close()
+
+
+DISGUISES = {
+    "crlf": lambda data: data.replace(b"\n", b"\r\n"),
+    "bom": lambda data: b"\xef\xbb\xbf" + data,
+    "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n\n"),
+    "no last newline": lambda data: data.rstrip(b"\n"),
+    "whole numbers with a point": lambda data: re.sub(rb'("(?:seq|\w+[tT]okens)": ?\d+)', rb"\1.0", data),
+    "gzip": gzip.compress,
+    "one zstd frame": zstandard.compress,
+    "cut frames": lambda data: b"".join(frames(data[i : i + 997] for i in range(0, len(data), 997))),
+}
+
+
+def assert_same_story(got, want, why):
+    assert_same_tables(got, want, ("requests", "tools", "turns"))
+    assert got.records["key"].equals(want.records["key"]), why
+    assert len(got.problems) == len(want.problems), why
+    for key in keys_of(want)[-1:]:
+        assert got.detail(key) == want.detail(key), why
+
+
+@pytest.mark.parametrize("name", with_logs)
+def test_encoding_and_compression_change_nothing(name, tmp_path):
+    def disguised(folder, change):
+        root = copied(name, tmp_path / f"日志 {folder}")
+        for path, content in logs_of(name).items():
+            (root / path).write_bytes(change(content))
+        return opened(name, root)
+
+    clean = disguised("clean", bytes)
+    for disguise, change in DISGUISES.items():
+        assert_same_story(disguised(disguise, change), clean, disguise)
+
+
+@pytest.mark.parametrize("name", [name for name in with_logs if len(logs_of(name)) == 1])
+def test_a_meaningless_name_changes_nothing(name, tmp_path):
+    ((path, content),) = logs_of(name).items()
+    for folder, file in (("a", path.name), ("b", "日志.dat")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / file).write_bytes(content)
+    named, renamed = (
+        tl.open(next((tmp_path / folder).iterdir()), session=ALL_CASES[name].get("session"))
+        for folder in "ab"
+    )
+    assert_same_story(renamed, named, name)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in with_logs if (FIXTURES / ALL_CASES[name]["open"]).is_dir()]
+)
+def test_a_zip_of_a_folder_reads_like_the_folder(name, tmp_path):
+    archive = shutil.make_archive(tmp_path / "logs", "zip", FIXTURES, ALL_CASES[name]["open"])
+    whole = opened(name)
+    assert tl.open(archive, session=store_of(whole).log.id).totals() == whole.totals()
+
+
+def small(*formats):
+    return [name for name in names_of(*formats) if 0 < sum(map(len, logs_of(name).values())) < 200_000]
+
+
+@pytest.mark.parametrize("name", names_of(*PAGED_FORMATS))
+@pytest.mark.parametrize("page_bytes", [1, 3000])
+def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
+    case, whole = ALL_CASES[name], opened(name)
+    session = paged(FIXTURES / case["open"], page_bytes, case.get("session"))
+    store, kinds = store_of(session), dict(whole.records[["key", "kind"]].to_numpy())
+    while not (snapshot := store.loaded()).whole:
+        for record in snapshot.main.records():
+            assert record.kind in ("event", "system") or kinds[record.key] == record.kind
+            snapshot.locate(record.key).payload()
+        store.older()
+    assert_same_tables(session, whole)
+
+
+@pytest.mark.parametrize("format", ["claude-code", "codex"])
+@settings(max_examples=80)
+@given(data=st.data(), page_bytes=st.integers(1, 4000))
+def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path_factory, format, data, page_bytes):
+    name = data.draw(st.sampled_from(small(format)))
+    root = copied(name, tmp_path_factory.mktemp("live"))
+    path = store_of(opened(name, root)).log.main.lines.path
+    content = plain(path)
+    # The first lines tell the format and the id.
+    known = sum(map(len, content.splitlines(keepends=True)[:4]))
+    cuts = sorted(data.draw(st.sets(st.integers(known, len(content)), min_size=1, max_size=10)))
+    path.write_bytes(content[: cuts[0]])
+    session = paged(path, page_bytes)
+    browser, whole_from = Browser(session.view()), data.draw(st.integers(0, len(cuts)))
+    for number, (start, end) in enumerate(zip(cuts, [*cuts[1:], len(content)], strict=True)):
+        if number == whole_from:
+            browser.load("all")
+        with path.open("ab") as file:
+            file.write(content[start:end])
+        session.refresh()
+    assert_same_tables(session, whole := tl.open(path))
+    assert browser.rows() == Browser(whole.view()).rows()
+    browser.view.close()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=120)
+@given(data=st.data())
+def test_no_mutation_raises_or_repeats_a_key(tmp_path_factory, format, data):
+    name = data.draw(st.sampled_from(small(format)))
+    root = copied(name, tmp_path_factory.mktemp("mutated"))
+    path = data.draw(st.sampled_from(list(logs_of(name))))
+    (root / path).write_bytes(mutated(logs_of(name)[path], data.draw))
+    try:
+        session = opened(name, root)
+    except tl.TrajledgerError as error:
+        # The change took away what tells the format or the session.
+        assert re.search("trajledger reads|Pass session=", str(error))  # noqa: PT017
+        return
+    assert_keys_join(session)
+    assert len(session.requests) >= session.agents["requests"].sum() >= session.turns["requests"].sum()
+    browser = Browser(session.view(agent="all"))
+    shown = set(session.records.query("kind != 'event' and branch.isna()")["key"])
+    assert {key for key in browser.keys() if not key.startswith("run:")} == shown  # noqa: SIM118
+    for key in keys_of(session):
+        assert session.detail(key)["key"] == browser.detail(key)["key"] == key
+    for key in session.requests["key"]:
+        session.model_input(key)
+    browser.update(query="e", fold_turns=True, fold_calls=True)
+    assert len(browser.rows()) <= 2 * len(session.records)
+    browser.view.close()
+    session.to_ndjson(root / "export", redact=False)
+    assert tl.open(root / "export").totals() == session.totals()
