@@ -136,6 +136,10 @@ class Session:
         """Write every record with its payload and source events, in a format that `open` reads back."""
         return sharing.to_ndjson(self._whole.snapshot(), path, redact)
 
+    def to_atif(self, path: PathLike, *, redact: Redact = True) -> Export:
+        """Write the session as one ATIF v1.7 trajectory. Its images go into a folder beside the file."""
+        return sharing.to_atif(self._whole.snapshot(), path, redact)
+
     def view(
         self,
         *,

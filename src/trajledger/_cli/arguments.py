@@ -13,7 +13,8 @@ _EXAMPLES = """examples:
   trajledger summary ~/.dsh --session 3830dbc1
   trajledger report LOG -o incident.html --start "2026-10-01 09:16" --end "2026-10-01 09:19"
   trajledger report LOG -o failures.md --failures-only
-  trajledger export LOG -o evidence.ndjson"""
+  trajledger export LOG -o evidence.ndjson
+  trajledger export LOG -o trajectory.json --format atif"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -58,9 +59,13 @@ def parser() -> argparse.ArgumentParser:
     content.add_argument("--theme", choices=("auto", "light", "dark"), default="auto")
     content.add_argument("--lang", choices=("en", "zh"), default="en")
 
-    _add_output(
-        command("export", "write the whole session as NDJSON, which trajledger opens again"),
-        "the file to write",
+    export = command("export", "write the whole session in a format that trajledger opens again")
+    _add_output(export, "the file to write")
+    export.add_argument(
+        "--format",
+        choices=("ndjson", "atif"),
+        default="ndjson",
+        help="ndjson keeps everything (the default); atif is ATIF v1.7, for other tools",
     )
     return main
 

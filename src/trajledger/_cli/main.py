@@ -49,7 +49,8 @@ def _run(args: Namespace) -> str:
         return json.dumps(summary, indent=2) if args.json else summary_text(summary)
     redact = False if args.no_redact else args.redact or True
     if args.command == "export":
-        return one_line(repr(sharing.to_ndjson(whole.snapshot(), args.output, redact)))
+        write = sharing.to_atif if args.format == "atif" else sharing.to_ndjson
+        return one_line(repr(write(whole.snapshot(), args.output, redact)))
     return one_line(_report(args, whole, redact))
 
 

@@ -12,6 +12,8 @@ from .._store.snapshot import Snapshot
 from .._store.track import OnShare
 from .._view.layout import Layout
 from .._view.state import ViewState
+from .atif.document import Document
+from .atif.images import ImageFolder
 from .excerpt import Excerpt
 from .files import Export, PathLike, redaction_note, replacing
 from .markdown import markdown_of
@@ -87,13 +89,25 @@ def to_markdown_file(layout: Layout, path: PathLike, options: ReportOptions, red
 
 
 def to_ndjson(snapshot: Snapshot, path: PathLike, redact: Redact) -> Export:
-    redactor, records = (
-        redactor_for(snapshot, redact),
-        sum(len(b.records) for agent in snapshot.agents for b in agent.blocks),
-    )
-    with replacing(path, snapshot) as (written, file), _progress(records) as on_share:
+    redactor = redactor_for(snapshot, redact)
+    with replacing(path, snapshot) as (written, file), _progress(_records_in(snapshot)) as on_share:
         write_ndjson(snapshot, file, redactor, on_share)
     return Export(written, redactor.masked)
+
+
+def to_atif(snapshot: Snapshot, path: PathLike, redact: Redact) -> Export:
+    redactor = redactor_for(snapshot, redact)
+    with (
+        replacing(path, snapshot) as (written, file),
+        ImageFolder(written.resolve(), snapshot) as images,
+        _progress(_records_in(snapshot)) as on_share,
+    ):
+        Document(snapshot, redactor, images).write(file, on_share)
+    return Export(written, redactor.masked)
+
+
+def _records_in(snapshot: Snapshot) -> int:
+    return sum(len(block.records) for agent in snapshot.agents for block in agent.blocks)
 
 
 def _progress(records: int) -> AbstractContextManager[OnShare]:

@@ -1,0 +1,54 @@
+"""ATIF names each image by a path, so images go into a folder beside the file."""
+
+import hashlib
+import re
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from ..._store.snapshot import Snapshot
+from ..._view.images import raster_kind
+from ..files import replacing
+from .values import Json
+
+
+class ImageFolder:
+    """It is made for the first image. An export that fails takes back what it added."""
+
+    def __init__(self, target: Path, snapshot: Snapshot) -> None:
+        self._folder = target.with_name(re.sub(r"[^\w.-]+", "-", target.stem)[:50] + ".images")
+        self._snapshot = snapshot
+        self._parts: dict[str, Json | None] = {}
+        self._added: list[Path] = []
+
+    def part(self, image_id: str) -> Json | None:
+        """None where the log lacks the image, or ATIF does not allow its type."""
+        if image_id not in self._parts:
+            image = self._snapshot.log.image(image_id) or b""
+            kind = raster_kind(image)
+            source = kind and {"media_type": f"image/{kind}", "path": self._save(image, kind)}
+            self._parts[image_id] = {"type": "image", "source": source} if source else None
+        return self._parts[image_id]
+
+    def _save(self, image: bytes, kind: str) -> str:
+        # Named by content: nothing in a log chooses a path, and no other image is ever replaced.
+        path = self._folder / f"{hashlib.sha256(image).hexdigest()[:32]}.{kind}"
+        if not self._folder.is_dir():
+            # If this fails, the write below says so, and names the folder.
+            with suppress(OSError):
+                self._folder.mkdir()
+                self._added.append(self._folder)
+        if not (path.is_file() and path.read_bytes() == image):
+            with replacing(path, self._snapshot) as (_, file):
+                file.write(image)
+            self._added.append(path)
+        return f"{self._folder.name}/{path.name}"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        for path in reversed(self._added) if error else ():
+            with suppress(OSError):
+                (path.rmdir if path == self._folder else path.unlink)()

@@ -1,0 +1,87 @@
+"""JSON values as ATIF's readers will take them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from ..._model.entities import NO_USAGE, Request, Usage
+from ..._model.text import json_text
+
+Json = dict[str, Any]
+
+# With the sub-agents around it, a value stays inside the 200 levels that pydantic and our own readers allow.
+_DEEPEST = 100
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+def known(**fields: Any) -> Json:
+    """Without nulls and empty containers. An empty text is a value."""
+    return {name: value for name, value in fields.items() if value not in (None, [], {})}
+
+
+def iso_time(milliseconds: float | None) -> str | None:
+    if milliseconds is None:
+        return None
+    return (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat().replace("+00:00", "Z")
+
+
+def is_shallow(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        containers = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+        if not level:
+            return True
+    return False
+
+
+def shallow(value: Any) -> Any:
+    return value if is_shallow(value) else json_text(value)
+
+
+class UniqueIds:
+    """A log's ids can repeat, and redaction can make two of them equal."""
+
+    def __init__(self) -> None:
+        self._uses = Counter[str]()
+
+    def take(self, wanted: str) -> str:
+        given = wanted
+        while given in self._uses:
+            self._uses[wanted] += 1
+            given = f"{wanted}#{self._uses[wanted]}"
+        self._uses[given] = 1
+        return given
+
+
+def metrics_of(request: Request) -> Json:
+    usage = request.usage
+    return known(
+        prompt_tokens=usage.input_tokens,
+        completion_tokens=usage.output_tokens,
+        cached_tokens=usage.cache_read_tokens,
+        cost_usd=request.recorded_cost_usd,
+        extra=_other_tokens(usage) | known(output_is_lower_bound=request.output_is_lower_bound or None),
+    )
+
+
+def final_metrics_of(requests: Sequence[Request], steps: int) -> Json:
+    usage = sum((request.usage for request in requests), NO_USAGE)
+    costs = [r.recorded_cost_usd for r in requests if r.recorded_cost_usd is not None]
+    # The sum of some of the costs would pass for the whole.
+    is_partial = any(r.recorded_cost_usd is None and r.usage != NO_USAGE for r in requests)
+    return known(
+        total_prompt_tokens=usage.input_tokens,
+        total_completion_tokens=usage.output_tokens,
+        total_cached_tokens=usage.cache_read_tokens,
+        total_cost_usd=sum(costs) if costs and not is_partial else None,
+        total_steps=steps,
+        extra=_other_tokens(usage),
+    )
+
+
+def _other_tokens(usage: Usage) -> Json:
+    return known(
+        cache_creation_input_tokens=usage.cache_write_tokens, reasoning_tokens=usage.reasoning_tokens
+    )
