@@ -8,10 +8,13 @@ import random
 
 import pytest
 import zstandard
+from msgspec.structs import replace
 
 import trajledger as tl
+from tests.every_format import every_fixture
+from tests.every_format import opened as opened_fixture
+from tests.handmade import rewound, session_of
 from tests.support import (
-    CASES,
     FIXTURES,
     TABLES,
     Browser,
@@ -25,9 +28,10 @@ from trajledger._export import ndjson
 from trajledger._export.redaction import Redactor
 from trajledger._model import entities, payload
 from trajledger._readers.ndjson import wire
+from trajledger._readers.registry import BUILT_IN
+from trajledger._readers.survey import list_file
 
 SCIENCE = FIXTURES / "sciencediscovery"
-SCIENCE_CASES = json.loads((SCIENCE / "cases.json").read_text(encoding="utf-8"))
 FROZEN = FIXTURES / "ndjson"
 FROZEN_FACTS = json.loads((FROZEN / "expected.json").read_text(encoding="utf-8"))
 
@@ -51,12 +55,19 @@ def keys_of(session):
     return [*session.records.key, *session.requests.key]
 
 
+def requests_in(snapshot):
+    blocks = (block for agent in snapshot.agents for block in agent.blocks)
+    return [replace(request, lines=(), note=None) for block in blocks for request in block.requests]
+
+
 def assert_same_session(got, want):
     assert_same_tables(got, want)
     assert got.complete == want.complete
     assert list(got.problems.file) == list(want.problems.file)
     snapshots = [store_of(each).whole() for each in (got, want)]
     assert snapshots[0].title == snapshots[1].title
+    assert [each.branches for each in snapshots[0].agents] == [each.branches for each in snapshots[1].agents]
+    assert requests_in(snapshots[0]) == requests_in(snapshots[1])
     browsers = [Browser(each.view(agent="all")) for each in (got, want)]
     assert browsers[0].rows() == browsers[1].rows()
     for key in keys_of(want):
@@ -97,14 +108,58 @@ def sample():
     return exported(fixture("subagents-foreground-v3"))
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_dsh_reads_back_the_same(name, tmp_path):
-    assert_round_trip(fixture(name), tmp_path / "export")
+@every_fixture
+def test_every_fixture_reads_back_the_same(name, tmp_path):
+    assert_round_trip(opened_fixture(name), tmp_path / "export")
 
 
-@pytest.mark.parametrize("case", SCIENCE_CASES, ids=lambda case: case["open"])
-def test_sciencediscovery_reads_back_the_same(case, tmp_path):
-    assert_round_trip(tl.open(SCIENCE / case["open"], session=case["session"]), tmp_path / "export")
+def test_branches_read_back_the_same(tmp_path):
+    assert_round_trip(session_of(rewound()), tmp_path / "export")
+
+
+@pytest.mark.parametrize(
+    ("left_out", "branches"),
+    [
+        ([1], {"main/2": "main/0", "main/4": "main/3"}),
+        ([2], {"main/3": "main/1", "main/4": "main/3"}),
+        ([3], {"main/2": "main/1", "main/4": "main/1"}),
+        ([0, 1, 4, 5], {"main/2": None}),
+    ],
+)
+def test_branches_outlive_lines_that_were_left_out(left_out, branches, tmp_path):
+    header, *lines = exported(session_of(rewound())).splitlines(keepends=True)
+    kept = (line for position, line in enumerate(lines) if position not in left_out)
+    session = opened(tmp_path / "export", b"".join([header, *kept]))
+    assert {each.id: each.after for each in store_of(session).whole().main.branches} == branches
+    assert set(session.records.branch.dropna()) == set(session.requests.branch.dropna()) == set(branches)
+    assert session.totals()["input_tokens"] == 50
+    use_all(session)
+
+
+def test_branches_that_part_from_each_other_make_no_circle(tmp_path):
+    data = exported(session_of(rewound())).replace(b'"after":"main/1"', b'"after":"main/5"')
+    session = opened(tmp_path / "export", data)
+    assert [each.after for each in store_of(session).whole().main.branches] == ["main/3", "main/1"]
+    use_all(session)
+
+
+def test_price_details_and_unknown_counts_are_read():
+    session = tl.open(FROZEN / "branches-and-prices-v1.ndjson")
+    request = store_of(session).whole().main.blocks[0].requests[-1]
+    assert (request.response_id, request.timing) == ("msg_orchard_1", "estimated")
+    assert (request.output_is_lower_bound, request.cache_write_1h_tokens) == (True, 200)
+    assert request.charges == (entities.Charge("orchard-small", entities.Usage(100, output_tokens=30)),)
+    assert request.recorded_cost_usd == 0.0125
+    assert session.agents[["requests", "tool_errors"]].isna().to_numpy().tolist() == [[False] * 2, [True] * 2]
+
+
+def test_an_export_is_found_in_a_folder_and_listed(tmp_path):
+    path = tl.demo().to_ndjson(tmp_path / "kept").path
+    (listed,) = list_file(path, BUILT_IN)
+    snapshot = store_of(tl.demo()).whole()
+    assert (listed.format, listed.listing.id) == ("ndjson", snapshot.log.id)
+    assert (listed.listing.title, listed.listing.created) == (snapshot.title, snapshot.main.source.created)
+    assert tl.open(tmp_path).totals() == tl.demo().totals()
 
 
 def test_the_demo_reads_back_the_same(tmp_path):
@@ -135,6 +190,8 @@ def test_a_session_with_next_to_nothing(events, tmp_path):
         (wire.Record, entities.Record, {"lines", "note"}),
         (wire.Request, entities.Request, {"lines", "note", "agent", "inherited"}),
         (wire.Turn, entities.Turn, set()),
+        (wire.Branch, entities.Branch, set()),
+        (wire.Charge, entities.Charge, set()),
         (wire.Usage, entities.Usage, set()),
         (wire.Attempt, payload.Attempt, set()),
         (wire.Detail, payload.Payload, {"raw"}),
