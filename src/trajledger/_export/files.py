@@ -3,7 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -56,7 +56,8 @@ def replacing(path: PathLike, snapshot: Snapshot) -> Iterator[tuple[Path, Binary
     except OSError as error:
         raise TrajledgerError(f"{named} cannot be written: {error.strerror}. Choose another path.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
