@@ -1,0 +1,89 @@
+"""Messages, results and tool definitions, which differ little between the versions."""
+
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from msgspec import to_builtins
+
+from ..._model.entities import Kind
+from ..._model.payload import Image, Setup, ToolSchema
+from ..._model.text import json_text, preview
+from .fields import Fields, ignore
+from .files import Files, blob_path
+from .steps import Block
+
+
+class Content:
+    """Of one file, which its paths start from."""
+
+    def __init__(self, files: Files, path: Path) -> None:
+        self._files, self._path = files, path
+
+    def blocks(self, value: Any) -> list[Block]:
+        if value is None or isinstance(value, str):
+            return [{"type": "text", "text": value}] if value else []
+        return [
+            block for part in (value if isinstance(value, list) else [value]) for block in self._part(part)
+        ]
+
+    def restore(self, holder: Fields) -> list[Block]:
+        """Puts the full text in place of each preview whose blob is at hand. Returns a note of the rest."""
+        if "truncated_fields" not in holder.value:
+            return []
+        truncated, left = holder.free("truncated_fields"), {}
+        for path, info in truncated.value.items():
+            *outer, name = path.split(".")
+            inner = holder.free(*outer)
+            whole = self._files.blob(truncated.free(path, "blob")) if inner.text(name) else None
+            if whole is None:
+                left[path] = info
+            else:
+                inner.value[name] = whole
+        return [{"type": "other", "value": {"truncated_fields": left}}] if left else []
+
+    def _part(self, value: Any) -> list[Block]:
+        if isinstance(value, str):
+            return self.blocks(value)
+        part = Fields(value if isinstance(value, dict) else {}, ignore)
+        notes = self.restore(part)
+        if isinstance(part.get("text"), str):
+            return [*self.blocks(part.get("text")), *notes]
+        if reasoning := part.free("reasoning"):
+            text = reasoning.text("text")
+            return [{"type": "reasoning", "text": text}, *notes] if text else []
+        if part.text("action_id"):
+            return []
+        source = part.free("source")
+        media_type, digest = source.label("media_type"), source.text("digest")
+        place = source.text("path") or source.text("uri") or (digest and blob_path(digest))
+        if place and (part.get("type") == "image" or (media_type or "").startswith("image/")):
+            name = None if place.startswith("data:") else preview(PurePosixPath(place).name)
+            image = Image(
+                self._files.image_id(place, self._path), source.label("filename") or name, media_type
+            )
+            return [{"type": "image", **to_builtins(image)}]
+        return [{"type": "other", "value": value}]
+
+
+def setup_of(agent: Fields, tools_field: str) -> Setup:
+    system = agent.text("system_instructions")
+    tools = tuple(
+        ToolSchema(
+            tool.label("name") or tool.label("type") or "",
+            tool.text("description"),
+            tool.get("parameters") or tool.get("input_schema"),
+        )
+        for tool in (each.free("function") or each for each in agent.objects(tools_field))
+    )
+    has_tools = isinstance(agent.get(tools_field), list)
+    return Setup(
+        system, "recorded" if system else "unavailable", tools, "recorded" if has_tools else "unavailable"
+    )
+
+
+def arguments_text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json_text(value)
+
+
+def call_kind(name: str | None) -> Kind:
+    return "mcp" if name and name.startswith("mcp__") else "tool"

@@ -1,0 +1,93 @@
+"""A session that is read whole, and again whenever one of its files changes."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..._model.builder import Builder
+from ..._model.entities import MAIN_AGENT, NO_USAGE, Spawn
+from ..._storage.files import open_lines
+from ..._storage.lines import Lines, stamp_of
+from ..base import Reading
+from .files import Files
+from .ledger import Ledger, Names
+from .payloads import Payloads
+from .steps import Run
+
+Load = Callable[[Files, Lines], Run]
+
+# A count in the log makes these, so their number is not bounded by its size.
+_MOST_IMPLIED_REQUESTS = 100_000
+
+
+class AtifLog:
+    poll_seconds = 1.0
+
+    def __init__(self, files: Files, lines: Lines, load: Load) -> None:
+        self.name, self._files, self._load = lines.name, files, load
+        self._unread: Run | None = load(files, lines)
+        self.id = self._unread.id
+
+    def read(self) -> Reading | None:
+        run, self._unread = self._unread, None
+        path = self._files.path
+        # A writer empties the file before it writes the document anew.
+        if self._files.have_changed() and (run is None or path.exists()) and stamp_of(path).size:
+            files = Files(path)
+            run = self._load(files, open_lines(path))
+            self._files, self.id = files, run.id
+        return None if run is None else _assemble(run, self._files)
+
+    def image(self, image_id: str) -> bytes | None:
+        return self._files.image(image_id)
+
+    def holds(self, path: Path) -> bool:
+        return path in self._files.stamps
+
+
+def _assemble(run: Run, files: Files) -> Reading:
+    names, main = Names(), run.agents[0]
+    builders = {
+        agent: Builder(MAIN_AGENT if agent is main else f"agent:{names.next(agent.name)}", str(files.path))
+        for agent in run.agents
+    }
+    _check_totals(run, files)
+    calls = (call for agent in run.agents for step in agent.steps for call in step.calls)
+    marks_errors = run.marks_errors or any(call.is_judged for call in calls)
+    for agent, builder in builders.items():
+        Ledger(agent, builder).fill()
+        builder.label = None if agent is main else agent.label
+        builder.unknown = set() if marks_errors else {"tool_errors"}
+    for agent, builder in builders.items():
+        if agent.parent and agent.spawned_by:
+            builders[agent.parent].spawns[builder.agent] = Spawn(
+                call=agent.spawned_by.key, child=builder.agent
+            )
+    records = (record for block in builders[main].blocks() for record in block.records)
+    prompts = (record.preview for record in records if record.kind == "user" and not record.branch)
+    builders[main].title = run.title or next(prompts, main.label)
+    builders[main].problems = {(i, each.cause): each for i, each in enumerate(dict.fromkeys(files.problems))}
+    return Reading(
+        [(Payloads(b.agent, builders[a.parent].agent if a.parent else None), b) for a, b in builders.items()],
+        run.cut_short,
+    )
+
+
+def _check_totals(run: Run, files: Files) -> None:
+    report, implied, usage = files.reporter(files.path), 0, NO_USAGE
+    for step in (step for agent in run.agents for step in agent.steps if not step.copied):
+        usage = sum((call.metrics.usage for call in step.calls if call.metrics), usage + step.metrics.usage)
+        if implied + step.requests - 1 > _MOST_IMPLIED_REQUESTS:
+            report(f"llm_call_count adds over {_MOST_IMPLIED_REQUESTS:,} requests, so a step counts as one")
+            step.requests = 1
+        implied += max(0, step.requests - 1)
+    pairs = {
+        "input": (run.stated.input_tokens, usage.input_tokens),
+        "output": (run.stated.output_tokens, usage.output_tokens),
+    }
+    more = [
+        f"{stated - (read or 0):,} {name}"
+        for name, (stated, read) in pairs.items()
+        if stated and stated > (read or 0)
+    ]
+    if more:
+        report(f"final_metrics counts {' and '.join(more)} tokens that are in no step, and so in no total")

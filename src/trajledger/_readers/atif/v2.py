@@ -1,0 +1,141 @@
+"""Turns the trajectories of a v2 session into agents: a rewind, a retry or a continuation is no new one."""
+
+from collections import defaultdict, deque
+
+from ..._model.entities import MAIN_AGENT, Usage
+from .content import Content, setup_of
+from .fields import Fields
+from .files import Files
+from .steps import Agent, Call, Run, Step
+from .v2_events import Draft
+from .v2_rows import Rows, Trajectory
+from .v2_steps import read_step
+
+_ABANDONED = ("rewind", "retry")
+_ENDED = ("completed", "failed", "error", "cancelled", "interrupted", "aborted", "timeout")
+
+
+class V2Reading:
+    def __init__(self, files: Files, rows: Rows, session: str) -> None:
+        self._rows, self._content = rows, Content(files, files.path)
+        main, *others = sorted(rows.sessions[session], key=lambda each: each.reason not in (None, "fork"))
+        header = Fields(rows.session_headers[main.session], files.reporter(files.path))
+        final = header.object("final_metrics") or main.header.object("final_metrics")
+        stated = Usage(final.count("total_input_tokens"), output_tokens=final.count("total_output_tokens"))
+        title = header.label("title") or main.header.label("title")
+        self.run = Run(session, [], title, marks_errors=True, cut_short=rows.is_torn)
+        main.rows[:0] = [row for name in dict.fromkeys([None, main.session]) for row in rows.loose[name]]
+        self._agents: dict[Trajectory, Agent] = {}
+        self._steps: dict[Trajectory, list[Step]] = {}
+        # For each trajectory, its steps by number, and the step that it started from.
+        self._numbered: dict[Trajectory, dict[int | None, Step]] = {}
+        self._forks: dict[Trajectory, Step | None] = {}
+        self._responses: defaultdict[Agent, set[str]] = defaultdict(set)
+        self._branches: defaultdict[Step | None, list[Trajectory]] = defaultdict(list)
+        pending = deque([main, *others])
+        while pending:
+            self._read(trajectory := pending.popleft())
+            pending += trajectory.children
+        for agent in self.run.agents:
+            agent.steps = self._with_branches(agent.steps)
+        self._link()
+        if header.get("final_metrics") or not any(step.copied for step in self._steps[main]):
+            self.run.stated = stated
+
+    def _read(self, trajectory: Trajectory) -> None:
+        header, parent, folding = trajectory.header, trajectory.parent, trajectory.folding
+        about, reason = header.object("agent"), trajectory.reason
+        is_branch = parent is not None and reason in _ABANDONED
+        is_same_agent = is_branch or (parent is not None and reason == "continuation")
+        agent = self._agents[parent] if parent and is_same_agent else self._new_agent(trajectory, about)
+        self._agents[trajectory] = agent
+        prefix = f"{trajectory.id}." if is_same_agent else ""
+        first = Step("header", trajectory.rows or [{"trajectory_id": trajectory.id}], f"{prefix}header")
+        if self._content.restore(about):
+            first.lacks = "the rest of a prompt that was truncated"
+        model = about.object("model") or (
+            parent.header.free("agent", "model") if parent and is_same_agent else about.free("")
+        )
+        steps: dict[Draft | None, Step] = {None: first}
+        for draft in folding.drafts:
+            step = read_step(Fields(draft.value, draft.report), prefix + draft.name, model, self._content)
+            step.after, step.raw, steps[draft] = steps[draft.after], draft.rows or step.raw, step
+        if folding.head and folding.head.is_open and header.get("status") not in _ENDED:
+            steps[folding.head].status = "unfinished"
+        self._check_count(trajectory)
+        own, excluded = list(steps.values()), header.flag("parent_steps_excluded")
+        if parent and is_branch:
+            own = self._as_branch(trajectory, parent, own)
+        else:
+            if not (excluded and is_same_agent):
+                first.setup = setup_of(about, "tools")
+                first.lacks = "the parent's steps" if excluded else first.lacks
+            first.after, agent.head = agent.head, steps[folding.head]
+            agent.steps += own
+            agent.outcome, agent.error = header.label("status"), header.text("error")
+        self._responses[agent].update(filter(None, (step.metrics.response_id for step in own)))
+        self._steps[trajectory], self._numbered[trajectory] = own, {step.number: step for step in own}
+
+    def _new_agent(self, trajectory: Trajectory, about: Fields) -> Agent:
+        agents, reason = self.run.agents, trajectory.reason
+        label = trajectory.header.label("title") or about.label("name")
+        if agents and reason in ("fork", "candidate"):
+            label = f"{label} ({reason})" if label else reason
+        parent = self._agents[trajectory.parent] if trajectory.parent else next(iter(agents), None)
+        agents.append(
+            Agent(trajectory.id if parent else MAIN_AGENT, label, parent, summarises=reason == "compaction")
+        )
+        return agents[-1]
+
+    def _check_count(self, trajectory: Trajectory) -> None:
+        promised, read = trajectory.header.count("step_count"), len(trajectory.folding.drafts)
+        if promised is not None and read < promised:
+            self.run.cut_short = True
+            trajectory.header.report(f"{trajectory.id} has {read} of its {promised} steps")
+
+    def _as_branch(self, trajectory: Trajectory, parent: Trajectory, steps: list[Step]) -> list[Step]:
+        """Without its copy of the path that it shares with its parent."""
+        first, responses = steps[0], self._responses[self._agents[parent]]
+        for step in steps:
+            step.copied |= step.metrics.response_id in responses
+        shared = next((i for i, step in enumerate(steps) if i and not step.copied), len(steps))
+        own, named = (
+            steps[shared:],
+            parent.folding.heads.get(trajectory.header.label("parent_event_id") or ""),
+        )
+        kept = set(own)
+        for step in own:
+            step.after = step.after if step.after in kept else first
+        number = named.depth if named else own[0].number - 1 if own and own[0].number else None
+        first.after = (
+            self._numbered[parent].get(number or None) or self._forks.get(parent) or self._steps[parent][0]
+        )
+        if not number:
+            first.after = self._steps[parent][0]
+        self._forks[trajectory] = first.after
+        self._branches[first.after].append(trajectory)
+        return [first, *own]
+
+    def _with_branches(self, steps: list[Step]) -> list[Step]:
+        """An abandoned path came before the one that replaced it."""
+        ordered, pending = [], steps[::-1]
+        while pending:
+            ordered.append(pending.pop())
+            for branch in reversed(self._branches.get(ordered[-1], ())):
+                pending += self._steps[branch][::-1]
+        return ordered
+
+    def _link(self) -> None:
+        for trajectory, steps in self._steps.items():
+            holders: list[Step | Call] = [each for s in steps if not s.copied for each in (s, *s.calls)]
+            calls = {call.id: call for call in holders if isinstance(call, Call) and call.id}
+            named = [(c, calls.get(c.header.label("parent_action_id") or "")) for c in trajectory.children]
+            for holder, link in ((holder, link) for holder in holders for link in holder.links):
+                if child := self._rows.trajectories.get(link.id or ""):
+                    named.append((child, holder))
+                else:
+                    trajectory.header.report(f"the sub-agent {link.id} is not in this file")
+            for child, by in named:
+                agent = self._agents.get(child)
+                if agent and agent.parent is self._agents[trajectory]:
+                    agent.spawned_by = agent.spawned_by or by
