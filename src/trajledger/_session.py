@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
+from ._analysis.analysis import Analysis, analysis_of
+from ._analysis.costs import warn_of_unpriced
+from ._analysis.rates import Prices
 from ._errors import OptionError
 from ._export import sharing
 from ._export.files import Export, PathLike
@@ -21,7 +24,7 @@ from ._store.store import Store
 from ._store.whole import Whole
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
-from ._view.state import ALL_AGENTS
+from ._view.state import ALL_AGENTS, ALL_BRANCHES
 
 if TYPE_CHECKING:
     from ._widget.view import View
@@ -109,6 +112,38 @@ class Session:
         assert given is not None, "a whole session has all of its history"
         return given
 
+    def costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per request: its estimated cost in dollars, and the parts of that cost.
+
+        `prices` gives dollars per million tokens, such as `{"my-model": {"input": 3, "output": 15}}`.
+        """
+        return self._priced(prices).costs_frame()
+
+    def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per tool result: the tokens that it added, how often they were re-read, and the cost."""
+        return self._priced(prices).tool_costs_frame()
+
+    def cache_misses(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per request that paid again for cached tokens, with the extra cost and the reason."""
+        return self._priced(prices).cache_misses_frame()
+
+    def compaction_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per compaction or rewrite: the cost of its request, and of refilling the cache."""
+        return self._priced(prices).compaction_costs_frame()
+
+    def time_split(self) -> pd.DataFrame:
+        """Wall time as model, tools, compaction, retries and waiting. The parts add up to the whole."""
+        return analysis_of(self._whole.tables()).time_split_frame()
+
+    def findings(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """What went wrong or was wasted, worst first. Pass rows to `View.show` to see the evidence."""
+        return analysis_of(self._whole.tables(), prices).findings_frame()
+
+    def _priced(self, prices: Prices | None) -> Analysis:
+        analysis = analysis_of(self._whole.tables(), prices)
+        warn_of_unpriced(analysis.priced, stacklevel=3)
+        return analysis
+
     def refresh(self) -> None:
         """Read what was appended to the log. A file that was replaced is read again."""
         self._whole.store.refresh()
@@ -123,10 +158,10 @@ class Session:
         include_raw: bool = False,
         redact: Redact = True,
     ) -> Export:
-        """Write the whole session, with all its agents, as one offline file. See `View.to_html`."""
+        """Write the whole session, all agents and branches, as one offline file. See `View.to_html`."""
         content, state = (
             ReportOptions(title, note, include_inputs, include_raw),
-            initial_state(self._whole, {"agent": ALL_AGENTS}),
+            initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
         )
         return sharing.to_html(
             Layout(self._whole.snapshot(), state.filters, state.folds), state, path, content, redact
@@ -144,6 +179,7 @@ class Session:
         self,
         *,
         agent: str | None = None,
+        branch: str | None = None,
         kinds: Iterable[str] | None = None,
         query: str | None = None,
         time_range: tuple[TimeLike, TimeLike] | None = None,
@@ -164,7 +200,7 @@ class Session:
         from ._widget.view import View
 
         look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
-        filters = {"agent": agent, "kinds": kinds, "query": query, "time_range": time_range}
+        filters = {"agent": agent, "branch": branch, "kinds": kinds, "query": query, "time_range": time_range}
         traits = {**look, **filters, "failures_only": failures_only, "follow": follow}
         # A one-shot iterable of patterns would serve only the first export.
         redact = list(redact) if isinstance(redact, Iterator) else redact

@@ -4,6 +4,8 @@ from .entities import TOKEN_FIELDS
 
 TEXT, COUNT, FLAG, MILLISECONDS, TIME = "string", "Int64", "boolean", "Float64", "datetime64[us, UTC]"
 
+KEYS, DOLLARS, SHARE = "object", "Float64", "Float64"
+
 _SPAN = {"start": TIME, "end": TIME, "duration_ms": MILLISECONDS}
 _TOKENS = dict.fromkeys(TOKEN_FIELDS, COUNT)
 _SUMS = {"requests": COUNT, "tool_calls": COUNT, "tool_errors": COUNT, **_TOKENS}
@@ -29,6 +31,25 @@ TURNS = {
     **_SPAN, **_SUMS,
 }  # fmt: skip
 AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
+TOOL_COSTS = {
+    "key": TEXT, "agent": TEXT, "turn": COUNT, "name": TEXT, "preview": TEXT, "start": TIME,
+    "result_chars": COUNT, "tokens": COUNT, "rereads": COUNT, "cost_usd": DOLLARS, "first_read_usd": DOLLARS,
+    "reread_usd": DOLLARS,
+}  # fmt: skip
+CACHE_MISSES = {
+    "key": TEXT, "agent": TEXT, "turn": COUNT, "model": TEXT, "start": TIME, "lost_tokens": COUNT,
+    "cost_usd": DOLLARS, "reason": TEXT, "idle_ms": MILLISECONDS, "previous": TEXT,
+}  # fmt: skip
+COMPACTION_COSTS = {
+    "key": TEXT, "agent": TEXT, "turn": COUNT, "kind": TEXT, "start": TIME, "tokens_before": COUNT,
+    "tokens_after": COUNT, "refill_tokens": COUNT, "cost_usd": DOLLARS, "request_usd": DOLLARS,
+    "refill_usd": DOLLARS, "next_request": TEXT,
+}  # fmt: skip
+TIME_SPLIT = {"part": TEXT, "duration_ms": MILLISECONDS, "share": SHARE, "keys": KEYS}
+FINDINGS = {
+    "kind": TEXT, "title": TEXT, "start": TIME, "end": TIME, "keys": KEYS, "time_ms": MILLISECONDS,
+    "cost_usd": DOLLARS, "agent": TEXT,
+}  # fmt: skip
 DISCOVERED = {
     "format": TEXT, "session": TEXT, "title": TEXT, "cwd": TEXT, "start": TIME, "modified": TIME,
     "size_bytes": COUNT, "path": TEXT,

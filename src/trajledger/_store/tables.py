@@ -20,22 +20,24 @@ Timed = TypeVar("Timed", Record, Request, "_AgentTurn")
 class Tables:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        # What higher layers work out from these tables, kept for as long as they are.
+        self.derived: dict[str, Any] = {}
 
     @cached_property
     def records(self) -> pd.DataFrame:
         # An inherited record's request is in no table.
-        requests = [None if record.inherited else record.request for record in self._records]
-        return frame_of(columns.RECORDS, self._records, request=requests)
+        requests = [None if record.inherited else record.request for record in self.record_rows]
+        return frame_of(columns.RECORDS, self.record_rows, request=requests)
 
     @cached_property
     def requests(self) -> pd.DataFrame:
-        rows = self._requests
+        rows = self.request_rows
         tokens = {name: [getattr(r.usage, name) for r in rows] for name in TOKEN_FIELDS}
         return frame_of(columns.REQUESTS, rows, number=range(1, len(rows) + 1), **tokens)
 
     @cached_property
     def tools(self) -> pd.DataFrame:
-        return frame_of(columns.TOOLS, self._calls)
+        return frame_of(columns.TOOLS, self.call_rows)
 
     @cached_property
     def turns(self) -> pd.DataFrame:
@@ -45,7 +47,7 @@ class Tables:
         ]
         rows = _merged(streams)
         ids = [(row.agent, row.turn.run, row.turn.number) for row in rows]
-        prompts = {(r.agent, r.run, r.turn): r.preview for r in reversed(self._records) if r.kind == "user"}
+        prompts = {(r.agent, r.run, r.turn): r.preview for r in reversed(self.record_rows) if r.kind == "user"}
         return frame_of(
             columns.TURNS,
             [row.turn for row in rows],
@@ -92,23 +94,23 @@ class Tables:
         sums = {name: values[0] for name, values in self._sums([None], lambda _: None, [None]).items()}
         return {
             **{name: sums[name] for name in ("requests", *TOKEN_FIELDS, "tool_calls", "tool_errors")},
-            "agents": len({r.agent for r in self._requests} | self._agents_with_uncounted_requests()),
-            "requests_without_usage": sum(request.usage == NO_USAGE for request in self._requests),
+            "agents": len({r.agent for r in self.request_rows} | self._agents_with_uncounted_requests()),
+            "requests_without_usage": sum(request.usage == NO_USAGE for request in self.request_rows),
         }
 
     @cached_property
-    def _records(self) -> list[Record]:
+    def record_rows(self) -> list[Record]:
         return _merged([list(agent.records()) for agent in self.snapshot.agents])
 
     @cached_property
-    def _requests(self) -> list[Request]:
+    def request_rows(self) -> list[Request]:
         return _merged(
             [[r for block in agent.blocks for r in block.requests] for agent in self.snapshot.agents]
         )
 
     @cached_property
-    def _calls(self) -> list[Record]:
-        return [record for record in self._records if record.kind in CALL_KINDS and not record.inherited]
+    def call_rows(self) -> list[Record]:
+        return [record for record in self.record_rows if record.kind in CALL_KINDS and not record.inherited]
 
     def _agents_with_uncounted_requests(self) -> set[str]:
         return {agent.id for agent in self.snapshot.agents if "requests" in agent.unknown}
@@ -121,9 +123,9 @@ class Tables:
         groups = list(zip(ids, unknown, strict=True))
         usages: dict[Hashable, list[Usage]] = {group: [] for group in ids}
         failures: dict[Hashable, list[bool]] = {group: [] for group in ids}
-        for request in self._requests:
+        for request in self.request_rows:
             usages.get(id_of(request), []).append(request.usage)
-        for call in self._calls:
+        for call in self.call_rows:
             if call.kind != "subtool":
                 failures.get(id_of(call), []).append(call.status == "error")
         return {

@@ -1,0 +1,124 @@
+"""The answers about one whole session, each worked out on first use."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .._model import columns
+from .._store.frames import frame_of
+from .._store.tables import Tables
+from .cache import Cache, Miss
+from .causes import ResultCosts, miss_cost, refills, result_costs
+from .context import Context, context_of
+from .costs import costs_frame
+from .findings.evidence import Evidence
+from .findings.finding import Finding
+from .findings.ranking import findings_of
+from .findings.titles import title_of
+from .pricing import Priced, bills_of, priced
+from .rates import Prices
+from .time_split import time_split
+
+
+def analysis_of(tables: Tables, prices: Prices | None = None) -> "Analysis":
+    if prices is not None:
+        return Analysis(tables, prices)
+    kept: Analysis = tables.derived.setdefault("analysis", Analysis(tables))
+    return kept
+
+
+class Analysis:
+    def __init__(self, tables: Tables, prices: Prices | None = None) -> None:
+        self.tables, self._prices = tables, prices
+
+    @cached_property
+    def priced(self) -> Priced:
+        return priced(bills_of(self.tables.request_rows), self._prices)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        tables = self.tables
+        evidence = Evidence(tables.snapshot, tables.request_rows, self.priced, self._context, self._results)
+        return findings_of(evidence, self._misses)
+
+    def costs_frame(self) -> pd.DataFrame:
+        return costs_frame(self.tables.requests, self.priced)
+
+    def findings_frame(self) -> pd.DataFrame:
+        found = self.findings
+        return frame_of(
+            columns.FINDINGS,
+            found,
+            title=list(map(title_of, found)),
+            keys=[list(each.keys) for each in found],
+        )
+
+    def time_split_frame(self) -> pd.DataFrame:
+        for agent in self.tables.snapshot.agents:
+            agent.require_intact()
+        return time_split(self.tables.record_rows, self.tables.request_rows, self.tables.snapshot)
+
+    def tool_costs_frame(self) -> pd.DataFrame:
+        costs, records = self._results, [result.record for result in self._context.results]
+        frame = frame_of(
+            columns.TOOL_COSTS,
+            records,
+            tokens=costs.tokens,
+            rereads=costs.rereads,
+            first_read_usd=costs.first_read,
+            reread_usd=costs.reread,
+            cost_usd=costs.first_read + costs.reread,
+        )
+        place = {call.key: at for at, call in enumerate(self.tables.call_rows)}
+        return frame.iloc[np.argsort([place[record.key] for record in records])].reset_index(drop=True)
+
+    def cache_misses_frame(self) -> pd.DataFrame:
+        misses = self._misses
+        return frame_of(
+            columns.CACHE_MISSES,
+            [miss.call.request for miss in misses],
+            lost_tokens=[miss.lost_tokens for miss in misses],
+            cost_usd=[miss_cost(miss, self.priced) for miss in misses],
+            reason=[miss.reason for miss in misses],
+            idle_ms=[miss.idle_ms for miss in misses],
+            previous=[miss.previous.request.key for miss in misses],
+        )
+
+    def compaction_costs_frame(self) -> pd.DataFrame:
+        found = refills(self._context, self._misses, self.priced)
+        rows = [
+            self._row_of.get(each.cut.request or "") if each.cut.kind == "compaction" else None
+            for each in found
+        ]
+        own = pd.Series([np.nan if row is None else self.priced.cost[row] for row in rows], dtype=np.float64)
+        refill = pd.Series([each.cost for each in found], dtype=np.float64)
+        return frame_of(
+            columns.COMPACTION_COSTS,
+            [each.cut for each in found],
+            tokens_before=[each.tokens_before for each in found],
+            tokens_after=[each.call and each.call.prompt for each in found],
+            refill_tokens=[each.tokens for each in found],
+            request_usd=own.to_numpy(),
+            refill_usd=refill.to_numpy(),
+            cost_usd=own.add(refill, fill_value=0).to_numpy(),
+            next_request=[each.call and each.call.request.key for each in found],
+        ).sort_values("start", kind="stable", ignore_index=True)
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {request.key: row for row, request in enumerate(self.tables.request_rows)}
+
+    @cached_property
+    def _context(self) -> Context:
+        for agent in self.tables.snapshot.agents:
+            agent.require_intact()
+        return context_of(self.tables.snapshot, self._row_of)
+
+    @cached_property
+    def _misses(self) -> list[Miss]:
+        return sorted(Cache(self._context).misses(), key=lambda miss: miss.call.row)
+
+    @cached_property
+    def _results(self) -> ResultCosts:
+        return result_costs(self._context, self._misses, self.priced)

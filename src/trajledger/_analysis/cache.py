@@ -1,0 +1,109 @@
+"""Which requests paid again for a prompt that should have come from the cache, and why."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .._model.entities import Record, elapsed
+from .context import Call, Context
+
+Reason = Literal["idle", "prompt_changed", "model_changed", "unknown"]
+
+_SHORT_LIFE_MS, _LONG_LIFE_MS = 300_000, 3_600_000
+# Providers cache nothing shorter than this.
+_LEAST_LOST = 1024
+# With no reason in sight, a smaller loss is the cache's own rounding, or reasoning that a new turn drops.
+_LEAST_UNEXPLAINED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Miss:
+    call: Call
+    previous: Call
+    lost_tokens: int
+    reason: Reason
+    # The record that changed the prompt or the tools.
+    change: Record | None
+
+    @property
+    def idle_ms(self) -> float | None:
+        return elapsed(self.previous.request.start, self.call.request.start)
+
+
+class Cache:
+    """What a session's own counts show of its providers' caches."""
+
+    def __init__(self, context: Context) -> None:
+        self._calls = calls = context.calls
+        self._caching = {call.request.model for call in calls if call.read or call.write}
+        # These models have been read more from than they reported as written.
+        self._automatic = {call.request.model for call in calls if self._read_unwritten(call)}
+        # For each agent: what outlives a compaction, which is its system prompt and tools.
+        self._first_prompts = {call.request.agent: call.prompt for call in reversed(calls)}
+        self._survivors = {
+            c.request.agent: c.read or 0 for c in calls if c.cut and (c.read or 0) >= _LEAST_LOST
+        }
+        self._lives: list[int] = []
+        for call in calls:
+            inherited = _SHORT_LIFE_MS if call.previous is None or call.write else self._lives[call.previous]
+            self._lives.append(_LONG_LIFE_MS if call.request.cache_write_1h_tokens else inherited)
+
+    def misses(self) -> list[Miss]:
+        return [miss for call in self._calls if (miss := self._miss(call))]
+
+    def _miss(self, call: Call) -> Miss | None:
+        if call.previous is None:
+            return None
+        previous, read = self._calls[call.previous], call.read or 0
+        # Some logs leave out a count of 0, which shows only beside one that they gave.
+        if call.read is None and not previous.read:
+            return None
+        expected = self._left_by(previous)
+        if previous.prompt > call.prompt:
+            # It may be the sum of several attempts.
+            expected = min(expected // previous.request.attempts, call.prompt)
+        if call.cut:
+            agent = call.request.agent
+            expected = min(expected, self._survivors.get(agent, self._first_prompts[agent]))
+        lost = expected - read
+        if lost < _LEAST_LOST:
+            return None
+        change = next((record for record in call.since if record.kind == "system"), None)
+        idled = self._idled(call, call.previous)
+        if call.cut:
+            return Miss(call, previous, lost, "idle", None) if idled and read < _LEAST_LOST else None
+        reason: Reason
+        if call.request.model != previous.request.model:
+            reason = "model_changed"
+        elif change and not (idled and not call.request.estimated):
+            reason = "prompt_changed"
+        elif idled:
+            reason = "idle"
+        elif call.read is not None and lost >= _LEAST_UNEXPLAINED_SHARE * expected:
+            reason = "unknown"
+        else:
+            return None
+        return Miss(call, previous, lost, reason, change if reason == "prompt_changed" else None)
+
+    def _left_by(self, call: Call) -> int:
+        """The tokens in the cache after a call."""
+        model = call.request.model
+        if model not in self._caching:
+            return 0
+        if call.write is None or model in self._automatic:
+            return call.prompt
+        return (call.read or 0) + call.write
+
+    def _idled(self, call: Call, previous: int) -> bool:
+        """A request with an estimated start was sent at some time up to its end."""
+        request, before = call.request, self._calls[previous].request
+        sent = request.end if request.estimated or request.attempts > 1 else request.start
+        gap = elapsed(
+            before.end if before.start is None else before.start, sent or request.start or request.end
+        )
+        return gap is not None and gap > self._lives[previous]
+
+    def _read_unwritten(self, call: Call) -> bool:
+        if call.previous is None or not call.read:
+            return False
+        previous = self._calls[call.previous]
+        return call.read > (previous.read or 0) + (previous.write or 0)

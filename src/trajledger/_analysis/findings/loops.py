@@ -1,0 +1,102 @@
+"""The same call, made again and again."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+import msgspec
+
+from ..._model.entities import Record
+from .evidence import Evidence
+from .finding import Finding, finding_of
+
+LEAST_REPEATS = 3
+# A loop ends where this many other calls come between two of its own.
+_MOST_CALLS_BETWEEN = 10
+
+_Placed = tuple[int, Record]
+
+
+def loops(evidence: Evidence) -> Iterator[Finding]:
+    for calls in evidence.calls_by_agent:
+        placed = list(enumerate(calls))
+        yield from _failures(evidence, placed)
+        yield from _repeats(evidence, placed)
+
+
+def _failures(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
+    """Arguments are read only where one tool fails often enough to matter."""
+    failed = [(at, call) for at, call in calls if call.status == "error"]
+    for near in _runs(failed, lambda call: call.name):
+        for same in _runs(near, lambda call: _identity(evidence, call)):
+            for unbroken in _between_successes(evidence, same, calls):
+                run = [call for _, call in unbroken]
+                yield finding_of(
+                    "repeated_failure",
+                    run,
+                    evidence.requests_of(run),
+                    **evidence.named(run),
+                    **evidence.spent_on(run),
+                )
+
+
+def _between_successes(
+    evidence: Evidence, failed: list[_Placed], calls: list[_Placed]
+) -> Iterator[list[_Placed]]:
+    first = failed[0][1]
+    identity, run = _identity(evidence, first), [failed[0]]
+    for at, call in failed[1:]:
+        others = (other for _, other in calls[run[-1][0] + 1 : at] if other.status == "ok")
+        if any(other.name == first.name and _identity(evidence, other) == identity for other in others):
+            if len(run) >= LEAST_REPEATS:
+                yield run
+            run = []
+        run.append((at, call))
+    if len(run) >= LEAST_REPEATS:
+        yield run
+
+
+def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
+    """A call that was made after other work and gave something new, such as a test run, is no repeat."""
+    answered = [(at, call) for at, call in calls if call.status == "ok"]
+    # Commentary is worded anew, so only the start of a preview can sort calls before they are read.
+    for near in _runs(answered, lambda call: (call.name, call.preview[:60].partition('",')[0])):
+        for same in _runs(near, lambda call: _identity(evidence, call)):
+            for run in _learning_nothing(same):
+                yield finding_of(
+                    "repeated_call",
+                    run,
+                    evidence.requests_of(run),
+                    **evidence.named(run),
+                    **evidence.spent_on(run[1:]),
+                )
+
+
+def _learning_nothing(same: list[_Placed]) -> Iterator[list[Record]]:
+    runs: list[list[Record]] = []
+    for index, (at, call) in enumerate(same):
+        before_at, before = same[index - 1]
+        is_same_result = (call.result_chars, call.result_preview) == (
+            before.result_chars,
+            before.result_preview,
+        )
+        if index and (is_same_result or at == before_at + 1):
+            runs[-1].append(call)
+        else:
+            runs.append([call])
+    return (run for run in runs if len(run) >= LEAST_REPEATS)
+
+
+def _runs(calls: Sequence[_Placed], key_of: Callable[[Record], Hashable]) -> Iterator[list[_Placed]]:
+    """The long enough runs of calls that share a key and a branch, and lie near each other."""
+    runs: list[list[_Placed]] = []
+    latest: dict[Hashable, list[_Placed]] = {}
+    for at, call in calls:
+        run = latest.get(key := (key_of(call), call.branch))
+        if run is None or at - run[-1][0] - 1 > _MOST_CALLS_BETWEEN:
+            runs.append(run := [])
+            latest[key] = run
+        run.append((at, call))
+    return (run for run in runs if len(run) >= LEAST_REPEATS)
+
+
+def _identity(evidence: Evidence, call: Record) -> bytes:
+    return msgspec.json.encode(evidence.arguments(call), order="deterministic")

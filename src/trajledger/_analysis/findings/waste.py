@@ -1,0 +1,39 @@
+"""Prompt tokens that need not have been paid for."""
+
+from collections.abc import Iterator
+
+from ..cache import Miss
+from ..causes import miss_cost
+from .evidence import Evidence
+from .finding import Finding, finding_of
+
+OVERSIZED_TOKENS = 10_000
+
+
+def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
+    for miss in misses:
+        yield finding_of(
+            "cache_miss",
+            [miss.call.request],
+            cost_usd=miss_cost(miss, evidence.priced),
+            weight=miss.lost_tokens,
+            tokens=miss.lost_tokens,
+            reason=miss.reason,
+            idle_ms=miss.idle_ms if miss.reason == "idle" else None,
+        )
+
+
+def oversized_results(evidence: Evidence) -> Iterator[Finding]:
+    costs = evidence.results
+    for at in (costs.tokens >= OVERSIZED_TOKENS).nonzero()[0].tolist():
+        call, tokens = evidence.context.results[at].record, int(costs.tokens[at])
+        yield finding_of(
+            "oversized_result",
+            [call],
+            cost_usd=costs.first_read[at] + costs.reread[at],
+            weight=tokens * (1 + int(costs.rereads[at])),
+            count=int(costs.rereads[at]),
+            tokens=tokens,
+            name=call.name,
+            subject=evidence.subject(call),
+        )
