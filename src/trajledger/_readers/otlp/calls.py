@@ -1,0 +1,148 @@
+"""Finds the model calls, each once, however many spans report it."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from ..._model.entities import NO_USAGE, TOKEN_FIELDS, Usage
+from .pieces import Piece
+from .spans import Span
+from .tree import Place, Tree
+
+T = TypeVar("T")
+
+# How many earlier calls with the same reply are looked at.
+_MOST_TWINS = 64
+
+
+@dataclass(eq=False)
+class Call:
+    # The innermost first. The others only fill its gaps.
+    spans: list[Span]
+    # The one that says where the call belongs.
+    placed: Span
+
+    @property
+    def span(self) -> Span:
+        return self.spans[0]
+
+    def first(self, field: Callable[[Span], T | None]) -> T | None:
+        return next((value for span in self.spans if (value := field(span)) is not None), None)
+
+    def holding(self, field: Callable[[Span], object]) -> Span:
+        return next((span for span in self.spans if field(span)), self.span)
+
+    @property
+    def asked(self) -> Span:
+        """The span with the fullest record of the input."""
+        return max(self.spans, key=lambda span: (bool(span.sent), bool(span.sent and span.sent.is_whole)))
+
+    @property
+    def answered(self) -> Span:
+        return self.span if self.span.failure else self.holding(lambda span: span.reply)
+
+    @property
+    def reply(self) -> tuple[Piece, ...]:
+        return self.answered.reply or ()
+
+    @property
+    def response_id(self) -> str | None:
+        return self.first(lambda span: span.response_id)
+
+    @property
+    def usage(self) -> Usage:
+        if self.span.failure:
+            return NO_USAGE
+        usage = Usage(*(self.first(partial(_count, name)) for name in TOKEN_FIELDS))
+        cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
+        # Older code passes on Anthropic's figure, which leaves out the cache.
+        if usage.input_tokens is not None and cached > usage.input_tokens:
+            return replace(usage, input_tokens=usage.input_tokens + cached)
+        return usage
+
+
+def calls_in(tree: Tree) -> list[Call]:
+    return _merged([*_innermost(tree), *_roll_ups(tree)], tree)
+
+
+def _count(name: str, span: Span) -> int | None:
+    count: int | None = getattr(span.usage, name)
+    return count
+
+
+def _innermost(tree: Tree) -> list[Call]:
+    calls: list[Call] = []
+    # For each wrapper, up to two of the calls in it, those that succeeded first.
+    inside: defaultdict[Span, list[Call]] = defaultdict(list)
+    for span in reversed(tree.places):
+        if span.kind != "call":
+            continue
+        inner = inside.pop(span, None)
+        if inner is None:
+            calls += (inner := [Call([span], span)])
+        elif len(inner) == 1 or (inner[1].span.failure and not inner[0].span.failure):
+            inner[0].spans.append(span)
+        if wrapper := tree.places[span].wrapper:
+            inside[wrapper] = sorted(inside[wrapper] + inner, key=lambda call: bool(call.span.failure))[:2]
+    return calls
+
+
+def _roll_ups(tree: Tree) -> list[Call]:
+    """An agent's own figure stands in for calls that were not traced."""
+    calls, above_calls, above_roll_ups = [], set[Span | None](), set[Span | None]()
+    for span in reversed(tree.places):
+        parent = tree.places[span].parent
+        if span.kind == "call" or span in above_calls:
+            above_calls.add(parent)
+        elif span in above_roll_ups:
+            above_roll_ups.add(None if span.kind == "tool" else parent)
+        elif span.kind == "agent" and span.usage != NO_USAGE:
+            calls.append(Call([span], span))
+            above_roll_ups.add(parent)
+    return calls
+
+
+def _merged(calls: list[Call], tree: Tree) -> list[Call]:
+    """Two instrumentors can report one call in separate branches. The span that is written first leads."""
+    kept: list[Call] = []
+    seen: defaultdict[Hashable, deque[Call]] = defaultdict(lambda: deque(maxlen=_MOST_TWINS))
+    for call in sorted(calls, key=lambda call: (call.span.end or call.span.clock, call.span.key)):
+        reply = tuple(piece.identity for piece in call.reply if piece.kind != "reasoning")
+        marks = [mark for mark in (call.response_id, reply) if mark]
+        twin = next((it for mark in marks for it in reversed(seen[mark]) if _is_twin(it, call)), None)
+        if twin is None:
+            kept.append(call)
+        else:
+            twin.spans += call.spans
+            twin.placed = max(twin.placed, call.placed, key=lambda span: _rank(tree.places[span]))
+        for mark in marks:
+            seen[mark].append(twin or call)
+    return kept
+
+
+def _is_twin(earlier: Call, later: Call) -> bool:
+    a, b = earlier.span, later.span
+    overlap = bool(a.start and a.end and b.start and b.end and a.start < b.end and b.start < a.end)
+    theirs = earlier.spans[:_MOST_TWINS]
+    ids = next((it.response_id for it in theirs if it.response_id), None), later.response_id
+    if all(ids):
+        # Some servers give every response the same id.
+        same_figures = (a.usage.input_tokens, a.usage.output_tokens) == (
+            b.usage.input_tokens,
+            b.usage.output_tokens,
+        )
+        return ids[0] == ids[1] and (overlap or (a.trace == b.trace and (same_figures or _differ(theirs, b))))
+    # One instrumentor's parallel calls may well get the same reply.
+    return overlap and _differ(theirs, b)
+
+
+def _differ(spans: list[Span], other: Span) -> bool:
+    return all((span.scope, span.name) != (other.scope, other.name) for span in spans)
+
+
+def _rank(place: Place) -> tuple[bool, bool, bool]:
+    return bool(place.invocation), bool(place.session), bool(place.depth or place.missing)

@@ -1,0 +1,245 @@
+"""Finds what a span says of messages, tools and options, in whichever vocabulary it uses."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..._model.payload import ToolSchema
+from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
+from .wire import (
+    Event,
+    Json,
+    WireSpan,
+    as_text,
+    attributes_of,
+    first,
+    integer,
+    of_type,
+    plain,
+    structured,
+    word,
+)
+
+_REDACTED = "__REDACTED__"
+_DETAILS = "gen_ai.client.inference.operation.details"
+_PAYLOAD_EVENTS = (_DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
+_MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_ADK = "gcp.vertex.agent."
+# Deeper than any flat key of the conventions.
+_MOST_SEGMENTS = 12
+
+
+@dataclass(frozen=True)
+class Happening:
+    name: str | None
+    time: Any
+    attributes: Json
+    body: Any
+
+
+class Content:
+    """None stands for what was not recorded."""
+
+    def __init__(self, span: WireSpan, logs: list[Event]) -> None:
+        logged = sorted(map(_happening, logs), key=lambda it: it.time if type(it.time) is int else 0)
+        self.events = [*map(_happening, span.events or ()), *logged]
+        self.attributes = attributes_of(span.attributes)
+        self.lacks_attributes = integer(span.dropped_attributes_count) not in (None, 0)
+        for event in self.events:
+            if event.name in _PAYLOAD_EVENTS:
+                self.attributes = of_type(dict, event.body) | event.attributes | self.attributes
+
+    @cached_property
+    def system(self) -> str | None:
+        given = first(self.attributes, "gen_ai.system_instructions")
+        given = self._adk_config.get("system_instruction") if given is None else given
+        parts = structured(given)
+        texts = [it.get("text") or as_text(it.get("value")) for it in blocks_in(parts)]
+        texts += [message.text() for message in (self._sent or [])[: self._leading]]
+        return "\n".join(filter(None, texts)) or None
+
+    @cached_property
+    def inputs(self) -> list[Message] | None:
+        return None if self._sent is None else self._sent[self._leading :]
+
+    @cached_property
+    def outputs(self) -> list[Message] | None:
+        found = self._replies
+        return None if found is None else messages_in(found, "assistant")
+
+    @cached_property
+    def input_parts(self) -> list[Cut]:
+        return split(self.inputs or [])
+
+    @cached_property
+    def output_parts(self) -> list[Cut]:
+        return split(self.outputs or [])
+
+    @cached_property
+    def stop_reason(self) -> str | None:
+        reasons = structured(first(self.attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
+        if isinstance(reasons, list):
+            reasons = next(iter(reasons), None)
+        own = (word(of_type(dict, message.raw), "finish_reason") for message in self.outputs or ())
+        return reasons if reasons and isinstance(reasons, str) else next(filter(None, own), None)
+
+    @cached_property
+    def tools(self) -> list[ToolSchema] | None:
+        found = structured(self.attributes.get("gen_ai.tool.definitions"))
+        if not isinstance(found, list):
+            found = (
+                [of_type(dict, it.get("tool")).get("json_schema") for it in self._flat("llm.tools.")]
+                or self._flat("llm.request.functions.")
+                or [
+                    tool
+                    for group in of_type(list, self._adk_config.get("tools"))
+                    for tool in of_type(list, of_type(dict, group).get("function_declarations"))
+                ]
+                or None
+            )
+        return None if found is None else [_schema(of_type(dict, structured(tool))) for tool in found]
+
+    @property
+    def options(self) -> Json | None:
+        prefix = "gen_ai.request."
+        own = {k.removeprefix(prefix): v for k, v in self.attributes.items() if k.startswith(prefix)}
+        return of_type(dict, structured(self.attributes.get("llm.invocation_parameters"))) | own or None
+
+    @cached_property
+    def missing(self) -> list[str]:
+        """What the input lacks, in words."""
+        if self.inputs is None:
+            return ["the messages, which the trace does not record"]
+        causes = {
+            "the end of the messages, which an attribute limit cut": any(it.unparsed for it in self.inputs),
+            "attributes that the exporter dropped": self.lacks_attributes,
+            "values that the instrumentation hid": any(
+                value == _REDACTED and key.startswith("llm.input") for key, value in self.attributes.items()
+            ),
+        }
+        return [cause for cause, applies in causes.items() if applies]
+
+    @property
+    def arguments(self) -> str | None:
+        names = "gen_ai.tool.call.arguments", "tool_arguments", f"{_ADK}tool_call_args", "input.value"
+        return as_text(first(self.attributes, *names, "traceloop.entity.input"))
+
+    @property
+    def result(self) -> Message | None:
+        names = "gen_ai.tool.call.result", "tool_response", f"{_ADK}tool_response", "output.value"
+        found = first(self.attributes, *names, "traceloop.entity.output")
+        return None if found is None else Message("tool", result_blocks(found), found)
+
+    @property
+    def schema(self) -> ToolSchema:
+        """What a tool's span says of the tool."""
+        description = word(self.attributes, "gen_ai.tool.description", "tool.description")
+        return ToolSchema("", description, structured(self.attributes.get("tool.parameters")))
+
+    @cached_property
+    def _sent(self) -> list[Message] | None:
+        found = first(self.attributes, "gen_ai.input.messages", "gen_ai.prompt")
+        if found is None:
+            found = (
+                [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
+                or [
+                    {"role": _MESSAGE_EVENTS[event.name]} | _fields(event)
+                    for event in self.events
+                    if event.name in _MESSAGE_EVENTS
+                ]
+                or self._adk("llm_request").get("contents")
+                or self._raw("input.value", "messages")
+            )
+        return None if found is None else messages_in(found, "user")
+
+    @property
+    def _replies(self) -> Any:
+        found = first(self.attributes, "gen_ai.output.messages", "gen_ai.completion")
+        return (
+            found
+            if found is not None
+            else (
+                [
+                    _unwrapped(it)
+                    for it in self._flat("llm.output_messages.") or self._flat("gen_ai.completion.")
+                ]
+                or [_choice(_fields(event)) for event in self.events if event.name == "gen_ai.choice"]
+                or self._adk("llm_response").get("content")
+                or self._raw("output.value", "choices")
+            )
+        )
+
+    @cached_property
+    def _leading(self) -> int:
+        sent = self._sent or []
+        return next((i for i, message in enumerate(sent) if message.role != "system"), len(sent))
+
+    @cached_property
+    def _adk_config(self) -> Json:
+        return of_type(dict, self._adk("llm_request").get("config"))
+
+    def _adk(self, name: str) -> Json:
+        return of_type(dict, structured(self.attributes.get(_ADK + name)))
+
+    def _raw(self, name: str, field: str) -> Any:
+        """OpenInference's copy of the provider's payload, for a span that lists no messages."""
+        found = structured(self.attributes.get(name))
+        return found.get(field) if isinstance(found, dict) else None if found == _REDACTED else found
+
+    def _flat(self, prefix: str) -> list[Json]:
+        """The list that keys such as `prefix.0.role` spell."""
+        tree: Json = {}
+        for key, value in self.attributes.items():
+            if key.startswith(prefix):
+                *path, last = key[len(prefix) :].split(".", _MOST_SEGMENTS)
+                node = tree
+                for name in path:
+                    if not isinstance(node.get(name), dict):
+                        node[name] = {}
+                    node = node[name]
+                node[last] = value
+        return [
+            it for it in _listed({k: v for k, v in tree.items() if k.isdecimal()}) if isinstance(it, dict)
+        ]
+
+
+def _listed(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    if all(map(str.isdecimal, node)):
+        return [_listed(node[index]) for index in sorted(node, key=lambda index: (len(index), index))]
+    return {name: _listed(value) for name, value in node.items()}
+
+
+def _unwrapped(entry: Json) -> Json:
+    message = of_type(dict, entry.get("message")) or entry
+    if isinstance(contents := message.get("contents"), list):
+        message["contents"] = [of_type(dict, it).get("message_content", it) for it in contents]
+        if "content" in message and not any(
+            of_type(dict, it).get("type") == "text" for it in message["contents"]
+        ):
+            message["contents"].append(message["content"])
+    return message
+
+
+def _happening(event: Event) -> Happening:
+    attributes = attributes_of(event.attributes)
+    name = event.event_name or word(attributes, "event.name") or event.name
+    time = integer(event.time_unix_nano) or integer(event.observed_time_unix_nano)
+    return Happening(name, time, attributes, structured(plain(event.body)))
+
+
+def _fields(event: Happening) -> Json:
+    """A log record has its message in the body, and a span's event in the attributes."""
+    return of_type(dict, event.body) or ({"content": event.body} if event.body else event.attributes)
+
+
+def _choice(fields: Json) -> Json:
+    message = fields.get("message")
+    return fields | {"content": message} if isinstance(message, str) else fields
+
+
+def _schema(tool: Json) -> ToolSchema:
+    tool = of_type(dict, tool.get("function")) or tool
+    parameters = structured(first(tool, "parameters", "input_schema", "parameters_json_schema"))
+    return ToolSchema(word(tool, "name", "type") or "", word(tool, "description"), parameters)

@@ -1,0 +1,46 @@
+"""Every request repeats the conversation. This finds what an input adds to it, and what it has lost."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from .calls import Call
+from .pieces import Piece
+from .uses import Quote
+
+_WORK = ("said", "call", "result")
+
+
+@dataclass(frozen=True)
+class Change:
+    added: list[Quote]
+    # Where the input's latest messages start: those after the model last spoke.
+    latest: int = 0
+    # Whether it holds any of the work before it, and how much of that it lacks.
+    continues: bool = False
+    lost: int = 0
+
+
+def change_in(call: Call, before: Call | None, answer: tuple[Piece, ...], is_new_task: bool) -> Change:
+    """`before` is the last call with a recorded input, and `answer` its reply."""
+    span = call.asked
+    if span.sent is None:
+        return Change([])
+    pieces = span.sent.pieces
+    earlier = before.asked.sent if before else None
+    old = earlier.pieces if earlier else ()
+    latest = next((i + 1 for i in reversed(range(len(pieces))) if pieces[i].kind in ("said", "call")), 0)
+    known = Counter(piece.identity for piece in (*old, *answer))
+    was_answered = bool(latest) and any(piece.identity == pieces[latest - 1].identity for piece in answer)
+    # The same prompt, asked again from the start.
+    starts_over = is_new_task and not latest and not (before and before.span.failure)
+    added, continues = [], False
+    for position, piece in enumerate(pieces):
+        if known[piece.identity] and not (position >= latest and (was_answered or starts_over)):
+            known[piece.identity] -= 1
+            continues |= piece.kind in _WORK
+        elif piece.kind != "reasoning":
+            added.append(Quote(span, False, position, piece))
+    # A reply may come back in another form, so only what an input once held can be lost.
+    known.subtract(piece.identity for piece in answer)
+    lost = sum(known[identity] > 0 for identity in {piece.identity for piece in old if piece.kind in _WORK})
+    return Change(added, latest, continues, lost if span.sent.is_whole else 0)

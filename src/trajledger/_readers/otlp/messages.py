@@ -1,0 +1,185 @@
+"""Messages in one shape, from the shapes of the conventions and of the providers behind them."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from ..._model.model_input import Role
+from .wire import Json, as_text, first, of_type, structured, word
+
+PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
+
+_ROLES: dict[str | None, Role] = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+    **dict.fromkeys(("user", "human"), "user"),
+}
+_TEXTS = ("text", "input_text", "output_text", "refusal")
+_CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call")
+_RESULTS = ("tool_call_response", "server_tool_call_response", "tool_result", "function_response")
+_IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
+_KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
+
+
+class Message(Struct):
+    role: Role
+    # As in `InputMessage`, except that an image also has its "base64".
+    blocks: list[Json]
+    raw: Any
+    # Of the call that a result answers.
+    call_id: str | None = None
+    name: str | None = None
+    # Text that should have been a list of messages.
+    unparsed: bool = False
+
+    def of(self, kind: str) -> list[Json]:
+        return [block for block in self.blocks if block["type"] == kind]
+
+    def text(self, kind: str = "text") -> str:
+        return "\n".join([block["text"] for block in self.blocks if block["type"] == kind])
+
+
+class Cut(NamedTuple):
+    """A part of a message that keeps its form where messages are grouped anew."""
+
+    kind: PieceKind
+    message: Message
+    blocks: list[Json]
+
+
+def split(messages: list[Message]) -> list[Cut]:
+    found: list[Cut] = []
+    for message in messages:
+        if message.role == "tool":
+            found.append(Cut("result", message, message.blocks))
+        elif message.role != "assistant":
+            is_context = message.unparsed or message.role == "system"
+            found.append(Cut("context" if is_context else "user", message, message.blocks))
+        else:
+            if reasoning := message.of("reasoning"):
+                found.append(Cut("reasoning", message, reasoning))
+            if said := [it for it in message.blocks if it["type"] not in ("reasoning", "tool_call")]:
+                found.append(Cut("said", message, said))
+            found += [Cut("call", message, [call]) for call in message.of("tool_call")]
+    return found
+
+
+def messages_in(value: Any, role: Role) -> list[Message]:
+    """`role` is for those that name none."""
+    listed = structured(value)
+    if not isinstance(listed, list | dict):
+        text = as_text(value) or ""
+        return [Message(role, _text(text), value, unparsed=text.lstrip()[:1] in ("[", "{"))]
+    return [
+        each for raw in (listed if isinstance(listed, list) else [listed]) for each in _messages(raw, role)
+    ]
+
+
+def blocks_in(content: Any) -> list[Json]:
+    return [block for part in _parts(content) for block in _blocks(part)]
+
+
+def result_blocks(result: Any) -> list[Json]:
+    """A result is content parts only where it clearly is. Any other value is its JSON."""
+    return blocks_in(result) if _is_parts(result) else _text(as_text(result))
+
+
+def _messages(raw: Any, default: Role) -> Iterator[Message]:
+    """One message for each tool result, in the order sent."""
+    fields = raw if isinstance(raw, dict) else {"content": raw}
+    fields = of_type(dict, structured(fields.get("message"))) or fields
+    role = _ROLES.get((word(fields, "role") or "").lower(), default)
+    content = first(fields, "parts", "contents", "content")
+    parts, blocks = _parts(content), _text(word(fields, "reasoning_content"), "reasoning")
+    if role == "tool" and not any(_kind(part) in _RESULTS for part in parts):
+        blocks = blocks_in(content) if "parts" in fields else result_blocks(content)
+        yield Message(role, blocks, raw, word(fields, "tool_call_id", "id"), word(fields, "name"))
+        return
+    calls = [_call(each) for each in of_type(list, structured(fields.get("tool_calls")))]
+    calls += [_call(fields["function_call"])] if fields.get("function_call") else []
+    listed = {call["id"] or call["name"] for call in calls}
+    speaker: Role = "user" if role == "tool" else role
+    for part in parts:
+        if (kind := _kind(part)) in _RESULTS:
+            if blocks:
+                yield Message(speaker, blocks, raw)
+            blocks, result = [], of_type(dict, part.get(kind)) if "type" not in part else part
+            value = first(result, "response", "result", "content", "server_tool_call_response")
+            yield Message(
+                "tool", result_blocks(value), raw, word(result, "id", "tool_use_id"), word(result, "name")
+            )
+        else:
+            blocks += [
+                b for b in _blocks(part) if b["type"] != "tool_call" or (b["id"] or b["name"]) not in listed
+            ]
+    if blocks or calls or not parts:
+        yield Message(speaker, blocks + calls, raw)
+
+
+def _parts(content: Any) -> list[Any]:
+    if isinstance(content, str) and content.startswith("[{") and _is_parts(parsed := structured(content)):
+        content = parsed
+    return content if isinstance(content, list) else [] if content is None else [content]
+
+
+def _is_parts(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(part, dict) and part.get("type") in _KNOWN for part in value)
+    )
+
+
+def _kind(part: Any) -> Any:
+    if not isinstance(part, dict):
+        return None
+    # Gemini's parts have no type, and are told by their one field.
+    return part.get("type") or next((kind for kind in _KNOWN if part.get(kind) is not None), None)
+
+
+def _blocks(part: Any) -> list[Json]:
+    kind = _kind(part)
+    if isinstance(part, str):
+        return _text(part)
+    if kind in _TEXTS:
+        said = as_text(first(part, "content", "text", "refusal"))
+        return _text(said, "reasoning" if part.get("thought") is True else "text")
+    if kind in ("reasoning", "thinking"):
+        return _text(as_text(first(part, "content", "text", "thinking")), "reasoning")
+    if kind in _CALLS:
+        return [_call(part if "type" in part else part[kind])]
+    return [(kind in _IMAGES and _image(part)) or {"type": "other", "value": part}]
+
+
+def _text(text: str | None, kind: str = "text") -> list[Json]:
+    return [{"type": kind, "text": text}] if text else []
+
+
+def _call(value: Any) -> Json:
+    call = of_type(dict, value)
+    call = of_type(dict, call.get("tool_call")) or call
+    call = call | of_type(dict, call.get("function"))
+    arguments = as_text(first(call, "arguments", "input", "args", "server_tool_call"))
+    return {
+        "type": "tool_call",
+        "id": word(call, "call_id", "id"),
+        "name": word(call, "name"),
+        "arguments": arguments,
+    }
+
+
+def _image(part: Json) -> Json | None:
+    """Only one that the log holds: an address is never fetched."""
+    while isinstance(inner := first(part, "image", "image_url", "source", "inline_data"), dict):
+        part = inner
+    media_type, data = word(part, "mime_type", "media_type"), word(part, "content", "data")
+    address = word(part, "url", "uri", "image_url") or ""
+    if address.startswith("data:"):
+        media_type, _, data = address.removeprefix("data:").partition(";base64,")
+    if not data or not (media_type or word(part, "modality") or "").startswith("image"):
+        return None
+    name = hashlib.sha256(data.encode()).hexdigest()
+    return {"type": "image", "id": name, "media_type": media_type, "base64": data}

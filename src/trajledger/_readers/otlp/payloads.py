@@ -1,0 +1,159 @@
+"""Unpacks a record's full content, and a request's input, on demand."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from ..._model.entities import Record, Request
+from ..._model.model_input import InputMessage, ModelInput, Part
+from ..._model.payload import Attempt, Availability, DeclaredCall, Image, Payload, Setup
+from .agents import Agent
+from .calls import Call
+from .collector import content_of, unpacked
+from .content import Content
+from .messages import Message, split
+from .pieces import piece_of
+from .records import Note
+from .spans import Span
+from .uses import Quote, Use
+from .wire import Json
+
+Contents = Callable[[Span], Content]
+
+
+class Payloads:
+    def __init__(self, agent: Agent, origins: Mapping[bytes, list[str]]) -> None:
+        self.agent, self.created = agent.id, agent.created
+        self.parent = agent.parent.id if agent.parent else None
+        self._origins = origins
+
+    def payload(self, entity: Record | Request) -> Payload:
+        note: Note = entity.note
+        contents = _remembering()
+        payload = _content(entity, contents)
+        if note.call:
+            payload.setup = _setup(note.call, contents)
+        if note.previous:
+            payload.previous_setup = _setup(note.previous, contents)
+        if note.use and note.use.spans and not payload.setup.tool(name := note.use.call.name):
+            schema = replace(contents(note.use.spans[0]).schema, name=name or "")
+            if schema.description or schema.parameters:
+                payload.setup = Setup(tools=(schema,), tools_state="recorded")
+        if isinstance(entity, Request):
+            payload.attempts = [
+                Attempt(entity.start, entity.end, entity.first_token, entity.status, payload.failure)
+            ]
+        payload.raw = [_one_line(each) for span in _sources(entity) for each in unpacked(span)]
+        return payload
+
+    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
+        contents = _remembering()
+        return (_content(record, contents).searched(record.kind) for record in records)
+
+    def model_input(self, request: Request, attempt: int | None) -> ModelInput:
+        call, contents = request.note.call, _remembering()
+        content, setup = contents(call.asked), _setup(call, contents)
+        names: dict[str | None, str | None] = {}
+        return ModelInput(
+            system=setup.system,
+            messages=[self._message(message, names) for message in content.inputs or ()],
+            tools=list(setup.tools) if setup.tools_state == "recorded" else None,
+            fidelity="partial" if content.missing else "recorded",
+            missing=content.missing,
+        )
+
+    def _message(self, message: Message, names: dict[str | None, str | None]) -> InputMessage:
+        calls, name = message.of("tool_call"), message.name
+        names |= {call["id"]: call["name"] for call in calls if call["id"]}
+        part: Part
+        if message.role == "tool":
+            part, name = "result", name or names.get(message.call_id)
+        elif message.role == "assistant":
+            part, name = (
+                "calls" if calls else "reply",
+                ", ".join(call["name"] or "" for call in calls) or None,
+            )
+        else:
+            part = "context" if message.unparsed else message.role
+        origins = (self._origins.get(piece_of(each).identity, ()) for each in split([message]))
+        key = next((keys[0] for keys in origins if len(keys) == 1), None)
+        blocks = [{k: v for k, v in block.items() if k != "base64"} for block in message.blocks]
+        return InputMessage(message.role, message.text(), blocks, key, part, name, message.raw)
+
+
+def _remembering() -> Contents:
+    return lru_cache(maxsize=8)(content_of)
+
+
+def _content(entity: Record | Request, contents: Contents) -> Payload:
+    note: Note = entity.note
+    payload = Payload()
+    if note.use:
+        _fill_use(payload, note.use, contents)
+    elif note.span:
+        payload.failure = note.span.failure
+    elif note.call and isinstance(entity, Request):
+        payload.failure = note.call.span.failure
+    elif note.quote:
+        _fill(payload, _blocks(note.quote, contents))
+        if isinstance(entity, Record) and entity.kind == "tool":
+            payload.arguments = payload.calls.pop().arguments
+    elif note.call and isinstance(entity, Record):
+        if entity.kind == "assistant":
+            replies = contents(note.call.answered).outputs or ()
+            _fill(payload, [block for it in replies if it.role != "tool" for block in it.blocks])
+            payload.failure = note.call.span.failure
+        elif entity.kind == "system":
+            payload.setup = _setup(note.call, contents)
+        else:
+            payload.text = entity.preview
+    return payload
+
+
+def _fill(payload: Payload, blocks: list[Json]) -> None:
+    message = Message("user", blocks, None)
+    payload.text, payload.reasoning = message.text() or None, message.text("reasoning") or None
+    payload.calls = [DeclaredCall(it["id"], it["name"], it["arguments"]) for it in message.of("tool_call")]
+    payload.images = [Image(it["id"], media_type=it["media_type"]) for it in message.of("image")]
+    payload.other = [it["value"] for it in message.of("other")]
+
+
+def _fill_use(payload: Payload, use: Use, contents: Contents) -> None:
+    given = next((contents(span).result for span in use.spans if span.result), None)
+    if blocks := _blocks(use.returned, contents) if use.returned else given.blocks if given else None:
+        _fill(payload, blocks)
+    payload.result, payload.text = payload.text or ("" if use.result else None), None
+    if given and use.returned and given.text() != payload.result:
+        payload.meta = {"span_result": given.raw}
+    declared = _blocks(use.declared, contents)[0]["arguments"] if use.declared else None
+    payload.arguments = declared if use.declared else contents(use.spans[0]).arguments
+    payload.failure = next((span.failure for span in use.spans if span.failure), None)
+
+
+def _blocks(quote: Quote, contents: Contents) -> list[Json]:
+    content = contents(quote.span)
+    return (content.output_parts if quote.in_reply else content.input_parts)[quote.position].blocks
+
+
+def _setup(call: Call, contents: Contents) -> Setup:
+    system = contents(call.holding(lambda span: span.system)).system
+    tools, options = contents(call.holding(lambda span: span.tools)).tools, contents(call.span).options
+    return Setup(system, _state(system), tuple(tools or ()), _state(tools), options, _state(options))
+
+
+def _state(value: object) -> Availability:
+    return "unavailable" if value is None else "recorded"
+
+
+def _sources(entity: Record | Request) -> list[Span]:
+    """A span repeats the whole history, so only its request, and its reply, show it."""
+    note: Note = entity.note
+    if note.use or note.span:
+        return note.use.spans if note.use else [note.span] if note.span else []
+    is_own = isinstance(entity, Request) or (entity.kind == "assistant" and not entity.inherited)
+    return note.call.spans if note.call and is_own else []
+
+
+def _one_line(data: bytes) -> str:
+    return b"".join(line.strip() for line in data.splitlines()).decode(errors="replace")

@@ -1,0 +1,232 @@
+"""Writes one agent's steps as records, requests and turns."""
+
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+
+from ..._model.builder import Builder
+from ..._model.entities import Kind, PreviewOf, Record, Request, Spawn, Status, Turn
+from ..._model.text import preview
+from .calls import Call
+from .pieces import Piece
+from .spans import Mark, Span
+from .steps import Step
+from .tree import Place
+from .uses import Quote, Use
+
+_TOKEN_LIMITS = ("length", "max_tokens", "max_output_tokens")
+
+
+class Note(Struct, frozen=True):
+    """Where a payload is."""
+
+    call: Call | None = None
+    # For a system record, the call whose setup it replaces.
+    previous: Call | None = None
+    quote: Quote | None = None
+    use: Use | None = None
+    span: Span | None = None
+
+
+class Writer:
+    def __init__(self, builder: Builder, places: dict[Span, Place], children: dict[Span, str]) -> None:
+        self.builder = builder
+        # The records that show each piece.
+        self.origins: defaultdict[bytes, list[str]] = defaultdict(list)
+        self._places, self._children = places, children
+        self._keys: set[str] = set()
+        self._setup: Call | None = None
+        self._in_force: tuple[Mark | None, Mark | None] = None, None
+        self._where: dict[str, Any] = {}
+
+    def add_turn(self, number: int, steps: list[Step]) -> None:
+        self.builder.put_turn(self._turn(number, steps))
+        for position, step in enumerate(steps, 1):
+            self._where = {"turn": number, "step": position}
+            if step.call:
+                self._add_call(step, step.call)
+            for use in step.uses:
+                self._add_use(use, step)
+            self.builder.checkpoint()
+
+    def add_event(self, span: Span) -> None:
+        self._where = {}
+        status: Status = "error" if span.failure else "ok"
+        shown = {"name": span.name, "preview": preview(str(span.failure or "")), "status": status}
+        self._add(f"span:{span.key}", "event", Note(span=span), start=span.start, end=span.end, **shown)
+        self.builder.checkpoint()
+
+    def _add_call(self, step: Step, call: Call) -> None:
+        span, key = call.span, self._request_key(call)
+        # A message has no time of its own: it was there when the request began.
+        led_to = {"request": key, "start": span.start, "estimated": True}
+        self._add_setup(call, led_to)
+        if step.lost is not None:
+            lost = f": {step.lost} earlier replies, calls and results are gone" if step.lost else ""
+            self._add(
+                f"compaction:{span.key}",
+                "compaction",
+                Note(call),
+                preview=f"Context shortened{lost}",
+                **led_to,
+            )
+        for quote, kind, inherited in step.messages:
+            piece = quote.piece
+            when = {"start": span.start, "estimated": True} if inherited or kind == "assistant" else led_to
+            shown = {"preview": piece.preview, "images": piece.images, "name": _name(piece.name), **when}
+            made = self._add(
+                f"message:{span.key}:{quote.position}",
+                kind,
+                Note(call, quote=quote),
+                inherited=inherited,
+                **shown,
+            )
+            self.origins[piece.identity].append(made)
+        status: Status = "error" if span.failure else "ok"
+        reason = None if span.failure else call.first(lambda it: it.stop_reason)
+        first_token = call.first(lambda it: it.first_token)
+        if not (first_token and span.start and span.end and span.start <= first_token <= span.end):
+            first_token = None
+        timed: dict[str, Any] = {
+            "status": status,
+            "start": span.start,
+            "end": span.end,
+            "first_token": first_token,
+        }
+        self.builder.put_request(
+            Request(
+                key=key,
+                agent=self.builder.agent,
+                response_id=call.response_id,
+                provider=_name(call.first(lambda it: it.provider)),
+                model=_name(call.first(lambda it: it.model)),
+                stop_reason=_name(reason),
+                hit_token_limit=(reason or "").lower() in _TOKEN_LIMITS,
+                error=preview(str(span.failure)) if span.failure else None,
+                usage=call.usage,
+                recorded_cost_usd=None if span.failure else call.first(lambda it: it.cost),
+                result=f"{self.builder.agent}/reply:{span.key}",
+                note=Note(call),
+                **self._where | timed,
+            )
+        )
+        pieces = call.reply or ((step.echo.piece,) if step.echo else ())
+        text, of = (preview(str(span.failure)), "failure") if span.failure else _reply_preview(pieces, step)
+        images = sum(piece.images for piece in pieces if piece.kind == "said")
+        note = Note(call, quote=step.echo)
+        made = self._add(
+            f"reply:{span.key}",
+            "assistant",
+            note,
+            request=key,
+            preview=text,
+            preview_of=of,
+            images=images,
+            **timed,
+        )
+        for piece in pieces:
+            self.origins[piece.identity].append(made)
+
+    def _add_setup(self, call: Call, led_to: dict[str, Any]) -> None:
+        now = call.first(lambda it: it.system), call.first(lambda it: it.tools)
+        changed = {
+            name: mark
+            for name, mark, old in zip(("prompt", "tools"), now, self._in_force, strict=True)
+            if mark and mark != old and (old or mark.preview)
+        }
+        if changed:
+            shown = {"name": "+".join(changed), "preview": next(iter(changed.values())).preview}
+            self._add(f"system:{call.span.key}", "system", Note(call, self._setup), **shown | led_to)
+            self._setup, self._in_force = call, (now[0] or self._in_force[0], now[1] or self._in_force[1])
+
+    def _add_use(self, outermost: Use, step: Step) -> None:
+        # Where the reply is recorded and lacks the call, the model did not ask for it.
+        is_asked = step.call and (outermost.declared or not step.call.reply)
+        request = self._request_key(step.call) if step.call and is_asked else None
+        pending: list[tuple[Use, str | None, int]] = [(outermost, None, 0)]
+        while pending:
+            use, parent, depth = pending.pop()
+            call, result, span = use.call, use.result, next(iter(use.spans), None)
+            failure = next((it.failure for it in use.spans if it.failure), None)
+            is_mcp = any(it.is_mcp for it in use.spans) or (call.name or "").startswith("mcp__")
+            key = self._add(
+                self._use_key(use),
+                "subtool" if parent else "mcp" if is_mcp else "tool",
+                Note(step.call, use=use),
+                request=request,
+                parent=parent,
+                depth=depth,
+                name=_name(call.name),
+                call_id=call.call_id,
+                preview=call.preview,
+                images=result.images if result else 0,
+                status="error" if failure else "ok" if span or result else "unfinished",
+                start=span.start if span else step.call and step.call.span.end,
+                end=span and span.end,
+                estimated=span is None,
+                result_preview=result.preview if result else preview(str(failure)) if failure else None,
+                result_chars=result and result.chars,
+            )
+            if use.returned:
+                self.origins[use.returned.piece.identity].append(key)
+            if child := next(filter(None, map(self._children.get, use.spans)), None):
+                self.builder.spawns[key] = Spawn(call=key, child=child)
+            pending += [(inner, key, depth + 1) for inner in reversed(use.inner)]
+
+    def _use_key(self, use: Use) -> str:
+        """By its id, which holds whichever half of the use is written first."""
+        if use.call.call_id and (key := f"call:{use.call.call_id}") not in self._keys:
+            self._keys.add(key)
+            return key
+        if quote := use.declared:
+            return f"tool:{quote.span.key}:{'out' if quote.in_reply else 'in'}{quote.position}"
+        return f"tool:{use.spans[0].key}"
+
+    def _turn(self, number: int, steps: list[Step]) -> Turn:
+        spans = [span for step in steps for span in _spans_of(step)]
+        last, own = steps[-1], _spans_of(steps[-1])[0]
+        run = self._places[own].invocation
+        failure = run.span.failure if run else last.call and last.call.span.failure
+        is_open = run is None and bool(self._places[own].missing) and not _is_answer(last)
+        status: Status = "unfinished" if is_open else "error" if failure else "ok"
+        return Turn(
+            number=number,
+            status=status,
+            outcome=preview(str(failure)) if failure and not is_open else None,
+            start=min((span.start for span in spans if span.start), default=None),
+            end=None if is_open else max((span.end for span in spans if span.end), default=None),
+        )
+
+    def _request_key(self, call: Call) -> str:
+        return f"{self.builder.agent}/request:{call.span.key}"
+
+    def _add(self, name: str, kind: Kind, note: Note, /, **fields: Any) -> str:
+        agent = self.builder.agent
+        self.builder.add(
+            Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **self._where | fields)
+        )
+        return f"{agent}/{name}"
+
+
+def _spans_of(step: Step) -> list[Span]:
+    return [*([step.call.placed] if step.call else []), *(span for use in step.uses for span in use.spans)]
+
+
+def _is_answer(step: Step) -> bool:
+    if step.call is None or step.uses or step.call.span.failure:
+        return False
+    return "tool" not in (step.call.first(lambda span: span.stop_reason) or "")
+
+
+def _reply_preview(pieces: tuple[Piece, ...], step: Step) -> tuple[str, PreviewOf | None]:
+    if said := next((piece.preview for piece in pieces if piece.kind == "said" and piece.preview), None):
+        return said, None
+    if reasoning := next((piece.preview for piece in pieces if piece.kind == "reasoning"), None):
+        return reasoning, "reasoning"
+    names = [use.call.name or "" for use in step.uses if use.declared]
+    return (preview(", ".join(names)), "calls") if names else ("", None)
+
+
+def _name(text: str | None) -> str | None:
+    return text and preview(text)

@@ -1,0 +1,210 @@
+"""Lays a session's calls and tools out as each agent's turns and steps."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from ..._model.entities import Kind
+from .agents import Agent, Agents
+from .calls import Call
+from .history import Change, change_in
+from .sessions import Traces
+from .spans import Span
+from .tree import Place
+from .uses import Quote, Use, Waiting
+
+
+@dataclass(eq=False)
+class Step:
+    """A model call, with the messages that led to it and the tools that it ran."""
+
+    agent: Agent
+    # None for tools that ran before any call.
+    call: Call | None
+    # The trace, and the tool's span that started the agent.
+    task: Hashable
+    turn: "list[Step]" = field(default_factory=list)
+    # The last one of its conversation, itself included, whose input is recorded.
+    informed: Call | None = None
+    # Each with its kind, and whether it is history from elsewhere.
+    messages: list[tuple[Quote, Kind, bool]] = field(default_factory=list)
+    # Set where its context was shortened: how many replies, calls and results went.
+    lost: int | None = None
+    # Its reply as the next input has it, where the reply itself is not recorded.
+    echo: Quote | None = None
+    uses: list[Use] = field(default_factory=list)
+
+
+class Steps:
+    def __init__(self, traces: Traces) -> None:
+        self.agents, self._places = Agents(traces), traces.tree.places
+        self.turns: defaultdict[Agent, list[list[Step]]] = defaultdict(list)
+        # Spans that are neither calls nor tools.
+        self.events: list[Span] = []
+        self.use_of: dict[Span, Use] = {}
+        self._last: dict[Hashable, Step] = {}
+        self._said = {piece.identity for call in traces.calls for piece in call.reply}
+        self._unrun, self._undeclared, self._unanswered = Waiting(), Waiting(), Waiting()
+        self._running: dict[tuple[str, str | None], Use] = {}
+        for item in traces.items:
+            if isinstance(item, Call):
+                self._add_call(item)
+            elif item.call:
+                self._add_tool(item)
+            else:
+                self.events.append(item)
+
+    def _add_call(self, call: Call) -> None:
+        place, agent = self._places[call.placed], self.agents.of_call[call]
+        scopes, step = _scopes(call.placed, place), Step(agent, call, _task(call.placed, place))
+        own, last = self._last.get((agent, scopes[0])), self._last.get(agent)
+        # A tool that calls the model itself has a conversation of its own.
+        before = own if place.tool else own or last
+        informed = before.informed if before else None
+        is_new_task = before is None or before.task != step.task or bool(place.invocation and not own)
+        change = change_in(call, informed, informed.reply if informed else (), is_new_task)
+        step.informed = call if call.asked.sent else informed
+        if _is_compacted(call, before, change):
+            step.lost = change.lost
+        self._add_messages(step, before, change, scopes, is_aside=bool(place.tool))
+        host = (
+            (own or last)
+            if place.tool
+            else None
+            if _opens_turn(step, before, change, is_new_task)
+            else before
+        )
+        self._place(step, host)
+        self._last[agent, scopes[0]] = step
+        if not place.tool or last is None:
+            self._last[agent] = step
+        for position, piece in enumerate(call.reply):
+            if piece.kind in ("call", "result"):
+                self._add_quote(Quote(call.answered, True, position, piece), step, scopes)
+
+    def _add_messages(
+        self, step: Step, before: Step | None, change: Change, scopes: list[Hashable], is_aside: bool
+    ) -> None:
+        unheard = before if before and before.call and not before.call.reply else None
+        for quote in change.added:
+            piece, is_latest = quote.piece, quote.position >= change.latest
+            is_foreign = unheard is None or piece.identity in self._said
+            if piece.kind == "result":
+                if not self._add_quote(quote, step, scopes):
+                    step.messages.append((quote, "context", True))
+            elif piece.kind in ("user", "context"):
+                is_summary = (
+                    step.lost is not None
+                    and before is not None
+                    and (not is_latest or before.task == step.task)
+                )
+                kind: Kind = "context" if piece.kind == "context" or is_summary or is_aside else "user"
+                step.messages.append(
+                    (
+                        quote,
+                        kind,
+                        not is_latest and not change.continues and not unheard and step.lost is None,
+                    )
+                )
+            elif unheard and not is_foreign:
+                if piece.kind == "call":
+                    self._add_quote(quote, unheard, scopes)
+                else:
+                    unheard.echo = quote
+            elif not change.continues or piece.identity in self._said:
+                step.messages.append((quote, "tool" if piece.kind == "call" else "assistant", True))
+
+    def _add_quote(self, quote: Quote, step: Step, scopes: list[Hashable]) -> bool:
+        """False for a result whose call is not known."""
+        piece = quote.piece
+        if piece.kind == "result":
+            use = self._unanswered.take(piece, scopes)
+            if use:
+                use.returned = quote
+                self._unrun.remove(use)
+            return use is not None
+        use = self._undeclared.take(piece, scopes, loosely=not quote.in_reply)
+        if use is None:
+            step.uses.append(use := Use(piece))
+            self._unrun.add(use, step, scopes)
+        use.call, use.declared = piece, quote
+        self._unanswered.add(use, step, scopes)
+        return True
+
+    def _add_tool(self, span: Span) -> None:
+        assert span.call
+        place = self._places[span]
+        scopes, outer = _scopes(span, place), self.use_of.get(place.tool) if place.tool else None
+        twin = self._running.get((span.trace, span.call.call_id)) if span.call.call_id else None
+        if outer and _is_same_run(outer, span):
+            use = outer
+        elif not (found := self._unrun.take(span.call, scopes)):
+            use = twin if twin and _overlap(twin.spans[0], span) else self._add_undeclared(span, place, outer)
+        else:
+            use = found
+        use.spans.append(span)
+        self.use_of[span] = self._running[span.trace, span.call.call_id] = use
+
+    def _add_undeclared(self, span: Span, place: Place, outer: Use | None) -> Use:
+        assert span.call
+        use, agent, scopes = Use(span.call), self.agents.at(place), _scopes(span, place)
+        if outer:
+            outer.inner.append(use)
+            return use
+        step = self._last.get((agent, scopes[0])) or self._last.get(agent)
+        if step is None or step.task != _task(span, place):
+            informed = step.informed if step else None
+            step = self._last[agent] = Step(agent, None, _task(span, place), informed=informed)
+            self._place(step, None)
+        step.uses.append(use)
+        self._undeclared.add(use, step, scopes)
+        self._unanswered.add(use, step, scopes)
+        return use
+
+    def _place(self, step: Step, host: Step | None) -> None:
+        if host:
+            step.turn = host.turn
+        else:
+            self.turns[step.agent].append(step.turn)
+        step.turn.append(step)
+
+
+def _scopes(span: Span, place: Place) -> list[Hashable]:
+    """Its conversation, as far as its ancestors tell, and its trace."""
+    holder = place.tool or (place.invocation.span if place.invocation else None)
+    return [(span.trace, holder.id if holder else place.missing), span.trace]
+
+
+def _task(span: Span, place: Place) -> Hashable:
+    return span.trace, place.invocation.started_by if place.invocation else None
+
+
+def _is_compacted(call: Call, before: Step | None, change: Change) -> bool:
+    # The flag may stay on every later request.
+    was_flagged = bool(before and before.call and any(span.compacted for span in before.call.spans))
+    if any(span.compacted for span in call.spans):
+        return not was_flagged or change.lost > 0
+    return change.continues and change.lost > 0
+
+
+def _opens_turn(step: Step, before: Step | None, change: Change, is_new_task: bool) -> bool:
+    if before is None:
+        return True
+    if before.call is None:
+        return before.task != step.task
+    if any(kind == "user" for _, kind, _ in step.messages):
+        return is_new_task or not (before.uses or before.call.span.failure)
+    return before.task != step.task and not any(quote.piece.kind == "result" for quote in change.added)
+
+
+def _is_same_run(outer: Use, span: Span) -> bool:
+    """A second instrumentor, or an MCP server, reports the run beneath the first report."""
+    mine, theirs = span.call, outer.spans[0].call
+    assert mine
+    assert theirs
+    return mine.call_id == theirs.call_id if mine.call_id and theirs.call_id else mine.name == theirs.name
+
+
+def _overlap(earlier: Span, later: Span) -> bool:
+    is_other_source = (earlier.scope, earlier.name) != (later.scope, later.name)
+    return is_other_source and earlier.end is not None and later.clock < earlier.end

@@ -1,0 +1,77 @@
+"""Joins a reply's call, the tool's span and the result in the next input into one use of a tool."""
+
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .pieces import Piece
+from .spans import Span
+
+
+class Quote(NamedTuple):
+    """A piece, and where a span has it."""
+
+    span: Span
+    in_reply: bool
+    position: int
+    piece: Piece
+
+
+@dataclass(eq=False)
+class Use:
+    call: Piece
+    declared: Quote | None = None
+    # The outermost first. More than one are reports of the same run.
+    spans: list[Span] = field(default_factory=list)
+    returned: Quote | None = None
+    # Tools that this one ran itself.
+    inner: "list[Use]" = field(default_factory=list)
+
+    @property
+    def result(self) -> Piece | None:
+        """What the model was given, and failing that what the tool gave."""
+        return (
+            self.returned.piece
+            if self.returned
+            else next((it.result for it in self.spans if it.result), None)
+        )
+
+
+class Waiting:
+    """Uses that lack their other half. Ids recur, so a newer owner's use hides an older one's."""
+
+    def __init__(self) -> None:
+        self._queues: dict[Hashable, tuple[object, deque[Use]]] = {}
+        self._taken: set[Use] = set()
+
+    def add(self, use: Use, owner: object, scopes: Sequence[Hashable]) -> None:
+        # A result with neither id nor name can only be matched by order.
+        for mark in dict.fromkeys([*_marks(use.call, scopes), *(("name", scope, None) for scope in scopes)]):
+            if mark not in self._queues or self._queues[mark][0] is not owner:
+                self._queues[mark] = owner, deque()
+            self._queues[mark][1].append(use)
+
+    def remove(self, use: Use) -> None:
+        self._taken.add(use)
+
+    def take(self, call: Piece, scopes: Sequence[Hashable], loosely: bool = True) -> Use | None:
+        """By id, then by name and arguments, then by name and order. `scopes` go from narrow to wide."""
+        for mark in _marks(call, scopes):
+            _, queue = self._queues.get(mark, (None, deque()))
+            while queue and queue[0] in self._taken:
+                queue.popleft()
+            if not queue or not (loosely or mark[0] == "id"):
+                continue
+            if mark[0] != "name" or not (call.call_id and queue[0].call.call_id):
+                self._taken.add(queue[0])
+                return queue.popleft()
+        return None
+
+
+def _marks(call: Piece, scopes: Sequence[Hashable]) -> Iterator[tuple[Hashable, ...]]:
+    if call.call_id:
+        yield from (("id", scope, call.call_id) for scope in (*scopes, None))
+    if call.kind == "call":
+        yield from (("arguments", scope, call.name, call.arguments) for scope in scopes)
+    yield from (("name", scope, call.name) for scope in scopes)
