@@ -34,7 +34,7 @@ class Builder:
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
-        self._file = file
+        self.file = file
         self._open = _Draft()
         self._drafts = [self._open]
         self._turn_holders: dict[_TurnId, _Draft] = {}
@@ -81,7 +81,7 @@ class Builder:
         draft.changed = True
 
     def problem(self, cause: str) -> None:
-        self.problems[self.position, cause] = Problem(self._file, self.line_number, cause)
+        self.problems[self.position, cause] = Problem(self.file, self.line_number, cause)
 
     def lose(self, cause: str) -> None:
         """A problem after which a model's input can no longer be rebuilt exactly."""

@@ -1,1 +1,1 @@
-"""Reads Codex."""
+"""Reads the rollouts of Codex."""

@@ -1,0 +1,115 @@
+"""What a rollout's first line says of it."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from ..._model.text import parse_json, preview
+from ..._model.times import iso_milliseconds
+from ..._storage.lines import Lines
+from .content import prompt_in
+from .shapes import HistoryBase, payload_on
+
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+_TIME_ORDERED = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
+_OWN_LINES = ("session_meta", "response_item", "event_msg", "turn_context", "token_usage_record")
+_LINES_TO_A_PROMPT = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    id: str
+    created: float | None = None
+    # When the line was written, which tells a thread's files apart.
+    written: float | None = None
+    cwd: str | None = None
+    provider: str | None = None
+    # Of a sub-agent.
+    parent: str | None = None
+    label: str | None = None
+    forked_from: str | None = None
+    own_from_ordinal: int | None = None
+    base: HistoryBase | None = None
+    is_bare: bool = False
+    is_stand_in: bool = False
+
+
+def read_header(line: bytes) -> Header | None:
+    match value := parse_json(line):
+        case {"type": "session_meta", "payload": {"id": str(thread)} as meta} if thread:
+            return _header(thread, meta, iso_milliseconds(value.get("timestamp")))
+        case {"id": str(thread), "timestamp": str(), "instructions": _} if "type" not in value:
+            return Header(id=thread, created=iso_milliseconds(value["timestamp"]), is_bare=True)
+    return None
+
+
+def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
+    """For a rollout whose first line is gone or damaged."""
+    named = re.search(UUID, file_name)
+    values = [parse_json(line) for line in head]
+    for value in values:
+        match value, values[0]:
+            case {"type": str(kind), "payload": dict()}, _ if kind in _OWN_LINES:
+                return Header(id=named[0] if named else file_name, is_stand_in=True)
+            case {"record_type": "state"}, {"id": str(thread), "timestamp": created}:
+                return Header(id=thread, created=iso_milliseconds(created), is_bare=True)
+            case {"record_type": "state"}, _:
+                return Header(id=named[0] if named else file_name, is_bare=True, is_stand_in=True)
+    return None
+
+
+def instructions_in(line: bytes) -> str | None:
+    meta = field(parse_json(line), "payload")
+    return _text(meta, "base_instructions", "text") or _text(meta, "base_instructions")
+
+
+def first_prompt(lines: Lines, is_bare: bool) -> str | None:
+    payloads = (payload_on(line) for _, line in islice(lines.read(), _LINES_TO_A_PROMPT))
+    return next((preview(text) for payload in payloads if (text := prompt_in(payload, is_bare))), None)
+
+
+def time_in(identifier: str | None) -> int | None:
+    """When a UUID of version 7 was made."""
+    match = _TIME_ORDERED.fullmatch(identifier or "")
+    return int(match[1] + match[2], 16) if match else None
+
+
+def field(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _text(value: Any, *path: str) -> str | None:
+    found = field(value, *path)
+    return found if found and isinstance(found, str) else None
+
+
+def _header(thread: str, meta: dict[str, Any], written: float | None) -> Header:
+    spawn = field(meta, "source", "subagent", "thread_spawn")
+    parent, nickname, role, path = (
+        _text(spawn, name) or _text(meta, name)
+        for name in ("parent_thread_id", "agent_nickname", "agent_role", "agent_path")
+    )
+    name = nickname or path or _text(meta, "source", "subagent")
+    ordinal = meta.get("subagent_history_start_ordinal")
+    try:
+        base = msgspec.convert(meta.get("history_base"), HistoryBase, strict=False)
+    except msgspec.ValidationError:
+        base = None
+    return Header(
+        id=thread,
+        created=iso_milliseconds(meta.get("timestamp")) or written,
+        written=written,
+        cwd=_text(meta, "cwd"),
+        provider=_text(meta, "model_provider"),
+        parent=None if parent == thread else parent,
+        label=preview(f"{name} ({role})" if name and role else name or role or "") or None,
+        forked_from=_text(meta, "forked_from_id"),
+        own_from_ordinal=ordinal if type(ordinal) is int else None,
+        base=base,
+    )
