@@ -4,6 +4,8 @@ fixtures/view-cases.json lists logs, and scripts that run on each. A step is one
 
     ["update", change]   ["step", by]
     ["fold", n]          toggle the nth fold that the rows offer
+    ["cross", n]         follow the nth mark where branches part
+    ["branch", share]    pick the branch at that share of those listed
     ["link", share]      reveal the record at that share of the session, as a link does
     ["bar", share]       the same, as a click in the Overview does
     ["request", share]   reveal a request
@@ -17,12 +19,27 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
+from tests.handmade import session_of
 from tests.support import CASES, FIXTURES, Browser, fixture
+from tests.trees import Grown
 
 JS = Path(__file__).parent.parent / "js"
 VIEW_CASES = json.loads((FIXTURES / "view-cases.json").read_text(encoding="utf-8"))
 ALL_ROWS = {"start": 0, "count": 600, "anchor": None, "anchor_index": 0}
-FRAME_FIELDS = ("controls", "totals", "selected_hit", "kinds", "has_inherited", "agents")
+FRAME_FIELDS = (
+    "controls",
+    "totals",
+    "selected_hit",
+    "kinds",
+    "has_inherited",
+    "agents",
+    "branches",
+    "elsewhere",
+)
+MADE = {
+    "demo": tl.demo,
+    "rewinds": lambda: session_of(Grown(1, 90), Grown(2, 40, agent="child", parent="main")),
+}
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +61,7 @@ def replay(tmp_path_factory):
 def log(request, tmp_path_factory):
     """A session and its whole report."""
     name = request.param
-    session = tl.demo() if name == "demo" else fixture(name) if name in CASES else tl.open(FIXTURES / name)
+    session = MADE[name]() if name in MADE else fixture(name) if name in CASES else tl.open(FIXTURES / name)
     path = tmp_path_factory.mktemp("report") / "report.html"
     session.to_html(path, include_inputs=True, include_raw=True, redact=False)
     return session, path
@@ -78,6 +95,12 @@ class Recording:
             folds = [f for row in rows for f in ([row["folded"]["fold"]] if row["folded"] else row["folds"])]
             for fold in folds[value : value + 1]:
                 self.call("fold", {"fold": fold | {"folded": not fold["folded"]}, "viewport": None})
+        elif name == "cross":
+            for fork in [row["fork"] for row in self.kernel.rows() if row["fork"]][value : value + 1]:
+                self.call("cross", fork["next"])
+        elif name == "branch":
+            if branches := self.kernel.frame["branches"]:
+                self.step("update", {"branch": branches[int(value * len(branches))]["id"]})
         elif name == "bar":
             self._click_bar(int(value * len(self.records)))
         else:
@@ -143,6 +166,19 @@ def test_the_same_calls_give_the_same_rows_and_totals(log, replay):
             recordings[-1].step(name, value)
     for recording, results in zip(recordings, replay(path, [r.calls for r in recordings]), strict=True):
         recording.assert_matched_by(results)
+
+
+def test_a_report_of_one_branch_shows_what_its_view_did(replay, tmp_path):
+    session, path = MADE["rewinds"](), tmp_path / "report.html"
+    for branch in session.records.query("agent == 'main'").branch.dropna().unique()[::2]:
+        view = session.view(branch=branch, kinds=["user"])
+        view.to_html(path, redact=False)
+        held = branch if branch in set(view.records.key) else "all"
+        calls = [("update", {"change": {"branch": held}, "viewport": None}), ("window", ALL_ROWS)]
+        last = replay(path, [calls])[0][-1]
+        assert [row["key"] for row in last["answer"]["rows"]] == list(view.records.key)
+        assert not any(row["fork"] and not row["fork"]["ends"] for row in last["answer"]["rows"])
+        assert last["frame"]["report"]["elsewhere"] == Browser(view).frame["elsewhere"]
 
 
 def test_details_inputs_and_images_are_the_same(log, replay):

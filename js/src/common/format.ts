@@ -1,5 +1,8 @@
 import type { AgentInfo } from "../source/protocol";
 
+/** Go before an estimate, and before a lower bound. */
+export const [ABOUT, AT_LEAST] = ["≈ ", "≥ "];
+
 const grouped = new Intl.NumberFormat("en-US");
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 

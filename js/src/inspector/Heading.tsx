@@ -1,3 +1,4 @@
+import { useBranchLabels } from "../common/branchLabels";
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
@@ -75,9 +76,11 @@ function InputLink({ request, isExcerpt, onOpen }: InputLinkProps) {
 function Place({ detail }: { detail: Detail }) {
   const labels = useLabels();
   const common = useCommonLabels();
-  const { agent, run, turn, step, seq } = detail;
+  const branches = useBranchLabels();
+  const { agent, branch, run, turn, step, seq } = detail;
   const parts = [
     agent.parent !== null && agentName(agent, common.mainAgent),
+    branch !== null && branches.name(branch),
     run !== null && labels.runOf(run.replace(UUID, "$1")),
     turn !== null && common.turn(turn),
     step !== null && labels.stepOf(step),

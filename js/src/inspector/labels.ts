@@ -106,6 +106,8 @@ export const useLabels = defineLabels(
     cachedShare: (share: string) => `${share} cached`,
     reasoningPart: (count: string) => `${count} reasoning`,
     tokensUnit: "tokens",
+    noFinalCount: "no final count",
+    lowerBoundNote: "≥ marks a lower bound: the log has a count from mid-reply, and lacks the final one.",
 
     started: "Started",
     ended: "Ended",
@@ -245,6 +247,8 @@ export const useLabels = defineLabels(
     cachedShare: (share) => `缓存 ${share}`,
     reasoningPart: (count) => `推理 ${count}`,
     tokensUnit: "token",
+    noFinalCount: "缺少最终计数",
+    lowerBoundNote: "≥ 表示下限：日志只有回复中途的计数，缺少最终计数。",
 
     started: "开始",
     ended: "结束",

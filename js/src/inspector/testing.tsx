@@ -33,8 +33,8 @@ export function links(fields: Partial<Links> = {}): Links {
 
 export function entity(kind: Detail["kind"], fields: Partial<Detail> = {}): Detail {
   return {
-    ...{ key: kind, kind, name: null, status: "ok", inherited: false },
-    agent: { id: "main", label: null, parent: null, depth: 0 },
+    ...{ key: kind, kind, name: null, status: "ok", inherited: false, branch: null },
+    agent: { id: "main", label: null, parent: null, depth: 0, unknown: [] },
     ...{ run: null, turn: null, step: null, seq: null, start: null, end: null, timing: null },
     ...{ failure: null, message: null, call: null, request: null, prompt: null, replaced: null },
     ...{ images: [], other: null, state: null, links: links(), raw: text('[{"type":"some/event"}]', "raw") },
@@ -67,6 +67,7 @@ export function request(fields: Partial<RequestFacts> = {}): RequestFacts {
   return {
     ...{ number: 1, purpose: "generate", provider: null, model: null, stop_reason: null },
     ...{ ttft_ms: null, decode_ms: null, usage: NO_USAGE, cumulative: NO_USAGE, attempts: [] },
+    ...{ output_is_lower_bound: false, cumulative_is_lower_bound: false },
     ...{ options: null, options_state: "unavailable" },
     ...fields,
   };

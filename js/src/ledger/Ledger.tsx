@@ -2,7 +2,7 @@ import { useImperativeHandle, useLayoutEffect, useRef } from "preact/hooks";
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import type { Fold, Frame, Viewport } from "../source/protocol";
+import type { Fold, Frame, Side, Viewport } from "../source/protocol";
 import type { DataSource } from "../source/source";
 import { ROW_HEIGHT } from "./geometry";
 import { cursorAfter, foldFor } from "./keys";
@@ -28,6 +28,7 @@ interface Props {
   isLoadingOlder: boolean;
   onSelect(key: string): void;
   onFold(fold: Fold): void;
+  onCross(side: Side): void;
   onLoadOlder(): void;
   onClearFilters(): void;
 }
@@ -37,7 +38,7 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
   const common = useCommonLabels();
   const { model, scroller } = useLedger(source, frame);
   const { rows, pinned } = model;
-  const { selected, query, agent } = frame.controls;
+  const { selected, query, agent, branch } = frame.controls;
   const canLoadOlder = !frame.history.whole && !isLoadingOlder;
 
   useImperativeHandle(handle, () => ({
@@ -151,11 +152,13 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
                   selected={selected}
                   isCursor={index === model.cursor}
                   query={query}
+                  branch={branch}
                   agentName={names.get(row.agent) ?? null}
                   isPinned={row === pinned?.row}
                   onActivate={() => activate(index)}
                   onSelect={on.onSelect}
                   onFold={on.onFold}
+                  onCross={on.onCross}
                 />
               ) : (
                 <div key={index} class="ledger-blank" />

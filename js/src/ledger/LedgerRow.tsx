@@ -1,8 +1,10 @@
 import { useRef } from "preact/hooks";
+import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
-import type { Fold, Row } from "../source/protocol";
+import type { Fold, Row, Side } from "../source/protocol";
 import { FoldedContent, RecordContent } from "./Content";
+import { ForkMark } from "./ForkMark";
 import { useLedgerLabels } from "./labels";
 import { Points } from "./Points";
 import { TurnLabel, useTurnName } from "./TurnLabel";
@@ -14,6 +16,8 @@ interface Props {
   selected: string | null;
   isCursor: boolean;
   query: string;
+  /** The choice of branch. */
+  branch: string;
   /** Its turn label is shown at the ledger's top instead. */
   isPinned: boolean;
   /** Of a sub-agent, where the ledger mixes agents. */
@@ -21,15 +25,29 @@ interface Props {
   onActivate(): void;
   onSelect(key: string): void;
   onFold(fold: Fold): void;
+  onCross(side: Side): void;
 }
 
-export function LedgerRow({ row, rowIndex, selected, isCursor, isPinned, query, agentName, ...on }: Props) {
+export function LedgerRow({
+  row,
+  rowIndex,
+  selected,
+  isCursor,
+  isPinned,
+  query,
+  branch,
+  agentName,
+  ...on
+}: Props) {
   const labels = useLedgerLabels();
+  const branches = useBranchLabels();
   const element = useRef<HTMLDivElement>(null);
   useKeptFocus(element, isCursor);
   const turnFold = row.folds.find((fold) => fold.level === "turn");
   const callsFold = row.folds.find((fold) => fold.level === "calls");
   const turnName = useTurnName(row.turn);
+  // Where another side goes on below, that side bears the mark.
+  const fork = row.fork?.ends && row.fork.own.branch !== branch ? null : row.fork;
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the grid handles keys for all its rows
     <div
@@ -45,6 +63,8 @@ export function LedgerRow({ row, rowIndex, selected, isCursor, isPinned, query, 
       data-opens={row.opens_section || undefined}
       data-between={row.turn === null || undefined}
       data-inherited={row.inherited || undefined}
+      data-abandoned={row.branch !== null || undefined}
+      data-parts={fork?.ends === false || undefined}
       data-cursor={isCursor || undefined}
       data-pinned={isPinned || undefined}
       onClick={on.onActivate}
@@ -74,12 +94,16 @@ export function LedgerRow({ row, rowIndex, selected, isCursor, isPinned, query, 
         )}
         {row.folded ? <FoldedContent folded={row.folded} /> : <RecordContent row={row} query={query} />}
         {row.inherited && row.opens_section && <span class="row-note">{labels.inherited}</span>}
+        {row.branch !== null && row.opens_section && !fork && (
+          <span class="row-note">{branches.name(row.branch)}</span>
+        )}
         {!row.timed && !row.folded && <span class="row-note row-untimed">{labels.untimed}</span>}
         {agentName && (
           <span class="row-agent" title={agentName}>
             {agentName}
           </span>
         )}
+        {fork && <ForkMark fork={fork} onCross={on.onCross} />}
       </div>
     </div>
   );

@@ -1,4 +1,5 @@
 import { useId } from "preact/hooks";
+import { useBranchLabels } from "../common/branchLabels";
 import { formatDuration } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useSettings } from "../common/settings";
@@ -12,6 +13,7 @@ interface Props {
   untimed: boolean;
   hasTtft: boolean;
   hasEstimates: boolean;
+  hasAbandoned: boolean;
   hasFolds: boolean;
   /** Without lane names beside the tracks, the legend gives them. */
   namesLanes: boolean;
@@ -25,6 +27,7 @@ interface Props {
 export function Controls(props: Props) {
   const { mode, untimed, zoomed, range } = props;
   const labels = useLabels();
+  const branches = useBranchLabels();
   const legend = [
     props.namesLanes && ["input", labels.lane.input],
     props.hasTtft && ["wait", labels.ttft],
@@ -32,6 +35,7 @@ export function Controls(props: Props) {
     props.hasEstimates && ["estimate", labels.estimate],
     props.namesLanes && ["tools", labels.lane.tools],
     ["failure", labels.failed],
+    props.hasAbandoned && ["abandoned", branches.abandoned],
     props.hasFolds && ["idle", labels.idle],
   ].filter((entry) => entry !== false);
 

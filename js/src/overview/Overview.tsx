@@ -88,6 +88,7 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
         untimed={untimed}
         hasTtft={timeline.parts.some(({ marks }) => marks.hasTtft)}
         hasEstimates={timeline.parts.some(({ marks }) => marks.estimated.size > 0)}
+        hasAbandoned={timeline.parts.some(({ marks }) => marks.abandoned.size > 0)}
         hasFolds={scene.gaps.length > 0}
         namesLanes={several}
         zoomed={view.zoomed}

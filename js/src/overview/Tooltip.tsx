@@ -1,5 +1,6 @@
 import { Fragment } from "preact";
-import { formatCount, formatDuration, formatExactDuration, formatTime } from "../common/format";
+import { useBranchLabels } from "../common/branchLabels";
+import { ABOUT, formatCount, formatDuration, formatExactDuration, formatTime } from "../common/format";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
 import { StatusMark } from "../common/StatusMark";
@@ -30,7 +31,9 @@ function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
   const labels = useLabels();
   const common = useCommonLabels();
   const { tz } = useSettings();
+  const branches = useBranchLabels();
   const { strip } = marks;
+  const sign = marks.estimated.has(index) ? ABOUT : "";
   const start = at(strip.start, index);
   const end = at(strip.end, index);
   const ttft = at(strip.ttft, index);
@@ -39,7 +42,7 @@ function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
   const backwards = elapsed !== null && elapsed < 0;
   const total = backwards ? null : elapsed;
   const time = (ms: number | null) => (ms === null ? common.notRecorded : formatTime(ms, tz));
-  const length = (ms: number | null) => (ms === null ? common.notRecorded : formatExactDuration(ms));
+  const length = (ms: number | null) => (ms === null ? common.notRecorded : sign + formatExactDuration(ms));
 
   const facts: Fact[] = [
     [labels.start, time(start)],
@@ -61,6 +64,7 @@ function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
       <Facts facts={facts} />
       {backwards && <p>{labels.backwards}</p>}
       {marks.estimated.has(index) && <p>{labels.estimated}</p>}
+      {marks.abandoned.has(index) && <p>{branches.leftBehind}</p>}
       {marks.inherited.has(index) && <p>{labels.inherited}</p>}
     </>
   );
@@ -69,14 +73,20 @@ function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
 function BinFacts({ bin, untimed }: { bin: Bin; untimed: boolean }) {
   const labels = useLabels();
   const span = useSpan(bin);
-  const facts = untimed ? [] : span;
+  const branches = useBranchLabels();
+  const counts = [
+    [labels.failed, bin.failures],
+    [branches.abandoned, bin.abandoned],
+    [labels.estimate, bin.estimated],
+  ] as const;
+  const facts = counts.flatMap(([label, count]): Fact[] => (count > 0 ? [[label, formatCount(count)]] : []));
   return (
     <>
       <div class="overview-tooltip-head">
         <b>{labels.records(bin.count)}</b>
         <span class="muted">{labels.lane[at(LANES, bin.lane)]}</span>
       </div>
-      <Facts facts={bin.failures > 0 ? [...facts, [labels.failed, formatCount(bin.failures)]] : facts} />
+      <Facts facts={untimed ? facts : [...span, ...facts]} />
       <p>{labels.zoomIn}</p>
     </>
   );

@@ -11,6 +11,8 @@ const MOST_BINS = 2400;
 interface Column {
   count: number;
   failures: number;
+  abandoned: number;
+  estimated: number;
   busy: number;
 }
 
@@ -28,19 +30,22 @@ export function placeBins(blocks: Block[], view: Viewport): Bin[] {
 
   return blocks.flatMap((block) =>
     LANES.flatMap((_, lane) => {
-      const columns = Array.from({ length: count }, (): Column => ({ count: 0, failures: 0, busy: 0 }));
+      const columns = Array.from(
+        { length: count },
+        (): Column => ({ count: 0, failures: 0, abandoned: 0, estimated: 0, busy: 0 }),
+      );
       for (const { rows } of block.track.parts) {
         for (const row of rows)
           if (row.lane === lane) addRow(columns, limits, row, equal ? row.start : row.end);
       }
       const [y, y2] = barEdges(block, lane, null);
-      return columns.flatMap(({ count, failures, busy }, i): Bin[] => {
+      return columns.flatMap(({ count, busy, ...counts }, i): Bin[] => {
         if (count === 0) return [];
         const x = Math.round(view.xOf(first * step)) + i * pixels;
         const times: Bin["times"] = [at(edges, i), at(edges, i + 1)];
         const fill = clamp(equal ? count / step : busy / (times[1] - times[0]), 0, 1);
         const box = { x, x2: x + pixels - 1, y, y2 };
-        return [{ type: "bin", agent: block.agent, lane, times, count, failures, fill, ...box }];
+        return [{ type: "bin", agent: block.agent, lane, times, count, fill, ...counts, ...box }];
       });
     }),
   );
@@ -59,6 +64,8 @@ function addRow(columns: Column[], edges: Float64Array, row: Row, ends: Float64A
     const column = at(columns, i);
     column.count += stop - first;
     column.failures += at(row.failures, stop) - at(row.failures, first);
+    column.abandoned += at(row.abandoned, stop) - at(row.abandoned, first);
+    column.estimated += at(row.estimated, stop) - at(row.estimated, first);
     column.busy += at(row.busy, stop) - at(row.busy, first) - outside;
   }
 }

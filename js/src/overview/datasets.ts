@@ -53,6 +53,11 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
   });
   // A failure stands taller than its lane, so that colour is not its only sign.
   const taller = (box: Box): Box => ({ ...box, y: box.y - 1, y2: box.y2 + 1 });
+  // Abandoned work is thinner, for the same reason.
+  const thinner = <B extends Box>(box: B): B => {
+    const inset = Math.round((box.y2 - box.y) / 4);
+    return { ...box, y: box.y + inset, y2: box.y2 - inset };
+  };
 
   for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", 0.13));
   for (const turn of scene.turns) data.guides.push(datum(turn, "line", 1));
@@ -60,12 +65,17 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
   for (const bin of scene.bins) {
     // Input takes no time, so how much of a bin it fills says nothing.
     const opacity = bin.lane === 0 ? 0.8 : 0.4 + 0.6 * Math.sqrt(bin.fill);
-    data.bars.push(datum(bin, at(LANES, bin.lane), opacity));
+    const isAbandoned = bin.abandoned === bin.count;
+    data.bars.push(
+      isAbandoned ? datum(thinner(bin), "quiet", opacity) : datum(bin, at(LANES, bin.lane), opacity),
+    );
     if (bin.failures > 0) failures.push(datum({ ...bin, y: bin.y - 2, y2: bin.y + 2 }, "failure", 1));
   }
 
-  for (const bar of scene.bars) {
-    const { marks, index } = bar;
+  for (const placed of scene.bars) {
+    const { marks, index } = placed;
+    const isAbandoned = marks.abandoned.has(index);
+    const bar = isAbandoned ? thinner(placed) : placed;
     const status = marks.strip.status[index];
     const paint = paintOf(bar);
     const strength = marks.inherited.has(index) ? INHERITED_OPACITY : 1;
@@ -76,7 +86,7 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
     const estimated = marks.estimated.has(index);
     const opacity = estimated ? strength * ESTIMATED_OPACITY : strength;
     if (estimated) data.estimates.push(datum(bar, paint, strength, -0.5));
-    const split = firstTokenX(bar);
+    const split = isAbandoned ? null : firstTokenX(bar);
     if (status === "error") failures.push(datum(taller(bar), paint, opacity));
     else if (split === null) data.bars.push(datum(bar, paint, opacity));
     else data.bars.push(datum(bar, "wait", opacity), datum({ ...bar, x: split }, paint, opacity));
@@ -88,9 +98,10 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
   return data;
 }
 
-function paintOf({ marks: { strip }, index }: Bar): Paint {
+function paintOf({ marks: { strip, abandoned }, index }: Bar): Paint {
   const kind = at(strip.kind, index);
   if (strip.status[index] === "error") return "failure";
+  if (abandoned.has(index)) return "quiet";
   if (strip.status[index] === "cancelled" || kind === "system" || kind === "compaction") return "quiet";
   return at(LANES, LANE_OF[kind]);
 }

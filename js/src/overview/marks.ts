@@ -35,6 +35,7 @@ export interface Marks {
   turnOpeners: number[];
   lastTurn: number | null;
   inherited: Set<number>;
+  abandoned: Set<number>;
   estimated: Set<number>;
   hasTtft: boolean;
 }
@@ -57,6 +58,7 @@ export function toMarks(strip: Strip, firstOrdinal: number | null): Marks {
     turnOpeners: [],
     lastTurn: null,
     inherited: new Set(strip.inherited),
+    abandoned: new Set(strip.abandoned),
     estimated: new Set(strip.estimated),
     hasTtft: strip.ttft.some((ttft) => ttft !== null),
   };

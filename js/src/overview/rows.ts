@@ -11,6 +11,8 @@ export interface Row {
   /** Running totals from 0, one longer than the marks, so that a bin costs two look-ups. */
   busy: Float64Array;
   failures: Uint32Array;
+  abandoned: Uint32Array;
+  estimated: Uint32Array;
 }
 
 /** A mark of an earlier strip that may reach into this one. */
@@ -64,12 +66,21 @@ function toRow(marks: Marks, lane: number, depth: number, members: number[]): Ro
   const start = new Float64Array(count);
   const end = new Float64Array(count);
   const busy = new Float64Array(count + 1);
-  const failures = new Uint32Array(count + 1);
   members.forEach((mark, i) => {
     start[i] = at(marks.start, mark);
     end[i] = at(marks.end, mark);
     busy[i + 1] = at(busy, i) + (at(end, i) - at(start, i));
-    failures[i + 1] = at(failures, i) + Number(marks.strip.status[at(marks.index, mark)] === "error");
   });
-  return { lane, depth, mark: Uint32Array.from(members), start, end, busy, failures };
+  function running(counts: (index: number) => boolean): Uint32Array {
+    const totals = new Uint32Array(count + 1);
+    for (let i = 0; i < count; i++)
+      totals[i + 1] = at(totals, i) + Number(counts(at(marks.index, at(members, i))));
+    return totals;
+  }
+  return {
+    ...{ lane, depth, mark: Uint32Array.from(members), start, end, busy },
+    failures: running((index) => marks.strip.status[index] === "error"),
+    abandoned: running((index) => marks.abandoned.has(index)),
+    estimated: running((index) => marks.estimated.has(index)),
+  };
 }

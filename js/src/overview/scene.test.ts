@@ -22,6 +22,16 @@ describe("bars", () => {
     expect(paint([{ kind: "assistant", start: 100, end: 500 }]).bars).toMatchObject([{ paint: "model" }]);
   });
 
+  test("abandoned work is thinner and grey, but a failure stays one", () => {
+    const [live, left, failed] = paint([
+      { start: 100, end: 200 },
+      { start: 300, end: 400, abandoned: true },
+      { start: 500, end: 600, abandoned: true, status: "error" },
+    ]).bars;
+    expect([live?.paint, left?.paint, failed?.paint]).toEqual(["tools", "quiet", "failure"]);
+    expect(left?.top).toBeGreaterThan(live?.top ?? Infinity);
+  });
+
   test("unfinished work is a start marker", () => {
     const { bars, markers } = paint([{ start: 100, status: "unfinished" }]);
     expect(bars).toEqual([]);
@@ -85,7 +95,7 @@ describe.each(["folded", "real", "equal"] as const)("bins on the %s scale", (mod
       id,
       Array.from({ length: MOST_BARS }, (_, i): Mark => {
         const start = (id * MOST_BARS + i) * 10;
-        return { start, status: start === 43_210 ? "error" : "ok" };
+        return { start, status: start === 43_210 ? "error" : "ok", abandoned: id === 0, estimated: id === 1 };
       }),
     ),
   );
@@ -97,6 +107,14 @@ describe.each(["folded", "real", "equal"] as const)("bins on the %s scale", (mod
     const { bars, selection } = toDatasets(scene, view, 0, { strip: 2, index: 0 });
     expect(bars.filter((bar) => bar.paint === "failure")).toMatchObject([{ left: 548 }]);
     expect(selection).toMatchObject([{ left: 506 }]);
+  });
+
+  test("tell abandoned and estimated work", () => {
+    const { scene, view } = plot(strips, mode);
+    const sum = (name: "abandoned" | "estimated") => scene.bins.reduce((total, bin) => total + bin[name], 0);
+    expect([sum("abandoned"), sum("estimated")]).toEqual([MOST_BARS, MOST_BARS]);
+    const { bars } = toDatasets(scene, view, 0, null);
+    expect([bars[0]?.paint, bars.at(-2)?.paint]).toEqual(["quiet", "tools"]);
   });
 
   test("refine to bars on zoom", () => {

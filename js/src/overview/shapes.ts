@@ -24,6 +24,8 @@ export interface Bin extends Box {
   times: Range;
   count: number;
   failures: number;
+  abandoned: number;
+  estimated: number;
   /** How much of the bin its marks fill, from 0 to 1. */
   fill: number;
 }

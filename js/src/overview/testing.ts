@@ -14,6 +14,7 @@ export interface Mark {
   turn?: number;
   ttft?: number;
   inherited?: boolean;
+  abandoned?: boolean;
   estimated?: boolean;
 }
 
@@ -29,6 +30,7 @@ export function stripOf(id: number, marks: Mark[], version = 1): Strip {
     end: marks.map((mark) => mark.end ?? null),
     ttft: marks.map((mark) => mark.ttft ?? null),
     inherited: marks.flatMap((mark, i) => (mark.inherited ? [i] : [])),
+    abandoned: marks.flatMap((mark, i) => (mark.abandoned ? [i] : [])),
     estimated: marks.flatMap((mark, i) => (mark.estimated ? [i] : [])),
   };
 }

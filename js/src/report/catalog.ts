@@ -41,6 +41,7 @@ export class Catalog {
   readonly tracks: Track[];
   readonly kinds: Kind[];
   readonly inherited: Set<number>;
+  readonly estimated: Set<number>;
   /** Each record's place in the order of "all agents". */
   readonly rank: Uint32Array;
   /** Records by their index, and requests by its complement. Made late, since first rows need none. */
@@ -62,6 +63,7 @@ export class Catalog {
     const present = new Set(records.kind);
     this.kinds = VISIBLE_KINDS.filter((kind) => present.has(kind));
     this.inherited = new Set(records.inherited);
+    this.estimated = new Set(records.estimated);
     this.rank = new Uint32Array(records.key.length);
     for (const [rank, record] of records.merged.entries()) this.rank[record] = rank;
   }

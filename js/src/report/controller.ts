@@ -1,13 +1,23 @@
 /** A report's state. Every change ends in a new frame. It mirrors `_view/controller.py`. */
 
-import type { Change, Fold, Frame, Reveal, Viewport } from "../source/protocol";
+import type { Change, Fold, Frame, Reveal, Side, Viewport } from "../source/protocol";
+import { fitted, listedBranches } from "./branches";
 import type { Catalog, Track } from "./catalog";
 import type { Contents } from "./contents";
 import { Layout, shownTracks } from "./layout";
 import { at } from "./lists";
-import { oneFoldLess, withAgent, withoutHidingFilters } from "./revealing";
+import { oneFoldLess, withAgentAndBranch, withoutHidingFilters } from "./revealing";
 import { Search } from "./search";
-import { type Chosen, changed, controlsOf, NO_FILTERS, NO_FOLDS, type State, withFold } from "./state";
+import {
+  ALL_BRANCHES,
+  type Chosen,
+  changed,
+  controlsOf,
+  NO_FILTERS,
+  NO_FOLDS,
+  type State,
+  withFold,
+} from "./state";
 import { markOf, stripInfos } from "./strips";
 import { Windows } from "./windows";
 
@@ -45,8 +55,14 @@ export class Controller {
 
   async change(change: Change): Promise<void> {
     const before = this.layout.filters;
-    await this.adopt(changed(this.state, change));
-    if (this.state.filters !== before) this.aimAtSelection();
+    const picksBranch = Object.keys(change).join() === "branch";
+    await this.adopt(changed(this.state, change), picksBranch);
+    if (this.state.filters === before) return;
+    // Of the two branches, an abandoned one begins where they part.
+    const parting =
+      picksBranch && [this.state.filters.branch, before.branch].find((id) => this.catalog.find(id));
+    if (parting) this.aim(parting);
+    else this.aimAtSelection();
   }
 
   async restore(chosen: Chosen): Promise<void> {
@@ -63,16 +79,29 @@ export class Controller {
     const found = this.catalog.locate(key);
     if (liftFilters) await this.search.cover([found.track], this.onSearch);
     const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
-    await this.adopt({ ...this.state, selected: key, filters: withAgent(filters, found) });
+    await this.adopt({
+      ...this.state,
+      selected: key,
+      filters: withAgentAndBranch(this.catalog, filters, found),
+    });
     await this.unfold();
     if (this.layout.place(found)?.isKept) this.aimAtSelection();
   }
 
+  async cross({ branch, key }: Side): Promise<void> {
+    const { filters, selected } = this.state;
+    this.catalog.locate(key);
+    const shown = filters.branch === ALL_BRANCHES ? ALL_BRANCHES : branch;
+    await this.adopt(changed(this.state, { branch: shown, selected: selected && key }));
+    this.aim(key);
+  }
+
   async step(by: number): Promise<void> {
-    const { keptRecords } = this.layout;
+    const layout = this.layout.searched();
+    const { keptRecords } = layout;
     const count = keptRecords.length;
     if (count === 0) return;
-    const start = this.layout.rankOf(this.catalog.find(this.state.selected)) ?? (by > 0 ? -1 : 0);
+    const start = layout.rankOf(this.catalog.find(this.state.selected)) ?? (by > 0 ? -1 : 0);
     const rank = (((start + by) % count) + count) % count;
     await this.reveal(at(this.catalog.records.key, at(keptRecords, rank)));
   }
@@ -86,15 +115,17 @@ export class Controller {
     const stays = viewport && target.serial === this.framedSerial;
     this.framedSerial = target.serial;
     const selected = catalog.find(state.selected);
-    const rank = state.filters.query ? layout.rankOf(selected) : null;
+    const rank = selected && state.filters.query ? layout.searched().rankOf(selected) : null;
     const hasInherited = ({ marks }: Track) => marks.some((record) => catalog.inherited.has(record));
     return {
       ...{ title, agents, report, reveal },
       revision: windows.revision,
       controls: controlsOf(state),
+      branches: listedBranches(catalog, state.filters),
       kinds: catalog.kinds,
       has_inherited: catalog.inherited.size > 0 && shownTracks(catalog, state.filters).some(hasInherited),
       totals: layout.totals,
+      elsewhere: layout.elsewhere,
       problems: problems.length,
       history: { whole: true, loaded_share: 1, cut_short },
       window: await (stays ? windows.around(viewport) : windows.window(index - (count >> 1), count)),
@@ -104,8 +135,9 @@ export class Controller {
     };
   }
 
-  private async adopt(state: State): Promise<void> {
+  private async adopt(wanted: State, switchesAgent = false): Promise<void> {
     const { catalog, contents } = this;
+    const state = { ...wanted, filters: fitted(catalog, wanted.filters, switchesAgent) };
     const { filters, folds } = state;
     const search =
       this.search.query === filters.query ? this.search : new Search(filters.query, catalog, contents);
@@ -131,6 +163,10 @@ export class Controller {
   private aimAtSelection(): void {
     const { selected } = this.state;
     const isKept = this.layout.place(this.catalog.find(selected))?.isKept;
-    this.target = { serial: this.target.serial + 1, key: isKept ? selected : null };
+    this.aim(isKept ? selected : null);
+  }
+
+  private aim(key: string | null): void {
+    this.target = { serial: this.target.serial + 1, key };
   }
 }

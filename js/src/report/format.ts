@@ -3,12 +3,14 @@
  *
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
- * once, so it holds no text but names. The script that starts the report stands before the chunks, and runs
+ * once, so it holds no text but names and each branch's first words.
+ * The script that starts the report stands before the chunks, and runs
  * while the browser still reads them.
  */
 
 import type {
   AgentInfo,
+  BranchInfo,
   Input,
   InputPart,
   Kind,
@@ -20,8 +22,22 @@ import type {
   Status,
 } from "../source/protocol";
 
+/** It keeps the entities of its `parent` (an index, or -1 for the live branch) up to the place `stem`. */
+export interface Limb extends BranchInfo {
+  parent: number;
+  stem: number;
+}
+
+/** Both lists are empty in a report without branches. */
+interface Lineage {
+  /** Indexes into `branches`, or -1. */
+  branch: number[];
+  /** Rises along one agent's log. */
+  place: number[];
+}
+
 /** One entry per record in each list. Agents follow each other in the order of `agents`, each in ledger order. */
-export interface Records {
+export interface Records extends Lineage {
   key: string[];
   /** Indexes into `agents`. */
   agent: number[];
@@ -44,7 +60,7 @@ export interface Records {
 }
 
 /** Agent by agent, like the records. */
-export interface Requests {
+export interface Requests extends Lineage {
   key: string[];
   agent: number[];
   /** Its number in the whole session. */
@@ -62,6 +78,9 @@ export interface Requests {
   /** Its reply or compaction, or -1. */
   result: number[];
   chunk: number[];
+  /** Lists of indexes: the requests whose times are estimated, and whose output is a lower bound. */
+  estimated: number[];
+  lower_bounds: number[];
 }
 
 export interface Index {
@@ -73,7 +92,9 @@ export interface Index {
   /** What the report opens on, unless its address says otherwise. */
   selected: string | null;
   agent: string;
+  branch: string;
   agents: AgentInfo[];
+  branches: Limb[];
   problems: Problem[];
   cut_short: boolean;
   records: Records;
@@ -114,7 +135,10 @@ export interface StoredInput
 
 export interface Entry {
   /** Absent for a request. */
-  row?: Pick<Row, "preview" | "preview_of" | "result" | "attempts" | "truncated" | "images" | "depth">;
+  row?: Pick<
+    Row,
+    "preview" | "preview_of" | "result" | "attempts" | "truncated" | "images" | "depth" | "branch" | "fork"
+  >;
   /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
   detail: Packed;
   /** Of a request, if the report includes inputs: one for each distinct attempt. */

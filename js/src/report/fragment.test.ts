@@ -16,6 +16,7 @@ test("everything survives the round trip, times to the microsecond", () => {
     position_range: [2, 9],
     query: "#茶 & 100%",
     agent: "all",
+    branch: "main/3",
     kinds: [],
     failures_only: true,
     shown: ["main/5"],

@@ -23,6 +23,7 @@ const CHECKS: Record<keyof Chosen, Check> = {
   position_range: orNull(listOf(Number.isFinite, 2)),
   query: isText,
   agent: isText,
+  branch: isText,
   kinds: orNull(listOf((kind) => VISIBLE_KINDS.includes(kind as Kind))),
   failures_only: (value) => typeof value === "boolean",
   shown: orNull(listOf(isText)),

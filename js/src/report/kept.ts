@@ -1,6 +1,7 @@
 /** Which of an agent's records and requests the filters leave. It mirrors `_view/kept.py`. */
 
 import type { Range } from "../source/protocol";
+import type { OnPath } from "./branches";
 import type { Catalog, Track } from "./catalog";
 import type { Records, Requests } from "./format";
 import { at, countBelow } from "./lists";
@@ -14,8 +15,14 @@ export interface Kept {
   slots: number[];
 }
 
-/** `hits` holds the records that the query finds. */
-export function keep(catalog: Catalog, track: Track, filters: Filters, hits: ReadonlySet<number>): Kept {
+/** `hits` holds the records that the query finds, and `onPath` stands for the choice of branch. */
+export function keep(
+  catalog: Catalog,
+  track: Track,
+  filters: Filters,
+  hits: ReadonlySet<number>,
+  onPath: OnPath = () => true,
+): Kept {
   const { kinds, query, time_range, position_range, failures_only } = filters;
   const all = catalog.records;
   const shown = filters.shown && new Set<string | undefined>(filters.shown);
@@ -28,6 +35,7 @@ export function keep(catalog: Catalog, track: Track, filters: Filters, hits: Rea
       (!kinds || kinds.includes(at(all.kind, record))) &&
       (!query || hits.has(record)) &&
       (!shown || shown.has(all.key[record]) || shown.has(catalog.requests.key[at(all.request, record)])) &&
+      onPath(all, record) &&
       touches(all, record, time_range),
   );
 
@@ -37,6 +45,7 @@ export function keep(catalog: Catalog, track: Track, filters: Filters, hits: Rea
   const requests = track.requests.filter(
     (request) =>
       (!owners || owners.has(request) || named?.has(catalog.requests.key[request])) &&
+      onPath(catalog.requests, request) &&
       touches(catalog.requests, request, time_range),
   );
   const slots = requests.map((request) => countBelow(records, at(catalog.requests.anchor, request)));

@@ -1,12 +1,13 @@
 /** A report's rows under some filters and folds. It mirrors `_view/layout.py`. */
 
 import type { Totals } from "../source/protocol";
+import { pathOf } from "./branches";
 import type { Catalog, Found, Track } from "./catalog";
 import { type Folding, fold } from "./folding";
 import { keep } from "./kept";
 import { at, countBelow, range } from "./lists";
 import type { Search } from "./search";
-import { ALL_AGENTS, type Filters, type Folds } from "./state";
+import { ALL_AGENTS, ALL_BRANCHES, type Filters, type Folds } from "./state";
 import { totalsOf } from "./totals";
 
 /** An entity's place among its agent's kept records, or the next one's. */
@@ -24,6 +25,8 @@ export class Layout {
   readonly streams: Folding[];
   readonly total: number;
   readonly totals: Totals;
+  /** Of what only the choice of branch hides. */
+  readonly elsewhere: Totals | null;
   /** Where each stream's rows begin, were the streams put end to end. */
   private readonly rowsBefore: number[] = [];
   /** Those rows in the order shown. Null for one stream. */
@@ -37,7 +40,16 @@ export class Layout {
     readonly folds: Folds,
     readonly search: Search,
   ) {
-    const kept = shownTracks(catalog, filters).map((track) => keep(catalog, track, filters, search.hits));
+    const paths = shownTracks(catalog, filters).map((track) => ({
+      track,
+      onPath: pathOf(catalog, track, filters.branch),
+    }));
+    const kept = paths.map(({ track, onPath }) => keep(catalog, track, filters, search.hits, onPath));
+    const hidden = paths.flatMap(({ track, onPath }) =>
+      onPath ? [keep(catalog, track, filters, search.hits, (list, index) => !onPath(list, index))] : [],
+    );
+    const elsewhere = totalsOf(catalog, hidden);
+    this.elsewhere = elsewhere.records || elsewhere.requests ? elsewhere : null;
     this.streams = kept.map((each) => fold(catalog, each, folds));
     this.totals = totalsOf(catalog, kept);
     this.total = 0;
@@ -50,6 +62,14 @@ export class Layout {
       rows.map((slot) => at(catalog.rank, at(records, slot))),
     );
     this.order = range(0, this.total).sort((a, b) => at(ranks, a) - at(ranks, b));
+  }
+
+  /** The layout whose records are the hits, since a search steps through every branch. */
+  searched(): Layout {
+    const { catalog, filters, folds, search, elsewhere } = this;
+    return filters.query && elsewhere
+      ? new Layout(catalog, { ...filters, branch: ALL_BRANCHES }, folds, search)
+      : this;
   }
 
   /** A row's stream, and its place among that stream's rows. */

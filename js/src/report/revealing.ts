@@ -1,14 +1,25 @@
 /** The least change of state that brings an entity into sight. It mirrors `_view/revealing.py`. */
 
-import type { Found } from "./catalog";
+import { pathOf } from "./branches";
+import type { Catalog, Found } from "./catalog";
 import { foldKey } from "./folding";
 import { keep } from "./kept";
 import type { Layout } from "./layout";
 import { at } from "./lists";
-import { ALL_AGENTS, type Filters, type Folds, NO_FILTERS, withFold } from "./state";
+import { ALL_AGENTS, type Filters, type Folds, LIVE_BRANCH, NO_FILTERS, withFold } from "./state";
 
-export function withAgent(filters: Filters, { track }: Found): Filters {
-  return [ALL_AGENTS, track.id].includes(filters.agent) ? filters : { ...filters, agent: track.id };
+export function withAgentAndBranch(
+  catalog: Catalog,
+  filters: Filters,
+  { track, isRecord, index }: Found,
+): Filters {
+  const list = isRecord ? catalog.records : catalog.requests;
+  const isShown = pathOf(catalog, track, filters.branch)?.(list, index) ?? true;
+  const branch = isShown
+    ? filters.branch
+    : (catalog.index.branches[at(list.branch, index)]?.id ?? LIVE_BRANCH);
+  const agent = filters.agent === ALL_AGENTS ? ALL_AGENTS : track.id;
+  return agent === filters.agent && branch === filters.branch ? filters : { ...filters, agent, branch };
 }
 
 /** Lifts each filter that, on its own, would hide a record. The search must have covered its agent. */

@@ -15,6 +15,7 @@ async function open() {
     agents: [{ id: "main" }],
     look: { height: 280 },
     problems: [],
+    branches: [],
     records: {
       ...{ key: numbers.map(String), chunk: numbers, merged: numbers, inherited: [] },
       ...{ agent: same(0), kind: same("user"), status: same("ok"), request: same(-1), reply: same(-1) },

@@ -61,6 +61,7 @@ export class SnapshotSource implements DataSource {
         const key = typeof target === "string" ? target : keyOf(catalog, target);
         return key === null ? null : this.run({ work: () => controller.reveal(key, key !== target) });
       },
+      cross: (side) => this.run({ work: () => controller.cross(side) }),
       step: ({ by }) => this.run({ work: () => controller.step(by) }),
       // Those asked for before `showOverview` arrive with it.
       strips: ({ ids }) => this.current.strips.filter(({ id }) => ids.includes(id)),

@@ -3,9 +3,11 @@
 import type { Change, Controls, Fold, Kind, Range } from "../source/protocol";
 
 export const ALL_AGENTS = "all";
+export const [LIVE_BRANCH, ALL_BRANCHES] = ["live", "all"];
 
 export interface Filters {
   agent: string;
+  branch: string;
   kinds: Kind[] | null;
   query: string;
   time_range: Range | null;
@@ -16,6 +18,7 @@ export interface Filters {
 
 export const NO_FILTERS: Filters = {
   agent: "main",
+  branch: LIVE_BRANCH,
   kinds: null,
   query: "",
   time_range: null,
@@ -52,7 +55,7 @@ export interface State {
   selected: string | null;
 }
 
-/** Whether anything but agent and time is asked for. */
+/** Whether anything but agent, branch and time is asked for. */
 export function picksRecords({ query, failures_only, kinds, position_range, shown }: Filters): boolean {
   return query !== "" || failures_only || kinds !== null || position_range !== null || shown !== null;
 }

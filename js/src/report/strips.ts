@@ -10,7 +10,7 @@ export function stripInfos({ tracks }: Catalog): StripInfo[] {
     .map(({ number, id, marks }) => ({ id: number, version: 1, agent: id, count: marks.length }));
 }
 
-export function stripOf({ records, inherited }: Catalog, { number, marks }: Track): Strip {
+export function stripOf({ records, inherited, estimated }: Catalog, { number, marks }: Track): Strip {
   const column = <T>(list: T[]) => marks.map((record) => at(list, record));
   const among = (some: Set<number>) => [...marks.keys()].filter((mark) => some.has(at(marks, mark)));
   return {
@@ -24,7 +24,8 @@ export function stripOf({ records, inherited }: Catalog, { number, marks }: Trac
     end: column(records.end),
     ttft: column(records.ttft),
     inherited: among(inherited),
-    estimated: among(new Set(records.estimated)),
+    abandoned: [...marks.keys()].filter((mark) => (records.branch[at(marks, mark)] ?? -1) >= 0),
+    estimated: among(estimated),
   };
 }
 

@@ -26,6 +26,7 @@ export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
   // A request that says nothing of the cache is in neither side of the hit rate.
   const rated = asked.filter((request) => !at(requests.usage, request).slice(0, 2).includes(null));
   const prompt = tokens(0, rated);
+  const [estimated, lowerBounds] = [new Set(requests.estimated), new Set(requests.lower_bounds)];
   return {
     records: count,
     turns,
@@ -42,6 +43,13 @@ export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
       reasoning_tokens: tokens(4),
     },
     cache_hit_rate: prompt ? (tokens(1, rated) ?? 0) / prompt : null,
+    lower_bounds: asked.filter((request) => lowerBounds.has(request)).length,
+    model_is_estimated: asked.some(
+      (request) => estimated.has(request) && duration(requests, request) !== null,
+    ),
+    tools_are_estimated: tools.some(
+      (record) => catalog.estimated.has(record) && duration(records, record) !== null,
+    ),
   };
 }
 

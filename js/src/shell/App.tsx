@@ -93,6 +93,7 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
             isLoadingOlder={view.loading === "older" || view.loading === "all"}
             onSelect={(key) => actions.change({ selected: key })}
             onFold={actions.fold}
+            onCross={actions.cross}
             onLoadOlder={() => actions.load("older")}
             onClearFilters={() => actions.change(NO_FILTERS)}
           />

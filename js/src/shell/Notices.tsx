@@ -1,3 +1,4 @@
+import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import { ExportNotice } from "./Export";
@@ -9,7 +10,9 @@ import type { ViewModel } from "./useViewModel";
 export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporter }) {
   const labels = useShellLabels();
   const common = useCommonLabels();
+  const branches = useBranchLabels();
   const { frame, link } = view.published;
+  const hitsElsewhere = frame.controls.query && !view.isSearching ? (frame.elsewhere?.records ?? 0) : 0;
   const searchedPart = frame.controls.query && !frame.history.whole && view.loading !== "all";
   return (
     <div class="shell-notices">
@@ -32,6 +35,14 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
       {link !== "ready" && (
         <div class="floating" role="status">
           {labels[link]}
+        </div>
+      )}
+      {hitsElsewhere > 0 && (
+        <div class="floating" role="status">
+          {branches.hitsElsewhere(hitsElsewhere)}
+          <button type="button" class="link" onClick={() => view.actions.change({ branch: "all" })}>
+            {branches.showAll}
+          </button>
         </div>
       )}
       {searchedPart && (

@@ -1,8 +1,10 @@
+import { useBranchLabels } from "../common/branchLabels";
 import { agentName, timeParts } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import { useSettings } from "../common/settings";
 import type { AgentInfo, Controls, Frame, Range, ReportInfo } from "../source/protocol";
+import { Elsewhere } from "./Figures";
 import { useShellLabels } from "./labels";
 import { useSharingLabels } from "./sharingLabels";
 
@@ -10,6 +12,7 @@ import { useSharingLabels } from "./sharingLabels";
 export function ReportHeader({ frame, report }: { frame: Frame; report: ReportInfo }) {
   const labels = useSharingLabels();
   const filters = useFilterNames(report.filters, frame.agents);
+  const branches = useBranchLabels();
   const isPart = report.records < report.of_records;
   return (
     <header class="report">
@@ -32,6 +35,12 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
               {name}
             </p>
           ))}
+        {report.elsewhere && (
+          <p class="report-filter">
+            {branches.leftOut}
+            <Elsewhere totals={report.elsewhere} />
+          </p>
+        )}
         <p class="report-redaction" data-off={report.masked === null || undefined}>
           <Icon name={report.masked === null ? "warning" : "shield"} />
           {report.masked === null

@@ -18,7 +18,7 @@ interface Props {
 export function SearchBox({ frame, isSettled, actions, input, onLeave }: Props) {
   const labels = useShellLabels();
   const { query } = frame.controls;
-  const count = frame.totals.records;
+  const count = frame.totals.records + (frame.elsewhere?.records ?? 0);
   // What is typed and not yet sent.
   const [draft, setDraft] = useState<string | null>(null);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);

@@ -1,6 +1,7 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { BranchPicker } from "./BranchPicker";
 import { ExportMenu } from "./Export";
 import { KindFilter } from "./KindFilter";
 import { useShellLabels } from "./labels";
@@ -45,7 +46,7 @@ export function Toolbar({ view, exporter, search, onLeaveSearch }: Props) {
       )}
       {frame.agents.length > 1 && (
         <select
-          class="toolbar-agent"
+          class="toolbar-select"
           aria-label={labels.agent}
           value={controls.agent}
           onChange={(event) => actions.change({ agent: event.currentTarget.value })}
@@ -58,6 +59,9 @@ export function Toolbar({ view, exporter, search, onLeaveSearch }: Props) {
           ))}
           <option value="all">{labels.allAgents}</option>
         </select>
+      )}
+      {frame.branches.length > 0 && (
+        <BranchPicker frame={frame} onPick={(branch) => actions.change({ branch })} />
       )}
       {controls.shown !== null && (
         <button

@@ -4,6 +4,7 @@ import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
 import payload from "../inspector/payload/payload.css";
+import branch from "../ledger/branch.css";
 import ledger from "../ledger/ledger.css";
 import row from "../ledger/row.css";
 import overview from "../overview/overview.css";
@@ -18,6 +19,7 @@ export const styles = [
   overview,
   ledger,
   row,
+  branch,
   inspector,
   parts,
   payload,

@@ -29,6 +29,8 @@ export interface Controls {
   query: string;
   /** An agent's id, or "all". */
   agent: string;
+  /** "live", "all", or a branch's id. A branch is shown with the prefix that it keeps. */
+  branch: string;
   kinds: Kind[] | null;
   failures_only: boolean;
   /** How many keys `view.show` was given. */
@@ -66,6 +68,11 @@ export interface Totals {
   tool_ms: number | null;
   usage: Usage;
   cache_hit_rate: number | null;
+  /** Requests whose closing output count the log never wrote. */
+  lower_bounds: number;
+  /** Whether any part of `model_ms`, and of `tool_ms`, is an estimate. */
+  model_is_estimated: boolean;
+  tools_are_estimated: boolean;
 }
 
 export interface AgentInfo {
@@ -74,6 +81,19 @@ export interface AgentInfo {
   label: string | null;
   parent: string | null;
   depth: number;
+  /** The counts that its log cannot give. */
+  unknown: ("requests" | "tool_errors")[];
+}
+
+/** Records that a rewind left behind. */
+export interface BranchInfo {
+  /** The key of its first record, whose turn and preview follow. */
+  id: string;
+  agent: string;
+  /** Among its agent's, from 1. */
+  number: number;
+  turn: number | null;
+  preview: string;
 }
 
 export interface History {
@@ -91,10 +111,14 @@ export interface Frame {
   controls: Controls;
   look: Look;
   agents: AgentInfo[];
+  /** Of the agents shown: the latest 200, and the chosen one. */
+  branches: BranchInfo[];
   /** The kinds that the loaded pages hold. */
   kinds: Kind[];
   has_inherited: boolean;
   totals: Totals;
+  /** Of what the same filters leave on the branches that are not shown. Null if that is nothing. */
+  elsewhere: Totals | null;
   problems: number;
   history: History;
   window: Window;
@@ -102,7 +126,7 @@ export interface Frame {
   reveal: Reveal | null;
   strips: StripInfo[];
   selected_mark: MarkRef | null;
-  /** During a search, the selection's place among the hits, from 1. */
+  /** During a search, the selection's place among the hits of all branches, from 1. */
   selected_hit: number | null;
   /** Set in a report, which holds only a part of what a kernel could give. */
   report: ReportInfo | null;
@@ -119,6 +143,8 @@ export interface ReportInfo {
   of_records: number;
   /** The filters that made it. Their selection, folds and `follow` mean nothing. */
   filters: Controls;
+  /** Of what their choice of branch left out. */
+  elsewhere: Totals | null;
   /** How many values were masked. Null where redaction was off. */
   masked: number | null;
   has_inputs: boolean;
@@ -169,6 +195,27 @@ export interface Folded {
   failures: number;
 }
 
+/** One way on from a point where branches part. */
+export interface Side {
+  /** "live", which has no number, or a branch's id. */
+  branch: string;
+  number: number | null;
+  /** The record that bears its mark. */
+  key: string;
+}
+
+/** The mark on the first record of each side. */
+export interface Fork {
+  own: Side;
+  /** Among the sides in event order, from 1. Its neighbours wrap around. */
+  place: number;
+  count: number;
+  previous: Side;
+  next: Side;
+  /** This side ends where the others begin, so the mark is on its last record. */
+  ends: boolean;
+}
+
 export interface Row {
   key: string;
   kind: Kind;
@@ -192,6 +239,9 @@ export interface Row {
   images: number;
   depth: number;
   inherited: boolean;
+  /** The number of its branch, unless that is the live one. */
+  branch: number | null;
+  fork: Fork | null;
   timed: boolean;
   points: Point[];
   /** Points that there is no room for. */
@@ -242,8 +292,9 @@ export interface Strip {
   end: (number | null)[];
   /** Set only where a finished reply can be split into TTFT and decoding. */
   ttft: (number | null)[];
-  /** Indexes of the marks that are inherited, and of those whose times are estimated. */
+  /** Indexes of the marks that are inherited, that a rewind left behind, and whose times are estimated. */
   inherited: number[];
+  abandoned: number[];
   estimated: number[];
 }
 
@@ -349,8 +400,11 @@ export interface RequestFacts {
   ttft_ms: number | null;
   decode_ms: number | null;
   usage: Usage;
-  /** Of this agent's loaded requests, up to and including this one. */
+  /** The log never wrote the closing count. */
+  output_is_lower_bound: boolean;
+  /** Of this agent's loaded requests on all branches, up to and including this one. */
   cumulative: Usage;
+  cumulative_is_lower_bound: boolean;
   attempts: Attempt[];
   /** JSON. */
   options: Text | null;
@@ -405,6 +459,8 @@ export interface Detail {
   step: number | null;
   seq: number | null;
   inherited: boolean;
+  /** As in `Row`. */
+  branch: number | null;
   start: number | null;
   end: number | null;
   timing: "recorded" | "estimated" | null;
@@ -530,6 +586,7 @@ export interface Change {
   position_range?: Range | null;
   query?: string;
   agent?: string;
+  branch?: string;
   kinds?: Kind[] | null;
   failures_only?: boolean;
   shown?: null;
@@ -612,6 +669,8 @@ export interface Calls {
   update: [UpdateCall, null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];
+  /** Shows another side of a fork. An open inspector follows. */
+  cross: [Side, null];
   step: [StepCall, null];
   load: [LoadCall, null];
   strips: [StripsCall, Strip[]];

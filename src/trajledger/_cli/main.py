@@ -18,7 +18,7 @@ from .._session import open as open_session
 from .._store.whole import Whole
 from .._view import options
 from .._view.layout import Layout
-from .._view.state import ALL_AGENTS
+from .._view.state import ALL_AGENTS, ALL_BRANCHES
 from .arguments import TOKEN_VARIABLE, parser
 from .summary import summary_of, summary_text
 
@@ -77,6 +77,7 @@ def _report(args: Namespace, whole: Whole, redact: Redact) -> str:
         name: getattr(args, name) for name in ("theme", "lang", "tz", "kinds", "query", "failures_only")
     }
     traits["agent"] = args.agent or (None if args.state else ALL_AGENTS)
+    traits["branch"] = None if args.state else ALL_BRANCHES
     if args.start or args.end:
         traits["time_range"] = _time_range(args, whole)
     state = options.initial_state(whole, traits, args.state)

@@ -15,6 +15,7 @@ from .._model.text import preview
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
 from .._store.track import OnShare
+from .._view.branches import is_on
 from .._view.frames import agent_info
 from .._view.inspection import Inspection
 from .._view.layout import Layout
@@ -40,7 +41,7 @@ class Item:
 class Excerpt:
     def __init__(self, layout: Layout, redactor: Redactor) -> None:
         self.layout, self.snapshot, self.redactor = layout, layout.snapshot, redactor
-        self.is_narrowed = layout.filters.narrows
+        self.is_narrowed = layout.filters.narrows or layout.elsewhere is not None
 
     @cached_property
     def keys(self) -> frozenset[str]:
@@ -58,7 +59,8 @@ class Excerpt:
         """A session's own title is made from its first prompt, which a part of it may leave out."""
         if given is not None:
             return self.redactor.text(given)
-        if self.is_narrowed or self.layout.filters.agent not in (MAIN_AGENT, ALL_AGENTS):
+        filters = self.layout.filters
+        if filters.narrows or filters.agent not in (MAIN_AGENT, ALL_AGENTS) or self._lacks_first_prompt():
             return "Part of a session"
         return preview(self.redactor.text(self.snapshot.title))
 
@@ -155,6 +157,11 @@ class Excerpt:
             calls = (r for r in found.block.records if r.request == entity.request and r.call_id is not None)
             ids = [(call.call_id, call.key in self.keys) for call in calls if not call.depth]
             payload.calls = [call for call in payload.calls if _take(ids, call.call_id)]
+
+    def _lacks_first_prompt(self) -> bool:
+        prompts = (r.key for r in self.snapshot.main.records() if r.kind == "user" and not r.inherited)
+        first = self.snapshot.find(next(prompts, "")) if self.layout.elsewhere else None
+        return first is not None and not is_on(self.layout.filters.branch, [first])
 
     def _quotes_another(self, record: Record, payload: Payload) -> bool:
         """An input record shows its latest message, which is its own only if that is a prompt."""

@@ -28,9 +28,9 @@ def fallback_html(excerpt: Excerpt) -> str:
     problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
-        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout.totals)}</p>{_picture(excerpt)}"
+        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout)}</p>{_picture(excerpt)}"
         f"<table>{''.join(rows)}</table>"
-        f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters()))}): the last '
+        f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters(), layout))}): the last '
         f"{len(rows)} of {count:,} records{scope}.{problems} "
         f"{redaction_note(excerpt.redactor.masked)}</p></div>"
     )
@@ -48,6 +48,7 @@ def _row(record: Record) -> str:
     result = record.result_preview and f"→ {_cut(record.result_preview, 60)}"
     content = " ".join(filter(None, (record.name, _cut(record.preview, 100), result)))
     status = "" if record.status == "ok" else f"<b>[{record.status}]</b> "
+    status += "[abandoned] " * bool(record.branch)
     return f'<tr><td style="{_CELL}">{record.kind}</td><td style="{_CELL}">{status}{_text(content)}</td></tr>'
 
 

@@ -26,8 +26,8 @@ def markdown_of(
         note and excerpt.redactor.text(note),
         f"{totals.records:,} of {excerpt.session_records:,} records of session {_code(excerpt.session)}"
         f"{', whose log is cut short' * excerpt.snapshot.cut_short}. "
-        f"Filters: {_code(filters_text(excerpt.filters()))}.",
-        totals_text(totals),
+        f"Filters: {_code(filters_text(excerpt.filters(), layout))}.",
+        totals_text(layout),
     ]
     body = [sections[layout.kept_record(rank).key] for rank in range(totals.records)]
     return "\n\n".join([*filter(None, head), redaction_note(excerpt.redactor.masked), *body]) + "\n"
@@ -77,7 +77,11 @@ def _facts(detail: Detail, names_agent: bool) -> Iterator[str]:
             "cached": request.usage.cache_read_tokens,
             "out": request.usage.output_tokens,
         }
-        yield from (f"{count:,} tokens {name}" for name, count in counts.items() if count is not None)
+        for name, count in counts.items():
+            if count is not None:
+                yield "≥ " * (name == "out" and request.output_is_lower_bound) + f"{count:,} tokens {name}"
+    if detail.branch is not None:
+        yield f"abandoned branch {detail.branch}"
     if detail.inherited:
         yield "inherited"
     yield _code(detail.key)

@@ -15,10 +15,11 @@ from .._model.entities import Record
 from .._model.text import one_line
 from .._static_files import static_text
 from .._store.track import OnShare
+from .._view.branches import fork_at
 from .._view.images import data_url
 from .._view.overview_spec import overview_spec
 from .._view.protocol import ReportInfo
-from .._view.state import ALL_AGENTS, ViewState
+from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
 from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
 from .report_index import ReportIndex
@@ -85,6 +86,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         records=excerpt.layout.totals.records,
         of_records=excerpt.session_records,
         filters=filters,
+        elsewhere=excerpt.layout.elsewhere,
         masked=excerpt.redactor.masked,
         has_inputs=options.include_inputs,
         has_raw=options.include_raw,
@@ -96,10 +98,20 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "spec": overview_spec(),
         "selected": state.selected if state.selected in excerpt.keys else None,
         "agent": ALL_AGENTS if len(agents) > 1 else agents[0].id,
+        "branch": _first_branch(excerpt, state),
         "agents": agents,
         "problems": problems,
         "cut_short": excerpt.snapshot.cut_short,
     }
+
+
+def _first_branch(excerpt: Excerpt, state: ViewState) -> str:
+    """A whole session opens on its live branch, and a part of one on all that was chosen."""
+    filters = excerpt.layout.filters
+    if filters.branch == LIVE_BRANCH or filters.branch in excerpt.keys:
+        return filters.branch
+    selected = excerpt.snapshot.find(state.selected or "")
+    return ALL_BRANCHES if excerpt.is_narrowed or (selected and selected.entity.branch) else LIVE_BRANCH
 
 
 def _write_chunks(
@@ -111,7 +123,7 @@ def _write_chunks(
         item = excerpt.item(found, with_inputs=options.include_inputs, with_raw=options.include_raw)
         entry = {"detail": chunks.packed(item.detail, item.texts)}
         if isinstance(item.entity, Record):
-            entry["row"] = _row(item, item.entity)
+            entry["row"] = _row(excerpt, item, item.entity)
             image_ids += [image.id for image in item.detail.images]
         elif options.include_inputs:
             entry["inputs"] = inputs.of(found)
@@ -123,8 +135,8 @@ def _write_chunks(
     return index.columns() | {"images": images, "shared": chunks.shared}
 
 
-def _row(item: Item, record: Record) -> dict[str, Any]:
-    request = item.found.block.request_answered_by(record)
+def _row(excerpt: Excerpt, item: Item, record: Record) -> dict[str, Any]:
+    request, tree = item.found.block.request_answered_by(record), item.found.agent.tree
     return {
         "preview": record.preview,
         "preview_of": record.preview_of,
@@ -133,4 +145,6 @@ def _row(item: Item, record: Record) -> dict[str, Any]:
         "truncated": request is not None and request.hit_token_limit,
         "images": record.images,
         "depth": record.depth,
+        "branch": tree.number(record.branch),
+        "fork": fork_at(tree, record.key, excerpt.keys),
     }

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import asdict, astuple
 
 from .._model.entities import CALL_KINDS, Record, Request, elapsed
+from .._store.snapshot import AgentLog
+from .._view.branches import branch_info
 from .excerpt import Excerpt, Item
 
 
@@ -15,13 +17,19 @@ class ReportIndex:
         self._requests: list[tuple[Request, int]] = []
         self._numbers: list[int] = []
         self._anchors: list[int] = []
+        self._places: dict[str, int] = {}
+        self._branches: dict[str, AgentLog] = {}
 
     def add(self, item: Item, chunk: int) -> None:
         """In the order of `Excerpt.entities`, so a request's anchor is the next record."""
+        found = item.found
+        if found.agent.tree.limbs:
+            self._places[item.entity.key] = found.agent.tree.place(found.block_number, item.entity)
+        if item.entity.branch in found.agent.tree.limbs:
+            self._branches[item.entity.branch] = found.agent
         if isinstance(item.entity, Record):
             self._records.append((item.entity, chunk))
             return
-        found = item.found
         self._requests.append((item.entity, chunk))
         self._anchors.append(len(self._records))
         index = found.block.request_index[item.entity.key]
@@ -34,7 +42,9 @@ class ReportIndex:
         replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
         agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
         return {
+            "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {
+                **self._lineage(records),
                 **_attributes(records, "key", "kind", "name", "status", "run", "turn", "start", "end"),
                 "agent": [agents[r.agent] for r in records],
                 "ttft": [elapsed(r.start, r.first_token) for r in records],
@@ -46,6 +56,9 @@ class ReportIndex:
                 "merged": [place[layout.kept_record(rank).key] for rank in range(len(records))],
             },
             "requests": {
+                **self._lineage(requests),
+                "estimated": [i for i, r in enumerate(requests) if r.estimated],
+                "lower_bounds": [i for i, r in enumerate(requests) if r.output_is_lower_bound],
                 **_attributes(requests, "key", "purpose", "model", "status", "attempts", "start", "end"),
                 "agent": [agents[r.agent] for r in requests],
                 "number": self._numbers,
@@ -55,6 +68,28 @@ class ReportIndex:
                 "chunk": [chunk for _, chunk in self._requests],
             },
         }
+
+    def _lineage(self, rows: list[Record] | list[Request]) -> dict[str, list[int]]:
+        rows = rows if self._branches else []
+        numbers: dict[str | None, int] = {branch: i for i, branch in enumerate(self._branches)}
+        return {
+            "branch": [numbers.get(r.branch, -1) for r in rows],
+            "place": [self._places.get(r.key, 0) for r in rows],
+        }
+
+    def _limbs(self, previews: dict[str, str]) -> list[dict[str, Any]]:
+        numbers: dict[str | None, int] = {branch: i for i, branch in enumerate(self._branches)}
+        limbs = []
+        for branch, agent in self._branches.items():
+            limb = agent.tree.limbs[branch]
+            # It hangs on the nearest branch that the report holds.
+            if limb.parent is not None and limb.parent not in numbers:
+                above = (pair for pair in agent.tree.path(branch).items() if pair[0] != branch)
+                parent, stem = next(((b, at) for b, at in above if b is None or b in numbers), (None, -1))
+                limb = limb._replace(parent=parent, stem=stem)
+            info = asdict(branch_info(agent, branch, previews.get(branch, "")))
+            limbs.append(info | {"parent": numbers.get(limb.parent, -1), "stem": limb.stem})
+        return limbs
 
 
 def _attributes(rows: list[Any], *names: str) -> dict[str, list[Any]]:

@@ -1,8 +1,9 @@
 """Says in English what an excerpt holds, for Markdown and the static fallback."""
 
 from .._store.details import timestamp
+from .._view.layout import Layout
 from .._view.protocol import Controls, Totals
-from .._view.state import ALL_AGENTS
+from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH
 
 
 def time_text(milliseconds: float) -> str:
@@ -13,23 +14,44 @@ def duration_text(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.2f} s"
 
 
-def totals_text(totals: Totals) -> str:
+def totals_text(layout: Layout) -> str:
+    unknown = [stream[0].agent.unknown for stream in layout.streams]
+    lacks_requests = bool(unknown) and all("requests" in each for each in unknown)
+    lacks_errors = layout.totals.tool_calls > 0 and all("tool_errors" in each for each in unknown)
+    figures = [
+        *_figures(layout.totals, lacks_requests),
+        *["requests not recorded"] * lacks_requests,
+        *["tool failures not recorded"] * lacks_errors,
+    ]
+    others = layout.elsewhere and " · ".join(_figures(layout.elsewhere, lacks_requests))
+    return " · ".join(figures) + (f". Other branches, not counted here: {others}." if others else "")
+
+
+def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
     figures = {
         "turn": totals.turns,
-        "request": totals.requests,
+        "request": None if lacks_requests else totals.requests,
         "tool call": totals.tool_calls,
         "failure": totals.failures or None,
         "input token": totals.usage.input_tokens,
         "output token": totals.usage.output_tokens,
     }
-    return " · ".join(f"{n:,} {name}{'s' * (n != 1)}" for name, n in figures.items() if n is not None)
+    bounded = "output token" if totals.lower_bounds else None
+    return [
+        f"{'≥ ' * (name == bounded)}{n:,} {name}{'s' * (n != 1)}"
+        for name, n in figures.items()
+        if n is not None
+    ]
 
 
-def filters_text(filters: Controls) -> str:
-    """It quotes the query and an agent's id, so it needs escaping like log text."""
+def filters_text(filters: Controls, layout: Layout) -> str:
+    """It quotes the query and ids, so it needs escaping like log text."""
+    has_branches = any(stream[0].agent.tree.limbs for stream in layout.streams)
+    branch_names = {LIVE_BRANCH: "the live branch", ALL_BRANCHES: "all branches"}
     times, places = filters.time_range, filters.position_range
     parts = [
         "all agents" if filters.agent == ALL_AGENTS else f"agent {filters.agent}",
+        has_branches and branch_names.get(filters.branch, f"branch {filters.branch}"),
         times and f"from {time_text(times[0])} to {time_text(times[1])}",
         places and f"records {places[0] + 1:.0f} to {places[1] + 1:.0f}",
         filters.kinds is not None and f"kinds {', '.join(filters.kinds) or 'none'}",

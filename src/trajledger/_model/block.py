@@ -97,6 +97,7 @@ class Columns:
         self.run = np.array([run_code(r.run) for r in records], dtype=np.int64)
         self.start = floats([r.start for r in records])
         self.end = floats([r.end for r in records])
+        self.estimated = np.array([r.estimated for r in records], dtype=np.bool_)
         self.clock = clock(self.start)
         self.request = np.array([request_index.get(r.request or "", -1) for r in records], dtype=np.int64)
 
@@ -111,7 +112,30 @@ class Columns:
             -1, len(TOKEN_FIELDS)
         )
         self.request_clock = clock(self.request_start)
+        self.request_estimated = np.array([r.estimated for r in requests], dtype=np.bool_)
+        self.is_lower_bound = np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)
         self.anchor = self._anchors(block)
+
+        codes: dict[str | None, int] = {}
+        self.branch = np.array([codes.setdefault(r.branch, len(codes)) for r in records], dtype=np.int64)
+        self.request_branch = np.array([codes.setdefault(r.branch, len(codes)) for r in requests], np.int64)
+        self.branches = tuple(codes)
+        self._opened_at = block.opened_at
+
+    @cached_property
+    def marks_by_branch(self) -> dict[str | None, list[int]]:
+        marks: dict[str | None, list[int]] = {}
+        for index, code in zip(self.marks.tolist(), self.branch[self.marks].tolist(), strict=True):
+            marks.setdefault(self.branches[code], []).append(index)
+        return marks
+
+    @cached_property
+    def request_place(self) -> Ints:
+        """The visible record that a request stays with in a rewind: its last, or else the one before it."""
+        place: Ints = np.concatenate([[0], self.marks])[self.marks.searchsorted(self._opened_at)]
+        owned = self.marks[self.request[self.marks] >= 0]
+        np.maximum.at(place, self.request[owned], owned)
+        return place
 
     def _anchors(self, block: Block) -> Ints:
         """The record that each request's point sits above: its result, or the one after its inputs."""

@@ -150,7 +150,7 @@ class Turn(Struct, frozen=True, gc=False, kw_only=True):
 
 
 class Branch(Struct, frozen=True, gc=False):
-    """Records that a rewind left behind. It inherits the path up to the record `after`."""
+    """Records that a rewind left behind. It inherits the path up to the visible record `after`."""
 
     # The key of its first visible record.
     id: str

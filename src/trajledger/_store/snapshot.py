@@ -17,6 +17,7 @@ from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Request,
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._readers.base import AgentSource, Log
+from .tree import Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,10 @@ class AgentLog:
             raise TrajledgerError(f"{self.file} was rewritten after it was read. Refresh the session.")
 
     @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.blocks, self.branches)
+
+    @cached_property
     def requests_before(self) -> list[int]:
         return list(accumulate((len(block.requests) for block in self.blocks), initial=0))
 
@@ -71,6 +76,12 @@ class AgentLog:
 
     def usage_until(self, block_number: int, index: int) -> Usage:
         return self._usage_before[block_number] + self.blocks[block_number].running_usage[index + 1]
+
+    @cached_property
+    def first_lower_bound(self) -> tuple[int, int] | None:
+        """The block and the index of the request from which on sums of output are lower bounds."""
+        flags = enumerate(block.columns.is_lower_bound for block in self.blocks)
+        return next(((number, int(each.argmax())) for number, each in flags if each.any()), None)
 
     def requests_until(self, clock: float, inclusive: bool) -> int:
         clock = np.nextafter(clock, np.inf) if inclusive else clock

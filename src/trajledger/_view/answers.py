@@ -50,8 +50,11 @@ class Answers:
         elif key := key_of(self._controller.layout.snapshot, call.target):
             self._controller.reveal(key, lift_filters=True)
 
+    def cross(self, side: protocol.Side) -> None:
+        self._controller.cross(side)
+
     def step(self, call: protocol.StepCall) -> None:
-        layout, selected = self._controller.layout, self._controller.state.selected
+        layout, selected = self._controller.layout.searched(), self._controller.state.selected
         if count := layout.totals.records:
             rank = layout.rank_of(layout.snapshot.find(selected) if selected else None)
             start = rank if rank is not None else -1 if call.by > 0 else 0

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 from .._errors import TrajledgerError
 from .._store.snapshot import Snapshot
 from .._store.store import Store
+from .branches import fitted
 from .frames import frame_of
 from .layout import Layout
-from .protocol import Align, Fold, Frame, Progress, Reveal, Strip, Viewport, Window
-from .revealing import one_fold_less, with_agent, without_hiding_filters
-from .state import ALL_AGENTS, ViewState
+from .protocol import Align, Fold, Frame, Progress, Reveal, Side, Strip, Viewport, Window
+from .revealing import one_fold_less, with_agent_and_branch, without_hiding_filters
+from .state import ALL_AGENTS, ALL_BRANCHES, ViewState
 from .strips import strips
 from .windows import window, window_at
 
@@ -78,9 +79,11 @@ class Controller:
     def change(self, changes: dict[str, Any], viewport: Viewport | None = None) -> None:
         def work() -> None:
             before = self.state.filters
-            self._adopt(self.state.changed(changes))
+            self._adopt(self.state.changed(changes), switches_agent=changes.keys() == {"branch"})
             if self.state.filters != before:
-                self._aim_after_filtering()
+                # Of the two branches, an abandoned one begins where they part.
+                branches = (self.state.filters.branch, before.branch) if changes.keys() == {"branch"} else ()
+                self._aim_after_filtering(next(filter(self._layout.snapshot.find, branches), None))
             elif changes.get("follow"):
                 self._aim(None, "end")
 
@@ -95,13 +98,24 @@ class Controller:
         def work() -> None:
             found = self._layout.snapshot.locate(key)
             filters = without_hiding_filters(self._layout, found) if lift_filters else self.state.filters
-            self._adopt(replace(self.state, selected=key, filters=with_agent(filters, found)))
+            self._adopt(replace(self.state, selected=key, filters=with_agent_and_branch(filters, found)))
             found = self._layout.snapshot.locate(key)
             while folds := one_fold_less(self._layout, found):
                 self._adopt(replace(self.state, folds=folds))
                 found = self._layout.snapshot.locate(key)
             if self._keeps(key):
                 self._aim(key, "nearest")
+
+        self._transact(work, None)
+
+    def cross(self, side: Side) -> None:
+        """Go to another side of a fork. An open inspector follows."""
+
+        def work() -> None:
+            self._layout.snapshot.locate(side.key)
+            branch = ALL_BRANCHES if self.state.filters.branch == ALL_BRANCHES else side.branch
+            self._adopt(self.state.changed({"branch": branch, "selected": self.state.selected and side.key}))
+            self._aim(side.key, "nearest")
 
         self._transact(work, None)
 
@@ -131,10 +145,12 @@ class Controller:
             self._publish(viewport if target is self._target else None, at_tail)
         self._display.state_changed(old, new)
 
-    def _adopt(self, state: ViewState) -> None:
+    def _adopt(self, state: ViewState, switches_agent: bool = False) -> None:
         snapshot, layout = self.store.loaded(), self._layout
         if snapshot is not layout.snapshot:
             state = _still_valid(state, snapshot)
+        if (filters := fitted(state.filters, snapshot, switches_agent)) != state.filters:
+            state = replace(state, filters=filters)
         if snapshot is not layout.snapshot or (state.filters, state.folds) != (layout.filters, layout.folds):
             try:
                 self._layout = Layout(snapshot, state.filters, state.folds, layout, self._on_search)
@@ -153,8 +169,10 @@ class Controller:
         place = self._layout.place(found) if found else None
         return place is not None and place[2]
 
-    def _aim_after_filtering(self) -> None:
-        if self._keeps(self.state.selected):
+    def _aim_after_filtering(self, parting: str | None) -> None:
+        if parting:
+            self._aim(parting, "nearest")
+        elif self._keeps(self.state.selected):
             self._aim(self.state.selected, "nearest")
         else:
             self._aim(None, "start" if self.state.filters.narrows and not self.state.follow else "end")

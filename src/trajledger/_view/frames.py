@@ -3,6 +3,7 @@
 from .._model.entities import VISIBLE_KINDS
 from .._model.text import preview
 from .._store.snapshot import AgentLog, Snapshot
+from .branches import listed_branches
 from .layout import Layout
 from .protocol import AgentInfo, Frame, History, Reveal, Window
 from .state import ViewState
@@ -15,16 +16,18 @@ def frame_of(
     snapshot = layout.snapshot
     kinds = set().union(*(block.columns.kinds for agent in snapshot.agents for block in agent.blocks))
     selected = snapshot.find(state.selected) if state.selected else None
-    rank = layout.rank_of(selected) if state.filters.query else None
+    rank = layout.searched().rank_of(selected) if selected and state.filters.query else None
     return Frame(
         revision=window.revision,
         title=preview(snapshot.title),
         controls=state.controls(),
         look=state.look,
         agents=[agent_info(snapshot, agent) for agent in snapshot.agents],
+        branches=listed_branches(snapshot, state.filters),
         kinds=[kind for kind in VISIBLE_KINDS if kind in kinds],
         has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
         totals=layout.totals,
+        elsewhere=layout.elsewhere,
         problems=len(snapshot.problems),
         history=History(
             snapshot.whole, min(agent.loaded_share for agent in snapshot.agents), snapshot.cut_short
@@ -41,4 +44,4 @@ def frame_of(
 
 def agent_info(snapshot: Snapshot, agent: AgentLog) -> AgentInfo:
     label = preview(agent.label) if agent.parent and agent.label else None
-    return AgentInfo(agent.id, label, agent.parent, snapshot.depth(agent))
+    return AgentInfo(agent.id, label, agent.parent, snapshot.depth(agent), sorted(agent.unknown))

@@ -37,6 +37,7 @@ class Inspection:
             step=entity.step,
             seq=entity.seq,
             inherited=entity.inherited,
+            branch=self._found.agent.tree.number(entity.branch),
             start=entity.start,
             end=entity.end,
             timing=entity.timing,
@@ -93,6 +94,7 @@ class Inspection:
         index = found.block.request_index.get(key or "")
         if index is None or found.entity.key not in (key, (request := found.block.requests[index]).result):
             return None
+        inexact_from = found.agent.first_lower_bound
         return RequestFacts(
             number=self._snapshot.request_number(found.agent, found.block_number, index),
             purpose=request.purpose,
@@ -102,7 +104,10 @@ class Inspection:
             ttft_ms=request.ttft_ms,
             decode_ms=request.decode_ms,
             usage=request.usage,
+            output_is_lower_bound=request.output_is_lower_bound,
             cumulative=found.agent.usage_until(found.block_number, index),
+            cumulative_is_lower_bound=inexact_from is not None
+            and inexact_from <= (found.block_number, index),
             attempts=[
                 Attempt(
                     *(attempt.start, attempt.end, attempt.first_token, attempt.status, attempt.failure),

@@ -1,26 +1,38 @@
 """Which of a block's records and requests the filters leave, and what they add up to."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from .._model.block import NO_TURN, Block, Floats, Ints, Mask, kind_mask
 from .._model.entities import TOKEN_FIELDS, Usage
+from .._store.tree import Reach
 from .protocol import Range, Totals
 from .search import Hits
 from .state import Filters
 
 
 class Kept:
-    def __init__(self, block: Block, filters: Filters, hits: Hits, marks_before: int) -> None:
-        self.block, self.hits = block, hits
+    def __init__(
+        self, block: Block, filters: Filters, hits: Hits, marks_before: int, reach: Reach = None
+    ) -> None:
+        self.block, self.hits, self.reach = block, hits, reach
         columns = block.columns
         records = columns.visible & _picked(block, filters, hits, marks_before)
         if filters.time_range:
             records &= _touches(columns.start, columns.end, filters.time_range)
-        requests = _requests(block, filters, records)
+        on_path, request_on_path = _on_path(block, reach)
+        # What the same filters leave on the branches that are not shown.
+        self.elsewhere: Kept | None = None
+        if reach is not None:
+            self.elsewhere = copy(self)
+            self.elsewhere._keep(filters, records & ~on_path, ~request_on_path)
+        self._keep(filters, records & on_path, request_on_path)
+
+    def _keep(self, filters: Filters, records: Mask, requests: Mask) -> None:
         self.records: Ints = np.flatnonzero(records)
-        self.requests: Ints = np.flatnonzero(requests)
+        self.requests: Ints = np.flatnonzero(requests & _requests(self.block, filters, records))
 
     @cached_property
     def slots(self) -> Ints:
@@ -47,9 +59,14 @@ class Kept:
         tool_ms = columns.end[tools] - columns.start[tools]
         failures = np.count_nonzero(columns.failed[records] & ~columns.inherited[records])
         known, known_ms = per_request == per_request, tool_ms == tool_ms
+        doubts = (
+            columns.is_lower_bound[requests],
+            columns.request_estimated[requests] & known[:, len(TOKEN_FIELDS)],
+            columns.estimated[tools] & known_ms,
+        )
         return np.concatenate(
             [
-                [len(records), len(requests), len(tools), failures],
+                [len(records), len(requests), len(tools), failures, *map(np.count_nonzero, doubts)],
                 per_request.sum(axis=0, where=known),
                 [tool_ms.sum(where=known_ms)],
                 known.sum(axis=0),
@@ -68,14 +85,16 @@ class Kept:
         return 1 + int(np.count_nonzero(turns[1:] != turns[:-1])), int(turns[0]), int(turns[-1])
 
 
-_COUNTS, _MEASURES = 4, len(TOKEN_FIELDS) + 4
+_COUNTS, _MEASURES = 7, len(TOKEN_FIELDS) + 4
 
 
 def totals_of(streams: list[list[Kept]]) -> Totals:
     sums = np.sum(
         [np.zeros(_COUNTS + 2 * _MEASURES), *(kept.sums for stream in streams for kept in stream)], axis=0
     )
-    records, requests, tool_calls, failures = map(int, sums[:_COUNTS])
+    records, requests, tool_calls, failures, lower_bounds, model_estimates, tool_estimates = map(
+        int, sums[:_COUNTS]
+    )
     *tokens, model_ms, prompt, cached, tool_ms = (
         float(total) if known else None for total, known in sums[_COUNTS:].reshape(2, -1).T
     )
@@ -87,7 +106,22 @@ def totals_of(streams: list[list[Kept]]) -> Totals:
                 turns, previous = turns + count - (first == previous), last
     usage = Usage(*(None if count is None else int(count) for count in tokens))
     hit_rate = cached / prompt if prompt and cached is not None else None
-    return Totals(records, turns, requests, tool_calls, failures, model_ms, tool_ms, usage, hit_rate)
+    return Totals(
+        *(records, turns, requests, tool_calls, failures, model_ms, tool_ms, usage, hit_rate),
+        lower_bounds=lower_bounds,
+        model_is_estimated=model_estimates > 0,
+        tools_are_estimated=tool_estimates > 0,
+    )
+
+
+def _on_path(block: Block, reach: Reach) -> tuple[Mask, Mask]:
+    if reach is None:
+        return np.full(len(block.records), True), np.full(len(block.requests), True)
+    columns, stops = block.columns, np.array(reach)
+    return (
+        np.arange(len(block.records)) < stops[columns.branch],
+        columns.request_place < stops[columns.request_branch],
+    )
 
 
 def _picked(block: Block, filters: Filters, hits: Hits, marks_before: int) -> Mask:

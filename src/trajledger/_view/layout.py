@@ -7,15 +7,17 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from .._model.block import Ints, merge_order
 from .._model.entities import Record
 from .._store.snapshot import AgentLog, Located, Snapshot
+from .branches import path_of
 from .folding import Carry, Folding
 from .kept import Kept, totals_of
 from .protocol import Totals
 from .search import Search
-from .state import ALL_AGENTS, Filters, Folds
+from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
 
 
 class Part(NamedTuple):
@@ -39,7 +41,9 @@ class Layout:
         self.search: Search = (
             previous.search if previous and previous.search.query == filters.query else Search(filters.query)
         )
-        same = previous is not None and previous.filters == filters and not filters.position_range
+        # Each block checks for itself whether another branch changes it.
+        same = previous is not None and replace(previous.filters, branch=filters.branch) == filters
+        same = same and not filters.position_range
         self.parts: list[Part] = list(self._parts(previous.parts if previous and same else [], on_search))
         self._rows_before = list(accumulate((len(part.folding.rows) for part in self.parts), initial=0))
         self.total = self._rows_before[-1]
@@ -53,14 +57,15 @@ class Layout:
         blocks = sum(len(agent.blocks) for agent in self.snapshot.agents)
         for agent in self.snapshot.agents:
             carry, is_shown = Carry(), filters.agent in (agent.id, ALL_AGENTS)
+            path = path_of(agent, filters.branch) if is_shown else None
             for number, block in enumerate(agent.blocks):
                 if is_shown:
-                    folding = known.get(block)
-                    if folding is None:
+                    folding, reach = known.get(block), agent.tree.reach(path, number) if path else None
+                    if folding is None or folding.kept.reach != reach:
                         if filters.query:
                             on_search(done / blocks)
                         hits = self.search.hits(agent, block) if filters.query else {}
-                        folding = Folding(agent.id, Kept(block, filters, hits, marks), folds, carry)
+                        folding = Folding(agent.id, Kept(block, filters, hits, marks, reach), folds, carry)
                     elif folding.folds is not folds or folding.carry != carry:
                         folding = Folding(agent.id, folding.kept, folds, carry)
                     carry = folding.carry_on
@@ -79,6 +84,19 @@ class Layout:
     @cached_property
     def totals(self) -> Totals:
         return totals_of([[part.folding.kept for part in stream] for stream in self.streams])
+
+    @cached_property
+    def elsewhere(self) -> Totals | None:
+        """Of what only the choice of branch hides."""
+        hidden = ([part.folding.kept.elsewhere for part in stream] for stream in self.streams)
+        totals = totals_of([list(filter(None, stream)) for stream in hidden])
+        return totals if totals.records or totals.requests else None
+
+    def searched(self) -> "Layout":
+        """The layout whose records are the hits, since a search steps through every branch."""
+        if not (self.filters.query and self.elsewhere):
+            return self
+        return Layout(self.snapshot, replace(self.filters, branch=ALL_BRANCHES), self.folds, self)
 
     def row(self, index: int) -> tuple[int, int]:
         """A row's part, and its place among that part's rows."""

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from .._errors import OptionError
 from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
 from .._model.text import preview
 from .._store.details import timestamp
 from .._store.whole import Whole
+from .branches import fitted
 from .saved_state import restored
-from .state import ALL_AGENTS, ViewState
+from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
 
 TimeLike = str | datetime.datetime | np.datetime64
 
@@ -37,7 +38,8 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
     state = ViewState().changed(changes)
     if state.filters.narrows:
         whole.snapshot()
-    return state
+    switches_agent = "branch" in given or "agent" not in given
+    return replace(state, filters=fitted(state.filters, whole.store.loaded(), switches_agent))
 
 
 def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
@@ -45,6 +47,7 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
     checks: dict[str, Callable[[Any], Any]] = {
         "selected": lambda key: key if key is None else whole.holding(key).locate(key).entity.key,
         "agent": lambda agent: _agent(agent, whole),
+        "branch": lambda branch: _branch(branch, whole),
         "kinds": _kinds,
         "query": _query,
         "time_range": lambda span: _time_range(span, tz),
@@ -64,6 +67,7 @@ def traits_of(state: ViewState) -> dict[str, Any]:
         "selected": state.selected,
         "follow": state.follow,
         "agent": filters.agent,
+        "branch": filters.branch,
         "kinds": None if filters.kinds is None else list(filters.kinds),
         "query": filters.query,
         "time_range": filters.time_range and tuple(map(timestamp, filters.time_range)),
@@ -113,6 +117,23 @@ def _agent(agent: Any, whole: Whole) -> str:
         ids = ", ".join(repr(preview(each.id)) for each in agents[:20])
         raise OptionError(f"agent must be 'all' or an id from session.agents ({ids}), not {agent!r}.")
     return named[0]
+
+
+def _branch(branch: Any, whole: Whole) -> str:
+    # A live row's `branch` is null.
+    if branch is None or branch is pd.NA:
+        return LIVE_BRANCH
+    if isinstance(branch, str) and branch in (LIVE_BRANCH, ALL_BRANCHES):
+        return branch
+    if isinstance(branch, str) and any(branch in agent.tree.limbs for agent in whole.store.loaded().agents):
+        return branch
+    ids = [each for agent in whole.snapshot().agents for each in agent.tree.limbs]
+    if not isinstance(branch, str) or branch not in ids:
+        listed = ", ".join(repr(preview(each)) for each in ids[:20]) or "it has none"
+        raise OptionError(
+            f"branch must be 'live', 'all' or an id from session.records.branch ({listed}), not {branch!r}."
+        )
+    return branch
 
 
 def _kinds(kinds: Any) -> list[str] | None:

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
-from .._model.entities import Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.entities import Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
 
@@ -19,6 +19,7 @@ class Controls(Struct):
     position_range: Range | None
     query: str
     agent: str
+    branch: str
     kinds: list[Kind] | None
     failures_only: bool
     shown: int | None
@@ -45,6 +46,9 @@ class Totals(Struct):
     tool_ms: float | None
     usage: Usage
     cache_hit_rate: float | None
+    lower_bounds: int
+    model_is_estimated: bool
+    tools_are_estimated: bool
 
 
 class AgentInfo(Struct):
@@ -52,6 +56,15 @@ class AgentInfo(Struct):
     label: str | None
     parent: str | None
     depth: int
+    unknown: list[Count]
+
+
+class BranchInfo(Struct):
+    id: str
+    agent: str
+    number: int
+    turn: int | None
+    preview: str
 
 
 class History(Struct):
@@ -66,6 +79,7 @@ class ReportInfo(Struct):
     records: int
     of_records: int
     filters: Controls
+    elsewhere: Totals | None
     masked: int | None
     has_inputs: bool
     has_raw: bool
@@ -104,6 +118,21 @@ class Folded(Struct):
     failures: int
 
 
+class Side(Struct):
+    branch: str
+    number: int | None
+    key: str
+
+
+class Fork(Struct):
+    own: Side
+    place: int
+    count: int
+    previous: Side
+    next: Side
+    ends: bool
+
+
 class Row(Struct):
     key: str
     kind: Kind
@@ -123,6 +152,8 @@ class Row(Struct):
     images: int
     depth: int
     inherited: bool
+    branch: int | None
+    fork: Fork | None
     timed: bool
     points: list[Point]
     more_points: int
@@ -164,6 +195,7 @@ class Strip(Struct):
     end: list[float | None]
     ttft: list[float | None]
     inherited: list[int]
+    abandoned: list[int]
     estimated: list[int]
 
 
@@ -178,9 +210,11 @@ class Frame(Struct):
     controls: Controls
     look: Look
     agents: list[AgentInfo]
+    branches: list[BranchInfo]
     kinds: list[Kind]
     has_inherited: bool
     totals: Totals
+    elsewhere: Totals | None
     problems: int
     history: History
     window: Window
@@ -261,7 +295,9 @@ class RequestFacts(Struct):
     ttft_ms: float | None
     decode_ms: float | None
     usage: Usage
+    output_is_lower_bound: bool
     cumulative: Usage
+    cumulative_is_lower_bound: bool
     attempts: list[Attempt]
     options: Text | None
     options_state: Availability
@@ -307,6 +343,7 @@ class Detail(Struct):
     step: int | None
     seq: int | None
     inherited: bool
+    branch: int | None
     start: float | None
     end: float | None
     timing: Timing | None
@@ -395,6 +432,7 @@ class Change(Struct, forbid_unknown_fields=True):
     position_range: Range | UnsetType | None = UNSET
     query: str | UnsetType = UNSET
     agent: str | UnsetType = UNSET
+    branch: str | UnsetType = UNSET
     kinds: list[Kind] | UnsetType | None = UNSET
     failures_only: bool | UnsetType = UNSET
     shown: UnsetType | None = UNSET
@@ -471,6 +509,7 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "update": (UpdateCall, None),
     "fold": (FoldCall, None),
     "reveal": (RevealCall, None),
+    "cross": (Side, None),
     "step": (StepCall, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),

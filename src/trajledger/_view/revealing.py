@@ -3,16 +3,19 @@
 from msgspec.structs import replace
 
 from .._store.snapshot import Located
+from .branches import is_on
 from .folding import FOLD_LEVELS
 from .kept import Kept
 from .layout import Layout
-from .state import ALL_AGENTS, Filters, Folds
+from .state import ALL_AGENTS, LIVE_BRANCH, Filters, Folds
 from .windows import folds_over
 
 
-def with_agent(filters: Filters, found: Located) -> Filters:
-    return (
-        filters if filters.agent in (ALL_AGENTS, found.agent.id) else replace(filters, agent=found.agent.id)
+def with_agent_and_branch(filters: Filters, found: Located) -> Filters:
+    return replace(
+        filters,
+        agent=ALL_AGENTS if filters.agent == ALL_AGENTS else found.agent.id,
+        branch=filters.branch if is_on(filters.branch, [found]) else found.entity.branch or LIVE_BRANCH,
     )
 
 

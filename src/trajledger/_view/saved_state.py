@@ -9,7 +9,7 @@ from msgspec import Struct
 from .._errors import OptionError
 from .._model.entities import MAIN_AGENT
 from .._store.details import timestamp
-from .state import ViewState
+from .state import LIVE_BRANCH, ViewState
 
 VERSION = 1
 _FRAGMENT = "#state="
@@ -22,6 +22,7 @@ class SavedState(Struct, forbid_unknown_fields=True):
     position_range: tuple[int, int] | None = None
     query: str = ""
     agent: str = MAIN_AGENT
+    branch: str = LIVE_BRANCH
     kinds: list[str] | None = None
     failures_only: bool = False
     shown: list[str] | None = None
@@ -37,6 +38,7 @@ def saved(state: ViewState) -> dict[str, Any]:
         "position_range": filters.position_range and [round(place) for place in filters.position_range],
         "query": filters.query,
         "agent": filters.agent,
+        **({} if filters.branch == LIVE_BRANCH else {"branch": filters.branch}),
         "kinds": None if filters.kinds is None else list(filters.kinds),
         "failures_only": filters.failures_only,
         "shown": None if filters.shown is None else sorted(filters.shown),

@@ -9,10 +9,12 @@ from .._model.entities import MAIN_AGENT, Kind
 from .protocol import Controls, Fold, Look, Range
 
 ALL_AGENTS = "all"
+LIVE_BRANCH, ALL_BRANCHES = "live", "all"
 
 
 class Filters(Struct, frozen=True):
     agent: str = MAIN_AGENT
+    branch: str = LIVE_BRANCH
     kinds: tuple[Kind, ...] | None = None
     query: str = ""
     time_range: Range | None = None
@@ -22,7 +24,7 @@ class Filters(Struct, frozen=True):
 
     @property
     def picks_records(self) -> bool:
-        """Whether anything but agent and time is asked for."""
+        """Whether anything but agent, branch and time is asked for."""
         chosen = (self.kinds, self.position_range, self.shown)
         return bool(self.query) or self.failures_only or any(choice is not None for choice in chosen)
 
@@ -90,6 +92,7 @@ class ViewState(Struct, frozen=True):
             position_range=filters.position_range,
             query=filters.query,
             agent=filters.agent,
+            branch=filters.branch,
             kinds=None if filters.kinds is None else list(filters.kinds),
             failures_only=filters.failures_only,
             shown=None if filters.shown is None else len(filters.shown),

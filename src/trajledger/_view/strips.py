@@ -48,5 +48,6 @@ def _strip(block: Block) -> Strip:
         end=[r.end for r in records],
         ttft=[elapsed(r.start, r.first_token) for r in records],
         inherited=[i for i, r in enumerate(records) if r.inherited],
+        abandoned=[i for i, r in enumerate(records) if r.branch],
         estimated=[i for i, r in enumerate(records) if r.estimated],
     )

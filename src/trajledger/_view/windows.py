@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from .._model.block import Ints, turn_code
+from .branches import fork_at
 from .folding import FOLD_LEVELS, IN_CALLS, IN_INHERITED, SHOWN
 from .layout import Layout, Part
 from .protocol import Fold, Folded, Point, Row, Viewport, Window
@@ -87,6 +88,8 @@ def _row(layout: Layout, number: int, row: int) -> Row:
         images=record.images,
         depth=record.depth,
         inherited=record.inherited,
+        branch=part.agent.tree.number(record.branch),
+        fork=fork_at(part.agent.tree, record.key),
         timed=record.start is not None,
         points=[_point(layout, *each) for each in requests],
         more_points=more_points,

@@ -22,7 +22,7 @@ from .._view.controller import Controller
 from .._view.layout import Layout
 from .._view.overview_spec import overview_spec
 from .._view.saved_state import saved
-from .._view.selection import agent_showing, kept_keys
+from .._view.selection import agent_showing, branch_showing, kept_keys
 from .._view.state import ViewState
 from .bundle import shared_bundle
 from .display import WidgetDisplay
@@ -43,6 +43,7 @@ class View(anywidget.AnyWidget):
     time_range = traitlets.Any(help="(start, end) in UTC, both inclusive, or None.")
     query = traitlets.Any(help="Text to search for, case-blind.")
     agent = traitlets.Any(help="An id from `session.agents`, or 'all'.")
+    branch = traitlets.Any(help="'live', 'all', or an id from the `branch` column of `session.records`.")
     kinds = traitlets.Any(help="A list of record kinds, or None for all.")
     failures_only = traitlets.Any(help="Keep only the records that failed.")
     follow = traitlets.Any(help="Show new records as they are written.")
@@ -142,15 +143,14 @@ class View(anywidget.AnyWidget):
     def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
         """Keep only the rows named in `frame`'s `key` or `keys` column. A request keeps its records.
 
-        None shows everything again. The view switches to the agent that the rows belong to, or to all.
+        None shows everything again. The view switches to the rows' agent and branch, or to all.
         """
         if frame is None:
             self._controller.change({"shown": None})
             return
-        keys = options.keys_in(frame)
-        self._controller.change(
-            {"shown": keys, "agent": agent_showing(self._whole.snapshot(), keys, self.agent)}
-        )
+        keys, snapshot = options.keys_in(frame), self._whole.snapshot()
+        agent, branch = agent_showing(snapshot, keys, self.agent), branch_showing(snapshot, keys, self.branch)
+        self._controller.change({"shown": keys, "agent": agent, "branch": branch})
 
     def close(self) -> None:
         """Stop following, and remove the widget."""

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../common/format";
 import { StatusMark } from "../../common/StatusMark";
-import type { Attempt } from "../../source/protocol";
+import type { Attempt, Detail } from "../../source/protocol";
 import { useLabels } from "../labels";
 import { Payload } from "../payload/Payload";
 import { ifRecorded, NotRecorded } from "./Facts";
@@ -8,9 +8,10 @@ import { durationOf, type Interval, placeWithin } from "./figures";
 import { FailureNotice } from "./Notices";
 import { Paged } from "./Paged";
 import { Section } from "./Section";
+import { signOf } from "./Timing";
 
 /** Each attempt of a request, drawn at its place within `whole`. */
-export function Attempts({ attempts, whole }: { attempts: Attempt[]; whole: Interval }) {
+export function Attempts({ attempts, whole }: { attempts: Attempt[]; whole: Detail }) {
   const labels = useLabels();
   return (
     <Section title={labels.attempts}>
@@ -20,7 +21,11 @@ export function Attempts({ attempts, whole }: { attempts: Attempt[]; whole: Inte
           <div class="inspector-attempt">
             <div class="inspector-attempt-title">
               {labels.attempt(index + 1)} <StatusMark status={attempt.status} />{" "}
-              <span class="mono">{ifRecorded(durationOf(attempt), formatDuration) ?? <NotRecorded />}</span>
+              <span class="mono">
+                {ifRecorded(durationOf(attempt), (ms) => signOf(whole) + formatDuration(ms)) ?? (
+                  <NotRecorded />
+                )}
+              </span>
             </div>
             {attempts.length > 1 && <Track attempt={attempt} whole={whole} />}
             <FailureNotice failure={attempt.failure} />

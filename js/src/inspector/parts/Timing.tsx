@@ -1,16 +1,21 @@
-import { formatDuration, formatExactDuration, formatTime, timeParts } from "../../common/format";
+import { ABOUT, formatDuration, formatExactDuration, formatTime, timeParts } from "../../common/format";
 import { useSettings } from "../../common/settings";
 import type { Detail, RequestFacts } from "../../source/protocol";
 import { useLabels } from "../labels";
 import { Fact, ifRecorded } from "./Facts";
 import { durationOf, type Interval } from "./figures";
 
+/** What goes before any of an entity's durations. */
+export function signOf({ timing }: Pick<Detail, "timing">): string {
+  return timing === "estimated" ? ABOUT : "";
+}
+
 export function DurationFigure({ detail }: { detail: Detail }) {
   const labels = useLabels();
   return (
     <Fact
       name={labels.duration}
-      value={ifRecorded(durationOf(detail), formatDuration)}
+      value={ifRecorded(durationOf(detail), (ms) => signOf(detail) + formatDuration(ms))}
       note={detail.timing === "estimated" ? labels.estimated : null}
     />
   );
@@ -26,14 +31,17 @@ export function StartFigure({ detail }: { detail: Detail }) {
 }
 
 /** Exact start, end and duration, for a list of `Facts`. */
-export function IntervalFacts({ interval }: { interval: Interval }) {
+export function IntervalFacts({ interval, sign = "" }: { interval: Interval; sign?: string }) {
   const labels = useLabels();
   const { tz } = useSettings();
   return (
     <>
       <Fact name={labels.started} value={ifRecorded(interval.start, (ms) => formatTime(ms, tz))} />
       <Fact name={labels.ended} value={ifRecorded(interval.end, (ms) => formatTime(ms, tz))} />
-      <Fact name={labels.duration} value={ifRecorded(durationOf(interval), formatExactDuration)} />
+      <Fact
+        name={labels.duration}
+        value={ifRecorded(durationOf(interval), (ms) => sign + formatExactDuration(ms))}
+      />
     </>
   );
 }

@@ -1,5 +1,5 @@
-import { formatCount } from "../../common/format";
-import type { RequestFacts, Usage } from "../../source/protocol";
+import { AT_LEAST, formatCount } from "../../common/format";
+import type { RequestFacts } from "../../source/protocol";
 import { useLabels } from "../labels";
 import { Fact, ifRecorded, NotRecorded } from "./Facts";
 import { formatShare, tokenFigures } from "./figures";
@@ -14,10 +14,18 @@ const LINES = [
   ["total", "total"],
 ] as const;
 
+/** These are no more exact than the output count. */
+const WITH_OUTPUT = ["output", "reasoning", "total"];
+
+function counter(isLowerBound: boolean): (count: number) => string {
+  return (count) => (isLowerBound ? AT_LEAST : "") + formatCount(count);
+}
+
 /** Input, output and total, for a row of `Figures`. */
-export function UsageFigures({ usage }: { usage: Usage }) {
+export function UsageFigures({ request }: { request: RequestFacts }) {
   const labels = useLabels();
-  const { input, hitRate, output, reasoning, total } = tokenFigures(usage);
+  const { input, hitRate, output, reasoning, total } = tokenFigures(request.usage);
+  const bounded = counter(request.output_is_lower_bound);
   if (input === null && output === null) return <Fact name={labels.tokens} value={null} />;
   return (
     <>
@@ -28,10 +36,14 @@ export function UsageFigures({ usage }: { usage: Usage }) {
       />
       <Fact
         name={labels.figure.output}
-        value={ifRecorded(output, formatCount)}
-        note={ifRecorded(reasoning, (count) => labels.reasoningPart(formatCount(count)))}
+        value={ifRecorded(output, bounded)}
+        note={
+          request.output_is_lower_bound
+            ? labels.noFinalCount
+            : ifRecorded(reasoning, (count) => labels.reasoningPart(formatCount(count)))
+        }
       />
-      <Fact name={labels.figure.total} value={ifRecorded(total, formatCount)} note={labels.tokensUnit} />
+      <Fact name={labels.figure.total} value={ifRecorded(total, bounded)} note={labels.tokensUnit} />
     </>
   );
 }
@@ -39,31 +51,40 @@ export function UsageFigures({ usage }: { usage: Usage }) {
 export function UsageTable({ request }: { request: RequestFacts }) {
   const labels = useLabels();
   const columns = [tokenFigures(request.usage), tokenFigures(request.cumulative)];
+  const isLowerBound = [request.output_is_lower_bound, request.cumulative_is_lower_bound];
   return (
-    <table class="inspector-usage">
-      <thead>
-        <tr>
-          <th scope="col">{labels.tokens}</th>
-          <th scope="col">{labels.own}</th>
-          <th scope="col">{labels.cumulative}</th>
-        </tr>
-      </thead>
-      <tbody>
-        {LINES.map(([figure, rank]) => (
-          <tr key={figure} data-rank={rank}>
-            <th scope="row">{labels.figure[figure]}</th>
-            {columns.map((column) => (
-              <td>{ifRecorded(column[figure], formatCount) ?? <NotRecorded />}</td>
+    <>
+      <table class="inspector-usage">
+        <thead>
+          <tr>
+            <th scope="col">{labels.tokens}</th>
+            <th scope="col">{labels.own}</th>
+            <th scope="col">{labels.cumulative}</th>
+          </tr>
+        </thead>
+        <tbody>
+          {LINES.map(([figure, rank]) => (
+            <tr key={figure} data-rank={rank}>
+              <th scope="row">{labels.figure[figure]}</th>
+              {columns.map((column, i) => (
+                <td>
+                  {ifRecorded(
+                    column[figure],
+                    counter(Boolean(isLowerBound[i]) && WITH_OUTPUT.includes(figure)),
+                  ) ?? <NotRecorded />}
+                </td>
+              ))}
+            </tr>
+          ))}
+          <tr data-rank="sum">
+            <th scope="row">{labels.hitRate}</th>
+            {columns.map(({ hitRate }) => (
+              <td>{ifRecorded(hitRate, formatShare) ?? <NotRecorded />}</td>
             ))}
           </tr>
-        ))}
-        <tr data-rank="sum">
-          <th scope="row">{labels.hitRate}</th>
-          {columns.map(({ hitRate }) => (
-            <td>{ifRecorded(hitRate, formatShare) ?? <NotRecorded />}</td>
-          ))}
-        </tr>
-      </tbody>
-    </table>
+        </tbody>
+      </table>
+      {isLowerBound.includes(true) && <p class="inspector-note">{labels.lowerBoundNote}</p>}
+    </>
   );
 }

@@ -23,7 +23,7 @@ export function MessageSummary({ detail }: { detail: Detail }) {
         <Figures>
           <DurationFigure detail={detail} />
           {detail.request ? (
-            <UsageFigures usage={detail.request.usage} />
+            <UsageFigures request={detail.request} />
           ) : (
             <Fact name={labels.tokens} value={null} />
           )}

@@ -1,4 +1,4 @@
-import { formatExactDuration } from "../../common/format";
+import { AT_LEAST, formatExactDuration } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
 import type { Detail } from "../../source/protocol";
 import { useEntity } from "../entity";
@@ -9,7 +9,7 @@ import { tokensPerSecond } from "../parts/figures";
 import { Related } from "../parts/Links";
 import { Absence, FailureNotice, LoadAllNotice } from "../parts/Notices";
 import { Section } from "../parts/Section";
-import { DurationFigure, EstimateNotice, IntervalFacts, PhaseBar } from "../parts/Timing";
+import { DurationFigure, EstimateNotice, IntervalFacts, PhaseBar, signOf } from "../parts/Timing";
 import { UsageFigures, UsageTable } from "../parts/Usage";
 import { Payload } from "../payload/Payload";
 
@@ -24,7 +24,7 @@ export function RequestSummary({ detail }: { detail: Detail }) {
     <>
       <Figures>
         <DurationFigure detail={detail} />
-        <UsageFigures usage={request.usage} />
+        <UsageFigures request={request} />
       </Figures>
       <FailureNotice failure={detail.failure} />
       <PhaseBar request={request} />
@@ -76,16 +76,19 @@ export function RequestTiming({ detail }: { detail: Detail }) {
   const labels = useLabels();
   const { request } = detail;
   if (!request) return <NotRecorded />;
+  const sign = signOf(detail);
+  const length = (ms: number) => sign + formatExactDuration(ms);
+  const rateSign = request.output_is_lower_bound ? AT_LEAST : sign;
   return (
     <>
       <PhaseBar request={request} />
       <Facts>
-        <IntervalFacts interval={detail} />
-        <Fact name={labels.ttft} value={ifRecorded(request.ttft_ms, formatExactDuration)} />
-        <Fact name={labels.decoding} value={ifRecorded(request.decode_ms, formatExactDuration)} />
+        <IntervalFacts interval={detail} sign={sign} />
+        <Fact name={labels.ttft} value={ifRecorded(request.ttft_ms, length)} />
+        <Fact name={labels.decoding} value={ifRecorded(request.decode_ms, length)} />
         <Fact
           name={labels.throughput}
-          value={ifRecorded(tokensPerSecond(request), (rate) => labels.perSecond(rate.toFixed(1)))}
+          value={ifRecorded(tokensPerSecond(request), (rate) => rateSign + labels.perSecond(rate.toFixed(1)))}
         />
       </Facts>
       <EstimateNotice detail={detail} />

@@ -157,3 +157,27 @@ test("only a system row's name is translated", async () => {
   });
   expect(view.all(".inspector-name, .inspector-link .mono")).toEqual(["工具", "tools "]);
 });
+
+test("a lower bound and an estimate have their signs, and no TTFT is made up", async () => {
+  const facts = request({
+    usage,
+    cumulative: usage,
+    output_is_lower_bound: true,
+    cumulative_is_lower_bound: true,
+  });
+  const view = await open(entity("request", { request: facts, start: 0, end: 1500, timing: "estimated" }));
+  for (const part of ["≈ 1.50 s estimated", "Input1,000", "≥ 40 no final count", "Total≥ 1,040"]) {
+    expect(view.panel()).toContain(part);
+  }
+  view.click("Usage");
+  expect(view.panel()).toMatch(/Output≥ 40≥ 40.*marks a lower bound/);
+  view.click("Timing");
+  expect(view.panel()).toContain("Duration≈ 1.500 sTTFTnot recorded");
+});
+
+test("a call is not said to have succeeded where the log cannot tell", async () => {
+  const detail = entity("tool", { call: call(), branch: 2 });
+  const view = await open({ ...detail, agent: { ...detail.agent, unknown: ["tool_errors"] } });
+  expect(view.panel()).toContain("Statusnot recorded");
+  expect(view.all(".inspector-place")).toEqual(["Branch 2"]);
+});

@@ -7,16 +7,17 @@ import { Related } from "../parts/Links";
 import { Absence, FailureNotice } from "../parts/Notices";
 import { Schema } from "../parts/Schema";
 import { Section } from "../parts/Section";
-import { DurationFigure, EstimateNotice, IntervalFacts, StartFigure } from "../parts/Timing";
+import { DurationFigure, EstimateNotice, IntervalFacts, StartFigure, signOf } from "../parts/Timing";
 import { Payload } from "../payload/Payload";
 
 export function ToolSummary({ detail }: { detail: Detail }) {
   const labels = useLabels();
   const common = useCommonLabels();
+  const isInDoubt = detail.status === "ok" && detail.agent.unknown.includes("tool_errors");
   return (
     <>
       <Figures>
-        <Fact name={labels.status} value={common.status[detail.status]} />
+        <Fact name={labels.status} value={isInDoubt ? null : common.status[detail.status]} />
         <DurationFigure detail={detail} />
         <StartFigure detail={detail} />
       </Figures>
@@ -93,7 +94,7 @@ export function ToolTiming({ detail }: { detail: Detail }) {
   return (
     <>
       <Facts>
-        <IntervalFacts interval={detail} />
+        <IntervalFacts interval={detail} sign={signOf(detail)} />
       </Facts>
       <EstimateNotice detail={detail} />
       {(process.start !== null || process.end !== null) && (

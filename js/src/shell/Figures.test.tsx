@@ -1,0 +1,64 @@
+import { render } from "preact";
+import { expect, test } from "vitest";
+import { SettingsContext } from "../common/settings";
+import { NO_USAGE } from "../inspector/testing";
+import type { Frame, Totals } from "../source/protocol";
+import { Elsewhere, Figures } from "./Figures";
+
+const EXACT: Totals = {
+  ...{ records: 4, turns: 1, requests: 2, tool_calls: 1, failures: 0, model_ms: 1500, tool_ms: 20 },
+  ...{ usage: { ...NO_USAGE, input_tokens: 1200, output_tokens: 34 }, cache_hit_rate: null },
+  ...{ lower_bounds: 0, model_is_estimated: false, tools_are_estimated: false },
+};
+
+function shown(content: preact.VNode, lang: "en" | "zh" = "en") {
+  const root = document.createElement("div");
+  render(
+    <SettingsContext.Provider value={{ lang, tz: "UTC", dark: false }}>{content}</SettingsContext.Provider>,
+    root,
+  );
+  return Object.fromEntries(
+    [...root.querySelectorAll<HTMLElement>(".strip-figure")].map((each) => [each.textContent, each.title]),
+  );
+}
+
+function figures(totals: Partial<Totals>, unknown: string[] = [], lang: "en" | "zh" = "en") {
+  const frame = {
+    totals: { ...EXACT, ...totals },
+    agents: [{ id: "main", unknown }],
+    controls: { agent: "main" },
+  };
+  return shown(<Figures frame={frame as Frame} />, lang);
+}
+
+test("exact figures have no sign", () => {
+  expect(Object.keys(figures({})).join()).toBe(
+    "1 turn,2 requests,1 tool call,1.50 s model,20 ms tools,1.2K tokens in,34 out,– cached",
+  );
+});
+
+test("an estimate and a lower bound have a sign and a reason", () => {
+  expect(figures({ model_is_estimated: true, lower_bounds: 1 })).toMatchObject({
+    "≈ 1.50 s model": expect.stringContaining("Estimated"),
+    "20 ms tools": "tools: 20 ms",
+    "≥ 34 out": expect.stringContaining("final count of 1 request."),
+  });
+});
+
+test.each([
+  ["en", ["requests not recorded", "tool failures not recorded", "tokens not recorded"]],
+  ["zh", ["请求数未记录", "工具失败数未记录", "用量未记录"]],
+] as const)("counts that the log cannot give are not zero (%s)", (lang, wanted) => {
+  const names = Object.keys(figures({ requests: 0, usage: NO_USAGE }, ["requests", "tool_errors"], lang));
+  expect(names).toEqual(expect.arrayContaining([...wanted]));
+  expect(names.filter((name) => name.startsWith("0"))).toEqual([]);
+});
+
+test("other branches are given in tokens, or else in records", () => {
+  expect(shown(<Elsewhere totals={EXACT} />)).toEqual({
+    "1.23K more tokens on other branches": expect.stringContaining("2 requests · 1,200 tokens in · 34 out"),
+  });
+  expect(Object.keys(shown(<Elsewhere totals={{ ...EXACT, usage: NO_USAGE }} />))).toEqual([
+    "4 records on other branches",
+  ]);
+});

@@ -1,0 +1,122 @@
+import { useBranchLabels } from "../common/branchLabels";
+import { ABOUT, AT_LEAST, formatCompact, formatCount, formatDuration } from "../common/format";
+import { useCommonLabels } from "../common/labels";
+import type { AgentInfo, Frame, Totals } from "../source/protocol";
+import { useShellLabels } from "./labels";
+
+interface FigureProps {
+  value: number | null;
+  name: string;
+  format?: (value: number) => string;
+  /** For the tooltip. */
+  exact?: (value: number) => string;
+  /** Where the figure is not exact: its sign, and why. */
+  doubt?: false | [sign: string, cause: string];
+}
+
+function Figure({ value, name, format = formatCount, exact = format, doubt }: FigureProps) {
+  const { notRecorded } = useCommonLabels();
+  const [sign, cause] = doubt || ["", ""];
+  const title = `${name}: ${value === null ? notRecorded : `${sign}${exact(value)}\n${cause}`.trim()}`;
+  return (
+    <span class="strip-figure" title={title} data-inexact={Boolean(doubt) || undefined}>
+      <b>{value === null ? "–" : sign + format(value)}</b> {name}
+    </span>
+  );
+}
+
+function Unrecorded({ what }: { what: string }) {
+  return <span class="strip-figure">{useShellLabels().unrecorded(what)}</span>;
+}
+
+/** Whether none of the agents shown can give a count. */
+function lacks({ agents, controls }: Frame, count: AgentInfo["unknown"][number]): boolean {
+  const shown = agents.filter(({ id }) => controls.agent === "all" || controls.agent === id);
+  return shown.length > 0 && shown.every(({ unknown }) => unknown.includes(count));
+}
+
+/** The totals of what the filters leave. */
+export function Figures({ frame }: { frame: Frame }) {
+  const labels = useShellLabels();
+  const common = useCommonLabels();
+  const { totals } = frame;
+  const { input_tokens, output_tokens } = totals.usage;
+  const lacksRequests = lacks(frame, "requests");
+  const lacksTokens =
+    input_tokens === null && output_tokens === null && (lacksRequests || totals.requests > 0);
+  const estimate: FigureProps["doubt"] = [ABOUT, common.estimatedTimes];
+  const tokens = { format: formatCompact, exact: formatCount };
+  return (
+    <>
+      <span class="strip-group">
+        <Figure value={totals.turns} name={labels.turnCount(totals.turns)} />
+        {lacksRequests ? (
+          <Unrecorded what={labels.requests} />
+        ) : (
+          <Figure value={totals.requests} name={labels.requestCount(totals.requests)} />
+        )}
+        <Figure value={totals.tool_calls} name={labels.toolCallCount(totals.tool_calls)} />
+        {(totals.tool_calls > 0 || frame.controls.failures_only) && lacks(frame, "tool_errors") && (
+          <Unrecorded what={labels.toolFailures} />
+        )}
+      </span>
+      <span class="strip-group">
+        <Figure
+          value={totals.model_ms}
+          name={labels.modelTime}
+          format={formatDuration}
+          doubt={totals.model_is_estimated && estimate}
+        />
+        <Figure
+          value={totals.tool_ms}
+          name={labels.toolTime}
+          format={formatDuration}
+          doubt={totals.tools_are_estimated && estimate}
+        />
+      </span>
+      {lacksTokens ? (
+        <Unrecorded what={labels.usage} />
+      ) : (
+        <span class="strip-group">
+          <Figure value={input_tokens} name={`${labels.tokens} ${labels.tokensIn}`} {...tokens} />
+          <Figure
+            value={output_tokens}
+            name={labels.tokensOut}
+            doubt={totals.lower_bounds > 0 && [AT_LEAST, labels.lowerBounds(totals.lower_bounds)]}
+            {...tokens}
+          />
+          <Figure value={totals.cache_hit_rate} name={labels.cacheHits} format={formatShare} />
+        </span>
+      )}
+    </>
+  );
+}
+
+/** What other branches add to the totals: tokens where they are known, and otherwise records. */
+export function Elsewhere({ totals }: { totals: Totals }) {
+  const labels = useShellLabels();
+  const branches = useBranchLabels();
+  const { input_tokens: input, output_tokens: output } = totals.usage;
+  const sign = totals.lower_bounds > 0 ? AT_LEAST : "";
+  const exact = [
+    `${formatCount(totals.records)} ${labels.recordCount(totals.records)}`,
+    totals.requests > 0 && `${formatCount(totals.requests)} ${labels.requestCount(totals.requests)}`,
+    input !== null && `${formatCount(input)} ${labels.tokens} ${labels.tokensIn}`,
+    output !== null && `${sign}${formatCount(output)} ${labels.tokensOut}`,
+  ].filter(Boolean);
+  const [figure, name] =
+    input === null && output === null
+      ? [formatCount(totals.records), labels.recordCount(totals.records)]
+      : [sign + formatCompact((input ?? 0) + (output ?? 0)), labels.moreTokens];
+  return (
+    <span class="strip-figure" title={`${exact.join(" · ")}\n${branches.elsewhereNote}`}>
+      <b>{figure}</b> {name} {branches.elsewhere}
+    </span>
+  );
+}
+
+/** Never rounds a part to none or to all. */
+export function formatShare(share: number): string {
+  if (share > 0 && share < 0.01) return "<1%";
+  return `${share < 1 ? Math.min(99, Math.round(share * 100)) : 100}%`;
+}
