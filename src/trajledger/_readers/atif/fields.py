@@ -47,7 +47,7 @@ class Fields:
         return found is True
 
     def number(self, name: str) -> float | None:
-        found = self.value.get(name)
+        found: Any = self.value.get(name)
         if isinstance(found, str) and found.isdecimal() and len(found) < 20:
             found = int(found)
         if type(found) in (int, float) and 0 <= found < _LARGEST:

@@ -80,7 +80,7 @@ class Files:
                 return UnpackedLines(self.path, f"{archive.name}/{_ARCHIVED_LOG}", content_of(log))
         except (*_TAR_ERRORS, KeyError):
             raise TrajledgerError(
-                f"{archive.name} is a tar archive with no readable {_ARCHIVED_LOG}. Export or download it again."
+                f"{archive.name} is an archive with no readable {_ARCHIVED_LOG}. Export or download it again."
             ) from None
 
     def image_id(self, reference: str, beside: Path) -> str:

@@ -12,10 +12,9 @@ from ..._model.text import json_text, preview
 from ..._model.times import LATEST_MS
 from .steps import Agent, Block, Call, Metrics, Step, text_of
 
-_TOKEN_LIMITS = ("max_tokens", "length", "limit", "token_limit", "max_output_tokens")
+_TOKEN_LIMITS = ("max_tokens", "max-tokens", "length")
 _OUTCOMES: dict[str | None, Status] = {
-    "completed": "ok", "failed": "error", "error": "error", "timeout": "error", "cancelled": "cancelled",
-    "interrupted": "cancelled", "aborted": "cancelled", "running": "unfinished", "in_progress": "unfinished",
+    "completed": "ok", "failed": "error", "cancelled": "cancelled", "running": "unfinished",
 }  # fmt: skip
 
 
@@ -77,10 +76,10 @@ class Ledger:
             step.message_seq = self._put(
                 step,
                 Record(
-                    key=step.key, agent=self._builder.agent, kind=step.kind, request=request, name=_name(step),
-                    preview=text, preview_of=preview_of, images=_images(step.content), status=step.status,
-                    start=step.start, end=step.end, first_token=_first_token(step), estimated=step.estimated,
-                    note=(step, None),
+                    key=step.key, agent=self._builder.agent, kind=step.kind, request=request,
+                    name=_name(step), preview=text, preview_of=preview_of, images=_images(step.content),
+                    status=step.status, start=step.start, end=step.end, first_token=_first_token(step),
+                    estimated=step.estimated, note=(step, None),
                 ),
             )  # fmt: skip
         declared: dict[str | None, Record] = {}
@@ -99,7 +98,7 @@ class Ledger:
             return "system" if has_setup and step not in self._prompted else "event"
         if step.compaction:
             return "compaction"
-        if step.source == "agent" and step.requests:
+        if step.source == "agent" and (step.requests or step.is_uncounted):
             return "assistant"
         if step.source == "unknown" or not (step.content or step.error or step.source == "user"):
             return None if step.calls and step.source != "unknown" else "event"
@@ -110,7 +109,7 @@ class Ledger:
     def _follow_turn(self, step: Step) -> None:
         if step.copied or step.source == "header":
             return
-        turn, is_work = self._turn, step.source == "agent" and not step.compaction
+        turn, is_work = self._turn, step.source == "agent" and not (step.compaction or step.summarises)
         is_prompt = step.kind == "user" and not (
             turn and step.after and step.after.kind == "user" and turn.number == self._turns
         )
@@ -145,9 +144,10 @@ class Ledger:
             self._builder.put_request(
                 replace(
                     self._request(f"{step.key}/request", step, metrics, None),
-                    status=step.status, stop_reason=step.stop_reason, error=step.error and preview(step.error),
-                    hit_token_limit=step.stop_reason in _TOKEN_LIMITS, end=step.end, first_token=_first_token(step),
-                    output_is_lower_bound=step.status == "unfinished" and metrics.usage.output_tokens is not None,
+                    status=step.status, error=step.error and preview(step.error),
+                    stop_reason=step.stop_reason, hit_token_limit=step.stop_reason in _TOKEN_LIMITS,
+                    end=step.end, first_token=_first_token(step),
+                    output_is_lower_bound=metrics.is_lower_bound and metrics.usage.output_tokens is not None,
                     result=step.key if step.kind in ("assistant", "compaction") else None,
                 )
             )  # fmt: skip
@@ -156,7 +156,9 @@ class Ledger:
         return Request(
             key=key,
             agent=self._builder.agent,
-            purpose="compaction" if step.compaction or self._agent.summarises else "generate",
+            purpose="compaction"
+            if step.compaction or step.summarises or self._agent.summarises
+            else "generate",
             response_id=metrics.response_id,
             turn=self._turn.number if self._turn else None,
             seq=step.number,
@@ -179,7 +181,7 @@ def _is_prompt(step: Step) -> bool:
     header = step.after
     is_first = bool(header and header.source == "header" and header.setup and not header.setup.system)
     return (
-        is_first
+        (is_first or step.is_prompt)
         and step.source == "system"
         and not (step.compaction or step.injected)
         and bool(text_of(step.content))
@@ -210,7 +212,9 @@ def _first_token(step: Step) -> float | None:
 def _step_preview(step: Step) -> tuple[str, PreviewOf | None]:
     if step.kind == "system" and step.setup:
         return preview(step.setup.system or ", ".join(tool.name for tool in step.setup.tools)), None
-    if text := preview(text_of(step.compaction and step.compaction.summary) or text_of(step.content)):
+    if text := preview(
+        text_of(step.compaction.summary if step.compaction else None) or text_of(step.content)
+    ):
         return text, None
     if reasoning := preview(text_of(step.content, "reasoning")):
         return reasoning, "reasoning"

@@ -57,6 +57,8 @@ def _assemble(run: Run, files: Files) -> Reading:
         Ledger(agent, builder).fill()
         builder.label = None if agent is main else agent.label
         builder.unknown = set() if marks_errors else {"tool_errors"}
+        if agent.lacks_requests:
+            builder.unknown.add("requests")
     for agent, builder in builders.items():
         if agent.parent and agent.spawned_by:
             builders[agent.parent].spawns[builder.agent] = Spawn(

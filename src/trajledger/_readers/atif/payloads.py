@@ -32,11 +32,11 @@ class Payloads:
                 Attempt(entity.start, entity.end, entity.first_token, entity.status, payload.failure),
             ]
         elif entity.kind == "system":
-            header = step if step.source == "header" else step.after
-            payload.previous_setup = header.after.setup if header and header.after else None
+            before = step.after.after if step.after and step.after.source == "header" else step.after
+            payload.previous_setup = before.setup if before else None
         elif entity.kind == "compaction" and step.compaction:
             gone = [each for each in context_before(step)[0] if is_replaced(each, step)]
-            seqs = [part.message_seq for each in gone for part in (each, *each.calls) if part.message_seq]
+            seqs = [part.message_seq for each in gone for part in each.parts if part.message_seq]
             payload.replaced, payload.replaced_tokens = seqs or None, step.compaction.tokens_before
         return payload
 

@@ -11,6 +11,8 @@ Block = dict[str, Any]
 # A header is a trajectory's own fields. An unknown step is kept for its JSON alone.
 Source = Literal["system", "user", "agent", "header", "unknown"]
 
+MOST_RETRIES = 1000
+
 
 @dataclass(slots=True)
 class Metrics:
@@ -24,6 +26,7 @@ class Metrics:
     response_id: str | None = None
     retries: int = 0
     ttft: float | None = None
+    is_lower_bound: bool = False
 
     @property
     def is_spent(self) -> bool:
@@ -84,6 +87,11 @@ class Step:
     content: list[Block] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     requests: int = 0
+    # A reply, in a log that cannot say how many requests it took.
+    is_uncounted: bool = False
+    summarises: bool = False
+    # A system step that replaces the system prompt.
+    is_prompt: bool = False
     metrics: Metrics = field(default_factory=Metrics)
     status: Status = "ok"
     error: str | None = None
@@ -107,6 +115,10 @@ class Step:
     key: str = ""
     message_seq: int = 0
 
+    @property
+    def parts(self) -> "list[Step | Call]":
+        return [self, *self.calls]
+
 
 @dataclass(eq=False, repr=False)
 class Agent:
@@ -119,6 +131,7 @@ class Agent:
     # The end of the live path.
     head: Step | None = None
     summarises: bool = False
+    lacks_requests: bool = False
     outcome: str | None = None
     error: str | None = None
 

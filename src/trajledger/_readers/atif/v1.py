@@ -16,6 +16,7 @@ from .fields import Fields, Report, ignore
 from .files import Files
 from .splitting import Data, elements, end_of, members, object_of, value_of
 from .steps import Agent, Call, Link, Run, Step
+from .v1_exports import Export, is_export
 from .v1_steps import Dialect, read_step, sidechain_started_by
 
 _VERSION = re.compile(r"(ATIF-)?v?1(?:\.(\d{1,4}))?\b", re.IGNORECASE)
@@ -81,7 +82,7 @@ class _Document:
 class V1Reading:
     def __init__(self, files: Files, data: bytes) -> None:
         self._files, self._seen = files, {files.path.resolve()}
-        self.run = Run("", [Agent(MAIN_AGENT)])
+        self.run, self._is_export = Run("", [Agent(MAIN_AGENT)]), False
         self._sidechains: dict[tuple[Agent, str], Agent] = {}
         self._pending = deque([_Document(self._members(data, files.path), files.path, self.run.agents[0])])
         while self._pending:
@@ -117,9 +118,15 @@ class V1Reading:
         )
         dialect = Dialect(Content(self._files, path), minor, about.label("name"), about.label("model_name"))
         embedded = self._embedded(document, minor)
-        for owner, step in self._steps(document, prefix, dialect):
-            owner.append(step)
-            for holder in (step, *step.calls):
+        self._is_export |= agent.parent is None and is_export(header)
+        export = Export(header, agent, self.run, dialect.content) if self._is_export else None
+        for step, fields in self._steps(document, prefix, dialect):
+            owner = agent if export else self._owner(fields.free("extra"), agent)
+            if export:
+                export.append(step, fields)
+            else:
+                owner.append(step)
+            for holder in () if step.copied else step.parts:
                 for link in holder.links:
                     self._follow(link, holder, owner, embedded, path)
         if reference := header.text("continued_trajectory_ref"):
@@ -128,8 +135,8 @@ class V1Reading:
             else:
                 self.run.cut_short = True
 
-    def _steps(self, document: _Document, prefix: str, dialect: Dialect) -> Iterator[tuple[Agent, Step]]:
-        listed, seen = elements(document.found.get("steps", b"")), dict[int, object]()
+    def _steps(self, document: _Document, prefix: str, dialect: Dialect) -> Iterator[tuple[Step, Fields]]:
+        listed, seen = elements(document.found.get("steps", b"")), dict[int | None, object]()
         if listed is None:
             self._files.reporter(document.path)("steps is not a list")
         for place, data in enumerate(listed or (), 1):
@@ -143,11 +150,11 @@ class V1Reading:
                 continue
             step = read_step(fields, "", dialect)
             step.name = f"{prefix}{place if step.number is None else step.number}"
-            if step.number is not None and seen.setdefault(step.number, fields.value) is not fields.value:
-                if seen[step.number] == fields.value:
-                    report("it repeats an earlier step, and counts once")
-                    continue
-            yield self._owner(fields.free("extra"), document.agent), step
+            if step.number is not None and seen.get(step.number) == fields.value:
+                report("it repeats an earlier step, and counts once")
+            else:
+                seen[step.number] = fields.value
+                yield step, fields
 
     def _owner(self, extra: Fields, agent: Agent) -> Agent:
         if not extra.flag("is_sidechain"):
@@ -183,10 +190,14 @@ class V1Reading:
         child = embedded.get(link.id) if link.id else None
         if child is None and link.path is None:
             self._files.reporter(path)(f"the sub-agent {link.id or 'that a step names'} is not in this file")
-        elif child is None and link.path and self._files.locate(link.path, path) not in self._seen:
-            if found := self._open(link.path, path, "the sub-agent"):
-                child = self._child(link.id or found[1].name.removesuffix(".json"), owner)
-                self._pending.append(_Document(*found, child))
+        elif (
+            child is None
+            and link.path
+            and self._files.locate(link.path, path) not in self._seen
+            and (found := self._open(link.path, path, "the sub-agent"))
+        ):
+            child = self._child(link.id or found[1].name.removesuffix(".json"), owner)
+            self._pending.append(_Document(*found, child))
         if child and child.spawned_by is None:
             child.parent, child.spawned_by, child.summarises = owner, holder, isinstance(holder, Step)
 

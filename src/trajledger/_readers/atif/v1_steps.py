@@ -6,7 +6,7 @@ from typing import cast
 
 from ..._model.entities import Usage
 from .content import Content, arguments_text, call_kind
-from .fields import Fields
+from .fields import Fields, ignore
 from .steps import Call, Compaction, Link, Metrics, Source, Step, text_of
 
 _CACHE_WRITES = (
@@ -93,19 +93,20 @@ def _calls(declared: list[Fields], results: list[Fields], content: Content) -> l
             call = calls[0]
         else:
             observed.append(call := Call("context", [], name="observation"))
-        _add_result(call, result, content)
+        add_result(call, result, content)
     if any(each.raw[0].get("source_call_id") is None for each in observed):
         # They were answered together.
         for call in calls:
-            call.status = "ok" if call.output is None else call.status
+            call.status = "ok" if call.status == "unfinished" else call.status
     return calls + observed
 
 
-def _add_result(call: Call, result: Fields, content: Content) -> None:
+def add_result(call: Call, result: Fields, content: Content) -> None:
     blocks, extra = content.blocks(result.get("content")), result.free("extra")
     call.raw.append(result.value)
-    call.output = call.output or []
-    call.output += blocks
+    if result.get("content") is not None:
+        call.output = call.output or []
+        call.output += blocks
     call.meta = extra.value or call.meta
     marks = [extra.get(name) for name in _ERROR_MARKS if extra.get(name) is not None]
     failed = any(marks) if marks else text_of(blocks).rstrip().endswith(_ERROR_TEXT)
@@ -117,7 +118,7 @@ def _add_result(call: Call, result: Fields, content: Content) -> None:
 
 def sidechain_started_by(call: Call) -> str | None:
     """Harbor's converter for Claude Code keeps the id that the spawning call returned."""
-    extra = Fields(call.meta or {}, lambda _: None)
+    extra = Fields(call.meta or {}, ignore)
     return extra.free("tool_result_metadata", "tool_use_result").label("agentId")
 
 

@@ -1,6 +1,7 @@
 """Turns the trajectories of a v2 session into agents: a rewind, a retry or a continuation is no new one."""
 
 from collections import defaultdict, deque
+from itertools import dropwhile
 
 from ..._model.entities import MAIN_AGENT, Usage
 from .content import Content, setup_of
@@ -12,7 +13,7 @@ from .v2_rows import Rows, Trajectory
 from .v2_steps import read_step
 
 _ABANDONED = ("rewind", "retry")
-_ENDED = ("completed", "failed", "error", "cancelled", "interrupted", "aborted", "timeout")
+_DEEPEST_BRANCH = 200
 
 
 class V2Reading:
@@ -27,9 +28,9 @@ class V2Reading:
         main.rows[:0] = [row for name in dict.fromkeys([None, main.session]) for row in rows.loose[name]]
         self._agents: dict[Trajectory, Agent] = {}
         self._steps: dict[Trajectory, list[Step]] = {}
-        # For each trajectory, its steps by number, and the step that it started from.
+
         self._numbered: dict[Trajectory, dict[int | None, Step]] = {}
-        self._forks: dict[Trajectory, Step | None] = {}
+
         self._responses: defaultdict[Agent, set[str]] = defaultdict(set)
         self._branches: defaultdict[Step | None, list[Trajectory]] = defaultdict(list)
         pending = deque([main, *others])
@@ -58,10 +59,10 @@ class V2Reading:
         )
         steps: dict[Draft | None, Step] = {None: first}
         for draft in folding.drafts:
-            step = read_step(Fields(draft.value, draft.report), prefix + draft.name, model, self._content)
+            step = read_step(draft.fields(), prefix + draft.name, model, self._content)
             step.after, step.raw, steps[draft] = steps[draft.after], draft.rows or step.raw, step
-        if folding.head and folding.head.is_open and header.get("status") not in _ENDED:
-            steps[folding.head].status = "unfinished"
+        if folding.head and folding.head.is_open and header.get("status") in (None, "running"):
+            steps[folding.head].status, steps[folding.head].metrics.is_lower_bound = "unfinished", True
         self._check_count(trajectory)
         own, excluded = list(steps.values()), header.flag("parent_steps_excluded")
         if parent and is_branch:
@@ -95,26 +96,28 @@ class V2Reading:
 
     def _as_branch(self, trajectory: Trajectory, parent: Trajectory, steps: list[Step]) -> list[Step]:
         """Without its copy of the path that it shares with its parent."""
-        first, responses = steps[0], self._responses[self._agents[parent]]
-        for step in steps:
-            step.copied |= step.metrics.response_id in responses
-        shared = next((i for i, step in enumerate(steps) if i and not step.copied), len(steps))
-        own, named = (
-            steps[shared:],
-            parent.folding.heads.get(trajectory.header.label("parent_event_id") or ""),
-        )
+        (first, *own), header = steps, trajectory.header
+        for step in own:
+            step.copied |= step.metrics.response_id in self._responses[self._agents[parent]]
+        if not header.flag("parent_steps_excluded"):
+            own = list(dropwhile(lambda step: step.copied, own))
         kept = set(own)
         for step in own:
             step.after = step.after if step.after in kept else first
-        number = named.depth if named else own[0].number - 1 if own and own[0].number else None
-        first.after = (
-            self._numbered[parent].get(number or None) or self._forks.get(parent) or self._steps[parent][0]
-        )
-        if not number:
-            first.after = self._steps[parent][0]
-        self._forks[trajectory] = first.after
+        named = parent.folding.heads.get(header.label("parent_event_id") or "")
+        first.after = self._step_at(parent, named.depth if named else (own[0].number or 1) - 1 if own else 0)
         self._branches[first.after].append(trajectory)
         return [first, *own]
+
+    def _step_at(self, trajectory: Trajectory, number: int) -> Step:
+        """A branch of a branch can start from a step that only an ancestor holds."""
+        for _ in range(_DEEPEST_BRANCH):
+            if number in self._numbered[trajectory]:
+                return self._numbered[trajectory][number]
+            if trajectory.parent is None or trajectory.reason not in _ABANDONED:
+                break
+            trajectory = trajectory.parent
+        return self._steps[trajectory][0]
 
     def _with_branches(self, steps: list[Step]) -> list[Step]:
         """An abandoned path came before the one that replaced it."""
@@ -127,10 +130,12 @@ class V2Reading:
 
     def _link(self) -> None:
         for trajectory, steps in self._steps.items():
-            holders: list[Step | Call] = [each for s in steps if not s.copied for each in (s, *s.calls)]
+            holders = [part for step in steps if not step.copied for part in step.parts]
             calls = {call.id: call for call in holders if isinstance(call, Call) and call.id}
-            named = [(c, calls.get(c.header.label("parent_action_id") or "")) for c in trajectory.children]
-            for holder, link in ((holder, link) for holder in holders for link in holder.links):
+            named: list[tuple[Trajectory, Step | Call | None]] = [
+                (c, calls.get(c.header.label("parent_action_id") or "")) for c in trajectory.children
+            ]
+            for holder, link in ((each, link) for each in holders for link in each.links):
                 if child := self._rows.trajectories.get(link.id or ""):
                     named.append((child, holder))
                 else:

@@ -1,8 +1,10 @@
 """Folds one trajectory's events into steps."""
 
 from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
 
-from .fields import Fields, Json, Report
+from .fields import Fields, Json, Report, ignore
 from .v2_steps import ANSWERED_AT, SEEN_AT
 
 _LISTS = ("content", "citations", "output")
@@ -24,6 +26,12 @@ class Draft:
     is_open: bool = False
     # Its place on its path, from 1.
     depth: int = 0
+
+    def fields(self) -> Fields:
+        if self.depth:
+            for holder in (self.value, *self.value.get("actions", ())):
+                holder |= {name: _joined(holder[name]) for name in ("content", "output") if name in holder}
+        return Fields(self.value, self.report)
 
 
 class Folding:
@@ -63,6 +71,8 @@ class Folding:
         response = event.label("response_id") or fragment.free("metrics").label("response_id")
         source = fragment.get("source") or ("system" if fragment.get("compaction") else "agent")
         draft = self._continued(fragment, response) if source == "agent" else None
+        if source == "system" and self.head and _completes(fragment, self.head):
+            draft = self.head
         draft = draft or self._open(source, event)
         _merge(draft.value, Fields(fragment.without("actions", "step_id"), fragment.report))
         if response and source == "agent":
@@ -107,23 +117,28 @@ class Folding:
         known = self._actions.get(action_id) if action_id else None
         # A later reply that declares a call under an old id makes a new one.
         if known is None or (draft and draft is not known[1] and fragment.get("name")):
-            draft = draft or self.head
-            if draft is None or not draft.depth:
-                draft = self._open("system", event)
+            if draft is None:
+                draft = self._add_step(Fields({"content": [{"action_id": action_id}]}, event.report), event)
                 draft.rows += filter(None, [row])
             known = self._actions[action_id] = {SEEN_AT: _timestamp(event)}, draft
             draft.value.setdefault("actions", []).append(known[0])
         elif fragment.get("output") is not None:
             known[0][ANSWERED_AT] = _timestamp(event)
+        has_failed = known[0].get("errored") is True
         _merge(known[0], fragment)
+        if has_failed:
+            known[0]["errored"] = True
         if fragment.get("output") is not None:
             known[1].is_open = False
 
 
 def patch(target: Json, change: Json) -> None:
-    """Objects merge, and anything else overwrites. `change` stays as it is."""
+    """Objects merge, tools are added by name, and anything else overwrites. `change` stays as it is."""
     for name, value in change.items():
-        if isinstance(value, dict):
+        if name == "tools" and isinstance(value, list) and isinstance(target.get(name), list):
+            tools = (tool for tool in (*target[name], *value) if isinstance(tool, dict))
+            target[name] = list({str(tool.get("name")): tool for tool in tools}.values())
+        elif isinstance(value, dict) and name != "arguments":
             if not isinstance(target.get(name), dict):
                 target[name] = {}
             patch(target[name], value)
@@ -136,6 +151,40 @@ def _merge(target: Json, fragment: Fields) -> None:
         if (more := fragment.get(name)) is not None:
             target.setdefault(name, []).extend(more if isinstance(more, list) else [more])
     patch(target, fragment.without(*_LISTS))
+
+
+def _completes(fragment: Fields, draft: Draft) -> bool:
+    """A compaction's summary can follow its boundary in an event of its own."""
+    earlier = Fields(draft.value, ignore).free("compaction")
+    adds_summary = fragment.free("compaction").get("summary") and not earlier.get("summary")
+    return bool(draft.depth and earlier and adds_summary)
+
+
+def _joined(parts: list[Any]) -> list[Any]:
+    """Streamed pieces of text, or of reasoning, make one part."""
+    joined: list[Any] = []
+    for kind, run in groupby(parts, _streamed_kind):
+        if kind == "text":
+            joined.append({"text": "".join(part["text"] for part in run)})
+        elif kind == "reasoning":
+            joined.append({"reasoning": {"text": "".join(part["reasoning"]["text"] for part in run)}})
+        else:
+            joined += run
+    return joined
+
+
+def _streamed_kind(value: Any) -> str | None:
+    part = Fields(value if isinstance(value, dict) else {}, ignore)
+    if part.get("truncated_fields") or part.get("extensions"):
+        return None
+    reasoning = part.free("reasoning")
+    return (
+        "text"
+        if part.text("text")
+        else "reasoning"
+        if reasoning.text("text") and not reasoning.get("signature")
+        else None
+    )
 
 
 def _timestamp(event: Fields) -> object:

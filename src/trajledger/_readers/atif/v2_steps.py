@@ -8,11 +8,10 @@ from ..._model.entities import NO_USAGE, TOKEN_FIELDS, Charge, Kind, Usage
 from ..._model.times import LATEST_MS
 from .content import Content, arguments_text, call_kind
 from .fields import Fields
-from .steps import Call, Compaction, Link, Metrics, Source, Step
+from .steps import MOST_RETRIES, Call, Compaction, Link, Metrics, Source, Step
 
 # The folding of events adds these, for times that only an event's timestamp tells.
 SEEN_AT, ANSWERED_AT = "(first event)", "(last result)"
-_MOST_RETRIES = 1000
 
 
 def read_step(fields: Fields, name: str, model: Fields, content: Content) -> Step:
@@ -30,9 +29,9 @@ def read_step(fields: Fields, name: str, model: Fields, content: Content) -> Ste
     stated = fields.free("extensions", "com.harborframework.v1").count("llm_call_count")
     step.requests = max(int(source == "agent") if stated is None else stated, int(step.metrics.is_spent))
     step.error, step.stop_reason = fields.text("error"), fields.label("stop_reason")
-    if step.error or step.stop_reason == "error":
+    if step.error or step.stop_reason in ("errored", "timed_out"):
         step.status = "error"
-    elif step.stop_reason in ("cancelled", "interrupted", "aborted"):
+    elif step.stop_reason == "cancelled":
         step.status = "cancelled"
     _time(step, fields)
     step.calls = [_call(action, step, content) for action in fields.objects("actions")]
@@ -62,7 +61,7 @@ def _metrics(holder: Fields, default_model: Fields) -> Metrics:
         cost=metrics.number("cost_usd"),
         charges=charges if fits else (),
         response_id=metrics.label("response_id"),
-        retries=min(metrics.count("retry_count") or 0, _MOST_RETRIES),
+        retries=min(metrics.count("retry_count") or 0, MOST_RETRIES),
         ttft=metrics.number("time_to_first_token_ms"),
     )
 

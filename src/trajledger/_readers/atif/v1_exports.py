@@ -1,0 +1,79 @@
+"""What our own `to_atif` keeps in `extra`, since v1 has no field for it."""
+
+from typing import cast
+
+from ..._model.entities import Status
+from .content import Content, arguments_text
+from .fields import Fields
+from .steps import MOST_RETRIES, Agent, Call, Run, Step
+from .v1_steps import add_result
+
+
+def is_export(header: Fields) -> bool:
+    return (header.free().text("notes") or "").startswith("Written by trajledger.")
+
+
+class Export:
+    """One trajectory of an export."""
+
+    def __init__(self, header: Fields, agent: Agent, run: Run, content: Content) -> None:
+        extra, self._agent, self._content = header.free("extra"), agent, content
+        unknown = extra.get("unknown_counts")
+        unknown = unknown if isinstance(unknown, list) else []
+        agent.lacks_requests = "requests" in unknown
+        run.marks_errors |= "tool_errors" not in unknown
+        run.cut_short |= extra.flag("source_cut_short")
+        if agent.parent is None:
+            run.title = extra.label("title")
+        branches = extra.objects("abandoned_branches")
+        self._forks = {each.count("branch"): each.count("after_step_id") for each in branches}
+        self._steps: dict[int | None, Step | None] = {0: agent.head}
+        self._ends: dict[int, Step] = {}
+
+    def append(self, step: Step, fields: Fields) -> None:
+        extra, agent = fields.free("extra"), self._agent
+        self._restore(step, fields)
+        if (branch := extra.count("abandoned_branch")) is None:
+            agent.append(step)
+        else:
+            step.after = self._ends.get(branch) or self._steps.get(self._forks.get(branch)) or agent.head
+            agent.steps.append(step)
+            self._ends[branch] = step
+        self._steps[step.number] = step
+
+    def _restore(self, step: Step, fields: Fields) -> None:
+        extra, metrics = fields.free("extra"), step.metrics
+        if self._agent.lacks_requests and not metrics.is_spent:
+            step.is_uncounted, step.requests = step.requests > 0, 0
+        step.status, step.producer = _status(extra, "ok"), extra.label("producer")
+        step.error = extra.free("failure").text("message") or extra.free("failure").text("code")
+        step.summarises = extra.get("purpose") == "compaction"
+        step.is_prompt = step.source == "system" and not extra.get("context_management")
+        if extra.free("context_management").get("type") == "pruning":
+            step.compaction, step.injected = None, True
+        if start := extra.time("start"):
+            step.start, step.end = start, step.start if step.start and step.start > start else None
+        metrics.ttft = extra.number("ttft_ms")
+        metrics.retries = min(max(0, (extra.count("attempts") or 1) - 1), MOST_RETRIES)
+        metrics.is_lower_bound = fields.free("metrics", "extra").flag("output_is_lower_bound")
+        step.calls += map(self._sub_call, extra.objects("sub_calls"))
+        for call in (call for call in step.calls if call.kind != "context"):
+            known = Fields(call.raw[0], extra.report).free("extra")
+            call.kind = "mcp" if known.get("kind") == "mcp" else call.kind
+            call.status = _status(known, "error" if call.status == "error" else "ok")
+            if start := known.time("start"):
+                end = known.time("end")
+                call.start, call.end, call.estimated = start, end if end and end >= start else None, False
+
+    def _sub_call(self, fields: Fields) -> Call:
+        call = Call("subtool", [fields.without("result")], fields.label("tool_call_id"))
+        call.name, call.arguments = fields.label("function_name"), arguments_text(fields.get("arguments"))
+        call.parent_id = fields.label("parent_call_id")
+        if result := fields.object("result"):
+            add_result(call, result, self._content)
+        return call
+
+
+def _status(extra: Fields, otherwise: Status) -> Status:
+    status = extra.get("status")
+    return cast(Status, status) if status in ("error", "cancelled", "unfinished") else otherwise
