@@ -1,6 +1,6 @@
 """Loads the streams of a session page by page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from .._errors import TrajledgerError
@@ -40,14 +40,15 @@ class PagedLoader:
         return sum(track.stamp.size for track in tracks if not track.whole) if tracks else self._opened.size
 
     def read_all(self, on_share: OnShare) -> None:
-        streams = [stream for stream in (self.log.main, *self.log.children()) if not self._is_whole(stream)]
-        sizes = [stamp.size if (stamp := _stamp(stream)) else 0 for stream in streams]
-        total, done = max(1, sum(sizes)), 0
-        for stream, size in zip(streams, sizes, strict=True):
-            self._load(
-                stream, partial(Track.load_all, on_share=_part_of(on_share, done / total, size / total))
-            )
-            done += size
+        streams = (self.log.main, *self.log.children())
+        sizes = {each.agent: _size(each) for each in streams if not self._is_whole(each)}
+        total, done = max(1, sum(sizes.values())), 0
+        for stream in self._streams():
+            if not self._is_whole(stream):
+                size = sizes.pop(stream.agent, 0)
+                part = _part_of(on_share, done / total, size / total)
+                self._load(stream, partial(Track.load_all, on_share=part))
+                done += size
 
     def read_as_much_as(self, old: "PagedLoader") -> None:
         self.read_appended(whole=False)
@@ -85,6 +86,16 @@ class PagedLoader:
             *(Problem(file, None, _MISSING.format(preview(child or ""))) for file, child in missing),
         ]
 
+    def _streams(self) -> Iterator[Stream]:
+        """Each once, parents first. Reading some may reveal others, or have the log replace or drop one."""
+        given, pending = set[Stream](), [self.log.main]
+        while pending:
+            given.update(pending)
+            yield from pending
+            current = {stream.agent: stream for stream in (self.log.main, *self.log.children())}
+            self._tracks = {name: t for name, t in self._tracks.items() if current.get(name) is t.stream}
+            pending = [stream for stream in current.values() if stream not in given]
+
     def _is_whole(self, stream: Stream) -> bool:
         return stream.agent in self._tracks and self._tracks[stream.agent].whole
 
@@ -106,7 +117,7 @@ class PagedLoader:
 
     def _admit_reached(self, whole: bool) -> None:
         """Load the main stream, and each sub-agent that was at work within its parent's pages."""
-        for stream in (self.log.main, *self.log.children()):
+        for stream in self._streams():
             if stream.agent not in self._tracks and self._is_reached(stream):
                 older = partial(Track.load_older, page_bytes=self._page_bytes, on_share=no_progress)
                 self._load(stream, partial(Track.load_all, on_share=no_progress) if whole else older)
@@ -134,6 +145,10 @@ def _stamp(stream: Stream) -> Stamp | None:
         return stream.lines.stamp()
     except TrajledgerError:
         return None
+
+
+def _size(stream: Stream) -> int:
+    return stamp.size if (stamp := _stamp(stream)) else 0
 
 
 def _part_of(on_share: OnShare, before: float, size: float) -> Callable[[float], None]:

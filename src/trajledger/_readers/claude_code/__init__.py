@@ -1,1 +1,1 @@
-"""Reads Claude Code."""
+"""Reads Claude Code's transcripts."""

@@ -1,6 +1,118 @@
-from ..base import Reader
+"""Opens a session, and keeps the tree of its sub-agents up to date."""
+
+import os
+from pathlib import Path
+
+from ..._model.entities import MAIN_AGENT
+from ..._storage.files import is_inside, open_lines
+from ..._storage.lines import Lines
+from ..base import Listing, Reader, Stream
+from ..choice import Choice, choose
+from ..head import head_of
+from . import places
+from .attachments import SAVED_FOLDER, Attachments
+from .members import Family, Member
+from .neighbours import Neighbours
+from .opening import Opening, opening_of
+from .stream import TranscriptStream
+
+
+class ClaudeCodeLog:
+    def __init__(self, path: Path, lines: Lines, opening: Opening) -> None:
+        self.id, self.name = _listing(path, opening).id, lines.name
+        self.location: tuple[Path, str | None] = path, None
+        self._family, self._is_agent = Family(), places.is_agent_file(path, opening)
+        self._neighbours = Neighbours(path.absolute(), opening, self._family)
+        self._attachments = Attachments(self._neighbours.folders)
+        self.image, self.holds = self._attachments.image, self._neighbours.holds
+        self.problems = self._neighbours.problems
+        member = Member(self._family, MAIN_AGENT, lines, opening.created)
+        self.main: Stream = TranscriptStream(member, self._attachments, has_sidechains=not self._is_agent)
+        self._streams: dict[Member, TranscriptStream] = {}
+
+    def children(self) -> list[TranscriptStream]:
+        """Only the lines of others tell who started a sub-agent and what it copied, so both can change."""
+        self._neighbours.search()
+        below: dict[str | None, list[tuple[Member, str | None]]] = {}
+        origins = self._family.origins()
+        for member, task in origins.items():
+            below.setdefault(task.agent if task else None, []).append(
+                (member, task.label if task else member.label)
+            )
+        # The files beside a sub-agent that was opened alone are its own only if it started them.
+        strays = below.pop(None, [])
+        if not self._is_agent:
+            below[MAIN_AGENT] = sorted([*below.get(MAIN_AGENT, ()), *strays], key=lambda each: each[0].rank)
+        streams: dict[Member, TranscriptStream] = {}
+        parents = [MAIN_AGENT]
+        for parent in parents:
+            for member, label in below.pop(parent, ()):
+                streams[member] = self._stream_of(member, parent, label)
+                parents.append(member.name)
+            if parent == parents[-1] and below and not self._is_agent:
+                # What is left hangs from a cycle.
+                below[MAIN_AGENT] = below.pop(next(iter(below)))
+                parents.append(MAIN_AGENT)
+        self._streams = streams
+        return list(streams.values())
+
+    def superseded(self) -> bool:
+        return False
+
+    def _stream_of(self, member: Member, parent: str, label: str | None) -> TranscriptStream:
+        stream = self._streams.get(member)
+        if stream is None or member.is_outdated or (stream.parent, stream.label) != (parent, label):
+            stream, member.is_outdated = TranscriptStream(member, self._attachments, parent, label), False
+        return stream
 
 
 class ClaudeCodeReader(Reader):
     format = "claude-code"
     name = "Claude Code"
+
+    def usual_folders(self) -> list[Path]:
+        given = os.environ.get("CLAUDE_CONFIG_DIR")
+        homes = [given] if given else ["~/.claude", "~/.config/claude"]
+        return [Path(home).expanduser() / "projects" for home in homes]
+
+    def log_folders(self, folder: Path) -> list[Path]:
+        return [folder / "projects"] if places.is_home(folder) else []
+
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        if places.is_side_file(path):
+            return []
+        if (opening := opening_of(path, head)) is None:
+            return None
+        return [_listing(path, opening)] if opening.has_talk else []
+
+    def open_file(
+        self, path: Path, lines: Lines, head: list[bytes], session: str | None
+    ) -> ClaudeCodeLog | None:
+        if (opening := opening_of(path, head)) is None:
+            return None
+        log = ClaudeCodeLog(path, lines, opening)
+        return choose([Choice(log, log.id, str(path))], session, path)
+
+    def open_folder(self, path: Path, session: str | None) -> ClaudeCodeLog | None:
+        """A session's own folder holds only its sub-agents and saved output. Its log lies beside it."""
+        if not any((path / name).is_dir() for name in (places.SUBAGENTS, SAVED_FOLDER)):
+            return None
+        folder = path.resolve()
+        for suffix in places.SUFFIXES:
+            file = folder.parent / f"{folder.name}{suffix}"
+            if file.is_file() and is_inside(file, folder.parent):
+                lines = open_lines(file)
+                return self.open_file(file, lines, head_of(lines), session)
+        return None
+
+
+def _listing(path: Path, opening: Opening) -> Listing:
+    session, is_agent = places.session_name(path, opening), places.is_agent_file(path, opening)
+    return Listing(
+        path=path,
+        id=places.agent_name(path, opening) if is_agent else session,
+        parent=session if is_agent else None,
+        created=opening.created,
+        title=opening.title,
+        cwd=opening.cwd,
+    )

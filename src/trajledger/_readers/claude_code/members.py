@@ -1,0 +1,79 @@
+"""The agents of one session, and what each one's lines tell of the others."""
+
+from dataclasses import dataclass, field
+
+from ..._model.entities import MAIN_AGENT
+from ..._storage.lines import Lines
+
+
+@dataclass
+class Task:
+    """A call that asks for a sub-agent."""
+
+    agent: str
+    label: str
+    prompt: int
+    start: float | None
+    end: float | None = None
+    child: str | None = None
+
+    def runs_at(self, time: float | None) -> bool:
+        return time is None or (self.start or time) <= time <= (self.end or time)
+
+
+@dataclass(eq=False)
+class Member:
+    family: "Family"
+    name: str
+    lines: Lines
+    created: float | None = None
+    # The hash of its first prompt.
+    prompt: int | None = None
+    # From the file of metadata beside its log.
+    call_id: str | None = None
+    label: str | None = None
+    # Something that it counted turned out to be a copy.
+    is_outdated: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, float, str]:
+        return self.name != MAIN_AGENT, self.created or 0, self.name
+
+    def claim(self, name: str) -> bool:
+        """Whether a response or a line is its own. The main agent comes first, and then the oldest."""
+        owners = self.family.owners
+        owner = owners.setdefault(name, self)
+        if owner is not self:
+            if owner.rank < self.rank:
+                return False
+            owner.is_outdated, owners[name] = True, self
+        return True
+
+
+@dataclass(eq=False)
+class Family:
+    # The sub-agents with a file of their own, and those in the main file.
+    filed: dict[str, Member] = field(default_factory=dict)
+    inline: dict[str, Member] = field(default_factory=dict)
+    owners: dict[str, Member] = field(default_factory=dict)
+    # By call id.
+    tasks: dict[str, Task] = field(default_factory=dict)
+    child_of_call: dict[str, str] = field(default_factory=dict)
+
+    def origins(self) -> dict[Member, Task | None]:
+        """Each sub-agent, oldest first, with the call that started it where the log leaves no doubt."""
+        by_child = {task.child: task for task in reversed(self.tasks.values())}
+        by_prompt: dict[int | None, list[Task]] = {}
+        for task in self.tasks.values():
+            if task.child is None:
+                by_prompt.setdefault(task.prompt, []).append(task)
+        return {
+            member: self.tasks.get(member.call_id or "")
+            or by_child.get(member.name)
+            or _only([task for task in by_prompt.get(member.prompt, ()) if task.runs_at(member.created)])
+            for member in sorted((*self.filed.values(), *self.inline.values()), key=lambda each: each.rank)
+        }
+
+
+def _only(tasks: list[Task]) -> Task | None:
+    return tasks[0] if len({(task.agent, task.label) for task in tasks}) == 1 else None

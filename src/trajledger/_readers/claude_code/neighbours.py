@@ -1,0 +1,124 @@
+"""Finds the files of a session's sub-agents: in its folder at any depth, or beside it as in release 2.0."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..._errors import TrajledgerError
+from ..._model.entities import MAIN_AGENT, Problem
+from ..._model.text import preview
+from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
+from ..._storage.lines import Stamp, stamp_of
+from ..head import head_of
+from .content import string
+from .entries import object_of
+from .members import Family, Member
+from .opening import Opening, opening_of
+from .places import SUBAGENTS, SUFFIXES, agent_name, is_side_file, session_folders, session_name, stem_of
+
+_LARGEST_META = 2**16
+# A folder's time may not change for a file that is added this soon after the last.
+_CLOCK_TICK_NS = 2 * 10**9
+
+
+class Neighbours:
+    def __init__(self, path: Path, opening: Opening, family: Family) -> None:
+        self._path, self._family, self._session = path, family, session_name(path, opening)
+        self.folders = session_folders(path, opening)
+        self._settled = {path}
+        # The files that were not yet readable, and the sub-agents whose metadata has not been seen.
+        self._unreadable: dict[Path, Stamp] = {}
+        self._without_meta: dict[Path, Member] = {}
+        self._listed: tuple[int, list[Path]] = -1, []
+
+    def search(self) -> None:
+        for folder in self.folders:
+            for path in _files_below(folder / SUBAGENTS):
+                if path in self._without_meta:
+                    self._read_meta(path, folder.parent)
+                elif path not in self._settled:
+                    self._consider(path, folder.parent, is_own=True)
+        for path in self._flat_files():
+            self._consider(path, self._path.parent, is_own=False)
+
+    def problems(self) -> list[Problem]:
+        """A file beside the session may be another's, and so is no problem of this one."""
+        return [
+            Problem(str(path), None, "a sub-agent's log has no readable line, so its usage is missing")
+            for path, stamp in self._unreadable.items()
+            if stamp.size and path.parent != self._path.parent and path.name.startswith("agent-")
+        ]
+
+    def holds(self, path: Path) -> bool:
+        is_sibling = path.name.endswith(SUFFIXES) and path.exists() and is_inside(path, self._path.parent)
+        is_own = any(is_inside(path, folder) for folder in (self._path, *self.folders))
+        return is_own or (is_sibling and opening_of(path, head_of(peek_lines(path))) is not None)
+
+    def _flat_files(self) -> list[Path]:
+        """A project may hold thousands of files, so it is listed only when it has changed."""
+        try:
+            changed = stamp_of(self._path.parent).modified
+        except TrajledgerError:
+            return []
+        if changed != self._listed[0]:
+            named = (each for each in entries_of(self._path.parent) if each.name.startswith("agent-"))
+            is_settled = time.time_ns() - changed > _CLOCK_TICK_NS
+            self._listed = changed if is_settled else -1, [Path(each) for each in named if each.is_file()]
+        self._listed = self._listed[0], [path for path in self._listed[1] if path not in self._settled]
+        return self._listed[1]
+
+    def _consider(self, path: Path, store: Path, is_own: bool) -> None:
+        if is_side_file(path) or not is_inside(path, store):
+            self._settled.add(path)
+            return
+        stamp = Stamp(0, 1, 0)
+        try:
+            if self._unreadable.get(path) == (stamp := stamp_of(path)):
+                return
+            opening = opening_of(path, head_of(peek_lines(path)))
+            if opening and opening.has_talk:
+                if is_own or opening.session == self._session:
+                    self._admit(path, opening, store)
+                self._settled.add(path)
+                self._unreadable.pop(path, None)
+                return
+        except TrajledgerError:
+            pass
+        self._unreadable[path] = stamp
+
+    def _admit(self, path: Path, opening: Opening, store: Path) -> None:
+        family, name = self._family, agent_name(path, opening)
+        if name in family.filed or name in family.inline or name == MAIN_AGENT:
+            name = f"{name}~{len(family.filed) + 1}"
+        prompt = None if opening.prompt is None else hash(opening.prompt)
+        family.filed[name] = Member(family, name, open_lines(path), opening.created, prompt)
+        meta = path.with_name(f"{stem_of(path)}.meta.json")
+        self._without_meta[meta] = family.filed[name]
+        self._read_meta(meta, store)
+
+    def _read_meta(self, path: Path, store: Path) -> None:
+        try:
+            is_fit = is_inside(path, store) and path.is_file() and path.stat().st_size <= _LARGEST_META
+            meta = (
+                object_of(path.read_text(encoding="utf-8-sig", errors="replace").encode()) if is_fit else {}
+            )
+        except OSError:
+            return
+        if meta:
+            member = self._without_meta.pop(path)
+            member.label = (
+                preview(string(meta.get("description")) or string(meta.get("agentType")) or "") or None
+            )
+            member.call_id = string(meta.get("toolUseId"))
+            if member.call_id:
+                self._family.child_of_call[member.call_id] = member.name
+
+
+def _files_below(root: Path) -> Iterator[Path]:
+    pending = [root]
+    while pending:
+        for entry in entries_of(pending.pop()):
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(Path(entry))
+            elif entry.is_file():
+                yield Path(entry)

@@ -1,0 +1,61 @@
+"""What the first lines of a transcript tell. It has no header, and may begin with lines of any type."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..._model.text import parse_json
+from ..._storage.files import peek_lines
+from .content import as_typed, blocks_of, producer_of, string, text_of
+from .entries import milliseconds, read_entry
+from .parser import TITLES
+
+_MOST_LINES = 500
+_SIGN = re.compile(rb'"(?:sessionId|parentUuid|leafUuid|messageId)"\s*:')
+_STATE_TYPES = (*TITLES, "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode", "mode")
+
+
+@dataclass
+class Opening:
+    # False while it holds only lines of state, such as a title.
+    has_talk: bool = False
+    session: str | None = None
+    # Set where all its lines are one sub-agent's.
+    agent: str | None = None
+    is_sidechain: bool = True
+    cwd: str | None = None
+    created: float | None = None
+    title: str | None = None
+    prompt: str | None = None
+
+
+def opening_of(path: Path, head: list[bytes]) -> Opening | None:
+    if not any(map(_SIGN.search, head)):
+        return None
+    opening = _read(head)
+    if opening is None or not opening.has_talk:
+        return _read(line for _, line in islice(peek_lines(path).read(), _MOST_LINES)) or opening
+    return opening
+
+
+def _read(lines: Iterable[bytes]) -> Opening | None:
+    opening, has_state = Opening(), False
+    for line in lines:
+        fields = parse_json(line)
+        if not isinstance(fields, dict) or (entry := read_entry(line)) is None:
+            continue
+        has_state |= entry.type in _STATE_TYPES and bool(_SIGN.search(line))
+        opening.title = string(fields.get(TITLES.get(entry.type or "", ""))) or opening.title
+        if sum(name in fields for name in ("sessionId", "uuid", "parentUuid")) < 2 or "type" not in fields:
+            continue
+        opening.has_talk, opening.session = True, opening.session or entry.session_id
+        opening.is_sidechain &= bool(entry.is_sidechain)
+        opening.agent = (opening.agent or entry.agent_id) if opening.is_sidechain else None
+        opening.cwd = opening.cwd or string(fields.get("cwd"))
+        opening.created = opening.created or milliseconds(entry.timestamp)
+        if entry.type == "user" and producer_of(entry, text := text_of(blocks_of(entry))) is None:
+            opening.prompt, opening.title = text, opening.title or as_typed(text)
+            break
+    return opening if opening.has_talk or has_state else None

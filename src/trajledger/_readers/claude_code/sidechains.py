@@ -1,0 +1,69 @@
+"""Sub-agents whose lines lie in the main file, as in release 1.0."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from ..._model.builder import Builder
+from ..._model.entities import MAIN_AGENT
+from ..._storage.lines import Damage, Line, Lines, Stamp
+from .content import blocks_of, text_of
+from .entries import Entry, milliseconds
+from .members import Member
+
+
+class ChainLines(Lines):
+    """Some lines of a file, as if they were a file of their own."""
+
+    def __init__(self, file: Lines) -> None:
+        super().__init__(file.path, file.name)
+        self.positions: list[int] = []
+        self._file = file
+
+    def pieces(self, start: int) -> Iterator[Line | Damage]:
+        for at in range(bisect_left(self.positions, start), len(self.positions)):
+            yield self.positions[at], self._file.line_at(self.positions[at]) + b"\n"
+
+    def back(self, before: int | None, budget: int) -> int:
+        return 0
+
+    def offset(self, position: int) -> int:
+        return self._file.offset(position)
+
+    def stamp(self) -> Stamp:
+        return Stamp(0, len(self.positions), 0)
+
+
+class Sidechains:
+    """Deals the main file's sidechain lines to their agents, each of which is then read like a file."""
+
+    def __init__(self, builder: Builder, main: Member, from_top: bool) -> None:
+        self._builder, self._main, self._from_top = builder, main, from_top
+        # By the uuid of each line, and by the agent's id.
+        self._chains: dict[str | None, ChainLines] = {}
+        self._latest: ChainLines | None = None
+        if from_top:
+            main.family.inline.clear()
+
+    def take(self, entry: Entry) -> None:
+        chains, parent = self._chains, entry.parent_uuid or entry.logical_parent_uuid
+        chain = chains.get(entry.agent_id) if entry.agent_id else chains.get(entry.uuid) or chains.get(parent)
+        if chain is None:
+            blocks = blocks_of(entry)
+            is_task = entry.type == "user" and not any(block.tool_use_id for block in blocks)
+            if not self._from_top and (parent or not is_task or not entry.uuid):
+                return
+            # A line whose parent is lost most likely follows the line before it.
+            chain = None if is_task or entry.agent_id else self._latest
+            chain = chain or self._start(entry, text_of(blocks))
+        chain.positions.append(self._builder.position)
+        self._latest = chain
+        chains.update(dict.fromkeys(filter(None, (entry.uuid, entry.agent_id)), chain))
+
+    def _start(self, entry: Entry, prompt: str) -> ChainLines:
+        family, lines = self._main.family, ChainLines(self._main.lines)
+        name = entry.agent_id or entry.uuid or "sidechain"
+        if name in family.inline or name in family.filed or name == MAIN_AGENT:
+            name = f"{name}~{len(family.inline) + 1}"
+        family.inline[name] = Member(family, name, lines, milliseconds(entry.timestamp), hash(prompt))
+        self._builder.children[name] = False
+        return lines
