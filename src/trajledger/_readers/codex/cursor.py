@@ -28,6 +28,10 @@ class Cursor:
         self._stamp = 0
         self._uses: dict[int, int] = {}
 
+    def enter_file(self, number: int) -> None:
+        """A thread's later files use its ordinals again."""
+        self._prefix, self._uses = f"{self.builder.agent}/{number}/" if number else self._prefix, {}
+
     def advance(self, line: Line) -> None:
         """Lines are named by ordinal or else by time, so that a page names them as a whole read does."""
         if line.timestamp != self._timestamp:

@@ -7,7 +7,7 @@ from ..._model.builder import Builder
 from ..._model.text import TOO_DEEP, UnreadableJson, preview
 from . import shapes
 from .calls import Calls
-from .content import as_text, content_of, prompt_in, reasoning_of, text_of
+from .content import as_text, content_of, prompt_in, reasoning_of, text_of, typed_text
 from .cursor import Cursor
 from .header import Header, field, instructions_in
 from .inheritance import GUESSED, Inheritance
@@ -33,7 +33,7 @@ class CodexParser:
     def _handlers_by_type(self) -> dict[type, Callable[[Any], None]]:
         handlers: dict[type, Callable[[Any], None]] = {
             shapes.Message: self._message,
-            shapes.Mail: self.turns.message,
+            shapes.Mail: self._mail,
             shapes.Reasoning: self._reasoning,
             shapes.Call: self._call,
             shapes.Output: self._output,
@@ -107,13 +107,19 @@ class CodexParser:
             self._responses.item(text_of(item.content), None)
             self.turns.answered()
             return
-        self.turns.message(item)
+        self.turns.message(item, may_be_prompt=item.role == "user")
         if (
             self._header.is_bare
             and self.cursor.written is None
             and (text := prompt_in(item, True)) is not None
         ):
             self.turns.prompt(text)
+
+    def _mail(self, item: shapes.Mail) -> None:
+        is_task = self._header.parent is not None and self.turns.awaits_prompt
+        self.turns.message(item, may_be_prompt=is_task)
+        if is_task:
+            self.turns.prompt(typed_text(item.content))
 
     def _reasoning(self, item: shapes.Reasoning) -> None:
         self._responses.item(reasoning_of(item), "reasoning")

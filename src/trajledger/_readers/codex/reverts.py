@@ -15,6 +15,7 @@ class Reverts:
         self._parser, self._builder, self._lines, self._headers = parser, builder, lines, headers
         self._file = start >> FILE_BITS
         self._lines_before = self._last_number = 0
+        parser.cursor.enter_file(self._file)
 
     def flush(self) -> None:
         self._parser.flush()
@@ -23,6 +24,7 @@ class Reverts:
         builder = self._builder
         if (file := builder.position >> FILE_BITS) != self._file:
             self._file, self._lines_before = file, self._last_number
+            self._parser.cursor.enter_file(file)
             base = self._headers[file].base
             self._parser.turns.revert(base.end_ordinal_exclusive if base else 0)
         builder.file = self._lines.files[file].name

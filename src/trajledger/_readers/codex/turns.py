@@ -43,6 +43,12 @@ class Turns:
         self._events: deque[_Unpaired] = deque(maxlen=_MOST_UNPAIRED)
         self._is_answered = False
 
+    @property
+    def awaits_prompt(self) -> bool:
+        return (
+            self._cursor.in_task and not self._is_answered and bool(self._starts) and not self._starts[-1][1]
+        )
+
     def resume(self, count: int, in_task: bool) -> None:
         """Starts a page within the turn of that number."""
         self._count = self._cursor.turn = count
@@ -83,12 +89,11 @@ class Turns:
             end = reply and self._builder.checked_end(turn.start, self._cursor.time)
             self._builder.put_turn(replace(turn, status="ok" if reply else "unfinished", end=end))
 
-    def message(self, item: Message | Mail) -> None:
+    def message(self, item: Message | Mail, may_be_prompt: bool) -> None:
         """What was put into the context. Only an event can tell that a person wrote it."""
         cursor, text = self._cursor, typed_text(item.content)
         self._responses.close()
         cursor.ready, images = cursor.time, image_count(item.content)
-        may_be_prompt = isinstance(item, Message) and item.role == "user"
         event = next((each for each in self._events if may_be_prompt and _says(text, each.text)), None)
         if event:
             self._events.remove(event)
