@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import OptionError, TrajledgerError
-from .._readers.base import OnePageLog
 from .._store.snapshot import Snapshot
 
 PathLike = str | os.PathLike[str]
@@ -72,4 +71,6 @@ def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
 
 
 def _belongs(target: Path, snapshot: Snapshot) -> bool:
-    return not isinstance(snapshot.log, OnePageLog) and snapshot.log.holds(target)
+    # A log that is one file has nothing else to hold.
+    holds = getattr(snapshot.log, "holds", None)
+    return bool(holds and holds(target))
