@@ -54,6 +54,11 @@ class Call:
         return self.first(lambda span: span.response_id)
 
     @property
+    def first_token(self) -> float | None:
+        time, start, end = self.first(lambda span: span.first_token), self.span.start, self.span.end
+        return time if time and start and end and start <= time <= end else None
+
+    @property
     def usage(self) -> Usage:
         if self.span.failure:
             return NO_USAGE

@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 import zstandard
 
-from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._model.text import TOO_DEEP, UnreadableJson, decode, preview
 from ..._storage.files import open_lines
@@ -52,8 +51,10 @@ class Collector:
             self.problems += [self.torn] if self.torn else []
             self._last = None
             self._read(each, texts_in(each, self.problems))
-        if not self._batches and (fault := next(iter(self.problems), self.torn)):
-            raise TrajledgerError(f"{lines.name} is OTLP/JSON, but {fault.cause}. Export it again.")
+
+    @property
+    def is_unreadable(self) -> bool:
+        return not self._batches and bool(self.problems or self.torn)
 
     def read_appended(self, lines: Lines) -> bool:
         """False where the file no longer holds what was read, or cannot be resumed."""

@@ -1,18 +1,20 @@
 """Unpacks a record's full content, and a request's input, on demand."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 from msgspec.structs import replace
 
 from ..._model.entities import Record, Request
 from ..._model.model_input import InputMessage, ModelInput, Part
 from ..._model.payload import Attempt, Availability, DeclaredCall, Image, Payload, Setup
+from ..._model.text import json_text, parse_json
 from .agents import Agent
 from .calls import Call
 from .collector import content_of, unpacked
 from .content import Content
-from .messages import Message, split
+from .messages import Cut, Message, split
 from .pieces import piece_of
 from .records import Note
 from .spans import Span
@@ -27,10 +29,12 @@ class Payloads:
         self.agent, self.created = agent.id, agent.created
         self.parent = agent.parent.id if agent.parent else None
         self._origins = origins
+        # Neighbouring records come from the same few spans.
+        self._contents: Contents = lru_cache(maxsize=8)(content_of)
 
     def payload(self, entity: Record | Request) -> Payload:
         note: Note = entity.note
-        contents = _remembering()
+        contents = self._contents
         payload = _content(entity, contents)
         if note.call:
             payload.setup = _setup(note.call, contents)
@@ -44,15 +48,14 @@ class Payloads:
             payload.attempts = [
                 Attempt(entity.start, entity.end, entity.first_token, entity.status, payload.failure)
             ]
-        payload.raw = [_one_line(each) for span in _sources(entity) for each in unpacked(span)]
+        payload.raw = [json_text(each) for each in _sources(entity, contents)]
         return payload
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
-        contents = _remembering()
-        return (_content(record, contents).searched(record.kind) for record in records)
+        return (_content(record, self._contents).searched(record.kind) for record in records)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput:
-        call, contents = request.note.call, _remembering()
+        call, contents = request.note.call, cache(content_of)
         content, setup = contents(call.asked), _setup(call, contents)
         names: dict[str | None, str | None] = {}
         return ModelInput(
@@ -82,10 +85,6 @@ class Payloads:
         return InputMessage(message.role, message.text(), blocks, key, part, name, message.raw)
 
 
-def _remembering() -> Contents:
-    return lru_cache(maxsize=8)(content_of)
-
-
 def _content(entity: Record | Request, contents: Contents) -> Payload:
     note: Note = entity.note
     payload = Payload()
@@ -96,7 +95,7 @@ def _content(entity: Record | Request, contents: Contents) -> Payload:
     elif note.call and isinstance(entity, Request):
         payload.failure = note.call.span.failure
     elif note.quote:
-        _fill(payload, _blocks(note.quote, contents))
+        _fill(payload, _cut(note.quote, contents).blocks)
         if isinstance(entity, Record) and entity.kind == "tool":
             payload.arguments = payload.calls.pop().arguments
     elif note.call and isinstance(entity, Record):
@@ -121,19 +120,19 @@ def _fill(payload: Payload, blocks: list[Json]) -> None:
 
 def _fill_use(payload: Payload, use: Use, contents: Contents) -> None:
     given = next((contents(span).result for span in use.spans if span.result), None)
-    if blocks := _blocks(use.returned, contents) if use.returned else given.blocks if given else None:
+    if blocks := _cut(use.returned, contents).blocks if use.returned else given.blocks if given else None:
         _fill(payload, blocks)
     payload.result, payload.text = payload.text or ("" if use.result else None), None
     if given and use.returned and given.text() != payload.result:
         payload.meta = {"span_result": given.raw}
-    declared = _blocks(use.declared, contents)[0]["arguments"] if use.declared else None
+    declared = _cut(use.declared, contents).blocks[0]["arguments"] if use.declared else None
     payload.arguments = declared if use.declared else contents(use.spans[0]).arguments
     payload.failure = next((span.failure for span in use.spans if span.failure), None)
 
 
-def _blocks(quote: Quote, contents: Contents) -> list[Json]:
+def _cut(quote: Quote, contents: Contents) -> Cut:
     content = contents(quote.span)
-    return (content.output_parts if quote.in_reply else content.input_parts)[quote.position].blocks
+    return (content.output_parts if quote.in_reply else content.input_parts)[quote.position]
 
 
 def _setup(call: Call, contents: Contents) -> Setup:
@@ -146,14 +145,19 @@ def _state(value: object) -> Availability:
     return "unavailable" if value is None else "recorded"
 
 
-def _sources(entity: Record | Request) -> list[Span]:
-    """A span repeats the whole history, so only its request, and its reply, show it."""
+def _sources(entity: Record | Request, contents: Contents) -> list[Any]:
+    """A model call's span repeats the whole history, so a message shows only its own part of it."""
     note: Note = entity.note
-    if note.use or note.span:
-        return note.use.spans if note.use else [note.span] if note.span else []
-    is_own = isinstance(entity, Request) or (entity.kind == "assistant" and not entity.inherited)
-    return note.call.spans if note.call and is_own else []
-
-
-def _one_line(data: bytes) -> str:
-    return b"".join(line.strip() for line in data.splitlines()).decode(errors="replace")
+    quotes, spans = [note.quote], note.call.spans if note.call else []
+    if note.use:
+        quotes, spans = [note.use.declared, note.use.returned], note.use.spans
+    elif note.quote or note.span:
+        spans = [note.span] if note.span else []
+    elif note.call and note.call.reply and isinstance(entity, Record) and entity.kind == "assistant":
+        replies = contents(note.call.answered).outputs or ()
+        return list({id(message.raw): message.raw for message in replies}.values())
+    written = (parse_json(each) for span in spans for each in unpacked(span))
+    return [
+        *(each.decode(errors="replace") if isinstance(each, bytes) else each for each in written),
+        *(_cut(quote, contents).message.raw for quote in quotes if quote),
+    ]

@@ -23,28 +23,31 @@ class OtlpReader(Reader):
         """Any line may start a session, so the whole file is read."""
         if not is_otlp(head):
             return None
-        includes = tuple(rotated_from(path))
+        collector, includes = Collector(path, open_lines(path)), tuple(rotated_from(path))
+        if collector.is_unreadable:
+            return None
         return [
             Listing(path=path, id=it.id, session=it.id, includes=includes, created=it.created, title=it.title)
-            for it in sessions_in(Collector(path, open_lines(path)).spans.values())
+            for it in sessions_in(collector.spans.values())
         ]
 
     def open_file(
         self, path: Path, lines: Lines, head: list[bytes], session: str | None
     ) -> "TraceLog | None":
-        if is_otlp(head):
-            return TraceLog(path, lines, session)
-        refuse_length_prefixes(lines)
-        return None
+        if not is_otlp(head):
+            refuse_length_prefixes(lines)
+            return None
+        stamp, collector = stamp_of(path), Collector(path, lines)
+        return None if collector.is_unreadable else TraceLog(path, stamp, collector, session)
 
 
 class TraceLog:
     poll_seconds = 0.25
 
-    def __init__(self, path: Path, lines: Lines, session: str | None) -> None:
-        self.name, self._path, self._wanted = lines.name, path, session
-        self._stamp: Stamp | None = stamp_of(path)
-        self._collector = Collector(path, lines)
+    def __init__(self, path: Path, stamp: Stamp, collector: Collector, session: str | None) -> None:
+        self.name, self._path, self._wanted = str(path), path, session
+        self._stamp: Stamp | None = stamp
+        self._collector = collector
         sessions = sessions_in(self._collector.spans.values())
         choices = [Choice(each, each.id, each.title or "", each.created) for each in sessions]
         # A session's name may come with its last span, so it is held by one of its traces.

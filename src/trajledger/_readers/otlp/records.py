@@ -45,7 +45,8 @@ class Writer:
         for position, step in enumerate(steps, 1):
             self._where = {"turn": number, "step": position}
             if step.call:
-                self._add_call(step, step.call)
+                self._add_inputs(step, step.call)
+                self._add_reply(step, step.call)
             for use in step.uses:
                 self._add_use(use, step)
             self.builder.checkpoint()
@@ -57,76 +58,71 @@ class Writer:
         self._add(f"span:{span.key}", "event", Note(span=span), start=span.start, end=span.end, **shown)
         self.builder.checkpoint()
 
-    def _add_call(self, step: Step, call: Call) -> None:
-        span, key = call.span, self._request_key(call)
+    def _add_inputs(self, step: Step, call: Call) -> None:
+        span = call.span
         # A message has no time of its own: it was there when the request began.
-        led_to = {"request": key, "start": span.start, "estimated": True}
+        led_to = {"request": self._request_key(call), "start": span.start, "estimated": True}
         self._add_setup(call, led_to)
         if step.lost is not None:
-            lost = f": {step.lost} earlier replies, calls and results are gone" if step.lost else ""
-            self._add(
-                f"compaction:{span.key}",
-                "compaction",
-                Note(call),
-                preview=f"Context shortened{lost}",
-                **led_to,
-            )
+            text = "Context shortened"
+            text += f" by {step.lost} of the earlier replies, calls and results" if step.lost else ""
+            self._add(f"compaction:{span.key}", "compaction", Note(call), preview=text, **led_to)
         for quote, kind, inherited in step.messages:
-            piece = quote.piece
-            when = {"start": span.start, "estimated": True} if inherited or kind == "assistant" else led_to
-            shown = {"preview": piece.preview, "images": piece.images, "name": _name(piece.name), **when}
-            made = self._add(
+            key = self._add(
                 f"message:{span.key}:{quote.position}",
                 kind,
                 Note(call, quote=quote),
+                name=_name(quote.piece.name),
+                preview=quote.piece.preview,
+                images=quote.piece.images,
                 inherited=inherited,
-                **shown,
+                **led_to | ({"request": None} if inherited else {}),
             )
-            self.origins[piece.identity].append(made)
-        status: Status = "error" if span.failure else "ok"
-        reason = None if span.failure else call.first(lambda it: it.stop_reason)
-        first_token = call.first(lambda it: it.first_token)
-        if not (first_token and span.start and span.end and span.start <= first_token <= span.end):
-            first_token = None
-        timed: dict[str, Any] = {
-            "status": status,
-            "start": span.start,
-            "end": span.end,
-            "first_token": first_token,
-        }
-        self.builder.put_request(
-            Request(
-                key=key,
-                agent=self.builder.agent,
-                response_id=call.response_id,
-                provider=_name(call.first(lambda it: it.provider)),
-                model=_name(call.first(lambda it: it.model)),
-                stop_reason=_name(reason),
-                hit_token_limit=(reason or "").lower() in _TOKEN_LIMITS,
-                error=preview(str(span.failure)) if span.failure else None,
-                usage=call.usage,
-                recorded_cost_usd=None if span.failure else call.first(lambda it: it.cost),
-                result=f"{self.builder.agent}/reply:{span.key}",
-                note=Note(call),
-                **self._where | timed,
-            )
-        )
+            self.origins[quote.piece.identity].append(key)
+
+    def _add_reply(self, step: Step, call: Call) -> None:
+        request = self._request(call)
+        self.builder.put_request(request)
         pieces = call.reply or ((step.echo.piece,) if step.echo else ())
-        text, of = (preview(str(span.failure)), "failure") if span.failure else _reply_preview(pieces, step)
-        images = sum(piece.images for piece in pieces if piece.kind == "said")
-        note = Note(call, quote=step.echo)
-        made = self._add(
-            f"reply:{span.key}",
+        text, of = (request.error, "failure") if call.span.failure else _reply_preview(pieces, step)
+        key = self._add(
+            f"reply:{call.span.key}",
             "assistant",
-            note,
-            request=key,
+            Note(call, quote=step.echo),
+            request=request.key,
             preview=text,
             preview_of=of,
-            images=images,
-            **timed,
+            images=sum(piece.images for piece in pieces if piece.kind == "said"),
+            status=request.status,
+            start=request.start,
+            end=request.end,
+            first_token=request.first_token,
         )
         for piece in pieces:
-            self.origins[piece.identity].append(made)
+            self.origins[piece.identity].append(key)
+
+    def _request(self, call: Call) -> Request:
+        span, failure = call.span, call.span.failure
+        reason = None if failure else call.first(lambda it: it.stop_reason)
+        return Request(
+            key=self._request_key(call),
+            agent=self.builder.agent,
+            response_id=None if failure else call.response_id,
+            provider=_name(call.first(lambda it: it.provider)),
+            model=_name(call.first(lambda it: it.model)),
+            status="error" if failure else "ok",
+            stop_reason=_name(reason),
+            hit_token_limit=(reason or "").lower() in _TOKEN_LIMITS,
+            error=preview(str(failure)) if failure else None,
+            start=span.start,
+            end=span.end,
+            first_token=call.first_token,
+            usage=call.usage,
+            recorded_cost_usd=None if failure else call.first(lambda it: it.cost),
+            result=f"{self.builder.agent}/reply:{span.key}",
+            note=Note(call),
+            **self._where,
+        )
 
     def _add_setup(self, call: Call, led_to: dict[str, Any]) -> None:
         now = call.first(lambda it: it.system), call.first(lambda it: it.tools)

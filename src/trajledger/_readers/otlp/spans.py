@@ -194,8 +194,7 @@ def _first_token(span: Span, content: Content) -> float | None:
     events = (
         _time(it.time, lambda _: None) for it in content.events if it.name == "First Token Stream Event"
     )
-    time = span.start + seconds * 1000 if span.start and seconds is not None else next(events, None)
-    return time if time and span.start and span.end and span.start <= time <= span.end else None
+    return span.start + seconds * 1000 if span.start and seconds is not None else next(events, None)
 
 
 def _failure(wire: WireSpan, content: Content) -> Failure | None:
