@@ -1,9 +1,105 @@
-"""Readers that other packages install."""
+"""Readers that other packages install. docs/readers.md has their contract, which never changes."""
 
-from collections.abc import Sequence
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
 
-from .base import Reader
+from .._errors import TrajledgerError
+from .._model.text import preview
+from .._storage.lines import Damage, Lines, Unterminated
+from .atif.files import Files
+from .atif.log import AtifLog
+from .atif.splitting import members
+from .atif.steps import Run
+from .atif.v1 import V1Reading, is_v1
+from .base import Listing, Reader
+from .choice import Choice, choose
+
+_GROUP = "trajledger.readers"
+# A plugin that calls sys.exit() must not end the kernel.
+_FAILURES = (Exception, SystemExit)
+
+# Not warnings, which a filter can turn into errors in the reading of another format.
+_log = logging.getLogger("trajledger")
 
 
+@cache
 def installed_readers() -> Sequence[Reader]:
-    return ()
+    try:
+        found = sorted(entry_points(group=_GROUP), key=lambda entry: entry.name)
+    except Exception as error:
+        _log.warning("The installed readers cannot be listed: %s.", _cause(error))
+        return ()
+    return tuple(map(_load, found))
+
+
+def _load(entry: EntryPoint) -> Reader:
+    try:
+        plugin = entry.load()
+        name = plugin.name
+        if not (isinstance(name, str) and name and callable(plugin.matches) and callable(plugin.read)):
+            raise TypeError("it needs a name, and the functions matches and read")
+    except _FAILURES as error:
+        _log.warning("The reader %s (%s) failed to load: %s.", entry.name, entry.value, _cause(error))
+        # It matches nothing, and says why in the list of what we read.
+        broken = Reader()
+        broken.format, broken.name = entry.name, f"{entry.name} (failed to load: {_cause(error)})"
+        return broken
+    return _Plugin(plugin, preview(name))
+
+
+class _Plugin(Reader):
+    def __init__(self, plugin: Any, name: str) -> None:
+        self._plugin, self._has_failed = plugin, False
+        self.format = self.name = name
+
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        return [Listing(path=path, id=path.name)] if self._matches(path, head) else None
+
+    def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> AtifLog | None:
+        if not self._matches(path, head):
+            return None
+        choose([Choice(None, path.name, lines.name)], session, path)
+        return AtifLog(Files(path), lines, self._run)
+
+    def _matches(self, path: Path, head: list[bytes]) -> bool:
+        try:
+            return bool(head and self._plugin.matches([line.removesuffix(b"\r") for line in head]))
+        except _FAILURES as error:
+            # Once, since it is asked about every unknown file of a folder.
+            if not self._has_failed:
+                _log.warning("The reader %s failed to look at %s: %s.", self.name, path, _cause(error))
+            self._has_failed = True
+            return False
+
+    def _run(self, files: Files, lines: Lines) -> Run:
+        try:
+            data = json.dumps(self._plugin.read(_lines_of(lines, files))).encode()
+            if not {"steps"} <= (found := members(data)).keys() or not is_v1(found):
+                raise TypeError("read must return an ATIF v1 document, a dict with schema_version and steps")
+        except _FAILURES as error:
+            raise TrajledgerError(
+                f"The reader {self.name} failed to read {lines.name}: {_cause(error)}. "
+                "Check the file, or tell the reader's authors."
+            ) from error
+        run = V1Reading(files, data).run
+        # A folder's sessions are listed without reading them.
+        run.id = files.path.name
+        return run
+
+
+def _lines_of(lines: Lines, files: Files) -> Iterator[bytes]:
+    for batch in lines.batches(0):
+        if isinstance(batch, Damage):
+            files.reporter(lines.name)(batch.cause)
+        else:
+            for _, line in [batch] if isinstance(batch, Unterminated) else batch:
+                yield line.removesuffix(b"\r")
+
+
+def _cause(error: BaseException) -> str:
+    return preview(f"{type(error).__name__}: {error}").removesuffix(".")

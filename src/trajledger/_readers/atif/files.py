@@ -8,15 +8,13 @@ import re
 import tarfile
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Damage, Lines, Stamp, open_bytes, stamp_of
-from ..._storage.unpacked import UnpackedLines, content_of
+from ..._storage.unpacked import UnpackedLines
 from .fields import Fields, Report
 
 _LARGEST_FILE = 64 * 2**20
@@ -76,8 +74,8 @@ class Files:
         try:
             with tarfile.open(archive.path, "r:") as tar:
                 self._members = {str(PurePosixPath(each.name)): each for each in self._regular(tar)}
-                log = cast(BufferedIOBase, tar.extractfile(self._members[_ARCHIVED_LOG]))
-                return UnpackedLines(self.path, f"{archive.name}/{_ARCHIVED_LOG}", content_of(log))
+                content = _member_content(archive, self._members[_ARCHIVED_LOG])
+                return UnpackedLines(self.path, f"{archive.name}/{_ARCHIVED_LOG}", content)
         except (*_TAR_ERRORS, KeyError):
             raise TrajledgerError(
                 f"{archive.name} is an archive with no readable {_ARCHIVED_LOG}. Export or download it again."
@@ -114,9 +112,7 @@ class Files:
             member = self._members.get(str(PurePosixPath(reference)))
             if member is None or member.size > _LARGEST_FILE:
                 return None
-            with open_bytes(self._archive.path) as file:
-                file.seek(member.offset_data)
-                return file.read(member.size)
+            return b"".join(_member_content(self._archive, member))
         path = self.locate(reference, self.path)
         with suppress(OSError):
             if path and path.is_file() and path.stat().st_size <= _LARGEST_FILE:
@@ -132,6 +128,16 @@ class Files:
                     yield member
         except _TAR_ERRORS:
             self.reporter(self.path)("the archive is cut short or corrupt")
+
+
+def _member_content(archive: Lines, member: tarfile.TarInfo) -> Iterator[bytes]:
+    """As much as there is. tarfile gives nothing of a member that is cut short."""
+    with open_bytes(archive.path) as file:
+        file.seek(member.offset_data)
+        left = member.size
+        while data := file.read(min(left, 2**20)):
+            left -= len(data)
+            yield data
 
 
 def blob_path(digest: str) -> str:
