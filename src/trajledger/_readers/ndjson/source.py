@@ -1,8 +1,11 @@
 """Reads payloads and model inputs back from their lines."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from ..._model.entities import Record, Request
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
@@ -172,13 +175,10 @@ def _block(block: dict[str, Any]) -> dict[str, Any]:
             | {"type": "other", "value": _}
         ):
             return block
-        case {
-            "type": "image",
-            "id": str(),
-            "name": str() | None,
-            "media_type": str() | None,
-            "width": int() | None,
-            "height": int() | None,
-        }:
-            return {name: block[name] for name in ("type", *wire.Image.__struct_fields__)}
+        case {"type": "image"}:
+            with suppress(msgspec.ValidationError):
+                msgspec.convert(block, wire.Image)
+                return {
+                    name: block[name] for name in ("type", *wire.Image.__struct_fields__) if name in block
+                }
     return {"type": "other", "value": block}
