@@ -167,4 +167,4 @@ class Calls:
 def operation_in(data: bytes) -> Any:
     """All the fields of the operation on a line."""
     payload = field(parse_json(data), "payload")
-    return field(payload, "item") or payload or {}
+    return next((each for each in (field(payload, "item"), payload) if isinstance(each, dict)), {})

@@ -23,7 +23,9 @@ class CodexParser:
         self._responses = Responses(cursor, header.provider)
         self._calls = Calls(cursor, self._responses)
         self.turns = Turns(cursor, self._responses, self._calls)
-        self._meter = Meter(continues=bool(offset or header.base or header.forked_from))
+        self._meter = Meter(
+            continues=bool(offset or header.base or header.forked_from or header.own_from_ordinal)
+        )
         self._is_first = not offset
         self._data = b""
         self._handlers = self._handlers_by_type()
@@ -53,11 +55,15 @@ class CodexParser:
         }
         return {each: handlers[base] for base in handlers for each in (base, *base.__subclasses__())}
 
-    def resume(self, turns_before: int, first: bytes) -> None:
-        """Prepares for a page that starts with that line."""
-        payload = shapes.payload_on(first)
-        is_old = isinstance(payload, shapes.Settings) and payload.turn_id is None
-        self.turns.resume(turns_before, in_task=not is_old)
+    def recall(self, line: bytes) -> None:
+        """Takes the running sum and the model from a line just before the page."""
+        match shapes.payload_on(line):
+            case shapes.TokenCount(info=shapes.Counters() as counters):
+                self._meter.count(counters, is_awaited=False)
+            case shapes.UsageRecord() as record:
+                self._meter.record(record)
+            case shapes.Settings(model=model):
+                self.cursor.model = model
 
     def feed(self, line: bytes) -> None:
         cursor, inheritance, self._data = self.cursor, self._inheritance, line
@@ -188,6 +194,7 @@ class CodexParser:
         cursor = self.cursor
         cursor.model, cursor.settings = settings.model or cursor.model, self._builder.position
         self._responses.close()
+        self.turns.named(settings.turn_id)
         self._keep("turn_context", settings.model)
 
     def _other(self, other: shapes.Other) -> None:

@@ -1,6 +1,7 @@
 """Finds the rollouts around one: in a Codex home, or beside it."""
 
 import re
+import threading
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from .header import UUID, Header, read_header, time_in
 ARCHIVE = "archived_sessions"
 ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zstd?|\.gz)?")
 
-_DAY = re.compile(r"rollout-(\d{4}-\d\d-\d\d)T")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ROLLOUT_ID = re.compile(rf"{UUID}_({UUID})")
 _PACKED = (".zst", ".zstd", ".gz")
 # A name has the local time, in a zone that is not recorded.
@@ -61,28 +62,30 @@ class Surroundings:
 
     def __init__(self, own: Rollout) -> None:
         self._own, folder = own, own.path.absolute().parent
-        is_dated = len(folder.parts) > 3 and all(part.isdigit() for part in folder.parts[-3:])
+        is_dated = _DATE.fullmatch(day := "-".join(folder.parts[-3:])) is not None
         top = folder.parents[2] if is_dated else folder
         homes = home_folders(top.parent) if top.name in ("sessions", ARCHIVE) else []
-        self.roots = list(dict.fromkeys([top, *homes]))
+        self._roots = list(dict.fromkeys([top, *(each for each in homes if is_inside(each, top.parent))]))
         self._has_days = is_dated or bool(homes)
         began = min(filter(None, (own.header.created, time_in(own.header.id))), default=0)
-        self._since = datetime.fromtimestamp(max(0, began - _ZONE_MS) / 1000, UTC).date().isoformat()
-        self._folders = Folders()
+        since = datetime.fromtimestamp(max(0, began - _ZONE_MS) / 1000, UTC).date().isoformat()
+        self._since = min([since, *_DATE.findall(f"{day} {own.path.name}")])
+        # A model's input is read on any thread.
+        self._folders, self._lock = Folders(), threading.Lock()
         self._found = {own.path.absolute(): own}
         # Files that are no rollout, or not yet.
         self._unknown: dict[Path, Stamp] = {}
 
     def rollouts(self) -> list[Rollout]:
         """Those that may have begun since this thread did. The list only grows."""
-        for path, root in [*self._files(self._since, self._folders), *((p, None) for p in self._unknown)]:
-            if path not in self._found and self._unknown.get(path) != (stamp := _stamp(path)):
-                if rollout := _rollout(path, root):
-                    self._found[path] = rollout
-                    self._unknown.pop(path, None)
-                elif root is None or is_inside(path, root):
+        with self._lock:
+            for path in [*self._files(self._since, self._folders), *self._unknown]:
+                if path not in self._found and self._unknown.get(path) != (stamp := _stamp(path)):
                     self._unknown[path] = stamp
-        return list(self._found.values())
+                    if rollout := self._read(path):
+                        self._found[path] = rollout
+                        del self._unknown[path]
+            return list(self._found.values())
 
     def in_order(self, rollouts: list[Rollout]) -> list[Rollout]:
         """A thread's files, oldest first, each in its best copy."""
@@ -91,40 +94,39 @@ class Surroundings:
 
     def named(self, identifier: str) -> list[Rollout]:
         """The rollouts of any age with a thread's or a file's id."""
-        files = [each for each in self._files("", Folders()) if identifier in each[0].name]
-        found = [rollout for path, root in files if (rollout := _rollout(path, root))]
+        paths = [path for path in self._files("", Folders()) if identifier in path.name]
+        found = [rollout for path in paths if (rollout := self._read(path))]
         return found or [each for each in self.rollouts() if each.header.id == identifier]
 
     def _preference(self, rollout: Rollout) -> tuple[int, ...]:
         return rollout is self._own, *rollout.rank
 
-    def _files(self, since: str, folders: Folders) -> Iterator[tuple[Path, Path | None]]:
-        """Those in the folders that may have changed, each with the root that a link must stay in."""
-        pending = [(root, root, "") for root in self.roots]
+    def _files(self, since: str, folders: Folders) -> Iterator[Path]:
+        """Those in the folders that may have changed."""
+        pending = [(root, "") for root in self._roots]
         while pending:
-            root, folder, day = pending.pop()
+            folder, day = pending.pop()
             inner, files = folders.changes(folder)
-            for each in inner if self._has_days and len(day) < len("0000-00-00") else ():
+            for each in inner if self._has_days and not _DATE.fullmatch(day) else ():
                 date = f"{day}-{each.name}".removeprefix("-")
                 if each.name.isdigit() and date >= since[: len(date)]:
-                    pending.append((root, each, date))
+                    pending.append((each, date))
             for name in files:
-                dated = _DAY.match(name)
-                if self._may_be_log(name) and (dated is None or dated[1] >= since):
-                    yield folder / name, root
+                dated = _DATE.match(name.removeprefix("rollout-"))
+                if self._may_be_log(name) and (dated is None or dated[0] >= since):
+                    yield folder / name
+
+    def _read(self, path: Path) -> Rollout | None:
+        try:
+            is_own = not path.is_symlink() or any(is_inside(path, root) for root in self._roots)
+            header = read_header(first_line(peek_lines(path))) if is_own and path.is_file() else None
+        except (TrajledgerError, OSError):
+            return None
+        return Rollout(header, path) if header else None
 
     def _may_be_log(self, name: str) -> bool:
         suffix = self._own.path.suffix
         return ".jsonl" in name or (suffix not in ("", ".json", ".toml") and name.endswith(suffix))
-
-
-def _rollout(path: Path, root: Path | None) -> Rollout | None:
-    try:
-        is_own = path.is_file() and (root is None or not path.is_symlink() or is_inside(path, root))
-        header = read_header(first_line(peek_lines(path))) if is_own else None
-    except TrajledgerError:
-        return None
-    return Rollout(header, path) if header else None
 
 
 def _stamp(path: Path) -> Stamp:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 
+from ..._model.block import NO_TURN
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
 from ..._model.model_input import InputMessage, ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._model.text import UnreadableJson, parse_json
 from ..._model.times import iso_milliseconds
-from ..._storage.lines import Lines
+from ..._storage.lines import Line, Lines
 from ..base import Parser
 from ..head import first_line
 from .context import Sent
@@ -20,11 +21,13 @@ from .images import Images, urls_in
 from .inheritance import Inheritance
 from .inputs import Messages, conversation
 from .joined import JoinedLines, joined
-from .pages import Boundaries, turns_before
+from .pages import page_start
 from .parser import CodexParser
 from .payloads import options_in, texts_payload
 from .reverts import Reverts
 from .shapes import decode_line
+
+_RECALLED_BYTES = 2**17
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,24 @@ class CodexStream:
         self._header, self._relatives = self._headers[0], relatives
         self.lines = joined([lines for _, lines in files])
         self.agent, self.parent, self.created = agent, parent, self._header.created
-        self._boundaries, self._messages = Boundaries(), Messages(self.lines, relatives.images)
+        self._messages = Messages(self.lines, relatives.images)
+        # A turn's number is unknown until the top is read. Negative ones only tell turns apart.
+        self._unnumbered = count(NO_TURN - 2, -1)
 
     def starts_page(self, line: bytes) -> bool:
-        return self._boundaries.starts_page(line)
+        """One line alone cannot tell."""
+        return False
+
+    def page_start(self, lines: Iterable[Line]) -> int | None:
+        return page_start(lines)
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> Parser:
         parser = CodexParser(builder, self._header, self._inheritance(start), self.lines.offset(start))
         if start:
-            parser.resume(turns_before(self.lines, start), self.lines.line_at(start))
-            builder.title = self._title
+            parser.turns.resume(self._unnumbered)
+            builder.title, near = self._title, self.lines.back(start, _RECALLED_BYTES)
+            for _, line in () if near is None else self.lines.read(near, start - 1):
+                parser.recall(line)
         if isinstance(self.lines, JoinedLines):
             return Reverts(parser, builder, self.lines, self._headers, start)
         return parser

@@ -1,6 +1,8 @@
 """Turns, their prompts, and the rollbacks that take turns away."""
 
 from collections import deque
+from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -35,7 +37,7 @@ class _Unpaired(NamedTuple):
 class Turns:
     def __init__(self, cursor: Cursor, responses: Responses, calls: Calls) -> None:
         self._cursor, self._builder, self._responses, self._calls = cursor, cursor.builder, responses, calls
-        self._count = 0
+        self._numbers: Iterator[int] = count(1)
         self._id: str | None = None
         # The start of each turn on the live path, and whether it has a prompt.
         self._starts: list[tuple[_Mark, bool]] = []
@@ -49,10 +51,15 @@ class Turns:
             self._cursor.in_task and not self._is_answered and bool(self._starts) and not self._starts[-1][1]
         )
 
-    def resume(self, count: int, in_task: bool) -> None:
-        """Starts a page within the turn of that number."""
-        self._count = self._cursor.turn = count
-        self._cursor.in_task, self._is_answered = in_task, True
+    def resume(self, numbers: Iterator[int]) -> None:
+        """Starts a page, which may be within a turn."""
+        self._numbers, self._cursor.turn = numbers, next(numbers)
+        self._cursor.in_task = self._is_answered = True
+
+    def named(self, turn_id: str | None) -> None:
+        """A `turn_context` tells a page whether its version writes events around turns."""
+        if not self._starts and self._cursor.turn is not None:
+            self._cursor.in_task = turn_id is not None
 
     def started(self, turn_id: str | None) -> None:
         cursor = self._cursor
@@ -180,11 +187,10 @@ class Turns:
     def _begin(self, mark: _Mark, start: float | None) -> None:
         cursor = self._cursor
         self._leave()
-        self._count += 1
-        cursor.turn, cursor.ready, self._is_answered = self._count, start, False
+        cursor.turn, cursor.ready, self._is_answered = next(self._numbers), start, False
         self._starts.append((mark, False))
         if not cursor.inherited:
-            self._builder.put_turn(Turn(number=self._count, start=start))
+            self._builder.put_turn(Turn(number=cursor.turn, start=start))
 
     def _finish(self, status: Status, outcome: str) -> None:
         self._responses.close(None if status == "error" else status)
