@@ -28,6 +28,14 @@ def test_every_column_is_documented(table):
     )
 
 
+@pytest.mark.parametrize(
+    "answer", ["findings", "costs", "tool_costs", "cache_misses", "compaction_costs", "time_split"]
+)
+def test_every_column_of_the_analysis_is_documented(answer):
+    documented = named_in_tables(page("docs/analysis.md"), f"`{answer}`")
+    assert set(getattr(tl.demo(), answer)().columns) <= set(documented)
+
+
 def test_every_total_member_and_option_is_documented():
     assert named_in_tables(page("docs/tables.md"), "Totals") == list(tl.demo().totals())
     members = {name for name in vars(tl.Session) if not name.startswith("_")}

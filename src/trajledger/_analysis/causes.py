@@ -3,7 +3,6 @@
 No token is charged twice. A result is charged as if the cache had held, and the rest goes to the miss.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,7 @@ from .cache import Miss
 from .context import Call, Context
 from .pricing import Priced
 
-_CHARS_PER_TOKEN = 4
+CHARS_PER_TOKEN = 4
 # The prompt's growth is believed to be its results' where it is within what a tokeniser could give.
 _MOST_CHARS_PER_TOKEN, _MOST_TOKENS_PER_CHAR = 10, 2
 _WRAPPER_CHARS, _IMAGE_CHARS = 100, 6000
@@ -106,26 +105,29 @@ def _subtree_sums(parents: list[int], values: list[float]) -> Floats:
 
 
 def _tokens_and_first_readers(context: Context) -> tuple[Ints, Ints]:
-    results = context.results
-    place = {result.record.key: at for at, result in enumerate(results)}
-    sizes = [(r.record.result_chars or 0) + r.record.images * _IMAGE_CHARS for r in results]
-    tokens, first = [size / _CHARS_PER_TOKEN for size in sizes], defaultdict[int, int](lambda: -1)
+    place = {result.record.key: at for at, result in enumerate(context.results)}
+    sizes = [(r.record.result_chars or 0) + r.record.images * _IMAGE_CHARS for r in context.results]
+    tokens, first = [size / CHARS_PER_TOKEN for size in sizes], [-1] * len(sizes)
     for number, call in enumerate(context.calls):
-        new = [place[record.key] for record in call.since if record.key in place]
-        for at in new:
-            first.setdefault(at, number)
-        if not new or len(new) < len(call.since) or call.previous is None:
-            continue
-        before = context.calls[call.previous]
-        if before.request.output_is_lower_bound or before.request.usage.output_tokens is None:
-            continue
-        growth, chars = (
-            call.prompt - before.prompt - before.request.usage.output_tokens,
-            sum(sizes[at] for at in new),
-        )
+        new = [at for record in call.since if (at := place.get(record.key)) is not None and first[at] < 0]
+        chars = sum(sizes[at] for at in new)
         wrapped = chars + _WRAPPER_CHARS * len(new)
-        if chars / _MOST_CHARS_PER_TOKEN < growth <= wrapped * _MOST_TOKENS_PER_CHAR:
-            for at in new:
+        before = None if call.previous is None else context.calls[call.previous]
+        growth = _growth(call, before) if before and len(new) == len(call.since) else 0
+        room = max(call.prompt - (call.read or 0), call.prompt - before.prompt if before else 0)
+        for at in new:
+            first[at] = number
+            if chars / _MOST_CHARS_PER_TOKEN < growth <= wrapped * _MOST_TOKENS_PER_CHAR:
                 tokens[at] = growth * (sizes[at] + _WRAPPER_CHARS) / wrapped
-    readers = np.array([first[at] for at in range(len(results))], dtype=np.int64)
-    return np.rint(np.array(tokens, dtype=np.float64)).astype(np.int64), readers
+            elif not call.cut and 0 < room < chars / CHARS_PER_TOKEN:
+                # The harness shortened it before the model saw it.
+                tokens[at] = room * sizes[at] / chars
+    return np.rint(np.array(tokens, dtype=np.float64)).astype(np.int64), np.array(first, dtype=np.int64)
+
+
+def _growth(call: Call, before: Call) -> int:
+    """What the prompt gained besides the last reply. 0 where that reply's size is not known."""
+    output = before.request.usage.output_tokens
+    return (
+        0 if output is None or before.request.output_is_lower_bound else call.prompt - before.prompt - output
+    )

@@ -17,6 +17,16 @@ Work = TypeVar("Work", Record, Request)
 
 STALL_MS = 30_000
 LEAST_FAILED_ATTEMPTS = 3
+# Many harnesses end a run with a call that gets no result.
+_CLOSING_TOOLS = (
+    "finish",
+    "submit",
+    "done",
+    "final_answer",
+    "final_result",
+    "attempt_completion",
+    "mark_task_complete",
+)
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
@@ -84,7 +94,9 @@ def stalls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
 
 def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     for calls in evidence.calls_by_agent:
-        for group in _made_together(call for call in calls if call.status == "unfinished"):
+        for group in _made_together(
+            c for c in calls if c.status == "unfinished" and c.name not in _CLOSING_TOOLS
+        ):
             yield finding_of("unfinished_call", group, **evidence.named(group))
     for request in evidence.requests:
         if request.status == "unfinished":

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..cache import Miss
-from ..causes import miss_cost
+from ..causes import CHARS_PER_TOKEN, miss_cost
 from .evidence import Evidence
 from .finding import Finding, finding_of
 
@@ -25,8 +25,13 @@ def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
 
 def oversized_results(evidence: Evidence) -> Iterator[Finding]:
     costs = evidence.results
-    for at in (costs.tokens >= OVERSIZED_TOKENS).nonzero()[0].tolist():
-        call, tokens = evidence.context.results[at].record, int(costs.tokens[at])
+    for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
+        call = result.record
+        if (
+            tokens < OVERSIZED_TOKENS
+            and (tokens := (call.result_chars or 0) // CHARS_PER_TOKEN) < OVERSIZED_TOKENS
+        ):
+            continue
         yield finding_of(
             "oversized_result",
             [call],
