@@ -32,9 +32,9 @@ export function Controls(props: Props) {
     props.namesLanes && ["input", labels.lane.input],
     props.hasTtft && ["wait", labels.ttft],
     ["model", props.hasTtft ? labels.decoding : labels.lane.model],
-    props.hasEstimates && ["estimate", labels.estimate],
     props.namesLanes && ["tools", labels.lane.tools],
     ["failure", labels.failed],
+    props.hasEstimates && ["estimate", labels.estimate],
     props.hasAbandoned && ["abandoned", branches.abandoned],
     props.hasFolds && ["idle", labels.idle],
   ].filter((entry) => entry !== false);
