@@ -78,3 +78,14 @@ test("only a user's choice writes a trait, once the kernel has taken it", async 
   await calls[1];
   expect(model.save_changes).toHaveBeenCalledOnce();
 });
+
+// Vitest fails the run on a rejection that nothing handles.
+test("a call that cannot be sent fails once", async () => {
+  const { source, model, emit } = connect();
+  emit("comm_live_update");
+  model.send = () => {
+    throw new Error("Cannot send");
+  };
+  await expect(source.call("spec", null)).rejects.toThrow("Cannot send");
+  await vi.runAllTimersAsync();
+});

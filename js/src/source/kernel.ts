@@ -51,10 +51,12 @@ export class KernelSource implements DataSource {
 
   async call<O extends Op>(op: O, args: Calls[O][0]): Promise<Calls[O][1]> {
     const id = `${this.name}:${this.calls++}`;
-    const answer = new Promise<string>((resolve, reject) => this.waiting.set(id, { resolve, reject }));
-    if (this.waiting.size === 1) this.watch();
-    this.model.send({ id, op, args });
-    const json = await answer;
+    const json = await new Promise<string>((resolve, reject) => {
+      this.waiting.set(id, { resolve, reject });
+      if (this.waiting.size === 1) this.watch();
+      // It throws once the comm is closed. Outside, that would leave a promise that nobody awaits.
+      this.model.send({ id, op, args });
+    });
     if (CHOICES.includes(op)) {
       // marimo re-runs the cells that depend on a view only when the browser writes a trait.
       this.model.set("_last_choice", id);
