@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ._compare import compare
 from ._discover import discover
 from ._errors import TrajledgerError
 from ._session import Session, demo, open
@@ -9,7 +10,7 @@ from ._session import Session, demo, open
 if TYPE_CHECKING:
     from ._widget.view import View
 
-__all__ = ["Session", "TrajledgerError", "View", "demo", "discover", "open"]
+__all__ = ["Session", "TrajledgerError", "View", "compare", "demo", "discover", "open"]
 
 
 def __getattr__(name: str) -> Any:

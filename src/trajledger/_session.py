@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from ._analysis.analysis import Analysis, analysis_of
+from ._analysis.charts.charts import Charts
 from ._analysis.costs import warn_of_unpriced
 from ._analysis.rates import Prices
 from ._errors import OptionError
@@ -138,6 +139,11 @@ class Session:
     def findings(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """What went wrong or was wasted, worst first. Pass rows to `View.show` to see the evidence."""
         return analysis_of(self._whole.tables(), prices).findings_frame()
+
+    @property
+    def charts(self) -> Charts:
+        """Altair charts: `context()`, `cost()`, `latency()`, `tools()` and `timeline()`."""
+        return Charts(self._whole)
 
     def _priced(self, prices: Prices | None) -> Analysis:
         analysis = analysis_of(self._whole.tables(), prices)

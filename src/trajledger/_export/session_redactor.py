@@ -7,10 +7,11 @@ from .._store.snapshot import Snapshot
 from .redaction import Redact, Redactor
 
 
-def redactor_for(snapshot: Snapshot, redact: Redact) -> Redactor:
+def redactor_for(snapshot: Snapshot, redact: Redact, *others: Snapshot) -> Redactor:
     """A title is often the start of the first prompt, and may end in the middle of a secret."""
     redactor = Redactor(redact)
-    for agent in snapshot.agents if redact is not False else ():
+    agents = (agent for each in (snapshot, *others) for agent in each.agents)
+    for agent in agents if redact is not False else ():
         prompts = (record for record in agent.records() if record.kind in ("user", "input"))
         # An export that needs the file will say what is wrong with it.
         with suppress(TrajledgerError):

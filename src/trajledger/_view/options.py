@@ -94,6 +94,8 @@ def keys_in(rows: Any) -> frozenset[str]:
                 "show() needs a `key` or `keys` column. Pass rows of records, requests or tools."
             )
         rows = pd.concat(columns).dropna() if columns else rows.index.get_level_values("key")
+    if isinstance(rows, pd.Series):
+        rows = rows.dropna()
     keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
     if not all(isinstance(key, str) for key in keys):
         raise OptionError("show() takes a DataFrame with a `key` or `keys` column, a list of keys, or None.")

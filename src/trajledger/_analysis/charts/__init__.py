@@ -1,0 +1,1 @@
+"""Altair charts of a session. Only `Charts` may be imported eagerly, since Altair is slow to import."""

@@ -1,0 +1,50 @@
+"""What `Session.charts` gives."""
+
+from typing import TYPE_CHECKING
+
+from ..._store.whole import Whole
+from ..analysis import analysis_of
+from ..rates import Prices
+
+if TYPE_CHECKING:
+    from altair import LayerChart
+
+
+class Charts:
+    """Altair charts of the whole session. Pass rows of a chart's `data` to `View.show` for the evidence."""
+
+    def __init__(self, whole: Whole) -> None:
+        self._whole = whole
+
+    def context(self) -> "LayerChart":
+        """The prompt size of each request, cached and fresh, with compactions and cache misses."""
+        from .context import context_chart
+
+        return context_chart(analysis_of(self._whole.tables()))
+
+    def cost(self, *, prices: Prices | None = None) -> "LayerChart":
+        """The cost of each request, by its parts. `prices` is as for `Session.costs`."""
+        from .cost import cost_chart
+
+        return cost_chart(analysis_of(self._whole.tables(), prices))
+
+    def latency(self) -> "LayerChart":
+        """How long each request took, before and after its first token."""
+        from .latency import latency_chart
+
+        return latency_chart(self._whole.tables())
+
+    def tools(self) -> "LayerChart":
+        """The time, the calls and the failures of each tool."""
+        from .tools import tools_chart
+
+        return tools_chart(self._whole.tables())
+
+    def timeline(self) -> "LayerChart":
+        """When each agent was prompted, called the model and ran tools."""
+        from .timeline import timeline_chart
+
+        return timeline_chart(self._whole.tables())
+
+    def __repr__(self) -> str:
+        return "<trajledger charts: context(), cost(), latency(), tools(), timeline()>"

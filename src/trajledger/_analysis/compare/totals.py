@@ -1,0 +1,31 @@
+"""The totals of two sessions, side by side."""
+
+import numpy as np
+import pandas as pd
+
+from ..analysis import Analysis
+
+
+def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
+    frame = pd.DataFrame({"a": _measures(a), "b": _measures(b)}).rename_axis("measure")
+    ratio = frame["b"] / frame["a"].where(frame["a"] != 0)
+    return frame.assign(difference=frame["b"] - frame["a"], ratio=ratio).astype("Float64")
+
+
+def unpriced_requests(analysis: Analysis) -> int:
+    """Those that used tokens, and have no price."""
+    used = analysis.tables.requests[["input_tokens", "output_tokens"]].fillna(0).gt(0).any(axis=1)
+    return int((np.isnan(analysis.priced.cost) & used.to_numpy(dtype=bool)).sum())
+
+
+def _measures(analysis: Analysis) -> "pd.Series[float]":
+    times = analysis.time_split_frame().set_index("part")["duration_ms"].astype("float64")
+    # Part of one run's cost would pass for a saving.
+    cost = None if unpriced_requests(analysis) else pd.Series(analysis.priced.cost).sum(min_count=1)
+    measures = {
+        **analysis.tables.totals,
+        "cost_usd": cost,
+        "wall_ms": times.sum(min_count=1),
+        **{f"{part}_ms": time for part, time in times.items()},
+    }
+    return pd.Series(measures, dtype="float64")

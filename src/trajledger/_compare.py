@@ -1,0 +1,72 @@
+"""The public face of a comparison."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+
+import pandas as pd
+
+from ._analysis.analysis import analysis_of
+from ._analysis.compare.runs import run_of
+from ._analysis.compare.steps import parting, steps_frame, steps_of
+from ._analysis.compare.totals import totals_frame
+from ._analysis.rates import Prices, checked_prices
+from ._errors import OptionError
+from ._export.comparison.page import ComparisonPage
+from ._export.redaction import Redact, Redactor
+from ._session import Session, open
+
+Run = Session | str | os.PathLike[str]
+
+
+def compare(a: Run, b: Run, *, prices: Prices | None = None, redact: Redact = True) -> "Comparison":
+    """Two runs side by side. Each is a `Session`, or what `open` takes.
+
+    `prices` is as for `Session.costs`. `redact` is for the display, which a notebook saves.
+    """
+    redact = list(redact) if isinstance(redact, Iterator) else redact
+    Redactor(redact)
+    checked_prices(prices)
+    return Comparison(_opened(a), _opened(b), prices, redact)
+
+
+class Comparison:
+    """Two sessions as they were when `compare` was called. Each table is a copy that is yours to change."""
+
+    def __init__(self, a: Session, b: Session, prices: Prices | None, redact: Redact) -> None:
+        self.a, self.b = a, b
+        left, right = (analysis_of(session._whole.tables(), prices) for session in (a, b))
+        self._totals = totals_frame(left, right)
+        self._steps = steps_of(run_of(left.tables.snapshot), run_of(right.tables.snapshot))
+        self._page = ComparisonPage((left, right), self._totals, self._steps, redact)
+
+    @property
+    def totals(self) -> pd.DataFrame:
+        """One row per measure: `a`, `b`, their `difference` (b - a) and their `ratio` (b / a)."""
+        return self._totals.copy()
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """The tool calls in step. Pass `key_a` or `key_b` to that side's `View.show`."""
+        return self._frame.copy()
+
+    @property
+    def divergence(self) -> pd.DataFrame:
+        """The rows of `steps` where the runs first part. Empty if they never do."""
+        return self._frame.iloc[parting(self._steps)].copy()
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        return steps_frame(self._steps)
+
+    def __repr__(self) -> str:
+        return self._page.text()
+
+    def _repr_html_(self) -> str:
+        return self._page.html()
+
+
+def _opened(run: Run) -> Session:
+    if not isinstance(run, Session | str | os.PathLike):
+        raise OptionError(f"compare() takes sessions or the paths of logs, not a {type(run).__name__}.")
+    return run if isinstance(run, Session) else open(run)

@@ -1,0 +1,76 @@
+"""A comparison as HTML and as plain text. Both are saved in a notebook, so both are redacted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..._analysis.analysis import Analysis
+from ..._analysis.compare.steps import Step, parting
+from ..._analysis.compare.totals import unpriced_requests
+from ..._analysis.words import counted
+from ..._model.text import preview
+from ..files import redaction_note
+from ..redaction import Redact
+from ..session_redactor import redactor_for
+from .markup import TINTS, faint, quoted, tag
+from .steps import LABELS, StepsTable
+from .totals import totals_html, totals_text
+
+
+@dataclass(frozen=True)
+class ComparisonPage:
+    sides: tuple[Analysis, Analysis]
+    totals: pd.DataFrame
+    steps: Sequence[Step]
+    redact: Redact
+
+    def text(self) -> str:
+        """It quotes nothing from the logs."""
+        return "\n".join([" ".join(self._verdict()), "", totals_text(self.totals), *self._notes()])
+
+    def html(self) -> str:
+        snapshots = [side.tables.snapshot for side in self.sides]
+        redactor = redactor_for(snapshots[0], self.redact, snapshots[1])
+        titles = "".join(
+            f'<div style="margin-bottom:3px">{tag(side, TINTS[f"only_{side}"])} '
+            f"{quoted(preview(redactor.text(snapshot.title)))}</div>"
+            for side, snapshot in zip("ab", snapshots, strict=True)
+        )
+        steps = StepsTable(self.steps, snapshots, redactor).html() if self.steps else ""
+        headline, counts = self._verdict()
+        notes = " ".join([*self._notes(), redaction_note(redactor.masked)])
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;max-width:1100px;width:100%">'
+            f'{titles}<div style="margin-top:10px">{totals_html(self.totals)}</div>'
+            f'<div style="margin:6px 0"><b>{headline}</b> {faint(counts)}</div>{steps}'
+            f'<div style="font-size:11px">{faint(notes)}</div></div>'
+        )
+
+    def _verdict(self) -> tuple[str, str]:
+        if not self.steps:
+            return "Neither run called a tool.", ""
+        counts = Counter[str](step.change for step in self.steps)
+        words = ", ".join(f"{counts[change]:,} {label}" for change, label in LABELS.items() if counts[change])
+        first = parting(self.steps)
+        headline = f"The runs part at step {first[0]:,}." if first else "The runs made the same calls."
+        return headline, f"{counted(len(self.steps), 'step')}: {words}."
+
+    def _notes(self) -> list[str]:
+        notes = []
+        for at, (name, side) in enumerate(zip("ab", self.sides, strict=True)):
+            tables = side.tables
+            if unpriced := unpriced_requests(side):
+                notes.append(
+                    f"In {name}, no price is known for {counted(unpriced, 'request')}: pass prices=."
+                )
+            if any(request.output_is_lower_bound for request in tables.request_rows):
+                notes.append(f"In {name}, output tokens and cost are lower bounds.")
+            if any(request.estimated for request in tables.request_rows):
+                notes.append(f"In {name}, the split of time is estimated.")
+            if left := len(tables.call_rows) - sum(step[at] is not None for step in self.steps):
+                notes.append(f"In {name}, the steps leave out {counted(left, 'abandoned call')}.")
+            if problems := len(tables.snapshot.problems):
+                notes.append(f"In {name}, reading the log met {counted(problems, 'problem')}.")
+        return notes

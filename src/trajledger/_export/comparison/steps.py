@@ -1,0 +1,118 @@
+"""The aligned calls as a table. Only calls that it shows are read back, to be redacted whole."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import groupby
+from os.path import commonprefix
+
+from ..._analysis.compare.runs import meaning_of
+from ..._analysis.compare.steps import Step
+from ..._analysis.words import counted, shortened
+from ..._errors import TrajledgerError
+from ..._model.entities import Record
+from ..._model.text import json_text, one_line
+from ..._store.snapshot import Snapshot
+from ..redaction import Redactor
+from .markup import QUIET, RED, TINTS, cell, code, faint, quoted, row, table, tag, tint
+
+LABELS = {"same": "same", "changed": "changed", "only_a": "only in a", "only_b": "only in b"}
+
+_MOST_ROWS = 40
+# How many steps are kept at each end of a stretch of one kind.
+_ENDS = {"same": 1, "changed": 5, "only_a": 3, "only_b": 3}
+_CHARS, _LEAD_CHARS = 110, 36
+
+
+class StepsTable:
+    def __init__(self, steps: Sequence[Step], sides: Sequence[Snapshot], redactor: Redactor) -> None:
+        self._steps, self._sides, self._redactor = steps, sides, redactor
+
+    def html(self) -> str:
+        heads = {"Step": "width:36px;text-align:right", "": "width:68px", "a": "", "b": ""}
+        rows, thread = [row(*(cell(head, style, name="th") for head, style in heads.items()))], 0
+        for places in self._folded():
+            step = self._steps[places[0]]
+            if len(rows) > _MOST_ROWS:
+                rows.append(_aside(f"{counted(len(self._steps) - places[0], 'more step')} in .steps"))
+                break
+            if len(places) > 1:
+                kind = "the same" if step.change == "same" else LABELS[step.change]
+                rows.append(_aside(f"⋯ {len(places):,} steps {kind}"))
+                continue
+            if step.thread != thread:
+                thread = step.thread
+                rows.append(self._heading(step))
+            rows.append(self._row(places[0], step))
+        return table(rows, "width:100%;table-layout:fixed")
+
+    def _folded(self) -> Iterator[list[int]]:
+        for change, stretch in groupby(range(len(self._steps)), lambda at: self._steps[at].change):
+            places, ends = list(stretch), _ENDS[change]
+            if len(places) > 2 * ends + 1:
+                yield from [*([at] for at in places[:ends]), places[ends:-ends]]
+                places = places[-ends:]
+            yield from ([at] for at in places)
+
+    def _heading(self, step: Step) -> str:
+        names = []
+        for record, snapshot in zip((step.a, step.b), self._sides, strict=True):
+            agent = record and snapshot.by_id[record.agent]
+            name = agent and quoted(shortened(self._redactor.text(agent.label or agent.id), _CHARS))
+            names.append("" if not name else f"Sub-agent {name}" if step.thread else "Main agent")
+        shade = f"{tint(QUIET, 0.12)};overflow-wrap:anywhere"
+        return row(cell("", shade, span=2), *(cell(name, shade) for name in names))
+
+    def _row(self, place: int, step: Step) -> str:
+        records, colour = (step.a, step.b), TINTS.get(step.change)
+        texts = [record and self._texts(record, side) for side, record in enumerate(records)]
+        whole = [each[1] if each else "" for each in texts]
+        cells = []
+        for record, text, other in zip(records, texts, reversed(whole), strict=True):
+            if not (record and text):
+                cells.append(cell(""))
+                continue
+            arguments = _contrasted(text[1], other if "arguments" in step.differences else text[1])
+            html = f"<b>{quoted(shortened(text[0], _CHARS))}</b> {code(arguments)}"
+            if record.status != "ok" or "outcome" in step.differences:
+                html += f" {tag(record.status, RED if record.status == 'error' else QUIET)}"
+            if "arguments" in step.differences and text[1] == other:
+                html += f" {faint('(differs in white space or a masked value)')}"
+            style = f"overflow-wrap:anywhere;{tint(colour, 0.1) if colour else ''}"
+            cells.append(cell(html if colour else faint(html), style))
+        change = tag(LABELS[step.change], colour) if colour else ""
+        return row(cell(faint(f"{place:,}"), "text-align:right"), cell(change), *cells)
+
+    def _texts(self, record: Record, side: int) -> tuple[str, str]:
+        """Its name and its arguments, redacted."""
+        snapshot, redactor = self._sides[side], self._redactor
+        try:
+            payload = snapshot.locate(record.key).payload()
+        except TrajledgerError:
+            return redactor.text(record.name or ""), "(the log can no longer be read)"
+        value = meaning_of(redactor.text(payload.arguments))
+        items = value.items() if isinstance(value, dict) else [("", value)]
+        words = (
+            f"{name}: " * (len(items) > 1) + (item if isinstance(item, str) else json_text(item))
+            for name, item in items
+        )
+        return redactor.preview(record.name or "", payload), one_line(" · ".join(words))
+
+
+def _aside(words: str) -> str:
+    return row(cell("", span=2), cell(faint(words), span=2))
+
+
+def _contrasted(text: str, other: str) -> str:
+    """`text` around the words in which it differs from `other`, which are marked."""
+    if text == other:
+        return escape(shortened(text, _CHARS))
+    start = len(commonprefix([text, other]))
+    end = len(text) - len(commonprefix([text[start:][::-1], other[start:][::-1]]))
+    for _ in range(_LEAD_CHARS // 3):
+        start -= start > 0 and text[start - 1].isalnum()
+        end += end < len(text) and text[end].isalnum()
+    lead = text[:start] if start <= 2 * _LEAD_CHARS else f"…{text[start - _LEAD_CHARS : start]}"
+    shown = shortened(lead + text[start : start + _CHARS + 1], _CHARS)
+    marked, rest = shown[len(lead) :][: end - start], shown[len(lead) + end - start :]
+    style = f"{tint(TINTS['changed'], 0.4)};border-radius:2px"
+    return f'{escape(lead)}<span style="{style}">{escape(marked)}</span>{escape(rest)}'
