@@ -9,6 +9,7 @@ import msgspec
 T = TypeVar("T")
 
 PREVIEW_CHARS = 200
+_USUALLY_ENOUGH = 256
 # Python's recursion limit decides where reading fails, and that is always past this.
 TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 
@@ -42,7 +43,9 @@ def preview(text: str) -> str:
     if len(text) <= PREVIEW_CHARS:
         return one_line(text)
     text = text.lstrip()
-    start = one_line(text[: 2 * PREVIEW_CHARS])
+    start = " ".join(text[:_USUALLY_ENOUGH].split())
+    if len(start) <= PREVIEW_CHARS or not start.isprintable():
+        start = one_line(text[: 2 * PREVIEW_CHARS])
     cut = len(start) > PREVIEW_CHARS or len(text) > 2 * PREVIEW_CHARS
     return start[: PREVIEW_CHARS - 1] + "…" if cut else start
 

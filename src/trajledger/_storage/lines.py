@@ -11,6 +11,7 @@ from .._errors import MissingLogError, TrajledgerError
 
 MAX_LINE_BYTES = 128 * 2**20
 _NEAR_BYTES = 2**16
+_SAMPLE_BYTES, _SHORT_LINE_BYTES = 2**13, 2**8
 _BOM = b"\xef\xbb\xbf"
 
 Line = tuple[int, bytes]
@@ -76,7 +77,7 @@ class Lines(ABC):
                 yield piece
                 continue
             position, data = piece
-            *whole, rest = data.split(b"\n")
+            *whole, rest = _split(data)
             if not held_size:
                 held_at = position
             held_size += len(whole[0] if whole else rest)
@@ -131,6 +132,17 @@ class Lines(ABC):
             else:
                 break
         return found
+
+
+def _split(data: bytes) -> list[bytes]:
+    """As `bytes.split`, which looks at every byte and so is several times slower on long lines."""
+    if data.count(b"\n", 0, _SAMPLE_BYTES) > _SAMPLE_BYTES // _SHORT_LINE_BYTES:
+        return data.split(b"\n")
+    parts, start, find = [], 0, data.find
+    while (end := find(b"\n", start)) >= 0:
+        parts.append(data[start:end])
+        start = end + 1
+    return [*parts, data[start:]]
 
 
 def _join(parts: list[bytes], position: int) -> bytes:

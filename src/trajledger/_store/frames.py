@@ -6,26 +6,40 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .._model.columns import COUNT, KEYS, MILLISECONDS, TIME
+from .._model.columns import COUNT, KEYS, MILLISECONDS, TEXT, TIME
+
+# So few that they stay in the processor's cache from one column to the next.
+_CACHED_ROWS = 512
 
 
 def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collection[Any]) -> pd.DataFrame:
     """Each column is the attribute of that name on `rows`, unless it is given. Durations are derived."""
-    values: dict[str, Any] = {}
-    for name in columns:
-        if name == "duration_ms" and name not in given:
-            values[name] = values["end"] - values["start"]
-        else:
-            column = given[name] if name in given else list(map(attrgetter(name), rows))
-            if columns[name] in (COUNT, MILLISECONDS, TIME):
-                values[name] = np.array(column, dtype=np.float64)
-            else:
-                values[name] = np.fromiter(column, dtype=object, count=len(column))
-    return pd.DataFrame({name: _typed(values[name], dtype) for name, dtype in columns.items()})
+    values = {name: _array(given[name], columns[name]) for name in columns if name in given}
+    read = [name for name in columns if name not in given and name != "duration_ms"]
+    values |= {name: np.empty(len(rows), dtype=_array((), columns[name]).dtype) for name in read}
+    for at in range(0, len(rows), _CACHED_ROWS):
+        some = rows[at : at + _CACHED_ROWS]
+        for name in read:
+            values[name][at : at + len(some)] = _array(list(map(attrgetter(name), some)), columns[name])
+    if "duration_ms" in columns and "duration_ms" not in given:
+        values["duration_ms"] = values["end"] - values["start"]
+    return pd.DataFrame(
+        {name: _typed(values.pop(name), dtype) for name, dtype in columns.items()}, copy=False
+    )
+
+
+def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
+    if dtype in (COUNT, MILLISECONDS, TIME):
+        return np.array(column, dtype=np.float64)
+    return np.fromiter(column, dtype=object, count=len(column))
 
 
 def _typed(values: Any, dtype: str) -> Any:
     if dtype == TIME:
         return pd.Series(np.round(values * 1000).astype("datetime64[us]")).dt.tz_localize("UTC")
+    if dtype == TEXT:
+        # It shares the records' strings. Arrow, the default where it is installed, would copy them all.
+        return pd.array(values, dtype=pd.StringDtype("python"))
     return pd.Series(values, dtype=object) if dtype == KEYS else pd.array(values, dtype=dtype)

@@ -1,6 +1,8 @@
 """Case-blind search over the full text of records."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import Protocol, runtime_checkable
 
 from .._model.block import Block
 from .._model.entities import Record
@@ -11,6 +13,13 @@ _BEFORE, _AFTER = 30, 140
 
 # By index in the block: the text around the hit, or "" where the record's row already shows it.
 Hits = dict[int, str]
+
+
+@runtime_checkable
+class Sifts(Protocol):
+    """A source that can rule records out more quickly than it can give their texts."""
+
+    def may_hold(self, records: Sequence[Record], needle: str) -> Iterable[bool]: ...
 
 
 class Search:
@@ -37,6 +46,10 @@ class Search:
             else:
                 unread.append(i)
         agent.require_intact()
+        if unread and isinstance(agent.source, Sifts):
+            unread = list(
+                compress(unread, agent.source.may_hold([block.records[i] for i in unread], self._needle))
+            )
         for i, texts in zip(unread, agent.source.texts([block.records[i] for i in unread]), strict=True):
             if (snippet := self._snippet(texts)) is not None:
                 hits[i] = snippet

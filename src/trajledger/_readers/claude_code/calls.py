@@ -1,6 +1,7 @@
 """Pairs tool calls with their results by id, and notes the calls that start a sub-agent."""
 
 import re
+from sys import intern
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -44,7 +45,7 @@ class Calls:
             kind="mcp" if name and name.startswith("mcp__") else "tool",
             turn=cursor.turn,
             request=request,
-            name=name,
+            name=name and intern(name),
             preview=preview(arguments),
             status="unfinished",
             start=cursor.time,
@@ -61,8 +62,7 @@ class Calls:
             self._adopt(call_id, record)
         return True
 
-    def result(self, entry: Entry, block: Block, place: int) -> None:
-        """`place` is the line's place in the history."""
+    def result(self, entry: Entry, block: Block, seq: int) -> None:
         cursor, call_id, content = self._cursor, block.tool_use_id or "", block.content
         if isinstance(content, str):
             text, shown, images = content, preview(content), 0
@@ -72,7 +72,7 @@ class Calls:
             shown = preview(text or kinds_of(blocks))
         call = self._calls.get(call_id)
         if call is None:
-            self._keep_stray(entry, block, shown, len(text), images, place)
+            self._keep_stray(entry, block, shown, len(text), images, seq)
         elif call.status == "unfinished" or (block.is_error and call.status == "ok"):
             start, end = call.start, cursor.time
             if start is not None and end is not None and end < start:
@@ -85,7 +85,7 @@ class Calls:
                 result_preview=shown,
                 result_chars=len(text),
                 images=images,
-                message_seq=place,
+                message_seq=seq,
                 lines=(call.lines[0], self._builder.position),
             )
             self._builder.put(call)
@@ -94,9 +94,7 @@ class Calls:
         elif entry.type == "user" and cursor.keys[-1] != f"{cursor.agent}/{cursor.id}":
             cursor.event(entry)
 
-    def _keep_stray(
-        self, entry: Entry, block: Block, shown: str, chars: int, images: int, place: int
-    ) -> None:
+    def _keep_stray(self, entry: Entry, block: Block, shown: str, chars: int, images: int, seq: int) -> None:
         cursor, call_id = self._cursor, block.tool_use_id or ""
         if call_id in self._strays:
             return
@@ -109,7 +107,7 @@ class Calls:
             preview=shown,
             status="error" if block.is_error else "ok",
             images=images,
-            message_seq=place,
+            message_seq=seq,
             note=call_id,
         )
         if call_id:

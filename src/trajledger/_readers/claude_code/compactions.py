@@ -37,9 +37,11 @@ class Compactions:
         if self._open is None:
             self.boundary(entry)
         assert self._open is not None
-        place, position = cursor.heard(), cursor.builder.position
+        place, position = len(self._history.positions), cursor.builder.position
         lines = tuple(dict.fromkeys((*self._open.lines, position)))
-        cursor.builder.put(replace(self._open, preview=preview(text), message_seq=place, lines=lines))
+        cursor.builder.put(
+            replace(self._open, preview=preview(text), message_seq=cursor.heard(), lines=lines)
+        )
         self._history.keys[position], self._history.preserved[place] = self._open.key, self._preserved
         self._open = None
 

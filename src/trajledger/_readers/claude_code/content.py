@@ -172,10 +172,10 @@ def usage_of(tokens: Tokens | None) -> tuple[Usage, tuple[Charge, ...], int | No
     # The log's `input_tokens` leaves out the cache; ours is the whole prompt.
     prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
     usage = Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
-    charges: list[Charge] = []
+    charges: tuple[Charge, ...] = ()
     for iteration in tokens.iterations or ():
         if iteration.type == "advisor_message":
             iteration.iterations = None
-            charges.append(Charge(iteration.model, usage_of(iteration)[0]))
+            charges += (Charge(iteration.model, usage_of(iteration)[0]),)
             usage += charges[-1].usage
-    return usage, tuple(charges), split.ephemeral_1h_input_tokens if split else None
+    return usage, charges, split.ephemeral_1h_input_tokens if split else None

@@ -1,12 +1,13 @@
 """Where the parser is, and the records that are made of one line."""
 
+from sys import intern
 from typing import Any
 
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Record
 from .content import event_preview
 from .entries import Entry
-from .history import History
+from .history import History, number_of
 from .members import Member
 
 # Neighbouring lines are often a little out of order, as each is stamped before it is written.
@@ -32,12 +33,12 @@ class Cursor:
         return (bool(name) and not self.member.claim(name or "")) or bool(entry.forked_from)
 
     def heard(self) -> int:
-        """The line holds something that the model is given. Returns its place in the history."""
-        positions, time = self.history.positions, self.time
+        """The line holds something that the model is given. Returns its `message_seq`."""
+        position, time = self.builder.position, self.time
         if time is not None and (self.ready is None or time > self.ready):
             self.ready = time
-        positions.append(self.builder.position)
-        return len(positions) - 1
+        self.history.positions.append(position)
+        return number_of(position)
 
     def add(self, record: Record) -> None:
         self.builder.add(record)
@@ -59,9 +60,8 @@ class Cursor:
         return record
 
     def event(self, entry: Entry) -> Record:
-        return self.instant(
-            entry, "event", name=entry.subtype or entry.type, preview=event_preview(self.line)
-        )
+        kind = entry.subtype or entry.type
+        return self.instant(entry, "event", name=kind and intern(kind), preview=event_preview(self.line))
 
     def went_back(self, start: float, end: float) -> None:
         """A span would be negative, and the caller makes it empty."""

@@ -2,6 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 
+_LARGEST_PRIME = 2**53 - 111
+
+
+def number_of(position: int) -> int:
+    """A line's `message_seq`. Positions in a zstd file can be too large for a browser."""
+    return position if position < _LARGEST_PRIME else position % _LARGEST_PRIME
+
 
 class History:
     """It only grows, so other threads can read it. A place is an index into `positions`."""
@@ -17,7 +24,7 @@ class History:
         # The places where old tool output was cleared, and where a line was first lost.
         self.cleared: list[int] = []
         self.first_loss: int | None = None
-        # The lines of a response beyond those that its record can hold, by the key of its request.
+        # A response's failed attempts, and its lines beyond those that a record holds, by its request's key.
         self.more_lines: dict[str, list[int]] = {}
         # Each jump takes a place of its own, and goes on from an earlier one, or from nothing.
         self._jumps: list[int] = []

@@ -82,6 +82,7 @@ class TranscriptParser:
             self._lose(f"the line is {TOO_DEEP}")
 
     def flush(self) -> None:
+        self._responses.flush()
         self._turns.flush()
 
     def _repaired(self, line: bytes) -> Entry | None:
@@ -107,17 +108,18 @@ class TranscriptParser:
         return None if digest == self._digests[uuid] or name in self._seen else name
 
     def _user(self, entry: Entry, blocks: list[Block]) -> None:
-        results = [block for block in blocks if block.type == "tool_result"]
-        if not results:
+        seq, others = None, []
+        for block in blocks:
+            if block.type != "tool_result":
+                others.append(block)
+                continue
+            if seq is None:
+                self._responses.close("ok")
+                seq = self._cursor.heard()
+            self._calls.result(entry, block, seq)
+        if seq is None:
             self._said(entry, blocks)
-            return
-        if self._responses.is_open:
-            self._responses.close("ok")
-        place = self._cursor.heard()
-        for block in results:
-            self._calls.result(entry, block, place)
-        if len(results) < len(blocks):
-            others = [block for block in blocks if block.type != "tool_result"]
+        elif others:
             self._context(
                 entry, others, content.producer_of(entry, content.text_of(others)) or "harness", None
             )
@@ -135,7 +137,7 @@ class TranscriptParser:
         else:
             self._context(entry, blocks, producer, self._cursor.heard())
 
-    def _context(self, entry: Entry, blocks: list[Block], producer: str | None, place: int | None) -> None:
+    def _context(self, entry: Entry, blocks: list[Block], producer: str | None, seq: int | None) -> None:
         """Without a producer, it is what the user typed in the middle of a turn."""
         turns, text = self._turns, content.text_of(blocks)
         turns.note_parent(entry)
@@ -145,7 +147,7 @@ class TranscriptParser:
             name=producer,
             preview=preview(text or content.kinds_of(blocks)),
             images=content.count_images(blocks),
-            message_seq=place,
+            message_seq=seq,
         )
         if producer == content.INTERRUPTED:
             turns.status, turns.outcome, turns.end = "cancelled", producer, self._cursor.time

@@ -8,6 +8,7 @@ from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload
 from ..._model.text import argument_texts
 from . import content
 from .entries import CALLS, SYNTHETIC, Block, Entry, milliseconds, object_of
+from .history import number_of
 
 # Gives the picture of an image block, or None where its bytes are not in the log.
 ImageOf = Callable[[int, Any], Image | None]
@@ -175,6 +176,5 @@ def _fill_message(payload: Payload, record: Record, sources: list[Source], image
         history, place, preserved = record.note
         facts, kept = sources[0].entry.compact_metadata, set(preserved)
         payload.replaced_tokens = facts.pre_tokens if facts else None
-        # Places are counted in each page anew.
-        if history.from_top:
-            payload.replaced = [each for each in history.before(place) if each not in kept]
+        if (places := history.before(place)) is not None:
+            payload.replaced = [number_of(history.positions[each]) for each in places if each not in kept]

@@ -1,5 +1,6 @@
 """One agent's lines."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, count
@@ -10,6 +11,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Payload
 from ..._storage.lines import Line
+from ..._storage.sieve import suspects
 from .attachments import SAVED_MARK, Attachments
 from .content import blocks_of, producer_of, text_of
 from .entries import CALLS, SYNTHETIC, Entry, read_entry
@@ -83,6 +85,13 @@ class TranscriptStream:
         payload.progress = self._attachments.saved_output(payload.result or "")
         return payload
 
+    def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
+        starts = sorted({position for record in records for position in record.lines})
+        found = {
+            starts[bisect_right(starts, at) - 1] for at in suspects(self.lines, starts[0], starts[-1], needle)
+        }
+        return [not (found.isdisjoint(record.lines) and _is_plain(record)) for record in records]
+
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(r.lines for r in records if _is_plain(r)))
         entries = {position: read_entry(line) for position, line in lines.items()}
@@ -112,7 +121,8 @@ def _is_prompt(entry: Entry) -> bool:
 
 
 def _is_plain(record: Record) -> bool:
-    """Whether its texts are no more than its lines' blocks."""
-    if record.kind in CALL_KINDS:
-        return not (record.result_preview or "").startswith(SAVED_MARK)
-    return isinstance(record.note, History) and record.request not in record.note.more_lines
+    """Whether its texts are just the blocks in its lines."""
+    note = record.note
+    if isinstance(note, History):
+        return record.request not in note.more_lines
+    return record.kind in CALL_KINDS and not (record.result_preview or "").startswith(SAVED_MARK)
