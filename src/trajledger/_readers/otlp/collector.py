@@ -92,6 +92,7 @@ class Collector:
         for span_id in self._touched & self.spans.keys():
             self._join_logs(self.spans[span_id])
         self._touched.clear()
+        self.pieces.drop_texts()
 
     def _add(self, batches: list[Batch], file: str, line: int) -> None:
         reporting = partial(self._reporting, file, line)
@@ -125,7 +126,7 @@ class Collector:
             raise msgspec.ValidationError("it has no id")
         if span_id in self.spans:
             return None
-        span = self.spans[span_id] = span_of(wire, Content(wire, []), self.pieces)
+        span = self.spans[span_id] = span_of(wire, Content(wire, [], self.pieces.read), self.pieces)
         span.packed = [self._packed(data)]
         if span_id in self.logs:
             self._touched.add(span_id)

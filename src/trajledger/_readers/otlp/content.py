@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ..._model.payload import ToolSchema
-from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
+from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
 from .wire import (
     Event,
     Json,
@@ -40,7 +40,8 @@ class Happening:
 class Content:
     """None stands for what was not recorded."""
 
-    def __init__(self, span: WireSpan, logs: list[Event]) -> None:
+    def __init__(self, span: WireSpan, logs: list[Event], read: ReadMessage = read_message) -> None:
+        self._read = read
         logged = sorted(map(_happening, logs), key=lambda it: it.time if type(it.time) is int else 0)
         self.events = [*map(_happening, span.events or ()), *logged]
         self.attributes = attributes_of(span.attributes)
@@ -65,7 +66,7 @@ class Content:
     @cached_property
     def outputs(self) -> list[Message] | None:
         found = self._replies
-        return None if found is None else messages_in(found, "assistant")
+        return None if found is None else messages_in(found, "assistant", self._read)
 
     @cached_property
     def input_parts(self) -> list[Cut]:
@@ -150,7 +151,7 @@ class Content:
                 or self._adk("llm_request").get("contents")
                 or self._raw("input.value", "messages")
             )
-        return None if found is None else messages_in(found, "user")
+        return None if found is None else messages_in(found, "user", self._read)
 
     @property
     def _replies(self) -> Any:
@@ -212,14 +213,17 @@ def _listed(node: Any) -> Any:
 
 
 def _unwrapped(entry: Json) -> Json:
+    """OpenInference wraps each message and each of its contents."""
     message = of_type(dict, entry.get("message")) or entry
-    if isinstance(contents := message.get("contents"), list):
-        message["contents"] = [of_type(dict, it).get("message_content", it) for it in contents]
-        if "content" in message and not any(
-            of_type(dict, it).get("type") == "text" for it in message["contents"]
-        ):
-            message["contents"].append(message["content"])
-    return message
+    parts = [
+        it | of_type(dict, it.get("message_content"))
+        for it in of_type(list, message.get("contents"))
+        if isinstance(it, dict)
+    ]
+    parts = [it for it in parts if it.get("type") != "tool_use" or "tool_calls" not in message]
+    if "content" in message and parts and all(it.get("type") != "text" for it in parts):
+        parts.append({"type": "text", "text": message["content"]})
+    return message | {"contents": parts or None} if "contents" in message else message
 
 
 def _happening(event: Event) -> Happening:

@@ -1,7 +1,7 @@
 """Messages in one shape, from the shapes of the conventions and of the providers behind them."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -24,7 +24,7 @@ _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline
 _KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
 
 
-class Message(Struct):
+class Message(Struct, eq=False):
     role: Role
     # As in `InputMessage`, except that an image also has its "base64".
     blocks: list[Json]
@@ -67,15 +67,20 @@ def split(messages: list[Message]) -> list[Cut]:
     return found
 
 
-def messages_in(value: Any, role: Role) -> list[Message]:
+ReadMessage = Callable[[Any, Role], list[Message]]
+
+
+def read_message(raw: Any, role: Role) -> list[Message]:
+    return list(_messages(raw, role))
+
+
+def messages_in(value: Any, role: Role, read: ReadMessage) -> list[Message]:
     """`role` is for those that name none."""
     listed = structured(value)
     if not isinstance(listed, list | dict):
         text = as_text(value) or ""
         return [Message(role, _text(text), value, unparsed=text.lstrip()[:1] in ("[", "{"))]
-    return [
-        each for raw in (listed if isinstance(listed, list) else [listed]) for each in _messages(raw, role)
-    ]
+    return [each for raw in (listed if isinstance(listed, list) else [listed]) for each in read(raw, role)]
 
 
 def blocks_in(content: Any) -> list[Json]:

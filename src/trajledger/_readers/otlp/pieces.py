@@ -2,12 +2,16 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
+from ..._model.model_input import Role
 from ..._model.text import preview
-from .messages import Cut, PieceKind
+from .messages import Cut, Message, PieceKind, read_message, split
 from .wire import structured
+
+_RECENT_MESSAGES = 5000
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -28,9 +32,28 @@ class Pieces:
     def __init__(self) -> None:
         self.images: dict[str, str] = {}
         self._known: dict[bytes, Piece] = {}
+        self._messages: dict[bytes, list[Message]] = {}
+        self._of_message: dict[Message, list[Piece]] = {}
 
-    def of(self, cuts: list[Cut]) -> tuple[Piece, ...]:
-        return tuple(map(self._piece, cuts))
+    def read(self, raw: Any, role: Role) -> list[Message]:
+        """Converts each of the recent messages once."""
+        if (known := self._messages.get(mark := msgspec.json.encode([role, raw]))) is None:
+            known = self._messages[mark] = read_message(raw, role)
+        return known
+
+    def of(self, messages: list[Message]) -> tuple[Piece, ...]:
+        found: list[Piece] = []
+        for message in messages:
+            if message not in self._of_message:
+                self._of_message[message] = [self._piece(cut) for cut in split([message])]
+            found += self._of_message[message]
+        if len(self._of_message) > _RECENT_MESSAGES:
+            self.drop_texts()
+        return tuple(found)
+
+    def drop_texts(self) -> None:
+        self._messages.clear()
+        self._of_message.clear()
 
     def _piece(self, cut: Cut) -> Piece:
         kind, message, blocks = cut

@@ -1,6 +1,7 @@
 """Writes one agent's steps as records, requests and turns."""
 
 from collections import defaultdict
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from ..._model.text import preview
 from .calls import Call
 from .pieces import Piece
 from .spans import Mark, Span
-from .steps import Step
+from .steps import Shown, Step
 from .tree import Place
 from .uses import Quote, Use
 
@@ -62,23 +63,33 @@ class Writer:
         span = call.span
         # A message has no time of its own: it was there when the request began.
         led_to = {"request": self._request_key(call), "start": span.start, "estimated": True}
+        history = list(takewhile(lambda shown: shown.inherited, step.messages))
+        for shown in history:
+            # What was said before a turn began is no part of it.
+            self._add_message(
+                shown, call, led_to | ({"turn": None, "step": None} if step is step.turn[0] else {})
+            )
         self._add_setup(call, led_to)
         if step.lost is not None:
             text = "Context shortened"
             text += f" by {step.lost} of the earlier replies, calls and results" if step.lost else ""
             self._add(f"compaction:{span.key}", "compaction", Note(call), preview=text, **led_to)
-        for quote, kind, inherited in step.messages:
-            key = self._add(
-                f"message:{span.key}:{quote.position}",
-                kind,
-                Note(call, quote=quote),
-                name=_name(quote.piece.name),
-                preview=quote.piece.preview,
-                images=quote.piece.images,
-                inherited=inherited,
-                **led_to | ({"request": None} if inherited else {}),
-            )
-            self.origins[quote.piece.identity].append(key)
+        for shown in step.messages[len(history) :]:
+            self._add_message(shown, call, led_to)
+
+    def _add_message(self, shown: Shown, call: Call, led_to: dict[str, Any]) -> None:
+        quote, kind, inherited = shown
+        key = self._add(
+            f"message:{call.span.key}:{quote.position}",
+            kind,
+            Note(call, quote=quote),
+            name=_name(quote.piece.name),
+            preview=quote.piece.preview,
+            images=quote.piece.images,
+            inherited=inherited,
+            **led_to | ({"request": None} if inherited else {}),
+        )
+        self.origins[quote.piece.identity].append(key)
 
     def _add_reply(self, step: Step, call: Call) -> None:
         request = self._request(call)

@@ -11,7 +11,6 @@ from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
 from .content import Content
-from .messages import split
 from .pieces import Piece, Pieces, call_piece, digest
 from .wire import Json, WireSpan, first, identifier, integer, word
 
@@ -174,8 +173,8 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
     if content.tools is not None:
         span.tools = Mark(digest(content.tools), preview(" ".join(tool.name for tool in content.tools)))
     if content.inputs is not None:
-        span.sent = Sent(pieces.of(content.input_parts), not content.missing)
-    span.reply = pieces.of(content.output_parts) or None
+        span.sent = Sent(pieces.of(content.inputs), not content.missing)
+    span.reply = pieces.of(content.outputs or []) or None
 
 
 def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
@@ -183,7 +182,7 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     name = word(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name")
     call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id")
     span.call = call_piece(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
-    span.result = pieces.of(split([result]))[0] if result else None
+    span.result = pieces.of([result])[0] if result else None
     span.is_mcp = (
         "mcp.method.name" in attributes or "mcp" in (word(attributes, "gen_ai.tool.type") or "").lower()
     )

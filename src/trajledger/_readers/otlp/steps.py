@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..._model.entities import Kind
 from .agents import Agent, Agents
@@ -12,6 +13,15 @@ from .sessions import Traces
 from .spans import Span
 from .tree import Place
 from .uses import Quote, Use, Waiting
+
+
+class Shown(NamedTuple):
+    """A message that an input introduces."""
+
+    quote: Quote
+    kind: Kind
+    # It is history from before the trace, or from another agent.
+    inherited: bool
 
 
 @dataclass(eq=False)
@@ -26,8 +36,7 @@ class Step:
     turn: "list[Step]" = field(default_factory=list)
     # The last one of its conversation, itself included, whose input is recorded.
     informed: Call | None = None
-    # Each with its kind, and whether it is history from elsewhere.
-    messages: list[tuple[Quote, Kind, bool]] = field(default_factory=list)
+    messages: list[Shown] = field(default_factory=list)
     # Set where its context was shortened: how many replies, calls and results went.
     lost: int | None = None
     # Its reply as the next input has it, where the reply itself is not recorded.
@@ -86,33 +95,29 @@ class Steps:
         self, step: Step, before: Step | None, change: Change, scopes: list[Hashable], is_aside: bool
     ) -> None:
         unheard = before if before and before.call and not before.call.reply else None
+        follows_on = change.continues or unheard is not None or step.lost is not None
+        is_mid_task = before is not None and before.task == step.task
         for quote in change.added:
             piece, is_latest = quote.piece, quote.position >= change.latest
-            is_foreign = unheard is None or piece.identity in self._said
             if piece.kind == "result":
                 if not self._add_quote(quote, step, scopes):
-                    step.messages.append((quote, "context", True))
+                    step.messages.append(Shown(quote, "context", inherited=True))
             elif piece.kind in ("user", "context"):
-                is_summary = (
-                    step.lost is not None
-                    and before is not None
-                    and (not is_latest or before.task == step.task)
-                )
-                kind: Kind = "context" if piece.kind == "context" or is_summary or is_aside else "user"
+                is_summary = step.lost is not None and (is_mid_task or not is_latest)
+                is_prompt = piece.kind == "user" and not (is_summary or is_aside)
                 step.messages.append(
-                    (
-                        quote,
-                        kind,
-                        not is_latest and not change.continues and not unheard and step.lost is None,
-                    )
+                    Shown(quote, "user" if is_prompt else "context", not (is_latest or follows_on))
                 )
-            elif unheard and not is_foreign:
+            elif unheard and piece.identity not in self._said:
                 if piece.kind == "call":
                     self._add_quote(quote, unheard, scopes)
                 else:
                     unheard.echo = quote
+            # Otherwise it is the last reply in another form.
             elif not change.continues or piece.identity in self._said:
-                step.messages.append((quote, "tool" if piece.kind == "call" else "assistant", True))
+                step.messages.append(
+                    Shown(quote, "tool" if piece.kind == "call" else "assistant", inherited=True)
+                )
 
     def _add_quote(self, quote: Quote, step: Step, scopes: list[Hashable]) -> bool:
         """False for a result whose call is not known."""

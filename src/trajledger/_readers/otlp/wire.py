@@ -48,7 +48,7 @@ class Event(Struct, rename="camel"):
 
 
 class _Status(Struct):
-    code: int | str | None = None
+    code: float | str | None = None
     message: str | None = None
 
 
