@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 from ._compare import compare
 from ._discover import discover
 from ._errors import TrajledgerError
+from ._scan.scan import Scan, scan
 from ._session import Session, demo, open
 
 if TYPE_CHECKING:
     from ._widget.view import View
 
-__all__ = ["Session", "TrajledgerError", "View", "compare", "demo", "discover", "open"]
+__all__ = ["Scan", "Session", "TrajledgerError", "View", "compare", "demo", "discover", "open", "scan"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ TOKEN_VARIABLE = "TRAJLEDGER_TOKEN"
 
 _EXAMPLES = """examples:
   trajledger summary ~/.dsh --session 3830dbc1
+  trajledger summary "runs/**/*.jsonl" --json
   trajledger report LOG -o incident.html --start "2026-10-01 09:16" --end "2026-10-01 09:19"
   trajledger report LOG -o failures.md --failures-only
   trajledger export LOG -o evidence.ndjson
@@ -43,7 +44,14 @@ def parser() -> argparse.ArgumentParser:
         new.add_argument("--session", metavar="ID", help="which one, where LOG holds several")
         return new
 
-    summary = command("summary", "print the session's totals, agents and problems")
+    summary = command("summary", "print the totals, cost and problems of one session or many")
+    summary.add_argument(
+        "more",
+        metavar="MORE",
+        nargs="*",
+        default=[],
+        help="more logs, folders or quoted globs; LOG may be a glob too",
+    )
     summary.add_argument("--json", action="store_true", help="print one JSON object")
 
     report = command("report", "write one offline HTML file that holds only what the filters leave")

@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pandas as pd
 
@@ -14,12 +15,16 @@ from .._export import sharing
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
 from .._model.text import one_line
+from .._readers.choice import SeveralSessionsError
+from .._scan.scan import scan
+from .._scan.sources import is_pattern
 from .._session import open as open_session
 from .._store.whole import Whole
 from .._view import options
 from .._view.layout import Layout
 from .._view.state import ALL_AGENTS, ALL_BRANCHES
 from .arguments import TOKEN_VARIABLE, parser
+from .scan_summary import scan_summary_of, scan_summary_text
 from .summary import summary_of, summary_text
 
 
@@ -30,7 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         print(_run(args), flush=True)
     except TrajledgerError as error:
-        print(f"trajledger: {one_line(str(error)).replace('session= ', '--session ')}", file=sys.stderr)
+        cause = (
+            one_line(str(error)).replace("session= ", "--session ").replace("tl.scan", "`trajledger summary`")
+        )
+        print(f"trajledger: {cause}", file=sys.stderr)
         return 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
         return 130
@@ -42,16 +50,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(args: Namespace) -> str:
-    token = os.environ.get(TOKEN_VARIABLE) if "://" in args.log else None
-    whole = open_session(args.log, session=args.session, token=token)._whole
     if args.command == "summary":
-        summary = summary_of(whole.tables())
-        return json.dumps(summary, indent=2) if args.json else summary_text(summary)
+        return _summary(args)
+    whole = _open(args)
     redact = False if args.no_redact else args.redact or True
     if args.command == "export":
         write = sharing.to_atif if args.format == "atif" else sharing.to_ndjson
         return one_line(repr(write(whole.snapshot(), args.output, redact)))
     return one_line(_report(args, whole, redact))
+
+
+def _open(args: Namespace) -> Whole:
+    token = os.environ.get(TOKEN_VARIABLE) if "://" in args.log else None
+    return open_session(args.log, session=args.session, token=token)._whole
+
+
+def _summary(args: Namespace) -> str:
+    logs, whole = [args.log, *args.more], None
+    if not args.more and ("://" in args.log or not is_pattern(args.log)):
+        with suppress(SeveralSessionsError):
+            whole = _open(args)
+    elif args.session:
+        whole = scan(logs).open(args.session)._whole
+    summary = summary_of(whole.tables()) if whole else scan_summary_of(scan(logs))
+    if args.json:
+        return json.dumps(summary, indent=2)
+    return summary_text(summary) if whole else scan_summary_text(summary)
 
 
 def _time_range(args: Namespace, whole: Whole) -> tuple[pd.Timestamp, pd.Timestamp]:

@@ -13,6 +13,10 @@ T = TypeVar("T")
 _MOST_LISTED = 20
 
 
+class SeveralSessionsError(TrajledgerError):
+    """The path needs a choice of session, or a scan."""
+
+
 @dataclass(frozen=True)
 class Choice(Generic[T]):
     value: T
@@ -46,6 +50,9 @@ def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path) -> T:
     roots.sort(key=lambda each: -(each.created or 0))
     listed = [f"  {preview(each.id)}  {each.hint}" for each in roots[:_MOST_LISTED]]
     more = [f"  … and {len(roots) - _MOST_LISTED} older ones"] if len(roots) > _MOST_LISTED else []
-    raise TrajledgerError(
-        "\n".join([f"{path} {cause}. Pass session= with one of these ids, or open its file:", *listed, *more])
-    )
+    advice = "Pass session= with one of these ids, or open its file:"
+    if wanted is None:
+        raise SeveralSessionsError(
+            "\n".join([f"{path} {cause}, which tl.scan reads together. {advice}", *listed, *more])
+        )
+    raise TrajledgerError("\n".join([f"{path} {cause}. {advice}", *listed, *more]))

@@ -1,7 +1,7 @@
 """Finds the reader for a path."""
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -12,16 +12,17 @@ from .._storage.files import is_zip, open_lines
 from .._storage.lines import stamp_of
 from .atif.reader import AtifReader
 from .base import Address, Log, Reader
-from .choice import Choice, choose
+from .choice import Choice, SeveralSessionsError, choose
 from .claude_code.reader import ClaudeCodeReader
 from .codex.reader import CodexReader
 from .dsh.reader import DshReader
 from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
+from .otlp.every import every_session
 from .otlp.reader import OtlpReader
 from .plugins import installed_readers
 from .sciencediscovery.reader import ScienceDiscoveryReader
-from .survey import survey
+from .survey import Listed, survey
 from .walk import walk
 
 MOST_FILES_SEARCHED = 50_000
@@ -77,14 +78,30 @@ def open_log(path: Path, session: str | None) -> Log:
     return log
 
 
+def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
+    """For one reading of several sessions of one path. A file of traces is parsed once for them all."""
+    first = sessions[0]
+    ready = every_session(first.listing.path) if sessions[1:] and first.format == OtlpReader.format else {}
+    return lambda each: ready.get(each.listing.id) or open_log(each.listing.path, each.listing.session)
+
+
+def open_member(archive: Archive, member: Path, session: str | None) -> Log:
+    with ExitStack() as cleanup:
+        scratch, folder = archive.unpack()
+        cleanup.callback(scratch.cleanup)
+        log = open_log(folder / member, session)
+        weakref.finalize(log, cleanup.pop_all().close)
+    return log
+
+
 def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
     if log := next((log for reader in BUILT_IN if (log := reader.open_folder(folder, session))), None):
         return log
     sources = list(islice(walk(folder, BUILT_IN), MOST_FILES_SEARCHED + 1))
     if len(sources) > MOST_FILES_SEARCHED:
-        raise TrajledgerError(
+        raise SeveralSessionsError(
             f"{shown} holds more than {MOST_FILES_SEARCHED:,} files, which is over the limit. "
-            "Pass a log, or a folder nearer to it."
+            "Pass a log, or a folder nearer to it, or read them all with tl.scan."
         )
     found = survey(sources, READERS)
     if not found.sessions and found.problems:

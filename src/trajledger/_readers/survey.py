@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from .._errors import TrajledgerError
 from .._model.entities import Problem
 from .._storage.files import peek_lines
+from .._storage.lines import Lines
 from .base import Listing, Reader
 from .head import head_of, why_unknown
+from .ndjson.reader import NdjsonReader
 
 _LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson"))
 
@@ -17,6 +19,11 @@ _LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson"))
 class Listed:
     format: str
     listing: Listing
+
+    @property
+    def is_export(self) -> bool:
+        """Whether it is our own copy of a log, which may be masked."""
+        return self.format == NdjsonReader.format
 
 
 @dataclass
@@ -48,28 +55,39 @@ def survey(sources: Iterable[Path | Listed], readers: Iterable[Reader]) -> Surve
             found.sessions += [source] if isinstance(source, Listed) else list_file(source, readers)
         except TrajledgerError as error:
             assert isinstance(source, Path)
-            if _LOG_SUFFIXES.intersection(source.suffixes):
+            if is_named_like_a_log(source):
                 found.problems.append(Problem(str(source), None, str(error)))
-    found.sessions = _without_parts(found.sessions)
+    found.sessions = without_parts(_current(found.sessions))
     return found
+
+
+def is_named_like_a_log(path: PurePath) -> bool:
+    return not _LOG_SUFFIXES.isdisjoint(path.suffixes)
 
 
 def list_file(path: Path, readers: Iterable[Reader]) -> Sequence[Listed]:
     lines = peek_lines(path)
-    head = head_of(lines)
+    return list_head(path, lines, head_of(lines), readers)
+
+
+def list_head(path: Path, lines: Lines, head: list[bytes], readers: Iterable[Reader]) -> Sequence[Listed]:
     for reader in readers:
         if (listings := reader.list_file(path, head)) is not None:
             return [Listed(reader.format, listing) for listing in listings]
     raise TrajledgerError(f"{path} {why_unknown(lines, head)}")
 
 
-def _without_parts(sessions: list[Listed]) -> list[Listed]:
-    """Drops older forms of a session, and files that another includes. Of a cycle, the first file stays."""
+def _current(sessions: list[Listed]) -> list[Listed]:
+    """Drops older forms of a session."""
     best: dict[tuple[str, str], tuple[int, ...]] = {}
     for each in sessions:
         name = each.format, each.listing.id
         best[name] = max(best.get(name, ()), each.listing.rank)
-    current = [each for each in sessions if each.listing.rank == best[each.format, each.listing.id]]
+    return [each for each in sessions if each.listing.rank == best[each.format, each.listing.id]]
+
+
+def without_parts(current: list[Listed]) -> list[Listed]:
+    """Drops the files that another includes. Of a cycle, the first file stays."""
     named = {path.resolve() for each in current for path in each.listing.includes}
     if not named:
         return current

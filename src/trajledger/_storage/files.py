@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .frames import MAGIC, FrameLines
 from .lines import Damage, Lines, open_bytes
+from .narrowing import NARROWED
 from .plain import PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
@@ -60,6 +61,8 @@ def first_line_of(path: Path) -> bytes:
 
 def entries_of(folder: Path) -> list[os.DirEntry[str]]:
     """By name. Empty for what is no readable folder."""
+    if (narrowed := NARROWED.get()) and (shown := narrowed(folder)) is not None:
+        return shown
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)

@@ -1,0 +1,34 @@
+"""The `summary` command's content for many sessions."""
+
+from typing import Any
+
+from .._export.redaction import Redactor
+from .._model.text import one_line
+from .._scan.display import by_cost, dollars
+from .._scan.scan import Scan
+from .summary import cost_figures, figure, figure_lines, problem_lines, rows_of, some, time_span
+
+_WIDTHS = {"requests": 8, "input_tokens": 14, "output_tokens": 14}
+_TITLE_CHARS = 60
+
+
+def scan_summary_of(scan: Scan) -> dict[str, Any]:
+    sessions = by_cost(scan.sessions)
+    texts = {"sessions": rows_of(sessions), "problems": rows_of(scan.problems)}
+    costs = cost_figures(sessions["cost_usd"], sessions["requests_without_cost"])
+    return {"totals": scan.totals(), **costs, **Redactor(True).value(texts)}
+
+
+def scan_summary_text(summary: dict[str, Any]) -> str:
+    sessions = summary["sessions"]
+    lines = figure_lines({"sessions": len(sessions), "time": time_span(sessions)}, summary)
+    if sessions:
+        heads = " ".join(name.replace("_", " ").rjust(width) for name, width in _WIDTHS.items())
+        lines += ["", f"{'cost':>10} {heads}  session", *some(list(map(_session_line, sessions)))]
+    return "\n".join([*lines, *problem_lines(summary["problems"])])
+
+
+def _session_line(row: dict[str, Any]) -> str:
+    figures = " ".join(("–" if row[n] is None else figure(row[n])).rjust(w) for n, w in _WIDTHS.items())
+    name, title = one_line(row["session"])[:_TITLE_CHARS], one_line(row["title"] or "")[:_TITLE_CHARS]
+    return f"{dollars(row['cost_usd']):>10} {figures}  {name}  {title}".rstrip()

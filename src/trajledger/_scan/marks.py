@@ -1,0 +1,133 @@
+"""Fingerprints by which a request or a call is known again in another log.
+
+A row has three. Rows that share the first or the second are copies. The third is looser, and serves only a
+row that was copied before it was finished.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from hashlib import blake2b
+
+import msgspec
+
+from .._model.entities import Record, Request
+from .._store.tables import Tables
+
+_LONG_WORD = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_LEAST_SIGNS = 8
+_ENCODE = msgspec.msgpack.Encoder().encode
+
+
+def is_random(identifier: str | None) -> bool:
+    """Unlike "mock", call_0 or msg_0000000000000001."""
+    word = _LONG_WORD.search(identifier or "")
+    return word is not None and len(set(word[0])) >= _LEAST_SIGNS
+
+
+class Marks:
+    def __init__(self, tables: Tables, session: str) -> None:
+        self._tables, self._session = tables, session
+        self._seen = Counter[bytes]()
+
+    def of_requests(self) -> Iterator[bytes]:
+        uses = Counter(request.response_id for request in self._tables.request_rows)
+        for request in self._tables.request_rows:
+            usage, start, end = request.usage, _whole(request.start), _whole(request.end)
+            response = request.response_id if uses[request.response_id] == 1 else None
+            place = self._place(start or end)
+            if is_random(response):
+                yield self._mark("response", response, usage.input_tokens)
+                loose = self._mark("begun response", response)
+            else:
+                yield self._mark("content", response, *self._content(request, response))
+                loose = self._mark("begun", response, place)
+            # Without text, which an export may have masked.
+            yield self._mark("figures", response, place, end, usage)
+            yield loose
+
+    def of_calls(self) -> Iterator[bytes]:
+        """The first two of a call with a request tell it only from the other calls of that request."""
+        requests = {request.key for request in self._tables.request_rows}
+        for call in self._tables.call_rows:
+            name, start = call.call_id or call.name, _whole(call.start)
+            if call.request in requests:
+                yield from [self._mark("of request", name, among=call.request)] * 2
+            else:
+                moment = start if _is_precise(start) or is_random(call.call_id) else self._place(start)
+                yield self._mark("call", name, moment, call.preview)
+                yield self._mark("result", name, self._place(start), call.result_chars)
+            yield self._mark("begun call", name, self._place(start))
+
+    def _content(self, request: Request, response: str | None) -> tuple[object, ...]:
+        """Trials of one task can begin with the same words, and in the same second."""
+        start = _whole(request.start or request.end)
+        prompt, reply = self._prompts.get(request.key), self._replies.get(request.result)
+        if start is None:
+            return self._outline, self._words, self._session if self._is_named else None
+        if response:
+            return start, request.usage.input_tokens, prompt, None if _is_precise(start) else reply
+        scope = self._session if self._is_named and not _is_precise(start) else None
+        return scope or (None if _is_precise(start) else self._words), start, request.usage, prompt, reply
+
+    def _place(self, time: int | None) -> tuple[object, ...]:
+        """A time to the second says little where the session's id is only the name of its file."""
+        is_telling = _is_precise(time) or (time is not None and self._is_named)
+        return self._session, time, None if is_telling else self._outline
+
+    def _mark(self, *facts: object, among: str | None = None) -> bytes:
+        """Rows of one session are never copies of each other, so equal ones are numbered."""
+        text = _ENCODE(facts)
+        key = text + among.encode() if among else text
+        count = self._seen[key] = self._seen.get(key, 0) + 1
+        return blake2b(b"%b%d" % (text, count), digest_size=8).digest()
+
+    @cached_property
+    def _is_named(self) -> bool:
+        return not is_file_name(self._session)
+
+    @cached_property
+    def _visible(self) -> list[Record]:
+        return [record for record in self._tables.record_rows if record.kind != "event"]
+
+    @cached_property
+    def _prompts(self) -> dict[str | None, str | None]:
+        """What each request's agent was last asked."""
+        latest, prompts = dict[str, str](), dict[str | None, str | None]()
+        for record in self._visible:
+            if record.kind == "user":
+                latest[record.agent] = record.preview
+            prompts[record.request] = latest.get(record.agent)
+        return prompts
+
+    @cached_property
+    def _replies(self) -> dict[str | None, str]:
+        return {record.key: record.preview for record in self._visible if record.kind == "assistant"}
+
+    @cached_property
+    def _words(self) -> bytes:
+        return blake2b(
+            _ENCODE([(record.preview, record.result_preview) for record in self._visible])
+        ).digest()
+
+    @cached_property
+    def _outline(self) -> bytes:
+        """The whole session's figures, or its words where it has none."""
+        usages = [request.usage for request in self._tables.request_rows]
+        calls = [(call.name, call.result_chars) for call in self._tables.call_rows]
+        words = None if any(usage.input_tokens for usage in usages) else self._words
+        return blake2b(_ENCODE((usages, calls, words))).digest()
+
+
+def is_file_name(session: str) -> bool:
+    """A log that names no session is called after its file."""
+    return ".json" in session
+
+
+def _whole(time: float | None) -> int | None:
+    return None if time is None else round(time)
+
+
+def _is_precise(time: int | None) -> bool:
+    return time is not None and time % 1000 != 0

@@ -1,0 +1,77 @@
+"""The table of sessions. Its figures are summed from the rows that each session kept."""
+
+import numpy as np
+import pandas as pd
+
+from .._model.block import Floats
+from .._model.columns import DOLLARS, FLAG, MILLISECONDS, TEXT, TIME
+from .._model.entities import TOKEN_FIELDS
+from .._store.frames import frame_of
+from .merge import Merged
+from .reading import encodable
+
+_FACTS = {
+    "session": TEXT, "format": TEXT, "title": TEXT, "cwd": TEXT, "start": TIME, "end": TIME,
+    "duration_ms": MILLISECONDS, "complete": FLAG, "id": TEXT, "parent": TEXT, "path": TEXT,
+}  # fmt: skip
+_LAST = ["complete", "id", "parent", "path"]
+
+
+def counts_frame(merged: Merged) -> pd.DataFrame:
+    """A column for each total, and a row for each session."""
+    names, facts = (
+        pd.Index(list(merged.members), dtype=TEXT),
+        [each.facts for each in merged.members.values()],
+    )
+    requests, tools = merged.requests, merged.tools
+
+    def count(sessions: "pd.Series[str]") -> "pd.Series[int]":
+        return sessions.value_counts().reindex(names, fill_value=0).astype("Int64")
+
+    def lacks(name: str) -> list[bool]:
+        return [name in each.unknown for each in facts]
+
+    tokens, is_call = requests[list(TOKEN_FIELDS)], tools["kind"] != "subtool"
+    agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
+    counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
+    counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
+    errors = count(tools["session"][is_call & (tools["status"] == "error")])
+    return counts.assign(
+        tool_calls=count(tools["session"][is_call]),
+        tool_errors=errors.mask(np.array(lacks("tool_errors"), bool) & (errors == 0)),
+        agents=agents + np.array([each.silent_agents for each in facts], dtype=np.int64),
+        requests_without_usage=count(requests["session"][tokens.isna().all(axis=1)]),
+    )
+
+
+def totals_of(counts: pd.DataFrame) -> dict[str, int | None]:
+    """Without a session the counts are 0, and no token was recorded."""
+    sums = {
+        str(name): each.sum(min_count=int(name in TOKEN_FIELDS or len(each) > 0))
+        for name, each in counts.items()
+    }
+    return {name: None if pd.isna(value) else int(value) for name, value in sums.items()}
+
+
+def sessions_frame(merged: Merged, counts: pd.DataFrame, cost: Floats) -> pd.DataFrame:
+    members = merged.members.values()
+    listings = [each.facts.listed.listing for each in members]
+    facts = frame_of(
+        _FACTS,
+        [each.facts for each in members],
+        session=list(merged.members),
+        format=[each.facts.listed.format for each in members],
+        cwd=[each.cwd for each in listings],
+        parent=[each.parent and encodable(each.parent) for each in listings],
+        path=[encodable(str(each.path)) for each in members],
+    )
+    costs, session = pd.Series(cost, dtype=DOLLARS), merged.requests["session"]
+    figures = counts.assign(
+        cost_usd=costs.groupby(session).sum(min_count=1).reindex(counts.index),
+        requests_without_cost=costs.isna()
+        .groupby(session)
+        .sum()
+        .reindex(counts.index, fill_value=0)
+        .astype("Int64"),
+    )
+    return pd.concat([facts.drop(columns=_LAST), figures.reset_index(drop=True), facts[_LAST]], axis=1)

@@ -1,0 +1,153 @@
+"""Turns what the user passed into the files to look at."""
+
+import glob
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+
+import pandas as pd
+
+from .._errors import MissingLogError, OptionError, TrajledgerError
+from .._export.files import PathLike
+from .._model.entities import Problem
+from .._readers.registry import BUILT_IN
+from .._readers.survey import Listed, is_named_like_a_log
+from .._readers.walk import walk
+from .._storage.archive import Archive
+from .._storage.files import is_zip
+from .._storage.lines import stamp_of
+
+Source = PathLike | Iterable[PathLike] | pd.DataFrame
+
+
+def is_pattern(text: str) -> bool:
+    """A path that exists is never one, whatever its name."""
+    return any(sign in text for sign in "*?[") and not os.path.lexists(_expanded(text))
+
+
+class Sources:
+    """ZIP files stay unpacked until `cleanup` ends."""
+
+    def __init__(self, source: Source, cleanup: ExitStack) -> None:
+        # Each with whether the user named it, which makes it a problem if it is no log.
+        self.files: dict[Path, bool] = {}
+        self.stored: dict[Listed, None] = {}
+        self.walked: set[Path] = set()
+        self.problems: list[Problem] = []
+        # Each ZIP file by the folder that it was unpacked to.
+        self.archives: dict[Path, Path] = {}
+        self._cleanup, self._zips, self._wanted = cleanup, set[Path](), _wanted_ids(source)
+        given, missing = _texts(source), list[MissingLogError]()
+        for text in given:
+            try:
+                self._add_given(text)
+            except TrajledgerError as error:
+                missing += [error] if isinstance(error, MissingLogError) else []
+                self.problems.append(Problem(text, None, str(error)))
+        if missing and len(missing) == len(given):
+            raise missing[0]
+
+    def is_wanted(self, found: Listed) -> bool:
+        """A table's rows may name only some of the sessions that share a path."""
+        listing = found.listing
+        ids = self._wanted.get(listing.path) if listing.session else None
+        return ids is None or listing.id in ids
+
+    def origin(self, path: Path) -> tuple[Path, Path | None]:
+        """The path itself, or its ZIP file and its place in that."""
+        folder = self.archives and next((up for up in (path, *path.parents) if up in self.archives), None)
+        return (self.archives[folder], path.relative_to(folder)) if folder else (path, None)
+
+    def shown(self, problem: Problem) -> Problem:
+        file, cause = problem.file, problem.cause
+        archive, member = self.origin(Path(file))
+        if member is not None:
+            folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
+            file, cause = str(archive / member), cause.replace(folder, str(archive))
+        return Problem(file, problem.position, cause)
+
+    def _add_given(self, text: str) -> None:
+        if not is_pattern(text):
+            stamp_of(path := _resolved(text))
+            self._add(path, is_named=True)
+        elif matches := sorted(glob.glob(_expanded(text), recursive=True)):  # noqa: PTH207
+            for match in matches:
+                self._add(_resolved(match), is_named=False)
+        else:
+            raise MissingLogError(f"No file matches {text}. `**` stands for folders at any depth.")
+
+    def _add(self, path: Path, is_named: bool) -> None:
+        if path.is_dir():
+            self._add_folder(path)
+        elif path.is_file():
+            self._add_file(path, is_named)
+        elif is_named or is_named_like_a_log(path):
+            self.problems.append(Problem(str(path), None, f"{path} is not a regular file"))
+
+    def _add_folder(self, folder: Path) -> None:
+        if folder in self.walked:
+            return
+        self.walked.add(folder)
+        for found in walk(folder, BUILT_IN):
+            if isinstance(found, Listed):
+                self.stored[found] = None
+            else:
+                self._add_file(found, is_named=False)
+
+    def _add_file(self, path: Path, is_named: bool) -> None:
+        try:
+            if (is_named or path.suffix.lower() == ".zip") and is_zip(path):
+                self._add_archive(path, is_named)
+            else:
+                self.files[path] = is_named or self.files.get(path, False)
+        except TrajledgerError as error:
+            self.problems.append(Problem(str(path), None, str(error)))
+
+    def _add_archive(self, path: Path, is_named: bool) -> None:
+        if self.origin(path)[1] is not None:
+            raise TrajledgerError(f"{path} is a ZIP file inside another. Unpack the outer one.")
+        if path in self._zips:
+            return
+        archive = Archive(path)
+        if is_named or any(is_named_like_a_log(PurePath(member)) for member in archive.sizes):
+            scratch, folder = archive.unpack()
+            self._cleanup.callback(scratch.cleanup)
+            self._zips.add(path)
+            self.archives[folder] = path
+            self._add_folder(folder)
+
+
+def _texts(source: Source) -> list[str]:
+    given: object = source["path"] if isinstance(source, pd.DataFrame) and "path" in source else source
+    is_one = isinstance(given, str | bytes | os.PathLike | pd.DataFrame)
+    texts: dict[str, None] = {}
+    for each in given if isinstance(given, Iterable) and not is_one else [given]:
+        text = os.fspath(each) if isinstance(each, str | os.PathLike) else None
+        if not isinstance(text, str) or not text or "\0" in text:
+            shown = "a table without a path column" if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
+            raise OptionError(
+                f"Pass a folder, a file, a glob, a list of those or discover()'s table, not {shown}."
+            )
+        if text.lower().startswith(("http://", "https://")):
+            raise OptionError("A scan reads only files. Pass a URL to tl.open.")
+        texts[text] = None
+    return list(texts)
+
+
+def _wanted_ids(source: Source) -> dict[Path, set[str]]:
+    wanted: dict[Path, set[str]] = {}
+    if isinstance(source, pd.DataFrame) and _texts(source):
+        ids = source.get("id", source.get("session"))
+        for path, name in () if ids is None else zip(source["path"], ids, strict=True):
+            wanted.setdefault(_resolved(path), set()).add(name)
+    return wanted
+
+
+def _expanded(text: str) -> str:
+    # Path.expanduser raises for an unknown user.
+    return os.path.expanduser(text)  # noqa: PTH111
+
+
+def _resolved(text: str) -> Path:
+    return Path(os.path.realpath(_expanded(text)))
