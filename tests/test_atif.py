@@ -55,7 +55,7 @@ def test_an_input_starts_anew_at_a_compaction_and_keeps_the_prompt():
     assert (given.fidelity, len(given.tools), given.system[:7]) == ("partial", 4, "You are")
     replaced = session.detail(session.records.query("kind == 'compaction'")["key"].item())["replaced"]
     before = session.records.query("agent == 'main' and turn == 1 and kind != 'compaction'")
-    assert replaced == before["key"].tolist()
+    assert [before["kind"].iloc[0], *replaced] == ["system", *before["key"][1:]]
 
 
 def test_an_unmarked_compaction_is_told_by_its_summarisers():

@@ -79,7 +79,7 @@ class _Plugin(Reader):
     def _run(self, files: Files, lines: Lines) -> Run:
         try:
             data = json.dumps(self._plugin.read(_lines_of(lines, files))).encode()
-            if not {"steps"} <= (found := members(data)).keys() or not is_v1(found):
+            if "steps" not in (found := members(data)) or not is_v1(found):
                 raise TypeError("read must return an ATIF v1 document, a dict with schema_version and steps")
         except _FAILURES as error:
             raise TrajledgerError(

@@ -39,6 +39,9 @@ class Ledger:
         # The last record and the turn, as they were after each step.
         self._states: dict[Step | None, tuple[str | None, int | None]] = {None: (None, None)}
         self._prompted = {step.after for step in agent.steps if _is_prompt(step)}
+        self._answered: set[int] = set()
+        first = next((step for step in agent.steps if step.source in ("user", "agent")), None)
+        self._opens_with_a_turn = first is not None and not first.copied
 
     def fill(self) -> None:
         previous = None
@@ -107,23 +110,27 @@ class Ledger:
         return "system" if _is_prompt(step) else "context"
 
     def _follow_turn(self, step: Step) -> None:
-        if step.copied or step.source == "header":
+        """A prompt starts a turn, unless the latest one has had no reply yet."""
+        if step.copied or step.kind == "event":
             return
         turn, is_work = self._turn, step.source == "agent" and not (step.compaction or step.summarises)
-        is_prompt = step.kind == "user" and not (
-            turn and step.after and step.after.kind == "user" and turn.number == self._turns
-        )
-        if is_prompt or (is_work and turn is None):
+        if turn is None:
+            starts = is_work or step.kind == "user" or (step.kind == "system" and self._opens_with_a_turn)
+        else:
+            starts = step.kind == "user" and (turn.number != self._turns or turn.number in self._answered)
+        if starts:
             self._turns += 1
-            turn = Turn(number=self._turns, start=step.start)
+            turn = Turn(number=self._turns)
         if turn is None:
             return
+        start = turn.start or step.start
         if is_work:
-            times = (step.start, step.end, *(time for call in step.calls for time in (call.start, call.end)))
+            self._answered.add(turn.number)
+            times = (time for part in step.parts for time in (part.start, part.end))
             end = max(filter(None, (turn.end, *times)), default=None)
-            turn = replace(turn, status=step.status, end=end if end and end > (turn.start or end) else None)
-        self._turn = turn
-        self._builder.put_turn(turn)
+            turn = replace(turn, status=step.status, end=end if end and end > (start or end) else None)
+        self._turn = replace(turn, start=start)
+        self._builder.put_turn(self._turn)
 
     def _put(self, step: Step, record: Record) -> int:
         self._messages += 1
