@@ -9,7 +9,7 @@ import msgspec
 
 from .._errors import TrajledgerError
 from .._model.entities import Record, Request
-from .._model.payload import Failure, Payload, Setup
+from .._model.payload import Attempt, Failure, Payload, Setup
 from .._readers.ndjson import wire
 from .._readers.ndjson.wire import to_wire
 from .._storage.lines import MAX_LINE_BYTES
@@ -110,12 +110,18 @@ class _Lines:
             calls=[to_wire(wire.Call, call) for call in own.calls],
             images=[to_wire(wire.Image, image) for image in own.images],
             failure=_failure(own.failure),
-            attempts=[to_wire(wire.Attempt, each, failure=_failure(each.failure)) for each in own.attempts],
+            attempts=[_attempt(each) for each in own.attempts],
             setup=None if original.setup == _NO_SETUP else shelf.setup(original.setup),
             previous_setup=original.previous_setup and shelf.setup(original.previous_setup),
             state=shelf.state(original.state),
         )
         return detail, own.raw
+
+
+def _attempt(attempt: Attempt) -> wire.Attempt:
+    # A log may give a whole number, which is read back as a float.
+    delay = None if attempt.retry_delay_ms is None else float(attempt.retry_delay_ms)
+    return to_wire(wire.Attempt, attempt, failure=_failure(attempt.failure), retry_delay_ms=delay)
 
 
 def _failure(failure: Failure | None) -> wire.Failure | None:
