@@ -9,13 +9,12 @@ import pandas as pd
 
 from .look import WIDTH, axis, fill, value_axis
 
-_MOST_BARS = WIDTH // 3
-_FEWEST_SLOTS = 12
+_FEWEST_SLOTS = 20
 
 
-def run_length(requests: int) -> int:
+def run_length(requests: int, most_bars: int = WIDTH) -> int:
     """How many requests share a bar: 1, 2, 5, 10, 20 and so on."""
-    least = max(1, requests / _MOST_BARS)
+    least = max(1, requests / most_bars)
     power: int = 10 ** math.floor(math.log10(least))
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
 
@@ -44,9 +43,10 @@ def stacked(rows: pd.DataFrame, parts: pd.DataFrame, amount: str) -> pd.DataFram
         rows.assign(part=name, **{amount: values[name]}, low=high[name] - values[name], high=high[name])[
             is_kept[name]
         ]
-        for name in values
+        for name in map(str, values)
     ]
-    return pd.concat(pieces).sort_index(kind="stable")
+    joined: pd.DataFrame = pd.concat(pieces)
+    return joined.sort_index(kind="stable")
 
 
 def along(field: str, requests: int, title: str = "Request") -> alt.X:
@@ -58,19 +58,20 @@ def along(field: str, requests: int, title: str = "Request") -> alt.X:
     )
     return alt.X(
         f"{field}:Q",
-        scale=alt.Scale(domain=[0.5, slots + 0.5], nice=False, zero=False),
+        scale=alt.Scale(domain=[0.5, slots + 0.5], nice=False, zero=False, round=True),
         axis=axis(title=title, grid=False, format=",d", **ticks),
     )
 
 
 def upwards(title: str, number_format: str) -> alt.Y:
-    return alt.Y("high:Q", axis=value_axis(title=title, format=number_format, minExtent=44))
+    # An axis's own `format` would write "0k".
+    labels = f"datum.value ? format(datum.value, '{number_format}') : '0'"
+    return alt.Y("high:Q", axis=value_axis(title=title, labelExpr=labels, minExtent=40))
 
 
 def bars(data: pd.DataFrame, x: alt.X, y: alt.Y, colours: Mapping[str, str], tips: list[Any]) -> alt.Chart:
     """`x` is along `left`."""
-    # Narrow bars overlap a little, or their seams would show as stripes.
-    gap = 1 if data["first"].nunique() <= WIDTH // 6 and data["last"].max() <= WIDTH // 6 else -0.5
+    gap = 1 if data["last"].max() <= WIDTH // 6 else 0
     drawn: alt.Chart = (
         alt.Chart()
         .transform_calculate(left="datum.first - 0.5", right="datum.last + 0.5")

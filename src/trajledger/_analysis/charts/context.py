@@ -118,7 +118,7 @@ def _agent_layers(rows: pd.DataFrame, main: str, title: str) -> list[alt.Chart]:
     shaded = pd.concat([side, bands[1::2]]) if len(bands) <= _MOST_RULES else side
     shade = alt.Chart(shaded.reset_index(drop=True)).mark_rect(fill=look.QUIET, opacity=0.12)
     name = alt.Chart(side).mark_text(
-        text=counted(len(bands), "sub-agent"), style="guide-label", align="right", baseline="bottom", y=-4
+        text=counted(len(bands), "sub-agent"), align="right", baseline="bottom", y=-4, **look.WORDS
     )
     return [
         shade.encode(along("left", len(rows), title), x2="right:Q"),

@@ -27,7 +27,7 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
             return look.nothing("Cost", "No price is known for this session's models.", _ADVICE)
         return look.nothing("Cost", f"The log records no {'usage' if len(costs) else 'requests'}.")
 
-    length = run_length(len(costs))
+    length = run_length(len(costs), look.WIDTH // 3)
     rows = costs.join(runs_of(costs["number"], length))[~is_unknown].rename(columns=_NAMES)
     parts = rows[list(_NAMES.values())].astype("float64")
     # A recorded cost has no parts where the model has no listed price.
@@ -45,7 +45,8 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
         tip("total_usd", "Cost", "$,.3~r"), tip("part", "Part"), tip("cost_usd", "Its cost", "$,.3~r"),
         tip("key", "Costliest" if length > 1 else "Key"),
     ]  # fmt: skip
-    drawn = bars(data, along("left", len(costs)), upwards(f"Cost per {per} (USD)", "$,~f"), _COLOURS, tips)
+    y = upwards(f"Cost per {per} (USD)", "$,.2f" if data["high"].max() >= 0.05 else "$.8~f")
+    drawn = bars(data, along("left", len(costs)), y, _COLOURS, tips)
     total, by_part = float(rows["cost_usd"].sum()), sums.sum().sort_values(ascending=False)
     shares = [
         f"{str(name).lower()} {part / total:.0%}" for name, part in by_part.items() if part > total / 200

@@ -41,7 +41,8 @@ def latency_chart(tables: Tables) -> alt.LayerChart:
     ]  # fmt: skip
     timing = requests["timing"][taken.notna()]
     what = "Estimated time" if timing.eq("estimated").all() else "Time"
-    drawn = bars(data, along("left", len(requests)), upwards(f"{what} ({unit})", ",~f"), _COLOURS, tips)
+    colours = _COLOURS | {"Whole request": look.QUIET} if wait.notna().any() else _COLOURS
+    drawn = bars(data, along("left", len(requests)), upwards(f"{what} ({unit})", ",~f"), colours, tips)
     median, high, slowest = map(duration, taken.quantile([0.5, 0.95, 1]))
     notes = [
         f"Median {median} · 95th percentile {high} · slowest {slowest}",

@@ -14,9 +14,11 @@ from ..words import counted, shortened
 from .offline import LayerChart
 
 # The bars of js/src/common/theme.css.
-INPUT, MODEL, MODEL_WAIT, TOOLS, QUIET = "#3aa0b8", "#8466cc", "#cfc2ee", "#d3a24a", "#929bab"
-# Between the two themes' values, since one chart is shown on both.
-DANGER, CACHED = "#dc4a4f", "#a9d6e1"
+INPUT, MODEL, TOOLS, QUIET = "#3aa0b8", "#8466cc", "#d3a24a", "#929bab"
+# One chart is shown on both themes, so pale colours are see-through, and red is between the two.
+CACHED, MODEL_WAIT, DANGER = "rgba(58,160,184,0.42)", "rgba(132,102,204,0.42)", "#dc4a4f"
+# Text with no colour of its own, which takes that of the theme's labels.
+WORDS: dict[str, Any] = {"style": "guide-label", "filled": False, "stroke": None}
 
 WIDTH, HEIGHT = 720, 220
 _LABEL_CHARS = 32
@@ -35,10 +37,13 @@ def chart(
         subtitleFontSize=11, subtitleLineHeight=15,
     )  # fmt: skip
     # The outer layer keeps its colours to itself when charts are concatenated.
-    whole = LayerChart(inert(data), [alt.layer(*layers)], title=heading, width=WIDTH, height=height)
-    return whole.properties(view={"stroke": None}).resolve_scale(
+    whole = LayerChart(
+        data=inert(data), layer=[alt.layer(*layers)], title=heading, width=WIDTH, height=height
+    )
+    apart: alt.LayerChart = whole.properties(view={"stroke": None}).resolve_scale(
         color="independent", fill="independent", shape="independent"
     )
+    return apart
 
 
 def nothing(title: str, reason: str, *advice: str) -> alt.LayerChart:

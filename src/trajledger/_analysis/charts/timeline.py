@@ -33,6 +33,9 @@ def timeline_chart(tables: Tables) -> alt.LayerChart:
     spans = spans.assign(lane=spans["agent"].map(lanes))
     wall = spans["end"].max() - spans["start"].min()
     data, gap = _merged(spans, wall / look.WIDTH)
+    if gap:
+        # Joined failures would hide the work under them.
+        data["track"] = data["track"].mask(data["activity"] == "Failed", 3)
     order = {"lane": list(dict.fromkeys(lanes.values())), "activity": list(_COLOURS)}
     data = data.sort_values(
         list(order), key=lambda each: each.map(order[str(each.name)].index), kind="stable"
@@ -42,13 +45,14 @@ def timeline_chart(tables: Tables) -> alt.LayerChart:
     tips = [tip("lane", "Agent"), tip("activity", "Activity"), when]
     tips += [tip("count", "Spans", ",")] if gap else [tip("timing", "Timing")]
     tips += [tip("took", "Took"), tip("key", "Longest" if gap else "Key")]
-    data["took"] = data["duration_ms"].map(duration, na_action="ignore").fillna("no duration recorded")
+    data["took"] = ["not recorded" if pd.isna(each) else duration(each) for each in data["duration_ms"]]
     ticks = look.axis(title="Time (UTC)", format=_clock(wall), tickCount=8, labelFlush=False)
+    tracks = sorted({*_TRACKS.values(), *data["track"].tolist()})
     # Each is at least a pixel wide.
     drawn = alt.Chart().mark_rect(x2Offset=1).encode(
         alt.X("start:T", axis=ticks, scale=alt.Scale(type="utc", padding=4)),
-        alt.Y("lane:N", axis=look.name_axis(), sort=None, scale=alt.Scale(paddingInner=0.22, paddingOuter=0.1)),
-        alt.YOffset("track:O", scale=alt.Scale(domain=[0, 1, 2], paddingInner=0.12)),
+        alt.Y("lane:N", axis=look.name_axis(), sort=None, scale=alt.Scale(padding=0.2)),
+        alt.YOffset("track:O", scale=alt.Scale(domain=tracks, paddingInner=0.12)),
         look.fill("activity", _COLOURS, data["activity"]),
         x2="end:T",
         tooltip=tips,
@@ -83,7 +87,7 @@ def _work(tables: Tables) -> pd.DataFrame:
     return work.assign(
         track=activity.map(_TRACKS),
         activity=activity.mask(work["status"].eq("error").astype(bool), "Failed"),
-        duration_ms=((work["end"] - start) / pd.Timedelta(milliseconds=1)).where(is_span),
+        duration_ms=((work["end"] - start).dt.total_seconds() * 1000).where(is_span),
         start=start,
         end=work["end"].where(is_span, start),
         timing=work["timing"].fillna("recorded"),

@@ -24,7 +24,7 @@ def tools_chart(tables: Tables) -> alt.LayerChart:
     is_timed = bool(taken.gt(0).any())
     measure = "duration_ms" if is_timed else "calls"
     unfailed = "Outcome not recorded" if "tool_errors" in tables.snapshot.unknown else "Did not fail"
-    data = _summed(calls, measure, unfailed)
+    data = _summed(calls, unfailed)
 
     totals = data.groupby("tool", sort=False)[["calls", "failures", "duration_ms"]].sum(min_count=1)
     unit, size = look.time_unit(totals["duration_ms"].max()) if is_timed else ("", 1)
@@ -51,22 +51,22 @@ def tools_chart(tables: Tables) -> alt.LayerChart:
     colours = look.fill("outcome", {unfailed: look.TOOLS, "Failed": look.DANGER}, data["outcome"])
     layers = [
         base.mark_bar().encode(colours, x2="low:Q"),
-        base.mark_text(style="guide-label", align="left", dx=6, fontSize=10).encode(text="summary:N"),
+        base.mark_text(align="left", dx=6, fontSize=10, **look.WORDS).encode(text="summary:N"),
     ]
     untimed, subtools = int(calls["duration_ms"].isna().sum()), len(tables.tools) - len(calls)
     notes = [
         f"{counted(calls['name'].nunique(), 'tool')} · {_words(totals.sum(min_count=1), is_timed)}",
         look.estimate_note(timing, "call") if is_timed else "The log records no times for calls.",
         is_timed and untimed and f"No time is recorded for {counted(untimed, 'call')}.",
-        subtools and f"Not counted apart: {counted(subtools, 'sub-tool call')} inside these.",
+        subtools and f"Sub-tool calls ({subtools:,}) count as part of the calls that made them.",
     ]
     return look.chart(data, layers, _TITLE, notes, len(totals) * _ROW_HEIGHT)
 
 
-def _summed(calls: pd.DataFrame, measure: str, unfailed: str) -> pd.DataFrame:
+def _summed(calls: pd.DataFrame, unfailed: str) -> pd.DataFrame:
     """A row for each tool and outcome, largest tool first. The smallest tools share a row."""
-    sizes = calls.groupby("name")[[*dict.fromkeys([measure, "calls"])]].sum()
-    names = sizes.sort_values(list(sizes), ascending=False, kind="stable").index
+    sizes = calls.groupby("name")[["duration_ms", "calls"]].sum()
+    names = sizes.sort_values(["duration_ms", "calls"], ascending=False, kind="stable").index
     named = len(names) if len(names) <= _MOST_NAMED + 1 else _MOST_NAMED
     labels = [*look.labels(names[:named]), counted(len(names) - named, "other tool")]
     calls = calls.assign(

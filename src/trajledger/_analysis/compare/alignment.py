@@ -12,9 +12,8 @@ _MOST_CELLS = 20_000**2
 
 def matches(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Pair]:
     """Places of equal items, rising on both sides. A common start is always matched whole."""
-    start, end = _common(a, b), 0
-    if start < min(len(a), len(b)):
-        end = _common(a[start:][::-1], b[start:][::-1])
+    start = common_start(a, b)
+    end = common_start(a[start:][::-1], b[start:][::-1])
     middle_a, middle_b = range(start, len(a) - end), range(start, len(b) - end)
     shared = {a[i] for i in middle_a} & {b[j] for j in middle_b}
     left, right = [i for i in middle_a if a[i] in shared], [j for j in middle_b if b[j] in shared]
@@ -35,7 +34,7 @@ def gaps(pairs: list[Pair], size_a: int, size_b: int) -> Iterator[tuple[range, r
     yield range(i, size_a), range(j, size_b), None
 
 
-def _common(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
+def common_start(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..._analysis.analysis import Analysis
 from ..._analysis.compare.steps import Step, parting
 from ..._analysis.compare.totals import unpriced_requests
-from ..._analysis.words import counted
+from ..._analysis.words import counted, shortened
 from ..._model.text import preview
 from ..files import redaction_note
 from ..redaction import Redact
@@ -35,7 +35,7 @@ class ComparisonPage:
         redactor = redactor_for(snapshots[0], self.redact, snapshots[1])
         titles = "".join(
             f'<div style="margin-bottom:3px">{tag(side, TINTS[f"only_{side}"])} '
-            f"{quoted(preview(redactor.text(snapshot.title)))}</div>"
+            f"{quoted(shortened(preview(redactor.text(snapshot.title)), 120))}</div>"
             for side, snapshot in zip("ab", snapshots, strict=True)
         )
         steps = StepsTable(self.steps, snapshots, redactor).html() if self.steps else ""

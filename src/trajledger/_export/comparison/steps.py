@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
-from os.path import commonprefix
 
+from ..._analysis.compare.alignment import common_start
 from ..._analysis.compare.runs import meaning_of
 from ..._analysis.compare.steps import Step
 from ..._analysis.words import counted, shortened
@@ -64,7 +64,7 @@ class StepsTable:
 
     def _row(self, place: int, step: Step) -> str:
         records, colour = (step.a, step.b), TINTS.get(step.change)
-        texts = [record and self._texts(record, side) for side, record in enumerate(records)]
+        texts = [self._texts(record, side) if record else None for side, record in enumerate(records)]
         whole = [each[1] if each else "" for each in texts]
         cells = []
         for record, text, other in zip(records, texts, reversed(whole), strict=True):
@@ -106,8 +106,8 @@ def _contrasted(text: str, other: str) -> str:
     """`text` around the words in which it differs from `other`, which are marked."""
     if text == other:
         return escape(shortened(text, _CHARS))
-    start = len(commonprefix([text, other]))
-    end = len(text) - len(commonprefix([text[start:][::-1], other[start:][::-1]]))
+    start = common_start(text, other)
+    end = len(text) - common_start(text[start:][::-1], other[start:][::-1])
     for _ in range(_LEAD_CHARS // 3):
         start -= start > 0 and text[start - 1].isalnum()
         end += end < len(text) and text[end].isalnum()

@@ -54,4 +54,4 @@ def _figures(totals: pd.DataFrame, measure: str) -> list[str]:
     if pd.isna(difference) or abs(difference) < 1e-12:
         return [*sides, "" if pd.isna(difference) else "=", ""]
     change = f"{'+' if difference > 0 else '−'}{words(abs(difference))}"
-    return [*sides, change, "" if pd.isna(ratio) else f"{ratio:,.2f}×"]
+    return [*sides, change, "" if pd.isna(ratio) else f"{ratio:{',.2f' if ratio >= 0.1 else '.2g'}}×"]
