@@ -150,7 +150,9 @@ def test_a_prompt_is_one_record_in_either_order_and_a_turn_may_have_several(tmp_
     session = read(tmp_path, thread)
     prompts = ["cwd", "<b>and quickly</b>"]
     assert session.records.query("kind == 'user'")["preview"].tolist() == prompts
-    assert session.records.query("kind == 'context'")["name"].tolist() == ["environment_context"]
+    assert session.records.query("kind == 'context'")[["name", "preview"]].to_numpy().tolist() == [
+        ["environment_context", "cwd"]
+    ]
     assert (len(session.turns), prompts_in(last_input(session))) == (1, prompts)
 
 

@@ -110,9 +110,11 @@ class Turns:
             return
         if may_be_prompt:
             self._items.appendleft(_Unpaired(cursor.key, text, self._mark()))
-        name = producer_of(item)
+        name = producer_of(item) or ""
+        # The row shows the name already.
+        shown = text.strip().removeprefix(f"<{name}>").removesuffix(f"</{name}>")
         record = cursor.record(
-            "context", name and preview(name), preview(text), cursor.to_context(cursor.key)
+            "context", preview(name) or None, preview(shown), cursor.to_context(cursor.key)
         )
         self._builder.add(replace(record, images=images) if images else record)
 
