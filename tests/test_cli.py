@@ -14,6 +14,7 @@ import pytest
 import trajledger as tl
 from scripts.logs.large import write_large
 from tests.reports import KEY, everything_in, index_of, planted
+from tests.scans import name_of, step, transcript
 from tests.support import CASES, FIXTURES, assert_same_tables, write_events
 from trajledger._cli.main import main
 
@@ -43,6 +44,28 @@ def test_summary(run):
     assert "reasoning tokens not recorded" in " ".join(text.split())
 
 
+def test_a_summary_has_the_cost_and_the_worst_findings(run):
+    demo, path = tl.demo(), Path(tl.__file__).with_name("_demo")
+    cost, titles = demo.costs()["cost_usd"].sum(), demo.findings()["title"].tolist()
+    summary, text = json.loads(run("summary", path, "--json")[1]), " ".join(run("summary", path)[1].split())
+    assert (summary["cost_usd"], [each["title"] for each in summary["findings"]]) == (cost, titles)
+    assert (f"estimated cost ${cost:.2f}" in text, titles[0] in text) == (True, True)
+
+
+def test_a_summary_of_many_sessions(run, tmp_path):
+    files = [transcript(tmp_path, n, step(n, prompt=n * 10**5, ask=f"\x1b[2J{KEY}")) for n in (1, 2)]
+    for source in ([tmp_path], [tmp_path / "*.jsonl"], files):
+        summary = json.loads(run("summary", *source, "--json")[1])
+        assert summary["totals"] == tl.scan(tmp_path).totals()
+        assert [each["session"] for each in summary["sessions"]] == [name_of(2), name_of(1)]
+        assert json.loads(run("summary", *source, "--json", "--session", name_of(1))[1])[
+            "session"
+        ] == name_of(1)
+    code, text, errors = run("summary", tmp_path)
+    assert (code, errors, "\x1b" in text, KEY[:12] in text) == (0, "", False, False)
+    assert "estimated cost $0.90" in " ".join(text.split())
+
+
 def test_a_report_takes_the_views_filters(run, tmp_path):
     session, (start, _) = planted(tmp_path / "logs")
     out = tmp_path / "report.html"
@@ -68,7 +91,8 @@ def test_an_export_opens_again(run, tmp_path):
     ("arguments", "code", "cause"),
     [
         (["summary", "nothing"], 1, "does not exist"),
-        (["summary", FIXTURES / "dsh/fork-v0"], 1, "Pass --session with"),
+        (["summary", "nothing/*.jsonl"], 1, "No file matches"),
+        (["export", FIXTURES / "dsh/fork-v0", "-o", "out"], 1, "Pass --session with"),
         (["report", LOG], 2, "-o/--output"),
         (["report", LOG, "-o", "out", "--kinds", "tools"], 2, "kinds must be one of"),
         (["report", LOG, "-o", "out", "--start", "soon"], 2, "--start"),

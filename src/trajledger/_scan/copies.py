@@ -70,5 +70,5 @@ def _least(groups: Ints, values: Ints) -> Ints:
     return least
 
 
-def _numbers(column: "pd.Series[int]") -> Floats:
+def _numbers(column: "pd.Series[float]") -> Floats:
     return column.to_numpy(np.float64, na_value=-1)

@@ -36,15 +36,14 @@ class Marks:
         for request in self._tables.request_rows:
             usage, start, end = request.usage, _whole(request.start), _whole(request.end)
             response = request.response_id if uses[request.response_id] == 1 else None
-            place = self._place(start or end)
             if is_random(response):
                 yield self._mark("response", response, usage.input_tokens)
                 loose = self._mark("begun response", response)
             else:
                 yield self._mark("content", response, *self._content(request, response))
-                loose = self._mark("begun", response, place)
-            # Without text, which an export may have masked.
-            yield self._mark("figures", response, place, end, usage)
+                loose = self._mark("begun", response, self._place(start or end))
+            # An export may have masked the text, and may keep only one time.
+            yield self._mark("figures", response, self._place(end or start), usage)
             yield loose
 
     def of_calls(self) -> Iterator[bytes]:

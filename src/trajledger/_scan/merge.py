@@ -57,9 +57,11 @@ def merged(batches: list[Batch], problems: list[Problem], sources: Sources) -> M
     standing = _standing(members, owners, keepers)
     names = _names(members, standing)
 
+    named = frame_of({"session": columns.TEXT}, (), session=names)["session"]
+
     def table(rows: pd.DataFrame, copies: Copies, session: Ints) -> pd.DataFrame:
         kept = copies.table(rows)
-        kept.insert(0, "session", pd.array(names, dtype="string").take(session[copies.kept]))
+        kept.insert(0, "session", named.take(session[copies.kept]).reset_index(drop=True))
         return kept
 
     return Merged(
@@ -124,6 +126,8 @@ def _standing(members: Sequence[Member], owners: Ints, keepers: Ints) -> list[in
     first: dict[tuple[str, float | None], int] = {}
     for at, (facts, *_) in enumerate(members):
         earlier = first.setdefault((facts.id, facts.start), standing[at])
+        # A log with only a header repeats any session of its id.
+        first.setdefault((facts.id, None), earlier)
         if at not in has_rows and standing[at] == at:
             standing[at] = earlier
     return standing

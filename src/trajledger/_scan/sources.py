@@ -56,7 +56,8 @@ class Sources:
 
     def origin(self, path: Path) -> tuple[Path, Path | None]:
         """The path itself, or its ZIP file and its place in that."""
-        folder = self.archives and next((up for up in (path, *path.parents) if up in self.archives), None)
+        folders = (path, *path.parents) if self.archives else ()
+        folder = next((each for each in folders if each in self.archives), None)
         return (self.archives[folder], path.relative_to(folder)) if folder else (path, None)
 
     def shown(self, problem: Problem) -> Problem:

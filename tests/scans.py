@@ -1,0 +1,69 @@
+"""Small logs for scans, and what must hold of every scan."""
+
+import json
+import uuid
+from datetime import UTC, datetime
+
+import pandas as pd
+import pytest
+
+from tests.support import T0
+
+SCAN_TABLES = ("sessions", "requests", "tools", "problems")
+TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
+
+
+def name_of(number):
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, str(number)))
+
+
+def step(second, response=None, *, output=10, prompt=100, call=None, stop="tool_use", done=True, ask="Go on"):
+    """A prompt, a reply with one call, and its result, as Claude Code writes them."""
+    response, call = response or f"msg_{name_of(second)}", call or f"toolu_{name_of(-second)}"
+    use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": "ls"}}
+    usage = {"input_tokens": prompt, "output_tokens": output}
+    reply = {
+        "id": response,
+        "model": "claude-sonnet-4-5",
+        "content": [use],
+        "stop_reason": stop,
+        "usage": usage,
+    }
+    result = {"content": [{"type": "tool_result", "tool_use_id": call, "content": "a.py"}]}
+    lines = [("user", {"content": ask}), ("assistant", reply), ("user", result)][: 2 + done]
+    return [(T0 + 1000 * second + 111 * (at + 1), *line) for at, line in enumerate(lines)]
+
+
+def transcript(folder, number, *steps, agent=None):
+    path, rows, parent = folder / (f"agent-{agent}.jsonl" if agent else f"{name_of(number)}.jsonl"), [], None
+    for time, kind, message in (line for each in steps for line in each):
+        row = {"type": kind, "uuid": name_of(time), "parentUuid": parent, "sessionId": name_of(number)}
+        row |= {"timestamp": datetime.fromtimestamp(time / 1000, UTC).isoformat(), "cwd": "/shop"}
+        row |= {"message": {"role": kind, **message}, "isSidechain": bool(agent)}
+        rows.append(row | ({"agentId": agent} if agent else {}))
+        parent = row["uuid"]
+    folder.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def checked(scan):
+    """Every table adds up to the totals."""
+    totals, sessions, requests, tools = scan.totals(), scan.sessions, scan.requests, scan.tools
+    calls = tools[tools["kind"] != "subtool"]
+    assert sessions["session"].is_unique
+    assert {*requests["session"], *tools["session"], *scan.problems["session"].dropna()} <= {
+        *sessions["session"]
+    }
+    assert {name: sessions[name].sum() for name in totals} == {name: n or 0 for name, n in totals.items()}
+    assert [requests[name].sum() for name in TOKENS] == [totals[name] or 0 for name in TOKENS]
+    assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"])
+    assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
+    assert scan.costs()["cost_usd"].sum() == pytest.approx(sessions["cost_usd"].sum())
+    return scan
+
+
+def assert_same_scans(got, want, tables=SCAN_TABLES):
+    for table in tables:
+        pd.testing.assert_frame_equal(getattr(got, table), getattr(want, table), obj=table)
+    pd.testing.assert_frame_equal(got.costs(), want.costs())

@@ -1,0 +1,147 @@
+"""A scan on processes, threads and a Dask cluster."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+import trajledger as tl
+from tests.scans import assert_same_scans, step, transcript
+from tests.support import FIXTURES
+from trajledger._scan import batches
+
+pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
+
+# It is asked about any file that no built-in reader knows.
+READER = """
+import os, pathlib, time
+from trajledger._readers.base import Reader
+
+class Odd(Reader):
+    format = name = "odd"
+
+    def list_file(self, path, head):
+        print("noise")
+        if path.name == "crash.jsonl":
+            os._exit(3)
+        if path.name == "hang.jsonl":
+            with open(path.with_name("started"), "w") as pipe:
+                pipe.write(str(os.getpid()))
+            time.sleep(600)
+"""
+SCRIPT = """
+import signal, sys
+import trajledger as tl
+from trajledger._scan import batches
+
+batches._WORTH_A_PROCESS, batches.usable_cores = 1, lambda: 2
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print("once", flush=True)
+try:
+    print(tl.scan(sys.argv[1]).totals()["requests"])
+except KeyboardInterrupt:
+    import psutil
+    print("stopped", psutil.Process().children())
+"""
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(batches, "usable_cores", lambda: 1)
+        return tl.scan(FIXTURES)
+
+
+@pytest.fixture
+def two_processes(monkeypatch):
+    monkeypatch.setattr(batches, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(batches, "usable_cores", lambda: 2)
+
+
+@pytest.fixture
+def logs(tmp_path):
+    for number in range(1, 4):
+        transcript(tmp_path / "logs", number, step(number))
+    return tmp_path / "logs"
+
+
+@pytest.fixture
+def odd_reader(tmp_path, monkeypatch):
+    """Only workers load it."""
+    (folder := tmp_path / "site").mkdir()
+    (folder / "odd.py").write_text(READER)
+    (folder / "sitecustomize.py").write_text(
+        "import odd\nfrom trajledger._readers import registry\n"
+        "registry.installed_readers = lambda: [odd.Odd()]"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+
+
+def test_processes_give_the_same_and_leave_nothing(in_process, two_processes):
+    before = psutil.Process().children(), threading.enumerate()
+    spent = os.times().children_user
+    assert_same_scans(tl.scan(FIXTURES), in_process)
+    assert (psutil.Process().children(), threading.enumerate()) == before
+    assert os.times().children_user > spent
+
+
+def test_an_executor_gives_the_same_and_keeps_running(in_process, logs):
+    with ThreadPoolExecutor(3) as threads:
+        assert_same_scans(tl.scan(FIXTURES, executor=threads), in_process)
+        assert threads.submit(int).result() == 0
+    with pytest.raises(tl.TrajledgerError, match="takes no work"):
+        tl.scan(logs, executor=threads)
+
+
+def test_dask_gives_the_same_and_sees_a_log_grow(in_process, logs):
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        assert_same_scans(tl.scan(FIXTURES, executor=client.get_executor()), in_process)
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+        assert tl.scan(logs, executor=client.get_executor()).totals()["requests"] == 3
+        transcript(logs, 1, step(1), step(7))
+        assert tl.scan(logs, executor=client.get_executor()).totals()["requests"] == 4
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_crash_costs_only_its_file(logs, two_processes, odd_reader, is_ours):
+    (logs / "crash.jsonl").write_text("?")
+    (logs / "noisy.txt").write_text("?")
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        scan = tl.scan(logs, executor=None if is_ours else pool)
+    (problem,) = scan.problems.to_dict("records")
+    assert (scan.totals()["requests"], problem["file"]) == (3, str(logs / "crash.jsonl"))
+    assert "exit code 3" in problem["cause"]
+
+
+def test_it_works_where_no_process_can_start(logs, two_processes, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(logs / "no-python"))
+    assert tl.scan(logs).totals()["requests"] == 3
+
+
+def test_a_script_needs_no_guard_and_no_extra(logs, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\nsys.modules.update(pyarrow=None, distributed=None)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    done = subprocess.run([sys.executable, script, logs], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("once\n3\n", "")
+
+
+def test_an_interrupt_ends_the_workers(logs, tmp_path, odd_reader):
+    (logs / "hang.jsonl").write_text("?")
+    os.mkfifo(logs / "started")
+    (script := tmp_path / "script.py").write_text(SCRIPT)
+    with subprocess.Popen([sys.executable, script, logs], stdout=subprocess.PIPE, text=True) as process:
+        worker = int((logs / "started").read_text())
+        process.send_signal(signal.SIGINT)
+        assert process.communicate()[0] == "once\nstopped []\n"
+    assert (worker != process.pid, psutil.pid_exists(worker)) == (True, False)
