@@ -22,7 +22,8 @@ export const useCommonLabels = defineLabels(
     mainAgent: "Main agent",
     loading: "Loading…",
     close: "Close",
-    turn: (turn: number) => `Turn ${turn}`,
+    // A negative number is not known yet.
+    turn: (turn: number) => (turn < 0 ? "Turn" : `Turn ${turn}`),
     request: (number: number) => `Request ${number}`,
   },
   {
@@ -46,7 +47,7 @@ export const useCommonLabels = defineLabels(
     mainAgent: "主智能体",
     loading: "加载中…",
     close: "关闭",
-    turn: (turn) => `第 ${turn} 轮`,
+    turn: (turn) => (turn < 0 ? "轮次" : `第 ${turn} 轮`),
     request: (number) => `请求 ${number}`,
   },
 );

@@ -13,7 +13,7 @@ export function TurnLabel({ turn }: { turn: number | null }) {
   return (
     <span class="turn-label" data-between={turn === null || undefined}>
       <span class="turn-label-long">{turn !== null && turn > 999 ? turn : name}</span>
-      <span class="turn-label-short">{turn ?? "–"}</span>
+      <span class="turn-label-short">{turn === null ? "–" : turn < 0 ? "·" : turn}</span>
     </span>
   );
 }

@@ -54,6 +54,7 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     run: str | None = None
     # Set by the builder. None on the live path.
     branch: str | None = None
+    # Negative in a page that cannot know its number. Such a one only tells turns apart, and is not shown.
     turn: int | None = None
     step: int | None = None
     seq: int | None = None

@@ -50,6 +50,13 @@ def preview(text: str) -> str:
     return start[: PREVIEW_CHARS - 1] + "…" if cut else start
 
 
+def without_half_pairs(data: bytes) -> bytes:
+    """JavaScript writes half a surrogate pair wherever it cuts a string inside an emoji."""
+    if b"\\ud" not in data and b"\\uD" not in data:
+        return data
+    return _JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data)
+
+
 def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     """Raises `msgspec.ValidationError` for JSON of another shape, and `UnreadableJson` for anything else."""
     try:
@@ -58,8 +65,7 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:
-            # JavaScript writes half a surrogate pair wherever it cuts a string inside an emoji.
-            return decoder.decode(_JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data))
+            return decoder.decode(without_half_pairs(data))
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError as error:

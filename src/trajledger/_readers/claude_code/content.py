@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..._model.entities import NO_USAGE, Charge, Usage
 from ..._model.text import UnreadableJson, decode, json_text, parse_json, preview
@@ -172,10 +173,12 @@ def usage_of(tokens: Tokens | None) -> tuple[Usage, tuple[Charge, ...], int | No
     # The log's `input_tokens` leaves out the cache; ours is the whole prompt.
     prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
     usage = Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
-    charges: tuple[Charge, ...] = ()
-    for iteration in tokens.iterations or ():
-        if iteration.type == "advisor_message":
-            iteration.iterations = None
-            charges += (Charge(iteration.model, usage_of(iteration)[0]),)
-            usage += charges[-1].usage
-    return usage, charges, split.ephemeral_1h_input_tokens if split else None
+    hour_long = split.ephemeral_1h_input_tokens if split else None
+    if not tokens.iterations:
+        return usage, (), hour_long
+    # The other iterations are in the figures above already, or were not billed.
+    advisors = (
+        replace(each, iterations=None) for each in tokens.iterations if each.type == "advisor_message"
+    )
+    charges = tuple(Charge(each.model, usage_of(each)[0]) for each in advisors)
+    return sum((charge.usage for charge in charges), usage), charges, hour_long

@@ -10,6 +10,7 @@ from ..._model.text import preview
 from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
 from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
+from .attachments import SAVED_FOLDER
 from .content import string
 from .entries import object_of
 from .members import Family, Member
@@ -51,7 +52,8 @@ class Neighbours:
 
     def holds(self, path: Path) -> bool:
         is_sibling = path.name.endswith(SUFFIXES) and path.exists() and is_inside(path, self._path.parent)
-        is_own = any(is_inside(path, folder) for folder in (self._path, *self.folders))
+        own = (folder / name for folder in self.folders for name in (SUBAGENTS, SAVED_FOLDER))
+        is_own = any(is_inside(path, each) for each in (self._path, *own))
         return is_own or (is_sibling and opening_of(path, head_of(peek_lines(path))) is not None)
 
     def _flat_files(self) -> list[Path]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload
-from ..._model.text import argument_texts
+from ..._model.text import argument_texts, without_half_pairs
 from . import content
 from .entries import CALLS, SYNTHETIC, Block, Entry, milliseconds, object_of
 from .history import number_of
@@ -64,7 +64,9 @@ def without_repeats(parts: list[Part]) -> list[Part]:
 
 
 def payload_of(entity: Record | Request, sources: list[Source], image_of: ImageOf) -> Payload:
-    payload = Payload(raw=[source.line.decode(errors="replace").strip() for source in sources])
+    payload = Payload(
+        raw=[without_half_pairs(source.line).decode(errors="replace").strip() for source in sources]
+    )
     if not sources:
         return payload
     if isinstance(entity, Request) or entity.kind == "assistant":

@@ -23,6 +23,8 @@ class ClaudeCodeLog:
         self.location: tuple[Path, str | None] = path, None
         self._family, self._is_agent = Family(), places.is_agent_file(path, opening)
         self._neighbours = Neighbours(path.absolute(), opening, self._family)
+        # The metadata of sub-agents names their calls, and so is read before the calls are.
+        self._neighbours.search()
         self._attachments = Attachments(self._neighbours.folders)
         self.image, self.holds = self._attachments.image, self._neighbours.holds
         self.problems = self._neighbours.problems

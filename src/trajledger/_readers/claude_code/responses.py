@@ -3,7 +3,7 @@
 from sys import intern
 
 from ..._model.entities import Record, Request, Status
-from ..._model.text import preview
+from ..._model.text import PREVIEW_CHARS, preview
 from .calls import Calls
 from .content import blocks_in, kinds_of, text_of
 from .cursor import Cursor
@@ -25,7 +25,7 @@ class Responses:
         self._newest: Response | None = None
         self._id = ""
         # Whether nothing has followed the newest response, and what it holds so far.
-        self.is_open = self._has_calls = self._is_thinking = False
+        self._is_open = self._has_calls = self._is_thinking = False
         # Some releases write no stop reason at all, and there its absence says nothing.
         self._expects_stop = False
         # The lines of the failed attempts since the last response.
@@ -48,11 +48,13 @@ class Responses:
             response.stop = message.stop_reason
         if time and time >= (response.end or request.start or 0):
             response.end = time
+            cursor.ready = max(time, cursor.ready or 0)
         kind, has_calls = None, False
         for place, block in enumerate(blocks_in(message.content)):
             if (kind := block.type) in CALLS:
                 has_calls = True
-                if self._calls.call(block, place, request.key, request.inherited):
+                is_new = self._calls.call(block, place, request.key, request.inherited)
+                if is_new and len(response.calls) <= PREVIEW_CHARS:
                     response.calls += f", {block.name or kind}"
             elif kind == "text":
                 response.text = response.text or (block.text or "").lstrip()
@@ -61,7 +63,7 @@ class Responses:
             elif block.tool_use_id:
                 self._calls.result(entry, block, number_of(position))
         if response is self._newest:
-            self.is_open, self._is_thinking, cursor.ready = True, kind == "thinking", response.end
+            self._is_open, self._is_thinking = True, kind == "thinking"
             self._has_calls |= has_calls
         else:
             response.settle(request.status)
@@ -89,12 +91,12 @@ class Responses:
 
     def close(self, status: Status) -> None:
         """Something else follows the newest response, which so has ended even without a stop reason."""
-        if self.is_open:
+        if self._is_open:
             self._publish(status)
-            self.is_open = False
+            self._is_open = False
 
     def flush(self) -> None:
-        if self.is_open:
+        if self._is_open:
             self._publish("unfinished" if self._expects_stop or self._is_thinking else "ok")
 
     def _publish(self, status_without_stop: Status) -> None:
@@ -125,6 +127,7 @@ class Responses:
         if start and end and end < start:
             cursor.went_back(start, end)
             start = end
+        cursor.ready = end
         response_id, key, reply_key = (
             message.id or entry.uuid,
             f"{agent}/request/{name}",

@@ -39,7 +39,7 @@ class TranscriptStream:
         self._attachments, self._has_sidechains = attachments, has_sidechains
         self._image_of = partial(attachments.note_image, self.lines)
         self._inputs = Inputs(self.agent, self._sources, self._image_of)
-        # A turn's number is unknown until the top is read. Negative ones only tell turns apart.
+        # A turn's number is unknown until the top is read.
         self._unnumbered = count(NO_TURN - 2, -1)
 
     def starts_page(self, line: bytes) -> bool:
