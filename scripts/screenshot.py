@@ -1,5 +1,6 @@
 """Take the README's screenshot in JupyterLab: `python -m scripts.screenshot`."""
 
+from argparse import ArgumentParser
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -17,6 +18,7 @@ view"""
 
 
 def main() -> None:
+    ArgumentParser(description=__doc__).parse_args()
     with standalone() as notebook:
         nb = notebook(CELL, width=1440, height=1100, scale=1.5)
         expect(nb.page.get_by_role("application")).to_have_attribute("aria-busy", "false", timeout=60_000)

@@ -1,9 +1,14 @@
 """Links between a reply, its calls, their sub-calls, the request and sub-agents."""
 
+from itertools import islice
+
 from .._model.entities import CALL_KINDS, Record, Request
 from .._store.snapshot import Located, Snapshot
 from .._store.spawns import spawned_by_call, spawning_call
 from .protocol import Link, Links
+
+# Injected context can come before a sub-agent's task.
+_MOST_BEFORE_A_TASK = 20
 
 
 def record_link(record: Record) -> Link:
@@ -41,7 +46,8 @@ def links_of(snapshot: Snapshot, found: Located) -> Links:
         links.children = [record_link(record) for record in block.records if record.parent == entity.key]
         if child := spawned_by_call(snapshot, found.agent, entity.key):
             own = (r for r in child.records() if r.kind not in ("event", "system") and not r.inherited)
-            links.spawned = _optional(next(own, None))
+            first = list(islice(own, _MOST_BEFORE_A_TASK))
+            links.spawned = _optional(min(first, key=lambda record: record.kind == "context", default=None))
     return links
 
 

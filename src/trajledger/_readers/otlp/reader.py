@@ -80,6 +80,9 @@ class TraceLog:
         except (KeyError, ValueError):
             return None
 
+    def holds(self, path: Path) -> bool:
+        return any(path.samefile(rotated) for rotated in rotated_from(self._path))
+
     def _own(self, sessions: list[Traces]) -> Traces | None:
         held = next((it for it in sessions if any(span.trace == self._trace for span in it.spans)), None)
         named = next((it for it in sessions if it.id == self.id), None)
