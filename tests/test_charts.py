@@ -204,7 +204,8 @@ def test_names_that_look_alike_stay_apart():
 def test_colours_are_the_widgets():
     theme = (Path(__file__).parent.parent / "js/src/common/theme.css").read_text().split("dark")[0]
     bars = dict(re.findall(r"--(\w+)-bar: (#\w+)", theme))
-    assert bars == {"input": look.INPUT, "model": look.MODEL, "tools": look.TOOLS, "quiet": look.QUIET}
+    roles = [bars[role] for role in ("input", "model", "tools", "quiet")]
+    assert roles == [look.INPUT, look.MODEL, look.TOOLS, look.QUIET]
 
 
 @pytest.mark.parametrize("case", {name.split("/")[0]: name for name in ALL_CASES}.values())

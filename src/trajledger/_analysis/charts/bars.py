@@ -72,9 +72,11 @@ def upwards(title: str, number_format: str) -> alt.Y:
 def bars(data: pd.DataFrame, x: alt.X, y: alt.Y, colours: Mapping[str, str], tips: list[Any]) -> alt.Chart:
     """`x` is along `left`."""
     gap = 1 if data["last"].max() <= WIDTH // 6 else 0
+    # A short run is still a pixel wide, or it could hide a peak.
+    right = f"max(datum.last + 0.5, datum.first - 0.5 + {data['last'].max() / WIDTH:.3f})"
     drawn: alt.Chart = (
         alt.Chart()
-        .transform_calculate(left="datum.first - 0.5", right="datum.last + 0.5")
+        .transform_calculate(left="datum.first - 0.5", right=right)
         .mark_rect(x2Offset=-gap)
         .encode(x, y, fill("part", colours, data["part"]), x2="right:Q", y2="low:Q", tooltip=tips)
     )

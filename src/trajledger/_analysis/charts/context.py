@@ -102,7 +102,7 @@ def _mark_layers(marks: pd.DataFrame, x: alt.X, y: alt.Y) -> list[alt.Chart]:
         stroke=look.MODEL, strokeDash=[3, 3]
     )
     are_few = marks["event"].eq("Compaction").sum() <= _MOST_RULES
-    points = base.mark_point(filled=True, opacity=1, size=48 if are_few else 24).encode(
+    points = base.mark_point(filled=True, opacity=1, size=48 if len(marks) <= _MOST_RULES else 24).encode(
         alt.Shape("event:N", scale=alt.Scale(domain=names, range=shapes), legend=legend),
         alt.Color("event:N", scale=alt.Scale(domain=names, range=colours), legend=legend),
         tooltip=[tip("event", "Event"), tip("count", "Count", ","), tip("key", "Key")],

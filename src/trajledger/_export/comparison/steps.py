@@ -20,7 +20,7 @@ LABELS = {"same": "same", "changed": "changed", "only_a": "only in a", "only_b":
 _MOST_ROWS = 40
 # How many steps are kept at each end of a stretch of one kind.
 _ENDS = {"same": 1, "changed": 5, "only_a": 3, "only_b": 3}
-_CHARS, _LEAD_CHARS = 110, 36
+_CHARS, _LEAD_CHARS, _SAME_CHARS = 110, 36, 48
 
 
 class StepsTable:
@@ -54,8 +54,9 @@ class StepsTable:
             yield from ([at] for at in places)
 
     def _heading(self, step: Step) -> str:
-        names = []
-        for record, snapshot in zip((step.a, step.b), self._sides, strict=True):
+        names, thread = [], [each for each in self._steps if each.thread == step.thread]
+        for side, snapshot in enumerate(self._sides):
+            record = next(filter(None, ((each.a, each.b)[side] for each in thread)), None)
             agent = record and snapshot.by_id[record.agent]
             name = agent and quoted(shortened(self._redactor.text(agent.label or agent.id), _CHARS))
             names.append("" if not name else f"Sub-agent {name}" if step.thread else "Main agent")
@@ -71,7 +72,9 @@ class StepsTable:
             if not (record and text):
                 cells.append(cell(""))
                 continue
-            arguments = _contrasted(text[1], other if "arguments" in step.differences else text[1])
+            arguments = escape(shortened(text[1], _CHARS if colour else _SAME_CHARS))
+            if "arguments" in step.differences and text[1] != other:
+                arguments = _contrasted(text[1], other)
             html = f"<b>{quoted(shortened(text[0], _CHARS))}</b> {code(arguments)}"
             if record.status != "ok" or "outcome" in step.differences:
                 html += f" {tag(record.status, RED if record.status == 'error' else QUIET)}"
@@ -104,8 +107,6 @@ def _aside(words: str) -> str:
 
 def _contrasted(text: str, other: str) -> str:
     """`text` around the words in which it differs from `other`, which are marked."""
-    if text == other:
-        return escape(shortened(text, _CHARS))
     start = common_start(text, other)
     end = len(text) - common_start(text[start:][::-1], other[start:][::-1])
     for _ in range(_LEAD_CHARS // 3):
