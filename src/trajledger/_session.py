@@ -23,6 +23,7 @@ from ._readers.registry import open_address, open_log
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
+from ._view.appraisal import Appraisal
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
 from ._view.state import ALL_AGENTS, ALL_BRANCHES
@@ -169,9 +170,8 @@ class Session:
             ReportOptions(title, note, include_inputs, include_raw),
             initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
         )
-        return sharing.to_html(
-            Layout(self._whole.snapshot(), state.filters, state.folds), state, path, content, redact
-        )
+        layout = Layout(self._whole.snapshot(), state.filters, state.folds)
+        return sharing.to_html(layout, state, path, content, redact, Appraisal(None, self._whole.tables))
 
     def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
         """Write every record with its payload and source events, in a format that `open` reads back."""
@@ -191,27 +191,32 @@ class Session:
         time_range: tuple[TimeLike, TimeLike] | None = None,
         failures_only: bool = False,
         follow: bool = False,
+        show_context: bool = False,
         height: int = 680,
         theme: Literal["auto", "light", "dark"] = "auto",
         lang: Literal["en", "zh"] = "en",
         tz: str | None = None,
         state: Mapping[str, Any] | str | None = None,
         redact: Redact = True,
+        prices: Prices | None = None,
     ) -> "View":
         """A new widget. Its traits start from `state` (a view's, or a report's link) and the other arguments.
 
         `redact` is for its static fallback and its Export menu, and is the default of its exports.
+        `prices` is as for `costs`, and serves its exports too.
         """
         # Imported here so that scripts that only want tables never load the widget stack.
         from ._widget.view import View
 
         look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
         filters = {"agent": agent, "branch": branch, "kinds": kinds, "query": query, "time_range": time_range}
-        traits = {**look, **filters, "failures_only": failures_only, "follow": follow}
+        switches = {"failures_only": failures_only, "follow": follow, "show_context": show_context}
+        traits = {**look, **filters, **switches}
         # A one-shot iterable of patterns would serve only the first export.
         redact = list(redact) if isinstance(redact, Iterator) else redact
         Redactor(redact)
-        return View(self._whole, initial_state(self._whole, traits, state), redact)
+        appraisal = Appraisal(prices, self._whole.tables)
+        return View(self._whole, initial_state(self._whole, traits, state), redact, appraisal)
 
     def __repr__(self) -> str:
         return f"<trajledger.Session {preview(self._whole.store.log.id)}>"

@@ -4,6 +4,7 @@ import type { AgentInfo } from "../source/protocol";
 export const [ABOUT, AT_LEAST] = ["≈ ", "≥ "];
 
 const grouped = new Intl.NumberFormat("en-US");
+const cents = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 export function formatCount(count: number): string {
@@ -12,6 +13,12 @@ export function formatCount(count: number): string {
 
 export function formatCompact(count: number): string {
   return compact.format(count);
+}
+
+/** Small amounts get more decimals, and never round to nothing. It mirrors `_analysis/words.py`. */
+export function formatDollars(usd: number): string {
+  if (usd >= 0.1 || usd === 0) return `$${cents.format(usd)}`;
+  return `$${Math.max(usd, 1e-6).toFixed(usd >= 5e-4 ? 4 : 6)}`;
 }
 
 /** A duration at a glance: "840 ms", "3.69 s", "2 min 05 s". */

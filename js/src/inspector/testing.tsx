@@ -12,6 +12,7 @@ import type {
   Links,
   Message,
   Prompt,
+  RequestCost,
   RequestFacts,
   Text,
 } from "../source/protocol";
@@ -63,11 +64,16 @@ export const NO_USAGE = {
   reasoning_tokens: null,
 };
 
+export const NO_COST: RequestCost = {
+  ...{ usd: null, fresh_input: null, cache_read: null, cache_write: null, output: null },
+  ...{ source: null, gap: null },
+};
+
 export function request(fields: Partial<RequestFacts> = {}): RequestFacts {
   return {
     ...{ number: 1, purpose: "generate", provider: null, model: null, stop_reason: null },
     ...{ ttft_ms: null, decode_ms: null, usage: NO_USAGE, cumulative: NO_USAGE, attempts: [] },
-    ...{ output_is_lower_bound: false, cumulative_is_lower_bound: false },
+    ...{ output_is_lower_bound: false, cumulative_is_lower_bound: false, cost: NO_COST },
     ...{ options: null, options_state: "unavailable" },
     ...fields,
   };

@@ -13,12 +13,13 @@ import {
   type Chosen,
   changed,
   controlsOf,
+  type Filters,
   NO_FILTERS,
   NO_FOLDS,
   type State,
   withFold,
 } from "./state";
-import { markOf, stripInfos } from "./strips";
+import { markOf, promptOf, stripInfos } from "./strips";
 import { Windows } from "./windows";
 
 const [ROW_PIXELS, SPARE_ROWS] = [28, 80];
@@ -28,7 +29,12 @@ export type OnSearch = (share: number) => boolean;
 
 /** Its methods must run one after another. */
 export class Controller {
-  state: State = { filters: { ...NO_FILTERS, agent: "" }, folds: NO_FOLDS, selected: null };
+  state: State = {
+    filters: { ...NO_FILTERS, agent: "" },
+    folds: NO_FOLDS,
+    selected: null,
+    show_context: false,
+  };
   windows: Windows;
   private search: Search;
   /** Where the ledger was last told to scroll: to an entity, or else to its start. */
@@ -75,15 +81,16 @@ export class Controller {
     return this.adopt({ ...this.state, folds: withFold(this.state.folds, fold) });
   }
 
-  async reveal(key: string, liftFilters = false): Promise<void> {
+  async reveal(
+    key: string,
+    liftFilters = false,
+    ranges?: Pick<Filters, "time_range" | "position_range">,
+  ): Promise<void> {
     const found = this.catalog.locate(key);
     if (liftFilters) await this.search.cover([found.track], this.onSearch);
     const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
-    await this.adopt({
-      ...this.state,
-      selected: key,
-      filters: withAgentAndBranch(this.catalog, filters, found),
-    });
+    const showing = withAgentAndBranch(this.catalog, filters, found);
+    await this.adopt({ ...this.state, selected: key, filters: ranges ? { ...showing, ...ranges } : showing });
     await this.unfold();
     if (this.layout.place(found)?.isKept) this.aimAtSelection();
   }
@@ -125,12 +132,14 @@ export class Controller {
       kinds: catalog.kinds,
       has_inherited: catalog.inherited.size > 0 && shownTracks(catalog, state.filters).some(hasInherited),
       totals: layout.totals,
+      cost: layout.cost,
       elsewhere: layout.elsewhere,
       problems: problems.length,
       history: { whole: true, loaded_share: 1, cut_short },
       window: await (stays ? windows.around(viewport) : windows.window(index - (count >> 1), count)),
       strips: stripInfos(catalog),
       selected_mark: selected && markOf(catalog, selected),
+      selected_prompt: selected && promptOf(catalog, selected),
       selected_hit: rank === null ? null : rank + 1,
     };
   }

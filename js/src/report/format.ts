@@ -3,7 +3,7 @@
  *
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
- * once, so it holds no text but names and each branch's first words.
+ * once, so it holds no text but names, each branch's first words and what findings quote.
  * The script that starts the report stands before the chunks, and runs
  * while the browser still reads them.
  */
@@ -11,6 +11,8 @@
 import type {
   AgentInfo,
   BranchInfo,
+  CostGap,
+  FindingRow,
   Input,
   InputPart,
   Kind,
@@ -73,6 +75,9 @@ export interface Requests extends Lineage {
   end: (number | null)[];
   /** The fields of `Usage`, in order. */
   usage: (number | null)[][];
+  /** As in `RequestCost`. */
+  usd: (number | null)[];
+  gap: (CostGap | null)[];
   /** The record that its point sits above, or the index after its agent's last record. */
   anchor: number[];
   /** Its reply or compaction, or -1. */
@@ -93,9 +98,11 @@ export interface Index {
   selected: string | null;
   agent: string;
   branch: string;
+  show_context: boolean;
   agents: AgentInfo[];
   branches: Limb[];
   problems: Problem[];
+  findings: FindingRow[];
   cut_short: boolean;
   records: Records;
   requests: Requests;

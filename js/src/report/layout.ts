@@ -1,6 +1,6 @@
 /** A report's rows under some filters and folds. It mirrors `_view/layout.py`. */
 
-import type { Totals } from "../source/protocol";
+import type { Cost, Totals } from "../source/protocol";
 import { pathOf } from "./branches";
 import type { Catalog, Found, Track } from "./catalog";
 import { type Folding, fold } from "./folding";
@@ -8,7 +8,7 @@ import { keep } from "./kept";
 import { at, countBelow, range } from "./lists";
 import type { Search } from "./search";
 import { ALL_AGENTS, ALL_BRANCHES, type Filters, type Folds } from "./state";
-import { totalsOf } from "./totals";
+import { costOf, totalsOf } from "./totals";
 
 /** An entity's place among its agent's kept records, or the next one's. */
 interface Place {
@@ -25,6 +25,7 @@ export class Layout {
   readonly streams: Folding[];
   readonly total: number;
   readonly totals: Totals;
+  readonly cost: Cost;
   /** Of what only the choice of branch hides. */
   readonly elsewhere: Totals | null;
   /** Where each stream's rows begin, were the streams put end to end. */
@@ -52,6 +53,7 @@ export class Layout {
     this.elsewhere = elsewhere.records || elsewhere.requests ? elsewhere : null;
     this.streams = kept.map((each) => fold(catalog, each, folds));
     this.totals = totalsOf(catalog, kept);
+    this.cost = costOf(catalog, kept);
     this.total = 0;
     for (const { rows } of this.streams) {
       this.rowsBefore.push(this.total);

@@ -22,12 +22,13 @@ export function withAgentAndBranch(
   return agent === filters.agent && branch === filters.branch ? filters : { ...filters, agent, branch };
 }
 
-/** Lifts each filter that, on its own, would hide a record. The search must have covered its agent. */
+/** Lifts each filter that, on its own, would hide an entity. The search must have covered its agent. */
 export function withoutHidingFilters({ catalog, filters, search }: Layout, found: Found): Filters {
   let lifted = filters;
   for (const name of Object.keys(NO_FILTERS) as (keyof Filters)[]) {
-    const { records } = keep(catalog, found.track, { ...NO_FILTERS, [name]: filters[name] }, search.hits);
-    if (!records.includes(found.index)) lifted = { ...lifted, [name]: NO_FILTERS[name] };
+    const kept = keep(catalog, found.track, { ...NO_FILTERS, [name]: filters[name] }, search.hits);
+    if (!(found.isRecord ? kept.records : kept.requests).includes(found.index))
+      lifted = { ...lifted, [name]: NO_FILTERS[name] };
   }
   return lifted;
 }

@@ -15,6 +15,7 @@ async function open() {
     agents: [{ id: "main" }],
     look: { height: 280 },
     problems: [],
+    findings: [],
     branches: [],
     records: {
       ...{ key: numbers.map(String), chunk: numbers, merged: numbers, inherited: [] },

@@ -6,7 +6,7 @@ import { Contents, type Texts } from "./contents";
 import { Controller } from "./controller";
 import { INPUT_PATH, Inputs } from "./inputs";
 import type { Chosen } from "./state";
-import { keyOf, stripOf } from "./strips";
+import { keyOf, requestKeyOf, stripOf } from "./strips";
 
 const MOST_PROBLEMS = 1000;
 
@@ -51,6 +51,8 @@ export class SnapshotSource implements DataSource {
     });
     this.controller = controller;
     this.height = catalog.index.look.height;
+    const { findings } = catalog.index;
+    this.publish({ findings: { count: findings.length, worst: findings, error: null } });
     this.answers = {
       window: (viewport) => controller.windows.around(viewport),
       update: ({ change, viewport }) =>
@@ -61,12 +63,19 @@ export class SnapshotSource implements DataSource {
         const key = typeof target === "string" ? target : keyOf(catalog, target);
         return key === null ? null : this.run({ work: () => controller.reveal(key, key !== target) });
       },
+      reveal_prompt: (prompt) => {
+        const key = requestKeyOf(catalog, prompt);
+        return key === null ? null : this.run({ work: () => controller.reveal(key, true) });
+      },
+      focus: ({ key, range }) =>
+        this.run({ work: () => controller.reveal(key, true, { time_range: range, position_range: null }) }),
       cross: (side) => this.run({ work: () => controller.cross(side) }),
       step: ({ by }) => this.run({ work: () => controller.step(by) }),
       // Those asked for before `showOverview` arrive with it.
       strips: ({ ids }) => this.current.strips.filter(({ id }) => ids.includes(id)),
       spec: () => catalog.index.spec,
       problems: () => catalog.index.problems.slice(0, MOST_PROBLEMS),
+      findings: () => findings,
       detail: ({ key }) => contents.detail(key),
       input: (call) => inputs.outline(call),
       input_bodies: (call) => inputs.bodies(call),
@@ -132,7 +141,8 @@ export class SnapshotSource implements DataSource {
       await work();
       if (!controller.isCurrent) return null;
       const frame = await controller.frame(viewport, this.height);
-      this.chosen = { ...controller.state.filters, selected: controller.state.selected };
+      const { filters, selected, show_context } = controller.state;
+      this.chosen = { ...filters, selected, show_context };
       this.publish({ frame: { ...frame, look: { ...this.catalog.index.look, height: this.height }, error } });
       return null;
     } finally {

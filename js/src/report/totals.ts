@@ -1,4 +1,4 @@
-import type { Totals } from "../source/protocol";
+import type { Cost, CostGap, Totals } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Records, Requests } from "./format";
 import type { Kept } from "./kept";
@@ -50,6 +50,17 @@ export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
     tools_are_estimated: tools.some(
       (record) => catalog.estimated.has(record) && duration(records, record) !== null,
     ),
+  };
+}
+
+export function costOf({ requests }: Catalog, streams: Kept[]): Cost {
+  const asked = streams.flatMap((kept) => kept.requests);
+  const lacking = (gap: CostGap) => asked.filter((request) => requests.gap[request] === gap).length;
+  return {
+    usd: sum(asked, (request) => at(requests.usd, request)),
+    without_price: lacking("price"),
+    without_usage: lacking("usage"),
+    lower_bounds: lacking("count"),
   };
 }
 

@@ -1,5 +1,8 @@
 import { useMemo, useRef } from "preact/hooks";
 import { SettingsContext } from "../common/settings";
+import { FindingsPanel } from "../findings/FindingsPanel";
+import { usePanel } from "../findings/usePanel";
+import { ChosenFinding } from "../findings/useZoomToFinding";
 import { Inspector } from "../inspector/Inspector";
 import { Ledger, type LedgerHandle } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
@@ -19,6 +22,7 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
   const view = useViewModel(source, () => ledger.current?.viewport() ?? null);
   const exporter = useExport(source);
   const { published, actions } = view;
+  const findings = usePanel(actions.focus);
   const { frame } = published;
   const { selected, query } = frame.controls;
   const { theme, lang, tz, height } = frame.look;
@@ -61,43 +65,49 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
         <Toolbar
           view={view}
           exporter={exporter}
+          findings={findings}
           search={search}
           onLeaveSearch={() => ledger.current?.focus()}
         />
-        <Overview
-          source={source}
-          published={published}
-          onChange={actions.change}
-          onLoadOlder={() => actions.load("older")}
-        />
-        <Split
-          side={
-            selected !== null && (
-              <Inspector
-                source={source}
-                selected={selected}
-                revision={frame.revision}
-                query={query}
-                onOpen={actions.open}
-                onClose={closeInspector}
-                onLoadAll={() => actions.load("all")}
-              />
-            )
-          }
-        >
-          <Ledger
+        <ChosenFinding.Provider value={findings.chosen}>
+          <Overview
             source={source}
-            frame={frame}
-            handle={ledger}
-            isFiltered={isFiltered(frame.controls)}
-            isLoadingOlder={view.loading === "older" || view.loading === "all"}
-            onSelect={(key) => actions.change({ selected: key })}
-            onFold={actions.fold}
-            onCross={actions.cross}
+            published={published}
+            onChange={actions.change}
             onLoadOlder={() => actions.load("older")}
-            onClearFilters={() => actions.change(NO_FILTERS)}
           />
-        </Split>
+        </ChosenFinding.Provider>
+        <div class="shell-body">
+          {findings.isOpen && <FindingsPanel source={source} view={view} panel={findings} />}
+          <Split
+            side={
+              selected !== null && (
+                <Inspector
+                  source={source}
+                  selected={selected}
+                  revision={frame.revision}
+                  query={query}
+                  onOpen={actions.open}
+                  onClose={closeInspector}
+                  onLoadAll={() => actions.load("all")}
+                />
+              )
+            }
+          >
+            <Ledger
+              source={source}
+              frame={frame}
+              handle={ledger}
+              isFiltered={isFiltered(frame.controls)}
+              isLoadingOlder={view.loading === "older" || view.loading === "all"}
+              onSelect={(key) => actions.change({ selected: key })}
+              onFold={actions.fold}
+              onCross={actions.cross}
+              onLoadOlder={() => actions.load("older")}
+              onClearFilters={() => actions.change(NO_FILTERS)}
+            />
+          </Split>
+        </div>
         <Notices view={view} exporter={exporter} />
         <Strip source={source} view={view} />
       </div>

@@ -1,6 +1,8 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { FindingsButton } from "../findings/FindingsButton";
+import type { Panel } from "../findings/usePanel";
 import { BranchPicker } from "./BranchPicker";
 import { ExportMenu } from "./Export";
 import { KindFilter } from "./KindFilter";
@@ -12,11 +14,12 @@ import type { ViewModel } from "./useViewModel";
 interface Props {
   view: ViewModel;
   exporter: Exporter;
+  findings: Panel;
   search: preact.Ref<HTMLInputElement>;
   onLeaveSearch(): void;
 }
 
-export function Toolbar({ view, exporter, search, onLeaveSearch }: Props) {
+export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const { actions } = view;
@@ -74,6 +77,7 @@ export function Toolbar({ view, exporter, search, onLeaveSearch }: Props) {
           <Icon name="close" />
         </button>
       )}
+      <FindingsButton panel={findings} findings={view.published.findings} />
       {!frame.report && (
         <div class="toolbar-group">
           <button

@@ -1,5 +1,6 @@
 import base from "../common/base.css";
 import theme from "../common/theme.css";
+import findings from "../findings/findings.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
@@ -16,6 +17,7 @@ export const styles = [
   base,
   shell,
   sharing,
+  findings,
   overview,
   ledger,
   row,

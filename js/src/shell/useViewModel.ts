@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Calls, Change, Fold, LoadCall, Side, Viewport } from "../source/protocol";
+import type { Calls, Change, FindingRow, Fold, LoadCall, Side, Viewport } from "../source/protocol";
 import type { DataSource, Op, Published } from "../source/source";
 import { usePublished } from "./usePublished";
 
@@ -7,6 +7,7 @@ export interface Actions {
   change(change: Change): void;
   fold(fold: Fold): void;
   open(key: string): void;
+  focus(finding: FindingRow): void;
   cross(side: Side): void;
   step(by: number): void;
   load(what: LoadCall["what"]): void;
@@ -48,6 +49,7 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
     change: (change) => void call("update", { change, viewport: viewport() }, change),
     fold: (fold) => void call("fold", { fold, viewport: viewport() }),
     open: (key) => void call("reveal", { target: key }, { selected: key }),
+    focus: ({ key, range }) => void call("focus", { key, range }, { selected: key, time_range: range }),
     cross: (side) => void call("cross", side),
     step: (by) => void call("step", { by }),
     load: (what) => {

@@ -3,7 +3,12 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { KernelSource } from "./kernel";
 
 function connect() {
-  const traits: Record<string, string> = { _frame: '{"revision":1}', _strips: "[]", _spec: "" };
+  const traits: Record<string, string> = {
+    _frame: '{"revision":1}',
+    _strips: "[]",
+    _spec: "",
+    _findings: "null",
+  };
   const handlers = new Map<string, (message?: unknown) => void>();
   const sent: { id: string }[] = [];
   const model = {

@@ -3,7 +3,7 @@ import type { Calls, Progress } from "./protocol";
 import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
-const CHOICES: Op[] = ["update", "reveal", "step"];
+const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step"];
 
 type Incoming = { id: string; json: string } | { id: string; error: string } | { progress: Progress | null };
 
@@ -25,6 +25,7 @@ export class KernelSource implements DataSource {
     "change:_frame": () => this.publish({ frame: this.parsed("_frame") }),
     "change:_strips": () => this.publish({ strips: this.parsed("_strips") }),
     "change:_spec": () => this.publish({ spec: this.model.get("_spec") }),
+    "change:_findings": () => this.publish({ findings: this.parsed("_findings") }),
     "msg:custom": (message: Incoming) => this.receive(message),
     // Jupyter's word that the kernel was restarted, shut down or disconnected.
     comm_live_update: () => {
@@ -38,6 +39,7 @@ export class KernelSource implements DataSource {
       frame: this.parsed("_frame"),
       strips: this.parsed("_strips"),
       spec: model.get("_spec") || null,
+      findings: this.parsed("_findings"),
       progress: null,
       link: "ready",
     };

@@ -39,6 +39,8 @@ export interface Controls {
   fold_turns: boolean;
   fold_calls: boolean;
   fold_inherited: boolean;
+  /** The Overview has a lane of prompt sizes. */
+  show_context: boolean;
 }
 
 export interface Look {
@@ -73,6 +75,55 @@ export interface Totals {
   /** Whether any part of `model_ms`, and of `tool_ms`, is an estimate. */
   model_is_estimated: boolean;
   tools_are_estimated: boolean;
+}
+
+/** An estimate for some requests. The counts are of those that it leaves out, or holds only in part. */
+export interface Cost {
+  /** Null where none of them is priced. */
+  usd: number | null;
+  without_price: number;
+  /** Completed ones. A request that failed or still runs is not known to have cost anything. */
+  without_usage: number;
+  lower_bounds: number;
+}
+
+export type FindingKind =
+  | "repeated_failure"
+  | "repeated_call"
+  | "cache_miss"
+  | "oversized_result"
+  | "retry_storm"
+  | "stall"
+  | "unfinished_call";
+
+export interface FindingRow {
+  kind: FindingKind;
+  /** Of its first evidence. */
+  key: string;
+  agent: string;
+  range: Range | null;
+  /** What is at stake. */
+  time_ms: number | null;
+  cost_usd: number | null;
+  /** Of calls, failed attempts, or the re-reads of a result. */
+  count: number;
+  tokens: number | null;
+  /** Log text: a tool and its main argument, or a request's error. */
+  name: string | null;
+  subject: string | null;
+  /** Of a cache miss. */
+  reason: string | null;
+  idle_ms: number | null;
+  /** A report leaves some of its evidence out. */
+  is_part: boolean;
+}
+
+/** Of the whole session, whatever the filters. */
+export interface Findings {
+  count: number;
+  /** The first of them. The `findings` call gives all. */
+  worst: FindingRow[];
+  error: string | null;
 }
 
 export interface AgentInfo {
@@ -117,6 +168,8 @@ export interface Frame {
   kinds: Kind[];
   has_inherited: boolean;
   totals: Totals;
+  /** Of the same requests. Null until the prices are loaded, which follows the first rows. */
+  cost: Cost | null;
   /** Of what the same filters leave on the branches that are not shown. Null if that is nothing. */
   elsewhere: Totals | null;
   problems: number;
@@ -126,6 +179,8 @@ export interface Frame {
   reveal: Reveal | null;
   strips: StripInfo[];
   selected_mark: MarkRef | null;
+  /** The selected request, or the one that the selected record answers, as an index into `prompts`. */
+  selected_prompt: MarkRef | null;
   /** During a search, the selection's place among the hits of all branches, from 1. */
   selected_hit: number | null;
   /** Set in a report, which holds only a part of what a kernel could give. */
@@ -278,6 +333,22 @@ export interface StripInfo {
   version: number;
   agent: string;
   count: number;
+  /** Some request in it records the size of its prompt. */
+  has_prompts: boolean;
+}
+
+/** One entry per request of a strip in every list. */
+export interface Prompts {
+  /** Its result's mark, or else the one that its point sits above, or else the last. */
+  mark: number[];
+  start: (number | null)[];
+  /** The whole prompt, which includes the next two. */
+  tokens: (number | null)[];
+  cache_read: (number | null)[];
+  cache_write: (number | null)[];
+  /** Indexes of the requests that are compactions, and that a rewind left behind. */
+  compactions: number[];
+  abandoned: number[];
 }
 
 /** One entry per mark in every list. */
@@ -296,6 +367,7 @@ export interface Strip {
   inherited: number[];
   abandoned: number[];
   estimated: number[];
+  prompts: Prompts;
 }
 
 export interface MarkRef {
@@ -391,6 +463,20 @@ export interface Attempt {
   discarded: Text | null;
 }
 
+/** What a cost lacks: the model's price, all usage, or a token count, which makes it a lower bound. */
+export type CostGap = "price" | "usage" | "count";
+
+/** In dollars. */
+export interface RequestCost {
+  usd: number | null;
+  fresh_input: number | null;
+  cache_read: number | null;
+  cache_write: number | null;
+  output: number | null;
+  source: "prices" | "recorded" | "genai-prices" | null;
+  gap: CostGap | null;
+}
+
 export interface RequestFacts {
   number: number;
   purpose: Purpose;
@@ -405,6 +491,7 @@ export interface RequestFacts {
   /** Of this agent's loaded requests on all branches, up to and including this one. */
   cumulative: Usage;
   cumulative_is_lower_bound: boolean;
+  cost: RequestCost;
   attempts: Attempt[];
   /** JSON. */
   options: Text | null;
@@ -594,6 +681,7 @@ export interface Change {
   fold_turns?: boolean;
   fold_calls?: boolean;
   fold_inherited?: boolean;
+  show_context?: boolean;
 }
 
 export interface UpdateCall {
@@ -609,6 +697,12 @@ export interface FoldCall {
 /** Select an entity, lift whatever hides it, and scroll to it. */
 export interface RevealCall {
   target: string | MarkRef;
+}
+
+/** Brush a finding's range and reveal its evidence, lifting the filters that would hide it. */
+export interface FocusCall {
+  key: string;
+  range: Range | null;
 }
 
 /** Select the next or previous record that the filters leave. */
@@ -669,6 +763,9 @@ export interface Calls {
   update: [UpdateCall, null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];
+  /** The same for a request, by its index in a strip's `prompts`. */
+  reveal_prompt: [MarkRef, null];
+  focus: [FocusCall, null];
   /** Shows another side of a fork. An open inspector follows. */
   cross: [Side, null];
   step: [StepCall, null];
@@ -677,6 +774,7 @@ export interface Calls {
   /** Vega-Lite JSON, for a browser that missed the spec. */
   spec: [null, string];
   problems: [null, Problem[]];
+  findings: [null, FindingRow[]];
   /** Writes a file in the kernel. Null if `export_end` cancelled it. */
   export: [ExportCall, Exported | null];
   /** Some of its bytes from `offset` on, in base64. */

@@ -1,4 +1,4 @@
-import type { Calls, Frame, Progress, Strip } from "./protocol";
+import type { Calls, Findings, Frame, Progress, Strip } from "./protocol";
 
 export type Op = keyof Calls;
 
@@ -9,6 +9,8 @@ export interface Published {
   strips: Strip[];
   /** The Overview's Vega-Lite JSON. It follows the first rows. */
   spec: string | null;
+  /** Null until they are worked out, and while history is unloaded. */
+  findings: Findings | null;
   progress: Progress | null;
   /** "busy" while a call has waited long for its answer; "gone" once nothing can answer. */
   link: "ready" | "busy" | "gone";

@@ -15,6 +15,7 @@ from .._model.text import preview
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
 from .._store.track import OnShare
+from .._view.appraisal import Appraisal
 from .._view.branches import is_on
 from .._view.frames import agent_info
 from .._view.inspection import Inspection
@@ -39,8 +40,9 @@ class Item:
 
 
 class Excerpt:
-    def __init__(self, layout: Layout, redactor: Redactor) -> None:
+    def __init__(self, layout: Layout, redactor: Redactor, appraisal: Appraisal | None = None) -> None:
         self.layout, self.snapshot, self.redactor = layout, layout.snapshot, redactor
+        self.appraisal = appraisal or Appraisal()
         self.is_narrowed = layout.filters.narrows or layout.elsewhere is not None
 
     @cached_property
@@ -123,7 +125,12 @@ class Excerpt:
             if isinstance(found.entity, Record)
             else self.redactor.request(found.entity, original)
         )
-        inspection = Inspection(self.snapshot, found._replace(entity=entity), self.redactor.payload(original))
+        inspection = Inspection(
+            self.snapshot,
+            found._replace(entity=entity),
+            self.appraisal.costs,
+            self.redactor.payload(original),
+        )
         detail = inspection.detail
         detail.agent, detail.raw = self.agents[found.agent.id], detail.raw if with_raw else None
         return Item(found, entity, detail, inspection.texts)

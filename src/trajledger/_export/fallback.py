@@ -3,37 +3,54 @@
 import base64
 from contextlib import suppress
 from html import escape
+from itertools import islice
 
+from .._analysis.findings.titles import title_of
 from .._errors import TrajledgerError
 from .._model.entities import Record
 from .._model.text import one_line
 from .excerpt import Excerpt
 from .files import redaction_note
+from .findings import findings_in
 from .lanes import WIDTH, lanes_svg
-from .wording import filters_text, totals_text
+from .wording import filters_text, stakes_text, totals_text
 
-_ROWS = 12
+_ROWS, _FINDINGS = 12, 5
+_MOST_APPRAISED_RECORDS = 10_000
 _CELL = "padding:2px 10px 2px 0;text-align:left;vertical-align:top"
 
 
 def fallback_html(excerpt: Excerpt) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
-    count, rows = layout.totals.records, []
+    count, rows, findings = layout.totals.records, [], ""
+    # The first rows wait for this, so it has only what needs no import and no pass over the session.
+    is_cheap = count <= _MOST_APPRAISED_RECORDS and excerpt.appraisal.has_findings(snapshot)
+    cost = excerpt.appraisal.costs.total(layout) if is_cheap else None
     # Without its payload a row cannot be redacted, and the widget itself will say what is wrong.
     with suppress(TrajledgerError):
         for rank in range(max(0, count - _ROWS), count):
             found = snapshot.locate(layout.kept_record(rank).key)
             rows.append(_row(excerpt.record(found, found.payload())))
+        findings = _findings(excerpt) if is_cheap else ""
     scope = "" if snapshot.whole else " in the loaded pages; earlier history is not loaded"
     problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
-        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout)}</p>{_picture(excerpt)}"
+        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout, cost)}</p>"
+        f"{_picture(excerpt)}{findings}"
         f"<table>{''.join(rows)}</table>"
         f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters(), layout))}): the last '
         f"{len(rows)} of {count:,} records{scope}.{problems} "
         f"{redaction_note(excerpt.redactor.masked)}</p></div>"
     )
+
+
+def _findings(excerpt: Excerpt) -> str:
+    items = "".join(
+        f"<li>{_text(title_of(finding))}{stakes_text(finding, is_part)}</li>"
+        for finding, is_part in islice(findings_in(excerpt), _FINDINGS)
+    )
+    return items and f"<p><b>Worst findings</b></p><ol>{items}</ol>"
 
 
 def _picture(excerpt: Excerpt) -> str:

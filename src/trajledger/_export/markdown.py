@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterator
 
+from .._analysis.findings.titles import title_of
 from .._model.entities import Record
 from .._model.text import one_line, without_escapes
 from .._store.track import OnShare
 from .._view.protocol import Detail, Text
 from .excerpt import Excerpt, Item
 from .files import redaction_note
-from .wording import duration_text, filters_text, time_text, totals_text
+from .findings import findings_in
+from .wording import duration_text, filters_text, stakes_text, time_text, totals_text
 
 
 def markdown_of(
     excerpt: Excerpt, title: str | None, note: str | None, max_chars: int | None, on_share: OnShare
 ) -> str:
     layout, totals = excerpt.layout, excerpt.layout.totals
+    cost = excerpt.appraisal.costs.total(layout)
     sections = {
         found.entity.key: "\n\n".join(_section(excerpt, excerpt.item(found), max_chars))
         for found in excerpt.entities(on_share)
@@ -27,10 +30,19 @@ def markdown_of(
         f"{totals.records:,} of {excerpt.session_records:,} records of session {_code(excerpt.session)}"
         f"{', whose log is cut short' * excerpt.snapshot.cut_short}. "
         f"Filters: {_code(filters_text(excerpt.filters(), layout))}.",
-        totals_text(layout),
+        totals_text(layout, cost),
     ]
-    body = [sections[layout.kept_record(rank).key] for rank in range(totals.records)]
+    body = [*_findings(excerpt), *(sections[layout.kept_record(rank).key] for rank in range(totals.records))]
     return "\n\n".join([*filter(None, head), redaction_note(excerpt.redactor.masked), *body]) + "\n"
+
+
+def _findings(excerpt: Excerpt) -> list[str]:
+    lines = [
+        f"- {_code(title_of(finding))}{stakes_text(finding, is_part)} · {_code(finding.keys[0])}"
+        for finding, is_part in findings_in(excerpt)
+    ]
+    # A paragraph each, or a notebook would typeset what lies between two dollar signs.
+    return ["## Findings, worst first", *lines] if lines else []
 
 
 def _section(excerpt: Excerpt, item: Item, max_chars: int | None) -> Iterator[str]:

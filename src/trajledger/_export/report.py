@@ -16,12 +16,14 @@ from .._model.text import one_line
 from .._static_files import static_text
 from .._store.track import OnShare
 from .._view.branches import fork_at
+from .._view.findings import finding_row
 from .._view.images import data_url
 from .._view.overview_spec import overview_spec
 from .._view.protocol import ReportInfo
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
 from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
+from .findings import findings_in
 from .report_index import ReportIndex
 from .report_inputs import ReportInputs
 
@@ -80,6 +82,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
     """Call it last, since it counts what was masked."""
     note, filters = options.note and excerpt.redactor.text(options.note), excerpt.filters()
     agents, problems = list(excerpt.agents.values()), excerpt.problems()
+    findings = [finding_row(*each) for each in findings_in(excerpt)]
     about = ReportInfo(
         session=excerpt.session,
         note=note,
@@ -99,8 +102,10 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "selected": state.selected if state.selected in excerpt.keys else None,
         "agent": ALL_AGENTS if len(agents) > 1 else agents[0].id,
         "branch": _first_branch(excerpt, state),
+        "show_context": state.show_context,
         "agents": agents,
         "problems": problems,
+        "findings": findings,
         "cut_short": excerpt.snapshot.cut_short,
     }
 
@@ -118,6 +123,8 @@ def _write_chunks(
     excerpt: Excerpt, options: ReportOptions, file: BinaryIO, on_share: OnShare
 ) -> dict[str, Any]:
     chunks, index = Chunks(file, excerpt.keys), ReportIndex(excerpt)
+    # Prices all blocks in one go, which is much quicker than each in its turn.
+    excerpt.appraisal.costs.total(excerpt.layout)
     inputs, image_ids = ReportInputs(excerpt, chunks), []
     for found in excerpt.entities(on_share):
         item = excerpt.item(found, with_inputs=options.include_inputs, with_raw=options.include_raw)

@@ -7,6 +7,7 @@ from msgspec.structs import asdict, astuple
 from .._model.entities import CALL_KINDS, Record, Request, elapsed
 from .._store.snapshot import AgentLog
 from .._view.branches import branch_info
+from .._view.protocol import RequestCost
 from .excerpt import Excerpt, Item
 
 
@@ -16,6 +17,7 @@ class ReportIndex:
         self._records: list[tuple[Record, int]] = []
         self._requests: list[tuple[Request, int]] = []
         self._numbers: list[int] = []
+        self._costs: list[RequestCost] = []
         self._anchors: list[int] = []
         self._places: dict[str, int] = {}
         self._branches: dict[str, AgentLog] = {}
@@ -33,6 +35,7 @@ class ReportIndex:
         self._requests.append((item.entity, chunk))
         self._anchors.append(len(self._records))
         index = found.block.request_index[item.entity.key]
+        self._costs.append(self._excerpt.appraisal.costs.of_request(found.block, index))
         self._numbers.append(self._excerpt.snapshot.request_number(found.agent, found.block_number, index))
 
     def columns(self) -> dict[str, Any]:
@@ -63,6 +66,7 @@ class ReportIndex:
                 "agent": [agents[r.agent] for r in requests],
                 "number": self._numbers,
                 "usage": [astuple(r.usage) for r in requests],
+                **_attributes(self._costs, "usd", "gap"),
                 "anchor": self._anchors,
                 "result": [place.get(r.result, -1) for r in requests],
                 "chunk": [chunk for _, chunk in self._requests],

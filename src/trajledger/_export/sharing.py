@@ -10,6 +10,7 @@ from .._errors import OptionError
 from .._store.progress import progress_bar
 from .._store.snapshot import Snapshot
 from .._store.track import OnShare
+from .._view.appraisal import Appraisal
 from .._view.layout import Layout
 from .._view.state import ViewState
 from .atif.document import Document
@@ -42,16 +43,23 @@ class EmbeddedReport:
 
 
 def to_html(
-    layout: Layout, state: ViewState, path: PathLike, options: ReportOptions, redact: Redact
+    layout: Layout,
+    state: ViewState,
+    path: PathLike,
+    options: ReportOptions,
+    redact: Redact,
+    appraisal: Appraisal | None = None,
 ) -> Export:
-    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact))
+    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal)
     with replacing(path, layout.snapshot) as (written, file), _progress(layout.totals.records) as on_share:
         write_report(excerpt, state, options, file, on_share)
     return Export(written, excerpt.redactor.masked)
 
 
-def to_embedded(layout: Layout, state: ViewState, options: ReportOptions, redact: Redact) -> EmbeddedReport:
-    excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact)), io.BytesIO()
+def to_embedded(
+    layout: Layout, state: ViewState, options: ReportOptions, redact: Redact, appraisal: Appraisal
+) -> EmbeddedReport:
+    excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal), io.BytesIO()
     with _progress(layout.totals.records) as on_share:
         write_report(excerpt, state, options, page, on_share)
     style = f"display:block;width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"
@@ -66,12 +74,14 @@ def to_embedded(layout: Layout, state: ViewState, options: ReportOptions, redact
     return EmbeddedReport(f"<div>{frame}{caption}</div>", excerpt.redactor.masked)
 
 
-def to_markdown(layout: Layout, options: ReportOptions, max_chars: int | None, redact: Redact) -> str:
+def to_markdown(
+    layout: Layout, options: ReportOptions, max_chars: int | None, redact: Redact, appraisal: Appraisal
+) -> str:
     if max_chars is not None and (not isinstance(max_chars, Integral) or max_chars < 1):
         raise OptionError(f"max_chars must be a positive int or None, not {max_chars!r:.80}.")
     with _progress(layout.totals.records) as on_share:
         return markdown_of(
-            Excerpt(layout, redactor_for(layout.snapshot, redact)),
+            Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal),
             options.title,
             options.note,
             max_chars,

@@ -1,8 +1,10 @@
 """Says in English what an excerpt holds, for Markdown and the static fallback."""
 
+from .._analysis.findings.finding import Finding
+from .._analysis.words import counted, dollars, duration
 from .._store.details import timestamp
 from .._view.layout import Layout
-from .._view.protocol import Controls, Totals
+from .._view.protocol import Controls, Cost, Totals
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH
 
 
@@ -14,17 +16,36 @@ def duration_text(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.2f} s"
 
 
-def totals_text(layout: Layout) -> str:
+def totals_text(layout: Layout, cost: Cost | None) -> str:
     unknown = [stream[0].agent.unknown for stream in layout.streams]
     lacks_requests = bool(unknown) and all("requests" in each for each in unknown)
     lacks_errors = layout.totals.tool_calls > 0 and all("tool_errors" in each for each in unknown)
     figures = [
         *_figures(layout.totals, lacks_requests),
+        *filter(None, [_cost_text(cost) if cost else None]),
         *["requests not recorded"] * lacks_requests,
         *["tool failures not recorded"] * lacks_errors,
     ]
     others = layout.elsewhere and " · ".join(_figures(layout.elsewhere, lacks_requests))
     return " · ".join(figures) + (f". Other branches, not counted here: {others}." if others else "")
+
+
+def _cost_text(cost: Cost) -> str | None:
+    if cost.usd is None:
+        return "price unknown" if cost.without_price else None
+    lacking = cost.without_price + cost.without_usage
+    return f"≈ {dollars(cost.usd)}" + f" without {counted(lacking, 'unpriced request')}" * bool(lacking)
+
+
+def stakes_text(finding: Finding, is_part: bool) -> str:
+    """What follows a finding's title."""
+    facts = [
+        finding.start is not None and time_text(finding.start),
+        finding.time_ms and f"{duration(finding.time_ms)} at stake",
+        finding.cost_usd and f"≈ {dollars(finding.cost_usd)}",
+        is_part and "the rest of its evidence is left out",
+    ]
+    return "".join(f" · {fact}" for fact in facts if fact)
 
 
 def _figures(totals: Totals, lacks_requests: bool) -> list[str]:

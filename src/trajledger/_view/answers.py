@@ -13,7 +13,7 @@ from .images import data_url
 from .inputs import INPUT_PATH, Inputs
 from .inspection import Inspection
 from .overview_spec import overview_spec
-from .strips import key_of, strips
+from .strips import key_of, request_key_of, strips
 
 _MOST_PROBLEMS = 1000
 
@@ -50,6 +50,13 @@ class Answers:
         elif key := key_of(self._controller.layout.snapshot, call.target):
             self._controller.reveal(key, lift_filters=True)
 
+    def focus(self, call: protocol.FocusCall) -> None:
+        self._controller.focus(call.key, call.range)
+
+    def reveal_prompt(self, prompt: protocol.MarkRef) -> None:
+        if key := request_key_of(self._controller.layout.snapshot, prompt):
+            self._controller.reveal(key, lift_filters=True)
+
     def cross(self, side: protocol.Side) -> None:
         self._controller.cross(side)
 
@@ -82,6 +89,9 @@ class Answers:
     def problems(self, _: None) -> tuple[Problem, ...]:
         return self._controller.layout.snapshot.problems[:_MOST_PROBLEMS]
 
+    def findings(self, _: None) -> list[protocol.FindingRow]:
+        return self._controller.findings or []
+
     def detail(self, call: protocol.DetailCall) -> protocol.Detail:
         return self._inspection(call.key).detail
 
@@ -101,7 +111,7 @@ class Answers:
 
     def _inspection(self, key: str) -> Inspection:
         snapshot = self._controller.layout.snapshot
-        return Inspection(snapshot, snapshot.locate(key))
+        return Inspection(snapshot, snapshot.locate(key), self._controller.appraisal.costs)
 
     def _on_load(self, share: float) -> None:
         self._display.show_progress(protocol.Progress("load", share))

@@ -9,10 +9,25 @@ from msgspec.structs import replace
 from .._errors import TrajledgerError
 from .._store.snapshot import Snapshot
 from .._store.store import Store
+from .appraisal import Appraisal
 from .branches import fitted
+from .findings import finding_row, without_running_work
 from .frames import frame_of
 from .layout import Layout
-from .protocol import Align, Fold, Frame, Progress, Reveal, Side, Strip, Viewport, Window
+from .protocol import (
+    Align,
+    FindingRow,
+    Findings,
+    Fold,
+    Frame,
+    Progress,
+    Range,
+    Reveal,
+    Side,
+    Strip,
+    Viewport,
+    Window,
+)
 from .revealing import one_fold_less, with_agent_and_branch, without_hiding_filters
 from .state import ALL_AGENTS, ALL_BRANCHES, ViewState
 from .strips import strips
@@ -20,12 +35,15 @@ from .windows import window, window_at
 
 # Marks sent unasked, so that the Overview is drawn while the kernel is busy. The browser asks for the rest.
 _MOST_PUSHED_MARKS = 12_000
+_MOST_PUSHED_FINDINGS = 200
 _ROW_PIXELS, _SPARE_ROWS = 28, 80
 
 
 class Display(Protocol):
     def show_frame(self, frame: Frame, changed_strips: list[Strip]) -> None:
         """Called with the controller's lock held, so that frames arrive in order."""
+
+    def show_findings(self, findings: Findings | None) -> None: ...
 
     def show_progress(self, progress: Progress | None) -> None: ...
 
@@ -42,8 +60,12 @@ class _Target(NamedTuple):
 
 
 class Controller:
-    def __init__(self, store: Store, state: ViewState, display: Display) -> None:
-        self.store, self.state, self._display = store, state, display
+    def __init__(self, store: Store, state: ViewState, display: Display, appraisal: Appraisal) -> None:
+        self.store, self.state, self._display, self.appraisal = store, state, display, appraisal
+        # None until they are worked out, and while history is unloaded.
+        self.findings: list[FindingRow] | None = None
+        self._appraised: tuple[Snapshot | None, bool] | None = None
+        self._shows_cost = False
         self._lock = threading.RLock()
         self._layout = Layout(store.loaded(), state.filters, state.folds)
         self._revision = 1
@@ -95,18 +117,11 @@ class Controller:
         )
 
     def reveal(self, key: str, lift_filters: bool = False) -> None:
-        def work() -> None:
-            found = self._layout.snapshot.locate(key)
-            filters = without_hiding_filters(self._layout, found) if lift_filters else self.state.filters
-            self._adopt(replace(self.state, selected=key, filters=with_agent_and_branch(filters, found)))
-            found = self._layout.snapshot.locate(key)
-            while folds := one_fold_less(self._layout, found):
-                self._adopt(replace(self.state, folds=folds))
-                found = self._layout.snapshot.locate(key)
-            if self._keeps(key):
-                self._aim(key, "nearest")
+        self._transact(lambda: self._reveal(key, lift_filters), None)
 
-        self._transact(work, None)
+    def focus(self, key: str, time_range: Range | None) -> None:
+        """Brush a finding's range, and reveal its evidence."""
+        self._transact(lambda: self._reveal(key, True, time_range=time_range, position_range=None), None)
 
     def cross(self, side: Side) -> None:
         """Go to another side of a fork. An open inspector follows."""
@@ -119,6 +134,37 @@ class Controller:
 
         self._transact(work, None)
 
+    @property
+    def is_appraised(self) -> bool:
+        return self._appraised == self._to_appraise()
+
+    def show_cost(self) -> None:
+        """From here on every frame has it. The first takes long, since it imports the prices."""
+        if not self._shows_cost:
+            self.appraisal.costs.total(self.layout)
+            with self._lock:
+                self._shows_cost = True
+                self._publish(None, at_tail=self.state.follow)
+
+    def show_findings(self) -> bool:
+        """Slow, and holds no lock meanwhile. Returns whether it had a new session to go through."""
+        if self.is_appraised:
+            return False
+        snapshot, is_growing = self._appraised = self._to_appraise()
+        found, error = [], None
+        try:
+            if snapshot:
+                found = self.appraisal.findings(snapshot)
+                found = without_running_work(found, snapshot) if is_growing else found
+        # On a thread, nobody would see it.
+        except Exception as failure:
+            error = str(failure) or type(failure).__name__
+        rows = list(map(finding_row, found))
+        self.findings = rows if snapshot else None
+        pushed = Findings(len(rows), rows[:_MOST_PUSHED_FINDINGS], error)
+        self._display.show_findings(pushed if snapshot else None)
+        return snapshot is not None
+
     def report(self, error: str | None) -> None:
         with self._lock:
             if error != self._error:
@@ -127,6 +173,22 @@ class Controller:
 
     def close(self) -> None:
         self._closed = True
+
+    def _to_appraise(self) -> tuple[Snapshot | None, bool]:
+        snapshot = self._layout.snapshot
+        return snapshot if snapshot.whole else None, self.state.follow
+
+    def _reveal(self, key: str, lift_filters: bool, **ranges: Range | None) -> None:
+        found = self._layout.snapshot.locate(key)
+        filters = without_hiding_filters(self._layout, found) if lift_filters else self.state.filters
+        filters = replace(with_agent_and_branch(filters, found), **ranges)
+        self._adopt(replace(self.state, selected=key, filters=filters))
+        found = self._layout.snapshot.locate(key)
+        while folds := one_fold_less(self._layout, found):
+            self._adopt(replace(self.state, folds=folds))
+            found = self._layout.snapshot.locate(key)
+        if self._keeps(key):
+            self._aim(key, "nearest")
 
     def _log_changed(self) -> None:
         if self._closed:
@@ -191,7 +253,10 @@ class Controller:
             rows = window_at(layout, self._revision, viewport)
         else:
             rows = window(layout, self._revision, layout.total if at_tail else index - count // 2, count)
-        frame = frame_of(layout, self.state, rows, Reveal(target.serial, index, target.align), self._error)
+        cost = self.appraisal.costs.total(layout) if self._shows_cost else None
+        frame = frame_of(
+            layout, self.state, rows, Reveal(target.serial, index, target.align), cost, self._error
+        )
         self._display.show_frame(frame, self._changed_strips(frame))
 
     def _changed_strips(self, frame: Frame) -> list[Strip]:

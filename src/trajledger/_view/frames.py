@@ -5,13 +5,18 @@ from .._model.text import preview
 from .._store.snapshot import AgentLog, Snapshot
 from .branches import listed_branches
 from .layout import Layout
-from .protocol import AgentInfo, Frame, History, Reveal, Window
+from .protocol import AgentInfo, Cost, Frame, History, Reveal, Window
 from .state import ViewState
-from .strips import mark_of, strip_infos
+from .strips import mark_of, prompt_of, strip_infos
 
 
 def frame_of(
-    layout: Layout, state: ViewState, window: Window, reveal: Reveal | None, error: str | None
+    layout: Layout,
+    state: ViewState,
+    window: Window,
+    reveal: Reveal | None,
+    cost: Cost | None,
+    error: str | None,
 ) -> Frame:
     snapshot = layout.snapshot
     kinds = set().union(*(block.columns.kinds for agent in snapshot.agents for block in agent.blocks))
@@ -27,6 +32,7 @@ def frame_of(
         kinds=[kind for kind in VISIBLE_KINDS if kind in kinds],
         has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
         totals=layout.totals,
+        cost=cost,
         elsewhere=layout.elsewhere,
         problems=len(snapshot.problems),
         history=History(
@@ -36,6 +42,7 @@ def frame_of(
         reveal=reveal,
         strips=strip_infos(snapshot),
         selected_mark=mark_of(selected) if selected else None,
+        selected_prompt=prompt_of(selected) if selected else None,
         selected_hit=None if rank is None else rank + 1,
         report=None,
         error=error,

@@ -4,6 +4,7 @@ from .._model.entities import CALL_KINDS, Record, Request
 from .._model.payload import Availability, Payload
 from .._store.details import replaced_records
 from .._store.snapshot import Located, Snapshot
+from .costs import Costs
 from .frames import agent_info
 from .links import links_of, record_link
 from .prompts import prompt_of
@@ -14,8 +15,10 @@ _MOST_REPLACED_LINKS = 2000
 
 
 class Inspection:
-    def __init__(self, snapshot: Snapshot, found: Located, payload: Payload | None = None) -> None:
-        self._snapshot, self._found = snapshot, found
+    def __init__(
+        self, snapshot: Snapshot, found: Located, costs: Costs, payload: Payload | None = None
+    ) -> None:
+        self._snapshot, self._found, self._costs = snapshot, found, costs
         self._payload = payload or found.payload()
         self.texts = Texts()
         self.detail = self._detail()
@@ -33,7 +36,7 @@ class Inspection:
             status=entity.status,
             agent=agent_info(self._snapshot, self._found.agent),
             run=entity.run,
-            turn=entity.turn,
+            turn=entity.turn if (entity.turn or 0) >= 0 else None,
             step=entity.step,
             seq=entity.seq,
             inherited=entity.inherited,
@@ -108,6 +111,7 @@ class Inspection:
             cumulative=found.agent.usage_until(found.block_number, index),
             cumulative_is_lower_bound=inexact_from is not None
             and inexact_from <= (found.block_number, index),
+            cost=self._costs.of_request(found.block, index),
             attempts=[
                 Attempt(
                     *(attempt.start, attempt.end, attempt.first_token, attempt.status, attempt.failure),

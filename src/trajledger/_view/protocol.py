@@ -4,12 +4,14 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
+from .._analysis.findings.finding import FindingKind
 from .._model.entities import Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
 
 Range = tuple[float, float]
 FoldLevel = Literal["turn", "calls", "inherited"]
+CostGap = Literal["price", "usage", "count"]
 Align = Literal["start", "nearest", "end"]
 
 
@@ -27,6 +29,7 @@ class Controls(Struct):
     fold_turns: bool
     fold_calls: bool
     fold_inherited: bool
+    show_context: bool
 
 
 class Look(Struct, frozen=True):
@@ -49,6 +52,35 @@ class Totals(Struct):
     lower_bounds: int
     model_is_estimated: bool
     tools_are_estimated: bool
+
+
+class Cost(Struct):
+    usd: float | None
+    without_price: int
+    without_usage: int
+    lower_bounds: int
+
+
+class FindingRow(Struct):
+    kind: FindingKind
+    key: str
+    agent: str
+    range: Range | None
+    time_ms: float | None
+    cost_usd: float | None
+    count: int
+    tokens: int | None
+    name: str | None
+    subject: str | None
+    reason: str | None
+    idle_ms: float | None
+    is_part: bool
+
+
+class Findings(Struct):
+    count: int
+    worst: list[FindingRow]
+    error: str | None
 
 
 class AgentInfo(Struct):
@@ -182,6 +214,17 @@ class StripInfo(Struct):
     version: int
     agent: str
     count: int
+    has_prompts: bool
+
+
+class Prompts(Struct):
+    mark: list[int]
+    start: list[float | None]
+    tokens: list[int | None]
+    cache_read: list[int | None]
+    cache_write: list[int | None]
+    compactions: list[int]
+    abandoned: list[int]
 
 
 class Strip(Struct):
@@ -197,6 +240,7 @@ class Strip(Struct):
     inherited: list[int]
     abandoned: list[int]
     estimated: list[int]
+    prompts: Prompts
 
 
 class MarkRef(Struct):
@@ -214,6 +258,7 @@ class Frame(Struct):
     kinds: list[Kind]
     has_inherited: bool
     totals: Totals
+    cost: Cost | None
     elsewhere: Totals | None
     problems: int
     history: History
@@ -221,6 +266,7 @@ class Frame(Struct):
     reveal: Reveal | None
     strips: list[StripInfo]
     selected_mark: MarkRef | None
+    selected_prompt: MarkRef | None
     selected_hit: int | None
     report: ReportInfo | None
     error: str | None
@@ -286,6 +332,16 @@ class Attempt(Struct):
     discarded: Text | None
 
 
+class RequestCost(Struct):
+    usd: float | None
+    fresh_input: float | None
+    cache_read: float | None
+    cache_write: float | None
+    output: float | None
+    source: Literal["prices", "recorded", "genai-prices"] | None
+    gap: CostGap | None
+
+
 class RequestFacts(Struct):
     number: int
     purpose: Purpose
@@ -298,6 +354,7 @@ class RequestFacts(Struct):
     output_is_lower_bound: bool
     cumulative: Usage
     cumulative_is_lower_bound: bool
+    cost: RequestCost
     attempts: list[Attempt]
     options: Text | None
     options_state: Availability
@@ -440,6 +497,7 @@ class Change(Struct, forbid_unknown_fields=True):
     fold_turns: bool | UnsetType = UNSET
     fold_calls: bool | UnsetType = UNSET
     fold_inherited: bool | UnsetType = UNSET
+    show_context: bool | UnsetType = UNSET
 
 
 class UpdateCall(Struct):
@@ -454,6 +512,11 @@ class FoldCall(Struct):
 
 class RevealCall(Struct):
     target: str | MarkRef
+
+
+class FocusCall(Struct):
+    key: str
+    range: Range | None
 
 
 class StepCall(Struct):
@@ -509,12 +572,15 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "update": (UpdateCall, None),
     "fold": (FoldCall, None),
     "reveal": (RevealCall, None),
+    "focus": (FocusCall, None),
+    "reveal_prompt": (MarkRef, None),
     "cross": (Side, None),
     "step": (StepCall, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),
     "spec": (None, str),
     "problems": (None, list[Problem]),
+    "findings": (None, list[FindingRow]),
     "export": (ExportCall, Exported | None),
     "export_part": (ExportPartCall, str),
     "export_end": (ExportEndCall, None),

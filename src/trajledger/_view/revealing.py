@@ -20,14 +20,18 @@ def with_agent_and_branch(filters: Filters, found: Located) -> Filters:
 
 
 def without_hiding_filters(layout: Layout, found: Located) -> Filters:
-    """Lift each filter that, on its own, would hide a record."""
-    filters, block, index = layout.filters, found.block, found.block.index[found.entity.key]
+    """Lift each filter that, on its own, would hide a record or a request."""
+    filters, block, key = layout.filters, found.block, found.entity.key
     hits = layout.search.hits(found.agent, block) if filters.query else {}
     blocks = [each for agent in layout.snapshot.agents for each in agent.blocks]
     marks_before = sum(len(each.columns.marks) for each in blocks[: blocks.index(block)])
     for name in Filters.__struct_fields__:
-        alone = Filters(**{name: getattr(filters, name)})
-        if index not in Kept(block, alone, hits, marks_before).records:
+        kept = Kept(block, Filters(**{name: getattr(filters, name)}), hits, marks_before)
+        if not (
+            block.index[key] in kept.records
+            if key in block.index
+            else block.request_index[key] in kept.requests
+        ):
             filters = replace(filters, **{name: getattr(Filters(), name)})
     return filters
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from .._view import options
-from .._view.protocol import Frame, Progress, Strip
+from .._view.protocol import Findings, Frame, Progress, Strip
 from .._view.state import ViewState
 
 if TYPE_CHECKING:
@@ -25,6 +25,11 @@ class WidgetDisplay:
         if changed_strips:
             self._view._strips = msgspec.json.encode(changed_strips).decode()
         self._view._frame = msgspec.json.encode(frame).decode()
+        if self._view._analyst:
+            self._view._analyst.wake()
+
+    def show_findings(self, findings: Findings | None) -> None:
+        self._view._findings = msgspec.json.encode(findings).decode()
 
     def show_progress(self, progress: Progress | None) -> None:
         """Work that ends quickly sends nothing."""

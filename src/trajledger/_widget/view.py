@@ -18,12 +18,14 @@ from .._export.session_redactor import redactor_for
 from .._static_files import static_text
 from .._store.whole import Whole
 from .._view import options
+from .._view.appraisal import Appraisal
 from .._view.controller import Controller
 from .._view.layout import Layout
 from .._view.overview_spec import overview_spec
 from .._view.saved_state import saved
 from .._view.selection import agent_showing, branch_showing, kept_keys
 from .._view.state import ViewState
+from .analyst import Analyst
 from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
@@ -47,6 +49,7 @@ class View(anywidget.AnyWidget):
     kinds = traitlets.Any(help="A list of record kinds, or None for all.")
     failures_only = traitlets.Any(help="Keep only the records that failed.")
     follow = traitlets.Any(help="Show new records as they are written.")
+    show_context = traitlets.Any(help="Show each request's prompt size in the Overview.")
     height = traitlets.Any(help="In pixels.")
     theme = traitlets.Any(help="'auto', 'light' or 'dark'.")
     lang = traitlets.Any(help="'en' or 'zh'.")
@@ -55,6 +58,7 @@ class View(anywidget.AnyWidget):
     # JSON text, which ipywidgets passes on without walking through it.
     _frame = traitlets.Unicode().tag(sync=True)
     _strips = traitlets.Unicode("[]").tag(sync=True)
+    _findings = traitlets.Unicode("null").tag(sync=True)
     _spec = traitlets.Unicode().tag(sync=True)
     # The browser sets this after each choice, because marimo re-runs dependent cells only on such a write.
     _last_choice = traitlets.Unicode().tag(sync=True)
@@ -62,20 +66,22 @@ class View(anywidget.AnyWidget):
     _esm = static_text("loader.js")
 
     _follower: Follower | None = None
+    _analyst: Analyst | None = None
     _controller: Controller
 
-    def __init__(self, whole: Whole, state: ViewState, redact: Redact) -> None:
-        self._whole, self._redact = whole, redact
+    def __init__(self, whole: Whole, state: ViewState, redact: Redact, appraisal: Appraisal) -> None:
+        self._whole, self._redact, self._appraisal = whole, redact, appraisal
         self._display = WidgetDisplay(self)
         with self.cross_validation_lock:
             for name, value in options.traits_of(state).items():
                 setattr(self, name, value)
         # Before the comm opens, so that the first rows are in the initial state.
-        self._controller = Controller(whole.store, state, self._display)
+        self._controller = Controller(whole.store, state, self._display, appraisal)
         self._answers = AnswersWithExports(self._controller, self._display, redact)
         super().__init__(_bundle=shared_bundle())
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
+        self._analyst = Analyst(self._controller, first=self._send_spec)
         self._follower = Follower(self._controller)
 
     @property
@@ -109,7 +115,12 @@ class View(anywidget.AnyWidget):
         """
         content = ReportOptions(title, note, include_inputs, include_raw)
         return sharing.to_html(
-            self._whole_layout(), self._controller.state, path, content, self._redaction(redact)
+            self._whole_layout(),
+            self._controller.state,
+            path,
+            content,
+            self._redaction(redact),
+            self._appraisal,
         )
 
     def snapshot(
@@ -124,7 +135,7 @@ class View(anywidget.AnyWidget):
         """The same report as a notebook output, which stays interactive without a kernel."""
         content = ReportOptions(title, note, include_inputs, include_raw)
         return sharing.to_embedded(
-            self._whole_layout(), self._controller.state, content, self._redaction(redact)
+            self._whole_layout(), self._controller.state, content, self._redaction(redact), self._appraisal
         )
 
     def to_markdown(
@@ -137,7 +148,11 @@ class View(anywidget.AnyWidget):
     ) -> str:
         """What the filters leave, for an issue or a prompt. `max_chars` cuts each payload, and says so."""
         return sharing.to_markdown(
-            self._whole_layout(), ReportOptions(title, note), max_chars, self._redaction(redact)
+            self._whole_layout(),
+            ReportOptions(title, note),
+            max_chars,
+            self._redaction(redact),
+            self._appraisal,
         )
 
     def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
@@ -157,6 +172,8 @@ class View(anywidget.AnyWidget):
         follower, self._follower = self._follower, None
         if follower:
             follower.stop()
+        if self._analyst:
+            self._analyst.close()
         if hasattr(self, "_controller"):
             self._controller.close()
         super().close()
@@ -165,20 +182,24 @@ class View(anywidget.AnyWidget):
         return f"<trajledger.View of {self._whole.store.log.id!r:.200}>"
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        if self._follower:
-            self._follower.count_outputs(0)
-        if not self._spec:
-            # Importing Altair can take seconds, and the rows must not wait for it.
-            start_thread(self._send_spec, "trajledger-spec")
         bundle = super()._repr_mimebundle_(**kwargs)
         if bundle:
             layout = self._controller.layout
-            fallback = fallback_html(Excerpt(layout, redactor_for(layout.snapshot, self._redact)))
+            fallback = fallback_html(
+                Excerpt(layout, redactor_for(layout.snapshot, self._redact), self._appraisal)
+            )
             bundle[0].update({"text/plain": repr(self), "text/html": fallback})
+        self._count_outputs(0)
         return bundle
 
+    def _count_outputs(self, change: int) -> None:
+        if self._follower and self._analyst:
+            self._follower.count_outputs(change)
+            self._analyst.set_on_show(self._follower.is_on_show)
+
     def _send_spec(self) -> None:
-        self._spec = overview_spec()
+        """Importing Altair can take seconds, and the rows must not wait for it."""
+        self._spec = self._spec or overview_spec()
 
     def _whole_layout(self) -> Layout:
         self._whole.snapshot()
@@ -213,8 +234,7 @@ class View(anywidget.AnyWidget):
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
         if "outputs" in message:
-            if self._follower:
-                self._follower.count_outputs(message["outputs"])
+            self._count_outputs(message["outputs"])
             return
 
         def answer() -> None:

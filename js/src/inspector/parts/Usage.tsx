@@ -1,6 +1,7 @@
 import { AT_LEAST, formatCount } from "../../common/format";
 import type { RequestFacts } from "../../source/protocol";
 import { useLabels } from "../labels";
+import { CostFact } from "./Cost";
 import { Fact, ifRecorded, NotRecorded } from "./Facts";
 import { formatShare, tokenFigures } from "./figures";
 
@@ -26,7 +27,14 @@ export function UsageFigures({ request }: { request: RequestFacts }) {
   const labels = useLabels();
   const { input, hitRate, output, reasoning, total } = tokenFigures(request.usage);
   const bounded = counter(request.output_is_lower_bound);
-  if (input === null && output === null) return <Fact name={labels.tokens} value={null} />;
+  if (input === null && output === null) {
+    return (
+      <>
+        <Fact name={labels.tokens} value={null} />
+        <CostFact cost={request.cost} />
+      </>
+    );
+  }
   return (
     <>
       <Fact
@@ -44,6 +52,7 @@ export function UsageFigures({ request }: { request: RequestFacts }) {
         }
       />
       <Fact name={labels.figure.total} value={ifRecorded(total, bounded)} note={labels.tokensUnit} />
+      <CostFact cost={request.cost} />
     </>
   );
 }

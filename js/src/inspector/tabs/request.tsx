@@ -4,6 +4,7 @@ import type { Detail } from "../../source/protocol";
 import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Attempts } from "../parts/Attempts";
+import { CostTable } from "../parts/Cost";
 import { Fact, Facts, Figures, ifRecorded, NotRecorded } from "../parts/Facts";
 import { tokensPerSecond } from "../parts/figures";
 import { Related } from "../parts/Links";
@@ -68,6 +69,7 @@ export function RequestUsage({ detail: { request } }: { detail: Detail }) {
       ) : (
         <LoadAllNotice text={`${labels.cumulativeNote} ${labels.cumulativePartial}`} />
       )}
+      <CostTable cost={request.cost} />
     </>
   );
 }

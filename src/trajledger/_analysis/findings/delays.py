@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..._model.entities import Record, Request, elapsed
+from ..._model.payload import Failure, Payload
 from ..._model.text import preview
 from ..._store.spawns import spawning_call
 from ..time_split import retrying_until
@@ -44,14 +45,18 @@ def retry_storms(evidence: Evidence) -> Iterator[Finding]:
                 *lone,
             ]
             tries += [each for _, each in sorted(placed, key=lambda pair: pair[0])]
-        for has_failed, group in groupby(tries, lambda each: _failed_attempts(each) > 0):
+        for has_failed, group in groupby(tries, lambda each: failed_attempts(each) > 0):
             run = list(group)
-            if has_failed and (count := sum(map(_failed_attempts, run))) >= LEAST_FAILED_ATTEMPTS:
+            if has_failed and (count := sum(map(failed_attempts, run))) >= LEAST_FAILED_ATTEMPTS:
                 yield _storm(evidence, run, count)
 
 
-def _failed_attempts(tried: Record | Request) -> int:
+def failed_attempts(tried: Record | Request) -> int:
     return (tried.attempts - 1 if isinstance(tried, Request) else 0) + (tried.status == "error")
+
+
+def first_failure(payload: Payload) -> Failure | None:
+    return next((attempt.failure for attempt in payload.attempts if attempt.failure), payload.failure)
 
 
 def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Finding:
@@ -61,8 +66,7 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
         )
         for each in run
     ]
-    payload = evidence.snapshot.by_id[run[0].agent].source.payload(run[0])
-    failure = next((attempt.failure for attempt in payload.attempts if attempt.failure), payload.failure)
+    failure = first_failure(evidence.snapshot.by_id[run[0].agent].source.payload(run[0]))
     rows = [evidence.row_of[each.key] for each in run if isinstance(each, Request) and each.status == "error"]
     costs = evidence.priced.cost[rows]
     return finding_of(

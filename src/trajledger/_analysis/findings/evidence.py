@@ -19,6 +19,24 @@ from .finding import busy_ms
 _COMMENTARY = frozenset(("description", "explanation", "justification", "reason", "timeout", "timeout_ms"))
 
 
+def without_commentary(arguments: str) -> Any:
+    """Parsed. Commentary stays where that is all."""
+    value = parse_json(arguments)
+    if isinstance(value, dict):
+        return {name: item for name, item in value.items() if name not in _COMMENTARY} or value
+    return value
+
+
+def telling_argument(arguments: Any) -> str | None:
+    """The argument that says most of a call, such as its command or its path."""
+    for item in arguments.values() if isinstance(arguments, dict) else [arguments]:
+        if isinstance(item, list) and all(isinstance(word, str) for word in item):
+            item = " ".join(item)
+        if isinstance(item, str) and item.strip():
+            return item
+    return None
+
+
 class Evidence:
     def __init__(
         self,
@@ -40,25 +58,16 @@ class Evidence:
         ]
 
     def arguments(self, call: Record) -> Any:
-        """Without commentary, unless that is all."""
         text = call.preview
         if text.endswith("…") or " " in text:
             # A preview is cut, and folds white space.
             text = self.snapshot.by_id[call.agent].source.payload(call).arguments or ""
-        value = parse_json(text)
-        if isinstance(value, dict):
-            return {name: item for name, item in value.items() if name not in _COMMENTARY} or value
-        return value
+        return without_commentary(text)
 
     def subject(self, call: Record) -> str:
-        """The argument that says most of a call, such as its command or its path."""
         value = self.arguments(call)
-        items = value.values() if isinstance(value, dict) else [value]
-        for item in items:
-            if isinstance(item, list) and all(isinstance(word, str) for word in item):
-                item = " ".join(item)
-            if isinstance(item, str) and item.strip():
-                return preview(item)
+        if told := telling_argument(value):
+            return preview(told)
         return "" if value in ({}, None) else call.preview
 
     def named(self, calls: Sequence[Record]) -> dict[str, Any]:

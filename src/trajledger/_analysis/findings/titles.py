@@ -22,9 +22,9 @@ def title_of(finding: Finding) -> str:
         call += f" and {_counted(count - 1, 'other call')}"
     match finding.kind:
         case "repeated_failure":
-            return f"{call} failed {count:,} times"
+            return f"{call} failed {_counted(count, 'time')}"
         case "repeated_call":
-            return f"{call} was called {count:,} times"
+            return f"{call} was called {_counted(count, 'time')}"
         case "cache_miss":
             reason = _REASONS[finding.reason or "unknown"].format(idle=_duration(finding.idle_ms))
             return f"The cache lost {finding.tokens:,} tokens {reason}"
@@ -32,7 +32,9 @@ def title_of(finding: Finding) -> str:
             rereads = f", re-read {_counted(count, 'time')}" if count else ""
             return f"{call} returned about {finding.tokens:,} tokens{rereads}"
         case "retry_storm":
-            return f"{count:,} attempts to call the model failed" + (f": {subject}" if subject else "")
+            return f"{_counted(count, 'attempt')} to call the model failed" + (
+                f": {subject}" if subject else ""
+            )
         case "stall":
             written = f" to write {_counted(finding.tokens, 'token')}" if finding.tokens else ""
             return f"{'A request' if is_request else call} took {_duration(finding.time_ms)}{written}"

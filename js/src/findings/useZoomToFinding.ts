@@ -1,0 +1,16 @@
+import { createContext } from "preact";
+import { useContext, useLayoutEffect } from "preact/hooks";
+import type { Viewport, Zoom } from "../overview/viewport";
+import type { FindingRow } from "../source/protocol";
+import { zoomShowing } from "./zoom";
+
+export const ChosenFinding = createContext<FindingRow | null>(null);
+
+/** Brings each finding that is clicked into the Overview's sight. */
+export function useZoomToFinding(view: Viewport, onZoom: (zoom: Zoom | null) => void): void {
+  const finding = useContext(ChosenFinding);
+  useLayoutEffect(() => {
+    const zoom = finding?.range ? zoomShowing(view, finding.range) : undefined;
+    if (zoom !== undefined) onZoom(zoom);
+  }, [finding]);
+}

@@ -1,0 +1,21 @@
+import { type Viewport, type Zoom, zoomTo } from "../overview/viewport";
+import type { Range } from "../source/protocol";
+
+const LEAST_PIXELS = 12;
+/** The window is this many times the range, and wide enough to show what led up to a brief one. */
+const SURROUNDINGS = 5;
+const NARROWEST = { folded: 10_000, real: 10_000, equal: 20 };
+
+/** The zoom at which a range of times can be seen. Undefined where it can already. */
+export function zoomShowing(
+  { scale, window, pixelsPerUnit }: Viewport,
+  times: Range,
+): Zoom | null | undefined {
+  const [from, to] = scale.place(times);
+  const pixelsIn = (span: number) => ((to - from) * pixelsPerUnit * (window[1] - window[0])) / span;
+  if (window[0] <= from && to <= window[1] && pixelsIn(window[1] - window[0]) >= LEAST_PIXELS)
+    return undefined;
+  if (pixelsIn(scale.length) >= LEAST_PIXELS) return null;
+  const [middle, reach] = [(from + to) / 2, Math.max(SURROUNDINGS * (to - from), NARROWEST[scale.mode]) / 2];
+  return zoomTo(scale, [middle - reach, middle + reach]);
+}

@@ -1,0 +1,69 @@
+import { useCostLabels } from "../../common/costLabels";
+import { ABOUT, AT_LEAST, formatDollars } from "../../common/format";
+import type { RequestCost } from "../../source/protocol";
+import { useEntity } from "../entity";
+import { useLabels } from "../labels";
+import { Fact, ifRecorded, NotRecorded } from "./Facts";
+
+const PARTS = [
+  ["fresh_input", "fresh"],
+  ["cache_read", "cacheRead"],
+  ["cache_write", "cacheWrite"],
+  ["output", "output"],
+] as const;
+
+function signOf({ gap, source }: RequestCost): string {
+  if (source === "recorded") return "";
+  return gap === "count" ? AT_LEAST : ABOUT;
+}
+
+/** For a row of `Figures`. */
+export function CostFact({ cost }: { cost: RequestCost }) {
+  const labels = useCostLabels();
+  if (cost.usd === null) {
+    return cost.gap === "price" ? <Fact name={labels.cost} value="–" note={labels.unknown} /> : null;
+  }
+  const note = cost.source && labels.source[cost.source];
+  return <Fact name={labels.cost} value={signOf(cost) + formatDollars(cost.usd)} note={note} />;
+}
+
+export function CostTable({ cost }: { cost: RequestCost }) {
+  const labels = useCostLabels();
+  const { figure } = useLabels();
+  const { report } = useEntity().source.current.frame;
+  if (cost.usd === null || cost.source === null) {
+    const note = `${labels.noPrice} ${report ? "" : labels.advice}`;
+    return cost.gap === "price" ? <p class="inspector-note">{note}</p> : null;
+  }
+  // The same decimals on every line, so that they can be added by eye.
+  const decimals = cost.usd < 0.01 ? 6 : 4;
+  const dollars = (usd: number) => `$${usd.toFixed(decimals)}`;
+  const parts = PARTS.some(([part]) => cost[part] !== null) ? PARTS : [];
+  return (
+    <>
+      <table class="inspector-usage">
+        <thead>
+          <tr>
+            <th scope="col">{labels.cost}</th>
+            <th scope="col">USD</th>
+          </tr>
+        </thead>
+        <tbody>
+          {parts.map(([part, name], at) => (
+            <tr key={part} data-rank={at === 0 ? "sum" : undefined}>
+              <th scope="row">{figure[name]}</th>
+              <td>{ifRecorded(cost[part], dollars) ?? <NotRecorded />}</td>
+            </tr>
+          ))}
+          <tr data-rank="total">
+            <th scope="row">{figure.total}</th>
+            <td>{signOf(cost) + dollars(cost.usd)}</td>
+          </tr>
+        </tbody>
+      </table>
+      <p class="inspector-note">
+        {labels.sourceNote[cost.source]} {cost.gap === "count" && labels.lowerBound}
+      </p>
+    </>
+  );
+}

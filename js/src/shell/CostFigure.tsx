@@ -1,0 +1,22 @@
+import { useCostLabels } from "../common/costLabels";
+import { ABOUT, formatDollars } from "../common/format";
+import type { Frame } from "../source/protocol";
+
+/** What the filters leave, in dollars. Without usage there is nothing to price, which the tokens say. */
+export function CostFigure({ frame: { cost, report } }: { frame: Frame }) {
+  const labels = useCostLabels();
+  if (!cost || (cost.usd === null && cost.without_price === 0)) return null;
+  const { usd, without_price, without_usage, lower_bounds } = cost;
+  const notes = [
+    usd !== null && `${labels.cost}: ${ABOUT}${formatDollars(usd)}\n${labels.estimate}`,
+    without_price > 0 && `${labels.withoutPrice(without_price)} ${report ? "" : labels.advice}`.trim(),
+    without_usage > 0 && labels.withoutUsage(without_usage),
+    lower_bounds > 0 && labels.lowerBounds(lower_bounds),
+  ];
+  return (
+    <span class="strip-figure strip-cost" title={notes.filter(Boolean).join("\n")} data-inexact>
+      {usd === null ? labels.unknown : <b>{ABOUT + formatDollars(usd)}</b>}
+      {usd !== null && without_price + without_usage > 0 && ` ${labels.partly}`}
+    </span>
+  );
+}

@@ -1,0 +1,87 @@
+"""What the filters leave, in dollars. Each block is priced once, so a filter change only adds up."""
+
+import math
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .._analysis.pricing import Priced, bills_of, priced
+from .._analysis.rates import Prices
+from .._model.block import Block, Floats
+from .._model.entities import Request
+from .kept import Kept
+from .layout import Layout
+from .protocol import Cost, CostGap, RequestCost
+
+
+class _Bill(NamedTuple):
+    """A block's requests, of which `priced` holds the first at `offset`."""
+
+    priced: Priced
+    offset: int
+    gaps: list[CostGap | None]
+    # For each request: its cost or 0, whether that is known, and whether it has each of _GAPS.
+    terms: Floats
+
+
+_GAPS: tuple[CostGap, ...] = ("price", "usage", "count")
+
+
+class Costs:
+    def __init__(self, prices: Prices | None = None) -> None:
+        self._prices = prices
+        self._bills: WeakKeyDictionary[Block, _Bill] = WeakKeyDictionary()
+        self._sums: WeakKeyDictionary[Kept, Floats] = WeakKeyDictionary()
+        self._latest: tuple[list[Request], Priced] | None = None
+
+    def total(self, layout: Layout) -> Cost:
+        parts = [kept for part in layout.parts if len((kept := part.folding.kept).requests)]
+        self._price(kept.block for kept in parts)
+        usd, known, *gaps = np.sum([np.zeros(2 + len(_GAPS)), *map(self._sum, parts)], axis=0).tolist()
+        return Cost(usd if known else None, *map(int, gaps))
+
+    def of_request(self, block: Block, index: int) -> RequestCost:
+        self._price([block])
+        table, offset, gaps, _ = self._bills[block]
+        row = offset + index
+        usd, fresh, read, write, output = (
+            None if math.isnan(amount) else float(amount) for amount in (table.cost[row], *table.parts[row])
+        )
+        return RequestCost(usd, fresh, read, write, output, table.source[row], gaps[index])
+
+    def _sum(self, kept: Kept) -> Floats:
+        if (sums := self._sums.get(kept)) is None:
+            sums = self._sums[kept] = self._bills[kept.block].terms[kept.requests].sum(axis=0)
+        return sums
+
+    def _price(self, wanted: Iterable[Block]) -> None:
+        """All together, since a call takes about as long for one request as for a thousand."""
+        blocks = [block for block in wanted if block not in self._bills]
+        if not blocks:
+            return
+        requests, latest = [request for block in blocks for request in block.requests], self._latest
+        # Streamed text and tool results replace the last block, and leave its requests as they were.
+        if latest is None or latest[0] != requests:
+            latest = self._latest = requests, priced(bills_of(requests), self._prices)
+        table = latest[1]
+        gaps = list(map(_gap, requests, table.source, table.note))
+        named = np.array(gaps, dtype=object)
+        terms = np.column_stack(
+            [np.nan_to_num(table.cost), ~np.isnan(table.cost), *(named == gap for gap in _GAPS)]
+        )
+        ends = accumulate(len(block.requests) for block in blocks)
+        for block, end in zip(blocks, ends, strict=True):
+            start = end - len(block.requests)
+            self._bills[block] = _Bill(table, start, gaps[start:end], terms[start:end])
+
+
+def _gap(request: Request, source: str | None, note: str | None) -> CostGap | None:
+    if source:
+        return "count" if note else None
+    if request.usage.input_tokens is not None or request.usage.output_tokens is not None:
+        return "price"
+    # One that failed, or is still running, is not known to have cost anything.
+    return "usage" if request.status == "ok" else None
