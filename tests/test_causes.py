@@ -4,6 +4,7 @@ import pytest
 
 import trajledger as tl
 from scripts.logs.writer import Attempt, Call, Log, delegate, home, prune, save, spawn
+from tests.every_format import opened
 from tests.support import fixture
 from tests.transcript import PRICES, READ, WRITE, Transcript
 
@@ -163,6 +164,11 @@ def test_overlaps_count_once_and_a_spawning_call_gives_way_to_its_agent(tmp_path
     assert 20_000 <= parts["tools"] < 21_000 < 60_000 < session.tools["duration_ms"].sum()
     assert parts["retries"] > 5000
     assert parts["model"] + parts["retries"] == session.requests["duration_ms"].sum()
+
+
+def test_work_with_no_length_is_null_not_zero():
+    split = opened("atif/story").time_split().set_index("part")["duration_ms"]
+    assert split[["model", "tools", "waiting"]].isna().tolist() == [True, True, False]
 
 
 def test_a_log_with_no_times_has_no_split():

@@ -39,7 +39,9 @@ def retrying_until(request: Request, snapshot: Snapshot) -> float | None:
 def time_split(records: Sequence[Record], requests: Sequence[Request], snapshot: Snapshot) -> pd.DataFrame:
     work = [record for record in records if record.kind != "event" and not record.inherited]
     spans: dict[str, list[Span]] = {part: [] for part in _PRECEDENCE}
+    occurring: set[str] = set()
     for part, key, start, end in _spans(work, requests, snapshot):
+        occurring.add(part)
         if start is not None and end is not None and end > start:
             spans[part].append(Span(key, start, end))
     everything: list[Record | Request] = [*work, *requests]
@@ -63,12 +65,15 @@ def time_split(records: Sequence[Record], requests: Sequence[Request], snapshot:
     waits_end = set(edges[1:][is_free & (lengths >= _LEAST_WAIT_WITH_A_KEY_US)].tolist())
     keys["waiting"] = [r.key for r in work if r.start is not None and round(r.start * 1000) in waits_end]
     wall = sum(totals.values())
+    # Work that the log gives no length did not take 0.
+    known = [len(edges) and (part not in occurring or spans[part]) for part in PARTS]
+    times = [totals[part] if is_known else np.nan for part, is_known in zip(PARTS, known, strict=True)]
     return frame_of(
         columns.TIME_SPLIT,
         PARTS,
         part=PARTS,
-        duration_ms=[totals[part] / 1000 if len(edges) else None for part in PARTS],
-        share=[totals[part] / wall if wall else None for part in PARTS],
+        duration_ms=[time / 1000 for time in times],
+        share=[time / wall if wall else None for time in times],
         keys=[keys[part] for part in PARTS],
     )
 

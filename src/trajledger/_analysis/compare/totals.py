@@ -21,10 +21,9 @@ def unpriced_requests(analysis: Analysis) -> int:
 def _measures(analysis: Analysis) -> "pd.Series[float]":
     times = analysis.time_split_frame().set_index("part")["duration_ms"].astype("float64")
     wall, tables = times.sum(min_count=1), analysis.tables
-    # Work with no recorded length did not take 0, and would pass for waiting.
-    for part, work in (("model", tables.requests), ("tools", tables.tools)):
-        if len(work) and not times[part] and not work["duration_ms"].gt(0).any():
-            times[[part, "waiting"]] = np.nan
+    # Work with no recorded length would pass for waiting.
+    if times[["model", "tools"]].isna().any():
+        times["waiting"] = np.nan
     # Part of one run's cost would pass for a saving.
     cost = None if unpriced_requests(analysis) else pd.Series(analysis.priced.cost).sum(min_count=1)
     measures = {
