@@ -15,12 +15,7 @@ from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
-ALL_CASES = {
-    f"{folder}/{name}": case
-    for folder in FORMATS
-    if (FIXTURES / folder / "cases.json").exists()
-    for name, case in cases_of(folder).items()
-}
+ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
 PAGED_FORMATS = ("dsh", "claude-code", "codex")
 every_fixture = pytest.mark.parametrize("name", ALL_CASES)
 

@@ -66,11 +66,5 @@ def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
         # A ZIP member is named below its archive, and a data folder stands for all that it holds.
         source = next((each for each in (Path(name), *Path(name).parents) if each.exists()), None)
         is_store = source is not None and source == Path(name) and source in target.parents
-        if is_store or (source and source.samefile(target)) or _belongs(target, snapshot):
+        if is_store or (source and source.samefile(target)) or snapshot.log.holds(target):
             raise TrajledgerError(f"{target} is part of the session's own log. Choose another path.")
-
-
-def _belongs(target: Path, snapshot: Snapshot) -> bool:
-    # A log that is one file has nothing else to hold.
-    holds = getattr(snapshot.log, "holds", None)
-    return bool(holds and holds(target))

@@ -10,7 +10,7 @@ from .._model.entities import Problem, Record, Request
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._storage.archive import Archive
-from .._storage.lines import Lines
+from .._storage.lines import Line, Lines
 
 
 class AgentSource(Protocol):
@@ -45,8 +45,8 @@ class Stream(AgentSource, Protocol):
 
     lines: Lines
 
-    def starts_page(self, line: bytes) -> bool:
-        """Whether a parser can start at this line and give the same keys as one that read all before it."""
+    def page_start(self, lines: Iterable[Line]) -> int | None:
+        """Where, among these consecutive lines, a parser can start and give the keys of a whole read."""
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> Parser:
         """With `start` above 0, the parser must leave open whatever depends on earlier lines."""
@@ -58,6 +58,9 @@ class _Log(Protocol):
     name: str
 
     def image(self, image_id: str) -> bytes | None: ...
+
+    def holds(self, path: Path) -> bool:
+        """Whether a file is a log or an attachment in the session's store, even one that is not read."""
 
 
 class PagedLog(_Log, Protocol):
@@ -75,9 +78,6 @@ class PagedLog(_Log, Protocol):
 
     def problems(self) -> Sequence[Problem]:
         """Those that belong to no line."""
-
-    def holds(self, path: Path) -> bool:
-        """Whether a file is a log or an attachment in the session's store, even one that is not read."""
 
 
 @dataclass(frozen=True)

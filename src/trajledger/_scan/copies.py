@@ -71,4 +71,4 @@ def _least(groups: Ints, values: Ints) -> Ints:
 
 
 def _numbers(column: "pd.Series[float]") -> Floats:
-    return column.to_numpy(np.float64, na_value=-1)
+    return np.asarray(column.fillna(-1), np.float64)

@@ -47,7 +47,9 @@ class Tables:
         ]
         rows = _merged(streams)
         ids = [(row.agent, row.turn.run, row.turn.number) for row in rows]
-        prompts = {(r.agent, r.run, r.turn): r.preview for r in reversed(self.record_rows) if r.kind == "user"}
+        prompts = {
+            (r.agent, r.run, r.turn): r.preview for r in reversed(self.record_rows) if r.kind == "user"
+        }
         return frame_of(
             columns.TURNS,
             [row.turn for row in rows],

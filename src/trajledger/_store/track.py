@@ -4,25 +4,15 @@ Pages read tail first are parsed apart, each without the history before it. Once
 pass from the top replaces them all, so that a finished table never depends on how the file was paged.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Protocol, runtime_checkable
 
 from .._readers.base import Stream
-from .._storage.lines import Line
 from .segment import Segment
 from .snapshot import AgentLog, agent_log
 
 OnShare = Callable[[float], None]
-
-
-@runtime_checkable
-class FindsPages(Protocol):
-    """A stream where one line alone cannot tell whether a page may start at it."""
-
-    def page_start(self, lines: Iterable[Line]) -> int | None:
-        """The position of one of these consecutive lines at which a parser can start."""
 
 
 def no_progress(share: float) -> None:
@@ -99,15 +89,10 @@ class Track:
             if probe is not None:
                 read = lines.read(probe, None if before is None else before - 1)
                 # The probe may have landed inside a line.
-                if start := self._first_boundary(line for line in read if line[0] > probe):
+                if start := self.stream.page_start(line for line in read if line[0] > probe):
                     return start
             budget *= 2
         return 0
-
-    def _first_boundary(self, lines: Iterable[Line]) -> int | None:
-        if isinstance(self.stream, FindsPages):
-            return self.stream.page_start(lines)
-        return next((position for position, line in lines if self.stream.starts_page(line)), None)
 
     def _publish(self) -> AgentLog:
         torn, lines = self._segments[-1].torn, self.stream.lines

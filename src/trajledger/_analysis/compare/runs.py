@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record
-from ..._model.text import parse_json
 from ..._store.snapshot import AgentLog, Snapshot
 from ..._store.spawns import spawning_call
-from ..findings.evidence import _COMMENTARY
+from ..findings.evidence import without_commentary
 
 
 class Call(NamedTuple):
@@ -81,11 +80,7 @@ def paired(left: list[Run], right: list[Run]) -> list[tuple[Run, Run]]:
 
 
 def meaning_of(arguments: str | None) -> Any:
-    """Parsed, and without commentary unless that is all."""
-    value = parse_json((arguments or "").strip() or "{}")
-    if isinstance(value, dict):
-        return {name: item for name, item in value.items() if name not in _COMMENTARY} or value
-    return value
+    return without_commentary((arguments or "").strip() or "{}")
 
 
 def _own_run(agent: AgentLog) -> Run:

@@ -20,7 +20,7 @@ def unpriced_requests(analysis: Analysis) -> int:
 
 def _measures(analysis: Analysis) -> "pd.Series[float]":
     times = analysis.time_split_frame().set_index("part")["duration_ms"].astype("float64")
-    wall, tables = times.sum(min_count=1), analysis.tables
+    wall = times.sum(min_count=1)
     # Work with no recorded length would pass for waiting.
     if times[["model", "tools"]].isna().any():
         times["waiting"] = np.nan

@@ -1,6 +1,7 @@
 """A finding in one line of English."""
 
 from ..._model.text import one_line
+from ..words import counted, duration, shortened
 from .finding import Finding
 
 _MOST_SUBJECT_CHARS = 60
@@ -13,44 +14,32 @@ _REASONS = {
 
 
 def title_of(finding: Finding) -> str:
-    subject = finding.subject or ""
-    if len(subject) > _MOST_SUBJECT_CHARS:
-        subject = subject[: _MOST_SUBJECT_CHARS - 1] + "…"
+    subject = shortened(finding.subject or "", _MOST_SUBJECT_CHARS)
     call = one_line(f"{finding.name or 'A tool'} {subject}")
     is_request, count = finding.subject is None, finding.count
     if count > 1 and finding.kind in ("stall", "unfinished_call"):
-        call += f" and {_counted(count - 1, 'other call')}"
+        call += f" and {counted(count - 1, 'other call')}"
     match finding.kind:
         case "repeated_failure":
-            return f"{call} failed {_counted(count, 'time')}"
+            return f"{call} failed {counted(count, 'time')}"
         case "repeated_call":
-            return f"{call} was called {_counted(count, 'time')}"
+            return f"{call} was called {counted(count, 'time')}"
         case "cache_miss":
             reason = _REASONS[finding.reason or "unknown"].format(idle=_duration(finding.idle_ms))
             return f"The cache lost {finding.tokens:,} tokens {reason}"
         case "oversized_result":
-            rereads = f", re-read {_counted(count, 'time')}" if count else ""
+            rereads = f", re-read {counted(count, 'time')}" if count else ""
             return f"{call} returned about {finding.tokens:,} tokens{rereads}"
         case "retry_storm":
-            return f"{_counted(count, 'attempt')} to call the model failed" + (
+            return f"{counted(count, 'attempt')} to call the model failed" + (
                 f": {subject}" if subject else ""
             )
         case "stall":
-            written = f" to write {_counted(finding.tokens, 'token')}" if finding.tokens else ""
+            written = f" to write {counted(finding.tokens, 'token')}" if finding.tokens else ""
             return f"{'A request' if is_request else call} took {_duration(finding.time_ms)}{written}"
         case "unfinished_call":
             return f"{'A request' if is_request else call} never finished"
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _duration(milliseconds: float | None) -> str:
-    if milliseconds is None:
-        return "some time"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    hours, minutes = divmod(minutes, 60)
-    if hours:
-        return f"{hours} h {minutes} min"
-    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    return "some time" if milliseconds is None else duration(milliseconds)

@@ -42,10 +42,6 @@ class TranscriptStream:
         # A turn's number is unknown until the top is read.
         self._unnumbered = count(NO_TURN - 2, -1)
 
-    def starts_page(self, line: bytes) -> bool:
-        entry = self._own(line)
-        return entry is not None and _is_prompt(entry)
-
     def page_start(self, lines: Iterable[Line]) -> int | None:
         """A prompt, or in a long turn the first line of a response, which only earlier lines can tell."""
         uuids, responses, waiting = set[str | None](), set[str](), set[str | None]()

@@ -52,10 +52,6 @@ class CodexStream:
         # A turn's number is unknown until the top is read. Negative ones only tell turns apart.
         self._unnumbered = count(NO_TURN - 2, -1)
 
-    def starts_page(self, line: bytes) -> bool:
-        """One line alone cannot tell."""
-        return False
-
     def page_start(self, lines: Iterable[Line]) -> int | None:
         return page_start(lines)
 

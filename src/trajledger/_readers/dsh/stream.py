@@ -7,7 +7,7 @@ from ..._model.builder import Builder
 from ..._model.entities import Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
-from ..._storage.lines import Lines
+from ..._storage.lines import Line, Lines
 from .decoding import read_event
 from .header import SessionHeader
 from .inputs import Messages, RequestNote, rebuilt_input
@@ -26,11 +26,8 @@ class DshStream:
         self._header = header
         self._pages, self._messages = Pages(), Messages(lines)
 
-    def starts_page(self, line: bytes) -> bool:
-        event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
-        is_boundary = event is not None and event.type in ("turn/start", "step/start")
-        # Without sequence numbers or times, keys and ranges count from the top of the file.
-        return is_boundary and event is not None and None not in (event.seq, event.time)
+    def page_start(self, lines: Iterable[Line]) -> int | None:
+        return next((position for position, line in lines if _starts_page(line)), None)
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> DshParser:
         return DshParser(builder, self._header, self._pages, start, stop)
@@ -80,3 +77,11 @@ class DshStream:
 
     def _setup(self, in_force: InForce) -> Setup:
         return read_setup(self.lines, self._pages.completed(in_force))
+
+
+def _starts_page(line: bytes) -> bool:
+    event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
+    if event is None or event.type not in ("turn/start", "step/start"):
+        return False
+    # Without sequence numbers or times, keys and ranges count from the top of the file.
+    return None not in (event.seq, event.time)

@@ -54,6 +54,9 @@ class NdjsonLog:
         self._stamp, self._unread = stamp, None
         return contents.reading()
 
+    def holds(self, path: Path) -> bool:
+        return False
+
     def image(self, image_id: str) -> bytes | None:
         image: bytes | None = self._places.item("images", image_id)
         return image

@@ -20,6 +20,9 @@ class _ReadOnce:
         problems = [*self._collector.problems, *([torn] if torn else [])]
         return Reading(assemble(self._traces, self.name, problems), cut_short=torn is not None)
 
+    def holds(self, path: Path) -> bool:
+        return False
+
     def image(self, image_id: str) -> None:
         return None
 

@@ -83,6 +83,9 @@ class ExportLog:
         self.id, self._stamp, self._unread = trajectory.index.session, stamp, None
         return reading
 
+    def holds(self, path: Path) -> bool:
+        return False
+
     def image(self, image_id: str) -> None:
         return None
 

@@ -50,6 +50,9 @@ class ServerLog:
         self._digest = None if trajectory.cut_short else _digest_of(trajectory.index)
         return reading
 
+    def holds(self, path: Path) -> bool:
+        return False
+
     def image(self, image_id: str) -> None:
         return None
 

@@ -56,6 +56,9 @@ class FolderLog:
         self._files = files
         return reading
 
+    def holds(self, path: Path) -> bool:
+        return self._root.resolve() in path.resolve().parents
+
     def image(self, image_id: str) -> None:
         return None
 
