@@ -14,7 +14,7 @@ def test_the_spec_is_a_valid_altair_chart() -> None:
 def test_shapes_come_from_named_datasets_and_colours_from_a_param() -> None:
     spec = json.loads(overview_spec())
     names = {layer["data"]["name"] for layer in spec["layer"] if "sequence" not in layer["data"]}
-    assert names == {"guides", "bars", "estimates", "markers", "selection"}
+    assert names == {"guides", "peaks", "context", "bars", "estimates", "markers", "selection"}
     assert {param["name"] for param in spec["params"]} == {"colors", "marker_size", "brush"}
     assert "datasets" not in spec
     assert "#" not in overview_spec()

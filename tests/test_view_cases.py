@@ -154,7 +154,10 @@ def _comparable(frame):
     if mark:
         ids = [strip["id"] for strip in frame["strips"]]
         position = mark["index"] + sum(each["count"] for each in frame["strips"][: ids.index(mark["strip"])])
-    return {name: frame[name] for name in FRAME_FIELDS} | {"selected_mark": position}
+    return {name: frame[name] for name in FRAME_FIELDS} | {
+        "selected_mark": position,
+        "has_selected_prompt": frame["selected_prompt"] is not None,
+    }
 
 
 def test_the_same_calls_give_the_same_rows_and_totals(log, replay):

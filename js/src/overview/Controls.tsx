@@ -15,11 +15,16 @@ interface Props {
   hasEstimates: boolean;
   hasAbandoned: boolean;
   hasFolds: boolean;
+  hasPrompts: boolean;
+  showsContext: boolean;
+  hasCache: boolean;
+  lacksCache: boolean;
   /** Without lane names beside the tracks, the legend gives them. */
   namesLanes: boolean;
   zoomed: boolean;
   range: Range | null;
   onMode(mode: ScaleMode): void;
+  onContext(shown: boolean): void;
   onResetZoom(): void;
   onClearRange(): void;
 }
@@ -29,6 +34,9 @@ export function Controls(props: Props) {
   const labels = useLabels();
   const branches = useBranchLabels();
   const legend = [
+    props.hasCache && ["cached", labels.cached],
+    props.hasCache && ["fresh", labels.fresh],
+    props.lacksCache && ["unsplit", labels.unsplit],
     props.namesLanes && ["input", labels.lane.input],
     props.hasTtft && ["wait", labels.ttft],
     ["model", props.hasTtft ? labels.decoding : labels.lane.model],
@@ -56,6 +64,19 @@ export function Controls(props: Props) {
           </button>
         ))}
       </fieldset>
+      {props.hasPrompts && (
+        <button
+          type="button"
+          class="button overview-context"
+          title={labels.contextHint}
+          aria-label={labels.contextSize}
+          aria-pressed={props.showsContext}
+          onClick={() => props.onContext(!props.showsContext)}
+        >
+          <Icon name="steps" />
+          <span>{labels.contextSize}</span>
+        </button>
+      )}
       <div class="overview-legend">
         {legend.map(([paint, label]) => (
           <span key={paint} data-paint={paint}>

@@ -1,10 +1,11 @@
-import { agentName } from "../common/format";
+import { AT_LEAST, agentName, formatCompact, formatCount } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import type { AgentInfo } from "../source/protocol";
 import { useLabels } from "./labels";
 import type { Block } from "./layout";
 import { LANES } from "./marks";
 import { at } from "./sorted";
+import { peakOf } from "./steps";
 
 const INDENT = 8;
 const DEEPEST_INDENT = 3;
@@ -18,6 +19,31 @@ export function LaneNames({ block }: { block: Block }) {
           {labels.lane[at(LANES, lane)]}
         </span>
       ))}
+    </>
+  );
+}
+
+/** The top of each context lane's scale. Until all history is loaded, a higher peak may lie in the rest. */
+export function Peaks({ blocks, whole }: { blocks: Block[]; whole: boolean }) {
+  const labels = useLabels();
+  const sign = whole ? "" : AT_LEAST;
+  return (
+    <>
+      {blocks.map(({ agent, track, context }) => {
+        const peak = context ? peakOf(track) : 0;
+        if (!context || peak === 0) return null;
+        return (
+          <div
+            key={agent}
+            class="overview-peak"
+            style={{ top: `${context.y}px` }}
+            title={labels.largest(sign + formatCount(peak))}
+          >
+            {blocks.length === 1 && <div>{labels.contextSize}</div>}
+            {labels.peak} <b>{sign + formatCompact(peak)}</b>
+          </div>
+        );
+      })}
     </>
   );
 }
@@ -36,7 +62,7 @@ export function AgentNames({ agents, blocks, shown, onAgent }: Props) {
   return (
     <>
       {agents.map((agent, i) => {
-        const { top, height } = at(blocks, i);
+        const { top, height, context } = at(blocks, i);
         const name = agentName(agent, mainAgent);
         const indent = Math.max(0, Math.min(agent.depth, DEEPEST_INDENT) - 1) * INDENT;
         return (
@@ -47,7 +73,10 @@ export function AgentNames({ agents, blocks, shown, onAgent }: Props) {
               title={name}
               aria-current={agent.id === shown}
               data-child={agent.parent !== null}
-              style={{ "--indent": `${indent}px` }}
+              style={{
+                "--indent": `${indent}px`,
+                paddingBottom: `${context ? top + height - context.y : 0}px`,
+              }}
               onClick={() => onAgent(agent.id)}
             >
               <span>{name}</span>

@@ -9,11 +9,12 @@ import { Grip } from "./Grip";
 import { Hover } from "./Hover";
 import { useLabels } from "./labels";
 import { LEAST_HEIGHT } from "./layout";
-import { AgentNames, LaneNames } from "./Names";
+import { AgentNames, LaneNames, Peaks } from "./Names";
 import { Plot, type Point } from "./Plot";
 import { Scrollbar } from "./Scrollbar";
 import { type ScaleMode, timeScale } from "./scale";
 import { buildScene, shapeAt } from "./scene";
+import { sizesOf } from "./sizes";
 import { at } from "./sorted";
 import { useSpec } from "./useChart";
 import { useTimeline } from "./useTimeline";
@@ -33,7 +34,7 @@ interface Props {
 
 export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   const { frame } = published;
-  const { controls, agents, selected_mark: selected } = frame;
+  const { controls, agents, selected_mark: selected, selected_prompt: prompt } = frame;
   const labels = useLabels();
   const plotId = useId();
   const plot = useRef<HTMLDivElement>(null);
@@ -56,12 +57,14 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   const view = useMemo(() => toViewport(scale, zoom, width, left), [scale, zoom, width, left]);
   const scene = useMemo(() => buildScene(layout, view, top, height), [layout, view, top, height]);
   const datasets = useMemo(
-    () => toDatasets(scene, view, top, selected),
-    [scene, view, top, selected?.strip, selected?.index],
+    () => toDatasets(scene, view, top, selected, prompt),
+    [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index],
   );
 
   const several = agents.length > 1;
   const hasMarks = timeline.parts.length > 0 && width > 0;
+  const hasPrompts = frame.strips.some(({ has_prompts }) => has_prompts);
+  const showsContext = hasPrompts && controls.show_context;
   const range = untimed ? controls.position_range : controls.time_range;
   const hovered = pointer && !draft ? shapeAt(scene, pointer.x, pointer.y + top) : null;
 
@@ -75,9 +78,12 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
     // The tooltip would cover the row that the click reveals.
     setPointer(null);
     if (shape?.type === "bin") setZoom(zoomAround(view, x, BIN_ZOOM));
-    if (shape?.type !== "bar") return;
+    if (shape?.type !== "bar" && shape?.type !== "step") return;
+    const target = { strip: shape.marks.strip.id, index: shape.index };
+    const call =
+      shape.type === "bar" ? source.call("reveal", { target }) : source.call("reveal_prompt", target);
     // It fails only when the record or the kernel is gone, and the next frame shows either.
-    source.call("reveal", { target: { strip: shape.marks.strip.id, index: shape.index } }).catch(() => {});
+    call.catch(() => {});
   }
 
   return (
@@ -90,10 +96,15 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
         hasEstimates={timeline.parts.some(({ marks }) => marks.estimated.size > 0)}
         hasAbandoned={timeline.parts.some(({ marks }) => marks.abandoned.size > 0)}
         hasFolds={scene.gaps.length > 0}
+        hasPrompts={hasPrompts}
+        showsContext={showsContext}
+        lacksCache={showsContext && timeline.parts.some(({ marks }) => sizesOf(marks).lacksCache)}
+        hasCache={showsContext && timeline.parts.some(({ marks }) => sizesOf(marks).hasCache)}
         namesLanes={several}
         zoomed={view.zoomed}
         range={draft ?? range}
         onMode={setMode}
+        onContext={(show_context) => onChange({ show_context })}
         onResetZoom={() => setZoom(null)}
         onClearRange={() => setRange(null)}
       />
@@ -118,6 +129,7 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
           ) : (
             <LaneNames block={at(layout.blocks, 0)} />
           )}
+          <Peaks blocks={layout.blocks} whole={frame.history.whole} />
           <Plot
             id={plotId}
             element={plot}

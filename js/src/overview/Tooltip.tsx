@@ -1,12 +1,13 @@
-import { Fragment } from "preact";
 import { useBranchLabels } from "../common/branchLabels";
 import { ABOUT, formatCount, formatDuration, formatExactDuration, formatTime } from "../common/format";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
 import { StatusMark } from "../common/StatusMark";
 import { useSettings } from "../common/settings";
+import { type Fact, Facts } from "./Facts";
 import { useLabels } from "./labels";
 import { LANES } from "./marks";
+import { StepFacts } from "./StepFacts";
 import type { Bar, Bin, Gap, Shape } from "./shapes";
 import { at } from "./sorted";
 
@@ -22,6 +23,7 @@ export function Tooltip({ shape, untimed, x }: Props) {
     <div class="floating overview-tooltip" role="tooltip" style={{ "--x": `${x}px` }}>
       {shape.type === "bar" && <BarFacts bar={shape} />}
       {shape.type === "bin" && <BinFacts bin={shape} untimed={untimed} />}
+      {shape.type === "step" && <StepFacts step={shape} />}
       {shape.type === "gap" && <GapFacts gap={shape} />}
     </div>
   );
@@ -105,8 +107,6 @@ function GapFacts({ gap }: { gap: Gap }) {
   );
 }
 
-type Fact = [label: string, value: string];
-
 function useSpan({ times: [from, to] }: Bin | Gap): Fact[] {
   const labels = useLabels();
   const { tz } = useSettings();
@@ -114,17 +114,4 @@ function useSpan({ times: [from, to] }: Bin | Gap): Fact[] {
     [labels.start, formatTime(from, tz)],
     [labels.end, formatTime(to, tz)],
   ];
-}
-
-function Facts({ facts }: { facts: Fact[] }) {
-  return (
-    <dl>
-      {facts.map(([label, value]) => (
-        <Fragment key={label}>
-          <dt>{label}</dt>
-          <dd>{value}</dd>
-        </Fragment>
-      ))}
-    </dl>
-  );
 }

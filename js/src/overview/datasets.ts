@@ -2,8 +2,9 @@ import type { MarkRef } from "../source/protocol";
 import { locate } from "./bars";
 import { LANE_OF, LANES } from "./marks";
 import type { Scene } from "./scene";
-import type { Bar, Box } from "./shapes";
+import type { Bar, Box, Step } from "./shapes";
 import { at, clamp } from "./sorted";
+import { stepOf } from "./steps";
 import type { Viewport } from "./viewport";
 
 /** The CSS variable behind each of the chart's colours. */
@@ -13,6 +14,8 @@ export const PAINTS = {
   wait: "--model-wait-bar",
   tools: "--tools-bar",
   quiet: "--quiet-bar",
+  cached: "--cached-bar",
+  fresh: "--fresh-bar",
   failure: "--danger",
   line: "--line-strong",
   accent: "--accent",
@@ -31,16 +34,34 @@ export interface Datum {
 }
 
 /** The named datasets of `overview_spec.py`. */
-export type Datasets = Record<"guides" | "bars" | "estimates" | "markers" | "selection", Datum[]>;
+export type Datasets = Record<
+  "guides" | "peaks" | "context" | "bars" | "estimates" | "markers" | "selection",
+  Datum[]
+>;
 
 const INHERITED_OPACITY = 0.35;
 const ESTIMATED_OPACITY = 0.45;
+const UNSPLIT_OPACITY = 0.5;
 /** Deep in a zoom a bar is millions of pixels long, and canvases draw those badly. */
 const OVERDRAW = 20;
 
 /** Paints a scene for a plot that is scrolled to `top`. */
-export function toDatasets(scene: Scene, view: Viewport, top: number, selected: MarkRef | null): Datasets {
-  const data: Datasets = { guides: [], bars: [], estimates: [], markers: [], selection: [] };
+export function toDatasets(
+  scene: Scene,
+  view: Viewport,
+  top: number,
+  selected: MarkRef | null,
+  selectedPrompt: MarkRef | null = null,
+): Datasets {
+  const data: Datasets = {
+    guides: [],
+    peaks: [],
+    context: [],
+    bars: [],
+    estimates: [],
+    markers: [],
+    selection: [],
+  };
   const failures: Datum[] = [];
   const snap = (x: number) => Math.round(clamp(x, -OVERDRAW, view.width + OVERDRAW));
   const datum = (box: Box, paint: Paint, opacity: number, grow = 0): Datum => ({
@@ -61,6 +82,25 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
 
   for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", 0.13));
   for (const turn of scene.turns) data.guides.push(datum(turn, "line", 1));
+
+  for (const { context } of scene.blocks) {
+    if (!context) continue;
+    const y = context.y - 0.5;
+    data.peaks.push(datum({ x: 0, x2: view.width, y, y2: y }, "quiet", 0.55));
+  }
+  for (const step of scene.steps) {
+    const whole = filled(step);
+    const opacity = step.abandoned ? INHERITED_OPACITY : 1;
+    if (step.fresh === null) {
+      data.context.push(datum(whole, "quiet", opacity * UNSPLIT_OPACITY));
+      continue;
+    }
+    const split = Math.min(whole.y2, whole.y + pixelsOf(step.fresh, step));
+    data.context.push(
+      datum({ ...whole, y: split }, "cached", opacity),
+      datum({ ...whole, y2: split }, "fresh", opacity),
+    );
+  }
 
   for (const bin of scene.bins) {
     // Input takes no time, so how much of a bin it fills says nothing.
@@ -95,7 +135,18 @@ export function toDatasets(scene: Scene, view: Viewport, top: number, selected: 
 
   const chosen = selected && selectedBox(scene, view, selected);
   if (chosen) data.selection.push(datum(chosen, "accent", 1, 2));
+  const step = selectedPrompt && stepOf(scene.steps, scene.blocks, view, selectedPrompt);
+  if (step) data.selection.push(datum(filled(step), "accent", 1, 1));
   return data;
+}
+
+/** The part of its lane that a step fills. */
+function filled(step: Step): Box {
+  return { x: step.x, x2: step.x2, y: step.y2 - pixelsOf(step.tokens, step), y2: step.y2 };
+}
+
+function pixelsOf(tokens: number, { pixelsPerToken }: Step): number {
+  return tokens > 0 ? Math.max(1, Math.round(tokens * pixelsPerToken)) : 0;
 }
 
 function paintOf({ marks: { strip, abandoned }, index }: Bar): Paint {

@@ -1,8 +1,9 @@
 import { countBars, placeBars } from "./bars";
 import { placeBins } from "./bins";
 import type { Block, Layout } from "./layout";
-import type { Bar, Bin, Box, Gap, Shape } from "./shapes";
+import type { Bar, Bin, Box, Gap, Shape, Step } from "./shapes";
 import { at, countBelow, countUpTo } from "./sorted";
+import { placeSteps } from "./steps";
 import { timesInView, type Viewport } from "./viewport";
 
 /** Everything in view. It has bars or bins, never both. */
@@ -10,6 +11,7 @@ export interface Scene {
   blocks: Block[];
   bars: Bar[];
   bins: Bin[];
+  steps: Step[];
   gaps: Gap[];
   turns: Box[];
 }
@@ -26,6 +28,7 @@ export function buildScene(layout: Layout, view: Viewport, top: number, height: 
     blocks,
     bars: binned ? [] : blocks.flatMap((block) => placeBars(block, view)),
     bins: binned ? placeBins(blocks, view) : [],
+    steps: blocks.flatMap((block) => placeSteps(block, view)),
     gaps: placeGaps(view, top, top + height),
     turns: blocks.flatMap((block) => placeTurns(block, view)),
   };
@@ -66,7 +69,7 @@ function placeTurns({ track, top, height }: Block, view: Viewport): Box[] {
 export function shapeAt(scene: Scene, x: number, y: number): Shape | null {
   let best: Shape | null = null;
   let bestScore = Infinity;
-  for (const shape of scene.bins.length > 0 ? scene.bins : scene.bars) {
+  for (const shape of [...scene.bins, ...scene.bars, ...scene.steps]) {
     const across = Math.max(0, shape.x - x, x - shape.x2);
     const down = Math.max(0, shape.y - y, y - shape.y2);
     if (across > REACH || down > REACH) continue;

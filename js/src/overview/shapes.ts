@@ -35,4 +35,19 @@ export interface Gap extends Box {
   times: Range;
 }
 
-export type Shape = Bar | Bin | Gap;
+/** One request in the context lane, or several that start too close to tell apart. As high as the lane. */
+export interface Step extends Box {
+  type: "step";
+  count: number;
+  /** The largest prompt, and the most fresh tokens of any. */
+  tokens: number;
+  fresh: number | null;
+  pixelsPerToken: number;
+  abandoned: boolean;
+  /** The request that it stands for, by its index in the strip's `prompts`. */
+  marks: Marks;
+  index: number;
+  standsFor: "largest" | "freshest";
+}
+
+export type Shape = Bar | Bin | Gap | Step;

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Frame } from "../source/protocol";
-import { defaultHeight, LEAST_HEIGHT, layOut, neededHeight } from "./layout";
+import { contextHeight, defaultHeight, LEAST_HEIGHT, layOut, neededHeight } from "./layout";
 import { clamp } from "./sorted";
 import type { Timeline } from "./timeline";
 
@@ -12,12 +12,20 @@ export function useTracks(frame: Frame, timeline: Timeline) {
   const ids = frame.agents.map(({ id }) => id);
   // A frame brings a new list each time, and an unchanged one must not lay anything out again.
   const agents = useMemo(() => (ids.length > 0 ? ids : [""]), [JSON.stringify(ids)]);
-  const [chosenHeight, setHeight] = useState<number | null>(null);
-  const needed = useMemo(() => neededHeight(agents, timeline), [agents, timeline]);
+  const strips = frame.controls.show_context ? frame.strips.filter(({ has_prompts }) => has_prompts) : [];
+  const sizedIds = new Set(strips.map(({ agent }) => agent));
+  const sized = useMemo(() => sizedIds, [JSON.stringify([...sizedIds])]);
+
+  // Without the context lanes, so that switching them on adds their room to any chosen height.
+  const [chosenHeight, setChosenHeight] = useState<number | null>(null);
+  const needed = useMemo(() => neededHeight(agents, timeline, sized), [agents, timeline, sized]);
+  const room = frame.look.height - ROOM_FOR_THE_REST;
   const usual = defaultHeight(agents.length);
-  const most = Math.max(usual, Math.min(needed, frame.look.height - ROOM_FOR_THE_REST));
-  const height = clamp(chosenHeight ?? usual, LEAST_HEIGHT, most);
-  const layout = useMemo(() => layOut(agents, timeline, height), [agents, timeline, height]);
+  const added = contextHeight(agents, sized);
+  const most = Math.max(usual, Math.min(Math.max(needed, usual + added), room));
+  const height = clamp((chosenHeight ?? usual) + added, LEAST_HEIGHT, most);
+  const setHeight = (next: number) => setChosenHeight(next - added);
+  const layout = useMemo(() => layOut(agents, timeline, height, sized), [agents, timeline, height, sized]);
 
   const scroller = useRef<HTMLDivElement>(null);
   const [scrolled, setScrolled] = useState(0);
@@ -26,8 +34,13 @@ export function useTracks(frame: Frame, timeline: Timeline) {
     const element = scroller.current;
     const block = layout.blocks.find(({ agent }) => agent === shown);
     if (!element || !block) return;
-    element.scrollTop = Math.min(block.top, Math.max(element.scrollTop, block.top + block.height - height));
-  }, [shown]);
+    const end = block.top + block.height - height;
+    // Where not all of its lanes fit, the context lane is the one that was asked for.
+    element.scrollTop = Math.min(
+      block.context ? Math.max(block.top, end) : block.top,
+      Math.max(element.scrollTop, end),
+    );
+  }, [shown, frame.controls.show_context]);
   // Collapsing a cell's output resets the scroll position and sends no event.
   useLayoutEffect(() => {
     const element = scroller.current;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { fromFragment, toFragment } from "./fragment";
 import { type Chosen, NO_FILTERS } from "./state";
 
-const NOTHING: Chosen = { ...NO_FILTERS, selected: null };
+const NOTHING: Chosen = { ...NO_FILTERS, selected: null, show_context: false };
 const fragment = (state: unknown) => `#state=${encodeURIComponent(JSON.stringify(state))}`;
 
 test("defaults are left out, but for the agent", () => {
@@ -20,6 +20,7 @@ test("everything survives the round trip, times to the microsecond", () => {
     kinds: [],
     failures_only: true,
     shown: ["main/5"],
+    show_context: true,
   };
   expect(decodeURIComponent(toFragment(chosen))).toContain('"2026-10-01T09:00:00.123456Z"');
   expect(fromFragment(toFragment(chosen))).toEqual(chosen);
@@ -40,6 +41,7 @@ test.each([
   fragment([1]),
   fragment({ version: "1" }),
   fragment({ version: 1, query: 5 }),
+  fragment({ version: 1, show_context: "yes" }),
   fragment({ version: 1, kinds: ["nonsense"] }),
   fragment({ version: 1, time_range: ["2026-10-01T09:00:00", "soon"] }),
   fragment({ version: 1, position_range: [1] }),

@@ -6,12 +6,13 @@ import { type Chosen, NO_FILTERS } from "./state";
 
 const VERSION = 1;
 const PREFIX = "#state=";
-const DEFAULTS: Chosen = { selected: null, ...NO_FILTERS };
+const DEFAULTS: Chosen = { selected: null, show_context: false, ...NO_FILTERS };
 const ISO_TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 type Check = (value: unknown) => boolean;
 
 const isText: Check = (value) => typeof value === "string";
+const isFlag: Check = (value) => typeof value === "boolean";
 const isTime: Check = (value) => typeof value === "string" && !Number.isNaN(parseTime(value));
 const orNull = (check: Check) => (value: unknown) => value === null || check(value);
 const listOf = (check: Check, length?: number) => (value: unknown) =>
@@ -25,8 +26,9 @@ const CHECKS: Record<keyof Chosen, Check> = {
   agent: isText,
   branch: isText,
   kinds: orNull(listOf((kind) => VISIBLE_KINDS.includes(kind as Kind))),
-  failures_only: (value) => typeof value === "boolean",
+  failures_only: isFlag,
   shown: orNull(listOf(isText)),
+  show_context: isFlag,
 };
 const NAMES = Object.keys(CHECKS) as (keyof Chosen)[];
 

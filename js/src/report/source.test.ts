@@ -22,7 +22,7 @@ async function open() {
       ...{ agent: same(0), kind: same("user"), status: same("ok"), request: same(-1), reply: same(-1) },
       ...{ name: same(null), run: same(null), turn: same(null), start: same(null), end: same(null) },
     },
-    requests: { key: [], agent: [] },
+    requests: { key: [], agent: [], result: [] },
   };
   const parts = vi.fn(async (id: string) => {
     const key = id.slice("chunk-".length);

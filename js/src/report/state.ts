@@ -47,12 +47,14 @@ export const NO_FOLDS: Folds = {
 /** What a link to a report holds. */
 export interface Chosen extends Filters {
   selected: string | null;
+  show_context: boolean;
 }
 
 export interface State {
   filters: Filters;
   folds: Folds;
   selected: string | null;
+  show_context: boolean;
 }
 
 /** Whether anything but agent, branch and time is asked for. */
@@ -79,6 +81,7 @@ export function withFold(folds: Folds, { level, key, folded }: Fold): Folds {
 export function changed(state: State, change: Change | Chosen): State {
   const {
     selected = state.selected,
+    show_context = state.show_context,
     follow,
     fold_turns,
     fold_calls,
@@ -92,11 +95,11 @@ export function changed(state: State, change: Change | Chosen): State {
   if (fold_calls !== undefined) folds = { ...folds, fold_calls, other_calls: new Set() };
   if (fold_inherited !== undefined) folds = { ...folds, fold_inherited };
   const isSame = JSON.stringify(filters) === JSON.stringify(state.filters);
-  return { filters: isSame ? state.filters : filters, folds, selected };
+  return { filters: isSame ? state.filters : filters, folds, selected, show_context };
 }
 
-export function controlsOf({ filters, folds, selected }: State): Controls {
+export function controlsOf({ filters, folds, selected, show_context }: State): Controls {
   const { fold_turns, fold_calls, fold_inherited } = folds;
   const shown = filters.shown && new Set(filters.shown).size;
-  return { ...filters, selected, shown, follow: false, fold_turns, fold_calls, fold_inherited };
+  return { ...filters, selected, shown, follow: false, fold_turns, fold_calls, fold_inherited, show_context };
 }

@@ -111,6 +111,7 @@ class Columns:
         self.tokens = np.array([astuple(r.usage) for r in requests], dtype=np.float64).reshape(
             -1, len(TOKEN_FIELDS)
         )
+        self.has_prompts = any(r.usage.input_tokens is not None for r in requests)
         self.request_clock = clock(self.request_start)
         self.request_estimated = np.array([r.estimated for r in requests], dtype=np.bool_)
         self.is_lower_bound = np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)

@@ -138,7 +138,8 @@ class _Draft:
             opened_at = tuple(self.opened_at[r.key] for r in requests)
             if branch_of:
                 records, requests = _on_branches(records, requests, opened_at, branch_of)
-            version = old.version if _same_marks(old.records, records) else next(_serials)
+            is_same = _same_marks(old.records, records) and _same_prompts(old.requests, requests)
+            version = old.version if is_same else next(_serials)
             self._block = Block(old.id, version, records, requests, opened_at, tuple(self.turns.values()))
             self.changed = False
         return self._block
@@ -171,6 +172,16 @@ def _on_branches(
     before = [records[at - 1].branch if at else None for at in opened_at]
     return records, tuple(
         replace(r, branch=owned.get(r.key, branch)) for r, branch in zip(requests, before, strict=True)
+    )
+
+
+def _same_prompts(old: tuple[Request, ...], new: tuple[Request, ...]) -> bool:
+    def prompt(r: Request) -> object:
+        sizes = r.usage.input_tokens, r.usage.cache_read_tokens, r.usage.cache_write_tokens
+        return sizes, r.start, r.result, r.purpose, r.branch
+
+    return len(old) == len(new) and all(
+        a is b or prompt(a) == prompt(b) for a, b in zip(old, new, strict=True)
     )
 
 

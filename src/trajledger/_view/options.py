@@ -53,6 +53,7 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "time_range": lambda span: _time_range(span, tz),
         "failures_only": lambda flag: bool(_one_of(name, flag, (False, True))),
         "follow": lambda flag: bool(_one_of(name, flag, (False, True))),
+        "show_context": lambda flag: bool(_one_of(name, flag, (False, True))),
         "height": _height,
         "theme": lambda theme: _one_of(name, theme, ("auto", "light", "dark")),
         "lang": lambda lang: _one_of(name, lang, ("en", "zh")),
@@ -66,6 +67,7 @@ def traits_of(state: ViewState) -> dict[str, Any]:
     return asdict(state.look) | {
         "selected": state.selected,
         "follow": state.follow,
+        "show_context": state.show_context,
         "agent": filters.agent,
         "branch": filters.branch,
         "kinds": None if filters.kinds is None else list(filters.kinds),

@@ -40,6 +40,12 @@ def overview_spec() -> str:
 
     guides = boxes("guides").mark_rect(fill=paint)
     bars = boxes("bars").mark_rect(fill=paint, cornerRadius=1).add_params(brush)
+    context = boxes("context").mark_rect(fill=paint)
+    peaks = (
+        alt.Chart(alt.NamedData("peaks"))
+        .mark_rule(stroke=paint, strokeDash=[2, 3])
+        .encode(x, y, opacity, x2="right:Q")
+    )
     estimates = boxes("estimates").mark_rect(filled=False, stroke=paint, strokeWidth=1, strokeDash=[2, 2])
     selection = boxes("selection").mark_rect(filled=False, stroke=paint, strokeWidth=1.5, cornerRadius=3)
     markers = (
@@ -69,7 +75,7 @@ def overview_spec() -> str:
     )
 
     chart = (
-        alt.layer(guides, bars, estimates, markers, veil, selection, handles)
+        alt.layer(guides, peaks, context, bars, estimates, markers, veil, selection, handles)
         .add_params(colors, marker_size)
         .properties(width=600, height=48, padding=0, autosize="none", background="transparent")
         .configure(aria=False)

@@ -26,6 +26,7 @@ class SavedState(Struct, forbid_unknown_fields=True):
     kinds: list[str] | None = None
     failures_only: bool = False
     shown: list[str] | None = None
+    show_context: bool = False
 
 
 def saved(state: ViewState) -> dict[str, Any]:
@@ -42,6 +43,7 @@ def saved(state: ViewState) -> dict[str, Any]:
         "kinds": None if filters.kinds is None else list(filters.kinds),
         "failures_only": filters.failures_only,
         "shown": None if filters.shown is None else sorted(filters.shown),
+        **({"show_context": True} if state.show_context else {}),
     }
 
 

@@ -68,6 +68,7 @@ class ViewState(Struct, frozen=True):
     look: Look = Look()
     selected: str | None = None
     follow: bool = False
+    show_context: bool = False
 
     def changed(self, changes: dict[str, Any]) -> "ViewState":
         """Takes the fields of all the parts by their own names."""
@@ -100,4 +101,5 @@ class ViewState(Struct, frozen=True):
             fold_turns=folds.fold_turns,
             fold_calls=folds.fold_calls,
             fold_inherited=folds.fold_inherited,
+            show_context=self.show_context,
         )

@@ -1,0 +1,135 @@
+/** The context lane: each request's prompt size, held until the agent's next request. */
+
+import type { MarkRef } from "../source/protocol";
+import type { Block } from "./layout";
+import type { Marks } from "./marks";
+import type { Step } from "./shapes";
+import { type Sizes, sizesOf } from "./sizes";
+import { at, clamp } from "./sorted";
+import type { Track } from "./timeline";
+import type { Viewport } from "./viewport";
+
+/** Requests that start within one cell of this many pixels share a step. */
+const CELL = 3;
+/** A step this wide can spare a pixel to stand apart from the next. */
+const PARTED_FROM = 3 * CELL;
+
+/** Some consecutive requests of one strip, over the cells from `from` to before `to`. */
+interface Run {
+  marks: Marks;
+  first: number;
+  stop: number;
+  from: number;
+  to: number;
+}
+
+export function peakOf({ parts }: Track): number {
+  return parts.reduce((peak, { marks }) => Math.max(peak, sizesOf(marks).peak), 0);
+}
+
+export function placeSteps({ track, context }: Block, view: Viewport): Step[] {
+  if (!context) return [];
+  const runs = track.parts.flatMap(({ marks }) => runsOf(marks, view));
+  const cells = new Map<number, Run[]>();
+  for (const run of runs.sort((a, b) => a.from - b.from))
+    cells.set(run.from, [...(cells.get(run.from) ?? []), run]);
+
+  const groups = [...cells];
+  const origin = Math.round(view.xOf(0));
+  const scale = (context.y2 - context.y) / Math.max(1, peakOf(track));
+  return groups.map(([from, group], i) => {
+    const to = Math.min(Math.max(...group.map((run) => run.to)), groups[i + 1]?.[0] ?? Infinity);
+    const width = (to - from) * CELL;
+    const x = origin + from * CELL;
+    const x2 = x + width - (width >= PARTED_FROM ? 1 : 0);
+    return { type: "step", ...summed(group), x, x2, ...context, pixelsPerToken: scale };
+  });
+}
+
+/** Searches for each cell's requests, so that it places only a few of them however many there are. */
+function runsOf(marks: Marks, view: Viewport): Run[] {
+  const { scale } = view;
+  const sizes = sizesOf(marks);
+  const count = sizes.index.length;
+  // Cells are tied to the scale, not the screen, so that they do not shimmer in a pan.
+  const cellAt = (position: number) =>
+    Math.floor((clamp(position, 0, scale.length) * view.pixelsPerUnit) / CELL);
+  const cellOf = (i: number) => cellAt(positionOf(marks, sizes, i, view));
+  const firstAfter = (cell: number, low: number) => {
+    let high = count;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (cellOf(middle) <= cell) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+
+  const [left, right] = [cellAt(view.positionAt(0)), cellAt(view.positionAt(view.width))];
+  const runs: Run[] = [];
+  // From the request that reaches into the view.
+  let first = Math.max(0, firstAfter(left - 1, 0) - 1);
+  while (first < count) {
+    const from = cellOf(first);
+    if (from > right) break;
+    const stop = firstAfter(from, first + 1);
+    const until = at(sizes.until, stop - 1);
+    const to = Math.min(cellAt(scale.place([until, until])[1]), stop < count ? cellOf(stop) : Infinity);
+    if (stop - first > 1 && to > from + 1) {
+      // The last of a crowd is the one that lasts.
+      runs.push({ marks, first, stop: stop - 1, from, to: from + 1 });
+      runs.push({ marks, first: stop - 1, stop, from: from + 1, to });
+    } else runs.push({ marks, first, stop, from, to: Math.max(to, from + 1) });
+    first = stop;
+  }
+  return runs.filter(({ to }) => to > left);
+}
+
+function positionOf(marks: Marks, sizes: Sizes, i: number, { scale }: Viewport): number {
+  const mark = at(sizes.mark, i);
+  return mark < 0 ? scale.positionOf(at(sizes.start, i)) : scale.spanOf(marks, mark)[0];
+}
+
+/** Keeps the largest prompt and the most fresh tokens, so that neither a peak nor a cache miss is lost. */
+function summed(
+  runs: Run[],
+): Pick<Step, "count" | "tokens" | "fresh" | "marks" | "index" | "standsFor" | "abandoned"> {
+  const { marks, first } = at(runs, 0);
+  let largest = { marks, i: first, value: -1 };
+  let freshest = largest;
+  let count = 0;
+  let abandoned = true;
+  for (const { marks, first, stop } of runs) {
+    const sizes = sizesOf(marks);
+    count += stop - first;
+    for (let i = first; i < stop; i++) {
+      if (at(sizes.tokens, i) > largest.value) largest = { marks, i, value: at(sizes.tokens, i) };
+      if (at(sizes.fresh, i) > freshest.value) freshest = { marks, i, value: at(sizes.fresh, i) };
+      abandoned &&= sizes.abandoned.has(at(sizes.index, i));
+    }
+  }
+  // Whichever colour fills more of the step is what the eye has picked out.
+  const isMiss = freshest.value > largest.value / 2;
+  const chosen = isMiss ? freshest : largest;
+  return {
+    ...{ count, abandoned, marks: chosen.marks, index: at(sizesOf(chosen.marks).index, chosen.i) },
+    tokens: largest.value,
+    fresh: freshest.value < 0 ? null : freshest.value,
+    standsFor: isMiss ? "freshest" : "largest",
+  };
+}
+
+/** The step that holds a request. */
+export function stepOf(steps: Step[], blocks: Block[], view: Viewport, ref: MarkRef): Step | null {
+  const own = steps.find(({ marks, index }) => marks.strip.id === ref.strip && index === ref.index);
+  if (own) return own;
+  for (const { track, context } of blocks) {
+    const marks = track.parts.find((part) => part.marks.strip.id === ref.strip)?.marks;
+    const i = marks && context ? sizesOf(marks).index.indexOf(ref.index) : -1;
+    const run = marks && i >= 0 && runsOf(marks, view).find(({ first, stop }) => first <= i && i < stop);
+    if (!run) continue;
+    const x = Math.round(view.xOf(0)) + run.from * CELL;
+    return steps.find((step) => step.x === x && step.y === context?.y) ?? null;
+  }
+  return null;
+}
