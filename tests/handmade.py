@@ -56,6 +56,9 @@ class _Log:
     def __init__(self, agents, images):
         self._agents, self.image = agents, images.get
 
+    def holds(self, path):
+        return False
+
     def read(self):
         return Reading([(agent, agent.builder) for agent in self._agents])
 
