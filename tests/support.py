@@ -87,6 +87,12 @@ class Browser:
     def frame(self):
         return json.loads(self.view._frame)
 
+    def appraise(self):
+        """Does at once what a thread does for a view on show. Gives the findings that are pushed."""
+        self.view._controller.show_cost()
+        self.view._controller.show_findings()
+        return json.loads(self.view._findings)
+
     def reply(self, op, args=None):
         return self.view._answers.reply({"id": "1", "op": op, "args": args})
 
