@@ -71,7 +71,9 @@ def test_what_is_no_path_is_refused(path):
 
 def test_several_sessions_are_listed_and_chosen_by_the_start_of_an_id():
     folder, wanted = FIXTURES / CASES["fork-v0"]["open"], CASES["fork-v0"]["session"]
-    with pytest.raises(tl.TrajledgerError, match=r"holds 2 sessions\. Pass session=") as caught:
+    with pytest.raises(
+        tl.TrajledgerError, match=r"holds 2 sessions, which tl\.scan reads together\. Pass session="
+    ) as caught:
         tl.open(folder)
     assert wanted in str(caught.value)
     assert tl.open(folder, session=wanted.removeprefix("session-")[:8]).totals() == CASES["fork-v0"]["totals"]
