@@ -234,3 +234,10 @@ def test_a_problem_that_is_too_large_is_split_at_landmarks(monkeypatch):
     assert_valid(pairs, a, b)
     assert len(pairs) == 999
     assert_valid(alignment.matches("ab" * 99, "bba" * 99), "ab" * 99, "bba" * 99)
+
+
+def test_arguments_that_a_log_lacks_do_not_differ():
+    agents = Agent(), Agent()
+    for agent, arguments in zip(agents, ('{"path":"a"}', None), strict=True):
+        agent.call(agent.reply("Reading.")[0], "call", arguments)
+    assert tl.compare(*map(session_of, agents)).steps["change"].tolist() == ["same"]

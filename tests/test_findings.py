@@ -1,11 +1,15 @@
 """What is found, what is not, and in which order."""
 
+import pandas as pd
 import pytest
 
 import trajledger as tl
+from scripts.logs.claude_code.large import write_large
 from scripts.logs.writer import Call, Log, delegate, home, save, spawn
+from tests.handmade import Agent, session_of
 from tests.support import at, fixture
 from tests.transcript import PRICES, Transcript
+from trajledger._model.entities import Usage
 
 
 @pytest.fixture
@@ -128,3 +132,100 @@ def test_findings_follow_a_growing_log(log):
     log.opened()
     session.refresh()
     assert session.findings().empty
+
+
+def test_a_check_after_an_edit_is_no_repeat(log):
+    for number in range(3):
+        log.call(f"file {number}", name="Edit")
+        log.call("tsc --noEmit", "No errors")
+    assert titles(log) == []
+
+
+def test_a_call_that_each_turn_asks_for_is_no_repeat(log):
+    for _ in range(3):
+        log.call("git status", "clean")
+        log.reply()
+        log.prompt("And now?")
+    assert titles(log) == []
+
+
+def test_results_that_differ_only_past_their_preview_are_news(log):
+    for number in range(3):
+        log.call("pytest", "." * 5000 + f"{number} passed")
+        log.call(f"sed {number}")
+    assert titles(log) == []
+
+
+@pytest.mark.parametrize(("results", "found"), [("abc", []), ("aaa", ["BashOutput job was called 3 times"])])
+def test_collecting_output_is_a_repeat_only_without_news(log, results, found):
+    for result in results:
+        log.call("job", result, name="BashOutput")
+    assert titles(log) == found
+
+
+@pytest.mark.parametrize(("arguments", "found"), [(None, []), ("{}", ["run was called 3 times"])])
+def test_calls_whose_arguments_were_not_recorded_are_no_repeat(arguments, found):
+    agent = Agent()
+    for number in range(3):
+        agent.call(agent.reply("Next.")[0], str(number), arguments)
+    assert session_of(agent).findings()["title"].tolist() == found
+
+
+def test_waiting_for_a_person_is_no_stall_and_no_tools_time(log):
+    log.call("Which one?", "The first.", name="AskUserQuestion", runs=600_000)
+    log.call("build", runs=2000)
+    session = log.opened()
+    split = session.time_split().set_index("part")
+    assert session.findings().empty
+    assert split.loc[["tools", "waiting"], "duration_ms"].tolist() == [2000, 600_000]
+    assert session.tools["key"][0] in split.loc["waiting", "keys"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "child_ends", "stalls"),
+    [("wait_agent", 50_000, 0), ("wait_agent", 1500, 1), ("bash", 50_000, 1)],
+)
+def test_a_wait_for_an_agent_at_work_is_no_stall(tool, child_ends, stalls):
+    main, child = Agent(), Agent("child", "main")
+    request, _ = main.reply("Wait.", start=0, end=1000)
+    main.add("tool", request=request, name=tool, start=2000, end=60_000)
+    child.reply("Done.", start=child_ends - 500, end=child_ends)
+    assert session_of(main, child).findings()["kind"].tolist() == ["stall"] * stalls
+
+
+def test_a_call_whose_result_an_export_lost_did_finish():
+    agent = Agent()
+    for end in (2000, None):
+        lost = {"request": agent.reply("Next.")[0], "status": "unfinished", "preview_of": "failure"}
+        key = agent.add("tool", "Not available", name="run", start=1000, end=end, **lost)
+    (found,) = session_of(agent).findings().itertuples()
+    assert (found.keys, found.title) == ([key], "run never finished")
+
+
+def test_a_compaction_inside_a_request_ages_the_cache_and_is_not_that_requests_stall():
+    agent = Agent()
+    agent.reply("One.", start=0, end=1000, usage=Usage(20_000, 0, 20_000, 1))
+    agent.add("compaction", "So far…", start=280_000, end=340_000)
+    key, _ = agent.reply("Two.", start=280_000, end=342_000, usage=Usage(18_000, 0, 18_000, 1))
+    (miss,) = session_of(agent).findings().itertuples()
+    assert (miss.keys, miss.title) == ([key], "The cache lost 18,000 tokens after 5 min 40 s idle")
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_large_logs_planted_loop_and_cache_expiries_are_found_and_no_others(tmp_path, seed):
+    expected = write_large(tmp_path, 5, seed)
+    session = tl.open(tmp_path)
+    findings, calls, requests = (
+        session.findings(),
+        *(t.set_index("key") for t in (session.tools, session.requests)),
+    )
+    (loop,) = findings[findings["kind"].str.startswith("repeated")].itertuples()
+    assert (loop.Index, loop.title) == (0, f"Bash {expected.loop.command} failed 6 times")
+    assert calls.loc[loop.keys, "call_id"].tolist() == expected.loop.call_ids
+    assert loop.start == requests.loc[calls.loc[loop.keys[0], "request"], "start"]
+    assert loop.start < pd.Timestamp(expected.loop.start) < loop.end == pd.Timestamp(expected.loop.end)
+
+    misses = session.cache_misses().join(requests["response_id"], on="key")
+    planted = [[each.response_id, each.lost_tokens, "idle"] for each in expected.cache_expiries]
+    assert misses[["response_id", "lost_tokens", "reason"]].to_numpy().tolist() == planted != []
+    assert sorted(findings.query("kind == 'cache_miss'")["keys"].explode()) == sorted(misses["key"])

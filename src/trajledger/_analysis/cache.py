@@ -26,7 +26,7 @@ class Miss:
 
     @property
     def idle_ms(self) -> float | None:
-        return elapsed(self.previous.request.start, self.call.request.start)
+        return elapsed(self.previous.sent, self.call.sent)
 
 
 class Cache:
@@ -95,11 +95,9 @@ class Cache:
 
     def _idled(self, call: Call, previous: int) -> bool:
         """A request with an estimated start was sent at some time up to its end."""
-        request, before = call.request, self._calls[previous].request
-        sent = request.end if request.estimated or request.attempts > 1 else request.start
-        gap = elapsed(
-            before.end if before.start is None else before.start, sent or request.start or request.end
-        )
+        request = call.request
+        latest = request.end if request.estimated or request.attempts > 1 else None
+        gap = elapsed(self._calls[previous].sent, latest or call.sent)
         return gap is not None and gap > self._lives[previous]
 
     def _read_unwritten(self, call: Call) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .._model.entities import Record, Request
+from .._model.entities import Record, Request, elapsed
 from .._store.snapshot import AgentLog, Snapshot
 
 # A prompt that shrinks below this share with no compaction belongs to a new conversation.
@@ -29,6 +29,19 @@ class Call(NamedTuple):
     since: tuple[Record, ...]
     # The last compaction or rewrite among those.
     cut: Record | None
+
+    @property
+    def compacting_ms(self) -> float:
+        """The time of the compactions that ran after it had begun, and before its prompt was sent."""
+        return sum(
+            elapsed(record.start, record.end) or 0
+            for record in self.since
+            if record.kind == "compaction" and elapsed(self.request.start, record.start) is not None
+        )
+
+    @property
+    def sent(self) -> float | None:
+        return self.request.end if self.request.start is None else self.request.start + self.compacting_ms
 
 
 class Result(NamedTuple):

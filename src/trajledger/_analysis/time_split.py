@@ -11,6 +11,7 @@ from .._model.block import Ints
 from .._model.entities import CALL_KINDS, Record, Request
 from .._store.frames import frame_of
 from .._store.snapshot import Snapshot
+from .roles import role_of
 
 PARTS = ("model", "tools", "compaction", "retries", "waiting")
 # Where work overlaps, the first of these gets the time. So a call that waits for a sub-agent gives way to it.
@@ -63,7 +64,9 @@ def time_split(records: Sequence[Record], requests: Sequence[Request], snapshot:
         is_free &= ~is_busy
     totals["waiting"] = int(lengths[is_free].sum())
     waits_end = set(edges[1:][is_free & (lengths >= _LEAST_WAIT_WITH_A_KEY_US)].tolist())
-    keys["waiting"] = [r.key for r in work if r.start is not None and round(r.start * 1000) in waits_end]
+    keys["waiting"] = [
+        r.key for r in work if _is_question(r) or (r.start is not None and round(r.start * 1000) in waits_end)
+    ]
     wall = sum(totals.values())
     # Work that the log gives no length did not take 0.
     known = [len(edges) and (part not in occurring or spans[part]) for part in PARTS]
@@ -82,7 +85,7 @@ def _spans(
     records: Sequence[Record], requests: Sequence[Request], snapshot: Snapshot
 ) -> Iterator[tuple[str, str, float | None, float | None]]:
     for record in records:
-        if record.kind in CALL_KINDS:
+        if record.kind in CALL_KINDS and not _is_question(record):
             yield "tools", record.key, record.start, record.end
         elif record.kind == "compaction" and record.request is None:
             yield "compaction", record.key, record.start, record.end
@@ -98,6 +101,10 @@ def _spans(
             yield "retries", request.key, start, until
             start = until
         yield "model", request.key, start, end
+
+
+def _is_question(record: Record) -> bool:
+    return record.kind in CALL_KINDS and role_of(record.name) == "asks"
 
 
 def _microseconds(times: list[float]) -> Ints:

@@ -1,23 +1,21 @@
 """One side of a comparison: each agent's own calls, and which agent of the other side it answers to."""
 
-import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record
 from ..._store.snapshot import AgentLog, Snapshot
 from ..._store.spawns import spawning_call
-from ..findings.evidence import without_commentary
+from ..arguments import fingerprint
 
 
 class Call(NamedTuple):
     record: Record
     # Formats differ in the case of a name.
     tool: str
-    # A hash, as arguments can be whole files.
-    arguments: int
+    arguments: int | None
     # False where the log cannot say whether a call failed.
     knows_failure: bool
 
@@ -79,17 +77,13 @@ def paired(left: list[Run], right: list[Run]) -> list[tuple[Run, Run]]:
     return pairs + [(Run(), run) for run in free.values()]
 
 
-def meaning_of(arguments: str | None) -> Any:
-    return without_commentary((arguments or "").strip() or "{}")
-
-
 def _own_run(agent: AgentLog) -> Run:
     agent.require_intact()
     records = [r for r in agent.records() if not r.inherited and r.branch is None and r.kind != "event"]
     knows_failure = "tool_errors" not in agent.unknown
     return Run(
         [
-            Call(record, (record.name or "").casefold(), _hashed(agent, record), knows_failure)
+            Call(record, (record.name or "").casefold(), fingerprint(agent, record), knows_failure)
             for record in records
             if record.kind in CALL_KINDS
         ],
@@ -97,17 +91,6 @@ def _own_run(agent: AgentLog) -> Run:
         next((record.preview for record in records if record.kind == "user"), None),
         next((record.start for record in records if record.start is not None), None),
     )
-
-
-def _hashed(agent: AgentLog, call: Record) -> int:
-    text = call.preview
-    # A preview is cut, and folds white space.
-    if not text.endswith("}") or " " in text:
-        text = agent.source.payload(call).arguments or ""
-    try:
-        return hash(json.dumps(meaning_of(text), sort_keys=True))
-    except RecursionError:
-        return hash(text)
 
 
 def _last_call_before(parent: Run, start: float | None) -> str | None:

@@ -117,5 +117,6 @@ def _aligned(a: list[Call], b: list[Call]) -> Iterator[tuple[Call | None, Call |
 def _differences(a: Call, b: Call) -> tuple[str, ...]:
     statuses = {a.record.status, b.record.status}
     is_unknown = statuses == {"ok", "error"} and not (a.knows_failure and b.knows_failure)
-    differ = {"arguments": a.arguments != b.arguments, "outcome": len(statuses) > 1 and not is_unknown}
+    arguments = {a.arguments, b.arguments} - {None}
+    differ = {"arguments": len(arguments) > 1, "outcome": len(statuses) > 1 and not is_unknown}
     return tuple(name for name, does in differ.items() if does)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Set
 from itertools import groupby
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,24 +9,13 @@ from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
 from ..._store.spawns import spawning_call
+from ..roles import role_of
 from ..time_split import retrying_until
 from .evidence import Evidence
 from .finding import Finding, busy_ms, finding_of
 
-Work = TypeVar("Work", Record, Request)
-
 STALL_MS = 30_000
 LEAST_FAILED_ATTEMPTS = 3
-# Many harnesses end a run with a call that gets no result.
-_CLOSING_TOOLS = (
-    "finish",
-    "submit",
-    "done",
-    "final_answer",
-    "final_result",
-    "attempt_completion",
-    "mark_task_complete",
-)
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
@@ -66,7 +54,7 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
         )
         for each in run
     ]
-    failure = first_failure(evidence.snapshot.by_id[run[0].agent].source.payload(run[0]))
+    failure = first_failure(evidence.payload(run[0]))
     rows = [evidence.row_of[each.key] for each in run if isinstance(each, Request) and each.status == "error"]
     costs = evidence.priced.cost[rows]
     return finding_of(
@@ -80,26 +68,35 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
 
 
 def stalls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    """Without the work in `explained`, and the calls that only waited for other work."""
+    """Without the work in `explained`, and the calls that only waited for a person or for other work."""
     snapshot = evidence.snapshot
-    for request in _slow(evidence.requests, explained):
-        yield finding_of("stall", [request], time_ms=busy_ms([request]), tokens=request.usage.output_tokens)
+    compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
+    for request in evidence.requests:
+        own_ms = _took(request) - compacting.get(request.key, 0)
+        if own_ms > STALL_MS and request.key not in explained:
+            yield finding_of("stall", [request], time_ms=own_ms, tokens=request.usage.output_tokens)
     spawning = {spawning_call(snapshot, agent) for agent in snapshot.agents}
     spawning |= {
         spawn.call for agent in snapshot.agents for spawn in agent.spawns if spawn.child in snapshot.by_id
     }
     for calls in evidence.calls_by_agent:
-        slow = _slow(calls, frozenset())
-        waiting = spawning | explained | {call.parent for call in slow}
-        for group in _made_together(call for call in slow if call.key not in waiting):
-            group.sort(key=lambda call: -(elapsed(call.start, call.end) or 0))
+        slow = [call for call in calls if _took(call) > STALL_MS]
+        parents = {call.parent for call in slow}
+        for group in _made_together(
+            call
+            for call in slow
+            if not any(call.key in keys for keys in (spawning, explained, parents))
+            and not _only_waited(evidence, call)
+        ):
+            group.sort(key=_took, reverse=True)
             yield finding_of("stall", group, time_ms=busy_ms(group), **evidence.named(group))
 
 
 def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
+    """A call with an end did finish, even if the log has lost its result."""
     for calls in evidence.calls_by_agent:
         for group in _made_together(
-            c for c in calls if c.status == "unfinished" and c.name not in _CLOSING_TOOLS
+            c for c in calls if c.status == "unfinished" and c.end is None and role_of(c.name) != "closes"
         ):
             yield finding_of("unfinished_call", group, **evidence.named(group))
     for request in evidence.requests:
@@ -107,8 +104,13 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
             yield finding_of("unfinished_call", [request])
 
 
-def _slow(work: Iterable[Work], explained: Set[str]) -> list[Work]:
-    return [w for w in work if (elapsed(w.start, w.end) or 0) > STALL_MS and w.key not in explained]
+def _took(work: Record | Request) -> float:
+    return elapsed(work.start, work.end) or 0
+
+
+def _only_waited(evidence: Evidence, call: Record) -> bool:
+    role = role_of(call.name)
+    return role == "asks" or (role == "awaits" and evidence.child_replied_during(call))
 
 
 def _made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:

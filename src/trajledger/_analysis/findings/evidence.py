@@ -1,6 +1,7 @@
 """What the detectors look at."""
 
-from collections import Counter
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -8,33 +9,14 @@ from typing import Any
 import numpy as np
 
 from ..._model.entities import CALL_KINDS, Record, Request
-from ..._model.text import parse_json, preview
+from ..._model.payload import Payload
+from ..._model.text import preview
 from ..._store.snapshot import Snapshot
+from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
 from ..causes import ResultCosts
 from ..context import Context
 from ..pricing import Priced
 from .finding import busy_ms
-
-# A model words these anew each time, and they change nothing of what a call does.
-_COMMENTARY = frozenset(("description", "explanation", "justification", "reason", "timeout", "timeout_ms"))
-
-
-def without_commentary(arguments: str) -> Any:
-    """Parsed. Commentary stays where that is all."""
-    value = parse_json(arguments)
-    if isinstance(value, dict):
-        return {name: item for name, item in value.items() if name not in _COMMENTARY} or value
-    return value
-
-
-def telling_argument(arguments: Any) -> str | None:
-    """The argument that says most of a call, such as its command or its path."""
-    for item in arguments.values() if isinstance(arguments, dict) else [arguments]:
-        if isinstance(item, list) and all(isinstance(word, str) for word in item):
-            item = " ".join(item)
-        if isinstance(item, str) and item.strip():
-            return item
-    return None
 
 
 class Evidence:
@@ -57,21 +39,24 @@ class Evidence:
             for agent in self.snapshot.agents
         ]
 
-    def arguments(self, call: Record) -> Any:
-        text = call.preview
-        if text.endswith("…") or " " in text:
-            # A preview is cut, and folds white space.
-            text = self.snapshot.by_id[call.agent].source.payload(call).arguments or ""
-        return without_commentary(text)
+    def payload(self, entity: Record | Request) -> Payload:
+        return self.snapshot.by_id[entity.agent].source.payload(entity)
+
+    def fingerprint(self, call: Record) -> int | None:
+        return fingerprint(self.snapshot.by_id[call.agent], call)
 
     def subject(self, call: Record) -> str:
-        value = self.arguments(call)
+        value = meaning_of(arguments_of(self.snapshot.by_id[call.agent], call))
         if told := telling_argument(value):
             return preview(told)
         return "" if value in ({}, None) else call.preview
 
     def named(self, calls: Sequence[Record]) -> dict[str, Any]:
         return {"count": len(calls), "name": calls[0].name, "subject": self.subject(calls[0])}
+
+    def child_replied_during(self, call: Record) -> bool:
+        ends = self._ends_by_parent[call.agent]
+        return bisect_left(ends, call.start or 0) < bisect_right(ends, call.end or 0)
 
     def requests_of(self, calls: Sequence[Record]) -> list[Request]:
         keys = dict.fromkeys(call.request for call in calls)
@@ -92,6 +77,13 @@ class Evidence:
         return {"time_ms": busy_ms([*calls, *requests]), "cost_usd": cost, "weight": weight}
 
     @cached_property
+    def _ends_by_parent(self) -> dict[str | None, list[float]]:
+        ends = defaultdict[str | None, list[float]](list)
+        for end, agent in sorted((r.end, r.agent) for r in self.requests if r.end is not None):
+            ends[self.snapshot.by_id[agent].parent].append(end)
+        return ends
+
+    @cached_property
     def _own_costs(self) -> list[float]:
         """Each request's cost, without the new tokens of its prompt, which are charged to their results."""
         parts = self.priced.parts
@@ -106,3 +98,7 @@ class Evidence:
     @cached_property
     def _result_of(self) -> dict[str, int]:
         return {result.record.key: at for at, result in enumerate(self.context.results)}
+
+
+without_commentary = meaning_of
+__all__ = ["Evidence", "telling_argument", "without_commentary"]

@@ -1,10 +1,10 @@
 """The same call, made again and again."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-
-import msgspec
+from itertools import pairwise
 
 from ..._model.entities import Record
+from ..roles import role_of
 from .evidence import Evidence
 from .finding import Finding, finding_of
 
@@ -26,7 +26,7 @@ def _failures(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
     """Arguments are read only where one tool fails often enough to matter."""
     failed = [(at, call) for at, call in calls if call.status == "error"]
     for near in _runs(failed, lambda call: call.name):
-        for same in _runs(near, lambda call: _identity(evidence, call)):
+        for same in _runs(near, evidence.fingerprint):
             for unbroken in _between_successes(evidence, same, calls):
                 run = [call for _, call in unbroken]
                 yield finding_of(
@@ -42,10 +42,10 @@ def _between_successes(
     evidence: Evidence, failed: list[_Placed], calls: list[_Placed]
 ) -> Iterator[list[_Placed]]:
     first = failed[0][1]
-    identity, run = _identity(evidence, first), [failed[0]]
+    identity, run = evidence.fingerprint(first), [failed[0]]
     for at, call in failed[1:]:
         others = (other for _, other in calls[run[-1][0] + 1 : at] if other.status == "ok")
-        if any(other.name == first.name and _identity(evidence, other) == identity for other in others):
+        if any(other.name == first.name and evidence.fingerprint(other) == identity for other in others):
             if len(run) >= LEAST_REPEATS:
                 yield run
             run = []
@@ -55,12 +55,14 @@ def _between_successes(
 
 
 def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
-    """A call that was made after other work and gave something new, such as a test run, is no repeat."""
+    """Each turn is asked for anew, so a repeat lies within one."""
     answered = [(at, call) for at, call in calls if call.status == "ok"]
     # Commentary is worded anew, so only the start of a preview can sort calls before they are read.
-    for near in _runs(answered, lambda call: (call.name, call.preview[:60].partition('",')[0])):
-        for same in _runs(near, lambda call: _identity(evidence, call)):
-            for run in _learning_nothing(same):
+    for near in _runs(answered, lambda c: (c.name, c.run, c.turn, c.preview[:60].partition('",')[0])):
+        for same in _runs(near, evidence.fingerprint):
+            if evidence.fingerprint(same[0][1]) is None:
+                continue
+            for run in _needless_runs(evidence, same, calls):
                 yield finding_of(
                     "repeated_call",
                     run,
@@ -70,19 +72,23 @@ def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
                 )
 
 
-def _learning_nothing(same: list[_Placed]) -> Iterator[list[Record]]:
-    runs: list[list[Record]] = []
-    for index, (at, call) in enumerate(same):
-        before_at, before = same[index - 1]
-        is_same_result = (call.result_chars, call.result_preview) == (
-            before.result_chars,
-            before.result_preview,
-        )
-        if index and (is_same_result or at == before_at + 1):
-            runs[-1].append(call)
-        else:
-            runs.append([call])
+def _needless_runs(evidence: Evidence, same: list[_Placed], calls: list[_Placed]) -> Iterator[list[Record]]:
+    """A call that checks an edit is needed, as is one that collects or follows other work and gives news."""
+    runs = [[same[0][1]]]
+    for (before_at, before), (at, call) in pairwise(same):
+        between = [role_of(other.name) for _, other in calls[before_at + 1 : at]]
+        expects_news = between or role_of(call.name) == "awaits"
+        if "edits" in between or (expects_news and not _gave_the_same(evidence, before, call)):
+            runs.append([])
+        runs[-1].append(call)
     return (run for run in runs if len(run) >= LEAST_REPEATS)
+
+
+def _gave_the_same(evidence: Evidence, first: Record, second: Record) -> bool:
+    if first.result_chars is None or first.result_chars != second.result_chars:
+        return False
+    a, b = evidence.payload(first), evidence.payload(second)
+    return (a.result, a.images) == (b.result, b.images)
 
 
 def _runs(calls: Sequence[_Placed], key_of: Callable[[Record], Hashable]) -> Iterator[list[_Placed]]:
@@ -96,7 +102,3 @@ def _runs(calls: Sequence[_Placed], key_of: Callable[[Record], Hashable]) -> Ite
             latest[key] = run
         run.append((at, call))
     return (run for run in runs if len(run) >= LEAST_REPEATS)
-
-
-def _identity(evidence: Evidence, call: Record) -> bytes:
-    return msgspec.json.encode(evidence.arguments(call), order="deterministic")

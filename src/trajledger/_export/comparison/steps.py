@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import groupby
 
+from ..._analysis.arguments import meaning_of
 from ..._analysis.compare.alignment import common_start
-from ..._analysis.compare.runs import meaning_of
 from ..._analysis.compare.steps import Step
 from ..._analysis.words import counted, shortened
 from ..._errors import TrajledgerError

@@ -1,0 +1,46 @@
+"""What a call asked for, apart from how it was written."""
+
+import json
+from typing import Any
+
+from .._model.entities import Record
+from .._model.text import parse_json
+from .._store.snapshot import AgentLog
+
+# A model words these anew each time, and they change nothing of what a call does.
+_COMMENTARY = frozenset(("description", "explanation", "justification", "reason", "timeout", "timeout_ms"))
+
+
+def arguments_of(agent: AgentLog, call: Record) -> str | None:
+    """None where the log lacks them."""
+    # A preview is cut, and folds white space.
+    is_whole = call.preview.endswith("}") and " " not in call.preview
+    return call.preview if is_whole else agent.source.payload(call).arguments
+
+
+def meaning_of(arguments: str | None) -> Any:
+    """Parsed, and without commentary unless that is all."""
+    value = parse_json((arguments or "").strip() or "{}")
+    if isinstance(value, dict):
+        return {name: item for name, item in value.items() if name not in _COMMENTARY} or value
+    return value
+
+
+def fingerprint(agent: AgentLog, call: Record) -> int | None:
+    """A hash of the meaning, as arguments can be whole files. None where the log lacks them."""
+    if (text := arguments_of(agent, call)) is None:
+        return None
+    try:
+        return hash(json.dumps(meaning_of(text), sort_keys=True))
+    except RecursionError:
+        return hash(text)
+
+
+def telling_argument(arguments: Any) -> str | None:
+    """The argument that says most of a call, such as its command or its path."""
+    for item in arguments.values() if isinstance(arguments, dict) else [arguments]:
+        if isinstance(item, list) and all(isinstance(word, str) for word in item):
+            item = " ".join(item)
+        if isinstance(item, str) and item.strip():
+            return item
+    return None
