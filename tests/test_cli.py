@@ -7,6 +7,7 @@ import pty
 import subprocess
 import sys
 import termios
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,7 @@ def test_a_summary_has_the_cost_and_the_worst_findings(run):
     cost, titles = demo.costs()["cost_usd"].sum(), demo.findings()["title"].tolist()
     summary, text = json.loads(run("summary", path, "--json")[1]), " ".join(run("summary", path)[1].split())
     assert (summary["cost_usd"], [each["title"] for each in summary["findings"]]) == (cost, titles)
-    assert (f"estimated cost ${cost:.2f}" in text, titles[0] in text) == (True, True)
+    assert (f"estimated cost ${cost:.4f}" in text, titles[0] in text) == (True, True)
 
 
 def test_a_summary_of_many_sessions(run, tmp_path):
@@ -64,6 +65,29 @@ def test_a_summary_of_many_sessions(run, tmp_path):
     code, text, errors = run("summary", tmp_path)
     assert (code, errors, "\x1b" in text, KEY[:12] in text) == (0, "", False, False)
     assert "estimated cost $0.90" in " ".join(text.split())
+
+
+@pytest.mark.parametrize("plain", [0, 1])
+def test_a_summary_of_a_folder_reads_its_zip_files(run, tmp_path, plain):
+    for number in range(2):
+        log = transcript(tmp_path, number, step(number))
+        if number >= plain:
+            with zipfile.ZipFile(log.with_suffix(".zip"), "w") as archive:
+                archive.write(log, log.name)
+            log.unlink()
+    assert json.loads(run("summary", tmp_path, "--json")[1])["totals"]["requests"] == 2
+    assert json.loads(run("summary", tmp_path, "--json", "--session", name_of(1))[1])["session"] == name_of(1)
+
+
+@pytest.mark.parametrize("has_export", [False, True])
+def test_a_folder_of_one_session_has_its_findings_and_names_its_bad_files(run, tmp_path, has_export):
+    log = transcript(tmp_path, 1, step(1, done=False))
+    (tmp_path / "broken.jsonl").write_text("no JSON\n")
+    if has_export:
+        tl.open(log).to_ndjson(tmp_path / "export.ndjson")
+    summary = json.loads(run("summary", tmp_path, "--json")[1])
+    assert [each["kind"] for each in summary["findings"]] == ["unfinished_call"]
+    assert [Path(each["file"]).name for each in summary["problems"]] == ["broken.jsonl"]
 
 
 def test_a_report_takes_the_views_filters(run, tmp_path):

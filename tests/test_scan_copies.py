@@ -105,6 +105,13 @@ def test_a_log_that_is_there_again_counts_once(tmp_path, log):
     assert_same_scans(tl.scan(tmp_path), tl.scan(tmp_path / "a"), ("sessions", "requests", "tools"))
 
 
+def test_a_copy_that_lost_its_details_counts_once(tmp_path):
+    whole, cut = FIXTURES / "sciencediscovery/session/export.ndjson", tmp_path / "cut.ndjson"
+    cut.write_bytes(b"".join(whole.read_bytes().splitlines(keepends=True)[:7]))
+    assert tl.scan(cut).tools["call_id"].isna().any()
+    assert_same_scans(tl.scan([cut, whole]), tl.scan(whole), ("sessions", "requests", "tools"))
+
+
 def test_an_atif_export_counts_once(tmp_path):
     tl.open(log := FIXTURES / "codex/family").to_atif(tmp_path / "trajectory.json")
     assert tl.scan([log, tmp_path]).totals() == tl.open(log).totals()

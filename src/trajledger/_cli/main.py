@@ -6,7 +6,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 
 import pandas as pd
 
@@ -15,15 +14,12 @@ from .._export import sharing
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
 from .._model.text import one_line
-from .._readers.choice import SeveralSessionsError
-from .._scan.scan import scan
-from .._scan.sources import is_pattern
-from .._session import open as open_session
 from .._store.whole import Whole
 from .._view import options
 from .._view.layout import Layout
 from .._view.state import ALL_AGENTS, ALL_BRANCHES
-from .arguments import TOKEN_VARIABLE, parser
+from .arguments import parser
+from .opening import One, one_or_many, one_session
 from .scan_summary import scan_summary_of, scan_summary_text
 from .summary import summary_of, summary_text
 
@@ -52,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> str:
     if args.command == "summary":
         return _summary(args)
-    whole = _open(args)
+    whole = one_session(args)
     redact = False if args.no_redact else args.redact or True
     if args.command == "export":
         write = sharing.to_atif if args.format == "atif" else sharing.to_ndjson
@@ -60,22 +56,13 @@ def _run(args: Namespace) -> str:
     return one_line(_report(args, whole, redact))
 
 
-def _open(args: Namespace) -> Whole:
-    token = os.environ.get(TOKEN_VARIABLE) if "://" in args.log else None
-    return open_session(args.log, session=args.session, token=token)._whole
-
-
 def _summary(args: Namespace) -> str:
-    logs, whole = [args.log, *args.more], None
-    if not args.more and ("://" in args.log or not is_pattern(args.log)):
-        with suppress(SeveralSessionsError):
-            whole = _open(args)
-    elif args.session:
-        whole = scan(logs).open(args.session)._whole
-    summary = summary_of(whole.tables()) if whole else scan_summary_of(scan(logs))
-    if args.json:
-        return json.dumps(summary, indent=2)
-    return summary_text(summary) if whole else scan_summary_text(summary)
+    source = one_or_many(args)
+    if isinstance(source, One):
+        summary, text_of = summary_of(source.whole.tables(), source.unread), summary_text
+    else:
+        summary, text_of = scan_summary_of(source), scan_summary_text
+    return json.dumps(summary, indent=2) if args.json else text_of(summary)
 
 
 def _time_range(args: Namespace, whole: Whole) -> tuple[pd.Timestamp, pd.Timestamp]:

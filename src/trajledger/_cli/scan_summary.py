@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from .._analysis.words import shortened
 from .._export.redaction import Redactor
 from .._model.text import one_line
-from .._scan.display import by_cost, dollars
+from .._scan.display import by_cost, cost_text
 from .._scan.scan import Scan
 from .summary import cost_figures, figure, figure_lines, problem_lines, rows_of, some, time_span
 
@@ -30,5 +31,5 @@ def scan_summary_text(summary: dict[str, Any]) -> str:
 
 def _session_line(row: dict[str, Any]) -> str:
     figures = " ".join(("–" if row[n] is None else figure(row[n])).rjust(w) for n, w in _WIDTHS.items())
-    name, title = one_line(row["session"])[:_TITLE_CHARS], one_line(row["title"] or "")[:_TITLE_CHARS]
-    return f"{dollars(row['cost_usd']):>10} {figures}  {name}  {title}".rstrip()
+    name, title = (shortened(one_line(row[n] or ""), _TITLE_CHARS) for n in ("session", "title"))
+    return f"{cost_text(row['cost_usd']):>10} {figures}  {name}  {title}".rstrip()

@@ -1,20 +1,25 @@
 """The `summary` command's content."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
 from .._analysis.analysis import analysis_of
+from .._analysis.words import counted, dollars, duration
 from .._export.session_redactor import redactor_for
+from .._model import columns
+from .._model.entities import Problem
 from .._model.text import one_line, preview
-from .._scan.display import counted, dollars
+from .._scan.display import cost_text
+from .._store.frames import frame_of
 from .._store.tables import Tables
 
 _MOST_LISTED, _MOST_FINDINGS = 20, 5
 
 
-def summary_of(tables: Tables) -> dict[str, Any]:
+def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
     redactor, snapshot = redactor_for(tables.snapshot, True), tables.snapshot
     analysis = analysis_of(tables)
     costs = analysis.costs_frame()["cost_usd"]
@@ -23,7 +28,7 @@ def summary_of(tables: Tables) -> dict[str, Any]:
         "title": snapshot.title,
         "agents": rows_of(tables.agents),
         "findings": rows_of(analysis.findings_frame()),
-        "problems": rows_of(tables.problems),
+        "problems": rows_of(tables.problems) + rows_of(frame_of(columns.PROBLEMS, unread)),
     }
     figures = {"totals": tables.totals, **cost_figures(costs, costs.isna())}
     return {**redactor.value(texts), "complete": not snapshot.cut_short, **figures}
@@ -47,7 +52,7 @@ def summary_text(summary: dict[str, Any]) -> str:
     }
     lines = [preview(summary["title"]), "", *figure_lines(facts, summary)]
     if findings:
-        lines += ["", f"{'cost':>8} {'time':>9}  findings, worst first"]
+        lines += ["", f"{'cost':>9} {'time':>11}  findings, worst first"]
         lines += some([_finding_line(finding) for finding in findings], _MOST_FINDINGS)
     if len(agents) > 1:
         lines += ["", f"{'requests':>8} {'calls':>7} {'input tokens':>14} {'output tokens':>14}  agent"]
@@ -73,8 +78,8 @@ def problem_lines(problems: list[dict[str, Any]]) -> list[str]:
 
 
 def _finding_line(finding: dict[str, Any]) -> str:
-    time = "–" if finding["time_ms"] is None else f"{finding['time_ms'] / 1000:,.0f} s"
-    return f"{dollars(finding['cost_usd']):>8} {time:>9}  {preview(finding['title'])}"
+    time = "–" if finding["time_ms"] is None else duration(finding["time_ms"])
+    return f"{cost_text(finding['cost_usd']):>9} {time:>11}  {preview(finding['title'])}"
 
 
 def _agent_line(agent: dict[str, Any]) -> str:

@@ -41,7 +41,8 @@ def call_copies(tools: pd.DataFrame, marks: Ints, request: Ints, requests: Copie
     marks = marks.copy()
     marks[has_request, :2] += (requests.keeper[request[has_request]] * _ODD_CONSTANT)[:, None]
     is_done = (tools["status"] != "unfinished").to_numpy(bool)
-    return _copies(marks, ~has_request, order, [is_done, tools["result_chars"].notna().to_numpy()])
+    is_partial = ~has_request | (~is_done & tools["call_id"].isna().to_numpy())
+    return _copies(marks, is_partial, order, [is_done, tools["result_chars"].notna().to_numpy()])
 
 
 def _copies(marks: Ints, is_partial: Mask, order: Ints, merits: list[Floats | Mask]) -> Copies:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._analysis.words import counted, dollars, shortened
 from .._export.redaction import Redactor
 from .._model.text import one_line
 
@@ -21,12 +22,8 @@ _CELL = "padding:4px 10px;white-space:nowrap;text-align:"
 _PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:nowrap"
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def dollars(cost: Any) -> str:
-    return "–" if pd.isna(cost) else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+def cost_text(cost: Any) -> str:
+    return "–" if pd.isna(cost) else dollars(cost)
 
 
 def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
@@ -38,7 +35,7 @@ def scan_html(sessions: pd.DataFrame, totals: Mapping[str, int | None], problems
     figures = {
         "Sessions": _figure(len(sessions)),
         **{label: _figure(totals[name]) for name, label in _COUNTS.items()},
-        "Estimated cost": escape(dollars(sessions["cost_usd"].sum(min_count=1))),
+        "Estimated cost": cost_text(sessions["cost_usd"].sum(min_count=1)),
     }
     tiles = "".join(
         f'<div><div style="opacity:0.7">{label}</div>'
@@ -67,9 +64,7 @@ def _table(sessions: pd.DataFrame) -> str:
         name, title = redactor.value([each["session"], "" if pd.isna(each["title"]) else each["title"]])
         start = "–" if pd.isna(each["start"]) else f"{each['start']:%Y-%m-%d %H:%M}"
         texts = [_text(name, _ID_CHARS), _text(title, _TITLE_CHARS), _text(each["format"], _ID_CHARS), start]
-        rows.append(
-            _row("td", texts, [*(_figure(each[n]) for n in _COUNTS), escape(dollars(each["cost_usd"]))])
-        )
+        rows.append(_row("td", texts, [*(_figure(each[n]) for n in _COUNTS), cost_text(each["cost_usd"])]))
     head, *body = rows
     return f'<table style="margin:0"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
 
@@ -87,5 +82,4 @@ def _figure(count: Any) -> str:
 def _text(text: str, chars: int) -> str:
     """Notebook viewers typeset math and link URLs anywhere but in code."""
     text = one_line(text)
-    shown = text if len(text) <= chars else f"{text[: chars - 1]}…"
-    return f'<code style="{_PLAIN}" title="{escape(text)}">{escape(shown)}</code>'
+    return f'<code style="{_PLAIN}" title="{escape(text)}">{escape(shortened(text, chars))}</code>'

@@ -41,7 +41,9 @@ class Marks:
                 loose = self._mark("begun response", response)
             else:
                 yield self._mark("content", response, *self._content(request, response))
-                loose = self._mark("begun", response, self._place(start or end))
+                # With no time, only a key that holds a random id is the same in a fuller copy.
+                is_keyed = not (start or end) and is_random(request.key)
+                loose = self._mark("begun", response, request.key if is_keyed else self._place(start or end))
             # An export may have masked the text, and may keep only one time.
             yield self._mark("figures", response, self._place(end or start), usage)
             yield loose
@@ -57,7 +59,7 @@ class Marks:
                 moment = start if _is_precise(start) or is_random(call.call_id) else self._place(start)
                 yield self._mark("call", name, moment, call.preview)
                 yield self._mark("result", name, self._place(start), call.result_chars)
-            yield self._mark("begun call", name, self._place(start))
+            yield self._mark("begun call", call.name, self._place(start))
 
     def _content(self, request: Request, response: str | None) -> tuple[object, ...]:
         """Trials of one task can begin with the same words, and in the same second."""

@@ -9,13 +9,14 @@ import pandas as pd
 from .._analysis.costs import costs_frame, warn_of_unpriced
 from .._analysis.pricing import Priced, priced
 from .._analysis.rates import Prices
+from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export, PathLike
 from .._readers.registry import open_log, open_member
 from .._session import Session
 from .._storage.archive import Archive
 from .._store.store import Store
-from .display import counted, scan_html
+from .display import scan_html
 from .merge import Member, Merged, merged
 from .parquet import write_parquet
 from .passes import read_all

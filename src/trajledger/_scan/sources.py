@@ -70,11 +70,11 @@ class Sources:
 
     def _add_given(self, text: str) -> None:
         if not is_pattern(text):
-            stamp_of(path := _resolved(text))
+            stamp_of(path := resolved(text))
             self._add(path, is_named=True)
         elif matches := sorted(glob.glob(_expanded(text), recursive=True)):  # noqa: PTH207
             for match in matches:
-                self._add(_resolved(match), is_named=False)
+                self._add(resolved(match), is_named=False)
         else:
             raise MissingLogError(f"No file matches {text}. `**` stands for folders at any depth.")
 
@@ -141,7 +141,7 @@ def _wanted_ids(source: Source) -> dict[Path, set[str]]:
     if isinstance(source, pd.DataFrame) and _texts(source):
         ids = source.get("id", source.get("session"))
         for path, name in () if ids is None else zip(source["path"], ids, strict=True):
-            wanted.setdefault(_resolved(path), set()).add(name)
+            wanted.setdefault(resolved(path), set()).add(name)
     return wanted
 
 
@@ -150,5 +150,5 @@ def _expanded(text: str) -> str:
     return os.path.expanduser(text)  # noqa: PTH111
 
 
-def _resolved(text: str) -> Path:
+def resolved(text: str) -> Path:
     return Path(os.path.realpath(_expanded(text)))
