@@ -132,6 +132,34 @@ def test_failed_attempts_belong_to_the_next_request_and_a_local_error_is_none():
     assert odd.turns["status"].tolist() == ["ok", "error"]
 
 
+@pytest.mark.parametrize("model", ["<synthetic>", "claude-x"])
+def test_an_api_error_is_no_request_and_takes_the_time_of_its_retries(tmp_path, model):
+    session = read(
+        tmp_path,
+        user("u", 0),
+        reply("a", 1, use("t"), stop="tool_use"),
+        result("r", 2, "t"),
+        reply("b", 4, "Half", stop=None),
+        line("system", "e", 5, subtype="api_error"),
+        reply("c", 34, "API Error", model=model, usage=dict.fromkeys(USAGE, 0), isApiErrorMessage=True),
+    )
+    assert session.requests["status"].tolist() == ["ok", "error"]
+    assert visible(session, "status", "duration_ms", "timing")[-1] == ("error", 30_000, "estimated")
+    assert session.detail("main/c")["error"]["message"] == "API Error"
+
+
+def test_a_turn_lasts_until_its_commands_output_and_not_until_a_resume(tmp_path):
+    session = read(
+        tmp_path,
+        user("a", 0, "<bash-input>make</bash-input>"),
+        user("b", 7, "<bash-stdout>built</bash-stdout>"),
+        user("c", 10),
+        user("d", 12, "[Request interrupted by user]"),
+        reply("e", 9000, "No response requested.", model="<synthetic>"),
+    )
+    assert session.turns["duration_ms"].tolist() == [7000, 2000]
+
+
 def test_only_what_a_human_typed_starts_a_turn(tmp_path):
     command = (
         "<command-message>x</command-message><command-name>/fix</command-name><command-args>it</command-args>"
@@ -231,6 +259,15 @@ def test_pictures_load_on_demand():
     (image,) = session.detail(session.records.query("kind == 'user'")["key"].iloc[0])["images"]
     assert store_of(session).log.image(image["id"]).startswith(b"\x89PNG")
     assert store_of(session).log.image("../cases.json") is None
+
+
+def test_a_mentioned_file_that_is_a_picture_is_shown_as_one(tmp_path):
+    picture = {"type": "image", "file": {"base64": "iVBORw0KGgo=", "type": "image/png"}}
+    attached = line("attachment", "f", 0, attachment={"type": "file", "content": picture})
+    session = read(tmp_path, user("u", 0, "See @a.png"), attached, reply("a", 1))
+    (image,) = session.detail("main/f")["images"]
+    assert store_of(session).log.image(image["id"]) == b"\x89PNG\r\n\x1a\n"
+    assert session.model_input("main/request/msg_a").messages[1].blocks[0]["type"] == "image"
 
 
 @pytest.mark.parametrize("ensure_ascii", [True, False])

@@ -149,6 +149,19 @@ def test_many_long_lines_of_state_may_come_first(tmp_path):
     assert tl.open(tmp_path).totals()["requests"] == 1
 
 
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ([user("c", 0, "<command-name>/clear</command-name>")], "Hello"),
+        ([user("c", 0, "<command-name>/review</command-name>"), reply("r", 0)], "/review"),
+        ([line("attachment", f"h{n}", 0, attachment={"content": "x" * 9000}) for n in range(3)], "Hello"),
+    ],
+)
+def test_a_listing_is_titled_by_the_first_prompt_that_reaches_the_model(home, opening, title):
+    write(home / ".claude/projects/-shop/s.jsonl", *opening, user("u", 1, "Hello"), reply("a", 2))
+    assert tl.discover()["title"].tolist() == [title]
+
+
 def test_the_output_of_print_mode_is_another_format(tmp_path):
     path = tmp_path / "out.jsonl"
     path.write_text(json.dumps({"type": "system", "subtype": "init", "session_id": "s", "uuid": "u"}))

@@ -1,10 +1,16 @@
 """Rewinds, compactions, copies and model input of a Claude Code transcript."""
 
+import pytest
+
 from tests.claude_code import line, read, reply, result, use, user, visible
 from tests.every_format import opened
 
 FIRST = (user("u1", 0, "One"), reply("a1", 1, "1"))
 SECOND = (user("u2", 2, "Two"), reply("a2", 3, "2"))
+
+SUMMARY = user("sum", 40, "Summary", isCompactSummary=True)
+CAVEAT = user("caveat", 25, "<local-command-caveat>Ignore", isMeta=True)
+COMPACT = user("command", 25, "<command-name>/compact</command-name>")
 
 
 def abandoned(session):
@@ -90,6 +96,45 @@ def test_a_compaction_is_a_record_that_replaces_all_but_what_it_keeps(tmp_path):
     ]
     assert session.detail("main/c")["replaced"] == ["main/u1", "main/reply/msg_a1"]
     assert said_before(session, "msg_a3") == ["Summary", "Two", "2"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "before", "after", "want"),
+    [
+        ({"trigger": "auto"}, [user("u", 10)], [], (2, 30_000, "estimated")),
+        ({"trigger": "auto", "durationMs": 9000}, [user("u", 10)], [], (2, 9000, "recorded")),
+        ({"trigger": "manual"}, [], [CAVEAT, COMPACT], (None, 15_000, "estimated")),
+        ({"trigger": "manual"}, [CAVEAT, COMPACT], [], (2, 15_000, "estimated")),
+        ({"trigger": "manual", "durationMs": 9000}, [], [CAVEAT, COMPACT], (None, 9000, "recorded")),
+        ({"trigger": "manual"}, [], [], (None, None, "estimated")),
+    ],
+)
+def test_a_compactions_turn_and_span_leave_out_the_users_time(tmp_path, facts, before, after, want):
+    compaction = boundary("c", 40, [*FIRST, *before][-1]["uuid"], **facts)
+    session = read(tmp_path, *FIRST, *before, compaction, SUMMARY, *after, reply("a", 41))
+    rows = visible(session, "kind", "turn", "duration_ms", "timing")
+    assert [row[1:] for row in rows if row[0] == "compaction"] == [want]
+    assert session.requests["turn"].tolist() == [1, len(session.turns)]
+
+
+def test_failures_before_a_compaction_are_no_attempts_of_the_request_after_it(tmp_path):
+    failure = line("system", "e", 5, subtype="api_error")
+    compaction = boundary("c", 40, "e", trigger="auto")
+    session = read(tmp_path, user("u", 0), failure, compaction, SUMMARY, reply("a", 41))
+    assert session.requests[["attempts", "duration_ms"]].to_numpy().tolist() == [[1, 1000]]
+
+
+@pytest.mark.parametrize(
+    ("lines", "given"),
+    [
+        ([boundary("c", 40, "a1", trigger="manual"), SUMMARY], ["Summary"]),
+        ([CAVEAT | {"parentUuid": "a1"}], ["One", "1", "<local-command-caveat>Ignore"]),
+    ],
+)
+def test_a_command_right_after_a_rewind_is_on_the_new_branch(tmp_path, lines, given):
+    session = read(tmp_path, *FIRST, *SECOND, *lines, COMPACT, reply("a3", 41))
+    assert abandoned(session) == ["Two", "2"]
+    assert said_before(session, "msg_a3")[:-1] == given
 
 
 def test_a_rewind_to_before_a_compaction_brings_the_old_context_back(tmp_path):

@@ -70,7 +70,7 @@ def _pictures(value: Any) -> Iterator[str]:
     pending = [value]
     while pending:
         match pending.pop():
-            case {"source": {"data": str(data)}}:
+            case {"source": {"data": str(data)}} | {"file": {"base64": str(data)}}:
                 yield data
             case dict(fields):
                 pending += fields.values()

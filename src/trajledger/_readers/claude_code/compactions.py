@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ..._model.entities import Record
 from ..._model.text import preview
-from .content import event_preview, notice_text
+from .content import event_preview, is_compact_command, notice_text
 from .cursor import Cursor
 from .entries import Compaction, Entry, Segment
 
@@ -15,21 +15,37 @@ class Compactions:
         # The boundary that still waits for its summary, and the places of the messages that it keeps.
         self._open: Record | None = None
         self._preserved: list[int] = []
+        # The key of the last one, while its start is unknown.
+        self._untimed: str | None = None
 
-    def boundary(self, entry: Entry) -> None:
+    def boundary(self, entry: Entry, ran_at_once: bool = False) -> None:
+        """Unless it `ran_at_once` after the line before it, the gap may be the user's."""
         cursor, facts = self._cursor, entry.compact_metadata or Compaction()
         end, took = cursor.time, facts.duration_ms
+        recorded = end - took if end and took and took < end else None
+        start = recorded or (cursor.since_ready() if ran_at_once else None)
         self._preserved = self._places_kept(facts)
         self._open = cursor.instant(
             entry,
             "compaction",
             name=facts.trigger and preview(facts.trigger),
             preview=preview(notice_text(cursor.line)),
-            start=end - took if end and took and took < end else end,
+            start=start or end,
+            end=start and end,
+            estimated=recorded is None,
             note=(self._history, len(self._history.positions), self._preserved),
         )
         self._history.restart(cursor.builder.position)
-        cursor.ready = end
+        cursor.ready, self._untimed = end, None if start else self._open.key
+
+    def prompted(self, text: str) -> None:
+        """`/compact` is written after the compaction that it started, with the time when it was typed."""
+        key, builder, typed = self._untimed, self._cursor.builder, self._cursor.time
+        if key and typed and is_compact_command(text):
+            record = builder.get(key)
+            if record.start and typed <= record.start:
+                builder.put(replace(record, start=typed, end=record.start))
+                self._untimed = None
 
     def summary(self, entry: Entry, text: str) -> None:
         """The earliest releases wrote no boundary before it."""

@@ -11,6 +11,8 @@ from ..._model.text import UnreadableJson, decode, json_text, parse_json, previe
 from .entries import Block, Entry, Progress, Tokens, object_of
 
 INTERRUPTED = "interrupted"
+CAVEAT = "local-command-caveat"
+COMMAND_OUTPUTS = frozenset(("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"))
 
 _HARNESS_TEXT = re.compile(
     r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|task-notification|teammate-message)"
@@ -83,6 +85,10 @@ def is_command(text: str) -> bool:
     return bool(_COMMAND.match(text))
 
 
+def is_compact_command(text: str) -> bool:
+    return is_command(text) and _inside(text, "command-name") == "/compact"
+
+
 def as_typed(text: str) -> str:
     """A prompt without the tags that the harness puts around and before it."""
     at = 0
@@ -101,11 +107,13 @@ def _inside(text: str, tag: str) -> str:
 
 
 def attachment_content(attachment: dict[str, Any]) -> str | list[Any]:
-    """Its text, or the blocks of a queued prompt. Failing those, its fields as JSON."""
+    """Its text, its picture, or the blocks of a queued prompt. Failing those, its fields as JSON."""
     for name in _ATTACHMENT_TEXTS:
         match attachment.get(name):
             case str(text) | {"file": {"content": str(text)}} if text:
                 return text
+            case {"type": "image", "file": {"base64": str(data)} as file}:
+                return [{"type": "image", "source": {"media_type": file.get("type"), "data": data}}]
             case [str(), *_] as texts:
                 return "\n".join(text for text in texts if isinstance(text, str))
             case [_, *_] as blocks if name == "prompt":

@@ -51,7 +51,7 @@ class Cursor:
             kind=kind,
             turn=self.turn,
             start=fields.pop("start", self.time),
-            end=self.time,
+            end=fields.pop("end", self.time),
             inherited=fields.pop("inherited", False) or self.is_copy(entry, entry.uuid),
             lines=(self.builder.position,),
             **fields,
@@ -62,6 +62,10 @@ class Cursor:
     def event(self, entry: Entry) -> Record:
         kind = entry.subtype or entry.type
         return self.instant(entry, "event", name=kind and intern(kind), preview=event_preview(self.line))
+
+    def since_ready(self) -> float | None:
+        """The estimated start of work that ends at this line."""
+        return None if self.ready is None or self.time is None else min(self.ready, self.time)
 
     def went_back(self, start: float, end: float) -> None:
         """A span would be negative, and the caller makes it empty."""

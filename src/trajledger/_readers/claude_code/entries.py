@@ -115,6 +115,15 @@ def milliseconds(time: datetime | None) -> float | None:
     return since_1970 if 0 < since_1970 < LATEST_MS else None
 
 
+def is_local(entry: Entry) -> bool:
+    """Whether the harness wrote an `assistant` line itself."""
+    message = entry.message or Message()
+    if not entry.is_api_error_message:
+        return message.model == SYNTHETIC
+    spent = message.usage and (message.usage.input_tokens or message.usage.output_tokens)
+    return message.model == SYNTHETIC or not spent
+
+
 def read_entry(line: bytes) -> Entry | None:
     try:
         return DECODER.decode(line)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..._model.text import parse_json
 from ..._storage.files import peek_lines
-from .content import as_typed, blocks_of, producer_of, string, text_of
+from .content import as_typed, blocks_of, is_command, producer_of, string, text_of
 from .entries import milliseconds, read_entry
 from .parser import TITLES
 
@@ -29,19 +29,21 @@ class Opening:
     created: float | None = None
     title: str | None = None
     prompt: str | None = None
+    # Whether later lines would add nothing.
+    is_settled: bool = False
 
 
 def opening_of(path: Path, head: list[bytes]) -> Opening | None:
     if not any(map(_SIGN.search, head)):
         return None
     opening = _read(head)
-    if opening is None or not opening.has_talk:
+    if opening is None or not opening.is_settled:
         return _read(line for _, line in islice(peek_lines(path).read(), _MOST_LINES)) or opening
     return opening
 
 
 def _read(lines: Iterable[bytes]) -> Opening | None:
-    opening, has_state = Opening(), False
+    opening, has_state, typed = Opening(), False, None
     for line in lines:
         fields = parse_json(line)
         if not isinstance(fields, dict) or (entry := read_entry(line)) is None:
@@ -56,6 +58,11 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         opening.cwd = opening.cwd or string(fields.get("cwd"))
         opening.created = opening.created or milliseconds(entry.timestamp)
         if entry.type == "user" and producer_of(entry, text := text_of(blocks_of(entry))) is None:
-            opening.prompt, opening.title = text, opening.title or as_typed(text)
+            opening.prompt, typed = opening.prompt or text, as_typed(text)
+            # A command that the model does not answer, such as /clear, says nothing of the session.
+            opening.is_settled = not is_command(text)
+        if opening.is_settled or entry.type == "assistant":
+            opening.is_settled = True
             break
+    opening.title = opening.title or typed
     return opening if opening.has_talk or has_state else None

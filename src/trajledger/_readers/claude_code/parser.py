@@ -12,7 +12,7 @@ from . import content
 from .calls import Calls
 from .compactions import Compactions
 from .cursor import Cursor
-from .entries import DECODER, FAILURES, SYNTHETIC, Block, Entry, milliseconds, object_of, read_entry, repaired
+from .entries import DECODER, FAILURES, Block, Entry, is_local, milliseconds, object_of, read_entry, repaired
 from .members import Member
 from .responses import Responses
 from .sidechains import ChainLines, Sidechains
@@ -74,7 +74,7 @@ class TranscriptParser:
                 self._notice(entry)
             elif kind == "user":
                 self._user(entry, content.blocks_in(message.content))
-            elif message.model == SYNTHETIC:
+            elif is_local(entry):
                 self._responses.local_reply(entry, message)
             else:
                 self._responses.read(entry, message)
@@ -130,11 +130,17 @@ class TranscriptParser:
         self._responses.close("cancelled" if producer == content.INTERRUPTED else "ok")
         if producer is None:
             self._responses.failures = []
+            self._compactions.prompted(text)
             self._turns.prompt(entry, blocks, text)
         elif entry.is_compact_summary:
             self._turns.compactions += 1
             self._compactions.summary(entry, text)
         else:
+            if producer == content.CAVEAT:
+                # It comes just before a command, and so is on that command's branch.
+                self._turns.go_back_to(entry.parent_uuid)
+            elif producer in content.COMMAND_OUTPUTS:
+                self._turns.command_printed()
             self._context(entry, blocks, producer, self._cursor.heard())
 
     def _context(self, entry: Entry, blocks: list[Block], producer: str | None, seq: int | None) -> None:
@@ -158,14 +164,25 @@ class TranscriptParser:
             blocks = content.attachment_blocks(entry.attachment)
             self._context(entry, blocks, content.attachment_producer(entry), cursor.heard())
         elif kind == "compact_boundary":
-            self._responses.close("ok")
-            self._turns.compactions += 1
-            self._compactions.boundary(entry)
+            self._boundary(entry)
         elif kind == "microcompact_boundary":
             self._compactions.clearing(entry)
         else:
             self._turns.note_parent(entry)
             self._event(entry, kind, cursor.event(entry).inherited)
+
+    def _boundary(self, entry: Entry) -> None:
+        turns, trigger = self._turns, entry.compact_metadata and entry.compact_metadata.trigger
+        self._responses.close("ok")
+        # They failed with an input that the next request no longer has.
+        self._responses.failures = []
+        turns.compactions += 1
+        if trigger == "manual" and not turns.is_compacting:
+            turns.go_back_to(entry.logical_parent_uuid)
+            turns.pause()
+        # Some releases write `/compact` before its compaction, and later ones after it.
+        self._compactions.boundary(entry, ran_at_once=trigger == "auto" or turns.is_compacting)
+        turns.is_compacting = False
 
     def _event(self, entry: Entry, kind: str | None, inherited: bool) -> None:
         builder, turns, line = self._builder, self._turns, self._cursor.line

@@ -7,7 +7,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload
 from ..._model.text import argument_texts, without_half_pairs
 from . import content
-from .entries import CALLS, SYNTHETIC, Block, Entry, milliseconds, object_of
+from .entries import CALLS, Block, Entry, is_local, milliseconds, object_of
 from .history import number_of
 
 # Gives the picture of an image block, or None where its bytes are not in the log.
@@ -115,7 +115,7 @@ def _fill_reply(payload: Payload, entity: Record | Request, sources: list[Source
         DeclaredCall(b.id, b.name, content.arguments_of(b) or None) for b in blocks if b.type in CALLS
     ]
     model = next((source.entry.message.model for source in said if source.entry.message), None)
-    if model == SYNTHETIC:
+    if said and is_local(said[0].entry):
         payload.producer = "harness"
         if entity.status == "error":
             code = content.string(object_of(sources[0].line).get("error"))

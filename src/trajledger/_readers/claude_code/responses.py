@@ -74,19 +74,25 @@ class Responses:
     def local_reply(self, entry: Entry, message: Message) -> None:
         """The harness wrote it, so it is no request."""
         blocks, failed = blocks_in(message.content), entry.is_api_error_message
-        self.close("ok")
+        self.close("error" if failed and self._expects_stop else "ok")
+        # An error comes after the last of its retries.
+        start = self._cursor.since_ready() if failed else None
         record = self._cursor.instant(
             entry,
             "assistant",
             preview=preview(text_of(blocks) or kinds_of(blocks)),
             preview_of="failure" if failed else None,
             status="error" if failed else "ok",
+            start=start or self._cursor.time,
+            estimated=start is not None,
         )
         for place, block in enumerate(blocks):
             if block.type in CALLS:
                 self._calls.call(block, place, None, record.inherited)
-        self._cursor.ready = self._turns.end = record.end
+        self._cursor.ready = record.end
+        # Canned text may be written days later, when the session is resumed.
         if failed:
+            self._turns.end = record.end
             self._turns.status, self._turns.outcome, self.failures = "error", "error", []
 
     def close(self, status: Status) -> None:
@@ -120,6 +126,7 @@ class Responses:
             self._requests[self._id], self._expects_stop = before.request, before.stop is not None
         if turns.has_branches:
             turns.follow(entry)
+        turns.answered()
         if entry.parent_uuid:
             turns.is_linked = True
         builder.checkpoint()

@@ -14,7 +14,7 @@ from ..._storage.lines import Line
 from ..._storage.sieve import suspects
 from .attachments import SAVED_MARK, Attachments
 from .content import blocks_of, producer_of, text_of
-from .entries import CALLS, SYNTHETIC, Entry, read_entry
+from .entries import CALLS, Entry, is_local, read_entry
 from .history import History
 from .inputs import Inputs
 from .members import Member
@@ -54,7 +54,7 @@ class TranscriptStream:
             if uuids and entry.uuid not in uuids and _is_prompt(entry):
                 return position
             message = entry.message if entry.type == "assistant" else None
-            if message and message.id and message.model != SYNTHETIC:
+            if message and message.id and not is_local(entry):
                 if responses and message.id not in responses and not waiting:
                     step = step or (number, position)
                 if message.id not in responses:

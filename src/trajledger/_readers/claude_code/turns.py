@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._model.entities import Status, Turn
 from ..._model.text import preview
-from .content import as_typed, count_images, is_command, kinds_of
+from .content import as_typed, count_images, is_command, is_compact_command, kinds_of
 from .cursor import Cursor
 from .entries import Block, Entry
 
@@ -25,6 +25,8 @@ class Turns:
         self.status: Status = "unfinished"
         self.outcome: str | None = None
         self.end: float | None = None
+        # Whether the turn is a command that the model has not answered, and whether that is `/compact`.
+        self.is_local = self.is_compacting = False
         # A later page may start inside a turn.
         cursor.turn = None if cursor.history.from_top else next(numbers)
         # The file in stretches, each of which descends from one prompt.
@@ -59,24 +61,44 @@ class Turns:
         )
         if not is_kept:
             self._enter(_Prompt(record.key, cursor.turn))
-            self.status, self.outcome, self.end = "ok" if is_command(text) else "unfinished", None, time
+            self.is_local, self.is_compacting = is_command(text), is_compact_command(text)
+            self.status, self.outcome, self.end = "ok" if self.is_local else "unfinished", None, time
             if cursor.turn is not None and not record.inherited:
                 self._builder.put_turn(Turn(number=cursor.turn, start=time))
 
+    def pause(self) -> None:
+        """What follows is in no turn, until a prompt or a reply."""
+        self.flush()
+        self._cursor.turn = None
+
+    def answered(self) -> None:
+        self._cursor.turn, self.is_local, self.is_compacting = self._prompts[-1].turn, False, False
+
+    def command_printed(self) -> None:
+        if self.is_local:
+            self.end = self._cursor.time or self.end
+
+    def go_back_to(self, parent: object) -> None:
+        """Rewinds if the user's next step hangs from a line of an earlier turn."""
+        at = self._position_of(parent)
+        if at is not None and (prompt := self._prompt_at(at)) != self._prompts[-1]:
+            self.pause()
+            self._rewind(at)
+            self._enter(prompt)
+
     def note_parent(self, entry: Entry) -> None:
         """A notice is no branch, but the next prompt may hang from it."""
-        at = self._parent_position(entry)
+        at = self._position_of(entry.parent_uuid)
         if entry.uuid and at is not None and at < self._starts[-1]:
             self._detours[entry.uuid] = at
 
     def follow(self, entry: Entry) -> None:
         """Two terminals can take turns in one file, and then a reply goes on with an abandoned prompt."""
-        at = self._parent_position(entry)
+        at = self._position_of(entry.parent_uuid)
         if at is not None and (prompt := self._prompt_at(at)).key in self._builder.lineage.branch_of:
             self.flush()
             self._rewind(at)
             self._enter(prompt)
-            self._cursor.turn = prompt.turn
 
     def flush(self) -> None:
         if turn := self._builder.turn(self._cursor.turn):
@@ -90,8 +112,8 @@ class Turns:
                 self._rewind(-1)
             elif self._cursor.turn is None:
                 self._roots.add(entry.session_id)
-        elif (at := self._parent_position(entry)) is not None and self._prompt_at(at) != self._prompts[-1]:
-            self._rewind(at)
+        else:
+            self.go_back_to(entry.parent_uuid)
 
     def _rewind(self, position: int) -> None:
         builder, keys = self._builder, self._cursor.keys
@@ -107,6 +129,5 @@ class Turns:
     def _prompt_at(self, position: int) -> _Prompt:
         return self._prompts[bisect_right(self._starts, position) - 1]
 
-    def _parent_position(self, entry: Entry) -> int | None:
-        parent = entry.parent_uuid
+    def _position_of(self, parent: object) -> int | None:
         return self._detours.get(parent, self._seen.get(parent)) if isinstance(parent, str) else None
