@@ -110,6 +110,9 @@ def test_an_abort_and_an_error_are_records_but_no_requests():
         ["stream disconnected", "error"],
     ]
     assert session.turns["status"].tolist() == ["cancelled", "error"]
+    prompt, error = (shown(session).iloc[at] for at in (-2, -1))
+    assert (error["start"], error["timing"]) == (prompt["end"], "estimated")
+    assert error["duration_ms"] > 0
 
 
 @pytest.mark.parametrize(
@@ -118,6 +121,9 @@ def test_an_abort_and_an_error_are_records_but_no_requests():
         ("Exit code: 2\nWall time: 1 seconds\nOutput:\nno", "error"),
         ("Wall time: 1 seconds\nProcess exited with code -1\nOutput:", "error"),
         ("Exit code: 0\nWall time: 1 seconds\nOutput:\nExit code: 2\nOutput:", "ok"),
+        ("Original token count: 9\nProcess exited with code 1\nOutput:\nno", "error"),
+        ("Command: cat <<E\n" + "a\n" * 30 + "Chunk ID: 1\nProcess exited with code 1\nOutput:\n", "error"),
+        ("Command: cat <<E\nOutput:\nE\nChunk ID: 1\nProcess exited with code 0\nOutput:\n", "ok"),
         ("The manual says\nExit code: 2\nOutput:\n", "ok"),
         ("Wall time: 4.0 seconds\naborted by user", "cancelled"),
         ({"content": "Script failed", "success": None}, "error"),

@@ -148,6 +148,18 @@ def test_a_zip_of_a_folder_reads_like_the_folder(name, tmp_path):
     assert tl.open(archive, session=store_of(whole).log.id).totals() == whole.totals()
 
 
+@pytest.mark.parametrize("name", ["claude-code/split-lines", "codex/legacy", "otlp/story", "atif/steps"])
+@pytest.mark.parametrize(
+    "first",
+    [b"x" * 9000 + b"\n", b'{"type":"new","x":"%b"}\n' % (b"x" * 9000), b'{"type":"new"}\n' * 40],
+    ids=["damaged", "unknown", "many"],
+)
+def test_what_comes_before_the_first_known_line_hides_no_format(name, first, tmp_path):
+    (content,) = logs_of(name).values()
+    (tmp_path / "log").write_bytes(first + content)
+    assert tl.open(tmp_path / "log").totals() == opened(name).totals()
+
+
 def small(*formats):
     return [name for name in names_of(*formats) if 0 < sum(map(len, logs_of(name).values())) < 200_000]
 

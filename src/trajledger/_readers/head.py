@@ -6,7 +6,7 @@ from itertools import islice
 from .._model.text import parse_json
 from .._storage.lines import Damage, Lines
 
-_HEAD_LINES = 20
+_HEAD_LINES = 60
 _HEAD_BYTES = 2**12
 _MOST_BLANK_LINES = 10_000
 
@@ -16,7 +16,8 @@ def head_of(lines: Lines) -> list[bytes]:
     for _, line in islice(lines.read(), _MOST_BLANK_LINES):
         if line.strip():
             head.append(line)
-            if len(head) >= _HEAD_LINES or sum(map(len, head)) >= _HEAD_BYTES:
+            # The first line may be damaged, however long it is.
+            if len(head) >= _HEAD_LINES or (len(head) > 1 and sum(map(len, head)) >= _HEAD_BYTES):
                 break
     return head
 

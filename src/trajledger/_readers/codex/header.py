@@ -53,6 +53,11 @@ def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
     values = [parse_json(line) for line in head]
     for value in values:
         match value, values[0]:
+            # A line of another type was put before the header, which so is no copy of a parent's.
+            case {"type": "session_meta", "payload": {"id": str(thread)}}, {"type": first} if (
+                not named and first != "session_meta"
+            ):
+                return Header(id=thread, is_stand_in=True)
             case {"type": str(kind), "payload": dict()}, _ if kind in _OWN_LINES:
                 return Header(id=named[0] if named else file_name, is_stand_in=True)
             case {"record_type": "state"}, {"id": str(thread), "timestamp": created}:

@@ -9,8 +9,10 @@ from .header import field
 from .shapes import Operation
 
 _HEADER = re.compile(
-    r"(?:Chunk ID:|Exit code:|Wall time|Process |Script |Command:|Total output lines:)"
-    r"(?:[^\n]*\n){1,8}?Output:\s*"
+    # A command that is echoed first can have any number of lines.
+    r"(?:Command:(?s:.*?)\n)?"
+    r"((?:Chunk ID:|Exit code:|Wall time|Process |Script |Total output lines:|Original token count:)"
+    r"(?:[^\n]*\n){1,8}?)Output:\s*"
 )
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,20})\r?$", re.MULTILINE)
 _ABORTED = re.compile(r"(?:Wall time[^\n]*\n)?aborted(?: by user[^\n]{0,40})?")
@@ -38,7 +40,7 @@ class Outcome(NamedTuple):
 def outcome_of(text: str) -> Outcome:
     """Only the header is searched: a command may print anything."""
     if header := _HEADER.match(text):
-        code = _EXIT_CODE.search(header[0])
+        code = _EXIT_CODE.search(header[1])
         failure = _exit_failure(int(code[1])) if code else _script_failure(text)
         return Outcome(text, header.end(), failure)
     if text.startswith("{") and '"metadata"' in text:

@@ -80,7 +80,12 @@ class Turns:
         self._cursor.turn, self._cursor.in_task, self._id = None, False, None
 
     def failed(self, message: str) -> None:
-        record = self._cursor.record("assistant", None, preview(message))
+        cursor = self._cursor
+        record = cursor.record("assistant", None, preview(message))
+        # An error comes after the last of its retries.
+        if cursor.in_task and cursor.ready and cursor.time:
+            record = replace(record, start=min(cursor.ready, cursor.time), estimated=True)
+            cursor.ready = cursor.time
         self._finish("error", "error")
         self._builder.add(replace(record, key=f"{record.key}/error", status="error", preview_of="failure"))
 
