@@ -112,6 +112,29 @@ def test_a_damaged_span_costs_nothing_else(path, change, cause):
     assert (line, cause in said) == (1, True)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda resource: resource.update(resource="shop"),
+        lambda resource: resource.update(resource={"attributes": {"service.name": "shop"}}),
+        lambda resource: resource["scopeSpans"][0].update(scope=7),
+        lambda resource: resource["scopeSpans"].insert(0, None),
+    ],
+)
+def test_a_fault_around_the_spans_costs_none_of_them(path, change):
+    content = batch([CALL])
+    change(content["resourceSpans"][0])
+    session = opened(path, json.dumps(content))
+    assert (session.totals()["input_tokens"], len(session.problems)) == (10, 1)
+
+
+def test_durations_are_whole_microseconds(path):
+    times = {"startTimeUnixNano": "1790845200000001000", "endTimeUnixNano": "1790845200358151000"}
+    attributes = {"gen_ai.usage.input_tokens": 10, "gen_ai.response.time_to_first_chunk": 0.1234}
+    session = opened(path, as_lines([Span("t1", "a", None, "chat", 0, 9, attributes, more=times)]))
+    assert session.requests[["duration_ms", "ttft_ms"]].to_numpy().tolist() == [[358.15, 123.4]]
+
+
 @pytest.mark.parametrize("depth", [150, *range(780, 1000, 12), 100_000])
 def test_deep_nesting_never_raises(path, depth):
     deep = "[" * depth + "]" * depth

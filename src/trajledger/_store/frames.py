@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._model.columns import COUNT, KEYS, MILLISECONDS, TEXT, TIME
+from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, TEXT, TIME
 
 # So few that they stay in the processor's cache from one column to the next.
 _CACHED_ROWS = 512
@@ -22,18 +22,20 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
     for at in range(0, len(rows), _CACHED_ROWS):
         some = rows[at : at + _CACHED_ROWS]
         for name in read:
-            values[name][at : at + len(some)] = _array(list(map(attrgetter(name), some)), columns[name])
+            column = values[name]
+            column[at : at + len(some)] = np.fromiter(map(attrgetter(name), some), column.dtype, len(some))
     if "duration_ms" in columns and "duration_ms" not in given:
         values["duration_ms"] = values["end"] - values["start"]
+    # Times are floats, and their differences have noise below a microsecond.
+    values |= {name: values[name].round(3) for name in columns if name.endswith("_ms")}
     return pd.DataFrame(
         {name: _typed(values.pop(name), dtype) for name, dtype in columns.items()}, copy=False
     )
 
 
 def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
-    if dtype in (COUNT, MILLISECONDS, TIME):
-        return np.array(column, dtype=np.float64)
-    return np.fromiter(column, dtype=object, count=len(column))
+    is_number = dtype in (COUNT, FLAG, MILLISECONDS, TIME)
+    return np.fromiter(column, dtype=np.float64 if is_number else object, count=len(column))
 
 
 def _typed(values: Any, dtype: str) -> Any:
@@ -41,5 +43,5 @@ def _typed(values: Any, dtype: str) -> Any:
         return pd.Series(np.round(values * 1000).astype("datetime64[us]")).dt.tz_localize("UTC")
     if dtype == TEXT:
         # It shares the records' strings. Arrow, the default where it is installed, would copy them all.
-        return pd.array(values, dtype=pd.StringDtype("python"))
+        return pd.array(values, dtype=pd.StringDtype("python"), copy=False)
     return pd.Series(values, dtype=object) if dtype == KEYS else pd.array(values, dtype=dtype)

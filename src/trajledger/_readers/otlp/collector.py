@@ -19,7 +19,19 @@ from .content import Content
 from .files import batches_in, rotated_from, texts_in
 from .pieces import Pieces
 from .spans import SESSION_KEYS, Span, span_of
-from .wire import RESOURCE, Batch, attributes_of, event_in, identifier, span_in, word
+from .wire import (
+    DESCRIBED,
+    RESOURCE,
+    SCOPE,
+    Batch,
+    Described,
+    Scope,
+    attributes_of,
+    event_in,
+    identifier,
+    span_in,
+    word,
+)
 
 SpanId = tuple[str, str]
 _TORN = "the last line is cut short: the log was truncated, or is still being written"
@@ -107,17 +119,26 @@ class Collector:
 
     def _add_resource(self, data: bytes, file: str, line: int, copies: Counter[bytes]) -> None:
         found = decode(data, RESOURCE)
-        session = word(attributes_of(found.resource.attributes if found.resource else None), *SESSION_KEYS)
-        for scope in found.scope_spans or found.instrumentation_library_spans or found.scope_logs or ():
-            library = scope.scope or scope.instrumentation_library
+        session = word(attributes_of(self._described(found.resource, file, line).attributes), *SESSION_KEYS)
+        for each in found.scope_spans or found.instrumentation_library_spans or found.scope_logs or ():
+            scope = Scope()
+            with self._reporting(file, line, "a scope"):
+                scope = decode(bytes(each), SCOPE)
+            library = self._described(scope.scope or scope.instrumentation_library, file, line)
             for raw in scope.spans or ():
                 with self._reporting(file, line, "a span"):
                     if span := self._add_span(bytes(raw)):
-                        span.scope, span.file, span.line = str(library and library.name), file, line
+                        span.scope, span.file, span.line = str(library.name), file, line
                         span.session = span.session or session
             for raw in scope.log_records or ():
                 with self._reporting(file, line, "a log record"):
                     self._add_log(bytes(raw), copies)
+
+    def _described(self, raw: msgspec.Raw, file: str, line: int) -> Described:
+        found = None
+        with self._reporting(file, line, "the description of a resource or a scope"):
+            found = decode(bytes(raw) or b"null", DESCRIBED)
+        return found or Described()
 
     def _add_span(self, data: bytes) -> Span | None:
         wire = span_in(data)

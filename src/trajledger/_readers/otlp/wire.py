@@ -65,23 +65,25 @@ class WireSpan(Struct, rename="camel"):
     status: _Status | None = None
 
 
-class _Described(Struct):
+class Described(Struct):
     name: Any = None
     attributes: list[Attribute] | None = None
 
 
 class Scope(Struct, rename="camel"):
-    scope: _Described | None = None
-    instrumentation_library: _Described | None = None
+    scope: Raw = Raw()
+    instrumentation_library: Raw = Raw()
     spans: list[Raw] | None = None
     log_records: list[Raw] | None = None
 
 
 class Resource(Struct, rename="camel"):
-    resource: _Described | None = None
-    scope_spans: list[Scope] | None = None
-    scope_logs: list[Scope] | None = None
-    instrumentation_library_spans: list[Scope] | None = None
+    """Its parts are decoded one by one, so that a fault in one spares the spans."""
+
+    resource: Raw = Raw()
+    scope_spans: list[Raw] | None = None
+    scope_logs: list[Raw] | None = None
+    instrumentation_library_spans: list[Raw] | None = None
 
 
 class Batch(Struct, rename="camel"):
@@ -95,6 +97,8 @@ class Batch(Struct, rename="camel"):
 
 BATCHES: msgspec.json.Decoder[Batch | list[Batch]] = msgspec.json.Decoder(Batch | list[Batch])
 RESOURCE = msgspec.json.Decoder(Resource)
+SCOPE = msgspec.json.Decoder(Scope)
+DESCRIBED: msgspec.json.Decoder[Described | None] = msgspec.json.Decoder(Described | None)
 _SPAN = msgspec.json.Decoder(WireSpan)
 _EVENT = msgspec.json.Decoder(Event)
 _LONGEST_INTEGER = 30
