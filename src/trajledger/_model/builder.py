@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -13,6 +13,7 @@ from .lineage import Lineage
 BLOCK_RECORDS = 1024
 
 _serials = itertools.count(1)
+_RESERVED = Request(key="", agent="")
 _TurnId = tuple[str | None, int | None]
 
 
@@ -52,12 +53,18 @@ class Builder:
         draft.changed = True
 
     def get(self, key: str) -> Record:
-        return self._holder(key).records[key]
+        return self._open.records.get(key) or self._holder(key).records[key]
 
     def rewind(self, after: str | None) -> None:
         """The agent goes on from the record `after`, or from the start. What followed it becomes a branch."""
         for key in self.lineage.rewind(after, lambda key: self.get(key).kind != "event"):
             self._holder(key).changed = True
+
+    def reserve_request(self, key: str) -> None:
+        """Give a request its place. It must be put before the next checkpoint or publication."""
+        draft = self._open
+        draft.opened_at.setdefault(key, len(draft.records))
+        draft.requests.setdefault(key, _RESERVED)
 
     def put_request(self, request: Request) -> None:
         draft = self._open
@@ -133,7 +140,7 @@ class _Draft:
 
     def freeze(self, branch_of: dict[str, str]) -> Block:
         if self.changed:
-            old, records = self._block, tuple(_under_parents(self.records))
+            old, records = self._block, _under_parents(self.records)
             requests = tuple(r for r in self.requests.values() if not r.inherited)
             opened_at = tuple(self.opened_at[r.key] for r in requests)
             if branch_of:
@@ -145,19 +152,18 @@ class _Draft:
         return self._block
 
 
-def _under_parents(records: dict[str, Record]) -> Iterator[Record]:
+def _under_parents(records: dict[str, Record]) -> tuple[Record, ...]:
     """Event order, except that sub-calls follow their parent: those of parallel calls interleave."""
+    if not any(map(attrgetter("parent"), records.values())):
+        return tuple(records.values())
     below: defaultdict[str | None, list[Record]] = defaultdict(list)
     for record in records.values():
         below[record.parent if record.parent in records else None].append(record)
-    if len(below) == 1:
-        yield from records.values()
-        return
-    pending = below[None][::-1]
+    ordered, pending = [], below[None][::-1]
     while pending:
-        record = pending.pop()
-        yield record
+        ordered.append(record := pending.pop())
         pending += below.get(record.key, [])[::-1]
+    return tuple(ordered)
 
 
 def _on_branches(

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from numbers import Integral
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class AgentLog:
         return self.source.parent
 
     def records(self) -> Iterator[Record]:
-        return (record for block in self.blocks for record in block.records)
+        return chain.from_iterable(block.records for block in self.blocks)
 
     def record(self, key: str | None) -> Record | None:
         return next((b.records[b.index[key]] for b in reversed(self.blocks) if key and key in b.index), None)

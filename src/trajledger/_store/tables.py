@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -32,7 +33,8 @@ class Tables:
     @cached_property
     def requests(self) -> pd.DataFrame:
         rows = self.request_rows
-        tokens = {name: [getattr(r.usage, name) for r in rows] for name in TOKEN_FIELDS}
+        usages = [request.usage for request in rows]
+        tokens = {name: list(map(attrgetter(name), usages)) for name in TOKEN_FIELDS}
         return frame_of(columns.REQUESTS, rows, number=range(1, len(rows) + 1), **tokens)
 
     @cached_property

@@ -1,5 +1,7 @@
 """Follows the streamed attempts of one request: first tokens, failures, usage and unfinished text."""
 
+import re
+
 import msgspec
 
 from ..._model.entities import NO_USAGE, Status, Usage
@@ -10,12 +12,15 @@ from .events import Block, Chunk, ChunkEvent, MessageData, Piece, RetryEvent
 
 _STRINGS = msgspec.json.Decoder(list[str] | None)
 _GAPS = msgspec.json.Decoder(list[float] | None, strict=False)
+_STARTS_WITH_TEXT = re.compile(rb'\["[^"]').match
+_BRACKETS = ("block-start", "block-end")
 
 
 class Attempts:
     def __init__(self, start: float | None, keep_chars: float) -> None:
         """Streamed text is kept up to about `keep_chars` a block: the ledger needs only a preview."""
-        self.all = [Attempt(start=start)]
+        self.last = Attempt(start)
+        self.all = [self.last]
         self.stop_reason: str | None = None
         self.first_token: float | None = None
         self.has_token = False
@@ -24,10 +29,6 @@ class Attempts:
         self._usage = NO_USAGE
         self._attempt_has_token = False
         self._parts: dict[tuple[str, int | None], _Part] = {}
-
-    @property
-    def last(self) -> Attempt:
-        return self.all[-1]
 
     @property
     def usage(self) -> Usage:
@@ -72,13 +73,15 @@ class Attempts:
     def _stream(self, data: MessageData, keep: bool) -> None:
         for piece in data.stream or ():
             if piece.chunk:
-                self._loose(piece.chunk, piece.time)
+                if piece.chunk.type not in _BRACKETS:
+                    self._loose(piece.chunk, piece.time)
             elif keep or not self._attempt_has_token:
                 self._packed(piece, piece.type or "", piece.time0, keep)
 
     def _begin(self, time: float | None) -> None:
         if self.last.status != "unfinished":
-            self.all.append(Attempt(start=time))
+            self.last = Attempt(time)
+            self.all.append(self.last)
             self._spent, self._usage = self.usage, NO_USAGE
             self._attempt_has_token, self.stop_reason, self._parts = False, None, {}
 
@@ -105,8 +108,12 @@ class Attempts:
 
     def _packed(self, piece: Piece, kind: str, time: float | None, keep: bool) -> None:
         self._begin(None)
+        run = piece.args if kind == "tool-call-chunks" else piece.texts
+        if not keep and (piece.name or _STARTS_WITH_TEXT(run)):
+            self._token(time)
+            return
         try:
-            texts = decode(bytes(piece.args if kind == "tool-call-chunks" else piece.texts), _STRINGS) or []
+            texts = decode(bytes(run), _STRINGS) or []
             first = 0 if piece.name else next((i for i, text in enumerate(texts) if text), None)
             if first and time is not None:
                 time += sum((decode(bytes(piece.dt), _GAPS) or [])[:first])

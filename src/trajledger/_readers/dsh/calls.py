@@ -1,12 +1,13 @@
 """Pairs tool calls and sub-calls with their results."""
 
 import re
+from sys import intern
 
 from msgspec.structs import replace
 
 from ..._model.entities import Kind, Record, Spawn, Status
 from ..._model.text import parse_json, preview
-from .content import arguments_text, describe, failure_of, images_of, result_of, text_of
+from .content import arguments_text, count_images, describe, failure_of, result_of, text_of
 from .cursor import Cursor
 from .events import Block, CallEvent, MessageEvent, NoticeEvent
 from .prompts import Prompts
@@ -48,7 +49,7 @@ class Calls:
     def result(self, event: MessageEvent | CallEvent, declared: list[Block], closes_fork: bool) -> str:
         """Returns the key of its call."""
         call_id, blocks, failed = result_of(event.data)
-        failure = failure_of(event.data.error)
+        failure = failure_of(event.data.error) if event.data.error else None
         invented = closes_fork or (failure is not None and failure.code in _CRASH_CODES)
         announced = call_id in self._open
         if not announced:
@@ -65,7 +66,7 @@ class Calls:
                 end=None if invented or not announced else self._builder.checked_end(call.start, event.time),
                 result_preview=preview(text or describe(blocks)),
                 result_chars=len(text),
-                images=len(images_of(blocks)),
+                images=count_images(blocks),
                 message_seq=event.seq,
                 lines=(*call.lines, self._builder.position) if announced else call.lines,
             )
@@ -104,15 +105,25 @@ class Calls:
         kind: Kind = "tool",
         keep_arguments: bool = False,
     ) -> None:
-        record = self._cursor.record(
-            "mcp" if kind == "tool" and name and name.startswith("mcp__") else kind,
-            name=name,
-            call_id=call_id,
+        cursor = self._cursor
+        # Not by `cursor.record`, whose keywords cost as much as the rest of a call.
+        record = Record(
+            key=cursor.key(),
+            agent=self._builder.agent,
+            kind="mcp" if kind == "tool" and name and name.startswith("mcp__") else kind,
+            turn=cursor.turn,
+            step=cursor.step,
+            seq=cursor.seq,
+            request=cursor.request,
+            parent=parent.key if parent else None,
+            depth=parent.depth + 1 if parent else int(kind == "subtool"),
+            name=name and intern(name),
             preview=preview(arguments or ""),
             status="unfinished",
-            end=None,
-            parent=parent and parent.key,
-            depth=parent.depth + 1 if parent else int(kind == "subtool"),
+            start=cursor.time,
+            inherited=cursor.inherited,
+            call_id=call_id,
+            lines=(self._builder.position,),
             note=(self._prompts.in_force, arguments) if keep_arguments else self._prompts.in_force,
         )
         self._builder.add(record)

@@ -7,7 +7,7 @@ from ..._model.payload import Failure, Image
 from ..._model.text import json_text, preview
 from .events import Block, CallData, Content, Fault, MessageData, Reason, Source, Tokens
 
-_NO_SOURCE = Source()
+NO_SOURCE = Source()
 
 
 def blocks_in(content: Content) -> list[Block]:
@@ -19,7 +19,7 @@ def blocks_of(data: MessageData) -> list[Block]:
 
 
 def source_of(data: MessageData) -> Source:
-    return (data.message.source if data.message else None) or data.source or data.provenance or _NO_SOURCE
+    return (data.message.source if data.message else None) or data.source or data.provenance or NO_SOURCE
 
 
 def producer_of(source: Source) -> str | None:
@@ -27,6 +27,8 @@ def producer_of(source: Source) -> str | None:
 
 
 def text_of(blocks: list[Block], kind: str = "text") -> str:
+    if len(blocks) == 1:
+        return (blocks[0].type == kind and blocks[0].text) or ""
     return "\n".join([block.text for block in blocks if block.type == kind and block.text])
 
 
@@ -52,15 +54,22 @@ def images_of(blocks: list[Block]) -> list[Image]:
     ]
 
 
+def count_images(blocks: list[Block]) -> int:
+    count = 0
+    for block in blocks:
+        count += block.type == "image" and block.attachment is not None
+    return count
+
+
 def arguments_text(arguments: Any) -> str | None:
     """Calls hold a JSON string, which may be invalid. Sub-calls hold parsed JSON."""
     return arguments if arguments is None or isinstance(arguments, str) else json_text(arguments)
 
 
 def reply_preview(blocks: list[Block]) -> tuple[str, PreviewOf | None]:
-    if text := preview(text_of(blocks)):
+    if (text := text_of(blocks)) and (text := preview(text)):
         return text, None
-    if reasoning := preview(text_of(blocks, "reasoning")):
+    if (reasoning := text_of(blocks, "reasoning")) and (reasoning := preview(reasoning)):
         return reasoning, "reasoning"
     if calls := [block.name or "" for block in blocks if block.type == "tool-call"]:
         return preview(", ".join(calls)), "calls"

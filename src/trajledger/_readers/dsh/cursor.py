@@ -29,16 +29,23 @@ class Cursor:
         # Arrays, because a large log has millions of events.
         self._seqs = array("q")
         self._prints = array("q")
+        self._highest_seq = -1
         self._strays: dict[int, int] = {}
 
     def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
         """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
         self.seq, self.time = seq, time
         fingerprint, earlier = hash((kind, time)), None
-        if seq is not None:
-            earlier = self._remember(seq, fingerprint)
+        if seq is not None and seq > self._highest_seq:
+            self._highest_seq = seq
+            self._seqs.append(seq)
+            self._prints.append(fingerprint)
+        elif seq is not None:
+            earlier = self._earlier(seq, fingerprint)
         if seq is not None and earlier is None:
-            self._check_gap(seq, count)
+            if seq != self._next_seq:
+                self._check_gap(seq)
+            self._next_seq, self._losses = seq + count, self.builder.losses
             self.id, self._last_seq, self._since_seq = str(seq), seq, 0
             return True
         # Counted in events, not bytes, so that line endings and blank lines change no key.
@@ -69,20 +76,15 @@ class Cursor:
             **fields,
         )
 
-    def _check_gap(self, seq: int, count: int) -> None:
+    def _check_gap(self, seq: int) -> None:
         expected, builder = self._next_seq, self.builder
         is_explained = builder.losses > self._losses or self._since_seq
         if expected is not None and seq > expected and not is_explained:
             gap = f"event {expected} is" if seq == expected + 1 else f"events {expected} to {seq - 1} are"
             builder.lose(f"{gap} missing before this line")
-        self._next_seq, self._losses = seq + count, builder.losses
 
-    def _remember(self, seq: int, fingerprint: int) -> int | None:
+    def _earlier(self, seq: int, fingerprint: int) -> int | None:
         """The fingerprint of the earlier event with this number, if there is one."""
-        if not self._seqs or seq > self._seqs[-1]:
-            self._seqs.append(seq)
-            self._prints.append(fingerprint)
-            return None
         at = bisect_left(self._seqs, seq)
         earlier = self._prints[at] if self._seqs[at] == seq else self._strays.get(seq)
         self._strays.setdefault(seq, fingerprint)

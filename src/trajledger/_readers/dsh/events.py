@@ -2,7 +2,7 @@
 
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 from msgspec import Meta, Raw, Struct
@@ -224,9 +224,7 @@ class Other(Envelope, kw_only=True):
 
 
 class Event(Envelope, tag_field="type", kw_only=True):
-    @property
-    def type(self) -> str:
-        return str(self.__struct_config__.tag)
+    type: ClassVar[str]
 
 
 class PlaceEvent(Event):
@@ -295,7 +293,7 @@ _LIFECYCLE = frozenset({
 })  # fmt: skip
 
 CLASSES: dict[str, type[Event]] = {
-    name: msgspec.defstruct(name, [], bases=(shape,), tag=name)  # type: ignore[misc]
+    name: msgspec.defstruct(name, [], bases=(shape,), tag=name, namespace={"type": name})  # type: ignore[misc]
     for shape, names in _SHAPES.items()
     for name in names
 }

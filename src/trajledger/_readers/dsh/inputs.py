@@ -24,7 +24,7 @@ _ROLES: dict[str, Role] = {
 }
 
 
-class Sent(Struct, frozen=True):
+class Sent(Struct, frozen=True, gc=False):
     """The state of the log when an attempt was made."""
 
     surface: Surface
@@ -33,7 +33,7 @@ class Sent(Struct, frozen=True):
     after_loss: bool
 
 
-class RequestNote(Struct, frozen=True):
+class RequestNote(Struct, frozen=True, gc=False):
     in_force: InForce
     # For each attempt. The last is only a best guess while `confirmed` is False.
     sent: tuple[Sent, ...]

@@ -12,7 +12,7 @@ from ..._model.text import TOO_DEEP, UnreadableJson, decode, json_text, parse_js
 from . import events
 from .calls import Calls
 from .compactions import Compactions
-from .content import blocks_of, describe, images_of, producer_of, source_of
+from .content import blocks_of, count_images, describe, producer_of, source_of
 from .cursor import Cursor
 from .decoding import data_of, decode_event
 from .events import CallEvent, ChunkEvent, Event, HeaderEvent, MessageEvent, NoticeEvent, Place, PlaceEvent
@@ -43,11 +43,11 @@ class DshParser:
         self._step: Step | None = None
         self._awaits_header = start == 0
         self._line = b""
-        self._events_read = 0
+        self._events_read, self._seed_length = 0, header.seed_length or 0
         # A fork taken mid-turn closes the copied work after its marker.
         self._closing_fork = False
         self._unknown_types: set[str] = set()
-        self._handlers = {events.CLASSES[name]: handler for name, handler in self._handlers_by_name().items()}
+        self._handlers = self._handlers_by_name()
 
     def _handlers_by_name(self) -> dict[str, Callable[[Any], None]]:
         compactions = self._compactions
@@ -87,23 +87,28 @@ class DshParser:
             return
         self._line = line
         try:
-            self._read(line)
-        except RecursionError:
-            self._builder.lose(f"the line is {TOO_DEEP}")
-
-    def _read(self, line: bytes) -> None:
-        try:
-            event = decode_event(line)
-        except msgspec.ValidationError as error:
-            self._other(line, error)
-        except UnreadableJson as error:
-            self._builder.lose(f"the line is {error}")
-        else:
+            try:
+                event = events.DECODER.decode(line)
+            except (msgspec.MsgspecError, ValueError):
+                if not (mended := self._mended(line)):
+                    return
+                event = mended
             seq, time, count = event.seq, event.time, 1
             if seq is None and isinstance(event, ChunkEvent):
                 seq, time, count = event.seq0, event.time0, event.data.members
             if self._advance(event.type, seq, time, count):
-                self._handlers[type(event)](event)
+                self._handlers[event.type](event)
+        except RecursionError:
+            self._builder.lose(f"the line is {TOO_DEEP}")
+
+    def _mended(self, line: bytes) -> Event | None:
+        try:
+            return decode_event(line)
+        except msgspec.ValidationError as error:
+            self._other(line, error)
+        except UnreadableJson as error:
+            self._builder.lose(f"the line is {error}")
+        return None
 
     def flush(self) -> None:
         if self._step:
@@ -127,7 +132,7 @@ class DshParser:
         cursor.inherited = (
             self._closing_fork
             or self._builder.position <= self._pages.seed_end
-            or (self._events_read if seq is None else seq) < (self._header.seed_length or 0)
+            or (self._events_read if seq is None else seq) < self._seed_length
         )
         self._events_read += count
         return cursor.advance(kind, seq, time, count)
@@ -266,7 +271,7 @@ class DshParser:
             kind,
             name=None if kind == "user" else producer or "developer",
             preview=preview(describe(blocks)),
-            images=len(images_of(blocks)),
+            images=count_images(blocks),
             message_seq=event.seq,
         )
         checkpoint_of = self._compactions.request if isinstance(event.surface_op, events.Replace) else None

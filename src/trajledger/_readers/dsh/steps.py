@@ -1,12 +1,14 @@
 """One step is one request, whatever the number of attempts, and at most one reply."""
 
+from sys import intern
+
 from ..._model.entities import PreviewOf, Record, Request, Status
 from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
 from .attempts import Attempts
-from .content import blocks_of, failure_in, images_of, reply_preview, source_of
+from .content import NO_SOURCE, blocks_of, count_images, failure_in, reply_preview, source_of
 from .cursor import Cursor
-from .events import Block, ChunkEvent, MessageEvent, Reason, RetryEvent, Source
+from .events import Block, ChunkEvent, MessageEvent, Reason, RetryEvent
 from .inputs import RequestNote, Sent, sent_now
 from .prompts import Prompts
 
@@ -26,7 +28,7 @@ class Step:
         self._failure: Failure | None = None
         self._end: float | None = None
         self._closed_at: float | None = None
-        self._source = Source()
+        self._source = NO_SOURCE
         self._reply_seq: int | None = None
         self._has_reply = False
         self._in_force, self._route = prompts.in_force, prompts.route
@@ -34,7 +36,7 @@ class Step:
         self._sent: dict[int, Sent] = {}
         self._unsent = sent_now(cursor, prompts)
         self._changed = True
-        self.flush()
+        self._builder.reserve_request(self.key)
 
     def touch(self) -> None:
         """The current line is part of the request."""
@@ -98,17 +100,17 @@ class Step:
         if not self._changed:
             return
         self._changed, attempts = False, self._attempts
-        sent = tuple(self._sent.get(number, self._unsent) for number in range(1, len(attempts.all) + 1))
+        sent = tuple([self._sent.get(number, self._unsent) for number in range(1, len(attempts.all) + 1)])
         request = Request(
             key=self.key,
             agent=self._builder.agent,
             turn=self.turn,
             step=self.number,
             seq=self._seq,
-            provider=self._source.provider or self._route.provider,
-            model=self._source.model or self._route.model,
+            provider=(provider := self._source.provider or self._route.provider) and intern(provider),
+            model=(model := self._source.model or self._route.model) and intern(model),
             status=self._status,
-            stop_reason=attempts.stop_reason,
+            stop_reason=attempts.stop_reason and intern(attempts.stop_reason),
             hit_token_limit=attempts.stop_reason == "max-tokens",
             error=None if self._failure is None else preview(str(self._failure)) or None,
             attempts=len(attempts.all),
@@ -142,7 +144,8 @@ class Step:
         blocks = self._attempts.streamed() if self.blocks is None else self.blocks
         preview_of: PreviewOf | None
         text, preview_of = (request.error or "", "failure") if self._failure else reply_preview(blocks)
-        can_split = request.status == "ok" and None not in (request.ttft_ms, request.decode_ms)
+        start, first, end = request.start, request.first_token, request.end
+        can_split = start is not None and first is not None and end is not None and start <= first <= end
         return Record(
             key=self.reply_key,
             agent=request.agent,
@@ -153,11 +156,11 @@ class Step:
             request=self.key,
             preview=text,
             preview_of=preview_of,
-            images=len(images_of(blocks)),
+            images=count_images(blocks),
             status=self._status,
             start=self._start if self._start is not None else self._end,
             end=self._end if self._start is not None else None,
-            first_token=request.first_token if can_split else None,
+            first_token=first if can_split and request.status == "ok" else None,
             inherited=self.inherited,
             message_seq=None if self.blocks is None else self._reply_seq,
             lines=request.lines,
