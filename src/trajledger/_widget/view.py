@@ -79,6 +79,7 @@ class View(anywidget.AnyWidget):
         self._controller = Controller(whole.store, state, self._display, appraisal)
         self._answers = AnswersWithExports(self._controller, self._display, redact)
         super().__init__(_bundle=shared_bundle())
+        self._own_layout = self.layout
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
         self._analyst = Analyst(self._controller, first=self._send_spec)
@@ -177,6 +178,9 @@ class View(anywidget.AnyWidget):
         if hasattr(self, "_controller"):
             self._controller.close()
         super().close()
+        # A widget of its own, which ipywidgets would keep for ever.
+        if hasattr(self, "_own_layout"):
+            self._own_layout.close()
 
     def __repr__(self) -> str:
         return f"<trajledger.View of {self._whole.store.log.id!r:.200}>"
