@@ -20,11 +20,10 @@ demo: bundle ## Open the tour notebook in JupyterLab
 	@echo "In JupyterLab, choose Run > Run All Cells. Stop it here with Ctrl-C."
 	$(BIN)/jupyter-lab --allow-root --notebook-dir=notebooks --LabApp.default_url=/lab/tree/tour.ipynb $(ARGS)
 
-test: test-js bundle chromium ## Run Vitest, pytest, the notebooks and the browser tests
-	$(BIN)/pytest tests notebooks --nbval-lax --nbval-current-env $(ARGS)
+test: test-js test-python test-notebooks test-browser ## Run Vitest, pytest, the notebooks and the browser tests
 
 test-python: bundle ## Run pytest without a browser
-	$(BIN)/pytest --ignore=tests/browser $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --ignore=tests/browser $(ARGS)
 
 test-notebooks: bundle ## Run the notebooks with nbval
 	$(BIN)/pytest tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
@@ -35,13 +34,14 @@ test-js: $(NODE_MODULES) ## Run Vitest
 test-browser: bundle chromium ## Run the browser tests
 	$(BIN)/pytest tests/browser $(ARGS)
 
-test-install: bundle chromium ## Install a wheel and the last commit elsewhere, and show a session from each
+test-install: bundle chromium ## Install a wheel, the last commit and the oldest dependencies elsewhere, and use each
 	$(BIN)/pytest tests/browser/test_install.py -m install $(ARGS)
 
-lint: $(NODE_MODULES) ## Check with Ruff, mypy, Biome and tsc
+lint: $(NODE_MODULES) ## Check with Ruff, mypy, Import Linter, Biome and tsc
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/npm --prefix js run lint
 
 format: $(NODE_MODULES) ## Format, and apply the linters' safe fixes

@@ -1,37 +1,103 @@
+"""Prints the tables of docs/performance.md, which has their method."""
+
 import argparse
+import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from scripts.logs.large import write_large
-
-from .kernel import append_seconds, first_window_seconds
+from . import browser, processes, tables, views
+from .logs import DSH, KINDS, Logs
 from .reports import report_bytes
-from .scrolling import blank_frames
+from .timing import Ratio
+
+# By name: what is measured, the target, and how.
+_RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
+    "tables": (
+        "`records`, `requests` and `tools` of 100 MB, over the floor",
+        "≤ 2",
+        tables.tables_over_floor,
+    ),
+    "read_json": ("`pandas.read_json` of 100 MB, over the floor", "", tables.read_json_over_floor),
+    "peer": ("agent-trajviz over those three tables, as whole processes", "≥ 3", processes.peer_over_ours),
+    "memory": (
+        "Peak memory above the imports at 1 GB, over the plain size",
+        "≤ 0.4",
+        processes.memory_over_size,
+    ),
+    "growth": ("The three tables, 1 GB over 100 MB", "≤ 11", tables.large_over_medium),
+    "open": ("`open` to first window, 1 GB over 10 MB", "≤ 1.5", views.first_window),
+    "search": ("Full-text search of 100 MB, over the floor", "≤ 1.5", views.search_over_floor),
+    "filter": (
+        "A new filter, fold or range at 1 GB, over the floor at 100 MB",
+        "≤ 0.1",
+        views.change_over_floor,
+    ),
+    "append": ("One appended step, 1 GB over 10 MB", "≤ 2", views.append),
+    "analysis": ("`costs()` and `findings()` at 100 MB, over the floor", "≤ 2", tables.analysis_over_floor),
+    "scan": ("`scan` of 1,000 logs, one core over two", "≥ 1.6", processes.one_core_over_two),
+    "import": (
+        "Import and first display, over importing pandas and anywidget",
+        "≤ 2",
+        processes.display_over_imports,
+    ),
+    "cell": (
+        "Cell run to first rows in JupyterLab, 1 GB over the demo",
+        "≤ 1.5",
+        browser.first_rows_over_demo,
+    ),
+}
+_NAMES = [*_RATIOS, "frames", "reports"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("--megabytes", type=float, default=1000, help="plain size of the large log")
-    large = parser.parse_args().megabytes
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=_NAMES, default=_NAMES)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--scale", type=float, default=1, help="of the larger logs: 0.1 is a quick look")
+    parser.add_argument("--logs", type=Path, help="a folder that keeps the logs for the next run")
+    options = parser.parse_args()
+    os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory(prefix="trajledger-bench-") as scratch:
-        for name, compress in (("zstd", True), ("plain", False)):
-            logs = [Path(scratch, f"{size}.{name}") for size in (10, large)]
-            for path, size in zip(logs, (10, large), strict=True):
-                expected = write_large(path, megabytes=size, compress=compress)
-            _report(f"open to first window, {name}", large, first_window_seconds(logs))
-        _report("one appended step, all loaded", large, append_seconds(logs, expected.totals))
-        write_large(medium := Path(scratch, "medium"), megabytes=large / 10)
-        part, whole = report_bytes(medium, Path(scratch))
-        print(f"report of {large / 10:g} MB: {whole / 1e6:.1f} MB whole, {part / 1e3:.0f} kB for two minutes")
-        for rows_per_second, (blank, frames) in blank_frames(logs[1]).items():
-            print(f"frames with a blank row, wheel at {rows_per_second} rows/s: {blank} of {frames}")
+        folder = (options.logs or Path(scratch)).resolve()
+        if options.scale != 1:
+            print(f"100 MB, 1 GB and 1,000 logs are all scaled by {options.scale:g}.")
+        if names := [name for name in _RATIOS if name in options.only]:
+            _print_ratios(names, [Logs(kind, folder, options.scale) for kind in options.kinds])
+        if "frames" in options.only:
+            _print_frames(Logs(DSH, folder, options.scale))
+        if "reports" in options.only:
+            _print_reports(Logs(DSH, folder, options.scale))
 
 
-def _report(measure: str, megabytes: float, seconds: list[float]) -> None:
-    small, large = (1000 * each for each in seconds)
-    print(
-        f"{measure}: {large / small:.2f} times ({large:.1f} ms at {megabytes:g} MB, {small:.1f} ms at 10 MB)"
-    )
+def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
+    _head("Measure", "Target", *(logs.kind for logs in kinds))
+    for title, target, measure in map(_RATIOS.__getitem__, names):
+        _row(title, target, *(measure(logs) or "" for logs in kinds))
+
+
+def _print_frames(logs: Logs) -> None:
+    _head("Gesture at 1 GB", "Median frame", "95th percentile", "Long tasks", "Frames with a blank row")
+    for each in browser.frame_times(logs.large.path):
+        times = f"{each.median_ms:.0f} ms", f"{each.p95_ms:.0f} ms"
+        _row(each.gesture, *times, each.long_tasks, f"{each.blank} of {each.frames}")
+
+
+def _print_reports(logs: Logs) -> None:
+    part, whole = report_bytes(logs.medium.path)
+    _head("HTML report of 100 MB", "Size")
+    _row("Two minutes", f"{part / 1e3:.0f} kB")
+    _row("The whole session", f"{whole / 1e6:.1f} MB")
+
+
+def _head(*titles: str) -> None:
+    print()
+    _row(*titles)
+    print("|---|" + "--:|" * (len(titles) - 1))
+
+
+def _row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The sizes of reports."""
 
+import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -7,11 +8,12 @@ import pandas as pd
 import trajledger as tl
 
 
-def report_bytes(log: Path, folder: Path) -> tuple[int, int]:
+def report_bytes(log: Path) -> tuple[int, int]:
     """Of the two minutes from the log's middle record on, and of the whole log."""
     session = tl.open(log)
     start = session.tools["start"].iloc[len(session.tools) // 2]
     view = session.view(time_range=(start, start + pd.Timedelta(minutes=2)))
-    part, whole = view.to_html(folder / "part.html"), session.to_html(folder / "whole.html")
-    view.close()
-    return part.path.stat().st_size, whole.path.stat().st_size
+    with tempfile.TemporaryDirectory() as folder:
+        part, whole = view.to_html(Path(folder, "part.html")), session.to_html(Path(folder, "whole.html"))
+        view.close()
+        return part.path.stat().st_size, whole.path.stat().st_size

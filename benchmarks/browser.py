@@ -1,0 +1,121 @@
+"""The widget in JupyterLab."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import quantiles
+from time import monotonic
+from typing import NamedTuple
+
+from playwright.sync_api import Page, expect
+
+from tests.browser.lab import standalone
+from tests.browser.widget import Widget
+
+from .logs import Logs
+from .timing import Ratio, side_by_side
+
+_SECONDS = 6
+_NOTCH_PIXELS = 120
+
+_FIRST_ROWS = """async (index) => {
+  const { content } = jupyterapp.shell.currentWidget;
+  const roots = (node) => [...node.querySelectorAll("*")].flatMap((each) => each.shadowRoot ?? []);
+  const hasRows = (node) => node.querySelector("[role=row][data-key]") || roots(node).some(hasRows);
+  content.activeCellIndex = index;
+  const start = performance.now();
+  jupyterapp.commands.execute("notebook:run-cell");
+  do await new Promise(requestAnimationFrame);
+  while (!hasRows(content.widgets[index].node));
+  return (performance.now() - start) / 1000;
+}"""
+# A frame is blank if the rows in the DOM leave any of the ledger's height uncovered.
+_WATCH = """(grid) => {
+  const seen = (window.seen = { blank: 0, frames: [], tasks: 0 });
+  const tasks = new PerformanceObserver((list) => (seen.tasks += list.getEntries().length));
+  tasks.observe({ type: "longtask" });
+  let last;
+  const look = (now) => {
+    if (window.seen !== seen) return tasks.disconnect();
+    const { top, bottom } = grid.getBoundingClientRect();
+    let covered = 0;
+    for (const row of grid.querySelectorAll("[data-key]")) {
+      const box = row.getBoundingClientRect();
+      covered += Math.max(0, Math.min(box.bottom, bottom) - Math.max(box.top, top));
+    }
+    seen.blank += covered < bottom - top - 28;
+    if (last) seen.frames.push(now - last);
+    last = now;
+    requestAnimationFrame(look);
+  };
+  requestAnimationFrame(look);
+}"""
+
+
+class Frames(NamedTuple):
+    gesture: str
+    median_ms: float
+    p95_ms: float
+    long_tasks: int
+    blank: int
+    frames: int
+
+
+def first_rows_over_demo(logs: Logs) -> Ratio:
+    opened = f"tl.open({str(logs.large.path)!r})", "tl.demo()"
+    with standalone() as notebook:
+        nb = notebook(*(f"view = {each}.view()\nview" for each in opened), run=False)
+        nb.run("import trajledger as tl")
+
+        def once(cell: int) -> float:
+            spent = float(nb.page.evaluate(_FIRST_ROWS, cell))
+            # Its chart and its costs are still on their way.
+            nb.page.locator("canvas").wait_for()
+            nb.page.wait_for_timeout(1500)
+            nb.run("view.close()")
+            nb.command("notebook:clear-all-cell-outputs")
+            expect(nb.rows).to_have_count(0)
+            return spent
+
+        return side_by_side(lambda: once(0), lambda: once(1), 7)
+
+
+def frame_times(log: Path) -> Iterator[Frames]:
+    with standalone() as notebook:
+        nb = notebook("import trajledger as tl", f"session = tl.open({str(log)!r})", "session", run=False)
+        nb.run_cell(0)
+        nb.run_cell(1)
+        nb.run("session.totals(); session.findings()")
+        nb.run_cell(2)
+        widget, mouse = Widget(nb.page), nb.page.mouse
+        expect(widget.plot).to_have_attribute("aria-busy", "false", timeout=120_000)
+        nb.page.wait_for_timeout(10_000)
+        box = widget.plot.bounding_box()
+        assert box
+
+        def point_at(share: float) -> None:
+            mouse.move(box["x"] + share * box["width"], box["y"] + 2)
+
+        def watched(gesture: str, per_second: int, step: Callable[[float], None]) -> Frames:
+            widget.grid.evaluate(_WATCH)
+            _repeat(nb.page, per_second, step)
+            seen = nb.page.evaluate("window.seen")
+            cuts = quantiles(seen["frames"], n=20)
+            return Frames(gesture, cuts[9], cuts[18], seen["tasks"], seen["blank"], len(seen["frames"]))
+
+        widget.grid.hover()
+        yield watched("Scrolling, 12 notches a second", 12, lambda _: mouse.wheel(0, -_NOTCH_PIXELS))
+        yield watched("Scrolling, 30 notches a second", 30, lambda _: mouse.wheel(0, -_NOTCH_PIXELS))
+        point_at(0.1)
+        mouse.down()
+        yield watched("Brushing", 30, lambda share: point_at(0.15 + 0.7 * share))
+        mouse.up()
+        point_at(0.5)
+        nb.page.keyboard.down("Control")
+        yield watched("Zooming", 12, lambda share: mouse.wheel(0, _NOTCH_PIXELS * (-1 if share < 0.5 else 1)))
+
+
+def _repeat(page: Page, per_second: int, step: Callable[[float], None]) -> None:
+    start, count = monotonic(), per_second * _SECONDS
+    for done in range(1, count + 1):
+        step(done / count)
+        page.wait_for_timeout(max(0, 1000 * (start + done / per_second - monotonic())))

@@ -1,0 +1,101 @@
+"""Whole processes, imports included. Each has an empty home folder."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from uv import find_uv_bin
+
+from .logs import CLAUDE_CODE, Log, Logs
+from .timing import Ratio, side_by_side
+
+_PEER = "agent-trajviz==0.3.0"
+_PEER_READS = "import sys, agent_trajviz; agent_trajviz.load(sys.argv[1]).metrics; print('null')"
+_TABLES = """
+import json, resource, sys
+import trajledger as tl
+
+def peak():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+imported = peak()
+session = tl.open(sys.argv[1])
+tables = session.records, session.requests, session.tools
+print(json.dumps({"bytes": peak() - imported, "totals": session.totals()}))
+"""
+_SCAN = """
+import json, os, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
+import trajledger as tl
+
+start = time.perf_counter()
+scan = tl.scan(sys.argv[1])
+print(json.dumps({"seconds": time.perf_counter() - start, "totals": scan.totals()}))
+"""
+# It ends as soon as the display is made, since the threads that it started do not delay the first rows.
+_DISPLAY = "import os, trajledger; trajledger.demo()._repr_mimebundle_(); os.write(1, b'null'); os._exit(0)"
+_IMPORTS = "import os, pandas, anywidget; os.write(1, b'null'); os._exit(0)"
+
+
+def peer_over_ours(logs: Logs) -> Ratio | None:
+    if logs.kind != CLAUDE_CODE:
+        return None
+    peer, log = _peer_python(logs.folder), logs.medium
+    return side_by_side(lambda: _run(_PEER_READS, log.path, python=peer)[0], lambda: _read(log)[0], 5)
+
+
+def memory_over_size(logs: Logs) -> Ratio:
+    return Ratio(_read(logs.large)[1] / 1e6, logs.large.megabytes, "MB")
+
+
+def one_core_over_two(logs: Logs) -> Ratio:
+    folder, many = logs.many()
+
+    def scan(cores: int) -> float:
+        _, printed = _run(_SCAN, folder, str(cores))
+        for name in ("requests", "input_tokens", "output_tokens", "tool_calls"):
+            if printed["totals"][name] != (expected := sum(log.totals[name] or 0 for log in many)):
+                raise AssertionError(
+                    f"The scan has {printed['totals'][name]} {name}, and should have {expected}."
+                )
+        return float(printed["seconds"])
+
+    return side_by_side(lambda: scan(1), lambda: scan(2), 3)
+
+
+def display_over_imports(logs: Logs) -> Ratio | None:
+    if logs.kind == CLAUDE_CODE:
+        return None
+    return side_by_side(lambda: _run(_DISPLAY)[0], lambda: _run(_IMPORTS)[0], 9)
+
+
+def _read(log: Log) -> tuple[float, int]:
+    spent, printed = _run(_TABLES, log.path)
+    log.check(printed["totals"])
+    return spent, printed["bytes"]
+
+
+def _run(program: str, *arguments: str | Path, python: str | Path = sys.executable) -> tuple[float, Any]:
+    with tempfile.TemporaryDirectory() as home:
+        start = perf_counter()
+        done = subprocess.run(
+            [python, "-c", program, *arguments],
+            env={"HOME": home, "PATH": os.defpath, "TQDM_DISABLE": "1"},
+            stdout=subprocess.PIPE,
+            check=True,
+        )
+        return perf_counter() - start, json.loads(done.stdout)
+
+
+@cache
+def _peer_python(folder: Path) -> Path:
+    uv, python = find_uv_bin(), folder / "peer/bin/python"
+    subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, folder / "peer"], check=True)
+    subprocess.run([uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, _PEER], check=True)
+    return python
