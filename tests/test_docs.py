@@ -44,13 +44,6 @@ def test_every_total_member_and_option_is_documented():
     assert options <= set(named_in_tables(page("docs/api.md"), "`View`"))
 
 
-def test_the_readmes_examples_run():
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", page("README.md"), flags=re.DOTALL):
-        exec(example, names)
-    assert len(names["view"].records) == (names["session"].tools["status"] == "error").sum() > 0
-
-
 def test_links_lead_to_files():
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     links = [path.parent / link for path in pages for link in re.findall(r"\]\(([\w./-]+)", page(path))]

@@ -86,6 +86,21 @@ def test_installed_package_shows_a_session(
         assert nb.eval("network_calls") == []
 
 
+def test_the_lowest_versions_that_we_declare_work(no_node: dict[str, str], tmp_path: Path) -> None:
+    def call(*command: str | Path) -> None:
+        run(*command, env=no_node, cwd=ROOT)
+
+    python = tmp_path / "bin/python"
+    uv_install = (UV, "pip", "install", "--python", python)
+    call(UV, "venv", "--python", sys.executable, tmp_path)
+    call(*uv_install, "--resolution=lowest-direct", "-r", "pyproject.toml", "--all-extras")
+    call(*uv_install, "--no-deps", ROOT)
+    call(*uv_install, "pytest", "hypothesis")
+    call(python, "-c", "import pandas; assert pandas.__version__.startswith('2.2.')")
+    tests = ("examples", "dsh_fixtures", "claude_code", "costs", "findings", "view")
+    call(python, "-m", "pytest", "-q", *(f"tests/test_{name}.py" for name in tests))
+
+
 def test_stale_bundle_does_not_ship(no_node: dict[str, str], tmp_path: Path) -> None:
     clone = tmp_path / "clone"
     run("git", "clone", "--quiet", ROOT, clone, env=no_node, cwd=tmp_path)
