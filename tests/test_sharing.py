@@ -145,9 +145,11 @@ def test_markdown_keeps_log_text_as_text_and_says_what_it_cuts(tmp_path):
     text = "```\n<img src=x onerror=alert(1)>\r# [a](javascript:x)\n`````\x1b[2J end"
     events = (0, "user/message", said(text)), (1, "tool/call", {"name": "`<b>`|\n#", "arguments": "~~~"})
     views = [tl.open(write_events(tmp_path / "log", *events)).view(), fixture("hostile-markup").view()]
-    for view in views:
-        tags = set(re.findall(r"<(\w+)", MarkdownIt().render(view.to_markdown())))
-        assert tags == {"h1", "h2", "p", "pre", "code"}
+    # The first call never finished, which is a finding.
+    for view, findings in zip(views, (["ul", "li"], []), strict=True):
+        tags = re.findall(r"<(\w+)", MarkdownIt().render(view.to_markdown()))
+        assert [tag for tag in tags if tag not in ("h1", "h2", "p", "pre", "code")] == findings
+        assert {"h1", "h2", "p", "pre", "code"} <= set(tags)
         assert "\x1b" not in view.to_markdown()
     assert f"{len(text) - 9} more characters are left out" in views[0].to_markdown(max_chars=9)
 

@@ -9,6 +9,7 @@ fixtures/view-cases.json lists logs, and scripts that run on each. A step is one
     ["link", share]      reveal the record at that share of the session, as a link does
     ["bar", share]       the same, as a click in the Overview does
     ["request", share]   reveal a request
+    ["finding", share]   click the finding at that share of those listed
     ["anchor", share]    ask for rows around a record that was taken for the first row
 """
 
@@ -75,12 +76,13 @@ class Recording:
         self.calls, self.expected = [], []
         self.kernel.load("all")
         self.kernel.update(follow=False)
+        self.kernel.appraise()
         records = session.records[session.records.kind != "event"]
         self.marks = [(agent, list(own.key)) for agent, own in _by_agent(session, records)]
         self.records = [key for _, keys in self.marks for key in keys]
 
     def call(self, op, args, in_report=None):
-        answer = self._whole(args.get("key"), self.kernel.call(op, args))
+        answer = self._whole(args and args.get("key"), self.kernel.call(op, args))
         self.calls.append((op, in_report or args))
         self.expected.append({"answer": answer, "frame": self.kernel.frame})
         return answer
@@ -101,6 +103,10 @@ class Recording:
         elif name == "branch":
             if branches := self.kernel.frame["branches"]:
                 self.step("update", {"branch": branches[int(value * len(branches))]["id"]})
+        elif name == "finding":
+            if listed := self.call("findings", None):
+                chosen = listed[int(value * len(listed))]
+                self.call("focus", {"key": chosen["key"], "range": chosen["range"]})
         elif name == "bar":
             self._click_bar(int(value * len(self.records)))
         else:
@@ -156,6 +162,8 @@ def _comparable(frame):
         position = mark["index"] + sum(each["count"] for each in frame["strips"][: ids.index(mark["strip"])])
     return {name: frame[name] for name in FRAME_FIELDS} | {
         "selected_mark": position,
+        # The sums are made in different orders.
+        "cost": frame["cost"] | {"usd": frame["cost"]["usd"] and round(frame["cost"]["usd"], 9)},
         "has_selected_prompt": frame["selected_prompt"] is not None,
     }
 

@@ -1,12 +1,14 @@
 import { formatCount } from "../common/format";
 import { Icon } from "../common/Icon";
-import type { Findings } from "../source/protocol";
+import type { Published } from "../source/source";
 import { useFindingLabels } from "./labels";
 import type { Panel } from "./usePanel";
 
-export function FindingsButton({ panel, findings }: { panel: Panel; findings: Findings | null }) {
+export function FindingsButton({ panel, published }: { panel: Panel; published: Published }) {
+  const { frame, findings } = published;
   const labels = useFindingLabels();
   const count = findings?.error === null ? findings.count : null;
+  const isComing = findings === null && frame.history.whole;
   return (
     <button
       ref={panel.opener}
@@ -21,7 +23,7 @@ export function FindingsButton({ panel, findings }: { panel: Panel; findings: Fi
       <span class="toolbar-label">{labels.findings}</span>
       {/* It is there before the count, so that the toolbar stays still when that arrives. */}
       <span class="findings-count" data-some={Boolean(count) || undefined}>
-        {count === null ? "…" : formatCount(count)}
+        {count !== null ? formatCount(count) : isComing ? "…" : "?"}
       </span>
     </button>
   );

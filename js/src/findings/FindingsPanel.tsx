@@ -149,7 +149,13 @@ function NoFindings({ view, onLoad }: { view: ViewModel; onLoad(): void }) {
   }
   if (!findings) return <State>{labels.working}</State>;
   if (findings.error !== null) return <State title={labels.failure}>{findings.error}</State>;
-  return <State title={labels.healthy}>{labels.healthyNote}</State>;
+  const isPart = frame.report !== null && frame.report.records < frame.report.of_records;
+  const isBlind = frame.agents.some(({ unknown }) => unknown.includes("tool_errors"));
+  return (
+    <State title={isPart ? labels.healthyPart : labels.healthy}>
+      {isBlind ? labels.blind : labels.healthyNote}
+    </State>
+  );
 }
 
 function State({ title, children }: { title?: string; children: ComponentChildren }) {

@@ -1,4 +1,4 @@
-import { formatCompact, formatCount } from "../common/format";
+import { ABOUT, formatCompact, formatCount } from "../common/format";
 import { defineLabels } from "../common/settings";
 
 const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -21,7 +21,7 @@ export const useFindingLabels = defineLabels(
     failed: (count: number) => `Failed ${counted(count, "time")}`,
     repeated: (count: number) => `Called ${counted(count, "time")}`,
     lost: (tokens: number) => `Cache lost ${formatCompact(tokens)} tokens`,
-    returned: (tokens: number) => `Result of ${formatCompact(tokens)} tokens`,
+    returned: (tokens: number) => `Result of ${ABOUT}${formatCompact(tokens)} tokens`,
     rereads: (count: number) => `Re-read ${counted(count, "time")}`,
     storm: (count: number) => `${counted(count, "attempt")} failed`,
     slowRequest: "Slow request",
@@ -43,6 +43,8 @@ export const useFindingLabels = defineLabels(
     working: "Looking through the session…",
     healthy: "Nothing stands out",
     healthyNote: "No loops, stalls, retry storms, cache misses, oversized results or unfinished calls.",
+    healthyPart: "Nothing stands out in this part",
+    blind: "This log does not record tool failures, so loops of them cannot be found.",
     unloaded: "Findings need the whole session",
     unloadedNote: (percent: string) => `Only ${percent} of this log is loaded.`,
     failure: "Findings could not be worked out",
@@ -64,7 +66,7 @@ export const useFindingLabels = defineLabels(
     failed: (count) => `失败 ${formatCount(count)} 次`,
     repeated: (count) => `调用 ${formatCount(count)} 次`,
     lost: (tokens) => `缓存失效 ${formatCompact(tokens)} token`,
-    returned: (tokens) => `结果达 ${formatCompact(tokens)} token`,
+    returned: (tokens) => `结果约 ${formatCompact(tokens)} token`,
     rereads: (count) => `被重读 ${formatCount(count)} 次`,
     storm: (count) => `${formatCount(count)} 次尝试失败`,
     slowRequest: "请求缓慢",
@@ -82,6 +84,8 @@ export const useFindingLabels = defineLabels(
     working: "正在分析会话…",
     healthy: "未见异常",
     healthyNote: "没有循环、耗时过长、连续重试、缓存未命中、过大的结果或未完成的调用。",
+    healthyPart: "此部分未见异常",
+    blind: "此日志不记录工具失败，因此无法发现反复失败。",
     unloaded: "诊断需要完整的会话",
     unloadedNote: (percent) => `此日志只加载了 ${percent}。`,
     failure: "无法完成诊断",

@@ -35,8 +35,9 @@ export function wordingOf(finding: FindingRow, labels: ReturnType<typeof useFind
   }
 }
 
-export function stakesOf({ time_ms, cost_usd }: FindingRow): string[] {
-  const stakes = [time_ms && formatDuration(time_ms), cost_usd && ABOUT + formatDollars(cost_usd)];
+export function stakesOf({ time_ms, is_estimated, cost_usd }: FindingRow): string[] {
+  const sign = is_estimated ? ABOUT : "";
+  const stakes = [time_ms && sign + formatDuration(time_ms), cost_usd && ABOUT + formatDollars(cost_usd)];
   return stakes.filter((stake) => typeof stake === "string");
 }
 

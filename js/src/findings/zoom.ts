@@ -2,6 +2,7 @@ import { type Viewport, type Zoom, zoomTo } from "../overview/viewport";
 import type { Range } from "../source/protocol";
 
 const LEAST_PIXELS = 12;
+const LEAST_MAGNIFICATION = 2;
 /** The window is this many times the range, and wide enough to show what led up to a brief one. */
 const SURROUNDINGS = 5;
 const NARROWEST = { folded: 10_000, real: 10_000, equal: 20 };
@@ -17,5 +18,6 @@ export function zoomShowing(
     return undefined;
   if (pixelsIn(scale.length) >= LEAST_PIXELS) return null;
   const [middle, reach] = [(from + to) / 2, Math.max(SURROUNDINGS * (to - from), NARROWEST[scale.mode]) / 2];
-  return zoomTo(scale, [middle - reach, middle + reach]);
+  const isWorthIt = 2 * reach * LEAST_MAGNIFICATION <= scale.length;
+  return isWorthIt ? zoomTo(scale, [middle - reach, middle + reach]) : null;
 }

@@ -3,6 +3,7 @@ import { useCommonLabels } from "../common/labels";
 import { hitPattern, Marked } from "../common/Marked";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
+import { firstArgument } from "./firstArgument";
 import { useLedgerLabels } from "./labels";
 import { withoutMarkdown } from "./prose";
 
@@ -42,7 +43,7 @@ function CallText({ row, query }: { row: Row; query: string }) {
         class="row-arguments"
         data-yields={(firstHit(result ?? "", query) >= 0 && firstHit(row.preview, query) < 0) || undefined}
       >
-        <Preview text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
+        <Arguments text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
       </span>
       {result !== null && (
         <span class="row-result" data-empty={!result || undefined}>
@@ -51,6 +52,21 @@ function CallText({ row, query }: { row: Row; query: string }) {
         </span>
       )}
     </span>
+  );
+}
+
+/** A narrow ledger has room for one argument, and none for its name. */
+function Arguments({ text, query }: { text: string; query: string }) {
+  const first = firstHit(text, query) < 0 && firstArgument(text);
+  if (!first) return <Preview text={text} query={query} />;
+  return (
+    <>
+      <span class="row-syntax">{first.before}</span>
+      {first.text}
+      <span class={first.hasOthers ? "row-others" : undefined}>
+        <span class="row-syntax">{first.after}</span>
+      </span>
+    </>
   );
 }
 

@@ -94,6 +94,8 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
   const to = Math.min(rows.total, end + OVERSCAN);
   const offset = model.lead - (model.top - model.scrollTop);
   const extraRows = Number(model.hasHistoryRow);
+  const topLabel = isFiltered ? labels.noEarlierMatch : labels.start;
+  const olderLabel = isLoadingOlder ? labels.loadingOlder : labels.loadOlder;
   const subAgents = agent === "all" ? frame.agents.filter((each) => each.parent !== null) : [];
   const names = new Map(subAgents.map((each) => [each.id, agentName(each, common.mainAgent)]));
 
@@ -120,11 +122,7 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
                   aria-disabled={!canLoadOlder}
                   onClick={() => canLoadOlder && on.onLoadOlder()}
                 >
-                  {frame.history.whole
-                    ? labels.start
-                    : isLoadingOlder
-                      ? labels.loadingOlder
-                      : labels.loadOlder}
+                  {frame.history.whole ? topLabel : olderLabel}
                 </button>
               </div>
             </div>

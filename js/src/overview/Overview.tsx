@@ -1,4 +1,5 @@
 import { useId, useMemo, useRef, useState } from "preact/hooks";
+import { useZoomToFinding } from "../findings/useZoomToFinding";
 import type { Change, Range } from "../source/protocol";
 import type { DataSource, Published } from "../source/source";
 import { Axis } from "./Axis";
@@ -60,6 +61,8 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
     () => toDatasets(scene, view, top, selected, prompt),
     [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index],
   );
+
+  useZoomToFinding(view, setZoom);
 
   const several = agents.length > 1;
   const hasMarks = timeline.parts.length > 0 && width > 0;

@@ -90,7 +90,8 @@ export class Controller {
     if (liftFilters) await this.search.cover([found.track], this.onSearch);
     const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
     const showing = withAgentAndBranch(this.catalog, filters, found);
-    await this.adopt({ ...this.state, selected: key, filters: ranges ? { ...showing, ...ranges } : showing });
+    const { show_context } = this.state;
+    await this.adopt(changed(this.state, { ...showing, ...ranges, selected: key, show_context }));
     await this.unfold();
     if (this.layout.place(found)?.isKept) this.aimAtSelection();
   }

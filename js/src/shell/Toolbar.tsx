@@ -77,7 +77,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
           <Icon name="close" />
         </button>
       )}
-      <FindingsButton panel={findings} findings={view.published.findings} />
+      <FindingsButton panel={findings} published={view.published} />
       {!frame.report && (
         <div class="toolbar-group">
           <button

@@ -104,6 +104,8 @@ export interface FindingRow {
   range: Range | null;
   /** What is at stake. */
   time_ms: number | null;
+  /** Of `time_ms`. */
+  is_estimated: boolean;
   cost_usd: number | null;
   /** Of calls, failed attempts, or the re-reads of a result. */
   count: number;

@@ -47,8 +47,8 @@ def fallback_html(excerpt: Excerpt) -> str:
 
 def _findings(excerpt: Excerpt) -> str:
     items = "".join(
-        f"<li>{_text(title_of(finding))}{stakes_text(finding, is_part)}</li>"
-        for finding, is_part in islice(findings_in(excerpt), _FINDINGS)
+        f"<li>{_text(title_of(finding))}{stakes_text(row)}</li>"
+        for finding, row in islice(findings_in(excerpt), _FINDINGS)
     )
     return items and f"<p><b>Worst findings</b></p><ol>{items}</ol>"
 

@@ -5,32 +5,32 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .._analysis.arguments import meaning_of, telling_argument
 from .._analysis.findings.delays import failed_attempts, first_failure
-from .._analysis.findings.evidence import telling_argument, without_commentary
 from .._analysis.findings.finding import Finding, busy_ms, finding_of
 from .._model.entities import Record
 from .._model.text import preview
 from .._store.snapshot import Located
+from .._view.findings import finding_row, loop_requests
+from .._view.protocol import FindingRow
 from .excerpt import Excerpt
 
 
 class Excerpted(NamedTuple):
     finding: Finding
-    # Some of its evidence is left out.
-    is_part: bool
+    row: FindingRow
 
 
 def findings_in(excerpt: Excerpt) -> Iterator[Excerpted]:
     for finding in excerpt.appraisal.findings(excerpt.snapshot):
         if kept := [excerpt.snapshot.locate(key) for key in finding.keys if key in excerpt.keys]:
             told = _quoting(_narrowed(finding, kept, excerpt), kept[0], excerpt)
-            yield Excerpted(told, len(kept) < len(finding.keys))
+            yield Excerpted(told, finding_row(told, excerpt.snapshot, is_part=len(kept) < len(finding.keys)))
 
 
 def _narrowed(finding: Finding, kept: list[Located], excerpt: Excerpt) -> Finding:
     evidence = [each.entity for each in kept]
-    is_loop = finding.kind in ("repeated_failure", "repeated_call")
-    asked = [each.request for each in evidence if is_loop and isinstance(each, Record) and each.request]
+    asked = loop_requests(finding, evidence)
     if len(kept) == len(finding.keys) and excerpt.keys.issuperset(asked):
         return finding
     requests = [excerpt.snapshot.locate(key).entity for key in asked if key in excerpt.keys]
@@ -54,6 +54,6 @@ def _quoting(finding: Finding, first: Located, excerpt: Excerpt) -> Finding:
     payload = first.payload()
     call = excerpt.redactor.record(first.entity, payload)
     # Twice: a name can give a secret away, and so can a list of words once it is joined.
-    told = telling_argument(without_commentary(text(payload.arguments or "")))
+    told = telling_argument(meaning_of(text(payload.arguments or "")))
     subject = finding.subject and (preview(text(told)) if told else call.preview)
     return replace(finding, name=call.name, subject=subject)

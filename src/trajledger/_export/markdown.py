@@ -38,8 +38,8 @@ def markdown_of(
 
 def _findings(excerpt: Excerpt) -> list[str]:
     lines = [
-        f"- {_code(title_of(finding))}{stakes_text(finding, is_part)} · {_code(finding.keys[0])}"
-        for finding, is_part in findings_in(excerpt)
+        f"- {_code(title_of(finding))}{stakes_text(row)} · {_code(row.key)}"
+        for finding, row in findings_in(excerpt)
     ]
     # A paragraph each, or a notebook would typeset what lies between two dollar signs.
     return ["## Findings, worst first", *lines] if lines else []

@@ -16,7 +16,6 @@ from .._model.text import one_line
 from .._static_files import static_text
 from .._store.track import OnShare
 from .._view.branches import fork_at
-from .._view.findings import finding_row
 from .._view.images import data_url
 from .._view.overview_spec import overview_spec
 from .._view.protocol import ReportInfo
@@ -82,7 +81,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
     """Call it last, since it counts what was masked."""
     note, filters = options.note and excerpt.redactor.text(options.note), excerpt.filters()
     agents, problems = list(excerpt.agents.values()), excerpt.problems()
-    findings = [finding_row(*each) for each in findings_in(excerpt)]
+    findings = [each.row for each in findings_in(excerpt)]
     about = ReportInfo(
         session=excerpt.session,
         note=note,

@@ -1,10 +1,9 @@
 """Says in English what an excerpt holds, for Markdown and the static fallback."""
 
-from .._analysis.findings.finding import Finding
 from .._analysis.words import counted, dollars, duration
 from .._store.details import timestamp
 from .._view.layout import Layout
-from .._view.protocol import Controls, Cost, Totals
+from .._view.protocol import Controls, Cost, FindingRow, Totals
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH
 
 
@@ -37,13 +36,13 @@ def _cost_text(cost: Cost) -> str | None:
     return f"≈ {dollars(cost.usd)}" + f" without {counted(lacking, 'unpriced request')}" * bool(lacking)
 
 
-def stakes_text(finding: Finding, is_part: bool) -> str:
+def stakes_text(finding: FindingRow) -> str:
     """What follows a finding's title."""
     facts = [
-        finding.start is not None and time_text(finding.start),
-        finding.time_ms and f"{duration(finding.time_ms)} at stake",
+        finding.range and time_text(finding.range[0]),
+        finding.time_ms and f"{'≈ ' * finding.is_estimated}{duration(finding.time_ms)} at stake",
         finding.cost_usd and f"≈ {dollars(finding.cost_usd)}",
-        is_part and "the rest of its evidence is left out",
+        finding.is_part and "the rest of its evidence is left out",
     ]
     return "".join(f" · {fact}" for fact in facts if fact)
 

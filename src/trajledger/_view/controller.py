@@ -151,15 +151,15 @@ class Controller:
         if self.is_appraised:
             return False
         snapshot, is_growing = self._appraised = self._to_appraise()
-        found, error = [], None
+        rows, error = [], None
         try:
             if snapshot:
                 found = self.appraisal.findings(snapshot)
                 found = without_running_work(found, snapshot) if is_growing else found
+                rows = [finding_row(finding, snapshot) for finding in found]
         # On a thread, nobody would see it.
         except Exception as failure:
             error = str(failure) or type(failure).__name__
-        rows = list(map(finding_row, found))
         self.findings = rows if snapshot else None
         pushed = Findings(len(rows), rows[:_MOST_PUSHED_FINDINGS], error)
         self._display.show_findings(pushed if snapshot else None)

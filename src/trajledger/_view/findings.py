@@ -1,13 +1,14 @@
 """Findings as the browser lists them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .._analysis.findings.finding import Finding
+from .._model.entities import Record, Request
 from .._store.snapshot import AgentLog, Snapshot
 from .protocol import FindingRow
 
 
-def finding_row(finding: Finding, is_part: bool = False) -> FindingRow:
+def finding_row(finding: Finding, snapshot: Snapshot, is_part: bool = False) -> FindingRow:
     start, end = finding.start, finding.end
     return FindingRow(
         kind=finding.kind,
@@ -15,6 +16,8 @@ def finding_row(finding: Finding, is_part: bool = False) -> FindingRow:
         agent=finding.agent,
         range=None if start is None or end is None else (start, end),
         time_ms=finding.time_ms,
+        is_estimated=finding.time_ms is not None
+        and any(each.estimated for each in _timed(finding, snapshot)),
         cost_usd=finding.cost_usd,
         count=finding.count,
         tokens=finding.tokens,
@@ -24,6 +27,18 @@ def finding_row(finding: Finding, is_part: bool = False) -> FindingRow:
         idle_ms=finding.idle_ms,
         is_part=is_part,
     )
+
+
+def loop_requests(finding: Finding, evidence: Iterable[Record | Request]) -> list[str]:
+    """The requests that made a loop's calls, whose time counts as the loop's."""
+    is_loop = finding.kind in ("repeated_failure", "repeated_call")
+    return [each.request for each in evidence if is_loop and isinstance(each, Record) and each.request]
+
+
+def _timed(finding: Finding, snapshot: Snapshot) -> list[Record | Request]:
+    evidence = [snapshot.locate(key).entity for key in finding.keys]
+    requests = map(snapshot.find, loop_requests(finding, evidence))
+    return evidence + [found.entity for found in requests if found]
 
 
 def without_running_work(findings: list[Finding], snapshot: Snapshot) -> list[Finding]:

@@ -67,6 +67,7 @@ class FindingRow(Struct):
     agent: str
     range: Range | None
     time_ms: float | None
+    is_estimated: bool
     cost_usd: float | None
     count: int
     tokens: int | None

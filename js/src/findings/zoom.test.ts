@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { listed, plot } from "../overview/testing";
+import type { Range } from "../source/protocol";
+import { zoomShowing } from "./zoom";
+
+/** A million milliseconds on a thousand pixels. */
+const viewOf = (window?: Range, end = 1_000_000) =>
+  plot([listed(1, [{ start: 0, end }])], "real", window).view;
+
+test("a range that can be seen leaves the zoom alone", () => {
+  expect(zoomShowing(viewOf(), [100_000, 200_000])).toBeUndefined();
+  expect(zoomShowing(viewOf([0, 10_000]), [1000, 2000])).toBeUndefined();
+});
+
+test("a wide range out of sight resets the zoom", () => {
+  expect(zoomShowing(viewOf([0, 10_000]), [100_000, 200_000])).toBeNull();
+});
+
+test("a narrow range is centred, with its surroundings", () => {
+  expect(zoomShowing(viewOf(), [500_000, 504_000])?.window).toEqual([492_000, 512_000]);
+});
+
+test("an instant gets ten seconds, within the log", () => {
+  expect(zoomShowing(viewOf(), [1_000_000, 1_000_000])?.window).toEqual([990_000, 1_000_000]);
+});
+
+test("a short log is not zoomed for little gain", () => {
+  expect(zoomShowing(viewOf(undefined, 12_000), [6000, 6000])).toBeNull();
+});

@@ -1,0 +1,48 @@
+import { render } from "preact";
+import { expect, test } from "vitest";
+import { SettingsContext } from "../common/settings";
+import type { Cost, Frame } from "../source/protocol";
+import { CostFigure } from "./CostFigure";
+
+function figure(cost: Partial<Cost> | null, more: object = {}): HTMLElement | null {
+  const frame = {
+    cost: cost && { usd: 13.04, without_price: 0, without_usage: 0, lower_bounds: 0, ...cost },
+    ...{ report: null, history: { whole: true }, agents: [{}], controls: { agent: "main" }, ...more },
+  };
+  const root = document.createElement("div");
+  render(
+    <SettingsContext.Provider value={{ lang: "en", tz: "UTC", dark: false }}>
+      <CostFigure frame={frame as Frame} />
+    </SettingsContext.Provider>,
+    root,
+  );
+  return root.querySelector("span");
+}
+
+test.each<[Partial<Cost>, string]>([
+  [{}, "≈ $13.04"],
+  [{ usd: 0.00002 }, "≈ $0.000020"],
+  [{ without_price: 1 }, "≈ $13.04 partly priced"],
+  [{ without_usage: 1 }, "≈ $13.04 partly priced"],
+  [{ usd: null, without_price: 2 }, "price unknown"],
+])("%j reads %s", (cost, text) => expect(figure(cost)?.textContent).toBe(text));
+
+test("there is none before it is worked out, or with nothing to price", () => {
+  expect([figure(null), figure({ usd: null, without_usage: 3 })]).toEqual([null, null]);
+});
+
+test("it says what it leaves out", () => {
+  const paged = { history: { whole: false } };
+  expect(figure({}, paged)?.textContent).toBe("≈ $13.04 for the loaded part");
+  expect(figure({ without_price: 1 }, paged)?.textContent).toBe(
+    "≈ $13.04 for the loaded part, partly priced",
+  );
+  const agents = [{}, {}];
+  expect(figure({}, { agents })?.title).toContain("Other agents");
+  expect(figure({}, { agents, controls: { agent: "all" } })?.title).not.toContain("Other agents");
+});
+
+test("only a notebook is told to pass prices", () => {
+  expect(figure({ without_price: 1 })?.title).toContain("prices=");
+  expect(figure({ without_price: 1 }, { report: {} })?.title).not.toContain("prices=");
+});
