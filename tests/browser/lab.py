@@ -13,6 +13,7 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, Literal
 
 from playwright.sync_api import Browser, Locator, Page
@@ -145,6 +146,7 @@ class Notebooks(ExitStack):
     def __call__(
         self,
         *cells: str,
+        copy_of: Path | None = None,
         run: bool = True,
         width: int = 1400,
         height: int = 1000,
@@ -153,7 +155,8 @@ class Notebooks(ExitStack):
     ) -> Notebook:
         name = uuid.uuid4().hex[:8]
         file = f"{name}.ipynb"
-        (self.server.root / file).write_text(json.dumps(_document(cells or [""])))
+        content = copy_of.read_bytes() if copy_of else json.dumps(_document(cells or [""])).encode()
+        (self.server.root / file).write_bytes(content)
         self.server.reset_settings()
         self.callback(self.server.shut_down_kernel, file)
         nb = Notebook(self.enter_context(guarded_page(self.browser, width, height, scale)))
