@@ -9,19 +9,17 @@ from tests.browser.lab import standalone
 
 CELL = """import trajledger as tl
 
-session = tl.demo()
-failed = session.tools.query("status == 'error' and preview.str.contains('make migrate')")
-turn = session.turns.query("agent == 'main' and turn == @failed.turn.iloc[0]").iloc[0]
-view = session.view(time_range=(turn.start, turn.end), tz="UTC", height=720)
-view.selected = failed.key.iloc[1]
-view"""
+tl.demo().view(tz="UTC", height=720)"""
 
 
 def main() -> None:
     ArgumentParser(description=__doc__).parse_args()
     with standalone() as notebook:
-        nb = notebook(CELL, width=1440, height=1100, scale=1.5)
+        nb = notebook(CELL, width=1520, height=1100, scale=1.5)
         expect(nb.page.get_by_role("application")).to_have_attribute("aria-busy", "false", timeout=60_000)
+        nb.page.get_by_role("button", name="Findings").click()
+        nb.page.get_by_role("option", name="make migrate").click()
+        nb.page.mouse.move(0, 0)
         nb.page.get_by_role("tabpanel").get_by_role("heading", name="Payload").wait_for()
         nb.page.locator(".app.shell").screenshot(path=Path(__file__).parent.parent / "docs/screenshot.png")
 
