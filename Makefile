@@ -9,6 +9,8 @@ NODE_MODULES := js/node_modules/.package-lock.json
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # A "python3" kernel of the user's must not hide the environment's.
 export JUPYTER_PREFER_ENV_PATH := 1
+# Or each kernel and worker that a test starts would compile pandas anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test test-python test-notebooks test-js test-browser test-install
 .PHONY: lint format bundle fixtures bench build chromium
