@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import trajledger as tl
 from tests.every_format import every_fixture, opened
+from tests.handmade import Agent, session_of
 from tests.support import T0, at
 from tests.transcript import FRESH, OUTPUT, PRICES, READ, SONNET, WRITE, Transcript
 from trajledger._analysis.pricing import PARTS, bills_of, priced
@@ -177,3 +178,26 @@ def test_every_answer_has_its_columns_and_keys_that_join(name):
     times = pd.concat([work["start"], work["end"]]).dropna()
     wall = (times.max() - times.min()) / pd.Timedelta(milliseconds=1) if len(times) else 0
     assert split["duration_ms"].sum() == pytest.approx(wall, abs=1e-6)
+
+
+def cost_of_one(**fields):
+    agent = Agent()
+    agent.reply("Done.", **fields)
+    return session_of(agent).costs().iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"), [("ollama", "deepseek-r1:7b"), (None, "lm_studio/deepseek-r1")]
+)
+def test_a_model_on_the_users_own_machine_has_no_price(provider, model):
+    with pytest.warns(UserWarning, match="No price is known"):
+        assert pd.isna(cost_of_one(provider=provider, model=model)["cost_usd"])
+
+
+def test_with_a_count_missing_the_known_parts_add_up_and_a_recorded_cost_is_not_split():
+    parts = list(PARTS)
+    fields = {"model": "claude-sonnet-4-5", "usage": Usage(cache_read_tokens=1000, output_tokens=100)}
+    listed, recorded = cost_of_one(**fields), cost_of_one(**fields, recorded_cost_usd=2.0)
+    assert listed[parts].isna().tolist() == [True, False, True, False]
+    assert listed[parts].sum() == pytest.approx(listed["cost_usd"])
+    assert (recorded["cost_usd"], recorded[parts].isna().all()) == (2.0, True)

@@ -107,7 +107,10 @@ def test_dask_gives_the_same_and_sees_a_log_grow(in_process, logs):
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
         assert tl.scan(logs, executor=client.get_executor()).totals()["requests"] == 3
         transcript(logs, 1, step(1), step(7))
-        assert tl.scan(logs, executor=client.get_executor()).totals()["requests"] == 4
+        executor = client.get_executor()
+        assert tl.scan(logs, executor=executor).totals()["requests"] == 4
+    with pytest.raises(tl.TrajledgerError, match="takes no work"):
+        tl.scan(logs, executor=executor)
 
 
 @pytest.mark.parametrize("is_ours", [True, False])

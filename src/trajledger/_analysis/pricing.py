@@ -86,11 +86,12 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     parts[has_no_usage] = np.nan
     cost, recorded = parts.sum(axis=1), own["recorded"].to_numpy()
     is_recorded = ~np.isnan(recorded) & ~(is_given[:count] & ~np.isnan(cost))
-    # A recorded cost is split as the listed prices would split it.
-    scale = np.divide(recorded, cost, out=np.where(is_recorded, np.nan, 1), where=is_recorded & (cost > 0))
+    # A recorded cost is split as the listed prices would split it, which takes both counts.
+    can_split = is_recorded & (cost > 0) & ~lacks_input & ~lacks_output
+    scale = np.divide(recorded, cost, out=np.where(is_recorded, np.nan, 1), where=can_split)
     cost = np.where(is_recorded, recorded, cost)
     parts *= scale[:, None]
-    parts[lacks_input, :-1] = parts[lacks_output, -1] = np.nan
+    parts[np.column_stack([lacks_input] * 3 + [lacks_output]) & (parts == 0)] = np.nan
 
     source, note = np.full(count, None, dtype=object), np.full(count, None, dtype=object)
     source[~np.isnan(cost)] = "genai-prices"

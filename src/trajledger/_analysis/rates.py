@@ -1,6 +1,7 @@
 """What a token costs: from the user's prices, or else from genai-prices."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,6 +20,8 @@ Prices = Mapping[str, Mapping[str, float]]
 
 _PER = 1_000_000
 _MINUTE_MS = 60_000
+# These run a model on the user's own machine, so its maker's price says nothing.
+_LOCAL = re.compile(r"(ollama|lm.?studio|llama.?cpp)", re.IGNORECASE)
 
 
 class Rates(NamedTuple):
@@ -104,6 +107,8 @@ def _table(per_million: Mapping[str, float | Floats], rows: int) -> Floats:
 def _listed(provider: str | None, model: str) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot  # Slow to import.
 
+    if _LOCAL.match(provider or "") or _LOCAL.match(model):
+        return None
     for seller, name in _spellings(provider, model):
         with suppress(LookupError):
             return get_snapshot().find_provider_model(name, None, seller, None)[1]

@@ -126,5 +126,6 @@ def _submitted(executor: Executor, task: _Task[Item, Result]) -> Future[Result |
         failed: Future[Result | Failure] = Future()
         failed.set_exception(error)
         return failed
-    except RuntimeError as error:
-        raise OptionError(f"The executor takes no work: {error}. Pass one that is running.") from None
+    except Exception as error:  # Dask has an error of its own for a closed client.
+        cause = str(error).removesuffix(".")
+        raise OptionError(f"The executor takes no work: {cause}. Pass one that is running.") from None

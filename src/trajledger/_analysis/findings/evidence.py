@@ -98,7 +98,3 @@ class Evidence:
     @cached_property
     def _result_of(self) -> dict[str, int]:
         return {result.record.key: at for at, result in enumerate(self.context.results)}
-
-
-without_commentary = meaning_of
-__all__ = ["Evidence", "telling_argument", "without_commentary"]
