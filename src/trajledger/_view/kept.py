@@ -1,16 +1,16 @@
-"""Which of a block's records and requests the filters leave, and what they add up to."""
+"""Which of a block's records and requests the filters leave."""
 
 from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from .._model.block import NO_TURN, Block, Floats, Ints, Mask, kind_mask
-from .._model.entities import TOKEN_FIELDS, Usage
+from .._model.block import Block, Floats, Ints, Mask, kind_mask
 from .._store.tree import Reach
-from .protocol import Range, Totals
+from .protocol import Range
 from .search import Hits
 from .state import Filters
+from .totals import Sums, sums_of
 
 
 class Kept:
@@ -31,8 +31,10 @@ class Kept:
         self._keep(filters, records & on_path, request_on_path)
 
     def _keep(self, filters: Filters, records: Mask, requests: Mask) -> None:
-        self.records: Ints = np.flatnonzero(records)
-        self.requests: Ints = np.flatnonzero(requests & _requests(self.block, filters, records))
+        requests = requests & _requests(self.block, filters, records)
+        self._masks = records, requests
+        self.records: Ints = records.nonzero()[0]
+        self.requests: Ints = requests.nonzero()[0]
 
     @cached_property
     def slots(self) -> Ints:
@@ -40,78 +42,8 @@ class Kept:
         return self.records.searchsorted(self.block.columns.anchor[self.requests])
 
     @cached_property
-    def sums(self) -> Floats:
-        """Counts, then for each measure its sum and how often it was recorded. See `totals_of`."""
-        columns, records, requests = self.block.columns, self.records, self.requests
-        tools = records[columns.is_own_tool[records]]
-        tokens = columns.tokens[requests]
-        prompt, cached = tokens[:, 0], tokens[:, 1]
-        # A request that says nothing of the cache is in neither side of the hit rate.
-        both = prompt + cached
-        per_request = np.column_stack(
-            [
-                tokens,
-                columns.request_end[requests] - columns.request_start[requests],
-                both - cached,
-                both - prompt,
-            ]
-        )
-        tool_ms = columns.end[tools] - columns.start[tools]
-        failures = np.count_nonzero(columns.failed[records] & ~columns.inherited[records])
-        known, known_ms = per_request == per_request, tool_ms == tool_ms
-        doubts = (
-            columns.is_lower_bound[requests],
-            columns.request_estimated[requests] & known[:, len(TOKEN_FIELDS)],
-            columns.estimated[tools] & known_ms,
-        )
-        return np.concatenate(
-            [
-                [len(records), len(requests), len(tools), failures, *map(np.count_nonzero, doubts)],
-                per_request.sum(axis=0, where=known),
-                [tool_ms.sum(where=known_ms)],
-                known.sum(axis=0),
-                [np.count_nonzero(known_ms)],
-            ]
-        )
-
-    @cached_property
-    def turns(self) -> tuple[int, int, int]:
-        """How many own turns have a kept record, and the first and last of them."""
-        columns = self.block.columns
-        turns = columns.turn[self.records[~columns.inherited[self.records]]]
-        turns = turns[turns != NO_TURN]
-        if not len(turns):
-            return 0, NO_TURN, NO_TURN
-        return 1 + int(np.count_nonzero(turns[1:] != turns[:-1])), int(turns[0]), int(turns[-1])
-
-
-_COUNTS, _MEASURES = 7, len(TOKEN_FIELDS) + 4
-
-
-def totals_of(streams: list[list[Kept]]) -> Totals:
-    sums = np.sum(
-        [np.zeros(_COUNTS + 2 * _MEASURES), *(kept.sums for stream in streams for kept in stream)], axis=0
-    )
-    records, requests, tool_calls, failures, lower_bounds, model_estimates, tool_estimates = map(
-        int, sums[:_COUNTS]
-    )
-    *tokens, model_ms, prompt, cached, tool_ms = (
-        float(total) if known else None for total, known in sums[_COUNTS:].reshape(2, -1).T
-    )
-    turns = 0
-    for stream in streams:
-        previous = NO_TURN
-        for count, first, last in (kept.turns for kept in stream):
-            if count:
-                turns, previous = turns + count - (first == previous), last
-    usage = Usage(*(None if count is None else int(count) for count in tokens))
-    hit_rate = cached / prompt if prompt and cached is not None else None
-    return Totals(
-        *(records, turns, requests, tool_calls, failures, model_ms, tool_ms, usage, hit_rate),
-        lower_bounds=lower_bounds,
-        model_is_estimated=model_estimates > 0,
-        tools_are_estimated=tool_estimates > 0,
-    )
+    def sums(self) -> Sums:
+        return sums_of(self.block, *self._masks)
 
 
 def _on_path(block: Block, reach: Reach) -> tuple[Mask, Mask]:

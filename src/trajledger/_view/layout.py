@@ -14,10 +14,11 @@ from .._model.entities import Record
 from .._store.snapshot import AgentLog, Located, Snapshot
 from .branches import path_of
 from .folding import Carry, Folding
-from .kept import Kept, totals_of
+from .kept import Kept
 from .protocol import Totals
 from .search import Search
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
+from .totals import totals_of
 
 
 class Part(NamedTuple):
@@ -83,13 +84,13 @@ class Layout:
 
     @cached_property
     def totals(self) -> Totals:
-        return totals_of([[part.folding.kept for part in stream] for stream in self.streams])
+        return totals_of([[part.folding.kept.sums for part in stream] for stream in self.streams])
 
     @cached_property
     def elsewhere(self) -> Totals | None:
         """Of what only the choice of branch hides."""
         hidden = ([part.folding.kept.elsewhere for part in stream] for stream in self.streams)
-        totals = totals_of([list(filter(None, stream)) for stream in hidden])
+        totals = totals_of([[kept.sums for kept in stream if kept] for stream in hidden])
         return totals if totals.records or totals.requests else None
 
     def searched(self) -> "Layout":

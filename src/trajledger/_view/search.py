@@ -29,6 +29,8 @@ class Search:
         self.query = query
         self._needle = query.casefold()
         self._searched: dict[int, tuple[Block, Hits]] = {}
+        # Where most records hold the text, sifting them is wasted.
+        self._is_common = False
 
     def hits(self, agent: AgentLog, block: Block) -> Hits:
         old, old_hits = self._searched.get(block.id, (None, {}))
@@ -46,7 +48,7 @@ class Search:
             else:
                 unread.append(i)
         agent.require_intact()
-        if unread and isinstance(agent.source, Sifts):
+        if unread and not self._is_common and isinstance(agent.source, Sifts):
             unread = list(
                 compress(unread, agent.source.may_hold([block.records[i] for i in unread], self._needle))
             )
@@ -54,6 +56,7 @@ class Search:
             if (snippet := self._snippet(texts)) is not None:
                 hits[i] = snippet
         self._searched[block.id] = block, hits
+        self._is_common = 2 * len(hits) > len(block.columns.marks)
         return hits
 
     def keep_only(self, block_ids: set[int]) -> None:

@@ -1,6 +1,5 @@
 """One agent's lines."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, count
@@ -11,7 +10,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Payload
 from ..._storage.lines import Line
-from ..._storage.sieve import suspects
+from ..._storage.sieve import suspect_lines
 from .attachments import SAVED_MARK, Attachments
 from .content import blocks_of, producer_of, text_of
 from .entries import CALLS, Entry, is_local, read_entry
@@ -82,10 +81,7 @@ class TranscriptStream:
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
-        starts = sorted({position for record in records for position in record.lines})
-        found = {
-            starts[bisect_right(starts, at) - 1] for at in suspects(self.lines, starts[0], starts[-1], needle)
-        }
+        found = suspect_lines(self.lines, chain.from_iterable(record.lines for record in records), needle)
         return [not (found.isdisjoint(record.lines) and _is_plain(record)) for record in records]
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:

@@ -83,7 +83,7 @@ def record_payload(lines: Iterable[bytes]) -> Payload:
 
 
 def texts_of(event: Event | None) -> Iterator[str]:
-    """A quick way to `Payload.searched`, for the events of a message or a call that went well."""
+    """A quick way to `Payload.searched`, for the events of a call, or of a message that went well."""
     blocks: list[Block] = []
     if isinstance(event, CallEvent):
         yield from argument_texts(content.arguments_text(event.data.arguments) or "")
@@ -93,6 +93,8 @@ def texts_of(event: Event | None) -> Iterator[str]:
         blocks = content.result_of(event.data)[1] if is_result else content.blocks_of(event.data)
     yield content.text_of(blocks)
     yield content.text_of(blocks, "reasoning")
+    if isinstance(event, CallEvent | MessageEvent) and event.data.error:
+        yield str(content.failure_of(event.data.error))
 
 
 def _fill_message(payload: Payload, event: MessageEvent, line: bytes) -> list[Block]:

@@ -1,13 +1,15 @@
 """One agent's file."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 from ..._model.builder import Builder
-from ..._model.entities import Record, Request
+from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Line, Lines
+from ..._storage.sieve import suspect_lines
 from .decoding import read_event
 from .header import SessionHeader
 from .inputs import Messages, RequestNote, rebuilt_input
@@ -18,6 +20,7 @@ from .prompts import InForce
 from .setups import read_setup
 
 _LONGEST_BOUNDARY = 1000
+_KEPT_SETUP_LINES = 8
 
 
 class DshStream:
@@ -25,6 +28,8 @@ class DshStream:
         self.lines, self.agent, self.parent, self.created = lines, agent, parent, header.created_at
         self._header = header
         self._pages, self._messages = Pages(), Messages(lines)
+        # Every call's payload wants the same few.
+        self._setup_line = lru_cache(_KEPT_SETUP_LINES)(lines.line_at)
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
         return next((position for position, line in lines if _starts_page(line)), None)
@@ -55,15 +60,18 @@ class DshStream:
                 payload.setup = self._setup(in_force)
         return payload
 
+    def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
+        found = suspect_lines(self.lines, chain.from_iterable(record.lines for record in records), needle)
+        return [not (found.isdisjoint(record.lines) and _is_plain(record)) for record in records]
+
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
-        lines = self.lines.lines_at(chain.from_iterable(record.lines for record in records))
+        lines = self.lines.lines_at(chain.from_iterable(map(_text_lines, filter(_is_plain, records))))
         for record in records:
-            is_retried = record.kind == "assistant" and len(record.note.sent) > 1
-            if is_retried or record.status != "ok" or record.kind in ("system", "compaction"):
-                yield self.payload(record).searched(record.kind)
+            if _is_plain(record):
+                events = (read_event(lines.get(at, b"")) for at in _text_lines(record))
+                yield chain.from_iterable(map(texts_of, events))
             else:
-                own = record.lines[-1:] if record.kind == "assistant" else record.lines
-                yield chain.from_iterable(texts_of(read_event(lines.get(at, b""))) for at in own)
+                yield self.payload(record).searched(record.kind)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
         note: RequestNote = request.note
@@ -76,7 +84,21 @@ class DshStream:
         )
 
     def _setup(self, in_force: InForce) -> Setup:
-        return read_setup(self.lines, self._pages.completed(in_force))
+        return read_setup(self._setup_line, self._pages.completed(in_force))
+
+
+def _is_plain(record: Record) -> bool:
+    """Whether its texts are just those that `texts_of` finds in its lines."""
+    if record.kind == "assistant":
+        return record.status == "ok" and len(record.note.sent) == 1
+    if record.kind in CALL_KINDS:
+        # A call with no line of its own keeps its arguments in its note.
+        return isinstance(record.note, InForce)
+    return record.status == "ok" and record.kind not in ("system", "compaction")
+
+
+def _text_lines(record: Record) -> tuple[int, ...]:
+    return record.lines[-1:] if record.kind == "assistant" else record.lines
 
 
 def _starts_page(line: bytes) -> bool:
