@@ -1,5 +1,4 @@
 import { useId, useMemo, useRef, useState } from "preact/hooks";
-import { useZoomToFinding } from "../findings/useZoomToFinding";
 import type { Change, Range } from "../source/protocol";
 import type { DataSource, Published } from "../source/source";
 import { Axis } from "./Axis";
@@ -21,6 +20,7 @@ import { useSpec } from "./useChart";
 import { useTimeline } from "./useTimeline";
 import { useTracks } from "./useTracks";
 import { useWidth } from "./useWidth";
+import { useZoomToFinding } from "./useZoomToFinding";
 import { MARGIN, toViewport, type Zoom, zoomAround } from "./viewport";
 
 const ELLIPSIS_WIDTH = 22;

@@ -1,13 +1,13 @@
 import { useMemo, useRef } from "preact/hooks";
 import { SettingsContext } from "../common/settings";
-import { FindingsPanel } from "../findings/FindingsPanel";
-import { usePanel } from "../findings/usePanel";
-import { ChosenFinding } from "../findings/useZoomToFinding";
 import { Inspector } from "../inspector/Inspector";
 import { Ledger, type LedgerHandle } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
+import { ChosenFinding } from "../overview/useZoomToFinding";
 import type { DataSource } from "../source/source";
 import { isFiltered, NO_FILTERS } from "./filters";
+import { FindingsPanel } from "./findings/FindingsPanel";
+import { usePanel } from "./findings/usePanel";
 import { Notices } from "./Notices";
 import { ReportHeader } from "./ReportHeader";
 import { Split } from "./Split";

@@ -1,10 +1,10 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { FindingsButton } from "../findings/FindingsButton";
-import type { Panel } from "../findings/usePanel";
 import { BranchPicker } from "./BranchPicker";
 import { ExportMenu } from "./Export";
+import { FindingsButton } from "./findings/FindingsButton";
+import type { Panel } from "./findings/usePanel";
 import { KindFilter } from "./KindFilter";
 import { useShellLabels } from "./labels";
 import { SearchBox } from "./SearchBox";

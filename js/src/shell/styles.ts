@@ -1,6 +1,5 @@
 import base from "../common/base.css";
 import theme from "../common/theme.css";
-import findings from "../findings/findings.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
@@ -9,6 +8,7 @@ import branch from "../ledger/branch.css";
 import ledger from "../ledger/ledger.css";
 import row from "../ledger/row.css";
 import overview from "../overview/overview.css";
+import findings from "./findings/findings.css";
 import sharing from "./sharing.css";
 import shell from "./shell.css";
 

@@ -1,8 +1,8 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect } from "preact/hooks";
-import type { Viewport, Zoom } from "../overview/viewport";
 import type { FindingRow } from "../source/protocol";
-import { zoomShowing } from "./zoom";
+import type { Viewport, Zoom } from "./viewport";
+import { zoomShowing } from "./zoomShowing";
 
 export const ChosenFinding = createContext<FindingRow | null>(null);
 

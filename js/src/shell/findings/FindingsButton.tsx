@@ -1,6 +1,6 @@
-import { formatCount } from "../common/format";
-import { Icon } from "../common/Icon";
-import type { Published } from "../source/source";
+import { formatCount } from "../../common/format";
+import { Icon } from "../../common/Icon";
+import type { Published } from "../../source/source";
 import { useFindingLabels } from "./labels";
 import type { Panel } from "./usePanel";
 

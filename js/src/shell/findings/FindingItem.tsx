@@ -1,7 +1,7 @@
-import { agentName, formatTime, timeParts } from "../common/format";
-import { useCommonLabels } from "../common/labels";
-import { useSettings } from "../common/settings";
-import type { AgentInfo, FindingRow } from "../source/protocol";
+import { agentName, formatTime, timeParts } from "../../common/format";
+import { useCommonLabels } from "../../common/labels";
+import { useSettings } from "../../common/settings";
+import type { AgentInfo, FindingRow } from "../../source/protocol";
 import { useFindingLabels } from "./labels";
 import { stakesOf, wordingOf } from "./wording";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FindingRow } from "../source/protocol";
+import type { FindingRow } from "../../source/protocol";
 import { useFindingLabels } from "./labels";
 import { idOf } from "./wording";
 

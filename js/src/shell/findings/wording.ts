@@ -1,5 +1,5 @@
-import { ABOUT, formatDollars, formatDuration } from "../common/format";
-import type { FindingRow } from "../source/protocol";
+import { ABOUT, formatDollars, formatDuration } from "../../common/format";
+import type { FindingRow } from "../../source/protocol";
 import type { useFindingLabels } from "./labels";
 
 export interface Wording {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { listed, plot } from "../overview/testing";
 import type { Range } from "../source/protocol";
-import { zoomShowing } from "./zoom";
+import { listed, plot } from "./testing";
+import { zoomShowing } from "./zoomShowing";
 
 /** A million milliseconds on a thousand pixels. */
 const viewOf = (window?: Range, end = 1_000_000) =>

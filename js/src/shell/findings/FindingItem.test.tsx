@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { expect, test } from "vitest";
-import { SettingsContext } from "../common/settings";
-import type { FindingRow } from "../source/protocol";
+import { SettingsContext } from "../../common/settings";
+import type { FindingRow } from "../../source/protocol";
 import { FindingItem } from "./FindingItem";
 
 const STALL: FindingRow = {

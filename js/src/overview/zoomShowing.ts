@@ -1,5 +1,5 @@
-import { type Viewport, type Zoom, zoomTo } from "../overview/viewport";
 import type { Range } from "../source/protocol";
+import { type Viewport, type Zoom, zoomTo } from "./viewport";
 
 const LEAST_PIXELS = 12;
 const LEAST_MAGNIFICATION = 2;

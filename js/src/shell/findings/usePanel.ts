@@ -1,6 +1,6 @@
 import type { RefObject } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { FindingKind, FindingRow } from "../source/protocol";
+import type { FindingKind, FindingRow } from "../../source/protocol";
 
 /** What the Findings panel keeps while it is closed. */
 export interface Panel {
