@@ -1,7 +1,6 @@
 """The public face of a comparison."""
 
 import os
-from collections.abc import Iterator
 from functools import cached_property
 
 import pandas as pd
@@ -13,7 +12,7 @@ from ._analysis.compare.totals import totals_frame
 from ._analysis.rates import Prices, checked_prices
 from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
-from ._export.redaction import Redact, Redactor
+from ._export.redaction import Redact, checked_redact
 from ._session import Session, open
 
 Run = Session | str | os.PathLike[str]
@@ -24,8 +23,7 @@ def compare(a: Run, b: Run, *, prices: Prices | None = None, redact: Redact = Tr
 
     `prices` is as for `Session.costs`. `redact` is for the display, which a notebook saves.
     """
-    redact = list(redact) if isinstance(redact, Iterator) else redact
-    Redactor(redact)
+    redact = checked_redact(redact)
     checked_prices(prices)
     return Comparison(_opened(a), _opened(b), prices, redact)
 

@@ -64,7 +64,7 @@ export const NO_USAGE = {
   reasoning_tokens: null,
 };
 
-export const NO_COST: RequestCost = {
+const NO_COST: RequestCost = {
   ...{ usd: null, fresh_input: null, cache_read: null, cache_write: null, output: null },
   ...{ source: null, gap: null },
 };

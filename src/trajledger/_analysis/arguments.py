@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from .._model.entities import Record
-from .._model.text import parse_json
+from .._model.json_text import parse_json
 from .._store.snapshot import AgentLog
 
 # A model words these anew each time, and they change nothing of what a call does.

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from .._model.json_text import json_text
 from .._model.model_input import InputMessage, ModelInput
 from .._model.payload import Image
-from .._model.text import json_text
 from .._store.snapshot import Located
 from .._view.inputs import Inputs, body_of, part_of, setup_of
 from .._view.texts import Texts

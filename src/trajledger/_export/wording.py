@@ -57,11 +57,7 @@ def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
         "output token": totals.usage.output_tokens,
     }
     bounded = "output token" if totals.lower_bounds else None
-    return [
-        f"{'≥ ' * (name == bounded)}{n:,} {name}{'s' * (n != 1)}"
-        for name, n in figures.items()
-        if n is not None
-    ]
+    return ["≥ " * (name == bounded) + counted(n, name) for name, n in figures.items() if n is not None]
 
 
 def filters_text(filters: Controls, layout: Layout) -> str:

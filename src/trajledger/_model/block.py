@@ -107,7 +107,6 @@ class Columns:
 
         self.request_start = floats([r.start for r in requests])
         self.request_end = floats([r.end for r in requests])
-        self.request_failed = np.array([r.status == "error" for r in requests], dtype=np.bool_)
         self.tokens = np.array([astuple(r.usage) for r in requests], dtype=np.float64).reshape(
             -1, len(TOKEN_FIELDS)
         )

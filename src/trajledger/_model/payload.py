@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from .entities import Kind, Status
-from .text import argument_texts
+from .json_text import argument_texts
 
 Availability = Literal["recorded", "unavailable", "not_loaded"]
 

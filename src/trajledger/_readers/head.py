@@ -3,7 +3,7 @@
 import codecs
 from itertools import islice
 
-from .._model.text import parse_json
+from .._model.json_text import parse_json
 from .._storage.lines import Damage, Lines
 
 _HEAD_LINES = 60

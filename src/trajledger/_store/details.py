@@ -7,8 +7,8 @@ from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from .._model.entities import CALL_KINDS, Record, Request
+from .._model.json_text import parse_json
 from .._model.payload import Attempt, Payload
-from .._model.text import parse_json
 from .snapshot import AgentLog, Located
 
 

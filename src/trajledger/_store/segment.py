@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from .._model.builder import Builder
 from .._model.entities import Problem
-from .._model.text import parse_json
+from .._model.json_text import parse_json
 from .._readers.base import Stream
 from .._storage.lines import Damage, Line, Unterminated
 

@@ -8,9 +8,10 @@ import msgspec
 
 from .._errors import TrajledgerError
 from .._model.entities import Record, Request
+from .._model.json_text import json_text
 from .._model.model_input import InputMessage, ModelInput, PromptSection
 from .._model.payload import Image
-from .._model.text import json_text, preview
+from .._model.text import preview
 from .._store.snapshot import Located, Snapshot
 from .links import request_link
 from .protocol import (

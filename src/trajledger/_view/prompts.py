@@ -5,8 +5,8 @@ from itertools import islice
 
 import msgspec
 
+from .._model.json_text import json_text
 from .._model.payload import Availability, Setup, ToolSchema
-from .._model.text import json_text
 from .protocol import Prompt
 from .texts import Texts
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from .._model.json_text import json_text
 from .._model.payload import ToolSchema
-from .._model.text import json_text
 from . import protocol
 from .protocol import Text
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from ..._model.entities import Record
+from ..._model.json_text import parse_json
 from ..._model.payload import DeclaredCall
-from ..._model.text import parse_json
 from .content import Content
 from .values import Json, UniqueIds, is_shallow, iso_time, known
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..._model.entities import NO_USAGE, Request, Usage
-from ..._model.text import json_text
+from ..._model.json_text import json_text
 
 Json = dict[str, Any]
 

@@ -10,7 +10,8 @@ from ..._analysis.compare.steps import Step
 from ..._analysis.words import counted, shortened
 from ..._errors import TrajledgerError
 from ..._model.entities import Record
-from ..._model.text import json_text, one_line
+from ..._model.json_text import json_text
+from ..._model.text import one_line
 from ..._store.snapshot import Snapshot
 from ..redaction import Redactor
 from .markup import QUIET, RED, TINTS, cell, code, faint, quoted, row, table, tag, tint

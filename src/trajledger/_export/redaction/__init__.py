@@ -3,7 +3,7 @@
 Patterns repeat a group as `(?>(?:...)*)`, since Python before 3.11.5 gets `(?:...)*+` wrong.
 """
 
-from .patterns import Redact
+from .patterns import Redact, checked_redact
 from .redactor import Redactor
 
-__all__ = ["Redact", "Redactor"]
+__all__ = ["Redact", "Redactor", "checked_redact"]

@@ -1,11 +1,18 @@
 """The `redact=` option."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..._errors import OptionError
 
 Redact = bool | str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+
+
+def checked_redact(redact: Redact) -> Redact:
+    """In a form that serves many exports, which a one-shot iterable would not."""
+    redact = list(redact) if isinstance(redact, Iterator) else redact
+    extra_patterns(redact)
+    return redact
 
 
 def extra_patterns(redact: object) -> tuple[re.Pattern[str], ...]:

@@ -7,7 +7,7 @@ from msgspec import to_builtins
 
 from ..._model.entities import Kind
 from ..._model.payload import Image, Setup, ToolSchema
-from ..._model.text import json_text, preview
+from ..._model.text import preview
 from .fields import Fields, ignore
 from .files import Files, blob_path
 from .steps import Block
@@ -79,10 +79,6 @@ def setup_of(agent: Fields, tools_field: str) -> Setup:
     return Setup(
         system, "recorded" if system else "unavailable", tools, "recorded" if has_tools else "unavailable"
     )
-
-
-def arguments_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json_text(value)
 
 
 def call_kind(name: str | None) -> Kind:

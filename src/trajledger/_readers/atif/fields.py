@@ -5,8 +5,8 @@ from typing import Any
 
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
+from ..values import Json
 
-Json = dict[str, Any]
 Report = Callable[[str], None]
 
 _LARGEST = 2**40

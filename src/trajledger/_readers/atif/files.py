@@ -13,8 +13,9 @@ from pathlib import Path, PurePosixPath
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._storage.files import is_inside, open_lines
-from ..._storage.lines import Damage, Lines, Stamp, open_bytes, stamp_of
+from ..._storage.lines import Damage, Lines, open_bytes
 from ..._storage.unpacked import UnpackedLines
+from ..stamps import stamp_or_none
 from .fields import Fields, Report
 
 _LARGEST_FILE = 64 * 2**20
@@ -33,14 +34,14 @@ class Files:
         self.path = path
         self.problems: list[Problem] = []
         # Absent files too, since their arrival is a change.
-        self.stamps = {path: _stamp(path)}
+        self.stamps = {path: stamp_or_none(path)}
         self._inline: dict[str, str] = {}
         self._archive: Lines | None = None
         self._members: dict[str, tarfile.TarInfo] = {}
         self._blob_bytes = 0
 
     def have_changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self.stamps.items())
+        return any(stamp_or_none(path) != stamp for path, stamp in self.stamps.items())
 
     def reporter(self, file: object, line: int | None = None, about: str = "") -> Report:
         return lambda cause: self.problems.append(Problem(str(file), line, about + cause))
@@ -63,7 +64,7 @@ class Files:
 
     def trajectory(self, path: Path) -> bytes:
         """Raises `TrajledgerError`."""
-        self.stamps[path] = _stamp(path)
+        self.stamps[path] = stamp_or_none(path)
         if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long.
             raise TrajledgerError("it is missing")
         return self.content(open_lines(path))
@@ -148,10 +149,3 @@ def blob_path(digest: str) -> str:
 def is_archive(head: list[bytes]) -> bool:
     start = b"\n".join(head)
     return start[257:262] == b"ustar" and f"{_ARCHIVED_LOG}\0".encode() in start
-
-
-def _stamp(path: Path) -> Stamp | None:
-    try:
-        return stamp_of(path)
-    except TrajledgerError:
-        return None

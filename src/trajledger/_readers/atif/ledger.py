@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Kind, PreviewOf, Record, Request, Status, Turn
+from ..._model.json_text import json_text
 from ..._model.payload import Setup
-from ..._model.text import json_text, preview
+from ..._model.text import preview
 from ..._model.times import LATEST_MS
 from .steps import Agent, Block, Call, Metrics, Step, text_of
 

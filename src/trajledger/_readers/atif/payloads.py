@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ..._model.entities import Record, Request
+from ..._model.json_text import json_text
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload, Setup
-from ..._model.text import json_text
 from .inputs import Inputs, context_before, is_replaced
 from .steps import Block, Call, Step, text_of
 

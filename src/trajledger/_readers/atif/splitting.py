@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ..._model.text import TOO_DEEP, UnreadableJson, decode, parse_json
-from .fields import Json
+from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, parse_json
+from ..values import Json
 
 Data = bytes | memoryview
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT, Usage
+from ..._model.json_text import UnreadableJson
 from ..._model.payload import Setup
-from ..._model.text import UnreadableJson, preview
+from ..._model.text import preview
 from .content import Content, setup_of
 from .fields import Fields, Report, ignore
 from .files import Files

@@ -3,7 +3,8 @@
 from typing import cast
 
 from ..._model.entities import Status
-from .content import Content, arguments_text
+from ..._model.json_text import as_text
+from .content import Content
 from .fields import Fields
 from .steps import MOST_RETRIES, Agent, Call, Run, Step
 from .v1_steps import add_result
@@ -67,7 +68,7 @@ class Export:
 
     def _sub_call(self, fields: Fields) -> Call:
         call = Call("subtool", [fields.without("result")], fields.label("tool_call_id"))
-        call.name, call.arguments = fields.label("function_name"), arguments_text(fields.get("arguments"))
+        call.name, call.arguments = fields.label("function_name"), as_text(fields.get("arguments"))
         call.parent_id = fields.label("parent_call_id")
         if result := fields.object("result"):
             add_result(call, result, self._content)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import cast
 
 from ..._model.entities import Usage
-from .content import Content, arguments_text, call_kind
+from ..._model.json_text import as_text
+from .content import Content, call_kind
 from .fields import Fields, ignore
 from .steps import Call, Compaction, Link, Metrics, Source, Step, text_of
 
@@ -79,9 +80,7 @@ def _calls(declared: list[Fields], results: list[Fields], content: Content) -> l
     waiting: defaultdict[str | None, deque[Call]] = defaultdict(deque)
     for each in declared:
         name, call_id = each.label("function_name"), each.label("tool_call_id")
-        calls.append(
-            Call(call_kind(name), [each.value], call_id, name, arguments_text(each.get("arguments")))
-        )
+        calls.append(Call(call_kind(name), [each.value], call_id, name, as_text(each.get("arguments"))))
         waiting[call_id].append(calls[-1])
     observed: list[Call] = []
     for result in results:

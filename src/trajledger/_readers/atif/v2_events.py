@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from .fields import Fields, Json, Report, ignore
+from ..values import Json
+from .fields import Fields, Report, ignore
 from .v2_steps import ANSWERED_AT, SEEN_AT
 
 _LISTS = ("content", "citations", "output")

@@ -4,10 +4,11 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..._model.text import UnreadableJson
+from ..._model.json_text import UnreadableJson
 from ..._storage.lines import Lines
 from ..numbered import numbered_lines
-from .fields import Fields, Json, Report, ignore
+from ..values import Json
+from .fields import Fields, Report, ignore
 from .files import Files
 from .splitting import object_of
 from .v2_events import Draft, Folding, patch

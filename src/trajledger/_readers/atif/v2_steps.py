@@ -5,8 +5,9 @@ from typing import cast
 from msgspec.structs import astuple
 
 from ..._model.entities import NO_USAGE, TOKEN_FIELDS, Charge, Kind, Usage
+from ..._model.json_text import as_text
 from ..._model.times import LATEST_MS
-from .content import Content, arguments_text, call_kind
+from .content import Content, call_kind
 from .fields import Fields
 from .steps import MOST_RETRIES, Call, Compaction, Link, Metrics, Source, Step
 
@@ -92,7 +93,7 @@ def _call(action: Fields, step: Step, content: Content) -> Call:
     if (role := action.label("type")) not in (None, "tool"):
         kind, name = "context", name or role
     raw = [action.without(SEEN_AT, ANSWERED_AT)]
-    call = Call(kind, raw, action.label("action_id"), name, arguments_text(action.get("arguments")))
+    call = Call(kind, raw, action.label("action_id"), name, as_text(action.get("arguments")))
     call.parent_id = parent
     if action.get("output") is not None or notes:
         call.output = content.blocks(action.get("output")) + notes

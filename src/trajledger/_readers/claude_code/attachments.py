@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ..._errors import TrajledgerError
+from ..._model.json_text import parse_json
 from ..._model.payload import Image
-from ..._model.text import parse_json
 from ..._storage.files import is_inside
 from ..._storage.lines import MAX_LINE_BYTES, Lines
-from .content import string
+from ..values import string
 
 SAVED_FOLDER = "tool-results"
 SAVED_MARK = "<persisted-output>"

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..._model.entities import Record, Spawn
-from ..._model.text import parse_json, preview
-from .content import arguments_of, blocks_in, count_images, kinds_of, string, text_of
+from ..._model.json_text import parse_json
+from ..._model.text import preview
+from ..values import string
+from .content import arguments_of, blocks_in, count_images, kinds_of, text_of
 from .cursor import Cursor
 from .entries import Block, Entry, object_of
 from .members import Task

@@ -7,7 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from ..._model.entities import NO_USAGE, Charge, Usage
-from ..._model.text import UnreadableJson, decode, json_text, parse_json, preview
+from ..._model.json_text import UnreadableJson, decode, json_text, parse_json
+from ..._model.text import preview
+from ..values import string
 from .entries import Block, Entry, Progress, Tokens, object_of
 
 INTERRUPTED = "interrupted"
@@ -162,10 +164,6 @@ def agent_in_progress(line: bytes) -> str | None:
 def notice_text(line: bytes) -> str:
     """The text of a `system` line."""
     return string(object_of(line).get("content")) or ""
-
-
-def string(value: Any) -> str | None:
-    return value if isinstance(value, str) else None
 
 
 def usage_of(tokens: Tokens | None) -> tuple[Usage, tuple[Charge, ...], int | None]:

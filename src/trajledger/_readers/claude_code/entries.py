@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from ..._model.text import UnreadableJson, decode, json_text, parse_json, preview
+from ..._model.json_text import UnreadableJson, decode, json_text, parse_json
+from ..._model.text import preview
 from ..._model.times import LATEST_MS
 
 Count = Annotated[int, Meta(ge=0, le=2**40)]

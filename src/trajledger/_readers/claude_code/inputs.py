@@ -9,6 +9,7 @@ from msgspec import to_builtins
 
 from ..._model.entities import Request
 from ..._model.model_input import InputMessage, ModelInput
+from ..values import string
 from . import content
 from .entries import CALLS, object_of
 from .history import History
@@ -131,7 +132,7 @@ def _with_tool_names(built: dict[_Group, list[InputMessage]]) -> list[InputMessa
                     block["id"]: block["name"] for block in message.blocks if block["type"] == "tool_call"
                 }
             elif message.role == "tool" and message.name is None:
-                call_id = content.string(message.raw.get("tool_use_id")) if message.raw else None
+                call_id = string(message.raw.get("tool_use_id")) if message.raw else None
                 name, key = (names[call_id], message.key) if call_id in names else (None, None)
                 messages[at] = replace(message, name=name, key=key)
     return [message for messages in built.values() for message in messages]

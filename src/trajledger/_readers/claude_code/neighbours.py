@@ -10,8 +10,8 @@ from ..._model.text import preview
 from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
 from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
+from ..values import string
 from .attachments import SAVED_FOLDER
-from .content import string
 from .entries import object_of
 from .members import Family, Member
 from .opening import Opening, opening_of

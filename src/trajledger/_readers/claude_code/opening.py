@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..._model.text import parse_json
+from ..._model.json_text import parse_json
 from ..._storage.files import peek_lines
-from .content import as_typed, blocks_of, is_command, producer_of, string, text_of
+from ..values import string
+from .content import as_typed, blocks_of, is_command, producer_of, text_of
 from .entries import milliseconds, read_entry
 from .parser import TITLES
 

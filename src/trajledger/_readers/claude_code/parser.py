@@ -7,7 +7,9 @@ import msgspec
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
-from ..._model.text import TOO_DEEP, preview
+from ..._model.json_text import TOO_DEEP
+from ..._model.text import preview
+from ..values import string
 from . import content
 from .calls import Calls
 from .compactions import Compactions
@@ -193,7 +195,7 @@ class TranscriptParser:
             turns.status = "ok" if turns.status == "unfinished" else turns.status
             turns.end = self._cursor.time or turns.end
         elif kind in TITLES and builder.agent == MAIN_AGENT:
-            if title := content.string(object_of(line).get(TITLES[kind])):
+            if title := string(object_of(line).get(TITLES[kind])):
                 self._titles[kind] = title
                 builder.title = next(self._titles[each] for each in reversed(TITLES) if each in self._titles)
         elif kind == "progress" and not inherited and (child := content.agent_in_progress(line)):

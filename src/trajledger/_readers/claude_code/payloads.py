@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record, Request
+from ..._model.json_text import argument_texts, without_half_pairs
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload
-from ..._model.text import argument_texts, without_half_pairs
+from ..values import string
 from . import content
 from .entries import CALLS, Block, Entry, is_local, milliseconds, object_of
 from .history import number_of
@@ -118,7 +119,7 @@ def _fill_reply(payload: Payload, entity: Record | Request, sources: list[Source
     if said and is_local(said[0].entry):
         payload.producer = "harness"
         if entity.status == "error":
-            code = content.string(object_of(sources[0].line).get("error"))
+            code = string(object_of(sources[0].line).get("error"))
             payload.failure, payload.text = Failure(code, payload.text), None
         return
     payload.producer, payload.model, start = "model", model, entity.start
@@ -138,8 +139,8 @@ def _failed_attempt(source: Source, start: float | None) -> Attempt:
         error = error["error"]
     told = error if isinstance(error, dict) else {"message": error}
     status = status if isinstance(status, int) and 100 <= status < 600 else None
-    code = content.string(told.get("type")) or (f"HTTP {status}" if status else None)
-    failure = Failure(code, content.string(told.get("message")), status)
+    code = string(told.get("type")) or (f"HTTP {status}" if status else None)
+    failure = Failure(code, string(told.get("message")), status)
     delay = delay if isinstance(delay, int | float) and 0 <= delay < 2**32 else None
     return Attempt(_no_later(start, end), end, None, "error", failure, delay)
 

@@ -5,11 +5,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..._model.entities import Record, Spawn, Status
-from ..._model.text import PREVIEW_CHARS, parse_json, preview
+from ..._model.json_text import parse_json
+from ..._model.text import PREVIEW_CHARS, preview
 from ..._model.times import LATEST_MS
+from ..values import at
 from .content import arguments_of, content_of, image_count, name_of, text_of
 from .cursor import Cursor
-from .header import field
 from .outcomes import OPERATION_NAMES, Outcome, described, failure_of, outcome_of
 from .responses import Responses
 from .shapes import Call, CustomCall, Drawing, Operation, Output, ToolSearch, WebSearch
@@ -93,7 +94,7 @@ class Calls:
             )
         )
         if call.name == "spawn_agent":
-            self._spawned(call, field(parse_json(outcome.text), "agent_id"))
+            self._spawned(call, at(parse_json(outcome.text), "agent_id"))
         self._responses.output(start if estimated else None)
         cursor.ready = cursor.time
         return True
@@ -166,5 +167,5 @@ class Calls:
 
 def operation_in(data: bytes) -> Any:
     """All the fields of the operation on a line."""
-    payload = field(parse_json(data), "payload")
-    return next((each for each in (field(payload, "item"), payload) if isinstance(each, dict)), {})
+    payload = at(parse_json(data), "payload")
+    return next((each for each in (at(payload, "item"), payload) if isinstance(each, dict)), {})

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ..._model.text import json_text
+from ..._model.json_text import as_text
 from .shapes import Call, Completed, Content, Mail, Message, Output, Prompt, Reasoning, Wrapped
 
 _INJECTED = re.compile(r"\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions)")
@@ -63,8 +63,8 @@ def loose_text(content: Any) -> str:
     return "\n".join(text for text in texts if isinstance(text, str))
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else "" if value is None else json_text(value)
+def text_or_empty(value: Any) -> str:
+    return as_text(value) or ""
 
 
 def name_of(call: Call) -> str | None:
@@ -74,9 +74,9 @@ def name_of(call: Call) -> str | None:
 
 def arguments_of(call: Call) -> str:
     given = call.arguments if call.arguments is not None else call.input
-    return as_text(given if given is not None else call.action or call.revised_prompt)
+    return text_or_empty(given if given is not None else call.action or call.revised_prompt)
 
 
 def content_of(output: Output) -> Content:
     content = output.output.content if isinstance(output.output, Wrapped) else output.output
-    return as_text(output.tools) if content is None else content
+    return text_or_empty(output.tools) if content is None else content

@@ -7,11 +7,14 @@ from typing import Any
 
 import msgspec
 
-from ..._model.text import parse_json, preview
+from ..._model.json_text import parse_json
+from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
+from ..values import at, text
 from .content import prompt_in
-from .shapes import HistoryBase, payload_on
+from .decoding import payload_on
+from .shapes import HistoryBase
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -68,13 +71,13 @@ def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
 
 
 def instructions_in(line: bytes) -> str | None:
-    meta = field(parse_json(line), "payload")
+    meta = at(parse_json(line), "payload")
     return _text(meta, "base_instructions", "text") or _text(meta, "base_instructions")
 
 
 def first_prompt(lines: Lines, is_bare: bool) -> str | None:
     payloads = (payload_on(line) for _, line in islice(lines.read(), _LINES_TO_A_PROMPT))
-    return next((preview(text) for payload in payloads if (text := prompt_in(payload, is_bare))), None)
+    return next((preview(said) for payload in payloads if (said := prompt_in(payload, is_bare))), None)
 
 
 def time_in(identifier: str | None) -> int | None:
@@ -83,19 +86,12 @@ def time_in(identifier: str | None) -> int | None:
     return int(match[1] + match[2], 16) if match else None
 
 
-def field(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value
-
-
 def _text(value: Any, *path: str) -> str | None:
-    found = field(value, *path)
-    return found if found and isinstance(found, str) else None
+    return text(value, *path) or None
 
 
 def _header(thread: str, meta: dict[str, Any], written: float | None) -> Header:
-    spawn = field(meta, "source", "subagent", "thread_spawn")
+    spawn = at(meta, "source", "subagent", "thread_spawn")
     parent, nickname, role, path = (
         _text(spawn, name) or _text(meta, name)
         for name in ("parent_thread_id", "agent_nickname", "agent_role", "agent_path")

@@ -6,8 +6,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
+from ..._model.json_text import parse_json
 from ..._model.payload import Image
-from ..._model.text import parse_json
 from ..._storage.lines import Lines
 
 _MAX_IMAGE_BYTES = 64 * 2**20

@@ -5,8 +5,9 @@ from typing import Any
 
 from ..._storage.lines import Lines
 from .content import prompt_in
+from .decoding import payload_on
 from .header import Header, time_in
-from .shapes import Line, Message, SessionMeta, Settings, TaskStarted, payload_on
+from .shapes import Line, Message, SessionMeta, Settings, TaskStarted
 
 GUESSED = "the thread that this one copied is not at hand, so the end of the copy was found from times"
 # Copied lines follow each other at once, and a person takes longer than this.

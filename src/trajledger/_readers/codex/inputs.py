@@ -9,9 +9,10 @@ import msgspec
 
 from ..._model.model_input import InputMessage, Part, Role
 from ..._storage.lines import Lines
+from ..values import at
 from . import content, shapes
 from .context import Context
-from .header import field
+from .decoding import payload_on
 from .images import Images, urls_in
 from .payloads import KNOWN_PARTS, item_in
 
@@ -29,20 +30,22 @@ class Messages:
         """One message for each item."""
         last, prompts = self._last, context.prompts
         entries = [context.entries[entry] for entry in context.path(head)]
-        found = self._lines.lines_at(at for at, key, _ in entries if (at, key in prompts) not in last)
+        found = self._lines.lines_at(
+            position for position, key, _ in entries if (position, key in prompts) not in last
+        )
         read = {
-            (at, key in prompts): last.get((at, key in prompts))
-            or list(self._read(found.get(at, b""), at, key, key in prompts))
-            for at, key, _ in entries
+            (position, key in prompts): last.get((position, key in prompts))
+            or list(self._read(found.get(position, b""), position, key, key in prompts))
+            for position, key, _ in entries
         }
         self._last = read
         return [message for messages in read.values() for message in messages]
 
     def _read(self, data: bytes, position: int, key: str, is_prompt: bool) -> Iterator[InputMessage]:
-        item, value = shapes.payload_on(data), item_in(data)
+        item, value = payload_on(data), item_in(data)
         if not isinstance(item, shapes.Compacted):
             yield self._message(item, value, position, key, is_prompt)
-        elif isinstance(history := field(value, "replacement_history"), list):
+        elif isinstance(history := at(value, "replacement_history"), list):
             for each in history:
                 yield self._message(_as_item(each), each, position, key, False)
         else:
@@ -63,7 +66,7 @@ class Messages:
         elif isinstance(item, shapes.Output):
             role, part, parts = "tool", "result", content.content_of(item)
         elif not isinstance(item, shapes.Message | shapes.Mail):
-            role, part, name = "user", "context", content.as_text(field(value, "type")) or None
+            role, part, name = "user", "context", content.text_or_empty(at(value, "type")) or None
             blocks = [{"type": "other", "value": value}]
         else:
             parts, speaker = item.content, item.role if isinstance(item, shapes.Message) else "user"
@@ -71,7 +74,7 @@ class Messages:
                 role = "user" if speaker == "user" else "system"
                 part, name = ("user", None) if is_prompt else ("context", content.producer_of(item))
         if parts is not None:
-            blocks = list(self._blocks(parts, field(value, "content") or field(value, "output"), position))
+            blocks = list(self._blocks(parts, at(value, "content") or at(value, "output"), position))
         return InputMessage(role, content.text_of(parts), blocks, key, part, name, value)
 
     def _blocks(self, parts: list[shapes.Part] | str, originals: Any, position: int) -> Iterator[_Block]:
@@ -96,7 +99,7 @@ def conversation(items: list[InputMessage]) -> list[InputMessage]:
             messages.append(reply := _reply(list(group)))
             tools |= {block["id"]: block["name"] for block in reply.blocks if block["type"] == "tool_call"}
         elif role == "tool":
-            messages += [replace(item, name=tools.get(field(item.raw, "call_id"))) for item in group]
+            messages += [replace(item, name=tools.get(at(item.raw, "call_id"))) for item in group]
         else:
             messages += group
     return messages

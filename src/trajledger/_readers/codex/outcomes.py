@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from ..._model.text import parse_json
-from .content import as_text, loose_text
-from .header import field
+from ..._model.json_text import parse_json
+from ..values import at
+from .content import loose_text, text_or_empty
 from .shapes import Operation
 
 _HEADER = re.compile(
@@ -48,7 +48,7 @@ def outcome_of(text: str) -> Outcome:
             case {"metadata": {"exit_code": code} as meta} as wrapper:
                 seconds = meta.get("duration_seconds")
                 is_timed = type(seconds) in (int, float) and 0 <= seconds < _LONGEST_CALL_SECONDS
-                text = as_text(wrapper.get("output"))
+                text = text_or_empty(wrapper.get("output"))
                 return Outcome(text, 0, _exit_failure(code), False, seconds if is_timed else None, meta)
     return Outcome(text, 0, _script_failure(text), _ABORTED.fullmatch(text) is not None)
 
@@ -58,10 +58,10 @@ def failure_of(operation: Operation) -> str | None:
         return failure
     result = operation.result
     if OPERATION_NAMES.get(operation.type) == "mcp":
-        answer = field(result, "Ok") or result
-        if error := field(result, "Err") or field(operation.error, "message") or operation.error:
-            return as_text(error)
-        if field(answer, "isError") is True or field(answer, "is_error") is True:
+        answer = at(result, "Ok") or result
+        if error := at(result, "Err") or at(operation.error, "message") or operation.error:
+            return text_or_empty(error)
+        if at(answer, "isError") is True or at(answer, "is_error") is True:
             return "the tool reported an error"
     return "failed" if operation.success is False or operation.status == "failed" else None
 
@@ -70,16 +70,16 @@ def described(value: Any) -> tuple[str, str, str]:
     """The name, arguments and result of a script's operation, from all the fields of its event."""
     name, invocation = OPERATION_NAMES.get(value.get("type"), "operation"), value.get("invocation") or value
     if name == "mcp":
-        answer = field(value, "result", "Ok") or value.get("result")
-        name = f"mcp__{field(invocation, 'server')}__{field(invocation, 'tool')}"
-        result = loose_text(field(answer, "content")) or as_text(answer or value.get("error"))
-        return name, as_text(field(invocation, "arguments")), result
+        answer = at(value, "result", "Ok") or value.get("result")
+        name = f"mcp__{at(invocation, 'server')}__{at(invocation, 'tool')}"
+        result = loose_text(at(answer, "content")) or text_or_empty(answer or value.get("error"))
+        return name, text_or_empty(at(invocation, "arguments")), result
     asked = next(filter(None, map(value.get, ("command", "changes", "action", "query"))), None)
     if isinstance(asked, list) and len(asked) == 3 and asked[1] in ("-lc", "-c"):
         asked = asked[2]
-    printed = as_text(value.get("stdout")) + as_text(value.get("stderr"))
-    result = as_text(value.get("aggregated_output")) or printed or as_text(value.get("results"))
-    return name, as_text(asked), result
+    printed = text_or_empty(value.get("stdout")) + text_or_empty(value.get("stderr"))
+    result = text_or_empty(value.get("aggregated_output")) or printed or text_or_empty(value.get("results"))
+    return name, text_or_empty(asked), result
 
 
 def _exit_failure(code: Any) -> str | None:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from ..._model.text import UnreadableJson
+from ..._model.json_text import UnreadableJson
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Line
 from . import shapes
+from .decoding import decode_line
 
 _OPENERS = (shapes.TaskStarted, shapes.Settings, shapes.Echo, shapes.Reasoning, shapes.Call)
 
@@ -18,7 +19,7 @@ def page_start(lines: Iterable[Line]) -> int | None:
     last, after_output = None, False
     for position, data in lines:
         try:
-            line = shapes.decode_line(data)
+            line = decode_line(data)
         except UnreadableJson:
             continue
         time, payload = iso_milliseconds(line.timestamp), line.payload

@@ -4,12 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._model.builder import Builder
-from ..._model.text import TOO_DEEP, UnreadableJson, preview
+from ..._model.json_text import TOO_DEEP, UnreadableJson
+from ..._model.text import preview
+from ..values import at
 from . import shapes
 from .calls import Calls
-from .content import as_text, content_of, prompt_in, reasoning_of, text_of, typed_text
+from .content import content_of, prompt_in, reasoning_of, text_of, text_or_empty, typed_text
 from .cursor import Cursor
-from .header import Header, field, instructions_in
+from .decoding import as_operation, decode_line, payload_on
+from .header import Header, instructions_in
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
 from .responses import Responses
@@ -57,7 +60,7 @@ class CodexParser:
 
     def recall(self, line: bytes) -> None:
         """Takes the running sum and the model from a line just before the page."""
-        match shapes.payload_on(line):
+        match payload_on(line):
             case shapes.TokenCount(info=shapes.Counters() as counters):
                 self._meter.count(counters, is_awaited=False)
             case shapes.UsageRecord() as record:
@@ -68,7 +71,7 @@ class CodexParser:
     def feed(self, line: bytes) -> None:
         cursor, inheritance, self._data = self.cursor, self._inheritance, line
         try:
-            decoded = shapes.decode_line(line)
+            decoded = decode_line(line)
             cursor.advance(decoded)
             if not inheritance.is_settled:
                 self._follow_copy(decoded)
@@ -104,7 +107,7 @@ class CodexParser:
         return True
 
     def _keep(self, name: str | None, shown: Any = None) -> None:
-        self._builder.add(self.cursor.record("event", name, preview(as_text(shown))))
+        self._builder.add(self.cursor.record("event", name, preview(text_or_empty(shown))))
 
     # What the model received or produced
 
@@ -171,7 +174,7 @@ class CodexParser:
     def _task_complete(self, event: shapes.TaskComplete) -> None:
         self._keep("turn_aborted" if isinstance(event, shapes.TurnAborted) else "task_complete", event.reason)
         if event.error:
-            self.turns.failed(as_text(field(event.error, "message") or event.error))
+            self.turns.failed(text_or_empty(at(event.error, "message") or event.error))
         self.turns.ended(event)
 
     def _echo(self, event: shapes.Echo) -> None:
@@ -204,12 +207,12 @@ class CodexParser:
                 f"{name or 'the line'} is malformed ({preview(other.fault)}); it is kept as an event"
             )
         elif name == "thread_settings_applied":
-            model = field(value, "thread_settings", "model") or field(value, "model")
+            model = at(value, "thread_settings", "model") or at(value, "model")
             self.cursor.model = model if isinstance(model, str) else self.cursor.model
-        elif name == "thread_name_updated" and isinstance(title := field(value, "thread_name"), str):
+        elif name == "thread_name_updated" and isinstance(title := at(value, "thread_name"), str):
             self._builder.title = preview(title)
         elif name and name.endswith(("_end", "_activity")):
-            operation = shapes.as_operation(value)
+            operation = as_operation(value)
             if operation and self._calls.operation(operation, self._data, None, None):
                 return
         if other.is_item and not other.fault and name != "ghost_snapshot":

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..._model.json_text import parse_json
 from ..._model.payload import DeclaredCall, Failure, Payload
-from ..._model.text import parse_json
+from ..values import at
 from . import content, shapes
 from .calls import operation_in
-from .header import field, instructions_in
+from .decoding import as_operation, payload_on
+from .header import instructions_in
 from .outcomes import described, failure_of, outcome_of
 
 KNOWN_PARTS = ("input_text", "output_text", "text", "input_image")
@@ -26,21 +28,21 @@ def texts_payload(kind: str, lines: Iterable[bytes]) -> Payload:
             _, payload.arguments, payload.result = described(operation_in(data))
             _add_evidence(payload, data)
         elif kind in ("tool", "mcp"):
-            _add_to_call(payload, shapes.payload_on(data), data)
+            _add_to_call(payload, payload_on(data), data)
         elif kind != "event":
-            _add_to_message(payload, shapes.payload_on(data), data)
+            _add_to_message(payload, payload_on(data), data)
     return payload
 
 
 def options_in(data: bytes) -> dict[str, Any]:
     """Without the instructions that a `turn_context` repeats, which are records of their own."""
-    settings = field(parse_json(data), "payload")
-    return {name: value for name in _OPTIONS if (value := field(settings, name)) is not None}
+    settings = at(parse_json(data), "payload")
+    return {name: value for name in _OPTIONS if (value := at(settings, name)) is not None}
 
 
 def item_in(data: bytes) -> Any:
     value = parse_json(data)
-    return field(value, "payload") or value
+    return at(value, "payload") or value
 
 
 def _joined(before: str | None, text: str) -> str | None:
@@ -67,7 +69,7 @@ def _add_to_message(payload: Payload, item: Any, data: bytes) -> None:
         case shapes.Error():
             payload.failure = Failure(message=item.message)
         case shapes.TaskComplete():
-            payload.failure = Failure(message=content.as_text(field(item.error, "message") or item.error))
+            payload.failure = Failure(message=content.text_or_empty(at(item.error, "message") or item.error))
         case shapes.Prompt() | shapes.Completed():
             payload.text, payload.producer = payload.text or content.prompt_in(item), "user"
 
@@ -87,7 +89,7 @@ def _add_to_call(payload: Payload, item: Any, data: bytes) -> None:
 
 
 def _add_evidence(payload: Payload, data: bytes) -> None:
-    operation = shapes.as_operation(operation_in(data))
+    operation = as_operation(operation_in(data))
     if operation and (failure := failure_of(operation)):
         payload.failure = Failure(message=failure)
 
@@ -96,5 +98,5 @@ def _unknown_parts(parts: shapes.Content, data: bytes, name: str) -> list[Any]:
     unknown = (
         [i for i, part in enumerate(parts) if part.type not in KNOWN_PARTS] if isinstance(parts, list) else []
     )
-    originals = field(item_in(data), name) if unknown else None
+    originals = at(item_in(data), name) if unknown else None
     return [originals[i] for i in unknown] if isinstance(originals, list) else []

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._storage.files import entries_of, is_inside, peek_lines
-from ..._storage.lines import Stamp, stamp_of
+from ..._storage.lines import Stamp
 from ..head import first_line
+from ..stamps import stamp_or_none
 from .folders import Folders
 from .header import UUID, Header, read_header, time_in
 
@@ -130,7 +131,4 @@ class Surroundings:
 
 
 def _stamp(path: Path) -> Stamp:
-    try:
-        return stamp_of(path)
-    except TrajledgerError:
-        return Stamp(0, 0, 0)
+    return stamp_or_none(path) or Stamp(0, 0, 0)

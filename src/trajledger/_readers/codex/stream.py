@@ -8,14 +8,15 @@ from itertools import chain, count
 from ..._model.block import NO_TURN
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
+from ..._model.json_text import UnreadableJson, parse_json
 from ..._model.model_input import InputMessage, ModelInput
 from ..._model.payload import Attempt, Payload, Setup
-from ..._model.text import UnreadableJson, parse_json
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Line, Lines
 from ..base import Parser
 from ..head import first_line
 from .context import Sent
+from .decoding import decode_line
 from .header import Header, first_prompt, instructions_in
 from .images import Images, urls_in
 from .inheritance import Inheritance
@@ -25,7 +26,6 @@ from .pages import page_start
 from .parser import CodexParser
 from .payloads import options_in, texts_payload
 from .reverts import Reverts
-from .shapes import decode_line
 
 _RECALLED_BYTES = 2**17
 

@@ -5,8 +5,8 @@ import re
 import msgspec
 
 from ..._model.entities import NO_USAGE, Status, Usage
+from ..._model.json_text import decode
 from ..._model.payload import Attempt, Failure
-from ..._model.text import decode
 from .content import failure_in, failure_of, text_of, usage_of
 from .events import Block, Chunk, ChunkEvent, MessageData, Piece, RetryEvent
 

@@ -6,8 +6,9 @@ from sys import intern
 from msgspec.structs import replace
 
 from ..._model.entities import Kind, Record, Spawn, Status
-from ..._model.text import parse_json, preview
-from .content import arguments_text, count_images, describe, failure_of, result_of, text_of
+from ..._model.json_text import as_text, parse_json
+from ..._model.text import preview
+from .content import count_images, describe, failure_of, result_of, text_of
 from .cursor import Cursor
 from .events import Block, CallEvent, MessageEvent, NoticeEvent
 from .prompts import Prompts
@@ -32,12 +33,12 @@ class Calls:
 
     def call(self, event: CallEvent) -> None:
         data = event.data
-        self._start(data.call_id, data.name, arguments_text(data.arguments), None)
+        self._start(data.call_id, data.name, as_text(data.arguments), None)
 
     def sub_call(self, event: CallEvent) -> None:
         data = event.data
         parent = self._running(data.parent_call_id) or self._running(data.root_call_id)
-        self._start(data.sub_call_id, data.name, arguments_text(data.arguments), parent, "subtool")
+        self._start(data.sub_call_id, data.name, as_text(data.arguments), parent, "subtool")
 
     def job(self, event: NoticeEvent) -> bool:
         """Attach a process's own times to its call. False for a job that outlived it."""
@@ -92,7 +93,7 @@ class Calls:
             self.sub_call(event)
         else:
             block = next((b for b in declared if b.type == "tool-call" and b.id == call_id), Block())
-            self._start(call_id, block.name, arguments_text(block.arguments), None, keep_arguments=True)
+            self._start(call_id, block.name, as_text(block.arguments), None, keep_arguments=True)
         if not invented:
             self._builder.problem("a result has no call before it, so its duration is unknown")
 

@@ -1,10 +1,8 @@
 """Turns the log's messages, usage and failures into the model's terms."""
 
-from typing import Any
-
 from ..._model.entities import NO_USAGE, PreviewOf, Usage
 from ..._model.payload import Failure, Image
-from ..._model.text import json_text, preview
+from ..._model.text import preview
 from .events import Block, CallData, Content, Fault, MessageData, Reason, Source, Tokens
 
 NO_SOURCE = Source()
@@ -59,11 +57,6 @@ def count_images(blocks: list[Block]) -> int:
     for block in blocks:
         count += block.type == "image" and block.attachment is not None
     return count
-
-
-def arguments_text(arguments: Any) -> str | None:
-    """Calls hold a JSON string, which may be invalid. Sub-calls hold parsed JSON."""
-    return arguments if arguments is None or isinstance(arguments, str) else json_text(arguments)
 
 
 def reply_preview(blocks: list[Block]) -> tuple[str, PreviewOf | None]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from ..._model.text import decode, json_text, parse_json
+from ..._model.json_text import decode, json_text, parse_json
 from .events import DECODER, Event
 
 _KNOWN_BLOCKS = (

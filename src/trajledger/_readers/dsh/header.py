@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from ..._model.text import decode, parse_json
+from ..._model.json_text import decode, parse_json
 from .events import CLASSES, Count, Shape, Time
 
 LATEST_VERSION = 4

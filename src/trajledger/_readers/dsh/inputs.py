@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct, to_builtins
 
+from ..._model.json_text import as_text
 from ..._model.model_input import InputMessage, ModelInput, Part, Role
 from ..._model.payload import Setup
 from ..._storage.lines import Lines
@@ -174,7 +175,7 @@ def _plain_blocks(
         if block.type in ("text", "reasoning"):
             plain.append({"type": block.type, "text": block.text or ""})
         elif block.type == "tool-call":
-            arguments = content.arguments_text(block.arguments)
+            arguments = as_text(block.arguments)
             plain.append({"type": "tool_call", "id": block.id, "name": block.name, "arguments": arguments})
         elif images not in offloaded and (image := content.images_of([block])):
             plain.append({"type": "image", **to_builtins(image[0])})

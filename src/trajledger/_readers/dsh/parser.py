@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Status, Turn
-from ..._model.text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json, preview
+from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json
+from ..._model.text import preview
 from . import events
 from .calls import Calls
 from .compactions import Compactions

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..._model.entities import Record, Request
+from ..._model.json_text import argument_texts, as_text
 from ..._model.payload import DeclaredCall, Payload
-from ..._model.text import argument_texts
 from . import content
 from .attempts import Attempts
 from .decoding import data_of, read_event
@@ -67,7 +67,7 @@ def record_payload(lines: Iterable[bytes]) -> Payload:
         payload.raw.append(raw_text(line))
         event = read_event(line)
         if isinstance(event, CallEvent):
-            payload.arguments = content.arguments_text(event.data.arguments) or payload.arguments
+            payload.arguments = as_text(event.data.arguments) or payload.arguments
             if event.type.endswith("dispatch"):
                 _fill_result(payload, event, line)
         elif isinstance(event, MessageEvent) and event.type == "tool/result":
@@ -86,7 +86,7 @@ def texts_of(event: Event | None) -> Iterator[str]:
     """A quick way to `Payload.searched`, for the events of a call, or of a message that went well."""
     blocks: list[Block] = []
     if isinstance(event, CallEvent):
-        yield from argument_texts(content.arguments_text(event.data.arguments) or "")
+        yield from argument_texts(as_text(event.data.arguments) or "")
         blocks = content.blocks_in(event.data.content)
     elif isinstance(event, MessageEvent):
         is_result = event.type == "tool/result"
@@ -109,7 +109,7 @@ def _fill_blocks(payload: Payload, blocks: list[Block], line: bytes) -> None:
     payload.text = content.text_of(blocks) or None
     payload.reasoning = content.text_of(blocks, "reasoning") or None
     payload.calls = [
-        DeclaredCall(block.id, block.name, content.arguments_text(block.arguments))
+        DeclaredCall(block.id, block.name, as_text(block.arguments))
         for block in blocks
         if block.type == "tool-call"
     ]

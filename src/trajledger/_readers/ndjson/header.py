@@ -8,7 +8,8 @@ import msgspec
 
 from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT
-from ..._model.text import UnreadableJson, decode, preview
+from ..._model.json_text import UnreadableJson, decode
+from ..._model.text import preview
 from ..base import Listing
 from .wire import FORMAT, VERSION, Header, Time
 

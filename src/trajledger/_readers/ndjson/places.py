@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ..._errors import TrajledgerError
-from ..._model.text import UnreadableJson, decode
+from ..._model.json_text import UnreadableJson, decode
 from ..._storage.lines import Lines
 from . import wire
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from ..._model.entities import Problem, Record, Spawn
-from ..._model.text import UnreadableJson, preview
+from ..._model.json_text import UnreadableJson
+from ..._model.text import preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
 from ..base import Listing, Reader, Reading

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from ..._model.entities import Record, Request
+from ..._model.json_text import argument_texts
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload, Setup, ToolSchema
-from ..._model.text import argument_texts
 from . import wire
 from .places import Places
 from .wire import from_wire

@@ -12,9 +12,11 @@ import msgspec
 import zstandard
 
 from ..._model.entities import Problem
-from ..._model.text import TOO_DEEP, UnreadableJson, decode, preview
+from ..._model.json_text import TOO_DEEP, UnreadableJson, decode
+from ..._model.text import preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Damage, Lines, Unterminated
+from ..values import word
 from .content import Content
 from .files import batches_in, rotated_from, texts_in
 from .pieces import Pieces
@@ -30,7 +32,6 @@ from .wire import (
     event_in,
     identifier,
     span_in,
-    word,
 )
 
 SpanId = tuple[str, str]

@@ -4,21 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
+from ..values import Json, first, of_type, structured, word
 from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
-from .wire import (
-    Event,
-    Json,
-    WireSpan,
-    as_text,
-    attributes_of,
-    first,
-    integer,
-    of_type,
-    plain,
-    structured,
-    word,
-)
+from .wire import Event, WireSpan, attributes_of, integer, plain
 
 _REDACTED = "__REDACTED__"
 _DETAILS = "gen_ai.client.inference.operation.details"

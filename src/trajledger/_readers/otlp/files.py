@@ -9,7 +9,7 @@ import msgspec
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._model.text import UnreadableJson, decode
+from ..._model.json_text import UnreadableJson, decode
 from ..._storage.files import entries_of
 from ..._storage.frames import MAGIC
 from ..._storage.lines import Damage, Lines

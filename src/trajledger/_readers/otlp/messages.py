@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from ..._model.json_text import as_text
 from ..._model.model_input import Role
-from .wire import Json, as_text, first, of_type, structured, word
+from ..values import Json, first, of_type, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
 

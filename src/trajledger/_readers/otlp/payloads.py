@@ -7,9 +7,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..._model.entities import Record, Request
+from ..._model.json_text import json_text, parse_json
 from ..._model.model_input import InputMessage, ModelInput, Part
 from ..._model.payload import Attempt, Availability, DeclaredCall, Image, Payload, Setup
-from ..._model.text import json_text, parse_json
+from ..values import Json
 from .agents import Agent
 from .calls import Call
 from .collector import content_of, unpacked
@@ -19,7 +20,6 @@ from .pieces import piece_of
 from .records import Note
 from .spans import Span
 from .uses import Quote, Use
-from .wire import Json
 
 Contents = Callable[[Span], Content]
 

@@ -8,8 +8,8 @@ import msgspec
 
 from ..._model.model_input import Role
 from ..._model.text import preview
+from ..values import structured
 from .messages import Cut, Message, PieceKind, read_message, split
-from .wire import structured
 
 _RECENT_MESSAGES = 5000
 

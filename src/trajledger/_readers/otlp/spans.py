@@ -10,9 +10,10 @@ from ..._model.entities import NO_USAGE, Usage
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
+from ..values import Json, first, word
 from .content import Content
 from .pieces import Piece, Pieces, call_piece, digest
-from .wire import Json, WireSpan, first, identifier, integer, word
+from .wire import WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]
 Report = Callable[[str], None]

@@ -1,14 +1,12 @@
 """OTLP's JSON encoding. Any field may be left out, and unknown ones are ignored."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Raw, Struct
 
-from ..._model.text import decode, json_text, parse_json
-
-T = TypeVar("T")
-Json = dict[str, Any]
+from ..._model.json_text import decode
+from ..values import Json
 
 
 class _Array(Struct):
@@ -143,25 +141,3 @@ def identifier(text: str | None) -> str:
     if not text or not text.strip("0"):
         return ""
     return text.lower() if len(text) in (16, 32) else text
-
-
-def first(fields: Json, *names: str) -> Any:
-    return next((fields[name] for name in names if fields.get(name) is not None), None)
-
-
-def word(fields: Json, *names: str) -> str | None:
-    """The first of some fields that can serve as a name or an id."""
-    return next((str(v) for name in names if type(v := fields.get(name)) in (str, int) and v != ""), None)
-
-
-def structured(value: Any) -> Any:
-    """Structured values are often written as JSON text. What does not parse stays text."""
-    return parse_json(value) if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") else value
-
-
-def of_type(kind: type[T], value: Any) -> T:
-    return value if isinstance(value, kind) else kind()
-
-
-def as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json_text(value)

@@ -3,10 +3,11 @@
 from typing import Any, Literal, NamedTuple
 
 from ..._model.entities import Usage
+from ..._model.json_text import as_text
 from ..._model.payload import DeclaredCall, Failure
+from ..values import at, count, fields, items, text
 from .entries import Entry
 from .messages import calls_of, reasoning_of, text_of
-from .values import as_text, at, count, fields, items, text
 
 Phase = Literal["start", "end", "output", "audit"]
 

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Protocol, TypeVar
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from ..._model.text import UnreadableJson, decode, preview
-from .values import Json, parsed
+from ..._model.json_text import UnreadableJson, decode
+from ..._model.text import preview
+from ..values import Json, parsed
 
 T = TypeVar("T")
 ContextPart = Literal["input", "assembly", "state"]

@@ -10,16 +10,17 @@ from msgspec import Raw, Struct
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._model.text import TOO_DEEP, UnreadableJson, decode, preview
+from ..._model.json_text import TOO_DEEP, UnreadableJson, decode
+from ..._model.text import preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
 from ..base import Reading
 from ..numbered import numbered_lines
+from ..values import Json, count, parsed, text
 from .assembly import assemble
 from .entries import ABSENT, ContextPart, Entry, Index, Lost, Report, converted, read_index
 from .facts import Trajectory, facts_of, lost_facts, needs_value
 from .messages import glance_at
-from .values import Json, count, parsed, text
 
 _MISSING = "the export lacks this entry's line"
 _START = re.compile(rb'\s*\{\s*"type"\s*:\s*"trajectory"')

@@ -6,12 +6,13 @@ from typing import Any
 from msgspec import Struct
 
 from ..._model.entities import NO_USAGE, PreviewOf, Problem, Status, Usage
+from ..._model.json_text import parse_json
 from ..._model.payload import Failure
-from ..._model.text import PREVIEW_CHARS, parse_json, preview
+from ..._model.text import PREVIEW_CHARS, preview
+from ..values import at, fields, text
 from . import content
 from .entries import Details, Entry, Index
 from .messages import Glance
-from .values import at, fields, text
 
 _RUN_ENDINGS: dict[str, Status] = {"run.failed": "error", "run.cancelled": "cancelled"}
 _CHILD_ENDINGS: dict[str | None, Status] = {"failed": "error", "timed_out": "error", "cancelled": "cancelled"}

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..._model.model_input import InputMessage, ModelInput, Part, PromptSection, Role
 from ..._model.payload import ToolSchema
+from ..values import Json, at, fields, items, text
 from .messages import calls_of, injected, part_text, reasoning_of, text_of
 from .origins import EarlierCalls, Origin
-from .values import Json, at, fields, items, text
 
 _ROLES: dict[str | None, tuple[Role, Part]] = {
     "user": ("user", "user"),

@@ -5,10 +5,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from ..._model.json_text import UnreadableJson, as_text, decode
 from ..._model.model_input import Part
 from ..._model.payload import DeclaredCall
-from ..._model.text import UnreadableJson, decode, preview
-from .values import as_text, at, items, parsed, text
+from ..._model.text import preview
+from ..values import at, items, parsed, text
 
 _CHANNELS: dict[str, Part] = {
     "active_skills": "skill",

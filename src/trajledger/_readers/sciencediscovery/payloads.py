@@ -6,9 +6,10 @@ from typing import Any
 
 from ..._model.builder import Builder
 from ..._model.entities import CALL_KINDS, Record, Request
+from ..._model.json_text import json_text
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Failure, Payload, Setup
-from ..._model.text import json_text
+from ..values import at, text
 from . import content
 from .entries import ContextPart, Entry, Lost, entry_line
 from .facts import Trajectory
@@ -16,7 +17,6 @@ from .inputs import model_input, tools_of
 from .messages import ends_with_prompt, latest_text, other_parts
 from .origins import Origins
 from .records import Note
-from .values import at, text
 
 Values = list[tuple[Entry, Any]]
 

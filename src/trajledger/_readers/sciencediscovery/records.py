@@ -8,11 +8,11 @@ from ..._model.builder import Builder
 from ..._model.entities import Kind, Record, Status
 from ..._model.payload import Failure
 from ..._model.text import preview
+from ..._model.times import iso_milliseconds
 from .calls import Call
 from .content import phase_of
 from .entries import Entry
 from .runs import Item
-from .values import milliseconds
 
 
 class Note(Struct, frozen=True, gc=False):
@@ -30,7 +30,7 @@ def request_key(agent: str, context: str) -> str:
 def record_of(builder: Builder, items: list[Item], kind: Kind, context: str | None, **given: Any) -> Record:
     """`items` are versions of one entry, of which the last has the content."""
     first, last = items[0], items[-1]
-    end = milliseconds(last.entry.end_time)
+    end = iso_milliseconds(last.entry.end_time, any_year=True)
     defaults: dict[str, Any] = {
         "name": preview(first.entry.type) if kind == "event" else None,
         "preview": last.facts.preview,
@@ -63,7 +63,11 @@ def call_record(builder: Builder, call: Call, context: str | None) -> Record:
     end = call.end.time if call.start and call.end else None
     if call.start is None and call.end is None:
         # An audit row or an output whose call was not recorded is worth seeing, but is no call to count.
-        kind, status, end = "subtool", first.facts.status, milliseconds(call.items[-1].entry.end_time)
+        kind, status, end = (
+            "subtool",
+            first.facts.status,
+            iso_milliseconds(call.items[-1].entry.end_time, any_year=True),
+        )
     result = _result(call, ends)
     shown = next((each for each in facts if each.preview and (each is facts[0] or not each.lost)), facts[0])
     lost = next((each for each in facts if each.lost and each is not shown), None)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from ..._model.times import iso_milliseconds
 from .content import is_response, phase_of
 from .entries import Agent, Entry
 from .facts import Facts
-from .values import milliseconds
 
 
 class Item(Struct, gc=False):
@@ -22,7 +22,9 @@ class Item(Struct, gc=False):
 
 
 def item_of(entry: Entry, facts: Facts, position: int, agent: Agent) -> Item:
-    return Item(entry, facts, position, milliseconds(entry.timestamp), _session_run(entry, agent))
+    return Item(
+        entry, facts, position, iso_milliseconds(entry.timestamp, any_year=True), _session_run(entry, agent)
+    )
 
 
 def place(items: list[Item]) -> None:

@@ -12,7 +12,7 @@ import msgspec
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._model.text import UnreadableJson
+from ..._model.json_text import UnreadableJson
 from ..._storage.lines import MAX_LINE_BYTES
 from ..._storage.plain import PlainLines
 from ..base import Address, Reading

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
-from ...._model.text import UnreadableJson, decode
+from ...._model.json_text import UnreadableJson, decode
 from ...._storage.lines import MAX_LINE_BYTES
+from ...values import count, parsed, text
 from ..entries import Lost
-from ..values import count, parsed, text
 from .files import Files
 
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")

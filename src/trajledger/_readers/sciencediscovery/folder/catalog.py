@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from ...._model.text import UnreadableJson, preview
+from ...._model.json_text import UnreadableJson
+from ...._model.text import preview
+from ...._model.times import iso_milliseconds
 from ...choice import Choice
-from ..values import Json, items, milliseconds, parsed, text
+from ...values import Json, items, parsed, text
 from .databases import database
 from .files import Files, is_safe
 
@@ -25,7 +27,12 @@ def read_catalog(files: Files) -> Any:
 
 def sessions_in(files: Files) -> list[Choice[str]]:
     listed = [
-        Choice(name, name, preview(text(row, "title") or ""), milliseconds(text(row, "createdAt")))
+        Choice(
+            name,
+            name,
+            preview(text(row, "title") or ""),
+            iso_milliseconds(text(row, "createdAt"), any_year=True),
+        )
         for row in items(read_catalog(files), "sessions")
         if (name := text(row, "id")) and is_safe(name)
     ]

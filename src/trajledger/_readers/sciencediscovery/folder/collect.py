@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ..values import Json, count, fields, items, text
+from ...values import Json, count, fields, items, text
 from .events import Event, event_of
 from .files import Files, is_safe
 from .rows import Row, held, rows_in

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from ...._model.text import UnreadableJson, decode
+from ...._model.json_text import UnreadableJson, decode
 from ..entries import ABSENT, Lost
 from ..messages import Glance, glance_at
 from .blobs import Blobs, Ref, ref_of

@@ -8,7 +8,8 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from .files import Files, stamp_or_none
+from ...stamps import stamp_or_none
+from .files import Files
 
 Query = Callable[..., list[Any]]
 

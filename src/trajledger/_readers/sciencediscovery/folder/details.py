@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from ...values import Json, at
 from ..entries import ContextPart, Entry, Lost, entry_line
-from ..values import Json, at
 from .blobs import Ref
 from .projection import Projection
 from .rows import Held

@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ...values import at, fields, text
 from ..content import call_part
-from ..values import at, fields, text
 from .blobs import Ref
 from .events import Event
 from .rows import Held, held

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from ...values import at, count, fields, text
 from ..entries import MOST_TURNS
-from ..values import at, count, fields, text
 from .blobs import Ref, ref_of
 from .rows import Row
 

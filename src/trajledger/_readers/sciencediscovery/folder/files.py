@@ -5,12 +5,13 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from ...._errors import TrajledgerError
 from ...._model.entities import Problem
-from ...._model.text import UnreadableJson, preview
+from ...._model.json_text import UnreadableJson
+from ...._model.text import preview
 from ...._storage.files import is_inside
-from ...._storage.lines import Stamp, stamp_of
-from ..values import parsed
+from ...._storage.lines import Stamp
+from ...stamps import stamp_or_none
+from ...values import parsed
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,200}")
 
@@ -18,13 +19,6 @@ _SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,200}")
 def is_safe(name: object) -> bool:
     """Whether an id from the log may become part of a path."""
     return isinstance(name, str) and _SAFE_NAME.fullmatch(name) is not None
-
-
-def stamp_or_none(path: Path) -> Stamp | None:
-    try:
-        return stamp_of(path)
-    except TrajledgerError:
-        return None
 
 
 class Files:

@@ -5,9 +5,9 @@ from functools import partial
 
 import msgspec
 
+from ...values import at, fields, items, text
 from ..entries import Index, read_index
 from ..messages import Glance, glance_at
-from ..values import at, fields, items, text
 from .files import Files
 from .rows import Held, held
 

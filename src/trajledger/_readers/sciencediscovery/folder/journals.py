@@ -6,8 +6,9 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from ...._model.times import iso_milliseconds
+from ...values import Json, at, count, fields, text
 from ..entries import Agent, Entry
-from ..values import Json, at, count, fields, milliseconds, text
 from .blobs import Blobs, ref_of
 from .events import kind_of, turn_in
 from .files import Files, is_safe
@@ -70,7 +71,10 @@ def add_journal(projection: Projection, journal: Journal) -> None:
 def _lines(files: Files, name: str, agent: str, encoded_run: str) -> Iterator[tuple[Json, OnDisk]]:
     previous, clock = 0, None
     for number, line, row in rows_in(files, name, _TORN, needs_newline=True):
-        sequence, time = count(line, "sequence") or 0, milliseconds(text(line, "recordedAt"))
+        sequence, time = (
+            count(line, "sequence") or 0,
+            iso_milliseconds(text(line, "recordedAt"), any_year=True),
+        )
         is_own = at(line, "agentId") == agent and _encoded(text(line, "runId") or "") == encoded_run
         if not is_own or time is None or not text(line, "type") or sequence <= previous:
             files.report(name, "the line is malformed, out of order or of another run", number)

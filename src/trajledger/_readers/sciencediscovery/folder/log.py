@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from ...._errors import TrajledgerError
-from ...._model.text import TOO_DEEP, preview
+from ...._model.json_text import TOO_DEEP
+from ...._model.text import preview
 from ...._storage.lines import stamp_of
 from ...base import Reading
 from ...choice import choose
+from ...values import Json, text
 from ..assembly import assemble
 from ..entries import Agent, Index, Lost
 from ..facts import Trajectory, facts_of, lost_facts, needs_value
-from ..values import Json, text
 from .catalog import CATALOG, SESSION_FOLDERS, read_catalog, sessions_in, subagents_of, title_of
 from .collect import Collector
 from .contexts import Context

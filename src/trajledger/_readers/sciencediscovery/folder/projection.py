@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
+from ...._model.times import iso_milliseconds
 from ..entries import Agent, Entry, Lost
-from ..values import milliseconds
 from .blobs import Blobs, Ref
 from .contexts import Context, read_context
 from .files import Files
@@ -65,5 +65,7 @@ class Projection:
             elif entry.origin not in ("before", "context") or entry.context_id not in self.linked:
                 untimed.append(entry)
         streams = [sorted(queue, key=lambda entry: entry.sequence or 0) for queue in queues.values()]
-        yield from heapq.merge(*streams, key=lambda entry: milliseconds(entry.timestamp) or 0)
+        yield from heapq.merge(
+            *streams, key=lambda entry: iso_milliseconds(entry.timestamp, any_year=True) or 0
+        )
         yield from untimed

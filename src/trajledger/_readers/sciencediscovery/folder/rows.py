@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from ...._errors import TrajledgerError
-from ...._model.text import UnreadableJson
+from ...._model.json_text import UnreadableJson
 from ...._storage.lines import Damage, Unterminated
 from ...._storage.plain import PlainLines
-from ..values import parsed
+from ...values import parsed
 from .blobs import value_in
 from .files import Files
 

@@ -5,8 +5,8 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
+from ...values import Json, at, fields, items, text
 from ..entries import Agent, Entry, Lost
-from ..values import Json, at, fields, items, text
 from .blobs import Blobs, Ref, ref_of
 from .duplicates import Duplicates
 from .events import kind_of

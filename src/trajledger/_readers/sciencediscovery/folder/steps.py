@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
-from ...._model.text import parse_json
+from ...._model.json_text import parse_json
+from ...values import at, items, text
 from ..entries import Agent, Entry, Lost
-from ..values import at, items, text
 from .blobs import Ref, ref_of
 from .databases import Query, database
 from .events import kind_of, turn_in

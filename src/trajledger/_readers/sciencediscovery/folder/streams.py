@@ -5,9 +5,9 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from ...._model.text import parse_json
+from ...._model.json_text import parse_json
+from ...values import Json, count, fields, text
 from ..entries import Entry, Lost
-from ..values import Json, count, fields, text
 from .blobs import Blobs, Ref, ref_of, value_in
 from .duplicates import Link
 from .events import Event

@@ -1,12 +1,12 @@
 """Reads JSON of no promised shape. What is absent or of another type is None, or empty."""
 
-from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from ..._model.text import UnreadableJson, decode, json_text
+from .._model.json_text import UnreadableJson, decode, parse_json
 
+T = TypeVar("T")
 Json = dict[str, Any]
 
 _ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
@@ -34,6 +34,10 @@ def text(value: Any, *path: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
+def string(value: Any) -> str | None:
+    return value if isinstance(value, str) else None
+
+
 def count(value: Any, *path: str) -> int | None:
     found = at(value, *path)
     is_count = type(found) in (int, float) and 0 <= found < _LARGEST_COUNT and found == int(found)
@@ -50,15 +54,19 @@ def fields(value: Any, *path: str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-def as_text(value: Any) -> str | None:
-    return value if value is None or isinstance(value, str) else json_text(value)
+def first(value: Json, *names: str) -> Any:
+    return next((value[name] for name in names if value.get(name) is not None), None)
 
 
-def milliseconds(timestamp: str | None) -> float | None:
-    if timestamp is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return None
-    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000, 3)
+def word(value: Json, *names: str) -> str | None:
+    """The first of some fields that can serve as a name or an id."""
+    return next((str(v) for name in names if type(v := value.get(name)) in (str, int) and v != ""), None)
+
+
+def structured(value: Any) -> Any:
+    """Structured values are often written as JSON text. What does not parse stays text."""
+    return parse_json(value) if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") else value
+
+
+def of_type(kind: type[T], value: Any) -> T:
+    return value if isinstance(value, kind) else kind()

@@ -1,0 +1,77 @@
+"""Decodes the JSON of logs, and writes values as JSON text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+# Python's recursion limit decides where reading fails, and that is always past this.
+TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
+# Matches whole escapes from left to right, so that an escaped backslash never starts one.
+_JSON_ESCAPE = re.compile(
+    rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2})|.)"
+)
+_ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
+
+
+class UnreadableJson(ValueError):
+    pass
+
+
+def without_half_pairs(data: bytes) -> bytes:
+    """JavaScript writes half a surrogate pair wherever it cuts a string inside an emoji."""
+    if b"\\ud" not in data and b"\\uD" not in data:
+        return data
+    return _JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data)
+
+
+def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+    """Raises `msgspec.ValidationError` for JSON of another shape, and `UnreadableJson` for anything else."""
+    try:
+        try:
+            return decoder.decode(data)
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            return decoder.decode(without_half_pairs(data))
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError as error:
+        raise UnreadableJson("not valid UTF-8" if "UTF-8" in str(error) else "not valid JSON") from None
+    except UnicodeDecodeError:
+        raise UnreadableJson("not valid UTF-8") from None
+    except RecursionError:
+        raise UnreadableJson(TOO_DEEP) from None
+
+
+def parse_json(text: str | bytes) -> Any:
+    """The value that `text` holds, or `text` itself where it is not JSON."""
+    try:
+        return decode(text.encode() if isinstance(text, str) else text, _ANY)
+    except (UnreadableJson, msgspec.ValidationError):
+        return text
+
+
+def json_text(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def as_text(value: Any) -> str | None:
+    """Text as it is, and any other value as JSON. Logs write arguments and results either way."""
+    return value if value is None or isinstance(value, str) else json_text(value)
+
+
+def argument_texts(text: str) -> Iterator[str]:
+    """What a search looks at in a call's arguments, which are JSON with escapes of their own."""
+    if "\\" in text:
+        pending = [parse_json(text)]
+        while pending:
+            value = pending.pop()
+            if isinstance(value, str):
+                yield value
+            elif isinstance(value, dict | list):
+                pending += reversed([*value, *value.values()] if isinstance(value, dict) else value)
+    yield text
