@@ -11,6 +11,11 @@ export function formatCount(count: number): string {
   return grouped.format(count);
 }
 
+/** In English. */
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 export function formatCompact(count: number): string {
   return compact.format(count);
 }

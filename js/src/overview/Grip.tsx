@@ -1,6 +1,6 @@
+import { clamp } from "../common/lists";
 import { followDrag } from "./drag";
 import { useLabels } from "./labels";
-import { clamp } from "./sorted";
 
 const STEP = 27;
 

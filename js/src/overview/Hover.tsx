@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
+import { clamp } from "../common/lists";
 import { useSettings } from "../common/settings";
 import { clockReading, ordinalReading } from "./readings";
 import type { Shape } from "./shapes";
-import { clamp } from "./sorted";
 import { Tooltip } from "./Tooltip";
 import { firstTime } from "./ticks";
 import type { Viewport } from "./viewport";

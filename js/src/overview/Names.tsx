@@ -1,10 +1,10 @@
 import { AT_LEAST, agentName, formatCompact, formatCount } from "../common/format";
 import { useCommonLabels } from "../common/labels";
+import { at } from "../common/lists";
 import type { AgentInfo } from "../source/protocol";
 import { useLabels } from "./labels";
 import type { Block } from "./layout";
 import { LANES } from "./marks";
-import { at } from "./sorted";
 import { peakOf } from "./steps";
 
 const INDENT = 8;

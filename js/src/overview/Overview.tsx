@@ -1,4 +1,5 @@
 import { useId, useMemo, useRef, useState } from "preact/hooks";
+import { at } from "../common/lists";
 import type { Change, Range } from "../source/protocol";
 import type { DataSource, Published } from "../source/source";
 import { Axis } from "./Axis";
@@ -15,7 +16,6 @@ import { Scrollbar } from "./Scrollbar";
 import { type ScaleMode, timeScale } from "./scale";
 import { buildScene, shapeAt } from "./scene";
 import { sizesOf } from "./sizes";
-import { at } from "./sorted";
 import { useSpec } from "./useChart";
 import { useTimeline } from "./useTimeline";
 import { useTracks } from "./useTracks";

@@ -1,11 +1,11 @@
 import { useBranchLabels } from "../common/branchLabels";
 import { formatCount, formatTime } from "../common/format";
 import { useCommonLabels } from "../common/labels";
+import { at } from "../common/lists";
 import { useSettings } from "../common/settings";
 import { type Fact, Facts } from "./Facts";
 import { useLabels } from "./labels";
 import type { Step } from "./shapes";
-import { at } from "./sorted";
 
 /** The exact counts of the request that a click selects, in the inspector's terms. */
 export function StepFacts({ step: { marks, index, count, standsFor } }: { step: Step }) {

@@ -2,6 +2,7 @@ import { useBranchLabels } from "../common/branchLabels";
 import { ABOUT, formatCount, formatDuration, formatExactDuration, formatTime } from "../common/format";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
+import { at } from "../common/lists";
 import { StatusMark } from "../common/StatusMark";
 import { useSettings } from "../common/settings";
 import { type Fact, Facts } from "./Facts";
@@ -9,7 +10,6 @@ import { useLabels } from "./labels";
 import { LANES } from "./marks";
 import { StepFacts } from "./StepFacts";
 import type { Bar, Bin, Gap, Shape } from "./shapes";
-import { at } from "./sorted";
 
 interface Props {
   shape: Shape;

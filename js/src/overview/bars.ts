@@ -1,8 +1,8 @@
+import { at, countBelow, countUpTo } from "../common/lists";
 import type { MarkRef, Range } from "../source/protocol";
 import { type Block, barEdges } from "./layout";
 import type { Row } from "./rows";
 import type { Bar, Box } from "./shapes";
-import { at, countBelow, countUpTo } from "./sorted";
 import { spread, type Wanted } from "./spread";
 import { timesInView, type Viewport } from "./viewport";
 

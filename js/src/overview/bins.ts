@@ -1,8 +1,8 @@
+import { at, clamp, countBelow, countUpTo } from "../common/lists";
 import { type Block, barEdges } from "./layout";
 import { LANES } from "./marks";
 import type { Row } from "./rows";
 import type { Bin } from "./shapes";
-import { at, clamp, countBelow, countUpTo } from "./sorted";
 import type { Viewport } from "./viewport";
 
 const NARROWEST_BIN = 5;

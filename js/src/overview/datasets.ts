@@ -1,9 +1,9 @@
+import { at, clamp } from "../common/lists";
 import type { MarkRef } from "../source/protocol";
 import { locate } from "./bars";
 import { LANE_OF, LANES } from "./marks";
 import type { Scene } from "./scene";
 import type { Bar, Box, Step } from "./shapes";
-import { at, clamp } from "./sorted";
 import { stepOf } from "./steps";
 import type { Viewport } from "./viewport";
 

@@ -1,6 +1,6 @@
+import { at, clamp, countBelow, countUpTo } from "../common/lists";
 import type { Marks } from "./marks";
 import { NO_FOLDS, type Scale } from "./scale";
-import { at, clamp, countBelow, countUpTo } from "./sorted";
 
 /** The time from one strip's first start to the next strip's. */
 interface Segment {

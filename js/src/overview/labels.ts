@@ -1,4 +1,4 @@
-import { formatCount } from "../common/format";
+import { counted, formatCount } from "../common/format";
 import { defineLabels } from "../common/settings";
 
 export const useLabels = defineLabels(
@@ -42,13 +42,13 @@ export const useLabels = defineLabels(
     cacheWrite: "Cache write",
     peak: "peak",
     largest: (tokens: string) => `Largest prompt: ${tokens} tokens`,
-    prompt: (tokens: number) => `Prompt of ${formatCount(tokens)} ${tokens === 1 ? "token" : "tokens"}`,
+    prompt: (tokens: number) => `Prompt of ${counted(tokens, "token")}`,
     compacts: "This request compacts the context",
     standsFor: {
       largest: (count: number) => `The largest of ${formatCount(count)} requests here`,
       freshest: (count: number) => `The most fresh tokens of ${formatCount(count)} requests here`,
     },
-    records: (count: number) => `${formatCount(count)} ${count === 1 ? "record" : "records"}`,
+    records: (count: number) => counted(count, "record"),
   },
   {
     overview: "概览",

@@ -1,5 +1,5 @@
+import { at, clamp } from "../common/lists";
 import { LANES } from "./marks";
-import { at, clamp } from "./sorted";
 import type { Timeline, Track } from "./timeline";
 
 export interface LaneBox {

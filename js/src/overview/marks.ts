@@ -1,5 +1,5 @@
+import { at } from "../common/lists";
 import type { Kind, Strip } from "../source/protocol";
-import { at } from "./sorted";
 
 export const LANES = ["input", "model", "tools"] as const;
 

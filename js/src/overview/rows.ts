@@ -1,5 +1,5 @@
+import { at } from "../common/lists";
 import { LANE_OF, LANES, type Marks } from "./marks";
-import { at } from "./sorted";
 
 /** The marks of one strip on one sub-row. They never overlap, so starts and ends both ascend. */
 export interface Row {

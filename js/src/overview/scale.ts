@@ -1,6 +1,6 @@
+import { at, clamp, countUpTo } from "../common/lists";
 import type { Range } from "../source/protocol";
 import { IDLE_MS, type Marks } from "./marks";
-import { at, clamp, countUpTo } from "./sorted";
 
 export const SCALE_MODES = ["folded", "real", "equal"] as const;
 export type ScaleMode = (typeof SCALE_MODES)[number];

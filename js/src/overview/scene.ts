@@ -1,8 +1,8 @@
+import { at, countBelow, countUpTo } from "../common/lists";
 import { countBars, placeBars } from "./bars";
 import { placeBins } from "./bins";
 import type { Block, Layout } from "./layout";
 import type { Bar, Bin, Box, Gap, Shape, Step } from "./shapes";
-import { at, countBelow, countUpTo } from "./sorted";
 import { placeSteps } from "./steps";
 import { timesInView, type Viewport } from "./viewport";
 

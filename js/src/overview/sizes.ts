@@ -1,5 +1,5 @@
+import { at, countUpTo } from "../common/lists";
 import type { Marks } from "./marks";
-import { at, countUpTo } from "./sorted";
 
 /** A strip's requests that have a prompt size and a place on the axis, ordered by start. */
 export interface Sizes {

@@ -1,11 +1,11 @@
 /** The context lane: each request's prompt size, held until the agent's next request. */
 
+import { at, clamp } from "../common/lists";
 import type { MarkRef } from "../source/protocol";
 import type { Block } from "./layout";
 import type { Marks } from "./marks";
 import type { Step } from "./shapes";
 import { type Sizes, sizesOf } from "./sizes";
-import { at, clamp } from "./sorted";
 import type { Track } from "./timeline";
 import type { Viewport } from "./viewport";
 

@@ -1,7 +1,7 @@
+import { at } from "../common/lists";
 import type { Strip, StripInfo } from "../source/protocol";
 import { LANES, type Marks, toMarks } from "./marks";
 import { type Overhang, overhangsOf, packRows, type Row } from "./rows";
-import { at } from "./sorted";
 
 /** A listed strip, and its marks if they have arrived. */
 export interface Listed {

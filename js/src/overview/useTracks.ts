@@ -1,7 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { clamp } from "../common/lists";
 import type { Frame } from "../source/protocol";
 import { contextHeight, defaultHeight, LEAST_HEIGHT, layOut, neededHeight } from "./layout";
-import { clamp } from "./sorted";
 import type { Timeline } from "./timeline";
 
 /** What the rest of the widget keeps, however far the Overview is pulled down. */

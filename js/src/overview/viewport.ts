@@ -1,6 +1,6 @@
+import { clamp } from "../common/lists";
 import type { Range } from "../source/protocol";
 import type { Scale } from "./scale";
-import { clamp } from "./sorted";
 
 /** The positions in view, with the scale that they were chosen on. */
 export interface Zoom {

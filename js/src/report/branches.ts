@@ -1,9 +1,9 @@
 /** Which branch a report shows. It mirrors `_view/branches.py`. */
 
+import { at } from "../common/lists";
 import type { BranchInfo } from "../source/protocol";
 import type { Catalog, Track } from "./catalog";
 import type { Limb, Records, Requests } from "./format";
-import { at } from "./lists";
 import { ALL_AGENTS, ALL_BRANCHES, type Filters, LIVE_BRANCH } from "./state";
 
 const MOST_LISTED = 200;

@@ -1,6 +1,6 @@
+import { at, countBelow, range } from "../common/lists";
 import type { Kind } from "../source/protocol";
 import type { Index, Records, Requests } from "./format";
-import { at, countBelow, range } from "./lists";
 
 /** In the order that the kind filter lists them. */
 export const VISIBLE_KINDS: Kind[] = [

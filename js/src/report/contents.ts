@@ -1,8 +1,8 @@
+import { at } from "../common/lists";
 import type { Detail, Link, Text } from "../source/protocol";
 import type { Catalog, Found } from "./catalog";
 import type { Chunks } from "./chunks";
 import type { Entry, Packed } from "./format";
-import { at } from "./lists";
 import { lengthOf, sliceOf } from "./text";
 
 const CLIP_CHARS = 32_000;

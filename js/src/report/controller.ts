@@ -1,11 +1,11 @@
 /** A report's state. Every change ends in a new frame. It mirrors `_view/controller.py`. */
 
+import { at } from "../common/lists";
 import type { Change, Fold, Frame, Reveal, Side, Viewport } from "../source/protocol";
 import { fitted, listedBranches } from "./branches";
 import type { Catalog, Track } from "./catalog";
 import type { Contents } from "./contents";
 import { Layout, shownTracks } from "./layout";
-import { at } from "./lists";
 import { oneFoldLess, withAgentAndBranch, withoutHidingFilters } from "./revealing";
 import { Search } from "./search";
 import {

@@ -1,9 +1,9 @@
 /** Turns kept records into rows, with one row for each folded stretch. It mirrors `_view/folding.py`. */
 
+import { at, countBelow } from "../common/lists";
 import type { FoldLevel } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Kept } from "./kept";
-import { at, countBelow } from "./lists";
 import { type Folds, isFolded } from "./state";
 
 export interface Folding {

@@ -1,10 +1,10 @@
 /** A request's input: an outline at once, and the messages on demand. */
 
+import { at } from "../common/lists";
 import type { Input, InputBodiesCall, InputBody, InputCall, InputPart, TextCall } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Contents, Texts } from "./contents";
 import type { StoredInput, StoredMessage } from "./format";
-import { at } from "./lists";
 
 export const INPUT_PATH = "input/";
 const MOST_BODIES = 200;

@@ -1,10 +1,10 @@
 /** Which of an agent's records and requests the filters leave. It mirrors `_view/kept.py`. */
 
+import { at, countBelow } from "../common/lists";
 import type { Range } from "../source/protocol";
 import type { OnPath } from "./branches";
 import type { Catalog, Track } from "./catalog";
 import type { Records, Requests } from "./format";
-import { at, countBelow } from "./lists";
 import { type Filters, picksRecords } from "./state";
 
 export interface Kept {

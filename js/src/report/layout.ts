@@ -1,11 +1,11 @@
 /** A report's rows under some filters and folds. It mirrors `_view/layout.py`. */
 
+import { at, countBelow, range } from "../common/lists";
 import type { Cost, Totals } from "../source/protocol";
 import { pathOf } from "./branches";
 import type { Catalog, Found, Track } from "./catalog";
 import { type Folding, fold } from "./folding";
 import { keep } from "./kept";
-import { at, countBelow, range } from "./lists";
 import type { Search } from "./search";
 import { ALL_AGENTS, ALL_BRANCHES, type Filters, type Folds } from "./state";
 import { costOf, totalsOf } from "./totals";

@@ -1,11 +1,11 @@
 /** The least change of state that brings an entity into sight. It mirrors `_view/revealing.py`. */
 
+import { at } from "../common/lists";
 import { pathOf } from "./branches";
 import type { Catalog, Found } from "./catalog";
 import { foldKey } from "./folding";
 import { keep } from "./kept";
 import type { Layout } from "./layout";
-import { at } from "./lists";
 import { ALL_AGENTS, type Filters, type Folds, LIVE_BRANCH, NO_FILTERS, withFold } from "./state";
 
 export function withAgentAndBranch(

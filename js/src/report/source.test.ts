@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { range } from "../common/lists";
 import { Catalog } from "./catalog";
 import type { Index } from "./format";
-import { range } from "./lists";
 import { SnapshotSource } from "./source";
 import { NO_FILTERS } from "./state";
 

@@ -1,9 +1,9 @@
 /** The Overview's marks, in one strip for each agent. */
 
+import { at, countBelow } from "../common/lists";
 import type { MarkRef, Prompts, Strip, StripInfo } from "../source/protocol";
 import type { Catalog, Found, Track } from "./catalog";
 import type { Requests } from "./format";
-import { at, countBelow } from "./lists";
 
 export function stripInfos({ tracks, requests }: Catalog): StripInfo[] {
   return tracks

@@ -1,8 +1,8 @@
+import { at } from "../common/lists";
 import type { Cost, CostGap, Totals } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Records, Requests } from "./format";
 import type { Kept } from "./kept";
-import { at } from "./lists";
 
 /** What the kept records and requests add up to. Inherited work counts only among the records. */
 export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {

@@ -1,12 +1,12 @@
 /** Rows with their request points and fold summaries. It mirrors `_view/windows.py`. */
 
+import { at, range } from "../common/lists";
 import type { Fold, Folded, FoldLevel, Point, Row, Viewport, Window } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Contents } from "./contents";
 import { type Folding, foldKey, isHeading } from "./folding";
 import type { Kept } from "./kept";
 import type { Layout } from "./layout";
-import { at, range } from "./lists";
 import { isFolded } from "./state";
 
 const MOST_ROWS = 600;

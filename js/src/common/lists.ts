@@ -30,3 +30,9 @@ export function at<T>(values: ArrayLike<T>, index: number): T {
 export function clamp(value: number, low: number, high: number): number {
   return Math.max(low, Math.min(high, value));
 }
+
+export function range(start: number, stop: number): number[] {
+  const numbers: number[] = [];
+  for (let number = start; number < stop; number++) numbers.push(number);
+  return numbers;
+}
