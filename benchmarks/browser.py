@@ -26,7 +26,7 @@ _FIRST_ROWS = """async (index) => {
   jupyterapp.commands.execute("notebook:run-cell");
   do await new Promise(requestAnimationFrame);
   while (!hasRows(content.widgets[index].node));
-  return (performance.now() - start) / 1000;
+  return performance.now() - start;
 }"""
 # A frame is blank if the rows in the DOM leave any of the ledger's height uncovered.
 _WATCH = """(grid) => {

@@ -36,7 +36,7 @@ import trajledger as tl
 
 start = time.perf_counter()
 scan = tl.scan(sys.argv[1])
-print(json.dumps({"seconds": time.perf_counter() - start, "totals": scan.totals()}))
+print(json.dumps({"ms": 1000 * (time.perf_counter() - start), "totals": scan.totals()}))
 """
 # It ends as soon as the display is made, since the threads that it started do not delay the first rows.
 _DISPLAY = "import os, trajledger; trajledger.demo()._repr_mimebundle_(); os.write(1, b'null'); os._exit(0)"
@@ -64,7 +64,7 @@ def one_core_over_two(logs: Logs) -> Ratio:
                 raise AssertionError(
                     f"The scan has {printed['totals'][name]} {name}, and should have {expected}."
                 )
-        return float(printed["seconds"])
+        return float(printed["ms"])
 
     return side_by_side(lambda: scan(1), lambda: scan(2), 3)
 
@@ -90,7 +90,7 @@ def _run(program: str, *arguments: str | Path, python: str | Path = sys.executab
             stdout=subprocess.PIPE,
             check=True,
         )
-        return perf_counter() - start, json.loads(done.stdout)
+        return 1000 * (perf_counter() - start), json.loads(done.stdout)
 
 
 @cache

@@ -5,15 +5,15 @@ import pandas as pd
 import trajledger as tl
 
 from .logs import Log, Logs
-from .timing import Ratio, seconds, side_by_side
+from .timing import Ratio, milliseconds, side_by_side
 
 
-def floor_seconds(log: Log) -> float:
-    return seconds(log.parse_floor)
+def floor_ms(log: Log) -> float:
+    return milliseconds(log.parse_floor)
 
 
 def tables_over_floor(logs: Logs) -> Ratio:
-    return side_by_side(lambda: _table_seconds(logs.medium), lambda: floor_seconds(logs.medium), 7)
+    return side_by_side(lambda: _table_ms(logs.medium), lambda: floor_ms(logs.medium), 7)
 
 
 def read_json_over_floor(logs: Logs) -> Ratio:
@@ -22,29 +22,29 @@ def read_json_over_floor(logs: Logs) -> Ratio:
     def read() -> object:
         return pd.read_json(log.path, lines=True, compression="zstd" if log.path.suffix == ".zstd" else None)
 
-    return side_by_side(lambda: seconds(read), lambda: floor_seconds(log), 3)
+    return side_by_side(lambda: milliseconds(read), lambda: floor_ms(log), 3)
 
 
 def large_over_medium(logs: Logs) -> Ratio:
-    return side_by_side(lambda: _table_seconds(logs.large), lambda: _table_seconds(logs.medium), 5)
+    return side_by_side(lambda: _table_ms(logs.large), lambda: _table_ms(logs.medium), 5)
 
 
 def analysis_over_floor(logs: Logs) -> Ratio:
     def analyse() -> float:
         session = tl.open(logs.medium.path)
         logs.medium.check(session.totals())
-        return seconds(lambda: (session.costs(), session.findings()))
+        return milliseconds(lambda: (session.costs(), session.findings()))
 
-    return side_by_side(analyse, lambda: floor_seconds(logs.medium), 5)
+    return side_by_side(analyse, lambda: floor_ms(logs.medium), 5)
 
 
-def _table_seconds(log: Log) -> float:
+def _table_ms(log: Log) -> float:
     sessions = []
 
     def read() -> object:
         sessions.append(session := tl.open(log.path))
         return session.records, session.requests, session.tools
 
-    spent = seconds(read)
+    spent = milliseconds(read)
     log.check(sessions[0].totals())
     return spent

@@ -12,18 +12,18 @@ Measure = Callable[[], float]
 class Ratio(NamedTuple):
     over: float
     under: float
-    unit: str = "s"
+    unit: str = "ms"
 
     def __str__(self) -> str:
-        return f"{self.over / self.under:.2f} ({self.over:.3g} {self.unit} over {self.under:.3g} {self.unit})"
+        return f"{self.over / self.under:.2f} ({self.over:,.0f} / {self.under:,.0f} {self.unit})"
 
 
-def seconds(work: Callable[[], object]) -> float:
+def milliseconds(work: Callable[[], object]) -> float:
     gc.collect()
     start = perf_counter()
     # Held, so that freeing it is not timed.
     _result = work()
-    return perf_counter() - start
+    return 1000 * (perf_counter() - start)
 
 
 def side_by_side(over: Measure, under: Measure, rounds: int) -> Ratio:

@@ -13,8 +13,8 @@ import trajledger as tl
 from scripts.logs.writer.journal import frame
 
 from .logs import NEEDLE, Log, Logs
-from .tables import floor_seconds
-from .timing import Measure, Ratio, seconds, side_by_side
+from .tables import floor_ms
+from .timing import Measure, Ratio, milliseconds, side_by_side
 
 _ROUNDS = 21
 _LINES_PER_STEP = 8
@@ -24,7 +24,7 @@ _ZSTD_MAGIC = frame(b"")[:4]
 def first_window(logs: Logs) -> Ratio:
     def once(log: Log) -> float:
         with ExitStack() as cleanup:
-            return seconds(lambda: cleanup.callback(tl.open(log.path).view().close))
+            return milliseconds(lambda: cleanup.callback(tl.open(log.path).view().close))
 
     return side_by_side(lambda: once(logs.large), lambda: once(logs.small), _ROUNDS)
 
@@ -32,12 +32,12 @@ def first_window(logs: Logs) -> Ratio:
 def search_over_floor(logs: Logs) -> Ratio:
     def search() -> float:
         with _loaded_view(logs.medium) as view:
-            spent = seconds(lambda: _update(view, {"query": NEEDLE.upper()}))
+            spent = milliseconds(lambda: _update(view, {"query": NEEDLE.upper()}))
             if len(view.records) != 1:
                 raise AssertionError(f"{NEEDLE} was found {len(view.records)} times, and occurs once.")
         return spent
 
-    return side_by_side(search, lambda: floor_seconds(logs.medium), 5)
+    return side_by_side(search, lambda: floor_ms(logs.medium), 5)
 
 
 def change_over_floor(logs: Logs) -> Ratio:
@@ -54,12 +54,12 @@ def change_over_floor(logs: Logs) -> Ratio:
         ]
 
         def once(name: str, value: Any, default: Any) -> float:
-            spent = seconds(lambda: _update(view, {name: value}))
+            spent = milliseconds(lambda: _update(view, {name: value}))
             _update(view, {name: default})
             return spent
 
         slowest = max(median(once(*change) for _ in range(7)) for change in changes)
-    return Ratio(slowest, median(floor_seconds(logs.medium) for _ in range(5)))
+    return Ratio(slowest, median(floor_ms(logs.medium) for _ in range(5)))
 
 
 def append(logs: Logs) -> Ratio:
@@ -92,7 +92,7 @@ def _growing(log: Log) -> Iterator[Measure]:
         def once() -> float:
             with path.open("ab") as file:
                 file.write(next(steps))
-            return seconds(session.refresh)
+            return milliseconds(session.refresh)
 
         with closing(session.view(kinds=["user", "assistant", "tool"])):
             yield once
