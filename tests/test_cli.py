@@ -120,6 +120,8 @@ def test_an_export_opens_again(run, tmp_path):
         (["report", LOG], 2, "-o/--output"),
         (["report", LOG, "-o", "out", "--kinds", "tools"], 2, "kinds must be one of"),
         (["report", LOG, "-o", "out", "--start", "soon"], 2, "--start"),
+        (["report", LOG, "-o", "out", "--end", "09:16"], 2, "--end must be a date and time"),
+        (["export", LOG, "-o", "out.html"], 2, "`trajledger report`"),
         (["report", LOG, "-o", "out", "--start", "2030-01-01", "--end", "2020-01-01"], 2, "after --end"),
         (["export", LOG, "-o", "out", "--redact", "("], 2, "redact"),
         (["export", LOG, "-o", "no/folder"], 1, "cannot be written"),

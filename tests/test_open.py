@@ -165,3 +165,9 @@ session.view()
 assert "altair" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_table_of_sessions_is_answered_with_how_to_pick_one():
+    for several in (tl.discover(), tl.discover()["path"], ["a", "b"]):
+        with pytest.raises(ValueError, match=r"one path, such as tl\.discover.*tl\.scan reads several"):
+            tl.open(several)

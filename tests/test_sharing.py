@@ -319,3 +319,11 @@ def test_markdown_names_failed_attempts_and_tool_changes(tmp_path):
     text = all_outputs(log, tmp_path)[2]
     assert "Attempt 1 failed: `SERVER: upstream is down`" in text
     assert "Tools added: `newtool`" in text
+
+
+@pytest.mark.parametrize(("count", "held"), [(0, "0 records"), (1, "1 record"), (3, "3 records")])
+def test_a_report_says_how_many_records_it_holds(tmp_path, count, held):
+    session, path = tl.demo(), tmp_path / "r.html"
+    view = session.view()
+    view.show(session.tools.head(count))
+    assert repr(view.to_html(path)).startswith(f"Wrote {path} with {held}. Masked")

@@ -121,6 +121,21 @@ def test_show_keeps_the_rows_of_any_query_across_agents(demo, view):
         view.show(demo.turns)
 
 
+def test_show_refuses_text_that_is_no_key_and_keeps_what_it_showed(demo, view):
+    key = demo.tools["key"].iloc[0]
+    view.show([key, "of another session"])
+    for wrong in ("error", demo.tools["name"]):
+        with pytest.raises(KeyError, match="none of those keys"):
+            view.show(wrong)
+    assert view.records["key"].tolist() == [key]
+
+
+@pytest.mark.parametrize("time", ["09:16", "9:16:30.5", "09:16Z", "09:16+08:00", "9:16 PM"])
+def test_a_time_needs_its_date(demo, time):
+    with pytest.raises(ValueError, match="with their dates"):
+        demo.view(time_range=(time, "2026-10-01 09:19"))
+
+
 def test_selecting_switches_agent_and_opens_folds(demo, view):
     browser, key = Browser(view), demo.tools.query("agent != 'main'")["key"].iloc[-1]
     browser.update(fold_turns=True, fold_calls=True)

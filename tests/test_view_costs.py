@@ -60,6 +60,8 @@ def test_a_views_prices_serve_its_strip_inspector_and_exports_and_no_other_view(
     assert [cost["usd"], cost["cache_write"], cost["output"]] == pytest.approx([usd, 0.24, 0.005])
     assert f"≈ ${usd:.2f}" in own.view.to_markdown()
     assert index_of(own.view.to_html(tmp_path / "r.html").path)["requests"]["usd"] == [pytest.approx(usd)]
+    whole = session.to_html(tmp_path / "whole.html", prices=PRICES)
+    assert index_of(whole.path)["requests"]["usd"] == [pytest.approx(usd)]
 
 
 @pytest.mark.parametrize("prices", [3, {SONNET: 3}, {SONNET: {"input": 3}}, {SONNET: {"in": 3, "out": 15}}])

@@ -38,6 +38,11 @@ def open(path: str | os.PathLike[str], *, session: str | None = None, token: str
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
     `token` is the bearer token for a URL.
     """
+    if isinstance(path, pd.DataFrame | pd.Series | list | tuple):
+        raise OptionError(
+            'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
+            "tl.scan reads several."
+        )
     if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
         raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
     if session is not None and not isinstance(session, str):
@@ -164,14 +169,18 @@ class Session:
         include_inputs: bool = False,
         include_raw: bool = False,
         redact: Redact = True,
+        prices: Prices | None = None,
     ) -> Export:
-        """Write the whole session, all agents and branches, as one offline file. See `View.to_html`."""
+        """Write the whole session, all agents and branches, as one offline file. See `View.to_html`.
+
+        `prices` is as for `costs`.
+        """
         content, state = (
             ReportOptions(title, note, include_inputs, include_raw),
             initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
         )
         layout = Layout(self._whole.snapshot(), state.filters, state.folds)
-        return sharing.to_html(layout, state, path, content, redact, Appraisal(None, self._whole.tables))
+        return sharing.to_html(layout, state, path, content, redact, Appraisal(prices, self._whole.tables))
 
     def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
         """Write every record with its payload and source events, in a format that `open` reads back."""

@@ -48,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> str:
     if args.command == "summary":
         return _summary(args)
+    if args.command == "export" and args.output.lower().endswith((".html", ".md")):
+        raise OptionError("export writes NDJSON or ATIF. For HTML or Markdown, use `trajledger report`.")
     whole = one_session(args)
     redact = False if args.no_redact else args.redact or True
     if args.command == "export":
@@ -72,7 +74,7 @@ def _time_range(args: Namespace, whole: Whole) -> tuple[pd.Timestamp, pd.Timesta
         try:
             return options.utc_time(getattr(args, flag), tz)
         except (ValueError, OverflowError):
-            raise OptionError(f"--{flag} must be a time such as 2026-10-01T09:16Z.") from None
+            raise OptionError(f"--{flag} must be a date and time such as 2026-10-01T09:16Z.") from None
 
     tz = options.checked("tz", args.tz, whole, None)
     given = [time(flag) for flag in ("start", "end") if getattr(args, flag)]
@@ -98,4 +100,4 @@ def _report(args: Namespace, whole: Whole, redact: Redact) -> str:
         export = sharing.to_markdown_file(layout, args.output, content, redact)
     else:
         export = sharing.to_html(layout, state, args.output, content, redact)
-    return f"{export!r} It holds {layout.totals.records:,} records."
+    return repr(export)

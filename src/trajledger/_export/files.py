@@ -21,12 +21,16 @@ class Export:
     path: Path
     # How many different values were masked. None where redaction was off.
     masked: int | None
+    # Said of a report, whose filters may have left fewer than its sender thinks.
+    _records: int | None = None
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     def __repr__(self) -> str:
-        return f"Wrote {self.path}. {redaction_note(self.masked)}"
+        count = self._records
+        held = "" if count is None else f" with {count:,} {'record' if count == 1 else 'records'}"
+        return f"Wrote {self.path}{held}. {redaction_note(self.masked)}"
 
 
 def redaction_note(masked: int | None) -> str:

@@ -53,7 +53,7 @@ def to_html(
     excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal)
     with replacing(path, layout.snapshot) as (written, file), _progress(layout.totals.records) as on_share:
         write_report(excerpt, state, options, file, on_share)
-    return Export(written, excerpt.redactor.masked)
+    return Export(written, excerpt.redactor.masked, layout.totals.records)
 
 
 def to_embedded(
@@ -95,7 +95,7 @@ def to_markdown_file(layout: Layout, path: PathLike, options: ReportOptions, red
     excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact))
     with replacing(path, layout.snapshot) as (written, file), _progress(layout.totals.records) as on_share:
         file.write(markdown_of(excerpt, options.title, options.note, None, on_share).encode())
-    return Export(written, excerpt.redactor.masked)
+    return Export(written, excerpt.redactor.masked, layout.totals.records)
 
 
 def to_ndjson(snapshot: Snapshot, path: PathLike, redact: Redact) -> Export:

@@ -1,6 +1,7 @@
 """Checks what Python passes to a view, and converts between traits and the view's state."""
 
 import datetime
+import re
 import zoneinfo
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -22,6 +23,7 @@ TimeLike = str | datetime.datetime | np.datetime64
 
 SMALLEST_HEIGHT, LARGEST_HEIGHT = 200, 10_000
 FILTER_TRAITS = ("kinds", "query", "time_range", "failures_only")
+_TIME_OF_DAY = re.compile(r"\s*T?\d\d?:[\d:.]+\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?\s*", re.IGNORECASE)
 
 
 def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> ViewState:
@@ -160,12 +162,16 @@ def _time_range(span: Any, tz: str | None) -> tuple[pd.Timestamp, pd.Timestamp] 
         start, end = sorted(utc_time(bound, tz) for bound in span)
     except (TypeError, ValueError, OverflowError):
         raise OptionError(
-            f"time_range must be None or two times, such as ('2026-10-01 09:00Z', row.end), not {span!r}."
+            "time_range must be None or two times with their dates, "
+            f"such as ('2026-10-01 09:00Z', row.end), not {span!r}."
         ) from None
     return start, end
 
 
 def utc_time(value: Any, tz: str | None) -> pd.Timestamp:
+    # pandas would put it on today's date, which is seldom the log's.
+    if isinstance(value, str) and _TIME_OF_DAY.fullmatch(value):
+        raise ValueError
     # pandas would read a number as nanoseconds, which nobody means.
     time = pd.Timestamp(value) if isinstance(value, TimeLike | datetime.date) else pd.NaT
     if not isinstance(time, pd.Timestamp):

@@ -16,13 +16,17 @@ def kept_keys(layout: Layout) -> list[str]:
     return keys
 
 
-def agent_showing(snapshot: Snapshot, keys: frozenset[str], current: str) -> str:
-    """The choice of agent that leaves none of `keys` out."""
-    owners = [
+def owners_of(snapshot: Snapshot, keys: frozenset[str]) -> list[str]:
+    """The agents that have any of `keys`."""
+    return [
         agent.id
         for agent in snapshot.agents
         if any(not keys.isdisjoint(b.index) or not keys.isdisjoint(b.request_index) for b in agent.blocks)
     ]
+
+
+def agent_showing(owners: list[str], current: str) -> str:
+    """The choice of agent that leaves none of `owners` out."""
     return current if current == ALL_AGENTS or not owners else owners[0] if len(owners) == 1 else ALL_AGENTS
 
 

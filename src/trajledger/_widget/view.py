@@ -7,6 +7,7 @@ import anywidget
 import pandas as pd
 import traitlets
 
+from .._errors import UnknownKeyError
 from .._export import sharing
 from .._export.downloads import AnswersWithExports
 from .._export.excerpt import Excerpt
@@ -23,7 +24,7 @@ from .._view.controller import Controller
 from .._view.layout import Layout
 from .._view.overview_spec import overview_spec
 from .._view.saved_state import saved
-from .._view.selection import agent_showing, branch_showing, kept_keys
+from .._view.selection import agent_showing, branch_showing, kept_keys, owners_of
 from .._view.state import ViewState
 from .analyst import Analyst
 from .bundle import shared_bundle
@@ -159,13 +160,19 @@ class View(anywidget.AnyWidget):
     def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
         """Keep only the rows named in `frame`'s `key` or `keys` column. A request keeps its records.
 
-        None shows everything again. The view switches to the rows' agent and branch, or to all.
+        The view switches to the rows' agent and branch, or to all. None lifts this filter, and stays there.
         """
         if frame is None:
             self._controller.change({"shown": None})
             return
         keys, snapshot = options.keys_in(frame), self._whole.snapshot()
-        agent, branch = agent_showing(snapshot, keys, self.agent), branch_showing(snapshot, keys, self.branch)
+        owners = owners_of(snapshot, keys)
+        if keys and not owners:
+            raise UnknownKeyError(
+                f"This session has none of those keys, such as {min(keys)!r:.80}. "
+                "Pass rows of its own tables, or search for text with `view.query = …`."
+            )
+        agent, branch = agent_showing(owners, self.agent), branch_showing(snapshot, keys, self.branch)
         self._controller.change({"shown": keys, "agent": agent, "branch": branch})
 
     def close(self) -> None:
