@@ -35,6 +35,23 @@ def expect_finding(widget: NotebookWidget, number: int) -> None:
     assert widget.nb.eval("view.time_range == (found['start'], found['end'])")
 
 
+def test_a_finding_of_one_row_leads_to_the_rows_around_it(
+    widget: NotebookWidget, panel: FindingsPanel
+) -> None:
+    widget.show()
+    in_context = widget.root.get_by_role("button", name="Show in context")
+    panel.open(IN_DEMO)
+    expect(in_context).to_have_count(0)
+    panel.items.filter(has_text="tools.backfill").click()
+    expect(widget.rows).to_have_count(1)
+    in_context.click()
+    widget.expect_python("view.time_range", None)
+    expect(in_context).to_have_count(0)
+    expect(widget.selected).to_contain_text("tools.backfill")
+    for side in ("preceding", "following"):
+        expect(widget.selected.locator(f"xpath={side}-sibling::*[@data-key][2]")).to_be_in_viewport()
+
+
 def test_a_click_brushes_the_range_and_selects_the_record(
     widget: NotebookWidget, panel: FindingsPanel
 ) -> None:

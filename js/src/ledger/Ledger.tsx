@@ -96,6 +96,8 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
   const extraRows = Number(model.hasHistoryRow);
   const topLabel = isFiltered ? labels.noEarlierMatch : labels.start;
   const olderLabel = isLoadingOlder ? labels.loadingOlder : labels.loadOlder;
+  const rowsEnd = model.lead + rows.total * ROW_HEIGHT;
+  const hasRoomBelow = model.isPlaced && rows.total > 0 && rowsEnd + 2 * ROW_HEIGHT <= model.height;
   const subAgents = agent === "all" ? frame.agents.filter((each) => each.parent !== null) : [];
   const names = new Map(subAgents.map((each) => [each.id, agentName(each, common.mainAgent)]));
 
@@ -189,6 +191,22 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
             </button>
           )}
         </div>
+      )}
+      {isFiltered && selected !== null && hasRoomBelow && (
+        <button
+          type="button"
+          class="link ledger-context"
+          style={{ top: `${rowsEnd}px` }}
+          title={labels.showInContextNote}
+          onClick={() => {
+            // The button is about to go, and the keys would then reach the notebook.
+            scroller.current?.focus({ preventScroll: true });
+            model.centresNext = true;
+            on.onClearFilters();
+          }}
+        >
+          {labels.showInContext}
+        </button>
       )}
       {model.error ? (
         <div class="floating ledger-pill" role="alert">

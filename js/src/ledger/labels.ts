@@ -34,6 +34,8 @@ export const useLedgerLabels = defineLabels(
     empty: "This session has no records yet.",
     noMatch: "No record matches the filters.",
     clearFilters: "Clear filters",
+    showInContext: "Show in context",
+    showInContextNote: "Clear the filters, and keep the selection",
     retry: "Try again",
   },
   {
@@ -66,6 +68,8 @@ export const useLedgerLabels = defineLabels(
     empty: "此会话还没有记录。",
     noMatch: "没有符合筛选条件的记录。",
     clearFilters: "清除筛选",
+    showInContext: "查看前后记录",
+    showInContextNote: "清除筛选，保留所选记录",
     retry: "重试",
   },
 );

@@ -13,6 +13,8 @@ export class LedgerModel {
   top = 0;
   scrollTop = 0;
   height = 0;
+  /** Whether the next row to be revealed goes to the middle, even if it is in sight. */
+  centresNext = false;
   /** Once there has been a row for earlier history it stays, or its going would move the rest. */
   hasHistoryRow = false;
   /** The row that keys act on. */
@@ -176,7 +178,9 @@ export class LedgerModel {
     this.unplaced = this.height ? null : reveal;
     const offset = this.offsetOf(reveal.index);
     const inSight = offset >= this.top && offset + ROW_HEIGHT <= this.top + this.height;
-    const nearest = inSight ? this.top : Math.round(offset - (this.height - ROW_HEIGHT) / 2);
+    const middle = Math.round(offset - (this.height - ROW_HEIGHT) / 2);
+    const nearest = inSight && !this.centresNext ? this.top : middle;
+    this.centresNext = false;
     this.moveTo({ start: 0, end: Number.POSITIVE_INFINITY, nearest }[reveal.align]);
   }
 

@@ -38,6 +38,8 @@ test("it says what it leaves out", () => {
     "≈ $13.04 for the loaded part, partly priced",
   );
   const agents = [{}, {}];
+  expect(figure({}, { agents })?.textContent).toBe("≈ $13.04 this agent only");
+  expect(figure({}, { agents, controls: { agent: "all" } })?.textContent).toBe("≈ $13.04");
   expect(figure({}, { agents })?.title).toContain("Other agents");
   expect(figure({}, { agents, controls: { agent: "all" } })?.title).not.toContain("Other agents");
 });
