@@ -1,7 +1,7 @@
 """The public face of a session."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,7 +14,7 @@ from ._analysis.rates import Prices
 from ._errors import OptionError
 from ._export import sharing
 from ._export.files import Export, PathLike
-from ._export.redaction import Redact, Redactor
+from ._export.redaction import Redact, checked_redact
 from ._export.report import ReportOptions
 from ._model.model_input import ModelInput
 from ._model.text import preview
@@ -221,9 +221,7 @@ class Session:
         filters = {"agent": agent, "branch": branch, "kinds": kinds, "query": query, "time_range": time_range}
         switches = {"failures_only": failures_only, "follow": follow, "show_context": show_context}
         traits = {**look, **filters, **switches}
-        # A one-shot iterable of patterns would serve only the first export.
-        redact = list(redact) if isinstance(redact, Iterator) else redact
-        Redactor(redact)
+        redact = checked_redact(redact)
         appraisal = Appraisal(prices, self._whole.tables)
         return View(self._whole, initial_state(self._whole, traits, state), redact, appraisal)
 

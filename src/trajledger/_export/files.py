@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from .._analysis.words import counted
 from .._errors import OptionError, TrajledgerError
 from .._store.snapshot import Snapshot
 
@@ -29,14 +30,14 @@ class Export:
 
     def __repr__(self) -> str:
         count = self._records
-        held = "" if count is None else f" with {count:,} {'record' if count == 1 else 'records'}"
+        held = "" if count is None else f" with {counted(count, 'record')}"
         return f"Wrote {self.path}{held}. {redaction_note(self.masked)}"
 
 
 def redaction_note(masked: int | None) -> str:
     if masked is None:
         return "Redaction was off, so it may hold secrets."
-    return f"Masked {masked:,} {'value' if masked == 1 else 'values'}; free text may still be sensitive."
+    return f"Masked {counted(masked, 'value')}; free text may still be sensitive."
 
 
 @contextmanager

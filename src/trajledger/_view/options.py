@@ -1,4 +1,4 @@
-"""Checks what Python passes to a view, and converts between traits and the view's state."""
+"""Checks what Python passes to a view."""
 
 import datetime
 import re
@@ -13,16 +13,15 @@ from msgspec.structs import asdict, replace
 from .._errors import OptionError
 from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
 from .._model.text import preview
-from .._store.details import timestamp
 from .._store.whole import Whole
 from .branches import fitted
 from .saved_state import restored
 from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
+from .traits import changes_of
 
 TimeLike = str | datetime.datetime | np.datetime64
 
 SMALLEST_HEIGHT, LARGEST_HEIGHT = 200, 10_000
-FILTER_TRAITS = ("kinds", "query", "time_range", "failures_only")
 _TIME_OF_DAY = re.compile(r"\s*T?\d\d?:[\d:.]+\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?\s*", re.IGNORECASE)
 
 
@@ -62,29 +61,6 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "tz": _zone,
     }
     return checks[name](value)
-
-
-def traits_of(state: ViewState) -> dict[str, Any]:
-    filters = state.filters
-    return asdict(state.look) | {
-        "selected": state.selected,
-        "follow": state.follow,
-        "show_context": state.show_context,
-        "agent": filters.agent,
-        "branch": filters.branch,
-        "kinds": None if filters.kinds is None else list(filters.kinds),
-        "query": filters.query,
-        "time_range": filters.time_range and tuple(map(timestamp, filters.time_range)),
-        "failures_only": filters.failures_only,
-    }
-
-
-def changes_of(traits: dict[str, Any]) -> dict[str, Any]:
-    if "time_range" not in traits:
-        return traits
-    span = traits["time_range"]
-    milliseconds = span and tuple(time.value // 1000 / 1000 for time in span)
-    return traits | {"time_range": milliseconds, "position_range": None}
 
 
 def keys_in(rows: Any) -> frozenset[str]:

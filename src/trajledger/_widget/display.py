@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from .._view import options
 from .._view.protocol import Findings, Frame, Progress, Strip
 from .._view.state import ViewState
+from .._view.traits import traits_of
 
 if TYPE_CHECKING:
     from .view import View
@@ -49,8 +49,8 @@ class WidgetDisplay:
             return
         if old.follow != new.follow and self._view._follower:
             self._view._follower.update()
-        before = options.traits_of(old)
-        for name, value in options.traits_of(new).items():
+        before = traits_of(old)
+        for name, value in traits_of(new).items():
             if value != before[name]:
                 # Read again: an observer of the last trait may have changed this one.
-                setattr(self._view, name, options.traits_of(self._view._controller.state)[name])
+                setattr(self._view, name, traits_of(self._view._controller.state)[name])

@@ -26,13 +26,14 @@ from .._view.overview_spec import overview_spec
 from .._view.saved_state import saved
 from .._view.selection import agent_showing, branch_showing, kept_keys, owners_of
 from .._view.state import ViewState
+from .._view.traits import FILTER_TRAITS, changes_of, traits_of
 from .analyst import Analyst
 from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
 from .hosts import in_marimo, start_thread
 
-_TRAITS = tuple(options.traits_of(ViewState()))
+_TRAITS = tuple(traits_of(ViewState()))
 
 
 class View(anywidget.AnyWidget):
@@ -74,7 +75,7 @@ class View(anywidget.AnyWidget):
         self._whole, self._redact, self._appraisal = whole, redact, appraisal
         self._display = WidgetDisplay(self)
         with self.cross_validation_lock:
-            for name, value in options.traits_of(state).items():
+            for name, value in traits_of(state).items():
                 setattr(self, name, value)
         # Before the comm opens, so that the first rows are in the initial state.
         self._controller = Controller(whole.store, state, self._display, appraisal)
@@ -230,17 +231,17 @@ class View(anywidget.AnyWidget):
 
     def _trait_changed(self, change: Any) -> None:
         name, value = change.name, change.new
-        if value == options.traits_of(self._controller.state)[name]:
+        if value == traits_of(self._controller.state)[name]:
             return
         try:
-            if name in options.FILTER_TRAITS and value:
+            if name in FILTER_TRAITS and value:
                 self._whole.snapshot()
             if name == "selected" and value is not None:
                 self._controller.reveal(value)
             else:
-                self._controller.change(options.changes_of({name: value}))
+                self._controller.change(changes_of({name: value}))
         except BaseException:
-            setattr(self, name, options.traits_of(self._controller.state)[name])
+            setattr(self, name, traits_of(self._controller.state)[name])
             raise
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
