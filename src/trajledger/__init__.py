@@ -1,6 +1,6 @@
 """Open an LLM agent's session log in a notebook cell: a ledger, a timeline and pandas DataFrames."""
 
-from typing import TYPE_CHECKING, Any
+import typing as _typing
 
 from ._compare import compare
 from ._discover import discover
@@ -8,15 +8,21 @@ from ._errors import TrajledgerError
 from ._scan.scan import Scan, scan
 from ._session import Session, demo, open
 
-if TYPE_CHECKING:
-    from ._widget.view import View
-
 __all__ = ["Scan", "Session", "TrajledgerError", "View", "compare", "demo", "discover", "open", "scan"]
 
 
-def __getattr__(name: str) -> Any:
-    if name != "View":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if _typing.TYPE_CHECKING:
     from ._widget.view import View
+else:
+    # Scripts that only want tables never load the widget stack. Type checkers do not see this, since they
+    # would then accept any misspelt name.
+    def __getattr__(name: str) -> object:
+        if name != "View":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ._widget.view import View
 
-    return View
+        return View
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -32,11 +32,11 @@ _ABOUT_PIXELS = 60
 class EmbeddedReport:
     """A report as a notebook output that is only HTML, so that it needs no kernel."""
 
-    html: str = field(repr=False)
+    _html: str = field(repr=False)
     masked: int | None
 
     def _repr_html_(self) -> str:
-        return self.html
+        return self._html
 
     def __repr__(self) -> str:
         return f"A trajledger snapshot, for viewers that show HTML. {redaction_note(self.masked)}"
