@@ -1,7 +1,7 @@
-import { formatCount } from "./format";
+import { counted, formatCount } from "./format";
 import { defineLabels } from "./settings";
 
-const requests = (count: number) => `${formatCount(count)} request${count === 1 ? "" : "s"}`;
+const requests = (count: number) => counted(count, "request");
 
 export const useCostLabels = defineLabels(
   {

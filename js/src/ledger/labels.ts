@@ -1,7 +1,5 @@
-import { formatCount } from "../common/format";
+import { counted, formatCount } from "../common/format";
 import { defineLabels } from "../common/settings";
-
-const counted = (count: number, noun: string) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 export const useLedgerLabels = defineLabels(
   {
