@@ -26,7 +26,7 @@ def read_json_over_floor(logs: Logs) -> Ratio:
 
 
 def large_over_medium(logs: Logs) -> Ratio:
-    return side_by_side(lambda: _table_ms(logs.large), lambda: _table_ms(logs.medium), 5)
+    return side_by_side(lambda: _table_ms(logs.large), lambda: _table_ms(logs.medium), 3)
 
 
 def analysis_over_floor(logs: Logs) -> Ratio:

@@ -244,6 +244,11 @@ def test_unknown_lines_blocks_and_half_surrogates_are_kept():
     assert detail["result"].startswith("caf\ufffd \u2028 \x00")
 
 
+def test_a_session_without_a_title_is_named_by_its_first_prompt(tmp_path):
+    session = read(tmp_path, user("u", 0, "Brew  the\ntea"), reply("a", 1), user("v", 2, "Pour it"))
+    assert store_of(session).loaded().title == "Brew the tea"
+
+
 def test_the_last_title_of_the_best_kind_names_the_session(tmp_path):
     titles = [
         ("custom-title", "customTitle", "Old"),

@@ -20,7 +20,7 @@ def child(folder, name, *lines, mode="w"):
 def tree(session):
     """Each sub-agent's label, its parent's, and what its call asked for."""
     agents = session.agents.set_index("agent")
-    labels = agents["label"].fillna("main")
+    labels = {**agents["label"].to_dict(), "main": "main"}
     calls = agents["spawned_by"].dropna().map(lambda key: session.detail(key)["arguments"]["description"])
     return [
         (labels[name], labels[parent], calls.get(name)) for name, parent in agents["parent"].dropna().items()

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ..._model.entities import MAIN_AGENT
+from ..._model.text import preview
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Lines
 from ..base import Listing, Reader, Stream
@@ -29,7 +30,12 @@ class ClaudeCodeLog:
         self.image, self.holds = self._attachments.image, self._neighbours.holds
         self.problems = self._neighbours.problems
         member = Member(self._family, MAIN_AGENT, lines, opening.created)
-        self.main: Stream = TranscriptStream(member, self._attachments, has_sidechains=not self._is_agent)
+        self.main: Stream = TranscriptStream(
+            member,
+            self._attachments,
+            has_sidechains=not self._is_agent,
+            title=opening.title and preview(opening.title),
+        )
         self._streams: dict[Member, TranscriptStream] = {}
 
     def children(self) -> list[TranscriptStream]:

@@ -32,9 +32,10 @@ class TranscriptStream:
         parent: str | None = None,
         label: str | None = None,
         has_sidechains: bool = False,
+        title: str | None = None,
     ) -> None:
         self.lines, self.agent, self.parent, self.created = member.lines, member.name, parent, member.created
-        self.member, self.label = member, label
+        self.member, self.label, self._title = member, label, title
         self._attachments, self._has_sidechains = attachments, has_sidechains
         self._image_of = partial(attachments.note_image, self.lines)
         self._inputs = Inputs(self.agent, self._sources, self._image_of)
@@ -66,7 +67,8 @@ class TranscriptStream:
         return step[1] if step else None
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> TranscriptParser:
-        builder.label, numbers = self.label, self._unnumbered if start else count(1)
+        builder.label, builder.title = self.label, self._title
+        numbers = self._unnumbered if start else count(1)
         return TranscriptParser(builder, self.member, start == 0, numbers, self._has_sidechains)
 
     def payload(self, entity: Record | Request) -> Payload:
