@@ -18,11 +18,12 @@ from .timing import Ratio, side_by_side
 _PEER = "agent-trajviz==0.3.0"
 _PEER_READS = "import sys, agent_trajviz; agent_trajviz.load(sys.argv[1]).metrics; print('null')"
 _TABLES = """
-import json, resource, sys
+import json, pathlib, sys
 import trajledger as tl
 
 def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # getrusage would start from the peak of the parent.
+    return 1024 * int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 
 imported = peak()
 session = tl.open(sys.argv[1])

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 import trajledger as tl
+from scripts.logs.large import write_large
 from tests.every_format import ALL_CASES, top_of
 from tests.scans import assert_same_scans, checked, name_of, step, transcript
 from tests.support import FIXTURES
@@ -153,3 +154,11 @@ def test_each_log_is_opened_a_few_times_however_many_there_are(tmp_path, monkeyp
     monkeypatch.setattr(PlainLines, "__init__", lambda *given: openings.append(start(*given)))
     assert len(tl.scan(tmp_path / pattern).sessions) == 40
     assert len(openings) <= 5 * 40
+
+
+def test_trials_that_begin_alike_in_one_millisecond_are_no_copies(tmp_path):
+    trials = [write_large(tmp_path / f"{seed}/session.v4.jsonl", records=4, seed=seed) for seed in range(60)]
+    scan = tl.scan(tmp_path)
+    firsts = scan.requests.groupby("session").head(1)
+    assert firsts.duplicated(["start", "input_tokens", "output_tokens"]).any()
+    assert scan.totals()["requests"] == sum(trial.totals["requests"] for trial in trials)

@@ -62,7 +62,7 @@ class Marks:
             yield self._mark("begun call", call.name, self._place(start))
 
     def _content(self, request: Request, response: str | None) -> tuple[object, ...]:
-        """Trials of one task can begin with the same words, and in the same second."""
+        """Trials of one task can begin with the same words, and in the same millisecond."""
         start = _whole(request.start or request.end)
         prompt, reply = self._prompts.get(request.key), self._replies.get(request.result)
         if start is None:
@@ -70,7 +70,9 @@ class Marks:
         if response:
             return start, request.usage.input_tokens, prompt, None if _is_precise(start) else reply
         scope = self._session if self._is_named and not _is_precise(start) else None
-        return scope or (None if _is_precise(start) else self._words), start, request.usage, prompt, reply
+        scope_or_words = scope or (None if _is_precise(start) else self._words)
+        outcome = _whole(request.end), reply, self._first_calls.get(request.key)
+        return scope_or_words, start, request.usage, prompt, outcome
 
     def _place(self, time: int | None) -> tuple[object, ...]:
         """A time to the second says little where the session's id is only the name of its file."""
@@ -105,6 +107,10 @@ class Marks:
     @cached_property
     def _replies(self) -> dict[str | None, str]:
         return {record.key: record.preview for record in self._visible if record.kind == "assistant"}
+
+    @cached_property
+    def _first_calls(self) -> dict[str | None, str | None]:
+        return {call.request: call.call_id for call in reversed(self._tables.call_rows)}
 
     @cached_property
     def _words(self) -> bytes:
