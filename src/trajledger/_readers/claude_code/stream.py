@@ -10,7 +10,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Payload
 from ..._storage.lines import Line
-from ..._storage.sieve import suspect_lines
+from ..sifting import sifted
 from .attachments import SAVED_MARK, Attachments
 from .content import blocks_of, producer_of, text_of
 from .entries import CALLS, Entry, is_local, read_entry
@@ -83,8 +83,7 @@ class TranscriptStream:
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
-        found = suspect_lines(self.lines, chain.from_iterable(record.lines for record in records), needle)
-        return [not (found.isdisjoint(record.lines) and _is_plain(record)) for record in records]
+        return sifted(self.lines, records, needle, _is_plain)
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(r.lines for r in records if _is_plain(r)))

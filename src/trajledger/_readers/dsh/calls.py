@@ -50,7 +50,7 @@ class Calls:
     def result(self, event: MessageEvent | CallEvent, declared: list[Block], closes_fork: bool) -> str:
         """Returns the key of its call."""
         call_id, blocks, failed = result_of(event.data)
-        failure = failure_of(event.data.error) if event.data.error else None
+        failure = failure_of(event.data.error)
         invented = closes_fork or (failure is not None and failure.code in _CRASH_CODES)
         announced = call_id in self._open
         if not announced:

@@ -29,15 +29,13 @@ class Cursor:
         # Arrays, because a large log has millions of events.
         self._seqs = array("q")
         self._prints = array("q")
-        self._highest_seq = -1
         self._strays: dict[int, int] = {}
 
     def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
         """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
         self.seq, self.time = seq, time
         fingerprint, earlier = hash((kind, time)), None
-        if seq is not None and seq > self._highest_seq:
-            self._highest_seq = seq
+        if seq is not None and (not self._seqs or seq > self._seqs[-1]):
             self._seqs.append(seq)
             self._prints.append(fingerprint)
         elif seq is not None:

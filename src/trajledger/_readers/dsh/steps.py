@@ -144,8 +144,7 @@ class Step:
         blocks = self._attempts.streamed() if self.blocks is None else self.blocks
         preview_of: PreviewOf | None
         text, preview_of = (request.error or "", "failure") if self._failure else reply_preview(blocks)
-        start, first, end = request.start, request.first_token, request.end
-        can_split = start is not None and first is not None and end is not None and start <= first <= end
+        can_split = request.status == "ok" and None not in (request.ttft_ms, request.decode_ms)
         return Record(
             key=self.reply_key,
             agent=request.agent,
@@ -160,7 +159,7 @@ class Step:
             status=self._status,
             start=self._start if self._start is not None else self._end,
             end=self._end if self._start is not None else None,
-            first_token=first if can_split and request.status == "ok" else None,
+            first_token=request.first_token if can_split else None,
             inherited=self.inherited,
             message_seq=None if self.blocks is None else self._reply_seq,
             lines=request.lines,

@@ -9,7 +9,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Line, Lines
-from ..._storage.sieve import suspect_lines
+from ..sifting import sifted
 from .decoding import read_event
 from .header import SessionHeader
 from .inputs import Messages, RequestNote, rebuilt_input
@@ -61,8 +61,7 @@ class DshStream:
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
-        found = suspect_lines(self.lines, chain.from_iterable(record.lines for record in records), needle)
-        return [not (found.isdisjoint(record.lines) and _is_plain(record)) for record in records]
+        return sifted(self.lines, records, needle, _is_plain)
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(map(_text_lines, filter(_is_plain, records))))
