@@ -78,8 +78,7 @@ def odd_reader(tmp_path, monkeypatch):
     (folder := tmp_path / "site").mkdir()
     (folder / "odd.py").write_text(READER)
     (folder / "sitecustomize.py").write_text(
-        "import odd\nfrom trajledger._readers import registry\n"
-        "registry.installed_readers = lambda: [odd.Odd()]"
+        "import odd\nfrom trajledger._readers import plugins\nplugins.installed_readers = lambda: [odd.Odd()]"
     )
     monkeypatch.setenv("PYTHONPATH", str(folder))
 

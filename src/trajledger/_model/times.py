@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 LATEST_MS = 7_258_118_400_000
 
 
-def iso_milliseconds(text: object, any_year: bool = False) -> float | None:
+def iso_milliseconds(text: object) -> float | None:
     """An ISO 8601 time, in UTC unless it names a zone. None for anything else."""
     try:
         time = datetime.fromisoformat(text)  # type: ignore[arg-type]
     except (TypeError, ValueError):
         return None
     milliseconds = round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1e6) / 1000
-    return milliseconds if 0 < milliseconds < LATEST_MS or any_year else None
+    return milliseconds if 0 < milliseconds < LATEST_MS else None

@@ -1,6 +1,6 @@
 """What a format has to provide."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -152,6 +152,10 @@ class Reader:
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None:
         return None
+
+    def open_every(self, path: Path) -> Mapping[str, Log]:
+        """The sessions of a file by id, where opening them together is cheaper than one by one."""
+        return {}
 
     def open_folder(self, path: Path, session: str | None) -> Log | None:
         return None

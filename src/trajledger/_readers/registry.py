@@ -3,6 +3,8 @@
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
@@ -10,44 +12,47 @@ from .._errors import TrajledgerError
 from .._storage.archive import Archive
 from .._storage.files import is_zip, open_lines
 from .._storage.lines import stamp_of
-from .atif.reader import AtifReader
 from .base import Address, Log, Reader
 from .choice import Choice, SeveralSessionsError, choose
-from .claude_code.reader import ClaudeCodeReader
-from .codex.reader import CodexReader
-from .dsh.reader import DshReader
 from .head import head_of, why_unknown
-from .ndjson.reader import NdjsonReader
-from .otlp.every import every_session
-from .otlp.reader import OtlpReader
-from .plugins import installed_readers
-from .sciencediscovery.reader import ScienceDiscoveryReader
 from .survey import Listed, survey
 from .walk import walk
 
 MOST_FILES_SEARCHED = 50_000
 
 # Our export comes before ScienceDiscovery's, whose first line has the same type.
-BUILT_IN: tuple[Reader, ...] = (
-    NdjsonReader(),
-    ScienceDiscoveryReader(),
-    DshReader(),
-    ClaudeCodeReader(),
-    CodexReader(),
-    OtlpReader(),
-    AtifReader(),
-)
+_CLASSES = {
+    "ndjson": "NdjsonReader",
+    "sciencediscovery": "ScienceDiscoveryReader",
+    "dsh": "DshReader",
+    "claude_code": "ClaudeCodeReader",
+    "codex": "CodexReader",
+    "otlp": "OtlpReader",
+    "atif": "AtifReader",
+}
 
 
 class _Readers:
-    """Installed readers are looked for only once no built-in one has answered."""
+    """A reader is imported, or looked for, only once those before it have not answered."""
+
+    def __init__(self, with_installed: bool) -> None:
+        self._with_installed = with_installed
 
     def __iter__(self) -> Iterator[Reader]:
-        yield from BUILT_IN
-        yield from installed_readers()
+        yield from map(_built_in, _CLASSES)
+        if self._with_installed:
+            from .plugins import installed_readers
+
+            yield from installed_readers()
 
 
-READERS = _Readers()
+BUILT_IN, READERS = _Readers(with_installed=False), _Readers(with_installed=True)
+
+
+@cache
+def _built_in(package: str) -> Reader:
+    reader: Reader = getattr(import_module(f".{package}.reader", __package__), _CLASSES[package])()
+    return reader
 
 
 def open_address(address: Address) -> Log:
@@ -81,7 +86,8 @@ def open_log(path: Path, session: str | None) -> Log:
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     """For one reading of several sessions of one path. A file of traces is parsed once for them all."""
     first = sessions[0]
-    ready = every_session(first.listing.path) if sessions[1:] and first.format == OtlpReader.format else {}
+    reader = next((each for each in BUILT_IN if each.format == first.format), None) if sessions[1:] else None
+    ready = reader.open_every(first.listing.path) if reader else {}
     return lambda each: ready.get(each.listing.id) or open_log(each.listing.path, each.listing.session)
 
 

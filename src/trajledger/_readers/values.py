@@ -30,8 +30,7 @@ def at(value: Any, *path: str) -> Any:
 
 
 def text(value: Any, *path: str) -> str | None:
-    found = at(value, *path)
-    return found if isinstance(found, str) else None
+    return string(at(value, *path))
 
 
 def string(value: Any) -> str | None:

@@ -1,6 +1,6 @@
 """The files below a folder that may be logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._storage.files import entries_of, is_inside
@@ -10,7 +10,7 @@ from .survey import Listed
 _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
 
 
-def walk(root: Path, readers: Sequence[Reader]) -> Iterator[Path | Listed]:
+def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
     """Files, and the sessions of folders that are one store. No link leads out of `root`."""
     pending = [root]
     while pending:

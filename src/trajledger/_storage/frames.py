@@ -17,6 +17,7 @@ _INNER_BITS = 44
 _FEED = 2**12
 # A frame up to this size is held back until its checksum has passed.
 _HOLD = 2**23
+_MOST_AHEAD = 2**18
 _SEARCH = 2**16
 _USUAL_RATIO = 4
 
@@ -36,6 +37,17 @@ class FrameLines(Lines):
         self._spills: dict[int, _Spill] = {}
 
     def pieces(self, start: int) -> Iterator[Line | Damage]:
+        """Inflates ever further ahead of its caller: taking turns frame by frame is slower for both."""
+        ahead: list[Line | Damage] = []
+        size = full = 0
+        for piece in self._inflated(start):
+            ahead.append(piece)
+            if isinstance(piece, Damage) or (size := size + len(piece[1])) >= full:
+                yield from ahead
+                ahead, size, full = [], 0, min(full + size, _MOST_AHEAD)
+        yield from ahead
+
+    def _inflated(self, start: int) -> Iterator[Line | Damage]:
         offset, skip = divmod(start, 1 << _INNER_BITS)
         decompressor, first, produced = zstandard.ZstdDecompressor(), offset, 0
         with open_bytes(self.path) as file:
@@ -45,9 +57,8 @@ class FrameLines(Lines):
                     if isinstance(piece, tuple):
                         yield (offset << _INNER_BITS) + piece[0], piece[1]
                 offset, skip = spill.end, max(0, skip - spill.size)
-            file.seek(offset)
             while True:
-                frame = _Frame(file, decompressor)
+                frame = _Frame(file, decompressor, offset)
                 base = offset << _INNER_BITS
                 for data in frame.content():
                     produced += len(data)
@@ -68,14 +79,13 @@ class FrameLines(Lines):
                 yield Damage(offset << _INNER_BITS, f"the zstd frame at byte {offset} {fault}", not following)
                 if following is None:
                     return
-                offset, skip = file.seek(following), 0
+                offset, skip = following, 0
 
     def _spill(self, file: BinaryIO, offset: int) -> _Spill | None:
         spill = self._spills.get(offset)
         if spill and _ending(file, spill.end) == spill.ending:
             return spill
-        file.seek(offset)
-        frame = _Frame(file, zstandard.ZstdDecompressor())
+        frame = _Frame(file, zstandard.ZstdDecompressor(), offset)
         with scratch_file(self) as (path, copy):
             for data in frame.content():
                 check_expansion(self.name, copy.tell() + len(data), frame.end - offset)
@@ -102,17 +112,17 @@ class FrameLines(Lines):
     def starts_with_a_one_line_frame(self) -> bool:
         """True of a log written frame by frame, and false of one that was compressed afterwards."""
         with open_bytes(self.path) as file:
-            frame = _Frame(file, zstandard.ZstdDecompressor())
+            frame = _Frame(file, zstandard.ZstdDecompressor(), 0)
             first = next(frame.content(), b"") or frame.torn_content
         return len(first) < _HOLD and b"\n" not in first[:-1]
 
 
 class _Frame:
-    """Decodes the frame at the file's position, and leaves the position at its end."""
+    """Decodes the frame at `start`."""
 
-    def __init__(self, file: BinaryIO, decompressor: zstandard.ZstdDecompressor) -> None:
+    def __init__(self, file: BinaryIO, decompressor: zstandard.ZstdDecompressor, start: int) -> None:
         self._file, self._decoder = file, decompressor.decompressobj()
-        self._start = self.end = file.tell()
+        self._start = self.end = file.seek(start)
         self.fault: str | None = None
         self.torn = False
         self.torn_content = b""
@@ -136,7 +146,7 @@ class _Frame:
             if size >= _HOLD and not self._decoder.eof:
                 yield b"".join(parts)
                 parts, size = [], 0
-        self.end = self._file.seek(self.end - len(self._decoder.unused_data))
+        self.end -= len(self._decoder.unused_data)
         yield b"".join(parts)
 
 
@@ -157,7 +167,7 @@ def _next_frame(file: BinaryIO, offset: int) -> int | None:
                 return None
             offset += len(data) - len(MAGIC) + 1
             continue
-        offset = file.seek(offset + found)
-        if next(_Frame(file, decompressor).content(), None) is not None:
+        offset += found
+        if next(_Frame(file, decompressor, offset).content(), None) is not None:
             return offset
         offset += 1

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,8 +13,10 @@ from .._errors import MissingLogError, TrajledgerError
 
 MAX_LINE_BYTES = 128 * 2**20
 _NEAR_BYTES = 2**16
-_SAMPLE_BYTES, _SHORT_LINE_BYTES = 2**13, 2**8
+# Several zstd frames, so that going back to the end of one is no system call.
+_BUFFER_BYTES = 2**15
 _BOM = b"\xef\xbb\xbf"
+_without_last_byte = itemgetter(slice(-1))
 
 Line = tuple[int, bytes]
 
@@ -77,22 +81,24 @@ class Lines(ABC):
                 yield piece
                 continue
             position, data = piece
-            *whole, rest = _split(data)
+            # `bytes.split` looks at every byte, and so is several times slower on long lines.
+            whole = BytesIO(data).readlines()
+            rest = whole.pop() if whole and not data.endswith(b"\n") else b""
             if not held_size:
                 held_at = position
-            held_size += len(whole[0] if whole else rest)
+            held_size += len(whole[0]) - 1 if whole else len(rest)
             if held_size > MAX_LINE_BYTES:
                 held = []
             if not whole:
                 held += [rest] if rest and held_size <= MAX_LINE_BYTES else []
                 continue
-            starts = accumulate([len(line) + 1 for line in whole], initial=position)
-            batch = list(zip(starts, whole, strict=False))
+            starts = accumulate(map(len, whole), initial=position)
+            batch = list(zip(starts, map(_without_last_byte, whole), strict=False))
             if held_size > MAX_LINE_BYTES:
                 yield _too_long(held_at)
                 batch[0] = (held_at, b"")
             elif held or not held_at:
-                batch[0] = (held_at, _join([*held, whole[0]], held_at))
+                batch[0] = (held_at, _join([*held, batch[0][1]], held_at))
             yield batch
             held, held_at, held_size = [rest] if rest else [], position + len(data) - len(rest), len(rest)
         if held_size > MAX_LINE_BYTES:
@@ -134,17 +140,6 @@ class Lines(ABC):
         return found
 
 
-def _split(data: bytes) -> list[bytes]:
-    """As `bytes.split`, which looks at every byte and so is several times slower on long lines."""
-    if data.count(b"\n", 0, _SAMPLE_BYTES) > _SAMPLE_BYTES // _SHORT_LINE_BYTES:
-        return data.split(b"\n")
-    parts, start, find = [], 0, data.find
-    while (end := find(b"\n", start)) >= 0:
-        parts.append(data[start:end])
-        start = end + 1
-    return [*parts, data[start:]]
-
-
 def _join(parts: list[bytes], position: int) -> bytes:
     line = b"".join(parts)
     return line if position else line.removeprefix(_BOM)
@@ -156,7 +151,7 @@ def _too_long(position: int) -> Damage:
 
 def open_bytes(path: Path) -> BinaryIO:
     try:
-        return path.open("rb")
+        return path.open("rb", buffering=_BUFFER_BYTES)
     except OSError as error:
         raise unreadable(path, error) from None
 

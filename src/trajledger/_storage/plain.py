@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from .lines import Damage, Line, Lines, open_bytes, stamp_of
 
 _FIRST_READ = 2**14
-_LARGEST_READ = 2**20
+# It stays in the processor's cache while its lines are parsed.
+_LARGEST_READ = 2**18
 
 
 class PlainLines(Lines):

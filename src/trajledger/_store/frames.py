@@ -39,9 +39,15 @@ def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
 
 
 def _typed(values: Any, dtype: str) -> Any:
-    if dtype == TIME:
-        return pd.Series(np.round(values * 1000).astype("datetime64[us]")).dt.tz_localize("UTC")
     if dtype == TEXT:
         # It shares the records' strings. Arrow, the default where it is installed, would copy them all.
         return pd.array(values, dtype=pd.StringDtype("python"), copy=False)
-    return pd.Series(values, dtype=object) if dtype == KEYS else pd.array(values, dtype=dtype)
+    if dtype == KEYS:
+        return pd.Series(values, dtype=object)
+    if dtype == TIME:
+        return pd.DatetimeIndex(np.round(values * 1000).astype("datetime64[us]"), tz="UTC").array
+    if dtype == FLAG:
+        return pd.arrays.BooleanArray(values > 0, np.isnan(values))
+    if dtype == COUNT:
+        return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
+    return pd.arrays.FloatingArray(values, np.isnan(values))

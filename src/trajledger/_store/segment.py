@@ -8,6 +8,8 @@ from .._model.json_text import parse_json
 from .._readers.base import Stream
 from .._storage.lines import Damage, Line, Unterminated
 
+# A batch can be one small zstd frame, and a report looks at the file.
+_LINES_PER_REPORT = 256
 _TORN_LINE = "the last line is cut short: the log was truncated, or is still being written"
 
 
@@ -33,9 +35,9 @@ class Segment:
         """Parse all that has not been parsed yet."""
         builder, feed, stop, numbered = self.builder, self._parser.feed, self._stop, self.start == 0
         done = -1 if self._last is None else self._last[0]
-        number, self.torn = self._last_number, None
+        number, report_at, self.torn = self._last_number, 0, None
         for batch in self._stream.lines.batches(max(done, self.start)):
-            if isinstance(batch, Damage | Unterminated):
+            if not isinstance(batch, list):
                 if stop is not None and batch.position >= stop:
                     break
                 builder.position, builder.line_number = batch.position, number + 1 if numbered else None
@@ -53,7 +55,9 @@ class Segment:
                         builder.line_number = number
                     feed(line)
                     self._last, self._last_number = (position, line), number
-            on_position(builder.position)
+            if number >= report_at:
+                on_position(builder.position)
+                report_at = number + _LINES_PER_REPORT
         self._parser.flush()
 
     def _whole_lines(self, piece: Damage | Unterminated) -> list[Line]:

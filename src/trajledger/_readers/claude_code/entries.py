@@ -21,6 +21,7 @@ CALLS = frozenset(("tool_use", "server_tool_use"))
 _KNOWN_TYPES = ("user", "assistant", "system", "attachment")
 _KNOWN_BLOCKS = ("text", "thinking", "tool_result", "image", *CALLS)
 _MOST_REPAIRS = 32
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
@@ -112,7 +113,9 @@ FAILURES = (msgspec.MsgspecError, ValueError, RecursionError)
 def milliseconds(time: datetime | None) -> float | None:
     if time is None:
         return None
-    since_1970 = ((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000 + 0.5) // 1
+    # Several times faster than `timestamp`.
+    since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
+    since_1970 = float(since.days * 86_400_000 + since.seconds * 1000 + (since.microseconds + 500) // 1000)
     return since_1970 if 0 < since_1970 < LATEST_MS else None
 
 

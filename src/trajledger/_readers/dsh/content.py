@@ -53,10 +53,10 @@ def images_of(blocks: list[Block]) -> list[Image]:
 
 
 def count_images(blocks: list[Block]) -> int:
-    count = 0
     for block in blocks:
-        count += block.type == "image" and block.attachment is not None
-    return count
+        if block.attachment:
+            return len(images_of(blocks))
+    return 0
 
 
 def reply_preview(blocks: list[Block]) -> tuple[str, PreviewOf | None]:

@@ -26,6 +26,7 @@ class Cursor:
         self._losses = 0
         self._since_seq = 0
         self._last_seq: int | None = None
+        self._highest_seq = -1
         # Arrays, because a large log has millions of events.
         self._seqs = array("q")
         self._prints = array("q")
@@ -35,7 +36,8 @@ class Cursor:
         """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
         self.seq, self.time = seq, time
         fingerprint, earlier = hash((kind, time)), None
-        if seq is not None and (not self._seqs or seq > self._seqs[-1]):
+        if seq is not None and seq > self._highest_seq:
+            self._highest_seq = seq
             self._seqs.append(seq)
             self._prints.append(fingerprint)
         elif seq is not None:

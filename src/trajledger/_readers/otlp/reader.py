@@ -6,10 +6,11 @@ from pathlib import Path
 from ..._model.entities import Problem
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, Stamp, stamp_of
-from ..base import Listing, Reader, Reading
+from ..base import Listing, Log, Reader, Reading
 from ..choice import Choice, choose
 from .assembly import assemble
 from .collector import Collector
+from .every import every_session
 from .files import is_otlp, refuse_length_prefixes, rotated_from
 from .sessions import Traces, sessions_in
 from .tree import Tree
@@ -39,6 +40,9 @@ class OtlpReader(Reader):
             return None
         stamp, collector = stamp_of(path), Collector(path, lines)
         return None if collector.is_unreadable else TraceLog(path, stamp, collector, session)
+
+    def open_every(self, path: Path) -> dict[str, Log]:
+        return every_session(path)
 
 
 class TraceLog:

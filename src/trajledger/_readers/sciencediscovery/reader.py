@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from ..._storage.lines import Lines
-from ..base import Address, Listing, Reader
+from ..base import Address, Listing, Log, Reader
 from ..choice import Choice, choose
 from .export import ExportLog, session_in
 from .folder.catalog import sessions_in
 from .folder.files import Files
 from .folder.log import FolderLog, is_data_folder
-from .server import ServerLog, open_server
 
 
 class ScienceDiscoveryReader(Reader):
@@ -35,5 +34,8 @@ class ScienceDiscoveryReader(Reader):
     def open_folder(self, path: Path, session: str | None) -> FolderLog | None:
         return FolderLog(path, session) if is_data_folder(path) else None
 
-    def open_address(self, address: Address) -> ServerLog | None:
+    def open_address(self, address: Address) -> Log | None:
+        # Python's HTTP client is slow to import.
+        from .server import open_server
+
         return open_server(address)

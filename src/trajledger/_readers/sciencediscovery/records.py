@@ -30,7 +30,7 @@ def request_key(agent: str, context: str) -> str:
 def record_of(builder: Builder, items: list[Item], kind: Kind, context: str | None, **given: Any) -> Record:
     """`items` are versions of one entry, of which the last has the content."""
     first, last = items[0], items[-1]
-    end = iso_milliseconds(last.entry.end_time, any_year=True)
+    end = iso_milliseconds(last.entry.end_time)
     defaults: dict[str, Any] = {
         "name": preview(first.entry.type) if kind == "event" else None,
         "preview": last.facts.preview,
@@ -66,7 +66,7 @@ def call_record(builder: Builder, call: Call, context: str | None) -> Record:
         kind, status, end = (
             "subtool",
             first.facts.status,
-            iso_milliseconds(call.items[-1].entry.end_time, any_year=True),
+            iso_milliseconds(call.items[-1].entry.end_time),
         )
     result = _result(call, ends)
     shown = next((each for each in facts if each.preview and (each is facts[0] or not each.lost)), facts[0])

@@ -22,9 +22,7 @@ class Item(Struct, gc=False):
 
 
 def item_of(entry: Entry, facts: Facts, position: int, agent: Agent) -> Item:
-    return Item(
-        entry, facts, position, iso_milliseconds(entry.timestamp, any_year=True), _session_run(entry, agent)
-    )
+    return Item(entry, facts, position, iso_milliseconds(entry.timestamp), _session_run(entry, agent))
 
 
 def place(items: list[Item]) -> None:

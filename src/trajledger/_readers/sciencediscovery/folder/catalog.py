@@ -31,7 +31,7 @@ def sessions_in(files: Files) -> list[Choice[str]]:
             name,
             name,
             preview(text(row, "title") or ""),
-            iso_milliseconds(text(row, "createdAt"), any_year=True),
+            iso_milliseconds(text(row, "createdAt")),
         )
         for row in items(read_catalog(files), "sessions")
         if (name := text(row, "id")) and is_safe(name)

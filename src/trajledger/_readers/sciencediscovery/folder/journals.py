@@ -73,7 +73,7 @@ def _lines(files: Files, name: str, agent: str, encoded_run: str) -> Iterator[tu
     for number, line, row in rows_in(files, name, _TORN, needs_newline=True):
         sequence, time = (
             count(line, "sequence") or 0,
-            iso_milliseconds(text(line, "recordedAt"), any_year=True),
+            iso_milliseconds(text(line, "recordedAt")),
         )
         is_own = at(line, "agentId") == agent and _encoded(text(line, "runId") or "") == encoded_run
         if not is_own or time is None or not text(line, "type") or sequence <= previous:

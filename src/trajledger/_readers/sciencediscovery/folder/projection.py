@@ -65,7 +65,5 @@ class Projection:
             elif entry.origin not in ("before", "context") or entry.context_id not in self.linked:
                 untimed.append(entry)
         streams = [sorted(queue, key=lambda entry: entry.sequence or 0) for queue in queues.values()]
-        yield from heapq.merge(
-            *streams, key=lambda entry: iso_milliseconds(entry.timestamp, any_year=True) or 0
-        )
+        yield from heapq.merge(*streams, key=lambda entry: iso_milliseconds(entry.timestamp) or 0)
         yield from untimed
