@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -36,8 +36,12 @@ def turn_code(record: Record) -> int:
 
 
 def kind_mask(codes: Ints, kinds: Iterable[str]) -> Mask:
-    wanted = set(kinds)
-    return np.array([kind in wanted for kind in KINDS])[codes]
+    return _is_among(frozenset(kinds)).take(codes)
+
+
+@cache
+def _is_among(kinds: frozenset[str]) -> Mask:
+    return np.array([kind in kinds for kind in KINDS])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +99,7 @@ class Columns:
         self.is_own_tool: Mask = kind_mask(self.kind, ("tool", "mcp")) & ~self.inherited
         self.turn = np.array([turn_code(r) for r in records], dtype=np.int64)
         self.run = np.array([run_code(r.run) for r in records], dtype=np.int64)
+        self.has_runs = bool((self.run != NO_RUN).any())
         self.start = floats([r.start for r in records])
         self.end = floats([r.end for r in records])
         self.estimated = np.array([r.estimated for r in records], dtype=np.bool_)

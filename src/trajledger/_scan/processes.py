@@ -19,10 +19,11 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# Whatever a reader prints goes to standard error, away from the answers.
+# Whatever a reader prints goes to standard error, away from the answers. Imports leave no garbage, and
+# looking for it takes a fifth of their time.
 _START = (
-    "import os, sys; sys.path[:] = sys.argv[1:]; answers = os.dup(1); os.dup2(2, 1); "
-    f"from {__name__} import serve; serve(answers)"
+    "import gc, os, sys; sys.path[:] = sys.argv[1:]; answers = os.dup(1); os.dup2(2, 1); gc.disable(); "
+    f"from {__name__} import serve; gc.freeze(); gc.enable(); serve(answers)"
 )
 _READY = b"ready"
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")

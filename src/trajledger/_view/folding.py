@@ -1,8 +1,10 @@
 """Turns a block's kept records into rows, with one row standing for each folded stretch."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._model.block import NO_RUN, NO_TURN, Ints, Mask
 from .kept import Kept
@@ -10,6 +12,9 @@ from .state import Folds, turn_key
 
 SHOWN, IN_CALLS, IN_TURN, IN_INHERITED = range(4)
 FOLD_LEVELS = {IN_CALLS: "calls", IN_TURN: "turn", IN_INHERITED: "inherited"}
+_NONE = Folds()
+
+Levels = NDArray[np.int8]
 
 
 class Carry(NamedTuple):
@@ -21,46 +26,74 @@ class Carry(NamedTuple):
 
 
 class Folding:
+    """A change makes one for every block, so it does no more than the number of rows needs."""
+
     def __init__(self, agent: str, kept: Kept, folds: Folds, carry: Carry) -> None:
         self.kept, self.folds, self.carry = kept, folds, carry
         columns, records = kept.block.columns, kept.records
-        turn, run = columns.turn[records], columns.run[records]
-        new_run = (run != _shifted(run, carry.run)) & (run != NO_RUN)
-        # These arrays run along `kept.records`.
-        self.opens: Mask = (turn != _shifted(turn, carry.turn)) | new_run
-        self.level: Ints = np.zeros(len(records), dtype=np.int64)
+        # Along `kept.records`, as is `opens`.
+        self.level: Levels = np.zeros(len(records), dtype=np.int8)
+        self.carry_on = carry
         # For each row, its place in `kept.records`. A run's heading has the place of the row below it.
-        self.rows: Ints = np.arange(len(records))
-        if len(records) and folds != Folds():
-            self._fold(agent, turn)
-        if new_run.any():
-            self.rows = np.repeat(self.rows, 1 + new_run[self.rows])
-        self.carry_on = Carry(int(turn[-1]), int(run[-1]), int(self.level[-1])) if len(records) else carry
+        self.rows: Ints = self._fold(agent) if len(records) and folds != _NONE else np.arange(len(records))
+        if len(records):
+            if columns.has_runs:
+                self.rows = np.repeat(self.rows, 1 + self._opens_run()[self.rows])
+            last = records.item(-1)
+            self.carry_on = Carry(columns.turn.item(last), columns.run.item(last), self.level.item(-1))
+
+    @cached_property
+    def opens(self) -> Mask:
+        """Whether a record is the first of a turn or a run."""
+        columns = self.kept.block.columns
+        opens = _changes(columns.turn[self.kept.records], self.carry.turn)
+        return opens | self._opens_run() if columns.has_runs else opens
 
     def is_heading(self, row: int) -> bool:
-        return 0 <= row < len(self.rows) - 1 and bool(self.rows[row] == self.rows[row + 1])
+        return 0 <= row < len(self.rows) - 1 and self.rows.item(row) == self.rows.item(row + 1)
 
-    def _fold(self, agent: str, turn: Ints) -> None:
+    def _opens_run(self) -> Mask:
+        run = self.kept.block.columns.run[self.kept.records]
+        opens: Mask = _changes(run, self.carry.run) & (run != NO_RUN)
+        return opens
+
+    def _fold(self, agent: str) -> Ints:
+        """Sets the levels, and returns the rows."""
         folds, block, records, level = self.folds, self.kept.block, self.kept.records, self.level
-        reply = block.columns.reply[records]
-        if folds.fold_calls or folds.other_calls:
-            # One more than the records, so that "no reply" (-1) reads False. A hidden reply folds nothing.
-            folded = np.zeros(len(block.records) + 1, dtype=np.bool_)
-            folded[records] = folds.fold_calls
-            others = [block.index[key] for key in folds.other_calls if key in block.index]
-            folded[np.intersect1d(records, others).astype(np.int64)] = not folds.fold_calls
-            level[folded[reply]] = IN_CALLS
+        reply = block.columns.reply[records] if folds.fold_calls or folds.other_calls else None
+        if reply is not None:
+            level[self._has_folded_calls()[reply]] = IN_CALLS
         if folds.fold_turns or folds.other_turns:
-            prefix = turn_key(agent, 0)[:-1]
-            others = [int(key.removeprefix(prefix)) for key in folds.other_turns if key.startswith(prefix)]
-            in_folded_turn = np.isin(turn, others) != folds.fold_turns
-            level[in_folded_turn & (turn != NO_TURN) & ~self.opens] = IN_TURN
-        if folds.fold_inherited:
+            turn = block.columns.turn[records]
+            in_folded_turn = turn != NO_TURN
+            if folds.other_turns:
+                prefix = turn_key(agent, 0)[:-1]
+                others = [
+                    int(key.removeprefix(prefix)) for key in folds.other_turns if key.startswith(prefix)
+                ]
+                in_folded_turn &= np.isin(turn, others) != folds.fold_turns
+            level[in_folded_turn & ~self.opens] = IN_TURN
+        if folds.fold_inherited and block.columns.has_inherited:
             level[block.columns.inherited[records]] = IN_INHERITED
-        group = np.where(level == IN_CALLS, reply, -1)
-        begins = (level != _shifted(level, self.carry.level)) | (group != _shifted(group, -1))
-        self.rows = np.flatnonzero((level == SHOWN) | begins)
+        begins = _changes(level, self.carry.level) | (level == SHOWN)
+        if reply is not None:
+            begins |= _changes(reply, -1) & (level == IN_CALLS)
+        return begins.nonzero()[0]
+
+    def _has_folded_calls(self) -> Mask:
+        """For each record, and then False for "no reply" (-1). A hidden reply folds nothing."""
+        folds, block, records = self.folds, self.kept.block, self.kept.records
+        folded = np.zeros(len(block.records) + 1, dtype=np.bool_)
+        folded[records] = folds.fold_calls
+        if others := [block.index[key] for key in folds.other_calls if key in block.index]:
+            folded[np.intersect1d(records, others)] = not folds.fold_calls
+        return folded
 
 
-def _shifted(values: Ints, first: int) -> Ints:
-    return np.concatenate([[first], values])[:-1]
+def _changes(values: Ints | Levels, before: int) -> Mask:
+    """Where a value differs from the one before it."""
+    changes = np.empty(len(values), dtype=np.bool_)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    if len(values):
+        changes[0] = values.item(0) != before
+    return changes

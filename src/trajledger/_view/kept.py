@@ -18,20 +18,19 @@ class Kept:
         self, block: Block, filters: Filters, hits: Hits, marks_before: int, reach: Reach = None
     ) -> None:
         self.block, self.hits, self.reach = block, hits, reach
-        columns = block.columns
-        records = columns.visible & _picked(block, filters, hits, marks_before)
-        if filters.time_range:
-            records &= _touches(columns.start, columns.end, filters.time_range)
-        on_path, request_on_path = _on_path(block, reach)
+        records = _picked(block, filters, hits, marks_before)
         # What the same filters leave on the branches that are not shown.
         self.elsewhere: Kept | None = None
-        if reach is not None:
-            self.elsewhere = copy(self)
-            self.elsewhere._keep(filters, records & ~on_path, ~request_on_path)
-        self._keep(filters, records & on_path, request_on_path)
+        if reach is None:
+            self._keep(records, _requests(block, filters, records))
+            return
+        on_path, request_on_path = _on_path(block, reach)
+        here, there = records & on_path, records & ~on_path
+        self.elsewhere = copy(self)
+        self.elsewhere._keep(there, _requests(block, filters, there) & ~request_on_path)
+        self._keep(here, _requests(block, filters, here) & request_on_path)
 
-    def _keep(self, filters: Filters, records: Mask, requests: Mask) -> None:
-        requests = requests & _requests(self.block, filters, records)
+    def _keep(self, records: Mask, requests: Mask) -> None:
         self._masks = records, requests
         self.records: Ints = records.nonzero()[0]
         self.requests: Ints = requests.nonzero()[0]
@@ -46,9 +45,7 @@ class Kept:
         return sums_of(self.block, *self._masks)
 
 
-def _on_path(block: Block, reach: Reach) -> tuple[Mask, Mask]:
-    if reach is None:
-        return np.full(len(block.records), True), np.full(len(block.requests), True)
+def _on_path(block: Block, reach: tuple[int, ...]) -> tuple[Mask, Mask]:
     columns, stops = block.columns, np.array(reach)
     return (
         np.arange(len(block.records)) < stops[columns.branch],
@@ -58,7 +55,9 @@ def _on_path(block: Block, reach: Reach) -> tuple[Mask, Mask]:
 
 def _picked(block: Block, filters: Filters, hits: Hits, marks_before: int) -> Mask:
     columns = block.columns
-    mask = columns.failed.copy() if filters.failures_only else np.ones(len(block.records), dtype=np.bool_)
+    mask = columns.visible & columns.failed if filters.failures_only else columns.visible.copy()
+    if filters.time_range:
+        mask &= _touches(columns.start, columns.end, filters.time_range)
     if filters.kinds is not None:
         mask &= kind_mask(columns.kind, filters.kinds)
     if filters.query:
@@ -76,10 +75,13 @@ def _picked(block: Block, filters: Filters, hits: Hits, marks_before: int) -> Ma
 def _requests(block: Block, filters: Filters, records: Mask) -> Mask:
     """A request stays with its records, and only if it touches the range itself."""
     columns = block.columns
-    mask = np.full(len(block.requests), not filters.picks_records)
-    if filters.picks_records:
-        owners = columns.request[records]
-        mask[owners[owners >= 0]] = True
+    # The extra place takes the records that have no request (-1).
+    places = np.zeros(len(block.requests) + 1, dtype=np.bool_)
+    mask = places[:-1]
+    if not filters.picks_records:
+        mask.fill(True)
+    else:
+        places[columns.request[records]] = True
         if (
             filters.shown is not None
             and filters.kinds is None
