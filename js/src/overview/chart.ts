@@ -10,6 +10,8 @@ const BRUSH_PIXELS = "brush_x";
 /** Runs the Altair chart. Nothing else knows of Vega. */
 export class Chart {
   private readonly view: View;
+  private palette: Record<string, string> = {};
+  private datasets: Partial<Datasets> = {};
 
   constructor(
     private readonly host: HTMLElement,
@@ -21,10 +23,9 @@ export class Chart {
   }
 
   draw(datasets: Datasets, width: number, height: number, markerSize: number): void {
-    this.run(() => {
-      this.view.width(width).height(height).signal("marker_size", markerSize);
-      for (const [name, rows] of Object.entries(datasets)) this.view.data(name, rows);
-    });
+    this.datasets = datasets;
+    this.view.width(width).height(height).signal("marker_size", markerSize);
+    this.run(() => this.paint());
   }
 
   /** Takes the colours from the CSS variables in force. */
@@ -34,10 +35,11 @@ export class Chart {
       paint,
       style.getPropertyValue(name).trim(),
     ]);
-    const palette = Object.fromEntries(colors);
+    this.palette = Object.fromEntries(colors);
     // The brush is drawn in `currentColor`, which a canvas takes from its inline style.
-    this.host.querySelector("canvas")?.style.setProperty("color", palette.accent);
-    this.run(() => this.view.signal("colors", palette));
+    this.host.querySelector("canvas")?.style.setProperty("color", this.palette.accent ?? null);
+    this.view.signal("colors", this.palette);
+    this.run(() => this.paint());
   }
 
   setBrush(pixels: Range | null): void {
@@ -67,6 +69,13 @@ export class Chart {
   close(): void {
     this.view.finalize();
     this.host.replaceChildren();
+  }
+
+  private paint(): void {
+    for (const [name, rows] of Object.entries(this.datasets)) {
+      const colored = rows.map((row) => ({ ...row, color: this.palette[row.paint] }));
+      this.view.data(name, colored);
+    }
   }
 
   private run(change: () => void): void {

@@ -78,7 +78,8 @@ class Folding:
         begins = _changes(level, self.carry.level) | (level == SHOWN)
         if reply is not None:
             begins |= _changes(reply, -1) & (level == IN_CALLS)
-        return begins.nonzero()[0]
+        rows: Ints = begins.nonzero()[0]
+        return rows
 
     def _has_folded_calls(self) -> Mask:
         """For each record, and then False for "no reply" (-1). A hidden reply folds nothing."""

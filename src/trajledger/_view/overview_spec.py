@@ -29,29 +29,36 @@ def overview_spec() -> str:
         mark=alt.BrushConfig(fill="currentColor", fillOpacity=0.07, stroke="currentColor"),
     )
 
-    paint = alt.ExprRef(expr="colors[datum.paint]")
-    # A field called "x" would take the name `brush_x` from the brush's pixels.
-    x = alt.X("left:Q", axis=None, scale=alt.Scale(domain=alt.ExprRef(expr="[0, width]"), nice=False))
+    # No scales and no expressions, for which Vega would interpret code for each shape on every frame.
+    paint = alt.Color("color:N", legend=None, scale=None)
+    x = alt.X("left:Q", axis=None, scale=None)
     y = alt.Y("top:Q", axis=None, scale=None)
     opacity = alt.Opacity("opacity:Q", legend=None, scale=None)
 
     def boxes(dataset: str) -> alt.Chart:
-        return alt.Chart(alt.NamedData(dataset)).encode(x, y, opacity, x2="right:Q", y2="bottom:Q")
+        return alt.Chart(alt.NamedData(dataset)).encode(x, y, paint, opacity, x2="right:Q", y2="bottom:Q")
 
-    guides = boxes("guides").mark_rect(fill=paint)
-    bars = boxes("bars").mark_rect(fill=paint, cornerRadius=1).add_params(brush)
-    context = boxes("context").mark_rect(fill=paint)
+    guides = boxes("guides").mark_rect()
+    bars = boxes("bars").mark_rect(cornerRadius=1)
+    context = boxes("context").mark_rect()
     peaks = (
         alt.Chart(alt.NamedData("peaks"))
-        .mark_rule(stroke=paint, strokeDash=[2, 3])
-        .encode(x, y, opacity, x2="right:Q")
+        .mark_rule(strokeDash=[2, 3])
+        .encode(x, y, paint, opacity, x2="right:Q")
     )
-    estimates = boxes("estimates").mark_rect(filled=False, stroke=paint, strokeWidth=1, strokeDash=[2, 2])
-    selection = boxes("selection").mark_rect(filled=False, stroke=paint, strokeWidth=1.5, cornerRadius=3)
+    estimates = boxes("estimates").mark_rect(filled=False, strokeWidth=1, strokeDash=[2, 2])
+    # The brush needs a scale. A field called "x" would take the name `brush_x` from its pixels.
+    scaled_x = alt.X("left:Q", axis=None, scale=alt.Scale(domain=alt.ExprRef(expr="[0, width]"), nice=False))
+    selection = (
+        boxes("selection")
+        .mark_rect(filled=False, strokeWidth=1.5, cornerRadius=3)
+        .encode(scaled_x)
+        .add_params(brush)
+    )
     markers = (
         alt.Chart(alt.NamedData("markers"))
-        .mark_point(shape="triangle-right", filled=True, fill=paint, size=alt.ExprRef(expr="marker_size"))
-        .encode(x, y, opacity)
+        .mark_point(shape="triangle-right", filled=True, size=alt.ExprRef(expr="marker_size"))
+        .encode(x, y, paint, opacity)
     )
 
     edges = alt.Chart(alt.sequence(0, 2, as_="side"))
@@ -78,6 +85,7 @@ def overview_spec() -> str:
         alt.layer(guides, peaks, context, bars, estimates, markers, veil, selection, handles)
         .add_params(colors, marker_size)
         .properties(width=600, height=48, padding=0, autosize="none", background="transparent")
+        .resolve_scale(x="independent")
         .configure(aria=False)
         .configure_view(stroke=None)
     )
