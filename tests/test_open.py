@@ -21,6 +21,13 @@ def test_a_missing_path_is_also_a_file_not_found_error(tmp_path):
     assert isinstance(caught.value, tl.TrajledgerError)
 
 
+def test_a_pattern_is_pointed_to_scan_unless_it_is_a_files_name(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"all that match with tl\.scan"):
+        tl.open(tmp_path / "*.jsonl")
+    shutil.copy(FIXTURES / "dsh/v0/session.jsonl", tmp_path / "*.jsonl")
+    assert tl.open(tmp_path / "*.jsonl").totals()["requests"] == 5
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -155,16 +162,16 @@ def test_an_unknown_key_is_also_a_key_error():
     assert isinstance(caught.value, tl.TrajledgerError)
 
 
-def test_tables_need_no_widget_and_rows_need_no_altair():
+def test_tables_need_no_widget_or_later_reader_and_rows_need_no_altair():
     code = """
 import sys, trajledger as tl
-session = tl.demo()
+session = tl.open(sys.argv[1])
 session.records
-assert "anywidget" not in sys.modules
+assert not {"anywidget", "trajledger._readers.otlp", "trajledger._readers.plugins"} & set(sys.modules)
 session.view()
 assert "altair" not in sys.modules
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code, FIXTURES / "dsh/v0/session.jsonl"], check=True)
 
 
 def test_a_table_of_sessions_is_answered_with_how_to_pick_one():

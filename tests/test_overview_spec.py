@@ -20,6 +20,17 @@ def test_shapes_come_from_named_datasets_and_colours_from_a_param() -> None:
     assert "#" not in overview_spec()
 
 
+def test_the_many_shapes_have_no_scale() -> None:
+    spec = json.loads(overview_spec())
+    scaled = [
+        layer["data"]["name"]
+        for layer in spec["layer"]
+        if any(channel.get("scale") for channel in layer.get("encoding", {}).values())
+    ]
+    assert scaled == ["selection"]
+    assert spec["resolve"] == {"scale": {"x": "independent"}}
+
+
 def test_the_users_altair_theme_does_not_reach_the_spec() -> None:
     with alt.theme.enable("dark"):
         themed = json.loads(overview_spec.__wrapped__())

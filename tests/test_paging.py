@@ -98,6 +98,14 @@ def test_the_tail_costs_a_header_and_a_page(large, bytes_read):
     assert not frame["history"]["whole"]
 
 
+def test_progress_rises_to_the_end_and_is_not_reported_for_every_frame(large):
+    shares = []
+    tl.open(large[0])._whole.store.whole(shares.append)
+    assert shares == sorted(shares)
+    assert shares[0] < 0.1 < 0.9 < shares[-1]
+    assert 10 <= len(shares) <= 60
+
+
 def test_an_older_page_costs_a_page_and_moves_the_anchor_by_its_rows(large, bytes_read):
     browser = Browser(paged(large[0], PAGE).view())
     before, requests = browser.keys(), browser.frame["totals"]["requests"]

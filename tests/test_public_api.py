@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import tomllib
 from pathlib import Path
 
 import anywidget
@@ -127,3 +128,8 @@ def test_errors_are_builtin_ones_too_and_add_no_names(mistake, builtin):
         mistake()
     assert isinstance(caught.value, builtin)
     assert public_names(caught.value) == public_names(builtin())
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((DOCS.parent / "pyproject.toml").read_text())["project"]
+    assert tl.__version__ == project["version"]

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -125,3 +126,14 @@ def test_records_of_the_wrong_shape_under_a_right_hash(story, random):
         retype(session.subagents, random)
         save(session.folder(), Path(scratch))
         use(scratch)
+
+
+@pytest.mark.parametrize("year", ["0001", "9999"])
+def test_a_time_that_no_host_can_show_is_null(tmp_path, year):
+    export = min(ROOT.rglob("*.ndjson"))
+    moved = re.sub(r'"\d{4}(-\d\d-\d\dT)', rf'"{year}\1', export.read_text())
+    (tmp_path / "log").write_text(moved)
+    clean, session = tl.open(export), tl.open(tmp_path / "log")
+    assert clean.records["start"].notna().any()
+    assert session.records["start"].isna().all()
+    assert session.totals() == clean.totals()

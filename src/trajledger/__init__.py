@@ -13,10 +13,16 @@ __all__ = ["Scan", "Session", "TrajledgerError", "View", "compare", "demo", "dis
 
 if _typing.TYPE_CHECKING:
     from ._widget.view import View
+
+    __version__: str
 else:
     # Scripts that only want tables never load the widget stack. Type checkers do not see this, since they
     # would then accept any misspelt name.
     def __getattr__(name: str) -> object:
+        if name == "__version__":
+            from importlib.metadata import version
+
+            return version(__name__)
         if name != "View":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from ._widget.view import View

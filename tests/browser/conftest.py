@@ -10,6 +10,7 @@ from tests.browser.chromium import launch_chromium
 from tests.browser.jupyter import JupyterServer, jupyter_server
 from tests.browser.lab import Notebooks
 from tests.browser.marimo_host import MarimoApps
+from tests.browser.overview import Overview
 
 expect.set_options(timeout=20_000)
 
@@ -43,6 +44,13 @@ def shared_notebook(jupyter: JupyterServer, browser: Browser) -> Iterator[Notebo
     """Like `notebook`, but what it opens stays open until the module's last test."""
     with Notebooks(jupyter, browser) as notebooks:
         yield notebooks
+
+
+@pytest.fixture(scope="module")
+def overview(shared_notebook: Notebooks) -> Overview:
+    nb = shared_notebook("view = session.view(tz='UTC')\nview", run=False)
+    nb.run("import trajledger as tl")
+    return Overview(nb)
 
 
 @pytest.fixture

@@ -3,21 +3,12 @@
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import Browser, expect
 
 import trajledger as tl
 from tests.browser.chromium import guarded_page
-from tests.browser.lab import Notebooks
+from tests.browser.overview import AXE, FIXTURES, PAINTED_RUNS, SERIOUS_FAULTS, Overview
 from tests.browser.reports import Report
-from tests.browser.test_overview import AXE, FIXTURES, PAINTED_RUNS, SERIOUS_FAULTS, Overview
-
-
-@pytest.fixture(scope="module")
-def overview(shared_notebook: Notebooks) -> Overview:
-    nb = shared_notebook("view = session.view(tz='UTC')\nview", run=False)
-    nb.run("import trajledger as tl")
-    return Overview(nb)
 
 
 def test_the_button_and_the_trait_switch_it(overview: Overview) -> None:

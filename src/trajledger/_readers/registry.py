@@ -1,5 +1,6 @@
 """Finds the reader for a path."""
 
+import os
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
-from .._errors import TrajledgerError
+from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive
 from .._storage.files import is_zip, open_lines
 from .._storage.lines import stamp_of
@@ -66,6 +67,8 @@ def open_address(address: Address) -> Log:
 
 
 def open_log(path: Path, session: str | None) -> Log:
+    if "*" in str(path) and not os.path.lexists(path):
+        raise MissingLogError(f"{path} does not exist. Pass one log, or read all that match with tl.scan.")
     stamp_of(path)
     if path.is_dir():
         log, cause = _open_folder(path, session, path), "is a folder with no session log in it"
