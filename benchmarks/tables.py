@@ -1,5 +1,7 @@
 """Reading a whole log into tables, and analysing them, in this process."""
 
+from statistics import fmean
+
 import pandas as pd
 
 import trajledger as tl
@@ -26,7 +28,11 @@ def read_json_over_floor(logs: Logs) -> Ratio:
 
 
 def large_over_medium(logs: Logs) -> Ratio:
-    return side_by_side(lambda: _table_ms(logs.large), lambda: _table_ms(logs.medium), 3)
+    def medium() -> float:
+        # A median of short runs would leave out busy moments, which a long run cannot escape.
+        return fmean(_table_ms(logs.medium) for _ in range(10))
+
+    return side_by_side(lambda: _table_ms(logs.large), medium, 3)
 
 
 def analysis_over_floor(logs: Logs) -> Ratio:
