@@ -21,11 +21,12 @@ def test_a_missing_path_is_also_a_file_not_found_error(tmp_path):
     assert isinstance(caught.value, tl.TrajledgerError)
 
 
-def test_a_pattern_is_pointed_to_scan_unless_it_is_a_files_name(tmp_path):
+@pytest.mark.parametrize("name", ["*.jsonl", "run?.jsonl", "[ab].jsonl"])
+def test_a_pattern_is_pointed_to_scan_unless_it_is_a_files_name(tmp_path, name):
     with pytest.raises(FileNotFoundError, match=r"all that match with tl\.scan"):
-        tl.open(tmp_path / "*.jsonl")
-    shutil.copy(FIXTURES / "dsh/v0/session.jsonl", tmp_path / "*.jsonl")
-    assert tl.open(tmp_path / "*.jsonl").totals()["requests"] == 5
+        tl.open(tmp_path / name)
+    shutil.copy(FIXTURES / "dsh/v0/session.jsonl", tmp_path / name)
+    assert tl.open(tmp_path / name).totals()["requests"] == 5
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 import trajledger as tl
 from scripts.logs.large import write_large
+from tests import claude_code
 from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, paged, store_of
 from trajledger._storage import frames as frame_storage
 from trajledger._storage import plain as plain_storage
@@ -104,6 +105,15 @@ def test_progress_rises_to_the_end_and_is_not_reported_for_every_frame(large):
     assert shares == sorted(shares)
     assert shares[0] < 0.1 < 0.9 < shares[-1]
     assert 10 <= len(shares) <= 60
+
+
+def test_progress_is_reported_for_a_log_of_few_long_lines(tmp_path):
+    lines = [claude_code.user(f"u{at}", at, "word " * 80_000) for at in range(40)]
+    claude_code.write(tmp_path / "log", *lines)
+    shares = []
+    store_of(tl.open(tmp_path / "log")).whole(shares.append)
+    assert len(shares) >= 10
+    assert shares[-1] > 0.9
 
 
 def test_an_older_page_costs_a_page_and_moves_the_anchor_by_its_rows(large, bytes_read):

@@ -137,3 +137,16 @@ def test_a_time_that_no_host_can_show_is_null(tmp_path, year):
     assert clean.records["start"].notna().any()
     assert session.records["start"].isna().all()
     assert session.totals() == clean.totals()
+
+
+@pytest.mark.parametrize("time", ["1970-01-01T00:00:00.000Z", "2300-01-01T00:00:00.000Z"])
+def test_a_journal_line_with_such_a_time_is_kept_and_its_time_reported(tmp_path, time):
+    folder = shutil.copytree(ROOT / "legacy/data", tmp_path / "data")
+    for journal in folder.glob("trajectories/*/*.jsonl"):
+        journal.write_text(re.sub(r'("recordedAt": ?")[^"]+', rf"\g<1>{time}", journal.read_text()))
+    clean, session = tl.open(ROOT / "legacy/data"), tl.open(folder)
+    assert sorted(session.records["key"]) == sorted(clean.records["key"])
+    assert session.records["start"].count() < clean.records["start"].count()
+    new_causes = set(session.problems["cause"]) - set(clean.problems["cause"])
+    assert {cause.partition(":")[0] for cause in new_causes} == {"the time of journal"}
+    assert session.totals() == clean.totals()

@@ -1,6 +1,5 @@
 """Finds the reader for a path."""
 
-import os
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive
-from .._storage.files import is_zip, open_lines
+from .._storage.files import is_pattern, is_zip, open_lines
 from .._storage.lines import stamp_of
 from .base import Address, Log, Reader
 from .choice import Choice, SeveralSessionsError, choose
@@ -67,7 +66,7 @@ def open_address(address: Address) -> Log:
 
 
 def open_log(path: Path, session: str | None) -> Log:
-    if "*" in str(path) and not os.path.lexists(path):
+    if is_pattern(str(path)):
         raise MissingLogError(f"{path} does not exist. Pass one log, or read all that match with tl.scan.")
     stamp_of(path)
     if path.is_dir():

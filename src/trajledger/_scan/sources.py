@@ -15,15 +15,10 @@ from .._readers.registry import BUILT_IN
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
 from .._storage.archive import Archive
-from .._storage.files import is_zip
+from .._storage.files import expanded, is_pattern, is_zip
 from .._storage.lines import stamp_of
 
 Source = PathLike | Iterable[PathLike] | pd.DataFrame
-
-
-def is_pattern(text: str) -> bool:
-    """A path that exists is never one, whatever its name."""
-    return any(sign in text for sign in "*?[") and not os.path.lexists(_expanded(text))
 
 
 class Sources:
@@ -72,7 +67,7 @@ class Sources:
         if not is_pattern(text):
             stamp_of(path := resolved(text))
             self._add(path, is_named=True)
-        elif matches := sorted(glob.glob(_expanded(text), recursive=True)):  # noqa: PTH207
+        elif matches := sorted(glob.glob(expanded(text), recursive=True)):  # noqa: PTH207
             for match in matches:
                 self._add(resolved(match), is_named=False)
         else:
@@ -145,10 +140,5 @@ def _wanted_ids(source: Source) -> dict[Path, set[str]]:
     return wanted
 
 
-def _expanded(text: str) -> str:
-    # Path.expanduser raises for an unknown user.
-    return os.path.expanduser(text)  # noqa: PTH111
-
-
 def resolved(text: str) -> Path:
-    return Path(os.path.realpath(_expanded(text)))
+    return Path(os.path.realpath(expanded(text)))

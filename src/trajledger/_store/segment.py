@@ -9,7 +9,7 @@ from .._readers.base import Stream
 from .._storage.lines import Damage, Line, Unterminated
 
 # A batch can be one small zstd frame, and a report looks at the file.
-_LINES_PER_REPORT = 256
+_BYTES_PER_REPORT = 2**19
 _TORN_LINE = "the last line is cut short: the log was truncated, or is still being written"
 
 
@@ -35,7 +35,7 @@ class Segment:
         """Parse all that has not been parsed yet."""
         builder, feed, stop, numbered = self.builder, self._parser.feed, self._stop, self.start == 0
         done = -1 if self._last is None else self._last[0]
-        number, report_at, self.torn = self._last_number, 0, None
+        number, until_report, self.torn = self._last_number, 0, None
         for batch in self._stream.lines.batches(max(done, self.start)):
             if not isinstance(batch, list):
                 if stop is not None and batch.position >= stop:
@@ -49,15 +49,16 @@ class Segment:
                     self._parser.flush()
                     return
                 number += 1
+                until_report -= len(line)
                 if line and not line.isspace():
                     builder.position = position
                     if numbered:
                         builder.line_number = number
                     feed(line)
                     self._last, self._last_number = (position, line), number
-            if number >= report_at:
+            if until_report < 0:
                 on_position(builder.position)
-                report_at = number + _LINES_PER_REPORT
+                until_report = _BYTES_PER_REPORT
         self._parser.flush()
 
     def _whole_lines(self, piece: Damage | Unterminated) -> list[Line]:

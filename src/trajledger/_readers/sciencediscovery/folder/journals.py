@@ -69,19 +69,17 @@ def add_journal(projection: Projection, journal: Journal) -> None:
 
 
 def _lines(files: Files, name: str, agent: str, encoded_run: str) -> Iterator[tuple[Json, OnDisk]]:
-    previous, clock = 0, None
+    previous, clock = 0, 0.0
     for number, line, row in rows_in(files, name, _TORN, needs_newline=True):
-        sequence, time = (
-            count(line, "sequence") or 0,
-            iso_milliseconds(text(line, "recordedAt")),
-        )
+        sequence, recorded_at = count(line, "sequence") or 0, text(line, "recordedAt")
         is_own = at(line, "agentId") == agent and _encoded(text(line, "runId") or "") == encoded_run
-        if not is_own or time is None or not text(line, "type") or sequence <= previous:
+        if not is_own or not recorded_at or not text(line, "type") or sequence <= previous:
             files.report(name, "the line is malformed, out of order or of another run", number)
             continue
         if sequence > previous + 1:
             files.report(name, "lines are missing before this one", number)
-        if clock is not None and time < clock:
+        time = iso_milliseconds(recorded_at) or clock
+        if time < clock:
             files.report(name, "the clock went back", number)
         previous, clock = sequence, time
         yield line, row
