@@ -78,13 +78,13 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
 
 def _print_frames(logs: Logs) -> None:
     _head("Gesture at 1 GB", "Median frame", "95th percentile", "Long tasks", "Frames with a blank row")
-    for each in browser.frame_times(logs.large.path):
+    for each in browser.frame_times(logs.large):
         times = f"{each.median_ms:.0f} ms", f"{each.p95_ms:.0f} ms"
         _row(each.gesture, *times, each.long_tasks, f"{each.blank} of {each.frames}")
 
 
 def _print_reports(logs: Logs) -> None:
-    part, whole = report_bytes(logs.medium.path)
+    part, whole = report_bytes(logs.medium)
     _head("HTML report of 100 MB", "Size")
     _row("Two minutes", f"{part / 1e3:.0f} kB")
     _row("The whole session", f"{whole / 1e6:.1f} MB")

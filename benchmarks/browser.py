@@ -1,7 +1,6 @@
 """The widget in JupyterLab."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from statistics import quantiles
 from time import monotonic
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from playwright.sync_api import Page, expect
 from tests.browser.lab import standalone
 from tests.browser.widget import Widget
 
-from .logs import Logs
+from .logs import Log, Logs
 from .timing import Ratio, side_by_side
 
 _SECONDS = 6
@@ -79,12 +78,13 @@ def first_rows_over_demo(logs: Logs) -> Ratio:
         return side_by_side(lambda: once(0), lambda: once(1), 7)
 
 
-def frame_times(log: Path) -> Iterator[Frames]:
+def frame_times(log: Log) -> Iterator[Frames]:
     with standalone() as notebook:
-        nb = notebook("import trajledger as tl", f"session = tl.open({str(log)!r})", "session", run=False)
+        opening = f"session = tl.open({str(log.path)!r})"
+        nb = notebook("import trajledger as tl", opening, "session", run=False)
         nb.run_cell(0)
         nb.run_cell(1)
-        nb.run("session.totals(); session.findings()")
+        nb.run(f"assert session.totals() == {dict(log.totals)!r}; session.findings()")
         nb.run_cell(2)
         widget, mouse = Widget(nb.page), nb.page.mouse
         expect(widget.plot).to_have_attribute("aria-busy", "false", timeout=120_000)

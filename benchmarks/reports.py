@@ -7,10 +7,13 @@ import pandas as pd
 
 import trajledger as tl
 
+from .logs import Log
 
-def report_bytes(log: Path) -> tuple[int, int]:
+
+def report_bytes(log: Log) -> tuple[int, int]:
     """Of the two minutes from the log's middle record on, and of the whole log."""
-    session = tl.open(log)
+    session = tl.open(log.path)
+    log.check(session.totals())
     start = session.tools["start"].iloc[len(session.tools) // 2]
     view = session.view(time_range=(start, start + pd.Timedelta(minutes=2)))
     with tempfile.TemporaryDirectory() as folder:
