@@ -21,6 +21,20 @@ def test_a_missing_path_is_also_a_file_not_found_error(tmp_path):
     assert isinstance(caught.value, tl.TrajledgerError)
 
 
+def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(FIXTURES / "dsh/v0/session.jsonl", tmp_path / "~run.jsonl")
+    session = tl.open("~run.jsonl")
+    assert session.totals()["requests"] == 5
+    session.to_html("~draft.html")
+    tl.scan("~run.jsonl").to_parquet("~tables")
+    assert (tmp_path / "~draft.html").is_file()
+    assert (tmp_path / "~tables/requests.parquet").is_file()
+    for variable in ("DSH_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.setenv(variable, "~nobody-at-all")
+    assert tl.discover().empty
+
+
 @pytest.mark.parametrize("name", ["*.jsonl", "run?.jsonl", "[ab].jsonl"])
 def test_a_pattern_is_pointed_to_scan_unless_it_is_a_files_name(tmp_path, name):
     with pytest.raises(FileNotFoundError, match=r"all that match with tl\.scan"):

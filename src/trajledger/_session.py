@@ -20,6 +20,7 @@ from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address
 from ._readers.registry import open_address, open_log
+from ._storage.paths import is_path, resolved
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
@@ -43,7 +44,7 @@ def open(path: str | os.PathLike[str], *, session: str | None = None, token: str
             'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
             "tl.scan reads several."
         )
-    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+    if not is_path(path):
         raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
@@ -51,8 +52,7 @@ def open(path: str | os.PathLike[str], *, session: str | None = None, token: str
         return Session(Store(open_address(Address(path, token))))
     if token is not None:
         raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
-    resolved = Path(os.path.realpath(Path(path).expanduser()))
-    return Session(Store(open_log(resolved, session)))
+    return Session(Store(open_log(resolved(path), session)))
 
 
 def demo() -> "Session":

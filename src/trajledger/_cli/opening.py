@@ -13,9 +13,8 @@ from .._readers.registry import BUILT_IN, READERS
 from .._readers.survey import survey
 from .._readers.walk import walk
 from .._scan.scan import Scan, scan
-from .._scan.sources import resolved
 from .._session import open as open_session
-from .._storage.files import is_pattern
+from .._storage.paths import is_pattern, resolved
 from .._store.whole import Whole
 from .arguments import TOKEN_VARIABLE
 

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from .._analysis.words import counted
 from .._errors import OptionError, TrajledgerError
+from .._storage.paths import expanded, is_path, resolved
 from .._store.snapshot import Snapshot
 
 PathLike = str | os.PathLike[str]
@@ -43,10 +44,9 @@ def redaction_note(masked: int | None) -> str:
 @contextmanager
 def replacing(path: PathLike, snapshot: Snapshot) -> Iterator[tuple[Path, BinaryIO]]:
     """The file takes its name only once it is complete, and never the name of one of the session's logs."""
-    if not isinstance(path, str | os.PathLike) or not str(path) or "\0" in str(path):
+    if not is_path(path):
         raise OptionError(f"Pass the path of the file to write, not {path!r:.80}.")
-    named = Path(path).expanduser()
-    target = Path(os.path.realpath(named))
+    named, target = Path(expanded(path)), resolved(path)
     _refuse_sources(target, snapshot)
     if target.exists() and not target.is_file():
         raise TrajledgerError(f"{named} is not a regular file. Pass the path of the file to write.")

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive
-from .._storage.files import is_pattern, is_zip, open_lines
+from .._storage.files import is_zip, open_lines
 from .._storage.lines import stamp_of
+from .._storage.paths import is_pattern
 from .base import Address, Log, Reader
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown

@@ -1,6 +1,5 @@
 """Writes tables as Parquet files."""
 
-import os
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,15 +10,16 @@ import pandas as pd
 
 from .._errors import OptionError, TrajledgerError
 from .._export.files import Export, PathLike
+from .._storage.paths import expanded, is_path
 
 
 def write_parquet(folder: PathLike, tables: Callable[[], Mapping[str, pd.DataFrame]]) -> Export:
     """No file takes its name until all are complete, so a folder never mixes two scans."""
-    if not isinstance(folder, str | os.PathLike) or not str(folder) or "\0" in str(folder):
+    if not is_path(folder):
         raise OptionError(f"Pass the path of the folder to write to, not {folder!r:.80}.")
     if find_spec("pyarrow") is None:
         raise TrajledgerError("to_parquet needs PyArrow. Install it with: pip install 'trajledger[parquet]'")
-    target, drafts = Path(folder).expanduser(), dict[str, Path]()
+    target, drafts = Path(expanded(folder)), dict[str, Path]()
     try:
         target.mkdir(parents=True, exist_ok=True)
         for name, table in tables().items():

@@ -15,8 +15,9 @@ from .._readers.registry import BUILT_IN
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
 from .._storage.archive import Archive
-from .._storage.files import expanded, is_pattern, is_zip
+from .._storage.files import is_zip
 from .._storage.lines import stamp_of
+from .._storage.paths import expanded, is_path, is_pattern, resolved
 
 Source = PathLike | Iterable[PathLike] | pd.DataFrame
 
@@ -119,12 +120,12 @@ def _texts(source: Source) -> list[str]:
     is_one = isinstance(given, str | bytes | os.PathLike | pd.DataFrame)
     texts: dict[str, None] = {}
     for each in given if isinstance(given, Iterable) and not is_one else [given]:
-        text = os.fspath(each) if isinstance(each, str | os.PathLike) else None
-        if not isinstance(text, str) or not text or "\0" in text:
+        if not is_path(each):
             shown = "a table without a path column" if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
             raise OptionError(
                 f"Pass a folder, a file, a glob, a list of those or discover()'s table, not {shown}."
             )
+        text = os.fspath(each)
         if text.lower().startswith(("http://", "https://")):
             raise OptionError("A scan reads only files. Pass a URL to tl.open.")
         texts[text] = None
@@ -138,7 +139,3 @@ def _wanted_ids(source: Source) -> dict[Path, set[str]]:
         for path, name in () if ids is None else zip(source["path"], ids, strict=True):
             wanted.setdefault(resolved(path), set()).add(name)
     return wanted
-
-
-def resolved(text: str) -> Path:
-    return Path(os.path.realpath(expanded(text)))

@@ -19,16 +19,6 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _SKIPPABLE_FRAME_END = b"\x2a\x4d\x18"
 
 
-def is_pattern(text: str) -> bool:
-    """A path that exists is never one, whatever its name."""
-    return any(sign in text for sign in "*?[") and not os.path.lexists(expanded(text))
-
-
-def expanded(text: str) -> str:
-    # Path.expanduser raises for an unknown user.
-    return os.path.expanduser(text)  # noqa: PTH111
-
-
 def is_zip(path: Path) -> bool:
     return _magic(path) in _ZIP
 

@@ -7,6 +7,7 @@ from ..._model.entities import MAIN_AGENT
 from ..._model.text import preview
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Lines
+from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
 from ..head import head_of
@@ -81,7 +82,7 @@ class ClaudeCodeReader(Reader):
     def usual_folders(self) -> list[Path]:
         given = os.environ.get("CLAUDE_CONFIG_DIR")
         homes = [given] if given else ["~/.claude", "~/.config/claude"]
-        return [Path(home).expanduser() / "projects" for home in homes]
+        return [Path(expanded(home)) / "projects" for home in homes]
 
     def log_folders(self, folder: Path) -> list[Path]:
         return [folder / "projects"] if places.is_home(folder) else []

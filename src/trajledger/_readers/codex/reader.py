@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..._storage.files import peek_lines
 from ..._storage.lines import Lines
+from ..._storage.paths import expanded
 from ..base import Listing, Reader
 from ..choice import Choice, choose
 from .header import first_prompt, read_header, stand_in_header
@@ -17,7 +18,7 @@ class CodexReader(Reader):
     name = "Codex"
 
     def usual_folders(self) -> list[Path]:
-        home = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+        home = Path(expanded(os.environ.get("CODEX_HOME") or "~/.codex"))
         return [home / "sessions", home / ARCHIVE]
 
     def log_folders(self, folder: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.archive import Archive
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines
+from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
 from ..head import head_of
@@ -67,7 +68,7 @@ class DshReader(Reader):
     name = "DeepSeek Harness (formats 0 to 4)"
 
     def usual_folders(self) -> list[Path]:
-        return [Path(os.environ.get("DSH_HOME") or "~/.dsh").expanduser() / "sessions"]
+        return [Path(expanded(os.environ.get("DSH_HOME") or "~/.dsh")) / "sessions"]
 
     def log_folders(self, folder: Path) -> list[Path]:
         return [folder / "sessions"] if is_home(folder) else []
