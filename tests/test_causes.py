@@ -1,5 +1,7 @@
 """Cost by cause, and the split of time."""
 
+import random
+
 import pytest
 
 import trajledger as tl
@@ -68,6 +70,43 @@ def test_a_pruning_drops_only_the_results_that_it_names(tmp_path):
     assert session.tool_costs()["rereads"].tolist() == [1, 2]
     assert session.compaction_costs()["kind"].tolist() == ["context"]
     assert session.cache_misses().empty
+
+
+def test_a_shortened_result_is_not_charged_for_a_miss_beside_it(log):
+    log.call("cat big", "x" * 400_000, tokens=500)
+    log.reply(read=0)
+    (row,) = log.opened().tool_costs(prices=PRICES).itertuples()
+    # The prompt grew by the result and the 100 tokens of the call.
+    assert (row.tokens, row.cost_usd) == (600, pytest.approx(600 * WRITE))
+    assert misses(log) == [["unknown", 20_000]]
+
+
+def test_results_share_a_prompt_that_shrank_below_their_size(log):
+    log.call("cat big", "x" * 400_000)
+    log.reply()
+    log.cached, log.new = 70_000, 0
+    log.reply()
+    (row,) = log.opened().tool_costs(prices=PRICES).itertuples()
+    assert (row.tokens, row.rereads, row.reread_usd) == (100_000, 1, pytest.approx(70_000 * READ))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_causes_never_cost_more_than_the_prompts(log, seed):
+    choose = random.Random(seed).choice
+    for _ in range(8):
+        chars = choose([400, 100_000, 400_000])
+        log.call("cat", "x" * chars, tokens=choose([0, 500, chars // 8, chars // 2]))
+        log.wait(choose([0, 10 * MINUTE]))
+        if choose([True, False, False, False]):
+            log.compact()
+        log.cached, log.new = choose(
+            [(log.cached, log.new), (log.cached * 6 // 10, log.new), (log.cached, 0)]
+        )
+        log.reply(read=choose([0, log.cached // 3, log.cached]))
+    session = log.opened()
+    paid = session.costs(prices=PRICES)[["fresh_input_usd", "cache_read_usd", "cache_write_usd"]]
+    causes = session.tool_costs, session.cache_misses, session.compaction_costs
+    assert 0 < sum(cause(prices=PRICES)["cost_usd"].sum() for cause in causes) <= paid.sum(axis=None) + 1e-9
 
 
 def test_a_miss_has_its_lost_tokens_extra_cost_and_reason(log):

@@ -11,6 +11,7 @@ from .._model.block import Floats, Ints
 from .._model.entities import Record
 from .cache import Miss
 from .context import Call, Context
+from .holding import Holding
 from .pricing import Priced
 
 CHARS_PER_TOKEN = 4
@@ -59,52 +60,57 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
 
 
 def result_costs(context: Context, misses: list[Miss], priced: Priced) -> ResultCosts:
-    # For each node, over all the calls below it: their number, what they paid for an old token, and how many
-    # had no price.
-    sums = np.zeros((len(context.parents), 3))
-    carry_rates = _carry_rates(context, misses, priced)
-    nodes = np.array([call.node for call in context.calls], dtype=np.int64)
-    sums[nodes] = np.column_stack([np.ones(len(nodes)), np.nan_to_num(carry_rates), np.isnan(carry_rates)])
-    below = np.column_stack([_subtree_sums(context.parents, column) for column in sums.T.tolist()])
-    held = below[[result.node for result in context.results]]
-    drops = np.array(context.drops, dtype=np.int64).reshape(-1, 2)
-    np.subtract.at(held, drops[:, 0], below[drops[:, 1]])
-
-    tokens, first = _tokens_and_first_readers(context)
-    is_read = (first >= 0) & (held[:, 0] > 0)
-    rows = np.array([*(call.row for call in context.calls), -1], dtype=np.int64)[first]
-    first_rate = np.append(priced.unread_rate, 0)[rows]
-    # What a compaction's next request did not read from the cache is charged to the compaction.
-    first_rate[np.array([*(call.cut is not None for call in context.calls), False])[first]] = 0
-    rereads = np.rint(held[:, 0]).astype(np.int64) - is_read
-    reread_rate = np.maximum(held[:, 1] - is_read * np.nan_to_num(np.append(carry_rates, 0)[first]), 0)
-    reread_rate = np.where(rereads == 0, 0, np.where(held[:, 2] > 0.5, np.nan, reread_rate))
-    size: Floats = tokens.astype(np.float64)
-    return ResultCosts(tokens, rereads, size * np.where(is_read, first_rate, 0), size * reread_rate)
-
-
-def _carry_rates(context: Context, misses: list[Miss], priced: Priced) -> Floats:
-    """What each call paid for a token that an earlier one had sent, leaving out what others are charged."""
+    calls, holding = context.calls, Holding(context)
     lost = {miss.call.row: miss.lost_tokens for miss in misses}
-    calls = context.calls
-    rows = np.array([call.row for call in calls], dtype=np.int64)
-    old = np.array(
-        [c.prompt if c.previous is None else min(calls[c.previous].prompt, c.prompt) for c in calls]
+    # For each call: what it read from the cache, or would have but for a miss.
+    cached = [(call.read or 0) + lost.get(call.row, 0) for call in calls]
+    tokens, first = _tokens_and_first_readers(context, cached)
+    size: Floats = tokens.astype(np.float64)
+    holders = holding.over_holders(np.ones(len(calls)))
+    is_read = (first >= 0) & (holders > 0)
+    new = np.bincount(first[is_read], size[is_read], len(calls)).astype(np.float64)
+    first_rates, carry_rates = _rates(calls, np.array(cached), new, holding.over_held(size) - new, priced)
+
+    rereads = np.rint(holders).astype(np.int64) - is_read
+    known_rates = np.nan_to_num(carry_rates)
+    reread_rate = np.maximum(
+        holding.over_holders(known_rates) - is_read * np.append(known_rates, 0)[first], 0
     )
-    cached = np.minimum(np.array([(call.read or 0) + lost.get(call.row, 0) for call in calls]) / old, 1)
-    uncached = np.where([call.cut is None for call in calls], 1 - cached, 0)
-    rates: Floats = cached * priced.read_rate[rows] + uncached * priced.unread_rate[rows]
-    return rates
+    if (is_unpriced := np.isnan(carry_rates)).any():
+        reread_rate[holding.over_holders(is_unpriced.astype(np.float64)) > 0.5] = np.nan
+    reread_rate[rereads == 0] = 0
+    first_rate = np.where(is_read, np.append(first_rates, 0)[first], 0)
+    return ResultCosts(tokens, rereads, size * first_rate, size * reread_rate)
 
 
-def _subtree_sums(parents: list[int], values: list[float]) -> Floats:
-    values.append(0)
-    for node in range(len(parents) - 1, -1, -1):
-        values[parents[node]] += values[node]
-    return np.array(values[:-1], dtype=np.float64)
+def _rates(
+    calls: list[Call], cached: Floats, new: Floats, carried: Floats, priced: Priced
+) -> tuple[Floats, Floats]:
+    """What each call paid for a token of its `new` results and of its `carried` ones.
+
+    Sizes are estimates, and a harness may drop results without a word. So where results outgrow their
+    part of the prompt, they share it.
+    """
+    rows = np.array([call.row for call in calls], dtype=np.int64)
+    read_rate, unread_rate = priced.read_rate[rows], priced.unread_rate[rows]
+    prompts = np.array([call.prompt for call in calls], dtype=np.float64)
+    earlier = [call.prompt if call.previous is None else calls[call.previous].prompt for call in calls]
+    # What a compaction's next request did not read from the cache is charged to the compaction.
+    is_uncut = np.array([call.cut is None for call in calls], dtype=np.bool_)
+    first_share = _share(np.maximum(prompts - cached, 0), new) * is_uncut
+    old = np.minimum(earlier, prompts - new * first_share)
+    from_cache = _share(cached, old)
+    carry_rates = from_cache * read_rate + (1 - from_cache) * is_uncut * unread_rate
+    return np.where(is_uncut, first_share * unread_rate, 0), carry_rates * _share(old, carried)
 
 
-def _tokens_and_first_readers(context: Context) -> tuple[Ints, Ints]:
+def _share(part: Floats, whole: Floats) -> Floats:
+    """At most 1."""
+    shares: Floats = np.divide(part, whole, out=np.ones(len(whole)), where=whole > np.maximum(part, 0))
+    return shares
+
+
+def _tokens_and_first_readers(context: Context, cached: list[int]) -> tuple[Ints, Ints]:
     place = {result.record.key: at for at, result in enumerate(context.results)}
     sizes = [(r.record.result_chars or 0) + r.record.images * _IMAGE_CHARS for r in context.results]
     tokens, first = [size / CHARS_PER_TOKEN for size in sizes], [-1] * len(sizes)
@@ -114,7 +120,7 @@ def _tokens_and_first_readers(context: Context) -> tuple[Ints, Ints]:
         wrapped = chars + _WRAPPER_CHARS * len(new)
         before = None if call.previous is None else context.calls[call.previous]
         growth = _growth(call, before) if before and len(new) == len(call.since) else 0
-        room = max(call.prompt - (call.read or 0), call.prompt - before.prompt if before else 0)
+        room = max(call.prompt - cached[number], call.prompt - before.prompt if before else 0)
         for at in new:
             first[at] = number
             if chars / _MOST_CHARS_PER_TOKEN < growth <= wrapped * _MOST_TOKENS_PER_CHAR:
