@@ -1,6 +1,5 @@
 """The public face of a session."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,14 +12,14 @@ from ._analysis.costs import warn_of_unpriced
 from ._analysis.rates import Prices
 from ._errors import OptionError
 from ._export import sharing
-from ._export.files import Export, PathLike
+from ._export.files import Export
 from ._export.redaction import Redact, checked_redact
 from ._export.report import ReportOptions
 from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address
 from ._readers.registry import open_address, open_log
-from ._storage.paths import is_path, resolved
+from ._storage.paths import PathLike, is_path, resolved
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
     from ._widget.view import View
 
 
-def open(path: str | os.PathLike[str], *, session: str | None = None, token: str | None = None) -> "Session":
+def open(path: PathLike, *, session: str | None = None, token: str | None = None) -> "Session":
     """Open a session log, its folder, a ZIP export or a server's URL. The format is found from the content.
 
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.

@@ -1,6 +1,5 @@
 """Writes an export whole or not at all, and says what it wrote."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +9,8 @@ from typing import BinaryIO
 
 from .._analysis.words import counted
 from .._errors import OptionError, TrajledgerError
-from .._storage.paths import expanded, is_path, resolved
+from .._storage.paths import PathLike, expanded, is_path, resolved
 from .._store.snapshot import Snapshot
-
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

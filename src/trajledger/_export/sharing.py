@@ -7,6 +7,7 @@ from html import escape
 from numbers import Integral
 
 from .._errors import OptionError
+from .._storage.paths import PathLike
 from .._store.progress import progress_bar
 from .._store.snapshot import Snapshot
 from .._store.track import OnShare
@@ -16,7 +17,7 @@ from .._view.state import ViewState
 from .atif.document import Document
 from .atif.images import ImageFolder
 from .excerpt import Excerpt
-from .files import Export, PathLike, redaction_note, replacing
+from .files import Export, redaction_note, replacing
 from .markdown import markdown_of
 from .ndjson import write_ndjson
 from .redaction import Redact

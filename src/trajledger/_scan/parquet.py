@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from .._errors import OptionError, TrajledgerError
-from .._export.files import Export, PathLike
-from .._storage.paths import expanded, is_path
+from .._export.files import Export
+from .._storage.paths import PathLike, expanded, is_path
 
 
 def write_parquet(folder: PathLike, tables: Callable[[], Mapping[str, pd.DataFrame]]) -> Export:

@@ -11,10 +11,11 @@ from .._analysis.pricing import Priced, priced
 from .._analysis.rates import Prices
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
-from .._export.files import Export, PathLike
+from .._export.files import Export
 from .._readers.registry import open_log, open_member
 from .._session import Session
 from .._storage.archive import Archive
+from .._storage.paths import PathLike
 from .._store.store import Store
 from .display import scan_html
 from .merge import Member, Merged, merged

@@ -9,7 +9,6 @@ from pathlib import Path, PurePath
 import pandas as pd
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
-from .._export.files import PathLike
 from .._model.entities import Problem
 from .._readers.registry import BUILT_IN
 from .._readers.survey import Listed, is_named_like_a_log
@@ -17,7 +16,7 @@ from .._readers.walk import walk
 from .._storage.archive import Archive
 from .._storage.files import is_zip
 from .._storage.lines import stamp_of
-from .._storage.paths import expanded, is_path, is_pattern, resolved
+from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 
 Source = PathLike | Iterable[PathLike] | pd.DataFrame
 

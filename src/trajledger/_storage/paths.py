@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 from typing import TypeGuard
 
+PathLike = str | os.PathLike[str]
 
-def is_path(given: object) -> TypeGuard[str | os.PathLike[str]]:
+
+def is_path(given: object) -> TypeGuard[PathLike]:
     text = os.fspath(given) if isinstance(given, os.PathLike) else given
     return isinstance(text, str) and text != "" and "\0" not in text
 
@@ -15,10 +17,10 @@ def is_pattern(text: str) -> bool:
     return any(sign in text for sign in "*?[") and not os.path.lexists(expanded(text))
 
 
-def expanded(path: str | os.PathLike[str]) -> str:
+def expanded(path: PathLike) -> str:
     # Path.expanduser raises for an unknown user, and so for a name such as ~draft.
     return os.path.expanduser(path)  # noqa: PTH111
 
 
-def resolved(path: str | os.PathLike[str]) -> Path:
+def resolved(path: PathLike) -> Path:
     return Path(os.path.realpath(expanded(path)))

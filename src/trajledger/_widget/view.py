@@ -12,11 +12,12 @@ from .._export import sharing
 from .._export.downloads import AnswersWithExports
 from .._export.excerpt import Excerpt
 from .._export.fallback import fallback_html
-from .._export.files import Export, PathLike
+from .._export.files import Export
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
 from .._export.session_redactor import redactor_for
 from .._static_files import static_text
+from .._storage.paths import PathLike
 from .._store.whole import Whole
 from .._view import options
 from .._view.appraisal import Appraisal
