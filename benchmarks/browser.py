@@ -84,7 +84,8 @@ def frame_times(log: Log) -> Iterator[Frames]:
         nb = notebook("import trajledger as tl", opening, "session", run=False)
         nb.run_cell(0)
         nb.run_cell(1)
-        nb.run(f"assert session.totals() == {dict(log.totals)!r}; session.findings()")
+        log.check(nb.eval("session.totals()"))
+        nb.run("session.findings()")
         nb.run_cell(2)
         widget, mouse = Widget(nb.page), nb.page.mouse
         expect(widget.plot).to_have_attribute("aria-busy", "false", timeout=120_000)

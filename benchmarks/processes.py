@@ -12,11 +12,22 @@ from typing import Any
 
 from uv import find_uv_bin
 
-from .logs import CLAUDE_CODE, Log, Logs
+from .logs import CLAUDE_CODE, Log, Logs, Totals
 from .timing import Ratio, side_by_side
 
 _PEER = "agent-trajviz==0.3.0"
-_PEER_READS = "import sys, agent_trajviz; agent_trajviz.load(sys.argv[1]).metrics; print('null')"
+_PEER_READS = """
+import json, sys, agent_trajviz
+
+metrics = agent_trajviz.load(sys.argv[1]).metrics
+tokens = metrics["tokens"]
+print(json.dumps({
+    "requests": metrics["assistant_steps"],
+    "input_tokens": tokens["input"] + tokens["cache_read"] + tokens["cache_write"],
+    "output_tokens": tokens["output"],
+    "tool_calls": metrics["tool_call_count"],
+}))
+"""
 _TABLES = """
 import json, pathlib, sys
 import trajledger as tl
@@ -48,7 +59,13 @@ def peer_over_ours(logs: Logs) -> Ratio | None:
     if logs.kind != CLAUDE_CODE:
         return None
     peer, log = _peer_python(logs.folder), logs.medium
-    return side_by_side(lambda: _run(_PEER_READS, log.path, python=peer)[0], lambda: _read(log)[0], 5)
+
+    def peer_reads() -> float:
+        spent, totals = _run(_PEER_READS, log.path, python=peer)
+        _check_sums(_PEER, totals, [log])
+        return spent
+
+    return side_by_side(peer_reads, lambda: _read(log)[0], 5)
 
 
 def memory_over_size(logs: Logs) -> Ratio:
@@ -60,11 +77,7 @@ def one_core_over_two(logs: Logs) -> Ratio:
 
     def scan(cores: int) -> float:
         _, printed = _run(_SCAN, folder, str(cores))
-        for name in ("requests", "input_tokens", "output_tokens", "tool_calls"):
-            if printed["totals"][name] != (expected := sum(log.totals[name] or 0 for log in many)):
-                raise AssertionError(
-                    f"The scan has {printed['totals'][name]} {name}, and should have {expected}."
-                )
+        _check_sums("The scan", printed["totals"], many)
         return float(printed["ms"])
 
     return side_by_side(lambda: scan(1), lambda: scan(2), 3)
@@ -74,6 +87,12 @@ def display_over_imports(logs: Logs) -> Ratio | None:
     if logs.kind == CLAUDE_CODE:
         return None
     return side_by_side(lambda: _run(_DISPLAY)[0], lambda: _run(_IMPORTS)[0], 9)
+
+
+def _check_sums(reader: str, totals: Totals, logs: list[Log]) -> None:
+    for name in ("requests", "input_tokens", "output_tokens", "tool_calls"):
+        if totals[name] != (expected := sum(log.totals[name] or 0 for log in logs)):
+            raise AssertionError(f"{reader} has {totals[name]} {name}, and should have {expected}.")
 
 
 def _read(log: Log) -> tuple[float, int]:

@@ -20,9 +20,13 @@ def tables_over_floor(logs: Logs) -> Ratio:
 
 def read_json_over_floor(logs: Logs) -> Ratio:
     log = logs.medium
+    lines = sum(1 for _ in log.lines())
 
     def read() -> object:
-        return pd.read_json(log.path, lines=True, compression="zstd" if log.path.suffix == ".zstd" else None)
+        table = pd.read_json(log.path, lines=True, compression="zstd" if log.path.suffix == ".zstd" else None)
+        if len(table) != lines:
+            raise AssertionError(f"pandas has {len(table)} rows of {log.path}, and should have {lines}.")
+        return table
 
     return side_by_side(lambda: milliseconds(read), lambda: floor_ms(log), 3)
 
