@@ -30,6 +30,18 @@ PAINTED_RUNS = """async (canvas, variable) => {
   return xs.filter((x) => !painted(x - 1, y)).map((x, i) => [left + x, left + ends[i] + 1, top + y + 1]);
 }"""
 
+# Vega clears the canvas once for each drawing.
+COUNT_DRAWINGS = """(canvas) => {
+  const drawings = { count: 0 };
+  const context = canvas.getContext("2d");
+  const clear = context.clearRect.bind(context);
+  context.clearRect = (...box) => {
+    drawings.count += 1;
+    clear(...box);
+  };
+  return drawings;
+}"""
+
 
 class Overview:
     """The Overview of the notebook's one view."""

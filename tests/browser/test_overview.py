@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.large import write_large
-from tests.browser.overview import AXE, FIXTURES, SERIOUS_FAULTS, Overview
+from tests.browser.overview import AXE, COUNT_DRAWINGS, FIXTURES, SERIOUS_FAULTS, Overview
 
 
 def test_replies_are_split_in_true_proportion_and_follow_the_theme(overview: Overview) -> None:
@@ -110,6 +110,20 @@ def test_the_wheel_zooms_with_ctrl_or_focus_and_a_right_drag_pans(overview: Over
     expect(scrollbar).to_have_attribute("aria-valuenow", "0")
     overview.plot.press("0")
     expect(overview.reset).to_have_count(0)
+
+
+def test_a_zoom_moves_the_marks_and_the_range_in_one_drawing(overview: Overview) -> None:
+    overview.show()
+    overview.drag(0.4, 0.6)
+    overview.range_after()
+    handles = overview.runs("--accent")
+    drawings = overview.root.locator("canvas").evaluate_handle(COUNT_DRAWINGS)
+
+    overview.plot.press("+")
+    expect(overview.reset).to_be_visible()
+    zoomed = overview.runs("--accent")
+    assert zoomed[1][0] - zoomed[0][0] == pytest.approx(2 * (handles[1][0] - handles[0][0]), abs=3)
+    assert drawings.json_value() == {"count": 1}
 
 
 def test_hovering_shows_exact_times(overview: Overview) -> None:

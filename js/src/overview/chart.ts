@@ -12,6 +12,7 @@ export class Chart {
   private readonly view: View;
   private palette: Record<string, string> = {};
   private datasets: Partial<Datasets> = {};
+  private isRunDue = false;
 
   constructor(
     private readonly host: HTMLElement,
@@ -78,8 +79,14 @@ export class Chart {
     }
   }
 
+  /** A zoom moves both the marks and the brush, and each run draws the whole canvas, so they share one. */
   private run(change: () => void): void {
     change();
-    void this.view.runAsync();
+    if (this.isRunDue) return;
+    this.isRunDue = true;
+    queueMicrotask(() => {
+      this.isRunDue = false;
+      void this.view.runAsync();
+    });
   }
 }
