@@ -75,6 +75,25 @@ def test_a_range_from_python_is_drawn_over_its_records_and_survives_a_click(over
     overview.changed("view.time_range is None", False)
 
 
+def test_a_range_stays_over_its_records_as_the_width_changes(overview: Overview) -> None:
+    overview.show()
+    overview.nb.run("call = session.tools.iloc[2]; view.time_range = (call.start, call.end)")
+    expect(overview.chip).to_be_visible()
+    page, canvas = overview.nb.page, overview.root.locator("canvas")
+    wide = page.viewport_size
+    try:
+        for width in (wide["width"] - 300, wide["width"]):
+            before = canvas.get_attribute("width")
+            page.set_viewport_size({**wide, "width": width})
+            expect(canvas).not_to_have_attribute("width", before)
+            overview.runs("--accent")
+            [(left, right, _)] = overview.runs("--tools-bar")
+            handles = [(start + end) / 2 for start, end, _ in overview.runs("--accent")]
+            assert handles == pytest.approx([left, right], abs=3)
+    finally:
+        page.set_viewport_size(wide)
+
+
 def test_a_log_with_no_times_is_brushed_by_position(overview: Overview, tmp_path: Path) -> None:
     log = (FIXTURES / "v4/session.v4.jsonl").read_text(encoding="utf-8")
     (tmp_path / "untimed.jsonl").write_text(re.sub(r'"time0?":\s*\d+,', "", log), encoding="utf-8")

@@ -47,8 +47,10 @@ def overview_spec() -> str:
         .encode(x, y, paint, opacity, x2="right:Q")
     )
     estimates = boxes("estimates").mark_rect(filled=False, strokeWidth=1, strokeDash=[2, 2])
-    # The brush needs a scale. A field called "x" would take the name `brush_x` from its pixels.
-    scaled_x = alt.X("left:Q", axis=None, scale=alt.Scale(domain=alt.ExprRef(expr="[0, width]"), nice=False))
+    # The brush needs a scale, and a fixed one: a change of scale puts the brush back where it was.
+    identity = alt.Scale(domain=[0, 1], range=[0, 1], nice=False)
+    # A field called "x" would take the name `brush_x` from its pixels.
+    scaled_x = alt.X("left:Q", axis=None, scale=identity)
     selection = (
         boxes("selection")
         .mark_rect(filled=False, strokeWidth=1.5, cornerRadius=3)
