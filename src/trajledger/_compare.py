@@ -14,8 +14,9 @@ from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
 from ._export.redaction import Redact, checked_redact
 from ._session import Session, open
+from ._storage.paths import PathLike
 
-Run = Session | str | os.PathLike[str]
+Run = Session | PathLike
 
 
 def compare(a: Run, b: Run, *, prices: Prices | None = None, redact: Redact = True) -> "Comparison":
