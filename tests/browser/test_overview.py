@@ -86,7 +86,6 @@ def test_a_range_stays_over_its_records_as_the_width_changes(overview: Overview)
             before = canvas.get_attribute("width")
             page.set_viewport_size({**wide, "width": width})
             expect(canvas).not_to_have_attribute("width", before)
-            overview.runs("--accent")
             [(left, right, _)] = overview.runs("--tools-bar")
             handles = [(start + end) / 2 for start, end, _ in overview.runs("--accent")]
             assert handles == pytest.approx([left, right], abs=3)
