@@ -1,6 +1,7 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import type { ExportFormat, Progress } from "../source/protocol";
+import { useExportLabels } from "./exportLabels";
 import { Popover } from "./Popover";
 import { useSharingLabels } from "./sharingLabels";
 import type { Exporter } from "./useExport";
@@ -10,7 +11,7 @@ const FORMATS: ExportFormat[] = ["html", "markdown", "ndjson"];
 const WRITING_SHARE = 0.85;
 
 export function ExportMenu({ exporter }: { exporter: Exporter }) {
-  const labels = useSharingLabels();
+  const labels = useExportLabels();
   const isBusy = exporter.state?.phase === "busy";
   const button = (
     <>
@@ -46,7 +47,8 @@ export function ExportMenu({ exporter }: { exporter: Exporter }) {
 }
 
 export function ExportNotice({ exporter, progress }: { exporter: Exporter; progress: Progress | null }) {
-  const labels = useSharingLabels();
+  const labels = useExportLabels();
+  const sharing = useSharingLabels();
   const common = useCommonLabels();
   const { state, end } = exporter;
   if (!state) return null;
@@ -72,8 +74,8 @@ export function ExportNotice({ exporter, progress }: { exporter: Exporter; progr
           <br />
           <span class="muted">
             {state.file.masked === null
-              ? labels.unredacted
-              : `${labels.masked(state.file.masked)} ${labels.stillSensitive}`}
+              ? sharing.unredacted
+              : `${sharing.masked(state.file.masked)} ${sharing.stillSensitive}`}
           </span>
         </span>
       ) : (

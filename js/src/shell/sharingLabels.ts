@@ -1,20 +1,9 @@
 import { counted, formatCount } from "../common/format";
 import { defineLabels } from "../common/settings";
 
-/** For exports, and for the reports that they make. */
+/** What a report says about itself. The Export menu says the same about masking. */
 export const useSharingLabels = defineLabels(
   {
-    export: "Export",
-    format: { html: "HTML report", markdown: "Markdown", ndjson: "NDJSON" },
-    formatNote: {
-      html: "What the filters leave, to explore offline",
-      markdown: "What the filters leave, for an issue or a prompt",
-      ndjson: "The whole session, with its source events",
-    },
-    exporting: (format: string) => `Exporting ${format}`,
-    cancel: "Cancel",
-    exported: "Exported",
-    failed: (cause: string) => `The export failed. ${cause}`,
     masked: (count: number) => `${count ? counted(count, "value") : "No values"} masked.`,
     stillSensitive: "Free text may still be sensitive.",
     unredacted: "Redaction was off: nothing is masked.",
@@ -29,17 +18,6 @@ export const useSharingLabels = defineLabels(
     picked: (count: number) => `${formatCount(count)} chosen in Python`,
   },
   {
-    export: "导出",
-    format: { html: "HTML 报告", markdown: "Markdown", ndjson: "NDJSON" },
-    formatNote: {
-      html: "筛选后的内容，可离线浏览",
-      markdown: "筛选后的内容，用于 issue 或提示词",
-      ndjson: "整个会话，含原始事件",
-    },
-    exporting: (format) => `正在导出 ${format}`,
-    cancel: "取消",
-    exported: "已导出",
-    failed: (cause) => `导出失败。${cause}`,
     masked: (count) => (count ? `已遮盖 ${formatCount(count)} 个值。` : "没有值被遮盖。"),
     stillSensitive: "自由文本仍可能含有敏感信息。",
     unredacted: "脱敏已关闭：未遮盖任何内容。",

@@ -8,15 +8,17 @@ import branch from "../ledger/branch.css";
 import ledger from "../ledger/ledger.css";
 import row from "../ledger/row.css";
 import overview from "../overview/overview.css";
+import exportMenu from "./export.css";
 import findings from "./findings/findings.css";
-import sharing from "./sharing.css";
+import report from "./report.css";
 import shell from "./shell.css";
 
 export const styles = [
   theme,
   base,
   shell,
-  sharing,
+  report,
+  exportMenu,
   findings,
   overview,
   ledger,

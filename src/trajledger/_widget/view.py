@@ -10,6 +10,7 @@ import traitlets
 from .._errors import UnknownKeyError
 from .._export import sharing
 from .._export.downloads import AnswersWithExports
+from .._export.embedded import EmbeddedReport, to_embedded
 from .._export.excerpt import Excerpt
 from .._export.fallback import fallback_html
 from .._export.files import Export
@@ -135,10 +136,10 @@ class View(anywidget.AnyWidget):
         include_inputs: bool = False,
         include_raw: bool = False,
         redact: Redact | None = None,
-    ) -> sharing.EmbeddedReport:
+    ) -> EmbeddedReport:
         """The same report as a notebook output, which stays interactive without a kernel."""
         content = ReportOptions(title, note, include_inputs, include_raw)
-        return sharing.to_embedded(
+        return to_embedded(
             self._whole_layout(), self._controller.state, content, self._redaction(redact), self._appraisal
         )
 
