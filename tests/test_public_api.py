@@ -35,7 +35,7 @@ SURFACE = {
         selected agent branch kinds query time_range failures_only follow show_context height theme lang tz
         records requests state show(frame) close()
         to_html(path, *, {REPORT}, redact=None) snapshot(*, {REPORT}, redact=None)
-        to_markdown(*, title=None, note=None, max_chars=None, redact=None)
+        to_markdown(*, title=None, note=None, max_chars=None, max_total_chars=60000, redact=None)
     """,
     "scan": "sessions requests tools problems totals() costs(*, prices=None) open(id) to_parquet(folder)",
     "comparison": "a b totals steps divergence",

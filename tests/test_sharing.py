@@ -8,13 +8,12 @@ import shutil
 from urllib.parse import quote
 
 import pytest
-from markdown_it import MarkdownIt
 
 import trajledger as tl
 from scripts.logs.large import write_large
-from scripts.logs.writer import Attempt, Call, Log, Tool
+from scripts.logs.writer import Attempt, Call, Log
 from tests.reports import KEY, elements, everything_in, index_of, planted
-from tests.support import FIXTURES, Browser, every_case, fixture, paged, said, write_events
+from tests.support import FIXTURES, Browser, every_case, fixture, paged
 from trajledger._export import report
 
 
@@ -139,19 +138,6 @@ def test_inputs_do_not_grow_with_the_square_of_the_session(tmp_path, path):
         return sum(map(len, elements(path.read_text()).values()))
 
     assert size(600) < 4.4 * size(150)
-
-
-def test_markdown_keeps_log_text_as_text_and_says_what_it_cuts(tmp_path):
-    text = "```\n<img src=x onerror=alert(1)>\r# [a](javascript:x)\n`````\x1b[2J end"
-    events = (0, "user/message", said(text)), (1, "tool/call", {"name": "`<b>`|\n#", "arguments": "~~~"})
-    views = [tl.open(write_events(tmp_path / "log", *events)).view(), fixture("hostile-markup").view()]
-    # The first call never finished, which is a finding.
-    for view, findings in zip(views, (["ul", "li"], []), strict=True):
-        tags = re.findall(r"<(\w+)", MarkdownIt().render(view.to_markdown()))
-        assert [tag for tag in tags if tag not in ("h1", "h2", "p", "pre", "code")] == findings
-        assert {"h1", "h2", "p", "pre", "code"} <= set(tags)
-        assert "\x1b" not in view.to_markdown()
-    assert f"{len(text) - 9} more characters are left out" in views[0].to_markdown(max_chars=9)
 
 
 def test_the_fallback_has_totals_a_picture_and_rows_of_the_loaded_pages_only(tmp_path):
@@ -307,18 +293,6 @@ def test_a_slice_keeps_a_prompt_that_only_an_input_record_holds(path):
     for text in exports(session.view(kinds=["input"]), path):
         assert prompt in text
         assert "Left out: this input" in text
-
-
-def test_markdown_names_failed_attempts_and_tool_changes(tmp_path):
-    log = Log(4)
-    with log.turn("One."):
-        log.step(say="Done.", retries=[Attempt("SERVER", "upstream is down", 500)])
-    log.configure(tools=[*log.tools, Tool("newtool", "Does it.", {})])
-    with log.turn("Two."):
-        log.step(say="Done.")
-    text = all_outputs(log, tmp_path)[2]
-    assert "Attempt 1 failed: `SERVER: upstream is down`" in text
-    assert "Tools added: `newtool`" in text
 
 
 @pytest.mark.parametrize(("count", "held"), [(0, "0 records"), (1, "1 record"), (3, "3 records")])

@@ -1,5 +1,6 @@
 """Writes an export whole or not at all, and says what it wrote."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from .._analysis.words import counted
 from .._errors import OptionError, TrajledgerError
 from .._storage.paths import PathLike, expanded, is_path, resolved
 from .._store.snapshot import Snapshot
+from .access import copy_access
 
 
 @dataclass(frozen=True)
@@ -39,23 +41,39 @@ def redaction_note(masked: int | None) -> str:
 
 
 @contextmanager
-def replacing(path: PathLike, snapshot: Snapshot) -> Iterator[tuple[Path, BinaryIO]]:
-    """The file takes its name only once it is complete, and never the name of one of the session's logs."""
+def replacing(
+    path: PathLike, snapshot: Snapshot, like: Path | None = None
+) -> Iterator[tuple[Path, BinaryIO]]:
+    """A draft that never takes the name of one of the session's logs."""
     if not is_path(path):
         raise OptionError(f"Pass the path of the file to write, not {path!r:.80}.")
     named, target = Path(expanded(path)), resolved(path)
     _refuse_sources(target, snapshot)
     if target.exists() and not target.is_file():
         raise TrajledgerError(f"{named} is not a regular file. Pass the path of the file to write.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with draft.open("xb") as file:
+        with drafting(target, like) as file:
             yield named, file
-        draft.replace(target)
     except TrajledgerError:
         raise
     except OSError as error:
         raise TrajledgerError(f"{named} cannot be written: {error.strerror}. Choose another path.") from None
+
+
+@contextmanager
+def drafting(target: Path, like: Path | None = None) -> Iterator[BinaryIO]:
+    """The file takes its name only once it is complete.
+
+    It has the readers of the file that it replaces, or else of `like` if that exists.
+    """
+    old = next((each for each in (target, like) if each and each.is_file()), None)
+    draft, mode = target.with_name(f".{uuid.uuid4().hex}.part"), 0o600 if old else 0o666
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            yield file
+        if old:
+            copy_access(old, draft)
+        draft.replace(target)
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -13,9 +13,17 @@ from .files import redaction_note
 from .findings import findings_in
 from .wording import duration_text, filters_text, stakes_text, time_text, totals_text
 
+# A GitHub issue holds 65,536, and its writer has something to say too.
+ISSUE_CHARS = 60_000
+
 
 def markdown_of(
-    excerpt: Excerpt, title: str | None, note: str | None, max_chars: int | None, on_share: OnShare
+    excerpt: Excerpt,
+    title: str | None,
+    note: str | None,
+    max_chars: int | None,
+    on_share: OnShare,
+    max_total_chars: int | None = ISSUE_CHARS,
 ) -> str:
     layout, totals = excerpt.layout, excerpt.layout.totals
     cost = excerpt.appraisal.costs.total(layout)

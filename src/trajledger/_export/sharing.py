@@ -12,6 +12,7 @@ from .atif.document import Document
 from .atif.images import ImageFolder
 from .excerpt import Excerpt
 from .files import Export, replacing
+from .markdown import ISSUE_CHARS as ISSUE_CHARS
 from .markdown import markdown_of
 from .ndjson import write_ndjson
 from .progress import export_progress
@@ -38,10 +39,16 @@ def to_html(
 
 
 def to_markdown(
-    layout: Layout, options: ReportOptions, max_chars: int | None, redact: Redact, appraisal: Appraisal
+    layout: Layout,
+    options: ReportOptions,
+    max_chars: int | None,
+    max_total_chars: int | None,
+    redact: Redact,
+    appraisal: Appraisal,
 ) -> str:
-    if max_chars is not None and (not isinstance(max_chars, Integral) or max_chars < 1):
-        raise OptionError(f"max_chars must be a positive int or None, not {max_chars!r:.80}.")
+    for name, size in {"max_chars": max_chars, "max_total_chars": max_total_chars}.items():
+        if size is not None and (not isinstance(size, Integral) or size < 1):
+            raise OptionError(f"{name} must be a positive int or None, not {size!r:.80}.")
     with export_progress(layout.totals.records) as on_share:
         return markdown_of(
             Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal),
@@ -49,6 +56,7 @@ def to_markdown(
             options.note,
             max_chars,
             on_share,
+            max_total_chars,
         )
 
 

@@ -1,15 +1,14 @@
 """Writes tables as Parquet files."""
 
-import uuid
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 
 from .._errors import OptionError, TrajledgerError
-from .._export.files import Export
+from .._export.files import Export, drafting
 from .._storage.paths import PathLike, expanded, is_path
 
 
@@ -19,21 +18,19 @@ def write_parquet(folder: PathLike, tables: Callable[[], Mapping[str, pd.DataFra
         raise OptionError(f"Pass the path of the folder to write to, not {folder!r:.80}.")
     if find_spec("pyarrow") is None:
         raise TrajledgerError("to_parquet needs PyArrow. Install it with: pip install 'trajledger[parquet]'")
-    target, drafts = Path(expanded(folder)), dict[str, Path]()
+    target = Path(expanded(folder))
     try:
         target.mkdir(parents=True, exist_ok=True)
-        for name, table in tables().items():
-            drafts[name] = target / f".{uuid.uuid4().hex}.part"
-            with drafts[name].open("xb") as file:
+        files = {target / f"{name}.parquet": table for name, table in tables().items()}
+        # A table that is new to the folder is as private as those beside it.
+        like = min(filter(Path.is_file, files), key=lambda path: path.stat().st_mode & 0o077, default=None)
+        with ExitStack() as drafts:
+            for path, table in files.items():
+                file = drafts.enter_context(drafting(path, like))
                 table.to_parquet(file, engine="pyarrow", index=False)
-        for name, draft in drafts.items():
-            draft.replace(target / f"{name}.parquet")
+                file.flush()
     except OSError as error:
         raise TrajledgerError(
             f"{target} cannot be written: {error.strerror}. Choose another folder."
         ) from None
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
     return Export(target, masked=None)

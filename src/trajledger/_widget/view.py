@@ -149,13 +149,19 @@ class View(anywidget.AnyWidget):
         title: str | None = None,
         note: str | None = None,
         max_chars: int | None = None,
+        max_total_chars: int | None = sharing.ISSUE_CHARS,
         redact: Redact | None = None,
     ) -> str:
-        """What the filters leave, for an issue or a prompt. `max_chars` cuts each payload, and says so."""
+        """What the filters leave, for an issue or a prompt. It says what it cuts.
+
+        It is cut to `max_total_chars`, which by default fits a GitHub issue; None gives everything.
+        `max_chars` cuts each payload.
+        """
         return sharing.to_markdown(
             self._whole_layout(),
             ReportOptions(title, note),
             max_chars,
+            max_total_chars,
             self._redaction(redact),
             self._appraisal,
         )

@@ -9,16 +9,17 @@ from typing import Self
 
 from ..._store.snapshot import Snapshot
 from ..._view.images import raster_kind
+from ..access import copy_access
 from ..files import replacing
 from .values import Json
 
 
 class ImageFolder:
-    """It is made for the first image. An export that fails takes back what it added."""
+    """Made for the first image, as private as the file. An export that fails takes back what it added."""
 
     def __init__(self, target: Path, snapshot: Snapshot) -> None:
         self._folder = target.with_name(re.sub(r"[^\w.-]+", "-", target.stem)[:50] + ".images")
-        self._snapshot = snapshot
+        self._target, self._snapshot = target, snapshot
         self._parts: dict[str, Json | None] = {}
         self._added: list[Path] = []
 
@@ -37,10 +38,13 @@ class ImageFolder:
         if not self._folder.is_dir():
             # If this fails, the write below says so, and names the folder.
             with suppress(OSError):
-                self._folder.mkdir()
+                is_replacing = self._target.is_file()
+                self._folder.mkdir(0o700 if is_replacing else 0o777)
                 self._added.append(self._folder)
+                if is_replacing:
+                    copy_access(self._target, self._folder)
         if not (path.is_file() and path.read_bytes() == image):
-            with replacing(path, self._snapshot) as (_, file):
+            with replacing(path, self._snapshot, like=self._target) as (_, file):
                 file.write(image)
             self._added.append(path)
         return f"{self._folder.name}/{path.name}"
