@@ -20,7 +20,7 @@ _MOST_APPRAISED_RECORDS = 10_000
 _CELL = "padding:2px 10px 2px 0;text-align:left;vertical-align:top"
 
 
-def fallback_html(excerpt: Excerpt) -> str:
+def fallback_html(excerpt: Excerpt, title: str | None = None) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
     count, rows, findings = layout.totals.records, [], ""
     # The first rows wait for this, so it has only what needs no import and no pass over the session.
@@ -36,7 +36,7 @@ def fallback_html(excerpt: Excerpt) -> str:
     problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
-        f"<p><b>{_text(excerpt.title())}</b><br>{totals_text(layout, cost)}</p>"
+        f"<p><b>{_text(excerpt.title(title))}</b><br>{totals_text(layout, cost)}</p>"
         f"{_picture(excerpt)}{findings}"
         f"<table>{''.join(rows)}</table>"
         f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters(), layout))}): the last '
