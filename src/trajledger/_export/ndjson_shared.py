@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from .._model.model_input import InputMessage, ModelInput
+from .._model.model_input import InputMessage, ModelInput, repeated
 from .._model.payload import Setup, ToolSchema
 from .._readers.base import Log
 from .._readers.ndjson import wire
@@ -27,8 +27,9 @@ class Shelf:
         self._numbers: defaultdict[str, dict[bytes, int]] = defaultdict(dict)
         self._images: set[str] = set()
         # The last input's messages by identity: a reader may hand the same objects to the next request.
-        self._recent: dict[int, int] = {}
+        self._recent: dict[int, tuple[int, InputMessage]] = {}
         self._held: list[InputMessage] = []
+        self._held_runs: list[tuple[int, int]] = []
 
     def take_new(self) -> wire.Shared | None:
         new, self._new = self._new, None
@@ -53,7 +54,7 @@ class Shelf:
         return to_wire(
             wire.Input,
             given,
-            messages=self._listed(self._messages(given.messages)),
+            messages=self._listed(self._runs(given.messages)),
             missing=[self._redactor.text(each) for each in given.missing],
             prompt=self._prompt(given.system),
             sections=sections,
@@ -81,14 +82,21 @@ class Shelf:
             "tools", tools, lambda _: [to_wire(wire.Tool, self._redactor.tool(tool)) for tool in tools]
         )
 
-    def _messages(self, messages: list[InputMessage]) -> list[int]:
-        recent = self._recent
-        numbers = [
-            recent[id(each)] if id(each) in recent else self._number("messages", each, self._message)
-            for each in messages
-        ]
-        self._recent, self._held = dict(zip(map(id, messages), numbers, strict=True)), messages
-        return numbers
+    def _runs(self, messages: list[InputMessage]) -> list[tuple[int, int]]:
+        """Messages are numbered as they appear, so an input is a few runs unless much was rewritten."""
+        recent, kept = self._recent, repeated(self._held, messages)
+        if not kept:
+            self._recent, self._held_runs = {}, []
+        runs = self._held_runs
+        for each in messages[kept:]:
+            number = (
+                recent[id(each)][0] if id(each) in recent else self._number("messages", each, self._message)
+            )
+            self._recent[id(each)] = number, each
+            first = runs.pop()[0] if runs and runs[-1][1] == number - 1 else number
+            runs.append((first, number))
+        self._held = messages
+        return runs
 
     def _message(self, message: InputMessage) -> wire.Message:
         for block in message.blocks:
@@ -98,11 +106,8 @@ class Shelf:
         text = None if message.text == wire.text_of(message.blocks) else message.text
         return to_wire(wire.Message, message, text=text)
 
-    def _listed(self, numbers: list[int]) -> wire.MessageList:
-        """Messages are numbered as they appear, so an input is a few runs unless much was rewritten."""
-        breaks = [i for i in range(1, len(numbers)) if numbers[i] != numbers[i - 1] + 1]
-        bounds = zip([0, *breaks], [*breaks, len(numbers)], strict=True)
-        listed: wire.MessageList = [(numbers[start], numbers[end - 1]) for start, end in bounds if numbers]
+    def _listed(self, runs: list[tuple[int, int]]) -> wire.MessageList:
+        listed: wire.MessageList = [*runs]
         while len(listed) > _MOST_RUNS:
             listed = [self._number("lists", group, list) for group in _groups(listed)]
         return listed

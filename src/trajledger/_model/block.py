@@ -68,6 +68,18 @@ class Block:
         return {request.key: i for i, request in enumerate(self.requests)}
 
     @cached_property
+    def by_request(self) -> dict[str, list[Record]]:
+        return _grouped((record.request, record) for record in self.records)
+
+    @cached_property
+    def by_parent(self) -> dict[str, list[Record]]:
+        return _grouped((record.parent, record) for record in self.records)
+
+    @cached_property
+    def by_message_seq(self) -> dict[int, Record]:
+        return {record.message_seq: record for record in self.records if record.message_seq is not None}
+
+    @cached_property
     def running_usage(self) -> list[Usage]:
         """Of no request, of the first, of the first two, and so on."""
         return list(accumulate((request.usage for request in self.requests), initial=NO_USAGE))
@@ -81,6 +93,14 @@ class Block:
     @cached_property
     def columns(self) -> "Columns":
         return Columns(self)
+
+
+def _grouped(named: Iterable[tuple[str | None, Record]]) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = {}
+    for name, record in named:
+        if name:
+            groups.setdefault(name, []).append(record)
+    return groups
 
 
 class Columns:
@@ -116,7 +136,6 @@ class Columns:
             -1, len(TOKEN_FIELDS)
         )
         self.has_prompts = any(r.usage.input_tokens is not None for r in requests)
-        self.request_clock = clock(self.request_start)
         self.request_estimated = np.array([r.estimated for r in requests], dtype=np.bool_)
         self.is_lower_bound = np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)
         self.anchor = self._anchors(block)

@@ -59,3 +59,11 @@ class ModelInput:
         tools = "tools unavailable" if self.tools is None else f"{len(self.tools)} tools"
         lacks = f"; lacks {'; '.join(self.missing)}" if self.missing else ""
         return f"<ModelInput, {self.fidelity}: {system}, {len(self.messages):,} messages, {tools}{lacks}>"
+
+
+def repeated(earlier: list[InputMessage], later: list[InputMessage]) -> int:
+    """How many messages `later` takes over, if it only adds to `earlier`, and otherwise 0.
+
+    Readers hand the same objects to one input after another, so this compares pointers.
+    """
+    return len(earlier) if later[: len(earlier)] == earlier else 0

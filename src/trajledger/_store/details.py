@@ -1,5 +1,6 @@
 """One record or request in full, as plain Python values."""
 
+from itertools import dropwhile
 from typing import Any
 
 import pandas as pd
@@ -53,10 +54,8 @@ def detail_of(found: Located) -> dict[str, Any]:
 def replaced_records(agent: AgentLog, record: Record, message_seqs: list[int]) -> list[Record]:
     """The loaded records that a compaction or a rewrite took out of the context, in the context's order."""
     wanted, found = set(message_seqs), dict[int, Record]()
-    for block in reversed(agent.blocks):
-        found |= {
-            r.message_seq: r for r in block.records if r.message_seq in wanted and r.message_seq is not None
-        }
+    for block in dropwhile(lambda block: record.key not in block.index, reversed(agent.blocks)):
+        found |= {seq: block.by_message_seq[seq] for seq in block.by_message_seq.keys() & wanted}
         if len(found) == len(wanted):
             break
     return [found[seq] for seq in message_seqs if seq in found and found[seq] is not record]

@@ -1,6 +1,5 @@
 """What is loaded at one moment. Immutable, so any thread may read it while the log grows."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._errors import OptionError, TrajledgerError, UnknownKeyError
-from .._model.block import Block
+from .._model.block import Block, Ints, merge_order
 from .._model.builder import Builder
 from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Request, Spawn, Usage
 from .._model.model_input import ModelInput
@@ -65,12 +64,6 @@ class AgentLog:
         return list(accumulate((len(block.requests) for block in self.blocks), initial=0))
 
     @cached_property
-    def clock_after(self) -> list[float]:
-        """For each block, the latest start of any request up to its end."""
-        last = (b.columns.request_clock[-1] if b.requests else -np.inf for b in self.blocks)
-        return list(accumulate(last, max))
-
-    @cached_property
     def _usage_before(self) -> list[Usage]:
         return list(accumulate((block.running_usage[-1] for block in self.blocks), initial=NO_USAGE))
 
@@ -82,12 +75,6 @@ class AgentLog:
         """The block and the index of the request from which on sums of output are lower bounds."""
         flags = enumerate(block.columns.is_lower_bound for block in self.blocks)
         return next(((number, int(each.argmax())) for number, each in flags if each.any()), None)
-
-    def requests_until(self, clock: float, inclusive: bool) -> int:
-        clock = np.nextafter(clock, np.inf) if inclusive else clock
-        at = bisect_left(self.clock_after, clock)
-        within = self.blocks[at].columns.request_clock.searchsorted(clock) if at < len(self.blocks) else 0
-        return self.requests_before[at] + int(within)
 
 
 def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short: bool) -> AgentLog:
@@ -165,15 +152,22 @@ class Snapshot:
         return {agent.id: agent for agent in self.agents}
 
     def depth(self, agent: AgentLog) -> int:
-        depth = 0
-        while agent.parent in self.by_id:
-            agent, depth = self.by_id[agent.parent], depth + 1
-        return depth
+        return self._depths[agent.id]
+
+    @cached_property
+    def _depths(self) -> dict[str | None, int]:
+        depths: dict[str | None, int] = {}
+        for agent in self.agents:
+            depths[agent.id] = depths.get(agent.parent, -1) + 1
+        return depths
+
+    @cached_property
+    def _id_lengths(self) -> list[int]:
+        return sorted({len(agent.id) for agent in self.agents})
 
     def find(self, key: str) -> Located | None:
-        for agent in self.agents:
-            if not key.startswith(agent.id):
-                continue
+        # A key starts with its agent's id.
+        for agent in filter(None, (self.by_id.get(key[:length]) for length in self._id_lengths)):
             for number in reversed(range(len(agent.blocks))):
                 block = agent.blocks[number]
                 if key in block.index:
@@ -189,16 +183,15 @@ class Snapshot:
         return found
 
     def request_number(self, agent: AgentLog, block_number: int, index: int) -> int:
-        """A request's place, from 1, in the order of `merge_order`, found without merging anything."""
-        number = agent.requests_before[block_number] + index + 1
-        if len(self.agents) == 1:
-            return number
-        clock = agent.blocks[block_number].columns.request_clock[index]
-        clock = max(clock, agent.clock_after[block_number - 1]) if block_number else clock
-        wins_ties = True
-        for other in self.agents:
-            if other is agent:
-                wins_ties = False
-            else:
-                number += other.requests_until(clock, inclusive=wins_ties)
-        return number
+        """A request's place, from 1, in the order of `merge_order`."""
+        own = agent.requests_before[block_number] + index
+        return 1 + (own if len(self.agents) == 1 else int(self._request_places[agent.id][own]))
+
+    @cached_property
+    def _request_places(self) -> dict[str, Ints]:
+        starts = [np.concatenate([[], *(b.columns.request_start for b in a.blocks)]) for a in self.agents]
+        order = merge_order(starts)
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        own = np.split(places, list(accumulate(map(len, starts[:-1]))))
+        return {agent.id: each for agent, each in zip(self.agents, own, strict=True)}

@@ -1,34 +1,85 @@
 """Which call started which sub-agent, where the log leaves no doubt."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from .._model.block import floats
+from .._model.entities import Record, Spawn
 from .snapshot import AgentLog, Snapshot
 
 
+class _Matches(NamedTuple):
+    # By the child's id, and by the call's key.
+    calls: dict[str, Record]
+    children: dict[str, list[AgentLog]]
+
+
+_MATCHES: WeakKeyDictionary[Snapshot, _Matches] = WeakKeyDictionary()
+
+
+def spawning_record(snapshot: Snapshot, child: AgentLog) -> Record | None:
+    return _matches(snapshot).calls.get(child.id) if child.parent else None
+
+
 def spawning_call(snapshot: Snapshot, child: AgentLog) -> str | None:
-    parent = snapshot.by_id.get(child.parent or "")
-    if parent is None:
-        return None
-    matches = [spawn for spawn in parent.spawns if spawn.child == child.id]
-    if not matches:
-        matches = [
-            spawn
-            for spawn in parent.spawns
-            if spawn.child is None and spawn.label == child.label and _ran_at(parent, spawn.call, child)
-        ]
-    if len(matches) > 1:
-        task = next((r.preview for r in child.records() if r.kind == "user" and not r.inherited), "")
-        matches = [spawn for spawn in matches if spawn.task and task.startswith(spawn.task)]
-    return matches[0].call if len(matches) == 1 else None
+    call = spawning_record(snapshot, child)
+    return call.key if call else None
 
 
-def spawned_by_call(snapshot: Snapshot, parent: AgentLog, key: str) -> AgentLog | None:
-    if not any(spawn.call == key for spawn in parent.spawns):
-        return None
-    children = [a for a in snapshot.agents if a.parent == parent.id and spawning_call(snapshot, a) == key]
+def spawned_by_call(snapshot: Snapshot, key: str) -> AgentLog | None:
+    children = _matches(snapshot).children.get(key, [])
     return children[0] if len(children) == 1 else None
 
 
-def _ran_at(parent: AgentLog, key: str, child: AgentLog) -> bool:
-    call, created = parent.record(key), child.source.created
-    if call is None or call.start is None or created is None:
-        return call is not None
-    return call.start <= created and (call.end is None or created <= call.end)
+def _matches(snapshot: Snapshot) -> _Matches:
+    """All at once, since an export asks for each record."""
+    if (matches := _MATCHES.get(snapshot)) is None:
+        matches, families = _Matches({}, {}), defaultdict[str | None, list[AgentLog]](list)
+        for agent in snapshot.agents:
+            families[agent.parent].append(agent)
+        for parent in snapshot.agents:
+            for child, call in _paired(parent, families[parent.id]):
+                matches.calls[child.id] = call
+                matches.children.setdefault(call.key, []).append(child)
+        _MATCHES[snapshot] = matches
+    return matches
+
+
+def _paired(parent: AgentLog, children: list[AgentLog]) -> Iterator[tuple[AgentLog, Record]]:
+    keys = {spawn.call for spawn in parent.spawns}
+    calls = {key: b.records[b.index[key]] for b in parent.blocks for key in b.index.keys() & keys}
+    by_child, by_label = defaultdict[str, list[Spawn]](list), defaultdict[str | None, list[Spawn]](list)
+    for spawn in parent.spawns:
+        if spawn.child is not None:
+            by_child[spawn.child].append(spawn)
+        elif spawn.call in calls:
+            by_label[spawn.label].append(spawn)
+    namesakes = {label: _Namesakes(spawns, calls) for label, spawns in by_label.items()}
+    for child in children:
+        found = by_child[child.id]
+        if not found and child.label in namesakes:
+            found = namesakes[child.label].running_at(child.source.created)
+        if len(found) > 1:
+            task = next((r.preview for r in child.records() if r.kind == "user" and not r.inherited), "")
+            found = [spawn for spawn in found if spawn.task and task.startswith(spawn.task)]
+        if len(found) == 1 and found[0].call in calls:
+            yield child, calls[found[0].call]
+
+
+class _Namesakes:
+    """Calls that asked for a sub-agent of one label, and returned no id."""
+
+    def __init__(self, spawns: list[Spawn], calls: dict[str, Record]) -> None:
+        self._spawns = spawns
+        self._starts = floats(calls[spawn.call].start for spawn in spawns)
+        self._ends = floats(calls[spawn.call].end for spawn in spawns)
+
+    def running_at(self, time: float | None) -> list[Spawn]:
+        if time is None:
+            return self._spawns
+        is_running = np.isnan(self._starts) | ((self._starts <= time) & ~(self._ends < time))
+        return [self._spawns[i] for i in np.flatnonzero(is_running)]

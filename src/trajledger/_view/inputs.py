@@ -9,7 +9,7 @@ import msgspec
 from .._errors import TrajledgerError
 from .._model.entities import Record, Request
 from .._model.json_text import json_text
-from .._model.model_input import InputMessage, ModelInput, PromptSection
+from .._model.model_input import InputMessage, ModelInput, PromptSection, repeated
 from .._model.payload import Image
 from .._model.text import preview
 from .._store.snapshot import Located, Snapshot
@@ -94,18 +94,19 @@ class Inputs:
         before = self.given(earlier, attempt or _attempt_before(earlier, found)) if earlier else None
         if earlier is None or before is None:
             return None, [False] * len(given.messages)
-        old, new = ([_identity(message) for message in each.messages] for each in (before, given))
-        unmatched, is_new = Counter(old), []
+        same = repeated(before.messages, given.messages)
+        old, new = ([_identity(message) for message in each.messages[same:]] for each in (before, given))
+        unmatched, is_new = Counter(old), [False] * same
         for message in new:
             is_new.append(not unmatched[message])
             unmatched[message] -= not is_new[-1]
         system_changed, tools_changed = before.system != given.system, before.tools != given.tools
-        index = next((i for i, (a, b) in enumerate(zip_longest(old, new)) if a != b), None)
+        index = next((i for i, (a, b) in enumerate(zip_longest(old, new), same) if a != b), None)
         place: Literal["system", "tools", "message", "appended", "none"]
         if system_changed or tools_changed:
             place, index = "system" if system_changed else "tools", None
         else:
-            place = "none" if index is None else "appended" if index == len(old) else "message"
+            place = "none" if index is None else "appended" if index == same + len(old) else "message"
         link = request_link(snapshot, earlier)
         return Comparison(
             link, attempt, system_changed, tools_changed, unmatched.total(), Difference(place, index)

@@ -4,7 +4,7 @@ from itertools import islice
 
 from .._model.entities import CALL_KINDS, Record, Request
 from .._store.snapshot import Located, Snapshot
-from .._store.spawns import spawned_by_call, spawning_call
+from .._store.spawns import spawned_by_call, spawning_record
 from .protocol import Link, Links
 
 # Injected context can come before a sub-agent's task.
@@ -27,11 +27,10 @@ def request_link(snapshot: Snapshot, found: Located) -> Link:
 def links_of(snapshot: Snapshot, found: Located) -> Links:
     block, entity = found.block, found.entity
     request_key = entity.key if isinstance(entity, Request) else entity.request
-    siblings = [record for record in block.records if request_key and record.request == request_key]
+    siblings = block.by_request.get(request_key or "", [])
     calls = [record for record in siblings if record.kind in CALL_KINDS and record.depth == 0]
     reply = next((record for record in siblings if record.kind == "assistant"), None)
-    spawner = snapshot.find(spawning_call(snapshot, found.agent) or "")
-    links = Links([], spawned_by=_optional(spawner and spawner.entity))
+    links = Links([], spawned_by=_optional(spawning_record(snapshot, found.agent)))
     if isinstance(entity, Request):
         links.children = [record_link(call) for call in calls]
         links.result = _optional(next((r for r in siblings if r.key == entity.result), None))
@@ -42,14 +41,19 @@ def links_of(snapshot: Snapshot, found: Located) -> Links:
     if entity.kind == "assistant":
         links.children = [record_link(call) for call in calls]
     elif entity.kind in CALL_KINDS:
-        links.parent = _optional(found.agent.record(entity.parent) if entity.parent else reply)
-        links.children = [record_link(record) for record in block.records if record.parent == entity.key]
-        if child := spawned_by_call(snapshot, found.agent, entity.key):
+        links.parent = _optional(_caller(found, entity.parent) if entity.parent else reply)
+        links.children = [record_link(record) for record in block.by_parent.get(entity.key, ())]
+        if child := spawned_by_call(snapshot, entity.key):
             own = (r for r in child.records() if r.kind not in ("event", "system") and not r.inherited)
             first = list(islice(own, _MOST_BEFORE_A_TASK))
             links.spawned = _optional(min(first, key=lambda record: record.kind == "context", default=None))
     return links
 
 
-def _optional(record: Record | Request | None) -> Link | None:
-    return record_link(record) if isinstance(record, Record) else None
+def _caller(found: Located, key: str) -> Record | None:
+    block = found.block
+    return block.records[block.index[key]] if key in block.index else found.agent.record(key)
+
+
+def _optional(record: Record | None) -> Link | None:
+    return record_link(record) if record else None

@@ -16,8 +16,7 @@ def context_before(step: Step) -> tuple[list[Step], list[str]]:
         replaces_all = (
             before.compaction and before.compaction.boundary == "replace" and not before.compaction.span
         )
-        is_start = before.source == "header" and not (before.after and before.after.setup is before.setup)
-        before = None if replaces_all or is_start else before.after
+        before = None if replaces_all or _is_start(before) else before.after
     kept: list[Step] = []
     lacks = [each.lacks for each in path if each.lacks]
     for each in reversed(path):
@@ -30,6 +29,21 @@ def context_before(step: Step) -> tuple[list[Step], list[str]]:
             lacks.append("which messages a compaction dropped")
         kept.insert(place, each)
     return kept, list(dict.fromkeys(lacks))
+
+
+def _is_start(step: Step) -> bool:
+    return step.source == "header" and not (step.after and step.after.setup is step.setup)
+
+
+def _added(since: Step | None, step: Step) -> list[Step] | None:
+    """What the context of `step` adds to that of `since`. None unless it only adds."""
+    path, before = [], step.after
+    while before and not before.compaction and not _is_start(before):
+        path.append(before)
+        if before is since:
+            return path[::-1]
+        before = before.after
+    return None
 
 
 def is_replaced(step: Step, by: Step) -> bool:
@@ -45,13 +59,20 @@ class Inputs:
     def __init__(self) -> None:
         # Inputs repeat one another, so they share their messages.
         self._messages: dict[Step, list[InputMessage]] = {}
+        self._last: tuple[Step | None, list[InputMessage], list[str]] = None, [], []
 
     def of(self, step: Step) -> ModelInput:
-        steps, lacks = context_before(step)
+        last, messages, lacks = self._last
+        if (steps := _added(last, step)) is None:
+            messages, (steps, lacks) = [], context_before(step)
+        else:
+            lacks = list(dict.fromkeys([*(each.lacks for each in reversed(steps) if each.lacks), *lacks]))
         setup = step.setup or Setup()
         for each in steps:
             if each not in self._messages:
                 self._messages[each] = _messages(each)
+        messages = messages + [message for each in steps for message in self._messages[each]]
+        self._last = step, messages, lacks
         missing = {
             "the system prompt": setup.system is None,
             "the tool definitions": setup.tools_state != "recorded",
@@ -60,7 +81,7 @@ class Inputs:
         }
         return ModelInput(
             system=setup.system,
-            messages=[message for each in steps for message in self._messages[each]],
+            messages=list(messages),
             tools=list(setup.tools) if setup.tools_state == "recorded" else None,
             fidelity="partial",
             missing=[*lacks, *(part for part, applies in missing.items() if applies)],

@@ -1,6 +1,7 @@
 """Which lines were in the model's context at any point of one run of pages."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 
 _LARGEST_PRIME = 2**53 - 111
 
@@ -51,7 +52,16 @@ class History:
             if not self.from_top:
                 return None
             runs.append(range(stop))
-        return [each for run in reversed(runs) for own in run for each in (own, *self.preserved.get(own, ()))]
+        return self._with_preserved(reversed(runs))
+
+    def added(self, since: int, place: int) -> list[int] | None:
+        """What the context of `place` adds to that of `since`. None unless it only adds."""
+        if place < since or bisect_left(self._jumps, since) != bisect_left(self._jumps, place):
+            return None
+        return self._with_preserved([range(since, place)])
+
+    def _with_preserved(self, runs: Iterable[range]) -> list[int]:
+        return [each for run in runs for own in run for each in (own, *self.preserved.get(own, ()))]
 
     def _is_jump(self, place: int) -> bool:
         return bisect_left(self._jumps, place) != bisect_right(self._jumps, place)

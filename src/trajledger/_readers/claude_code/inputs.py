@@ -1,8 +1,9 @@
 """The messages before a request. The log has neither the system prompt nor the tools, so it is partial."""
 
+import threading
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from msgspec import to_builtins
@@ -21,6 +22,20 @@ _NEVER_LOGGED = ("the system prompt", "the tool definitions", "the reminders tha
 _Group = tuple[int, ...]
 
 
+@dataclass
+class _Context:
+    """The messages before one place, with what it takes to go on from there."""
+
+    history: History
+    place: int
+    first: int
+    sources: dict[int, Source] = field(default_factory=dict)
+    responses: set[object] = field(default_factory=set)
+    built: dict[_Group, list[InputMessage]] = field(default_factory=dict)
+    tool_names: dict[str | None, str | None] = field(default_factory=dict)
+    messages: list[InputMessage] = field(default_factory=list)
+
+
 class Inputs:
     """Keeps the messages of the last input, most of which the next one has too."""
 
@@ -28,15 +43,16 @@ class Inputs:
         self, agent: str, read: Callable[[Iterable[int]], dict[int, Source]], image_of: ImageOf
     ) -> None:
         self._agent, self._read, self._image_of = agent, read, image_of
-        self._last: tuple[dict[int, Source], dict[_Group, list[InputMessage]]] = {}, {}
+        self._last = _Context(History(from_top=True), 0, 0)
+        self._lock = threading.Lock()
 
     def of(self, request: Request, attempt: int) -> ModelInput | None:
         history: History = request.note
         place = bisect_right(history.positions, request.lines[0]) - 1
-        places = history.before(place)
-        if places is None:
-            return None
-        first = min(places, default=place)
+        with self._lock:
+            if (context := self._context(history, place)) is None:
+                return None
+            first, messages = context.first, list(context.messages)
         gaps = {
             "lines that could not be read": history.first_loss is not None and history.first_loss <= place,
             "the text that stood in for cleared tool output": any(
@@ -44,23 +60,40 @@ class Inputs:
             ),
         }
         missing = [*_NEVER_LOGGED, *(cause for cause, applies in gaps.items() if applies)]
-        messages = self._messages(history, [history.positions[each] for each in places])
         return ModelInput(None, messages, None, "partial", missing, attempt=attempt)
 
-    def _messages(self, history: History, positions: list[int]) -> list[InputMessage]:
-        known, built = self._last
+    def _context(self, history: History, place: int) -> _Context | None:
+        context = self._last
+        added = history.added(context.place, place) if history is context.history else None
+        if added is None or not self._extend(context, added):
+            if (places := history.before(place)) is None:
+                return None
+            self._extend(context := _Context(history, place, place), places)
+        context.place, self._last = place, context
+        return context
+
+    def _extend(self, context: _Context, places: list[int]) -> bool:
+        """False if the lines belong to messages that it already has."""
+        known, built = self._last.sources, self._last.built
+        positions = [context.history.positions[each] for each in places]
         found = self._read(position for position in positions if position not in known)
         sources = {at: source for at in positions if (source := known.get(at) or found.get(at))}
         groups: dict[object, list[int]] = {}
         for position, (_, _, entry) in sources.items():
             response = entry.type == "assistant" and entry.message and entry.message.id
             groups.setdefault(response or position, []).append(position)
-        built = {
-            group: built.get(group) or self._build([sources[at] for at in group], history)
+        if not context.responses.isdisjoint(groups):
+            return False
+        added = {
+            group: built.get(group) or self._build([sources[at] for at in group], context.history)
             for group in map(tuple, groups.values())
         }
-        self._last = sources, built
-        return _with_tool_names(built)
+        context.first = min([context.first, *places])
+        context.sources |= sources
+        context.responses.update(groups)
+        context.built |= added
+        context.messages += _with_tool_names(added, context.tool_names)
+        return True
 
     def _build(self, sources: list[Source], history: History) -> list[InputMessage]:
         position, line, entry = sources[0]
@@ -122,9 +155,10 @@ class Inputs:
         return {"type": "other", "value": original}
 
 
-def _with_tool_names(built: dict[_Group, list[InputMessage]]) -> list[InputMessage]:
+def _with_tool_names(
+    built: dict[_Group, list[InputMessage]], names: dict[str | None, str | None]
+) -> list[InputMessage]:
     """A result takes its name from its call. One whose call is not in the context has no record to name."""
-    names: dict[str | None, str | None] = {}
     for messages in built.values():
         for at, message in enumerate(messages):
             if message.part == "calls":

@@ -31,12 +31,18 @@ class Context:
     def is_compacted(self, head: int) -> bool:
         return not self._compactions.isdisjoint(self.path(head)[:1])
 
-    def path(self, head: int) -> list[int]:
+    def path(self, head: int, after: int = START) -> list[int]:
+        """The entries that lead to `head`, of those that were added after `after`."""
         found = []
-        while head != START:
+        while head > after:
             found.append(head)
             head = self.entries[head][2]
         return found[::-1]
+
+    def added(self, since: int, head: int) -> list[int] | None:
+        """What the path to `head` adds to the path to `since`. None unless it only adds."""
+        path = self.path(head, since)
+        return path if since != START and (self.entries[path[0]][2] if path else head) == since else None
 
     def message_seqs(self, head: int) -> list[int]:
         """One for each record on a path."""

@@ -1,6 +1,7 @@
 """Rebuilds a request's input from the items that were in the context when it was sent."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -11,12 +12,40 @@ from ..._model.model_input import InputMessage, Part, Role
 from ..._storage.lines import Lines
 from ..values import at
 from . import content, shapes
-from .context import Context
+from .context import START, Context
 from .decoding import payload_on
 from .images import Images, urls_in
 from .payloads import KNOWN_PARTS, item_in
 
 _Block = dict[str, Any]
+# Gives the items from another rollout that a context starts with, or None where they are lost.
+BaseOf = Callable[[Context, int], list[InputMessage] | None]
+
+
+class _Conversation:
+    """Joins the items of each reply, and names each result after its call."""
+
+    def __init__(self, context: Context, base: list[InputMessage] | None) -> None:
+        self.context, self.head, self.prompts = context, START, len(context.prompts)
+        self.has_base = base is not None
+        self.messages: list[InputMessage] = []
+        self._tools: dict[Any, str | None] = {}
+        self._last_reply: list[InputMessage] = []
+        self.extend(base or [])
+
+    def extend(self, items: list[InputMessage]) -> None:
+        for role, group in groupby(items, key=lambda item: item.role):
+            earlier, self._last_reply = self._last_reply, []
+            if role == "assistant":
+                if earlier:
+                    self.messages.pop()
+                self._last_reply = [*earlier, *group]
+                self.messages.append(reply := _reply(self._last_reply))
+                self._tools |= {b["id"]: b["name"] for b in reply.blocks if b["type"] == "tool_call"}
+            elif role == "tool":
+                self.messages += [replace(it, name=self._tools.get(at(it.raw, "call_id"))) for it in group]
+            else:
+                self.messages += group
 
 
 class Messages:
@@ -24,21 +53,42 @@ class Messages:
 
     def __init__(self, lines: Lines, images: Images) -> None:
         self._lines, self._images = lines, images
-        self._last: dict[tuple[int, bool], list[InputMessage]] = {}
+        self._known: dict[tuple[int, bool], list[InputMessage]] = {}
+        self._last = _Conversation(Context(0), [])
+        self._lock = threading.RLock()
+
+    def conversation(self, context: Context, head: int, base_of: BaseOf) -> tuple[list[InputMessage], bool]:
+        """The messages in the context, and whether they go back to its start."""
+        with self._lock:
+            last = self._last
+            is_current = last.context is context and last.prompts == len(context.prompts)
+            if is_current and (added := context.added(last.head, head)) is not None:
+                last.extend(self._items(context, added, self._known))
+            else:
+                last = _Conversation(context, base_of(context, head))
+                last.extend(self.items(context, head))
+            last.head, self._last = head, last
+            return list(last.messages), last.has_base
 
     def items(self, context: Context, head: int) -> list[InputMessage]:
         """One message for each item."""
-        last, prompts = self._last, context.prompts
-        entries = [context.entries[entry] for entry in context.path(head)]
+        with self._lock:
+            known, self._known = self._known, {}
+            return self._items(context, context.path(head), known)
+
+    def _items(
+        self, context: Context, path: list[int], known: dict[tuple[int, bool], list[InputMessage]]
+    ) -> list[InputMessage]:
+        entries, prompts = [context.entries[entry] for entry in path], context.prompts
         found = self._lines.lines_at(
-            position for position, key, _ in entries if (position, key in prompts) not in last
+            position for position, key, _ in entries if (position, key in prompts) not in known
         )
         read = {
-            (position, key in prompts): last.get((position, key in prompts))
+            (position, key in prompts): known.get((position, key in prompts))
             or list(self._read(found.get(position, b""), position, key, key in prompts))
             for position, key, _ in entries
         }
-        self._last = read
+        self._known |= read
         return [message for messages in read.values() for message in messages]
 
     def _read(self, data: bytes, position: int, key: str, is_prompt: bool) -> Iterator[InputMessage]:
@@ -88,21 +138,6 @@ class Messages:
                 yield {"type": "text", "text": part.text}
             else:
                 yield {"type": "other", "value": original}
-
-
-def conversation(items: list[InputMessage]) -> list[InputMessage]:
-    """Joins the items of each reply, and names each result after its call."""
-    messages: list[InputMessage] = []
-    tools: dict[Any, str | None] = {}
-    for role, group in groupby(items, key=lambda item: item.role):
-        if role == "assistant":
-            messages.append(reply := _reply(list(group)))
-            tools |= {block["id"]: block["name"] for block in reply.blocks if block["type"] == "tool_call"}
-        elif role == "tool":
-            messages += [replace(item, name=tools.get(at(item.raw, "call_id"))) for item in group]
-        else:
-            messages += group
-    return messages
 
 
 def _reply(items: list[InputMessage]) -> InputMessage:

@@ -15,12 +15,12 @@ from ..._model.times import iso_milliseconds
 from ..._storage.lines import Line, Lines
 from ..base import Parser
 from ..head import first_line
-from .context import Sent
+from .context import Context, Sent
 from .decoding import decode_line
 from .header import Header, first_prompt, instructions_in
 from .images import Images, urls_in
 from .inheritance import Inheritance
-from .inputs import Messages, conversation
+from .inputs import Messages
 from .joined import JoinedLines, joined
 from .pages import page_start
 from .parser import CodexParser
@@ -89,17 +89,17 @@ class CodexStream:
         sent: Sent = request.note
         if sent.context.offset:
             return None
-        items, has_base = self._context_at(sent)
+        messages, has_base = self._messages.conversation(sent.context, sent.head, self._base_of)
         missing = {
             "the tool definitions": True,
             "the system prompt": self._instructions is None,
             "lines that could not be read": sent.after_loss,
             "the history that is kept in another rollout": not has_base,
-            "what a compaction kept beside its summary": bool(items) and items[0].name == "summary",
+            "what a compaction kept beside its summary": bool(messages) and messages[0].name == "summary",
             "the summariser's instruction": request.purpose == "compaction",
         }
         causes = [cause for cause, applies in missing.items() if applies]
-        return ModelInput(self._instructions, conversation(items), None, "partial", causes)
+        return ModelInput(self._instructions, messages, None, "partial", causes)
 
     def context_before(self, ordinal: int) -> list[InputMessage] | None:
         """The items that a rollout which goes on from this line starts with."""
@@ -111,15 +111,11 @@ class CodexStream:
             if (parser.cursor.ordinal or 0) >= ordinal:
                 break
             sent = parser.cursor.sent()
-        items, has_base = self._context_at(sent)
-        return items if has_base else None
+        base = self._base_of(sent.context, sent.head)
+        return None if base is None else [*base, *self._messages.items(sent.context, sent.head)]
 
-    def _context_at(self, sent: Sent) -> tuple[list[InputMessage], bool]:
-        """The items in the context, and whether they go back to its start."""
-        items = self._messages.items(sent.context, sent.head)
-        if self._header.base is None or sent.context.is_compacted(sent.head):
-            return items, True
-        return [*(self._base or ()), *items], self._base is not None
+    def _base_of(self, context: Context, head: int) -> list[InputMessage] | None:
+        return [] if self._header.base is None or context.is_compacted(head) else self._base
 
     @cached_property
     def _base(self) -> list[InputMessage] | None:

@@ -1,6 +1,7 @@
 """Rebuilds a request's input from the messages that were on the surface when it was sent."""
 
-from dataclasses import replace
+import threading
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from msgspec import Struct, to_builtins
@@ -51,38 +52,75 @@ class _Built(Struct, frozen=True):
     tool_names: dict[str | None, str | None]
 
 
+@dataclass
+class _Context:
+    """The messages of one version of a surface, with what it takes to go on from there."""
+
+    surface: Surface | None
+    version: int = 0
+    built: dict[Entry, _Built] = field(default_factory=dict)
+    tool_names: dict[str | None, str | None] = field(default_factory=dict)
+    # The system message that comes before all others.
+    opening: InputMessage | None = None
+    messages: list[InputMessage] = field(default_factory=list)
+    has_later_system: bool = False
+    has_unread: bool = False
+    has_misplaced: bool = False
+    has_offloaded: bool = False
+
+    def add(self, entry: Entry, built: _Built | None) -> None:
+        self.has_unread |= built is None
+        self.has_misplaced |= entry.misplaced
+        self.has_offloaded |= bool(entry.offloaded_images)
+        if built is None:
+            return
+        self.built[entry] = built
+        if not built.is_sent:
+            return
+        if built.message.part == "system" and not (self.opening or self.messages):
+            self.opening = built.message
+        else:
+            self.has_later_system |= built.message.part == "system"
+            self.built[entry] = built = _named(built, self.tool_names)
+            self.messages.append(built.message)
+
+    def only(self, seqs: list[int]) -> list[InputMessage]:
+        sent = {e.seq: b for e, b in self.built.items() if b.is_sent and b.message is not self.opening}
+        tool_names: dict[str | None, str | None] = {}
+        return [_named(sent[seq], tool_names).message for seq in seqs if seq in sent]
+
+
+def _named(built: _Built, tool_names: dict[str | None, str | None]) -> _Built:
+    """A result takes its name from a call before it."""
+    tool_names |= built.tool_names
+    message, name = built.message, tool_names.get(built.call_id)
+    if built.tool_names or message.role != "tool" or message.name == name:
+        return built
+    return _Built(replace(message, name=name), built.is_sent, built.call_id, {})
+
+
 class Messages:
     """Keeps those of the last input, most of which the next one has too."""
 
     def __init__(self, lines: Lines) -> None:
-        self._lines = lines
-        self._last: dict[Entry, _Built] = {}
+        self._lines, self._last, self._lock = lines, _Context(None), threading.Lock()
 
-    def read(self, entries: list[Entry]) -> dict[Entry, _Built]:
-        """In the order of `entries`, without those that cannot be read."""
-        last = self._last
-        found = self._lines.lines_at(entry.position for entry in entries if entry not in last)
-        read = {
-            entry: built
-            for entry in entries
-            if (built := last.get(entry) or _build(entry, found.get(entry.position, b"")))
-        }
-        self._last = dict(read)
-        return read
-
-    def named(self, kept: list[tuple[Entry, _Built]]) -> list[InputMessage]:
-        """A result takes its name from a call before it."""
-        tool_names: dict[str | None, str | None] = {}
-        messages = []
-        for entry, built in kept:
-            message = built.message
-            if built.tool_names:
-                tool_names |= built.tool_names
-            elif message.role == "tool" and message.name != (name := tool_names.get(built.call_id)):
-                message = replace(message, name=name)
-                self._last[entry] = _Built(message, built.is_sent, built.call_id, {})
-            messages.append(message)
-        return messages
+    def at(self, sent: Sent, summarised: list[int] | None) -> _Context:
+        with self._lock:
+            context, known = self._last, self._last.built
+            entries = (
+                sent.surface.added(context.version, sent.version) if context.surface is sent.surface else None
+            )
+            if entries is None:
+                context, entries = _Context(sent.surface), sent.surface.at(sent.version)
+            found = self._lines.lines_at(entry.position for entry in entries if entry not in known)
+            read = [known.get(entry) or _build(entry, found.get(entry.position, b"")) for entry in entries]
+            for entry, built in zip(entries, read, strict=True):
+                context.add(entry, built)
+            context.version, self._last = sent.version, context
+            return replace(
+                context, messages=list(context.messages) if summarised is None else context.only(summarised)
+            )
 
 
 def sent_now(cursor: Cursor, prompts: Prompts) -> Sent:
@@ -94,14 +132,13 @@ def rebuilt_input(
 ) -> ModelInput:
     """`summarised` names the messages that a compaction was given, and is None for other requests."""
     sent = note.sent[attempt - 1]
-    entries = sent.surface.at(sent.version)
-    read = messages.read(entries)
+    context = messages.at(sent, summarised)
     missing = [
         cause
         for cause, applies in {
-            "events on lines that could not be read": sent.after_loss or len(read) < len(entries),
-            "the messages that a rewrite names": any(entry.misplaced for entry in entries),
-            "the text that stood in for offloaded images": any(entry.offloaded_images for entry in entries),
+            "events on lines that could not be read": sent.after_loss or context.has_unread,
+            "the messages that a rewrite names": context.has_misplaced,
+            "the text that stood in for offloaded images": context.has_offloaded,
             "any sign that it was sent": not note.confirmed and attempt == len(note.sent),
             "the summariser's closing instruction": summarised is not None,
             "the messages that were to be summarised": summarised == [],
@@ -109,21 +146,17 @@ def rebuilt_input(
         }.items()
         if applies
     ]
-    kept = [each for each in read.items() if each[1].is_sent]
     system = setup.system
-    if kept and kept[0][1].message.part == "system":
-        system = content.prompt_or_none(kept.pop(0)[1].message.text)
-    elif any(built.message.part == "system" for _, built in kept):
+    if context.opening:
+        system = content.prompt_or_none(context.opening.text)
+    elif context.has_later_system:
         system = None
     if system is None and sent.in_force.system is not None and setup.system is None:
         missing.append("the system prompt")
-    if summarised is not None:
-        by_seq = {each[0].seq: each for each in kept}
-        kept = [by_seq[seq] for seq in summarised if seq in by_seq]
     states = [(each.version, each.in_force.header, each.in_force.system) for each in note.sent]
     return ModelInput(
         system=system,
-        messages=messages.named(kept),
+        messages=context.messages,
         tools=list(setup.tools) if setup.tools_state == "recorded" else None,
         fidelity="partial" if missing else "rebuilt",
         missing=missing,

@@ -50,6 +50,12 @@ class Surface:
     def offload(self, event: NoticeEvent) -> None:
         self._operations.append(_Offload({t.seq: tuple(t.image_indexes) for t in event.data.targets or ()}))
 
+    def added(self, since: int, version: int) -> list[Entry] | None:
+        """What `version` adds to the list of `since`. None unless it only adds."""
+        operations = self._operations[since:version]
+        entries = [each for each in operations if isinstance(each, Entry) and each.replaces is None]
+        return entries if len(entries) == version - since else None
+
     def at(self, version: int) -> list[Entry]:
         with self._lock:
             nearest = bisect_right(self._copy_at, version) - 1

@@ -66,7 +66,7 @@ class ExportSource:
         self.agent, self.parent, self.created = agent.id, agent.parent, agent.created
         self._places, self._shared = places, shared
         # Those of the last input, most of which the next one has too.
-        self._messages: dict[int, InputMessage] = {}
+        self._last: tuple[list[int], list[InputMessage]] = [], []
 
     def payload(self, entity: Record | Request) -> Payload:
         if isinstance(entity, Record):
@@ -135,11 +135,17 @@ class ExportSource:
         return request, line.raw if isinstance(line, wire.Entry) else []
 
     def _read_messages(self, numbers: list[int]) -> list[InputMessage]:
-        known = self._messages
-        read = self._places.items("messages", (number for number in numbers if number not in known))
+        before, messages = self._last
+        if numbers[: len(before)] == before:
+            known, added = {}, numbers[len(before) :]
+        else:
+            known, added, messages = dict(zip(before, messages, strict=True)), numbers, []
+        read = self._places.items("messages", (number for number in added if number not in known))
         known = {number: _message(message) for number, message in read.items()} | known
-        self._messages = kept = {number: known[number] for number in numbers if number in known}
-        return [kept[number] for number in numbers if number in kept]
+        found = [number for number in added if number in known]
+        kept = (before if messages else []) + found, messages + [known[number] for number in found]
+        self._last = kept
+        return list(kept[1])
 
     def _payload(self, detail: wire.Detail, raw: list[str]) -> Payload:
         before = detail.previous_setup
