@@ -6,7 +6,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import browser, processes, tables, views
+from scripts.logs.shapes import WRITERS
+
+from . import browser, exports, processes, tables, views
 from .logs import DSH, KINDS, Logs
 from .reports import report_bytes
 from .timing import Ratio
@@ -47,7 +49,7 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         browser.first_rows_over_demo,
     ),
 }
-_NAMES = [*_RATIOS, "frames", "reports"]
+_NAMES = [*_RATIOS, "frames", "reports", "exports"]
 
 
 def main() -> None:
@@ -68,6 +70,8 @@ def main() -> None:
             _print_frames(Logs(DSH, folder, options.scale))
         if "reports" in options.only:
             _print_reports(Logs(DSH, folder, options.scale))
+        if "exports" in options.only:
+            _print_exports(options.scale)
 
 
 def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
@@ -88,6 +92,14 @@ def _print_reports(logs: Logs) -> None:
     _head("HTML report of 100 MB", "Size")
     _row("Two minutes", f"{part / 1e3:.0f} kB")
     _row("The whole session", f"{whole / 1e6:.1f} MB")
+
+
+def _print_exports(scale: float) -> None:
+    _head("Export, ten times over once", "Target", *WRITERS)
+    for shape, count in exports.SHAPES.items():
+        columns = [exports.growth(program, shape, max(1, round(count * scale))) for program in WRITERS]
+        for name in exports.EXPORTS:
+            _row(f"{name}, by {shape}", "≤ 12", *(column[name] for column in columns))
 
 
 def _head(*titles: str) -> None:

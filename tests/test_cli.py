@@ -161,3 +161,65 @@ def test_long_work_shows_progress_on_a_terminal_only(tmp_path):
                 shown += data
     os.close(ours)
     assert (process.returncode, b"Exporting" in shown) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "written"),
+    [("report", "html"), ("report", "markdown"), ("export", "ndjson"), ("export", "atif")],
+)
+def test_a_dash_is_standard_output(run, tmp_path, monkeypatch, command, written):
+    monkeypatch.chdir(tmp_path)
+    code, out, err = run(command, LOG, "-o", "-", "--format", written)
+    assert (code, err[:14], list(tmp_path.iterdir())) == (0, "Wrote <stdout>", [])
+    run(command, LOG, "-o", "file", "--format", written)
+    assert out == Path("file").read_text()
+
+
+def test_atif_in_a_pipe_names_its_images_as_missing(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = run("export", FIXTURES / CASES["images"]["open"], "-o", "-", "--format", "atif")[1]
+    assert ("missing_images" in out, list(tmp_path.iterdir())) == (True, [])
+
+
+def test_json_on_a_terminal_holds_nothing_that_it_would_obey(run, tmp_path, monkeypatch):
+    log = write_events(tmp_path / "log", (0, "tool/call", {"name": "a\x9b2J\u202e", "arguments": "{}"}))
+    piped = run("export", log, "-o", "-", "--format", "atif")[1]
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = run("export", log, "-o", "-", "--format", "atif")[1]
+    assert (piped.isascii(), shown.isascii(), json.loads(shown)) == (False, True, json.loads(piped))
+
+
+def test_markdown_fits_an_issue_unless_told_otherwise(run):
+    command = "report", FIXTURES / CASES["huge-result"]["open"], "-o", "-", "--format", "markdown"
+    small, usual, full = (
+        len(run(*command, *flags)[1]) for flags in (["--max-total-chars", 3000], [], ["--full"])
+    )
+    assert small <= 3000 < usual <= 60_000 < full
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["report", "-o", "x.pdf"], "HTML (.html) and Markdown (.md)"),
+        (["report", "-o", "x.DOCX"], "HTML (.html) and Markdown (.md)"),
+        (["report", "-o", "x.md", "--format", "html"], "not what .md says"),
+        (["report", "-o", "x.json"], "`trajledger export`"),
+        (["export", "-o", "x.ndjson.gz"], "NDJSON (.ndjson) and ATIF (.json)"),
+        (["export", "-o", "x.json"], "--format atif"),
+        (["export", "-o", "x.jsonl", "--format", "atif"], "not what .jsonl says"),
+    ],
+)
+def test_an_ending_of_another_format_is_refused(run, tmp_path, monkeypatch, arguments, advice):
+    monkeypatch.chdir(tmp_path)
+    code, _, err = run(*arguments, LOG)
+    assert (code, advice in err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("export", "name"),
+    [("to_html", "x.pdf"), ("to_html", "x.md"), ("to_ndjson", "x.csv"), ("to_atif", "x.html")],
+)
+def test_python_refuses_such_an_ending_too(tmp_path, export, name):
+    with pytest.raises(tl.TrajledgerError, match="The formats are"):
+        getattr(tl.open(LOG), export)(tmp_path / name)
+    assert list(tmp_path.iterdir()) == []

@@ -4,6 +4,7 @@ import argparse
 from importlib.metadata import version
 from typing import NoReturn
 
+from .._export.markdown import ISSUE_CHARS, LEAST_TOTAL_CHARS
 from .._model.entities import VISIBLE_KINDS
 from .._model.text import one_line
 
@@ -14,6 +15,7 @@ _EXAMPLES = """examples:
   trajledger summary "runs/**/*.jsonl" --json
   trajledger report LOG -o incident.html --start "2026-10-01 09:16" --end "2026-10-01 09:19"
   trajledger report LOG -o failures.md --failures-only
+  trajledger report LOG -o - --format markdown | gh issue create --title "Slow run" --body-file -
   trajledger export LOG -o evidence.ndjson
   trajledger export LOG -o trajectory.json --format atif"""
 
@@ -55,11 +57,22 @@ def parser() -> argparse.ArgumentParser:
     summary.add_argument("--json", action="store_true", help="print one JSON object")
 
     report = command("report", "write one offline HTML file that holds only what the filters leave")
-    _add_output(report, "the file to write; a name that ends in .md gives Markdown")
+    _add_output(report)
+    report.add_argument(
+        "--format", choices=("html", "markdown"), help="by default Markdown for a name in .md, and else HTML"
+    )
+    size = report.add_mutually_exclusive_group()
+    size.add_argument(
+        "--max-total-chars",
+        metavar="N",
+        type=_room,
+        help=f"cut Markdown to this size (default: {ISSUE_CHARS}, which fits a GitHub issue)",
+    )
+    size.add_argument("--full", action="store_true", help="cut nothing from Markdown")
     _add_filters(report)
     content = report.add_argument_group("content")
     content.add_argument("--title")
-    content.add_argument("--note", help="a line for the reader")
+    content.add_argument("--note", help="Markdown for the reader")
     content.add_argument(
         "--include-inputs", action="store_true", help="add model inputs, which hold other records"
     )
@@ -68,18 +81,25 @@ def parser() -> argparse.ArgumentParser:
     content.add_argument("--lang", choices=("en", "zh"), default="en")
 
     export = command("export", "write the whole session in a format that trajledger opens again")
-    _add_output(export, "the file to write")
+    _add_output(export)
     export.add_argument(
         "--format",
         choices=("ndjson", "atif"),
-        default="ndjson",
         help="ndjson keeps everything (the default); atif is ATIF v1.7, for other tools",
     )
     return main
 
 
-def _add_output(command: argparse.ArgumentParser, purpose: str) -> None:
-    command.add_argument("-o", "--output", metavar="FILE", required=True, help=purpose)
+def _room(text: str) -> int:
+    if not text.isdecimal() or int(text) < LEAST_TOTAL_CHARS:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least {LEAST_TOTAL_CHARS}")
+    return int(text)
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o", "--output", metavar="FILE", required=True, help="the file to write, or - for standard output"
+    )
     redaction = command.add_mutually_exclusive_group()
     redaction.add_argument(
         "--redact", metavar="REGEX", action="append", help="mask this too; may be repeated"

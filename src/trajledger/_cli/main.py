@@ -11,8 +11,11 @@ import pandas as pd
 
 from .._errors import OptionError, TrajledgerError
 from .._export import sharing
+from .._export.endings import Format, check_ending, format_named_by
+from .._export.files import Export
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
+from .._export.standard_output import StandardOutput
 from .._model.text import one_line
 from .._store.whole import Whole
 from .._view import options
@@ -29,7 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     args = parser().parse_args(arguments)
     try:
-        print(_run(args), flush=True)
+        said = _run(args)
+        sys.stdout.flush()
+        print(said, file=sys.stderr if getattr(args, "output", None) == "-" else sys.stdout, flush=True)
     except TrajledgerError as error:
         cause = (
             one_line(str(error)).replace("session= ", "--session ").replace("tl.scan", "`trajledger summary`")
@@ -48,14 +53,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> str:
     if args.command == "summary":
         return _summary(args)
-    if args.command == "export" and args.output.lower().endswith((".html", ".md")):
-        raise OptionError("export writes NDJSON or ATIF. For HTML or Markdown, use `trajledger report`.")
-    whole = one_session(args)
+    written, whole = _format(args), one_session(args)
+    output = StandardOutput() if args.output == "-" else args.output
     redact = False if args.no_redact else args.redact or True
     if args.command == "export":
-        write = sharing.to_atif if args.format == "atif" else sharing.to_ndjson
-        return one_line(repr(write(whole.snapshot(), args.output, redact)))
-    return one_line(_report(args, whole, redact))
+        write = sharing.to_atif if written == "atif" else sharing.to_ndjson
+        return one_line(repr(write(whole.snapshot(), output, redact)))
+    return one_line(repr(_report(args, whole, written, output, redact)))
+
+
+def _format(args: Namespace) -> Format:
+    """Before the log is read, which can take long."""
+    named = format_named_by(args.output)
+    if args.command == "export" and named in ("html", "markdown"):
+        raise OptionError("export writes NDJSON or ATIF. For HTML or Markdown, use `trajledger report`.")
+    if args.command == "report" and named in ("ndjson", "atif"):
+        raise OptionError("report writes HTML or Markdown. For NDJSON or ATIF, use `trajledger export`.")
+    if named == "atif" and args.format is None:
+        raise OptionError("A .json file is no NDJSON. Pass --format atif, or a name that ends in .ndjson.")
+    written: Format = args.format or named or ("html" if args.command == "report" else "ndjson")
+    check_ending(args.output, written)
+    if written == "html" and args.max_total_chars is not None:
+        raise OptionError("--max-total-chars is for Markdown. An HTML report is never cut.")
+    return written
 
 
 def _summary(args: Namespace) -> str:
@@ -85,7 +105,9 @@ def _time_range(args: Namespace, whole: Whole) -> tuple[pd.Timestamp, pd.Timesta
     return given[0] if args.start else min(times), given[-1] if args.end else max(times)
 
 
-def _report(args: Namespace, whole: Whole, redact: Redact) -> str:
+def _report(
+    args: Namespace, whole: Whole, written: Format, output: sharing.Destination, redact: Redact
+) -> Export:
     traits = {
         name: getattr(args, name) for name in ("theme", "lang", "tz", "kinds", "query", "failures_only")
     }
@@ -96,8 +118,7 @@ def _report(args: Namespace, whole: Whole, redact: Redact) -> str:
     state = options.initial_state(whole, traits, args.state)
     layout = Layout(whole.snapshot(), state.filters, state.folds)
     content = ReportOptions(args.title, args.note, args.include_inputs, args.include_raw)
-    if args.output.lower().endswith(".md"):
-        export = sharing.to_markdown_file(layout, args.output, content, redact)
-    else:
-        export = sharing.to_html(layout, state, args.output, content, redact)
-    return repr(export)
+    if written == "html":
+        return sharing.to_html(layout, state, output, content, redact)
+    room = None if args.full else args.max_total_chars or sharing.ISSUE_CHARS
+    return sharing.to_markdown_file(layout, output, content, room, redact)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from .._model.entities import MAIN_AGENT, Problem, Record, Request
 from .._model.payload import Payload, Setup
 from .._model.text import preview
+from .._readers.file_copies import before_file_copies, without_file_copies
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
 from .._store.track import OnShare
@@ -25,6 +26,7 @@ from .._view.selection import kept_keys
 from .._view.state import ALL_AGENTS, ViewState
 from .._view.texts import Texts
 from .redaction import Redactor
+from .slice_title import slice_title
 
 _LEFT_OUT = "(Left out: this input ends with the text of another record.)"
 
@@ -63,7 +65,7 @@ class Excerpt:
             return self.redactor.text(given)
         filters = self.layout.filters
         if filters.narrows or filters.agent not in (MAIN_AGENT, ALL_AGENTS) or self._lacks_first_prompt():
-            return "Part of a session"
+            return slice_title(self.layout, self.redactor, self._own_label())
         return preview(self.redactor.text(self.snapshot.title))
 
     def filters(self) -> Controls:
@@ -107,11 +109,13 @@ class Excerpt:
         """The record's row."""
         assert isinstance(found.entity, Record)
         record = self.redactor.record(found.entity, payload)
+        if record.result_preview:
+            record = replace(record, result_preview=before_file_copies(record.result_preview))
         if self._quotes_another(record, payload) and not with_inputs:
             return replace(record, preview=_LEFT_OUT)
         if self.is_narrowed and record.preview_of == "calls":
             calls = (
-                r for r in found.block.records if r.request == record.request and r.call_id and not r.depth
+                r for r in found.block.by_request.get(record.request or "", ()) if r.call_id and not r.depth
             )
             names = ", ".join(call.name or "" for call in calls if call.key in self.keys)
             return replace(record, preview=preview(self.redactor.text(names)))
@@ -141,6 +145,7 @@ class Excerpt:
         if not with_raw:
             # An agent's state holds its whole history.
             payload.raw, payload.state = [], None
+            payload.meta, payload.result = without_file_copies([payload.meta, payload.result])
         if not isinstance(entity, Record) or entity.kind != "system":
             setup, tool = payload.setup, isinstance(entity, Record) and payload.setup.tool(entity.name)
             payload.setup = Setup(
@@ -161,9 +166,13 @@ class Excerpt:
         elif entity.kind == "system" and self._system_before.get(entity.key) not in self.keys:
             payload.previous_setup = None
         elif payload.calls:
-            calls = (r for r in found.block.records if r.request == entity.request and r.call_id is not None)
+            calls = (r for r in found.block.by_request.get(entity.request or "", ()) if r.call_id is not None)
             ids = [(call.call_id, call.key in self.keys) for call in calls if not call.depth]
             payload.calls = [call for call in payload.calls if _take(ids, call.call_id)]
+
+    def _own_label(self) -> str | None:
+        agent = self.snapshot.by_id.get(self.layout.filters.agent)
+        return self._label(agent) if agent else None
 
     def _lacks_first_prompt(self) -> bool:
         prompts = (r.key for r in self.snapshot.main.records() if r.kind == "user" and not r.inherited)

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from .._model.json_text import json_text
-from .._model.model_input import InputMessage, ModelInput
+from .._model.model_input import InputMessage, ModelInput, repeated
 from .._model.payload import Image
+from .._readers.file_copies import without_file_copies
 from .._store.snapshot import Located
 from .._view.inputs import Inputs, body_of, part_of, setup_of
 from .._view.texts import Texts
@@ -23,6 +24,7 @@ class ReportInputs:
         self.images: list[Image] = []
         self._excerpt, self._chunks, self._inputs = excerpt, chunks, Inputs()
         self._messages: dict[bytes, int] = {}
+        self._last: tuple[list[InputMessage], list[int]] = [], []
         self._base: list[int] = []
         self._base_number: int | None = None
         self._setup: tuple[object, dict[str, Any]] = (None, {})
@@ -35,10 +37,11 @@ class ReportInputs:
     def _stored(self, found: Located, given: ModelInput) -> dict[str, Any]:
         previous, is_new = self._inputs.compared(self._excerpt.snapshot, found, given)
         previous = previous if previous and previous.request.key in self._excerpt.keys else None
-        numbers = [self._number(given, message) for message in given.messages]
-        keeps = sum(
-            1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(numbers, self._base, strict=False))
-        )
+        first_new = is_new.index(True) if previous and True in is_new else len(is_new)
+        numbers, keeps = self._numbers(given), len(self._base)
+        if numbers[:keeps] != self._base:
+            pairs = zip(numbers, self._base, strict=False)
+            keeps = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
         # Longer tails would repeat too much, and shorter ones make too many bases.
         if len(numbers) - keeps > 16 + 2 * isqrt(len(numbers)):
             self._base, self._base_number, keeps = numbers, self._chunks.share(numbers), len(numbers)
@@ -51,7 +54,7 @@ class ReportInputs:
             "base": self._base_number,
             "keeps": keeps,
             "adds": numbers[keeps:],
-            "fresh": [i for i, new in enumerate(is_new) if new and previous],
+            "fresh": [i for i in range(first_new, len(is_new)) if is_new[i]],
             "previous": self._chunks.packed(previous, Texts()),
         }
 
@@ -65,9 +68,18 @@ class ReportInputs:
             self._setup = setup, shared | {"has_sources": redacted.system_sections is not None}
         return self._setup[1]
 
+    def _numbers(self, given: ModelInput) -> list[int]:
+        messages, numbers = self._last
+        kept = repeated(messages, given.messages)
+        numbers = numbers[:kept] + [self._number(given, message) for message in given.messages[kept:]]
+        self._last = given.messages, numbers
+        return numbers
+
     def _number(self, given: ModelInput, message: InputMessage) -> int:
         digest = hashlib.blake2b(msgspec.json.encode([message.key, message.raw]), digest_size=16).digest()
         if digest not in self._messages:
+            text, content, raw = without_file_copies([message.text, message.blocks, message.raw])
+            message = replace(message, text=text, blocks=content, raw=raw)
             alone = replace(given, system=None, system_sections=None, tools=None, messages=[message])
             alone, texts = self._excerpt.redactor.model_input(alone), Texts()
             part, blocks = (

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from ..._model.entities import Record, Request
 from ..._model.payload import Payload, Setup
+from ..._readers.file_copies import without_file_copies
 from ..._store.snapshot import AgentLog
 from ..redaction import Redactor
 from .images import ImageFolder
@@ -21,7 +22,10 @@ class Content:
         """Pruned before redaction, so that only what is exported counts as masked."""
         whole = self.agent.source.payload(entity)
         unused: Json = dict.fromkeys(("state", "meta", "progress", "previous_setup"))
-        return self.redactor.payload(replace(whole, raw=[], attempts=[], setup=Setup(), **unused))
+        result = without_file_copies(whole.result)
+        return self.redactor.payload(
+            replace(whole, result=result, raw=[], attempts=[], setup=Setup(), **unused)
+        )
 
     def message(self, text: str | None, *payloads: Payload) -> Any:
         """Plain text, unless it has images."""

@@ -1,0 +1,125 @@
+"""One record, redacted and ready to be written at any length."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._model.entities import Record
+from ..._model.json_text import parse_json
+from ..._model.text import PREVIEW_CHARS
+from ..._readers.call_shapes import asked_in
+from ..._view.protocol import Detail, Text
+from ..excerpt import Excerpt, Item
+from ..wording import duration_text, time_text
+from .fields import fields_text
+from .quoting import Quote, Style, code, quote
+
+_MOST_NOTES = 8
+
+
+class Section(NamedTuple):
+    # The agent and the day, which are named only where they change.
+    agent: str
+    day: str | None
+    head: str
+    quotes: list[Quote]
+    # Short paragraphs after the quotes.
+    notes: list[str]
+    # How many shares of the room each of its quotes gets.
+    weight: int
+
+    def written(self, share: int | None) -> str:
+        chars, notes = share and share * self.weight, self.notes
+        if share and len(notes) > _MOST_NOTES:
+            notes = [*notes[:_MOST_NOTES], f"*{len(notes) - _MOST_NOTES:,} more such lines are left out.*"]
+        return "\n\n".join([self.head, *(each.written(chars) for each in self.quotes), *notes])
+
+    def cuts(self, share: int) -> int:
+        return sum(each.is_cut_by(share * self.weight) for each in self.quotes)
+
+
+def section_of(excerpt: Excerpt, record: Record, max_chars: int | None) -> Section:
+    item = excerpt.item(excerpt.snapshot.locate(record.key))
+    detail = item.detail
+    quotes = [quote(label, text, style, max_chars) for label, text, style in _texts(excerpt, item) if text]
+    day = None if detail.start is None else time_text(detail.start).split()[0]
+    is_telling = detail.kind == "user" or detail.status == "error"
+    weight = 4 if is_telling else 2 if detail.kind == "assistant" else 1
+    agent = code(detail.agent.label or detail.agent.id, PREVIEW_CHARS)
+    return Section(agent, day, _head(detail), quotes, list(_notes(detail)), weight)
+
+
+def _head(detail: Detail) -> str:
+    name = detail.name and code(detail.name, PREVIEW_CHARS)
+    status = detail.status != "ok" and f"({detail.status})"
+    words = ("✗" * (detail.status == "error"), detail.kind.capitalize(), name, status)
+    title, facts = " ".join(word for word in words if word), " · ".join(_facts(detail))
+    if detail.kind == "user":
+        return f"## {title}{'' if detail.turn is None else f', turn {detail.turn}'}\n\n{facts}"
+    return f"**{title}** · {facts}"
+
+
+def _facts(detail: Detail) -> Iterator[str]:
+    yield "time not recorded" if detail.start is None else time_text(detail.start).split()[1][:8]
+    if detail.start is not None and detail.end is not None and detail.end > detail.start:
+        yield duration_text(detail.end - detail.start) + " (estimated)" * (detail.timing == "estimated")
+    if request := detail.request:
+        attempts, usage = len(request.attempts), request.usage
+        yield f"request {request.number}" + f", {attempts} attempts" * (attempts > 1)
+        counts = {"in": usage.input_tokens, "cached": usage.cache_read_tokens, "out": usage.output_tokens}
+        for name, count in counts.items():
+            if count is not None:
+                bound = "≥ " * (name == "out" and request.output_is_lower_bound)
+                yield f"{bound}{count:,} {name if name == 'cached' else f'tokens {name}'}"
+    if detail.branch is not None:
+        yield f"abandoned branch {detail.branch}"
+    if detail.inherited:
+        yield "inherited"
+    yield code(detail.key, PREVIEW_CHARS)
+
+
+def _texts(excerpt: Excerpt, item: Item) -> Iterator[tuple[str | None, str | None, Style]]:
+    def whole(text: Text | None) -> str:
+        return item.texts.whole[text.path] if text else ""
+
+    detail = item.detail
+    if detail.prompt:
+        yield "Prompt", whole(detail.prompt.system), "prose"
+    if detail.message:
+        reasoning = whole(detail.message.reasoning)
+        yield "Reasoning", reasoning, "prose"
+        yield "Text" if reasoning else None, whole(detail.message.text), "prose"
+    if detail.call:
+        asked = asked_in(whole(detail.call.arguments))
+        if asked.rest != {}:
+            yield None, fields_text(asked.rest), "text" if isinstance(asked.rest, str) else "fields"
+        # Again: a list of words can give a secret away once it is joined.
+        yield None, excerpt.redactor.text(asked.command), "sh"
+        yield None, asked.change, "diff"
+        yield "Result", _unescaped(whole(detail.call.result)), "text"
+    if detail.other:
+        yield "Other content", fields_text(parse_json(whole(detail.other))), "text"
+    for number, attempt in enumerate(detail.request.attempts if detail.request else (), 1):
+        if attempt.failure and attempt.failure != detail.failure:
+            yield f"Attempt {number} failed", str(attempt.failure), "text"
+    if detail.failure:
+        yield "Error", str(detail.failure), "text"
+
+
+def _unescaped(result: str) -> str:
+    """Many tools answer in JSON, with their output in one of its strings."""
+    is_escaped = result.startswith(("{", "[", '"')) and any(mark in result for mark in ("\\n", '\\"', "\\u"))
+    return fields_text(parse_json(result)) if is_escaped and "\n" not in result.rstrip() else result
+
+
+def _notes(detail: Detail) -> Iterator[str]:
+    if prompt := detail.prompt:
+        changes = {
+            "in force": [tool.name for tool in prompt.tools],
+            "added": prompt.tools_added,
+            "removed": prompt.tools_removed,
+            "changed": prompt.tools_changed,
+        }
+        for change, names in changes.items():
+            if names:
+                yield f"Tools {change}: {code(', '.join(names))}"
+    yield from (f"Image, left out: {code(image.name or image.id, PREVIEW_CHARS)}" for image in detail.images)
