@@ -5,6 +5,7 @@ await build({
   entryPoints: {
     loader: "src/hosts/loader.ts",
     report: "src/hosts/report.ts",
+    snapshot: "src/hosts/snapshot.ts",
     widget: "src/hosts/widget.tsx",
   },
   outdir: process.argv[2] ?? "../src/trajledger/_static",

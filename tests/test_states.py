@@ -32,7 +32,10 @@ def test_a_state_restores_a_range_of_positions_and_yields_to_arguments():
 @pytest.mark.parametrize(
     ("state", "cause"),
     [
-        ({"version": 2}, "has version 2"),
+        ({"version": 3}, "has version 3"),
+        ({"version": 2}, "must have `within`"),
+        ({"version": 1, "within": {}}, "must have `within`"),
+        ({"version": 2, "within": {"records": "AAAAAAAA"}}, "does not have"),
         ({}, "version"),
         ("nonsense", "state must be"),
         ({"version": 1, "x": 1}, "x"),
@@ -41,3 +44,21 @@ def test_a_state_restores_a_range_of_positions_and_yields_to_arguments():
 def test_a_wrong_state_says_so(state, cause):
     with pytest.raises(tl.TrajledgerError, match=cause):
         tl.demo().view(state=state)
+
+
+SLICED = json.loads((FIXTURES / "view-states/v2.json").read_text())
+
+
+def test_a_state_of_version_2_opens_whole_and_round_trips():
+    session = tl.demo()
+    view = session.view(state=SLICED)
+    both = [session.view(query=query, kinds=["tool"]).records["key"] for query in ("migrate", "lock")]
+    assert view.records["key"].tolist() == [key for key in both[0] if key in set(both[1])] != []
+    assert (view.query, view.kinds) == ("lock", ["tool"])
+    assert session.view(state=json.dumps(view.state)).records.equals(view.records)
+
+
+@pytest.mark.parametrize("more", [{"query": "e"}, {"kinds": ["tool", "user"]}, {"agent": "all"}])
+def test_arguments_never_reach_beyond_a_slice(more):
+    session = tl.demo()
+    assert session.view(state=SLICED, **more).records.equals(session.view(state=SLICED).records)

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from playwright.sync_api import Browser, ConsoleMessage, Page, Route, WebSocketRoute, sync_playwright
 
@@ -33,7 +34,9 @@ def launch_chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def guarded_page(browser: Browser, width: int = 1400, height: int = 1000, scale: float = 1) -> Iterator[Page]:
+def guarded_page(
+    browser: Browser, width: int = 1400, height: int = 1000, scale: float = 1, **device: Any
+) -> Iterator[Page]:
     """Yield a page in a fresh profile. On exit, fail if it logged an error or tried an outside address."""
     problems: list[str] = []
 
@@ -52,6 +55,7 @@ def guarded_page(browser: Browser, width: int = 1400, height: int = 1000, scale:
     with browser.new_context(
         viewport={"width": width, "height": height},
         device_scale_factor=scale,
+        **device,
         locale="en-US",
         timezone_id="UTC",
         permissions=["clipboard-read", "clipboard-write"],

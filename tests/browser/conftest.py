@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, expect
 
-from tests.browser.chromium import launch_chromium
+from tests.browser.chromium import guarded_page, launch_chromium
 from tests.browser.jupyter import JupyterServer, jupyter_server
 from tests.browser.lab import Notebooks
 from tests.browser.marimo_host import MarimoApps
 from tests.browser.overview import Overview
+from tests.browser.reports import Report
 
 expect.set_options(timeout=20_000)
 
@@ -58,3 +59,16 @@ def marimo_app(browser: Browser) -> Iterator[MarimoApps]:
     """`marimo_app(source)` serves a marimo notebook file's text and returns its page."""
     with MarimoApps(browser) as apps:
         yield apps
+
+
+@pytest.fixture
+def report(browser: Browser) -> Iterator[Report]:
+    """A page with no network, to open reports in."""
+    with guarded_page(browser, 1280, 800) as page:
+        page.context.set_offline(True)
+        yield Report(page)
+
+
+@pytest.fixture
+def path(tmp_path: Path) -> Path:
+    return tmp_path / "report.html"

@@ -9,6 +9,14 @@ from playwright.sync_api import Frame, Locator, Page, expect
 
 from tests.browser.widget import Widget
 
+_ALL_KEYS = """() => {
+  dispatchEvent(new Event("beforeprint"));
+  const rows = document.querySelector("[data-report]").shadowRoot.querySelectorAll(".paper [data-key]");
+  const keys = [...rows].map((row) => row.dataset.key);
+  dispatchEvent(new Event("afterprint"));
+  return keys;
+}"""
+
 
 class Report(Widget):
     def __init__(self, page: Page | Frame) -> None:
@@ -27,6 +35,10 @@ class Report(Widget):
     def tab(self, name: str) -> Locator:
         self.inspector.get_by_role("tab", name=name, exact=True).click()
         return self.panel
+
+    def all_keys(self) -> list[str]:
+        """Of every record that the filters leave, which only paper has at once."""
+        return list(self.page.evaluate(_ALL_KEYS))
 
     def state(self) -> dict[str, Any]:
         """What the address holds."""

@@ -1,14 +1,12 @@
 """A report, opened from disk with no network."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import Browser, expect
 
 import trajledger as tl
-from tests.browser.chromium import guarded_page
 from tests.browser.reports import Report, snapshots
 from tests.browser.test_ledger import SERIOUS_FAULTS
 from tests.browser.widget import ROOT
@@ -16,23 +14,11 @@ from tests.support import Browser as Kernel
 from tests.support import at, fixture
 
 
-@pytest.fixture
-def report(browser: Browser) -> Iterator[Report]:
-    with guarded_page(browser, 1280, 800) as page:
-        page.context.set_offline(True)
-        yield Report(page)
-
-
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory: pytest.TempPathFactory) -> Path:
     path = tmp_path_factory.mktemp("report") / "demo.html"
     tl.demo().to_html(path, note="Why was checkout slow?", include_inputs=True, include_raw=True)
     return path
-
-
-@pytest.fixture
-def path(tmp_path: Path) -> Path:
-    return tmp_path / "report.html"
 
 
 def rows_in_kernel(report: Report) -> int:
@@ -162,7 +148,7 @@ def test_a_bad_link_or_a_damaged_file_gives_a_message(report: Report, demo: Path
     alert = report.page.get_by_role("alert")
     for state, message in (
         ({"version": 1, "query": 5}, "could not be read"),
-        ({"version": 2}, "newer version"),
+        ({"version": 3}, "newer version"),
         ({"version": 1, "selected": "main/0", "agent": "nobody"}, "not in this report"),
     ):
         report.open(demo, state)
@@ -212,3 +198,50 @@ def test_it_fills_the_window_in_either_theme_and_axe_finds_nothing(report: Repor
         report.settle()
         assert report.root.bounding_box() == {"x": 0, "y": 0, "width": width, "height": 700}
         assert report.root.evaluate(SERIOUS_FAULTS) == []
+
+
+def test_a_note_is_markdown_that_runs_and_fetches_nothing(report: Report, path: Path) -> None:
+    note = (
+        "**Why** `make` failed:\n\n- [ticket](https://example.com/1)\n- [run](javascript:alert(1))\n\n"
+        "![pixel](https://example.com/p.png) <b>raw</b>"
+    )
+    fixture("v4").to_html(path, note=note)
+    report.open(path)
+    expect(report.header.locator("strong, code, li")).to_have_text(
+        ["Why", "make", "ticket", re.compile("run")]
+    )
+    expect(report.header.get_by_role("link")).to_have_attribute("href", "https://example.com/1")
+    expect(report.header.locator("img")).to_have_count(0)
+    expect(report.header).to_contain_text("<b>raw</b>")
+
+
+def test_an_empty_report_names_the_filters_that_emptied_it(report: Report, path: Path) -> None:
+    session = tl.demo()
+    child = session.agents["agent"].iloc[1]
+    for filters, names in (
+        ({"query": "no such text", "failures_only": True}, ["Failures only", "Matching “no such text”"]),
+        ({"kinds": [], "agent": child}, ["No kinds", child]),
+        ({"time_range": ("2020-01-01", "2020-01-02")}, ["2020-01-01 00:00:00 – 2020-01-02 00:00:00 UTC"]),
+    ):
+        session.view(**filters).to_html(path)
+        report.page.goto(path.as_uri())
+        for text in ("This report is empty", *names):
+            expect(report.root.locator(".ledger").get_by_role("status")).to_contain_text(text)
+        report.until(lambda: report.state().get("version"), 2)
+        assert session.view(state=report.page.url).records.empty
+
+
+@pytest.mark.parametrize("as_snapshot", [False, True])
+def test_without_scripts_the_fallback_shows_once(browser: Browser, path: Path, as_snapshot: bool) -> None:
+    view = tl.demo().view(failures_only=True)
+    if as_snapshot:
+        path.write_text(f"<!doctype html>{view.snapshot(title='What failed')._repr_html_()}", "utf-8")
+    else:
+        view.to_html(path, title="What failed")
+    with browser.new_context(java_script_enabled=False, offline=True) as context:
+        page = context.new_page()
+        page.goto(path.as_uri())
+        assert page.locator("body").inner_text().count("What failed") == 1
+        assert "make migrate" in page.locator("body").inner_text()
+        expect(page.get_by_role("img")).to_be_visible()
+        expect(page.locator("iframe")).to_be_hidden()

@@ -43,6 +43,7 @@ def use_both_snapshots(page: Page) -> None:
     address = page.url
     failures, prompts = snapshots(page, 2)
     expect(failures.header).to_contain_text("Failures only")
+    expect(page.locator("iframe + div table").filter(visible=True)).to_have_count(0)
     prompts.rows.first.click()
     expect(prompts.panel).to_contain_text("Checkout has been getting slower")
     failures.search.fill("architecture.md")
@@ -75,6 +76,29 @@ def test_snapshots_work_with_no_kernel_and_after_nbconvert(
         page.context.set_offline(True)
         page.goto((tmp_path / name).with_suffix(".html").as_uri())
         use_both_snapshots(page)
+
+
+def test_a_snapshot_follows_the_theme_and_an_untrusted_one_shows_the_fallback(notebook: Notebooks) -> None:
+    nb = notebook(SNAPSHOT_CELLS[0], "tl.demo().view(height=320, theme='light').snapshot()", height=1200)
+    follows, fixed = snapshots(nb.page, 2)
+    for theme, surface in (("dark", "rgb(21, 24, 30)"), ("light", "rgb(255, 255, 255)")):
+        nb.page.emulate_media(color_scheme="light" if theme == "dark" else "dark")
+        nb.set_theme(theme)
+        expect(follows.root).to_have_css("background-color", surface)
+        expect(fixed.root).to_have_css("background-color", "rgb(255, 255, 255)")
+    nb.set_theme("dark")
+    nb.page.emulate_media(color_scheme="light")
+    nb.reload()
+    expect(snapshots(nb.page, 2)[0].root).to_have_css("background-color", "rgb(21, 24, 30)")
+
+    saved = notebook.server.root / nb.page.evaluate("jupyterapp.shell.currentWidget.context.path")
+    # Any change to the file breaks its signature.
+    saved.write_text(saved.read_text("utf-8").replace("height=320", "height=321"), "utf-8")
+    output = notebook(copy_of=saved, run=False).cell_output(0)
+    expect(output.get_by_text("Failures", exact=True)).to_be_visible()
+    expect(output.get_by_role("row").filter(has_text="make migrate").first).to_be_visible()
+    expect(output.locator("iframe")).to_have_count(0)
+    assert "display:" not in output.inner_text()
 
 
 def test_the_export_menu_downloads_each_format(

@@ -11,6 +11,10 @@ export interface Settings {
 
 export const SettingsContext = createContext<Settings>({ lang: "en", tz: "UTC", dark: false });
 
+export function settingsOf({ lang, tz }: Pick<Look, "lang" | "tz">, dark: boolean): Settings {
+  return { lang, dark, tz: tz ?? Intl.DateTimeFormat().resolvedOptions().timeZone };
+}
+
 export function useSettings(): Settings {
   return useContext(SettingsContext);
 }

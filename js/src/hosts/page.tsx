@@ -6,6 +6,7 @@ import { followLink } from "../report/links";
 import { SnapshotSource } from "../report/source";
 import { App } from "../shell/App";
 import { styles } from "../shell/styles";
+import { printInto } from "./printing";
 
 /** Draws the report that this page holds, in place of `el`'s content and over the whole window. */
 export async function mountReport(el: HTMLElement): Promise<void> {
@@ -25,10 +26,11 @@ export async function mountReport(el: HTMLElement): Promise<void> {
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
   function draw(): void {
+    const { hostTheme } = document.documentElement.dataset;
     render(
       <>
         <style>{styles}</style>
-        <App source={source} hostIsDark={prefersDark.matches} />
+        <App source={source} hostIsDark={hostTheme ? hostTheme === "dark" : prefersDark.matches} />
       </>,
       root,
     );
@@ -38,10 +40,12 @@ export async function mountReport(el: HTMLElement): Promise<void> {
   }
 
   prefersDark.addEventListener("change", draw);
+  new MutationObserver(draw).observe(document.documentElement, { attributeFilter: ["data-host-theme"] });
   draw();
   requestAnimationFrame(() => setTimeout(() => source.showOverview()));
   if (isSnapshot) return;
   followAddress(source, catalog);
+  printInto(root.appendChild(document.createElement("div")), source);
   // So that the shell's keys work before the first click.
   if (window === top) root.querySelector<HTMLElement>(".app")?.focus();
 }

@@ -2,6 +2,11 @@
 
 import { embedded } from "../report/embedded";
 
+// Before anything is awaited, since a snapshot's notebook tells its theme once the frame has loaded.
+addEventListener("message", ({ source, data }) => {
+  if (source === parent && data?.hostTheme) document.documentElement.dataset.hostTheme = data.hostTheme;
+});
+
 const el = document.getElementById("report") as HTMLElement;
 try {
   const url = URL.createObjectURL(new Blob([await embedded("bundle")], { type: "text/javascript" }));

@@ -26,6 +26,8 @@ interface Props {
   handle: preact.Ref<LedgerHandle>;
   isFiltered: boolean;
   isLoadingOlder: boolean;
+  /** Of a report that holds nothing, which clearing the filters cannot change. */
+  whyEmpty?: preact.ComponentChildren;
   onSelect(key: string): void;
   onFold(fold: Fold): void;
   onCross(side: Side): void;
@@ -33,7 +35,7 @@ interface Props {
   onClearFilters(): void;
 }
 
-export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...on }: Props) {
+export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, whyEmpty, ...on }: Props) {
   const labels = useLedgerLabels();
   const common = useCommonLabels();
   const { model, scroller } = useLedger(source, frame);
@@ -184,8 +186,8 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, ...o
       {!model.isPlaced && <div class="ledger-cover">{common.loading}</div>}
       {model.isPlaced && !rows.total && (
         <div class="ledger-empty" role="status">
-          {isFiltered ? labels.noMatch : labels.empty}
-          {isFiltered && (
+          {whyEmpty || (isFiltered ? labels.noMatch : labels.empty)}
+          {isFiltered && !whyEmpty && (
             <button type="button" class="link" onClick={on.onClearFilters}>
               {labels.clearFilters}
             </button>

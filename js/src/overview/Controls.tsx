@@ -5,22 +5,24 @@ import { Icon } from "../common/Icon";
 import { useSettings } from "../common/settings";
 import type { Range } from "../source/protocol";
 import { useLabels } from "./labels";
+import type { Marks } from "./marks";
 import { ordinalReading, rangeReading } from "./readings";
 import { SCALE_MODES, type ScaleMode } from "./scale";
+import { sizesOf } from "./sizes";
 
-interface Props {
-  mode: ScaleMode;
-  untimed: boolean;
-  hasTtft: boolean;
-  hasEstimates: boolean;
-  hasAbandoned: boolean;
+interface LegendProps {
+  marks: Marks[];
   hasFolds: boolean;
-  hasPrompts: boolean;
   showsContext: boolean;
-  hasCache: boolean;
-  lacksCache: boolean;
   /** Without lane names beside the tracks, the legend gives them. */
   namesLanes: boolean;
+  children?: preact.ComponentChildren;
+}
+
+interface Props extends LegendProps {
+  mode: ScaleMode;
+  untimed: boolean;
+  hasPrompts: boolean;
   zoomed: boolean;
   range: Range | null;
   onMode(mode: ScaleMode): void;
@@ -32,20 +34,6 @@ interface Props {
 export function Controls(props: Props) {
   const { mode, untimed, zoomed, range } = props;
   const labels = useLabels();
-  const branches = useBranchLabels();
-  const legend = [
-    props.hasCache && ["cached", labels.cached],
-    props.hasCache && ["fresh", labels.fresh],
-    props.lacksCache && ["unsplit", labels.unsplit],
-    props.namesLanes && ["input", labels.lane.input],
-    props.hasTtft && ["wait", labels.ttft],
-    ["model", props.hasTtft ? labels.decoding : labels.lane.model],
-    props.namesLanes && ["tools", labels.lane.tools],
-    ["failure", labels.failed],
-    props.hasEstimates && ["estimate", labels.estimate],
-    props.hasAbandoned && ["abandoned", branches.abandoned],
-    props.hasFolds && ["idle", labels.idle],
-  ].filter((entry) => entry !== false);
 
   return (
     <div class="overview-controls">
@@ -77,20 +65,43 @@ export function Controls(props: Props) {
           <span>{labels.contextSize}</span>
         </button>
       )}
-      <div class="overview-legend">
-        {legend.map(([paint, label]) => (
-          <span key={paint} data-paint={paint}>
-            {label}
-          </span>
-        ))}
-        {!range && !zoomed && <span class="overview-hint">{labels.hint}</span>}
-      </div>
+      <Legend {...props}>{!range && !zoomed && <span class="overview-hint">{labels.hint}</span>}</Legend>
       {zoomed && (
         <button type="button" class="link overview-reset" onClick={props.onResetZoom}>
           {labels.resetZoom}
         </button>
       )}
       {range && <RangeChip range={range} untimed={untimed} onClear={props.onClearRange} />}
+    </div>
+  );
+}
+
+export function Legend({ marks, hasFolds, showsContext, namesLanes, children }: LegendProps) {
+  const labels = useLabels();
+  const branches = useBranchLabels();
+  const hasTtft = marks.some((each) => each.hasTtft);
+  const hasCache = showsContext && marks.some((each) => sizesOf(each).hasCache);
+  const legend = [
+    hasCache && ["cached", labels.cached],
+    hasCache && ["fresh", labels.fresh],
+    showsContext && marks.some((each) => sizesOf(each).lacksCache) && ["unsplit", labels.unsplit],
+    namesLanes && ["input", labels.lane.input],
+    hasTtft && ["wait", labels.ttft],
+    ["model", hasTtft ? labels.decoding : labels.lane.model],
+    namesLanes && ["tools", labels.lane.tools],
+    ["failure", labels.failed],
+    marks.some(({ estimated }) => estimated.size > 0) && ["estimate", labels.estimate],
+    marks.some(({ abandoned }) => abandoned.size > 0) && ["abandoned", branches.abandoned],
+    hasFolds && ["idle", labels.idle],
+  ].filter((entry) => entry !== false);
+  return (
+    <div class="overview-legend">
+      {legend.map(([paint, label]) => (
+        <span key={paint} data-paint={paint}>
+          {label}
+        </span>
+      ))}
+      {children}
     </div>
   );
 }

@@ -15,7 +15,6 @@ import { Plot, type Point } from "./Plot";
 import { Scrollbar } from "./Scrollbar";
 import { type ScaleMode, timeScale } from "./scale";
 import { buildScene, shapeAt } from "./scene";
-import { sizesOf } from "./sizes";
 import { useSpec } from "./useChart";
 import { useTimeline } from "./useTimeline";
 import { useTracks } from "./useTracks";
@@ -95,14 +94,10 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
       <Controls
         mode={mode}
         untimed={untimed}
-        hasTtft={timeline.parts.some(({ marks }) => marks.hasTtft)}
-        hasEstimates={timeline.parts.some(({ marks }) => marks.estimated.size > 0)}
-        hasAbandoned={timeline.parts.some(({ marks }) => marks.abandoned.size > 0)}
+        marks={timeline.parts.map((part) => part.marks)}
         hasFolds={scene.gaps.length > 0}
         hasPrompts={hasPrompts}
         showsContext={showsContext}
-        lacksCache={showsContext && timeline.parts.some(({ marks }) => sizesOf(marks).lacksCache)}
-        hasCache={showsContext && timeline.parts.some(({ marks }) => sizesOf(marks).hasCache)}
         namesLanes={several}
         zoomed={view.zoomed}
         range={draft ?? range}

@@ -7,6 +7,7 @@ import { pressLeft, pressRight, type Stage, zoomByKey, zoomByWheel } from "./ges
 import { useLabels } from "./labels";
 import type { Shape } from "./shapes";
 import { useChart } from "./useChart";
+import { usePinch } from "./usePinch";
 
 export interface Point {
   x: number;
@@ -46,12 +47,15 @@ export function Plot(props: Props) {
     if (!dragging) chart?.setBrush(brush);
   }, [chart, dragging, brush?.[0], brush?.[1]]);
 
+  const pinch = usePinch(view, props.onZoom);
+
   function pointOf(event: MouseEvent): Point {
     const { left, top } = (event.currentTarget as HTMLElement).getBoundingClientRect();
     return { x: event.clientX - left, y: event.clientY - top };
   }
 
   function press(event: PointerEvent) {
+    if (event.pointerType === "touch" && !event.isPrimary) return;
     const point = pointOf(event);
     const stage = (): Stage => ({ ...latest.current, chart, onClick: () => latest.current.onClick(point) });
     if (event.button === 0) pressLeft(event, point.x, stage);
@@ -91,6 +95,10 @@ export function Plot(props: Props) {
       onPointerDown={press}
       onPointerMove={(event) => props.onPointer(pointOf(event))}
       onPointerLeave={() => props.onPointer(null)}
+      onTouchStart={pinch}
+      onTouchMove={pinch}
+      // A pinch may have begun as a brush, which the chart would go on showing.
+      onTouchEnd={() => dragging || chart?.setBrush(brush)}
       onContextMenu={keep}
       onWheel={wheel}
       onKeyDown={pressKey}

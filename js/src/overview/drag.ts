@@ -1,4 +1,7 @@
-/** Follows a press on the element that handles it, wherever the pointer goes, until it is let go. */
+/**
+ * Follows a press on the element that handles it, wherever the pointer goes, until it is let go.
+ * A second finger cancels it.
+ */
 export function followDrag(
   press: PointerEvent,
   onMove: (dx: number, dy: number) => void,
@@ -15,5 +18,8 @@ export function followDrag(
   element.setPointerCapture(press.pointerId);
   element.addEventListener("pointermove", move, { signal });
   element.addEventListener("pointerup", end, { signal });
+  element.addEventListener("pointerdown", (event) => event.pointerId !== press.pointerId && end(event), {
+    signal,
+  });
   element.addEventListener("pointercancel", end, { signal });
 }

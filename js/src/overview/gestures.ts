@@ -17,7 +17,7 @@ export interface Stage {
 }
 
 /** A press that moves further than this is a drag. */
-const SLACK = 3;
+const [SLACK, FINGER_SLACK] = [3, 8];
 const WHEEL_LINE = 16;
 const ZOOM_PER_WHEEL_PIXEL = 0.003;
 
@@ -27,12 +27,13 @@ export function pressLeft(press: PointerEvent, x: number, stage: () => Stage): v
   const pixels = range && brushPixels(view, range);
   const grab = grabAt(pixels, x, view.width);
   const rangeOf = (brush: Range) => draggedRange(stage().view, brush, grab, range);
+  const slack = press.pointerType === "touch" ? FINGER_SLACK : SLACK;
   let stopWatching: (() => void) | null = null;
 
   followDrag(
     press,
     (dx) => {
-      if (!chart || (!stopWatching && Math.abs(dx) <= SLACK)) return;
+      if (!chart || (!stopWatching && Math.abs(dx) <= slack)) return;
       if (!stopWatching) {
         stopWatching = chart.watchBrush((brush) => stage().onDraft(rangeOf(brush)));
         if (!pixels || grab === "new") chart.startBrush(x);

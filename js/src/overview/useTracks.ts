@@ -6,6 +6,8 @@ import type { Timeline } from "./timeline";
 
 /** What the rest of the widget keeps, however far the Overview is pulled down. */
 const ROOM_FOR_THE_REST = 220;
+/** A report in a window lower than this, such as a phone held sideways, starts with the least Overview. */
+const SHORT_WINDOW = 500;
 
 /** The tracks' vertical state: their layout, the height that shows, and how far they are scrolled. */
 export function useTracks(frame: Frame, timeline: Timeline) {
@@ -20,7 +22,8 @@ export function useTracks(frame: Frame, timeline: Timeline) {
   const [chosenHeight, setChosenHeight] = useState<number | null>(null);
   const needed = useMemo(() => neededHeight(agents, timeline, sized), [agents, timeline, sized]);
   const room = frame.look.height - ROOM_FOR_THE_REST;
-  const usual = defaultHeight(agents.length);
+  const usual =
+    frame.report && frame.look.height < SHORT_WINDOW ? LEAST_HEIGHT : defaultHeight(agents.length);
   const added = contextHeight(agents, sized);
   const most = Math.max(usual, Math.min(Math.max(needed, usual + added), room));
   const height = clamp((chosenHeight ?? usual) + added, LEAST_HEIGHT, most);

@@ -1,6 +1,6 @@
 import type { Catalog } from "./catalog";
-import { changedNames, toFragment } from "./fragment";
-import { followLink } from "./links";
+import { changedNames } from "./fragment";
+import { followLink, linkTo } from "./links";
 import type { SnapshotSource } from "./source";
 
 // Browsers refuse a page that rewrites its address many times a second.
@@ -8,7 +8,7 @@ const REWRITE_MS = 150;
 
 /** Keeps the page's address and the report in step, starting from the address. */
 export function followAddress(source: SnapshotSource, catalog: Catalog): void {
-  let written = source.chosen;
+  let written = source.shown;
   /** What the newest entry changed, if more changes of the same may go into it. */
   let streak: string | null = null;
   let byKeyboard = false;
@@ -19,7 +19,7 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
     clearTimeout(rewrite);
     rewrite = undefined;
     try {
-      history[how](null, "", toFragment(written));
+      history[how](null, "", linkTo(written.chosen, written.windows.layout));
     } catch {
       // A sandbox may forbid it, and the report works without.
     }
@@ -35,18 +35,20 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
       source.showError((error as Error).message);
     } finally {
       restoring--;
-      written = source.chosen;
+      written = source.shown;
       streak = null;
+      // Whatever address opened it, the one that is copied now must name what is in sight.
+      if (restoring === 0) write("replaceState");
     }
   }
 
   source.subscribe(() => {
-    if (restoring > 0 || source.chosen === written) return;
-    const change = changedNames(written, source.chosen).join();
+    if (restoring > 0 || source.shown === written) return;
+    const change = changedNames(written.chosen, source.shown.chosen).join();
     if (!change) return;
     const continues = change === streak && (byKeyboard || change === "query");
     if (!continues && rewrite !== undefined) write("replaceState");
-    written = source.chosen;
+    written = source.shown;
     streak = byKeyboard || change === "query" ? change : null;
     if (continues) rewrite ??= setTimeout(write, REWRITE_MS, "replaceState");
     else write("pushState");

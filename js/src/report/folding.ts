@@ -3,6 +3,7 @@
 import { at, countBelow } from "../common/lists";
 import type { FoldLevel } from "../source/protocol";
 import type { Catalog } from "./catalog";
+import { crc32 } from "./checksum";
 import type { Kept } from "./kept";
 import { type Folds, isFolded } from "./state";
 
@@ -57,14 +58,5 @@ export function foldKey({ records, tracks }: Catalog, record: number, level: Fol
   if (level === "inherited") return agent;
   // As in the kernel, a checksum tells a turn from its namesakes in other runs.
   const [turn, run] = [records.turn[record] ?? 0, at(records.run, record)];
-  return `${agent}/turn/${run === null ? turn : BigInt(turn) + (BigInt(crc32(run)) << 30n)}`;
-}
-
-function crc32(text: string): number {
-  let crc = ~0;
-  for (const byte of new TextEncoder().encode(text)) {
-    crc ^= byte;
-    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0xedb88320 : 0);
-  }
-  return ~crc >>> 0;
+  return `${agent}/turn/${run === null ? turn : BigInt(turn) + (BigInt(crc32(new TextEncoder().encode(run))) << 30n)}`;
 }

@@ -23,6 +23,7 @@ import type {
   Row,
   Status,
 } from "../source/protocol";
+import type { Filters } from "./state";
 
 /** It keeps the entities of its `parent` (an index, or -1 for the live branch) up to the place `stem`. */
 export interface Limb extends BranchInfo {
@@ -88,8 +89,20 @@ export interface Requests extends Lineage {
   lower_bounds: number[];
 }
 
+/** Where a report's records stand in their session. */
+export interface Slice {
+  /** Those that made it, as far as a link may hold them. */
+  filters: Partial<Omit<Filters, "shown">>;
+  /** The records before which one is left out that those filters might keep. */
+  gaps: number[];
+  /** Each record's position among the session's. */
+  positions: number[];
+}
+
 export interface Index {
   report: ReportInfo;
+  /** Null for a whole session. */
+  slice: Slice | null;
   title: string;
   look: Look;
   /** The Overview's Vega-Lite JSON. */

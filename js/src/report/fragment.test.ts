@@ -40,6 +40,8 @@ test.each([
   fragment(null),
   fragment([1]),
   fragment({ version: "1" }),
+  fragment({ version: 2 }),
+  fragment({ version: 1, within: {} }),
   fragment({ version: 1, query: 5 }),
   fragment({ version: 1, show_context: "yes" }),
   fragment({ version: 1, kinds: ["nonsense"] }),
@@ -49,5 +51,12 @@ test.each([
 ])("%s is unreadable", (bad) => expect(fromFragment(bad)).toBe("unreadable"));
 
 test("a newer version and no fragment are told apart from a bad one", () => {
-  expect([fromFragment(fragment({ version: 2 })), fromFragment("")]).toEqual(["newer", null]);
+  expect([fromFragment(fragment({ version: 3 })), fromFragment("")]).toEqual(["newer", null]);
+});
+
+test("a slice raises the version, and a report reads the reader's part of it", () => {
+  const within = { failures_only: true, records: "abcdefgh" };
+  const link = toFragment({ ...NOTHING, query: "a" }, within);
+  expect(link).toBe(fragment({ version: 2, query: "a", agent: "main", within }));
+  expect(fromFragment(link)).toEqual({ ...NOTHING, query: "a" });
 });

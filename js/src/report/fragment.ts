@@ -2,9 +2,10 @@
 
 import type { Kind, Range } from "../source/protocol";
 import { VISIBLE_KINDS } from "./catalog";
+import type { Within } from "./slice";
 import { type Chosen, NO_FILTERS } from "./state";
 
-const VERSION = 1;
+const [VERSION, SLICED_VERSION] = [1, 2];
 const PREFIX = "#state=";
 const DEFAULTS: Chosen = { selected: null, show_context: false, ...NO_FILTERS };
 const ISO_TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
@@ -32,15 +33,16 @@ const CHECKS: Record<keyof Chosen, Check> = {
 };
 const NAMES = Object.keys(CHECKS) as (keyof Chosen)[];
 
-export function toFragment(chosen: Chosen): string {
-  const state: Record<string, unknown> = { version: VERSION };
+export function toFragment(chosen: Chosen, within: Within | null = null): string {
+  const state: Record<string, unknown> = { version: within ? SLICED_VERSION : VERSION };
   for (const name of NAMES)
     if (name === "agent" || chosen[name] !== DEFAULTS[name]) state[name] = chosen[name];
   if (chosen.time_range) state.time_range = chosen.time_range.map(formatTime);
+  if (within) state.within = within;
   return PREFIX + encodeURIComponent(JSON.stringify(state));
 }
 
-/** Null where there is no fragment. */
+/** Null where there is no fragment. A link's slice is for Python: a report holds its own. */
 export function fromFragment(fragment: string): Chosen | "unreadable" | "newer" | null {
   if (fragment.length < 2) return null;
   if (!fragment.startsWith(PREFIX)) return "unreadable";
@@ -50,8 +52,9 @@ export function fromFragment(fragment: string): Chosen | "unreadable" | "newer" 
   } catch {
     return "unreadable";
   }
-  const { version, ...fields } = state;
-  if (version !== VERSION) return typeof version === "number" && version > VERSION ? "newer" : "unreadable";
+  const { version, within, ...fields } = state;
+  if (typeof version === "number" && version > SLICED_VERSION) return "newer";
+  if (version !== (within === undefined ? VERSION : SLICED_VERSION)) return "unreadable";
   const isValid = (name: keyof Chosen) => NAMES.includes(name) && CHECKS[name](fields[name]);
   if (!(Object.keys(fields) as (keyof Chosen)[]).every(isValid)) return "unreadable";
   const chosen: Chosen = { ...DEFAULTS, ...fields };

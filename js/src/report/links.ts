@@ -1,6 +1,8 @@
 import { limbOf } from "./branches";
 import type { Catalog } from "./catalog";
-import { fromFragment } from "./fragment";
+import { fromFragment, toFragment } from "./fragment";
+import type { Layout } from "./layout";
+import { toReportPositions, toSessionPositions, withinOf } from "./slice";
 import { ALL_AGENTS, ALL_BRANCHES, type Chosen, LIVE_BRANCH, NO_FILTERS } from "./state";
 
 const MESSAGES = {
@@ -29,9 +31,16 @@ export function followLink(catalog: Catalog, fragment: string): [Chosen, string 
   const hasSelected = asked.selected === null || catalog.find(asked.selected) !== null;
   const chosen = {
     ...asked,
+    position_range: toReportPositions(catalog, asked.position_range),
     agent: hasAgent ? asked.agent : agent,
     branch: hasBranch ? asked.branch : branch,
     selected: hasSelected ? asked.selected : null,
   };
   return [chosen, hasAgent && hasBranch && hasSelected ? null : messages.absent];
+}
+
+/** The fragment for what a reader has chosen, which `layout` shows. */
+export function linkTo(chosen: Chosen, layout: Layout): string {
+  const position_range = toSessionPositions(layout.catalog, chosen.position_range);
+  return toFragment({ ...chosen, position_range }, withinOf(layout));
 }

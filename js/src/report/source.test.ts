@@ -2,18 +2,23 @@ import { afterEach, expect, test, vi } from "vitest";
 import { range } from "../common/lists";
 import { Catalog } from "./catalog";
 import type { Index } from "./format";
+import { fromFragment } from "./fragment";
+import { followLink, linkTo } from "./links";
+import { allRows } from "./printed";
+import { tagOf, withinOf } from "./slice";
 import { SnapshotSource } from "./source";
 import { NO_FILTERS } from "./state";
 
 const COUNT = 400;
 
 /** Each record is a message "word <number>" in a chunk of its own. */
-async function open() {
+async function open(slice: Index["slice"] = null) {
   const numbers = range(0, COUNT);
   const same = (value: unknown) => numbers.map(() => value);
   const index = {
     agents: [{ id: "main" }],
     look: { height: 280 },
+    slice,
     problems: [],
     findings: [],
     branches: [],
@@ -32,7 +37,7 @@ async function open() {
   const catalog = new Catalog(index as unknown as Index);
   const source = await SnapshotSource.open(catalog, parts, { ...NO_FILTERS, selected: null });
   const search = (query: string) => source.call("update", { change: { query }, viewport: null });
-  return { source, parts, search };
+  return { source, parts, search, catalog };
 }
 
 afterEach(() => void vi.restoreAllMocks());
@@ -64,4 +69,43 @@ test("a call that fails leaves the report working", async () => {
   await expect(source.call("load", { what: "all", viewport: null })).rejects.toThrow("running notebook");
   await source.call("step", { by: -1 });
   expect(source.current.frame.controls.selected).toBe(String(COUNT - 1));
+});
+
+const SLICE = {
+  filters: { kinds: ["user" as const] },
+  gaps: [395],
+  positions: range(0, COUNT).map((n) => 2 * n + 10),
+};
+
+test("a link names the stretches in sight, which end at the slice's gaps", async () => {
+  const { source, search } = await open(SLICE);
+  const stretches = (...all: number[][]) => all.map((ends) => ends.map(String).map(tagOf).join("")).join(".");
+  expect(withinOf(source.shown.windows.layout)).toEqual({
+    kinds: ["user"],
+    records: stretches([0, 394], [395, 399]),
+  });
+  await search("word 39");
+  expect(withinOf(source.shown.windows.layout)?.records).toBe(stretches([39], [390, 394], [395, 399]));
+});
+
+test("a link counts positions in the session, and the report in itself", async () => {
+  const { source, catalog } = await open(SLICE);
+  await source.call("update", { change: { position_range: [2, 5] }, viewport: null });
+  const link = linkTo(source.shown.chosen, source.shown.windows.layout);
+  expect(fromFragment(link)).toMatchObject({ position_range: [14, 20] });
+  expect(followLink(catalog, link)[0].position_range).toEqual([2, 5]);
+});
+
+test("printing gets every row that the filters leave at once, and unpacks only their chunks", async () => {
+  const { source, search } = await open();
+  const part = vi.fn((id: string) =>
+    JSON.stringify({ [id.slice("chunk-".length)]: { row: { preview: id } } }),
+  );
+  expect(allRows(source.shown.windows, part).map(({ preview }) => preview)).toEqual(
+    range(0, COUNT).map((n) => `chunk-${n}`),
+  );
+  await search("word 39");
+  part.mockClear();
+  expect(allRows(source.shown.windows, part)).toHaveLength(11);
+  expect(part).toHaveBeenCalledTimes(11);
 });

@@ -7,6 +7,7 @@ import { Controller } from "./controller";
 import { INPUT_PATH, Inputs } from "./inputs";
 import type { Chosen } from "./state";
 import { keyOf, requestKeyOf, stripOf } from "./strips";
+import type { Windows } from "./windows";
 
 const MOST_PROBLEMS = 1000;
 
@@ -24,8 +25,8 @@ interface Job {
 export class SnapshotSource implements DataSource {
   // `open` publishes the first frame before anyone else sees the source.
   current = { strips: [], spec: null, progress: null, link: "ready" } as unknown as Published;
-  /** The selection and filters of the current frame. */
-  chosen!: Chosen;
+  /** The selection, filters and rows of the current frame. */
+  shown!: { chosen: Chosen; windows: Windows };
   private readonly listeners = new Set<() => void>();
   private readonly controller: Controller;
   private readonly answers: Answers;
@@ -142,7 +143,7 @@ export class SnapshotSource implements DataSource {
       if (!controller.isCurrent) return null;
       const frame = await controller.frame(viewport, this.height);
       const { filters, selected, show_context } = controller.state;
-      this.chosen = { ...filters, selected, show_context };
+      this.shown = { chosen: { ...filters, selected, show_context }, windows: controller.windows };
       this.publish({ frame: { ...frame, look: { ...this.catalog.index.look, height: this.height }, error } });
       return null;
     } finally {

@@ -5,12 +5,16 @@ import type { Fold, Folded, FoldLevel, Point, Row, Viewport, Window } from "../s
 import type { Catalog } from "./catalog";
 import type { Contents } from "./contents";
 import { type Folding, foldKey, isHeading } from "./folding";
+import type { Entry } from "./format";
 import type { Kept } from "./kept";
 import type { Layout } from "./layout";
 import { isFolded } from "./state";
 
 const MOST_ROWS = 600;
 const MOST_POINTS = 3;
+
+/** What a row takes from the chunks. */
+export type RowText = Required<Entry>["row"] & Pick<Row, "hit">;
 
 export class Windows {
   /** For each stream, the requests above each slot. */
@@ -21,7 +25,7 @@ export class Windows {
   constructor(
     readonly layout: Layout,
     readonly revision: number,
-    private readonly contents: Contents,
+    readonly contents: Contents,
   ) {
     for (const { kept } of layout.streams) {
       const bySlot = new Map<number, number[]>();
@@ -40,7 +44,7 @@ export class Windows {
     const count = Math.max(0, Math.min(asked, MOST_ROWS));
     const start = Math.max(0, Math.min(wanted, total - count));
     const indexes = range(start, Math.min(start + count, total));
-    const rows = await Promise.all(indexes.map((index) => this.row(...this.layout.row(index))));
+    const rows = await Promise.all(indexes.map(async (index) => this.row(index, await this.textAt(index))));
     const waiting = streams.flatMap(({ kept }) => this.requestsAbove(kept, kept.records.length));
     return { revision: this.revision, total, start, rows, trailing: points(catalog, waiting), shift };
   }
@@ -61,8 +65,19 @@ export class Windows {
     return this.above.get(kept)?.get(slot) ?? [];
   }
 
-  private async row(folding: Folding, row: number): Promise<Row> {
-    const { catalog, search } = this.layout;
+  private async textAt(index: number): Promise<RowText> {
+    const record = this.recordAt(index);
+    return { ...(await this.contents.row(record)), hit: await this.layout.search.snippet(record) };
+  }
+
+  recordAt(index: number): number {
+    const [{ kept, rows }, row] = this.layout.row(index);
+    return at(kept.records, at(rows, row));
+  }
+
+  row(index: number, text: RowText): Row {
+    const [folding, row] = this.layout.row(index);
+    const { catalog } = this.layout;
     const { records } = catalog;
     const slot = at(folding.rows, row);
     const record = at(folding.kept.records, slot);
@@ -71,7 +86,7 @@ export class Windows {
     const hasPoints = !heading && (level === null || level === "calls");
     const requests = hasPoints ? this.requestsAbove(folding.kept, slot) : [];
     return {
-      ...(await this.contents.row(record)),
+      ...text,
       key: heading ? `run:${key}` : level ? `fold:${key}` : key,
       kind: at(records.kind, record),
       agent: folding.kept.track.id,
@@ -80,7 +95,6 @@ export class Windows {
       turn: at(records.turn, record),
       opens_section: opens && level !== "inherited",
       name: at(records.name, record),
-      hit: await search.snippet(record),
       status: at(records.status, record),
       inherited: catalog.inherited.has(record),
       timed: records.start[record] !== null,

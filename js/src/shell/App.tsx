@@ -1,5 +1,5 @@
 import { useMemo, useRef } from "preact/hooks";
-import { SettingsContext } from "../common/settings";
+import { SettingsContext, settingsOf } from "../common/settings";
 import { Inspector } from "../inspector/Inspector";
 import { Ledger, type LedgerHandle } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
@@ -9,7 +9,7 @@ import { isFiltered, NO_FILTERS } from "./filters";
 import { FindingsPanel } from "./findings/FindingsPanel";
 import { usePanel } from "./findings/usePanel";
 import { Notices } from "./Notices";
-import { ReportHeader } from "./ReportHeader";
+import { Emptiness, ReportHeader } from "./ReportHeader";
 import { Split } from "./Split";
 import { Strip } from "./Strip";
 import { Toolbar } from "./Toolbar";
@@ -27,10 +27,7 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
   const { selected, query } = frame.controls;
   const { theme, lang, tz, height } = frame.look;
   const dark = theme === "auto" ? hostIsDark : theme === "dark";
-  const settings = useMemo(
-    () => ({ lang, dark, tz: tz ?? Intl.DateTimeFormat().resolvedOptions().timeZone }),
-    [lang, dark, tz],
-  );
+  const settings = useMemo(() => settingsOf({ lang, tz }, dark), [lang, dark, tz]);
 
   function closeInspector(): void {
     actions.change({ selected: null });
@@ -95,6 +92,9 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
             }
           >
             <Ledger
+              whyEmpty={
+                frame.report?.records === 0 && frame.report.of_records > 0 && <Emptiness frame={frame} />
+              }
               source={source}
               frame={frame}
               handle={ledger}

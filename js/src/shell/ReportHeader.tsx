@@ -1,11 +1,10 @@
+import { useState } from "preact/hooks";
 import { useBranchLabels } from "../common/branchLabels";
-import { agentName, timeParts } from "../common/format";
 import { Icon } from "../common/Icon";
-import { useCommonLabels } from "../common/labels";
-import { useSettings } from "../common/settings";
-import type { AgentInfo, Controls, Frame, Range, ReportInfo } from "../source/protocol";
+import { Markdown } from "../inspector/payload/MarkdownView";
+import type { Frame, ReportInfo } from "../source/protocol";
 import { Elsewhere } from "./Figures";
-import { useShellLabels } from "./labels";
+import { useFilterNames } from "./filterNames";
 import { useSharingLabels } from "./sharingLabels";
 
 /** What a report is a part of, and how it was made. */
@@ -13,15 +12,25 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
   const labels = useSharingLabels();
   const filters = useFilterNames(report.filters, frame.agents);
   const branches = useBranchLabels();
+  const [isOpen, setOpen] = useState(false);
   const isPart = report.records < report.of_records;
   return (
-    <header class="report">
+    <header class="report" data-open={isOpen || undefined}>
       <h1 title={frame.title}>{frame.title}</h1>
+      <button
+        type="button"
+        class="button report-toggle"
+        aria-label={labels.about}
+        aria-expanded={isOpen}
+        onClick={() => setOpen(!isOpen)}
+      >
+        <Icon name="down" />
+      </button>
       {report.note && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll
-        <p class="report-note" tabIndex={0}>
-          {report.note}
-        </p>
+        <div class="report-note" tabIndex={0}>
+          <Markdown text={report.note} />
+        </div>
       )}
       <div class="report-facts">
         <p class="report-scope" title={report.session}>
@@ -52,27 +61,21 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
   );
 }
 
-function useFilterNames(filters: Controls, agents: AgentInfo[]): string[] {
+/** Says which filters left a report without records. */
+export function Emptiness({ frame: { report, controls, agents } }: { frame: Frame }) {
   const labels = useSharingLabels();
-  const shell = useShellLabels();
-  const common = useCommonLabels();
-  const { tz } = useSettings();
-  const { time_range, position_range, query, kinds, failures_only, shown } = filters;
-  const agent = agents.find(({ id }) => id === filters.agent);
-  return [
-    time_range && formatSpan(time_range, tz),
-    position_range && labels.marks(Math.ceil(position_range[0]) + 1, Math.floor(position_range[1]) + 1),
-    agent && agentName(agent, common.mainAgent),
-    kinds && (kinds.map((kind) => common.kind[kind]).join(", ") || shell.none),
-    failures_only && shell.failuresOnly,
-    query && labels.matching(query),
-    shown !== null && labels.picked(shown),
-  ].filter((name): name is string => Boolean(name));
-}
-
-/** "2026-10-01 09:05:03 – 09:07:03 UTC" */
-function formatSpan([start, end]: Range, tz: string): string {
-  const [from, to] = [timeParts(start, tz), timeParts(end, tz)];
-  const clock = ({ clock, millis }: typeof from) => (end - start < 10_000 ? `${clock}.${millis}` : clock);
-  return `${from.date} ${clock(from)} – ${to.date === from.date ? "" : `${to.date} `}${clock(to)} ${to.zone}`;
+  const filters = useFilterNames(report?.filters ?? controls, agents);
+  return (
+    <div class="report-empty">
+      <strong>{labels.empty}</strong>
+      {labels.emptiedBy(report?.of_records ?? 0)}
+      <div class="report-facts">
+        {filters.map((name) => (
+          <span key={name} class="report-filter" title={name}>
+            {name}
+          </span>
+        ))}
+      </div>
+    </div>
+  );
 }

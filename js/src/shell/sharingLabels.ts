@@ -16,6 +16,11 @@ export const useSharingLabels = defineLabels(
     marks: (first: number, last: number) => `Records ${formatCount(first)}–${formatCount(last)}`,
     matching: (query: string) => `Matching “${query}”`,
     picked: (count: number) => `${formatCount(count)} chosen in Python`,
+    noKinds: "No kinds",
+    empty: "This report is empty",
+    emptiedBy: (all: number) => `These filters left nothing of the session’s ${counted(all, "record")}:`,
+    printed: (records: number, all: number) =>
+      `Printed: ${formatCount(records)} of the report’s ${counted(all, "record")}`,
   },
   {
     masked: (count) => (count ? `已遮盖 ${formatCount(count)} 个值。` : "没有值被遮盖。"),
@@ -30,5 +35,9 @@ export const useSharingLabels = defineLabels(
     marks: (first, last) => `第 ${formatCount(first)}–${formatCount(last)} 条记录`,
     matching: (query) => `匹配“${query}”`,
     picked: (count) => `Python 选定 ${formatCount(count)} 项`,
+    noKinds: "未选任何类型",
+    empty: "本报告为空",
+    emptiedBy: (all) => `以下筛选条件排除了会话的全部 ${formatCount(all)} 条记录：`,
+    printed: (records, all) => `已打印本报告 ${formatCount(all)} 条记录中的 ${formatCount(records)} 条`,
   },
 );

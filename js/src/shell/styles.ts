@@ -10,6 +10,8 @@ import row from "../ledger/row.css";
 import overview from "../overview/overview.css";
 import exportMenu from "./export.css";
 import findings from "./findings/findings.css";
+import paper from "./paper.css";
+import phone from "./phone.css";
 import report from "./report.css";
 import shell from "./shell.css";
 
@@ -28,4 +30,6 @@ export const styles = [
   parts,
   payload,
   input,
+  phone,
+  paper,
 ].join("\n");

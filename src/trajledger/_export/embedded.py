@@ -4,6 +4,7 @@ import io
 from dataclasses import dataclass, field
 from html import escape
 
+from .._static_files import static_text
 from .._view.appraisal import Appraisal
 from .._view.layout import Layout
 from .._view.state import ViewState
@@ -16,6 +17,12 @@ from .session_redactor import redactor_for
 
 # For what the report says about itself, above the view.
 _ABOUT_PIXELS = 60
+# Shows the frame or the fallback. A sanitiser removes this along with the frame, and leaves the fallback.
+_EITHER = (
+    "<style>iframe.trajledger-snapshot{display:block}iframe.trajledger-snapshot+div{display:none}"
+    "@media(scripting:none){iframe.trajledger-snapshot{display:none}"
+    "iframe.trajledger-snapshot+div{display:block}}</style>"
+)
 
 
 @dataclass(frozen=True)
@@ -37,14 +44,11 @@ def to_embedded(
 ) -> EmbeddedReport:
     excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal), io.BytesIO()
     with export_progress(layout.totals.records) as on_share:
-        write_report(excerpt, state, options, page, on_share)
-    style = f"display:block;width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"
+        fallback = write_report(excerpt, state, options, page, on_share)
+    style = f"width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"
     frame = (
-        f'<iframe title="trajledger report" sandbox="allow-scripts" style="{style}" '
+        f'<iframe title="trajledger report" class="trajledger-snapshot" sandbox="allow-scripts" '
+        f'style="{style}" onload="{escape(static_text("snapshot.js"))}" '
         f'srcdoc="{escape(page.getvalue().decode())}"></iframe>'
     )
-    # The sanitiser of an untrusted notebook removes the frame, and leaves this.
-    caption = (
-        '<p style="font:11px sans-serif;opacity:0.6">trajledger snapshot. It shows in a trusted notebook.</p>'
-    )
-    return EmbeddedReport(f"<div>{frame}{caption}</div>", excerpt.redactor.masked)
+    return EmbeddedReport(f"<div>{_EITHER}{frame}<div>{fallback}</div></div>", excerpt.redactor.masked)

@@ -19,9 +19,11 @@ from .._view.branches import fork_at
 from .._view.images import data_url
 from .._view.overview_spec import overview_spec
 from .._view.protocol import ReportInfo
+from .._view.slices import slice_index
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
 from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
+from .fallback import fallback_html
 from .findings import findings_in
 from .report_index import ReportIndex
 from .report_inputs import ReportInputs
@@ -41,7 +43,13 @@ _HEAD = """<!doctype html>
 <title>{title}</title>
 </head>
 <body>
-<div id="report"><noscript>This trajledger report needs JavaScript. It uses no network.</noscript></div>
+<div id="report"></div>
+"""
+_FOOT = """<noscript>{fallback}
+<p style="font:13px sans-serif">With JavaScript on, this file shows every record. It uses no network.</p>
+</noscript>
+</body>
+</html>
 """
 
 
@@ -62,7 +70,8 @@ class ReportOptions:
 
 def write_report(
     excerpt: Excerpt, state: ViewState, options: ReportOptions, file: BinaryIO, on_share: OnShare
-) -> None:
+) -> str:
+    """Returns the static fallback, which the file shows where scripts do not run."""
     loader, title = static_text("report.js"), excerpt.title(options.title)
     policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
     file.write(_HEAD.format(lang=state.look.lang, policy=policy, title=escape(one_line(title))).encode())
@@ -74,7 +83,9 @@ def write_report(
         file.write(f'<script type="module" async>{loader}</script>\n'.encode())
         chunks.seek(0)
         shutil.copyfileobj(chunks, file)
-    file.write(b"</body>\n</html>\n")
+    fallback = fallback_html(excerpt, options.title)
+    file.write(_FOOT.format(fallback=fallback).encode())
+    return fallback
 
 
 def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: str) -> dict[str, Any]:
@@ -125,12 +136,18 @@ def _write_chunks(
     # Prices all blocks in one go, which is much quicker than each in its turn.
     excerpt.appraisal.costs.total(excerpt.layout)
     inputs, image_ids = ReportInputs(excerpt, chunks), []
+    layout = excerpt.layout
+    # A link travels without its report, so it quotes a query only if that is in the text after redaction.
+    needle = "" if excerpt.redactor.masked is None else layout.filters.query.casefold()
+    is_public = False
     for found in excerpt.entities(on_share):
         item = excerpt.item(found, with_inputs=options.include_inputs, with_raw=options.include_raw)
         entry = {"detail": chunks.packed(item.detail, item.texts)}
         if isinstance(item.entity, Record):
             entry["row"] = _row(excerpt, item, item.entity)
             image_ids += [image.id for image in item.detail.images]
+            texts = (item.entity.name or "", *item.texts.whole.values())
+            is_public = is_public or (needle != "" and any(needle in text.casefold() for text in texts))
         elif options.include_inputs:
             entry["inputs"] = inputs.of(found)
         index.add(item, chunks.add(found.entity.key, entry))
@@ -138,7 +155,10 @@ def _write_chunks(
     wanted = dict.fromkeys([*image_ids, *(image.id for image in inputs.images)])
     urls = ((name, data_url(excerpt.snapshot.log.image(name))) for name in wanted)
     images = {name: chunks.add_alone(url) for name, url in urls if url}
-    return index.columns() | {"images": images, "shared": chunks.shared}
+    is_public = is_public and excerpt.filters().query == layout.filters.query
+    is_slice = layout.filters.narrows or layout.totals.records < excerpt.session_records
+    part = slice_index(layout, may_quote_query=is_public) if is_slice else None
+    return index.columns() | {"images": images, "shared": chunks.shared, "slice": part}
 
 
 def _row(excerpt: Excerpt, item: Item, record: Record) -> dict[str, Any]:

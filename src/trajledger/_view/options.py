@@ -16,8 +16,9 @@ from .._model.text import preview
 from .._store.whole import Whole
 from .branches import fitted
 from .saved_state import restored
+from .slices import inside
 from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
-from .traits import changes_of
+from .traits import FILTER_TRAITS, changes_of
 
 TimeLike = str | datetime.datetime | np.datetime64
 
@@ -26,17 +27,24 @@ _TIME_OF_DAY = re.compile(r"\s*T?\d\d?:[\d:.]+\s*([ap]m)?\s*(z|utc|[+-][\d:]+)?\
 
 
 def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> ViewState:
-    """`traits` that are not None or False win over a saved state."""
+    """`traits` that are not None or False win over a saved state, but never reach beyond a link's slice."""
     stored = {} if saved is None else asdict(restored(saved))
     shown, positions = stored.pop("shown", None), stored.pop("position_range", None)
+    within = stored.pop("within", None)
     stored.pop("version", None)
     given = {name: value for name, value in traits.items() if value is not None and value is not False}
     tz = _zone(traits.get("tz"))
-    changes = changes_of(
-        {name: checked(name, value, whole, tz) for name, value in (traits | stored | given).items()}
-    )
-    changes |= {"shown": None if shown is None else frozenset(shown), "position_range": positions}
-    state = ViewState().changed(changes)
+
+    def changes(values: dict[str, Any]) -> dict[str, Any]:
+        return changes_of({name: checked(name, value, whole, tz) for name, value in values.items()})
+
+    picks = {"shown": None if shown is None else frozenset(shown), "position_range": positions}
+    state = ViewState().changed(changes(traits | stored | ({} if within else given)) | picks)
+    if within:
+        filters, seen = inside(within, state.filters, whole.snapshot())
+        is_overridden = not given.keys().isdisjoint((*FILTER_TRAITS, "agent", "branch"))
+        state = replace(state, filters=replace(filters, shown=seen) if is_overridden else filters)
+        state = state.changed(changes(given))
     if state.filters.narrows:
         whole.snapshot()
     switches_agent = "branch" in given or "agent" not in given

@@ -7,12 +7,27 @@ import msgspec
 from msgspec import Struct
 
 from .._errors import OptionError
-from .._model.entities import MAIN_AGENT
+from .._model.entities import MAIN_AGENT, Kind
 from .._store.details import timestamp
+from .protocol import Range
 from .state import LIVE_BRANCH, ViewState
 
-VERSION = 1
+# Version 2 adds `within`. Only a sliced report writes it, so all else still opens in earlier releases.
+VERSION, _SLICED_VERSION = 1, 2
 _FRAGMENT = "#state="
+
+
+class Slice(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """The filters that made a report, and what its reader saw of it. See slices.py."""
+
+    records: str = ""
+    agent: str = MAIN_AGENT
+    branch: str = LIVE_BRANCH
+    kinds: tuple[Kind, ...] | None = None
+    query: str = ""
+    time_range: Range | None = None
+    position_range: Range | None = None
+    failures_only: bool = False
 
 
 class SavedState(Struct, forbid_unknown_fields=True):
@@ -27,6 +42,7 @@ class SavedState(Struct, forbid_unknown_fields=True):
     failures_only: bool = False
     shown: list[str] | None = None
     show_context: bool = False
+    within: Slice | None = None
 
 
 def saved(state: ViewState) -> dict[str, Any]:
@@ -56,13 +72,16 @@ def restored(state: Any) -> SavedState:
         if (
             isinstance(state, dict)
             and isinstance(version := state.get("version"), int)
-            and version != VERSION
+            and version not in (VERSION, _SLICED_VERSION)
         ):
             raise OptionError(
-                f"state has version {version}, and this trajledger reads {VERSION}. Upgrade it."
+                f"state has version {version}, and this trajledger reads up to {_SLICED_VERSION}. Upgrade it."
             )
-        return msgspec.convert(state, SavedState)
+        found = msgspec.convert(state, SavedState)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise OptionError(
             f"state must be a view's `state`, its JSON, or a link into a report ({error})."
         ) from None
+    if (found.within is not None) != (found.version == _SLICED_VERSION):
+        raise OptionError(f"state must have `within` in version {_SLICED_VERSION}, and in no other.")
+    return found

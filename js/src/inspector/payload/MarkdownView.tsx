@@ -12,20 +12,20 @@ const LONGEST_RENDERED = 120_000;
 export function MarkdownView({ text }: { text: string }) {
   const labels = useLabels();
   const { query } = useEntity();
-  const rendered = useMemo(
-    () =>
-      text.length <= LONGEST_RENDERED && (
-        <div class="markdown">{parseMarkdown(text).map((node) => draw(node, query))}</div>
-      ),
-    [text, query],
+  return text.length <= LONGEST_RENDERED ? (
+    <Markdown text={text} query={query} />
+  ) : (
+    <>
+      <p class="inspector-note">{labels.tooLongToRender}</p>
+      <PlainText text={text} />
+    </>
   );
-  return (
-    rendered || (
-      <>
-        <p class="inspector-note">{labels.tooLongToRender}</p>
-        <PlainText text={text} />
-      </>
-    )
+}
+
+export function Markdown({ text, query = "" }: { text: string; query?: string }) {
+  return useMemo(
+    () => <div class="markdown">{parseMarkdown(text).map((node) => draw(node, query))}</div>,
+    [text, query],
   );
 }
 

@@ -1,0 +1,29 @@
+import { gunzipSync } from "fflate";
+import { render } from "preact";
+import { bytesOf } from "../report/embedded";
+import { allRows } from "../report/printed";
+import type { SnapshotSource } from "../report/source";
+import { Paper } from "../shell/Paper";
+
+const PAGE_STYLE = `
+@page {
+  margin: 14mm 12mm;
+  @bottom-right { content: counter(page) " / " counter(pages); font: 10px sans-serif; color: #626b7b }
+}
+@media print {
+  html { background: none !important; color-scheme: light !important }
+  body { margin: 0 }
+}`;
+
+/** Draws every row into `el` for as long as the browser prints. Until then it costs nothing. */
+export function printInto(el: HTMLElement, source: SnapshotSource): void {
+  document.head.append(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
+  addEventListener("beforeprint", () => {
+    if (!source.current.spec) source.showOverview();
+    const { frame, strips } = source.current;
+    // The browser's own gunzip is asynchronous, and so would come too late.
+    const rows = allRows(source.shown.windows, (id) => new TextDecoder().decode(gunzipSync(bytesOf(id))));
+    render(frame.report && <Paper frame={frame} report={frame.report} strips={strips} rows={rows} />, el);
+  });
+  addEventListener("afterprint", () => render(null, el));
+}

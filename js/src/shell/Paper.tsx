@@ -1,0 +1,92 @@
+import { agentName } from "../common/format";
+import { useCommonLabels } from "../common/labels";
+import { SettingsContext, settingsOf } from "../common/settings";
+import { LedgerRow } from "../ledger/LedgerRow";
+import { useLedgerLabels } from "../ledger/labels";
+import { RunHeading } from "../ledger/RunHeading";
+import { PrintedOverview } from "../overview/PrintedOverview";
+import type { Frame, ReportInfo, Row, Strip } from "../source/protocol";
+import { CostFigure } from "./CostFigure";
+import { Figures } from "./Figures";
+import { useFilterNames } from "./filterNames";
+import { Emptiness, ReportHeader } from "./ReportHeader";
+import { useSharingLabels } from "./sharingLabels";
+
+interface Props {
+  frame: Frame;
+  report: ReportInfo;
+  strips: Strip[];
+  rows: Row[];
+}
+
+const NO_ACTIONS = { onActivate() {}, onSelect() {}, onFold() {}, onCross() {} };
+
+/** A report as it is printed. It is complete after one render, and measures nothing. */
+export function Paper(props: Props) {
+  const { look } = props.frame;
+  return (
+    <SettingsContext.Provider value={settingsOf(look, false)}>
+      <div class="app paper" data-theme="light" lang={look.lang}>
+        <Pages {...props} />
+      </div>
+    </SettingsContext.Provider>
+  );
+}
+
+function Pages({ frame, report, strips, rows }: Props) {
+  const labels = useSharingLabels();
+  const common = useCommonLabels();
+  const ledger = useLedgerLabels();
+  const { controls, agents, totals } = frame;
+  const filters = useFilterNames(controls, agents);
+  const subAgents = controls.agent === "all" ? agents.filter(({ parent }) => parent !== null) : [];
+  const names = new Map(subAgents.map((each) => [each.id, agentName(each, common.mainAgent)]));
+  return (
+    <>
+      <ReportHeader frame={frame} report={report} />
+      {totals.records < report.records && (
+        <div class="report-facts paper-filters">
+          <b>{labels.printed(totals.records, report.records)}</b>
+          {filters.map((name) => (
+            <span key={name} class="report-filter">
+              {name}
+            </span>
+          ))}
+        </div>
+      )}
+      <div class="strip-totals">
+        <Figures frame={frame} />
+        <CostFigure frame={frame} />
+      </div>
+      <PrintedOverview frame={frame} strips={strips} />
+      <div class="paper-rows">
+        {rows.map((row, index) => {
+          const place = { rowIndex: index + 1, isCursor: false, agentName: names.get(row.agent) ?? null };
+          return row.is_run_heading ? (
+            <RunHeading key={row.key} run={row.run ?? ""} {...place} />
+          ) : (
+            <LedgerRow
+              key={row.key}
+              row={row}
+              selected={null}
+              query={controls.query}
+              branch={controls.branch}
+              isPinned={false}
+              {...place}
+              {...NO_ACTIONS}
+            />
+          );
+        })}
+        {rows.length === 0 && (
+          <div class="muted">
+            {report.records < report.of_records && !report.records ? (
+              <Emptiness frame={frame} />
+            ) : (
+              ledger.noMatch
+            )}
+          </div>
+        )}
+      </div>
+    </>
+  );
+}
