@@ -40,6 +40,9 @@ def lines_run(work, *arguments):
         return trace
 
     def enter(frame, event, _):
+        """Of other packages, only calls count."""
+        nonlocal count
+        count += 1
         return trace if frame.f_code.co_filename.startswith(PACKAGE) else None
 
     before = sys.gettrace()

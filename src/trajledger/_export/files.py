@@ -80,11 +80,12 @@ def drafting(target: Path, like: Path | None = None) -> Iterator[BinaryIO]:
 
 
 def _refuse_sources(target: Path, snapshot: Snapshot) -> None:
-    if not target.exists():
-        return
-    for name in {snapshot.log.name, *(agent.file for agent in snapshot.agents)}:
-        # A ZIP member is named below its archive, and a data folder stands for all that it holds.
-        source = next((each for each in (Path(name), *Path(name).parents) if each.exists()), None)
-        is_store = source is not None and source == Path(name) and source in target.parents
-        if is_store or (source and source.samefile(target)) or snapshot.log.holds(target):
-            raise TrajledgerError(f"{target} is part of the session's own log. Choose another path.")
+    files = {snapshot.log.name, *(agent.file for agent in snapshot.agents)}
+    if target.exists() and (snapshot.log.holds(target) or any(_covers(Path(name), target) for name in files)):
+        raise TrajledgerError(f"{target} is part of the session's own log. Choose another path.")
+
+
+def _covers(log: Path, target: Path) -> bool:
+    """A ZIP member is named below its archive, and a data folder stands for all that it holds."""
+    source = next((each for each in (log, *log.parents) if each.exists()), None)
+    return source is not None and (source.samefile(target) or (source == log and source in target.parents))
