@@ -85,13 +85,13 @@ class Browser:
 
     @property
     def frame(self):
-        return json.loads(self.view._frame)
+        return json.loads(self.view._display.pushed["frame"])
 
     def appraise(self):
         """Does at once what a thread does for a view on show. Gives the findings that are pushed."""
         self.view._controller.show_cost()
         self.view._controller.show_findings()
-        return json.loads(self.view._findings)
+        return json.loads(self.view._display.pushed["findings"])
 
     def reply(self, op, args=None):
         return self.view._answers.reply({"id": "1", "op": op, "args": args})

@@ -90,7 +90,7 @@ def test_the_live_branch_shows_first_and_the_rest_is_accounted_for(session):
         (PLUM, 2, "A third."),
     ]
     assert (frame["totals"]["usage"]["input_tokens"], frame["elsewhere"]["usage"]["input_tokens"]) == (20, 30)
-    assert json.loads(view._strips)[0]["abandoned"] == [2, 3, 4, 5, 6, 7]
+    assert json.loads(view._display.pushed["strips"])[0]["abandoned"] == [2, 3, 4, 5, 6, 7]
     view.branch = "all"
     assert (len(view.records), Browser(view).frame["elsewhere"]) == (10, None)
 

@@ -82,7 +82,7 @@ def test_charts_and_their_combinations_are_shown_without_a_cdn():
         (charts.context() & charts.cost() & charts.latency()) | charts.tools(),
     ):
         data, _ = chart._repr_mimebundle_()
-        assert set(data) == {"application/vnd.vegalite.v5+json", "text/plain"}
+        assert set(data) == {"application/vnd.vegalite.v5+json", "image/png", "text/plain"}
     with alt.renderers.enable("html"):
         assert set(charts.tools()._repr_mimebundle_()) == {"text/html"}
 

@@ -16,7 +16,7 @@ import trajledger as tl
 from scripts.logs.large import write_large
 from tests.reports import KEY, everything_in, index_of, planted
 from tests.scans import name_of, step, transcript
-from tests.support import CASES, FIXTURES, assert_same_tables, write_events
+from tests.support import CASES, FIXTURES, assert_same_tables, said, write_events
 from trajledger._cli.main import main
 
 COMMAND = Path(sys.executable).with_name("trajledger")
@@ -223,3 +223,20 @@ def test_python_refuses_such_an_ending_too(tmp_path, export, name):
     with pytest.raises(tl.TrajledgerError, match="The formats are"):
         getattr(tl.open(LOG), export)(tmp_path / name)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", [["export"], ["report", "--format", "markdown"]])
+def test_home_folders_and_addresses_are_masked_on_request(run, tmp_path, command):
+    log = write_events(
+        tmp_path / "log", (0, "user/message", said("Send /home/walrus/a.txt to otter@teashop.org"))
+    )
+    shown = {
+        flag: [name for name in ("walrus", "otter") if name in run(*command, log, "-o", "-", flag)[1]]
+        for flag in ("--mask-home", "--mask-emails", "--no-redact")
+    }
+    assert shown == {
+        "--mask-home": ["otter"],
+        "--mask-emails": ["walrus"],
+        "--no-redact": ["walrus", "otter"],
+    }
+    assert run(*command, log, "-o", "-", "--no-redact", "--mask-home")[0] == 2

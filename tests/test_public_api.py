@@ -16,7 +16,7 @@ DOCS = Path(__file__).parent.parent / "docs"
 REPORT = "title=None, note=None, include_inputs=False, include_raw=False"
 SURFACE = {
     "module": """
-        Scan Session TrajledgerError View
+        Scan Session TrajledgerError View EMAILS HOME_FOLDERS redact(data, also=True)
         compare(a, b, *, prices=None, redact=True) demo() discover()
         open(path, *, session=None, token=None) scan(source, *, executor=None)
     """,
@@ -37,7 +37,10 @@ SURFACE = {
         to_html(path, *, {REPORT}, redact=None) snapshot(*, {REPORT}, redact=None)
         to_markdown(*, title=None, note=None, max_chars=None, max_total_chars=60000, redact=None)
     """,
-    "scan": "sessions requests tools problems totals() costs(*, prices=None) open(id) to_parquet(folder)",
+    "scan": """
+        sessions requests tools problems totals() costs(*, prices=None) open(id)
+        to_parquet(folder, *, redact=True)
+    """,
     "comparison": "a b totals steps divergence",
     "charts": "context() cost(*, prices=None) latency() tools() timeline()",
     "report": "path masked",

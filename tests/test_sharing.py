@@ -152,7 +152,7 @@ def test_the_fallback_has_totals_a_picture_and_rows_of_the_loaded_pages_only(tmp
     svg = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", shown)[1]).decode()
     assert len(re.findall(r'<path d="M\d', svg)) >= 2
     assert set(re.findall(r"<(\w+)", fallback(fixture("hostile-markup").view()))) <= {
-        *("div", "p", "b", "br", "code", "img", "table", "tr", "td")
+        *("div", "p", "b", "br", "code", "img", "span", "table", "tr", "td")
     }
     assert "<img" not in fallback(fixture("edited").view())
 
@@ -205,14 +205,14 @@ def test_a_wrong_path_or_option_says_so(tmp_path, target, options, cause):
 
 def test_the_menu_fetches_a_file_in_parts_or_cancels():
     browser = Browser(tl.demo().view(failures_only=True))
-    done = browser.call("export", {"id": "a", "format": "markdown"})
+    done = browser.call("export", {"id": "a", "format": "markdown", "also": []})
     content = base64.b64decode(browser.call("export_part", {"id": "a", "offset": 0}))
     assert (content.decode(), done["bytes"]) == (browser.view.to_markdown(), len(content))
     file = browser.view._answers._downloads["a"].path
     browser.call("export_end", {"id": "a"})
     assert not file.exists()
     browser.call("export_end", {"id": "b"})
-    assert browser.call("export", {"id": "b", "format": "ndjson"}) is None
+    assert browser.call("export", {"id": "b", "format": "ndjson", "also": []}) is None
 
 
 def all_outputs(log, folder):

@@ -20,10 +20,13 @@ def view(demo):
     return demo.view()
 
 
-def test_the_first_rows_and_marks_are_in_the_initial_state(demo, view):
-    state = view.get_state()
-    assert demo.records.query("agent == 'main' and kind != 'event'")["key"].iloc[-1] in state["_frame"]
-    assert '"ttft"' in state["_strips"]
+def test_the_first_rows_and_marks_are_sent_unasked_and_are_no_state(demo, monkeypatch):
+    sent = []
+    monkeypatch.setattr(tl.View, "send", lambda view, message: sent.append(message["pushed"]))
+    state = demo.view().get_state()
+    last = demo.records.query("agent == 'main' and kind != 'event'")["key"].iloc[-1]
+    assert (last in sent[0]["frame"], last in str(state)) == (True, False)
+    assert '"ttft"' in sent[0]["strips"]
     assert sum(len(str(value)) for value in state.values()) < 100_000
     assert state["_bundle"] == demo.view().get_state()["_bundle"]
 

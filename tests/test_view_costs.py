@@ -29,7 +29,7 @@ def appraised(view):
 def test_the_first_rows_do_not_wait_for_prices():
     code = """
 import json, sys, trajledger as tl
-frame = json.loads(tl.demo().view().get_state()["_frame"])
+frame = json.loads(tl.demo().view()._display.pushed["frame"])
 assert frame["window"]["rows"] and frame["cost"] is None
 assert not {"genai_prices", "altair"} & set(sys.modules)
 """

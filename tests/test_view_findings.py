@@ -45,9 +45,9 @@ def test_a_view_on_show_works_them_out_by_itself():
     view = tl.demo().view()
     view._repr_mimebundle_()
     deadline = time.monotonic() + 120
-    while view._findings == "null" and time.monotonic() < deadline:
+    while view._display.pushed["findings"] == "null" and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert "make migrate" in view._findings
+    assert "make migrate" in view._display.pushed["findings"]
     assert Browser(view).frame["cost"]["usd"] > 0
     view.close()
 

@@ -5,10 +5,18 @@ import typing as _typing
 from ._compare import compare
 from ._discover import discover
 from ._errors import TrajledgerError
+from ._export.redaction import Personal as _Personal
+from ._redact import redact
 from ._scan.scan import Scan, scan
 from ._session import Session, demo, open
 
-__all__ = ["Scan", "Session", "TrajledgerError", "View", "compare", "demo", "discover", "open", "scan"]
+__all__ = [
+    "EMAILS", "HOME_FOLDERS", "Scan", "Session", "TrajledgerError", "View",
+    "compare", "demo", "discover", "open", "redact", "scan",
+]  # fmt: skip
+
+# For `redact`, to be masked besides credentials.
+EMAILS, HOME_FOLDERS = _Personal.EMAILS, _Personal.HOME_FOLDERS
 
 
 if _typing.TYPE_CHECKING:

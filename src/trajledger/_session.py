@@ -1,6 +1,7 @@
 """The public face of a session."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,9 +16,11 @@ from ._export import sharing
 from ._export.files import Export
 from ._export.redaction import Redact, checked_redact
 from ._export.report import ReportOptions
+from ._export.session_redactor import label_mask
+from ._export.tables import session_origin
 from ._model.model_input import ModelInput
 from ._model.text import preview
-from ._readers.base import Address
+from ._readers.base import Address, Log
 from ._readers.registry import open_address, open_log
 from ._storage.paths import PathLike, is_path, resolved
 from ._store.details import detail_of
@@ -48,10 +51,12 @@ def open(path: PathLike, *, session: str | None = None, token: str | None = None
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
     if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
-        return Session(Store(open_address(Address(path, token))))
-    if token is not None:
+        reopen = partial(open_address, Address(path, token))
+    elif token is not None:
         raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
-    return Session(Store(open_log(resolved(path), session)))
+    else:
+        reopen = partial(open_log, resolved(path), session)
+    return Session(Store(reopen()), reopen)
 
 
 def demo() -> "Session":
@@ -66,38 +71,39 @@ class Session:
     that is yours to change.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, reopen: Callable[[], Log] | None = None) -> None:
         self._whole = Whole(store)
+        self._origin = session_origin(store, reopen or (lambda: store.log))
 
     @property
     def records(self) -> pd.DataFrame:
         """One row per ledger entry, hidden events and inherited history included."""
-        return self._whole.tables().records.copy()
+        return self._origin.copy_of(self._whole.tables().records)
 
     @property
     def requests(self) -> pd.DataFrame:
         """One row per model call, with its timing and tokens."""
-        return self._whole.tables().requests.copy()
+        return self._origin.copy_of(self._whole.tables().requests)
 
     @property
     def tools(self) -> pd.DataFrame:
         """One row per tool, MCP or sub-tool call."""
-        return self._whole.tables().tools.copy()
+        return self._origin.copy_of(self._whole.tables().tools)
 
     @property
     def turns(self) -> pd.DataFrame:
         """One row per turn of one agent."""
-        return self._whole.tables().turns.copy()
+        return self._origin.copy_of(self._whole.tables().turns)
 
     @property
     def agents(self) -> pd.DataFrame:
         """One row per agent, the main one first."""
-        return self._whole.tables().agents.copy()
+        return self._origin.copy_of(self._whole.tables().agents)
 
     @property
     def problems(self) -> pd.DataFrame:
         """One row per thing that could not be read."""
-        return self._whole.tables().problems.copy()
+        return self._origin.copy_of(self._whole.tables().problems)
 
     @property
     def complete(self) -> bool:
@@ -127,7 +133,7 @@ class Session:
 
     def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per tool result: the tokens that it added, how often they were re-read, and the cost."""
-        return self._priced(prices).tool_costs_frame()
+        return self._origin.copy_of(self._priced(prices).tool_costs_frame())
 
     def cache_misses(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per request that paid again for cached tokens, with the extra cost and the reason."""
@@ -143,12 +149,12 @@ class Session:
 
     def findings(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """What went wrong or was wasted, worst first. Pass rows to `View.show` to see the evidence."""
-        return analysis_of(self._whole.tables(), prices).findings_frame()
+        return self._origin.copy_of(analysis_of(self._whole.tables(), prices).findings_frame())
 
     @property
     def charts(self) -> Charts:
         """Altair charts: `context()`, `cost()`, `latency()`, `tools()` and `timeline()`."""
-        return Charts(self._whole)
+        return Charts(self._whole, label_mask)
 
     def _priced(self, prices: Prices | None) -> Analysis:
         analysis = analysis_of(self._whole.tables(), prices)
@@ -210,7 +216,7 @@ class Session:
     ) -> "View":
         """A new widget. Its traits start from `state` (a view's, or a report's link) and the other arguments.
 
-        `redact` is for its static fallback and its Export menu, and is the default of its exports.
+        `redact` is for its static summary and its Export menu, and is the default of its exports.
         `prices` is as for `costs`, and serves its exports too.
         """
         # Imported here so that scripts that only want tables never load the widget stack.
@@ -222,10 +228,13 @@ class Session:
         traits = {**look, **filters, **switches}
         redact = checked_redact(redact)
         appraisal = Appraisal(prices, self._whole.tables)
-        return View(self._whole, initial_state(self._whole, traits, state), redact, appraisal)
+        return View(self._whole, initial_state(self._whole, traits, state), redact, appraisal, self._origin)
 
     def __repr__(self) -> str:
         return f"<trajledger.Session {preview(self._whole.store.log.id)}>"
+
+    def _ipython_display_(self) -> None:
+        self.view()._ipython_display_()
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.view()._repr_mimebundle_(**options)

@@ -1,8 +1,11 @@
 /** Each view's `_esm`. It is tiny, because anywidget gives that only 2 s to load, and sends it with every view. */
 
-import type { RenderProps } from "@anywidget/types";
+import type { InitializeProps, RenderProps } from "@anywidget/types";
+import type { Incoming, Pushed } from "../source/kernel";
 
 type Bundle = typeof import("./widget");
+
+const PATIENCE_MS = 1000;
 
 const page = globalThis as { trajledgerBundles?: Map<string, Promise<Bundle>> };
 
@@ -17,10 +20,62 @@ function importOnce(digest: string, source: string): Promise<Bundle> {
   return bundle;
 }
 
-export default {
-  async render({ model, el, host }: RenderProps) {
-    const holder = await host.getModel(model.get("_bundle"));
-    const bundle = await importOnce(holder.get("digest"), holder.get("source"));
-    return bundle.mount(el, model);
-  },
+/** Hides the static summary, which is the output after the widget, for as long as this is in the page. */
+function styleHiding(name: string): HTMLElement {
+  const style = document.createElement("style");
+  const summary = `.${CSS.escape(name)}`;
+  style.textContent = `${summary}, .jp-OutputArea-child:has(> * > ${summary}) { display: none !important }`;
+  return style;
+}
+
+function notice(): HTMLElement {
+  const line = document.createElement("p");
+  line.role = "status";
+  line.style.cssText = "margin: 4px 0; font: 12px sans-serif; opacity: 0.7";
+  line.textContent = "The live view is waiting for its kernel. If that is gone, run the cell again.";
+  return line;
+}
+
+export default () => {
+  // The widget's state holds no log text, since a notebook may store it. This does, for as long as the page lives.
+  const pushed: Pushed = {};
+  let resolve = () => {};
+  const hasFrame = new Promise<void>((done) => (resolve = done));
+  return {
+    initialize({ model }: InitializeProps) {
+      model.on("msg:custom", (message: Incoming) => {
+        if ("pushed" in message && Object.assign(pushed, message.pushed).frame) resolve();
+      });
+    },
+    render({ model, el, host }: RenderProps) {
+      const [hiding, waiting] = [styleHiding(model.get("_summary_class")), notice()];
+      const timer = setTimeout(() => pushed.frame || hiding.replaceWith(waiting), PATIENCE_MS);
+      let unmount: (() => void) | undefined;
+      let isGone = false;
+      el.append(hiding);
+      // The kernel follows a log only while some output shows it. A reloaded page has missed the frames so far.
+      model.send({ outputs: 1, lacks_frame: !pushed.frame });
+
+      async function draw(): Promise<void> {
+        const holder = await host.getModel(model.get("_bundle"));
+        const bundle = await importOnce(holder.get("digest"), holder.get("source"));
+        await hasFrame;
+        if (isGone) return;
+        waiting.replaceWith(hiding);
+        unmount = bundle.mount(el, model, pushed);
+      }
+
+      draw().catch((error: Error) => {
+        waiting.textContent = error.message;
+        hiding.replaceWith(waiting);
+      });
+      return () => {
+        isGone = true;
+        clearTimeout(timer);
+        unmount?.();
+        el.replaceChildren();
+        model.send({ outputs: -1 });
+      };
+    },
+  };
 };

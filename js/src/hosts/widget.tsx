@@ -2,7 +2,7 @@ import type { AnyModel } from "@anywidget/types";
 import { render } from "preact";
 import { App } from "../shell/App";
 import { styles } from "../shell/styles";
-import { KernelSource } from "../source/kernel";
+import { KernelSource, type Pushed } from "../source/kernel";
 import { watchHostTheme } from "./theme";
 
 export { mountReport } from "./page";
@@ -19,13 +19,11 @@ function suppressShortcuts(host: HTMLElement): void {
 }
 
 /** Draws a view in a shadow root inside `el`. Returns the way to remove it. */
-export function mount(el: HTMLElement, model: AnyModel): () => void {
+export function mount(el: HTMLElement, model: AnyModel, pushed: Pushed): () => void {
   const host = el.appendChild(document.createElement("div"));
   suppressShortcuts(host);
   const root = host.attachShadow({ mode: "open" });
-  const source = new KernelSource(model);
-  // The kernel follows a log only while some output shows it.
-  model.send({ outputs: 1 });
+  const source = new KernelSource(model, pushed);
   const stopWatching = watchHostTheme(el, (dark) =>
     render(
       <>
@@ -39,7 +37,6 @@ export function mount(el: HTMLElement, model: AnyModel): () => void {
     stopWatching();
     render(null, root);
     source.close();
-    model.send({ outputs: -1 });
     host.remove();
   };
 }

@@ -1,7 +1,7 @@
 import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { ExportNotice } from "./Export";
+import { ExportNotice } from "./ExportNotice";
 import { useShellLabels } from "./labels";
 import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";

@@ -2,7 +2,7 @@ import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import { BranchPicker } from "./BranchPicker";
-import { ExportMenu } from "./Export";
+import { ExportMenu } from "./ExportMenu";
 import { FindingsButton } from "./findings/FindingsButton";
 import type { Panel } from "./findings/usePanel";
 import { KindFilter } from "./KindFilter";
@@ -101,7 +101,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
               <Icon name="refresh" />
             </button>
           )}
-          <ExportMenu exporter={exporter} />
+          <ExportMenu exporter={exporter} published={view.published} />
         </div>
       )}
       <div class="toolbar-find">

@@ -1,4 +1,4 @@
-import type { Exported, ExportFormat } from "../source/protocol";
+import type { ExportCall, Exported } from "../source/protocol";
 import type { DataSource } from "../source/source";
 
 const KEEP_URL_MS = 60_000;
@@ -6,7 +6,7 @@ const KEEP_URL_MS = 60_000;
 /** Has the kernel write a file, and fetches it in parts. Null if it was cancelled. */
 export async function fetchExport(
   source: Pick<DataSource, "call">,
-  format: ExportFormat,
+  order: Omit<ExportCall, "id">,
   signal: AbortSignal,
   onFetched: (share: number) => void,
 ): Promise<{ file: Exported; content: Blob } | null> {
@@ -15,7 +15,7 @@ export async function fetchExport(
   const end = () => void source.call("export_end", { id }).catch(() => null);
   signal.addEventListener("abort", end);
   try {
-    const file = await source.call("export", { id, format });
+    const file = await source.call("export", { id, ...order });
     if (!file) return null;
     const parts: Blob[] = [];
     for (let offset = 0; offset < file.bytes && !signal.aborted; ) {

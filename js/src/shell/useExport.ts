@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Exported, ExportFormat } from "../source/protocol";
+import type { Exported, ExportFormat, PersonalKind } from "../source/protocol";
 import type { DataSource } from "../source/source";
 import { fetchExport, save } from "./download";
 
@@ -10,7 +10,11 @@ export type ExportState =
   | { phase: "failed"; message: string };
 
 export interface Exporter {
+  source: DataSource;
   state: ExportState | null;
+  /** What to mask besides credentials. */
+  also: PersonalKind[];
+  setAlso(also: PersonalKind[]): void;
   start(format: ExportFormat): void;
   /** Cancels the work, or dismisses its outcome. */
   end(): void;
@@ -18,6 +22,7 @@ export interface Exporter {
 
 export function useExport(source: DataSource): Exporter {
   const [state, setState] = useState<ExportState | null>(null);
+  const [also, setAlso] = useState<PersonalKind[]>([]);
   const running = useRef<AbortController | null>(null);
   useEffect(() => () => running.current?.abort(), []);
 
@@ -28,7 +33,7 @@ export function useExport(source: DataSource): Exporter {
     const show = (next: ExportState | null) => signal.aborted || setState(next);
     show({ phase: "busy", format, fetched: null });
     try {
-      const result = await fetchExport(source, format, signal, (fetched) =>
+      const result = await fetchExport(source, { format, also }, signal, (fetched) =>
         show({ phase: "busy", format, fetched }),
       );
       if (result) save(result.content, result.file.file_name);
@@ -43,5 +48,5 @@ export function useExport(source: DataSource): Exporter {
     setState(null);
   }
 
-  return { state, start, end };
+  return { source, state, also, setAlso, start, end };
 }

@@ -3,12 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { KernelSource } from "./kernel";
 
 function connect() {
-  const traits: Record<string, string> = {
-    _frame: '{"revision":1}',
-    _strips: "[]",
-    _spec: "",
-    _findings: "null",
-  };
+  const traits: Record<string, string> = { _spec: "" };
   const handlers = new Map<string, (message?: unknown) => void>();
   const sent: { id: string }[] = [];
   const model = {
@@ -19,21 +14,20 @@ function connect() {
     off: handlers.delete.bind(handlers),
     send: sent.push.bind(sent),
   };
-  const source = new KernelSource(model as unknown as AnyModel);
+  const source = new KernelSource(model as unknown as AnyModel, { frame: '{"revision":1}' });
   const emit = (event: string, message?: unknown) => handlers.get(event)?.(message);
   const reply = (nth: number, body: object) => emit("msg:custom", { id: sent[nth]?.id, ...body });
-  return { source, model, traits, handlers, emit, reply };
+  return { source, model, handlers, emit, reply };
 }
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-test("a changed trait is published, and closing lets go of the model", () => {
-  const { source, traits, handlers, emit } = connect();
+test("a pushed frame is published, and closing lets go of the model", () => {
+  const { source, handlers, emit } = connect();
   const listener = vi.fn();
   source.subscribe(listener);
-  traits._frame = '{"revision":2}';
-  emit("change:_frame");
+  emit("msg:custom", { pushed: { frame: '{"revision":2}' } });
   expect([source.current.frame.revision, source.current.spec]).toEqual([2, null]);
   expect(listener).toHaveBeenCalledOnce();
   source.close();

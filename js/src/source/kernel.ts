@@ -5,14 +5,25 @@ import type { DataSource, Op, Published } from "./source";
 const PATIENCE_MS = 1500;
 const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step"];
 
-type Incoming = { id: string; json: string } | { id: string; error: string } | { progress: Progress | null };
+/** What the kernel sends unasked, each as JSON text. */
+export type Pushed = Partial<Record<"frame" | "strips" | "findings", string>>;
+
+export type Incoming =
+  | { id: string; json: string }
+  | { id: string; error: string }
+  | { progress: Progress | null }
+  | { pushed: Pushed };
 
 interface Waiting {
   resolve(json: string): void;
   reject(error: Error): void;
 }
 
-/** A view in a Python kernel: frames arrive as traits, and all else as answers to calls. */
+function parsed(pushed: Pushed): Partial<Published> {
+  return Object.fromEntries(Object.entries(pushed).map(([name, json]) => [name, JSON.parse(json)]));
+}
+
+/** A view in a Python kernel: frames arrive unasked, and all else as answers to calls. */
 export class KernelSource implements DataSource {
   current: Published;
   private readonly listeners = new Set<() => void>();
@@ -22,10 +33,7 @@ export class KernelSource implements DataSource {
   private calls = 0;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private readonly handlers = {
-    "change:_frame": () => this.publish({ frame: this.parsed("_frame") }),
-    "change:_strips": () => this.publish({ strips: this.parsed("_strips") }),
     "change:_spec": () => this.publish({ spec: this.model.get("_spec") }),
-    "change:_findings": () => this.publish({ findings: this.parsed("_findings") }),
     "msg:custom": (message: Incoming) => this.receive(message),
     // Jupyter's word that the kernel was restarted, shut down or disconnected.
     comm_live_update: () => {
@@ -34,15 +42,19 @@ export class KernelSource implements DataSource {
     },
   };
 
-  constructor(private readonly model: AnyModel) {
-    this.current = {
-      frame: this.parsed("_frame"),
-      strips: this.parsed("_strips"),
+  /** `pushed` has all that arrived before the view was drawn. */
+  constructor(
+    private readonly model: AnyModel,
+    pushed: Pushed,
+  ) {
+    const rest = {
+      strips: [],
+      findings: null,
       spec: model.get("_spec") || null,
-      findings: this.parsed("_findings"),
       progress: null,
       link: "ready",
     };
+    this.current = { ...rest, ...parsed(pushed) } as Published;
     for (const [event, handler] of Object.entries(this.handlers)) model.on(event, handler);
   }
 
@@ -73,11 +85,12 @@ export class KernelSource implements DataSource {
     for (const [event, handler] of Object.entries(this.handlers)) this.model.off(event, handler);
   }
 
-  private parsed<T>(trait: string): T {
-    return JSON.parse(this.model.get(trait));
-  }
-
   private receive(message: Incoming): void {
+    if ("pushed" in message) {
+      // It may come from a thread, and so says nothing of whether calls are answered.
+      this.publish(parsed(message.pushed));
+      return;
+    }
     if ("progress" in message) {
       this.publish({ progress: message.progress });
     } else {

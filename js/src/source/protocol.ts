@@ -737,10 +737,37 @@ export interface ImageCall {
 
 export type ExportFormat = "html" | "markdown" | "ndjson";
 
+/** Private, but no credentials: these are masked only on request. */
+export type PersonalKind = "home_folder" | "email";
+export type SecretKind = "password" | "key" | "private_key" | "pattern" | PersonalKind;
+
+export interface ExportPreviewCall {
+  /** Chosen by the caller, to cancel it by. */
+  id: string;
+  /** What the filters leave, or all of the session with its source events. */
+  scope: "view" | "session";
+  also: PersonalKind[];
+}
+
+export interface MaskedCount {
+  kind: SecretKind;
+  count: number;
+}
+
+export interface ExportPreview {
+  records: number;
+  of_records: number;
+  /** Different values, the most frequent kind first. Null where redaction is off. */
+  masked: MaskedCount[] | null;
+  /** What the view's `redact` asks for already. */
+  always: PersonalKind[];
+}
+
 export interface ExportCall {
   /** Chosen by the caller, to fetch or cancel it by. */
   id: string;
   format: ExportFormat;
+  also: PersonalKind[];
 }
 
 export interface Exported {
@@ -777,6 +804,8 @@ export interface Calls {
   spec: [null, string];
   problems: [null, Problem[]];
   findings: [null, FindingRow[]];
+  /** Loads the whole session, and counts what an export would hold. Null if `export_end` cancelled it. */
+  export_preview: [ExportPreviewCall, ExportPreview | null];
   /** Writes a file in the kernel. Null if `export_end` cancelled it. */
   export: [ExportCall, Exported | null];
   /** Some of its bytes from `offset` on, in base64. */

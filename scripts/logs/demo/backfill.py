@@ -81,13 +81,16 @@ def _copy(log: Log, shop: Workspace) -> None:
             shop.bash(
                 run,
                 "Backfill order_items",
-                '0 14920\n5000 15388\n[stderr]\npsycopg.errors.CheckViolation: new row for relation "order_items" violates check constraint "order_items_qty_check"\nDETAIL:  Failing row contains (11873, 2, JAS-004, 0, 980).\n[exit code: 1]',
+                "0 14920\n5000 15388\n[stderr]\npsycopg.errors.CheckViolation: new row for relation "
+                '"order_items" violates check constraint "order_items_qty_check"\nDETAIL:  Failing row '
+                "contains (11873, 2, JAS-004, 0, 980).\n[exit code: 1]",
                 1.5,
             )
         )
         log.step(
             shop.psql(
-                "SELECT count(*), min(id), max(id) FROM orders, jsonb_array_elements(items) i WHERE i->>'qty' = '0'",
+                "SELECT count(*), min(id), max(id) FROM orders, jsonb_array_elements(items) i WHERE "
+                "i->>'qty' = '0'",
                 "Count lines of quantity 0",
                 [("count", "min", "max"), (14, 11873, 12410)],
                 8.7,
@@ -125,12 +128,14 @@ def _copy(log: Log, shop: Workspace) -> None:
 def _verify(log: Log, shop: Workspace) -> None:
     log.step(
         shop.query(
-            "SELECT count(*) AS orders_without_lines FROM orders o WHERE NOT EXISTS (SELECT FROM order_items WHERE order_id = o.id)",
+            "SELECT count(*) AS orders_without_lines FROM orders o WHERE NOT EXISTS (SELECT FROM order_items "
+            "WHERE order_id = o.id)",
             {"orders_without_lines": 0},
             ms=1320,
         ),
         shop.query(
-            "SELECT sku, name, sum(qty) AS sold FROM order_items JOIN products USING (sku) GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 3",
+            "SELECT sku, name, sum(qty) AS sold FROM order_items JOIN products USING (sku) GROUP BY 1, 2 "
+            "ORDER BY 3 DESC LIMIT 3",
             {"sku": "OOL-012", "name": "铁观音", "sold": 88_214},
             {"sku": "JAS-021", "name": "茉莉龙珠", "sold": 71_906},
             {"sku": "PUE-003", "name": "熟普洱", "sold": 64_377},
@@ -185,7 +190,8 @@ def _switch(log: Log, shop: Workspace) -> None:
     log.step(
         shop.edit(
             "shop/stock.py",
-            "sum((i->>'qty')::int) FROM orders, jsonb_array_elements(items) i\n    WHERE status = 'open' AND i->>'sku' = %s",
+            "sum((i->>'qty')::int) FROM orders, jsonb_array_elements(items) i\n    WHERE status = 'open' AND "
+            "i->>'sku' = %s",
             "sum(qty) FROM order_items JOIN orders ON id = order_id\n    WHERE status = 'open' AND sku = %s",
         ),
         say="先改最关键的库存查询。",

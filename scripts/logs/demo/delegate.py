@@ -137,7 +137,8 @@ def write(log: Log, shop: Workspace) -> None:
         spawn(log, label) for label in ("Find readers of items", "审计订单数据", "Rehearse the backfill")
     )
     with log.turn(
-        "Go ahead with all three. The migration worries me, so have it checked from every side while you do the easy one."
+        "Go ahead with all three. The migration worries me, so have it checked from every side while you do "
+        "the easy one."
     ):
         log.step(
             delegate(
@@ -155,7 +156,8 @@ def write(log: Log, shop: Workspace) -> None:
             delegate(
                 log,
                 rehearsal,
-                "On a copy of staging, time ways to backfill an order_items table from orders.items. Recommend a batch size.",
+                "On a copy of staging, time ways to backfill an order_items table from orders.items. "
+                "Recommend a batch size.",
                 partial(_rehearse, shop),
             ),
             think="The migration has three independent unknowns: who reads the column, how dirty the data is, and how long locks are held.",
@@ -168,7 +170,8 @@ def write(log: Log, shop: Workspace) -> None:
             shop.edit(
                 "shop/checkout.py",
                 "        lines = []\n",
-                "        prices = pricing.prices(db, [item.sku for item in cart.items])\n        lines = []\n",
+                "        prices = pricing.prices(db, [item.sku for item in cart.items])\n        lines = "
+                "[]\n",
             ),
             shop.edit("shop/checkout.py", "pricing.price(db, item.sku)", "prices[item.sku]"),
             say="`price` has a single caller, so it can be replaced outright.",

@@ -39,7 +39,10 @@ I have changed nothing yet."""
 
 
 def write(log: Log, shop: Workspace) -> None:
-    ask = "Checkout has been getting slower for months, and now customers give up on it. Find out why. Don't change anything yet."
+    ask = (
+        "Checkout has been getting slower for months, and now customers give up on it. Find out why. Don't "
+        "change anything yet."
+    )
     with log.turn(ask, INSTRUCTIONS, RUNTIME):
         log.title("Synthetic demo: speed up a tea shop's checkout")
         log.step(
@@ -47,7 +50,8 @@ def write(log: Log, shop: Workspace) -> None:
             shop.bash(
                 "git log --oneline -4",
                 "See recent history",
-                "9c41e7a Add discounts per product\n52b0d13 Export sales every hour\ne7f8a26 Stop overselling the last tin\n1d3c990 Send receipts by email",
+                "9c41e7a Add discounts per product\n52b0d13 Export sales every hour\ne7f8a26 Stop "
+                "overselling the last tin\n1d3c990 Send receipts by email",
                 0.05,
             ),
             think="A slowdown over months points at something that grows with the data, not at one bad commit. Get the layout first.",

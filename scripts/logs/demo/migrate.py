@@ -67,14 +67,18 @@ def write(log: Log, shop: Workspace) -> None:
         waiting = "".join(
             f'\n{paint("waiting", "yellow")} {s:2} s for a lock on relation "orders"' for s in range(2, 18, 2)
         )
-        timeout = f"Error: timed out after 18 s\napplying 0003_order_items.sql{waiting}\n{paint('make: *** [Makefile:2: migrate] Error 124', 'red')}"
+        timeout = (
+            f"Error: timed out after 18 s\napplying "
+            f"0003_order_items.sql{waiting}\n{paint('make: *** [Makefile:2: migrate] Error 124', 'red')}"
+        )
         for excuse in EXCUSES:
             log.step(
                 shop.bash("make migrate", "Apply the migration", timeout, 18, "TOOL_TIMEOUT"), say=excuse
             )
         log.step(
             shop.psql(
-                "SELECT pid, application_name, state, now() - xact_start AS age FROM pg_stat_activity WHERE xact_start IS NOT NULL",
+                "SELECT pid, application_name, state, now() - xact_start AS age FROM pg_stat_activity WHERE "
+                "xact_start IS NOT NULL",
                 "See who holds the lock",
                 [
                     ("pid", "application_name", "state", "age"),
@@ -120,7 +124,8 @@ def write(log: Log, shop: Workspace) -> None:
             shop.bash(
                 "python -m tools.migrate --database staging --down 1 && make migrate",
                 "Prove the way back",
-                "reverting 0003_order_items.sql ... ok (38 ms)\napplying 0003_order_items.sql ... ok (405 ms)",
+                "reverting 0003_order_items.sql ... ok (38 ms)\napplying 0003_order_items.sql ... ok (405 "
+                "ms)",
                 1.6,
             ),
             shop.commit("Add order_items, and stop the export from holding a lock"),

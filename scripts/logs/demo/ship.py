@@ -82,7 +82,8 @@ def write(log: Log, shop: Workspace) -> None:
             shop.edit(
                 "CHANGELOG.md",
                 "## Unreleased\n",
-                "## Unreleased\n- Checkout is much faster. 结账速度大幅提升。\n- Receipts survive a mail outage. 邮件服务故障时收据不会丢失。\n",
+                "## Unreleased\n- Checkout is much faster. 结账速度大幅提升。\n- Receipts survive a mail outage. "
+                "邮件服务故障时收据不会丢失。\n",
             ),
             say="Writing the rollout notes, and the changelog in both languages.",
             parallel=False,
@@ -156,7 +157,12 @@ def _queue_receipts(log: Log, shop: Workspace) -> None:
             4.4,
         )
     )
-    outage = "    mail.send_queued(db)\n    assert len(smtp.sent) == 1\n\n\ndef test_receipt_survives_an_outage(db, cart, smtp):\n    checkout(db, cart)\n    with smtp.down(), pytest.raises(ConnectionError):\n        mail.send_queued(db)\n    mail.send_queued(db)\n    assert len(smtp.sent) == 1\n"
+    outage = (
+        "    mail.send_queued(db)\n    assert len(smtp.sent) == 1\n\n\ndef "
+        "test_receipt_survives_an_outage(db, cart, smtp):\n    checkout(db, cart)\n    with smtp.down(), "
+        "pytest.raises(ConnectionError):\n        mail.send_queued(db)\n    mail.send_queued(db)\n    assert "
+        "len(smtp.sent) == 1\n"
+    )
     log.step(
         shop.edit("tests/test_checkout.py", "    assert len(smtp.sent) == 1\n", outage),
         say="That test expects the old behaviour. I'll update it, and add one for an outage.",
@@ -166,7 +172,8 @@ def _queue_receipts(log: Log, shop: Workspace) -> None:
         shop.bash(
             "make migrate && tools/staging restart worker",
             "Apply it to staging",
-            "applying 0004_outbox.sql ... ok (21 ms)\nstopping shop-worker ... done\nstarting shop-worker ... done",
+            "applying 0004_outbox.sql ... ok (21 ms)\nstopping shop-worker ... done\nstarting shop-worker "
+            "... done",
             4.6,
         ),
         shop.commit("Send receipts from an outbox"),

@@ -107,6 +107,8 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     redaction.add_argument(
         "--no-redact", action="store_true", help="mask nothing, not even keys and passwords"
     )
+    command.add_argument("--mask-home", action="store_true", help="mask the names of home folders too")
+    command.add_argument("--mask-emails", action="store_true", help="mask e-mail addresses too")
 
 
 def _add_filters(command: argparse.ArgumentParser) -> None:

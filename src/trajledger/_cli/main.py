@@ -13,7 +13,7 @@ from .._errors import OptionError, TrajledgerError
 from .._export import sharing
 from .._export.endings import Format, check_ending, format_named_by
 from .._export.files import Export
-from .._export.redaction import Redact
+from .._export.redaction import Personal, Redact
 from .._export.report import ReportOptions
 from .._export.standard_output import StandardOutput
 from .._model.text import one_line
@@ -53,13 +53,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> str:
     if args.command == "summary":
         return _summary(args)
-    written, whole = _format(args), one_session(args)
+    written, redact, whole = _format(args), _redaction(args), one_session(args)
     output = StandardOutput() if args.output == "-" else args.output
-    redact = False if args.no_redact else args.redact or True
     if args.command == "export":
         write = sharing.to_atif if written == "atif" else sharing.to_ndjson
         return one_line(repr(write(whole.snapshot(), output, redact)))
     return one_line(repr(_report(args, whole, written, output, redact)))
+
+
+def _redaction(args: Namespace) -> Redact:
+    more = [
+        *(args.redact or ()),
+        *[Personal.HOME_FOLDERS] * args.mask_home,
+        *[Personal.EMAILS] * args.mask_emails,
+    ]
+    if args.no_redact and more:
+        raise OptionError("--no-redact masks nothing, so it cannot go with --mask-home or --mask-emails.")
+    return more or not args.no_redact
 
 
 def _format(args: Namespace) -> Format:
@@ -83,7 +93,7 @@ def _summary(args: Namespace) -> str:
     if isinstance(source, One):
         summary, text_of = summary_of(source.whole.tables(), source.unread), summary_text
     else:
-        summary, text_of = scan_summary_of(source), scan_summary_text
+        summary, text_of = scan_summary_of(source, lists_all=args.json), scan_summary_text
     return json.dumps(summary, indent=2) if args.json else text_of(summary)
 
 

@@ -3,21 +3,22 @@
 from typing import Any
 
 from .._analysis.words import shortened
-from .._export.redaction import Redactor
 from .._model.text import one_line
+from .._redact import redact
 from .._scan.display import by_cost, cost_text
 from .._scan.scan import Scan
-from .summary import cost_figures, figure, figure_lines, problem_lines, rows_of, some, time_span
+from .summary import MOST_LISTED, cost_figures, figure, figure_lines, problem_lines, rows_of, some, time_span
 
 _WIDTHS = {"requests": 8, "input_tokens": 14, "output_tokens": 14}
 _TITLE_CHARS = 60
 
 
-def scan_summary_of(scan: Scan) -> dict[str, Any]:
-    sessions = by_cost(scan.sessions)
-    texts = {"sessions": rows_of(sessions), "problems": rows_of(scan.problems)}
+def scan_summary_of(scan: Scan, lists_all: bool) -> dict[str, Any]:
+    """Each title that is shown costs a search of its session, so the others are left out."""
+    sessions, shown = by_cost(scan.sessions), scan._shareable(None if lists_all else MOST_LISTED)
+    rows = rows_of(shown) + rows_of(sessions.iloc[len(shown) :].assign(title=None))
     costs = cost_figures(sessions["cost_usd"], sessions["requests_without_cost"])
-    return {"totals": scan.totals(), **costs, **Redactor(True).value(texts)}
+    return {"totals": scan.totals(), **costs, "sessions": rows, "problems": rows_of(redact(scan.problems))}
 
 
 def scan_summary_text(summary: dict[str, Any]) -> str:

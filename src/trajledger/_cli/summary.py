@@ -16,7 +16,7 @@ from .._scan.display import cost_text
 from .._store.frames import frame_of
 from .._store.tables import Tables
 
-_MOST_LISTED, _MOST_FINDINGS = 20, 5
+MOST_LISTED, _MOST_FINDINGS = 20, 5
 
 
 def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
@@ -99,6 +99,6 @@ def figure(value: Any) -> str:
     return "not recorded" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def some(lines: list[str], most: int = _MOST_LISTED) -> list[str]:
+def some(lines: list[str], most: int = MOST_LISTED) -> list[str]:
     more = len(lines) - most
     return [*lines[:most], f"and {more:,} more; --json lists all"] if more > 0 else lines

@@ -2,18 +2,23 @@
 
 import base64
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from .._model.masks import PersonalKind
 from .._storage.scratch import scratch_file
 from .._store.track import OnShare
 from .._view import protocol
 from .._view.answers import Answers
 from .._view.controller import Controller, Display
+from .contents import of_session, of_view
 from .excerpt import Excerpt
 from .markdown import markdown_of
 from .ndjson import write_ndjson
-from .redaction import Redact, Redactor
+from .redaction import Personal, Redact, Redactor
+from .redaction.patterns import extras_of
 from .report import ReportOptions, write_report
 from .session_redactor import redactor_for
 
@@ -39,30 +44,29 @@ class AnswersWithExports(Answers):
         # The cancel can overtake the thread that is to do the work.
         self._ended: set[str] = set()
 
-    def export(self, call: protocol.ExportCall) -> protocol.Exported | None:
-        def on_share(share: float) -> None:
-            if call.id in self._ended:
-                raise _Cancelled
-            self._display.show_progress(protocol.Progress("export", share))
+    def export_preview(self, call: protocol.ExportPreviewCall) -> protocol.ExportPreview | None:
+        with self._working(call.id) as on_share:
+            snapshot, redact = self._controller.store.whole(lambda _: on_share(0)), self._with(call.also)
+            always = [each.kind for each in extras_of(self._redact).personal]
+            if call.scope == "session":
+                return protocol.ExportPreview(*of_session(snapshot, redact, on_share), always)
+            return protocol.ExportPreview(
+                *of_view(self._controller.current_layout(), redact, on_share), always
+            )
+        return None
 
-        download = _Download()
-        try:
-            snapshot = self._controller.store.whole(lambda share: on_share(0))
-            redactor = redactor_for(snapshot, self._redact)
+    def export(self, call: protocol.ExportCall) -> protocol.Exported | None:
+        with self._working(call.id) as on_share:
+            snapshot, download = self._controller.store.whole(lambda _: on_share(0)), _Download()
+            redactor = redactor_for(snapshot, self._with(call.also), on_share=lambda _: on_share(0))
             with scratch_file(download) as (download.path, file):
                 self._write(call, file, redactor, on_share)
                 on_share(1)
-        except _Cancelled:
-            return None
-        finally:
-            self._display.show_progress(None)
-        self._downloads[call.id] = download
-        name = (
-            re.sub(r"[^\w-]+", "-", redactor.text(self._controller.store.log.id))[:60].strip("-") or "session"
-        )
-        return protocol.Exported(
-            f"{name}.{_SUFFIXES[call.format]}", download.path.stat().st_size, redactor.masked
-        )
+            self._downloads[call.id] = download
+            name = re.sub(r"[^\w-]+", "-", redactor.text(snapshot.log.id))[:60].strip("-") or "session"
+            size = download.path.stat().st_size
+            return protocol.Exported(f"{name}.{_SUFFIXES[call.format]}", size, redactor.masked)
+        return None
 
     def export_part(self, call: protocol.ExportPartCall) -> str:
         with self._downloads[call.id].path.open("rb") as file:
@@ -72,6 +76,25 @@ class AnswersWithExports(Answers):
     def export_end(self, call: protocol.ExportEndCall) -> None:
         self._ended.add(call.id)
         self._downloads.pop(call.id, None)
+
+    @contextmanager
+    def _working(self, call: str) -> Iterator[OnShare]:
+        """Shows the progress of a block, and leaves it when the browser cancels."""
+
+        def on_share(share: float) -> None:
+            if call in self._ended:
+                raise _Cancelled
+            self._display.show_progress(protocol.Progress("export", share))
+
+        try:
+            with suppress(_Cancelled):
+                yield on_share
+        finally:
+            self._display.show_progress(None)
+
+    def _with(self, also: list[PersonalKind]) -> Redact:
+        patterns, personal = extras_of(self._redact)
+        return [*patterns, *personal, *map(Personal, also)] if also else self._redact
 
     def _write(
         self, call: protocol.ExportCall, file: BinaryIO, redactor: Redactor, on_share: OnShare

@@ -1,14 +1,18 @@
 """What a viewer that runs no widget shows. Jupyter's sanitiser keeps inline styles and an SVG in an `img`."""
 
 import base64
-from contextlib import suppress
+from collections.abc import Iterator
 from html import escape
 from itertools import islice
 
+from msgspec.structs import replace
+
 from .._analysis.findings.titles import title_of
-from .._errors import TrajledgerError
-from .._model.entities import Record
+from .._analysis.words import counted, duration, shortened
+from .._model.entities import Record, elapsed
 from .._model.text import one_line
+from .._store.details import timestamp
+from .._view.protocol import Controls, Cost
 from .excerpt import Excerpt
 from .files import redaction_note
 from .findings import findings_in
@@ -17,40 +21,68 @@ from .wording import filters_text, stakes_text, totals_text
 
 _ROWS, _FINDINGS = 12, 5
 _MOST_APPRAISED_RECORDS = 10_000
-_CELL = "padding:2px 10px 2px 0;text-align:left;vertical-align:top"
+_PREVIEW_CHARS, _RESULT_CHARS = 100, 60
+_BOX = "font-family:sans-serif;font-size:13px;line-height:1.45;max-width:1000px"
+_CELL = "padding:2px 8px;text-align:left"
+_FAINT, _RED = "opacity:0.7", "color:#dc4a4f"
+_PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:normal"
 
 
-def fallback_html(excerpt: Excerpt, title: str | None = None) -> str:
+def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None = None) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
-    count, rows, findings = layout.totals.records, [], ""
-    # The first rows wait for this, so it has only what needs no import and no pass over the session.
-    is_cheap = count <= _MOST_APPRAISED_RECORDS and excerpt.appraisal.has_findings(snapshot)
+    is_cheap = layout.totals.records <= _MOST_APPRAISED_RECORDS and excerpt.appraisal.has_findings(snapshot)
+    located = map(snapshot.locate, (record.key for record in _last(excerpt)))
+    rows = [excerpt.record(found, found.payload()) for found in located]
+    said = f"<p>{_text(excerpt.redactor.text(note))}</p>" if note else ""
     cost = excerpt.appraisal.costs.total(layout) if is_cheap else None
-    # Without its payload a row cannot be redacted, and the widget itself will say what is wrong.
-    with suppress(TrajledgerError):
-        for rank in range(max(0, count - _ROWS), count):
-            found = snapshot.locate(layout.kept_record(rank).key)
-            rows.append(_row(excerpt.record(found, found.payload())))
-        findings = _findings(excerpt) if is_cheap else ""
+    head = _head(excerpt, _text(excerpt.title(title)), cost) + said + (_findings(excerpt) if is_cheap else "")
+    filters = excerpt.filters()
+    return _page(excerpt, head, rows, filters, redaction_note(excerpt.redactor.masked))
+
+
+def fallback_without_text(excerpt: Excerpt) -> str:
+    """For a session whose secrets are not known: figures, times and the names of tools."""
+    text, filters = excerpt.redactor.text, excerpt.filters()
+    rows = [replace(each, name=text(each.name), preview="", result_preview=None) for each in _last(excerpt)]
+    head = _head(excerpt, f"Session {_text(excerpt.session)}", None)
+    advice = f"It leaves out the log's text, which {_text('view.snapshot()')} keeps."
+    return _page(excerpt, head, rows, replace(filters, query=filters.query and "…"), advice)
+
+
+def _head(excerpt: Excerpt, title: str, cost: Cost | None) -> str:
+    totals = totals_text(excerpt.layout, cost)
+    return f'<p><b style="font-size:15px">{title}</b><br>{totals}</p>{_picture(excerpt)}'
+
+
+def _page(excerpt: Excerpt, head: str, rows: list[Record], filters: Controls, last_words: str) -> str:
+    layout, snapshot = excerpt.layout, excerpt.snapshot
+    count = layout.totals.records
+    held = f"the last {len(rows)} of {count:,} records" if len(rows) < count else counted(count, "record")
     scope = "" if snapshot.whole else " in the loaded pages; earlier history is not loaded"
     problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
     return (
-        '<div class="tex2jax_ignore mathjax_ignore" style="font-family:sans-serif;font-size:13px">'
-        f"<p><b>{_text(excerpt.title(title))}</b><br>{totals_text(layout, cost)}</p>"
-        f"{_picture(excerpt)}{findings}"
-        f"<table>{''.join(rows)}</table>"
-        f'<p style="opacity:0.7">Static summary ({_text(filters_text(excerpt.filters(), layout))}): the last '
-        f"{len(rows)} of {count:,} records{scope}.{problems} "
-        f"{redaction_note(excerpt.redactor.masked)}</p></div>"
+        f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">{head}'
+        f'<code style="{_PLAIN}"><table style="margin:8px 0;table-layout:auto;font-size:12px">'
+        f"{''.join(map(_row, rows))}</table></code>"
+        f'<p style="{_FAINT};font-size:12px">Static summary ({_text(filters_text(filters, layout))}): '
+        f"{held}{scope}. Times are in UTC.{problems} {last_words}</p></div>"
     )
+
+
+def _last(excerpt: Excerpt) -> Iterator[Record]:
+    count = excerpt.layout.totals.records
+    return map(excerpt.layout.kept_record, range(max(0, count - _ROWS), count))
 
 
 def _findings(excerpt: Excerpt) -> str:
     items = "".join(
-        f"<li>{_text(title_of(finding))}{stakes_text(row)}</li>"
+        f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
         for finding, row in islice(findings_in(excerpt), _FINDINGS)
     )
-    return items and f"<p><b>Worst findings</b></p><ol>{items}</ol>"
+    return (
+        items
+        and f'<p style="margin:8px 0 2px"><b>Worst findings</b></p><ol style="margin-top:0">{items}</ol>'
+    )
 
 
 def _picture(excerpt: Excerpt) -> str:
@@ -58,21 +90,27 @@ def _picture(excerpt: Excerpt) -> str:
     if svg is None:
         return ""
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-    return f'<p><img src="{source}" width="{WIDTH}" alt="Input, model and tool work over time"></p>'
+    size = f'width="{WIDTH}" style="max-width:100%"'
+    return f'<p><img src="{source}" {size} alt="Input, model and tool work over time"></p>'
 
 
 def _row(record: Record) -> str:
-    result = record.result_preview and f"→ {_cut(record.result_preview, 60)}"
-    content = " ".join(filter(None, (record.name, _cut(record.preview, 100), result)))
-    status = "" if record.status == "ok" else f"<b>[{record.status}]</b> "
-    status += "[abandoned] " * bool(record.branch)
-    return f'<tr><td style="{_CELL}">{record.kind}</td><td style="{_CELL}">{status}{_text(content)}</td></tr>'
-
-
-def _cut(text: str, chars: int) -> str:
-    return text if len(text) <= chars else f"{text[:chars]}…"
+    """It goes inside a `code` element."""
+    start, took = timestamp(record.start), elapsed(record.start, record.end)
+    result = shortened(record.result_preview or "", _RESULT_CHARS)
+    content = (
+        record.status != "ok" and f'<b style="{_RED * (record.status == "error")}">[{record.status}]</b>',
+        record.branch and "[abandoned]",
+        record.name and f"<b>{escape(one_line(record.name))}</b>",
+        escape(one_line(shortened(record.preview, _PREVIEW_CHARS) + f" → {result}" * bool(result))),
+        took and f"({'≈ ' * record.estimated}{duration(took)})",
+    )
+    return (
+        f'<tr><td style="{_CELL};{_FAINT}">{f"{start:%H:%M:%S}&nbsp;" if start else ""}{record.kind}</td>'
+        f'<td style="{_CELL}">{" ".join(each for each in content if isinstance(each, str) and each)}</td></tr>'
+    )
 
 
 def _text(text: str) -> str:
     # Notebook viewers typeset math and link URLs anywhere but in code.
-    return f"<code>{escape(one_line(text))}</code>"
+    return f'<code style="{_PLAIN}">{escape(one_line(text))}</code>'

@@ -83,7 +83,7 @@ def write_report(
         file.write(f'<script type="module" async>{loader}</script>\n'.encode())
         chunks.seek(0)
         shutil.copyfileobj(chunks, file)
-    fallback = fallback_html(excerpt, options.title)
+    fallback = fallback_html(excerpt, options.title, options.note)
     file.write(_FOOT.format(fallback=fallback).encode())
     return fallback
 

@@ -1,20 +1,27 @@
-"""A redactor that knows what a session's titles were cut from."""
+"""A redactor that knows every secret that a session gives away, wherever it does."""
 
-from contextlib import suppress
+from collections.abc import Callable
 
-from .._errors import TrajledgerError
+from .._store.progress import progress_bar
 from .._store.snapshot import Snapshot
-from .redaction import Redact, Redactor
+from .._store.track import OnShare
+from .redaction import Redact, Redactor, checked_redact
+from .secret_search import is_quick_to_search, secrets_of
 
 
-def redactor_for(snapshot: Snapshot, redact: Redact, *others: Snapshot) -> Redactor:
-    """A title is often the start of the first prompt, and may end in the middle of a secret."""
-    redactor = Redactor(redact)
-    agents = (agent for each in (snapshot, *others) for agent in each.agents)
-    for agent in agents if redact is not False else ():
-        prompts = (record for record in agent.records() if record.kind in ("user", "input"))
-        # An export that needs the file will say what is wrong with it.
-        with suppress(TrajledgerError):
-            if agent.title and (first := next(prompts, None)):
-                redactor.expect_cuts_of(agent.source.payload(first).text or "")
-    return redactor
+def redactor_for(
+    snapshot: Snapshot, redact: Redact, *others: Snapshot, on_share: OnShare | None = None
+) -> Redactor:
+    """The snapshots are whole ones. The first call for each searches all of it."""
+    if (redact := checked_redact(redact)) is False:
+        return Redactor(False)
+    snapshots = snapshot, *others
+    is_long = not all(is_quick_to_search(each, redact) for each in snapshots)
+    with progress_bar("Searching for secrets", is_long and not on_share) as bar:
+        return Redactor(redact, secrets_of(snapshots, redact, on_share or bar))
+
+
+def label_mask(snapshot: Snapshot) -> Callable[[str], str]:
+    """For charts. Of what they show, only a sub-agent's label is free text that is worth a search."""
+    has_labels = any(agent.label for agent in snapshot.agents[1:])
+    return (redactor_for(snapshot, True) if has_labels else Redactor()).text

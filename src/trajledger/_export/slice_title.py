@@ -1,4 +1,4 @@
-"""A title for a part of a session, from that part alone. The first rows wait for it, so it reads little."""
+"""A title for a part of a session, from that part alone. Every static summary has one, so it reads little."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ def slice_title(layout: Layout, redactor: Redactor, label: str | None) -> str:
     if filters.failures_only:
         subject = counted(totals.records, "failure") + _tools(layout, redactor.text)
     elif filters.query:
-        subject = f'{counted(totals.records, "record")} with "{_cut(redactor.text(filters.query), _CHARS)}"'
+        subject = f'{counted(totals.records, "record")} with "{_cut(redactor.query(filters.query), _CHARS)}"'
     elif said := label or _prompt(layout, redactor):
         subject = _cut(said, _CHARS)
     elif totals.tool_calls:

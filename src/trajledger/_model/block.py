@@ -84,6 +84,9 @@ class Block:
         """Of no request, of the first, of the first two, and so on."""
         return list(accumulate((request.usage for request in self.requests), initial=NO_USAGE))
 
+    def entities(self) -> tuple[Record | Request, ...]:
+        return (*self.records, *self.requests)
+
     def request_answered_by(self, record: Record) -> Request | None:
         index = self.request_index.get(record.request or "")
         return (

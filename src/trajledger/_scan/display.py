@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from .._analysis.words import counted, dollars, shortened
-from .._export.redaction import Redactor
 from .._model.text import one_line
 
-_MOST_SHOWN = 10
+MOST_SHOWN = 10
 _TITLE_CHARS, _ID_CHARS = 48, 16
 _COUNTS = {
     "requests": "Requests",
@@ -30,7 +29,10 @@ def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
     return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False)
 
 
-def scan_html(sessions: pd.DataFrame, totals: Mapping[str, int | None], problems: int) -> str:
+def scan_html(
+    sessions: pd.DataFrame, shown: pd.DataFrame, totals: Mapping[str, int | None], problems: int
+) -> str:
+    """All text is from `shown`, which is redacted, since a notebook is saved with its outputs."""
     unpriced = int(sessions["requests_without_cost"].sum())
     figures = {
         "Sessions": _figure(len(sessions)),
@@ -43,7 +45,7 @@ def scan_html(sessions: pd.DataFrame, totals: Mapping[str, int | None], problems
         for label, value in figures.items()
     )
     notes = [
-        f"The {_MOST_SHOWN} costliest sessions; all are in .sessions." if len(sessions) > _MOST_SHOWN else "",
+        f"The {MOST_SHOWN} costliest sessions; all are in .sessions." if len(sessions) > MOST_SHOWN else "",
         "" if len(sessions) else "No session was found.",
         f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage." if unpriced else "",
         f"{counted(problems, 'problem')}: see .problems." if problems else "",
@@ -51,17 +53,15 @@ def scan_html(sessions: pd.DataFrame, totals: Mapping[str, int | None], problems
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;font-variant-numeric:tabular-nums">'
         f'<div style="display:flex;flex-wrap:wrap;gap:8px 32px;margin:6px 10px 12px">{tiles}</div>'
-        f"{_table(by_cost(sessions).head(_MOST_SHOWN)) if len(sessions) else ''}"
+        f"{_table(shown) if len(sessions) else ''}"
         f'<div style="opacity:0.7;margin:6px 10px">{" ".join(filter(None, notes))}</div></div>'
     )
 
 
 def _table(sessions: pd.DataFrame) -> str:
-    # A notebook is saved with its outputs.
-    redactor = Redactor(True)
     rows = [_row("th", ["Session", "Title", "Format", "Start (UTC)"], [*_COUNTS.values(), "Cost"])]
     for each in sessions.to_dict("records"):
-        name, title = redactor.value([each["session"], "" if pd.isna(each["title"]) else each["title"]])
+        name, title = each["session"], "" if pd.isna(each["title"]) else each["title"]
         start = "–" if pd.isna(each["start"]) else f"{each['start']:%Y-%m-%d %H:%M}"
         texts = [_text(name, _ID_CHARS), _text(title, _TITLE_CHARS), _text(each["format"], _ID_CHARS), start]
         rows.append(_row("td", texts, [*(_figure(each[n]) for n in _COUNTS), cost_text(each["cost_usd"])]))

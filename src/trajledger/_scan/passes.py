@@ -1,6 +1,6 @@
 """Lists the files, and then reads sessions until every log is part of one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -23,7 +23,10 @@ _PACKED = (".gz", ".zst", ".zstd")
 _LISTING_SHARE = 0.1
 
 
-def read_all(sources: Sources, executor: Executor | None) -> tuple[list[Batch], list[Problem]]:
+def read_all(
+    sources: Sources, executor: Executor | None
+) -> tuple[list[Batch], list[Problem], Mapping[str, Sequence[str]]]:
+    """Also gives the crowded folders."""
     weights = {str(path): _weight(path, is_named) for path, is_named in sources.files.items()}
     total = sum(weights.values()) + _OPENING * len(sources.stored)
     with ExitStack() as cleanup:
@@ -31,7 +34,7 @@ def read_all(sources: Sources, executor: Executor | None) -> tuple[list[Batch], 
         runner = Runner(executor, total, cleanup)
         found, problems = _list(sources, runner, weights, lambda share: on_share(share * _LISTING_SHARE))
         relatives = Relatives(found)
-        work = partial(read_jobs, relatives.crowds(sources))
+        work = partial(read_jobs, crowded := relatives.crowds(sources))
         pending, batches = [each for each in found if sources.is_wanted(each.listed)], list[Batch]()
         report: OnShare = lambda share: on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))  # noqa: E731
         while pending:
@@ -44,7 +47,7 @@ def read_all(sources: Sources, executor: Executor | None) -> tuple[list[Batch], 
             # A sub-agent that its parent did not take in is a session of the next round.
             pending = _unread([each for each in pending if each.listed not in roots], read)
             report = lambda _: None  # noqa: E731
-    return batches, problems
+    return batches, problems, crowded
 
 
 def _list(

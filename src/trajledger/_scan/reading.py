@@ -41,6 +41,8 @@ class Facts(NamedTuple):
     # Agents at work whose requests the log does not show.
     silent_agents: int
     files: list[str]
+    # The files that its reader has to see in a crowded folder.
+    relatives: set[str]
     problems: tuple[Problem, ...]
     requests: int
     calls: int
@@ -73,7 +75,7 @@ def read_jobs(crowded: Mapping[str, Sequence[str]], jobs: Sequence[Job]) -> Batc
             open_session = opener(job.sessions)
             for listed in job.sessions:
                 try:
-                    rows.add(listed, Tables(Store(open_session(listed)).whole()))
+                    rows.add(listed, job.relatives, Tables(Store(open_session(listed)).whole()))
                 except Exception as error:
                     rows.problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
     return rows.batch()
@@ -88,8 +90,8 @@ class _Rows:
         self._call_requests: list[int] = []
         self._request_marks, self._call_marks = bytearray(), bytearray()
 
-    def add(self, listed: Listed, tables: Tables) -> None:
-        facts = _facts_of(listed, tables)
+    def add(self, listed: Listed, relatives: set[str], tables: Tables) -> None:
+        facts = _facts_of(listed, relatives, tables)
         marks = Marks(tables, facts.id)
         of_requests, of_calls = b"".join(marks.of_requests()), b"".join(marks.of_calls())
         row_of = {request.key: row for row, request in enumerate(tables.request_rows, len(self._requests))}
@@ -116,7 +118,7 @@ class _Rows:
         )
 
 
-def _facts_of(listed: Listed, tables: Tables) -> Facts:
+def _facts_of(listed: Listed, relatives: set[str], tables: Tables) -> Facts:
     snapshot = tables.snapshot
     own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
     times = [time for record in own for time in (record.start, record.end) if time]
@@ -133,6 +135,7 @@ def _facts_of(listed: Listed, tables: Tables) -> Facts:
         unknown=snapshot.unknown,
         silent_agents=len(silent and silent - {request.agent for request in tables.request_rows}),
         files=[agent.file for agent in snapshot.agents],
+        relatives=relatives,
         problems=snapshot.problems,
         requests=len(tables.request_rows),
         calls=len(tables.call_rows),

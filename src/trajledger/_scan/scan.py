@@ -1,8 +1,9 @@
 """The public face of many sessions."""
 
+import uuid
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 
@@ -12,15 +13,19 @@ from .._analysis.rates import Prices
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
+from .._export.redaction import Redact, checked_redact
+from .._export.tables import Origin, Searched, TableRedactor
+from .._readers.base import Log
 from .._readers.registry import open_log, open_member
 from .._session import Session
 from .._storage.archive import Archive
 from .._storage.paths import PathLike
 from .._store.store import Store
-from .display import scan_html
+from .display import MOST_SHOWN, by_cost, scan_html
 from .merge import Member, Merged, merged
-from .parquet import write_parquet
+from .parquet import parquet_folder, write_parquet
 from .passes import read_all
+from .secrets import Search
 from .sessions import counts_frame, sessions_frame, totals_of
 from .sources import Source, Sources
 
@@ -38,29 +43,33 @@ def scan(source: Source, *, executor: Executor | None = None) -> "Scan":
         )
     with ExitStack() as cleanup:
         sources = Sources(source, cleanup)
-        return Scan(merged(*read_all(sources, executor), sources))
+        batches, problems, crowded = read_all(sources, executor)
+        tables = merged(batches, problems, sources)
+        return Scan(tables, Search(tables.members, crowded))
 
 
 class Scan:
     """Many sessions, as they were when `scan` read them. Every table is a copy that is yours to change."""
 
-    def __init__(self, tables: Merged) -> None:
-        self._merged = tables
+    def __init__(self, tables: Merged, search: Search) -> None:
+        self._merged, self._search = tables, search
+        self._origin = Origin(f"scan {uuid.uuid4().hex}")
+        self._origin.search = partial(_search_behind, search)
 
     @property
     def sessions(self) -> pd.DataFrame:
         """One row per session, with its totals and its estimated cost."""
-        return self._sessions.copy()
+        return self._origin.copy_of(self._sessions)
 
     @property
     def requests(self) -> pd.DataFrame:
         """One row per model call, in the earliest session that holds it."""
-        return self._merged.requests.copy()
+        return self._origin.copy_of(self._merged.requests)
 
     @property
     def tools(self) -> pd.DataFrame:
         """One row per tool, MCP or sub-tool call, in the earliest session that holds it."""
-        return self._merged.tools.copy()
+        return self._origin.copy_of(self._merged.tools)
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -79,22 +88,36 @@ class Scan:
 
     def open(self, id: str) -> Session:
         """The session with this value in a `session` column, or with the start of it."""
-        facts, path, inside = self._member(id)
-        session = facts.listed.listing.session
-        log = open_log(path, session) if inside is None else open_member(Archive(path), inside, session)
-        return Session(Store(log))
+        reopen = partial(_log_of, self._member(id))
+        return Session(Store(reopen()), reopen)
 
-    def to_parquet(self, folder: PathLike) -> Export:
-        """Write sessions, requests, tools, problems and costs as a Parquet file each. Nothing is masked."""
-        return write_parquet(folder, self._tables)
+    def to_parquet(self, folder: PathLike, *, redact: Redact = True) -> Export:
+        """Write sessions, requests, tools, problems and costs as a Parquet file each.
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        tables = {name: getattr(self._merged, name) for name in ("requests", "tools", "problems")}
-        return {
+        To mask their secrets it reads the logs again, which `redact=False` spares.
+        """
+        redact, target = checked_redact(redact), parquet_folder(folder)
+        tables = {
             "sessions": self._sessions,
-            **tables,
+            **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
             "costs": costs_frame(self._merged.requests, self._priced),
         }
+        if redact is False:
+            return Export(write_parquet(target, tables), None)
+        masks = TableRedactor(redact, self._search.of_all(list(self._merged.members), redact))
+        written = write_parquet(target, {name: masks.table(table) for name, table in tables.items()})
+        return Export(written, masks.redactor.masked)
+
+    def _shareable(self, count: int | None = None) -> pd.DataFrame:
+        """The costliest sessions, redacted. One whose log is gone loses its title."""
+        rows = by_cost(self._sessions).iloc[:count]
+        searches, unread = self._search.of(rows["session"].tolist(), True)
+        rows = rows.assign(title=rows["title"].mask(rows["session"].isin(unread)))
+        return TableRedactor(True, searches).table(rows)
+
+    @cached_property
+    def _shown(self) -> pd.DataFrame:
+        return self._shareable(MOST_SHOWN)
 
     def _member(self, name: str) -> Member:
         members = self._merged.members
@@ -131,4 +154,15 @@ class Scan:
         return f"<trajledger.Scan: {', '.join(counted(size, name) for name, size in sizes.items())}>"
 
     def _repr_html_(self) -> str:
-        return scan_html(self._sessions, self.totals(), len(self._merged.problems))
+        return scan_html(self._sessions, self._shown, self.totals(), len(self._merged.problems))
+
+
+def _log_of(member: Member) -> Log:
+    facts, path, inside = member
+    session = facts.listed.listing.session
+    return open_log(path, session) if inside is None else open_member(Archive(path), inside, session)
+
+
+def _search_behind(search: Search, table: pd.DataFrame, redact: Redact) -> list[Searched]:
+    named = set(table.get("session", search.sessions))
+    return search.of_all([name for name in search.sessions if name in named], redact)

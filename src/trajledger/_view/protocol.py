@@ -6,6 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from .._analysis.findings.finding import FindingKind
 from .._model.entities import Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
 
@@ -547,9 +548,28 @@ class ImageCall(Struct):
     id: str
 
 
+class ExportPreviewCall(Struct):
+    id: str
+    scope: Literal["view", "session"]
+    also: list[PersonalKind]
+
+
+class MaskedCount(Struct):
+    kind: SecretKind
+    count: int
+
+
+class ExportPreview(Struct):
+    records: int
+    of_records: int
+    masked: list[MaskedCount] | None
+    always: list[PersonalKind]
+
+
 class ExportCall(Struct):
     id: str
     format: Literal["html", "markdown", "ndjson"]
+    also: list[PersonalKind]
 
 
 class Exported(Struct):
@@ -582,6 +602,7 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "spec": (None, str),
     "problems": (None, list[Problem]),
     "findings": (None, list[FindingRow]),
+    "export_preview": (ExportPreviewCall, ExportPreview | None),
     "export": (ExportCall, Exported | None),
     "export_part": (ExportPartCall, str),
     "export_end": (ExportEndCall, None),

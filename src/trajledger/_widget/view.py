@@ -6,17 +6,16 @@ from typing import Any
 import anywidget
 import pandas as pd
 import traitlets
+from IPython.display import publish_display_data
 
 from .._errors import UnknownKeyError
 from .._export import sharing
 from .._export.downloads import AnswersWithExports
 from .._export.embedded import EmbeddedReport, to_embedded
-from .._export.excerpt import Excerpt
-from .._export.fallback import fallback_html
 from .._export.files import Export
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
-from .._export.session_redactor import redactor_for
+from .._export.tables import Origin
 from .._static_files import static_text
 from .._storage.paths import PathLike
 from .._store.whole import Whole
@@ -34,6 +33,7 @@ from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
 from .hosts import in_marimo, start_thread
+from .summary import SummaryOutput
 
 _TRAITS = tuple(traits_of(ViewState()))
 
@@ -59,13 +59,11 @@ class View(anywidget.AnyWidget):
     lang = traitlets.Any(help="'en' or 'zh'.")
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
 
-    # JSON text, which ipywidgets passes on without walking through it.
-    _frame = traitlets.Unicode().tag(sync=True)
-    _strips = traitlets.Unicode("[]").tag(sync=True)
-    _findings = traitlets.Unicode("null").tag(sync=True)
+    # A notebook may store what is synced, so log text travels only in messages.
     _spec = traitlets.Unicode().tag(sync=True)
     # The browser sets this after each choice, because marimo re-runs dependent cells only on such a write.
     _last_choice = traitlets.Unicode().tag(sync=True)
+    _summary_class = traitlets.Unicode().tag(sync=True)
     _bundle = anywidget.WidgetTrait().tag(sync=True)
     _esm = static_text("loader.js")
 
@@ -73,16 +71,20 @@ class View(anywidget.AnyWidget):
     _analyst: Analyst | None = None
     _controller: Controller
 
-    def __init__(self, whole: Whole, state: ViewState, redact: Redact, appraisal: Appraisal) -> None:
-        self._whole, self._redact, self._appraisal = whole, redact, appraisal
-        self._display = WidgetDisplay(self)
+    def __init__(
+        self, whole: Whole, state: ViewState, redact: Redact, appraisal: Appraisal, origin: Origin
+    ) -> None:
+        self._whole, self._redact, self._appraisal, self._origin = whole, redact, appraisal, origin
+        self._display = WidgetDisplay(self._send_if_open, self._frame_shown, self._state_changed)
+        self._summary = SummaryOutput(redact, appraisal)
         with self.cross_validation_lock:
             for name, value in traits_of(state).items():
                 setattr(self, name, value)
-        # Before the comm opens, so that the first rows are in the initial state.
         self._controller = Controller(whole.store, state, self._display, appraisal)
         self._answers = AnswersWithExports(self._controller, self._display, redact)
-        super().__init__(_bundle=shared_bundle())
+        super().__init__(_bundle=shared_bundle(), _summary_class=self._summary.css_class)
+        # Unasked, so that the first rows show while later cells keep the kernel busy.
+        self._display.send_all()
         self._own_layout = self.layout
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
@@ -201,16 +203,39 @@ class View(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"<trajledger.View of {self._whole.store.log.id!r:.200}>"
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        bundle = super()._repr_mimebundle_(**kwargs)
-        if bundle:
-            layout = self._controller.layout
-            fallback = fallback_html(
-                Excerpt(layout, redactor_for(layout.snapshot, self._redact), self._appraisal)
-            )
-            bundle[0].update({"text/plain": repr(self), "text/html": fallback})
+    def _ipython_display_(self) -> None:
+        publish_display_data(self._widget_output())
+        self._summary.show(self._controller.layout)
         self._count_outputs(0)
-        return bundle
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        """For hosts that take one output, and show its HTML where they run no widget."""
+        summary = {} if in_marimo() else {"text/html": self._summary.html(self._controller.layout)}
+        self._count_outputs(0)
+        return self._widget_output() | summary, {}
+
+    def _widget_output(self) -> dict[str, Any]:
+        bundle = super()._repr_mimebundle_()
+        return (bundle[0] if bundle else {}) | {"text/plain": repr(self)}
+
+    def _send_if_open(self, message: dict[str, Any]) -> None:
+        if self.comm is not None:
+            self.send(message)
+
+    def _frame_shown(self) -> None:
+        if self._analyst:
+            self._analyst.wake()
+
+    def _state_changed(self, old: ViewState, new: ViewState) -> None:
+        if old.follow != new.follow and self._follower:
+            self._follower.update()
+        if old.filters != new.filters:
+            self._summary.update(self._controller.layout)
+        before = traits_of(old)
+        for name, value in traits_of(new).items():
+            if value != before[name]:
+                # Read again: an observer of the last trait may have changed this one.
+                setattr(self, name, traits_of(self._controller.state)[name])
 
     def _count_outputs(self, change: int) -> None:
         if self._follower and self._analyst:
@@ -231,7 +256,7 @@ class View(anywidget.AnyWidget):
     def _kept(self, table: str) -> pd.DataFrame:
         layout = self._whole_layout()
         rows: pd.DataFrame = getattr(self._whole.tables(layout.snapshot), table)
-        return rows[rows["key"].isin(kept_keys(layout))].copy()
+        return self._origin.copy_of(rows[rows["key"].isin(kept_keys(layout))])
 
     @traitlets.validate(*_TRAITS)
     def _check(self, proposal: Any) -> Any:
@@ -254,6 +279,8 @@ class View(anywidget.AnyWidget):
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
         if "outputs" in message:
+            if message.get("lacks_frame"):
+                self._display.send_all()
             self._count_outputs(message["outputs"])
             return
 
@@ -262,7 +289,7 @@ class View(anywidget.AnyWidget):
 
         # The ledger and the inspector still want their answers during many seconds of loading or exporting.
         # marimo lets only a cell start a thread.
-        is_long = message.get("op") == "export" or (
+        is_long = message.get("op") in ("export", "export_preview") or (
             message.get("op") == "load" and message["args"]["what"] == "all"
         )
         if is_long and not in_marimo():

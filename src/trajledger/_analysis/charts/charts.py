@@ -1,7 +1,9 @@
 """What `Session.charts` gives."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..._store.snapshot import Snapshot
 from ..._store.whole import Whole
 from ..analysis import analysis_of
 from ..rates import Prices
@@ -13,14 +15,14 @@ if TYPE_CHECKING:
 class Charts:
     """Altair charts of the whole session. Pass rows of a chart's `data` to `View.show` for the evidence."""
 
-    def __init__(self, whole: Whole) -> None:
-        self._whole = whole
+    def __init__(self, whole: Whole, mask_for: Callable[[Snapshot], Callable[[str], str]]) -> None:
+        self._whole, self._mask_for = whole, mask_for
 
     def context(self) -> "LayerChart":
         """The prompt size of each request, cached and fresh, with compactions and cache misses."""
         from .context import context_chart
 
-        return context_chart(analysis_of(self._whole.tables()))
+        return context_chart(analysis_of(self._whole.tables()), self._mask())
 
     def cost(self, *, prices: Prices | None = None) -> "LayerChart":
         """The cost of each request, by its parts. `prices` is as for `Session.costs`."""
@@ -32,19 +34,23 @@ class Charts:
         """How long each request took, before and after its first token."""
         from .latency import latency_chart
 
-        return latency_chart(self._whole.tables())
+        return latency_chart(self._whole.tables(), self._mask())
 
     def tools(self) -> "LayerChart":
         """The time, the calls and the failures of each tool."""
         from .tools import tools_chart
 
-        return tools_chart(self._whole.tables())
+        return tools_chart(self._whole.tables(), self._mask())
 
     def timeline(self) -> "LayerChart":
         """When each agent was prompted, called the model and ran tools."""
         from .timeline import timeline_chart
 
-        return timeline_chart(self._whole.tables())
+        return timeline_chart(self._whole.tables(), self._mask())
+
+    def _mask(self) -> Callable[[str], str]:
+        """A notebook stores a chart with its data."""
+        return self._mask_for(self._whole.snapshot())
 
     def __repr__(self) -> str:
         return "<trajledger charts: context(), cost(), latency(), tools(), timeline()>"

@@ -17,18 +17,18 @@ _MOST_AGENTS_APART = 1000
 _MOST_RULES = 30
 
 
-def context_chart(analysis: Analysis) -> alt.LayerChart:
+def context_chart(analysis: Analysis, mask: look.Mask) -> alt.LayerChart:
     requests = analysis.tables.requests
     if requests["input_tokens"].isna().all():
         return look.nothing(_TITLE, f"The log records no {'prompt sizes' if len(requests) else 'requests'}.")
     length = run_length(len(requests))
-    rows = _placed(requests, look.agent_labels(analysis.tables.snapshot), length)
+    rows = _placed(requests, look.agent_labels(analysis.tables.snapshot, mask), length)
     top = peaks(rows, "input_tokens")
     prompt = top["input_tokens"]
     cached = top["cache_read_tokens"].clip(upper=prompt)
     parts = {"Cached": cached, "Fresh": prompt - cached, "Cache not recorded": prompt.where(cached.isna())}
     shown = top[["key", "number", "agent", "label", "model", "input_tokens", "first", "last"]]
-    data = stacked(shown, pd.DataFrame(parts), "tokens")
+    data = stacked(shown.assign(model=look.masked(top["model"], mask)), pd.DataFrame(parts), "tokens")
 
     has_agents, marks = rows["agent"].nunique() > 1, _marks(analysis, rows)
     title = "Requests, agent by agent" if has_agents else "Request"

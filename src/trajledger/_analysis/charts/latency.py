@@ -16,7 +16,7 @@ _COLOURS = {
 }  # fmt: skip
 
 
-def latency_chart(tables: Tables) -> alt.LayerChart:
+def latency_chart(tables: Tables, mask: look.Mask) -> alt.LayerChart:
     requests = tables.requests
     taken = requests["duration_ms"].astype("float64")
     taken = taken.where(taken >= 0)
@@ -28,7 +28,9 @@ def latency_chart(tables: Tables) -> alt.LayerChart:
     wait = top["ttft_ms"].astype("float64").clip(upper=whole).mask(failed)
     parts = (wait, whole - wait, whole.where(wait.isna() & ~failed), whole.where(failed))
     shown = top[["key", "number", "agent", "model", "attempts", "timing", "first", "last"]].assign(
-        label=top["agent"].map(look.agent_labels(tables.snapshot)), took=whole.map(duration)
+        label=top["agent"].map(look.agent_labels(tables.snapshot, mask)),
+        model=look.masked(top["model"], mask),
+        took=whole.map(duration),
     )
     data = stacked(shown, pd.DataFrame(dict(zip(_COLOURS, parts, strict=True))), "duration_ms")
     unit, size = look.time_unit(taken.max())

@@ -1,7 +1,7 @@
 """What all charts share: colours, axes, titles, and the care that log text needs."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import altair as alt
@@ -24,6 +24,7 @@ WIDTH, HEIGHT = 720, 220
 _LABEL_CHARS = 32
 _TIME_UNITS = (("hours", 3_600_000), ("minutes", 60_000), ("seconds", 1000), ("milliseconds", 1))
 
+Mask = Callable[[str], str]
 Note = str | bool | int | None
 
 
@@ -95,20 +96,24 @@ def tip(field: str, title: str, number_format: str | None = None) -> alt.Tooltip
     return alt.Tooltip(f"{field}:Q", title=title, format=number_format)
 
 
-def labels(names: Iterable[str]) -> list[str]:
+def labels(names: Iterable[str], mask: Mask) -> list[str]:
     """Short, and all different."""
     seen, found = Counter[str](), []
     for name in names:
-        label = shortened(one_line(name), _LABEL_CHARS) or "(no name)"
+        label = shortened(one_line(mask(name)), _LABEL_CHARS) or "(no name)"
         # Vega keeps categories in plain objects, where "constructor" is taken.
         seen[label] += 1
         found.append(f"{label}\u200b" + (f" ({seen[label]})" if seen[label] > 1 else ""))
     return found
 
 
-def agent_labels(snapshot: Snapshot) -> dict[str, str]:
+def agent_labels(snapshot: Snapshot, mask: Mask) -> dict[str, str]:
     names = (MAIN_AGENT if each is snapshot.main else each.label or each.id for each in snapshot.agents)
-    return dict(zip(snapshot.by_id, labels(names), strict=True))
+    return dict(zip(snapshot.by_id, labels(names, mask), strict=True))
+
+
+def masked(texts: "pd.Series[str]", mask: Mask) -> "pd.Series[str]":
+    return texts.map({text: mask(text) for text in texts.dropna().unique()}).astype(texts.dtype)
 
 
 def time_unit(longest_ms: float) -> tuple[str, int]:

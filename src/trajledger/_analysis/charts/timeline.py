@@ -24,12 +24,12 @@ _LANE_HEIGHT, _LEAST_HEIGHT = 36, 84
 _SPAN = ["key", "agent", "kind", "status", "start", "end", "timing"]
 
 
-def timeline_chart(tables: Tables) -> alt.LayerChart:
+def timeline_chart(tables: Tables, mask: look.Mask) -> alt.LayerChart:
     work = _work(tables)
     spans = work[work["start"].notna()]
     if spans.empty:
         return look.nothing(_TITLE, f"The log records no {'times' if len(work) else 'work'}.")
-    lanes = _lanes(spans, look.agent_labels(tables.snapshot))
+    lanes = _lanes(spans, look.agent_labels(tables.snapshot, mask))
     spans = spans.assign(lane=spans["agent"].map(lanes))
     wall = spans["end"].max() - spans["start"].min()
     data, gap = _merged(spans, wall / look.WIDTH)

@@ -14,7 +14,7 @@ _MOST_NAMED, _ROW_HEIGHT = 15, 22
 _ROOM = 1.42
 
 
-def tools_chart(tables: Tables) -> alt.LayerChart:
+def tools_chart(tables: Tables, mask: look.Mask) -> alt.LayerChart:
     # A sub-tool's time is inside its parent's.
     calls = tables.tools[tables.tools["kind"] != "subtool"]
     if calls.empty:
@@ -24,7 +24,7 @@ def tools_chart(tables: Tables) -> alt.LayerChart:
     is_timed = bool(taken.gt(0).any())
     measure = "duration_ms" if is_timed else "calls"
     unfailed = "Outcome not recorded" if "tool_errors" in tables.snapshot.unknown else "Did not fail"
-    data = _summed(calls, unfailed)
+    data = _summed(calls, unfailed, mask)
 
     totals = data.groupby("tool", sort=False)[["calls", "failures", "duration_ms"]].sum(min_count=1)
     unit, size = look.time_unit(totals["duration_ms"].max()) if is_timed else ("", 1)
@@ -63,12 +63,12 @@ def tools_chart(tables: Tables) -> alt.LayerChart:
     return look.chart(data, layers, _TITLE, notes, len(totals) * _ROW_HEIGHT)
 
 
-def _summed(calls: pd.DataFrame, unfailed: str) -> pd.DataFrame:
+def _summed(calls: pd.DataFrame, unfailed: str, mask: look.Mask) -> pd.DataFrame:
     """A row for each tool and outcome, largest tool first. The smallest tools share a row."""
     sizes = calls.groupby("name")[["duration_ms", "calls"]].sum()
     names = sizes.sort_values(["duration_ms", "calls"], ascending=False, kind="stable").index
     named = len(names) if len(names) <= _MOST_NAMED + 1 else _MOST_NAMED
-    labels = [*look.labels(names[:named]), counted(len(names) - named, "other tool")]
+    labels = [*look.labels(names[:named], mask), counted(len(names) - named, "other tool")]
     calls = calls.assign(
         rank=names.get_indexer(pd.Index(calls["name"])).clip(max=named),
         failed=calls["status"].eq("error").astype(bool),

@@ -3,13 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from .names import LONGEST_NAME, STEMS, Sense, is_secret, looks_random, sense_of
+from .names import DOUBTFUL_END, LONGEST_NAME, NAME_END, SURE_END, Sense, kind_named, sense_of
+from .rules import GAP, QUOTE, SPACE, Rule, matches
 from .spans import Span, span_in
+from .values import is_secret, is_words, looks_like_password
 
 _QUOTE = r"\\{0,15}[\"']"
-# The rest of a name, where something follows that could lead to a value. The group is a mere space.
-_NAME_REST = rb"[\w-]{0,24}+(?=[:=>?*`]|\\*+[\"']|\\++[tu]|,?(?>(?:\s|\\++n){1,40})(?:[:=?]|value|is:? )|( ))"
-_NAME_ENDS = tuple((stem, re.compile(stem + _NAME_REST)) for stem in map(str.encode, STEMS))
+_SIGN = rf"(?:{QUOTE}\]?|\*\*|`)?{SPACE}*(?:[:=]|\?=|\x{{ff1a}}|\\+uff1a)"
+_LONG_OR_ODD = r"(?:[\w+/=%-]{12}|[\w.:~-]*[\d!@#$^&*])"
+# A name, where something follows that could lead to a value.
+_NAME = (
+    rf"({SURE_END})(?:{_SIGN}|>)|({DOUBTFUL_END})(?:{_SIGN}[=>*]*{SPACE}*(?:{QUOTE}|`)?|>){_LONG_OR_ODD}"
+    rf"|(PASS)="
+    rf"|({NAME_END})(?:{QUOTE})?,?{GAP}+(?:{QUOTE})?[vV]alue(?:{QUOTE})?[:=]"
+    rf"|(?:(?:^|[^\w-]|\\n)--?[\w-]*|ENV \w*)({NAME_END}) "
+)
+# In JSON, a name can also be a value that tells what the next one is.
+_ANNOUNCING = (
+    rf"""(?:\\*"--[\w-]*|(?i:name|key)\\*": *\\*"[\w.:/ -]*){NAME_END}\\*"|(?i:authori[sz]ation"""
+    rf"""|cookie)\\*","""
+    rf"""|(?:selector|element|label)\\*": *\\*"[^,]*(?i:password)|{DOUBTFUL_END}\\*": *[\[{{]"""
+)
 _NAME_BACKWARDS = re.compile(r"(?>(?:(?![nrt]\\)[\w-])*)", re.ASCII)
 _LINK = re.compile(
     # A name and a value as two fields,
@@ -17,7 +31,7 @@ _LINK = re.compile(
     rf"|(?P<closed>{_QUOTE}\]?|\*\*|`)?(?:"
     r"(?P<typed>: ?[\w\[\]| ]{1,30} = )"
     r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|\uff1a|\\+uff1a|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
-    r"|(?P<tag>>)|(?P<space>(?:,| is:?)? {1,8}))"
+    r"|(?P<tag>>)|(?P<space> {1,8}))"
 )
 _OPENING = re.compile(r"(?:[bfru](?=\\*[\"']))?(\\{0,15})(\"\"\"|'''|[\"'`])")
 _QUOTE_OR_BREAK = {quote: re.compile(rf"(?<!\\)(\\*+)({quote}|\n|\Z)") for quote in "\"'`"}
@@ -40,7 +54,8 @@ _LIST_GAP = re.compile(r"[\[,]\s*+")
 _CODE = re.compile(
     r"[(\[{!]\W|[({\[]\Z|\$[({]|[&*!(\[{]?[A-Za-z_$][A-Za-z_$]*+(?:\d\d?)?"
     r"(?>(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*)(?:[(\[]|<[A-Za-z])"
-    r"|(?:self|this|cls|os|process|env|args|opts|options|config|cfg|settings|req|request|ctx|props|params|data"
+    r"|(?:self|this|cls|os|process|env|args|opts|options|config|cfg|settings|req|request|ctx|props|params"
+    r"|data"
     r"|user|var|secrets|res|response)\??\.[A-Za-z_]"
     r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
     r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
@@ -48,38 +63,35 @@ _CODE = re.compile(
 _EXPRESSION = re.compile(r"[(\[{]|[a-z_][\w.]*+[(\[]")
 _UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
-_SENTENCE = re.compile(r"(?:[Tt]he|[Aa]n?|[Yy]our) |.*(?:[(){}=]|\.\Z)")
-_KIND_OF_KEY = re.compile(r"\b(?:api|secret|access|private) \Z", re.IGNORECASE)
+_TYPE = re.compile(r"(?:\w+\.)*[A-Z]+[a-z]\w*")
+_AFTER_TYPE = re.compile(r"[,;)]| [|=]")
+_SENTENCE = re.compile(
+    r"(?:The|An?|[Yy]our) |(?:the|an?) .*(?:pass|secret|key|user| to | for )|.*(?:[(){}=]|\.\Z)"
+)
+_TWO_WORDS = re.compile(r"(?i)(?:api|secret|access|private|license) key\Z| phrase\Z|[a-z] (?:value|\d+)\Z")
 _SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
 
 
-def credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
-    # One byte a character, so that positions hold.
-    lowered = text.encode("ascii", "replace").lower()
-    for stem, pattern in _NAME_ENDS:
-        for match in pattern.finditer(lowered) if stem in lowered else ():
-            start, end = match.span()
-            before = _NAME_BACKWARDS.match(text[max(start - LONGEST_NAME, 0) : start][::-1])
-            start -= before.end() if before else 0
-            name = text[start:end]
-            # Most names that only a space follows are words in a sentence.
-            if match[1] and not (name[0] == "-" or name == "password" or text.endswith("ENV ", 0, start)):
-                continue
-            if name.lower() == "key" and _KIND_OF_KEY.search(text, max(start - 9, 0), start):
-                yield start, end, Sense.DOUBTFUL
-            elif sense := sense_of(name):
-                yield start, end, sense
+def _credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
+    for match in matches(_NAME, text):
+        start, end = match.span(match.lastindex or 0)
+        before = _NAME_BACKWARDS.match(text[max(start - LONGEST_NAME, 0) : start][::-1])
+        # Of "API key" and "the key", only the last word is the name.
+        words = text[start - (before.end() if before else 0) : end]
+        name = words if _TWO_WORDS.search(words) else words.rpartition(" ")[2] or words
+        if sense := sense_of(name):
+            yield end - len(name), end, Sense.DOUBTFUL if name.lower().endswith(" key") else sense
 
 
-def assigned_secrets(text: str) -> Iterator[Span]:
+def _assigned_secrets(text: str) -> Iterator[Span]:
     # Each character is read as a value only once, which keeps the time linear.
     read = 0
-    for start, end, sense in sorted(credential_names(text), key=lambda name: name[:2]):
+    for start, end, sense in _credential_names(text):
         if end >= read and (link := _LINK.match(text, end)):
             for span in _Assignment(text, start, link, sense).values():
                 read = span.end
                 if is_secret(span.secret, sense):
-                    yield span
+                    yield span._replace(kind=kind_named(text[start:end]))
 
 
 def without_scheme(text: str, start: int, end: int) -> Span:
@@ -102,9 +114,7 @@ class _Assignment:
         if link["tag"]:
             if self._before.endswith("<") and (inner := _TAG_TEXT.match(text, at)):
                 yield span_in(text, *inner.span())
-        elif link["space"] and not self._is_lead():
-            yield from self._mentioned(at)
-        elif not link["closed"] and self._is_prompt():
+        elif (link["space"] and not self._is_lead()) or (not link["closed"] and self._is_prompt()):
             return
         elif quoted := _quoted(text, at):
             yield quoted[0]
@@ -118,17 +128,7 @@ class _Assignment:
     def _is_lead(self) -> bool:
         """Whether a value follows this name with no sign between: after a flag, or in a Dockerfile."""
         is_flag = self._name.startswith("-") and not self._name.startswith("--no-")
-        return (is_flag or self._before.endswith("ENV ")) and "is" not in self._link["space"]
-
-    def _mentioned(self, at: int) -> Iterator[Span]:
-        """As in "the password is x9Tq2m" and `setenv("API_KEY", "x9Tq2m")`, where only its looks tell."""
-        opening = _OPENING.match(self._text, at)
-        word = _WORD.match(self._text, opening.end() if opening else at, at + self._GLANCE)
-        is_stated = self._link["space"].startswith(" is") or self._name == "password"
-        if word and (is_stated or (opening and self._link["closed"] and self._name.isupper())):
-            value = _without_punctuation(word[0]).rstrip(".")
-            if looks_random(value, least=8) and not _CODE.match(value):
-                yield span_in(self._text, word.start(), word.start() + len(value))
+        return is_flag or self._before.endswith("ENV ")
 
     def _is_prompt(self) -> bool:
         """Whether the next quote closes the string that holds the name, as in `input("Password: ")`."""
@@ -136,7 +136,7 @@ class _Assignment:
         return (
             quote in ('"', "'")
             and self._before.rpartition("\n")[2].count(quote) % 2 == 1
-            and (after in ("", " ", ")", ",", "}", "]", ";", "\n"))
+            and after in " ),}];+\n"
         )
 
     def _next(self, count: int) -> str:
@@ -153,7 +153,16 @@ class _Assignment:
         reach = len(text) + 1 if self._sense is Sense.HEADER else at + self._GLANCE
         if self._takes_line() and (line := _LINE.match(text, at, reach)):
             words = line[0].partition(" #")[0].rstrip()
-            if self._sense is Sense.HEADER or not (line.end() == reach or _SENTENCE.match(words)):
+            is_value = self._sense is Sense.PASSWORD or any(map(looks_like_password, words.split()))
+            if (
+                self._sense is Sense.HEADER
+                and all(word.isalpha() for word in words.split(" ", 3)[:3])
+                and words.count(" ") > 1
+            ):
+                return None
+            if self._sense is Sense.HEADER or (
+                is_value and not (line.end() == reach or _SENTENCE.match(words))
+            ):
                 return without_scheme(text, at, at + len(words))
         if self._is_prose(glance):
             return None
@@ -162,12 +171,14 @@ class _Assignment:
 
     def _is_code(self, word: re.Match[str]) -> bool:
         value = _without_punctuation(word[0])
+        if value.startswith("${") or self._before.endswith("${"):
+            return True
         if self._sign == "=" and self._name.isupper():
-            return value.startswith(("$(", "${", "os.", "process."))
+            return value.startswith(("$(", "os.", "process."))
         if _UNLIKE_CODE.search(value):
             return False
-        if self._sign == ":" and self._before.endswith("/"):
-            # A path and a line number, as grep prints them.
+        if self._sign == ":" and self._before.endswith(("/", ":")):
+            # A path and a line number, as grep prints them, or a part of an ARN.
             return True
         if _CODE.match(word[0]) or (self._link["space"] and value.startswith("-")):
             return True
@@ -177,6 +188,9 @@ class _Assignment:
             return value.isupper() and value.replace("_", "").isalpha()
         if not _IDENTIFIER.fullmatch(value):
             return False
+        if self._sign.strip() == ":" and _TYPE.fullmatch(value) and is_words(value):
+            is_declared = _AFTER_TYPE.match(self._text, word.start() + len(value))
+            return bool(is_declared) or self._sense is not Sense.PASSWORD or "." in value
         is_spaced = self._sign.strip() != ":" and self._sign != "="
         is_argument = (
             word[0].endswith((",", ")"))
@@ -191,7 +205,7 @@ class _Assignment:
     def _takes_line(self) -> bool:
         if self._sense is Sense.HEADER:
             return self._sign.strip() == ":" or bool(_SCHEME.match(self._next(20)))
-        is_setting = self._sense is Sense.PASSWORD and self._sign not in ("=", "")
+        is_setting = self._sense is not Sense.DOUBTFUL and self._sign not in ("=", "")
         return is_setting and bool(_LINE_START.search(self._before))
 
     def _is_prose(self, word: re.Match[str]) -> bool:
@@ -227,3 +241,6 @@ def _listed(text: str, at: int) -> Iterator[Span]:
     while (gap := _LIST_GAP.match(text, at)) and (item := _quoted(text, gap.end())):
         yield item[0]
         at = item[1]
+
+
+ASSIGNMENT_RULES = (Rule(f"{_NAME}|{_ANNOUNCING}", _assigned_secrets),)

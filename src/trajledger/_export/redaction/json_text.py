@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from .assignments import without_scheme
-from .names import LONGEST_NAME, Sense, is_secret, sense_of
+from .names import LONGEST_NAME, Sense, kind_named, sense_of
 from .spans import Decoded, Span
+from .values import is_secret
 
 STRING = r'"((?>(?:[^"\\\n]++|\\.?)*))(?:"|\Z)'
 
@@ -22,6 +23,7 @@ _SCHEMA = re.compile(
     r'"(?:type"\s*+:\s*+(?:\[\s*+)?"(?:string|object|array|integer|number|boolean)|\$ref|anyOf|oneOf|allOf)"'
 )
 _NAME = re.compile(r"[\w.:/ -]+")
+_PASSWORD_FIELD = re.compile(r"(?i)password\W*(?:(?:input|field|text ?box)\W*)*$")
 # Below a credential's name, these describe it.
 _DESCRIPTIVE = frozenset(
     ("type", "kind", "name", "id", "description", "provider", "method", "mode", "source")
@@ -38,20 +40,29 @@ class _Level:
     key: str | None = None
     # What an earlier item or a "name" field makes of the value to come.
     announced: Sense | None = None
+    announcer: str = ""
+
+    @property
+    def label(self) -> str:
+        """The names that may have told of the value to come."""
+        return f"{self.key or self.name} {self.announcer if self.announced else ''}"
 
     def sense_of_value(self) -> Sense | None:
         if self.key is None:
             return self.announced or self.sense
-        if self.key.lower() == "value" and self.announced:
+        if self.key.lower() in ("value", "text") and self.announced:
             return self.announced
         return _field_sense(self.key) or (None if self.key in _DESCRIPTIVE else self.sense)
 
     def note(self, value: str) -> None:
         if self.key is None:
             is_lead = value.startswith("--") or _field_sense(value) is Sense.HEADER
-            self.announced = _field_sense(value) if is_lead else None
+            self.announced, self.announcer = _field_sense(value) if is_lead else None, value
         elif self.key.lower() in ("name", "key"):
-            self.announced = _field_sense(value)
+            self.announced, self.announcer = _field_sense(value), value
+        elif self.key in ("selector", "element", "label") and _PASSWORD_FIELD.search(value[:LONGEST_NAME]):
+            # A browser's tool fills in a form.
+            self.announced, self.announcer = Sense.PASSWORD, value
 
 
 def starts_as_json(text: str) -> bool:
@@ -68,35 +79,29 @@ def unescaped(literal: str) -> str:
     return plain
 
 
-def json_secrets(text: str, scan: Scan, places: list[int] | None) -> tuple[list[Span], bool]:
-    """The secrets in as much of `text` as is JSON, and whether all of it is.
-
-    `scan` looks into each string that holds one of `places`, or into all.
-    """
+def json_secrets(text: str, scan: Scan) -> tuple[list[Span], bool]:
+    """The secrets in as much of `text` as is JSON, and whether all of it is. `scan` reads each string."""
     spans: list[Span] = []
     levels, at = [_Level()], 0
-    ahead = sorted(places or (), reverse=True)
     while at < len(text) and (token := _TOKEN.match(text, at)):
         at, level = token.end(), levels[-1]
         literal, colon, number, bracket = token.groups()
-        is_suspect = places is None
-        while ahead and ahead[-1] < at:
-            ahead.pop()
-            is_suspect = True
         if literal is not None:
             value = unescaped(literal)
             sense = None if colon else level.sense_of_value()
             if sense and is_secret((whole := without_scheme(value, 0, len(value))).secret, sense):
-                spans += placed([whole], literal, token.start(1))
-            elif is_suspect:
-                spans += placed(scan(value), literal, token.start(1))
+                spans += placed([whole._replace(kind=kind_named(level.label))], literal, token.start(1))
+            elif found := scan(value):
+                spans += placed(found, literal, token.start(1))
             if colon:
                 level.key = value
             else:
                 level.note(value)
         elif number:
-            if level.sense_of_value() is Sense.PASSWORD or (is_suspect and scan(number)):
-                spans.append(Span(*token.span(3), number, '"'))
+            if level.sense_of_value() is Sense.PASSWORD:
+                spans.append(Span(*token.span(3), number, "password", '"'))
+            elif found := scan(number):
+                spans.append(Span(*token.span(3), number, found[0].kind, '"'))
         elif bracket in ("{", "["):
             is_schema = bracket == "{" and (level.name == "properties" or _SCHEMA.match(text, at))
             sense = None if is_schema else level.sense_of_value()
@@ -111,9 +116,11 @@ def placed(spans: list[Span], literal: str, offset: int) -> Iterator[Span]:
     """Moves spans in a string's value to its literal, which starts at `offset`."""
     if spans:
         decoded = _decoded(literal)
-        for start, end, secret, quote in spans:
+        for start, end, secret, kind, quote in spans:
             escaped = quote.replace("\\", "\\\\").replace('"', '\\"')
-            yield Span(offset + decoded.original(start), offset + decoded.original(end), secret, escaped)
+            yield Span(
+                offset + decoded.original(start), offset + decoded.original(end), secret, kind, escaped
+            )
 
 
 def _decoded(literal: str) -> Decoded:

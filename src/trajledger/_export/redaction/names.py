@@ -1,12 +1,13 @@
-"""Which field names stand for a credential, and which values cannot be one."""
+"""Which names stand for a credential."""
 
 import re
 from enum import Enum, auto
 from functools import lru_cache
 
+from ..._model.masks import SecretKind
+from .rules import either, or_escaped
+
 LONGEST_NAME = 80
-# Every credential name holds one of these.
-STEMS = ("pass", "pwd", "secret", "token", "key", "auth", "cookie", "credential", "sig", "bearer", "jwt")
 
 
 class Sense(Enum):
@@ -20,69 +21,91 @@ class Sense(Enum):
     DOUBTFUL = auto()
 
 
+_QUALIFIER = either(
+    "value string str text plain plaintext raw data base b v hex pem json header confirm confirmation "
+    "old new prod production dev staging test live backup primary secondary"
+)
+_SUFFIXES = rf"(?:(?i:[_. -]*{_QUALIFIER})|[_.-]?\d)*_*"
+_KEY_USE = either(
+    "signing encryption master account auth session licen[sc]e subscription client app application consumer "
+    "ssh "
+    "deploy admin shared hmac jwt priv role"
+)
+# How a credential's name ends, for RE2 and for `re`. They decide how much of a log is looked at closely, so
+# they leave out what is on every other line: token counts, signatures, and tests that pass.
+PASSWORD_END = rf"(?i:pass(?:wor[dt]|wd|phrase|code)s?|pwd|(?:seed|recovery)[_. -]?phrase){_SUFFIXES}"
+SURE_END = (
+    rf"(?:{PASSWORD_END}|(?i:\w[.-]?(?:pass|pw)|secrets?|token|(?:access|api|auth|refresh"
+    rf"|bearer)[_. -]?tokens|psk"
+    rf"|(?:api|secret|private|access|{_KEY_USE})[_. -]?keys?|authori[sz]ation|cookies?|credentials?|mnemonic)"
+    rf"{_SUFFIXES})"
+)
+DOUBTFUL_END = (
+    r"(?:[Pp]ass|(?i:[a-z\d][_.-]?key|api[_.-]?key[\w-]*|auth|creds?|pw|sig|(?:amz|goog)-signature|bearer|jwt"
+    r"|_pat))" + _SUFFIXES
+)
+NAME_END = f"(?:{SURE_END}|{DOUBTFUL_END})"
+# Labels in languages that put no space around a word, and in some others.
+FOREIGN_PASSWORD = either(
+    "密码 密碼 口令 授权码 パスワード 비밀번호 [Пп]ароль [Cc]ontraseña [Ss]enha [Mm]ot.de.passe"
+)
+FOREIGN_KEY = either("密钥 秘钥 私钥 密鑰 金鑰 令牌 權杖 凭证 凭据 トークン")
+FOREIGN_LABEL = or_escaped(f"(?:{FOREIGN_PASSWORD}|{FOREIGN_KEY})")
+
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_QUALIFIERS = re.compile(
-    r"(?: (?:value|string|str|text|plain|plaintext|raw|data|base|b|v|hex|pem|json|header|confirm|confirmation"
-    r"|old|new|prod|production|dev|staging|test|live|backup|primary|secondary))+$"
+_QUALIFIERS = re.compile(rf"(?: {_QUALIFIER})+$")
+_PASSWORD = re.compile(
+    r"(?:passwor[dt]|passwd|passphrase|passcode|secret|(?:api|secret|private|access)key|(?:seed"
+    r"|recovery)phrase)s?$"
 )
-_PASSWORD = re.compile(r"(?:password|passwd|passphrase|passcode|secret|(?:api|secret|private|access)key)s?$")
 _SHORT_PASSWORD = re.compile(
-    r"(?:\b(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|ftp|ssh|ldap|proxy|admin|root"
-    r"|user|auth|key|store) ?(?:pass|pwd)|\w pwd)$"
+    r"(?:\b(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|ftp|ssh|ldap|proxy|admin"
+    r"|root"
+    r"|user|auth|key|store|wifi|sudo|become|require) ?(?:pass|pwd?)|\w pwd|\b(?:wallet|seed) mnemonic|\bpsk)$"
 )
-_TOKEN = re.compile(
-    r"(?:token|credentials?|(?:access|api|auth|refresh|bearer)tokens|(?:signing|encryption|master|account|auth"
-    r"|session|license|licence|subscription|client|app|application|consumer|ssh|deploy|admin|shared|hmac|jwt"
-    r"|priv|servicerole)key)$"
-)
+_TOKEN = re.compile(rf"(?:token|credentials?|(?:access|api|auth|refresh|bearer)tokens|{_KEY_USE}key)$")
 _HEADER = re.compile(r"(?:authorization|authorisation|cookies?)$")
-_DOUBTFUL = re.compile(r"(?:\b(?:auth|pass|pwd|bearer|jwt)|^sig|\b(?:amz|goog) signature|api ?key \w+)$")
+_DOUBTFUL = re.compile(
+    r"(?:\b(?:auth|pass|pwd?|creds?|bearer|jwt)|^sig|\b(?:amz|goog) signature|api ?key \w+|\w (?:key|pat))$"
+)
 _INNOCENT = re.compile(
-    r"\b(?:(?:max|min|num|total|first|last|next|prev|page|per|input|output|prompt|completion|reasoning|eos|bos"
-    r"|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress) ?token"
-    r"|(?:is|has|use|with|allow|include|show|require|requires) \w+"
-    r"|(?:public|publishable|primary|foreign|sort|partition|cache|idempotency|object) key)$"
+    r"\b(?:(?:max|min|num|total|first|last|next|prev|page|per|input|output|prompt|completion|reasoning|eos"
+    r"|bos"
+    r"|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress|idempotency|lock"
+    r"|change|starting|key) ?token"
+    r"|(?:is|has|use|with|allow|include|show|require|requires)(?! pass$) \w+"
+    r"|(?:public|pub|publishable|primary|foreign|sort|partition|cache|idempotency|object|s|row|hash|dedupe?"
+    r"|routing|lookup|map|query|storage cache|lock|host|issue|project|site|websocket|socket) key)$"
 )
-_PLACEHOLDER = re.compile(
-    r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|\*+|x{3,}|\.{3}|…|<[\w -]+>|\$\{\w+\}|\$?\{\{[^{}]*\}\}"
-    r"|\{[a-z_.]+\}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+)|%\w+%|%s|\$\(.*|null|none|true|false|undefined"
-    r"|include|inherit|same-origin|(?-i:PASSED|FAILED))?",
-    re.IGNORECASE,
+_FOREIGN = (
+    (re.compile(f"{FOREIGN_PASSWORD}$"), Sense.PASSWORD),
+    (re.compile(f"{FOREIGN_KEY}$"), Sense.TOKEN),
 )
-_RANDOM = re.compile(r"(?=\D*\d)(?=[^a-zA-Z]*[a-zA-Z])(?![/.~])[\w+/=%.:~!@#$^&*-]+", re.ASCII)
-_COUNT = re.compile(r"-?[\d.,_]{1,11}[kKmM]?")
+_NAMES_A_PASSWORD = re.compile(rf"(?i:pass|pw|phrase|mnemonic|psk)|{FOREIGN_PASSWORD}")
 
 
 def sense_of(name: str) -> Sense | None:
     return _sense_of(name[-LONGEST_NAME:])
 
 
+def kind_named(name: str) -> SecretKind:
+    return "password" if _NAMES_A_PASSWORD.search(name) else "key"
+
+
 @lru_cache(maxsize=4096)
 def _sense_of(name: str) -> Sense | None:
+    if foreign := next((sense for label, sense in _FOREIGN if label.search(name)), None):
+        return foreign
     words = _QUALIFIERS.sub("", " ".join(_WORDS.findall(name)).lower())
     joined = words.replace(" ", "")
     if _INNOCENT.search(words):
         return None
-    if _PASSWORD.search(joined) or _SHORT_PASSWORD.search(words) or name in ("Pwd", "pwd"):
+    if _PASSWORD.search(joined) or _SHORT_PASSWORD.search(words) or name in ("Pwd", "pwd", "MNEMONIC"):
         return Sense.DOUBTFUL if name == "pwd" else Sense.PASSWORD
-    if name.isupper() and words.endswith(" pass"):
+    if name.isupper() and words.endswith((" pass", " pw")):
         return Sense.TOKEN
     if _HEADER.search(joined):
         return Sense.HEADER
     if _TOKEN.search(joined):
         return Sense.TOKEN
-    if _DOUBTFUL.search(words) or (name.isupper() and words.endswith(" key")):
-        return Sense.DOUBTFUL
-    return None
-
-
-def is_secret(value: str, sense: Sense) -> bool:
-    if _PLACEHOLDER.fullmatch(value.strip()):
-        return False
-    if sense is Sense.DOUBTFUL:
-        return looks_random(value)
-    return sense is Sense.PASSWORD or not _COUNT.fullmatch(value)
-
-
-def looks_random(value: str, least: int = 12) -> bool:
-    return len(value) >= least and bool(_RANDOM.fullmatch(value))
+    return Sense.DOUBTFUL if _DOUBTFUL.search(words) and name != "PWD" else None

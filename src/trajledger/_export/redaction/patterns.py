@@ -2,25 +2,36 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ..._errors import OptionError
+from .personal import Personal
 
-Redact = bool | str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
+Extra = str | re.Pattern[str] | Personal
+Redact = bool | Extra | Iterable[Extra]
+
+
+class Extras(NamedTuple):
+    """What to mask besides credentials."""
+
+    patterns: tuple[re.Pattern[str], ...] = ()
+    personal: frozenset[Personal] = frozenset()
 
 
 def checked_redact(redact: Redact) -> Redact:
     """In a form that serves many exports, which a one-shot iterable would not."""
     redact = list(redact) if isinstance(redact, Iterator) else redact
-    extra_patterns(redact)
+    extras_of(redact)
     return redact
 
 
-def extra_patterns(redact: object) -> tuple[re.Pattern[str], ...]:
+def extras_of(redact: object) -> Extras:
     if isinstance(redact, bool):
-        return ()
-    if isinstance(redact, Iterable) and not isinstance(redact, str | bytes | dict):
-        return tuple(map(_compiled, redact))
-    return (_compiled(redact),)
+        return Extras()
+    is_list = isinstance(redact, Iterable) and not isinstance(redact, str | bytes | dict)
+    items = list(redact) if isinstance(redact, Iterable) and is_list else [redact]
+    patterns = (_compiled(each) for each in items if not isinstance(each, Personal))
+    return Extras(tuple(patterns), frozenset(each for each in items if isinstance(each, Personal)))
 
 
 def _compiled(pattern: object) -> re.Pattern[str]:
@@ -28,7 +39,8 @@ def _compiled(pattern: object) -> re.Pattern[str]:
         return pattern
     if not isinstance(pattern, str):
         raise OptionError(
-            f"redact takes True, False, a regular expression or a list of them, not {pattern!r:.80}."
+            "redact takes True, False, or what to mask as well: regular expressions, tl.HOME_FOLDERS and "
+            f"tl.EMAILS, alone or in a list. It got {pattern!r:.80}."
         )
     try:
         return re.compile(pattern)

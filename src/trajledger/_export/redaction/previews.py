@@ -73,4 +73,4 @@ def _cut_secrets(shown: str, texts: list[str], scanner: Scanner) -> Iterator[Spa
                 while at >= 0 and not secret.startswith(body[at:]):
                     at = body.find(secret[:3], at + 1)
                 if at >= 0:
-                    yield Span(at, len(shown), span.secret)
+                    yield Span(at, len(shown), span.secret, span.kind)

@@ -2,16 +2,20 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
 
 from msgspec.structs import replace
 
 from ..._model.entities import Record, Request
+from ..._model.masks import SecretKind
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
 from ..._model.payload import DeclaredCall, Failure, Payload, Setup, ToolSchema
 from .fragments import streamed_secrets, without_fragments
-from .patterns import Redact, extra_patterns
+from .known import Known, Secrets, identity
+from .names import sense_of
+from .patterns import Redact, extras_of
 from .previews import redacted_preview, texts_of
 from .scanner import Scanner
 from .spans import MASK, Span, masked
@@ -24,10 +28,13 @@ _REMEMBERED = 4096
 class Redactor:
     """One for each export, so that `masked` is that export's count."""
 
-    def __init__(self, redact: Redact = True) -> None:
-        self._scanner = Scanner(extra_patterns(redact))
+    def __init__(self, redact: Redact = True, secrets: Secrets | None = None) -> None:
+        """`secrets` are masked wherever they occur."""
+        self._known = Known(secrets or {})
+        self._scanner = Scanner(extras_of(redact), self._known)
         self._on = redact is not False
-        self._secrets: set[int] = set()
+        # What was masked so far.
+        self.found: dict[str, SecretKind] = {}
         # By identity. The original is held too, so that its id is not given to another object.
         self._done: dict[int, tuple[Any, Any]] = {}
         self._last_setup = Setup(), Setup()
@@ -35,10 +42,13 @@ class Redactor:
     @property
     def masked(self) -> int | None:
         """How many different values were masked so far. None where redaction is off."""
-        return len(self._secrets) if self._on else None
+        return sum(self.masked_kinds.values()) if self._on else None
 
-    def expect_cuts_of(self, source: str) -> None:
-        self._scanner.expect_cuts_of(source)
+    @property
+    def masked_kinds(self) -> dict[SecretKind, int]:
+        """The same count by kind, the largest first."""
+        kinds = {identity(secret): kind for secret, kind in reversed(self.found.items())}
+        return dict(Counter(kinds.values()).most_common())
 
     @overload
     def text(self, text: str) -> str: ...
@@ -57,6 +67,17 @@ class Redactor:
             return value if redacted is text else json.loads(redacted).popitem()[1]
         except RecursionError:
             return MASK
+
+    def field(self, name: str, value: Any) -> Any:
+        """A value that its name may give away."""
+        if isinstance(value, str) and not sense_of(name):
+            return self.text(value)
+        safe = self.value({name: value})
+        return safe.popitem()[1] if isinstance(safe, dict) else safe
+
+    def query(self, query: str) -> str:
+        """What someone searched for may be a piece of a secret, in any case."""
+        return MASK if self._known.has_piece(query) else self.text(query)
 
     def payload(self, payload: Payload) -> Payload:
         if not self._on:
@@ -155,7 +176,7 @@ class Redactor:
     def _raw(self, payload: Payload) -> list[str]:
         assembled, joined = streamed_secrets(payload.raw, texts_of(payload), self._scanner)
         # A joined field may hold only part of an assembled secret, which is not another value.
-        self._secrets.update(hash(span.secret) for _, spans in assembled or joined for span in spans)
+        self._count(span for _, spans in assembled or joined for span in spans)
         if not (assembled or joined):
             return [self.text(event) for event in payload.raw]
         return without_fragments(payload.raw, assembled + joined, self._scanner)
@@ -187,5 +208,9 @@ class Redactor:
         return redacted
 
     def _mask(self, text: str, spans: list[Span]) -> str:
-        self._secrets.update(hash(span.secret) for span in spans)
+        self._count(spans)
         return masked(text, spans)
+
+    def _count(self, spans: Iterable[Span]) -> None:
+        for span in spans:
+            self.found.setdefault(span.secret, span.kind)

@@ -1,44 +1,70 @@
-"""Applies every rule to a text, looking through JSON's escapes and a terminal's."""
+"""Applies every rule to a text, looking through escapes and the line numbers of a listing."""
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from ..._model.text import ESCAPES
-from .assignments import assigned_secrets, credential_names
+from .assignments import ASSIGNMENT_RULES
+from .commands import COMMAND_RULES
+from .families import FAMILY_RULES
 from .json_text import json_secrets, starts_as_json
-from .shapes import shape_places, shaped_secrets
+from .known import Known
+from .logins import LOGIN_RULES
+from .patterns import Extras
+from .personal import PERSONAL_RULES
+from .private_keys import PRIVATE_KEY_RULES
+from .rules import Rule, RuleSet, encoded
+from .sentences import SENTENCE_RULES
 from .spans import Decoded, Span, merged, span_in
+from .tables import TABLE_RULES, in_tables
 
-# All that is dropped before text is shown, which would join the parts of a key, also as escapes.
-_INVISIBLE = re.compile(
-    rf"{ESCAPES.pattern}|\\{{1,16}}(?:(?:u001[bB]|x1[bB]|033|e)\[[\d;]{{0,40}}[mK]|u000[0-8]|u001[\da-fA-F])"
+# Text that hides a name, a sign or a key from the triggers until it is decoded.
+_DISGUISE = Rule(
+    r"\\(?:u00[0-9]|u20[26][6-9a-eA-E]|/|x1[bB]|033|e\[)|[\x00-\x08\x0e-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]",
+    lambda _: (),
+)
+# Where two find the same text, the earlier one says what kind it is. Each group's triggers are one automaton:
+# a single one for all would spend more on building its states than on reading.
+_GROUPS = (
+    (*PRIVATE_KEY_RULES, *FAMILY_RULES, *LOGIN_RULES, _DISGUISE),
+    (*ASSIGNMENT_RULES, *COMMAND_RULES),
+    (*TABLE_RULES, *SENTENCE_RULES),
+)
+_LINE_NUMBER = r" *+\d{1,7}+(?:→|\t|\\{1,16}t|\\{1,16}u2192| ?[│|] |: )"
+_NUMBERED = re.compile(rf"(?m)^{_LINE_NUMBER}")
+# All that is dropped before text is shown, which would join the parts of a key, and line breaks as escapes.
+_ESCAPED = re.compile(
+    rf"{ESCAPES.pattern}|\\{{1,16}}(?:n(?:{_LINE_NUMBER})?"
+    r"|(?:u001[bB]|x1[bB]|033|e)\[[\d;]{0,40}[mK]|u000[0-8]|u001[\da-fA-F])"
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_LEAST_CUT, _LONGEST_CUT_SOURCE, _MOST_CUTS = 4, 2**12, 50
-# Escapes that can hide a name, a sign or a key from a look at the raw text.
-_DISGUISE = re.compile(r"\\(?:u00[0-9]|u20[26]|uff1[aA]|/|x1[bB]|033|e\[)")
+_LINE_BREAK = re.compile(r"\\+n")
 _BREAK = re.compile(r"\\[nrt]")
 # JSON inside a string inside JSON, and so on. Deeper than this it is read as free text.
 _DEEPEST = 8
 _SHORT, _LONGEST_KEPT = 120, 2**17
 
 
+_rule_set = cache(RuleSet)
+
+
 class Scanner:
-    def __init__(self, patterns: tuple[re.Pattern[str], ...]) -> None:
-        self._patterns = patterns
-        self._cuts: set[str] = set()
+    def __init__(self, extras: Extras, known: Known | None = None) -> None:
+        self._patterns, self._known = extras.patterns, known
+        personal = tuple(rule for each, rule in PERSONAL_RULES.items() if each in extras.personal)
+        self._sets = [_rule_set(group) for group in (*_GROUPS, personal) if group]
         # Field names, types and ids repeat all through a log.
         self._scan_short = lru_cache(maxsize=2**14)(self._scan)
         # A text comes again in its raw event, its preview and the next input.
         self._scan_long = lru_cache(maxsize=128)(self._scan)
 
-    def expect_cuts_of(self, source: str) -> None:
-        """From now on, a text that ends with the start of a secret near the start of `source` holds it."""
-        spans = self.spans(source[: 2 * _LONGEST_CUT_SOURCE])
-        self._cuts |= {span.secret for span in spans[:_MOST_CUTS] if span.start < _LONGEST_CUT_SOURCE}
-        self._scan_short.cache_clear()
-        self._scan_long.cache_clear()
+    def may_find_in(self, data: bytes) -> bool:
+        """Of UTF-8 text, which may be JSON. It takes a few nanoseconds a byte."""
+        for rules in self._sets:
+            if rules.triggered(data):
+                return True
+        return bool(self._patterns or (self._known and self._known.may_be_in(data)))
 
     def spans(self, text: str, depth: int = 0) -> list[Span]:
         if len(text) > _LONGEST_KEPT:
@@ -48,41 +74,39 @@ class Scanner:
         return (self._scan_short if len(text) <= _SHORT else self._scan_long)(text, depth)
 
     def _scan(self, text: str, depth: int) -> list[Span]:
+        if not self.may_find_in(encoded(text)):
+            return []
         if depth >= _DEEPEST or not starts_as_json(text):
             return merged(self._in_free_text(text))
-        places = None
-        if not (self._patterns or self._cuts or _CONTROL.search(text) or _DISGUISE.search(text)):
-            places = [*(start for start, _, _ in credential_names(text)), *shape_places(text)]
-            if not places:
-                return []
-        spans, is_json = json_secrets(text, partial(self.spans, depth=depth + 1), places)
+        spans, is_json = json_secrets(text, partial(self.spans, depth=depth + 1))
         return merged(spans if is_json else [*spans, *self._in_free_text(text)])
 
     def _in_free_text(self, text: str) -> Iterator[Span]:
+        lines = Decoded(text, _NUMBERED, lambda _: "")
+        yield from map(lines.original_span, self._in_plain_lines(lines.text))
+        if lines.text != text:
+            # A table's first column may be a number too.
+            yield from in_tables(text)
+            yield from self._by_patterns(text)
+
+    def _in_plain_lines(self, text: str) -> Iterator[Span]:
         yield from self._by_rules(text)
-        if ("\\" in text or _CONTROL.search(text)) and _INVISIBLE.search(text):
-            plain = Decoded(text, _INVISIBLE, lambda _: "")
-            for start, end, secret, _ in merged(self._by_rules(plain.text)):
-                yield Span(plain.original(start), plain.original(end - 1) + 1, secret)
+        if "\\" in text or _CONTROL.search(text):
+            plain = Decoded(text, _ESCAPED, lambda escape: "\n" if _LINE_BREAK.match(escape) else "")
+            yield from map(plain.original_span, self._by_rules(plain.text) if plain.text != text else ())
         if self._patterns and "\\" in text:
             # After the "n" of an escape, `\b` would not match.
             yield from self._by_patterns(_BREAK.sub(" \n", text))
 
     def _by_rules(self, text: str) -> Iterator[Span]:
-        yield from shaped_secrets(text)
-        yield from assigned_secrets(text)
+        if self._known:
+            yield from self._known.spans(text)
+        data = encoded(text)
+        for rules in self._sets:
+            for rule in rules.triggered(data):
+                yield from rule.find(text)
         yield from self._by_patterns(text)
-        yield from self._cut_short(text)
-
-    def _cut_short(self, text: str) -> Iterator[Span]:
-        end = len(text.rstrip("…. ")) if self._cuts else 0
-        for secret in self._cuts:
-            at = text.find(secret[:_LEAST_CUT], max(0, end - len(secret)), end)
-            while at >= 0 and not secret.startswith(text[at:end]):
-                at = text.find(secret[:_LEAST_CUT], at + 1, end)
-            if at >= 0:
-                yield Span(at, end, secret)
 
     def _by_patterns(self, text: str) -> Iterator[Span]:
         for pattern in self._patterns:
-            yield from (span_in(text, *match.span()) for match in pattern.finditer(text))
+            yield from (span_in(text, *match.span(), "pattern") for match in pattern.finditer(text))

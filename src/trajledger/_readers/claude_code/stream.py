@@ -85,6 +85,9 @@ class TranscriptStream:
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
         return sifted(self.lines, records, needle, _is_plain)
 
+    def has_saved_output(self, record: Record) -> bool:
+        return _has_saved_output(record)
+
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(r.lines for r in records if _is_plain(r)))
         entries = {position: read_entry(line) for position, line in lines.items()}
@@ -118,4 +121,8 @@ def _is_plain(record: Record) -> bool:
     note = record.note
     if isinstance(note, History):
         return record.request not in note.more_lines
-    return record.kind in CALL_KINDS and not (record.result_preview or "").startswith(SAVED_MARK)
+    return record.kind in CALL_KINDS and not _has_saved_output(record)
+
+
+def _has_saved_output(record: Record) -> bool:
+    return (record.result_preview or "").startswith(SAVED_MARK)

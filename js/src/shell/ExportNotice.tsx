@@ -1,50 +1,12 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import type { ExportFormat, Progress } from "../source/protocol";
+import type { Progress } from "../source/protocol";
 import { useExportLabels } from "./exportLabels";
-import { Popover } from "./Popover";
 import { useSharingLabels } from "./sharingLabels";
 import type { Exporter } from "./useExport";
 
-const FORMATS: ExportFormat[] = ["html", "markdown", "ndjson"];
 /** How much of the progress bar the kernel's work fills. The transfer fills the rest. */
 const WRITING_SHARE = 0.85;
-
-export function ExportMenu({ exporter }: { exporter: Exporter }) {
-  const labels = useExportLabels();
-  const isBusy = exporter.state?.phase === "busy";
-  const button = (
-    <>
-      <Icon name="download" />
-      <span class="toolbar-label">{labels.export}</span>
-    </>
-  );
-  return (
-    <Popover
-      class="toolbar-export"
-      title={labels.export}
-      name={labels.export}
-      button={button}
-      isMarked={isBusy}
-    >
-      {(close) =>
-        FORMATS.map((format) => (
-          <button
-            key={format}
-            type="button"
-            disabled={isBusy}
-            onClick={() => {
-              close();
-              exporter.start(format);
-            }}
-          >
-            <b>{labels.format[format]}</b> <span class="muted">{labels.formatNote[format]}</span>
-          </button>
-        ))
-      }
-    </Popover>
-  );
-}
 
 export function ExportNotice({ exporter, progress }: { exporter: Exporter; progress: Progress | null }) {
   const labels = useExportLabels();

@@ -1,0 +1,134 @@
+"""Credentials that a sentence names, where only the looks of a word tell it from the rest of the sentence."""
+
+import re
+from collections.abc import Iterator
+
+from .names import (
+    FOREIGN_KEY,
+    FOREIGN_LABEL,
+    FOREIGN_PASSWORD,
+    PASSWORD_END,
+    SURE_END,
+    Sense,
+    kind_named,
+    sense_of,
+)
+from .rules import LITERAL, START, Rule, either, last_group, matches, or_escaped
+from .spans import Span
+from .values import is_password, looks_like_password, looks_random
+
+_MARKS = r"[`*]*"
+_VALUE = rf"""(?:{LITERAL}|`([^`\n]+)`|\*\*([^*\n]+)\*\*|“([^”\n]+)”|「([^」\n]+)」|([!#-&(-\[\]-_a-~]+))"""
+# For a trigger: it is quoted, or has more than small letters.
+_ODD_WORD = r"""(?:[\\"'`*“]|[\w-]*[\d!@#$%^&*+]|[A-Za-z]+[A-Z])"""
+_LONG_WORD = r"""[\\"'`*]*(?:[\w+/=.~-]{16}|[\w-]*\d[\w-]*[A-Za-z!]|[\w-]*[A-Za-z]\d)"""
+_ABOUT = r"(?: (?:for|of|to|on|in|at|from)(?: [^\s:]+){1,5}?| (?:I|we|you) \w+)?"
+_IS = either(r"is was are 's be becomes to as remains")
+_LINK = (
+    rf"{_MARKS}(?:{_ABOUT}(?: (?:should|will|must|is|was|has been|now|still|set|changed|reset))*(?: "
+    rf"?{_IS}(?: now| still| just)?:?|:)|,| -+| →)? +"
+)
+_NAMED = rf"([\w-]*(?:{SURE_END}|\b[Kk]ey|\b[Pp]ass)){_LINK}"
+_ENDS_SENTENCE = (
+    rf"(?i:pass(?:word|phrase|code)){_ABOUT} is:? ([A-Za-z]+|\d+)(?:[.!]?(?:$|\n|\\+n|\\*\")|\. )"
+)
+_USED = (
+    rf"(?i:{START}(?:use|using|with|try|enter|type)) {_VALUE} (?:as|for) (?:the |my |your |its )?(?:\w+ "
+    rf")?(?:password|passphrase|token|API key)"
+)
+_LOGIN = (
+    rf"(?i:cred(?:ential)?s?|log ?in|sign ?in|user(?:name)? ?/ ?pass(?:word)?){_MARKS}(?: (?:are|is|as|with)"
+    rf"|:{_MARKS})+"
+    rf" {_MARKS}[\w.@-]+{_MARKS}(?: ?/ ?|:){_VALUE}"
+)
+_LABELLED = (
+    rf"((?:{FOREIGN_PASSWORD}|{FOREIGN_KEY}|(?i:password|token|key|secret))){_MARKS} ?"
+    rf"(?:(?:已|都|就|默认|统一)?(?:是|为|為|は|는|은"
+    rf"|(?:设置|设定|设|修改|更改|改|重置|更新)[为成]|\"? ?[：:=]){_MARKS} ?)* *{_VALUE}"
+)
+_WORDS = re.compile(r"[A-Za-z\d][A-Za-z\d -]+")
+_PREDICATE = re.compile(
+    r"(?i)\w+(?:ed|ing|ly|ble|ful|less|ive|ous|al|ent|ant|ary|ory|ect|ure)|set|unset|null|empty|blank|wrong"
+    r"|right"
+    r"|bad|good|fine|ok|okay|weak|strong|long|short|safe|unsafe|known|unknown|hidden|shown|given|taken|kept"
+    r"|lost"
+    r"|sent|read|valid|invalid|there|here|same|secret|private|public|random|unique|stale|old|new|gone|plain"
+    r"|true"
+    r"|false|now|not|none|nil|below|above|a|the|in|it|that|this|password|reset|plaintext|done|ready|simple"
+)
+
+
+def _trimmed(text: str, match: re.Match[str], name: str) -> tuple[Span, bool]:
+    """The value without the sentence's punctuation, and whether it was in quotes."""
+    span = last_group(text, match, kind_named(name))
+    if span.end < match.end() and text[span.end] != " ":
+        return span, True
+    value = span.secret.removesuffix("**").rstrip(".,;:?" + ")" * ("(" not in span.secret))
+    return span._replace(end=span.start + len(value), secret=value), False
+
+
+def _looks_right(span: Span, name: str) -> bool:
+    value = span.secret
+    if not looks_like_password(value) or value[0] in "([{":
+        return False
+    if span.kind == "password":
+        return True
+    # A key may be that of a map or a cache, and then it is often a hash.
+    is_hash = name.lower() == "key" and (value.islower() or not value.isalnum())
+    return looks_random(value, least=16) and not is_hash
+
+
+def _named(text: str) -> Iterator[Span]:
+    for match in matches(_NAMED + _VALUE, text):
+        name, (span, is_quoted) = match[1], _trimmed(text, match, match[1])
+        sense = sense_of(name) or (Sense.DOUBTFUL if name.lower() == "key" else None)
+        is_stated = (sense is Sense.PASSWORD or name == "pass") and " is " in text[match.end(1) : span.start]
+        is_words = is_quoted and _WORDS.fullmatch(span.secret) and not _PREDICATE.fullmatch(span.secret)
+        is_odd = looks_like_password(span.secret) or (is_words and span.kind == "password")
+        if (sense and name.lower() != "pass" and _looks_right(span, name)) or (is_stated and is_odd):
+            yield span
+
+
+def _plain_words(text: str) -> Iterator[Span]:
+    spans = (last_group(text, match, "password") for match in matches(_ENDS_SENTENCE, text))
+    return (span for span in spans if len(span.secret) > 3 and not _PREDICATE.fullmatch(span.secret))
+
+
+def _odd_words(pattern: str) -> Rule:
+    def find(text: str) -> Iterator[Span]:
+        spans = (_trimmed(text, match, "password")[0] for match in matches(pattern, text))
+        return (span for span in spans if looks_like_password(span.secret))
+
+    return Rule(pattern, find)
+
+
+def _labelled(text: str) -> Iterator[Span]:
+    for match in matches(_LABELLED, text):
+        span, _ = _trimmed(text, match, match[1])
+        link = text[match.end(1) : span.start]
+        if link.isascii() and not re.fullmatch(FOREIGN_LABEL, match[1]):
+            continue
+        is_stated = (
+            bool(link.strip(" `*\"'")) and span.secret.isascii() and not re.search(r"[(\[{<]", span.secret)
+        )
+        if "=" in span.secret.rstrip("=") and not link.strip():
+            continue
+        if _looks_right(span, match[1]) or (is_stated and is_password(span.secret) and _is_whole(span)):
+            yield span
+
+
+def _is_whole(span: Span) -> bool:
+    """Not the start of "8 to 20 characters" or "token counts"."""
+    return len(span.secret) >= 4 and (span.kind == "password" or looks_like_password(span.secret))
+
+
+SENTENCE_RULES = (
+    Rule(
+        rf"(?:{PASSWORD_END}{_LINK}| pass is ){_ODD_WORD}|(?:{SURE_END}|{START}[Kk]ey){_LINK}{_LONG_WORD}",
+        _named,
+    ),
+    Rule(_ENDS_SENTENCE, _plain_words),
+    _odd_words(_USED),
+    _odd_words(_LOGIN),
+    Rule(FOREIGN_LABEL + or_escaped(r"|(?i:password|token|key|secret)\** ?[是为為は：]"), _labelled),
+)
