@@ -757,7 +757,7 @@ export interface MaskedCount {
 export interface ExportPreview {
   records: number;
   of_records: number;
-  /** Different values, the most frequent kind first. Null where redaction is off. */
+  /** How many different values. Null where redaction is off. */
   masked: MaskedCount[] | null;
   /** What the view's `redact` asks for already. */
   always: PersonalKind[];

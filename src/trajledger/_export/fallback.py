@@ -105,10 +105,9 @@ def _row(record: Record) -> str:
         escape(one_line(shortened(record.preview, _PREVIEW_CHARS) + f" → {result}" * bool(result))),
         took and f"({'≈ ' * record.estimated}{duration(took)})",
     )
-    return (
-        f'<tr><td style="{_CELL};{_FAINT}">{f"{start:%H:%M:%S}&nbsp;" if start else ""}{record.kind}</td>'
-        f'<td style="{_CELL}">{" ".join(each for each in content if isinstance(each, str) and each)}</td></tr>'
-    )
+    when = f"{start:%H:%M:%S}&nbsp;" if start else ""
+    what = " ".join(each for each in content if isinstance(each, str) and each)
+    return f'<tr><td style="{_CELL};{_FAINT}">{when}{record.kind}</td><td style="{_CELL}">{what}</td></tr>'
 
 
 def _text(text: str) -> str:

@@ -4,25 +4,30 @@ import re
 from collections.abc import Iterator
 
 from .names import DOUBTFUL_END, LONGEST_NAME, NAME_END, SURE_END, Sense, kind_named, sense_of
-from .rules import GAP, QUOTE, SPACE, Rule, matches
+from .rules import BREAK, GAP, QUOTE, SPACE, Rule, matches, unless
 from .spans import Span, span_in
 from .values import is_secret, is_words, looks_like_password
 
 _QUOTE = r"\\{0,15}[\"']"
 _SIGN = rf"(?:{QUOTE}\]?|\*\*|`)?{SPACE}*(?:[:=]|\?=|\x{{ff1a}}|\\+uff1a)"
 _LONG_OR_ODD = r"(?:[\w+/=%-]{12}|[\w.:~-]*[\d!@#$^&*])"
+# Source code is full of these after a name, and the trigger alone can pass them over.
+_NO_CODE = unless(
+    [*" \t\n\r", "# ", "\\n", "\\\\n", "\\r", "${", "self.", "null,"]
+    + [word + end for word in ("None", "%s", "%v", "%w") for end in ',) \n\\"']
+)
 # A name, where something follows that could lead to a value.
 _NAME = (
-    rf"({SURE_END})(?:{_SIGN}|>)|({DOUBTFUL_END})(?:{_SIGN}[=>*]*{SPACE}*(?:{QUOTE}|`)?|>){_LONG_OR_ODD}"
-    rf"|(PASS)="
+    rf"({SURE_END})(?:{_SIGN}{SPACE}*{_NO_CODE}|>)|(PASS)="
+    rf"|({DOUBTFUL_END})(?:{_SIGN}[=>*]*{SPACE}*(?:{QUOTE}|`)?|>){_LONG_OR_ODD}"
     rf"|({NAME_END})(?:{QUOTE})?,?{GAP}+(?:{QUOTE})?[vV]alue(?:{QUOTE})?[:=]"
-    rf"|(?:(?:^|[^\w-]|\\n)--?[\w-]*|ENV \w*)({NAME_END}) "
+    rf"|(?:[^\w-]-|--|^-|\\n-|ENV )[\w-]*({NAME_END}) "
 )
-# In JSON, a name can also be a value that tells what the next one is.
-_ANNOUNCING = (
-    rf"""(?:\\*"--[\w-]*|(?i:name|key)\\*": *\\*"[\w.:/ -]*){NAME_END}\\*"|(?i:authori[sz]ation"""
-    rf"""|cookie)\\*","""
-    rf"""|(?:selector|element|label)\\*": *\\*"[^,]*(?i:password)|{DOUBTFUL_END}\\*": *[\[{{]"""
+# In JSON, a name can also be a value that tells what the next one is, or stand above an object.
+_IN_JSON = (
+    rf"""(?:"--[\w-]*|(?i:name|key)\\*": *\\*"[\w.:/ -]*){NAME_END}\\*"|{SURE_END}\\*":{BREAK}"""
+    rf"""|[\[,]\s*\\*"[\w-]*(?i:authori[sz]ation|cookie)\\*",|{DOUBTFUL_END}\\*": *[\[{{]"""
+    r"""|(?:selector|element|label)\\*": *\\*"[^,]*(?i:password)"""
 )
 _NAME_BACKWARDS = re.compile(r"(?>(?:(?![nrt]\\)[\w-])*)", re.ASCII)
 _LINK = re.compile(
@@ -243,4 +248,4 @@ def _listed(text: str, at: int) -> Iterator[Span]:
         at = item[1]
 
 
-ASSIGNMENT_RULES = (Rule(f"{_NAME}|{_ANNOUNCING}", _assigned_secrets),)
+ASSIGNMENT_RULES = (Rule(f"{_NAME}|{_IN_JSON}", _assigned_secrets, needs_name=True),)

@@ -80,21 +80,22 @@ _UP_TO_QUOTE = re.compile(r"""((?:[^"'\\\n]|\\+[^"'\\\n])+)""")
 _NO_VALUE = re.compile(r"[A-Z_]+|\$[\w{(].*|/\w+|\*|\w+://.*|method=.*")
 
 # `aws configure set NAME value` and its like.
-_SETTING = (
-    rf"{START}(?:set|setx|setenv|config|put){SPACE}+(?:-[\w-]+{SPACE}+)*(?:{QUOTE})?([\w./:@-]*{NAME_END}"
-    rf"|pypi-token\.[\w-]+)(?:{QUOTE})?{SPACE}+{ARGUMENT}"
+_SETTING_NAME = (
+    rf"{START}(?:set|setx|setenv|config|put){SPACE}+(?:-[\w-]+{SPACE}+)*(?:{QUOTE})?"
+    rf"([\w./:@-]*{NAME_END}|pypi-token\.[\w-]+)(?:{QUOTE})?{SPACE}+"
 )
+_NO_WORD = r"(?:[a-z]{8}|[a-z]*[^a-z\s.,])"
 _READS_INPUT = either(
     r"--?(?:password|passwd|pass|token|key|secret)-(?:stdin|fd) --with-(?:token|api-key) "
     r"sudo(?:\s-\w+)*\s-\w*S "
-    r"--passphrase-fd chpasswd (?:smb|vnc)?passwd\s secrets?\s(?:set|put|create|versions\sadd) kinit "
+    r"--passphrase-fd chpasswd (?:smb|vnc|\s|ht)passwd\s secrets?\s(?:set|put|create|versions\sadd) kinit "
     r"cryptsetup "
-    rf"su\s- login\s-?- env\sadd\s\w*{NAME_END}\s"
+    rf"\ssu\s-\s login\s-\s env\sadd\s\w*{NAME_END}\s"
 )
 _PIPED = (
     rf"{START}(?:echo|printf|yes){SPACE}+(?:-[neE]+{SPACE}+|(?:{QUOTE})?%s(?:\\+n)?"
     rf"(?:{QUOTE})?{SPACE}+)?{ARGUMENT}"
-    rf"{SPACE}*\|(?:{SPACE}|\\+{BREAK})*(?:[^\n|;&]*[ /])?{_READS_INPUT}"
+    rf"{SPACE}*\|(?:\\+{BREAK})?[^\n|;&]*{_READS_INPUT}"
 )
 _GIVEN = (
     rf"{_READS_INPUT}[^\n|;&<]*(?:<<<{SPACE}*{ARGUMENT}|<<-?{SPACE}*(?:{QUOTE})?\w+"
@@ -137,7 +138,7 @@ def _after(program: str, lead: re.Pattern[str], text: str) -> Iterator[Span]:
 
 
 def _settings(text: str) -> Iterator[Span]:
-    for match in matches(_SETTING, text):
+    for match in matches(_SETTING_NAME + ARGUMENT, text):
         sense = Sense.TOKEN if match[1].startswith("pypi-token") else sense_of(match[1])
         span = last_group(text, match, kind_named(match[1]))
         # "set password to" is a sentence.
@@ -150,7 +151,7 @@ def _settings(text: str) -> Iterator[Span]:
             yield span
 
 
-def _inputs(pattern: str) -> Rule:
+def _inputs(pattern: str, trigger: str) -> Rule:
     def find(text: str) -> Iterator[Span]:
         for match in matches(pattern, text):
             kind: SecretKind = "key" if re.search("token|secret|key", match[0]) else "password"
@@ -160,7 +161,7 @@ def _inputs(pattern: str) -> Rule:
             if _is_given(span.secret) and span.secret not in ("y", "yes"):
                 yield span
 
-    return Rule(pattern, find)
+    return Rule(trigger, find)
 
 
 def _part(span: Span, start: int, end: int) -> Span:
@@ -171,6 +172,8 @@ def _part(span: Span, start: int, end: int) -> Span:
 
 COMMAND_RULES = (
     Rule(_PROGRAM, _in_commands),
-    Rule(_SETTING, _settings),
-    *map(_inputs, (_PIPED, _GIVEN, _ENCODED)),
+    Rule(_SETTING_NAME + _NO_WORD, _settings, needs_name=True),
+    _inputs(_PIPED, _READS_INPUT),
+    _inputs(_GIVEN, _READS_INPUT),
+    _inputs(_ENCODED, r"\| ?base64"),
 )

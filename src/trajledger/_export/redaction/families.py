@@ -98,7 +98,7 @@ _ISSUERS = either(
     "sourcegraph squarespace sumo(?:logic)? travis(?:ci)? twilio twitch twitter xray yandex zendesk"
 ).replace("_?", "[_-]?")
 _ISSUED = (
-    rf"(?i:{_ISSUERS}(?:[_. -]?(?:api|app|access|login|key|(?:client|access"
+    rf"{START}(?i:{_ISSUERS}(?:[_. -]?(?:api|app|access|login|key|(?:client|access"
     rf"|api)[_. -]?id))*)(?:{QUOTE})?{SPACE}*"
     rf"(?::?=>?|:{SPACE}|:{QUOTE}){SPACE}*(?:{QUOTE})?([\w+/=-][\w+/=.:%-]{{13,}})"
 )

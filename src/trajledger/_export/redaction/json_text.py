@@ -24,6 +24,7 @@ _SCHEMA = re.compile(
 )
 _NAME = re.compile(r"[\w.:/ -]+")
 _PASSWORD_FIELD = re.compile(r"(?i)password\W*(?:(?:input|field|text ?box)\W*)*$")
+_HEADERS = ("authorization", "cookie")
 # Below a credential's name, these describe it.
 _DESCRIPTIVE = frozenset(
     ("type", "kind", "name", "id", "description", "provider", "method", "mode", "source")
@@ -56,7 +57,7 @@ class _Level:
 
     def note(self, value: str) -> None:
         if self.key is None:
-            is_lead = value.startswith("--") or _field_sense(value) is Sense.HEADER
+            is_lead = value.startswith("--") or value[-13:].lower().endswith(_HEADERS)
             self.announced, self.announcer = _field_sense(value) if is_lead else None, value
         elif self.key.lower() in ("name", "key"):
             self.announced, self.announcer = _field_sense(value), value

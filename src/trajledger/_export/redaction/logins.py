@@ -81,7 +81,12 @@ LOGIN_RULES = (
     ),
     pattern_rule(r"://([\w-]{32,})@", "key", bool),
     # Go's MySQL driver, and Oracle's.
-    pattern_rule(r"""\w:([^\s"'\\]+)@(?:tcp|unix)\(|:thin:\w+/([^\s"'\\]+)@""", "password", is_password),
+    pattern_rule(
+        r"""\w:([^\s"'\\]+)@(?:tcp|unix)\(|:thin:\w+/([^\s"'\\]+)@""",
+        "password",
+        is_password,
+        trigger=r"@(?:tcp|unix)\(|:thin:",
+    ),
     pattern_rule(
         rf"(?:(?:PASSWORD|(?i:(?:with|login|encrypted|user|role|owner){SPACE}+"
         rf"(?:\S+{SPACE}+)?password)){SPACE}+[EN]?"
@@ -89,9 +94,12 @@ LOGIN_RULES = (
         rf"(?i:{SPACE}+(?:with{SPACE}+\S+{SPACE}+)?by{SPACE}+(?:password{SPACE}+)?)"
         rf"|(?i:set{SPACE}+password{SPACE}+for{SPACE}+\S+{SPACE}*={SPACE}*(?:password\()?)"
         rf"|{START}crypt\(){LITERAL}"
-        rf"|(?:IDENTIFIED BY|(?i:user \w+ identified by)) ([A-Za-z][\w$#!@]*)",
+        rf"|IDENTIFIED BY ([A-Za-z][\w$#!@]*)|(?i:user \w+ identified by) ([A-Za-z][\w$#!@]*);",
         "password",
         lambda value: _is_literal_password(value) and value not in ("PASSWORD", "RANDOM"),
+        trigger=rf"(?i:password{SPACE}+(?:[en]?{QUOTE}|for )"
+        rf"|identified{SPACE}+(?:with|by{SPACE}+(?:{QUOTE}|password|\S+;)))"
+        rf"|IDENTIFIED BY|crypt\({QUOTE}",
     ),
     pattern_rule(
         rf"(?i:{_PAIRS})(?:(?:{QUOTE})?{SPACE}*(?:=>?|:){SPACE}*[(\[]|\()"
@@ -100,12 +108,13 @@ LOGIN_RULES = (
         "password",
         _is_literal_password,
     ),
-    Rule(_FALLBACK.replace(r"\w*", "", 1), _in_code),
+    Rule(_FALLBACK.replace(r"\w*", "", 1), _in_code, needs_name=True),
     # .pgpass: host, port, database, user, password. An IPv6 address has that form too.
     pattern_rule(
         rf"[\w*]{_PORT_AND_NAMES}{_BARE}",
         "password",
         lambda value: is_password(value) and not re.fullmatch(r"[0-9a-f]{0,4}(?::[0-9a-f/]*)+", value),
+        trigger=_PORT_AND_NAMES,
     ),
     # .netrc
     pattern_rule(
@@ -116,8 +125,8 @@ LOGIN_RULES = (
     ),
     # The settings of Redis, and its own command.
     pattern_rule(
-        rf"{START}(?:requirepass|masterauth){SPACE}+(?:{LITERAL}|{_BARE})|(?:>|\]){SPACE}AUTH (?:\w+ "
-        rf")?{_BARE}",
+        rf"{START}(?:requirepass|masterauth){SPACE}+(?:{LITERAL}|{_BARE})"
+        rf"|[>\]]{SPACE}AUTH (?:\w+ )?{_BARE}",
         "password",
         lambda value: is_password(value) and not (value.isalpha() and len(value) < 8),
     ),

@@ -35,13 +35,13 @@ _KEY_USE = either(
 # they leave out what is on every other line: token counts, signatures, and tests that pass.
 PASSWORD_END = rf"(?i:pass(?:wor[dt]|wd|phrase|code)s?|pwd|(?:seed|recovery)[_. -]?phrase){_SUFFIXES}"
 SURE_END = (
-    rf"(?:{PASSWORD_END}|(?i:\w[.-]?(?:pass|pw)|secrets?|token|(?:access|api|auth|refresh"
+    rf"(?:{PASSWORD_END}|(?i:\w[.-]?pass|[_.-]pw|secrets?|token|(?:access|api|auth|refresh"
     rf"|bearer)[_. -]?tokens|psk"
     rf"|(?:api|secret|private|access|{_KEY_USE})[_. -]?keys?|authori[sz]ation|cookies?|credentials?|mnemonic)"
     rf"{_SUFFIXES})"
 )
 DOUBTFUL_END = (
-    r"(?:[Pp]ass|(?i:[a-z\d][_.-]?key|api[_.-]?key[\w-]*|auth|creds?|pw|sig|(?:amz|goog)-signature|bearer|jwt"
+    r"(?:[Pp]ass|(?i:[a-z\d][_.-]?key|api[_.-]?key[\w-]*|auth|creds?|\bpw|sig|(?:amz|goog)-signature|bearer|jwt"
     r"|_pat))" + _SUFFIXES
 )
 NAME_END = f"(?:{SURE_END}|{DOUBTFUL_END})"

@@ -4,7 +4,7 @@ import dataclasses
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, get_args, overload
 
 from msgspec.structs import replace
 
@@ -46,9 +46,10 @@ class Redactor:
 
     @property
     def masked_kinds(self) -> dict[SecretKind, int]:
-        """The same count by kind, the largest first."""
+        """The same count by kind."""
         kinds = {identity(secret): kind for secret, kind in reversed(self.found.items())}
-        return dict(Counter(kinds.values()).most_common())
+        counts = Counter(kinds.values())
+        return {kind: counts[kind] for kind in get_args(SecretKind) if counts[kind]}
 
     @overload
     def text(self, text: str) -> str: ...

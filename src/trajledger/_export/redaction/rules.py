@@ -37,6 +37,8 @@ class Rule(NamedTuple):
     # An RE2 pattern that matches each text in which `find` finds something, also as JSON writes that text.
     trigger: str
     find: Callable[[str], Iterable[Span]]
+    # Its trigger matches only text that has a credential's name in it, so other text can be spared the try.
+    needs_name: bool = False
 
 
 class RuleSet:
@@ -86,6 +88,15 @@ def compiled(pattern: str, *, longest: bool = False) -> Any:
 def either(words: str) -> str:
     """A group for any of some patterns with spaces between them."""
     return f"(?:{'|'.join(words.split())})"
+
+
+def unless(starts: Iterable[str]) -> str:
+    """Matches the first characters of a word that begins with none of `starts`. RE2 cannot look ahead."""
+    rests: dict[str, list[str]] = {}
+    for start in starts:
+        rests.setdefault(re.escape(start[0]), []).append(start[1:])
+    onward = (first + unless(rest) for first, rest in rests.items() if all(rest))
+    return f"(?:{'|'.join(['$', f'[^{str().join(rests)}]', *onward])})"
 
 
 def or_escaped(pattern: str) -> str:

@@ -1,7 +1,7 @@
 """Applies every rule to a text, looking through escapes and the line numbers of a listing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
 
 from ..._model.text import ESCAPES
@@ -11,10 +11,11 @@ from .families import FAMILY_RULES
 from .json_text import json_secrets, starts_as_json
 from .known import Known
 from .logins import LOGIN_RULES
+from .names import FOREIGN_LABEL, NAME_END
 from .patterns import Extras
-from .personal import PERSONAL_RULES
+from .personal import PERSONAL_RULES, Personal
 from .private_keys import PRIVATE_KEY_RULES
-from .rules import Rule, RuleSet, encoded
+from .rules import START, Rule, RuleSet, encoded
 from .sentences import SENTENCE_RULES
 from .spans import Decoded, Span, merged, span_in
 from .tables import TABLE_RULES, in_tables
@@ -24,13 +25,12 @@ _DISGUISE = Rule(
     r"\\(?:u00[0-9]|u20[26][6-9a-eA-E]|/|x1[bB]|033|e\[)|[\x00-\x08\x0e-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}]",
     lambda _: (),
 )
-# Where two find the same text, the earlier one says what kind it is. Each group's triggers are one automaton:
-# a single one for all would spend more on building its states than on reading.
-_GROUPS = (
-    (*PRIVATE_KEY_RULES, *FAMILY_RULES, *LOGIN_RULES, _DISGUISE),
-    (*ASSIGNMENT_RULES, *COMMAND_RULES),
-    (*TABLE_RULES, *SENTENCE_RULES),
-)
+_NAME = Rule(rf"(?:{NAME_END}|{START}[Kk]ey|PASS)(?:[^A-Za-z]|$)|{FOREIGN_LABEL}", lambda _: ())
+# Where two find the same text, the earlier one says what kind it is.
+_RULES = (
+    *PRIVATE_KEY_RULES, *FAMILY_RULES, *LOGIN_RULES, *ASSIGNMENT_RULES, *COMMAND_RULES, *TABLE_RULES,
+    *SENTENCE_RULES, _DISGUISE,
+)  # fmt: skip
 _LINE_NUMBER = r" *+\d{1,7}+(?:→|\t|\\{1,16}t|\\{1,16}u2192| ?[│|] |: )"
 _NUMBERED = re.compile(rf"(?m)^{_LINE_NUMBER}")
 # All that is dropped before text is shown, which would join the parts of a key, and line breaks as escapes.
@@ -46,14 +46,18 @@ _DEEPEST = 8
 _SHORT, _LONGEST_KEPT = 120, 2**17
 
 
-_rule_set = cache(RuleSet)
+@cache
+def _rule_sets(personal: frozenset[Personal]) -> tuple[RuleSet, RuleSet]:
+    """A single automaton for all triggers would spend more on building its states than on reading."""
+    rules = (*_RULES, *(rule for each, rule in PERSONAL_RULES.items() if each in personal))
+    first = RuleSet((*(rule for rule in rules if not rule.needs_name), _NAME))
+    return first, RuleSet(tuple(rule for rule in rules if rule.needs_name))
 
 
 class Scanner:
     def __init__(self, extras: Extras, known: Known | None = None) -> None:
         self._patterns, self._known = extras.patterns, known
-        personal = tuple(rule for each, rule in PERSONAL_RULES.items() if each in extras.personal)
-        self._sets = [_rule_set(group) for group in (*_GROUPS, personal) if group]
+        self._first_rules, self._name_rules = _rule_sets(extras.personal)
         # Field names, types and ids repeat all through a log.
         self._scan_short = lru_cache(maxsize=2**14)(self._scan)
         # A text comes again in its raw event, its preview and the next input.
@@ -61,10 +65,7 @@ class Scanner:
 
     def may_find_in(self, data: bytes) -> bool:
         """Of UTF-8 text, which may be JSON. It takes a few nanoseconds a byte."""
-        for rules in self._sets:
-            if rules.triggered(data):
-                return True
-        return bool(self._patterns or (self._known and self._known.may_be_in(data)))
+        return bool(self._patterns or self._triggered(data) or (self._known and self._known.may_be_in(data)))
 
     def spans(self, text: str, depth: int = 0) -> list[Span]:
         if len(text) > _LONGEST_KEPT:
@@ -82,7 +83,7 @@ class Scanner:
         return merged(spans if is_json else [*spans, *self._in_free_text(text)])
 
     def _in_free_text(self, text: str) -> Iterator[Span]:
-        lines = Decoded(text, _NUMBERED, lambda _: "")
+        lines = Decoded(text, _NUMBERED, None)
         yield from map(lines.original_span, self._in_plain_lines(lines.text))
         if lines.text != text:
             # A table's first column may be a number too.
@@ -101,11 +102,13 @@ class Scanner:
     def _by_rules(self, text: str) -> Iterator[Span]:
         if self._known:
             yield from self._known.spans(text)
-        data = encoded(text)
-        for rules in self._sets:
-            for rule in rules.triggered(data):
-                yield from rule.find(text)
+        for rule in self._triggered(encoded(text)):
+            yield from rule.find(text)
         yield from self._by_patterns(text)
+
+    def _triggered(self, data: bytes) -> Sequence[Rule]:
+        rules = self._first_rules.triggered(data)
+        return [*rules[:-1], *self._name_rules.triggered(data)] if rules and rules[-1] is _NAME else rules
 
     def _by_patterns(self, text: str) -> Iterator[Span]:
         for pattern in self._patterns:

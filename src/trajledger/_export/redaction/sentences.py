@@ -32,15 +32,15 @@ _NAMED = rf"([\w-]*(?:{SURE_END}|\b[Kk]ey|\b[Pp]ass)){_LINK}"
 _ENDS_SENTENCE = (
     rf"(?i:pass(?:word|phrase|code)){_ABOUT} is:? ([A-Za-z]+|\d+)(?:[.!]?(?:$|\n|\\+n|\\*\")|\. )"
 )
-_USED = (
-    rf"(?i:{START}(?:use|using|with|try|enter|type)) {_VALUE} (?:as|for) (?:the |my |your |its )?(?:\w+ "
-    rf")?(?:password|passphrase|token|API key)"
+_USED_AS = (
+    r" (?:as (?:the |my |your |its )?|for (?:the|my|your) )(?:\w+ )?(?:pass(?:word|phrase)|token|API key)"
 )
-_LOGIN = (
-    rf"(?i:cred(?:ential)?s?|log ?in|sign ?in|user(?:name)? ?/ ?pass(?:word)?){_MARKS}(?: (?:are|is|as|with)"
-    rf"|:{_MARKS})+"
-    rf" {_MARKS}[\w.@-]+{_MARKS}(?: ?/ ?|:){_VALUE}"
+_USED = rf"(?i:{START}(?:use|using|with|try|enter|type)) {_VALUE}{_USED_AS}"
+_LOGIN_AS = (
+    rf"(?i:cred(?:ential)?s?|log ?in|sign ?in|user(?:name)? ?/ ?pass(?:word)?){_MARKS}"
+    rf"(?: (?:are|is|as|with)|:{_MARKS})+ {_MARKS}[\w.@-]+{_MARKS}(?: ?/ ?|:)"
 )
+_LOGIN = _LOGIN_AS + _VALUE
 _LABELLED = (
     rf"((?:{FOREIGN_PASSWORD}|{FOREIGN_KEY}|(?i:password|token|key|secret))){_MARKS} ?"
     rf"(?:(?:已|都|就|默认|统一)?(?:是|为|為|は|는|은"
@@ -94,12 +94,12 @@ def _plain_words(text: str) -> Iterator[Span]:
     return (span for span in spans if len(span.secret) > 3 and not _PREDICATE.fullmatch(span.secret))
 
 
-def _odd_words(pattern: str) -> Rule:
+def _odd_words(pattern: str, trigger: str) -> Rule:
     def find(text: str) -> Iterator[Span]:
         spans = (_trimmed(text, match, "password")[0] for match in matches(pattern, text))
         return (span for span in spans if looks_like_password(span.secret))
 
-    return Rule(pattern, find)
+    return Rule(trigger, find)
 
 
 def _labelled(text: str) -> Iterator[Span]:
@@ -126,9 +126,14 @@ SENTENCE_RULES = (
     Rule(
         rf"(?:{PASSWORD_END}{_LINK}| pass is ){_ODD_WORD}|(?:{SURE_END}|{START}[Kk]ey){_LINK}{_LONG_WORD}",
         _named,
+        needs_name=True,
     ),
-    Rule(_ENDS_SENTENCE, _plain_words),
-    _odd_words(_USED),
-    _odd_words(_LOGIN),
-    Rule(FOREIGN_LABEL + or_escaped(r"|(?i:password|token|key|secret)\** ?[是为為は：]"), _labelled),
+    Rule(_ENDS_SENTENCE, _plain_words, needs_name=True),
+    _odd_words(_USED, _USED_AS)._replace(needs_name=True),
+    _odd_words(_LOGIN, _LOGIN_AS),
+    Rule(
+        FOREIGN_LABEL + or_escaped(r"|(?i:password|token|key|secret)\** ?[是为為は：]"),
+        _labelled,
+        needs_name=True,
+    ),
 )

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from ..._model.masks import SecretKind
@@ -47,26 +48,32 @@ def masked(text: str, spans: Iterable[Span]) -> str:
 class Decoded:
     """A text with some sequences replaced, and the way back to places in the original."""
 
-    def __init__(self, original: str, sequences: re.Pattern[str], meaning: Callable[[str], str]) -> None:
-        self._ends = [0]
-        self._shifts = [0]
-        self._replaced: set[int] = set()
-
-        def replace(match: re.Match[str]) -> str:
-            if plain := meaning(match[0]):
-                self._replaced.add(len(self._ends))
-            self._shifts.append(self._shifts[-1] + len(match[0]) - len(plain))
-            self._ends.append(match.end() - self._shifts[-1])
-            return plain
-
-        self.text = sequences.sub(replace, original)
+    def __init__(
+        self, original: str, sequences: re.Pattern[str], meaning: Callable[[str], str] | None
+    ) -> None:
+        """With no `meaning`, the sequences are dropped."""
+        self._original, self._sequences, self._meaning = original, sequences, meaning
+        self.text = sequences.sub((lambda match: meaning(match[0])) if meaning else "", original)
 
     def original(self, at: int) -> int:
-        return at + self._shifts[bisect_right(self._ends, at) - 1]
+        ends, shifts, _ = self._changes
+        return at + shifts[bisect_right(ends, at) - 1]
 
     def original_span(self, span: Span) -> Span:
         """Without the dropped sequences at either end of it."""
-        first = bisect_left(self._ends, span.end)
-        is_replaced = first < len(self._ends) and self._ends[first] == span.end and first in self._replaced
-        end = span.end + self._shifts[first if is_replaced else first - 1]
+        ends, shifts, is_replaced = self._changes
+        first = bisect_left(ends, span.end)
+        is_inside = first < len(ends) and ends[first] == span.end and is_replaced[first]
+        end = span.end + shifts[first if is_inside else first - 1]
         return span._replace(start=self.original(span.start), end=end)
+
+    @cached_property
+    def _changes(self) -> tuple[list[int], list[int], list[bool]]:
+        """For each sequence: its end in `text`, how far the original is ahead, and whether it left text."""
+        ends, shifts, is_replaced = [0], [0], [False]
+        for match in self._sequences.finditer(self._original):
+            length = len(self._meaning(match[0])) if self._meaning else 0
+            shifts.append(shifts[-1] + len(match[0]) - length)
+            ends.append(match.end() - shifts[-1])
+            is_replaced.append(length > 0)
+        return ends, shifts, is_replaced

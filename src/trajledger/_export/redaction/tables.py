@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from .names import FOREIGN_LABEL, NAME_END, Sense, kind_named, sense_of
-from .rules import BREAK, GAP, QUOTE, SPACE, Rule, matches
+from .rules import BREAK, GAP, QUOTE, Rule, matches
 from .spans import Span, span_in
 from .values import is_password, looks_like_password, looks_random
 
@@ -13,11 +13,11 @@ _BAR = r"(?:[|│┃]|\\+u250[23])"
 _WIDE = r"(?:  |\t|\\+t)"
 _DRESS = r"""[ `*"\\]*"""
 _LABEL = (
-    rf"{NAME_END}{_DRESS}{_BAR}|{_BAR}{_DRESS}[\w -]*{NAME_END}{_DRESS}(?:{BREAK}|$)"
-    rf"|{FOREIGN_LABEL}{_DRESS}{_BAR}"
-    rf"|\w(?:{QUOTE})?[,;](?:{QUOTE})?(?:\w[\w ]*)?{NAME_END}(?:{QUOTE})?(?:[,;](?:{QUOTE})?\w|{BREAK})"
-    rf"|(?:^|{BREAK})\w*{NAME_END},\w|(?i:user|login|name|mail|account|host)[\w ]*{_WIDE}{SPACE}*[\w ]*"
-    rf"(?i:password|secret|token|api[_ ]key)(?:{_WIDE}|{BREAK}|$)"
+    rf"(?:{NAME_END}|{FOREIGN_LABEL}){_DRESS}{_BAR}|{_BAR}{_DRESS}(?:\w+ )?\w*{NAME_END}{_DRESS}(?:{BREAK}|$)"
+    rf"|{NAME_END}[,;]\w|[,;]\w*{NAME_END}{BREAK}"
+    # In JSON, a table's quotes are escaped, and those of a list are not.
+    rf"""|{NAME_END}"(?:[,;]"[\w ]*")*\r?\n|{NAME_END}\\+"(?:[,;]\\+"[\w ]*\\+")*\\+[rn]"""
+    rf"|{_WIDE}(?:(?i:password|api[_ ]key)|SECRET|TOKEN)(?:{_WIDE}|{BREAK}|$)|(?i:password){_WIDE}"
 )
 # Each gives the cells of a line, as the first group.
 _SPLITS = (
@@ -152,4 +152,8 @@ def _in_kubernetes_secrets(text: str) -> Iterator[Span]:
         start += len(document) + 4
 
 
-TABLE_RULES = (Rule(_LABEL, in_tables), Rule(_INSERT, _inserted), Rule(_SECRET, _in_kubernetes_secrets))
+TABLE_RULES = (
+    Rule(_LABEL, in_tables, needs_name=True),
+    Rule(_INSERT, _inserted, needs_name=True),
+    Rule(_SECRET, _in_kubernetes_secrets),
+)
