@@ -10,7 +10,7 @@ from scripts.logs.shapes import WRITERS
 
 from . import browser, exports, processes, tables, views
 from .logs import DSH, KINDS, Logs
-from .reports import report_bytes
+from .reports import report_bytes, slice_over_floor
 from .timing import Ratio
 
 # By name: what is measured, the target, and how.
@@ -37,6 +37,11 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
     ),
     "append": ("One appended step, 1 GB over 10 MB", "≤ 2", views.append),
     "analysis": ("`costs()` and `findings()` at 100 MB, over the floor", "≤ 2", tables.analysis_over_floor),
+    "slice": (
+        "Open 100 MB, search it for secrets and export two minutes, over the floor",
+        "≤ 15",
+        slice_over_floor,
+    ),
     "scan": ("`scan` of 1,000 logs, one core over two", "≥ 1.6", processes.one_core_over_two),
     "import": (
         "Import and first display, over importing pandas and anywidget",

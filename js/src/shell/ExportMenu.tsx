@@ -45,6 +45,7 @@ function Choices({ exporter, published, close }: Props & { close(): void }) {
   // Counting loads the rest, so this is from before.
   const [history] = useState(published.frame.history);
   const previews = useExportPreviews(exporter.source, also, JSON.stringify(published.frame.controls));
+  const counting = SCOPES.find((scope) => !previews[scope]);
   const always = previews.view?.always ?? [];
   return (
     <>
@@ -61,7 +62,11 @@ function Choices({ exporter, published, close }: Props & { close(): void }) {
       )}
       {SCOPES.map((scope) => (
         <fieldset key={scope} class="export-scope" aria-label={labels.scope[scope]}>
-          <Contents scope={scope} preview={previews[scope]} share={published.progress?.share} />
+          <Contents
+            scope={scope}
+            preview={previews[scope]}
+            share={scope === counting ? published.progress?.share : undefined}
+          />
           {FORMATS[scope].map((format) => (
             <button
               key={format}
@@ -116,7 +121,7 @@ function Contents({ scope, preview, share }: { scope: Scope; preview?: ExportPre
         {masked &&
           labels.masked(
             masked.reduce((sum, { count }) => sum + count, 0),
-            masked.map(({ kind, count }) => labels.kind[kind](count)),
+            masked.map(({ kind, count }) => labels.kind[kind](count).replace(" ", "\u00a0")),
           )}
       </p>
     </div>

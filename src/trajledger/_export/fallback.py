@@ -50,7 +50,7 @@ def fallback_without_text(excerpt: Excerpt) -> str:
 
 
 def _head(excerpt: Excerpt, title: str, cost: Cost | None) -> str:
-    totals = totals_text(excerpt.layout, cost)
+    totals = "In the loaded part: " * (not excerpt.snapshot.whole) + totals_text(excerpt.layout, cost)
     return f'<p><b style="font-size:15px">{title}</b><br>{totals}</p>{_picture(excerpt)}'
 
 
