@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from .block import Block
-from .entities import Count, Problem, Record, Request, Spawn, Turn
+from .entities import Count, Problem, Record, Reported, Request, Spawn, Turn
 from .lineage import Lineage
 
 BLOCK_RECORDS = 1024
@@ -24,6 +24,7 @@ class Builder:
         self.agent = agent
         self.title: str | None = None
         self.label: str | None = None
+        self.reported: Reported | None = None
         self.spawns: dict[str, Spawn] = {}
         # Sub-agents that the log says it started, and whether each should have a log of its own.
         self.children: dict[str, bool] = {}

@@ -45,6 +45,13 @@ class Charge(Struct, frozen=True, gc=False):
     usage: Usage
 
 
+class Reported(Struct, frozen=True, gc=False):
+    """The log's own sums over the whole session, sub-agents included."""
+
+    usage: Usage = NO_USAGE
+    cost_usd: float | None = None
+
+
 class Record(Struct, frozen=True, gc=False, kw_only=True):
     """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
 
@@ -71,6 +78,8 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     first_token: float | None = None
     estimated: bool = False
     inherited: bool = False
+    # Of a call: how long it waited for a person's approval, before `start`.
+    wait_ms: float | None = None
     call_id: str | None = None
     result_preview: str | None = None
     result_chars: int | None = None
@@ -115,6 +124,13 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     output_is_lower_bound: bool = False
     # The part of the cache write that is kept for an hour, which has a price of its own.
     cache_write_1h_tokens: int | None = None
+    # What else its price rests on, in the provider's words: "fast", "priority", "us".
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    web_searches: int | None = None
+    # How many calls `usage` is the sum of, where the log has no finer grain.
+    summed_calls: int = 1
     # Already included in `usage`.
     charges: tuple[Charge, ...] = ()
     recorded_cost_usd: float | None = None
