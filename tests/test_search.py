@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.every_format import PAGED_FORMATS, names_of, opened
 from tests.support import frames, store_of
 from trajledger._model.text import without_escapes
-from trajledger._storage import sieve
+from trajledger._storage import prefilter
 from trajledger._storage.files import open_lines
 from trajledger._view.search import Search
 
@@ -41,19 +41,19 @@ TEXT = st.text(st.sampled_from('abAB s.ßſK\u212ak中É"\\\n'), max_size=30)
 
 
 @given(st.lists(TEXT, min_size=1, max_size=12), TEXT, st.integers(1, 40), st.booleans())
-def test_the_sieve_drops_no_line_that_holds_the_text(tmp_path_factory, texts, query, cut, is_ascii):
+def test_the_prefilter_drops_no_line_that_holds_the_text(tmp_path_factory, texts, query, cut, is_ascii):
     head, *rows = (json.dumps(text, ensure_ascii=is_ascii).encode() + b"\n" for text in ["head", *texts])
-    content, path = b"".join(rows), tmp_path_factory.mktemp("sieve") / "log"
+    content, path = b"".join(rows), tmp_path_factory.mktemp("prefilter") / "log"
     path.write_bytes(
         b"".join(frames([head, *(content[at : at + cut] for at in range(0, len(content), cut))]))
     )
     lines = open_lines(path)
     held = {position: json.loads(line).casefold() for position, line in lines.read()}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sieve, "_BATCH_BYTES", 2 * cut)
-        patch.setattr(sieve, "_MOST_CANDIDATES", cut % 3)
+        patch.setattr(prefilter, "_BATCH_BYTES", 2 * cut)
+        patch.setattr(prefilter, "_MOST_CANDIDATES", cut % 3)
         for needle in (query.casefold()[:2], texts[-1].casefold()[1:9]):
             wanted = {position for position, text in held.items() if needle in text}
-            assert wanted <= sieve.suspect_lines(lines, held, needle)
+            assert wanted <= prefilter.candidate_lines(lines, held, needle)
         if not is_ascii and all(text.isascii() for text in texts):
-            assert sieve.suspect_lines(lines, held, "head") == {0}
+            assert prefilter.candidate_lines(lines, held, "head") == {0}

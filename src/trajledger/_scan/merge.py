@@ -16,7 +16,7 @@ from .._model.block import Ints
 from .._model.entities import Problem
 from .._store.frames import frame_of
 from .copies import Copies, call_copies, request_copies
-from .marks import is_file_name
+from .fingerprints import is_file_name
 from .reading import Batch, Facts, encodable, read_jobs
 from .sources import Sources
 

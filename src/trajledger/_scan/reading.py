@@ -14,12 +14,12 @@ from .._model.entities import TOKEN_FIELDS, Count, Problem, Record, Request
 from .._model.text import preview
 from .._readers.registry import opener
 from .._readers.survey import Listed
-from .._storage.narrowing import narrowing
+from .._storage.folder_filter import filtering_folders
 from .._store.frames import frame_of
 from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
-from .marks import Marks
+from .fingerprints import Fingerprints
 from .relatives import Crowds
 
 
@@ -71,7 +71,7 @@ def encodable(text: str) -> str:
 def read_jobs(crowded: Mapping[str, Sequence[str]], jobs: Sequence[Job]) -> Batch:
     rows, crowds = _Rows(), Crowds(crowded)
     for job in jobs:
-        with narrowing(crowds.showing(job.relatives) if crowded else None):
+        with filtering_folders(crowds.showing(job.relatives) if crowded else None):
             open_session = opener(job.sessions)
             for listed in job.sessions:
                 try:
@@ -92,7 +92,7 @@ class _Rows:
 
     def add(self, listed: Listed, relatives: set[str], tables: Tables) -> None:
         facts = _facts_of(listed, relatives, tables)
-        marks = Marks(tables, facts.id)
+        marks = Fingerprints(tables, facts.id)
         of_requests, of_calls = b"".join(marks.of_requests()), b"".join(marks.of_calls())
         row_of = {request.key: row for row, request in enumerate(tables.request_rows, len(self._requests))}
         self._call_requests += [row_of.get(call.request or "", -1) for call in tables.call_rows]

@@ -1,4 +1,4 @@
-"""Which entries of crowded folders a session's reader has to see. See `_storage/narrowing.py`."""
+"""Which entries of crowded folders a session's reader has to see. See `_storage/folder_filter.py`."""
 
 import os
 from collections import Counter
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._readers.survey import Survey
 from .._storage.files import entries_of
-from .._storage.narrowing import Narrowed, narrowing
+from .._storage.folder_filter import FolderFilter, filtering_folders
 from .listing import Found
 from .sources import Sources
 
@@ -23,7 +23,7 @@ class Crowds:
     unseen: Mapping[str, Sequence[str]]
     _listed: dict[str, dict[str, os.DirEntry[str]]] = field(default_factory=dict)
 
-    def showing(self, paths: Iterable[str]) -> Narrowed:
+    def showing(self, paths: Iterable[str]) -> FolderFilter:
         own: dict[str, set[str]] = {}
         for path in paths:
             for folder, name in _steps_up(path):
@@ -33,7 +33,7 @@ class Crowds:
             if (key := str(folder)) not in self.unseen:
                 return None
             if key not in self._listed:
-                with narrowing(None):
+                with filtering_folders(None):
                     self._listed[key] = {entry.name: entry for entry in entries_of(folder)}
             listed = self._listed[key]
             return [listed[name] for name in sorted({*self.unseen[key], *own.get(key, ())}) if name in listed]

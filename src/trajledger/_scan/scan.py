@@ -24,7 +24,7 @@ from .._store.store import Store
 from .display import MOST_SHOWN, by_cost, scan_html
 from .merge import Member, Merged, merged
 from .parquet import parquet_folder, write_parquet
-from .passes import read_all
+from .pipeline import read_all
 from .secrets import Search
 from .sessions import counts_frame, sessions_frame, totals_of
 from .sources import Source, Sources

@@ -12,7 +12,7 @@ from .._export.tables import Searched, searched
 from .._readers.base import Log
 from .._readers.registry import open_member, opener
 from .._storage.archive import Archive
-from .._storage.narrowing import narrowing
+from .._storage.folder_filter import filtering_folders
 from .._store.progress import progress_bar
 from .._store.store import Store
 from .batches import Runner
@@ -63,7 +63,7 @@ def _search(
     searches, crowds = [], Crowds(crowded)
     for members in paths:
         relatives = {file for each in members.values() for file in each.facts.relatives}
-        with narrowing(crowds.showing(relatives) if crowded else None):
+        with filtering_folders(crowds.showing(relatives) if crowded else None):
             searches += [searched(Store(log).whole(), redact) for log in _logs(list(members.values()))]
     return searches
 

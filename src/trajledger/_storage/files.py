@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
 from .lines import Damage, Lines, open_bytes
-from .narrowing import NARROWED
 from .plain import PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
@@ -61,7 +61,7 @@ def first_line_of(path: Path) -> bytes:
 
 def entries_of(folder: Path) -> list[os.DirEntry[str]]:
     """By name. Empty for what is no readable folder."""
-    if (narrowed := NARROWED.get()) and (shown := narrowed(folder)) is not None:
+    if (visible := FOLDER_FILTER.get()) and (shown := visible(folder)) is not None:
         return shown
     try:
         with os.scandir(folder) as entries:

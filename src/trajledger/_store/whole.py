@@ -17,7 +17,7 @@ class Whole:
         with progress_bar("Loading the session", self.store.unloaded_bytes() >= _LONG_LOAD_BYTES) as on_share:
             return self.store.whole(on_share)
 
-    def holding(self, key: str) -> Snapshot:
+    def snapshot_with(self, key: str) -> Snapshot:
         """The loaded pages if they hold `key`, and otherwise all."""
         snapshot = self.store.loaded()
         return snapshot if isinstance(key, str) and snapshot.find(key) else self.snapshot()

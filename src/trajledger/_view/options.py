@@ -54,7 +54,7 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
 def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
     """The trait's value in its normal form."""
     checks: dict[str, Callable[[Any], Any]] = {
-        "selected": lambda key: key if key is None else whole.holding(key).locate(key).entity.key,
+        "selected": lambda key: key if key is None else whole.snapshot_with(key).locate(key).entity.key,
         "agent": lambda agent: _agent(agent, whole),
         "branch": lambda branch: _branch(branch, whole),
         "kinds": _kinds,

@@ -10,7 +10,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Payload
 from ..._storage.lines import Line
-from ..sifting import sifted
+from ..prefilter import prefiltered
 from .attachments import SAVED_MARK, Attachments
 from .content import blocks_of, producer_of, text_of
 from .entries import CALLS, Entry, is_local, read_entry
@@ -83,7 +83,7 @@ class TranscriptStream:
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
-        return sifted(self.lines, records, needle, _is_plain)
+        return prefiltered(self.lines, records, needle, _is_plain)
 
     def has_saved_output(self, record: Record) -> bool:
         return _has_saved_output(record)

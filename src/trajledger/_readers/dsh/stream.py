@@ -9,7 +9,7 @@ from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Line, Lines
-from ..sifting import sifted
+from ..prefilter import prefiltered
 from .decoding import read_event
 from .header import SessionHeader
 from .inputs import Messages, RequestNote, rebuilt_input
@@ -61,7 +61,7 @@ class DshStream:
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
-        return sifted(self.lines, records, needle, _is_plain)
+        return prefiltered(self.lines, records, needle, _is_plain)
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         lines = self.lines.lines_at(chain.from_iterable(map(_text_lines, filter(_is_plain, records))))

@@ -10,15 +10,15 @@ from contextvars import ContextVar
 from pathlib import Path
 
 # None for a folder that is to be listed as it is.
-Narrowed = Callable[[Path], list[os.DirEntry[str]] | None]
+FolderFilter = Callable[[Path], list[os.DirEntry[str]] | None]
 
-NARROWED: ContextVar[Narrowed | None] = ContextVar("narrowed", default=None)
+FOLDER_FILTER: ContextVar[FolderFilter | None] = ContextVar("folder_filter", default=None)
 
 
 @contextmanager
-def narrowing(entries: Narrowed | None) -> Iterator[None]:
-    token = NARROWED.set(entries)
+def filtering_folders(entries: FolderFilter | None) -> Iterator[None]:
+    token = FOLDER_FILTER.set(entries)
     try:
         yield
     finally:
-        NARROWED.reset(token)
+        FOLDER_FILTER.reset(token)

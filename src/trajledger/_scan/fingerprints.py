@@ -26,7 +26,7 @@ def is_random(identifier: str | None) -> bool:
     return word is not None and len(set(word[0])) >= _LEAST_SIGNS
 
 
-class Marks:
+class Fingerprints:
     def __init__(self, tables: Tables, session: str) -> None:
         self._tables, self._session = tables, session
         self._seen = Counter[bytes]()

@@ -22,7 +22,7 @@ _BATCH_BYTES = 2**17
 _MOST_CANDIDATES = 64
 
 
-def suspect_lines(lines: Lines, positions: Iterable[int], needle: str) -> set[int]:
+def candidate_lines(lines: Lines, positions: Iterable[int], needle: str) -> set[int]:
     """Those of some lines whose strings may hold the case-folded `needle`, with a few that do not."""
     # A space at either end may come from the joining of two strings.
     word = max((each.strip() for each in _VERBATIM.findall(needle)), key=len, default="").encode()
