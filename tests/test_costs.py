@@ -81,13 +81,116 @@ def test_a_model_is_found_behind_a_gateway(provider, model):
     assert price(request(model, provider=provider)).cost == pytest.approx(price(request()).cost)
 
 
+OPUS, LATER = "claude-opus-5-5", 1_797_000_000_000
+
+
+@pytest.mark.parametrize(
+    ("model", "terms", "factor"),
+    [
+        (OPUS, {"speed": "fast"}, 2),
+        (OPUS, {"speed": "standard", "service_tier": "standard", "region": "not_available"}, 1),
+        (OPUS, {"region": "us"}, 1.1),
+        (OPUS, {"region": "us", "speed": "fast"}, 2.2),
+        (OPUS, {"service_tier": "batch"}, 0.5),
+        ("gpt-5.5", {"service_tier": "priority"}, 2.5),
+        ("gpt-5.5", {"service_tier": "flex"}, 0.5),
+    ],
+)
+def test_speed_tier_and_region_scale_every_part(model, terms, factor):
+    got = price(request(model, start=LATER), request(model, start=LATER, **terms))
+    assert got.parts[1] == pytest.approx(got.parts[0] * factor)
+    assert got.note.tolist() == [None, None]
+
+
+def test_a_premium_that_is_not_listed_yet_is_a_lower_bound():
+    got = price(
+        *(request("gpt-5.5", start=time, service_tier="priority") for time in (LATER - 90 * DAY, LATER))
+    )
+    assert got.cost[1] == pytest.approx(got.cost[0] * 2.5)
+    assert got.note.tolist() == ["at least: no price for this speed or service tier", None]
+
+
+@pytest.mark.parametrize("prices", [None, {OPUS: {"input": 1, "output": 1}}])
+def test_a_search_has_one_fee_whatever_the_tokens_cost(prices):
+    terms = {"speed": "fast", "region": "us"}
+    got = price(request(OPUS, **terms), request(OPUS, web_searches=3, **terms), prices=prices)
+    assert got.cost[1] - got.cost[0] == pytest.approx(0.03)
+    assert got.parts[:, PARTS.index("web_search_usd")] == pytest.approx([0, 0.03])
+    assert got.parts.sum(axis=1) == pytest.approx(got.cost)
+
+
+def test_a_search_with_no_fee_is_a_lower_bound():
+    got = price(request("own", web_searches=1), prices={"own": {"input": 1, "output": 1}})
+    assert got.note[0] == "at least: no price for web searches"
+
+
+@pytest.mark.parametrize(("provider", "model"), [(None, "gpt-5.5"), ("perplexity", "sonar")])
+def test_a_sum_of_calls_costs_what_they_do(provider, model):
+    one = request(model, Usage(30_000, output_tokens=100), provider=provider)
+    ten = request(model, Usage(300_000, output_tokens=1000), provider=provider, summed_calls=10)
+    assert price(ten).cost[0] == pytest.approx(10 * price(one).cost[0])
+
+
+@pytest.mark.parametrize(
+    ("model", "same"),
+    [
+        (f"{OPUS}[1m]", OPUS),
+        (f"anthropic/{OPUS}[1M]", OPUS),
+        ("qwen/qwen3-coder", "openrouter/qwen/qwen3-coder"),
+        ("gateway/qwen/qwen3-coder:nitro", "openrouter/qwen/qwen3-coder"),
+    ],
+)
+def test_spellings_of_one_model(model, same):
+    got = price(request(model), request(same))
+    assert got.cost[0] == got.cost[1] > 0
+
+
+def test_given_prices_serve_a_name_with_a_suffix():
+    assert price(request(f"{SONNET}[1m]"), prices=PRICES).cost == price(request(), prices=PRICES).cost
+
+
+def test_free_models_cost_nothing_and_self_hosted_ones_have_no_price():
+    free = price(request("deepseek/deepseek-r1:free"), request("openrouter/maker/not-listed:free"))
+    assert free.cost.tolist() == [0, 0]
+    hosted = [request("hosted_vllm/deepseek-chat"), request("proxy/ollama/gpt-5"), request(provider="vllm")]
+    assert pd.isna(price(*hosted).cost).all()
+
+
+def test_an_advisor_is_not_in_its_requests_fast_mode():
+    share, own = Usage(500, 0, 0, 40), Usage(1000, 600, 300, 100)
+    both = request(
+        OPUS, own + share + share, speed="fast", charges=(Charge("claude-opus-5", share), Charge(None, share))
+    )
+    apart = request(OPUS, own + share, speed="fast"), request("claude-opus-5", share)
+    assert price(both).cost[0] == pytest.approx(price(*apart).cost.sum())
+
+
+@pytest.mark.parametrize(
+    ("model", "minutes"),
+    [
+        (SONNET, 5),
+        ("openai/gpt-5.6-sol", 30),
+        ("gpt-6-sol", 30),
+        ("gpt-5.5", 1440),
+        ("deepseek-chat", 120),
+        ("gemini-2.5-pro", 60),
+    ],
+)
+def test_a_miss_is_idle_only_once_its_providers_cache_has_run_out(model, minutes):
+    agent, time = Agent(), T0
+    for pause, read in [(0, 0), (1, 9000), (minutes - 1, 0), (1, 9000), (minutes + 1, 0)]:
+        time += pause * 60_000
+        agent.reply("Yes.", usage=Usage(10_000, read, None, 5), model=model, start=time, end=time + 10)
+    assert session_of(agent).cache_misses()["reason"].tolist() == ["unknown", "idle"]
+
+
 def test_given_prices_and_the_parts(tmp_path):
     log = Transcript(tmp_path)
     log.call("ls", tokens=900)
     log.reply()
     costs = log.opened().costs(prices=PRICES)
     assert costs.iloc[1][list(PARTS)].tolist() == pytest.approx(
-        [0, 20_000 * READ, 1000 * WRITE, 100 * OUTPUT]
+        [0, 20_000 * READ, 1000 * WRITE, 100 * OUTPUT, 0]
     )
     assert costs["source"].tolist() == ["prices"] * 2
     plain = price(request(), prices={SONNET.upper(): {"input": 10, "output": 50}})
@@ -134,7 +237,7 @@ def test_an_unknown_model_is_null_and_says_so(tmp_path):
 def test_what_was_not_recorded_is_null_or_marked():
     got = price(request(usage=Usage()), request(usage=Usage(1000)), request(None), request(start=None))
     assert pd.isna(got.cost).tolist() == [True, False, True, False]
-    assert pd.isna(got.parts[1]).tolist() == [False, False, False, True]
+    assert pd.isna(got.parts[1]).tolist() == [False, False, False, True, False]
     assert got.note.tolist() == [
         "no usage was recorded",
         "at least: output tokens were not recorded",
@@ -198,6 +301,6 @@ def test_with_a_count_missing_the_known_parts_add_up_and_a_recorded_cost_is_not_
     parts = list(PARTS)
     fields = {"model": "claude-sonnet-4-5", "usage": Usage(cache_read_tokens=1000, output_tokens=100)}
     listed, recorded = cost_of_one(**fields), cost_of_one(**fields, recorded_cost_usd=2.0)
-    assert listed[parts].isna().tolist() == [True, False, True, False]
+    assert listed[parts].isna().tolist() == [True, False, True, False, False]
     assert listed[parts].sum() == pytest.approx(listed["cost_usd"])
     assert (recorded["cost_usd"], recorded[parts].isna().all()) == (2.0, True)

@@ -21,7 +21,7 @@ SURFACE = {
         open(path, *, session=None, token=None) scan(source, *, executor=None)
     """,
     "session": f"""
-        records requests tools turns agents problems complete charts
+        records requests tools turns agents problems complete reported charts
         totals() detail(key) model_input(key, *, attempt=None) refresh() time_split()
         costs(*, prices=None) tool_costs(*, prices=None) cache_misses(*, prices=None)
         compaction_costs(*, prices=None) findings(*, prices=None)

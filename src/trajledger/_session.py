@@ -110,6 +110,11 @@ class Session:
         """False where the log is known to be cut short."""
         return not self._whole.snapshot().cut_short
 
+    @property
+    def reported(self) -> dict[str, float | None]:
+        """The log's own sums over the session: the five token counts and `cost_usd`, or None for each."""
+        return self._whole.tables().reported
+
     def totals(self) -> dict[str, int | None]:
         """Requests, tokens and tool calls. A figure that the log never recorded is None."""
         return dict(self._whole.tables().totals)

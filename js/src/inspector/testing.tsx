@@ -51,7 +51,7 @@ export function message(fields: Partial<Message> = {}): Message {
 export function call(fields: Partial<Call> = {}): Call {
   return {
     ...{ call_id: null, arguments: null, result: null, meta: null, process_start: null, process_end: null },
-    ...{ progress: null, schema: null, schema_state: "unavailable" },
+    ...{ wait_ms: null, progress: null, schema: null, schema_state: "unavailable" },
     ...fields,
   };
 }
@@ -66,7 +66,7 @@ export const NO_USAGE = {
 
 const NO_COST: RequestCost = {
   ...{ usd: null, fresh_input: null, cache_read: null, cache_write: null, output: null },
-  ...{ source: null, gap: null },
+  ...{ web_search: null, source: null, gap: null },
 };
 
 export function request(fields: Partial<RequestFacts> = {}): RequestFacts {

@@ -13,6 +13,7 @@ import type {
   BranchInfo,
   CostGap,
   FindingRow,
+  HigherTotals,
   Input,
   InputPart,
   Kind,
@@ -117,6 +118,7 @@ export interface Index {
   problems: Problem[];
   findings: FindingRow[];
   cut_short: boolean;
+  reported: HigherTotals | null;
   records: Records;
   requests: Requests;
   /** Chunks whose content is one data URL. An image that is not here is missing. */

@@ -7,7 +7,7 @@ import type { Catalog, Found, Track } from "./catalog";
 import { type Folding, fold } from "./folding";
 import { keep } from "./kept";
 import type { Search } from "./search";
-import { ALL_AGENTS, ALL_BRANCHES, type Filters, type Folds } from "./state";
+import { ALL_AGENTS, ALL_BRANCHES, type Filters, type Folds, picksRecords } from "./state";
 import { costOf, totalsOf } from "./totals";
 
 /** An entity's place among its agent's kept records, or the next one's. */
@@ -53,7 +53,7 @@ export class Layout {
     this.elsewhere = elsewhere.records || elsewhere.requests ? elsewhere : null;
     this.streams = kept.map((each) => fold(catalog, each, folds));
     this.totals = totalsOf(catalog, kept);
-    this.cost = costOf(catalog, kept);
+    this.cost = costOf(catalog, kept, picksRecords(filters) || filters.time_range !== null);
     this.total = 0;
     for (const { rows } of this.streams) {
       this.rowsBefore.push(this.total);

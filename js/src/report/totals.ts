@@ -53,7 +53,7 @@ export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
   };
 }
 
-export function costOf({ requests }: Catalog, streams: Kept[]): Cost {
+export function costOf({ requests, index }: Catalog, streams: Kept[], isNarrowed: boolean): Cost {
   const asked = streams.flatMap((kept) => kept.requests);
   const lacking = (gap: CostGap) => asked.filter((request) => requests.gap[request] === gap).length;
   return {
@@ -61,6 +61,7 @@ export function costOf({ requests }: Catalog, streams: Kept[]): Cost {
     without_price: lacking("price"),
     without_usage: lacking("usage"),
     lower_bounds: lacking("count"),
+    reported: isNarrowed ? null : index.reported,
   };
 }
 

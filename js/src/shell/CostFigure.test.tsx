@@ -2,9 +2,9 @@ import { render } from "preact";
 import { expect, test } from "vitest";
 import { SettingsContext } from "../common/settings";
 import type { Cost, Frame } from "../source/protocol";
-import { CostFigure } from "./CostFigure";
+import { CostFigure, ReportedFigure } from "./CostFigure";
 
-function figure(cost: Partial<Cost> | null, more: object = {}): HTMLElement | null {
+function figure(cost: Partial<Cost> | null, more: object = {}, Figure = CostFigure): HTMLElement | null {
   const frame = {
     cost: cost && { usd: 13.04, without_price: 0, without_usage: 0, lower_bounds: 0, ...cost },
     ...{ report: null, history: { whole: true }, agents: [{}], controls: { agent: "main" }, ...more },
@@ -12,7 +12,7 @@ function figure(cost: Partial<Cost> | null, more: object = {}): HTMLElement | nu
   const root = document.createElement("div");
   render(
     <SettingsContext.Provider value={{ lang: "en", tz: "UTC", dark: false }}>
-      <CostFigure frame={frame as Frame} />
+      <Figure frame={frame as Frame} />
     </SettingsContext.Provider>,
     root,
   );
@@ -47,4 +47,15 @@ test("it says what it leaves out", () => {
 test("only a notebook is told to pass prices", () => {
   expect(figure({ without_price: 1 })?.title).toContain("prices=");
   expect(figure({ without_price: 1 }, { report: {} })?.title).not.toContain("prices=");
+});
+
+test("the log's own total shows its cost, or else a count, and only where it is higher", () => {
+  const reported = { cost_usd: 15.5, input_tokens: null, output_tokens: 950 };
+  const shown = figure({ reported }, {}, ReportedFigure);
+  expect(shown?.textContent).toBe("log's own total $15.50");
+  expect(shown?.title).toContain("950 output tokens");
+  expect(figure({ reported: { ...reported, cost_usd: null } }, {}, ReportedFigure)?.textContent).toBe(
+    "log's own total 950 output tokens",
+  );
+  expect(figure({ reported: null }, {}, ReportedFigure)).toBeNull();
 });

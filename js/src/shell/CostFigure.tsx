@@ -1,5 +1,5 @@
 import { useCostLabels } from "../common/costLabels";
-import { ABOUT, formatDollars } from "../common/format";
+import { ABOUT, formatCompact, formatCount, formatDollars } from "../common/format";
 import type { Frame } from "../source/protocol";
 
 /** What the filters leave, in dollars. Without usage there is nothing to price, which the tokens say. */
@@ -27,6 +27,27 @@ export function CostFigure({ frame: { cost, report, history, agents, controls } 
     <span class="strip-figure strip-cost" title={notes.filter(Boolean).join("\n")} data-inexact>
       {usd === null ? labels.unknown : <b>{ABOUT + formatDollars(usd)}</b>}
       {usd !== null && caveat && ` ${caveat}`}
+    </span>
+  );
+}
+
+/** The log's own total, where it is higher than ours: its cost, or failing that one count. */
+export function ReportedFigure({ frame: { cost } }: { frame: Frame }) {
+  const labels = useCostLabels();
+  if (!cost?.reported) return null;
+  const { cost_usd, input_tokens, output_tokens } = cost.reported;
+  const notes = [
+    labels.reportedNote,
+    cost_usd && formatDollars(cost_usd),
+    input_tokens && `${formatCount(input_tokens)} ${labels.inputTokens}`,
+    output_tokens && `${formatCount(output_tokens)} ${labels.outputTokens}`,
+    labels.reportedCause,
+  ];
+  return (
+    <span class="strip-figure strip-reported" title={notes.filter(Boolean).join("\n")} data-inexact>
+      {labels.reported}{" "}
+      <b>{cost_usd ? formatDollars(cost_usd) : formatCompact(input_tokens ?? output_tokens ?? 0)}</b>
+      {!cost_usd && ` ${input_tokens ? labels.inputTokens : labels.outputTokens}`}
     </span>
   );
 }

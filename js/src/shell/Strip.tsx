@@ -1,6 +1,6 @@
 import { Icon } from "../common/Icon";
 import type { DataSource } from "../source/source";
-import { CostFigure } from "./CostFigure";
+import { CostFigure, ReportedFigure } from "./CostFigure";
 import { Elsewhere, Figures, formatShare } from "./Figures";
 import { useShellLabels } from "./labels";
 import { Problems } from "./Problems";
@@ -20,6 +20,7 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
       <section class="strip-totals" aria-label={labels.totals}>
         <Figures frame={frame} />
         <CostFigure frame={frame} />
+        <ReportedFigure frame={frame} />
         {frame.elsewhere && (
           <button
             type="button"

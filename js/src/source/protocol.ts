@@ -85,11 +85,21 @@ export interface Cost {
   /** Completed ones. A request that failed or still runs is not known to have cost anything. */
   without_usage: number;
   lower_bounds: number;
+  /** Null where the log's own sums are no higher than ours, or a filter narrows the view. */
+  reported: HigherTotals | null;
+}
+
+/** The log's own sums over the whole session. Each is null unless it is higher than ours. */
+export interface HigherTotals {
+  cost_usd: number | null;
+  input_tokens: number | null;
+  output_tokens: number | null;
 }
 
 export type FindingKind =
   | "repeated_failure"
   | "repeated_call"
+  | "failed_subtools"
   | "cache_miss"
   | "oversized_result"
   | "retry_storm"
@@ -451,6 +461,8 @@ export interface Call {
   /** The times of the process itself, where the log has them. */
   process_start: number | null;
   process_end: number | null;
+  /** How long it waited for a person's approval, before it started. */
+  wait_ms: number | null;
 }
 
 export interface Attempt {
@@ -475,6 +487,7 @@ export interface RequestCost {
   cache_read: number | null;
   cache_write: number | null;
   output: number | null;
+  web_search: number | null;
   source: "prices" | "recorded" | "genai-prices" | null;
   gap: CostGap | null;
 }

@@ -49,7 +49,7 @@ Bring checkout's p95 from 4,620 ms to under 500 ms. Work on staging only. Keep `
 
 
 def write(log: Log, shop: Workspace) -> None:
-    log.wait(minutes=96)
+    log.wait(minutes=156)
     _copy(log, shop)
     log.wait(minutes=2, seconds=5)
     with log.turn("Would a cache make the stock check faster still?"):

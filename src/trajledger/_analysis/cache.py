@@ -1,6 +1,8 @@
 """Which requests paid again for a prompt that should have come from the cache, and why."""
 
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from .._model.entities import Record, elapsed
@@ -8,7 +10,14 @@ from .context import Call, Context
 
 Reason = Literal["idle", "prompt_changed", "model_changed", "unknown"]
 
-_SHORT_LIFE_MS, _LONG_LIFE_MS = 300_000, 3_600_000
+_MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
+# How long an unused cache lasts, by the first pattern that is found in "provider/model".
+_LIVES_MS = {
+    r"claude": 5 * _MINUTE_MS,
+    r"gpt-(5\.([6-9]|\d\d)|[6-9])": 30 * _MINUTE_MS,
+    r"gpt-(?!oss)|/(o\d|codex)": 24 * _HOUR_MS,
+    r"deepseek": 2 * _HOUR_MS,
+}
 # Providers cache nothing shorter than this.
 _LEAST_LOST = 1024
 # With no reason in sight, a smaller loss is the cache's own rounding, or reasoning that a new turn drops.
@@ -29,6 +38,14 @@ class Miss:
         return elapsed(self.previous.sent, self.call.sent)
 
 
+@lru_cache(maxsize=256)
+def _life_ms(provider: str | None, model: str | None, writes: bool) -> int:
+    """An unknown model that counts its writes is taken to be Claude under another name."""
+    name = f"{provider}/{model}".lower()
+    known = (life for pattern, life in _LIVES_MS.items() if re.search(pattern, name))
+    return next(known, 5 * _MINUTE_MS if writes else _HOUR_MS)
+
+
 class Cache:
     """What a session's own counts show of its providers' caches."""
 
@@ -44,8 +61,19 @@ class Cache:
         }
         self._lives: list[int] = []
         for call in calls:
-            inherited = _SHORT_LIFE_MS if call.previous is None or call.write else self._lives[call.previous]
-            self._lives.append(_LONG_LIFE_MS if call.request.cache_write_1h_tokens else inherited)
+            request, life = (
+                call.request,
+                _life_ms(call.request.provider, call.request.model, bool(call.write)),
+            )
+            if request.cache_write_1h_tokens:
+                life = max(life, _HOUR_MS)
+            elif (
+                call.previous is not None
+                and not call.write
+                and calls[call.previous].request.model == request.model
+            ):
+                life = self._lives[call.previous]
+            self._lives.append(life)
 
     def misses(self) -> list[Miss]:
         return [miss for call in self._calls if (miss := self._miss(call))]
@@ -54,6 +82,9 @@ class Cache:
         if call.previous is None:
             return None
         previous, read = self._calls[call.previous], call.read or 0
+        # A sum over several calls does not tell what any one of them read or left.
+        if call.request.summed_calls > 1 or previous.request.summed_calls > 1:
+            return None
         # Some logs leave out a count of 0, which shows only beside one that they gave.
         if call.read is None and not previous.read:
             return None

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 from numpy.typing import NDArray
 
-from .._model.block import Floats, floats
+from .._model.block import Floats, Ints, Mask, floats
 from .._model.entities import TOKEN_FIELDS, Request
 from .._model.text import preview
-from .rates import RATE, Prices, catalogue_rates, checked_prices
+from .rates import RATE, Prices, Tariff, catalogue_rates, checked_prices, given_rates
 
-PARTS = ("fresh_input_usd", "cache_read_usd", "cache_write_usd", "output_usd")
-_COUNTS = (*TOKEN_FIELDS, "cache_write_1h_tokens")
+PARTS = ("fresh_input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "web_search_usd")
+_COUNTS = (*TOKEN_FIELDS, "cache_write_1h_tokens", "web_searches")
+# Requests share a few.
+_tariff = lru_cache(maxsize=1024)(Tariff)
 
 
 def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
@@ -25,16 +28,25 @@ def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
     """
     charges = [(place, charge) for place, request in enumerate(requests) for charge in request.charges]
     places = np.array([*range(len(requests)), *(place for place, _ in charges)], dtype=np.int64)
-    rows = [(*astuple(request.usage), request.cache_write_1h_tokens) for request in requests]
-    rows += [(*astuple(charge.usage), None) for _, charge in charges]
+    rows = [
+        (*astuple(request.usage), request.cache_write_1h_tokens, request.web_searches) for request in requests
+    ]
+    rows += [(*astuple(charge.usage), None, None) for _, charge in charges]
     counts = np.array(rows, dtype=np.float64).reshape(-1, len(_COUNTS))
     np.subtract.at(counts, places[len(requests) :], np.nan_to_num(counts[len(requests) :]))
-    models = [*(r.model for r in requests), *(charge.model or requests[at].model for at, charge in charges)]
+    tariffs = [_tariff(r.provider, r.model, r.speed, r.service_tier, r.region) for r in requests]
+    # A request's speed is that of its own model.
+    tariffs += [
+        tariffs[at]
+        if charge.model in (None, requests[at].model)
+        else replace(tariffs[at], model=charge.model, speed=None)
+        for at, charge in charges
+    ]
     return pd.DataFrame(
         {
             "request": places,
-            "provider": np.array([request.provider or "" for request in requests], dtype=object)[places],
-            "model": np.array([model or "" for model in models], dtype=object),
+            "tariff": np.fromiter(tariffs, object, len(tariffs)),
+            "calls": np.maximum(floats(request.summed_calls for request in requests), 1)[places],
             "time": floats(r.end if r.start is None else r.start for r in requests)[places],
             "recorded": floats(request.recorded_cost_usd for request in requests)[places],
             "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
@@ -63,8 +75,12 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     """`bills` has each request's own row first, in order."""
     places = bills["request"].to_numpy()
     count = int(places.max(initial=-1)) + 1
-    rates, is_given = _rates(bills, checked_prices(prices))
-    prompt, read, write, output, reasoning, long = (np.nan_to_num(bills[name].to_numpy()) for name in _COUNTS)
+    groups = _by_tariff(bills)
+    rates, is_given, is_standard = _rates(bills, groups, checked_prices(prices))
+    prompt, read, write, output, reasoning, long, searches = (
+        np.nan_to_num(bills[name].to_numpy()) for name in _COUNTS
+    )
+    fees = rates[:, RATE.request] * bills["calls"].to_numpy()
     fresh, long, reasoning = (
         np.maximum(prompt - read - write, 0),
         np.minimum(long, write),
@@ -72,14 +88,15 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     )
     amounts = np.column_stack(
         [
-            fresh * rates[:, RATE.input] + rates[:, RATE.request],
+            fresh * rates[:, RATE.input] + fees,
             read * rates[:, RATE.cache_read],
             (write - long) * rates[:, RATE.cache_write] + long * rates[:, RATE.cache_write_1h],
             (output - reasoning) * rates[:, RATE.output] + reasoning * rates[:, RATE.reasoning],
+            searches * rates[:, RATE.web_search],
         ]
     )
-    parts = np.zeros((count, len(PARTS)))
-    np.add.at(parts, places, amounts)
+    parts = amounts[:count].copy()
+    np.add.at(parts, places[count:], amounts[count:])
     own = bills.iloc[:count]
     lacks_input, lacks_output = (own[name].isna().to_numpy() for name in ("input_tokens", "output_tokens"))
     has_no_usage = lacks_input & lacks_output
@@ -91,39 +108,61 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     scale = np.divide(recorded, cost, out=np.where(is_recorded, np.nan, 1), where=can_split)
     cost = np.where(is_recorded, recorded, cost)
     parts *= scale[:, None]
-    parts[np.column_stack([lacks_input] * 3 + [lacks_output]) & (parts == 0)] = np.nan
+    parts[np.column_stack([lacks_input] * 3 + [lacks_output, has_no_usage]) & (parts == 0)] = np.nan
 
     source, note = np.full(count, None, dtype=object), np.full(count, None, dtype=object)
     source[~np.isnan(cost)] = "genai-prices"
     source[~np.isnan(cost) & is_given[:count]] = "prices"
     source[is_recorded] = "recorded"
+    note[((searches > 0) & (rates[:, RATE.web_search] == 0))[:count]] = "at least: no price for web searches"
+    note[places[is_standard]] = "at least: no price for this speed or service tier"
     note[own["is_lower_bound"].to_numpy()] = "at least: the output count is a lower bound"
     note[lacks_input] = "at least: input tokens were not recorded"
     note[lacks_output] = "at least: output tokens were not recorded"
     note[has_no_usage] = "no usage was recorded"
-    unpriced = bills[np.isnan(rates[:, 0]) & (np.isnan(cost) & ~has_no_usage)[places]]
-    for model, rows in unpriced.groupby("model")["request"]:
-        note[rows.to_numpy()] = (
-            f"no price for model {preview(str(model))}" if model else "no model was recorded"
-        )
+    is_unpriced = np.isnan(rates[:, 0]) & (np.isnan(cost) & ~has_no_usage)[places]
+    models: dict[str, None] = {}
+    for tariff, rows in groups:
+        if len(lacking := places[rows[is_unpriced[rows]]]):
+            model = tariff.model
+            note[lacking] = f"no price for model {preview(model)}" if model else "no model was recorded"
+            models |= {model: None} if model else {}
     note[is_recorded] = None
 
     unread = (fresh + write)[:count]
-    paid = (amounts[:, 0] - rates[:, RATE.request] + amounts[:, 2])[:count]
+    paid = (amounts[:, 0] - fees + amounts[:, 2])[:count]
     unread_rate = np.divide(paid, unread, out=rates[:count, RATE.input].copy(), where=unread > 0)
-    models = tuple(filter(None, unpriced["model"].unique()))
     return Priced(
-        cost, parts, source, note, rates[:count, RATE.cache_read] * scale, unread_rate * scale, models
+        cost, parts, source, note, rates[:count, RATE.cache_read] * scale, unread_rate * scale, tuple(models)
     )
 
 
-def _rates(bills: pd.DataFrame, given: dict[str, Floats]) -> tuple[Floats, NDArray[np.bool_]]:
-    rates, is_given = np.full((len(bills), len(RATE)), np.nan), np.zeros(len(bills), dtype=np.bool_)
-    times, prompts = bills["time"].to_numpy(), bills["input_tokens"].to_numpy()
-    groups: dict[Any, Any] = bills.groupby(["provider", "model"]).indices
-    for (provider, model), rows in groups.items():
-        if model.lower() in given:
-            rates[rows], is_given[rows] = given[model.lower()], True
-        elif model and (listed := catalogue_rates(provider, model, times[rows], prompts[rows])) is not None:
+def _by_tariff(bills: pd.DataFrame) -> list[tuple[Tariff, Ints]]:
+    codes, tariffs = pd.factorize(bills["tariff"].to_numpy())
+    rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
+    return list(zip(tariffs, rows, strict=False))
+
+
+def _rates(
+    bills: pd.DataFrame, groups: list[tuple[Tariff, Ints]], given: dict[str, Floats]
+) -> tuple[Floats, Mask, Mask]:
+    """With the rows that have the user's prices, and those of a premium that the list has no price for."""
+    rates = np.full((len(bills), len(RATE)), np.nan)
+    is_given, is_standard = np.zeros((2, len(bills)), dtype=np.bool_)
+    times, searches = bills["time"].to_numpy(), bills["web_searches"].to_numpy()
+    # A size tier goes by one call's prompt.
+    prompts = bills["input_tokens"].to_numpy() / bills["calls"].to_numpy()
+    for tariff, rows in groups:
+        own = given_rates(given, tariff.model or "")
+        needs_list = own is None or (searches[rows] > 0).any()
+        listed = catalogue_rates(tariff, times[rows], prompts[rows]) if needs_list else None
+        if own is not None:
+            rates[rows], is_given[rows] = own, True
+            rates[rows, RATE.web_search] = 0 if listed is None else listed[:, RATE.web_search]
+        elif listed is not None:
             rates[rows] = listed
-    return rates, is_given
+            if tariff.is_premium:
+                plain = replace(tariff, speed=None, service_tier=None)
+                standard = catalogue_rates(plain, times[rows], prompts[rows])
+                is_standard[rows] = (listed == standard).all(axis=1) & listed.any(axis=1)
+    return rates, is_given, is_standard

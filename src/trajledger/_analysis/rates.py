@@ -1,17 +1,17 @@
 """What a token costs: from the user's prices, or else from genai-prices."""
 
 import math
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from .._errors import OptionError
 from .._model.block import Floats
+from .catalogue import is_free, listed, plain_name
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
@@ -19,13 +19,28 @@ if TYPE_CHECKING:
 Prices = Mapping[str, Mapping[str, float]]
 
 _PER = 1_000_000
-_MINUTE_MS = 60_000
-# These run a model on the user's own machine, so its maker's price says nothing.
-_LOCAL = re.compile(r"(ollama|lm.?studio|llama.?cpp)", re.IGNORECASE)
+_MINUTE_MS, _DAY_MS = 60_000, 86_400_000
+# Anthropic's factor on tokens for inference that stays in one region. genai-prices does not list it.
+_REGION_FACTORS: dict[str | None, float] = {"us": 1.1}
+_PREMIUMS = ("fast", "priority", "ultrafast")
+
+
+class Tariff(Struct, frozen=True, cache_hash=True):
+    """All that chooses a request's rates, apart from its time and its size."""
+
+    provider: str | None
+    model: str | None
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+
+    @property
+    def is_premium(self) -> bool:
+        return self.speed in _PREMIUMS or self.service_tier in _PREMIUMS
 
 
 class Rates(NamedTuple):
-    """The columns of a table of rates, in dollars per token, or per call for `request`."""
+    """The columns of a table of rates, in dollars per token, per call for `request`, or per search."""
 
     input: int = 0
     cache_read: int = 1
@@ -34,6 +49,7 @@ class Rates(NamedTuple):
     output: int = 4
     reasoning: int = 5
     request: int = 6
+    web_search: int = 7
 
 
 RATE = Rates()
@@ -60,31 +76,59 @@ def checked_prices(prices: Prices | None) -> dict[str, Floats]:
     return {model.lower(): _table(rates, 1)[0] for model, rates in prices.items()}
 
 
-def catalogue_rates(provider: str | None, model: str, times: Floats, input_tokens: Floats) -> Floats | None:
+def given_rates(given: Mapping[str, Floats], model: str) -> Floats | None:
+    return given.get(model.lower(), given.get(plain_name(model)))
+
+
+def catalogue_rates(tariff: Tariff, times: Floats, input_tokens: Floats) -> Floats | None:
     """A row of rates for each request, at its time and in its tier. None for a model that is not listed."""
-    if (info := _listed(provider, model)) is None:
+    if is_free(tariff.model or ""):
+        return np.zeros((len(times), len(RATE)))
+    if not tariff.model or (found := listed(tariff.provider, tariff.model)) is None:
         return None
-    now = datetime.now(UTC).timestamp() * 1000
-    # Bands begin on whole minutes, and most models have none.
-    moments = np.where(np.isnan(times), now, times) if isinstance(info.prices, list) else np.zeros(len(times))
-    minutes, minute_of = np.unique(moments // _MINUTE_MS, return_inverse=True)
-    bands = [info.get_prices(datetime.fromtimestamp(minute * 60, UTC)) for minute in minutes.tolist()]
-    band_of, rates = np.array([id(band) for band in bands])[minute_of], np.empty((len(times), len(RATE)))
-    for band in {id(band): band for band in bands}.values():
+    seller, info = found
+    # A reseller's entry may be the maker's, whose speeds and tiers it does not sell.
+    context = _context(tariff, info) if info.price_variants and any(info is m for m in seller.models) else {}
+    moments = np.where(np.isnan(times), datetime.now(UTC).timestamp() * 1000, times)
+    step = _band_step(info)
+    steps, step_of = np.unique(moments // step, return_inverse=True)
+    bands = [info.get_prices(datetime.fromtimestamp(at * step / 1000, UTC), context) for at in steps.tolist()]
+    # A variant is a new object each time, made of the same prices.
+    marks = [hash(tuple(map(id, vars(band).values()))) for band in bands]
+    band_of, rates = np.array(marks)[step_of], np.empty((len(times), len(RATE)))
+    for mark, band in dict(zip(marks, bands, strict=True)).items():
         if band.input_mtok is None and any(price is not None for price in vars(band).values()):
             # It is billed by the hour or the page.
             return None
-        rows = band_of == id(band)
+        rows = band_of == mark
         rates[rows] = _band_rates(band, input_tokens[rows])
+    rates[:, : RATE.request] *= _REGION_FACTORS.get(tariff.region, 1)
     return rates
 
 
+def _context(tariff: Tariff, info: "ModelInfo") -> dict[str, str]:
+    """In the list's words, and only what this model has a price for."""
+    tier = tariff.service_tier
+    asked = {"speed": tariff.speed, "service_tier": tier, "processing": tier}
+    offered = (pair for variant in info.price_variants or () for pair in variant.when.items())
+    return {name: value for name, value in offered if asked.get(name) == value}
+
+
+def _band_step(info: "ModelInfo") -> int:
+    """Prices change at midnight UTC, unless they go by the time of day."""
+    dated: list[Any] = [*(info.prices if isinstance(info.prices, list) else ()), *(info.price_variants or ())]
+    is_daily = all(each.constraint is None or hasattr(each.constraint, "start_date") for each in dated)
+    return _DAY_MS if is_daily else _MINUTE_MS
+
+
 def _band_rates(band: "ModelPrice", input_tokens: Floats) -> Floats:
-    prices = {name: getattr(band, f"{name}_mtok") for name in _GIVEN}
-    prices |= {"reasoning": band.output_reasoning_mtok, "request": band.requests_kcount}
-    per_million = {name: _in_tier(price, input_tokens) for name, price in prices.items() if price is not None}
-    if "request" in per_million:
-        per_million["request"] *= 1000
+    tokens = {name: getattr(band, f"{name}_mtok") for name in _GIVEN}
+    fees = {"request": band.requests_kcount, "web_search": band.web_searches_kcount}
+    per_million = {
+        name: _in_tier(price, input_tokens) * (1000 if name in fees else 1)
+        for name, price in (tokens | fees | {"reasoning": band.output_reasoning_mtok}).items()
+        if price is not None
+    }
     return _table(per_million, len(input_tokens))
 
 
@@ -102,30 +146,6 @@ def _table(per_million: Mapping[str, float | Floats], rows: int) -> Floats:
             name = _PART_OF[name]
         table[:, column] = per_million.get(name, 0)
     return table / _PER
-
-
-def _listed(provider: str | None, model: str) -> "ModelInfo | None":
-    from genai_prices.data_snapshot import get_snapshot  # Slow to import.
-
-    if _LOCAL.match(provider or "") or _LOCAL.match(model):
-        return None
-    for seller, name in _spellings(provider, model):
-        with suppress(LookupError):
-            return get_snapshot().find_provider_model(name, None, seller, None)[1]
-    return None
-
-
-def _spellings(provider: str | None, model: str) -> Iterator[tuple[str | None, str]]:
-    """A gateway that is not listed is taken to charge what the model's maker does."""
-    if provider:
-        yield provider, model
-    while "/" in model:
-        seller, _, model = model.partition("/")
-        yield seller, model
-    yield None, model
-    # Bedrock's names, such as us.anthropic.claude-…
-    if "anthropic." in model:
-        yield "aws", model
 
 
 def _is_price(entry: tuple[object, object]) -> bool:

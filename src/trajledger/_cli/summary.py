@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import asdict
 
 from .._analysis.analysis import analysis_of
+from .._analysis.reported import HigherTotals, higher_text, higher_totals
 from .._analysis.words import counted, dollars, duration
 from .._export.session_redactor import redactor_for
 from .._model import columns
@@ -30,8 +32,18 @@ def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
         "findings": rows_of(analysis.findings_frame()),
         "problems": rows_of(tables.problems) + rows_of(frame_of(columns.PROBLEMS, unread)),
     }
-    figures = {"totals": tables.totals, **cost_figures(costs, costs.isna())}
-    return {**redactor.value(texts), "complete": not snapshot.cut_short, **figures}
+    figures: dict[str, Any] = {"totals": tables.totals, **cost_figures(costs, costs.isna())}
+    higher = higher_totals(snapshot.reported, snapshot.usage, figures["cost_usd"])
+    subtools = [call.status == "error" for call in tables.call_rows if call.kind == "subtool"]
+    return {
+        **redactor.value(texts),
+        "complete": not snapshot.cut_short,
+        **figures,
+        "subtool_calls": len(subtools),
+        "subtool_errors": sum(subtools),
+        "reported": tables.reported,
+        "reported_higher": higher and asdict(higher),
+    }
 
 
 def rows_of(table: pd.DataFrame) -> Any:
@@ -69,7 +81,13 @@ def figure_lines(facts: dict[str, Any], summary: dict[str, Any]) -> list[str]:
     cost, unpriced = summary["cost_usd"], summary["requests_without_cost"]
     lacks = f", without {counted(unpriced, 'request')} with no price or no usage" if unpriced else ""
     estimate = "unknown" if cost is None else dollars(cost) + lacks
-    figures = {**facts, **summary["totals"], "estimated cost": estimate, "problems": len(summary["problems"])}
+    figures = {**facts, **summary["totals"]}
+    if calls := summary.get("subtool_calls"):
+        figures["sub-tool errors"] = f"{summary['subtool_errors']:,} of {counted(calls, 'call')}"
+    figures["estimated cost"] = estimate
+    if higher := summary.get("reported_higher"):
+        figures["the log's own total"] = f"{higher_text(HigherTotals(**higher))}: more than its requests show"
+    figures["problems"] = len(summary["problems"])
     return [f"{name.replace('_', ' '):<24}{figure(value)}" for name, value in figures.items()]
 
 

@@ -38,7 +38,7 @@ def placed_requests(agent: AgentLog) -> Iterator[tuple[int, Request]]:
 
 
 def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agent:
-    text = redactor.text
+    text, sums = redactor.text, agent.reported
     return wire.Agent(
         id=agent.id,
         parent=agent.parent,
@@ -54,6 +54,7 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
         requests=[_request(agent, request, at, redactor) for at, request in placed_requests(agent)],
         branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
         unknown=sorted(agent.unknown),
+        reported=wire.Reported(to_wire(wire.Usage, sums.usage), sums.cost_usd) if sums else None,
     )
 
 

@@ -45,6 +45,7 @@ class ReportIndex:
         replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
         agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
         return {
+            "reported": self._excerpt.appraisal.costs.total(layout).reported,
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {
                 **self._lineage(records),

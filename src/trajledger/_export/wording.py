@@ -1,5 +1,6 @@
 """Says in English what an excerpt holds, for Markdown and the static fallback."""
 
+from .._analysis.reported import higher_text
 from .._analysis.words import counted, dollars, duration
 from .._store.details import timestamp
 from .._view.layout import Layout
@@ -22,6 +23,7 @@ def totals_text(layout: Layout, cost: Cost | None) -> str:
     figures = [
         *_figures(layout.totals, lacks_requests),
         *filter(None, [_cost_text(cost) if cost else None]),
+        *([f"the log's own total: {higher_text(cost.reported)}"] if cost and cost.reported else []),
         *["requests not recorded"] * lacks_requests,
         *["tool failures not recorded"] * lacks_errors,
     ]

@@ -19,12 +19,12 @@ REQUESTS = {
     "key": TEXT, "number": COUNT, "agent": TEXT, "run": TEXT, "turn": COUNT, "purpose": TEXT,
     "provider": TEXT, "model": TEXT, "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS,
     "decode_ms": MILLISECONDS, **_TOKENS, "stop_reason": TEXT, "error": TEXT, "timing": TEXT,
-    "output_is_lower_bound": FLAG, "response_id": TEXT, "branch": TEXT,
+    "output_is_lower_bound": FLAG, "response_id": TEXT, "branch": TEXT, "service_tier": TEXT,
 }  # fmt: skip
 TOOLS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "request": TEXT, "parent": TEXT, "kind": TEXT, "name": TEXT,
     "call_id": TEXT, "status": TEXT, **_SPAN, "result_chars": COUNT, "preview": TEXT, "result_preview": TEXT,
-    "timing": TEXT, "branch": TEXT,
+    "timing": TEXT, "branch": TEXT, "wait_ms": MILLISECONDS,
 }  # fmt: skip
 TURNS = {
     "agent": TEXT, "run": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT,

@@ -10,7 +10,7 @@ import pandas as pd
 from .._analysis.pricing import bills_of
 from .._model import columns
 from .._model.block import Ints
-from .._model.entities import TOKEN_FIELDS, Count, Problem, Record, Request
+from .._model.entities import TOKEN_FIELDS, Count, Problem, Record, Reported, Request
 from .._model.text import preview
 from .._readers.registry import opener
 from .._readers.survey import Listed
@@ -38,6 +38,7 @@ class Facts(NamedTuple):
     end: float | None
     complete: bool
     unknown: frozenset[Count]
+    reported: Reported
     # Agents at work whose requests the log does not show.
     silent_agents: int
     files: list[str]
@@ -133,6 +134,7 @@ def _facts_of(listed: Listed, relatives: set[str], tables: Tables) -> Facts:
         end=max(times, default=None),
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
+        reported=snapshot.reported or Reported(),
         silent_agents=len(silent and silent - {request.agent for request in tables.request_rows}),
         files=[agent.file for agent in snapshot.agents],
         relatives=relatives,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import astuple
 
 from .._model.block import Floats
 from .._model.columns import DOLLARS, FLAG, MILLISECONDS, TEXT, TIME
@@ -34,6 +35,9 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
     tokens, is_call = requests[list(TOKEN_FIELDS)], tools["kind"] != "subtool"
     agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
     counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
+    # Some logs have a count only as a sum over the run.
+    sums = [astuple(each.reported.usage) for each in facts]
+    counts = counts.fillna(pd.DataFrame(sums, names, list(TOKEN_FIELDS), dtype="Int64"))
     counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
     errors = count(tools["session"][is_call & (tools["status"] == "error")])
     return counts.assign(
@@ -73,5 +77,6 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, cost: Floats) -> pd.Dat
         .sum()
         .reindex(counts.index, fill_value=0)
         .astype("Int64"),
+        reported_cost_usd=pd.array([each.facts.reported.cost_usd for each in members], dtype="Float64"),
     )
     return pd.concat([facts.drop(columns=_LAST), figures.reset_index(drop=True), facts[_LAST]], axis=1)

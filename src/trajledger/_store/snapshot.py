@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import OptionError, TrajledgerError, UnknownKeyError
 from .._model.block import Block, Ints, merge_order
 from .._model.builder import Builder
-from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Request, Spawn, Usage
+from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Reported, Request, Spawn, Usage
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._readers.base import AgentSource, Log
@@ -32,6 +32,7 @@ class AgentLog:
     cut_short: bool
     branches: tuple[Branch, ...]
     unknown: frozenset[Count]
+    reported: Reported | None
     whole: bool = True
     loaded_share: float = 1
     is_intact: Callable[[], bool] | None = None
@@ -67,6 +68,10 @@ class AgentLog:
     def _usage_before(self) -> list[Usage]:
         return list(accumulate((block.running_usage[-1] for block in self.blocks), initial=NO_USAGE))
 
+    @property
+    def usage(self) -> Usage:
+        return self._usage_before[-1]
+
     def usage_until(self, block_number: int, index: int) -> Usage:
         return self._usage_before[block_number] + self.blocks[block_number].running_usage[index + 1]
 
@@ -91,6 +96,7 @@ def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short
         cut_short=cut_short,
         branches=tuple(branch for b in builders for branch in b.lineage.branches.values()),
         unknown=frozenset(set.intersection(*(b.unknown for b in builders))),
+        reported=next((b.reported for b in reversed(builders) if b.reported), None),
     )
 
 
@@ -137,6 +143,15 @@ class Snapshot:
     @property
     def title(self) -> str:
         return self.main.title or self.main.label or self.log.id
+
+    @property
+    def reported(self) -> Reported | None:
+        return self.main.reported
+
+    @cached_property
+    def usage(self) -> Usage:
+        """The sum over every request."""
+        return sum((agent.usage for agent in self.agents), NO_USAGE)
 
     @property
     def cut_short(self) -> bool:

@@ -10,8 +10,10 @@ import numpy as np
 
 from .._analysis.pricing import Priced, bills_of, priced
 from .._analysis.rates import Prices
+from .._analysis.reported import HigherTotals, higher_totals
 from .._model.block import Block, Floats
 from .._model.entities import Request
+from .._store.snapshot import Snapshot
 from .kept import Kept
 from .layout import Layout
 from .protocol import Cost, CostGap, RequestCost
@@ -41,16 +43,27 @@ class Costs:
         parts = [kept for part in layout.parts if len((kept := part.folding.kept).requests)]
         self._price(kept.block for kept in parts)
         usd, known, *gaps = np.sum([np.zeros(2 + len(_GAPS)), *map(self._sum, parts)], axis=0).tolist()
-        return Cost(usd if known else None, *map(int, gaps))
+        without_price, without_usage, lower_bounds = map(int, gaps)
+        reported = None if layout.filters.narrows else self.higher_totals(layout.snapshot)
+        return Cost(usd if known else None, without_price, without_usage, lower_bounds, reported)
+
+    def higher_totals(self, snapshot: Snapshot) -> HigherTotals | None:
+        """The log's sums are of the whole session, so they are set against all of it."""
+        if snapshot.reported is None or not snapshot.whole:
+            return None
+        blocks = [block for agent in snapshot.agents for block in agent.blocks if block.requests]
+        self._price(blocks)
+        usd = sum(float(self._bills[block].terms[:, 0].sum()) for block in blocks)
+        return higher_totals(snapshot.reported, snapshot.usage, usd)
 
     def of_request(self, block: Block, index: int) -> RequestCost:
         self._price([block])
         table, offset, gaps, _ = self._bills[block]
         row = offset + index
-        usd, fresh, read, write, output = (
+        usd, fresh, read, write, output, search = (
             None if math.isnan(amount) else float(amount) for amount in (table.cost[row], *table.parts[row])
         )
-        return RequestCost(usd, fresh, read, write, output, table.source[row], gaps[index])
+        return RequestCost(usd, fresh, read, write, output, search, table.source[row], gaps[index])
 
     def _sum(self, kept: Kept) -> Floats:
         if (sums := self._sums.get(kept)) is None:

@@ -89,6 +89,7 @@ class Inspection:
             schema_state="recorded" if tool else absent,
             process_start=payload.process_start,
             process_end=payload.process_end,
+            wait_ms=record.wait_ms,
         )
 
     def _request(self) -> RequestFacts | None:

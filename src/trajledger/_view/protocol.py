@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from .._analysis.findings.finding import FindingKind
+from .._analysis.reported import HigherTotals
 from .._model.entities import Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
 from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
@@ -60,6 +61,7 @@ class Cost(Struct):
     without_price: int
     without_usage: int
     lower_bounds: int
+    reported: HigherTotals | None
 
 
 class FindingRow(Struct):
@@ -322,6 +324,7 @@ class Call(Struct):
     schema_state: Availability
     process_start: float | None
     process_end: float | None
+    wait_ms: float | None
 
 
 class Attempt(Struct):
@@ -340,6 +343,7 @@ class RequestCost(Struct):
     cache_read: float | None
     cache_write: float | None
     output: float | None
+    web_search: float | None
     source: Literal["prices", "recorded", "genai-prices"] | None
     gap: CostGap | None
 

@@ -55,6 +55,12 @@ export function CostTable({ cost }: { cost: RequestCost }) {
               <td>{ifRecorded(cost[part], dollars) ?? <NotRecorded />}</td>
             </tr>
           ))}
+          {Boolean(cost.web_search) && (
+            <tr>
+              <th scope="row">{labels.webSearch}</th>
+              <td>{ifRecorded(cost.web_search, dollars)}</td>
+            </tr>
+          )}
           <tr data-rank="total">
             <th scope="row">{figure.total}</th>
             <td>{signOf(cost) + dollars(cost.usd)}</td>

@@ -1,3 +1,4 @@
+import { formatExactDuration } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
 import type { Detail } from "../../source/protocol";
 import { useLabels } from "../labels";
@@ -90,10 +91,14 @@ export function ToolSchemaTab({ detail: { call } }: { detail: Detail }) {
 
 export function ToolTiming({ detail }: { detail: Detail }) {
   const labels = useLabels();
+  const wait = detail.call?.wait_ms ?? null;
   const process = { start: detail.call?.process_start ?? null, end: detail.call?.process_end ?? null };
   return (
     <>
       <Facts>
+        {wait !== null && (
+          <Fact name={labels.approvalWait} value={signOf(detail) + formatExactDuration(wait)} />
+        )}
         <IntervalFacts interval={detail} sign={signOf(detail)} />
       </Facts>
       <EstimateNotice detail={detail} />

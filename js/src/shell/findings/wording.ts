@@ -18,6 +18,8 @@ export function wordingOf(finding: FindingRow, labels: ReturnType<typeof useFind
       return { headline: labels.failed(count), quote };
     case "repeated_call":
       return { headline: labels.repeated(count), quote };
+    case "failed_subtools":
+      return { headline: labels.subtoolsFailed(count), quote };
     case "cache_miss": {
       const cause = idle_ms === null ? labels.reason[reason ?? ""] : labels.idle(formatDuration(idle_ms));
       return { headline: labels.lost(tokens ?? 0), remark: cause ?? labels.noReason };

@@ -9,10 +9,10 @@ from . import look
 from .bars import along, bars, peaks, run_length, runs_of, stacked, upwards
 from .look import tip
 
-_NAMES = dict(zip(PARTS, ("Fresh input", "Cache read", "Cache write", "Output"), strict=True))
+_NAMES = dict(zip(PARTS, ("Fresh input", "Cache read", "Cache write", "Output", "Web search"), strict=True))
 _COLOURS = {
     "Cache read": look.CACHED, "Cache write": look.TOOLS, "Fresh input": look.INPUT, "Output": look.MODEL,
-    "Not split": look.QUIET,
+    "Web search": look.MODEL_WAIT, "Not split": look.QUIET,
 }  # fmt: skip
 _ADVICE = "Pass prices={model: {'input': …, 'output': …}}, in dollars per million tokens."
 

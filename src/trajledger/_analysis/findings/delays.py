@@ -8,9 +8,8 @@ import numpy as np
 from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
-from ..._store.spawns import spawning_call
 from ..roles import role_of
-from ..time_split import retrying_until
+from ..time_split import retrying_until, spawning_calls
 from .evidence import Evidence
 from .finding import Finding, busy_ms, finding_of
 
@@ -75,12 +74,10 @@ def stalls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         own_ms = _took(request) - compacting.get(request.key, 0)
         if own_ms > STALL_MS and request.key not in explained:
             yield finding_of("stall", [request], time_ms=own_ms, tokens=request.usage.output_tokens)
-    spawning = {spawning_call(snapshot, agent) for agent in snapshot.agents}
-    spawning |= {
-        spawn.call for agent in snapshot.agents for spawn in agent.spawns if spawn.child in snapshot.by_id
-    }
+    spawning = spawning_calls(snapshot)
     for calls in evidence.calls_by_agent:
-        slow = [call for call in calls if _took(call) > STALL_MS]
+        waits = _inner_waits(calls)
+        slow = [call for call in calls if _took(call) - waits.get(call.key, 0) > STALL_MS]
         parents = {call.parent for call in slow}
         for group in _made_together(
             call
@@ -89,7 +86,8 @@ def stalls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
             and not _only_waited(evidence, call)
         ):
             group.sort(key=_took, reverse=True)
-            yield finding_of("stall", group, time_ms=busy_ms(group), **evidence.named(group))
+            own_ms = (busy_ms(group) or 0) - max(waits.get(call.key, 0) for call in group)
+            yield finding_of("stall", group, time_ms=own_ms, **evidence.named(group))
 
 
 def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
@@ -106,6 +104,15 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
 
 def _took(work: Record | Request) -> float:
     return elapsed(work.start, work.end) or 0
+
+
+def _inner_waits(calls: list[Record]) -> dict[str, float]:
+    """For each call, how long the calls that it made waited for approval. They follow it."""
+    waits: dict[str, float] = {}
+    for call in reversed(calls):
+        if call.parent and (waited := (call.wait_ms or 0) + waits.get(call.key, 0)):
+            waits[call.parent] = waits.get(call.parent, 0) + waited
+    return waits
 
 
 def _only_waited(evidence: Evidence, call: Record) -> bool:

@@ -87,7 +87,7 @@ class Evidence:
     def _own_costs(self) -> list[float]:
         """Each request's cost, without the new tokens of its prompt, which are charged to their results."""
         parts = self.priced.parts
-        carried = np.where(parts[:, 1] > 0, parts[:, 1] + parts[:, 3], self.priced.cost)
+        carried = np.where(parts[:, 1] > 0, parts[:, 1] + parts[:, 3:].sum(axis=1), self.priced.cost)
         costs: list[float] = carried.tolist()
         return costs
 

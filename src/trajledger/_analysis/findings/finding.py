@@ -10,7 +10,7 @@ from ..._model.entities import Record, Request
 
 FindingKind = Literal[
     "repeated_failure", "repeated_call", "cache_miss", "oversized_result", "retry_storm", "stall",
-    "unfinished_call",
+    "unfinished_call", "failed_subtools",
 ]  # fmt: skip
 
 

@@ -1,12 +1,12 @@
-"""The same call, made again and again."""
+"""The same call, made again and again, and turns in which nothing that a script ran worked."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from itertools import groupby, pairwise
 
 from ..._model.entities import Record
 from ..roles import role_of
 from .evidence import Evidence
-from .finding import Finding, finding_of
+from .finding import Finding, busy_ms, finding_of
 
 LEAST_REPEATS = 3
 # A loop ends where this many other calls come between two of its own.
@@ -20,6 +20,19 @@ def loops(evidence: Evidence) -> Iterator[Finding]:
         placed = list(enumerate(calls))
         yield from _failures(evidence, placed)
         yield from _repeats(evidence, placed)
+
+
+def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
+    """A script can report success though all its commands failed, and `tool_errors` leaves those out."""
+    for calls in evidence.calls_by_agent:
+        failed = {call.key for call in calls if call.status == "error"}
+        ended = [call for call in calls if call.kind == "subtool" and call.status in ("ok", "error")]
+        never_worked = all(call.key in failed for call in ended)
+        turns = (list(turn) for _, turn in groupby(ended, lambda call: (call.run, call.turn, call.branch)))
+        for run in [ended] if never_worked else (turn for turn in turns if len(turn) > 1):
+            is_hidden = any(call.parent not in failed and call.key not in explained for call in run)
+            if is_hidden and all(call.key in failed for call in run):
+                yield finding_of("failed_subtools", run, time_ms=busy_ms(run), **evidence.named(run))
 
 
 def _failures(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:

@@ -7,13 +7,14 @@ from ..roles import role_of
 from .delays import retry_storms, stalls, unfinished_calls
 from .evidence import Evidence
 from .finding import Finding, busy_ms
-from .loops import loops
+from .loops import failed_subtools, loops
 from .waste import cache_misses, oversized_results
 
 
 def findings_of(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
     found = [*loops(evidence), *retry_storms(evidence)]
-    found += stalls(evidence, {key for finding in found for key in finding.keys})
+    explained = {key for finding in found for key in finding.keys}
+    found += [*failed_subtools(evidence, explained), *stalls(evidence, explained)]
     found += [*cache_misses(evidence, misses), *oversized_results(evidence), *unfinished_calls(evidence)]
     if len(found) < 2:
         return found

@@ -17,11 +17,13 @@ def title_of(finding: Finding) -> str:
     subject = shortened(finding.subject or "", _MOST_SUBJECT_CHARS)
     call = one_line(f"{finding.name or 'A tool'} {subject}")
     is_request, count = finding.subject is None, finding.count
-    if count > 1 and finding.kind in ("stall", "unfinished_call"):
+    if count > 1 and finding.kind in ("stall", "unfinished_call", "failed_subtools"):
         call += f" and {counted(count - 1, 'other call')}"
     match finding.kind:
         case "repeated_failure":
             return f"{call} failed {counted(count, 'time')}"
+        case "failed_subtools":
+            return f"Every sub-tool call failed: {call}"
         case "repeated_call":
             return f"{call} was called {counted(count, 'time')}"
         case "cache_miss":

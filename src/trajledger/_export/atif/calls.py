@@ -52,6 +52,7 @@ class Calls:
             original_id=logged_id if logged_id != call_id else None,
             kind="mcp" if record.kind == "mcp" else None,
             status=record.status if record.status in ("cancelled", "unfinished") else None,
+            wait_ms=record.wait_ms,
             **({} if record.estimated else {"start": iso_time(record.start), "end": iso_time(record.end)}),
         )
         call = {

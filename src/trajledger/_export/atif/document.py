@@ -71,7 +71,10 @@ class Document:
         for number, child in enumerate(self._embedded[agent.id]):
             file.write(b",\n" if number else b'\n],\n"subagent_trajectories":[\n')
             requests += self._trajectory(child, file, on_share)
-        tail = known(final_metrics=final_metrics_of(requests, steps.count), extra=self._extra(agent, steps))
+        tail = known(
+            final_metrics=final_metrics_of(requests, steps.count, agent.reported),
+            extra=self._extra(agent, steps),
+        )
         file.write(b"\n],\n%b}" % _members(tail))
         return requests
 

@@ -117,9 +117,13 @@ class Steps:
             [each.text or each.reasoning for each in map(content.payload, reply.of_kind("thinking"))]
         )
         calls = Calls(reply.of_kind(*CALL_KINDS), content, self._spawned)
-        model = self._text(request.model) if request else next((each.model for each in said), None)
+        if request:
+            request = content.redactor.request(
+                request, self._agent.source.payload(request) if request.error else Payload()
+            )
+        model = request.model if request else next((each.model for each in said), None)
         is_unknown = first.inherited or "requests" in self._agent.unknown
-        count = None if is_unknown else int(request is not None)
+        count = None if is_unknown else request.summed_calls if request else 0
         status = next((each.status for each in (request, *replies) if each), "ok")
         extra = known(
             status=None if status == "ok" else status,
@@ -139,23 +143,22 @@ class Steps:
                 observation=known(results=calls.results),
                 metrics=request and metrics_of(request),
                 llm_call_count=count,
-                extra=(self._request_extra(request) if request else {}) | extra | content.extra(*said),
+                extra=(_request_extra(request) if request else {}) | extra | content.extra(*said),
             ),
         }
 
-    def _request_extra(self, request: Request) -> Json:
-        whole = self._agent.source.payload(request) if request.error else Payload()
-        request = self._content.redactor.request(request, whole)
-        return known(
-            purpose=None if request.purpose == "generate" else request.purpose,
-            provider=request.provider,
-            response_id=request.response_id,
-            stop_reason=request.stop_reason,
-            attempts=request.attempts if request.attempts > 1 else None,
-            start=None if request.estimated else iso_time(request.start),
-            ttft_ms=request.ttft_ms,
-            failure=known(message=request.error),
-        )
+
+def _request_extra(request: Request) -> Json:
+    return known(
+        purpose=None if request.purpose == "generate" else request.purpose,
+        provider=request.provider,
+        response_id=request.response_id,
+        stop_reason=request.stop_reason,
+        attempts=request.attempts if request.attempts > 1 else None,
+        start=None if request.estimated else iso_time(request.start),
+        ttft_ms=request.ttft_ms,
+        failure=known(message=request.error),
+    )
 
 
 def _time(entity: Record | Request) -> str | None:

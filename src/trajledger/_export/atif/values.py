@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ..._model.entities import NO_USAGE, Request, Usage
+from msgspec.structs import astuple
+
+from ..._model.entities import NO_USAGE, Charge, Reported, Request, Usage
 from ..._model.json_text import json_text
 
 Json = dict[str, Any]
@@ -62,12 +64,41 @@ def metrics_of(request: Request) -> Json:
         completion_tokens=usage.output_tokens,
         cached_tokens=usage.cache_read_tokens,
         cost_usd=request.recorded_cost_usd,
-        extra=_other_tokens(usage) | known(output_is_lower_bound=request.output_is_lower_bound or None),
+        # ATIF has no fields for what a price rests on. Harbor keeps it here, under Claude's names.
+        extra=_other_tokens(usage)
+        | known(
+            output_is_lower_bound=request.output_is_lower_bound or None,
+            cache_creation=known(ephemeral_1h_input_tokens=request.cache_write_1h_tokens),
+            speed=request.speed,
+            inference_geo=request.region,
+            service_tier=request.service_tier,
+            server_tool_use=known(web_search_requests=request.web_searches),
+            iterations=list(map(_iteration, request.charges)),
+        ),
     )
 
 
-def final_metrics_of(requests: Sequence[Request], steps: int) -> Json:
-    usage = sum((request.usage for request in requests), NO_USAGE)
+def _iteration(charge: Charge) -> Json:
+    """Claude's `input_tokens` leaves out the cache."""
+    usage = charge.usage
+    cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
+    return known(
+        type="advisor_message" if charge.model else "compaction",
+        model=charge.model,
+        input_tokens=usage.input_tokens and max(0, usage.input_tokens - cached),
+        cache_read_input_tokens=usage.cache_read_tokens,
+        cache_creation_input_tokens=usage.cache_write_tokens,
+        output_tokens=usage.output_tokens,
+    )
+
+
+def final_metrics_of(requests: Sequence[Request], steps: int, reported: Reported | None) -> Json:
+    """The log's own sums stand in for those that its requests cannot give."""
+    reported = reported or Reported()
+    own = astuple(sum((request.usage for request in requests), NO_USAGE))
+    usage = Usage(
+        *(theirs if ours is None else ours for ours, theirs in zip(own, astuple(reported.usage), strict=True))
+    )
     costs = [r.recorded_cost_usd for r in requests if r.recorded_cost_usd is not None]
     # The sum of some of the costs would pass for the whole.
     is_partial = any(r.recorded_cost_usd is None and r.usage != NO_USAGE for r in requests)
@@ -75,7 +106,9 @@ def final_metrics_of(requests: Sequence[Request], steps: int) -> Json:
         total_prompt_tokens=usage.input_tokens,
         total_completion_tokens=usage.output_tokens,
         total_cached_tokens=usage.cache_read_tokens,
-        total_cost_usd=sum(costs) if costs and not is_partial else None,
+        total_cost_usd=max(sum(costs), reported.cost_usd or 0)
+        if costs and not is_partial
+        else reported.cost_usd,
         total_steps=steps,
         extra=_other_tokens(usage),
     )

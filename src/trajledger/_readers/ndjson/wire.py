@@ -47,6 +47,11 @@ class Charge(_Object):
     model: str | None = None
 
 
+class Reported(_Object):
+    usage: Usage = field(default_factory=Usage)
+    cost_usd: float | None = None
+
+
 class Request(_Object, kw_only=True):
     key: str
     # How many of its agent's records came before it.
@@ -72,6 +77,11 @@ class Request(_Object, kw_only=True):
     usage: Usage = field(default_factory=Usage)
     output_is_lower_bound: bool = False
     cache_write_1h_tokens: Number | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+    region: str | None = None
+    web_searches: Count | None = None
+    summed_calls: Count = 1
     charges: list[Charge] = []
     recorded_cost_usd: float | None = None
     result: str | None = None
@@ -105,6 +115,7 @@ class Agent(_Object):
     branches: list[Branch] = []
     # Names of counts. A later release may know more of them.
     unknown: list[str] = []
+    reported: Reported | None = None
 
 
 class Problem(_Object):
@@ -153,6 +164,7 @@ class Record(_Object):
     first_token: Time | None = None
     estimated: bool = False
     inherited: bool = False
+    wait_ms: Annotated[float, Meta(ge=0, le=2**48)] | None = None
     call_id: str | None = None
     result_preview: str | None = None
     result_chars: Count | None = None
