@@ -104,7 +104,7 @@ def test_times_are_estimated_and_there_is_no_first_token(tmp_path):
 
 
 @pytest.mark.parametrize(("back", "problems"), [(1, 0), (500, 2)])
-def test_a_backward_clock_gives_empty_spans_and_keeps_the_order(tmp_path, back, problems):
+def test_a_backward_clock_gives_unknown_spans_and_keeps_the_order(tmp_path, back, problems):
     session = read(
         tmp_path,
         user("u", 2000),
@@ -112,7 +112,7 @@ def test_a_backward_clock_gives_empty_spans_and_keeps_the_order(tmp_path, back, 
         result("r", 2000 - 2 * back, "t"),
         reply("b", 2000 - back + 5),
     )
-    assert session.records["duration_ms"].tolist() == [0, 0, 0, 5000]
+    assert session.records["duration_ms"].fillna(-1).tolist() == [0, -1, -1, 5000]
     assert len(session.problems) == problems
 
 

@@ -18,6 +18,14 @@ Amount = Annotated[float, Meta(ge=0, le=2**40)]
 SYNTHETIC = "<synthetic>"
 CALLS = frozenset(("tool_use", "server_tool_use"))
 
+# Each type of line that names the session, with its field. A later one in this list wins.
+TITLES = {
+    "summary": "summary",
+    "agent-name": "agentName",
+    "ai-title": "aiTitle",
+    "custom-title": "customTitle",
+}
+
 _KNOWN_TYPES = ("user", "assistant", "system", "attachment")
 _KNOWN_BLOCKS = ("text", "thinking", "tool_result", "image", *CALLS)
 _MOST_REPAIRS = 32

@@ -11,11 +11,11 @@ from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
 from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
 from ..values import string
-from .attachments import SAVED_FOLDER
 from .entries import object_of
+from .folders import SUBAGENTS, SUFFIXES, agent_name, is_side_file, session_folders, session_name, stem_of
 from .members import Family, Member
 from .opening import Opening, opening_of
-from .places import SUBAGENTS, SUFFIXES, agent_name, is_side_file, session_folders, session_name, stem_of
+from .saved_output import SAVED_FOLDER
 
 _LARGEST_META = 2**16
 # A folder's time may not change for a file that is added this soon after the last.

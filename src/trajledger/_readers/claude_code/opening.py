@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ..._model.json_text import parse_json
 from ..._storage.files import peek_lines
+from ..core.messages import text_of
 from ..values import string
-from .content import as_typed, blocks_of, is_command, producer_of, text_of
-from .entries import milliseconds, read_entry
-from .parser import TITLES
+from .decoding import messages_of
+from .entries import TITLES, milliseconds, read_entry
 
 _MOST_LINES = 500
 _SIGN = re.compile(rb'"(?:sessionId|parentUuid|leafUuid|messageId)"\s*:')
@@ -58,10 +58,10 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         opening.agent = (opening.agent or entry.agent_id) if opening.is_sidechain else None
         opening.cwd = opening.cwd or string(fields.get("cwd"))
         opening.created = opening.created or milliseconds(entry.timestamp)
-        if entry.type == "user" and producer_of(entry, text := text_of(blocks_of(entry))) is None:
-            opening.prompt, typed = opening.prompt or text, as_typed(text)
+        if entry.type == "user" and (said := messages_of(entry, line)[0]).role == "user":
+            opening.prompt, typed = opening.prompt or text_of(said.blocks), said.preview
             # A command that the model does not answer, such as /clear, says nothing of the session.
-            opening.is_settled = not is_command(text)
+            opening.is_settled = not said.is_command
         if opening.is_settled or entry.type == "assistant":
             opening.is_settled = True
             break

@@ -1,55 +1,49 @@
-"""Reads the lines of one agent in file order, and hands each to the part that follows its kind of work."""
+"""What depends on earlier lines: repeats, copies, commands, rewinds, titles and sub-agents."""
 
 import zlib
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import MAIN_AGENT
+from ..._model.entities import MAIN_AGENT, Record
 from ..._model.json_text import TOO_DEEP
-from ..._model.text import preview
+from ..core.context import Context
+from ..core.messages import Message, preview_of, text_of
+from ..core.parser import MessageParser
 from ..values import string
-from . import content
-from .calls import Calls
-from .compactions import Compactions
-from .cursor import Cursor
-from .entries import DECODER, FAILURES, Block, Entry, is_local, milliseconds, object_of, read_entry, repaired
+from . import texts
+from .decoding import messages_of
+from .entries import DECODER, FAILURES, TITLES, Entry, object_of, read_entry, repaired
 from .members import Member
-from .responses import Responses
+from .rewinds import Rewinds
 from .sidechains import ChainLines, Sidechains
-from .turns import Turns
-
-# Each type of line that names the session, with its field. A later one in this list wins.
-TITLES = {
-    "summary": "summary",
-    "agent-name": "agentName",
-    "ai-title": "aiTitle",
-    "custom-title": "customTitle",
-}
+from .tasks import SPAWNING, note_child, note_task
 
 
-class TranscriptParser:
+class TranscriptParser(MessageParser):
     def __init__(
-        self, builder: Builder, member: Member, from_top: bool, numbers: Iterator[int], has_sidechains: bool
+        self, builder: Builder, context: Context, numbers: Iterator[int], member: Member, has_sidechains: bool
     ) -> None:
-        self._builder, self._cursor = builder, Cursor(builder, member, from_top)
-        # The position of each uuid, and a digest of the line for those that came again.
-        self._seen: dict[str, int] = {}
-        self._digests: dict[str, int] = {}
-        self._last_id, self._since_id = "", 0
-        self._titles: dict[str, str] = {}
-        self._turns, self._calls = Turns(self._cursor, self._seen, numbers), Calls(self._cursor)
-        self._responses = Responses(self._cursor, self._calls, self._turns)
-        self._compactions = Compactions(self._cursor, self._seen)
-        self._sidechains = Sidechains(builder, member, from_top) if has_sidechains else None
+        super().__init__(builder, context, numbers)
+        self._member, self._rewinds = member, Rewinds(self)
+        self._sidechains = Sidechains(builder, member, context.from_top) if has_sidechains else None
         self._is_inline = isinstance(member.lines, ChainLines)
+        self._entry, self._line = Entry(), b""
+        # Of the lines whose uuid came again.
+        self._digests: dict[str, int] = {}
+        self._titles: dict[str, str] = {}
+        # Each prompt's preview, and the number of compactions before it, by its time.
+        self._prompts: dict[float | None, tuple[str, int]] = {}
+        # Whether the turn is a `/compact` that has not run, and the compaction whose start is still unknown.
+        self._is_compacting = False
+        self._untimed: str | None = None
 
     def feed(self, line: bytes) -> None:
-        cursor = self._cursor
         if self._is_inline:
             # It counts only this agent's lines.
-            self._builder.line_number = None
+            self.builder.line_number = None
         try:
             entry: Entry | None = DECODER.decode(line)
         except FAILURES:
@@ -57,152 +51,117 @@ class TranscriptParser:
         if entry is None:
             return
         if entry.is_sidechain and self._sidechains:
-            self._sidechains.take(entry)
+            self._sidechains.take(entry, line)
             return
         try:
-            name = entry.uuid
-            if not name:
-                # Counted in lines that are read, not in bytes, so that line endings change no key.
-                self._since_id += 1
-                cursor.id = f"{self._last_id}+{self._since_id}"
-            elif name not in self._seen or (name := self._other_use(entry, name)):
-                self._seen[name], self._since_id = self._builder.position, 0
-                cursor.id = self._last_id = name
-            else:
+            name, self._entry, self._line = entry.uuid, entry, line
+            if name and name in self.positions and not (name := self._other_use(entry, name)):
                 return
-            cursor.line, cursor.time = line, milliseconds(entry.timestamp)
-            kind, message = entry.type, entry.message
-            if message is None or kind not in ("assistant", "user"):
-                self._notice(entry)
-            elif kind == "user":
-                self._user(entry, content.blocks_in(message.content))
-            elif is_local(entry):
-                self._responses.local_reply(entry, message)
-            else:
-                self._responses.read(entry, message)
+            messages = messages_of(entry, line)
+            for message in messages:
+                owned = (message.response and message.response.id) or entry.uuid
+                is_claimed = not owned or message.role == "tool" or self._member.claim(owned)
+                message.id, message.inherited = name, not is_claimed or bool(entry.forked_from)
+            self.read(messages)
         except RecursionError:
-            self._lose(f"the line is {TOO_DEEP}")
+            self.lose(f"the line is {TOO_DEEP}")
 
-    def flush(self) -> None:
-        self._responses.flush()
-        self._turns.flush()
+    def take(self, message: Message) -> None:
+        if message.role != "assistant":
+            super().take(message)
+            return
+        if message.response and self.replies.is_new(message.response.name or self.cursor.id):
+            self._rewinds.reply(self._entry)
+            self._is_compacting = False
+        super().take(message)
+        for block in message.blocks:
+            if block.name in SPAWNING and block.type == "call" and not message.inherited:
+                note_task(self.builder, self._member.family, self.calls.by_id[block.id], block.text)
+
+    def result(self, message: Message) -> Record | None:
+        call = super().result(message)
+        if call and call.name in SPAWNING and call.key in self.builder.spawns:
+            note_child(self.builder, self._member.family, call, self._line, text_of(message.blocks))
+        return call
+
+    def said(self, message: Message) -> Record:
+        if self._entry.type == "user":
+            self.replies.close(message.ends_turn[0] if message.ends_turn else "ok")
+        if message.role == "user" and message.starts_turn:
+            self._prompt(message)
+        elif message.name == "microcompact":
+            self.context.add_gap(self.builder.position, "the text that stood in for cleared tool output")
+        else:
+            if message.name == texts.CAVEAT:
+                # It comes just before a command, and so is on that command's branch.
+                self._rewinds.go_back_to(self._entry.parent_uuid)
+            elif message.name in texts.COMMAND_OUTPUTS and self.turns.is_command:
+                self.turns.end = message.time or self.turns.end
+            self._rewinds.notice(self._entry)
+        return super().said(message)
+
+    def event(self, message: Message) -> None:
+        builder, kind = self.builder, self._entry.type
+        self._rewinds.notice(self._entry)
+        if kind in TITLES and builder.agent == MAIN_AGENT:
+            if title := string(object_of(self._line).get(TITLES[kind])):
+                self._titles[kind] = title
+                message.title = next(self._titles[each] for each in reversed(TITLES) if each in self._titles)
+        elif kind == "progress" and not message.inherited and (child := texts.agent_in_progress(self._line)):
+            # The child's own file is the only full count of its usage.
+            builder.children[child] = True
+        elif kind in ("user", "assistant"):
+            self.lose(f"a line of type {kind} has no message; it is kept as an event")
+        super().event(message)
+
+    def compaction(self, message: Message) -> Record:
+        """Some releases write `/compact` before its compaction, and later ones after it."""
+        if message.role == "summary":
+            return super().compaction(message)
+        self.replies.close("ok")
+        if message.name == "manual" and not self._is_compacting:
+            self._rewinds.go_back_to(self._entry.logical_parent_uuid)
+            self.turns.pause()
+        # Unless it ran at once after the line before it, the gap may be the user's.
+        ready, ran_at_once = self.cursor.ready, message.name == "auto" or self._is_compacting
+        message.start = min(ready, message.time) if ran_at_once and ready and message.time else None
+        record, self._is_compacting = super().compaction(message), False
+        self._untimed = record.key if record.end is None else None
+        return record
+
+    def _prompt(self, message: Message) -> None:
+        time, shown, compactions = message.time, preview_of(message), len(self.context.compactions)
+        earlier = None if time is None else self._prompts.get(time)
+        is_compact = message.is_command and texts.is_compact_command(text_of(message.blocks))
+        if is_compact and self._untimed and time:
+            # It has the time when it was typed.
+            record = self.builder.get(self._untimed)
+            if record.start and time <= record.start:
+                self.builder.put(replace(record, start=time, end=record.start))
+                self._untimed = None
+        if earlier and earlier[0] == shown and earlier[1] < compactions:
+            # A compaction may write the messages that it keeps again, with new ids and their old times.
+            message.starts_turn, message.inherited = False, True
+            return
+        if earlier is None:
+            self._rewinds.prompt(self._entry)
+        self._prompts[time], self._is_compacting = (shown, compactions), is_compact
 
     def _repaired(self, line: bytes) -> Entry | None:
         entry, fault = repaired(line)
         if fault and entry is None:
-            self._lose(fault)
+            self.lose(fault)
         elif fault and not self._is_inline:
-            self._builder.problem(fault)
+            self.builder.problem(fault)
         return entry
-
-    def _lose(self, cause: str) -> None:
-        history = self._cursor.history
-        self._builder.lose(cause)
-        if history.first_loss is None:
-            history.first_loss = len(history.positions)
 
     def _other_use(self, entry: Entry, uuid: str) -> str | None:
         """A name for a line whose uuid was used before. None if it only repeats that line."""
         if uuid not in self._digests:
-            self._digests[uuid] = _digest(read_entry(self._cursor.member.lines.line_at(self._seen[uuid])))
+            self._digests[uuid] = _digest(read_entry(self._member.lines.line_at(self.positions[uuid])))
         digest = _digest(entry)
         name = f"{uuid}~{digest:08x}"
-        return None if digest == self._digests[uuid] or name in self._seen else name
-
-    def _user(self, entry: Entry, blocks: list[Block]) -> None:
-        seq, others = None, []
-        for block in blocks:
-            if block.type != "tool_result":
-                others.append(block)
-                continue
-            if seq is None:
-                self._responses.close("ok")
-                seq = self._cursor.heard()
-            self._calls.result(entry, block, seq)
-        if seq is None:
-            self._said(entry, blocks)
-        elif others:
-            self._context(
-                entry, others, content.producer_of(entry, content.text_of(others)) or "harness", None
-            )
-
-    def _said(self, entry: Entry, blocks: list[Block]) -> None:
-        text = content.text_of(blocks)
-        producer = content.producer_of(entry, text)
-        self._responses.close("cancelled" if producer == content.INTERRUPTED else "ok")
-        if producer is None:
-            self._responses.failures = []
-            self._compactions.prompted(text)
-            self._turns.prompt(entry, blocks, text)
-        elif entry.is_compact_summary:
-            self._turns.compactions += 1
-            self._compactions.summary(entry, text)
-        else:
-            if producer == content.CAVEAT:
-                # It comes just before a command, and so is on that command's branch.
-                self._turns.go_back_to(entry.parent_uuid)
-            elif producer in content.COMMAND_OUTPUTS:
-                self._turns.command_printed()
-            self._context(entry, blocks, producer, self._cursor.heard())
-
-    def _context(self, entry: Entry, blocks: list[Block], producer: str | None, seq: int | None) -> None:
-        """Without a producer, it is what the user typed in the middle of a turn."""
-        turns, text = self._turns, content.text_of(blocks)
-        turns.note_parent(entry)
-        self._cursor.instant(
-            entry,
-            "context" if producer else "user",
-            name=producer,
-            preview=preview(text or content.kinds_of(blocks)),
-            images=content.count_images(blocks),
-            message_seq=seq,
-        )
-        if producer == content.INTERRUPTED:
-            turns.status, turns.outcome, turns.end = "cancelled", producer, self._cursor.time
-
-    def _notice(self, entry: Entry) -> None:
-        cursor, kind = self._cursor, entry.subtype if entry.type == "system" else entry.type
-        if kind == "attachment" and entry.attachment:
-            blocks = content.attachment_blocks(entry.attachment)
-            self._context(entry, blocks, content.attachment_producer(entry), cursor.heard())
-        elif kind == "compact_boundary":
-            self._boundary(entry)
-        elif kind == "microcompact_boundary":
-            self._compactions.clearing(entry)
-        else:
-            self._turns.note_parent(entry)
-            self._event(entry, kind, cursor.event(entry).inherited)
-
-    def _boundary(self, entry: Entry) -> None:
-        turns, trigger = self._turns, entry.compact_metadata and entry.compact_metadata.trigger
-        self._responses.close("ok")
-        # They failed with an input that the next request no longer has.
-        self._responses.failures = []
-        turns.compactions += 1
-        if trigger == "manual" and not turns.is_compacting:
-            turns.go_back_to(entry.logical_parent_uuid)
-            turns.pause()
-        # Some releases write `/compact` before its compaction, and later ones after it.
-        self._compactions.boundary(entry, ran_at_once=trigger == "auto" or turns.is_compacting)
-        turns.is_compacting = False
-
-    def _event(self, entry: Entry, kind: str | None, inherited: bool) -> None:
-        builder, turns, line = self._builder, self._turns, self._cursor.line
-        if kind == "api_error":
-            self._responses.failures.append(builder.position)
-        elif kind == "turn_duration":
-            self._responses.close("ok")
-            turns.status = "ok" if turns.status == "unfinished" else turns.status
-            turns.end = self._cursor.time or turns.end
-        elif kind in TITLES and builder.agent == MAIN_AGENT:
-            if title := string(object_of(line).get(TITLES[kind])):
-                self._titles[kind] = title
-                builder.title = next(self._titles[each] for each in reversed(TITLES) if each in self._titles)
-        elif kind == "progress" and not inherited and (child := content.agent_in_progress(line)):
-            # The child's own file is the only full count of its usage.
-            builder.children[child] = True
-        elif entry.type in ("user", "assistant"):
-            self._lose(f"a line of type {entry.type} has no message; it is kept as an event")
+        return None if digest == self._digests[uuid] or name in self.positions else name
 
 
 def _digest(entry: Entry | None) -> int:

@@ -10,12 +10,13 @@ from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
+from ..core.pictures import Pictures
 from ..head import head_of
-from . import places
-from .attachments import SAVED_FOLDER, Attachments
+from . import folders
 from .members import Family, Member
 from .neighbours import Neighbours
 from .opening import Opening, opening_of
+from .saved_output import SAVED_FOLDER
 from .stream import TranscriptStream
 
 
@@ -23,17 +24,18 @@ class ClaudeCodeLog:
     def __init__(self, path: Path, lines: Lines, opening: Opening) -> None:
         self.id, self.name = _listing(path, opening).id, lines.name
         self.location: tuple[Path, str | None] = path, None
-        self._family, self._is_agent = Family(), places.is_agent_file(path, opening)
+        self._family, self._is_agent = Family(), folders.is_agent_file(path, opening)
         self._neighbours = Neighbours(path.absolute(), opening, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()
-        self._attachments = Attachments(self._neighbours.folders)
-        self.image, self.holds = self._attachments.image, self._neighbours.holds
+        self._pictures = Pictures()
+        self.image, self.holds = self._pictures.bytes_of, self._neighbours.holds
         self.problems = self._neighbours.problems
         member = Member(self._family, MAIN_AGENT, lines, opening.created)
         self.main: Stream = TranscriptStream(
             member,
-            self._attachments,
+            self._pictures,
+            self._neighbours.folders,
             has_sidechains=not self._is_agent,
             title=opening.title and preview(opening.title),
         )
@@ -71,7 +73,8 @@ class ClaudeCodeLog:
     def _stream_of(self, member: Member, parent: str, label: str | None) -> TranscriptStream:
         stream = self._streams.get(member)
         if stream is None or member.is_outdated or (stream.parent, stream.label) != (parent, label):
-            stream, member.is_outdated = TranscriptStream(member, self._attachments, parent, label), False
+            stream = TranscriptStream(member, self._pictures, self._neighbours.folders, parent, label)
+            member.is_outdated = False
         return stream
 
 
@@ -85,10 +88,10 @@ class ClaudeCodeReader(Reader):
         return [Path(expanded(home)) / "projects" for home in homes]
 
     def log_folders(self, folder: Path) -> list[Path]:
-        return [folder / "projects"] if places.is_home(folder) else []
+        return [folder / "projects"] if folders.is_home(folder) else []
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
-        if places.is_side_file(path):
+        if folders.is_side_file(path):
             return []
         if (opening := opening_of(path, head)) is None:
             return None
@@ -104,10 +107,10 @@ class ClaudeCodeReader(Reader):
 
     def open_folder(self, path: Path, session: str | None) -> ClaudeCodeLog | None:
         """A session's own folder holds only its sub-agents and saved output. Its log lies beside it."""
-        if not any((path / name).is_dir() for name in (places.SUBAGENTS, SAVED_FOLDER)):
+        if not any((path / name).is_dir() for name in (folders.SUBAGENTS, SAVED_FOLDER)):
             return None
         folder = path.resolve()
-        for suffix in places.SUFFIXES:
+        for suffix in folders.SUFFIXES:
             file = folder.parent / f"{folder.name}{suffix}"
             if file.is_file() and is_inside(file, folder.parent):
                 lines = open_lines(file)
@@ -116,10 +119,10 @@ class ClaudeCodeReader(Reader):
 
 
 def _listing(path: Path, opening: Opening) -> Listing:
-    session, is_agent = places.session_name(path, opening), places.is_agent_file(path, opening)
+    session, is_agent = folders.session_name(path, opening), folders.is_agent_file(path, opening)
     return Listing(
         path=path,
-        id=places.agent_name(path, opening) if is_agent else session,
+        id=folders.agent_name(path, opening) if is_agent else session,
         parent=session if is_agent else None,
         created=opening.created,
         title=opening.title,

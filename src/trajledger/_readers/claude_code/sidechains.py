@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
 from ..._storage.lines import Damage, Line, Lines, Stamp
-from .content import blocks_of, text_of
+from ..core.messages import text_of
+from .decoding import messages_of
 from .entries import Entry, milliseconds
 from .members import Member
 
@@ -44,17 +45,17 @@ class Sidechains:
         if from_top:
             main.family.inline.clear()
 
-    def take(self, entry: Entry) -> None:
+    def take(self, entry: Entry, line: bytes) -> None:
         chains, parent = self._chains, entry.parent_uuid or entry.logical_parent_uuid
         chain = chains.get(entry.agent_id) if entry.agent_id else chains.get(entry.uuid) or chains.get(parent)
         if chain is None:
-            blocks = blocks_of(entry)
-            is_task = entry.type == "user" and not any(block.tool_use_id for block in blocks)
+            first = messages_of(entry, line)[0]
+            is_task = entry.type == "user" and first.role != "tool"
             if not self._from_top and (parent or not is_task or not entry.uuid):
                 return
             # A line whose parent is lost most likely follows the line before it.
             chain = None if is_task or entry.agent_id else self._latest
-            chain = chain or self._start(entry, text_of(blocks))
+            chain = chain or self._start(entry, text_of(first.blocks))
         chain.positions.append(self._builder.position)
         self._latest = chain
         chains.update(dict.fromkeys(filter(None, (entry.uuid, entry.agent_id)), chain))

@@ -1,16 +1,14 @@
-"""Turns the log's messages, attachments and usage into the model's terms."""
+"""Tells what a person typed from what the harness adds, and finds the text in attachments and notices."""
 
 import re
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from ..._model.entities import NO_USAGE, Charge, Usage
-from ..._model.json_text import UnreadableJson, decode, json_text, parse_json
+from ..._model.json_text import UnreadableJson, decode, json_text
 from ..._model.text import preview
 from ..values import string
-from .entries import Block, Entry, Progress, Tokens, object_of
+from .entries import Entry, Progress, object_of
 
 INTERRUPTED = "interrupted"
 CAVEAT = "local-command-caveat"
@@ -30,45 +28,6 @@ _ENVELOPE = frozenset((
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _FIELD_BYTES = 1024
 _PROGRESS = msgspec.json.Decoder(Progress)
-
-
-def blocks_in(content: str | list[Block] | dict[str, Any] | None) -> list[Block]:
-    if isinstance(content, list):
-        return content
-    return (
-        []
-        if content is None
-        else [Block("text", content if isinstance(content, str) else json_text(content))]
-    )
-
-
-def blocks_of(entry: Entry) -> list[Block]:
-    return blocks_in(entry.message.content if entry.message else None)
-
-
-def text_of(blocks: list[Block]) -> str:
-    return "\n".join([block.text for block in blocks if block.type == "text" and block.text])
-
-
-def reasoning_of(blocks: list[Block]) -> str:
-    return "\n".join([block.thinking for block in blocks if block.thinking])
-
-
-def kinds_of(blocks: list[Block]) -> str:
-    """What stands for a message without text."""
-    return ", ".join(block.type for block in blocks if block.type and block.type != "text")
-
-
-def count_images(blocks: list[Block]) -> int:
-    return sum(block.type == "image" for block in blocks)
-
-
-def arguments_of(block: Block) -> str:
-    """The same text, however the file spaces and escapes it."""
-    text = msgspec.json.format(block.input, indent=-1).decode(errors="replace") if block.input else ""
-    if "\\u" in text and (value := parse_json(text)) is not text:
-        return json_text(value)
-    return text
 
 
 def producer_of(entry: Entry, text: str) -> str | None:
@@ -123,21 +82,6 @@ def attachment_content(attachment: dict[str, Any]) -> str | list[Any]:
     return json_text({name: value for name, value in attachment.items() if name != "type"})
 
 
-def attachment_blocks(attachment: dict[str, Any]) -> list[Block]:
-    if isinstance(content := attachment_content(attachment), str):
-        return blocks_in(content)
-    blocks = (each if isinstance(each, dict) else {} for each in content)
-    return [Block(string(block.get("type")), string(block.get("text"))) for block in blocks]
-
-
-def attachment_producer(entry: Entry) -> str | None:
-    """None for what the user typed while the agent was at work."""
-    attachment = entry.attachment or {}
-    if attachment.get("type") == "queued_command":
-        return producer_of(entry, text_of(attachment_blocks(attachment)))
-    return preview(string(attachment.get("type")) or "attachment")
-
-
 def event_preview(line: bytes) -> str:
     """The start of each field of its own, so that a huge line is never decoded."""
     try:
@@ -164,27 +108,3 @@ def agent_in_progress(line: bytes) -> str | None:
 def notice_text(line: bytes) -> str:
     """The text of a `system` line."""
     return string(object_of(line).get("content")) or ""
-
-
-def usage_of(tokens: Tokens | None) -> tuple[Usage, tuple[Charge, ...], int | None]:
-    """With the advisors' parts of it, and the part of the cache write that is kept for an hour."""
-    if tokens is None:
-        return NO_USAGE, (), None
-    fresh, read, written = (
-        tokens.input_tokens,
-        tokens.cache_read_input_tokens,
-        tokens.cache_creation_input_tokens,
-    )
-    details, split = tokens.output_tokens_details, tokens.cache_creation
-    # The log's `input_tokens` leaves out the cache; ours is the whole prompt.
-    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
-    usage = Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
-    hour_long = split.ephemeral_1h_input_tokens if split else None
-    if not tokens.iterations:
-        return usage, (), hour_long
-    # The other iterations are in the figures above already, or were not billed.
-    advisors = (
-        replace(each, iterations=None) for each in tokens.iterations if each.type == "advisor_message"
-    )
-    charges = tuple(Charge(each.model, usage_of(each)[0]) for each in advisors)
-    return sum((charge.usage for charge in charges), usage), charges, hour_long

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from ..._storage.files import entries_of
-from .attachments import SAVED_FOLDER
 from .opening import Opening
+from .saved_output import SAVED_FOLDER
 
 SUBAGENTS = "subagents"
 SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".jsonl.zstd")

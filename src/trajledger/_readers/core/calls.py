@@ -1,0 +1,142 @@
+"""Pairs tool calls with their results."""
+
+from collections import defaultdict
+from sys import intern
+
+from msgspec.structs import replace
+
+from ..._model.entities import Record
+from ..._model.text import preview
+from .cursor import Cursor
+from .messages import Block, Message, count_images, preview_of, text_of
+
+_NO_CALL = "a tool result has no call in the log, so it is kept as context"
+# A shorter time before a tool starts is the harness's own.
+_LEAST_WAIT_MS = 2000
+
+
+class Calls:
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor, self._builder = cursor, cursor.builder
+        # The latest call with each id, and the earlier ones that still lack a result.
+        self.by_id: dict[str | None, Record] = {}
+        self._waiting: defaultdict[str | None, list[Record]] = defaultdict(list)
+        # Results that came before their call, or without one, each with its record.
+        self._strays: dict[str, tuple[Message, Record]] = {}
+
+    def call(self, block: Block, number: int, message: Message, request: str | None) -> Record | None:
+        """`number` is the block's index in its message. None if the call is known already."""
+        cursor, name, known = self._cursor, block.name, self.by_id.get(block.id)
+        if known and block.id and not block.key:
+            if known.request != request:
+                self._builder.problem(f"the call id {preview(block.id)!r} is used twice, and counts once")
+            return None
+        if known and known.status == "unfinished":
+            self._waiting[block.id].append(known)
+        self.by_id[block.id] = record = Record(
+            key=cursor.key_of("call", block.key or block.id or f"{cursor.id}#{number}"),
+            agent=cursor.agent,
+            kind=block.kind or ("mcp" if name and name.startswith("mcp__") else "tool"),
+            turn=cursor.turn,
+            request=request,
+            name=name and intern(name),
+            preview=preview(block.text),
+            status="unfinished",
+            start=message.time,
+            estimated=True,
+            inherited=message.inherited,
+            call_id=block.id,
+            lines=(self._builder.position,),
+            note=number,
+        )
+        cursor.add(record)
+        if self._strays and block.id in self._strays:
+            result, stray = self._strays.pop(block.id)
+            self._builder.problems.pop((stray.lines[0], _NO_CALL), None)
+            self._builder.put(replace(stray, kind="event", message_seq=None))
+            self._answer(record, result, stray.message_seq, stray.lines[0])
+        return record
+
+    def result(self, message: Message) -> Record | None:
+        """Gives the call that it answers. None for a result that has none, or that only comes again."""
+        cursor, call = self._cursor, self._answered_by(message.call_id)
+        key = call.key if call else cursor.key_of("result", message.call_id or cursor.id)
+        seq = cursor.to_context(key, message.time)
+        if call is None:
+            self._keep_stray(message, key, seq)
+        elif call.status == "unfinished" or (message.status != "ok" and call.status == "ok"):
+            return self._answer(call, message, seq, self._builder.position)
+        elif cursor.keys[-1] != cursor.key and self._builder.position not in call.lines:
+            cursor.instant(message, "event", name="tool_result", preview=preview_of(message))
+        return None
+
+    def subtool(self, message: Message) -> None:
+        parent, (call, *result) = self.by_id.get(message.call_id), message.blocks
+        record = self._cursor.instant(
+            message,
+            "subtool",
+            key=self._cursor.key_of("call", call.key or call.id or self._cursor.id),
+            name=call.name,
+            preview=preview(call.text),
+            call_id=call.id,
+            **(
+                {"parent": parent.key, "request": parent.request, "depth": parent.depth + 1} if parent else {}
+            ),
+        )
+        self.by_id[call.id] = record
+        answered = self._answer(record, replace(message, blocks=result), None, self._builder.position)
+        self._builder.put(replace(answered, lines=record.lines))
+
+    def _answered_by(self, call_id: str | None) -> Record | None:
+        """The latest call with that id that has no result. Calls without ids are answered in order."""
+        latest, waiting = self.by_id.get(call_id), self._waiting.get(call_id)
+        if waiting and (call_id is None or (latest and latest.status != "unfinished")):
+            return waiting.pop(-1 if call_id else 0)
+        return latest
+
+    def _answer(self, call: Record, result: Message, seq: int | None, position: int) -> Record:
+        start, end, took, wait = call.start, result.time, result.duration_ms, None
+        if result.start is not None:
+            wait = result.start - start if result.waited and start is not None else None
+            start = result.start
+        if took is not None and (start or end):
+            # Results may be written together, when the slowest is in.
+            is_late = call.kind == "subtool" and result.start is None
+            start, end = (start, start + took) if start and not is_late else ((end or 0) - took, end)
+        answered = replace(
+            call,
+            status=result.status,
+            start=start,
+            end=self._cursor.checked_end(start, end),
+            estimated=took is None and (result.start is None or result.waited),
+            wait_ms=wait if wait and wait >= _LEAST_WAIT_MS else None,
+            result_preview=preview_of(result),
+            result_chars=len(text_of(result.blocks)),
+            images=count_images(result.blocks),
+            message_seq=seq,
+            lines=(call.lines[0], position),
+        )
+        if self.by_id[call.call_id] is call:
+            self.by_id[call.call_id] = answered
+        self._builder.put(answered)
+        return answered
+
+    def _keep_stray(self, message: Message, key: str, seq: int) -> None:
+        if message.call_id in self._strays:
+            return
+        from_top = self._cursor.context.from_top
+        record = self._cursor.instant(
+            message,
+            # In a later page, its call may only be out of sight.
+            "context" if from_top else "event",
+            key=key,
+            name="tool_result",
+            preview=preview_of(message),
+            status=message.status,
+            images=count_images(message.blocks),
+            message_seq=seq,
+        )
+        if message.call_id:
+            self._strays[message.call_id] = message, record
+        if from_top:
+            self._builder.problem(_NO_CALL)

@@ -1,0 +1,105 @@
+"""Which messages were in the model's context at any point of one run of pages."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+
+from .messages import Place
+from .setups import Setups
+
+# What comes before an entry: nothing, or whatever an earlier page ends with.
+EMPTY, EARLIER_PAGE = -1, -2
+
+
+class Context:
+    """A tree of entries, each of which follows an earlier one. It only grows, so any thread can read it."""
+
+    def __init__(self, from_top: bool) -> None:
+        self.from_top = from_top
+        self.head = EMPTY if from_top else EARLIER_PAGE
+        # The position of the last unit that was read, and of the first that could not be.
+        self.read_to = -1
+        self.first_loss: int | None = None
+        self.setups = Setups(from_top)
+        # By position: the head before each compaction, and the entries that it kept.
+        self.compactions: dict[int, tuple[int, list[int]]] = {}
+        # By entry: what the log fails to say of the context from there on.
+        self.gaps: dict[int, str] = {}
+        # By request: its failed attempts, and its units beyond those that a record holds.
+        self.more_lines: dict[str, list[int]] = {}
+        # For each entry: where it was added, the key of its record, and the entry before it. An entry with no
+        # key holds no message. Columns take a third of the memory that tuples would.
+        self._added_at: list[int] = []
+        self._keys: list[str | None] = []
+        self._previous = array("q")
+        # Of the entries whose message is not the first of the unit where they were added.
+        self._places: dict[int, Place] = {}
+        # By position: the head that a unit went back to, before its own messages.
+        self._rewound: dict[int, int] = {}
+
+    def add(self, position: int, key: str | None, place: Place | None = None) -> None:
+        if place:
+            self._places[len(self._keys)] = place
+        self._keys.append(key)
+        self._previous.append(self.head)
+        self._added_at.append(position)
+        self.head = len(self._keys) - 1
+
+    def move(self, position: int, head: int) -> None:
+        self.head = head
+        self.add(position, None)
+
+    def rewind(self, position: int, to: int) -> None:
+        self.move(position, self.head_after(to))
+        self._rewound[position] = self.head
+
+    def add_again(self, position: int, entries: Iterable[int]) -> None:
+        for entry in entries:
+            self.add(position, self._keys[entry], self.place(entry))
+
+    def add_gap(self, position: int, what: str) -> None:
+        self.gaps[len(self._keys)] = what
+        self.add(position, None)
+
+    def replace(self, position: int, target: int, replacement: Place | None) -> None:
+        """Takes the messages of the unit at `target` out of the context."""
+        later, entry = [], self.head
+        while entry >= 0 and not (self._keys[entry] and self.place(entry).position == target):
+            later.append(entry)
+            entry = self._previous[entry]
+        if entry >= 0:
+            self.move(position, self._previous[entry])
+            self.add(position, self._keys[entry] if replacement else None, replacement)
+            self.add_again(position, reversed(later))
+
+    def key(self, entry: int) -> str | None:
+        return self._keys[entry]
+
+    def place(self, entry: int) -> Place:
+        return self._places.get(entry) or Place(self._added_at[entry], 0)
+
+    def head_before(self, position: int) -> int:
+        return self._rewound.get(position, self._head_of(bisect_left(self._added_at, position)))
+
+    def head_after(self, position: int) -> int:
+        return self._head_of(bisect_right(self._added_at, position))
+
+    def path(self, head: int, since: int = EMPTY) -> list[int] | None:
+        """The entries after `since` that lead to `head`. None if the way to `head` does not pass `since`."""
+        found = []
+        while head > since:
+            found.append(head)
+            head = self._previous[head]
+        return found[::-1] if head == since else None
+
+    def between(self, first: int, last: int) -> list[int]:
+        """The entries of the present context whose units lie from one position to another."""
+        found, entry = [], self.head
+        while entry >= 0 and self._added_at[entry] >= first:
+            if self._keys[entry] and first <= self.place(entry).position <= last:
+                found.append(entry)
+            entry = self._previous[entry]
+        return found[::-1]
+
+    def _head_of(self, entries: int) -> int:
+        return entries - 1 if entries or self.from_top else EARLIER_PAGE

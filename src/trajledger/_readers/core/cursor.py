@@ -1,0 +1,66 @@
+"""Where the parser is, and the records that are made of one message."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._model.builder import Builder
+from ..._model.entities import Kind, Record
+from .context import Context
+from .messages import Message, Place
+
+# Neighbouring lines are often a little out of order, as each is stamped before it is written.
+_JITTER_MS = 60_000
+
+# Gives a key from "reply", "request", "call" or "result", and a name.
+KeyOf = Callable[[str, str], str]
+
+
+class Cursor:
+    def __init__(self, builder: Builder, context: Context, key_of: KeyOf) -> None:
+        self.builder, self.context, self.agent, self.key_of = builder, context, builder.agent, key_of
+        # Of all records, in the log's order.
+        self.keys: list[str] = []
+        self.turn: int | None = None
+        # When the next request can have been sent.
+        self.ready: float | None = None
+        # Of the message being read: its name, and its index in its unit.
+        self.id = ""
+        self.number = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.agent}/{self.id}"
+
+    def add(self, record: Record) -> None:
+        self.builder.add(record)
+        self.keys.append(record.key)
+
+    def to_context(self, key: str, time: float | None) -> int:
+        """The model is given the message. Returns its `message_seq`."""
+        if time is not None and (self.ready is None or time > self.ready):
+            self.ready = time
+        place = Place(self.builder.position, self.number)
+        self.context.add(place.position, key, place if place.number else None)
+        return place.seq
+
+    def instant(self, message: Message, kind: Kind, **fields: Any) -> Record:
+        record = Record(
+            key=fields.pop("key", None) or f"{self.agent}/{self.id}",
+            agent=self.agent,
+            kind=kind,
+            turn=self.turn,
+            start=fields.pop("start", message.time),
+            end=fields.pop("end", message.time),
+            inherited=message.inherited,
+            lines=(self.builder.position,),
+            note=self.number,
+            **fields,
+        )
+        self.add(record)
+        return record
+
+    def checked_end(self, start: float | None, end: float | None) -> float | None:
+        """`end`, unless the clock went backwards: such a span has no honest length."""
+        if start is None or end is None or start <= end:
+            return end
+        return self.builder.checked_end(start, end) if start - end > _JITTER_MS else None

@@ -1,0 +1,81 @@
+"""The shapes that model APIs give to content, usage and tool definitions. Many formats embed them."""
+
+import re
+from typing import Any
+
+from ..._model.entities import Usage
+from ..._model.json_text import as_text
+from ..._model.payload import ToolSchema
+from ..values import at, count, first, items, string, structured, text, word
+from .messages import Block
+
+_TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal")
+_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolCall")
+_IMAGES = ("image", "image_url", "input_image")
+_DATA_URL = re.compile(r"data:([\w.+/-]{1,80});base64,")
+
+
+def blocks_of(content: Any) -> list[Block]:
+    """Of a text, or a list of parts. Any other value is shown as JSON."""
+    if isinstance(content, list):
+        return [block_of(part) for part in content]
+    return [] if content is None else [Block("text", as_text(content) or "")]
+
+
+def block_of(part: Any) -> Block:
+    if not isinstance(part, dict):
+        return Block("text", as_text(part) or "")
+    kind = string(part.get("type"))
+    if kind in _TEXTS or (kind is None and isinstance(part.get("text"), str)):
+        return Block("text", as_text(first(part, "text", "refusal")) or "")
+    if kind in ("thinking", "reasoning"):
+        return Block("reasoning", as_text(first(part, "thinking", "text")) or "")
+    if kind in _CALLS:
+        return call_of(part)
+    return _image(part) if kind in _IMAGES else Block("other", name=kind, value=part)
+
+
+def call_of(call: Any) -> Block:
+    """With or without OpenAI's `function` wrapper."""
+    outer = call if isinstance(call, dict) else {"arguments": call}
+    inner = outer["function"] if isinstance(outer.get("function"), dict) else outer
+    arguments = as_text(first(inner, "arguments", "input", "args", "action"))
+    return Block("call", arguments or "", word(inner, "name"), word(outer, "call_id", "id"))
+
+
+def _image(part: dict[str, Any]) -> Block:
+    """One at an address is never fetched."""
+    url = text(part, "image_url") or text(part, "image_url", "url") or ""
+    if inline := _DATA_URL.match(url):
+        return Block("image", url[inline.end() :], inline[1], value=part)
+    media_type = text(part, "source", "media_type") or text(part, "mimeType")
+    return Block("image", text(part, "source", "data") or text(part, "data") or "", media_type, value=part)
+
+
+def usage_of(usage: Any) -> Usage | None:
+    """OpenAI's input includes the cache, and Anthropic's does not."""
+    read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    given, made = ("prompt", "completion") if at(usage, "prompt_tokens") is not None else ("input", "output")
+    prompt, details = count(usage, f"{given}_tokens"), at(usage, f"{given}_tokens_details")
+    if given == "input" and details is None and prompt is not None:
+        prompt += (read or 0) + (written or 0)
+    cached, reasoning = (
+        count(details, "cached_tokens"),
+        count(usage, f"{made}_tokens_details", "reasoning_tokens"),
+    )
+    if written is None:
+        written = count(details, "cache_write_tokens")
+    found = Usage(
+        prompt, read if cached is None else cached, written, count(usage, f"{made}_tokens"), reasoning
+    )
+    return None if found == Usage() else found
+
+
+def tool_schemas(definitions: Any) -> list[ToolSchema]:
+    """A provider's own tool has a type for a name."""
+    found = (at(each, "function") or each for each in map(structured, items(structured(definitions))))
+    return [
+        ToolSchema(name, text(tool, "description"), structured(first(tool, "parameters", "input_schema")))
+        for tool in found
+        if isinstance(tool, dict) and (name := word(tool, "name", "type"))
+    ]

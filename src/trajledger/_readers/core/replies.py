@@ -1,0 +1,213 @@
+"""Gathers the messages of one response into one request and one reply."""
+
+from sys import intern
+
+from msgspec.structs import replace
+
+from ..._model.entities import NO_USAGE, Purpose, Record, Request, Status
+from ..._model.text import PREVIEW_CHARS, preview
+from .calls import Calls
+from .cursor import Cursor
+from .messages import Message, Place, Response, preview_of
+from .reply import Reply
+from .turns import Turns
+
+_MOST_LINES = 256
+_GOES_ON = ("tool_use", "pause_turn", "toolUse", "tool_calls")
+
+
+class Replies:
+    def __init__(self, cursor: Cursor, calls: Calls, turns: Turns) -> None:
+        self._cursor, self._builder, self._calls, self._turns = cursor, cursor.builder, calls, turns
+        # Of all but the newest response.
+        self._requests: dict[str, Request] = {}
+        self._newest: Reply | None = None
+        self._name = ""
+        # Whether nothing has followed the newest response, and what it holds so far.
+        self._is_open = self._has_calls = self._is_thinking = False
+        self._status: Status | None = None
+        # Some logs have no stop reasons at all, and there the lack of one says nothing.
+        self.expects_stop = False
+        # The units of the failed attempts since the last response.
+        self.failures: list[int] = []
+
+    def is_new(self, name: str) -> bool:
+        return name != self._name and name not in self._requests
+
+    def read(self, message: Message, response: Response) -> None:
+        cursor, name, reply = self._cursor, response.name or self._cursor.id, self._newest
+        if reply is None or name != self._name:
+            known = self._requests.get(name)
+            reply = self._start(message, response, name) if known is None else self._resume(known)
+        elif response.usage and not self._is_open and _is_another(response, reply):
+            reply = self._start(message, replace(response, id=cursor.id), f"{name}~{cursor.id}")
+            self._name = name
+        position, time, request = self._builder.position, message.time, reply.request
+        cursor.context.add(
+            position, request.result, Place(position, cursor.number) if cursor.number else None
+        )
+        if len(reply.lines) + len(request.lines) >= _MOST_LINES:
+            cursor.context.more_lines.setdefault(request.key, []).append(position)
+        elif position not in reply.lines[-1:]:
+            reply.lines += (position,)
+        if response.usage:
+            reply.count(response, response.usage)
+        reply.is_partial &= response.is_partial
+        reply.stop = response.stop_reason or reply.stop
+        if time and (reply.end is not None or request.start is None) and time >= (reply.end or 0):
+            reply.end, cursor.ready = time, max(time, cursor.ready or 0)
+        has_calls = self._add_blocks(message, reply)
+        if reply is self._newest:
+            self._is_open, self._status = True, response.status
+            self._is_thinking = bool(message.blocks) and message.blocks[-1].type == "reasoning"
+            self._has_calls |= has_calls
+        else:
+            reply.settle(request.status)
+            self._requests[name] = reply.request
+            self._builder.amend_request(reply.request)
+            self._builder.put(reply.record)
+
+    def local_reply(self, message: Message) -> None:
+        """The harness wrote it, so it is no request."""
+        cursor, failed, time = self._cursor, message.status == "error", message.time
+        self.close("error" if failed and self.expects_stop else "ok")
+        # An error comes after the last of its retries.
+        start = min(cursor.ready, time) if failed and cursor.ready and time else None
+        cursor.instant(
+            message,
+            "assistant",
+            preview=preview_of(message),
+            preview_of="failure" if failed else None,
+            status=message.status,
+            start=start or time,
+            estimated=start is not None,
+            message_seq=cursor.to_context(cursor.key, time) if message.is_sent else None,
+        )
+        for number, block in enumerate(message.blocks):
+            if block.type == "call":
+                self._calls.call(block, number, message, None)
+        cursor.ready = time
+        # Canned text may be written days later, when the session is resumed.
+        if failed:
+            self._turns.status, self._turns.outcome, self._turns.end = "error", "error", time
+            self.failures = []
+
+    def request(self, message: Message, response: Response, name: str, purpose: Purpose) -> Request:
+        """Starts a request that ends no sooner than `message`."""
+        cursor, end = self._cursor, message.time
+        start = response.start or cursor.ready
+        if cursor.checked_end(start, end) is None and end is not None:
+            start, end = end, None
+        cursor.ready = message.time
+        key = cursor.key_of("request", name)
+        request = Request(
+            key=key,
+            agent=cursor.agent,
+            purpose=purpose,
+            response_id=response.id,
+            turn=cursor.turn,
+            provider=response.provider,
+            model=response.model and intern(response.model),
+            status=response.status or "ok",
+            error=preview(str(message.failure)) if message.failure else None,
+            attempts=len(self.failures) + 1,
+            start=start,
+            end=end,
+            first_token=response.first_token,
+            estimated=response.start is None,
+            inherited=message.inherited,
+        )
+        if self.failures:
+            cursor.context.more_lines[key], self.failures = self.failures, []
+        return request
+
+    def without_reply(self, message: Message, response: Response, result: str | None) -> Request:
+        """A compaction's request, or a paid call that left no message."""
+        purpose: Purpose = "compaction" if result else "generate"
+        request = replace(
+            self.request(message, response, response.name or self._cursor.id, purpose),
+            usage=response.usage or NO_USAGE,
+            stop_reason=response.stop_reason,
+            result=result,
+            lines=(self._builder.position,),
+            **(response.billing or {}),
+        )
+        self._builder.put_request(request)
+        return request
+
+    def close(self, status: Status) -> None:
+        """Something else follows the newest response, which so has ended even without a stop reason."""
+        if self._is_open:
+            self._publish(status)
+            self._is_open = False
+
+    def flush(self) -> None:
+        if self._is_open:
+            self._publish("unfinished" if self.expects_stop or self._is_thinking else "ok")
+
+    def _add_blocks(self, message: Message, reply: Reply) -> bool:
+        """Returns whether any is a call."""
+        has_calls = False
+        for number, block in enumerate(message.blocks):
+            if block.type == "call":
+                has_calls, message.inherited = True, reply.request.inherited
+                is_new = self._calls.call(block, number, message, reply.request.key)
+                if is_new and len(reply.calls) <= PREVIEW_CHARS:
+                    reply.calls += f", {block.name or 'call'}"
+            elif block.type == "text":
+                reply.text = reply.text or block.text.lstrip()
+            elif block.type == "reasoning":
+                reply.reasoning = reply.reasoning or block.text.lstrip()
+        return has_calls
+
+    def _publish(self, status_without_stop: Status) -> None:
+        reply, turns = self._newest, self._turns
+        assert reply is not None
+        stop = reply.stop
+        reply.settle(status := self._status or ("ok" if stop else status_without_stop))
+        self._builder.put_request(reply.request)
+        self._builder.put(reply.record)
+        if self._status in ("error", "cancelled"):
+            turns.status, turns.outcome = status, stop
+        else:
+            goes_on = stop in _GOES_ON if stop else self._has_calls or status != "ok"
+            turns.status, turns.outcome = ("unfinished", None) if goes_on else ("ok", stop)
+        turns.end = reply.end or reply.request.start
+
+    def _resume(self, request: Request) -> Reply:
+        return Reply(request, self._builder.get(request.result or ""))
+
+    def _start(self, message: Message, response: Response, name: str) -> Reply:
+        cursor, builder, before = self._cursor, self._builder, self._newest
+        if before:
+            self.close("ok")
+            self._requests[self._name], self.expects_stop = before.request, before.stop is not None
+        self._turns.resume()
+        builder.checkpoint()
+        key = cursor.key_of("reply", name)
+        request = self.request(message, response, name, "generate")
+        record = Record(
+            key=key,
+            agent=cursor.agent,
+            kind="assistant",
+            turn=cursor.turn,
+            request=request.key,
+            start=request.start,
+            first_token=request.first_token,
+            estimated=request.estimated,
+            inherited=message.inherited,
+            message_seq=Place(builder.position, cursor.number).seq,
+        )
+        # Its place among the records is that of its first piece, however late the two are published.
+        builder.reserve_request(request.key)
+        cursor.add(record)
+        self._name, self._has_calls = name, False
+        self._newest = Reply(replace(request, result=key, **(response.billing or {})), record)
+        return self._newest
+
+
+def _is_another(response: Response, reply: Reply) -> bool:
+    """A relay can give every response the same id. Pieces of one never differ in their input."""
+    known, now = reply.usage.input_tokens, (response.usage or NO_USAGE).input_tokens
+    # What other models add is counted only at the end.
+    return bool(known and now and known != now) and not (response.billing or {}).get("charges")

@@ -1,0 +1,82 @@
+"""One reply and its request while their pieces come in."""
+
+from sys import intern
+
+from msgspec.structs import replace
+
+from ..._model.entities import PreviewOf, Record, Request, Status, Usage
+from ..._model.text import preview
+from .messages import Response
+
+_TOKEN_LIMITS = ("max_tokens", "model_context_window_exceeded", "length", "max_output_tokens")
+
+
+class Reply:
+    __slots__ = (
+        "calls",
+        "counted",
+        "end",
+        "is_partial",
+        "lines",
+        "reasoning",
+        "record",
+        "request",
+        "stop",
+        "text",
+    )
+
+    def __init__(self, request: Request, record: Record) -> None:
+        """They hold what earlier pieces gave."""
+        self.request, self.record = request, record
+        self.stop, self.end = request.stop_reason, request.end
+        self.is_partial = request.output_is_lower_bound or request.usage.output_tokens is None
+        # Of the pieces since.
+        self.lines: tuple[int, ...] = ()
+        self.counted: Response | None = None
+        self.text = self.reasoning = self.calls = ""
+
+    @property
+    def usage(self) -> Usage:
+        return (self.counted and self.counted.usage) or self.request.usage
+
+    def count(self, response: Response, usage: Usage) -> None:
+        """Each piece has the usage so far, so the one with the largest output holds."""
+        if _size(usage) >= _size(self.usage):
+            self.counted = response
+
+    def settle(self, status: Status) -> None:
+        """Brings `request` and `record` up to date."""
+        old, stop, usage = self.request, self.stop, self.usage
+        lines, (shown, shown_of) = old.lines + self.lines, self._preview()
+        self.request = replace(
+            old,
+            status=status,
+            stop_reason=stop and intern(stop),
+            hit_token_limit=stop in _TOKEN_LIMITS,
+            end=self.end,
+            usage=usage,
+            output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
+            lines=lines,
+            **((self.counted and self.counted.billing) or {}),
+        )
+        self.record = replace(
+            self.record, preview=shown, preview_of=shown_of, status=status, end=self.end, lines=lines
+        )
+        self.lines, self.text, self.reasoning, self.calls = (), "", "", ""
+
+    def _preview(self) -> tuple[str, PreviewOf | None]:
+        """The first text, or else the first reasoning, the names of the calls, or the failure."""
+        shown, shown_of = self.record.preview, self.record.preview_of
+        if shown and not shown_of:
+            return shown, None
+        if self.text:
+            return preview(self.text), None
+        if self.reasoning and shown_of != "reasoning":
+            return preview(self.reasoning), "reasoning"
+        if self.calls and shown_of != "reasoning":
+            return preview((shown + self.calls).removeprefix(", ")), "calls"
+        return (self.request.error, "failure") if self.request.error and not shown else (shown, shown_of)
+
+
+def _size(usage: Usage) -> tuple[int, int]:
+    return -1 if usage.output_tokens is None else usage.output_tokens, usage.input_tokens or 0
