@@ -40,17 +40,7 @@ def test_a_numbered_listing_hides_nothing(form, mark):
         assert redacted(got) == wanted
 
 
-_FOR_KEYS = (
-    "stripe_key",
-    "datadog",
-    "API key",
-    "token",
-    "TOKEN",
-    "Token",
-    "API_KEY",
-    "access_key",
-    "IDENTIFIED BY §",
-)
+_FOR_KEYS = ("stripe_key", "datadog", "│ API key", "Use token", "IDENTIFIED BY §")
 
 
 @pytest.mark.parametrize("form", [form for form in FORMS if not any(each in form for each in _FOR_KEYS)])
@@ -78,8 +68,15 @@ def test_a_passphrase_is_masked_whole(form, words):
 
 
 @pytest.mark.parametrize(
-    "form", ["The admin password is §.", "docker login -u a -p §", "| User | Password |\n|-|-|\n| a | § |"]
-)
+    "form",
+    [
+        "The admin password is §.", "docker login -u a -p §", "| User | Password |\n|-|-|\n| a | § |",
+        'echo -e "§\\n§" | passwd me', "mount -o user=me,password=§,vers=3 a b", 'pool.setPassword("§")',
+        "The password is §, keep it", "I changed the admin password to §", "Use § as the password.",
+        "Log in as admin with password § and look",
+        "process.env.JWT_SECRET || '§'", "- name: API_TOKEN\n  value: §", "page.fill('#password', '§')",
+    ],
+)  # fmt: skip
 def test_a_plain_word_is_masked_where_nothing_else_could_stand(form):
     assert redacted(form.replace("§", "swordfish")) == form.replace("§", MASK)
 
@@ -127,12 +124,31 @@ def test_what_a_browser_types_into_a_password_field_is_masked(field):
         "user_pass = '%s:%s' % pair", "Token: '#d0d0d0'", "arn:aws:secretsmanager:eu:1:secret:shop-a1b2c3",
         "a library identified by 'name'", "'cohere:command-r7b-12-2024'",
         '"IdempotencyToken": "527c5358-2a1a"',
+        "sudo passwd deploy2", "kubectl create secret generic a --from-file=password=./pw.txt",
+        'Password string `json:"password"`', 'password: "Password is required"', "id-token: write",
+        '"forgotPassword": "Forgot your password?"', "errors.password = 'Must be at least 8 characters'",
+        "| Plan | Password |\n|-|-|\n| Free | Supported |", 'token = "<|im_start|>"',
+        "enable password authentication", "jwt.sign(payload, secret, 'HS256')",
         "kind: ConfigMap\ndata:\n  url: https://a.example/1",
     ],
 )  # fmt: skip
 def test_what_only_looks_like_such_a_place_is_left(text):
     for each in (*wrappings(text), listing(text)):
         assert redacted(each) == each
+
+
+@pytest.mark.parametrize("name", ["hashedPassword", "userInputValue", "new_password2"])
+def test_a_variable_that_was_taken_for_a_password_is_left_elsewhere(name):
+    assert Redactor(secrets={name: "password"}).text(f"check({name})") == f"check({name})"
+
+
+def test_each_of_thousands_of_secrets_is_masked_elsewhere():
+    """With a flat list of them, this would run for minutes."""
+    values = [made_up(seed, 16, string.ascii_letters + string.digits + "!#@") for seed in range(8000)]
+    # Each of these is the start of the next.
+    values += [made_up(0, 20) + "7x" * count for count in range(1, 60)]
+    redactor = Redactor(secrets=dict.fromkeys(values, "password"))
+    assert redactor.text(" ".join(values)).split() == [MASK] * len(values)
 
 
 def key(length, letters=string.ascii_letters + string.digits):

@@ -57,6 +57,25 @@ def session(tmp_path):
     )
 
 
+def test_a_pattern_masks_the_model_and_the_stop_reason_of_a_reply(tmp_path):
+    reply = cc.reply("a", 1, "Done", stop="zebra_stop")
+    reply["message"]["model"] = "zebra-tuned"
+    session = tl.open(cc.write(tmp_path / "s.jsonl", cc.user("u", 0, "Go"), reply))
+    assert "zebra-tuned" in everything_in(session.to_html(tmp_path / "r.html").path.read_text())
+    assert [output for output in slices(session, tmp_path, redact="zebra") if "zebra" in output] == []
+
+
+def test_rows_that_pandas_cut_off_from_their_session_still_lose_its_secrets(session):
+    rows = session.tools.head(1)
+    for table in (
+        rows.merge(pd.DataFrame({"a": [1]}), how="cross"),
+        pd.concat([rows, pd.DataFrame({"a": [1]})]),
+        rows.groupby("preview").size(),
+        tl.compare(session, session).steps.head(1),
+    ):
+        assert (SECRET[:4] in table.to_csv(), SECRET[:4] in tl.redact(table).to_csv()) == (True, False)
+
+
 @pytest.mark.parametrize("written_as", ["claude-code", "ndjson", "atif"])
 def test_a_slice_loses_a_value_that_only_the_rest_gives_away(session, tmp_path, written_as):
     if written_as != "claude-code":

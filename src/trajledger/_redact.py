@@ -21,18 +21,19 @@ def redact(data: Data, also: Redact = True) -> Data:
         raise OptionError(f"redact() takes a DataFrame, a Series or a text, not a {type(data).__name__}.")
     also = True if also is False else checked_redact(also)
     if isinstance(data, str):
-        return str(_redacted(pd.DataFrame({"": [data]}, dtype=object), also).iloc[0, 0])
+        return str(_redacted(pd.DataFrame({"": [data]}, dtype=object), also, []).iloc[0, 0])
+    table = data.to_frame() if isinstance(data, pd.Series) else data
+    safe = _redacted(table, also, searches_behind(table, also))
     if isinstance(data, pd.Series):
         # A row has the columns' names as its index.
         named = pd.DataFrame({"name": data.index.map(str), "value": data.array})
-        values = _redacted(data.to_frame(), also).iloc[:, 0]
-        pairs = _redacted(named.assign(value=values.array), also)["value"]
+        values = safe.iloc[:, 0]
+        pairs = _redacted(named.assign(value=values.array), also, [])["value"]
         return pd.Series(pairs.array, index=values.index, name=data.name)
-    return _redacted(data, also)
+    return safe
 
 
-def _redacted(table: pd.DataFrame, also: Redact) -> pd.DataFrame:
-    searches = searches_behind(table, also)
+def _redacted(table: pd.DataFrame, also: Redact, searches: list[Searched]) -> pd.DataFrame:
     first = TableRedactor(also, searches)
     copy = first.table(table)
     found = first.redactor.found

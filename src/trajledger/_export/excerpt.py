@@ -137,6 +137,10 @@ class Excerpt:
         )
         detail = inspection.detail
         detail.agent, detail.raw = self.agents[found.agent.id], detail.raw if with_raw else None
+        # A reply takes these from its request, as the session has it.
+        for facts in filter(None, (detail.request, detail.message)):
+            for name in ("provider", "model", "stop_reason"):
+                setattr(facts, name, self.redactor.text(getattr(facts, name)))
         return Item(found, entity, detail, inspection.texts)
 
     def _prune_payload(self, found: Located, payload: Payload, with_inputs: bool, with_raw: bool) -> None:

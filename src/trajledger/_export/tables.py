@@ -3,12 +3,14 @@
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._errors import TrajledgerError
 from .._model.entities import Record, Request
 from .._readers.base import Log
 from .._store.snapshot import Snapshot
@@ -33,6 +35,9 @@ class Origin(str):
 
     search: Callable[[pd.DataFrame, Redact], list[Searched]]
 
+    def __init__(self, name: str) -> None:
+        _IN_USE[name] = self
+
     def __deepcopy__(self, memo: object) -> "Origin":
         return self
 
@@ -45,6 +50,9 @@ class Origin(str):
         return copy
 
 
+_IN_USE: weakref.WeakValueDictionary[str, Origin] = weakref.WeakValueDictionary()
+
+
 def session_origin(store: Store, reopen: Callable[[], Log]) -> Origin:
     """A table must not keep its session in memory, so one that is gone is opened again."""
     held, origin = weakref.ref(store), Origin(f"session {uuid.uuid4().hex}")
@@ -53,8 +61,15 @@ def session_origin(store: Store, reopen: Callable[[], Log]) -> Origin:
 
 
 def searches_behind(table: pd.DataFrame, redact: Redact) -> list[Searched]:
-    origin = table.attrs.get(_ORIGIN)
-    return origin.search(table, redact) if isinstance(origin, Origin) else []
+    """pandas drops `attrs` in a merge, a grouping and more. Such rows may come from any session in use."""
+    if isinstance(origin := table.attrs.get(_ORIGIN), Origin):
+        return origin.search(table, redact)
+    searches = []
+    for each in list(_IN_USE.values()):
+        # A log that is gone may have nothing to do with this table.
+        with suppress(TrajledgerError):
+            searches += each.search(table, redact)
+    return searches
 
 
 def searched(snapshot: Snapshot, redact: Redact) -> Searched:

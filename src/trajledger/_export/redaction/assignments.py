@@ -34,7 +34,7 @@ _LINK = re.compile(
     # A name and a value as two fields,
     rf"(?P<pair>(?:{_QUOTE})?,?(?:\s|\\+n){{1,40}}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})?[:=] ?)"
     rf"|(?P<closed>{_QUOTE}\]?|\*\*|`)?(?:"
-    r"(?P<typed>: ?[\w\[\]| ]{1,30} = )"
+    r"(?P<typed>: ?(?:&(?:'static )?)?[\w\[\]|? ]{1,30} = )"
     r"|(?P<sign>[ \t]{0,40}(?::=|=>|\?=|\uff1a|\\+uff1a|=(?![=~])|:(?![:/])(?:\*\*(?= ))?)[ \t]{0,40})"
     r"|(?P<tag>>)|(?P<space> {1,8}))"
 )
@@ -68,12 +68,15 @@ _CODE = re.compile(
 _EXPRESSION = re.compile(r"[(\[{]|[a-z_][\w.]*+[(\[]")
 _UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
+# As in `mount -o user=me,password=x`.
+_OPTION_LIST = re.compile(r"(?:-o |-o \S+,)\Z")
 _TYPE = re.compile(r"(?:\w+\.)*[A-Z]+[a-z]\w*")
 _AFTER_TYPE = re.compile(r"[,;)]| [|=]")
 _SENTENCE = re.compile(
     r"(?:The|An?|[Yy]our) |(?:the|an?) .*(?:pass|secret|key|user| to | for )|.*(?:[(){}=]|\.\Z)"
 )
 _TWO_WORDS = re.compile(r"(?i)(?:api|secret|access|private|license) key\Z| phrase\Z|[a-z] (?:value|\d+)\Z")
+_OWNED = re.compile(r"(?i)\b(?:my|our) \w+ key\Z")
 _SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
 
 
@@ -85,7 +88,8 @@ def _credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
         words = text[start - (before.end() if before else 0) : end]
         name = words if _TWO_WORDS.search(words) else words.rpartition(" ")[2] or words
         if sense := sense_of(name):
-            yield end - len(name), end, Sense.DOUBTFUL if name.lower().endswith(" key") else sense
+            is_prose = name.lower().endswith(" key") and not _OWNED.search(text, max(end - 24, 0), end)
+            yield end - len(name), end, Sense.DOUBTFUL if is_prose else sense
 
 
 def _assigned_secrets(text: str) -> Iterator[Span]:
@@ -176,7 +180,7 @@ class _Assignment:
 
     def _is_code(self, word: re.Match[str]) -> bool:
         value = _without_punctuation(word[0])
-        if value.startswith("${") or self._before.endswith("${"):
+        if value.startswith("${") or self._before.endswith(("${", "--from-file=")):
             return True
         if self._sign == "=" and self._name.isupper():
             return value.startswith(("$(", "os.", "process."))
@@ -191,8 +195,11 @@ class _Assignment:
             return True
         if self._link["space"]:
             return value.isupper() and value.replace("_", "").isalpha()
-        if not _IDENTIFIER.fullmatch(value):
+        if self._link["pair"] or _OPTION_LIST.search(self._before):
             return False
+        return bool(_IDENTIFIER.fullmatch(value)) and self._is_type_or_variable(value, word)
+
+    def _is_type_or_variable(self, value: str, word: re.Match[str]) -> bool:
         if self._sign.strip() == ":" and _TYPE.fullmatch(value) and is_words(value):
             is_declared = _AFTER_TYPE.match(self._text, word.start() + len(value))
             return bool(is_declared) or self._sense is not Sense.PASSWORD or "." in value

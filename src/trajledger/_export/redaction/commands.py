@@ -101,6 +101,7 @@ _GIVEN = (
     rf"{_READS_INPUT}[^\n|;&<]*(?:<<<{SPACE}*{ARGUMENT}|<<-?{SPACE}*(?:{QUOTE})?\w+"
     rf"(?:{QUOTE})?{BREAK}{ARGUMENT})"
 )
+_INPUT_LINE = re.compile(r"(.+?)(?:\\++n|\Z)")
 _ENCODED = (
     rf"(?:echo|printf){SPACE}+(?:-n{SPACE}+)?(?:{QUOTE})?[\w.@-]+:([^\s\"'\\]+)(?:{QUOTE})?{SPACE}*\| ?base64"
 )
@@ -146,7 +147,8 @@ def _settings(text: str) -> Iterator[Span]:
         is_word = (
             span.secret.isalpha() and span.secret.islower() and not (is_variable and len(span.secret) > 7)
         )
-        is_like = span.kind == "password" or looks_random(span.secret, least=6)
+        is_odd = looks_random(span.secret, least=6) or (is_variable and looks_like_password(span.secret))
+        is_like = span.kind == "password" or is_odd
         if sense and is_like and not is_word and is_secret(span.secret, sense) and _is_given(span.secret):
             yield span
 
@@ -156,12 +158,16 @@ def _inputs(pattern: str, trigger: str) -> Rule:
         for match in matches(pattern, text):
             kind: SecretKind = "key" if re.search("token|secret|key", match[0]) else "password"
             span = last_group(text, match, kind)
-            span = _part(span, 0, span.secret.find("\\n"))
-            span = _part(span, span.secret.find(":") + 1, -1) if "chpasswd" in match[0] else span
-            if _is_given(span.secret) and span.secret not in ("y", "yes"):
-                yield span
+            for line in _lines(span):
+                value = _part(line, line.secret.find(":") + 1, -1) if "chpasswd" in match[0] else line
+                if _is_given(value.secret) and value.secret not in ("y", "yes"):
+                    yield value
 
     return Rule(trigger, find)
+
+
+def _lines(span: Span) -> Iterator[Span]:
+    return (_part(span, *line.span(1)) for line in _INPUT_LINE.finditer(span.secret))
 
 
 def _part(span: Span, start: int, end: int) -> Span:

@@ -4,6 +4,8 @@ import re
 from base64 import b64encode
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import groupby
 from urllib.parse import unquote
 
 from ..._model.masks import SecretKind
@@ -17,6 +19,7 @@ Secrets = Mapping[str, SecretKind]
 # A shorter one counts only as a whole word.
 _UNMISTAKABLE = 12
 _LEAST_CUT = 4
+_DEEPEST_FORK = 32
 _ESCAPE_END = re.compile(rf"(?:{ESCAPE})\Z")
 _UNICODE_ESCAPE = re.compile(r"\\+u([\da-fA-F]{4})")
 _PIECES = re.compile(r"""[^\s"'\\;,]+""")
@@ -37,8 +40,8 @@ class Known:
                 each: (secret, kind) for form in _forms(secret, kind) for each in (form, identity(form))
             }
         self._sorted = sorted(filter(None, self._origins))
-        whole = "|".join(map(_in_any_spelling, self._sorted))
-        starts = "|".join(dict.fromkeys(_in_any_spelling(each[:_LEAST_CUT]) for each in self._sorted))
+        whole = _any_of(self._sorted)
+        starts = _any_of(list(dict.fromkeys(each[:_LEAST_CUT] for each in self._sorted)))
         cut = rf'(?:{starts})[^\s"…]*?(?:…|\.\.\.|\\+u2026|\\*"|$)'
         self._whole, self._cut = (compiled(each, longest=each is whole) for each in (whole, cut))
 
@@ -93,11 +96,26 @@ def _forms(secret: str, kind: SecretKind) -> Iterator[str]:
             yield value
 
 
+def _any_of(values: list[str], depth: int = 0) -> str:
+    """A tree of sorted values. With a flat list, RE2 would carry every value along in each of its states."""
+    if len(values) < 2 or depth == _DEEPEST_FORK:
+        return "|".join(map(_in_any_spelling, values))
+    branches = []
+    for _, group in groupby(values, key=lambda value: value[:1]):
+        alike = list(group)
+        first, last = alike[0], alike[-1]
+        shared = first[: next((at for at, char in enumerate(first) if char != last[at]), None)]
+        rests = [value[len(shared) :] for value in alike]
+        branches.append(_in_any_spelling(shared) + (f"(?:{_any_of(rests, depth + 1)})" if any(rests) else ""))
+    return "|".join(branches)
+
+
 def _in_any_spelling(value: str) -> str:
     """An RE2 pattern for it as it is, and as JSON, a shell or a URL escapes it."""
     return re.sub(r"[^A-Za-z0-9_-]", lambda each: _spellings(each[0]), value)
 
 
+@cache
 def _spellings(char: str) -> str:
     data, units = encoded(char), char.encode("utf-16-be", "replace").hex(" ", 2).split()
     in_json = "".join(rf"\\+u{unit}" for unit in units)

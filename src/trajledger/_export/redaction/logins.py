@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode
+from collections.abc import Iterator
 
 from .names import NAME_END, Sense, kind_named, sense_of
 from .rules import GAP, LITERAL, QUOTE, SPACE, START, Rule, either, last_group, matches, pattern_rule
@@ -21,6 +22,19 @@ _PORT_AND_NAMES = r":(?:\d{4,5}|\*):(?:[A-Za-z_][\w-]*|\*):(?:[A-Za-z_][\w.@-]*|
 _FALLBACK = (
     rf"(\w*{NAME_END})(?:(?:{QUOTE})?[\])]?{SPACE}*(?:\|\||\?\?| or){SPACE}*{LITERAL}|:[-=]([^\s}}]+)\}}"
     rf"|{QUOTE}{SPACE}*,{SPACE}*(?:default=)?{LITERAL}{SPACE}*\)|\({LITERAL}\))"
+)
+_SIGNS = r"(?:(?i:jwt)\.(?:sign|verify|encode|decode)|createHmac)\("
+_SIGNED = rf"{_SIGNS}(?:\{{[^{{}}]*\}},|{_OTHER_ARGUMENT}){GAP}*{LITERAL}"
+# What a script types at a prompt or into a form's field.
+_TYPED = (
+    rf"(?i:password)[\w:\]]*(?:{QUOTE}\]?)?{QUOTE}\)(?:\.(?:fill|type|send_?[kK]eys)\(|{GAP}+\w+\.sendline\(){LITERAL}"
+    rf"|\.(?:fill|type)\({QUOTE}[^,()]*(?i:password)[^,()]*{QUOTE}, ?{LITERAL}"
+)
+_EXPECTED = rf"assword:? ?\*?{QUOTE}(?:{GAP}|[{{;])+send (?:-- )?{QUOTE}([^\s\"'\\]+)"
+_TERRAFORM = rf"variable {QUOTE}([\w-]*{NAME_END}){QUOTE} *\{{[^{{}}]*?default *= *{LITERAL}"
+_DIRECTIVES = either(
+    r"requirepass masterauth rootpw bindpw auth_pass enable\s(?:secret|password)(?:\s\d)? "
+    r"username\s\S+\sprivilege\s\d+\s(?:secret|password)(?:\s\d)? snmp-server\scommunity"
 )
 _GETTER = re.compile(
     r"(?i)get|read|load|find|fetch|lookup|parse|has|is[A-Z_]|delete|remove|prompt|ask|require"
@@ -49,6 +63,11 @@ def _is_literal_password(value: str) -> bool:
     return is_password(value) and value == value.strip() and value[0] not in "+,)]}:;.?"
 
 
+def _is_directive_value(value: str) -> bool:
+    """Not the next word of a sentence about the setting."""
+    return is_password(value) and not (value.isalpha() and (len(value) < 8 or value.endswith(("ing", "ion"))))
+
+
 def _in_code(text: str) -> list[Span]:
     """A default, as in `${DB_PASSWORD:-x}`, or an argument, as in `define("DB_PASSWORD", "x")`."""
     spans = []
@@ -57,7 +76,8 @@ def _in_code(text: str) -> list[Span]:
         sense, is_call = sense_of(name), text[match.end(1)] == "("
         if sense is None or not is_secret(span.secret, sense) or (is_call and _GETTER.match(name)):
             continue
-        is_setting = name.isupper() and span.kind == "password" and not span.secret.isupper()
+        is_set = name.isupper() or (is_call and name.lower().startswith(("set", "with")))
+        is_setting = is_set and not span.secret.isupper()
         is_odd = looks_like_password(span.secret) and (span.kind == "password" or name.isupper())
         if (
             (is_odd and sense is not Sense.DOUBTFUL)
@@ -66,6 +86,13 @@ def _in_code(text: str) -> list[Span]:
         ):
             spans.append(span)
     return spans
+
+
+def _in_terraform(text: str) -> Iterator[Span]:
+    for match in matches(_TERRAFORM, text):
+        span, sense = last_group(text, match, kind_named(match[1])), sense_of(match[1])
+        if sense and is_secret(span.secret, sense):
+            yield span
 
 
 LOGIN_RULES = (
@@ -109,6 +136,11 @@ LOGIN_RULES = (
         _is_literal_password,
     ),
     Rule(_FALLBACK.replace(r"\w*", "", 1), _in_code, needs_name=True),
+    pattern_rule(rf"{START}pwd: ?{LITERAL},{GAP}*roles", "password", is_password)._replace(needs_name=True),
+    pattern_rule(_SIGNED, "key", _is_literal_password, trigger=_SIGNS),
+    pattern_rule(_TYPED, "password", _is_literal_password)._replace(needs_name=True),
+    pattern_rule(_EXPECTED, "password", is_password),
+    Rule(_TERRAFORM, _in_terraform, needs_name=True),
     # .pgpass: host, port, database, user, password. An IPv6 address has that form too.
     pattern_rule(
         rf"[\w*]{_PORT_AND_NAMES}{_BARE}",
@@ -123,11 +155,11 @@ LOGIN_RULES = (
         "password",
         is_password,
     ),
-    # The settings of Redis, and its own command.
+    # Settings with no sign before their value, and the command of Redis.
     pattern_rule(
-        rf"{START}(?:requirepass|masterauth){SPACE}+(?:{LITERAL}|{_BARE})"
+        rf"{START}{_DIRECTIVES}{SPACE}+(?:{LITERAL}|{_BARE})"
         rf"|[>\]]{SPACE}AUTH (?:\w+ )?{_BARE}",
         "password",
-        lambda value: is_password(value) and not (value.isalpha() and len(value) < 8),
+        _is_directive_value,
     ),
 )

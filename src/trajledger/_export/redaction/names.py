@@ -100,8 +100,11 @@ def _sense_of(name: str) -> Sense | None:
     joined = words.replace(" ", "")
     if _INNOCENT.search(words):
         return None
-    if _PASSWORD.search(joined) or _SHORT_PASSWORD.search(words) or name in ("Pwd", "pwd", "MNEMONIC"):
-        return Sense.DOUBTFUL if name == "pwd" else Sense.PASSWORD
+    # A command, and a permission in GitHub Actions.
+    if name in ("pwd", "id-token"):
+        return Sense.DOUBTFUL
+    if _PASSWORD.search(joined) or _SHORT_PASSWORD.search(words) or name in ("Pwd", "MNEMONIC"):
+        return Sense.PASSWORD
     if name.isupper() and words.endswith((" pass", " pw")):
         return Sense.TOKEN
     if _HEADER.search(joined):

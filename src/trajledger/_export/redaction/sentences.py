@@ -22,15 +22,23 @@ _VALUE = rf"""(?:{LITERAL}|`([^`\n]+)`|\*\*([^*\n]+)\*\*|“([^”\n]+)”|「([
 # For a trigger: it is quoted, or has more than small letters.
 _ODD_WORD = r"""(?:[\\"'`*“]|[\w-]*[\d!@#$%^&*+]|[A-Za-z]+[A-Z])"""
 _LONG_WORD = r"""[\\"'`*]*(?:[\w+/=.~-]{16}|[\w-]*\d[\w-]*[A-Za-z!]|[\w-]*[A-Za-z]\d)"""
-_ABOUT = r"(?: (?:for|of|to|on|in|at|from)(?: [^\s:]+){1,5}?| (?:I|we|you) \w+)?"
+_ABOUT = (
+    r"(?:(?: (?:is|was) (?:generated|created))? (?:for|of|to|on|in|at|from)(?: [^\s:]+){1,5}?"
+    r"| (?:I|we|you) \w+)?"
+)
 _IS = either(r"is was are 's be becomes to as remains")
 _LINK = (
     rf"{_MARKS}(?:{_ABOUT}(?: (?:should|will|must|is|was|has been|now|still|set|changed|reset))*(?: "
     rf"?{_IS}(?: now| still| just)?:?|:)|,| -+| →)? +"
 )
 _NAMED = rf"([\w-]*(?:{SURE_END}|\b[Kk]ey|\b[Pp]ass)){_LINK}"
+_FULL_STOP = r'(?:[.!]?(?:$|\n|\\+n|\\*")|\. )'
+# Short words fit the later forms too well: "the password is long, so", "set the password to match".
 _ENDS_SENTENCE = (
-    rf"(?i:pass(?:word|phrase|code)){_ABOUT} is:? ([A-Za-z]+|\d+)(?:[.!]?(?:$|\n|\\+n|\\*\")|\. )"
+    rf"(?i:pass(?:word|phrase|code)){_ABOUT} is:? (?:([A-Za-z]+|\d+){_FULL_STOP}|([a-z]{{8,}}), )"
+    rf"|(?:changed|set) (?:\w+ ){{1,2}}password to ([a-z]{{8,}}){_FULL_STOP}"
+    rf"|(?:[Uu]se|[Tt]ry) ([a-z]{{8,}}) as the password{_FULL_STOP}"
+    rf"|(?i:log ?in|sign ?in) as \S+ with (?:the )?password ([a-z]{{8,}})"
 )
 _USED_AS = (
     r" (?:as (?:the |my |your |its )?|for (?:the|my|your) )(?:\w+ )?(?:pass(?:word|phrase)|token|API key)"
@@ -55,6 +63,7 @@ _PREDICATE = re.compile(
     r"|sent|read|valid|invalid|there|here|same|secret|private|public|random|unique|stale|old|new|gone|plain"
     r"|true"
     r"|false|now|not|none|nil|below|above|a|the|in|it|that|this|password|reset|plaintext|done|ready|simple"
+    r"|whatever|continue|cleartext"
 )
 
 
@@ -82,6 +91,9 @@ def _named(text: str) -> Iterator[Span]:
     for match in matches(_NAMED + _VALUE, text):
         name, (span, is_quoted) = match[1], _trimmed(text, match, match[1])
         sense = sense_of(name) or (Sense.DOUBTFUL if name.lower() == "key" else None)
+        if name == "passwd" and not text[match.end(1) : span.start].strip():
+            # The command, with a user's name.
+            continue
         is_stated = (sense is Sense.PASSWORD or name == "pass") and " is " in text[match.end(1) : span.start]
         is_words = is_quoted and _WORDS.fullmatch(span.secret) and not _PREDICATE.fullmatch(span.secret)
         is_odd = looks_like_password(span.secret) or (is_words and span.kind == "password")

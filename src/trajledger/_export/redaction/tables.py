@@ -29,7 +29,9 @@ _SPLITS = (
 )
 _HEADING = re.compile(r"[\w ./()#-]{0,40}")
 _RULER = re.compile(r"[\s|:+=─━│┼├┤╋╇┡┩-]++")
-_NO_PASSWORD = re.compile(r"(?i)yes|no|n/a|-+|required|optional|string|text|\(.*\)|[\W_]+")
+_NO_PASSWORD = re.compile(
+    r"(?i)yes|no|n/a|-+|required|optional|(?:un)?supported|(?:en|dis)abled|string|text|\(.*\)|[\W_]+"
+)
 _LONGEST_LINE = 4000
 
 _INSERT = rf"(?i)insert\s+into\s+[^\s(]+{GAP}*\(([^()]*{NAME_END}[^()]*)\){GAP}*values"

@@ -6,15 +6,22 @@ from .names import Sense
 from .rules import either
 
 _PLACEHOLDER = re.compile(
-    r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|redacted|[*•]+|x{3,}|\.{3}|…|<[\w -]+>|\[[a-z _]+\]"
+    r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|redacted|[*•]+|x{3,}|\.{3}|…|<[\w |/-]+>|\[[a-z _]+\]"
     r"|\W{1,3}|(?:arn:|file://).*|\$\{\w+(?::[?-]?[\w ]*)?\}"
     r"|\$?\{\{[^{}]*\}\}|#?\{[a-z_.]+\}|[a-z_-]*[_-]x{4,}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+|\$\d)|\$env:\w+"
+    r'|(?:json|yaml|xml|db|form|env):\\*".*'
     r"|%\w+%|%[sqvw]|\$\(.*|\$"
     r"|null|none|true|false|undefined|your[_-][a-z_-]+|include|inherit|same-origin|(?-i:PASSED|FAILED))?",
     re.IGNORECASE,
 )
 # What a format string fills in.
 _FIELD = re.compile(r"[$#]?\{[\w.!:\[\]'-]{1,80}\}|%(?:\(\w+\))?[srdqvw]")
+# What a form shows beside its password field.
+_MESSAGE = re.compile(
+    r"(?:(?:Must|Please|Enter|Confirm|Forgot|Invalid|Incorrect|Wrong|Reset|Change|New|Current|Show|Hide) "
+    r"(?=.*(?:[Pp]assword|character|token|key))|(?:Passwords?|Token|API key) (?:is|are|must|do|does|cannot) )"
+    r"[\w ',.?!-]*"
+)
 _COLOUR = re.compile(r"#[\da-fA-F]{6}")
 _COUNT = re.compile(r"-?[\d.,_]{1,11}[kKmM]?")
 _RANDOM = re.compile(r"(?![/.~])[\w+/=%.:~!@#$^&*-]+", re.ASCII)
@@ -38,12 +45,16 @@ _STOCK = either(
     "456 0+"
 )
 _COMMON = re.compile(rf"(?i)(?>{_STOCK}[_. -]?)+")
+_VARIABLE = re.compile(
+    r"(?:hashed|encrypted|plain|raw|confirm|current|stored|new|old|user|input|db|admin)"
+    r"(?:[A-Z_][a-z]+)*?(?=[A-Z_])_?(?i:password|passwd|secret|token|key|value|input|hash)\d?"
+)
 _LONGEST_JUDGED = 200
 
 
 def is_secret(value: str, sense: Sense) -> bool:
     """Of a value that stands where a credential does."""
-    if _PLACEHOLDER.fullmatch(value.strip()):
+    if _PLACEHOLDER.fullmatch(value.strip()) or _MESSAGE.fullmatch(value[:_LONGEST_JUDGED]):
         return False
     if _FIELD.search(value, 0, _LONGEST_JUDGED) and is_words(_FIELD.sub(" ", value).replace("@", " ")):
         return False
@@ -81,7 +92,7 @@ def is_distinctive(value: str, is_chosen: bool) -> bool:
         return len(value) >= 8
     if not is_words(value):
         return any(map(str.isalnum, value))
-    if _TECHNICAL.fullmatch(value):
+    if _TECHNICAL.fullmatch(value) or _VARIABLE.fullmatch(value):
         return False
     parts = _PARTS.findall(value)
     is_name = value.isupper() or "." in value
