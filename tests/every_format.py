@@ -17,6 +17,20 @@ from trajledger._storage.files import open_lines
 
 ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
 PAGED_FORMATS = ("dsh", "claude-code", "codex")
+# One small log in each format, the paged ones first.
+ONE_OF_EACH = [
+    str(next(FIXTURES.glob(pattern)).relative_to(FIXTURES))
+    for pattern in (
+        "claude-code/split-lines/*.jsonl",
+        "codex/recorded/**/*.jsonl",
+        "dsh/retries-v4/*.jsonl",
+        "atif/flattened.json",
+        "atif/steps.atif.jsonl",
+        "otlp/span-events.jsonl",
+        "sciencediscovery/wrong-count/export.ndjson",
+        "ndjson/dsh-retries-v1.ndjson",
+    )
+]
 every_fixture = pytest.mark.parametrize("name", ALL_CASES)
 
 

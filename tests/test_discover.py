@@ -97,14 +97,14 @@ def test_only_the_start_of_a_log_is_read(homes, monkeypatch):
     assert 0 < sum(sizes) < 2**22
 
 
-def test_junk_and_links_out_of_a_home_are_left_out(homes, tmp_path):
+def test_junk_is_left_out_and_a_linked_log_is_listed(homes, tmp_path):
     project = next((homes / ".claude/projects").iterdir())
     (project / "empty.jsonl").touch()
     (project / "binary.jsonl").write_bytes(b"\xff\0" * 99)
     os.mkfifo(project / "pipe.jsonl")
     (project / "loop").symlink_to(project)
     (project / "outside.jsonl").symlink_to(shutil.copy(FIXTURES / "otlp/story.jsonl", tmp_path))
-    assert len(tl.discover()) == 3
+    assert len(tl.discover()) == 4
 
 
 def test_a_folder_of_mixed_formats_lists_them_and_opens_one(tmp_path):

@@ -1,5 +1,6 @@
 """The public face of a session."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -21,8 +22,9 @@ from ._export.tables import session_origin
 from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address, Log
-from ._readers.registry import open_address, open_log
-from ._storage.paths import PathLike, is_path, resolved
+from ._readers.registry import open_address, open_log, open_spooled
+from ._storage.paths import PathLike
+from ._storage.spooled import Data, Spooled, on_disk
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
@@ -35,27 +37,29 @@ if TYPE_CHECKING:
     from ._widget.view import View
 
 
-def open(path: PathLike, *, session: str | None = None, token: str | None = None) -> "Session":
-    """Open a session log, its folder, a ZIP export or a server's URL. The format is found from the content.
+def open(path: PathLike | Data, *, session: str | None = None, token: str | None = None) -> "Session":
+    """Open a session log, its folder, an archive or a server's URL. The format is found from the content.
 
+    It also takes a pipe, a file object, bytes, a notebook's upload, or messages as a list or a dict.
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
     `token` is the bearer token for a URL.
     """
-    if isinstance(path, pd.DataFrame | pd.Series | list | tuple):
+    is_paths = isinstance(path, list | tuple) and all(isinstance(each, str | os.PathLike) for each in path)
+    if (is_paths and path) or isinstance(path, pd.DataFrame | pd.Series):
         raise OptionError(
             'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
             "tl.scan reads several."
         )
-    if not is_path(path):
-        raise OptionError(f"Pass the path of a session log, its folder or a ZIP export, not {path!r:.80}.")
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
     if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
         reopen = partial(open_address, Address(path, token))
     elif token is not None:
         raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
+    elif isinstance(place := on_disk(path), Spooled):
+        reopen = partial(open_spooled, place, session)
     else:
-        reopen = partial(open_log, resolved(path), session)
+        reopen = partial(open_log, place, session)
     return Session(Store(reopen()), reopen)
 
 

@@ -41,7 +41,9 @@ def parser() -> argparse.ArgumentParser:
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
         )
         new.add_argument(
-            "log", metavar="LOG", help=f"a log, its folder, a ZIP, or a URL (token: ${TOKEN_VARIABLE})"
+            "log",
+            metavar="LOG",
+            help=f"a log, folder, archive, - for a pipe, or a URL (token: ${TOKEN_VARIABLE})",
         )
         new.add_argument("--session", metavar="ID", help="which one, where LOG holds several")
         return new

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from .._model.entities import Problem
 from .._readers.choice import SeveralSessionsError
-from .._readers.registry import BUILT_IN, READERS
+from .._readers.registry import BUILT_IN, READERS, open_spooled
 from .._readers.survey import survey
 from .._readers.walk import walk
 from .._scan.scan import Scan, scan
+from .._scan.sources import is_named_like_an_archive
 from .._session import open as open_session
 from .._storage.paths import is_pattern, resolved
+from .._storage.spooled import Spooled, is_stream, on_disk
+from .._store.store import Store
 from .._store.whole import Whole
 from .arguments import TOKEN_VARIABLE
 
@@ -34,10 +37,12 @@ def one_or_many(args: Namespace) -> One | Scan:
     """A glob or a list is a scan however few it finds, so that a script always gets the same JSON."""
     if _is_url(args.log) and not args.more:
         return One(one_session(args))
+    if is_stream(args.log) and not args.more:
+        return _piped(args)
     is_list = bool(args.more) or is_pattern(args.log)
     files = [] if is_list else _files_in(args.log)
-    # Opening a folder passes over its ZIP files.
-    if not is_list and not any(path.suffix.lower() == ".zip" for path in files):
+    # Opening a folder passes over its archives.
+    if not is_list and not any(map(is_named_like_an_archive, files)):
         with suppress(SeveralSessionsError):
             return One(one_session(args), () if args.session else survey(files, READERS).problems)
     runs = scan([args.log, *args.more])
@@ -50,6 +55,17 @@ def one_or_many(args: Namespace) -> One | Scan:
         Problem(file, None, cause) for file, cause in zip(unread["file"], unread["cause"], strict=True)
     ]
     return One(runs.open(names.item())._whole, problems)
+
+
+def _piped(args: Namespace) -> One | Scan:
+    """A pipe can be read only once, and may hold an archive of many sessions."""
+    spooled = on_disk(args.log)
+    assert isinstance(spooled, Spooled)
+    with suppress(SeveralSessionsError):
+        return One(Whole(Store(open_spooled(spooled, args.session))))
+    # The summary reads the logs again for their secrets.
+    args.spooled = spooled
+    return scan(spooled.path)
 
 
 def _files_in(log: str) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._errors import TrajledgerError
 from .._model.text import preview
+from .._storage.files import peek_lines
 from .._storage.lines import Damage, Lines, Unterminated
 from .atif.files import Files
 from .atif.log import AtifLog
@@ -18,6 +19,7 @@ from .atif.steps import Run
 from .atif.v1 import V1Reading, is_v1
 from .base import Listing, Reader
 from .choice import Choice, choose
+from .head import first_lines
 
 _GROUP = "trajledger.readers"
 # A plugin that calls sys.exit() must not end the kernel.
@@ -58,13 +60,18 @@ class _Plugin(Reader):
         self.format = self.name = name
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
-        return [Listing(path=path, id=path.name)] if self._matches(path, head) else None
+        return [Listing(path=path, id=path.name)] if self._own(path, peek_lines(path)) else None
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> AtifLog | None:
-        if not self._matches(path, head):
+        if not self._own(path, lines):
             return None
         choose([Choice(None, path.name, lines.name)], session, path)
         return AtifLog(Files(path), lines, self._run)
+
+    def _own(self, path: Path, lines: Lines) -> Lines | None:
+        """The lines that it knows: as they were written, or else with one entry in each."""
+        layouts = filter(None, (lines.as_written, lines))
+        return next((each for each in layouts if self._matches(path, first_lines(each))), None)
 
     def _matches(self, path: Path, head: list[bytes]) -> bool:
         try:
@@ -77,6 +84,8 @@ class _Plugin(Reader):
             return False
 
     def _run(self, files: Files, lines: Lines) -> Run:
+        if lines.as_written:
+            lines = self._own(files.path, lines) or lines
         try:
             data = json.dumps(self._plugin.read(_lines_of(lines, files))).encode()
             if "steps" not in (found := members(data)) or not is_v1(found):

@@ -1,22 +1,25 @@
 """Finds the reader for a path."""
 
-import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
 from .._errors import MissingLogError, TrajledgerError
-from .._storage.archive import Archive
-from .._storage.files import is_zip, open_lines
-from .._storage.lines import stamp_of
+from .._storage.archive import Archive, unpack
+from .._storage.files import is_zip, open_lines, peek_lines
+from .._storage.lines import Lines, stamp_of
 from .._storage.paths import is_pattern
-from .base import Address, Log, Reader
+from .._storage.scratch import ScratchFolder
+from .._storage.spooled import Spooled
+from .base import Address, Log, OnePageLog, Reader
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown
-from .survey import Listed, survey
+from .origins import origin_of
+from .slices import groups_of, joined_lines, sessions_in
+from .survey import Listed, archive_in, survey
 from .walk import walk
 
 MOST_FILES_SEARCHED = 50_000
@@ -63,6 +66,7 @@ def open_address(address: Address) -> Log:
             "That URL is not a ScienceDiscovery trajectory (http://host/api/sessions/<id>/trajectory). "
             "Download any other log, and pass its path."
         )
+    origin_of(log).again = partial(open_address, address)
     return log
 
 
@@ -74,16 +78,38 @@ def open_log(path: Path, session: str | None) -> Log:
         log, cause = _open_folder(path, session, path), "is a folder with no session log in it"
     elif not path.is_file():
         log, cause = None, "is not a regular file"
-    elif is_zip(path):
-        log, cause = _open_archive(Archive(path), session), "is a ZIP file with no session log in it"
+    elif kind := archive_kind_of(path):
+        log, cause = _open_archive(path, session), f"is a {kind} file with no session log in it"
     else:
-        lines = open_lines(path)
-        head = head_of(lines)
-        log = _first(lambda reader: reader.open_file(path, lines, head, session))
-        cause = "" if log else why_unknown(lines, head)
+        log = _open_file(path, open_lines(path), session)
     if log is None:
         raise TrajledgerError(f"{path} {cause}. {_what_we_read()}")
+    if (origin := origin_of(log)).again is None:
+        # A paged log knows a path that leads to this very session, whatever appears beside it.
+        origin.again = partial(open_log, *((path, session) if isinstance(log, OnePageLog) else log.location))
     return log
+
+
+def open_spooled(spooled: Spooled, session: str | None) -> Log:
+    with spooled.named_in_errors():
+        log = open_log(spooled.path, session)
+    origin_of(log).scratch.append(spooled.folder)
+    return log
+
+
+def open_again(log: Log) -> Log:
+    """The same session with nothing read."""
+    origin = origin_of(log)
+    assert origin.again, "only what the registry opened is read more than once"
+    origin_of(new := origin.again()).scratch += origin.scratch
+    return new
+
+
+def archive_kind_of(path: Path) -> str | None:
+    if is_zip(path):
+        return "ZIP"
+    lines = peek_lines(path)
+    return archive_in(head_of(lines)) if archive_in([lines.start()]) else None
 
 
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
@@ -91,16 +117,35 @@ def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     first = sessions[0]
     reader = next((each for each in BUILT_IN if each.format == first.format), None) if sessions[1:] else None
     ready = reader.open_every(first.listing.path) if reader else {}
-    return lambda each: ready.get(each.listing.id) or open_log(each.listing.path, each.listing.session)
+    return lambda each: ready.get(each.listing.id) or open_listed(each)
 
 
-def open_member(archive: Archive, member: Path, session: str | None) -> Log:
-    with ExitStack() as cleanup:
-        scratch, folder = archive.unpack()
-        cleanup.callback(scratch.cleanup)
-        log = open_log(folder / member, session)
-        weakref.finalize(log, cleanup.pop_all().close)
+def open_listed(listed: Listed) -> Log:
+    if not listed.slices:
+        return open_log(listed.listing.path, listed.listing.session)
+    log = _open_file(listed.slices[-1], joined_lines(listed.slices), None)
+    origin_of(log).again, holds = partial(open_listed, listed), log.holds
+    # So that no export is written over a slice.
+    log.holds = lambda path: holds(path) or path.resolve() in listed.slices  # type: ignore[method-assign]
     return log
+
+
+def open_member(archive: Path, member: Path, listed: Listed) -> Log:
+    """A session that was listed at `member` when `archive` was unpacked before."""
+    folder, path = unpack(archive), listed.listing.path
+    before = path.parents[len(member.parts) - 1] if member.parts else path
+    slices = tuple(folder.path / each.relative_to(before) for each in listed.slices)
+    moved = Listed(listed.format, replace(listed.listing, path=folder.path / member), slices=slices)
+    log = _open_unpacked(folder, partial(open_listed, moved))
+    assert log is not None
+    return log
+
+
+def _open_file(path: Path, lines: Lines, session: str | None) -> Log:
+    head = head_of(lines)
+    if log := _first(lambda reader: reader.open_file(path, lines, head, session)):
+        return log
+    raise TrajledgerError(f"{path} {why_unknown(lines, head)}. {_what_we_read()}")
 
 
 def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
@@ -118,23 +163,37 @@ def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
         raise TrajledgerError(f"{shown} has no readable session log in it: {cause}. {_what_we_read()}")
     if not found.sessions:
         return None
-    choices = [
-        Choice(it, it.id, str(shown / it.path.relative_to(folder)), it.created, it.parent)
-        for it in (each.listing for each in found.sessions)
-    ]
-    chosen = choose(choices, session, shown)
-    return open_log(chosen.path, chosen.session)
+
+    def chosen(groups: list[list[Listed]]) -> list[Listed]:
+        choices = [
+            Choice(group, it.id, str(it.path).replace(str(folder), str(shown), 1), it.created, it.parent)
+            for group in groups
+            for it in [group[0].listing]
+        ]
+        return choose(choices, session, shown)
+
+    # Only the files of the chosen id are compared, since that reads them.
+    return open_listed(chosen(sessions_in(chosen(groups_of(found.sessions))))[0])
 
 
-def _open_archive(archive: Archive, session: str | None) -> Log | None:
-    if log := _first(lambda reader: reader.open_archive(archive, session)):
-        return log
-    scratch, folder = archive.unpack()
-    with ExitStack() as cleanup:
-        cleanup.callback(scratch.cleanup)
-        if log := _open_folder(folder, session, archive.path):
-            weakref.finalize(log, cleanup.pop_all().close)
-    return log
+def _open_archive(path: Path, session: str | None) -> Log | None:
+    if is_zip(path):
+        archive = Archive(path)
+        if log := _first(lambda reader: reader.open_archive(archive, session)):
+            return log
+    folder = unpack(path)
+    return _open_unpacked(folder, partial(_open_folder, folder.path, session, path))
+
+
+def _open_unpacked(folder: ScratchFolder, work: Callable[[], Log | None]) -> Log | None:
+    log = None
+    try:
+        return (log := work())
+    finally:
+        if log:
+            origin_of(log).scratch.append(folder)
+        else:
+            folder.remove()
 
 
 def _first(attempt: Callable[[Reader], Log | None]) -> Log | None:

@@ -1,24 +1,30 @@
 """Which sessions some files hold, found from their first lines."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from .._errors import TrajledgerError
 from .._model.entities import Problem
-from .._storage.files import peek_lines
+from .._storage.files import archive_kind, peek_lines
 from .._storage.lines import Lines
 from .base import Listing, Reader
 from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
 
 _LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson"))
+_ATIF_ARCHIVE = re.compile(rb"(?:^|\0)(?:\./)?atif\.jsonl\0")
 
 
 @dataclass(frozen=True)
 class Listed:
     format: str
     listing: Listing
+    # The file that was listed, where the listing's own path may be its folder.
+    file: Path | None = None
+    # Where the session is spread over several files: those, in order.
+    slices: tuple[Path, ...] = ()
 
     @property
     def is_export(self) -> bool:
@@ -65,15 +71,23 @@ def is_named_like_a_log(path: PurePath) -> bool:
     return not _LOG_SUFFIXES.isdisjoint(path.suffixes)
 
 
+def archive_in(head: list[bytes]) -> str | None:
+    """The kind of archive that a file with this head is, unless it is itself one session's log."""
+    kind = archive_kind(head[0]) if head else None
+    return None if kind == "tar" and _ATIF_ARCHIVE.search(b"\n".join(head)) else kind
+
+
 def list_file(path: Path, readers: Iterable[Reader]) -> Sequence[Listed]:
     lines = peek_lines(path)
     return list_head(path, lines, head_of(lines), readers)
 
 
 def list_head(path: Path, lines: Lines, head: list[bytes], readers: Iterable[Reader]) -> Sequence[Listed]:
+    if kind := archive_in(head):
+        raise TrajledgerError(f"{path} is a {kind} file. Pass it by itself.")
     for reader in readers:
         if (listings := reader.list_file(path, head)) is not None:
-            return [Listed(reader.format, listing) for listing in listings]
+            return [Listed(reader.format, listing, path) for listing in listings]
     raise TrajledgerError(f"{path} {why_unknown(lines, head)}")
 
 

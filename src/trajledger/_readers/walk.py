@@ -1,9 +1,11 @@
 """The files below a folder that may be logs."""
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._storage.files import entries_of, is_inside
+from .._storage.paths import resolved
 from .base import Reader
 from .survey import Listed
 
@@ -11,21 +13,58 @@ _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
 
 
 def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
-    """Files, and the sessions of folders that are one store. No link leads out of `root`."""
-    pending = [root]
+    """Files, and the sessions of folders that are one store.
+
+    What a link leads to is given by its real path, where its reader finds the rest of its session.
+    """
+    pending, seen = [(root, False)], set[Path]()
     while pending:
-        folder = pending.pop()
+        folder, is_hidden = pending.pop()
+        if folder in seen:
+            continue
         # A program's home also holds its credentials, so nothing there is opened but the folders of logs.
         if inner := [each for reader in readers for each in reader.log_folders(folder)]:
-            pending += [each for each in dict.fromkeys(inner) if is_inside(each, root)]
-        elif folder != root and (folder.name.startswith(".") or folder.name in _NEVER_LOGS):
-            continue
-        elif stored := [Listed(r.format, each) for r in readers for each in r.list_folder(folder)]:
-            yield from stored
-        else:
+            seen.add(folder)
+            pending += _folders(inner, root)
+        elif not is_hidden:
+            seen.add(folder)
+            if stored := [Listed(r.format, each) for r in readers for each in r.list_folder(folder)]:
+                yield from stored
+                continue
             entries = entries_of(folder)
-            pending += reversed([Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False)])
-            for entry in entries:
-                is_own = not entry.is_symlink() or is_inside(Path(entry), root)
-                if is_own and entry.is_file() and not entry.name.startswith("."):
-                    yield Path(entry)
+            pending += reversed(_folders([Path(entry) for entry in entries if _is_dir(entry)], root))
+            for file in _files(entries, root):
+                if file not in seen:
+                    seen.add(file)
+                    yield file
+
+
+def _folders(paths: list[Path], root: Path) -> list[tuple[Path, bool]]:
+    """Each with whether it is hidden. A link to a folder above would take in all that lies beside `root`."""
+    real = {path: resolved(path) if path.is_symlink() else path for path in paths}
+    return [
+        (target, path.name.startswith(".") or path.name in _NEVER_LOGS)
+        for path, target in real.items()
+        if target is path or not (root.is_relative_to(target) or path.is_relative_to(target))
+    ]
+
+
+def _files(entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        path = Path(entry)
+        if not entry.is_symlink():
+            yield from [path] * entry.is_file()
+        elif os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where access is denied.
+            yield path if is_inside(path, root) else resolved(path)
+        elif not os.path.exists(path):  # noqa: PTH110
+            # Reading it gives the problem to report.
+            yield path
+
+
+def _is_dir(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False

@@ -1,6 +1,7 @@
 """Joins the batches into tables that do not depend on how the work was shared out."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ import pandas as pd
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem
+from .._readers.base import Log
+from .._readers.registry import open_listed, open_member
 from .._store.frames import frame_of
 from .copies import Copies, call_copies, request_copies
 from .fingerprints import is_file_name
@@ -24,8 +27,12 @@ from .sources import Sources
 class Member(NamedTuple):
     facts: Facts
     path: Path
-    # Its place, where `path` is a ZIP file.
+    # Its place, where `path` is an archive.
     inside: Path | None
+
+    def open(self) -> Log:
+        listed = self.facts.listed
+        return open_listed(listed) if self.inside is None else open_member(self.path, self.inside, listed)
 
 
 @dataclass
@@ -42,7 +49,7 @@ def merged(batches: list[Batch], problems: list[Problem], sources: Sources) -> M
     """Empties `batches`, so that the rows are not held once more."""
     whole = _joined(batches or [read_jobs({}, [])])
     batches.clear()
-    members = [Member(each, *sources.origin(each.listed.listing.path)) for each in whole.sessions]
+    members = [_member(each, sources) for each in whole.sessions]
     order = _precedence(members)
     rank = np.argsort(np.array(order, dtype=np.int64))
     # From here on a session is its place in that order.
@@ -71,6 +78,12 @@ def merged(batches: list[Batch], problems: list[Problem], sources: Sources) -> M
         table(whole.tools, calls, of_call),
         _problems(members, names, problems, sources),
     )
+
+
+def _member(facts: Facts, sources: Sources) -> Member:
+    path, inside = sources.origin(facts.listed.listing.path)
+    slices = facts.listed.slices if inside is None else ()
+    return Member(facts, Path(os.path.commonpath(slices)) if slices else path, inside)
 
 
 def _joined(batches: list[Batch]) -> Batch:

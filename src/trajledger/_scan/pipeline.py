@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from .._model.entities import Problem
-from .._readers.survey import Survey, is_named_like_a_log, without_parts
+from .._readers.slices import groups_of, sessions_in
+from .._readers.survey import Listed, Survey, is_named_like_a_log, without_parts
 from .._store.progress import progress_bar
-from .._store.track import OnShare
+from .._store.track import OnShare, no_progress
 from .batches import Runner
 from .listing import Found, list_files
 from .reading import Batch, Job, read_jobs
@@ -19,7 +20,9 @@ from .sources import Sources
 # In bytes of plain log that take as long to read.
 _OPENING, _LISTING, _LONG_SCAN = 100_000, 20_000, 16 * 2**20
 _PACKING = 5
-_PACKED = (".gz", ".zst", ".zstd")
+# How much faster files are compared than read.
+_COMPARING = 4
+_PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd")
 _LISTING_SHARE = 0.1
 
 
@@ -35,7 +38,9 @@ def read_all(
         found, problems = _list(sources, runner, weights, lambda share: on_share(share * _LISTING_SHARE))
         relatives = Relatives(found)
         work = partial(read_jobs, crowded := relatives.crowds(sources))
-        pending, batches = [each for each in found if sources.is_wanted(each.listed)], list[Batch]()
+        wanted = sources.wanted([each.listed for each in found])
+        pending = _join_slices([each for each in found if each.listed in wanted], sources, runner, weights)
+        batches = list[Batch]()
         report: OnShare = lambda share: on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))  # noqa: E731
         while pending:
             roots = set(Survey(without_parts([each.listed for each in pending])).roots())
@@ -68,6 +73,35 @@ def _list(
     return sorted(found, key=lambda each: (each.file, each.listed.listing.id)), [*sources.problems, *problems]
 
 
+def _join_slices(
+    found: list[Found], sources: Sources, runner: Runner, weights: dict[str, int]
+) -> list[Found]:
+    """Only within one archive, or outside of any, so that a session can be opened again."""
+    places: dict[Path | None, list[Listed]] = {}
+    for each in found:
+        archive, inside = sources.origin(each.listed.listing.path)
+        places.setdefault(inside and archive, []).append(each.listed)
+    groups = [
+        (group, sum(weights.get(str(each.file), 0) for each in group) // _COMPARING)
+        for listed in places.values()
+        for group in groups_of(listed)
+        if len(group) > 1
+    ]
+    results, _ = runner.run(_compare, [(group, 1 + weight) for group, weight in groups], no_progress)
+    outcomes = {file: listed for result in results for file, listed in result.items()}
+    return [
+        each._replace(listed=listed)
+        for each in found
+        if (listed := outcomes.get(each.listed.file, each.listed))
+    ]
+
+
+def _compare(groups: Sequence[list[Listed]]) -> dict[Path | None, Listed | None]:
+    """What each file stands for now. None where another has all of it."""
+    outcomes: dict[Path | None, Listed | None] = {each.file: None for group in groups for each in group}
+    return outcomes | {each.file: each for group in groups for same in sessions_in(group) for each in same}
+
+
 def _jobs(roots: Iterable[Found], relatives: Relatives, weights: dict[str, int]) -> list[tuple[Job, int]]:
     jobs: dict[tuple[str, str | None], Job] = {}
     for each in roots:
@@ -75,7 +109,7 @@ def _jobs(roots: Iterable[Found], relatives: Relatives, weights: dict[str, int])
         key = each.file, None if each.file in weights else each.listed.listing.id
         job = jobs.setdefault(key, Job([], set()))
         job.sessions.append(each.listed)
-        job.relatives.update(relatives.paths_of(each))
+        job.relatives.update(relatives.paths_of(each), map(str, each.listed.slices))
     return [(job, sum(weights.get(path, _OPENING) for path in job.relatives)) for job in jobs.values()]
 
 

@@ -15,10 +15,7 @@ from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
 from .._export.redaction import Redact, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
-from .._readers.base import Log
-from .._readers.registry import open_log, open_member
 from .._session import Session
-from .._storage.archive import Archive
 from .._storage.paths import PathLike
 from .._store.store import Store
 from .display import MOST_SHOWN, by_cost, scan_html
@@ -31,7 +28,7 @@ from .sources import Source, Sources
 
 
 def scan(source: Source, *, executor: Executor | None = None) -> "Scan":
-    """Read every session in a folder, a file, a ZIP, a glob, a list of those, or the table of `discover`.
+    """Read every session in a folder, a file, an archive, a glob, a list of those, or `discover`'s table.
 
     What several logs hold counts once, and a bad file is a row in `problems`. A large job uses every core, or
     else `executor`, which is left running.
@@ -88,7 +85,7 @@ class Scan:
 
     def open(self, id: str) -> Session:
         """The session with this value in a `session` column, or with the start of it."""
-        reopen = partial(_log_of, self._member(id))
+        reopen = self._member(id).open
         return Session(Store(reopen()), reopen)
 
     def to_parquet(self, folder: PathLike, *, redact: Redact = True) -> Export:
@@ -155,12 +152,6 @@ class Scan:
 
     def _repr_html_(self) -> str:
         return scan_html(self._sessions, self._shown, self.totals(), len(self._merged.problems))
-
-
-def _log_of(member: Member) -> Log:
-    facts, path, inside = member
-    session = facts.listed.listing.session
-    return open_log(path, session) if inside is None else open_member(Archive(path), inside, session)
 
 
 def _search_behind(search: Search, table: pd.DataFrame, redact: Redact) -> list[Searched]:

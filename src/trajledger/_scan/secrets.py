@@ -10,8 +10,7 @@ from .._errors import TrajledgerError
 from .._export.redaction import Redact
 from .._export.tables import Searched, searched
 from .._readers.base import Log
-from .._readers.registry import open_member, opener
-from .._storage.archive import Archive
+from .._readers.registry import opener
 from .._storage.folder_filter import filtering_folders
 from .._store.progress import progress_bar
 from .._store.store import Store
@@ -69,8 +68,7 @@ def _search(
 
 
 def _logs(members: list[Member]) -> Iterator[Log]:
-    _, path, inside = members[0]
     listed = [each.facts.listed for each in members]
-    if inside is None:
+    if members[0].inside is None:
         return map(opener(listed), listed)
-    return (open_member(Archive(path), inside, each.listing.session) for each in listed)
+    return (each.open() for each in members)

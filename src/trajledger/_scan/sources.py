@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePath
 
@@ -10,19 +11,25 @@ import pandas as pd
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
-from .._readers.registry import BUILT_IN
+from .._readers.registry import BUILT_IN, archive_kind_of
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
-from .._storage.archive import Archive
-from .._storage.files import is_zip
+from .._storage.archive import Archive, unpack
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
+from .._storage.scratch import ScratchFolder
 
 Source = PathLike | Iterable[PathLike] | pd.DataFrame
 
+_ARCHIVE_NAME = re.compile(r"\.(?:zip|tar|tar\.(?:gz|xz|bz2|zstd?)|tgz|txz|tbz2?|tzst)$", re.IGNORECASE)
+
+
+def is_named_like_an_archive(path: Path) -> bool:
+    return _ARCHIVE_NAME.search(path.name) is not None
+
 
 class Sources:
-    """ZIP files stay unpacked until `cleanup` ends."""
+    """Archives stay unpacked until `cleanup` ends."""
 
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
         # Each with whether the user named it, which makes it a problem if it is no log.
@@ -30,9 +37,10 @@ class Sources:
         self.stored: dict[Listed, None] = {}
         self.walked: set[Path] = set()
         self.problems: list[Problem] = []
-        # Each ZIP file by the folder that it was unpacked to.
+        # Each archive by the folder that it was unpacked to.
         self.archives: dict[Path, Path] = {}
-        self._cleanup, self._zips, self._wanted = cleanup, set[Path](), _wanted_ids(source)
+        self._folders: list[ScratchFolder] = []
+        self._cleanup, self._unpacked, self._wanted = cleanup, set[Path](), _wanted_ids(source)
         given, missing = _texts(source), list[MissingLogError]()
         for text in given:
             try:
@@ -43,14 +51,27 @@ class Sources:
         if missing and len(missing) == len(given):
             raise missing[0]
 
-    def is_wanted(self, found: Listed) -> bool:
-        """A table's rows may name only some of the sessions that share a path."""
-        listing = found.listing
-        ids = self._wanted.get(listing.path) if listing.session else None
-        return ids is None or listing.id in ids
+    def wanted(self, found: Sequence[Listed]) -> set[Listed]:
+        """A table's rows may name only some of the sessions that share a file, or a folder of slices."""
+        rows = self._wanted
+
+        def named_folder(listed: Listed) -> Path | None:
+            path = listed.listing.path
+            return next((up for up in path.parents if up in rows), None) if path not in rows else None
+
+        folders = {each: named_folder(each) for each in found} if rows else {}
+        with_ids = {up for each, up in folders.items() if up and each.listing.id in rows[up]}
+
+        def is_wanted(listed: Listed) -> bool:
+            listing = listed.listing
+            if folders.get(listed) in with_ids:
+                return any(listing.id in rows.get(up, ()) for up in listing.path.parents)
+            return not listing.session or listing.id in rows.get(listing.path, [listing.id])
+
+        return set(filter(is_wanted, found))
 
     def origin(self, path: Path) -> tuple[Path, Path | None]:
-        """The path itself, or its ZIP file and its place in that."""
+        """The path itself, or its archive and its place in that."""
         folders = (path, *path.parents) if self.archives else ()
         folder = next((each for each in folders if each in self.archives), None)
         return (self.archives[folder], path.relative_to(folder)) if folder else (path, None)
@@ -93,25 +114,26 @@ class Sources:
 
     def _add_file(self, path: Path, is_named: bool) -> None:
         try:
-            if (is_named or path.suffix.lower() == ".zip") and is_zip(path):
-                self._add_archive(path, is_named)
+            if (is_named or is_named_like_an_archive(path)) and (kind := archive_kind_of(path)):
+                self._add_archive(path, kind, is_named)
             else:
                 self.files[path] = is_named or self.files.get(path, False)
         except TrajledgerError as error:
             self.problems.append(Problem(str(path), None, str(error)))
 
-    def _add_archive(self, path: Path, is_named: bool) -> None:
+    def _add_archive(self, path: Path, kind: str, is_named: bool) -> None:
         if self.origin(path)[1] is not None:
-            raise TrajledgerError(f"{path} is a ZIP file inside another. Unpack the outer one.")
-        if path in self._zips:
+            raise TrajledgerError(f"{path} is a {kind} file inside another archive. Unpack the outer one.")
+        if path in self._unpacked:
             return
-        archive = Archive(path)
-        if is_named or any(is_named_like_a_log(PurePath(member)) for member in archive.sizes):
-            scratch, folder = archive.unpack()
-            self._cleanup.callback(scratch.cleanup)
-            self._zips.add(path)
-            self.archives[folder] = path
-            self._add_folder(folder)
+        # Only a ZIP file can tell its members without being read to its end.
+        if is_named or kind != "ZIP" or any(is_named_like_a_log(PurePath(it)) for it in Archive(path).sizes):
+            folder = unpack(path)
+            self._cleanup.callback(folder.remove)
+            self._folders.append(folder)
+            self._unpacked.add(path)
+            self.archives[folder.path] = path
+            self._add_folder(folder.path)
 
 
 def _texts(source: Source) -> list[str]:

@@ -1,52 +1,61 @@
-"""A ZIP file, read in place or unpacked to a private folder that no member can leave."""
+"""ZIP and tar files, unpacked to a private folder that no member can leave. A ZIP can be read in place."""
 
+import shutil
+import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import cast
+from typing import IO, cast
 
 from .._errors import TrajledgerError
-from .files import decompressed
+from .files import as_json_lines, decompressed, is_zip, unpacking
 from .limits import check_expansion
-from .lines import Lines, stamp_of
+from .lines import Damage, Lines, open_bytes, stamp_of
+from .scratch import ScratchFolder, inner_path
 from .unpacked import UNPACKING_ERRORS, UnpackedLines, content_of
+
+# tarfile trusts the sizes in a header.
+_TAR_ERRORS = (tarfile.TarError, OSError, ValueError, OverflowError, MemoryError, RecursionError, KeyError)
+
+
+def unpack(path: Path) -> ScratchFolder:
+    """A ZIP or a tar file as a folder of the same name. It makes no links."""
+    return Archive(path).unpack() if is_zip(path) else _unpack_tar(path)
 
 
 class Archive:
+    """A ZIP file. zipfile stops a member at its stated size."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._zip() as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
+            members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         check_expansion(str(path), sum(member.file_size for member in members), stamp_of(path).size)
-        self.sizes = {m.filename: m.file_size for m in members if not m.filename.startswith("__MACOSX/")}
+        self._members = {inner_path(m.filename): m for m in members if not m.filename.startswith("__MACOSX/")}
+        self.sizes = {name: member.file_size for name, member in self._members.items()}
 
     def lines(self, members: Iterable[str]) -> list[Lines]:
         with self._zip() as archive:
             return [self._unpacked(archive, member) for member in members]
 
     def _unpacked(self, archive: zipfile.ZipFile, member: str) -> Lines:
-        content = content_of(cast(BufferedIOBase, archive.open(member)))
-        return decompressed(UnpackedLines(self.path, f"{self.path}/{member}", content), self.path)
+        content = content_of(cast(BufferedIOBase, archive.open(self._members[member])))
+        stored = UnpackedLines(self.path, f"{self.path}/{member}", content)
+        return as_json_lines(decompressed(stored, self.path), self.path)
 
-    def unpack(self) -> tuple[TemporaryDirectory[str], Path]:
-        """zipfile drops `..` and roots from names, makes no links, and stops a member at its stated size."""
-        scratch = TemporaryDirectory(prefix="trajledger-")
-        folder = Path(scratch.name).resolve() / self.path.name
-        folder.mkdir()
-        try:
-            with self._zip() as archive:
-                archive.extractall(folder, self.sizes)
-        except BaseException:
-            scratch.cleanup()
-            raise
-        return scratch, folder
+    def unpack(self) -> ScratchFolder:
+        folder = ScratchFolder(self.path.name)
+        with self._zip() as archive:
+            for name, member in self._members.items():
+                with folder.writing(name) as file, archive.open(member) as content:
+                    shutil.copyfileobj(content, file)
+        return folder
 
     def read(self, member: str) -> bytes:
         with self._zip() as archive:
-            return archive.read(member)
+            return archive.read(self._members[member])
 
     @contextmanager
     def _zip(self) -> Iterator[zipfile.ZipFile]:
@@ -54,6 +63,48 @@ class Archive:
             with zipfile.ZipFile(self.path) as archive:
                 yield archive
         except (*UNPACKING_ERRORS, RuntimeError, KeyError) as error:
-            raise TrajledgerError(
-                f"{self.path} cannot be read as a ZIP file ({error}). Export or download it again."
-            ) from None
+            raise _damaged(self.path, "ZIP", error) from None
+
+
+def _unpack_tar(path: Path) -> ScratchFolder:
+    content = unpacking(path)
+    plain = UnpackedLines(path, str(path), _undamaged(path, content())) if content else None
+    folder, packed, size = ScratchFolder(path.name), stamp_of(path).size, 0
+    try:
+        with open_bytes(plain.path if plain else path) as raw, tarfile.open(fileobj=raw, mode="r:") as tar:
+            for name, member in _tar_members(tar, raw):
+                with folder.writing(name) as file:
+                    # A sparse member or a hard link can be far larger than what it takes up.
+                    while data := member.read(2**20):
+                        check_expansion(str(path), size := size + len(data), packed)
+                        file.write(data)
+    except _TAR_ERRORS as error:
+        folder.remove()
+        raise _damaged(path, "tar", error) from None
+    return folder
+
+
+def _tar_members(tar: tarfile.TarFile, raw: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    members = []
+    for member in tar:
+        if member.size < 0 or tar.offset <= member.offset:
+            raise tarfile.TarError("a header is corrupt")
+        members.append(member)
+    # tarfile takes a header that is missing or corrupt for the end.
+    raw.seek(tar.offset)
+    if raw.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.TarError("it is cut short or corrupt")
+    for member in members:
+        if (member.isfile() or member.islnk()) and (content := tar.extractfile(member)):
+            yield member.name, content
+
+
+def _undamaged(path: Path, content: Iterable[bytes | Damage]) -> Iterator[bytes]:
+    for piece in content:
+        if isinstance(piece, Damage):
+            raise _damaged(path, "tar", piece.cause)
+        yield piece
+
+
+def _damaged(path: Path, kind: str, cause: object) -> TrajledgerError:
+    return TrajledgerError(f"{path} cannot be read as a {kind} file ({cause}). Export or download it again.")

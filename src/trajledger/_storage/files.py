@@ -1,50 +1,90 @@
 """Opens a file by what it holds, whatever its name."""
 
+import bz2
 import codecs
 import gzip
+import lzma
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from io import BufferedIOBase
 from pathlib import Path
 
 from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
+from .glued import split_entries
+from .layouts import Content, as_utf8, is_reformatted, is_utf16, one_entry_a_line
 from .lines import Damage, Lines, open_bytes
 from .plain import PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
 
 _LONGEST_FIRST_LINE = 2**16
-_GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_SKIPPABLE_FRAME_END = b"\x2a\x4d\x18"
+_TAR = re.compile(rb".{257}ustar(?:\x0000|  \0)", re.DOTALL)
+_ZSTD = re.compile(re.escape(MAGIC) + rb"|.\x2a\x4d\x18", re.DOTALL)
+_STREAMS: dict[re.Pattern[bytes], Callable[[Path], BufferedIOBase]] = {
+    re.compile(rb"\x1f\x8b"): gzip.GzipFile,
+    re.compile(rb"\xfd7zXZ\0"): lzma.LZMAFile,
+    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): bz2.BZ2File,
+}
+
+_Source = Callable[[], Content]
 
 
 def is_zip(path: Path) -> bool:
-    return _magic(path) in _ZIP
+    return _start_of(path).startswith(_ZIP)
+
+
+def archive_kind(start: bytes) -> str | None:
+    """By the start of a file's content."""
+    return "ZIP" if start.startswith(_ZIP) else "tar" if _TAR.match(start) else None
 
 
 def open_lines(path: Path) -> Lines:
-    return decompressed(PlainLines(path), path)
-
-
-def decompressed(file: PlainLines, origin: Path) -> Lines:
-    magic = _magic(file.path)
-    if magic.startswith(_GZIP):
-        return UnpackedLines(origin, file.name, content_of(gzip.GzipFile(file.path)))
-    if not _is_zstd(magic):
-        return file
-    frames = FrameLines(file.path, file.name)
-    if file.appendable and magic == MAGIC and frames.starts_with_a_one_line_frame():
-        return frames
-    return UnpackedLines(origin, file.name, _content(frames))
+    return as_json_lines(decompressed(PlainLines(path), path), path)
 
 
 def peek_lines(path: Path) -> Lines:
     """For a look at the start of a file, without unpacking the rest."""
-    magic = _magic(path)
-    if magic.startswith(_GZIP):
-        return StreamedLines(path, lambda: content_of(gzip.GzipFile(path)))
-    return StreamedLines(path, lambda: _content(FrameLines(path))) if _is_zstd(magic) else PlainLines(path)
+    content = unpacking(path)
+    lines = StreamedLines(path, content) if content else PlainLines(path)
+    return _converted(lines, lambda source: StreamedLines(path, source))
+
+
+def decompressed(file: PlainLines, origin: Path) -> Lines:
+    if (content := unpacking(file.path, file.name)) is None:
+        return file
+    frames = FrameLines(file.path, file.name)
+    if file.appendable and _start_of(file.path).startswith(MAGIC) and frames.starts_with_a_one_line_frame():
+        return frames
+    return UnpackedLines(origin, file.name, content())
+
+
+def unpacking(path: Path, name: str | None = None) -> _Source | None:
+    """What gives a compressed file's content. None for any other file."""
+    start = _start_of(path)
+    if _ZSTD.match(start):
+        return lambda: _content(FrameLines(path, name))
+    stream = next((stream for magic, stream in _STREAMS.items() if magic.match(start)), None)
+    return (lambda: content_of(stream(path))) if stream else None
+
+
+def as_json_lines(lines: Lines, origin: Path) -> Lines:
+    """UTF-8 with one entry a line. A file that is so already is read in place."""
+    return _converted(lines, lambda source: UnpackedLines(origin, lines.name, source()))
+
+
+def _converted(stored: Lines, lines_of: Callable[[_Source], Lines]) -> Lines:
+    text, start = stored, stored.start()
+    if is_utf16(start):
+        text = lines_of(lambda: as_utf8(_content(stored)))
+        start = text.start()
+    if not is_reformatted(start, _content(text)):
+        return text
+    lines = lines_of(lambda: one_entry_a_line(_content(text)))
+    lines.as_written = text
+    return lines
 
 
 def first_line_of(path: Path) -> bytes:
@@ -56,7 +96,7 @@ def first_line_of(path: Path) -> bytes:
         start = (start + piece).removeprefix(codecs.BOM_UTF8).lstrip()
         if b"\n" in start:
             break
-    return start.partition(b"\n")[0]
+    return split_entries(start.partition(b"\n")[0])[0][1]
 
 
 def entries_of(folder: Path) -> list[os.DirEntry[str]]:
@@ -82,10 +122,6 @@ def _content(lines: Lines) -> Iterator[bytes | Damage]:
     return (piece if isinstance(piece, Damage) else piece[1] for piece in lines.pieces(0))
 
 
-def _is_zstd(magic: bytes) -> bool:
-    return magic == MAGIC or magic[1:] == _SKIPPABLE_FRAME_END
-
-
-def _magic(path: Path) -> bytes:
+def _start_of(path: Path) -> bytes:
     with open_bytes(path) as file:
-        return file.read(4)
+        return file.read(16)

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from .._errors import MissingLogError, TrajledgerError
+from .glued import split_entries
 
 MAX_LINE_BYTES = 128 * 2**20
+# Enough to tell a tar file.
+START_BYTES = 512
 _NEAR_BYTES = 2**16
 # Several zstd frames, so that going back to the end of one is no system call.
 _BUFFER_BYTES = 2**15
@@ -46,10 +49,15 @@ class Stamp(NamedTuple):
 class Lines(ABC):
     # Whether new bytes in `path` can be read without starting over.
     appendable = True
+    # Where these lines were laid out anew: the file's own.
+    as_written: "Lines | None" = None
 
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path = path
         self.name = name or str(path)
+        # By the position of each piece of a line that was split: that line's position, and the piece's size.
+        self.split_pieces: dict[int, tuple[int, int]] = {}
+        self._pieces_in: dict[int, list[int]] = {}
 
     @abstractmethod
     def pieces(self, start: int) -> Iterator[Line | Damage]:
@@ -68,6 +76,20 @@ class Lines(ABC):
 
     def stamp(self) -> Stamp:
         return stamp_of(self.path)
+
+    def start(self) -> bytes:
+        """The first few bytes."""
+        piece = next(self.pieces(0), None)
+        return piece[1][:START_BYTES] if isinstance(piece, tuple) else b""
+
+    def split(self, position: int, line: bytes) -> list[Line] | None:
+        """The pieces of a line with several entries, which `read` then gives as lines. None for any other."""
+        pieces = [(position + offset, piece) for offset, piece in split_entries(line)]
+        if pieces == [(position, line)]:
+            return None
+        self.split_pieces |= {at: (position, len(piece)) for at, piece in pieces}
+        self._pieces_in[position] = [at for at, _ in pieces]
+        return pieces
 
     def batches(self, start: int) -> Iterator[list[Line] | Damage | Unterminated]:
         """Only the newline byte ends a line: U+2028 and the like occur raw inside JSON strings."""
@@ -108,15 +130,31 @@ class Lines(ABC):
 
     def read(self, start: int = 0, last: int | None = None) -> Iterator[Line]:
         """The lines from `start` to `last` inclusive, passing over damage."""
-        for batch in self.batches(start):
+        for batch in self.batches(self.split_pieces.get(start, (start,))[0]):
             if isinstance(batch, Damage):
                 continue
-            for position, line in [batch] if isinstance(batch, Unterminated) else batch:
+            lines: Iterable[Line] = [batch] if isinstance(batch, Unterminated) else batch
+            for position, line in self._in_pieces(lines, start) if self._pieces_in else lines:
                 if last is not None and position > last:
                     return
                 yield position, line
                 if position == last:
                     return
+
+    def _in_pieces(self, lines: Iterable[Line], start: int) -> Iterator[Line]:
+        for position, line in lines:
+            if position not in self._pieces_in:
+                yield position, line
+            for at in self._pieces_in.get(position, ()):
+                if at >= start:
+                    yield at, line[at - position : at - position + self.split_pieces[at][1]]
+
+    def unsplit_line_at(self, position: int) -> bytes:
+        for batch in self.batches(position):
+            if not isinstance(batch, Damage):
+                at, line = batch if isinstance(batch, Unterminated) else batch[0]
+                return line if at <= position else b""
+        return b""
 
     def line_at(self, position: int) -> bytes:
         return next((line for _, line in self.read(position, position)), b"")
@@ -166,5 +204,5 @@ def stamp_of(path: Path) -> Stamp:
 
 def unreadable(path: Path, error: OSError) -> TrajledgerError:
     if isinstance(error, FileNotFoundError | NotADirectoryError):
-        return MissingLogError(f"{path} does not exist. Pass a session log, its folder or a ZIP export.")
+        return MissingLogError(f"{path} does not exist. Pass a session log, its folder or an archive.")
     return TrajledgerError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.")

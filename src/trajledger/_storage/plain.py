@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .lines import Damage, Line, Lines, open_bytes, stamp_of
+from .lines import START_BYTES, Damage, Line, Lines, open_bytes, stamp_of
 
 _FIRST_READ = 2**14
 # It stays in the processor's cache while its lines are parsed.
@@ -18,6 +18,10 @@ class PlainLines(Lines):
             while data := file.read(size):
                 yield start, data
                 start, size = start + len(data), min(2 * size, _LARGEST_READ)
+
+    def start(self) -> bytes:
+        with open_bytes(self.path) as file:
+            return file.read(START_BYTES)
 
     def back(self, before: int | None, budget: int) -> int | None:
         return max(0, (stamp_of(self.path).size if before is None else before) - budget)

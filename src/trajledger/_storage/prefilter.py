@@ -29,7 +29,8 @@ def candidate_lines(lines: Lines, positions: Iterable[int], needle: str) -> set[
     starts = sorted(set(positions))
     if not word:
         return set(starts)
-    found, held = set(), b""
+    # One find stands for a whole line, and so for all of its pieces.
+    found, held = lines.split_pieces.keys() & starts, b""
     for batch in _batches(lines, starts[0], starts[-1]):
         data = b"".join([held, *(piece for _, piece in batch)])
         offsets = list(accumulate((len(piece) for _, piece in batch), initial=len(held)))

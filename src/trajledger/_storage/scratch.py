@@ -1,6 +1,8 @@
-"""Private temporary files."""
+"""Private temporary files and folders."""
 
+import errno
 import os
+import shutil
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -8,15 +10,74 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from .._errors import TrajledgerError
+
+_PREFIX = "trajledger-"
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class NoRoomError(TrajledgerError):
+    """No fault of the log's."""
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    try:
+        folder = tempfile.gettempdir()
+    except FileNotFoundError:
+        raise NoRoomError("Every temporary folder is full or read-only. Set TMPDIR to another.") from None
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _FULL:
+            raise
+        raise NoRoomError(
+            f"The temporary folder {folder} is full ({error.strerror}), and this log has to be unpacked "
+            "there. Make room, or set TMPDIR to another folder."
+        ) from None
+
 
 @contextmanager
 def scratch_file(owner: object) -> Iterator[tuple[Path, BinaryIO]]:
     """Write a file that lasts as long as `owner`, unless the writing fails."""
-    descriptor, name = tempfile.mkstemp(prefix="trajledger-")
-    remove = weakref.finalize(owner, Path(name).unlink, missing_ok=True)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            yield Path(name), file
-    except BaseException:
-        remove()
-        raise
+    with needing_room():
+        descriptor, name = tempfile.mkstemp(prefix=_PREFIX)
+        remove = weakref.finalize(owner, Path(name).unlink, missing_ok=True)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                yield Path(name), file
+        except BaseException:
+            remove()
+            raise
+
+
+class ScratchFolder:
+    """A folder that lasts as long as this object, or until `remove`."""
+
+    def __init__(self, name: str) -> None:
+        with needing_room():
+            top = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+            self.remove = weakref.finalize(self, shutil.rmtree, top, ignore_errors=True)
+            self.path = top / name
+            self.path.mkdir()
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[BinaryIO]:
+        """No name leads out of the folder. A failure removes all of it."""
+        try:
+            with needing_room():
+                path = self.path / inner_path(name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as file:
+                    yield file
+        except BaseException:
+            self.remove()
+            raise
+
+
+def inner_path(name: str) -> str:
+    """Without root, drive and `..`. Some programs on Windows write backslashes into archives."""
+    parts = name.replace("\\", "/").replace("\0", "").split("/")
+    if os.name == "nt":
+        parts = [part.replace(":", "_").rstrip(". ") for part in parts]
+    return "/".join(part for part in parts if part not in ("", ".", "..")) or "_"

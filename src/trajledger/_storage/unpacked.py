@@ -1,5 +1,6 @@
 """What cannot be read by offset is unpacked once, to a private temporary file."""
 
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,16 +12,16 @@ from .lines import Damage, Line, Stamp, stamp_of
 from .plain import PlainLines
 from .scratch import scratch_file
 
-UNPACKING_ERRORS = (EOFError, OSError, zlib.error, zipfile.BadZipFile)
+UNPACKING_ERRORS = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class UnpackedLines(PlainLines):
     appendable = False
 
-    def __init__(self, origin: Path, name: str, content: Iterable[bytes | Damage]) -> None:
+    def __init__(self, origin: Path, name: str, content: Iterable[bytes | Damage], packed: int = 0) -> None:
         self._origin = origin
         self._damage: list[Damage] = []
-        packed = stamp_of(origin).size
+        packed = packed or stamp_of(origin).size
         with scratch_file(self) as (path, file):
             super().__init__(path, name)
             for piece in content:
@@ -48,7 +49,7 @@ class UnpackedLines(PlainLines):
 
 
 def content_of(file: BufferedIOBase) -> Iterator[bytes | Damage]:
-    """All that a gzip file or a ZIP member gives before it ends or fails."""
+    """All that a compressed file or a ZIP member gives before it ends or fails."""
     try:
         with file:
             while data := file.read1(2**20):

@@ -6,17 +6,42 @@ from .._model.builder import Builder
 from .._model.entities import Problem
 from .._model.json_text import parse_json
 from .._readers.base import Stream
-from .._storage.lines import Damage, Line, Unterminated
+from .._storage.glued import is_entry, split_entries
+from .._storage.lines import Damage, Line, Lines, Unterminated
 
 # A batch can be one small zstd frame, and a report looks at the file.
 _BYTES_PER_REPORT = 2**19
 _TORN_LINE = "the last line is cut short: the log was truncated, or is still being written"
 
 
+class _SeveralEntries(Exception):
+    def __init__(self, pieces: list[Line]) -> None:
+        self.pieces = pieces
+
+
+class _SplittingBuilder(Builder):
+    """Stops a parser that gives up on a line with several entries, so that a sound line pays for no check."""
+
+    def __init__(self, agent: str, lines: Lines) -> None:
+        super().__init__(agent, lines.name)
+        self._lines = lines
+        # The line being fed, while it may still be split.
+        self.unsplit = b""
+
+    def lose(self, cause: str) -> None:
+        self.stop_if_several()
+        super().lose(cause)
+
+    def stop_if_several(self) -> None:
+        line, self.unsplit = self.unsplit, b""
+        if pieces := self._lines.split(self.position, line):
+            raise _SeveralEntries(pieces)
+
+
 class Segment:
     def __init__(self, stream: Stream, start: int, stop: int | None) -> None:
         self.start = start
-        self.builder = Builder(stream.agent, stream.lines.name)
+        self.builder = _SplittingBuilder(stream.agent, stream.lines)
         # What is half written at the end. It may yet be finished, so it is not kept with the other problems.
         self.torn: Problem | None = None
         self._stream, self._stop = stream, stop
@@ -29,7 +54,7 @@ class Segment:
         if self._last is None:
             return True
         position, line = self._last
-        return self._stream.lines.line_at(position).rstrip() == line.rstrip()
+        return self._stream.lines.unsplit_line_at(position).rstrip() == line.rstrip()
 
     def read(self, on_position: Callable[[int], None]) -> None:
         """Parse all that has not been parsed yet."""
@@ -46,23 +71,38 @@ class Segment:
                 if position <= done:
                     continue
                 if stop is not None and position >= stop:
-                    self._parser.flush()
+                    self._flush()
                     return
                 number += 1
                 until_report -= len(line)
                 if line and not line.isspace():
-                    builder.position = position
+                    builder.position, builder.unsplit = position, line
                     if numbered:
                         builder.line_number = number
-                    feed(line)
+                    try:
+                        # A parser may take its first line for a header, whatever it holds.
+                        if self._last is None:
+                            builder.stop_if_several()
+                        feed(line)
+                    except _SeveralEntries as line_with:
+                        self._feed_pieces(line_with.pieces)
                     self._last, self._last_number = (position, line), number
             if until_report < 0:
                 on_position(builder.position)
                 until_report = _BYTES_PER_REPORT
+        self._flush()
+
+    def _feed_pieces(self, pieces: list[Line]) -> None:
+        for position, piece in pieces[:-1] if self.torn else pieces:
+            self.builder.position = position
+            self._parser.feed(piece)
+
+    def _flush(self) -> None:
+        self.builder.unsplit = b""
         self._parser.flush()
 
     def _whole_lines(self, piece: Damage | Unterminated) -> list[Line]:
-        file, number = self._stream.lines.name, self.builder.line_number
+        file, number, self.builder.unsplit = self._stream.lines.name, self.builder.line_number, b""
         if isinstance(piece, Damage):
             if piece.at_end:
                 self.torn = Problem(file, number, piece.cause)
@@ -72,5 +112,7 @@ class Segment:
             # Only its newline is missing: no longer JSON text starts with a whole object.
             return [piece]
         elif piece.line.strip():
-            self.torn = Problem(file, number, _TORN_LINE)
+            are_whole = [is_entry(each) for _, each in split_entries(piece.line)]
+            self.torn = None if are_whole[-1] else Problem(file, number, _TORN_LINE)
+            return [piece] if any(are_whole) else []
         return []

@@ -4,8 +4,9 @@ import threading
 import weakref
 from collections.abc import Callable
 
+from .._errors import TrajledgerError
 from .._readers.base import Log, OnePageLog
-from .._readers.registry import open_log
+from .._readers.registry import open_again
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
@@ -22,6 +23,8 @@ class Store:
         self._loader = self._new_loader(log)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
+        # Left True by an interrupt, after which a reader's state may be half changed.
+        self._is_reading = False
         self._listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
 
     @property
@@ -64,12 +67,18 @@ class Store:
 
     def _change(self, work: Callable[[Loader], None]) -> Snapshot:
         with self._lock:
-            before = self._snapshot
-            loader = self._loader
-            if isinstance(loader, PagedLoader) and loader.is_stale():
-                self._loader = self._reloaded(loader)
-            work(self._loader)
-            snapshot = self._snapshot = self._publish()
+            before, loader = self._snapshot, self._loader
+            was_interrupted, self._is_reading = self._is_reading, True
+            try:
+                if was_interrupted or (isinstance(loader, PagedLoader) and loader.is_stale()):
+                    self._loader, was_interrupted = self._reloaded(loader), False
+                work(self._loader)
+                snapshot = self._snapshot = self._publish()
+            except TrajledgerError:
+                # A reader expects these, and may know what to keep.
+                self._is_reading = was_interrupted
+                raise
+            self._is_reading = False
         # Outside the lock: a listener takes locks of its own.
         if before is not None and snapshot is not before:
             for ref in self._listeners:
@@ -77,10 +86,11 @@ class Store:
                     listener()
         return snapshot
 
-    def _reloaded(self, old: PagedLoader) -> Loader:
-        """Read a rewritten log again, as far back as it was loaded."""
-        new = self._new_loader(open_log(*old.log.location))
-        if self._snapshot and isinstance(new, PagedLoader) and not self._snapshot.whole:
+    def _reloaded(self, old: Loader) -> Loader:
+        """Open the log again, and read it as far back as it was loaded."""
+        new = self._new_loader(open_again(old.log))
+        is_partial = self._snapshot is not None and not self._snapshot.whole
+        if is_partial and isinstance(new, PagedLoader) and isinstance(old, PagedLoader):
             new.read_as_much_as(old)
         return new
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from .._errors import TrajledgerError
 from .._readers.base import Stream
 from .segment import Segment
 from .snapshot import AgentLog, agent_log
@@ -57,8 +58,8 @@ class Track:
         self.stamp, self._log = self.stream.lines.stamp(), None
         try:
             self._segments[-1].read(lambda _: None)
-        except BaseException:
-            # An interrupt leaves the parser in the middle of a line, and only reading again is safe.
+        except TrajledgerError:
+            # What was not read must not pass for read.
             self.stamp = self.stamp._replace(inode=-1)
             raise
 

@@ -87,7 +87,7 @@ class Collector:
 
     def _read(self, lines: Lines, texts: Iterator[tuple[int, int | None, bytes]]) -> None:
         self.torn, unreadable = None, None
-        for number, position, data in texts:
+        for number, position, data in _unglued(lines, texts):
             self.problems += [unreadable] if unreadable else []
             unreadable, what = None, "the document" if position is None else "the line"
             try:
@@ -193,3 +193,11 @@ class Collector:
 
 def _checksum(line: bytes) -> int:
     return zlib.crc32(line.rstrip())
+
+
+def _unglued(
+    lines: Lines, texts: Iterator[tuple[int, int | None, bytes]]
+) -> Iterator[tuple[int, int | None, bytes]]:
+    for number, position, data in texts:
+        pieces = None if position is None else lines.split(position, data)
+        yield from [(number, *piece) for piece in pieces] if pieces else [(number, position, data)]

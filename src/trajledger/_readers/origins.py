@@ -1,0 +1,26 @@
+"""What the registry remembers of each log that it opened, so that no reader has to."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .._storage.scratch import ScratchFolder
+from .base import Log
+
+
+@dataclass
+class Origin:
+    again: Callable[[], Log] | None = None
+    # Its files lie in these, which last as long as they are held.
+    scratch: list[ScratchFolder] = field(default_factory=list)
+
+
+# By identity, since a log need not be hashable.
+_ORIGINS: dict[int, Origin] = {}
+
+
+def origin_of(log: Log) -> Origin:
+    if id(log) not in _ORIGINS:
+        weakref.finalize(log, _ORIGINS.pop, id(log), None)
+        _ORIGINS[id(log)] = Origin()
+    return _ORIGINS[id(log)]

@@ -1,0 +1,151 @@
+"""Joins the slices and growing copies of one session, which checkpoint tools and backups leave.
+
+Files of one format and id are one session where they agree over the entries that they share, or where one
+begins in the middle of a conversation. Any others only share an id, as trials of one task may.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from .._errors import TrajledgerError
+from .._storage.files import open_lines, peek_lines
+from .._storage.glued import is_entry, split_entries
+from .._storage.lines import Lines, stamp_of
+from .._storage.unpacked import UnpackedLines
+from .survey import Listed
+
+# How formats whose entries form a chain name the one before.
+_LINK = re.compile(rb'"parent(?:Uuid|Id)"\s*:\s*(null|")')
+_LINK_OVER_A_COMPACTION = re.compile(rb'"logicalParentUuid"\s*:\s*"')
+_MOST_LINES_BEFORE_A_LINK = 500
+# A tool that masks secrets may change a few entries from one copy to the next.
+_LEAST_AGREEMENT = 0.9
+_MOST_ALIGNMENTS = 16
+
+
+@dataclass
+class _File:
+    path: Path
+    # A hash of each line.
+    entries: list[int]
+    begins_midway: bool
+
+
+@dataclass
+class _Chain:
+    entries: list[int] = field(default_factory=list)
+    files: list[_File] = field(default_factory=list)
+    # The files that added something, each with the numbers of those lines.
+    added: dict[Path, Sequence[int]] = field(default_factory=dict)
+
+    def new_in(self, file: _File) -> Sequence[int] | None:
+        """The lines of a file that lie past the end. None unless it begins within the chain, and agrees."""
+        starts = (at for at, entry in enumerate(self.entries) if entry == file.entries[0])
+        for start in islice(starts, _MOST_ALIGNMENTS):
+            same = [a == b for a, b in zip(self.entries[start:], file.entries, strict=False)]
+            if all(same) or (same[-1] and sum(same) >= _LEAST_AGREEMENT * len(same)):
+                return range(len(same), len(file.entries))
+        return None
+
+    def unseen_in(self, file: _File) -> Sequence[int]:
+        seen = set(self.entries)
+        seen = seen if file.entries[0] in seen else set()
+        return [at for at, entry in enumerate(file.entries) if entry not in seen]
+
+    def add(self, file: _File, lines: Sequence[int]) -> None:
+        if lines and len(self.entries) + len(lines) == len(file.entries) and lines[0] == len(self.entries):
+            # A fuller copy of everything so far.
+            self.entries, self.added, lines = [], {}, range(len(file.entries))
+        self.files.append(file)
+        self.entries += [file.entries[at] for at in lines]
+        self.added |= {file.path: lines} if lines else {}
+
+
+def groups_of(sessions: Iterable[Listed]) -> list[list[Listed]]:
+    """Those that may be slices of one session are in one group, and every other is alone."""
+    groups: dict[object, list[Listed]] = {}
+    for each in sessions:
+        listing = each.listing
+        is_whole_file = each.file and not (listing.session or listing.parent or listing.includes)
+        groups.setdefault((each.format, listing.id, listing.rank) if is_whole_file else each, []).append(each)
+    return list(groups.values())
+
+
+def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
+    """The sessions in a group's files. One that several files hold in full is listed with each of them."""
+    if len(group) == 1:
+        return [list(group)]
+    listed = {each.file: each for each in group if each.file}
+    files = [file for path in listed if (file := _read(path))]
+    files.sort(key=lambda file: (listed[file.path].listing.created or 0, -len(file.entries)))
+    sessions = []
+    for chain in _chains(files):
+        if whole := [listed[file.path] for file in chain.files if file.entries == chain.entries]:
+            sessions.append(whole)
+        else:
+            first, *_, last = (listed[path] for path in chain.added)
+            listing = replace(last.listing, created=first.listing.created, title=first.listing.title)
+            sessions.append([replace(last, listing=listing, slices=tuple(chain.added))])
+    compared = {file.path for file in files}
+    return [*sessions, *([each] for each in group if each.file not in compared)]
+
+
+def joined_lines(slices: Sequence[Path]) -> Lines:
+    """Each entry once and in order, under the name of the last file."""
+    chain = _Chain()
+    for file in filter(None, map(_read, slices)):
+        new = chain.new_in(file)
+        chain.add(file, chain.unseen_in(file) if new is None else new)
+
+    def content() -> Iterator[bytes]:
+        for path, numbers in chain.added.items():
+            lines, wanted = _lines(open_lines(path)), set(numbers)
+            # What is half written at the very end is still to be reported.
+            end = numbers[-1] if path == slices[-1] else float("inf")
+            yield from (line + b"\n" for at, line in enumerate(lines) if at in wanted or at > end)
+
+    size = sum(stamp_of(path).size for path in slices)
+    return UnpackedLines(slices[-1], str(slices[-1]), content(), size)
+
+
+def _chains(files: Sequence[_File]) -> list[_Chain]:
+    chains: list[_Chain] = []
+    for file in files:
+        for chain in chains:
+            if (new := chain.new_in(file)) is not None:
+                chain.add(file, new)
+                break
+        else:
+            if not (chains and file.begins_midway):
+                chains.append(_Chain())
+            chains[-1].add(file, chains[-1].unseen_in(file))
+    return chains
+
+
+def _read(path: Path) -> _File | None:
+    """None for what is no log with an entry in each line. Reading it by itself will tell any problem."""
+    entries, opening, last = list[int](), list[bytes](), b""
+    try:
+        for last in _lines(peek_lines(path)):
+            if not entries and not _ends_whole(last):
+                return None
+            if len(entries) < _MOST_LINES_BEFORE_A_LINK and not opening and _LINK.search(last):
+                opening.append(last)
+            entries.append(hash(last))
+    except TrajledgerError:
+        return None
+    if not entries:
+        return None
+    is_midway = any(_LINK.findall(it)[0] != b"null" or _LINK_OVER_A_COMPACTION.search(it) for it in opening)
+    return _File(path, entries if _ends_whole(last) else entries[:-1], is_midway)
+
+
+def _lines(lines: Lines) -> Iterator[bytes]:
+    return filter(None, (line.strip() for _, line in lines.read()))
+
+
+def _ends_whole(line: bytes) -> bool:
+    return is_entry(split_entries(line)[-1][1])

@@ -1,0 +1,154 @@
+"""What is no file yet is written to a private one: a pipe, a file object, bytes, an upload or messages."""
+
+import io
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from .._errors import OptionError, TrajledgerError
+from .lines import open_bytes
+from .paths import expanded, is_path, resolved
+from .scratch import ScratchFolder, inner_path
+
+_Bytes = bytes | bytearray | memoryview
+_READ_BYTES = 2**20
+
+
+class _Readable(Protocol):
+    def read(self, size: int, /) -> Any: ...
+
+
+class _Upload(Protocol):
+    @property
+    def value(self) -> Any: ...
+
+
+class _Model(Protocol):
+    def model_dump(self) -> Any: ...
+
+
+Data = _Bytes | _Readable | _Upload | _Model | Sequence[Any] | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Spooled:
+    folder: ScratchFolder
+    path: Path
+    # What to call it, since its path tells the user nothing.
+    label: str
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TrajledgerError as error:
+            raise type(error)(str(error).replace(str(self.path), self.label)) from None
+
+
+def is_stream(given: object) -> bool:
+    if isinstance(given, str) and given == "-":
+        return True
+    with suppress(OSError):
+        return is_path(given) and stat.S_ISFIFO(Path(expanded(given)).stat().st_mode)
+    return False
+
+
+def on_disk(given: Any) -> Path | Spooled:
+    if is_stream(given):
+        return _piped(given)
+    if is_path(given):
+        return resolved(given)
+    if isinstance(given, _Bytes):
+        return _spooled("The data", {"log": [given]})
+    if callable(getattr(given, "read", None)):
+        name = name if isinstance(name := getattr(given, "name", None), str) else "log"
+        return _file_behind(given) or _spooled("The file object", {Path(name).name: _chunks(given.read)})
+    if (uploads := _uploads(given)) is not None:
+        if not uploads:
+            raise OptionError("There is nothing to open yet. Pass a message, or upload a file first.")
+        return _spooled("The upload", uploads)
+    if isinstance(given, Mapping | list | tuple) or hasattr(given, "model_dump"):
+        return _spooled("The data", {"messages.json": [_as_json(given)]})
+    raise OptionError(
+        f"Pass the path of a session log, its folder or an archive, or its content, not {given!r:.80}."
+    )
+
+
+def _piped(path: Any) -> Spooled:
+    if path != "-":
+        with open_bytes(Path(expanded(path))) as pipe:
+            return _spooled(os.fspath(path), {"log": _chunks(pipe.read)})
+    if sys.stdin is None or sys.stdin.isatty():
+        raise OptionError("- stands for standard input, and nothing is piped to it.")
+    return _spooled("Standard input", {"log": _chunks(getattr(sys.stdin, "buffer", sys.stdin).read)})
+
+
+def _spooled(label: str, files: Mapping[str, Iterable[_Bytes]]) -> Spooled:
+    folder = ScratchFolder("given")
+    for name, content in files.items():
+        with folder.writing(name) as file:
+            file.writelines(content)
+    return Spooled(folder, folder.path / inner_path(name) if len(files) == 1 else folder.path, label)
+
+
+def _chunks(read: Callable[[int], Any]) -> Iterator[bytes]:
+    try:
+        while data := read(_READ_BYTES):
+            yield data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    except (OSError, ValueError, EOFError) as error:
+        raise TrajledgerError(f"The file object cannot be read ({error}). Open it with 'rb'.") from None
+
+
+def _file_behind(file: Any) -> Path | None:
+    """A file that was only opened is read in place, with the sub-agents beside it."""
+    with suppress(OSError, ValueError, AttributeError):
+        if isinstance(file, io.BufferedReader | io.TextIOWrapper) and not file.writable() and not file.tell():
+            path, status = Path(os.path.realpath(str(file.name))), os.fstat(file.fileno())
+            return path if stat.S_ISREG(status.st_mode) and os.path.samestat(status, path.stat()) else None
+    return None
+
+
+def _uploads(given: Any) -> dict[str, list[_Bytes]] | None:
+    """The files of ipywidgets' FileUpload or marimo's ui.file: the widget, its value, or one file of that."""
+    value = given if isinstance(given, Mapping) else getattr(given, "value", given)
+    files = [_uploaded(value)]
+    if files == [None] and isinstance(value, list | tuple):
+        files = [_uploaded(each) for each in value]
+    if None in files:
+        return None
+    uploads: dict[str, list[_Bytes]] = {}
+    for number, (name, content) in enumerate(filter(None, files)):
+        uploads[f"{number}/{name}" if name in uploads else name] = [content]
+    return uploads
+
+
+def _uploaded(file: Any) -> tuple[str, _Bytes] | None:
+    if isinstance(file, Mapping):
+        name, content = file.get("name"), file.get("content")
+    else:
+        name, content = getattr(file, "name", None), getattr(file, "contents", None)
+    return (name, content) if isinstance(name, str) and isinstance(content, _Bytes) else None
+
+
+def _as_json(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise OptionError(f"The messages cannot be written as JSON: {error}.") from None
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"{type(value).__name__} is no dict, and has no model_dump")

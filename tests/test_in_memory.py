@@ -1,0 +1,118 @@
+"""A log that is no file: a pipe, a file object, bytes, an upload, or values in memory."""
+
+import gc
+import gzip
+import io
+import json
+import os
+import sys
+import tarfile
+import tempfile
+import threading
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
+import ipywidgets
+import pandas as pd
+import pytest
+
+import trajledger as tl
+from tests.every_format import ONE_OF_EACH, plain
+from tests.scans import name_of, step, transcript
+from tests.support import FIXTURES, assert_same_tables
+from trajledger._cli.main import main
+
+TABLES = ("records", "requests", "tools", "turns")
+LOG = FIXTURES / ONE_OF_EACH[0]
+
+
+def uploaded(**files):
+    widget, now = ipywidgets.FileUpload(), datetime.now(UTC)
+    widget.value = [
+        {"name": name, "type": "", "size": len(data), "content": memoryview(data), "last_modified": now}
+        for name, data in files.items()
+    ]
+    return widget
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+def test_content_reads_like_its_file(tmp_path, name):
+    content = plain(FIXTURES / name)
+    (tmp_path / "log").write_bytes(content)
+    clean, upload = tl.open(tmp_path / "log"), uploaded(log=content)
+    # As marimo's ui.file has it.
+    in_marimo = SimpleNamespace(value=(SimpleNamespace(name="log", contents=content),))
+    files = (
+        io.BytesIO(content),
+        io.StringIO(content.decode()),
+        gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(content))),
+    )
+    for given in (content, *files, upload, upload.value, upload.value[0], in_marimo, in_marimo.value[0]):
+        assert_same_tables(tl.open(given), clean, TABLES)
+
+
+def test_an_open_file_and_an_upload_of_several_keep_the_sub_agents(tmp_path):
+    transcript(tmp_path, 1, step(0, "msg_1"))
+    transcript(tmp_path, 1, step(1, "msg_2"), agent="a1")
+    with (tmp_path / f"{name_of(1)}.jsonl").open() as file:
+        assert tl.open(file).totals()["agents"] == 2
+    upload = uploaded(**{path.name: path.read_bytes() for path in tmp_path.rglob("*.jsonl")})
+    assert tl.open(upload).totals()["agents"] == 2
+
+
+def test_values_in_memory_are_read_as_their_json():
+    class Model:
+        def __init__(self, fields):
+            self.model_dump = lambda: fields
+
+    entries = [json.loads(line) for line in plain(LOG).splitlines()]
+    clean = tl.open(plain(LOG)).totals()
+    assert tl.open(entries).totals() == tl.open(tuple(map(Model, entries))).totals() == clean
+    document = json.loads((path := FIXTURES / "atif/v1.0.json").read_bytes())
+    assert tl.open(document).totals() == tl.open(Model(document)).totals() == tl.open(path).totals()
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ([LOG, str(LOG)], "takes one path"),
+        (pd.DataFrame({"path": [LOG]}), "takes one path"),
+        ([], "nothing to open yet"),
+        (ipywidgets.FileUpload(), "upload a file first"),
+        ([{"role": "user", "content": object()}], "object is no dict"),
+        (b"a,b", "^The data is not UTF-8 JSON"),
+        (io.BytesIO(), "^The file object is empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_opened_says_why(given, said):
+    with pytest.raises(tl.TrajledgerError, match=said):
+        tl.open(given)
+
+
+def test_the_copy_lasts_as_long_as_the_session(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    session = tl.open(plain(LOG))
+    gc.collect()
+    assert session.detail(session.records["key"].iloc[-1])["raw"]
+    del session
+    gc.collect()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_named_pipe_is_read_to_its_end(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[plain(LOG)], daemon=True).start()
+    assert tl.open(pipe).totals() == tl.open(plain(LOG)).totals()
+
+
+@pytest.mark.parametrize("sessions", [1, 2])
+def test_the_command_reads_standard_input(tmp_path, monkeypatch, capsys, sessions):
+    for number in range(1, sessions + 1):
+        transcript(tmp_path / "runs", number, step(100 * number, f"msg_{number}"))
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as tar:
+        tar.add(tmp_path / "runs", "runs")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.getvalue())))
+    assert main(["summary", "-", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["totals"] == tl.scan(tmp_path / "runs").totals()

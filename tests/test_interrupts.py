@@ -1,0 +1,112 @@
+"""Ctrl-C at any step of a read leaves a session that gives the right answer when it is asked again."""
+
+import gc
+import shutil
+import sys
+from contextlib import suppress
+from inspect import CO_GENERATOR
+from pathlib import Path
+
+import pytest
+
+import trajledger as tl
+from tests.every_format import ALL_CASES, ONE_OF_EACH, plain
+from tests.support import FIXTURES, store_of
+
+PACKAGE = str(Path(tl.__file__).parent)
+# With sub-agents where they have files of their own.
+LOGS = ("claude-code/nested-agents", "codex/story", "dsh/subagents-forked", *ONE_OF_EACH[3:])
+
+
+def traced(work, on_step):
+    """Python looks for a signal as a function starts. A step is one function called from one line."""
+
+    def trace(frame, event, arg):
+        code, caller = frame.f_code, frame.f_back
+        # A generator is also entered to be closed, where an error is only printed.
+        if code.co_filename.startswith(PACKAGE) and not code.co_flags & CO_GENERATOR:
+            on_step((code, caller.f_code, caller.f_lasti))
+
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        work()
+    finally:
+        sys.settrace(before)
+
+
+def steps_of(work):
+    """The last time that each is taken, which leaves the most half done."""
+    counts = {}
+    traced(work, lambda step: counts.__setitem__(step, counts.get(step, 0) + 1))
+    return counts
+
+
+def interrupt(work, step, count):
+    def on_step(taken):
+        nonlocal count
+        if taken == step and (count := count - 1) == 0:
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        traced(work, on_step)
+    return count == 0
+
+
+def contents(session):
+    snapshot = store_of(session).whole()
+    rows = [(each.key, each.status, each.preview) for agent in snapshot.agents for each in agent.records()]
+    return rows, [agent.id for agent in snapshot.agents], [each.cause for each in snapshot.problems]
+
+
+def check_every_step(prepared):
+    session, work = prepared()
+    work()
+    wanted, steps = contents(session), steps_of(prepared()[1])
+    stopped = 0
+    for step, count in steps.items():
+        session, work = prepared()
+        stopped += interrupt(work, step, count)
+        session.refresh()
+        assert contents(session) == wanted, step
+    assert stopped > 0.9 * len(steps) > 20
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_an_interrupted_first_read(name):
+    def prepared():
+        session = tl.open(FIXTURES / name, session=ALL_CASES.get(name, {}).get("session"))
+        return session, store_of(session).whole
+
+    check_every_step(prepared)
+
+
+@pytest.mark.parametrize("name", [ONE_OF_EACH[0], "atif/v1.0.json"])
+def test_an_interrupted_refresh(tmp_path, name):
+    content, path = plain(FIXTURES / name), tmp_path / "log"
+    start = content if name.endswith(".json") else content[: content.rindex(b"\n", 0, -2000)]
+
+    def prepared():
+        path.write_bytes(start)
+        session = tl.open(path)
+        store_of(session).whole()
+        with path.open("ab") as file:
+            file.write(content[len(start) :] + b"\n")
+        return session, session.refresh
+
+    check_every_step(prepared)
+
+
+def test_an_unpacked_archive_outlasts_an_interrupt(tmp_path):
+    (tmp_path / "run").mkdir()
+    shutil.copy(FIXTURES / ONE_OF_EACH[1], tmp_path / "run")
+    session = tl.open(shutil.make_archive(tmp_path / "run", "gztar", tmp_path / "run"))
+
+    def stop(share):
+        raise KeyboardInterrupt
+
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            store_of(session).whole(stop)
+        gc.collect()
+    assert session.totals() == tl.open(tmp_path / "run").totals()
