@@ -116,7 +116,7 @@ def test_a_damaged_span_costs_nothing_else(path, change, cause):
     "change",
     [
         lambda resource: resource.update(resource="shop"),
-        lambda resource: resource.update(resource={"attributes": {"service.name": "shop"}}),
+        lambda resource: resource.update(resource={"attributes": "service.name=shop"}),
         lambda resource: resource["scopeSpans"][0].update(scope=7),
         lambda resource: resource["scopeSpans"].insert(0, None),
     ],

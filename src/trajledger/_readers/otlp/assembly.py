@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from ..._model.builder import Builder
 from ..._model.entities import Problem
 from ..base import AgentSource
+from .calls import uncached_libraries
 from .payloads import Payloads
 from .records import Writer
 from .sessions import Traces
@@ -16,9 +17,10 @@ def assemble(traces: Traces, file: str, problems: list[Problem]) -> list[tuple[A
     steps, places = Steps(traces), traces.tree.places
     everything = [step for turns in steps.turns.values() for turn in turns for step in turn]
     children, is_blind = _children(traces, steps), _cannot_see_errors(everything)
+    uncached = uncached_libraries(traces.calls)
     agents: list[tuple[AgentSource, Builder]] = []
     for agent in steps.agents.all:
-        writer, turns = Writer(Builder(agent.id, file), places, children), steps.turns[agent]
+        writer, turns = Writer(Builder(agent.id, file), places, children, uncached), steps.turns[agent]
         for number, turn in enumerate(turns, 1):
             writer.add_turn(number, turn)
         builder = writer.builder

@@ -3,15 +3,16 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from ..._model.entities import NO_USAGE, TOKEN_FIELDS, Usage
+from ..._model.entities import NO_USAGE, Usage
+from ..values import Json
 from .pieces import Piece
-from .spans import Span
+from .spans import Span, status_of
 from .tree import Place, Tree
+from .usage import cached_tokens
 
 T = TypeVar("T")
 
@@ -59,24 +60,32 @@ class Call:
         return time if time and start and end and start <= time <= end else None
 
     @property
-    def usage(self) -> Usage:
-        if self.span.failure:
+    def facts(self) -> Json:
+        return {name: value for span in reversed(self.spans) for name, value in span.facts.items()}
+
+    def usage(self, uncached: set[Hashable]) -> Usage:
+        """`uncached` has the libraries whose input counts leave out the cache."""
+        if status_of(self.span.failure) == "error":
             return NO_USAGE
-        usage = Usage(*(self.first(partial(_count, name)) for name in TOKEN_FIELDS))
-        cached = (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
-        # Older code passes on Anthropic's figure, which leaves out the cache.
-        if usage.input_tokens is not None and cached > usage.input_tokens:
+        counts = zip(*(astuple(span.usage) for span in self.spans), strict=True)
+        usage = Usage(*(next((count for count in each if count is not None), None) for each in counts))
+        counter, cached = self.holding(lambda span: span.usage.input_tokens is not None), cached_tokens(usage)
+        if usage.input_tokens is not None and (cached > usage.input_tokens or _library(counter) in uncached):
             return replace(usage, input_tokens=usage.input_tokens + cached)
         return usage
 
 
+def uncached_libraries(calls: list[Call]) -> set[Hashable]:
+    """A small cache fits inside any input, so one span that shows it outside speaks for its like."""
+    return {_library(span) for call in calls for span in call.spans if span.cache_is_outside}
+
+
+def _library(span: Span) -> Hashable:
+    return span.scope, span.facts.get("provider"), span.facts.get("model")
+
+
 def calls_in(tree: Tree) -> list[Call]:
     return _merged([*_innermost(tree), *_roll_ups(tree)], tree)
-
-
-def _count(name: str, span: Span) -> int | None:
-    count: int | None = getattr(span.usage, name)
-    return count
 
 
 def _innermost(tree: Tree) -> list[Call]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import zstandard
@@ -16,23 +17,12 @@ from ..._model.json_text import TOO_DEEP, UnreadableJson, decode
 from ..._model.text import preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Damage, Lines, Unterminated
-from ..values import word
+from ..values import Json, word
 from .content import Content
-from .files import batches_in, rotated_from, texts_in
+from .files import rotated_from, texts_in
 from .pieces import Pieces
 from .spans import SESSION_KEYS, Span, span_of
-from .wire import (
-    DESCRIBED,
-    RESOURCE,
-    SCOPE,
-    Batch,
-    Described,
-    Scope,
-    attributes_of,
-    event_in,
-    identifier,
-    span_in,
-)
+from .wire import RESOURCE, SCOPE, Batch, Scope, batches_in, described, event_in, identifier, span_in
 
 SpanId = tuple[str, str]
 _TORN = "the last line is cut short: the log was truncated, or is still being written"
@@ -120,26 +110,25 @@ class Collector:
 
     def _add_resource(self, data: bytes, file: str, line: int, copies: Counter[bytes]) -> None:
         found = decode(data, RESOURCE)
-        session = word(attributes_of(self._described(found.resource, file, line).attributes), *SESSION_KEYS)
+        session = word(self._described(found.resource, file, line)[1], *SESSION_KEYS)
         for each in found.scope_spans or found.instrumentation_library_spans or found.scope_logs or ():
             scope = Scope()
             with self._reporting(file, line, "a scope"):
                 scope = decode(bytes(each), SCOPE)
-            library = self._described(scope.scope or scope.instrumentation_library, file, line)
+            library, _ = self._described(scope.scope or scope.instrumentation_library, file, line)
             for raw in scope.spans or ():
                 with self._reporting(file, line, "a span"):
                     if span := self._add_span(bytes(raw)):
-                        span.scope, span.file, span.line = str(library.name), file, line
+                        span.scope, span.file, span.line = str(library), file, line
                         span.session = span.session or session
             for raw in scope.log_records or ():
                 with self._reporting(file, line, "a log record"):
                     self._add_log(bytes(raw), copies)
 
-    def _described(self, raw: msgspec.Raw, file: str, line: int) -> Described:
-        found = None
+    def _described(self, raw: msgspec.Raw, file: str, line: int) -> tuple[Any, Json]:
         with self._reporting(file, line, "the description of a resource or a scope"):
-            found = decode(bytes(raw) or b"null", DESCRIBED)
-        return found or Described()
+            return described(raw)
+        return None, {}
 
     def _add_span(self, data: bytes) -> Span | None:
         wire = span_in(data)
@@ -156,8 +145,7 @@ class Collector:
 
     def _add_log(self, data: bytes, copies: Counter[bytes]) -> None:
         """Equal records in one batch are equal messages, while a batch that is sent again adds nothing."""
-        event, packed = event_in(data), self._packed(data)
-        span_id = identifier(event.trace_id), identifier(event.span_id)
+        span_id, packed = event_in(data).span, self._packed(data)
         copies[packed] += 1
         self.logs[span_id][packed, copies[packed]] = None
         self._touched.add(span_id)

@@ -1,6 +1,5 @@
 """Finds what a span says of messages, tools and options, in whichever vocabulary it uses."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -8,23 +7,20 @@ from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
 from ..values import Json, first, of_type, structured, word
 from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
-from .wire import Event, WireSpan, attributes_of, integer, plain
+from .wire import Event, WireSpan, event_of, integer
 
 _REDACTED = "__REDACTED__"
 _DETAILS = "gen_ai.client.inference.operation.details"
 _PAYLOAD_EVENTS = (_DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
 _MESSAGE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_VERCEL_REPLY = {
+    "content": ("ai.response.text", "ai.response.object"),
+    "reasoning_content": ("ai.response.reasoning",),
+    "tool_calls": ("ai.response.toolCalls",),
+}
 _ADK = "gcp.vertex.agent."
 # Deeper than any flat key of the conventions.
 _MOST_SEGMENTS = 12
-
-
-@dataclass(frozen=True)
-class Happening:
-    name: str | None
-    time: Any
-    attributes: Json
-    body: Any
 
 
 class Content:
@@ -32,9 +28,9 @@ class Content:
 
     def __init__(self, span: WireSpan, logs: list[Event], read: ReadMessage = read_message) -> None:
         self._read = read
-        logged = sorted(map(_happening, logs), key=lambda it: it.time if type(it.time) is int else 0)
-        self.events = [*map(_happening, span.events or ()), *logged]
-        self.attributes = attributes_of(span.attributes)
+        logged = sorted(logs, key=lambda it: it.time if type(it.time) is int else 0)
+        self.events = [*map(event_of, span.events or ()), *logged]
+        self.attributes = span.plain()
         self.lacks_attributes = integer(span.dropped_attributes_count) not in (None, 0)
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
@@ -68,7 +64,14 @@ class Content:
 
     @cached_property
     def stop_reason(self) -> str | None:
-        reasons = structured(first(self.attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
+        reasons = structured(
+            first(
+                self.attributes,
+                "gen_ai.response.finish_reasons",
+                "llm.finish_reason",
+                "ai.response.finishReason",
+            )
+        )
         if isinstance(reasons, list):
             reasons = next(iter(reasons), None)
         own = (word(of_type(dict, message.raw), "finish_reason") for message in self.outputs or ())
@@ -76,7 +79,7 @@ class Content:
 
     @cached_property
     def tools(self) -> list[ToolSchema] | None:
-        found = structured(self.attributes.get("gen_ai.tool.definitions"))
+        found = structured(first(self.attributes, "gen_ai.tool.definitions", "ai.prompt.tools"))
         if not isinstance(found, list):
             found = (
                 [of_type(dict, it.get("tool")).get("json_schema") for it in self._flat("llm.tools.")]
@@ -113,12 +116,12 @@ class Content:
     @property
     def arguments(self) -> str | None:
         names = "gen_ai.tool.call.arguments", "tool_arguments", f"{_ADK}tool_call_args", "input.value"
-        return as_text(first(self.attributes, *names, "traceloop.entity.input"))
+        return as_text(first(self.attributes, *names, "traceloop.entity.input", "ai.toolCall.args"))
 
     @property
     def result(self) -> Message | None:
         names = "gen_ai.tool.call.result", "tool_response", f"{_ADK}tool_response", "output.value"
-        found = first(self.attributes, *names, "traceloop.entity.output")
+        found = first(self.attributes, *names, "traceloop.entity.output", "ai.toolCall.result")
         return None if found is None else Message("tool", result_blocks(found), found)
 
     @property
@@ -129,7 +132,7 @@ class Content:
 
     @cached_property
     def _sent(self) -> list[Message] | None:
-        found = first(self.attributes, "gen_ai.input.messages", "gen_ai.prompt")
+        found = first(self.attributes, "gen_ai.input.messages", "gen_ai.prompt", "ai.prompt.messages")
         if found is None:
             found = (
                 [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
@@ -146,18 +149,14 @@ class Content:
     @property
     def _replies(self) -> Any:
         found = first(self.attributes, "gen_ai.output.messages", "gen_ai.completion")
+        if found is not None:
+            return found
+        vercel = {name: first(self.attributes, *keys) for name, keys in _VERCEL_REPLY.items()}
         return (
-            found
-            if found is not None
-            else (
-                [
-                    _unwrapped(it)
-                    for it in self._flat("llm.output_messages.") or self._flat("gen_ai.completion.")
-                ]
-                or [_choice(_fields(event)) for event in self.events if event.name == "gen_ai.choice"]
-                or self._adk("llm_response").get("content")
-                or self._raw("output.value", "choices")
-            )
+            [_unwrapped(it) for it in self._flat("llm.output_messages.") or self._flat("gen_ai.completion.")]
+            or [_choice(_fields(event)) for event in self.events if event.name == "gen_ai.choice"]
+            or self._adk("llm_response").get("content")
+            or (vercel if any(vercel.values()) else self._raw("output.value", "choices"))
         )
 
     @cached_property
@@ -216,14 +215,7 @@ def _unwrapped(entry: Json) -> Json:
     return message | {"contents": parts or None} if "contents" in message else message
 
 
-def _happening(event: Event) -> Happening:
-    attributes = attributes_of(event.attributes)
-    name = event.event_name or word(attributes, "event.name") or event.name
-    time = integer(event.time_unix_nano) or integer(event.observed_time_unix_nano)
-    return Happening(name, time, attributes, structured(plain(event.body)))
-
-
-def _fields(event: Happening) -> Json:
+def _fields(event: Event) -> Json:
     """A log record has its message in the body, and a span's event in the attributes."""
     return of_type(dict, event.body) or ({"content": event.body} if event.body else event.attributes)
 
@@ -235,5 +227,7 @@ def _choice(fields: Json) -> Json:
 
 def _schema(tool: Json) -> ToolSchema:
     tool = of_type(dict, tool.get("function")) or tool
-    parameters = structured(first(tool, "parameters", "input_schema", "parameters_json_schema"))
+    parameters = structured(
+        first(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
+    )
     return ToolSchema(word(tool, "name", "type") or "", word(tool, "description"), parameters)

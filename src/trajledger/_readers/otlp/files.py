@@ -2,28 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._model.json_text import UnreadableJson, decode
+from ..._model.json_text import UnreadableJson
 from ..._storage.files import entries_of
 from ..._storage.frames import MAGIC
 from ..._storage.lines import Damage, Lines
 from ..numbered import numbered_lines
-from .wire import BATCHES, Batch
+from .wire import Batch, batches_in
 
 _SIGNAL = rb'"resource(?:Spans|Logs|Metrics)"\s*:'
 _TEMPO = rb'"batches"\s*:\s*\[\s*\{\s*"(?:resource|scopeSpans|instrumentationLibrarySpans)"'
+_SPAN = rb'"name"\s*:\s*"[^\n]{0,500}?",%b\s*"context"\s*:\s*\{\s*"trace_id"'
+_PRINTED = re.compile(_SPAN % rb"\r?\n")
 _START = re.compile(
-    rb'^[ \t]*(?:\[\s*)?(?:\{\s*)?(?:"trace"\s*:\s*\{\s*)?(?:%b|%b)' % (_SIGNAL, _TEMPO), re.M
+    rb'^[ \t]*(?:\[\s*)?(?:\{\s*)?(?:"trace"\s*:\s*\{\s*)?(?:%b|%b|%b)' % (_SIGNAL, _TEMPO, _SPAN % b""), re.M
 )
 _KEY = re.compile(_SIGNAL + b"|" + _TEMPO)
 _OPENS_DOCUMENT = re.compile(rb"[\s\[{]+")
-_BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s*\n(?=[{\[])")
+_BETWEEN_DOCUMENTS = re.compile(rb"(?<=\n[}\]])\s*\n(?=[^,\s}\]])|(?<![,\[])\n(?=\{\r?\n\s)")
+_HEAD_LINES = 60
 _ROTATED_AT = r"-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}(?:-size|-time)?"
 
 
@@ -50,35 +53,28 @@ def rotated_from(path: Path) -> list[Path]:
     return [Path(it) for it in entries if name.fullmatch(it.name) and it.is_file(follow_symlinks=False)]
 
 
-def batches_in(data: bytes) -> list[Batch]:
-    """Raises as `decode` does."""
-    found = decode(data, BATCHES)
-    return [batch.trace or batch for batch in (found if isinstance(found, list) else [found])]
-
-
 def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[tuple[int, int | None, bytes]]:
     """Each JSON text with its first line's number. Only one that is a line of its own has a position."""
     numbered = numbered_lines(lines, problems)
-    if (opening := next(numbered, None)) is None:
+    head = list(islice(numbered, _HEAD_LINES))
+    # A program's own output may come before the first span that it prints.
+    is_indented = any(_OPENS_DOCUMENT.fullmatch(line) for _, _, line in head[:1]) or _PRINTED.search(
+        b"\n".join(line[:1000] for _, _, line in head)
+    )
+    if not is_indented and not (head and head[0][2].rstrip().endswith((b"{", b"[", b",", b":"))):
+        yield from chain(head, numbered)
         return
-    number, _, line = opening
-    if not _OPENS_DOCUMENT.fullmatch(line) and not _may_go_on(line):
-        yield from chain([opening], numbered)
-        return
-    rest = list(numbered)
-    whole = b"\n".join([line, *(data for _, _, data in rest)])
+    found = [*head, *numbered]
+    whole = b"\n".join(line for _, _, line in found)
     if _is_batch(whole):
-        yield number, None, whole
-    elif _OPENS_DOCUMENT.fullmatch(line):
+        yield head[0][0], None, whole
+    elif is_indented:
+        number = head[0][0]
         for document in _BETWEEN_DOCUMENTS.split(whole):
             yield number, None, document
             number += document.count(b"\n") + 1
     else:
-        yield from [opening, *rest]
-
-
-def _may_go_on(line: bytes) -> bool:
-    return line.rstrip().endswith((b"{", b"[", b",", b":"))
+        yield from found
 
 
 def _is_batch(data: bytes) -> bool:

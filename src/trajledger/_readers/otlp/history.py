@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .calls import Call
 from .pieces import Piece
-from .uses import Quote
+from .tool_runs import Quote
 
 _WORK = ("said", "call", "result")
 

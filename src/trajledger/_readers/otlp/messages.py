@@ -19,8 +19,14 @@ _ROLES: dict[str | None, Role] = {
     **dict.fromkeys(("user", "human"), "user"),
 }
 _TEXTS = ("text", "input_text", "output_text", "refusal")
-_CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call")
-_RESULTS = ("tool_call_response", "server_tool_call_response", "tool_result", "function_response")
+_CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call", "tool-call")
+_RESULTS = (
+    "tool_call_response",
+    "server_tool_call_response",
+    "tool_result",
+    "function_response",
+    "tool-result",
+)
 _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
 _KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
 
@@ -114,9 +120,10 @@ def _messages(raw: Any, default: Role) -> Iterator[Message]:
                 yield Message(speaker, blocks, raw)
             blocks, result = [], of_type(dict, part.get(kind)) if "type" not in part else part
             value = first(result, "response", "result", "content", "server_tool_call_response")
-            yield Message(
-                "tool", result_blocks(value), raw, word(result, "id", "tool_use_id"), word(result, "name")
-            )
+            output = result.get("output")
+            value = first(of_type(dict, output), "value") if value is None else value
+            call_id, name = word(result, "id", "tool_use_id", "toolCallId"), word(result, "name", "toolName")
+            yield Message("tool", result_blocks(output if value is None else value), raw, call_id, name)
         else:
             blocks += [
                 b for b in _blocks(part) if b["type"] != "tool_call" or (b["id"] or b["name"]) not in listed
@@ -157,7 +164,7 @@ def _blocks(part: Any) -> list[Json]:
         return _text(as_text(first(part, "content", "text", "thinking")), "reasoning")
     if kind in _CALLS:
         return [_call(part if "type" in part else part[kind])]
-    return [(kind in _IMAGES and _image(part)) or {"type": "other", "value": part}]
+    return [(kind in (*_IMAGES, "file") and _image(part)) or {"type": "other", "value": part}]
 
 
 def _text(text: str | None, kind: str = "text") -> list[Json]:
@@ -171,8 +178,8 @@ def _call(value: Any) -> Json:
     arguments = as_text(first(call, "arguments", "input", "args", "server_tool_call"))
     return {
         "type": "tool_call",
-        "id": word(call, "call_id", "id"),
-        "name": word(call, "name"),
+        "id": word(call, "call_id", "id", "toolCallId"),
+        "name": word(call, "name", "toolName"),
         "arguments": arguments,
     }
 
@@ -181,7 +188,7 @@ def _image(part: Json) -> Json | None:
     """Only one that the log holds: an address is never fetched."""
     while isinstance(inner := first(part, "image", "image_url", "source", "inline_data"), dict):
         part = inner
-    media_type, data = word(part, "mime_type", "media_type"), word(part, "content", "data")
+    media_type, data = word(part, "mime_type", "media_type", "mediaType"), word(part, "content", "data")
     address = word(part, "url", "uri", "image_url") or ""
     if address.startswith("data:"):
         media_type, _, data = address.removeprefix("data:").partition(";base64,")

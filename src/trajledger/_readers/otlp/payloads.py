@@ -19,7 +19,7 @@ from .messages import Cut, Message, split
 from .pieces import piece_of
 from .records import Note
 from .spans import Span
-from .uses import Quote, Use
+from .tool_runs import Quote, Use
 
 Contents = Callable[[Span], Content]
 

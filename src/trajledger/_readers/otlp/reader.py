@@ -10,7 +10,6 @@ from ..base import Listing, Log, Reader, Reading
 from ..choice import Choice, choose
 from .assembly import assemble
 from .collector import Collector
-from .every import every_session
 from .files import is_otlp, refuse_length_prefixes, rotated_from
 from .sessions import Traces, sessions_in
 from .tree import Tree
@@ -39,20 +38,31 @@ class OtlpReader(Reader):
             refuse_length_prefixes(lines)
             return None
         stamp, collector = stamp_of(path), Collector(path, lines)
-        return None if collector.is_unreadable else TraceLog(path, stamp, collector, session)
+        sessions = sessions_in(collector.spans.values())
+        return None if collector.is_unreadable else TraceLog(path, stamp, collector, session, sessions)
 
     def open_every(self, path: Path) -> dict[str, Log]:
-        return every_session(path)
+        collector = Collector(path, open_lines(path))
+        return {
+            it.id: TraceLog(path, None, collector, it.id, [it])
+            for it in sessions_in(collector.spans.values())
+        }
 
 
 class TraceLog:
     poll_seconds = 0.25
 
-    def __init__(self, path: Path, stamp: Stamp, collector: Collector, session: str | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        stamp: Stamp | None,
+        collector: Collector,
+        session: str | None,
+        sessions: list[Traces],
+    ) -> None:
+        """Without a stamp it is read once, and does not look for changes."""
         self.name, self._path, self._wanted = str(path), path, session
-        self._stamp: Stamp | None = stamp
-        self._collector = collector
-        sessions = sessions_in(self._collector.spans.values())
+        self._stamp, self._follows, self._collector = stamp, stamp is not None, collector
         choices = [Choice(each, each.id, each.title or "", each.created) for each in sessions]
         # A session's name may come with its last span, so it is held by one of its traces.
         self.id, self._trace = path.name, ""
@@ -62,7 +72,7 @@ class TraceLog:
 
     def read(self) -> Reading | None:
         stamp, sessions = stamp_of(self._path), self._unread
-        if stamp != self._stamp:
+        if self._follows and stamp != self._stamp:
             # After an interrupt or an error, only reading again is safe.
             before, self._stamp, lines = self._stamp, None, open_lines(self._path)
             has_grown = before and before.inode == stamp.inode and before.size < stamp.size

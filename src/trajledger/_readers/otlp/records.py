@@ -1,6 +1,7 @@
 """Writes one agent's steps as records, requests and turns."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from itertools import takewhile
 from typing import Any
 
@@ -11,10 +12,10 @@ from ..._model.entities import Kind, PreviewOf, Record, Request, Spawn, Status, 
 from ..._model.text import preview
 from .calls import Call
 from .pieces import Piece
-from .spans import Mark, Span
+from .spans import Mark, Span, status_of
 from .steps import Shown, Step
+from .tool_runs import Quote, Use
 from .tree import Place
-from .uses import Quote, Use
 
 _TOKEN_LIMITS = ("length", "max_tokens", "max_output_tokens")
 
@@ -31,11 +32,13 @@ class Note(Struct, frozen=True):
 
 
 class Writer:
-    def __init__(self, builder: Builder, places: dict[Span, Place], children: dict[Span, str]) -> None:
+    def __init__(
+        self, builder: Builder, places: dict[Span, Place], children: dict[Span, str], uncached: set[Hashable]
+    ) -> None:
         self.builder = builder
         # The records that show each piece.
         self.origins: defaultdict[bytes, list[str]] = defaultdict(list)
-        self._places, self._children = places, children
+        self._places, self._children, self._uncached = places, children, uncached
         self._keys: set[str] = set()
         self._setup: Call | None = None
         self._in_force: tuple[Mark | None, Mark | None] = None, None
@@ -54,8 +57,11 @@ class Writer:
 
     def add_event(self, span: Span) -> None:
         self._where = {}
-        status: Status = "error" if span.failure else "ok"
-        shown = {"name": span.name, "preview": preview(str(span.failure or "")), "status": status}
+        shown = {
+            "name": span.name,
+            "preview": preview(str(span.failure or "")),
+            "status": status_of(span.failure),
+        }
         self._add(f"span:{span.key}", "event", Note(span=span), start=span.start, end=span.end, **shown)
         self.builder.checkpoint()
 
@@ -114,25 +120,23 @@ class Writer:
 
     def _request(self, call: Call) -> Request:
         span, failure = call.span, call.span.failure
-        reason = None if failure else call.first(lambda it: it.stop_reason)
+        status, facts = status_of(failure), call.facts
+        if status == "error":
+            facts = {name: facts.get(name) for name in ("provider", "model")}
         return Request(
             key=self._request_key(call),
             agent=self.builder.agent,
             response_id=None if failure else call.response_id,
-            provider=_name(call.first(lambda it: it.provider)),
-            model=_name(call.first(lambda it: it.model)),
-            status="error" if failure else "ok",
-            stop_reason=_name(reason),
-            hit_token_limit=(reason or "").lower() in _TOKEN_LIMITS,
+            status=status,
+            hit_token_limit=facts.get("stop_reason", "").lower() in _TOKEN_LIMITS,
             error=preview(str(failure)) if failure else None,
             start=span.start,
             end=span.end,
             first_token=call.first_token,
-            usage=call.usage,
-            recorded_cost_usd=None if failure else call.first(lambda it: it.cost),
+            usage=call.usage(self._uncached),
             result=f"{self.builder.agent}/reply:{span.key}",
             note=Note(call),
-            **self._where,
+            **self._where | facts,
         )
 
     def _add_setup(self, call: Call, led_to: dict[str, Any]) -> None:
@@ -168,7 +172,7 @@ class Writer:
                 call_id=call.call_id,
                 preview=call.preview,
                 images=result.images if result else 0,
-                status="error" if failure else "ok" if span or result else "unfinished",
+                status=status_of(failure, result) if span or result else "unfinished",
                 start=span.start if span else step.call and step.call.span.end,
                 end=span and span.end,
                 estimated=span is None,
@@ -194,9 +198,9 @@ class Writer:
         spans = [span for step in steps for span in _spans_of(step)]
         last, own = steps[-1], _spans_of(steps[-1])[0]
         run = self._places[own].invocation
-        failure = run.span.failure if run else last.call and last.call.span.failure
+        failure = run.span.failure if run else last.call.span.failure if last.call else None
         is_open = run is None and bool(self._places[own].missing) and not _is_answer(last)
-        status: Status = "unfinished" if is_open else "error" if failure else "ok"
+        status: Status = "unfinished" if is_open else status_of(failure)
         return Turn(
             number=number,
             status=status,
@@ -223,7 +227,7 @@ def _spans_of(step: Step) -> list[Span]:
 def _is_answer(step: Step) -> bool:
     if step.call is None or step.uses or step.call.span.failure:
         return False
-    return "tool" not in (step.call.first(lambda span: span.stop_reason) or "")
+    return "tool" not in step.call.facts.get("stop_reason", "")
 
 
 def _reply_preview(pieces: tuple[Piece, ...], step: Step) -> tuple[str, PreviewOf | None]:

@@ -2,24 +2,28 @@
 
 import re
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..._model.entities import NO_USAGE, Usage
+from ..._model.entities import NO_USAGE, Status, Usage
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
-from ..values import Json, first, word
+from ..values import Json, word
 from .content import Content
 from .pieces import Piece, Pieces, call_piece, digest
+from .usage import Report, amount, billing_in, cache_is_outside, usage_in
 from .wire import WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]
-Report = Callable[[str], None]
 
 # A sub-agent of Pydantic AI has a conversation of its own, and names its parent's.
-SESSION_KEYS = ("pydantic_ai.root_conversation_id", "gen_ai.conversation.id", "session.id")
+SESSION_KEYS = (
+    "pydantic_ai.root_conversation_id",
+    "gen_ai.conversation.id",
+    "session.id",
+    "ai.telemetry.metadata.sessionId",
+)
 _KIND_KEYS = ("gen_ai.operation.name", "openinference.span.kind", "llm.request.type", "traceloop.span.kind")
 _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "completion", "llm"), "call"),
@@ -29,29 +33,28 @@ _KINDS: dict[str, SpanKind] = {
     **dict.fromkeys(("chain", "retriever", "reranker", "rerank", "guardrail", "evaluator"), "other"),
     **dict.fromkeys(("prompt", "workflow", "task"), "other"),
 }
-_GEN_AI, _OPEN = "gen_ai.usage.", "llm.token_count."
-# In the order of the fields of `Usage`.
-_USAGE_KEYS = (
-    (f"{_GEN_AI}input_tokens", f"{_GEN_AI}prompt_tokens", f"{_OPEN}prompt"),
-    (
-        f"{_GEN_AI}cache_read.input_tokens",
-        f"{_GEN_AI}cache_read_input_tokens",
-        f"{_OPEN}prompt_details.cache_read",
-    ),
-    (
-        f"{_GEN_AI}cache_write.input_tokens",
-        f"{_GEN_AI}cache_creation.input_tokens",
-        f"{_GEN_AI}cache_creation_input_tokens",
-        f"{_OPEN}prompt_details.cache_write",
-    ),
-    (f"{_GEN_AI}output_tokens", f"{_GEN_AI}completion_tokens", f"{_OPEN}completion"),
-    (
-        f"{_GEN_AI}reasoning.output_tokens",
-        "llm.usage.reasoning_tokens",
-        f"{_OPEN}completion_details.reasoning",
-    ),
+# Vercel AI SDK 6 tells by the last part of `ai.operationId`.
+_VERCEL_KINDS: dict[str, SpanKind] = {
+    **dict.fromkeys(("doGenerate", "doStream"), "call"),
+    **dict.fromkeys(("generateText", "streamText", "generateObject", "streamObject"), "agent"),
+    "toolCall": "tool",
+}
+# What languages and frameworks raise when a person stops the work, or is asked first.
+_STOPPED = re.compile(
+    r"(^|\.)(cancell?ed(Error|Exception)?|CancellationException|(Task|Operation)CanceledException|AbortError"
+    r"|APIUserAbortError|KeyboardInterrupt|GeneratorExit|(Graph|Node)Interrupt|ApprovalRequired|ToolDenied)$",
+    re.IGNORECASE,
 )
-_LARGEST_COUNT = 2**40
+# How they tell the model that a person refused a call.
+_REFUSED = re.compile(
+    r'The tool call was denied|Tool execution (was not approved|denied)|\{"type":"execution-denied"'
+    r"|User rejected the tool call|The user doesn't want to|\[Request interrupted by user"
+)
+_FIRST_CHUNK_MS = {
+    "gen_ai.response.time_to_first_chunk": 1000,
+    "gen_ai.client.operation.time_to_first_chunk": 1000,
+    "ai.response.msToFirstChunk": 1,
+}
 _PROVIDERS_ID = re.compile(r'\s*\{\s*"id"\s*:\s*"([^"\\]+)"')
 
 
@@ -90,11 +93,10 @@ class Span:
     faults: list[str] = field(default_factory=list)
 
     usage: Usage = NO_USAGE
-    cost: float | None = None
-    model: str | None = None
-    provider: str | None = None
+    cache_is_outside: bool = False
+    # The fields of `Request` that it records.
+    facts: Json = field(default_factory=dict)
     response_id: str | None = None
-    stop_reason: str | None = None
     first_token: float | None = None
     compacted: bool = False
     system: Mark | None = None
@@ -116,13 +118,26 @@ class Span:
         return self.start or self.end or LATEST_MS
 
 
+def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
+    said = (failure and failure.message) or ""
+    # The Python SDK describes an error as "Type: message".
+    types = (failure and failure.code) or "", said.partition(":")[0]
+    if (
+        any(map(_STOPPED.search, types))
+        or _REFUSED.match(said)
+        or (result and _REFUSED.match(result.preview))
+    ):
+        return "cancelled"
+    return "error" if failure else "ok"
+
+
 def span_of(wire: WireSpan, content: Content, pieces: Pieces) -> Span:
     attributes, faults = content.attributes, list[str]()
     start, end = (_time(it, faults.append) for it in (wire.start_time_unix_nano, wire.end_time_unix_nano))
     if start and end and end < start:
         faults.append(f"the clock went back by {start - end:.0f} ms, so a duration is unknown")
         end = None
-    usage = Usage(*(_count(attributes, names, faults.append) for names in _USAGE_KEYS))
+    usage = usage_in(attributes, faults.append)
     span = Span(
         trace=identifier(wire.trace_id),
         id=identifier(wire.span_id),
@@ -137,36 +152,57 @@ def span_of(wire: WireSpan, content: Content, pieces: Pieces) -> Span:
         faults=faults,
     )
     if span.kind == "agent":
-        span.agent_name = span.agent_name or word(attributes, "traceloop.entity.name") or span.name
+        # Vercel names a run after the function that made it, which tells no agent from another.
+        name = word(attributes, "traceloop.entity.name", "ai.telemetry.functionId")
+        span.agent_name = (
+            span.agent_name or name or ("agent" if "ai.operationId" in attributes else span.name)
+        )
     if span.kind == "tool":
         _fill_tool(span, content, pieces)
-    elif span.kind == "call" or (span.kind == "agent" and usage != NO_USAGE):
-        span.usage = usage
+    elif span.kind == "call" or (span.kind == "agent" and usage):
+        span.usage = usage or NO_USAGE
         _fill_call(span, content, pieces)
     return span
 
 
-def _kind(attributes: Json, usage: Usage) -> SpanKind:
+def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
     # Google ADK sums up parallel calls in one more tool span.
     if attributes.get("gen_ai.tool.name") == "(merged tools)":
         return "other"
     for key in _KIND_KEYS:
         if kind := _KINDS.get((word(attributes, key) or "").lower()):
             return kind
+    if operation := word(attributes, "ai.operationId"):
+        return _VERCEL_KINDS.get(operation.rpartition(".")[2], "other")
     if "gen_ai.tool.name" in attributes:
         return "tool"
     names_a_model = "gen_ai.request.model" in attributes and "gen_ai.system" in attributes
-    return "call" if usage != NO_USAGE or (names_a_model and not word(attributes, *_KIND_KEYS)) else "other"
+    return "call" if usage or (names_a_model and not word(attributes, *_KIND_KEYS)) else "other"
 
 
 def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
     attributes = content.attributes
-    span.model = word(attributes, "gen_ai.response.model", "llm.model_name", "gen_ai.request.model")
-    span.provider = word(attributes, "gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system")
     in_payload = _PROVIDERS_ID.match(word(attributes, "output.value") or "")
+    facts = {
+        "model": word(
+            attributes, "gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id"
+        ),
+        "provider": word(
+            attributes,
+            "gen_ai.provider.name",
+            "gen_ai.system",
+            "llm.provider",
+            "llm.system",
+            "ai.model.provider",
+        ),
+        "stop_reason": content.stop_reason,
+    } | billing_in(attributes, span.faults.append)
+    span.facts = {k: preview(v) if isinstance(v, str) else v for k, v in facts.items() if v is not None}
     span.response_id = word(attributes, "gen_ai.response.id") or (in_payload[1] if in_payload else None)
-    span.cost = _amount(first(attributes, "llm.cost.total", "gen_ai.usage.cost"))
-    span.stop_reason = content.stop_reason
+    span.cache_is_outside = cache_is_outside(attributes, span.usage)
+    # A streaming span stays open while its tools run.
+    if span.start and span.end and (took := amount(attributes.get("ai.response.msToFinish"))):
+        span.end = min(span.end, span.start + took)
     span.compacted = attributes.get("gen_ai.conversation.compacted") is True
     span.first_token = _first_token(span, content)
     if content.system is not None:
@@ -180,8 +216,8 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
 
 def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     attributes, result = content.attributes, content.result
-    name = word(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name")
-    call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id")
+    name = word(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+    call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
     span.call = call_piece(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
     span.result = pieces.of([result])[0] if result else None
     span.is_mcp = (
@@ -190,19 +226,23 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
 
 
 def _first_token(span: Span, content: Content) -> float | None:
-    seconds = _amount(content.attributes.get("gen_ai.response.time_to_first_chunk"))
     events = (
         _time(it.time, lambda _: None) for it in content.events if it.name == "First Token Stream Event"
     )
-    return span.start + seconds * 1000 if span.start and seconds is not None else next(events, None)
+    for name, scale in _FIRST_CHUNK_MS.items():
+        if span.start and (took := amount(content.attributes.get(name))) is not None:
+            return span.start + took * scale
+    return next(events, None)
 
 
 def _failure(wire: WireSpan, content: Content) -> Failure | None:
-    code = word(content.attributes, "error.type")
-    if code is None and not (wire.status and wire.status.code in (2, "2", "STATUS_CODE_ERROR")):
+    code, status = word(content.attributes, "error.type"), wire.status
+    if code is None and not (
+        status and (status.code or status.status_code) in (2, "2", "STATUS_CODE_ERROR", "ERROR")
+    ):
         return None
-    raised = next((it.attributes for it in reversed(content.events) if it.name == "exception"), {})
-    message = (wire.status and wire.status.message) or word(raised, "exception.message")
+    raised: Json = next((it.attributes for it in reversed(content.events) if it.name == "exception"), {})
+    message = (status and (status.message or status.description)) or word(raised, "exception.message")
     return Failure(code or word(raised, "exception.type"), message or None)
 
 
@@ -213,17 +253,3 @@ def _time(value: Any, report: Report) -> float | None:
     if nanoseconds not in (None, 0):
         report("a time is not a number of nanoseconds since 1970")
     return None
-
-
-def _count(attributes: Json, names: tuple[str, ...], report: Report) -> int | None:
-    for name in names:
-        if name in attributes:
-            count = integer(attributes[name])
-            if type(count) is int and 0 <= count < _LARGEST_COUNT:
-                return count
-            report(f"{name} is not a count")
-    return None
-
-
-def _amount(value: Any) -> float | None:
-    return float(value) if type(value) in (int, float) and 0 <= value < _LARGEST_COUNT else None

@@ -11,8 +11,8 @@ from .calls import Call
 from .history import Change, change_in
 from .sessions import Traces
 from .spans import Span
+from .tool_runs import Quote, Use, Waiting
 from .tree import Place
-from .uses import Quote, Use, Waiting
 
 
 class Shown(NamedTuple):

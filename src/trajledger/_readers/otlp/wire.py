@@ -1,23 +1,24 @@
-"""OTLP's JSON encoding. Any field may be left out, and unknown ones are ignored."""
+"""OTLP's JSON encoding, and the Python SDK's console output. Any field may be left out."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
 
 from ..._model.json_text import decode
-from ..values import Json
+from ..._model.times import iso_milliseconds
+from ..values import Json, structured, word
 
 
 class _Array(Struct):
-    values: "list[Value | None] | None" = None
+    values: "list[_Value | None] | None" = None
 
 
 class _Pairs(Struct):
-    values: "list[Attribute] | None" = None
+    values: "list[_Attribute] | None" = None
 
 
-class Value(Struct, rename="camel", gc=False):
+class _Value(Struct, rename="camel", gc=False):
     string_value: Any = None
     int_value: Any = None
     double_value: Any = None
@@ -27,45 +28,56 @@ class Value(Struct, rename="camel", gc=False):
     kvlist_value: _Pairs | None = None
 
 
-class Attribute(Struct, gc=False):
+class _Attribute(Struct, gc=False):
     key: str = ""
-    value: Value | None = None
+    value: _Value | None = None
 
 
-class Event(Struct, rename="camel"):
-    """A span's event, or a log record."""
+class _Attributed(Struct, kw_only=True):
+    name: Any = None
+    # The console has them as a plain object.
+    attributes: list[_Attribute] | Json | None = None
 
-    name: str | None = None
+    def plain(self) -> Json:
+        if isinstance(self.attributes, dict):
+            return self.attributes
+        return {it.key: value for it in self.attributes or () if (value := _plain(it.value)) is not None}
+
+
+class _Event(_Attributed, rename="camel"):
     event_name: str | None = None
     trace_id: str | None = None
     span_id: str | None = None
     time_unix_nano: Any = None
     observed_time_unix_nano: Any = None
-    attributes: list[Attribute] | None = None
-    body: Value | None = None
+    timestamp: Any = None
+    body: _Value | None = None
 
 
 class _Status(Struct):
     code: float | str | None = None
     message: str | None = None
+    status_code: str | None = None
+    description: str | None = None
 
 
-class WireSpan(Struct, rename="camel"):
-    trace_id: str
-    span_id: str
-    parent_span_id: str | None = None
+class WireSpan(_Attributed, rename="camel"):
     name: str | None = None
+    trace_id: str | None = None
+    span_id: str | None = None
+    parent_span_id: str | None = None
     start_time_unix_nano: Any = None
     end_time_unix_nano: Any = None
-    attributes: list[Attribute] | None = None
     dropped_attributes_count: Any = None
-    events: list[Event] | None = None
+    events: list[_Event] | None = None
     status: _Status | None = None
 
 
-class Described(Struct):
-    name: Any = None
-    attributes: list[Attribute] | None = None
+class _PrintedSpan(WireSpan, rename=None):
+    context: dict[str, Any] = {}
+    parent_id: str | None = None
+    start_time: Any = None
+    end_time: Any = None
 
 
 class Scope(Struct, rename="camel"):
@@ -91,42 +103,70 @@ class Batch(Struct, rename="camel"):
     # Grafana Tempo's two envelopes.
     batches: list[Raw] | None = None
     trace: "Batch | None" = None
+    # Only a span that the console printed has one.
+    context: Raw = Raw()
 
 
-BATCHES: msgspec.json.Decoder[Batch | list[Batch]] = msgspec.json.Decoder(Batch | list[Batch])
-RESOURCE = msgspec.json.Decoder(Resource)
-SCOPE = msgspec.json.Decoder(Scope)
-DESCRIBED: msgspec.json.Decoder[Described | None] = msgspec.json.Decoder(Described | None)
-_SPAN = msgspec.json.Decoder(WireSpan)
-_EVENT = msgspec.json.Decoder(Event)
+class Event(NamedTuple):
+    """A span's event, or a log record."""
+
+    name: str | None
+    time: Any
+    attributes: Json
+    body: Any
+    span: tuple[str, str]
+
+
+RESOURCE, SCOPE = msgspec.json.Decoder(Resource), msgspec.json.Decoder(Scope)
+_BATCHES: msgspec.json.Decoder[Batch | list[Batch]] = msgspec.json.Decoder(Batch | list[Batch])
+_DESCRIBED: msgspec.json.Decoder[_Attributed | None] = msgspec.json.Decoder(_Attributed | None)
+_SPAN, _PRINTED = msgspec.json.Decoder(WireSpan), msgspec.json.Decoder(_PrintedSpan)
+_EVENT, _LIST = msgspec.json.Decoder(_Event), msgspec.json.Decoder(list[Raw])
 _LONGEST_INTEGER = 30
 
 
+def batches_in(data: bytes) -> list[Batch]:
+    """Raises as `decode` does. A printed span becomes a batch of one, with the resource that it names."""
+    found = decode(data, _BATCHES)
+    batches = found if isinstance(found, list) else [found]
+    if not any(batch.context for batch in batches):
+        return [batch.trace or batch for batch in batches]
+    spans = map(bytes, decode(data, _LIST)) if isinstance(found, list) else [data]
+    return [Batch([Raw(b'{"scopeSpans":[{"spans":[%b]}],%b' % (it, it.lstrip()[1:]))]) for it in spans]
+
+
+def described(raw: Raw) -> tuple[Any, Json]:
+    """The name and the attributes of a resource or a scope."""
+    found = decode(bytes(raw) or b"null", _DESCRIBED) or _Attributed()
+    return found.name, found.plain()
+
+
 def span_in(data: bytes) -> WireSpan:
-    return decode(data, _SPAN)
+    span = decode(data, _SPAN)
+    if span.span_id is None:
+        span = printed = decode(data, _PRINTED)
+        span.trace_id, span.span_id = word(printed.context, "trace_id"), word(printed.context, "span_id")
+        span.parent_span_id = printed.parent_id
+        span.start_time_unix_nano, span.end_time_unix_nano = map(
+            _nanoseconds, (span.start_time, span.end_time)
+        )
+    return span
 
 
 def event_in(data: bytes) -> Event:
-    return decode(data, _EVENT)
+    return event_of(decode(data, _EVENT))
 
 
-def attributes_of(pairs: list[Attribute] | None) -> Json:
-    return {pair.key: value for pair in pairs or () if (value := plain(pair.value)) is not None}
-
-
-def plain(value: Value | None) -> Any:
-    if value is None:
-        return None
-    if value.string_value is not None:
-        return value.string_value
-    if value.int_value is not None:
-        return integer(value.int_value)
-    if value.array_value:
-        return [plain(each) for each in value.array_value.values or ()]
-    if value.kvlist_value:
-        return {pair.key: plain(pair.value) for pair in value.kvlist_value.values or ()}
-    scalars = value.double_value, value.bool_value, value.bytes_value
-    return next((each for each in scalars if each is not None), None)
+def event_of(event: _Event) -> Event:
+    attributes = event.plain()
+    name = event.event_name or word(attributes, "event.name") or word({"": event.name}, "")
+    time = (
+        integer(event.time_unix_nano)
+        or integer(event.observed_time_unix_nano)
+        or _nanoseconds(event.timestamp)
+    )
+    span = identifier(event.trace_id), identifier(event.span_id)
+    return Event(name, time, attributes, structured(_plain(event.body)), span)
 
 
 def integer(value: Any) -> Any:
@@ -138,6 +178,26 @@ def integer(value: Any) -> Any:
 
 def identifier(text: str | None) -> str:
     """Hex comes in either case, while base64 is opaque. Empty for the id that means "none"."""
+    text = text[2:] if text and text.startswith("0x") and len(text) in (18, 34) else text
     if not text or not text.strip("0"):
         return ""
     return text.lower() if len(text) in (16, 32) else text
+
+
+def _nanoseconds(text: Any) -> Any:
+    return text if (milliseconds := iso_milliseconds(text)) is None else round(milliseconds * 1000) * 1000
+
+
+def _plain(value: _Value | None) -> Any:
+    if value is None:
+        return None
+    if value.string_value is not None:
+        return value.string_value
+    if value.int_value is not None:
+        return integer(value.int_value)
+    if value.array_value:
+        return [_plain(each) for each in value.array_value.values or ()]
+    if value.kvlist_value:
+        return {pair.key: _plain(pair.value) for pair in value.kvlist_value.values or ()}
+    scalars = value.double_value, value.bool_value, value.bytes_value
+    return next((each for each in scalars if each is not None), None)

@@ -63,10 +63,15 @@ class Waiting:
                 queue.popleft()
             if not queue or not (loosely or mark[0] == "id"):
                 continue
-            if mark[0] != "name" or not (call.call_id and queue[0].call.call_id):
+            if mark[0] != "name" or not (_can_join(call) and _can_join(queue[0].call)):
                 self._taken.add(queue[0])
                 return queue.popleft()
         return None
+
+
+def _can_join(piece: Piece) -> bool:
+    """OpenLLMetry names a call of the Responses API by its item's id, which no result has."""
+    return piece.call_id is not None and not piece.call_id.startswith("fc_")
 
 
 def _marks(call: Piece, scopes: Sequence[Hashable]) -> Iterator[tuple[Hashable, ...]]:

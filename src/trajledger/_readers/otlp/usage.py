@@ -1,0 +1,100 @@
+"""A span's token counts and what its price rests on, under the names of each tracing library."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..._model.entities import Usage
+from ..values import Json, first, word
+from .wire import integer
+
+Report = Callable[[str], None]
+
+
+def _names(gen_ai: str, open_inference: str = "", vercel: str = "", other: str = "") -> list[str]:
+    prefixes = {"gen_ai.usage.": gen_ai, "llm.token_count.": open_inference, "ai.usage.": vercel, "": other}
+    return [prefix + name for prefix, names in prefixes.items() for name in names.split()]
+
+
+# In the order of the fields of `Usage`.
+_TOKENS = (
+    _names("input_tokens prompt_tokens", "prompt", "inputTokens promptTokens"),
+    _names(
+        "cache_read.input_tokens cache_read_input_tokens cache_read_tokens cached_tokens cached_input_tokens "
+        "input_tokens.cached details.cache_read_tokens",
+        "prompt_details.cache_read",
+        "inputTokenDetails.cacheReadTokens cachedInputTokens",
+    ),
+    _names(
+        "cache_write.input_tokens cache_creation.input_tokens cache_creation_input_tokens cache_write_tokens "
+        "cache_write_input_tokens cache_creation_tokens input_tokens.cache_write details.cache_write_tokens",
+        "prompt_details.cache_write",
+        "inputTokenDetails.cacheWriteTokens",
+    ),
+    _names("output_tokens completion_tokens", "completion", "outputTokens completionTokens"),
+    _names(
+        "reasoning.output_tokens reasoning_tokens output_tokens.reasoning",
+        "completion_details.reasoning",
+        "outputTokenDetails.reasoningTokens reasoningTokens",
+        "llm.usage.reasoning_tokens",
+    ),
+)
+_ANY_TOKENS = frozenset(name for names in _TOKENS for name in names)
+_TOTAL = _names("total_tokens", "total", "totalTokens", "llm.usage.total_tokens")
+_COSTS = ("llm.cost.total", "operation.cost", "gen_ai.cost.total_cost", "gen_ai.usage.cost")
+# The tier that served a request wins over the one that it asked for.
+_TIERS = [f"{old}openai.{side}.service_tier" for side in ("response", "request") for old in ("", "gen_ai.")]
+_LARGEST = 2**40
+
+
+def usage_in(attributes: Json, report: Report) -> Usage | None:
+    if _ANY_TOKENS.isdisjoint(attributes):
+        return None
+    usage = Usage(*(_count(attributes, names, report) for names in _TOKENS))
+    return None if usage == Usage() else usage
+
+
+def cached_tokens(usage: Usage) -> int:
+    return (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
+
+
+def cache_is_outside(attributes: Json, usage: Usage) -> bool:
+    """Whether the counts prove that the input leaves out the cache, as Anthropic's own figure does."""
+    if usage.input_tokens is None or not (cached := cached_tokens(usage)):
+        return False
+    # A total can also be higher by reasoning that the output leaves out.
+    beyond = (
+        (_count(attributes, _TOTAL, lambda _: None) or 0) - usage.input_tokens - (usage.output_tokens or 0)
+    )
+    return cached > usage.input_tokens or beyond == cached != usage.reasoning_tokens
+
+
+def billing_in(attributes: Json, report: Report) -> Json:
+    """As fields of `Request`."""
+
+    def claudes(name: str) -> list[str]:
+        return [f"anthropic.usage.{name}", f"gen_ai.usage.{name}"]
+
+    return {
+        "recorded_cost_usd": amount(first(attributes, *_COSTS)),
+        "cache_write_1h_tokens": _count(
+            attributes, claudes("cache_creation.ephemeral_1h_input_tokens"), report
+        ),
+        "web_searches": _count(attributes, claudes("server_tool_use.web_search_requests"), report),
+        "service_tier": word(attributes, *claudes("service_tier"), *_TIERS),
+        "speed": word(attributes, *claudes("speed")),
+        "region": word(attributes, *claudes("inference_geo")),
+    }
+
+
+def amount(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 <= value < _LARGEST else None
+
+
+def _count(attributes: Json, names: list[str], report: Report) -> int | None:
+    for name in names:
+        if name in attributes:
+            count = integer(attributes[name])
+            if type(count) is int and 0 <= count < _LARGEST:
+                return count
+            report(f"{name} is not a count")
+    return None
