@@ -8,7 +8,9 @@ import pytest
 
 import trajledger as tl
 from tests.atif_logs import USER, case, causes, document, opened_as, reply, shown, texts_sent
+from tests.handmade import Agent, session_of
 from tests.support import FIXTURES, store_of
+from tests.test_reported import dear
 
 PNG = (FIXTURES / "atif/story/images/error.png").read_bytes()
 
@@ -112,11 +114,48 @@ def test_tool_errors_are_unknown_without_marks(log, result, errors):
     assert log(document(called("a", result))).totals()["tool_errors"] == errors
 
 
-def test_stated_totals_are_never_added_and_a_shortfall_is_reported(log):
-    stated = {"total_prompt_tokens": 1500, "total_completion_tokens": 20}
-    session = log(document(USER, reply(metrics=None), final_metrics=stated))
-    assert session.totals()["input_tokens"] is None
-    assert "counts 1,500 input and 20 output tokens that are in no step" in causes(session)
+def test_stated_totals_stand_in_only_for_what_no_step_has(log):
+    stated = {"total_prompt_tokens": 1500, "total_completion_tokens": 20, "total_cached_tokens": 0}
+    session = log(document(USER, reply(), final_metrics=stated | {"total_cost_usd": 0.5}))
+    totals = session.totals()
+    assert (totals["input_tokens"], totals["output_tokens"], totals["cache_read_tokens"]) == (10, 20, None)
+    assert (session.reported["input_tokens"], session.reported["cost_usd"]) == (1500, 0.5)
+    assert "own total: $0.50, 1,500 input tokens" in session.view().to_markdown()
+
+
+def test_harbor_s_copy_of_claude_s_usage_sets_the_price(log):
+    def cost(tokens=1000, model="claude-opus-5-5", **extra):
+        metrics = {"prompt_tokens": tokens, "completion_tokens": 0, "extra": extra}
+        return log(document(reply(model_name=model, metrics=metrics))).costs()["cost_usd"].item()
+
+    advisor = {"type": "advisor_message", "model": "claude-sonnet-4-5", "input_tokens": 500}
+    iterations = [{"type": "message", "input_tokens": 1000}, advisor]
+    assert cost(speed="fast", inference_geo="us") == pytest.approx(2.2 * cost())
+    assert cost(server_tool_use={"web_search_requests": 2}) == pytest.approx(cost() + 0.02)
+    assert cost(iterations=iterations) == pytest.approx(cost() + cost(500, "claude-sonnet-4-5"))
+
+
+def test_summed_calls_are_priced_by_their_mean_prompt_also_in_an_export(log, tmp_path):
+    def summed(calls):
+        metrics = {"prompt_tokens": 30_000 * calls, "completion_tokens": 500 * calls}
+        return log(document(reply(model_name="gpt-5.5", llm_call_count=calls, metrics=metrics)))
+
+    one, session = summed(1).costs()["cost_usd"].sum(), summed(10)
+    for each in (session, tl.open(session.to_atif(tmp_path / "out.json"))):
+        assert (each.costs()["cost_usd"].sum(), each.totals()["requests"]) == (pytest.approx(10 * one), 10)
+
+
+def test_our_own_export_costs_the_same(tmp_path):
+    again = tl.open(dear().to_atif(tmp_path / "out.json"))
+    assert again.costs()["cost_usd"].tolist() == dear().costs()["cost_usd"].tolist()
+    assert again.totals() == dear().totals()
+
+
+def test_our_own_export_keeps_a_cancelled_call_and_its_wait(tmp_path):
+    agent = Agent()
+    agent.call(agent.reply("Go.")[0], "a", status="cancelled", wait_ms=4000.0)
+    again = tl.open(session_of(agent).to_atif(tmp_path / "out.json"))
+    assert again.tools[["status", "wait_ms"]].to_numpy().tolist() == [["cancelled", 4000]]
 
 
 def test_token_ids_are_dropped_and_python_s_infinities_read(log):

@@ -177,10 +177,10 @@ class Ledger:
             start=(call or step).start,
             estimated=call is not None or step.estimated,
             usage=metrics.usage,
-            cache_write_1h_tokens=metrics.cache_write_1h,
             charges=metrics.charges,
             recorded_cost_usd=metrics.cost,
             note=(step, call),
+            **metrics.billing,
         )
 
 
@@ -247,6 +247,7 @@ def _call_record(step: Step, call: Call, agent: str, request: str | None, parent
         parent=parent.key if parent else None,
         depth=parent.depth + 1 if parent else int(call.kind == "subtool"),
         call_id=call.id,
+        wait_ms=call.wait,
         preview=preview(call.arguments or ""),
         result_preview=result,
         result_chars=None if call.output is None else len(text_of(call.output)),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..._model.builder import Builder
-from ..._model.entities import MAIN_AGENT, NO_USAGE, Spawn
+from ..._model.entities import MAIN_AGENT, Spawn
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
 from ..base import Reading
@@ -50,7 +50,8 @@ def _assemble(run: Run, files: Files) -> Reading:
         agent: Builder(MAIN_AGENT if agent is main else f"agent:{names.next(agent.name)}", str(files.path))
         for agent in run.agents
     }
-    _check_totals(run, files)
+    _limit_requests(run, files)
+    builders[main].reported = run.stated
     calls = (call for agent in run.agents for step in agent.steps for call in step.calls)
     marks_errors = run.marks_errors or any(call.is_judged for call in calls)
     for agent, builder in builders.items():
@@ -74,22 +75,10 @@ def _assemble(run: Run, files: Files) -> Reading:
     )
 
 
-def _check_totals(run: Run, files: Files) -> None:
-    report, implied, usage = files.reporter(files.path), 0, NO_USAGE
+def _limit_requests(run: Run, files: Files) -> None:
+    report, implied = files.reporter(files.path), 0
     for step in (step for agent in run.agents for step in agent.steps if not step.copied):
-        usage = sum((call.metrics.usage for call in step.calls if call.metrics), usage + step.metrics.usage)
         if implied + step.requests - 1 > _MOST_IMPLIED_REQUESTS:
             report(f"llm_call_count adds over {_MOST_IMPLIED_REQUESTS:,} requests, so a step counts as one")
-            step.requests = 1
+            step.requests = step.metrics.billing["summed_calls"] = 1
         implied += max(0, step.requests - 1)
-    pairs = {
-        "input": (run.stated.input_tokens, usage.input_tokens),
-        "output": (run.stated.output_tokens, usage.output_tokens),
-    }
-    more = [
-        f"{stated - (read or 0):,} {name}"
-        for name, (stated, read) in pairs.items()
-        if stated and stated > (read or 0)
-    ]
-    if more:
-        report(f"final_metrics counts {' and '.join(more)} tokens that are in no step, and so in no total")

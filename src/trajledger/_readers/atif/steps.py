@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..._model.entities import NO_USAGE, Charge, Kind, Status, Usage
+from ..._model.entities import NO_USAGE, Charge, Kind, Reported, Status, Usage
 from ..._model.payload import Setup
 
 # In the shape of `InputMessage.blocks`.
@@ -21,7 +21,8 @@ class Metrics:
     provider: str | None = None
     options: dict[str, Any] | None = None
     cost: float | None = None
-    cache_write_1h: int | None = None
+    # Other fields of `Request` that its price rests on.
+    billing: dict[str, Any] = field(default_factory=dict)
     charges: tuple[Charge, ...] = ()
     response_id: str | None = None
     retries: int = 0
@@ -66,6 +67,7 @@ class Call:
     start: float | None = None
     end: float | None = None
     estimated: bool = True
+    wait: float | None = None
     parent_id: str | None = None
     # A model call of the tool's own.
     metrics: Metrics | None = None
@@ -149,7 +151,7 @@ class Run:
     agents: list[Agent]
     title: str | None = None
     # What `final_metrics` claims.
-    stated: Usage = NO_USAGE
+    stated: Reported | None = None
     marks_errors: bool = False
     cut_short: bool = False
 

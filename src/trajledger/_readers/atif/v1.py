@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..._errors import TrajledgerError
-from ..._model.entities import MAIN_AGENT, Usage
+from ..._model.entities import MAIN_AGENT
 from ..._model.json_text import UnreadableJson
 from ..._model.payload import Setup
 from ..._model.text import preview
@@ -18,7 +18,7 @@ from .files import Files
 from .splitting import Data, elements, end_of, members, object_of, value_of
 from .steps import Agent, Call, Link, Run, Step
 from .v1_exports import Export, is_export
-from .v1_steps import Dialect, read_step, sidechain_started_by
+from .v1_steps import Dialect, read_step, sidechain_started_by, stated_totals
 
 _VERSION = re.compile(r"(ATIF-)?v?1(?:\.(\d{1,4}))?\b", re.IGNORECASE)
 _LISTS = ("steps", "subagent_trajectories")
@@ -107,19 +107,17 @@ class V1Reading:
         if minor > _NEWEST_MINOR:
             report(f"v1.{minor} is newer than v1.{_NEWEST_MINOR}, as which it was read")
         agent.label = agent.label or about.label("name")
-        if agent.parent is None:
-            final = header.object("final_metrics")
-            self.run.id = self.run.id or session_id(header, path)
-            self.run.stated = Usage(
-                final.count("total_prompt_tokens"), output_tokens=final.count("total_completion_tokens")
-            )
         prefix = f"part{document.segment + 1}." if document.segment else ""
         agent.append(
             Step("header", [header.value], f"{prefix}header", setup=setup_of(about, "tool_definitions"))
         )
-        dialect = Dialect(Content(self._files, path), minor, about.label("name"), about.label("model_name"))
-        embedded = self._embedded(document, minor)
         self._is_export |= agent.parent is None and is_export(header)
+        content = Content(self._files, path)
+        dialect = Dialect(content, minor, about.label("name"), about.label("model_name"), self._is_export)
+        if agent.parent is None:
+            self.run.id = self.run.id or session_id(header, path)
+            self.run.stated = stated_totals(header.object("final_metrics"), dialect)
+        embedded = self._embedded(document, minor)
         export = Export(header, agent, self.run, dialect.content) if self._is_export else None
         for step, fields in self._steps(document, prefix, dialect):
             owner = agent if export else self._owner(fields.free("extra"), agent)

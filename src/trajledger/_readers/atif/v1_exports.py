@@ -46,6 +46,8 @@ class Export:
         extra, metrics = fields.free("extra"), step.metrics
         if self._agent.lacks_requests and not metrics.is_spent:
             step.is_uncounted, step.requests = step.requests > 0, 0
+        # The calls that a sum stands for were written as steps of their own.
+        step.requests = min(step.requests, 1)
         step.status, step.producer = _status(extra, "ok"), extra.label("producer")
         step.error = extra.free("failure").text("message") or extra.free("failure").text("code")
         step.summarises = extra.get("purpose") == "compaction"
@@ -62,6 +64,7 @@ class Export:
             known = Fields(call.raw[0], extra.report).free("extra")
             call.kind = "mcp" if known.get("kind") == "mcp" else call.kind
             call.status = _status(known, "error" if call.status == "error" else "ok")
+            call.wait = known.number("wait_ms")
             if start := known.time("start"):
                 end = known.time("end")
                 call.start, call.end, call.estimated = start, end if end and end >= start else None, False

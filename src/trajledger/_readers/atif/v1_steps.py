@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from typing import cast
 
-from ..._model.entities import Usage
+from ..._model.entities import NO_USAGE, Charge, Reported, Usage
 from ..._model.json_text import as_text
+from ..core.dialects import usage_of
 from .content import Content, call_kind
 from .fields import Fields, ignore
 from .steps import Call, Compaction, Link, Metrics, Source, Step, text_of
@@ -26,6 +27,7 @@ class Dialect:
     minor_version: int
     agent: str | None
     model: str | None
+    is_export: bool
 
 
 def read_step(fields: Fields, name: str, dialect: Dialect) -> Step:
@@ -41,6 +43,7 @@ def read_step(fields: Fields, name: str, dialect: Dialect) -> Step:
     step.metrics, step.stop_reason = _metrics(fields, dialect), extra.label("stop_reason")
     stated = fields.count("llm_call_count")
     step.requests = max(int(source == "agent") if stated is None else stated, int(step.metrics.is_spent))
+    step.metrics.billing["summed_calls"] = max(1, step.requests)
     results = fields.object("observation").objects("results")
     step.calls = _calls(fields.objects("tool_calls"), results, dialect.content)
     _note_compaction(step, fields, results)
@@ -64,15 +67,47 @@ def _metrics(step: Fields, dialect: Dialect) -> Metrics:
     if dialect.agent == "opencode" and "cache_creation_input_tokens" not in extra.value:
         prompt = None if prompt is None else prompt + (written or 0)
         output = None if output is None else output + (reasoning or 0)
+    usage, charges = Usage(prompt, read, written, output, reasoning), _charges(extra)
     return Metrics(
-        Usage(prompt, read, written, output, reasoning),
+        # Harbor's counts are those of Claude's top level, which leaves the iterations out.
+        usage if dialect.is_export else sum((charge.usage for charge in charges), usage),
         model=step.label("model_name") or dialect.model,
         provider=extra.label("provider") or step.free("extra").label("provider"),
         options=None if effort is None else {"reasoning_effort": effort},
         cost=metrics.number("cost_usd"),
-        cache_write_1h=extra.free("cache_creation").count("ephemeral_1h_input_tokens"),
+        charges=charges,
+        billing={
+            "cache_write_1h_tokens": extra.free("cache_creation").count("ephemeral_1h_input_tokens"),
+            "web_searches": extra.free("server_tool_use").count("web_search_requests"),
+            "speed": extra.label("speed"),
+            "service_tier": extra.label("service_tier"),
+            "region": extra.label("inference_geo"),
+        },
         response_id=extra.label("response_id") or step.free("extra").label("response_id"),
     )
+
+
+def _charges(extra: Fields) -> tuple[Charge, ...]:
+    """Claude's other iterations are in its counts already, or were not billed."""
+    return tuple(
+        Charge(each.label("model"), usage_of(each.value) or NO_USAGE)
+        for each in extra.objects("iterations")
+        if each.get("type") in ("advisor_message", "compaction")
+    )
+
+
+def stated_totals(final: Fields, dialect: Dialect) -> Reported:
+    """Writers give 0 for what they did not count."""
+    extra, read = final.free("extra"), final.count("total_cached_tokens")
+    prompt = final.count("total_prompt_tokens")
+    counts = (
+        prompt and prompt + (read or 0) * (dialect.minor_version < 2),
+        read,
+        extra.count(*_CACHE_WRITES, *(f"total_{name}" for name in _CACHE_WRITES)),
+        final.count("total_completion_tokens"),
+        extra.count(*_REASONING),
+    )
+    return Reported(Usage(*(each or None for each in counts)), final.number("total_cost_usd") or None)
 
 
 def _calls(declared: list[Fields], results: list[Fields], content: Content) -> list[Call]:

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from itertools import dropwhile
 
-from ..._model.entities import MAIN_AGENT, Usage
+from ..._model.entities import MAIN_AGENT, TOKEN_FIELDS, Reported, Usage
 from .content import Content, setup_of
 from .fields import Fields
 from .files import Files
@@ -22,7 +22,8 @@ class V2Reading:
         main, *others = sorted(rows.sessions[session], key=lambda each: each.reason not in (None, "fork"))
         header = Fields(rows.session_headers[main.session], files.reporter(files.path))
         final = header.object("final_metrics") or main.header.object("final_metrics")
-        stated = Usage(final.count("total_input_tokens"), output_tokens=final.count("total_output_tokens"))
+        usage = Usage(*(final.count(f"total_{name}") or None for name in TOKEN_FIELDS))
+        stated = Reported(usage, final.number("total_cost_usd") or None)
         title = header.label("title") or main.header.label("title")
         self.run = Run(session, [], title, marks_errors=True, cut_short=rows.is_torn)
         main.rows[:0] = [row for name in dict.fromkeys([None, main.session]) for row in rows.loose[name]]

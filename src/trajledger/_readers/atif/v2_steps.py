@@ -29,6 +29,7 @@ def read_step(fields: Fields, name: str, model: Fields, content: Content) -> Ste
     step.metrics = _metrics(fields, model)
     stated = fields.free("extensions", "com.harborframework.v1").count("llm_call_count")
     step.requests = max(int(source == "agent") if stated is None else stated, int(step.metrics.is_spent))
+    step.metrics.billing["summed_calls"] = max(1, step.requests)
     step.error, step.stop_reason = fields.text("error"), fields.label("stop_reason")
     if step.error or step.stop_reason in ("errored", "timed_out"):
         step.status = "error"
