@@ -3,20 +3,22 @@
 import json
 import shutil
 from contextlib import suppress
+from copy import deepcopy
 from functools import cache
 
 import pytest
 from hypothesis import strategies as st
 
 import trajledger as tl
-from scripts.logs.formats import FORMATS
+from scripts.logs import formats
 from tests.support import FIXTURES, cases_of
 from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
+FORMATS = (*formats.FORMATS, "pi", "chat")
 ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
-PAGED_FORMATS = ("dsh", "claude-code", "codex")
+PAGED_FORMATS = ("dsh", "claude-code", "codex", "pi")
 # One small log in each format, the paged ones first.
 ONE_OF_EACH = [
     str(next(FIXTURES.glob(pattern)).relative_to(FIXTURES))
@@ -34,8 +36,8 @@ ONE_OF_EACH = [
 every_fixture = pytest.mark.parametrize("name", ALL_CASES)
 
 
-def names_of(*formats):
-    return [name for name in ALL_CASES if name.split("/")[0] in formats]
+def names_of(*folders):
+    return [name for name in ALL_CASES if name.split("/")[0] in folders]
 
 
 def opened(name, root=FIXTURES):
@@ -78,7 +80,7 @@ ODD_VALUES = st.sampled_from([None, True, -1, 10**30, 1.5, 1e300, "", "text", []
 
 def retyped(value, draw):
     if not isinstance(value, dict | list) or not value or draw(st.integers(0, 7)) == 0:
-        return draw(ODD_VALUES)
+        return deepcopy(draw(ODD_VALUES))
     at = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
     value[at] = retyped(value[at], draw)
     return value

@@ -46,6 +46,8 @@ def test_every_total_member_and_option_is_documented():
 
 def test_links_lead_to_files():
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
-    links = [path.parent / link for path in pages for link in re.findall(r"\]\(([\w./-]+)", page(path))]
+    links = [
+        path.parent / link for path in pages for link in re.findall(r"\]\((?!https://)([\w./-]+)", page(path))
+    ]
     assert links
     assert [link for link in links if not link.exists()] == []

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trajledger as tl
-from scripts.logs.formats import FORMATS
 from tests.every_format import (
     ALL_CASES,
+    FORMATS,
     PAGED_FORMATS,
     copied,
     every_fixture,
@@ -178,7 +178,7 @@ def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
     assert_same_tables(session, whole)
 
 
-@pytest.mark.parametrize("format", ["claude-code", "codex"])
+@pytest.mark.parametrize("format", ["claude-code", "codex", "pi"])
 @settings(max_examples=80)
 @given(data=st.data(), page_bytes=st.integers(1, 4000))
 def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path_factory, format, data, page_bytes):

@@ -105,7 +105,9 @@ def test_a_plugin_that_fails_to_load_is_named_and_spares_the_others(source, caus
     assert tl.open(notes).totals()["requests"] == 1
     assert re.search(f"faulty .*failed to load: .*{cause}", caplog.text)
     notes.write_text("something else")
-    with pytest.raises(tl.TrajledgerError, match=rf"faulty \(failed to load: .*{cause}.*\), notes\."):
+    with pytest.raises(
+        tl.TrajledgerError, match=rf"faulty \(failed to load: .*{cause}.*\), notes, chat messages\."
+    ):
         tl.open(notes)
 
 

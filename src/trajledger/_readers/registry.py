@@ -26,13 +26,14 @@ MOST_FILES_SEARCHED = 50_000
 
 # Our export comes before ScienceDiscovery's, whose first line has the same type.
 _CLASSES = {
-    "ndjson": "NdjsonReader",
-    "sciencediscovery": "ScienceDiscoveryReader",
-    "dsh": "DshReader",
-    "claude_code": "ClaudeCodeReader",
-    "codex": "CodexReader",
-    "otlp": "OtlpReader",
-    "atif": "AtifReader",
+    "ndjson.reader": "NdjsonReader",
+    "sciencediscovery.reader": "ScienceDiscoveryReader",
+    "pi": "PiReader",
+    "dsh.reader": "DshReader",
+    "claude_code.reader": "ClaudeCodeReader",
+    "codex.reader": "CodexReader",
+    "otlp.reader": "OtlpReader",
+    "atif.reader": "AtifReader",
 }
 
 
@@ -43,19 +44,21 @@ class _Readers:
         self._with_installed = with_installed
 
     def __iter__(self) -> Iterator[Reader]:
-        yield from map(_built_in, _CLASSES)
+        yield from map(_built_in, _CLASSES, _CLASSES.values())
         if self._with_installed:
             from .plugins import installed_readers
 
             yield from installed_readers()
+        # Many formats hold a list of messages.
+        yield _built_in("chat", "ChatReader")
 
 
 BUILT_IN, READERS = _Readers(with_installed=False), _Readers(with_installed=True)
 
 
 @cache
-def _built_in(package: str) -> Reader:
-    reader: Reader = getattr(import_module(f".{package}.reader", __package__), _CLASSES[package])()
+def _built_in(module: str, name: str) -> Reader:
+    reader: Reader = getattr(import_module(f".{module}", __package__), name)()
     return reader
 
 

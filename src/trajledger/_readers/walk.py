@@ -45,7 +45,7 @@ def _folders(paths: list[Path], root: Path) -> list[tuple[Path, bool]]:
     return [
         (target, path.name.startswith(".") or path.name in _NEVER_LOGS)
         for path, target in real.items()
-        if target is path or not (root.is_relative_to(target) or path.is_relative_to(target))
+        if target == path or not (root.is_relative_to(target) or path.is_relative_to(target))
     ]
 
 

@@ -34,6 +34,8 @@ class Context:
         self._previous = array("q")
         # Of the entries whose message is not the first of the unit where they were added.
         self._places: dict[int, Place] = {}
+        # For a message that stands in for another, the position of that one.
+        self._targets: dict[Place, int] = {}
         # By position: the head that a unit went back to, before its own messages.
         self._rewound: dict[int, int] = {}
 
@@ -62,13 +64,14 @@ class Context:
         self.add(position, None)
 
     def replace(self, position: int, target: int, replacement: Place | None) -> None:
-        """Takes the messages of the unit at `target` out of the context."""
+        """Takes the last message of the unit at `target` out of the context, or gives it other blocks."""
         later, entry = [], self.head
         while entry >= 0 and not (self._keys[entry] and self.place(entry).position == target):
             later.append(entry)
             entry = self._previous[entry]
         if entry >= 0:
-            self.move(position, self._previous[entry])
+            self._targets |= {replacement: target} if replacement else {}
+            self.move(position, entry if replacement else self._previous[entry])
             self.add(position, self._keys[entry] if replacement else None, replacement)
             self.add_again(position, reversed(later))
 
@@ -96,7 +99,8 @@ class Context:
         """The entries of the present context whose units lie from one position to another."""
         found, entry = [], self.head
         while entry >= 0 and self._added_at[entry] >= first:
-            if self._keys[entry] and first <= self.place(entry).position <= last:
+            place = self.place(entry)
+            if self._keys[entry] and first <= self._targets.get(place, place.position) <= last:
                 found.append(entry)
             entry = self._previous[entry]
         return found[::-1]

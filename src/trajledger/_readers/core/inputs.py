@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from ..._model.model_input import InputMessage
 from .context import EMPTY, Context
@@ -73,6 +73,8 @@ class Inputs:
         pieces = [(at, units[at].messages[number]) for at, number in found]
         if not pieces:
             return None
+        if pieces[-1][1].replaces:
+            pieces = [(pieces[-1][0], structs.replace(pieces[0][1], blocks=pieces[-1][1].blocks, raw=None))]
         first = pieces[0][1]
         placed = reply_blocks(pieces if first.role == "assistant" else pieces[:1])
         text, blocks = text_of([block for _, block in placed]), [self._plain(*each) for each in placed]

@@ -1,5 +1,6 @@
 """A log of JSON lines that are only appended to, which can be read in pages and followed."""
 
+import zlib
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -68,15 +69,25 @@ def _text_of(line: bytes) -> str:
 
 class _LineParser:
     def __init__(self, agent: LineAgent, parser: MessageParser) -> None:
-        self._decode, self._parser, self.flush = agent.decode, parser, parser.flush
+        self._agent, self._parser, self.flush = agent, parser, parser.flush
 
     def feed(self, line: bytes) -> None:
         try:
-            self._parser.read(self._decode(line, False))
+            messages = self._agent.decode(line, False)
+            if not (
+                messages and messages[0].id in self._parser.positions and self._repeats(messages[0], line)
+            ):
+                self._parser.read(messages)
         except UnreadableJson as error:
             self._parser.lose(f"the line is {error}")
         except RecursionError:
             self._parser.lose(f"the line is {TOO_DEEP}")
+
+    def _repeats(self, message: Message, line: bytes) -> bool:
+        """Files that were joined repeat lines. Another line with a known id is given a new one."""
+        earlier = self._agent.lines.line_at(self._parser.positions[message.id or ""])
+        message.id = f"{message.id}~{zlib.crc32(line.strip()):08x}"
+        return earlier.strip() == line.strip() or message.id in self._parser.positions
 
 
 class OneFileLog:

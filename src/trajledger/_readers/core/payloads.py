@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.json_text import argument_texts
 from ..._model.payload import Attempt, DeclaredCall, Image, Payload
-from .messages import Block, Message, text_of
+from .messages import Block, Message, Place, text_of
 
 ImageOf = Callable[[int, Block], Image | None]
 
@@ -84,8 +84,9 @@ def _arguments(call: Record, units: list[Unit]) -> str:
 
 
 def _result(call: Record, units: list[Unit]) -> Message | None:
-    results = [each for each in units[-1].messages if each.role == "tool"] if len(call.lines) > 1 else []
-    return next((each for each in results if each.call_id == call.call_id), results[0] if results else None)
+    position, _, messages = units[-1]
+    own = (each for number, each in enumerate(messages) if Place(position, number).seq == call.message_seq)
+    return next((each for each in own if each.role == "tool"), None)
 
 
 def _fill(payload: Payload, position: int, blocks: Sequence[Block], image_of: ImageOf) -> str:

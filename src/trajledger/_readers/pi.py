@@ -1,0 +1,192 @@
+"""Sessions of the pi coding agent: a tree of entries in one file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .._model.entities import Status, Usage
+from .._model.json_text import UnreadableJson, parse_json
+from .._model.payload import Failure
+from .._model.text import preview
+from .._model.times import LATEST_MS, iso_milliseconds
+from .._storage.lines import Lines
+from .._storage.paths import expanded
+from .base import Listing, Reader
+from .choice import Choice, choose
+from .core.dialects import blocks_of, call_of, tool_schemas
+from .core.lines import LineAgent, OneFileLog
+from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
+from .core.pictures import Pictures
+from .values import Json, at, count, fields, items, parsed, string, text, word
+
+_STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
+# The last line of a result that a person's interrupt or next message brought about.
+_STOPPED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
+_FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
+_SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
+
+
+class PiAgent(LineAgent):
+    never_logged = ("what extensions change",)
+
+    def __init__(self, lines: Lines, pictures: Pictures, header: Json) -> None:
+        super().__init__(lines, pictures, created=iso_milliseconds(header.get("timestamp")))
+        # A fork opens with copies, which keep their times.
+        self._forked_at = self.created if header.get("parentSession") else None
+
+    def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
+        if not isinstance(entry := parsed(line), dict):
+            raise UnreadableJson("not a JSON object")
+        messages, time = _messages(entry), iso_milliseconds(entry.get("timestamp"))
+        for message in messages:
+            message.time, message.inherited = time, bool(time and time < (self._forked_at or 0))
+        if "parentId" in entry:
+            messages[0].id, messages[0].parent = word(entry, "id"), word(entry, "parentId")
+        return messages
+
+
+def _messages(entry: Json) -> list[Message]:
+    kind = string(entry.get("type"))
+    if kind == "message" and isinstance(said := entry.get("message"), dict):
+        message = _message(said)
+        message.raw = said
+        return [message, *(_nested(each, message.call_id) for each in items(said, "nestedCalls", "calls"))]
+    response = _response(entry) if _usage(entry.get("usage")) else None
+    if kind in ("compaction", "branch_summary"):
+        kept = [(word(entry, "firstKeptEntryId") or "", None)]
+        facts = Compaction(
+            count(entry, "tokensBefore"), kept if kind == "compaction" else (), kind != "compaction"
+        )
+        name, summary = "branch summary" if facts.keeps_all else None, blocks_of(entry.get("summary"))
+        return [Message("compaction", blocks=summary, name=name, response=response, compaction=facts)]
+    if kind == "custom_message":
+        return [Message("context", blocks=blocks_of(entry.get("content")), name=_extension(entry))]
+    event = Message(
+        "event", name=kind and preview(kind), preview=word(entry, *_SHOWN) or "", response=response
+    )
+    if kind == "session_info":
+        event.title = preview(text(entry, "name") or "")
+    elif kind == "context_edit":
+        new = entry.get("replacement")
+        event.replaces = word(entry, "targetId")
+        event.blocks = blocks_of(new.get("content") if isinstance(new, dict) else new)
+    return [event]
+
+
+def _message(said: Json) -> Message:
+    role, blocks = said.get("role"), blocks_of(said.get("content"))
+    if role == "user":
+        return Message("user", blocks=blocks)
+    if role == "assistant":
+        response, error = _response(said), text(said, "errorMessage")
+        response.start = _start(said.get("timestamp"))
+        failure = Failure(None, error) if error and response.status == "error" else None
+        return Message("assistant", blocks=blocks, response=response, failure=failure)
+    if role == "toolResult":
+        result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
+        if said.get("isError") is True:
+            result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
+        result.duration_ms = _duration(said)
+        result.response = _response(said) if _usage(said.get("usage")) else None
+        return result
+    if role == "system":
+        return Message("system", setup=_setup(said, text_of(blocks)))
+    if role == "bashExecution":
+        typed = f"!{text(said, 'command') or ''}"
+        blocks = [Block("text", typed), Block("text", text(said, "output") or "")]
+        is_sent = not said.get("excludeFromContext")
+        return Message("user", blocks=blocks, preview=typed, starts_turn=False, is_sent=is_sent)
+    return Message("context", blocks=blocks, name=_extension(said))
+
+
+def _extension(value: Json) -> str:
+    return preview(word(value, "customType") or "extension")
+
+
+def _nested(call: Any, parent: str | None) -> Message:
+    status, blocks = _STATUSES.get(text(call, "status"), "ok"), [call_of(call)]
+    return Message("subtool", blocks=blocks, call_id=parent, status=status, duration_ms=_duration(call))
+
+
+def _setup(said: Json, content: str) -> SetupChange:
+    sections = {name: string(value) for name, value in fields(said, "sections").items()}
+    return SetupChange(
+        sections=({"": content} if content else {}) | sections,
+        tools_added=tool_schemas(said.get("toolsAdded")),
+        tools_removed=[string(each) or text(each, "name") or "" for each in items(said, "toolsRemoved")],
+    )
+
+
+def _response(value: Json) -> Response:
+    stop, cost = text(value, "stopReason"), at(value, "usage", "cost", "total")
+    return Response(
+        id=text(value, "responseId"),
+        model=text(value, "model"),
+        provider=text(value, "provider"),
+        usage=_usage(value.get("usage")),
+        stop_reason=stop,
+        status=_STATUSES.get(stop),
+        billing={
+            "cache_write_1h_tokens": count(value, "usage", "cacheWrite1h"),
+            # It is 0 for any model that pi has no price for.
+            "recorded_cost_usd": float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
+        },
+    )
+
+
+def _usage(usage: Any) -> Usage | None:
+    """All zeros stand for "not recorded"."""
+    fresh, read, written, output = (count(usage, n) for n in ("input", "cacheRead", "cacheWrite", "output"))
+    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
+    return Usage(prompt, read, written, output, count(usage, "reasoning")) if prompt or output else None
+
+
+def _start(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 < value < LATEST_MS else None
+
+
+def _duration(value: Any) -> float | None:
+    took = at(value, "durationMs")
+    return float(took) if type(took) in (int, float) and 0 <= took < 2**32 else None
+
+
+def _header(head: list[bytes]) -> Json | None:
+    """Other agents open with a `session` line too."""
+    if not (head and b'"session"' in head[0] and isinstance(header := parse_json(head[0]), dict)):
+        return None
+    later = [entry for entry in map(parse_json, head[1:]) if isinstance(entry, dict)]
+    fits = any("parentId" in entry or entry.get("type") in _FIRST_TYPES for entry in later) or not later
+    return (
+        header
+        if fits and header.get("type") == "session" and text(header, "id") and "cwd" in header
+        else None
+    )
+
+
+class PiReader(Reader):
+    format = "pi"
+    name = "pi"
+
+    def usual_folders(self) -> list[Path]:
+        home, moved = (os.environ.get(f"PI_CODING_AGENT_{name}") for name in ("DIR", "SESSION_DIR"))
+        return [Path(expanded(moved)) if moved else Path(expanded(home or "~/.pi/agent")) / "sessions"]
+
+    def log_folders(self, folder: Path) -> list[Path]:
+        return [folder / "sessions"] if any((folder / "sessions").glob("--*--")) else []
+
+    def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
+        if (header := _header(head)) is None:
+            return None
+        first = [_messages(entry)[0] for entry in map(parse_json, head[1:]) if isinstance(entry, dict)]
+        titles = [each.title for each in reversed(first)] + [preview_of(m) for m in first if m.role == "user"]
+        created, title = iso_milliseconds(header.get("timestamp")), next(filter(None, titles), None)
+        return [Listing(path=path, id=header["id"], created=created, title=title, cwd=text(header, "cwd"))]
+
+    def open_file(
+        self, path: Path, lines: Lines, head: list[bytes], session: str | None
+    ) -> OneFileLog | None:
+        if (header := _header(head)) is None:
+            return None
+        log = OneFileLog(header["id"], path, PiAgent(lines, pictures := Pictures(), header), pictures)
+        return choose([Choice(log, log.id, str(path))], session, path)

@@ -1,0 +1,150 @@
+"""Plain lists of messages. test_every_format.py has their totals."""
+
+import json
+
+import pytest
+
+import trajledger as tl
+from tests.every_format import opened
+from tests.support import FIXTURES, assert_same_tables
+
+ROWS = FIXTURES / "chat/rows.jsonl"
+TALK = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+
+
+def results(session):
+    return [(session.detail(key)["arguments"], session.detail(key)["result"]) for key in session.tools["key"]]
+
+
+def written(path, *values):
+    path.write_text("".join(f"{each if isinstance(each, str) else json.dumps(each)}\n" for each in values))
+    return path
+
+
+def test_a_result_answers_the_latest_open_call_with_its_id():
+    assert results(opened("chat/openai")) == [
+        ({"at": "lake"}, "Rain."),
+        ('{"at": ', "Error: bad arguments"),
+        ({"at": "hill"}, "Sun."),
+    ]
+
+
+def test_calls_without_ids_are_answered_in_order_and_a_prompts_tags_are_no_call():
+    session = opened("chat/sharegpt")
+    assert results(session) == [({"at": "lake"}, "Rain."), ({"at": "hill"}, "Sun."), ({}, "North.")]
+    assert session.detail("main/reply/2")["reasoning"] == "Check both."
+
+
+def test_results_inside_a_prompt_or_a_reply():
+    session = opened("chat/anthropic")
+    assert [result for _, result in results(session)] == ["No station.", "Sun.", "One path."]
+    assert session.records.query("kind == 'user'")["preview"].tolist() == [
+        "Lake or hill?",
+        "And the way there?",
+    ]
+
+
+def test_an_input_is_the_messages_before_the_reply():
+    session = opened("chat/openai")
+    given = session.model_input(session.requests["key"].iloc[-1])
+    assert (given.system, [tool.name for tool in given.tools], given.fidelity) == (
+        "You plan picnics.",
+        ["weather"],
+        "partial",
+    )
+    assert [each.role for each in given.messages] == [
+        "user",
+        "assistant",
+        "tool",
+        "tool",
+        "assistant",
+        "tool",
+        "user",
+    ]
+    assert session.requests["model"].unique().tolist() == ["gpt-4o"]
+    assert session.records[["start", "duration_ms"]].isna().all(axis=None)
+
+
+def test_a_list_may_end_on_a_call():
+    assert opened("chat/table-row").tools["status"].tolist() == ["unfinished"]
+
+
+def test_every_container_of_one_list_reads_the_same(tmp_path):
+    in_memory = tl.open(TALK)
+    assert in_memory.records["preview"].tolist() == ["Hi", "Hello"]
+    layouts = [TALK, [TALK], [json.dumps(TALK, indent=1)], [{"messages": TALK}], [[{"history": TALK}]]]
+    for number, values in enumerate(layouts):
+        assert_same_tables(tl.open(written(tmp_path / f"{number}.json", *values)), in_memory)
+
+
+def test_rows_are_chosen_by_number_and_a_broken_one_keeps_its_own(tmp_path):
+    path = written(
+        tmp_path / "rows.jsonl", {"messages": TALK}, '{"messages": [{"ro', "", {"messages": TALK * 2}
+    )
+    assert tl.open(path, session="2").totals()["requests"] == 2
+    with pytest.raises(tl.TrajledgerError, match="Row 1 of"):
+        tl.open(path, session="1")
+    for session in (None, "3", "x"):
+        with pytest.raises(tl.TrajledgerError, match='from "0" to "2"'):
+            tl.open(path, session=session)
+    scan = tl.scan(path)
+    assert (scan.totals()["requests"], len(scan.problems)) == (3, 1)
+
+
+def test_a_scan_counts_each_row_and_each_file_of_one_name(tmp_path):
+    assert sorted(tl.scan(ROWS).sessions["requests"]) == [1, 2, 3]
+    for folder in "abc":
+        talk = [*TALK, {"role": "assistant", "content": folder}]
+        (tmp_path / folder).mkdir()
+        written(tmp_path / folder / "messages.json", talk)
+    assert sorted(tl.scan(tmp_path).sessions["requests"]) == [2, 2, 2]
+
+
+def test_a_damaged_message_is_a_problem_and_the_rest_is_read(tmp_path):
+    session = tl.open(written(tmp_path / "log.jsonl", '{"role": "us', *TALK, "7"))
+    assert (session.totals()["requests"], len(session.problems)) == (1, 2)
+
+
+def test_a_list_that_is_saved_again_is_followed(tmp_path):
+    session = tl.open(written(tmp_path / "log.json", TALK))
+    assert len(session.requests) == 1
+    written(tmp_path / "log.json", TALK * 3)
+    session.refresh()
+    assert len(session.requests) == 3
+
+
+def test_tau2_leaves_out_the_greeting_and_the_users_own_calls():
+    call = {"id": "c", "name": "look", "arguments": {}}
+    messages = [
+        {"role": "assistant", "content": "How can I help?", "turn_idx": 0, "usage": None},
+        {"role": "user", "content": None, "tool_calls": [call], "usage": {"prompt_tokens": 500}},
+        {"role": "tool", "id": "c", "requestor": "user", "content": "seen", "error": False},
+        {
+            "role": "assistant",
+            "content": None,
+            "tool_calls": [call],
+            "usage": {"prompt_tokens": 7},
+            "cost": 0.5,
+        },
+        {"role": "tool", "id": "c", "requestor": "assistant", "content": "no", "error": True},
+    ]
+    totals = tl.open({"info": {}, "simulations": [{"messages": messages}]}).totals()
+    assert [totals[name] for name in ("requests", "input_tokens", "tool_calls", "tool_errors")] == [
+        1,
+        7,
+        1,
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"messages": ["Saved", "Failed"]},
+        [{"role": "admin", "name": "root"}],
+        {"input": [{"type": "reasoning"}]},
+    ],
+)
+def test_a_keys_name_is_not_enough(value, tmp_path):
+    with pytest.raises(tl.TrajledgerError, match="unknown format"):
+        tl.open(written(tmp_path / "other.json", value))

@@ -1,0 +1,89 @@
+"""pi's sessions. test_every_format.py has their totals."""
+
+import json
+
+import trajledger as tl
+from tests.every_format import opened
+from tests.support import FIXTURES
+
+TREE = FIXTURES / "pi/tree.jsonl"
+
+
+def said_before(session, reply):
+    return [(each.role, each.text) for each in session.model_input(f"main/request/{reply}").messages]
+
+
+def test_statuses_and_recorded_times():
+    session = opened("pi/tree")
+    assert session.requests["status"].tolist()[:5] == ["ok", "error", "ok", "ok", "cancelled"]
+    assert session.requests["duration_ms"].tolist()[:3] == [2000, 500, 1000]
+    assert session.requests["timing"].iloc[0] == "recorded"
+    assert session.tools[["name", "kind", "status", "duration_ms"]].to_numpy().tolist() == [
+        ["bash", "tool", "ok", 3000],
+        ["probe", "subtool", "error", 400],
+        ["read", "tool", "error", 10],
+        ["bash", "tool", "cancelled", 3000],
+    ]
+    assert session.turns["status"].tolist() == ["ok", "cancelled", "ok", "ok"]
+    assert session.detail("main/call/n1")["arguments"] == {"bed": 3}
+
+
+def test_going_back_leaves_a_branch_and_its_setup_behind():
+    session = opened("pi/tree")
+    left = session.records.dropna(subset="branch")
+    assert left["kind"].tolist() == ["system", "user", "assistant", "tool", "assistant"]
+    there, back = (session.model_input(f"main/request/{reply}") for reply in ("a4", "a6"))
+    assert (there.system, [tool.name for tool in there.tools]) == (
+        "You tend a garden.\n\nYou are oak-2.",
+        ["bash"],
+    )
+    assert back.system.endswith("fern-1.")
+    assert [tool.name for tool in back.tools] == ["bash", "read"]
+
+
+def test_an_input_follows_edits_summaries_and_compactions():
+    session = opened("pi/tree")
+    assert said_before(session, "a3")[2:] == [("tool", "Bed 3 is dry."), ("tool", "No such file.")]
+    assert said_before(session, "a6")[2:] == [
+        ("tool", "[cleared]"),
+        ("tool", "No such file."),
+        ("assistant", "Bed 3."),
+        ("user", "Flooding was stopped."),
+        ("user", "Water it gently."),
+    ]
+    assert [text for _, text in said_before(session, "a7")] == [
+        "Bed 3 was dry.",
+        "Water it gently.",
+        "Done.",
+        "Thanks.",
+    ]
+
+
+def test_a_shell_command_is_the_users_and_no_call():
+    records = opened("pi/tree").records.set_index("key")
+    assert records.loc["main/x1", ["kind", "preview"]].tolist() == ["user", "!date"]
+
+
+def test_the_first_version_is_a_plain_list(tmp_path):
+    entries = [json.loads(line) for line in TREE.read_text().splitlines()[:8]]
+    plain = [
+        {name: value for name, value in each.items() if name not in ("id", "parentId")} for each in entries
+    ]
+    (tmp_path / "old.jsonl").write_text("\n".join(map(json.dumps, [entries[0], *plain[1:]])))
+    assert tl.open(tmp_path / "old.jsonl").requests["input_tokens"].fillna(0).tolist() == [150, 0]
+
+
+def test_a_file_joined_to_itself_counts_once(tmp_path):
+    (tmp_path / "twice.jsonl").write_text(TREE.read_text() * 2)
+    assert tl.open(tmp_path / "twice.jsonl").totals() == opened("pi/tree").totals()
+
+
+def test_sessions_are_found_in_the_home_and_named(tmp_path, monkeypatch):
+    folder = tmp_path / "sessions/--srv-garden--"
+    folder.mkdir(parents=True)
+    (folder / "a.jsonl").write_bytes(TREE.read_bytes())
+    (tmp_path / "auth.json").write_text("{}")
+    monkeypatch.setenv("PI_CODING_AGENT_DIR", str(tmp_path))
+    assert tl.discover()[["format", "cwd"]].to_numpy().tolist() == [["pi", "/srv/garden"]]
+    scan = tl.scan(tmp_path)
+    assert (scan.sessions["title"].tolist(), len(scan.problems)) == (["Dry beds"], 0)
