@@ -168,3 +168,25 @@ def test_a_broken_link_is_a_problem_and_one_that_leads_up_is_passed_over(project
     runs = tl.scan(folder)
     assert runs.sessions.empty
     assert list(runs.problems["file"]) == [str(folder / "gone.jsonl"), str(folder / "round.jsonl")]
+
+
+def test_links_into_a_download_cache_keep_their_names(project, tmp_path):
+    clean = tl.scan(project).totals()
+    (project / "junk.jsonl").write_text("no log")
+    (tmp_path / "blobs").mkdir()
+    for number, log in enumerate(list(project.iterdir())):
+        log.symlink_to(log.rename(tmp_path / "blobs" / str(number)))
+    runs = tl.scan(project)
+    assert runs.totals() == clean
+    assert list(runs.problems["file"]) == [str(project / "junk.jsonl")]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_scan_unpacks_no_archive_that_it_only_came_upon_and_that_has_no_log(tmp_path, monkeypatch, kind):
+    (tmp_path / "weights").mkdir()
+    (tmp_path / "weights/model.bin").write_bytes(bytes(2**21))
+    packed(tmp_path / "weights", kind)
+    monkeypatch.setattr(scratch, "needing_room", None)
+    runs = tl.scan(tmp_path)
+    assert runs.sessions.empty
+    assert runs.problems.empty

@@ -98,3 +98,21 @@ def test_copies_joined_with_cat_count_once(tmp_path, log):
     lines = lines_of(log)
     (path := tmp_path / "joined.jsonl").write_bytes(b"".join(lines[:7]).rstrip() + b"".join(lines[3:]))
     assert_same_tables(tl.open(path), tl.open(log), TABLES)
+
+
+def test_each_slice_brings_its_sub_agents(tmp_path, log):
+    folder = saved(tmp_path / "saved", lines_of(log), CUTS["consecutive"])
+    for number, agent, steps in ((0, "a1", 1), (1, "a1", 2), (1, "a2", 1), (2, "a3", 1)):
+        work = [step(100 * int(agent[1]) + at) for at in range(steps)]
+        for root in (folder / str(number), log.parent):
+            transcript(root / name_of(1) / "subagents", 1, *work, agent=agent)
+    clean, runs = tl.open(log), checked(tl.scan(folder))
+    assert clean.totals()["agents"] == 4
+    assert_same_tables(tl.open(folder), clean, TABLES)
+    assert (len(runs.sessions), runs.totals()) == (1, clean.totals())
+
+
+def test_of_equal_copies_the_one_with_sub_agents_is_opened(tmp_path, log):
+    folder = saved(tmp_path / "saved", lines_of(log), [(0, None)] * 3)
+    transcript(folder / "1", 1, step(100), agent="a1")
+    assert tl.open(folder).totals()["agents"] == 2

@@ -18,7 +18,7 @@ from .base import Address, Log, OnePageLog, Reader
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown
 from .origins import origin_of
-from .slices import groups_of, joined_lines, sessions_in
+from .slices import gathered, groups_of, joined_lines, sessions_in
 from .survey import Listed, archive_in, survey
 from .walk import walk
 
@@ -126,7 +126,13 @@ def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
 def open_listed(listed: Listed) -> Log:
     if not listed.slices:
         return open_log(listed.listing.path, listed.listing.session)
-    log = _open_file(listed.slices[-1], joined_lines(listed.slices), None)
+    path, lines = listed.slices[-1], joined_lines(listed.slices)
+    beside = [_sub_agent_files(open_log(each, None), each.parent) for each in listed.slices]
+    if any(files - beside[-1] for files in beside):
+        folder = gathered(listed.slices, beside, lines)
+        origin_of(log := _open_file(folder.path / path.name, lines, None)).scratch.append(folder)
+    else:
+        log = _open_file(path, lines, None)
     origin_of(log).again, holds = partial(open_listed, listed), log.holds
     # So that no export is written over a slice.
     log.holds = lambda path: holds(path) or path.resolve() in listed.slices  # type: ignore[method-assign]
@@ -142,6 +148,14 @@ def open_member(archive: Path, member: Path, listed: Listed) -> Log:
     log = _open_unpacked(folder, partial(open_listed, moved))
     assert log is not None
     return log
+
+
+def _sub_agent_files(log: Log, folder: Path) -> set[Path]:
+    """From `folder`. Not those that lie in the main file."""
+    if isinstance(log, OnePageLog):
+        return set()
+    files = {Path(child.lines.name) for child in log.children() if child.lines.name != log.main.lines.name}
+    return {file.relative_to(folder) for file in files if file.is_relative_to(folder)}
 
 
 def _open_file(path: Path, lines: Lines, session: str | None) -> Log:
@@ -176,7 +190,10 @@ def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
         return choose(choices, session, shown)
 
     # Only the files of the chosen id are compared, since that reads them.
-    return open_listed(chosen(sessions_in(chosen(groups_of(found.sessions))))[0])
+    copies = chosen(sessions_in(chosen(groups_of(found.sessions))))
+    if len(copies) == 1:
+        return open_listed(copies[0])
+    return max(map(open_listed, copies), key=lambda log: len(_sub_agent_files(log, folder)))
 
 
 def _open_archive(path: Path, session: str | None) -> Log | None:

@@ -5,15 +5,17 @@ begins in the middle of a conversation. Any others only share an id, as trials o
 """
 
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from .._errors import TrajledgerError
-from .._storage.files import open_lines, peek_lines
+from .._storage.files import is_inside, open_lines, peek_lines
 from .._storage.glued import is_entry, split_entries
-from .._storage.lines import Lines, stamp_of
+from .._storage.lines import Lines, open_bytes, stamp_of
+from .._storage.scratch import ScratchFolder
 from .._storage.unpacked import UnpackedLines
 from .survey import Listed
 
@@ -109,6 +111,26 @@ def joined_lines(slices: Sequence[Path]) -> Lines:
 
     size = sum(stamp_of(path).size for path in slices)
     return UnpackedLines(slices[-1], str(slices[-1]), content(), size)
+
+
+def gathered(slices: Sequence[Path], beside: Sequence[set[Path]], joined: Lines) -> ScratchFolder:
+    """One folder with the joined log and the sub-agents of every slice, each in its largest copy.
+
+    A folder that holds sub-agents is taken whole, for what else the session keeps there.
+    """
+    copies: dict[Path, list[Path]] = {}
+    for path, files in zip(slices, beside, strict=True):
+        for top in {path.parent / file.parts[0] for file in files}:
+            for file in (top, *top.rglob("*")):
+                if file.is_file() and is_inside(file, path.parent):
+                    copies.setdefault(file.relative_to(path.parent), []).append(file)
+    copies[Path(slices[-1].name)] = [joined.path]
+    folder = ScratchFolder("slices")
+    for name, found in copies.items():
+        largest = max(found, key=lambda file: stamp_of(file).size)
+        with folder.writing(name.as_posix()) as copy, open_bytes(largest) as content:
+            shutil.copyfileobj(content, copy)
+    return folder
 
 
 def _chains(files: Sequence[_File]) -> list[_Chain]:

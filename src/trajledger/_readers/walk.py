@@ -7,7 +7,7 @@ from pathlib import Path
 from .._storage.files import entries_of, is_inside
 from .._storage.paths import resolved
 from .base import Reader
-from .survey import Listed
+from .survey import Listed, is_named_like_a_log
 
 _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
 
@@ -57,7 +57,9 @@ def _files(entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:
         if not entry.is_symlink():
             yield from [path] * entry.is_file()
         elif os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where access is denied.
-            yield path if is_inside(path, root) else resolved(path)
+            # A download cache keeps content under its hash, where nothing lies beside it.
+            is_in_a_store = is_named_like_a_log(target := resolved(path)) and not is_inside(path, root)
+            yield target if is_in_a_store else path
         elif not os.path.exists(path):  # noqa: PTH110
             # Reading it gives the problem to report.
             yield path

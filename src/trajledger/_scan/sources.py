@@ -14,7 +14,7 @@ from .._model.entities import Problem
 from .._readers.registry import BUILT_IN, archive_kind_of
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
-from .._storage.archive import Archive, unpack
+from .._storage.archive import member_names, unpack
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 from .._storage.scratch import ScratchFolder
@@ -126,8 +126,7 @@ class Sources:
             raise TrajledgerError(f"{path} is a {kind} file inside another archive. Unpack the outer one.")
         if path in self._unpacked:
             return
-        # Only a ZIP file can tell its members without being read to its end.
-        if is_named or kind != "ZIP" or any(is_named_like_a_log(PurePath(it)) for it in Archive(path).sizes):
+        if is_named or any(is_named_like_a_log(PurePath(name)) for name in member_names(path)):
             folder = unpack(path)
             self._cleanup.callback(folder.remove)
             self._folders.append(folder)

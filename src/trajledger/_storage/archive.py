@@ -5,15 +5,16 @@ import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, BufferedReader, RawIOBase
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from .._errors import TrajledgerError
 from .files import as_json_lines, decompressed, is_zip, unpacking
 from .limits import check_expansion
 from .lines import Damage, Lines, open_bytes, stamp_of
 from .scratch import ScratchFolder, inner_path
+from .streamed import StreamedLines
 from .unpacked import UNPACKING_ERRORS, UnpackedLines, content_of
 
 # tarfile trusts the sizes in a header.
@@ -23,6 +24,35 @@ _TAR_ERRORS = (tarfile.TarError, OSError, ValueError, OverflowError, MemoryError
 def unpack(path: Path) -> ScratchFolder:
     """A ZIP or a tar file as a folder of the same name. It makes no links."""
     return Archive(path).unpack() if is_zip(path) else _unpack_tar(path)
+
+
+def member_names(path: Path) -> Iterator[str]:
+    """Without writing anything. A tar file is read only as far as its names are."""
+    if is_zip(path):
+        yield from Archive(path).sizes
+        return
+    content = unpacking(path)
+    raw = BufferedReader(_Stream(StreamedLines(path, content))) if content else open_bytes(path)
+    try:
+        with raw, tarfile.open(fileobj=raw, mode="r|" if content else "r:") as tar:
+            yield from (member.name for member in _headers(tar))
+    except _TAR_ERRORS as error:
+        raise _damaged(path, "tar", error) from None
+
+
+class _Stream(RawIOBase):
+    def __init__(self, lines: Lines) -> None:
+        self._pieces = (memoryview(piece[1]) for piece in lines.pieces(0) if isinstance(piece, tuple))
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or next(self._pieces, self._rest)
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
 
 
 class Archive:
@@ -84,12 +114,15 @@ def _unpack_tar(path: Path) -> ScratchFolder:
     return folder
 
 
-def _tar_members(tar: tarfile.TarFile, raw: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
-    members = []
+def _headers(tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
     for member in tar:
         if member.size < 0 or tar.offset <= member.offset:
             raise tarfile.TarError("a header is corrupt")
-        members.append(member)
+        yield member
+
+
+def _tar_members(tar: tarfile.TarFile, raw: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    members = list(_headers(tar))
     # tarfile takes a header that is missing or corrupt for the end.
     raw.seek(tar.offset)
     if raw.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):

@@ -16,22 +16,18 @@ _PREFIX = "trajledger-"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class NoRoomError(TrajledgerError):
-    """No fault of the log's."""
-
-
 @contextmanager
 def needing_room() -> Iterator[None]:
     try:
         folder = tempfile.gettempdir()
     except FileNotFoundError:
-        raise NoRoomError("Every temporary folder is full or read-only. Set TMPDIR to another.") from None
+        raise TrajledgerError("Every temporary folder is full or read-only. Set TMPDIR to another.") from None
     try:
         yield
     except OSError as error:
         if error.errno not in _FULL:
             raise
-        raise NoRoomError(
+        raise TrajledgerError(
             f"The temporary folder {folder} is full ({error.strerror}), and this log has to be unpacked "
             "there. Make room, or set TMPDIR to another folder."
         ) from None
