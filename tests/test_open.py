@@ -61,6 +61,7 @@ def test_a_pattern_is_pointed_to_scan_unless_it_is_a_files_name(tmp_path, name):
         (b"\x28\xb5\x2f\xfd\x04", "zstd frame at byte 0 is cut short"),
         (b"\x1f\x8b\x08broken", "cut short or corrupt"),
         (b"PK\x03\x04broken", "cannot be read as a ZIP"),
+        (gzip.compress(b"PK\x03\x04"), "ZIP file that was compressed again"),
         (b"[" * 100_000, "cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive, unpack
-from .._storage.files import is_zip, open_lines, peek_lines
+from .._storage.files import archive_kind, content_start, is_zip, open_lines, peek_lines
 from .._storage.lines import Lines, stamp_of
 from .._storage.paths import is_pattern
 from .._storage.scratch import ScratchFolder
@@ -109,10 +109,10 @@ def open_again(log: Log) -> Log:
 
 
 def archive_kind_of(path: Path) -> str | None:
-    if is_zip(path):
-        return "ZIP"
-    lines = peek_lines(path)
-    return archive_in(head_of(lines)) if archive_in([lines.start()]) else None
+    kind = archive_kind(content_start(path))
+    if kind == "ZIP" and not is_zip(path):
+        raise TrajledgerError(f"{path} is a ZIP file that was compressed again. Unpack it once.")
+    return archive_in(head_of(peek_lines(path))) if kind == "tar" else kind
 
 
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from .._errors import TrajledgerError
-from .files import as_json_lines, decompressed, is_zip, unpacking
+from .files import as_json_lines, is_zip, unpacking
 from .limits import check_expansion
 from .lines import Damage, Lines, open_bytes, stamp_of
+from .plain import PlainLines
 from .scratch import ScratchFolder, inner_path
 from .streamed import StreamedLines
 from .unpacked import UNPACKING_ERRORS, UnpackedLines, content_of
@@ -31,7 +32,7 @@ def member_names(path: Path) -> Iterator[str]:
     if is_zip(path):
         yield from Archive(path).sizes
         return
-    content = unpacking(path)
+    content = unpacking(path, PlainLines(path).start())
     raw = BufferedReader(_Stream(StreamedLines(path, content))) if content else open_bytes(path)
     try:
         with raw, tarfile.open(fileobj=raw, mode="r|" if content else "r:") as tar:
@@ -73,7 +74,7 @@ class Archive:
     def _unpacked(self, archive: zipfile.ZipFile, member: str) -> Lines:
         content = content_of(cast(BufferedIOBase, archive.open(self._members[member])))
         stored = UnpackedLines(self.path, f"{self.path}/{member}", content)
-        return as_json_lines(decompressed(stored, self.path), self.path)
+        return as_json_lines(stored, self.path)
 
     def unpack(self) -> ScratchFolder:
         folder = ScratchFolder(self.path.name)
@@ -97,7 +98,7 @@ class Archive:
 
 
 def _unpack_tar(path: Path) -> ScratchFolder:
-    content = unpacking(path)
+    content = unpacking(path, PlainLines(path).start())
     plain = UnpackedLines(path, str(path), _undamaged(path, content())) if content else None
     folder, packed, size = ScratchFolder(path.name), stamp_of(path).size, 0
     try:

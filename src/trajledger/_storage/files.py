@@ -14,7 +14,7 @@ from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
 from .glued import split_entries
 from .layouts import Content, as_utf8, is_reformatted, is_utf16, one_entry_a_line
-from .lines import Damage, Lines, open_bytes
+from .lines import Damage, Lines
 from .plain import PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
@@ -33,7 +33,7 @@ _Source = Callable[[], Content]
 
 
 def is_zip(path: Path) -> bool:
-    return _start_of(path).startswith(_ZIP)
+    return PlainLines(path).start().startswith(_ZIP)
 
 
 def archive_kind(start: bytes) -> str | None:
@@ -41,42 +41,44 @@ def archive_kind(start: bytes) -> str | None:
     return "ZIP" if start.startswith(_ZIP) else "tar" if _TAR.match(start) else None
 
 
+def content_start(path: Path) -> bytes:
+    content = unpacking(path, start := PlainLines(path).start())
+    return StreamedLines(path, content).start() if content else start
+
+
 def open_lines(path: Path) -> Lines:
-    return as_json_lines(decompressed(PlainLines(path), path), path)
+    return as_json_lines(PlainLines(path), path)
 
 
 def peek_lines(path: Path) -> Lines:
     """For a look at the start of a file, without unpacking the rest."""
-    content = unpacking(path)
-    lines = StreamedLines(path, content) if content else PlainLines(path)
-    return _converted(lines, lambda source: StreamedLines(path, source))
+    lines: Lines = PlainLines(path)
+    if content := unpacking(path, start := lines.start()):
+        start = (lines := StreamedLines(path, content)).start()
+    return _converted(lines, start, lambda source: StreamedLines(path, source))
 
 
-def decompressed(file: PlainLines, origin: Path) -> Lines:
-    if (content := unpacking(file.path, file.name)) is None:
-        return file
-    frames = FrameLines(file.path, file.name)
-    if file.appendable and _start_of(file.path).startswith(MAGIC) and frames.starts_with_a_one_line_frame():
-        return frames
-    return UnpackedLines(origin, file.name, content())
-
-
-def unpacking(path: Path, name: str | None = None) -> _Source | None:
-    """What gives a compressed file's content. None for any other file."""
-    start = _start_of(path)
+def unpacking(path: Path, start: bytes, name: str | None = None) -> _Source | None:
+    """What gives the content of a compressed file that begins so. None for any other file."""
     if _ZSTD.match(start):
         return lambda: _content(FrameLines(path, name))
     stream = next((stream for magic, stream in _STREAMS.items() if magic.match(start)), None)
     return (lambda: content_of(stream(path))) if stream else None
 
 
-def as_json_lines(lines: Lines, origin: Path) -> Lines:
-    """UTF-8 with one entry a line. A file that is so already is read in place."""
-    return _converted(lines, lambda source: UnpackedLines(origin, lines.name, source()))
+def as_json_lines(file: PlainLines, origin: Path) -> Lines:
+    """Uncompressed UTF-8 with one entry a line. A file that is so already is read in place."""
+    lines: Lines = file
+    if content := unpacking(file.path, start := file.start(), file.name):
+        frames = FrameLines(file.path, file.name)
+        is_live = file.appendable and start.startswith(MAGIC) and frames.starts_with_a_one_line_frame()
+        lines = frames if is_live else UnpackedLines(origin, file.name, content())
+        start = lines.start()
+    return _converted(lines, start, lambda source: UnpackedLines(origin, file.name, source()))
 
 
-def _converted(stored: Lines, lines_of: Callable[[_Source], Lines]) -> Lines:
-    text, start = stored, stored.start()
+def _converted(stored: Lines, start: bytes, lines_of: Callable[[_Source], Lines]) -> Lines:
+    text = stored
     if is_utf16(start):
         text = lines_of(lambda: as_utf8(_content(stored)))
         start = text.start()
@@ -120,8 +122,3 @@ def is_inside(path: Path, root: Path) -> bool:
 
 def _content(lines: Lines) -> Iterator[bytes | Damage]:
     return (piece if isinstance(piece, Damage) else piece[1] for piece in lines.pieces(0))
-
-
-def _start_of(path: Path) -> bytes:
-    with open_bytes(path) as file:
-        return file.read(16)
