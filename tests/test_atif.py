@@ -234,7 +234,7 @@ def test_no_path_leads_out_of_the_folder(log, tmp_path, way):
     outside.write_text(json.dumps(document(reply(1000))))
     session = log(document(delegating(trajectory_path=way), continued_trajectory_ref=way))
     assert (session.totals()["input_tokens"], len(session.problems), session.complete) == (10, 2, False)
-    assert tl.open(tmp_path / "run").totals() == session.totals()
+    assert tl.open(tmp_path / "run", session="trajectory.json").totals() == session.totals()
     outside.write_bytes(PNG)
     assert store_of(session).log.image(way) is None
 
