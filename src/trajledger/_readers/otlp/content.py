@@ -5,6 +5,8 @@ from typing import Any
 
 from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
+from ..core.dialects import tool_schemas
+from ..core.messages import text_of
 from ..values import Json, first, of_type, structured, word
 from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
@@ -41,8 +43,8 @@ class Content:
         given = first(self.attributes, "gen_ai.system_instructions")
         given = self._adk_config.get("system_instruction") if given is None else given
         parts = structured(given)
-        texts = [it.get("text") or as_text(it.get("value")) for it in blocks_in(parts)]
-        texts += [message.text() for message in (self._sent or [])[: self._leading]]
+        texts = [as_text(it.value) or it.text for it in blocks_in(parts) if it.type not in ("image", "call")]
+        texts += [text_of(message.blocks) for message in (self._sent or [])[: self._leading]]
         return "\n".join(filter(None, texts)) or None
 
     @cached_property
@@ -91,7 +93,9 @@ class Content:
                 ]
                 or None
             )
-        return None if found is None else [_schema(of_type(dict, structured(tool))) for tool in found]
+        tools = [of_type(dict, structured(tool)) for tool in found or ()]
+        renamed = [{"input_schema": first(it, "inputSchema", "parameters_json_schema")} | it for it in tools]
+        return None if found is None else tool_schemas(renamed)
 
     @property
     def options(self) -> Json | None:
@@ -223,11 +227,3 @@ def _fields(event: Event) -> Json:
 def _choice(fields: Json) -> Json:
     message = fields.get("message")
     return fields | {"content": message} if isinstance(message, str) else fields
-
-
-def _schema(tool: Json) -> ToolSchema:
-    tool = of_type(dict, tool.get("function")) or tool
-    parameters = structured(
-        first(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
-    )
-    return ToolSchema(word(tool, "name", "type") or "", word(tool, "description"), parameters)

@@ -1,13 +1,15 @@
 """Messages in one shape, from the shapes of the conventions and of the providers behind them."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
 from ..._model.json_text import as_text
 from ..._model.model_input import Role
+from ..core.dialects import call_of
+from ..core.messages import Block, BlockType
 from ..values import Json, first, of_type, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
@@ -28,13 +30,13 @@ _RESULTS = (
     "tool-result",
 )
 _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
+_CALL_FIELDS = {"toolCallId": "id", "toolName": "name", "server_tool_call": "args"}
 _KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
 
 
 class Message(Struct, eq=False):
     role: Role
-    # As in `InputMessage`, except that an image also has its "base64".
-    blocks: list[Json]
+    blocks: list[Block]
     raw: Any
     # Of the call that a result answers.
     call_id: str | None = None
@@ -42,19 +44,13 @@ class Message(Struct, eq=False):
     # Text that should have been a list of messages.
     unparsed: bool = False
 
-    def of(self, kind: str) -> list[Json]:
-        return [block for block in self.blocks if block["type"] == kind]
-
-    def text(self, kind: str = "text") -> str:
-        return "\n".join([block["text"] for block in self.blocks if block["type"] == kind])
-
 
 class Cut(NamedTuple):
     """A part of a message that keeps its form where messages are grouped anew."""
 
     kind: PieceKind
     message: Message
-    blocks: list[Json]
+    blocks: list[Block]
 
 
 def split(messages: list[Message]) -> list[Cut]:
@@ -66,19 +62,15 @@ def split(messages: list[Message]) -> list[Cut]:
             is_context = message.unparsed or message.role == "system"
             found.append(Cut("context" if is_context else "user", message, message.blocks))
         else:
-            if reasoning := message.of("reasoning"):
+            if reasoning := [it for it in message.blocks if it.type == "reasoning"]:
                 found.append(Cut("reasoning", message, reasoning))
-            if said := [it for it in message.blocks if it["type"] not in ("reasoning", "tool_call")]:
+            if said := [it for it in message.blocks if it.type not in ("reasoning", "call")]:
                 found.append(Cut("said", message, said))
-            found += [Cut("call", message, [call]) for call in message.of("tool_call")]
+            found += [Cut("call", message, [it]) for it in message.blocks if it.type == "call"]
     return found
 
 
-ReadMessage = Callable[[Any, Role], list[Message]]
-
-
-def read_message(raw: Any, role: Role) -> list[Message]:
-    return list(_messages(raw, role))
+ReadMessage = Callable[[Any, Role], Iterable[Message]]
 
 
 def messages_in(value: Any, role: Role, read: ReadMessage) -> list[Message]:
@@ -90,16 +82,16 @@ def messages_in(value: Any, role: Role, read: ReadMessage) -> list[Message]:
     return [each for raw in (listed if isinstance(listed, list) else [listed]) for each in read(raw, role)]
 
 
-def blocks_in(content: Any) -> list[Json]:
+def blocks_in(content: Any) -> list[Block]:
     return [block for part in _parts(content) for block in _blocks(part)]
 
 
-def result_blocks(result: Any) -> list[Json]:
+def result_blocks(result: Any) -> list[Block]:
     """A result is content parts only where it clearly is. Any other value is its JSON."""
     return blocks_in(result) if _is_parts(result) else _text(as_text(result))
 
 
-def _messages(raw: Any, default: Role) -> Iterator[Message]:
+def read_message(raw: Any, default: Role) -> Iterator[Message]:
     """One message for each tool result, in the order sent."""
     fields = raw if isinstance(raw, dict) else {"content": raw}
     fields = of_type(dict, structured(fields.get("message"))) or fields
@@ -112,7 +104,7 @@ def _messages(raw: Any, default: Role) -> Iterator[Message]:
         return
     calls = [_call(each) for each in of_type(list, structured(fields.get("tool_calls")))]
     calls += [_call(fields["function_call"])] if fields.get("function_call") else []
-    listed = {call["id"] or call["name"] for call in calls}
+    listed = {call.id or call.name for call in calls}
     speaker: Role = "user" if role == "tool" else role
     for part in parts:
         if (kind := _kind(part)) in _RESULTS:
@@ -125,9 +117,7 @@ def _messages(raw: Any, default: Role) -> Iterator[Message]:
             call_id, name = word(result, "id", "tool_use_id", "toolCallId"), word(result, "name", "toolName")
             yield Message("tool", result_blocks(output if value is None else value), raw, call_id, name)
         else:
-            blocks += [
-                b for b in _blocks(part) if b["type"] != "tool_call" or (b["id"] or b["name"]) not in listed
-            ]
+            blocks += [b for b in _blocks(part) if b.type != "call" or (b.id or b.name) not in listed]
     if blocks or calls or not parts:
         yield Message(speaker, blocks + calls, raw)
 
@@ -153,7 +143,7 @@ def _kind(part: Any) -> Any:
     return part.get("type") or next((kind for kind in _KNOWN if part.get(kind) is not None), None)
 
 
-def _blocks(part: Any) -> list[Json]:
+def _blocks(part: Any) -> list[Block]:
     kind = _kind(part)
     if isinstance(part, str):
         return _text(part)
@@ -164,27 +154,21 @@ def _blocks(part: Any) -> list[Json]:
         return _text(as_text(first(part, "content", "text", "thinking")), "reasoning")
     if kind in _CALLS:
         return [_call(part if "type" in part else part[kind])]
-    return [(kind in (*_IMAGES, "file") and _image(part)) or {"type": "other", "value": part}]
+    return [(kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)]
 
 
-def _text(text: str | None, kind: str = "text") -> list[Json]:
-    return [{"type": kind, "text": text}] if text else []
+def _text(text: str | None, kind: BlockType = "text") -> list[Block]:
+    return [Block(kind, text)] if text else []
 
 
-def _call(value: Any) -> Json:
+def _call(value: Any) -> Block:
     call = of_type(dict, value)
     call = of_type(dict, call.get("tool_call")) or call
-    call = call | of_type(dict, call.get("function"))
-    arguments = as_text(first(call, "arguments", "input", "args", "server_tool_call"))
-    return {
-        "type": "tool_call",
-        "id": word(call, "call_id", "id", "toolCallId"),
-        "name": word(call, "name", "toolName"),
-        "arguments": arguments,
-    }
+    renamed = {ours: call[theirs] for theirs, ours in _CALL_FIELDS.items() if theirs in call}
+    return call_of(renamed | call | of_type(dict, call.get("function")) | {"function": None})
 
 
-def _image(part: Json) -> Json | None:
+def _image(part: Json) -> Block | None:
     """Only one that the log holds: an address is never fetched."""
     while isinstance(inner := first(part, "image", "image_url", "source", "inline_data"), dict):
         part = inner
@@ -194,5 +178,4 @@ def _image(part: Json) -> Json | None:
         media_type, _, data = address.removeprefix("data:").partition(";base64,")
     if not data or not (media_type or word(part, "modality") or "").startswith("image"):
         return None
-    name = hashlib.sha256(data.encode()).hexdigest()
-    return {"type": "image", "id": name, "media_type": media_type, "base64": data}
+    return Block("image", data, media_type, hashlib.sha256(data.encode()).hexdigest())

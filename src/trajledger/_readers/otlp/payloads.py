@@ -10,6 +10,7 @@ from ..._model.entities import Record, Request
 from ..._model.json_text import json_text, parse_json
 from ..._model.model_input import InputMessage, ModelInput, Part
 from ..._model.payload import Attempt, Availability, DeclaredCall, Image, Payload, Setup
+from ..core.messages import Block, text_of
 from ..values import Json
 from .agents import Agent
 from .calls import Call
@@ -67,22 +68,19 @@ class Payloads:
         )
 
     def _message(self, message: Message, names: dict[str | None, str | None]) -> InputMessage:
-        calls, name = message.of("tool_call"), message.name
-        names |= {call["id"]: call["name"] for call in calls if call["id"]}
+        calls, name = [it for it in message.blocks if it.type == "call"], message.name
+        names |= {call.id: call.name for call in calls if call.id}
         part: Part
         if message.role == "tool":
             part, name = "result", name or names.get(message.call_id)
         elif message.role == "assistant":
-            part, name = (
-                "calls" if calls else "reply",
-                ", ".join(call["name"] or "" for call in calls) or None,
-            )
+            part, name = "calls" if calls else "reply", ", ".join(it.name or "" for it in calls) or None
         else:
             part = "context" if message.unparsed else message.role
         origins = (self._origins.get(piece_of(each).identity, ()) for each in split([message]))
         key = next((keys[0] for keys in origins if len(keys) == 1), None)
-        blocks = [{k: v for k, v in block.items() if k != "base64"} for block in message.blocks]
-        return InputMessage(message.role, message.text(), blocks, key, part, name, message.raw)
+        blocks = list(map(_plain, message.blocks))
+        return InputMessage(message.role, text_of(message.blocks), blocks, key, part, name, message.raw)
 
 
 def _content(entity: Record | Request, contents: Contents) -> Payload:
@@ -110,12 +108,19 @@ def _content(entity: Record | Request, contents: Contents) -> Payload:
     return payload
 
 
-def _fill(payload: Payload, blocks: list[Json]) -> None:
-    message = Message("user", blocks, None)
-    payload.text, payload.reasoning = message.text() or None, message.text("reasoning") or None
-    payload.calls = [DeclaredCall(it["id"], it["name"], it["arguments"]) for it in message.of("tool_call")]
-    payload.images = [Image(it["id"], media_type=it["media_type"]) for it in message.of("image")]
-    payload.other = [it["value"] for it in message.of("other")]
+def _plain(block: Block) -> Json:
+    if block.type == "call":
+        return {"type": "tool_call", "id": block.id, "name": block.name, "arguments": block.text or None}
+    if block.type == "image":
+        return {"type": "image", "id": block.id, "media_type": block.name}
+    return {"type": block.type} | ({"value": block.value} if block.type == "other" else {"text": block.text})
+
+
+def _fill(payload: Payload, blocks: list[Block]) -> None:
+    payload.text, payload.reasoning = text_of(blocks) or None, text_of(blocks, "reasoning") or None
+    payload.calls = [DeclaredCall(it.id, it.name, it.text or None) for it in blocks if it.type == "call"]
+    payload.images = [Image(it.id or "", media_type=it.name) for it in blocks if it.type == "image"]
+    payload.other = [it.value for it in blocks if it.type == "other"]
 
 
 def _fill_use(payload: Payload, use: Use, contents: Contents) -> None:
@@ -123,9 +128,9 @@ def _fill_use(payload: Payload, use: Use, contents: Contents) -> None:
     if blocks := _cut(use.returned, contents).blocks if use.returned else given.blocks if given else None:
         _fill(payload, blocks)
     payload.result, payload.text = payload.text or ("" if use.result else None), None
-    if given and use.returned and given.text() != payload.result:
+    if given and use.returned and text_of(given.blocks) != payload.result:
         payload.meta = {"span_result": given.raw}
-    declared = _cut(use.declared, contents).blocks[0]["arguments"] if use.declared else None
+    declared = _cut(use.declared, contents).blocks[0].text or None if use.declared else None
     payload.arguments = declared if use.declared else contents(use.spans[0]).arguments
     payload.failure = next((span.failure for span in use.spans if span.failure), None)
 

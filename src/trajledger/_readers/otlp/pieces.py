@@ -30,7 +30,7 @@ class Piece:
 
 class Pieces:
     def __init__(self) -> None:
-        self.images: dict[str, str] = {}
+        self.images: dict[str | None, str] = {}
         self._known: dict[bytes, Piece] = {}
         self._messages: dict[bytes, list[Message]] = {}
         self._of_message: dict[Message, list[Piece]] = {}
@@ -38,7 +38,7 @@ class Pieces:
     def read(self, raw: Any, role: Role) -> list[Message]:
         """Converts each of the recent messages once."""
         if (known := self._messages.get(mark := msgspec.json.encode([role, raw]))) is None:
-            known = self._messages[mark] = read_message(raw, role)
+            known = self._messages[mark] = list(read_message(raw, role))
         return known
 
     def of(self, messages: list[Message]) -> tuple[Piece, ...]:
@@ -59,7 +59,7 @@ class Pieces:
         kind, message, blocks = cut
         exact = digest([kind, message.call_id, message.name, blocks])
         if (known := self._known.get(exact)) is None:
-            self.images |= {it["id"]: it["base64"] for it in blocks if it["type"] == "image"}
+            self.images |= {it.id: it.text for it in blocks if it.type == "image"}
             known = self._known[exact] = piece_of(cut)
         return known
 
@@ -67,10 +67,12 @@ class Pieces:
 def piece_of(cut: Cut) -> Piece:
     kind, message, blocks = cut
     if kind == "call":
-        return call_piece(blocks[0]["id"], blocks[0]["name"], blocks[0]["arguments"])
-    text = "\n".join([it["text"] for it in blocks if "text" in it])
-    images = [it["id"] for it in blocks if it["type"] == "image"]
-    shown = preview(text) or preview(", ".join(it["type"] for it in blocks if "text" not in it))
+        return call_piece(blocks[0].id, blocks[0].name, blocks[0].text)
+    text = "\n".join([it.text for it in blocks if it.type in ("text", "reasoning")])
+    images = [it.id for it in blocks if it.type == "image"]
+    shown = preview(text) or preview(
+        ", ".join(it.type for it in blocks if it.type not in ("text", "reasoning"))
+    )
     identity = digest([kind, message.call_id or ["".join(text.split()), images]])
     return Piece(kind, identity, shown, len(text), len(images), message.call_id, message.name)
 

@@ -119,16 +119,18 @@ class Span:
 
 
 def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
-    said = (failure and failure.message) or ""
+    if failure is None:
+        return "cancelled" if result and _REFUSED.match(result.preview) else "ok"
+    said = failure.message or ""
     # The Python SDK describes an error as "Type: message".
-    types = (failure and failure.code) or "", said.partition(":")[0]
+    types = failure.code or "", said.partition(":")[0]
     if (
         any(map(_STOPPED.search, types))
         or _REFUSED.match(said)
         or (result and _REFUSED.match(result.preview))
     ):
         return "cancelled"
-    return "error" if failure else "ok"
+    return "error"
 
 
 def span_of(wire: WireSpan, content: Content, pieces: Pieces) -> Span:

@@ -15,6 +15,10 @@ def _names(gen_ai: str, open_inference: str = "", vercel: str = "", other: str =
     return [prefix + name for prefix, names in prefixes.items() for name in names.split()]
 
 
+def _claudes(name: str) -> list[str]:
+    return [f"anthropic.usage.{name}", f"gen_ai.usage.{name}"]
+
+
 # In the order of the fields of `Usage`.
 _TOKENS = (
     _names("input_tokens prompt_tokens", "prompt", "inputTokens promptTokens"),
@@ -41,8 +45,18 @@ _TOKENS = (
 _ANY_TOKENS = frozenset(name for names in _TOKENS for name in names)
 _TOTAL = _names("total_tokens", "total", "totalTokens", "llm.usage.total_tokens")
 _COSTS = ("llm.cost.total", "operation.cost", "gen_ai.cost.total_cost", "gen_ai.usage.cost")
-# The tier that served a request wins over the one that it asked for.
+# By the fields of `Request`. The tier that served a request wins over the one that it asked for.
+_COUNTS = {
+    "cache_write_1h_tokens": _claudes("cache_creation.ephemeral_1h_input_tokens"),
+    "web_searches": _claudes("server_tool_use.web_search_requests"),
+}
 _TIERS = [f"{old}openai.{side}.service_tier" for side in ("response", "request") for old in ("", "gen_ai.")]
+_WORDS = {
+    "service_tier": _claudes("service_tier") + _TIERS,
+    "speed": _claudes("speed"),
+    "region": _claudes("inference_geo"),
+}
+_ANY_BILLING = frozenset(_COSTS).union(*_COUNTS.values(), *_WORDS.values())
 _LARGEST = 2**40
 
 
@@ -69,21 +83,11 @@ def cache_is_outside(attributes: Json, usage: Usage) -> bool:
 
 
 def billing_in(attributes: Json, report: Report) -> Json:
-    """As fields of `Request`."""
-
-    def claudes(name: str) -> list[str]:
-        return [f"anthropic.usage.{name}", f"gen_ai.usage.{name}"]
-
-    return {
-        "recorded_cost_usd": amount(first(attributes, *_COSTS)),
-        "cache_write_1h_tokens": _count(
-            attributes, claudes("cache_creation.ephemeral_1h_input_tokens"), report
-        ),
-        "web_searches": _count(attributes, claudes("server_tool_use.web_search_requests"), report),
-        "service_tier": word(attributes, *claudes("service_tier"), *_TIERS),
-        "speed": word(attributes, *claudes("speed")),
-        "region": word(attributes, *claudes("inference_geo")),
-    }
+    if attributes.keys().isdisjoint(_ANY_BILLING):
+        return {}
+    counts = {field: _count(attributes, names, report) for field, names in _COUNTS.items()}
+    words = {field: word(attributes, *names) for field, names in _WORDS.items()}
+    return {"recorded_cost_usd": amount(first(attributes, *_COSTS)), **counts, **words}
 
 
 def amount(value: Any) -> float | None:
