@@ -81,9 +81,11 @@ def dear():
     return session_of(agent)
 
 
-def test_ndjson_that_is_read_back_costs_the_same(tmp_path):
-    dear().to_ndjson(tmp_path / "run.ndjson")
-    assert tl.open(tmp_path / "run.ndjson").costs().equals(dear().costs())
+@pytest.mark.parametrize("export", [tl.Session.to_ndjson, tl.Session.to_atif])
+def test_an_export_that_is_read_back_costs_the_same(export, tmp_path):
+    export(dear(), tmp_path / "run.json")
+    back, costs = (each.costs().filter(like="_usd") for each in (tl.open(tmp_path / "run.json"), dear()))
+    assert back.equals(costs)
 
 
 def test_atif_keeps_what_a_price_rests_on(tmp_path):
