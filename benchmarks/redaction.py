@@ -24,7 +24,7 @@ _Place = tuple[dict[str, Any], str]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.redaction", description=__doc__)
     parser.add_argument("folder", type=Path)
-    logs = sorted(parser.parse_args().folder.rglob("*.jsonl"))
+    logs = [log for log in sorted(parser.parse_args().folder.rglob("*.jsonl")) if _is_readable(log)]
     planted, readable = 0, Counter[str]()
     for log in random.Random(0).sample(logs, min(len(logs), _PLANTED_LOGS)):
         with tempfile.TemporaryDirectory() as scratch:
@@ -37,6 +37,14 @@ def main() -> None:
     print(f"Masked {masked.total():,} values in {len(logs):,} logs as they are. By the number of logs:")
     for value, count in masked.most_common():
         print(f"  {count:4} {value!r:.60}")
+
+
+def _is_readable(log: Path) -> bool:
+    try:
+        tl.open(log)
+    except tl.TrajledgerError:
+        return False
+    return True
 
 
 def _plant(log: Path, copy: Path) -> dict[str, str]:

@@ -10,7 +10,7 @@ from scripts.logs.shapes import WRITERS, write_shape
 from tests.every_format import every_fixture, opened
 from trajledger._export import sharing
 from trajledger._export.report import ReportOptions
-from trajledger._view.appraisal import Appraisal
+from trajledger._view.analysis import ViewAnalysis
 from trajledger._view.layout import Layout
 from trajledger._view.state import Filters, ViewState
 
@@ -20,7 +20,7 @@ PACKAGE = str(Path(tl.__file__).parent)
 def markdown(session, _):
     state = ViewState(Filters(agent="all"))
     layout = Layout(session._whole.snapshot(), state.filters, state.folds)
-    sharing.to_markdown(layout, ReportOptions(), None, None, False, Appraisal())
+    sharing.to_markdown(layout, ReportOptions(), None, None, False, ViewAnalysis())
 
 
 EXPORTS = {

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
+from trajledger._readers import registry
 from trajledger._readers.plugins import installed_readers
 
 PAGE = (Path(__file__).parent.parent / "docs/readers.md").read_text(encoding="utf-8")
@@ -133,3 +134,15 @@ def test_a_plugin_that_fails_to_read_is_named(result, cause, install, tmp_path):
     (tmp_path / "log").write_text("text")
     with pytest.raises(tl.TrajledgerError, match=f"The reader Faulty failed to read .*log: .*{cause}"):
         tl.open(tmp_path / "log")
+
+
+def test_the_documented_built_in_reader_works(tmp_path, monkeypatch):
+    module = type(sys)("trajledger._readers.notes")
+    module.__package__ = "trajledger._readers"
+    exec(re.search(r"```python\n(.*?)```", PAGE, flags=re.DOTALL)[1], vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setitem(registry._CLASSES, "notes", "NotesReader")
+    (tmp_path / "notes.log").write_text(EXAMPLE["json"], encoding="utf-8")
+    session = tl.open(tmp_path / "notes.log")
+    assert session.requests[["input_tokens", "duration_ms"]].to_numpy().tolist() == [[120, 2000]]
+    assert session.model_input(session.requests["key"][0]).messages[0].text == "How warm is Oslo?"

@@ -6,6 +6,7 @@ import json
 import pickle
 import weakref
 from pathlib import Path
+from unittest import mock
 from urllib.parse import quote
 
 import pandas as pd
@@ -73,6 +74,15 @@ def test_rows_that_pandas_cut_off_from_their_session_still_lose_its_secrets(sess
         rows.groupby("preview").size(),
         tl.compare(session, session).steps.head(1),
     ):
+        assert (SECRET[:4] in table.to_csv(), SECRET[:4] in tl.redact(table).to_csv()) == (True, False)
+
+
+def test_a_comparisons_table_outlives_its_sessions(session):
+    path = store_of(session).log.location[0]
+    table = tl.compare(path, path).steps.head(1)
+    gc.collect()
+    # Or the session of the fixture would give the secret away.
+    with mock.patch.dict("trajledger._export.tables._IN_USE", clear=True):
         assert (SECRET[:4] in table.to_csv(), SECRET[:4] in tl.redact(table).to_csv()) == (True, False)
 
 

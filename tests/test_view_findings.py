@@ -9,7 +9,7 @@ from scripts.logs.writer import Attempt, Call, Log, home, save
 from tests.reports import KEY, everything_in, index_of
 from tests.support import Browser, paged
 from tests.transcript import PRICES, Transcript
-from trajledger._view.appraisal import Appraisal
+from trajledger._view.analysis import ViewAnalysis
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_a_failure_to_work_them_out_is_shown(monkeypatch):
     def broken(*_):
         raise OSError("The disk is gone.")
 
-    monkeypatch.setattr(Appraisal, "findings", broken)
+    monkeypatch.setattr(ViewAnalysis, "findings", broken)
     assert Browser(tl.demo().view()).appraise() == {"count": 0, "worst": [], "error": "The disk is gone."}
 
 

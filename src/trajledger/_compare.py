@@ -13,6 +13,7 @@ from ._analysis.rates import Prices, checked_prices
 from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
 from ._export.redaction import Redact, checked_redact
+from ._export.tables import joint_origin
 from ._session import Session, open
 from ._storage.paths import PathLike
 
@@ -37,6 +38,7 @@ class Comparison:
         left, right = (analysis_of(session._whole.tables(), prices) for session in (a, b))
         self._totals = totals_frame(left, right)
         self._steps = steps_of(run_of(left.tables.snapshot), run_of(right.tables.snapshot))
+        self._origin = joint_origin(a._origin, b._origin)
         self._page = ComparisonPage((left, right), self._totals, self._steps, redact)
 
     @property
@@ -47,12 +49,12 @@ class Comparison:
     @property
     def steps(self) -> pd.DataFrame:
         """The tool calls in step. Pass `key_a` or `key_b` to that side's `View.show`."""
-        return self._frame.copy()
+        return self._origin.copy_of(self._frame)
 
     @property
     def divergence(self) -> pd.DataFrame:
         """The rows of `steps` where the runs first part. Empty if they never do."""
-        return self._frame.iloc[parting(self._steps)].copy()
+        return self._origin.copy_of(self._frame.iloc[parting(self._steps)])
 
     @cached_property
     def _frame(self) -> pd.DataFrame:

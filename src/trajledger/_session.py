@@ -28,7 +28,7 @@ from ._storage.spooled import Data, Spooled, on_disk
 from ._store.details import detail_of
 from ._store.store import Store
 from ._store.whole import Whole
-from ._view.appraisal import Appraisal
+from ._view.analysis import ViewAnalysis
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
 from ._view.state import ALL_AGENTS, ALL_BRANCHES
@@ -194,7 +194,7 @@ class Session:
             initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
         )
         layout = Layout(self._whole.snapshot(), state.filters, state.folds)
-        return sharing.to_html(layout, state, path, content, redact, Appraisal(prices, self._whole.tables))
+        return sharing.to_html(layout, state, path, content, redact, ViewAnalysis(prices, self._whole.tables))
 
     def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
         """Write every record with its payload and source events, in a format that `open` reads back."""
@@ -236,8 +236,8 @@ class Session:
         switches = {"failures_only": failures_only, "follow": follow, "show_context": show_context}
         traits = {**look, **filters, **switches}
         redact = checked_redact(redact)
-        appraisal = Appraisal(prices, self._whole.tables)
-        return View(self._whole, initial_state(self._whole, traits, state), redact, appraisal, self._origin)
+        analysis = ViewAnalysis(prices, self._whole.tables)
+        return View(self._whole, initial_state(self._whole, traits, state), redact, analysis, self._origin)
 
     def __repr__(self) -> str:
         return f"<trajledger.Session {preview(self._whole.store.log.id)}>"

@@ -4,11 +4,11 @@ import { at, countBelow } from "../common/lists";
 import type { FoldLevel } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import { crc32 } from "./checksum";
-import type { Kept } from "./kept";
+import type { Filtered } from "./filtered";
 import { type Folds, isFolded } from "./state";
 
 export interface Folding {
-  kept: Kept;
+  kept: Filtered;
   /** Along `kept.records`: whether it begins a section, and the fold that hides it. */
   opens: boolean[];
   level: (FoldLevel | null)[];
@@ -16,7 +16,7 @@ export interface Folding {
   rows: number[];
 }
 
-export function fold(catalog: Catalog, kept: Kept, folds: Folds): Folding {
+export function fold(catalog: Catalog, kept: Filtered, folds: Folds): Folding {
   const { records } = catalog;
   const folding: Folding = { kept, opens: [], level: [], rows: [] };
   let [previous, inFoldedTurn] = [-1, false];

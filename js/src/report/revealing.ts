@@ -3,8 +3,8 @@
 import { at } from "../common/lists";
 import { pathOf } from "./branches";
 import type { Catalog, Found } from "./catalog";
+import { keep } from "./filtered";
 import { foldKey } from "./folding";
-import { keep } from "./kept";
 import type { Layout } from "./layout";
 import { ALL_AGENTS, type Filters, type Folds, LIVE_BRANCH, NO_FILTERS, withFold } from "./state";
 

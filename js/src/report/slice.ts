@@ -4,8 +4,8 @@ import { at, countBelow, countUpTo } from "../common/lists";
 import type { Range } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import { crc32 } from "./checksum";
+import { keep } from "./filtered";
 import type { Slice } from "./format";
-import { keep } from "./kept";
 import type { Layout } from "./layout";
 import { NO_FILTERS } from "./state";
 

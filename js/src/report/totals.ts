@@ -1,11 +1,11 @@
 import { at } from "../common/lists";
 import type { Cost, CostGap, Totals } from "../source/protocol";
 import type { Catalog } from "./catalog";
+import type { Filtered } from "./filtered";
 import type { Records, Requests } from "./format";
-import type { Kept } from "./kept";
 
 /** What the kept records and requests add up to. Inherited work counts only among the records. */
-export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
+export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
   const { records, requests } = catalog;
   let [count, turns, failures] = [0, 0, 0];
   const tools: number[] = [];
@@ -53,7 +53,7 @@ export function totalsOf(catalog: Catalog, streams: Kept[]): Totals {
   };
 }
 
-export function costOf({ requests, index }: Catalog, streams: Kept[], isNarrowed: boolean): Cost {
+export function costOf({ requests, index }: Catalog, streams: Filtered[], isNarrowed: boolean): Cost {
   const asked = streams.flatMap((kept) => kept.requests);
   const lacking = (gap: CostGap) => asked.filter((request) => requests.gap[request] === gap).length;
   return {

@@ -4,9 +4,9 @@ import { at, range } from "../common/lists";
 import type { Fold, Folded, FoldLevel, Point, Row, Viewport, Window } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Contents } from "./contents";
+import type { Filtered } from "./filtered";
 import { type Folding, foldKey, isHeading } from "./folding";
 import type { Entry } from "./format";
-import type { Kept } from "./kept";
 import type { Layout } from "./layout";
 import { isFolded } from "./state";
 
@@ -18,7 +18,7 @@ export type RowText = Required<Entry>["row"] & Pick<Row, "hit">;
 
 export class Windows {
   /** For each stream, the requests above each slot. */
-  private readonly above = new Map<Kept, Map<number, number[]>>();
+  private readonly above = new Map<Filtered, Map<number, number[]>>();
   /** The replies that have a kept call. */
   private readonly callers = new Set<number>();
 
@@ -61,7 +61,7 @@ export class Windows {
     return this.window(start + shift, count, shift);
   }
 
-  private requestsAbove(kept: Kept, slot: number): number[] {
+  private requestsAbove(kept: Filtered, slot: number): number[] {
     return this.above.get(kept)?.get(slot) ?? [];
   }
 

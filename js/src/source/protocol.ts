@@ -1,25 +1,4 @@
-/**
- * What the kernel and the browser say to each other. `_view/protocol.py` declares the same shapes.
- * Times are epoch milliseconds, and null always means "not recorded".
- */
-
-export type Kind =
-  | "system"
-  | "user"
-  | "context"
-  | "input"
-  | "thinking"
-  | "assistant"
-  | "tool"
-  | "mcp"
-  | "subtool"
-  | "compaction"
-  | "event";
-export type Status = "ok" | "error" | "cancelled" | "unfinished";
-export type Purpose = "generate" | "compaction";
-export type Range = [number, number];
-
-// The view as a whole
+// Written by `python -m scripts.protocol` from _view/protocol.py. Change that file.
 
 export interface Controls {
   selected: string | null;
@@ -43,21 +22,26 @@ export interface Controls {
   show_context: boolean;
 }
 
+export type Range = [number, number];
+
+export type Kind =
+  | "system"
+  | "user"
+  | "context"
+  | "input"
+  | "thinking"
+  | "assistant"
+  | "tool"
+  | "mcp"
+  | "subtool"
+  | "compaction"
+  | "event";
+
 export interface Look {
   height: number;
   theme: "auto" | "light" | "dark";
   lang: "en" | "zh";
   tz: string | null;
-}
-
-export interface Usage {
-  /** The whole prompt, cache included. */
-  input_tokens: number | null;
-  cache_read_tokens: number | null;
-  cache_write_tokens: number | null;
-  /** Reasoning included. */
-  output_tokens: number | null;
-  reasoning_tokens: number | null;
 }
 
 export interface Totals {
@@ -77,6 +61,15 @@ export interface Totals {
   tools_are_estimated: boolean;
 }
 
+/** Input is the whole prompt, cache included. Output includes reasoning. */
+export interface Usage {
+  input_tokens: number | null;
+  cache_read_tokens: number | null;
+  cache_write_tokens: number | null;
+  output_tokens: number | null;
+  reasoning_tokens: number | null;
+}
+
 /** An estimate for some requests. The counts are of those that it leaves out, or holds only in part. */
 export interface Cost {
   /** Null where none of them is priced. */
@@ -89,22 +82,12 @@ export interface Cost {
   reported: HigherTotals | null;
 }
 
-/** The log's own sums over the whole session. Each is null unless it is higher than ours. */
+/** The log's own figures. Each is None unless it is higher than ours. */
 export interface HigherTotals {
   cost_usd: number | null;
   input_tokens: number | null;
   output_tokens: number | null;
 }
-
-export type FindingKind =
-  | "repeated_failure"
-  | "repeated_call"
-  | "failed_subtools"
-  | "cache_miss"
-  | "oversized_result"
-  | "retry_storm"
-  | "stall"
-  | "unfinished_call";
 
 export interface FindingRow {
   kind: FindingKind;
@@ -130,6 +113,16 @@ export interface FindingRow {
   is_part: boolean;
 }
 
+export type FindingKind =
+  | "repeated_failure"
+  | "repeated_call"
+  | "cache_miss"
+  | "oversized_result"
+  | "retry_storm"
+  | "stall"
+  | "unfinished_call"
+  | "failed_subtools";
+
 /** Of the whole session, whatever the filters. */
 export interface Findings {
   count: number;
@@ -145,8 +138,10 @@ export interface AgentInfo {
   parent: string | null;
   depth: number;
   /** The counts that its log cannot give. */
-  unknown: ("requests" | "tool_errors")[];
+  unknown: Count[];
 }
+
+export type Count = "requests" | "tool_errors";
 
 /** Records that a rewind left behind. */
 export interface BranchInfo {
@@ -165,40 +160,6 @@ export interface History {
   loaded_share: number;
   /** The log is known to lack its end. */
   cut_short: boolean;
-}
-
-export interface Frame {
-  /** Rises whenever the rows may have changed. */
-  revision: number;
-  title: string;
-  controls: Controls;
-  look: Look;
-  agents: AgentInfo[];
-  /** Of the agents shown: the latest 200, and the chosen one. */
-  branches: BranchInfo[];
-  /** The kinds that the loaded pages hold. */
-  kinds: Kind[];
-  has_inherited: boolean;
-  totals: Totals;
-  /** Of the same requests. Null until the prices are loaded, which follows the first rows. */
-  cost: Cost | null;
-  /** Of what the same filters leave on the branches that are not shown. Null if that is nothing. */
-  elsewhere: Totals | null;
-  problems: number;
-  history: History;
-  window: Window;
-  /** Where the ledger should scroll. Obeyed once for each serial. */
-  reveal: Reveal | null;
-  strips: StripInfo[];
-  selected_mark: MarkRef | null;
-  /** The selected request, or the one that the selected record answers, as an index into `prompts`. */
-  selected_prompt: MarkRef | null;
-  /** During a search, the selection's place among the hits of all branches, from 1. */
-  selected_hit: number | null;
-  /** Set in a report, which holds only a part of what a kernel could give. */
-  report: ReportInfo | null;
-  /** Why the log could not be read or followed. */
-  error: string | null;
 }
 
 /** What a report is a part of, and how it was made. */
@@ -221,22 +182,16 @@ export interface ReportInfo {
 export interface Reveal {
   serial: number;
   index: number;
-  align: "start" | "nearest" | "end";
+  align: Align;
 }
+
+export type Align = "start" | "nearest" | "end";
 
 /** Long work in the kernel. */
 export interface Progress {
   task: "load" | "search" | "export";
   share: number;
 }
-
-export interface Problem {
-  file: string;
-  position: number | null;
-  cause: string;
-}
-
-// Ledger
 
 export interface Point {
   key: string;
@@ -246,13 +201,17 @@ export interface Point {
   attempts: number;
 }
 
-export type FoldLevel = "turn" | "calls" | "inherited";
+export type Purpose = "generate" | "compaction";
+
+export type Status = "ok" | "error" | "cancelled" | "unfinished";
 
 export interface Fold {
   level: FoldLevel;
   key: string;
   folded: boolean;
 }
+
+export type FoldLevel = "turn" | "calls" | "inherited";
 
 export interface Folded {
   fold: Fold;
@@ -296,7 +255,7 @@ export interface Row {
   name: string | null;
   preview: string;
   /** What `preview` shows, where it is not the record's own text. */
-  preview_of: "reasoning" | "calls" | "failure" | null;
+  preview_of: PreviewOf | null;
   result: string | null;
   /** Text around a search hit that the previews do not hold. */
   hit: string | null;
@@ -318,6 +277,8 @@ export interface Row {
   folded: Folded | null;
 }
 
+export type PreviewOf = "reasoning" | "calls" | "failure";
+
 export interface Window {
   revision: number;
   total: number;
@@ -336,8 +297,6 @@ export interface Viewport {
   anchor: string | null;
   anchor_index: number;
 }
-
-// Overview
 
 /** A run of one agent's visible records, in ledger order. Its marks change only with `version`. */
 export interface StripInfo {
@@ -387,7 +346,39 @@ export interface MarkRef {
   index: number;
 }
 
-// Inspector
+export interface Frame {
+  /** Rises whenever the rows may have changed. */
+  revision: number;
+  title: string;
+  controls: Controls;
+  look: Look;
+  agents: AgentInfo[];
+  /** Of the agents shown: the latest 200, and the chosen one. */
+  branches: BranchInfo[];
+  /** The kinds that the loaded pages hold. */
+  kinds: Kind[];
+  has_inherited: boolean;
+  totals: Totals;
+  /** Of the same requests. Null until the prices are loaded, which follows the first rows. */
+  cost: Cost | null;
+  /** Of what the same filters leave on the branches that are not shown. Null if that is nothing. */
+  elsewhere: Totals | null;
+  problems: number;
+  history: History;
+  window: Window;
+  /** Where the ledger should scroll. Obeyed once for each serial. */
+  reveal: Reveal | null;
+  strips: StripInfo[];
+  selected_mark: MarkRef | null;
+  /** The selected request, or the one that the selected record answers, as an index into `prompts`. */
+  selected_prompt: MarkRef | null;
+  /** During a search, the selection's place among the hits of all branches, from 1. */
+  selected_hit: number | null;
+  /** Set in a report, which holds only a part of what a kernel could give. */
+  report: ReportInfo | null;
+  /** Why the log could not be read or followed. */
+  error: string | null;
+}
 
 /** A payload, or its start. The `text` call fetches the whole by `path`. */
 export interface Text {
@@ -407,27 +398,18 @@ export interface Link {
   status: Status;
 }
 
-export interface Failure {
-  code: string | null;
-  message: string | null;
-  http_status: number | null;
-}
-
-export interface Image {
-  id: string;
-  name: string | null;
-  media_type: string | null;
-  width: number | null;
-  height: number | null;
-}
-
-export type Availability = "recorded" | "unavailable" | "not_loaded";
-
 export interface ToolSchema {
   name: string;
   description: Text | null;
   /** JSON. */
   parameters: Text | null;
+}
+
+export interface DeclaredCall {
+  name: string | null;
+  arguments: Text | null;
+  /** Null for a call that was declared and never run. */
+  link: Link | null;
 }
 
 export interface Message {
@@ -438,13 +420,6 @@ export interface Message {
   model: string | null;
   stop_reason: string | null;
   calls: DeclaredCall[];
-}
-
-export interface DeclaredCall {
-  name: string | null;
-  arguments: Text | null;
-  /** Null for a call that was declared and never run. */
-  link: Link | null;
 }
 
 export interface Call {
@@ -465,6 +440,8 @@ export interface Call {
   wait_ms: number | null;
 }
 
+export type Availability = "recorded" | "unavailable" | "not_loaded";
+
 export interface Attempt {
   start: number | null;
   end: number | null;
@@ -477,8 +454,11 @@ export interface Attempt {
   discarded: Text | null;
 }
 
-/** What a cost lacks: the model's price, all usage, or a token count, which makes it a lower bound. */
-export type CostGap = "price" | "usage" | "count";
+export interface Failure {
+  code: string | null;
+  message: string | null;
+  http_status: number | null;
+}
 
 /** In dollars. */
 export interface RequestCost {
@@ -491,6 +471,8 @@ export interface RequestCost {
   source: "prices" | "recorded" | "genai-prices" | null;
   gap: CostGap | null;
 }
+
+export type CostGap = "price" | "usage" | "count";
 
 export interface RequestFacts {
   number: number;
@@ -537,11 +519,11 @@ export interface Replaced {
 }
 
 export interface Links {
+  /** A reply's calls, or a call's sub-calls. */
+  children: Link[];
   request: Link | null;
   /** The reply that declared a call, or the call that made a sub-call. */
   parent: Link | null;
-  /** A reply's calls, or a call's sub-calls. */
-  children: Link[];
   /** Of a request: its reply or compaction, and the prompt change that it introduced. */
   result: Link | null;
   prompt_change: Link | null;
@@ -565,7 +547,7 @@ export interface Detail {
   branch: number | null;
   start: number | null;
   end: number | null;
-  timing: "recorded" | "estimated" | null;
+  timing: Timing | null;
   failure: Failure | null;
   /** Of user, context, assistant and compaction records. A compaction's text is its summary. */
   message: Message | null;
@@ -585,7 +567,15 @@ export interface Detail {
   raw: Text | null;
 }
 
-// Model input
+export type Timing = "recorded" | "estimated";
+
+export interface Image {
+  id: string;
+  name: string | null;
+  media_type: string | null;
+  width: number | null;
+  height: number | null;
+}
 
 export interface SystemSection {
   source: string | null;
@@ -595,20 +585,8 @@ export interface SystemSection {
 
 /** One message, in outline. Its content comes with the `input_bodies` call. */
 export interface InputPart {
-  role: "user" | "assistant" | "tool" | "system";
-  part:
-    | "system"
-    | "user"
-    | "context"
-    | "reply"
-    | "calls"
-    | "result"
-    | "skill"
-    | "artifact"
-    | "delegation"
-    | "memory"
-    | "review"
-    | "attachment";
+  role: Role;
+  part: Part;
   /** The tools called, the tool that gave the result, or the producer of the context. */
   name: string | null;
   preview: string;
@@ -619,7 +597,23 @@ export interface InputPart {
   is_new: boolean;
 }
 
-/** "appended": all of the previous input stands, and the messages from `index` on were added. */
+export type Role = "user" | "assistant" | "tool" | "system";
+
+export type Part =
+  | "system"
+  | "user"
+  | "context"
+  | "reply"
+  | "calls"
+  | "result"
+  | "skill"
+  | "artifact"
+  | "delegation"
+  | "memory"
+  | "review"
+  | "attachment";
+
+/** With "appended", all of the previous input stands, and the messages from `index` on were added. */
 export interface Difference {
   place: "system" | "tools" | "message" | "appended" | "none";
   /** Of a message. It equals their number where only the end was dropped. */
@@ -638,7 +632,7 @@ export interface Comparison {
 }
 
 export interface Input {
-  fidelity: "recorded" | "rebuilt" | "partial";
+  fidelity: Fidelity;
   /** What a partial input lacks. */
   missing: string[];
   attempt: number;
@@ -651,6 +645,8 @@ export interface Input {
   parts: InputPart[];
   previous: Comparison | null;
 }
+
+export type Fidelity = "recorded" | "rebuilt" | "partial";
 
 export interface InputBlock {
   type: "text" | "reasoning" | "tool_call" | "image" | "other";
@@ -666,8 +662,6 @@ export interface InputBody {
   /** Gives the message's full JSON through the `text` call. */
   raw_path: string;
 }
-
-// Calls
 
 export interface InputCall {
   key: string;
@@ -748,12 +742,6 @@ export interface ImageCall {
   id: string;
 }
 
-export type ExportFormat = "html" | "markdown" | "ndjson";
-
-/** Private, but no credentials: these are masked only on request. */
-export type PersonalKind = "home_folder" | "email";
-export type SecretKind = "password" | "key" | "private_key" | "pattern" | PersonalKind;
-
 export interface ExportPreviewCall {
   /** Chosen by the caller, to cancel it by. */
   id: string;
@@ -762,10 +750,14 @@ export interface ExportPreviewCall {
   also: PersonalKind[];
 }
 
+export type PersonalKind = "home_folder" | "email";
+
 export interface MaskedCount {
   kind: SecretKind;
   count: number;
 }
+
+export type SecretKind = "password" | "key" | "private_key" | "pattern" | "home_folder" | "email";
 
 export interface ExportPreview {
   records: number;
@@ -783,6 +775,8 @@ export interface ExportCall {
   also: PersonalKind[];
 }
 
+export type ExportFormat = "html" | "markdown" | "ndjson";
+
 export interface Exported {
   file_name: string;
   bytes: number;
@@ -799,15 +793,22 @@ export interface ExportEndCall {
   id: string;
 }
 
+export interface Problem {
+  file: string;
+  /** A line number. Unknown until the file is read from its start. */
+  position: number | null;
+  cause: string;
+}
+
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
   update: [UpdateCall, null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];
+  focus: [FocusCall, null];
   /** The same for a request, by its index in a strip's `prompts`. */
   reveal_prompt: [MarkRef, null];
-  focus: [FocusCall, null];
   /** Shows another side of a fork. An open inspector follows. */
   cross: [Side, null];
   step: [StepCall, null];

@@ -11,7 +11,7 @@ from .._model.block import Floats, Ints
 from .._model.entities import Record
 from .cache import Miss
 from .context import Call, Context
-from .holding import Holding
+from .context_sums import ContextSums
 from .pricing import Priced
 
 CHARS_PER_TOKEN = 4
@@ -60,24 +60,22 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
 
 
 def result_costs(context: Context, misses: list[Miss], priced: Priced) -> ResultCosts:
-    calls, holding = context.calls, Holding(context)
+    calls, sums = context.calls, ContextSums(context)
     lost = {miss.call.row: miss.lost_tokens for miss in misses}
     # For each call: what it read from the cache, or would have but for a miss.
     cached = [(call.read or 0) + lost.get(call.row, 0) for call in calls]
     tokens, first = _tokens_and_first_readers(context, cached)
     size: Floats = tokens.astype(np.float64)
-    holders = holding.over_holders(np.ones(len(calls)))
+    holders = sums.over_holders(np.ones(len(calls)))
     is_read = (first >= 0) & (holders > 0)
     new = np.bincount(first[is_read], size[is_read], len(calls)).astype(np.float64)
-    first_rates, carry_rates = _rates(calls, np.array(cached), new, holding.over_held(size) - new, priced)
+    first_rates, carry_rates = _rates(calls, np.array(cached), new, sums.over_held(size) - new, priced)
 
     rereads = np.rint(holders).astype(np.int64) - is_read
     known_rates = np.nan_to_num(carry_rates)
-    reread_rate = np.maximum(
-        holding.over_holders(known_rates) - is_read * np.append(known_rates, 0)[first], 0
-    )
+    reread_rate = np.maximum(sums.over_holders(known_rates) - is_read * np.append(known_rates, 0)[first], 0)
     if (is_unpriced := np.isnan(carry_rates)).any():
-        reread_rate[holding.over_holders(is_unpriced.astype(np.float64)) > 0.5] = np.nan
+        reread_rate[sums.over_holders(is_unpriced.astype(np.float64)) > 0.5] = np.nan
     reread_rate[rereads == 0] = 0
     first_rate = np.where(is_read, np.append(first_rates, 0)[first], 0)
     return ResultCosts(tokens, rereads, size * first_rate, size * reread_rate)

@@ -102,7 +102,7 @@ class AnswersWithExports(Answers):
         if call.format == "ndjson":
             write_ndjson(self._controller.store.whole(), file, redactor, on_share)
             return
-        excerpt = Excerpt(self._controller.current_layout(), redactor, self._controller.appraisal)
+        excerpt = Excerpt(self._controller.current_layout(), redactor, self._controller.analysis)
         if call.format == "html":
             write_report(excerpt, self._controller.state, ReportOptions(), file, on_share)
         else:

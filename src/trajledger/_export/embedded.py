@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from html import escape
 
 from .._static_files import static_text
-from .._view.appraisal import Appraisal
+from .._view.analysis import ViewAnalysis
 from .._view.layout import Layout
 from .._view.state import ViewState
 from .excerpt import Excerpt
@@ -40,9 +40,9 @@ class EmbeddedReport:
 
 
 def to_embedded(
-    layout: Layout, state: ViewState, options: ReportOptions, redact: Redact, appraisal: Appraisal
+    layout: Layout, state: ViewState, options: ReportOptions, redact: Redact, analysis: ViewAnalysis
 ) -> EmbeddedReport:
-    excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal), io.BytesIO()
+    excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact), analysis), io.BytesIO()
     with export_progress(layout.totals.records) as on_share:
         fallback = write_report(excerpt, state, options, page, on_share)
     style = f"width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"

@@ -16,7 +16,7 @@ from .._readers.file_copies import before_file_copies, without_file_copies
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
 from .._store.track import OnShare
-from .._view.appraisal import Appraisal
+from .._view.analysis import ViewAnalysis
 from .._view.branches import is_on
 from .._view.frames import agent_info
 from .._view.inspection import Inspection
@@ -42,9 +42,9 @@ class Item:
 
 
 class Excerpt:
-    def __init__(self, layout: Layout, redactor: Redactor, appraisal: Appraisal | None = None) -> None:
+    def __init__(self, layout: Layout, redactor: Redactor, analysis: ViewAnalysis | None = None) -> None:
         self.layout, self.snapshot, self.redactor = layout, layout.snapshot, redactor
-        self.appraisal = appraisal or Appraisal()
+        self.analysis = analysis or ViewAnalysis()
         self.is_narrowed = layout.filters.narrows or layout.elsewhere is not None
 
     @cached_property
@@ -132,7 +132,7 @@ class Excerpt:
         inspection = Inspection(
             self.snapshot,
             found._replace(entity=entity),
-            self.appraisal.costs,
+            self.analysis.costs,
             self.redactor.payload(original),
         )
         detail = inspection.detail

@@ -20,7 +20,7 @@ from .lanes import WIDTH, lanes_svg
 from .wording import filters_text, stakes_text, totals_text
 
 _ROWS, _FINDINGS = 12, 5
-_MOST_APPRAISED_RECORDS = 10_000
+_MOST_ANALYSED_RECORDS = 10_000
 _PREVIEW_CHARS, _RESULT_CHARS = 100, 60
 _BOX = "font-family:sans-serif;font-size:13px;line-height:1.45;max-width:1000px"
 _CELL = "padding:2px 8px;text-align:left"
@@ -30,11 +30,11 @@ _PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:norma
 
 def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None = None) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
-    is_cheap = layout.totals.records <= _MOST_APPRAISED_RECORDS and excerpt.appraisal.has_findings(snapshot)
+    is_cheap = layout.totals.records <= _MOST_ANALYSED_RECORDS and excerpt.analysis.has_findings(snapshot)
     located = map(snapshot.locate, (record.key for record in _last(excerpt)))
     rows = [excerpt.record(found, found.payload()) for found in located]
     said = f"<p>{_text(excerpt.redactor.text(note))}</p>" if note else ""
-    cost = excerpt.appraisal.costs.total(layout) if is_cheap else None
+    cost = excerpt.analysis.costs.total(layout) if is_cheap else None
     head = _head(excerpt, _text(excerpt.title(title)), cost) + said + (_findings(excerpt) if is_cheap else "")
     filters = excerpt.filters()
     return _page(excerpt, head, rows, filters, redaction_note(excerpt.redactor.masked))

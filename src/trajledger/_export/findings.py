@@ -22,7 +22,7 @@ class Excerpted(NamedTuple):
 
 
 def findings_in(excerpt: Excerpt) -> Iterator[Excerpted]:
-    for finding in excerpt.appraisal.findings(excerpt.snapshot):
+    for finding in excerpt.analysis.findings(excerpt.snapshot):
         if kept := [excerpt.snapshot.locate(key) for key in finding.keys if key in excerpt.keys]:
             told = _quoting(_narrowed(finding, kept, excerpt), kept[0], excerpt)
             yield Excerpted(told, finding_row(told, excerpt.snapshot, is_part=len(kept) < len(finding.keys)))

@@ -134,7 +134,7 @@ def _write_chunks(
 ) -> dict[str, Any]:
     chunks, index = Chunks(file, excerpt.keys), ReportIndex(excerpt)
     # Prices all blocks in one go, which is much quicker than each in its turn.
-    excerpt.appraisal.costs.total(excerpt.layout)
+    excerpt.analysis.costs.total(excerpt.layout)
     inputs, image_ids = ReportInputs(excerpt, chunks), []
     layout = excerpt.layout
     # A link travels without its report, so it quotes a query only if that is in the text after redaction.

@@ -35,7 +35,7 @@ class ReportIndex:
         self._requests.append((item.entity, chunk))
         self._anchors.append(len(self._records))
         index = found.block.request_index[item.entity.key]
-        self._costs.append(self._excerpt.appraisal.costs.of_request(found.block, index))
+        self._costs.append(self._excerpt.analysis.costs.of_request(found.block, index))
         self._numbers.append(self._excerpt.snapshot.request_number(found.agent, found.block_number, index))
 
     def columns(self) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class ReportIndex:
         replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
         agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
         return {
-            "reported": self._excerpt.appraisal.costs.total(layout).reported,
+            "reported": self._excerpt.analysis.costs.total(layout).reported,
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {
                 **self._lineage(records),

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from .._errors import OptionError
 from .._storage.paths import PathLike
 from .._store.snapshot import Snapshot
-from .._view.appraisal import Appraisal
+from .._view.analysis import ViewAnalysis
 from .._view.layout import Layout
 from .._view.state import ViewState
 from .atif.document import Document
@@ -35,9 +35,9 @@ def to_html(
     path: Destination,
     options: ReportOptions,
     redact: Redact,
-    appraisal: Appraisal | None = None,
+    analysis: ViewAnalysis | None = None,
 ) -> Export:
-    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal)
+    excerpt = Excerpt(layout, redactor_for(layout.snapshot, redact), analysis)
     with (
         _writing(path, layout.snapshot, "html") as (written, file),
         export_progress(layout.totals.records) as on_share,
@@ -52,12 +52,12 @@ def to_markdown(
     max_chars: int | None,
     max_total_chars: int | None,
     redact: Redact,
-    appraisal: Appraisal,
+    analysis: ViewAnalysis,
 ) -> str:
     _check_sizes(max_chars, max_total_chars)
     with export_progress(layout.totals.records) as on_share:
         return markdown_of(
-            Excerpt(layout, redactor_for(layout.snapshot, redact), appraisal),
+            Excerpt(layout, redactor_for(layout.snapshot, redact), analysis),
             options.title,
             options.note,
             max_chars,

@@ -60,6 +60,12 @@ def session_origin(store: Store, reopen: Callable[[], Log]) -> Origin:
     return origin
 
 
+def joint_origin(*parts: Origin) -> Origin:
+    origin = Origin(" and ".join(parts))
+    origin.search = lambda table, redact: [each for part in parts for each in part.search(table, redact)]
+    return origin
+
+
 def searches_behind(table: pd.DataFrame, redact: Redact) -> list[Searched]:
     """pandas drops `attrs` in a merge, a grouping and more. Such rows may come from any session in use."""
     if isinstance(origin := table.attrs.get(_ORIGIN), Origin):

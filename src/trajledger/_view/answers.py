@@ -111,7 +111,7 @@ class Answers:
 
     def _inspection(self, key: str) -> Inspection:
         snapshot = self._controller.layout.snapshot
-        return Inspection(snapshot, snapshot.locate(key), self._controller.appraisal.costs)
+        return Inspection(snapshot, snapshot.locate(key), self._controller.analysis.costs)
 
     def _on_load(self, share: float) -> None:
         self._display.show_progress(protocol.Progress("load", share))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from .._errors import TrajledgerError
 from .._store.snapshot import Snapshot
 from .._store.store import Store
-from .appraisal import Appraisal
+from .analysis import ViewAnalysis
 from .branches import fitted
 from .findings import finding_row, without_running_work
 from .frames import frame_of
@@ -60,8 +60,8 @@ class _Target(NamedTuple):
 
 
 class Controller:
-    def __init__(self, store: Store, state: ViewState, display: Display, appraisal: Appraisal) -> None:
-        self.store, self.state, self._display, self.appraisal = store, state, display, appraisal
+    def __init__(self, store: Store, state: ViewState, display: Display, analysis: ViewAnalysis) -> None:
+        self.store, self.state, self._display, self.analysis = store, state, display, analysis
         # None until they are worked out, and while history is unloaded.
         self.findings: list[FindingRow] | None = None
         self._appraised: tuple[Snapshot | None, bool] | None = None
@@ -135,26 +135,26 @@ class Controller:
         self._transact(work, None)
 
     @property
-    def is_appraised(self) -> bool:
+    def is_analysed(self) -> bool:
         return self._appraised == self._to_appraise()
 
     def show_cost(self) -> None:
         """From here on every frame has it. The first takes long, since it imports the prices."""
         if not self._shows_cost:
-            self.appraisal.costs.total(self.layout)
+            self.analysis.costs.total(self.layout)
             with self._lock:
                 self._shows_cost = True
                 self._publish(None, at_tail=self.state.follow)
 
     def show_findings(self) -> bool:
         """Slow, and holds no lock meanwhile. Returns whether it had a new session to go through."""
-        if self.is_appraised:
+        if self.is_analysed:
             return False
         snapshot, is_growing = self._appraised = self._to_appraise()
         rows, error = [], None
         try:
             if snapshot:
-                found = self.appraisal.findings(snapshot)
+                found = self.analysis.findings(snapshot)
                 found = without_running_work(found, snapshot) if is_growing else found
                 rows = [finding_row(finding, snapshot) for finding in found]
         # On a thread, nobody would see it.
@@ -253,7 +253,7 @@ class Controller:
             rows = window_at(layout, self._revision, viewport)
         else:
             rows = window(layout, self._revision, layout.total if at_tail else index - count // 2, count)
-        cost = self.appraisal.costs.total(layout) if self._shows_cost else None
+        cost = self.analysis.costs.total(layout) if self._shows_cost else None
         frame = frame_of(
             layout, self.state, rows, Reveal(target.serial, index, target.align), cost, self._error
         )

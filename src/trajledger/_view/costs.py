@@ -14,7 +14,7 @@ from .._analysis.reported import HigherTotals, higher_totals
 from .._model.block import Block, Floats
 from .._model.entities import Request
 from .._store.snapshot import Snapshot
-from .kept import Kept
+from .filtered import Filtered
 from .layout import Layout
 from .protocol import Cost, CostGap, RequestCost
 
@@ -36,7 +36,7 @@ class Costs:
     def __init__(self, prices: Prices | None = None) -> None:
         self._prices = prices
         self._bills: WeakKeyDictionary[Block, _Bill] = WeakKeyDictionary()
-        self._sums: WeakKeyDictionary[Kept, Floats] = WeakKeyDictionary()
+        self._sums: WeakKeyDictionary[Filtered, Floats] = WeakKeyDictionary()
         self._latest: tuple[list[Request], Priced] | None = None
 
     def total(self, layout: Layout) -> Cost:
@@ -65,7 +65,7 @@ class Costs:
         )
         return RequestCost(usd, fresh, read, write, output, search, table.source[row], gaps[index])
 
-    def _sum(self, kept: Kept) -> Floats:
+    def _sum(self, kept: Filtered) -> Floats:
         if (sums := self._sums.get(kept)) is None:
             sums = self._sums[kept] = self._bills[kept.block].terms[kept.requests].sum(axis=0)
         return sums

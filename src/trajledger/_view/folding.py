@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model.block import NO_RUN, NO_TURN, Ints, Mask
-from .kept import Kept
+from .filtered import Filtered
 from .state import Folds, turn_key
 
 SHOWN, IN_CALLS, IN_TURN, IN_INHERITED = range(4)
@@ -28,7 +28,7 @@ class Carry(NamedTuple):
 class Folding:
     """A change makes one for every block, so it does no more than the number of rows needs."""
 
-    def __init__(self, agent: str, kept: Kept, folds: Folds, carry: Carry) -> None:
+    def __init__(self, agent: str, kept: Filtered, folds: Folds, carry: Carry) -> None:
         self.kept, self.folds, self.carry = kept, folds, carry
         columns, records = kept.block.columns, kept.records
         # Along `kept.records`, as is `opens`.

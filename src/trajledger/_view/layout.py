@@ -13,8 +13,8 @@ from .._model.block import Ints, merge_order
 from .._model.entities import Record
 from .._store.snapshot import AgentLog, Located, Snapshot
 from .branches import path_of
+from .filtered import Filtered
 from .folding import Carry, Folding
-from .kept import Kept
 from .protocol import Totals
 from .search import Search
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
@@ -66,7 +66,9 @@ class Layout:
                         if filters.query:
                             on_search(done / blocks)
                         hits = self.search.hits(agent, block) if filters.query else {}
-                        folding = Folding(agent.id, Kept(block, filters, hits, marks, reach), folds, carry)
+                        folding = Folding(
+                            agent.id, Filtered(block, filters, hits, marks, reach), folds, carry
+                        )
                     elif folding.folds is not folds or folding.carry != carry:
                         folding = Folding(agent.id, folding.kept, folds, carry)
                     carry = folding.carry_on

@@ -1,4 +1,7 @@
-"""What the kernel and the browser say to each other. js/src/source/protocol.ts explains each field."""
+"""What the kernel and the browser say to each other. `python -m scripts.protocol` writes the browser's copy.
+
+Times are epoch milliseconds, and null always means "not recorded".
+"""
 
 from typing import Any, Literal
 
@@ -13,24 +16,31 @@ from .._model.payload import Availability, Failure, Image
 
 Range = tuple[float, float]
 FoldLevel = Literal["turn", "calls", "inherited"]
+# What a cost lacks: the model's price, all usage, or a token count, which makes it a lower bound.
 CostGap = Literal["price", "usage", "count"]
+ExportFormat = Literal["html", "markdown", "ndjson"]
 Align = Literal["start", "nearest", "end"]
 
 
 class Controls(Struct):
     selected: str | None
     time_range: Range | None
+    # For a log with no times: first and last mark kept, counted from 0 over the frame's strips.
     position_range: Range | None
     query: str
+    # An agent's id, or "all".
     agent: str
+    # "live", "all", or a branch's id. A branch is shown with the prefix that it keeps.
     branch: str
     kinds: list[Kind] | None
     failures_only: bool
+    # How many keys `view.show` was given.
     shown: int | None
     follow: bool
     fold_turns: bool
     fold_calls: bool
     fold_inherited: bool
+    # The Overview has a lane of prompt sizes.
     show_context: bool
 
 
@@ -51,71 +61,102 @@ class Totals(Struct):
     tool_ms: float | None
     usage: Usage
     cache_hit_rate: float | None
+    # Requests whose closing output count the log never wrote.
     lower_bounds: int
+    # Whether any part of `model_ms`, and of `tool_ms`, is an estimate.
     model_is_estimated: bool
     tools_are_estimated: bool
 
 
 class Cost(Struct):
+    """An estimate for some requests. The counts are of those that it leaves out, or holds only in part."""
+
+    # Null where none of them is priced.
     usd: float | None
     without_price: int
+    # Completed ones. A request that failed or still runs is not known to have cost anything.
     without_usage: int
     lower_bounds: int
+    # Null where the log's own sums are no higher than ours, or a filter narrows the view.
     reported: HigherTotals | None
 
 
 class FindingRow(Struct):
     kind: FindingKind
+    # Of its first evidence.
     key: str
     agent: str
     range: Range | None
+    # What is at stake.
     time_ms: float | None
+    # Of `time_ms`.
     is_estimated: bool
     cost_usd: float | None
+    # Of calls, failed attempts, or the re-reads of a result.
     count: int
     tokens: int | None
+    # Log text: a tool and its main argument, or a request's error.
     name: str | None
     subject: str | None
+    # Of a cache miss.
     reason: str | None
     idle_ms: float | None
+    # A report leaves some of its evidence out.
     is_part: bool
 
 
 class Findings(Struct):
+    """Of the whole session, whatever the filters."""
+
     count: int
+    # The first of them. The `findings` call gives all.
     worst: list[FindingRow]
     error: str | None
 
 
 class AgentInfo(Struct):
     id: str
+    # Null for the main agent, and for a child that the log gives no name.
     label: str | None
     parent: str | None
     depth: int
+    # The counts that its log cannot give.
     unknown: list[Count]
 
 
 class BranchInfo(Struct):
+    """Records that a rewind left behind."""
+
+    # The key of its first record, whose turn and preview follow.
     id: str
     agent: str
+    # Among its agent's, from 1.
     number: int
     turn: int | None
     preview: str
 
 
 class History(Struct):
+    # False while earlier pages are unloaded.
     whole: bool
     loaded_share: float
+    # The log is known to lack its end.
     cut_short: bool
 
 
 class ReportInfo(Struct):
+    """What a report is a part of, and how it was made."""
+
     session: str
     note: str | None
+    # Visible records in the report, and in the whole session.
     records: int
     of_records: int
+    # The filters that made it. Their selection, folds and `follow` mean nothing.
     filters: Controls
+    # Of what their choice of branch left out.
     elsewhere: Totals | None
+    # How many values were masked. Null where redaction was off.
     masked: int | None
     has_inputs: bool
     has_raw: bool
@@ -128,6 +169,8 @@ class Reveal(Struct):
 
 
 class Progress(Struct):
+    """Long work in the kernel."""
+
     task: Literal["load", "search", "export"]
     share: float
 
@@ -155,17 +198,25 @@ class Folded(Struct):
 
 
 class Side(Struct):
+    """One way on from a point where branches part."""
+
+    # "live", which has no number, or a branch's id.
     branch: str
     number: int | None
+    # The record that bears its mark.
     key: str
 
 
 class Fork(Struct):
+    """The mark on the first record of each side."""
+
     own: Side
+    # Among the sides in event order, from 1. Its neighbours wrap around.
     place: int
     count: int
     previous: Side
     next: Side
+    # This side ends where the others begin, so the mark is on its last record.
     ends: bool
 
 
@@ -174,13 +225,17 @@ class Row(Struct):
     kind: Kind
     agent: str
     run: str | None
+    # The row only names the run that begins below it.
     is_run_heading: bool
     turn: int | None
+    # The row is the first of a turn, or of a stretch between turns.
     opens_section: bool
     name: str | None
     preview: str
+    # What `preview` shows, where it is not the record's own text.
     preview_of: PreviewOf | None
     result: str | None
+    # Text around a search hit that the previews do not hold.
     hit: str | None
     status: Status
     attempts: int
@@ -188,12 +243,15 @@ class Row(Struct):
     images: int
     depth: int
     inherited: bool
+    # The number of its branch, unless that is the live one.
     branch: int | None
     fork: Fork | None
     timed: bool
     points: list[Point]
+    # Points that there is no room for.
     more_points: int
     folds: list[Fold]
+    # Set on a row that stands for folded records.
     folded: Folded | None
 
 
@@ -202,11 +260,15 @@ class Window(Struct):
     total: int
     start: int
     rows: list[Row]
+    # Requests after the last row.
     trailing: list[Point]
+    # How far the viewport's anchor row has moved.
     shift: int
 
 
 class Viewport(Struct):
+    """The rows that the browser wants, in its own numbering, tied to a row that it knows."""
+
     start: int
     count: int
     anchor: str | None
@@ -214,24 +276,34 @@ class Viewport(Struct):
 
 
 class StripInfo(Struct):
+    """A run of one agent's visible records, in ledger order. Its marks change only with `version`."""
+
     id: int
     version: int
     agent: str
     count: int
+    # Some request in it records the size of its prompt.
     has_prompts: bool
 
 
 class Prompts(Struct):
+    """One entry per request of a strip in every list."""
+
+    # Its result's mark, or else the one that its point sits above, or else the last.
     mark: list[int]
     start: list[float | None]
+    # The whole prompt, which includes the next two.
     tokens: list[int | None]
     cache_read: list[int | None]
     cache_write: list[int | None]
+    # Indexes of the requests that are compactions, and that a rewind left behind.
     compactions: list[int]
     abandoned: list[int]
 
 
 class Strip(Struct):
+    """One entry per mark in every list."""
+
     id: int
     version: int
     kind: list[Kind]
@@ -240,7 +312,9 @@ class Strip(Struct):
     turn: list[int | None]
     start: list[float | None]
     end: list[float | None]
+    # Set only where a finished reply can be split into TTFT and decoding.
     ttft: list[float | None]
+    # Indexes of the marks that are inherited, that a rewind left behind, and whose times are estimated.
     inherited: list[int]
     abandoned: list[int]
     estimated: list[int]
@@ -253,30 +327,42 @@ class MarkRef(Struct):
 
 
 class Frame(Struct):
+    # Rises whenever the rows may have changed.
     revision: int
     title: str
     controls: Controls
     look: Look
     agents: list[AgentInfo]
+    # Of the agents shown: the latest 200, and the chosen one.
     branches: list[BranchInfo]
+    # The kinds that the loaded pages hold.
     kinds: list[Kind]
     has_inherited: bool
     totals: Totals
+    # Of the same requests. Null until the prices are loaded, which follows the first rows.
     cost: Cost | None
+    # Of what the same filters leave on the branches that are not shown. Null if that is nothing.
     elsewhere: Totals | None
     problems: int
     history: History
     window: Window
+    # Where the ledger should scroll. Obeyed once for each serial.
     reveal: Reveal | None
     strips: list[StripInfo]
     selected_mark: MarkRef | None
+    # The selected request, or the one that the selected record answers, as an index into `prompts`.
     selected_prompt: MarkRef | None
+    # During a search, the selection's place among the hits of all branches, from 1.
     selected_hit: int | None
+    # Set in a report, which holds only a part of what a kernel could give.
     report: ReportInfo | None
+    # Why the log could not be read or followed.
     error: str | None
 
 
 class Text(Struct):
+    """A payload, or its start. The `text` call fetches the whole by `path`."""
+
     text: str
     chars: int
     clipped: bool
@@ -286,6 +372,7 @@ class Text(Struct):
 class Link(Struct):
     key: str
     kind: Kind | Literal["request"]
+    # A request's number.
     number: int | None
     name: str | None
     preview: str
@@ -295,12 +382,14 @@ class Link(Struct):
 class ToolSchema(Struct):
     name: str
     description: Text | None
+    # JSON.
     parameters: Text | None
 
 
 class DeclaredCall(Struct):
     name: str | None
     arguments: Text | None
+    # Null for a call that was declared and never run.
     link: Link | None
 
 
@@ -316,14 +405,19 @@ class Message(Struct):
 
 class Call(Struct):
     call_id: str | None
+    # As the model wrote them: usually JSON, but maybe not valid.
     arguments: Text | None
     result: Text | None
+    # Live output that was no part of the result.
     progress: Text | None
+    # JSON that was kept about the call, for display or audit. The model never saw it.
     meta: Text | None
     schema: ToolSchema | None
     schema_state: Availability
+    # The times of the process itself, where the log has them.
     process_start: float | None
     process_end: float | None
+    # How long it waited for a person's approval, before it started.
     wait_ms: float | None
 
 
@@ -333,11 +427,15 @@ class Attempt(Struct):
     first_token: float | None
     status: Status
     failure: Failure | None
+    # The wait announced before the next attempt.
     retry_delay_ms: float | None
+    # What a failed attempt streamed before it was thrown away.
     discarded: Text | None
 
 
 class RequestCost(Struct):
+    """In dollars."""
+
     usd: float | None
     fresh_input: float | None
     cache_read: float | None
@@ -357,11 +455,14 @@ class RequestFacts(Struct):
     ttft_ms: float | None
     decode_ms: float | None
     usage: Usage
+    # The log never wrote the closing count.
     output_is_lower_bound: bool
+    # Of this agent's loaded requests on all branches, up to and including this one.
     cumulative: Usage
     cumulative_is_lower_bound: bool
     cost: RequestCost
     attempts: list[Attempt]
+    # JSON.
     options: Text | None
     options_state: Availability
 
@@ -371,7 +472,9 @@ class Prompt(Struct):
     system_state: Availability
     tools: list[ToolSchema]
     tools_state: Availability
+    # "unavailable" for the first prompt, which has nothing before it.
     previous_state: Availability
+    # Unified diffs, null where nothing changed.
     system_diff: Text | None
     tools_diff: Text | None
     tools_added: list[str]
@@ -380,17 +483,23 @@ class Prompt(Struct):
 
 
 class Replaced(Struct):
+    # Messages taken out of the context, and the log's estimate of their size.
     count: int
     tokens: int | None
+    # Their records, as far as they are loaded.
     links: list[Link]
 
 
 class Links(Struct):
+    # A reply's calls, or a call's sub-calls.
     children: list[Link]
     request: Link | None = None
+    # The reply that declared a call, or the call that made a sub-call.
     parent: Link | None = None
+    # Of a request: its reply or compaction, and the prompt change that it introduced.
     result: Link | None = None
     prompt_change: Link | None = None
+    # From a spawning call to its sub-agent's first record, and from that agent's records back.
     spawned: Link | None = None
     spawned_by: Link | None = None
 
@@ -406,20 +515,27 @@ class Detail(Struct):
     step: int | None
     seq: int | None
     inherited: bool
+    # As in `Row`.
     branch: int | None
     start: float | None
     end: float | None
     timing: Timing | None
     failure: Failure | None
+    # Of user, context, assistant and compaction records. A compaction's text is its summary.
     message: Message | None
     call: Call | None
+    # Of a request, and of its reply or compaction.
     request: RequestFacts | None
     prompt: Prompt | None
+    # Of a compaction, and of a context record that rewrote history.
     replaced: Replaced | None
     images: list[Image]
+    # JSON of content that has no known structure.
     other: Text | None
+    # JSON of the agent's state, where that was recorded.
     state: Text | None
     links: Links
+    # JSON list of the source events. Null in a report that leaves them out.
     raw: Text | None
 
 
@@ -430,34 +546,48 @@ class SystemSection(Struct):
 
 
 class InputPart(Struct):
+    """One message, in outline. Its content comes with the `input_bodies` call."""
+
     role: Role
     part: Part
+    # The tools called, the tool that gave the result, or the producer of the context.
     name: str | None
     preview: str
     chars: int
+    # Of its record.
     key: str | None
+    # The previous input did not hold it. False throughout where there is none.
     is_new: bool
 
 
 class Difference(Struct):
+    """With "appended", all of the previous input stands, and the messages from `index` on were added."""
+
     place: Literal["system", "tools", "message", "appended", "none"]
+    # Of a message. It equals their number where only the end was dropped.
     index: int | None
 
 
 class Comparison(Struct):
+    """With the agent's previous request, or with an earlier `attempt` of this one."""
+
     request: Link
     attempt: int | None
     system_changed: bool
     tools_changed: bool
+    # Messages of the previous input that this one lacks.
     dropped: int
     first: Difference
 
 
 class Input(Struct):
     fidelity: Fidelity
+    # What a partial input lacks.
     missing: list[str]
     attempt: int
+    # Each attempt whose input differs from the one before.
     distinct_attempts: list[int]
+    # The prompt split into its sources if `has_sources`. Otherwise the whole prompt, or nothing.
     system: list[SystemSection]
     has_sources: bool
     tools: list[ToolSchema] | None
@@ -467,18 +597,22 @@ class Input(Struct):
 
 class InputBlock(Struct):
     type: Literal["text", "reasoning", "tool_call", "image", "other"]
+    # Of the tool called.
     name: str | None
+    # The text, a call's arguments, or JSON.
     text: Text | None
     image: Image | None
 
 
 class InputBody(Struct):
     blocks: list[InputBlock]
+    # Gives the message's full JSON through the `text` call.
     raw_path: str
 
 
 class InputCall(Struct):
     key: str
+    # Null for the last.
     attempt: int | None
 
 
@@ -517,15 +651,21 @@ class FoldCall(Struct):
 
 
 class RevealCall(Struct):
+    """Select an entity, lift whatever hides it, and scroll to it."""
+
     target: str | MarkRef
 
 
 class FocusCall(Struct):
+    """Brush a finding's range and reveal its evidence, lifting the filters that would hide it."""
+
     key: str
     range: Range | None
 
 
 class StepCall(Struct):
+    """Select the next or previous record that the filters leave."""
+
     by: int
 
 
@@ -553,7 +693,9 @@ class ImageCall(Struct):
 
 
 class ExportPreviewCall(Struct):
+    # Chosen by the caller, to cancel it by.
     id: str
+    # What the filters leave, or all of the session with its source events.
     scope: Literal["view", "session"]
     also: list[PersonalKind]
 
@@ -566,19 +708,23 @@ class MaskedCount(Struct):
 class ExportPreview(Struct):
     records: int
     of_records: int
+    # How many different values. Null where redaction is off.
     masked: list[MaskedCount] | None
+    # What the view's `redact` asks for already.
     always: list[PersonalKind]
 
 
 class ExportCall(Struct):
+    # Chosen by the caller, to fetch or cancel it by.
     id: str
-    format: Literal["html", "markdown", "ndjson"]
+    format: ExportFormat
     also: list[PersonalKind]
 
 
 class Exported(Struct):
     file_name: str
     bytes: int
+    # Null where redaction was off.
     masked: int | None
 
 
@@ -591,28 +737,37 @@ class ExportEndCall(Struct):
     id: str
 
 
-# Each call's arguments and answer.
+# Each call's arguments and answer. Calls that answer null publish a new frame first.
 CALLS: dict[str, tuple[Any, Any]] = {
     "window": (Viewport, Window),
     "update": (UpdateCall, None),
     "fold": (FoldCall, None),
     "reveal": (RevealCall, None),
     "focus": (FocusCall, None),
+    # The same for a request, by its index in a strip's `prompts`.
     "reveal_prompt": (MarkRef, None),
+    # Shows another side of a fork. An open inspector follows.
     "cross": (Side, None),
     "step": (StepCall, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),
+    # Vega-Lite JSON, for a browser that missed the spec.
     "spec": (None, str),
     "problems": (None, list[Problem]),
     "findings": (None, list[FindingRow]),
+    # Loads the whole session, and counts what an export would hold. Null if `export_end` cancelled it.
     "export_preview": (ExportPreviewCall, ExportPreview | None),
+    # Writes a file in the kernel. Null if `export_end` cancelled it.
     "export": (ExportCall, Exported | None),
+    # Some of its bytes from `offset` on, in base64.
     "export_part": (ExportPartCall, str),
+    # Cancels the work, or removes the file.
     "export_end": (ExportEndCall, None),
     "detail": (DetailCall, Detail),
+    # Null while it needs history that is not loaded.
     "input": (InputCall, Input | None),
     "input_bodies": (InputBodiesCall, list[InputBody]),
     "text": (TextCall, str),
+    # A data URL of a raster image, or null where the image is missing.
     "image": (ImageCall, str | None),
 }

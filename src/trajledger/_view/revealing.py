@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from .._store.snapshot import Located
 from .branches import is_on
+from .filtered import Filtered
 from .folding import FOLD_LEVELS
-from .kept import Kept
 from .layout import Layout
 from .state import ALL_AGENTS, LIVE_BRANCH, Filters, Folds
 from .windows import folds_over
@@ -26,7 +26,7 @@ def without_hiding_filters(layout: Layout, found: Located) -> Filters:
     blocks = [each for agent in layout.snapshot.agents for each in agent.blocks]
     marks_before = sum(len(each.columns.marks) for each in blocks[: blocks.index(block)])
     for name in Filters.__struct_fields__:
-        kept = Kept(block, Filters(**{name: getattr(filters, name)}), hits, marks_before)
+        kept = Filtered(block, Filters(**{name: getattr(filters, name)}), hits, marks_before)
         if not (
             block.index[key] in kept.records
             if key in block.index

@@ -15,13 +15,13 @@ from .._export.fallback import fallback_html, fallback_without_text
 from .._export.redaction import Redact, Redactor
 from .._export.secret_search import is_quick_to_search
 from .._export.session_redactor import redactor_for
-from .._view.appraisal import Appraisal
+from .._view.analysis import ViewAnalysis
 from .._view.layout import Layout
 
 
 class SummaryOutput:
-    def __init__(self, redact: Redact, appraisal: Appraisal) -> None:
-        self._redact, self._appraisal = redact, appraisal
+    def __init__(self, redact: Redact, analysis: ViewAnalysis) -> None:
+        self._redact, self._analysis = redact, analysis
         self.css_class = f"trajledger-summary-{uuid.uuid4().hex}"
         self._is_shown = False
 
@@ -29,7 +29,7 @@ class SummaryOutput:
         """The first rows are on their way by now, so a small session can be given its findings."""
         if layout.snapshot.whole and is_quick_to_search(layout.snapshot, True):
             with suppress(TrajledgerError):
-                self._appraisal.findings(layout.snapshot)
+                self._analysis.findings(layout.snapshot)
         self._is_shown = True
         self._publish(layout, is_update=False)
 
@@ -43,8 +43,8 @@ class SummaryOutput:
         # The widget itself says what is wrong with a log.
         with suppress(TrajledgerError):
             if redact is False or (snapshot.whole and is_quick_to_search(snapshot, redact)):
-                return fallback_html(Excerpt(layout, redactor_for(snapshot, redact), self._appraisal))
-        return fallback_without_text(Excerpt(layout, Redactor(redact), self._appraisal))
+                return fallback_html(Excerpt(layout, redactor_for(snapshot, redact), self._analysis))
+        return fallback_without_text(Excerpt(layout, Redactor(redact), self._analysis))
 
     def _publish(self, layout: Layout, is_update: bool) -> None:
         output = {"text/html": f'<div class="{self.css_class}">{self.html(layout)}</div>'}

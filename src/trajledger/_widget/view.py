@@ -20,7 +20,7 @@ from .._static_files import static_text
 from .._storage.paths import PathLike
 from .._store.whole import Whole
 from .._view import options
-from .._view.appraisal import Appraisal
+from .._view.analysis import ViewAnalysis
 from .._view.controller import Controller
 from .._view.layout import Layout
 from .._view.overview_spec import overview_spec
@@ -28,7 +28,7 @@ from .._view.saved_state import saved
 from .._view.selection import agent_showing, branch_showing, kept_keys, owners_of
 from .._view.state import ViewState
 from .._view.traits import FILTER_TRAITS, changes_of, traits_of
-from .analyst import Analyst
+from .analysis_thread import AnalysisThread
 from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
@@ -68,19 +68,19 @@ class View(anywidget.AnyWidget):
     _esm = static_text("loader.js")
 
     _follower: Follower | None = None
-    _analyst: Analyst | None = None
+    _analysis_thread: AnalysisThread | None = None
     _controller: Controller
 
     def __init__(
-        self, whole: Whole, state: ViewState, redact: Redact, appraisal: Appraisal, origin: Origin
+        self, whole: Whole, state: ViewState, redact: Redact, analysis: ViewAnalysis, origin: Origin
     ) -> None:
-        self._whole, self._redact, self._appraisal, self._origin = whole, redact, appraisal, origin
+        self._whole, self._redact, self._analysis, self._origin = whole, redact, analysis, origin
         self._display = WidgetDisplay(self._send_if_open, self._frame_shown, self._state_changed)
-        self._summary = SummaryOutput(redact, appraisal)
+        self._summary = SummaryOutput(redact, analysis)
         with self.cross_validation_lock:
             for name, value in traits_of(state).items():
                 setattr(self, name, value)
-        self._controller = Controller(whole.store, state, self._display, appraisal)
+        self._controller = Controller(whole.store, state, self._display, analysis)
         self._answers = AnswersWithExports(self._controller, self._display, redact)
         super().__init__(_bundle=shared_bundle(), _summary_class=self._summary.css_class)
         # Unasked, so that the first rows show while later cells keep the kernel busy.
@@ -88,7 +88,7 @@ class View(anywidget.AnyWidget):
         self._own_layout = self.layout
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
-        self._analyst = Analyst(self._controller, first=self._send_spec)
+        self._analysis_thread = AnalysisThread(self._controller, first=self._send_spec)
         self._follower = Follower(self._controller)
 
     @property
@@ -127,7 +127,7 @@ class View(anywidget.AnyWidget):
             path,
             content,
             self._redaction(redact),
-            self._appraisal,
+            self._analysis,
         )
 
     def snapshot(
@@ -142,7 +142,7 @@ class View(anywidget.AnyWidget):
         """The same report as a notebook output, which stays interactive without a kernel."""
         content = ReportOptions(title, note, include_inputs, include_raw)
         return to_embedded(
-            self._whole_layout(), self._controller.state, content, self._redaction(redact), self._appraisal
+            self._whole_layout(), self._controller.state, content, self._redaction(redact), self._analysis
         )
 
     def to_markdown(
@@ -165,7 +165,7 @@ class View(anywidget.AnyWidget):
             max_chars,
             max_total_chars,
             self._redaction(redact),
-            self._appraisal,
+            self._analysis,
         )
 
     def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
@@ -191,8 +191,8 @@ class View(anywidget.AnyWidget):
         follower, self._follower = self._follower, None
         if follower:
             follower.stop()
-        if self._analyst:
-            self._analyst.close()
+        if self._analysis_thread:
+            self._analysis_thread.close()
         if hasattr(self, "_controller"):
             self._controller.close()
         super().close()
@@ -223,8 +223,8 @@ class View(anywidget.AnyWidget):
             self.send(message)
 
     def _frame_shown(self) -> None:
-        if self._analyst:
-            self._analyst.wake()
+        if self._analysis_thread:
+            self._analysis_thread.wake()
 
     def _state_changed(self, old: ViewState, new: ViewState) -> None:
         if old.follow != new.follow and self._follower:
@@ -238,9 +238,9 @@ class View(anywidget.AnyWidget):
                 setattr(self, name, traits_of(self._controller.state)[name])
 
     def _count_outputs(self, change: int) -> None:
-        if self._follower and self._analyst:
+        if self._follower and self._analysis_thread:
             self._follower.count_outputs(change)
-            self._analyst.set_on_show(self._follower.is_on_show)
+            self._analysis_thread.set_on_show(self._follower.is_on_show)
 
     def _send_spec(self) -> None:
         """Importing Altair can take seconds, and the rows must not wait for it."""

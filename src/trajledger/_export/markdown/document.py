@@ -44,11 +44,11 @@ class _Document:
         self._title, self._is_titled = excerpt.title(title), title is not None
         self._note = excerpt.redactor.text(note)
         self._filters = filters_text(excerpt.filters(), layout)
-        self._totals = totals_text(layout, excerpt.appraisal.costs.total(layout))
+        self._totals = totals_text(layout, excerpt.analysis.costs.total(layout))
         self._records = [layout.kept_record(rank) for rank in range(layout.totals.records)]
         self._failures_before = list(accumulate((r.status == "error" for r in self._records), initial=0))
         self._sections: dict[int, Section] = {}
-        findings = excerpt.appraisal.findings(excerpt.snapshot)
+        findings = excerpt.analysis.findings(excerpt.snapshot)
         self._findings = [finding for finding in findings if not excerpt.keys.isdisjoint(finding.keys)]
 
     def whole(self, room: int | None, on_share: OnShare) -> str | None:

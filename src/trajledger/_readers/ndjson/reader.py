@@ -13,7 +13,7 @@ from ..numbered import numbered_lines
 from . import wire
 from .assembly import build
 from .header import label_in, listing_of, read_header
-from .places import Line, Places, line_of
+from .line_index import Line, LineIndex, line_of
 from .source import ExportSource, SharedItems
 
 
@@ -43,7 +43,7 @@ class NdjsonLog:
         self.id, self.name = session, lines.name
         self._path, self._stamp = path, stamp_of(path)
         self._unread: Lines | None = lines
-        self._places = Places(lines)
+        self._places = LineIndex(lines)
 
     def read(self) -> Reading | None:
         stamp = stamp_of(self._path)
@@ -65,7 +65,7 @@ class NdjsonLog:
 
 class _Contents:
     def __init__(self, lines: Lines) -> None:
-        self.places, self._name = Places(lines), lines.name
+        self.places, self._name = LineIndex(lines), lines.name
         self._problems: list[Problem] = []
         numbered = numbered_lines(lines, self._problems)
         self.header = read_header(next(numbered, (0, 0, b""))[2], lines.name)

@@ -12,7 +12,7 @@ from ..._model.json_text import argument_texts
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
 from ..._model.payload import Attempt, DeclaredCall, Failure, Image, Payload, Setup, ToolSchema
 from . import wire
-from .places import Places
+from .line_index import LineIndex
 from .wire import from_wire
 
 _LOST = "its line in the export is missing or broken"
@@ -23,7 +23,7 @@ _MOST_MESSAGES = 1_000_000
 class SharedItems:
     """The few that neighbouring records all use are kept."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: LineIndex) -> None:
         self.item = lru_cache(maxsize=256)(places.item)
 
     def setup(self, number: int | None) -> Setup:
@@ -62,7 +62,7 @@ class SharedItems:
 
 
 class ExportSource:
-    def __init__(self, agent: wire.Agent, places: Places, shared: SharedItems) -> None:
+    def __init__(self, agent: wire.Agent, places: LineIndex, shared: SharedItems) -> None:
         self.agent, self.parent, self.created = agent.id, agent.parent, agent.created
         self._places, self._shared = places, shared
         # Those of the last input, most of which the next one has too.

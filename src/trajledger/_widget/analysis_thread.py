@@ -12,7 +12,7 @@ _LEAST_REST_SECONDS, _REST_PER_SECOND = 1.0, 10
 _STANDBY_SECONDS = 1.0
 
 
-class Analyst:
+class AnalysisThread:
     def __init__(self, controller: Controller, first: Callable[[], None]) -> None:
         """`first` runs ahead of the other work, which would slow it down."""
         self._controller, self._first = controller, first
@@ -31,7 +31,7 @@ class Analyst:
 
     def wake(self) -> None:
         with self._lock:
-            if self._is_on_show and not self._closed.is_set() and not self._controller.is_appraised:
+            if self._is_on_show and not self._closed.is_set() and not self._controller.is_analysed:
                 self._wanted.set()
                 if not self._is_running:
                     self._is_running = True

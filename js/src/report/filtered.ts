@@ -7,7 +7,7 @@ import type { Catalog, Track } from "./catalog";
 import type { Records, Requests } from "./format";
 import { type Filters, picksRecords } from "./state";
 
-export interface Kept {
+export interface Filtered {
   track: Track;
   records: number[];
   requests: number[];
@@ -22,7 +22,7 @@ export function keep(
   filters: Filters,
   hits: ReadonlySet<number>,
   onPath: OnPath = () => true,
-): Kept {
+): Filtered {
   const { kinds, query, time_range, position_range, failures_only } = filters;
   const all = catalog.records;
   const shown = filters.shown && new Set<string | undefined>(filters.shown);

@@ -13,14 +13,14 @@ from .state import Filters
 from .totals import Sums, sums_of
 
 
-class Kept:
+class Filtered:
     def __init__(
         self, block: Block, filters: Filters, hits: Hits, marks_before: int, reach: Reach = None
     ) -> None:
         self.block, self.hits, self.reach = block, hits, reach
         records = _picked(block, filters, hits, marks_before)
         # What the same filters leave on the branches that are not shown.
-        self.elsewhere: Kept | None = None
+        self.elsewhere: Filtered | None = None
         if reach is None:
             self._keep(records, _requests(block, filters, records))
             return

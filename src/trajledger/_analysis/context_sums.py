@@ -6,7 +6,7 @@ from .._model.block import Floats, Ints
 from .context import Context
 
 
-class Holding:
+class ContextSums:
     def __init__(self, context: Context) -> None:
         self._parents = context.parents
         self._calls = np.array([call.node for call in context.calls], dtype=np.int64)

@@ -13,7 +13,7 @@ from .costs import Costs
 _LISTED_COSTS = Costs()
 
 
-class Appraisal:
+class ViewAnalysis:
     def __init__(
         self, prices: Prices | None = None, tables_of: Callable[[Snapshot], Tables] = Tables
     ) -> None:

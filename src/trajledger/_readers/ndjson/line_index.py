@@ -29,7 +29,7 @@ def line_of(data: bytes) -> Line:
         raise UnreadableJson(f"not an entry: {error}") from None
 
 
-class Places:
+class LineIndex:
     def __init__(self, lines: Lines) -> None:
         self.records: dict[str, Place] = {}
         self.requests: dict[str, Place] = {}
