@@ -185,8 +185,9 @@ INDENTED = [json.dumps(each, indent=4) for each in SPANS]
         ("\n".join(map(json.dumps, SPANS)), 0),
         (json.dumps(SPANS, indent=2), 0),
         ("\n".join(["Starting.", INDENTED[0], "It is dark.", *INDENTED[1:]]), 2),
+        ("\n".join([INDENTED[0], "It is dark.", *INDENTED[1:]]), 1),
     ],
-    ids=["printed", "on Windows", "as lines", "as an array", "among other output"],
+    ids=["printed", "on Windows", "as lines", "as an array", "after other output", "around other output"],
 )
 def test_the_console_exporters_spans(text, problems, tmp_path):
     (tmp_path / "spans.json").write_bytes(text.encode() + b"\n")

@@ -19,7 +19,7 @@ from ..._storage.files import open_lines
 from ..._storage.lines import Damage, Lines, Unterminated
 from ..values import Json, word
 from .content import Content
-from .files import rotated_from, texts_in
+from .files import apart_from_output, rotated_from, texts_in
 from .pieces import Pieces
 from .spans import SESSION_KEYS, Span, span_of
 from .wire import RESOURCE, SCOPE, Batch, Scope, batches_in, described, event_in, identifier, span_in
@@ -186,6 +186,6 @@ def _checksum(line: bytes) -> int:
 def _unglued(
     lines: Lines, texts: Iterator[tuple[int, int | None, bytes]]
 ) -> Iterator[tuple[int, int | None, bytes]]:
-    for number, position, data in texts:
+    for number, position, data in apart_from_output(texts):
         pieces = None if position is None else lines.split(position, data)
         yield from [(number, *piece) for piece in pieces] if pieces else [(number, position, data)]

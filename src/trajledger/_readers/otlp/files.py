@@ -1,7 +1,7 @@
 """Recognises an exporter's file, and cuts it into JSON texts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -20,6 +20,7 @@ _SIGNAL = rb'"resource(?:Spans|Logs|Metrics)"\s*:'
 _TEMPO = rb'"batches"\s*:\s*\[\s*\{\s*"(?:resource|scopeSpans|instrumentationLibrarySpans)"'
 _SPAN = rb'"name"\s*:\s*"[^\n]{0,500}?",%b\s*"context"\s*:\s*\{\s*"trace_id"'
 _PRINTED = re.compile(_SPAN % rb"\r?\n")
+_AFTER_OUTPUT = re.compile(rb"[^{\[\s][^{]*+(?=\{%b)" % (_SPAN % b""))
 _START = re.compile(
     rb'^[ \t]*(?:\[\s*)?(?:\{\s*)?(?:"trace"\s*:\s*\{\s*)?(?:%b|%b|%b)' % (_SIGNAL, _TEMPO, _SPAN % b""), re.M
 )
@@ -75,6 +76,16 @@ def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[tuple[int, int |
             number += document.count(b"\n") + 1
     else:
         yield from found
+
+
+def apart_from_output(
+    texts: Iterable[tuple[int, int | None, bytes]],
+) -> Iterator[tuple[int, int | None, bytes]]:
+    """Where indented spans were brought to one line each, what a program printed leads the next one's."""
+    for number, position, data in texts:
+        if output := _AFTER_OUTPUT.match(data):
+            yield number, position, output[0]
+        yield number, position, data[output.end() :] if output else data
 
 
 def _is_batch(data: bytes) -> bool:
