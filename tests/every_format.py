@@ -26,6 +26,8 @@ ONE_OF_EACH = [
         "claude-code/split-lines/*.jsonl",
         "codex/recorded/**/*.jsonl",
         "dsh/retries-v4/*.jsonl",
+        "pi/tree.jsonl",
+        "chat/anthropic.jsonl",
         "atif/flattened.json",
         "atif/steps.atif.jsonl",
         "otlp/span-events.jsonl",

@@ -72,6 +72,19 @@ def test_values_in_memory_are_read_as_their_json():
     assert tl.open(document).totals() == tl.open(Model(document)).totals() == tl.open(path).totals()
 
 
+def test_the_messages_of_an_agent_in_the_making_open():
+    call = {"id": "1", "type": "function", "function": {"name": "weigh", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "Weigh the tea"},
+        SimpleNamespace(model_dump=lambda: {"role": "assistant", "content": None, "tool_calls": [call]}),
+        {"role": "tool", "tool_call_id": "1", "content": "4 kg"},
+    ]
+    for given in (messages, {"messages": messages}):
+        session = tl.open(given)
+        assert session.detail(session.tools["key"].item())["result"] == "4 kg"
+    assert list(tl.open(messages[:1]).records["preview"]) == ["Weigh the tea"]
+
+
 @pytest.mark.parametrize(
     ("given", "said"),
     [
