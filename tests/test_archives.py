@@ -190,3 +190,11 @@ def test_a_scan_unpacks_no_archive_that_it_only_came_upon_and_that_has_no_log(tm
     runs = tl.scan(tmp_path)
     assert runs.sessions.empty
     assert runs.problems.empty
+
+
+def test_a_sessions_own_folder_may_be_a_link(tmp_path):
+    log = transcript(tmp_path / "project", 1, step(0))
+    transcript(tmp_path / "disk/moved/subagents", 1, step(9), agent="a1")
+    log.with_suffix("").symlink_to(tmp_path / "disk/moved")
+    assert tl.open(log).totals()["agents"] == 2
+    assert list(tl.scan(log.parent).sessions["agents"]) == [2]

@@ -87,7 +87,10 @@ def test_an_entry_after_a_cut_one_is_read_and_the_cut_one_reported(tmp_path, nam
     glued = tl.open(written(tmp_path / "glued", name, before + cut + after))
     assert_same_tables(glued, apart, TABLES)
     assert list(glued.problems["cause"]) == list(apart.problems["cause"])
-    assert at + 1 in list(glued.problems["position"].dropna())
+    assert not glued.problems.empty
+    # The pieces of a line share its number.
+    numbers = [number - (number > at + 1) for number in apart.problems["position"].dropna()]
+    assert list(glued.problems["position"].dropna()) == numbers
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH[:3])

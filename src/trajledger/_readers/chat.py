@@ -13,6 +13,7 @@ from .._model.entities import MAIN_AGENT, Problem
 from .._model.json_text import as_text, parse_json
 from .._model.times import iso_milliseconds
 from .._storage.files import open_lines, peek_lines
+from .._storage.glued import split_entries
 from .._storage.lines import Lines
 from .base import Listing, Reader, Reading
 from .choice import SeveralSessionsError
@@ -218,7 +219,12 @@ def _rows(lines: Lines) -> Iterator[Callable[[], Any]]:
     def value_of(line: bytes) -> Any:
         return line.decode(errors="replace") if (value := parse_json(line)) is line else value
 
-    start = [value_of(line) for _, line in islice(each_line(), 3)]
+    def values() -> Iterator[Any]:
+        for _, line in each_line():
+            value = value_of(line)
+            yield from [value_of(it) for _, it in split_entries(line)] if isinstance(value, str) else [value]
+
+    start = list(islice(values(), 3))
     if start and isinstance(start[0], str) and start[0].lstrip().startswith(("{", "[")):
         document = parse_json(b"\n".join(line for _, line in each_line()))
         # Or else only the first line is damaged.
@@ -228,7 +234,7 @@ def _rows(lines: Lines) -> Iterator[Callable[[], Any]]:
         if any(map(_conversation, rows[:3])):
             yield from (partial(rows.__getitem__, number) for number in range(len(rows)))
     elif any(map(_is_message, start)):
-        yield lambda: [value_of(line) for _, line in each_line()]
+        yield lambda: list(values())
     elif any(map(_conversation, start)):
         yield from (
             partial(lambda at: parse_json(lines.line_at(at)), position) for position, _ in each_line()

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from ..._storage.files import entries_of
+from ..._storage.paths import resolved
 from .opening import Opening
 from .saved_output import SAVED_FOLDER
 
@@ -60,4 +61,6 @@ def session_folders(path: Path, opening: Opening) -> list[Path]:
     if is_agent_file(path, opening):
         return [folder for folder in [_session_folder_above(path)] if folder]
     names = (stem_of(path), *filter(_UUID.fullmatch, [session_name(path, opening)]))
-    return [path.parent / name for name in dict.fromkeys(names) if name.strip(".")]
+    folders = [path.parent / name for name in dict.fromkeys(names) if name.strip(".")]
+    # The user may have moved the one that is named after the file, and left a link.
+    return [resolved(each) if each.name == names[0] and each.is_symlink() else each for each in folders]
