@@ -123,3 +123,36 @@ def test_an_edited_log_has_no_times_and_no_schemas():
     assert session.detail(session.tools["key"][0])["schema"] is None
     system = session.detail(session.records.query("kind == 'system'")["key"].item())
     assert system["text"] is system["tools"] is None
+
+
+@pytest.mark.parametrize(
+    ("outcome", "after", "want"),
+    [
+        ("allowed-once", 9000, ["ok", 9000, 1000]),
+        ("rejected", 9000, ["cancelled", 9000, 1000]),
+        ("cancelled", 9000, ["cancelled", 9000, 1000]),
+        ("unavailable", 2, ["error", 0, 1002]),
+        ("rejected", 2, ["error", 0, 1002]),
+    ],
+)
+def test_a_wait_for_approval_is_not_the_tool_s_time(tmp_path, outcome, after, want):
+    result = {"message": {"toolCallId": "a", "content": "", "isError": outcome != "allowed-once"}}
+    events = [
+        (1000, "tool/call", {"callId": "a", "name": "bash"}),
+        (1000, "approval/asked", {"id": "q", "callId": "a", "toolName": "bash"}),
+        (1000 + after, "approval/decided", {"id": "q", "outcome": outcome}),
+        (2000 + after, "tool/result", result),
+    ]
+    calls = tl.open(write_events(tmp_path / "log", *OPENING, *events)).tools.fillna({"wait_ms": 0})
+    assert calls[["status", "wait_ms", "duration_ms"]].to_numpy().tolist() == [want]
+
+
+@pytest.mark.parametrize(("named", "want"), [(False, "Count the teas."), (True, "Teas")])
+def test_the_title_is_the_session_s_name_or_its_first_prompt(tmp_path, named, want):
+    events = [
+        (0, "user/message", {"content": "Rules.", "source": {"kind": "agent-instructions"}}),
+        (1, "user/message", {"content": "Count the teas.", "source": {"kind": "user"}}),
+        *[(2, "session/title", {"title": "Teas"})] * named,
+        (3, "user/message", {"content": "And the cups.", "source": {"kind": "user"}}),
+    ]
+    assert tl.open(write_events(tmp_path / "log", *events)).agents["label"].tolist() == [want]

@@ -317,3 +317,17 @@ def test_a_long_session_is_whole_from_both_sources(tmp_path):
     export = tl.open(tmp_path / "export")
     assert export.totals() == written.tally.totals()
     assert_same_tables(tl.open(tmp_path / "data"), export)
+
+
+def test_a_call_that_its_audit_row_says_was_cancelled_is_no_error(tmp_path):
+    def status_of(audited):
+        lines = export_lines()
+        for line in lines:
+            value = (line.get("detail") or line).get("value")
+            if isinstance(value, dict) and value.get("type") == "mcp.invocation":
+                value["status"] = audited
+            elif isinstance(value, dict) and value.get("trace", {}).get("status") == "completed":
+                value["trace"]["status"] = "failed"
+        return call(opened(tmp_path, lines), "call_frosts")["status"]
+
+    assert (status_of("failed"), status_of("cancelled")) == ("error", "cancelled")

@@ -5,9 +5,10 @@ from sys import intern
 
 from msgspec.structs import replace
 
-from ..._model.entities import Kind, Record, Spawn, Status
+from ..._model.entities import Kind, Record, Spawn, Status, elapsed
 from ..._model.json_text import as_text, parse_json
 from ..._model.text import preview
+from .. import values
 from .content import count_images, describe, failure_of, result_of, text_of
 from .cursor import Cursor
 from .events import Block, CallEvent, MessageEvent, NoticeEvent
@@ -15,6 +16,8 @@ from .prompts import Prompts
 
 # Results that the harness invents after a crash. They copy the time of the last real event.
 _CRASH_CODES = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+# A policy decides at once, and its refusal is logged as a person's would be.
+_LEAST_HUMAN_MS = 100
 _SPAWNING = ("subagent", "subagent_fork")
 _STARTED_CHILD = re.compile(r"started subagent (\S+)\s*")
 
@@ -26,10 +29,15 @@ class Calls:
         self._cursor, self._builder, self._prompts = cursor, cursor.builder, prompts
         # Keys by call id, oldest first: some providers give every call the same id.
         self._open: dict[str | None, list[str]] = {}
+        # By approval id: the key of the call, and when it was asked for.
+        self._asked: dict[str | None, tuple[str, float | None]] = {}
+        self._declined: set[str] = set()
 
     def abandon(self) -> None:
         """No call outlives its turn."""
         self._open.clear()
+        self._asked.clear()
+        self._declined.clear()
 
     def call(self, event: CallEvent) -> None:
         data = event.data
@@ -47,6 +55,22 @@ class Calls:
             self._builder.put(replace(call, lines=(*call.lines, self._builder.position)))
         return call is not None
 
+    def approval_asked(self, data: object) -> None:
+        if call := self._running(values.text(data, "callId")):
+            self._asked[values.text(data, "id")] = call.key, self._cursor.time
+
+    def approval_decided(self, data: object) -> None:
+        """The wait for a person is not the tool's time."""
+        key, asked = self._asked.pop(values.text(data, "id"), (None, None))
+        wait = elapsed(asked, self._cursor.time)
+        if key is None or (wait is not None and wait < _LEAST_HUMAN_MS):
+            return
+        if values.text(data, "outcome") in ("rejected", "cancelled"):
+            self._declined.add(key)
+        call = self._builder.get(key)
+        if wait and call.start is not None and call.status == "unfinished":
+            self._builder.put(replace(call, start=call.start + wait, wait_ms=(call.wait_ms or 0) + wait))
+
     def result(self, event: MessageEvent | CallEvent, declared: list[Block], closes_fork: bool) -> str:
         """Returns the key of its call."""
         call_id, blocks, failed = result_of(event.data)
@@ -60,6 +84,8 @@ class Calls:
             del self._open[call_id]
         text = text_of(blocks)
         status: Status = "unfinished" if closes_fork else "error" if failed else "ok"
+        if status == "error" and call.key in self._declined:
+            status = "cancelled"
         self._builder.put(
             replace(
                 call,

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import Kind, Status, Turn
+from ..._model.entities import MAIN_AGENT, Kind, Status, Turn
 from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json
 from ..._model.text import preview
 from . import events
@@ -43,6 +43,8 @@ class DshParser:
         self._compactions = Compactions(self._cursor, self._prompts)
         self._step: Step | None = None
         self._awaits_header = start == 0
+        # Until the session is given a name, its first prompt serves.
+        self._takes_title = start == 0 and builder.agent == MAIN_AGENT
         self._line = b""
         self._events_read, self._seed_length = 0, header.seed_length or 0
         # A fork taken mid-turn closes the copied work after its marker.
@@ -154,6 +156,10 @@ class DshParser:
         elif not (event.ignorable or events.is_lifecycle(event.type) or event.type in self._unknown_types):
             self._unknown_types.add(event.type)
             self._builder.problem(f"unknown event type {preview(event.type)!r}; these are kept as events")
+        elif event.type == "approval/asked":
+            self._calls.approval_asked(event.data)
+        elif event.type == "approval/decided":
+            self._calls.approval_decided(event.data)
         self._keep(event.type, event.data)
 
     def _keep(self, name: str | None, data: Any) -> None:
@@ -275,6 +281,8 @@ class DshParser:
             images=count_images(blocks),
             message_seq=event.seq,
         )
+        if kind == "user" and self._takes_title and not (self._builder.title or self._builder.label):
+            self._builder.title = record.preview or None
         checkpoint_of = self._compactions.request if isinstance(event.surface_op, events.Replace) else None
         self._builder.add(replace(record, request=checkpoint_of) if checkpoint_of else record)
         self._add_to_input(event, record.key)

@@ -33,8 +33,8 @@ class DshLog:
     def children(self) -> list[Stream]:
         sessions = self._place.sessions()
         if len(sessions) != self._sessions_seen:
-            self._sessions_seen = len(sessions)
             self._adopt(sessions)
+            self._sessions_seen = len(sessions)
         return list(self._streams.values())[1:]
 
     def superseded(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from ..._model.entities import Usage
+from ..._model.entities import Status, Usage
 from ..._model.json_text import as_text
 from ..._model.payload import DeclaredCall, Failure
 from ..values import at, count, fields, items, text
@@ -19,6 +19,7 @@ _PHASES: dict[str, Phase] = {
     "tool.output": "output",
     "mcp.invocation": "audit",
 }
+_CALL_ENDINGS: dict[str | None, Status] = {"failed": "error", "cancelled": "cancelled"}
 _TOKENS = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens")
 
 
@@ -27,7 +28,7 @@ class CallPart(NamedTuple):
     name: str | None = None
     arguments: str | None = None
     result: str | None = None
-    failed: bool = False
+    status: Status = "ok"
     progress: str | None = None
     details: Any = None
 
@@ -61,7 +62,7 @@ def call_part(phase: Phase, value: Any) -> CallPart:
             text(value, "toolCallId"),
             text(value, "toolId"),
             as_text(at(value, "payloads", "request", "input")),
-            failed=at(value, "status") == "failed",
+            status=_CALL_ENDINGS.get(text(value, "status"), "ok"),
         )
     if call := fields(value, "call"):
         outcome = fields(value, "result") or value
@@ -70,7 +71,7 @@ def call_part(phase: Phase, value: Any) -> CallPart:
             text(call, "name"),
             as_text(call.get("args")),
             as_text(outcome.get("content")),
-            outcome.get("isError") is True,
+            "error" if outcome.get("isError") is True else "ok",
             details=outcome.get("details"),
         )
     step = fields(value, "step")
@@ -82,7 +83,7 @@ def call_part(phase: Phase, value: Any) -> CallPart:
         as_text(source.get("input") if arguments is None else arguments),
         # A running step's content is a summary of its arguments.
         as_text(source.get("content" if step else "output")) if phase == "end" else None,
-        source.get("status") == "failed",
+        _CALL_ENDINGS.get(text(source, "status"), "ok"),
         details=source.get("details"),
     )
 

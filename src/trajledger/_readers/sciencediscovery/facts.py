@@ -94,7 +94,7 @@ def _call(part: content.CallPart) -> Facts:
         name=part.name,
         result=part.result and part.result[: 4 * PREVIEW_CHARS],
         result_chars=len(part.result or ""),
-        status="error" if part.failed else "ok",
+        status=part.status,
         task=_task(asked),
     )
 

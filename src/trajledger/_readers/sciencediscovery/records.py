@@ -58,8 +58,11 @@ def call_record(builder: Builder, call: Call, context: str | None) -> Record:
     name = next((each.name for each in facts if each.name), first.entry.label)
     ends = [item for item in call.items if phase_of(item.entry) == "end" and not item.facts.lost]
     kind: Kind = "mcp" if first.entry.kind == "mcp" or (name or "").startswith("mcp__") else "tool"
-    failed = any(item.facts.status == "error" for item in ends)
-    status: Status = "error" if failed else "ok" if ends else "unfinished"
+    outcomes = {item.facts.status for item in ends}
+    status: Status = "ok" if outcomes == {"ok"} else "error" if ends else "unfinished"
+    # The agent is told of a cancelled call as of a failed one. The audit row says which it was.
+    if status != "ok" and any(each.status == "cancelled" for each in facts):
+        status = "cancelled"
     end = call.end.time if call.start and call.end else None
     if call.start is None and call.end is None:
         # An audit row or an output whose call was not recorded is worth seeing, but is no call to count.

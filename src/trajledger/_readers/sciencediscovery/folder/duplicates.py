@@ -70,5 +70,5 @@ def _arguments(start: Event) -> Any:
 
 def _ends_alike(end: Event, output: str | None, event: Any) -> bool:
     part = call_part("end", end.read())
-    said = (part.failed, part.details, output if part.result is None else part.result)
+    said = (part.status != "ok", part.details, output if part.result is None else part.result)
     return said == (bool(event.get("isError")), event.get("details"), event.get("content"))
