@@ -73,6 +73,12 @@ def test_the_first_version_is_a_plain_list(tmp_path):
     assert tl.open(tmp_path / "old.jsonl").requests["input_tokens"].fillna(0).tolist() == [150, 0]
 
 
+def test_a_line_before_the_header_is_only_a_problem(tmp_path):
+    (tmp_path / "log").write_text("starting\n" + TREE.read_text())
+    session = tl.open(tmp_path / "log")
+    assert (session.totals(), len(session.problems)) == (opened("pi/tree").totals(), 1)
+
+
 def test_a_file_joined_to_itself_counts_once(tmp_path):
     (tmp_path / "twice.jsonl").write_text(TREE.read_text() * 2)
     assert tl.open(tmp_path / "twice.jsonl").totals() == opened("pi/tree").totals()

@@ -153,9 +153,10 @@ def _duration(value: Any) -> float | None:
 
 def _header(head: list[bytes]) -> Json | None:
     """Other agents open with a `session` line too."""
-    if not (head and b'"session"' in head[0] and isinstance(header := parse_json(head[0]), dict)):
+    objects = (entry for entry in map(parse_json, head) if isinstance(entry, dict))
+    if not any(b'"session"' in line for line in head[:3]) or (header := next(objects, None)) is None:
         return None
-    later = [entry for entry in map(parse_json, head[1:]) if isinstance(entry, dict)]
+    later = list(objects)
     fits = any("parentId" in entry or entry.get("type") in _FIRST_TYPES for entry in later) or not later
     return (
         header
@@ -178,7 +179,7 @@ class PiReader(Reader):
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
         if (header := _header(head)) is None:
             return None
-        first = [_messages(entry)[0] for entry in map(parse_json, head[1:]) if isinstance(entry, dict)]
+        first = [_messages(entry)[0] for entry in map(parse_json, head) if isinstance(entry, dict)]
         titles = [each.title for each in reversed(first)] + [preview_of(m) for m in first if m.role == "user"]
         created, title = iso_milliseconds(header.get("timestamp")), next(filter(None, titles), None)
         return [Listing(path=path, id=header["id"], created=created, title=title, cwd=text(header, "cwd"))]
