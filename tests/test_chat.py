@@ -105,6 +105,11 @@ def test_a_damaged_message_is_a_problem_and_the_rest_is_read(tmp_path):
     assert (session.totals()["requests"], len(session.problems)) == (1, 2)
 
 
+def test_what_pandas_and_people_write_reads_the_same(tmp_path):
+    odd = [each | {"role": each["role"].title(), "tool_calls": float("nan")} for each in TALK]
+    assert_same_tables(tl.open(written(tmp_path / "log.json", odd)), tl.open(TALK))
+
+
 def test_a_list_that_is_saved_again_is_followed(tmp_path):
     session = tl.open(written(tmp_path / "log.json", TALK))
     assert len(session.requests) == 1

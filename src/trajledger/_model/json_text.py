@@ -14,6 +14,7 @@ TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 _JSON_ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2})|.)"
 )
+_NOT_FINITE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)', re.DOTALL)
 _ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 
 
@@ -28,6 +29,13 @@ def without_half_pairs(data: bytes) -> bytes:
     return _JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data)
 
 
+def _without_infinities(data: bytes) -> bytes:
+    """Python writes NaN and Infinity, which JSON lacks."""
+    if b"NaN" not in data and b"Infinity" not in data:
+        return data
+    return _NOT_FINITE.sub(lambda match: b"null" if match[1] else match[0], data)
+
+
 def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     """Raises `msgspec.ValidationError` for JSON of another shape, and `UnreadableJson` for anything else."""
     try:
@@ -36,7 +44,7 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
         except msgspec.ValidationError:
             raise
         except msgspec.DecodeError:
-            return decoder.decode(without_half_pairs(data))
+            return decoder.decode(_without_infinities(without_half_pairs(data)))
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError as error:

@@ -59,7 +59,7 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     """The messages of one entry of a list. `name` is its index."""
     if not _is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
-    given = string(first(entry, "role", "from")) or ""
+    given = (string(first(entry, "role", "from")) or "").strip().lower()
     role, content = _ROLES.get(given, given), first(entry, "content", "value")
     if _is_item(entry):
         is_output = entry["type"].endswith("_output")

@@ -64,7 +64,7 @@ def _strip(block: Block) -> Strip:
         ttft=[elapsed(r.start, r.first_token) for r in records],
         inherited=[i for i, r in enumerate(records) if r.inherited],
         abandoned=[i for i, r in enumerate(records) if r.branch],
-        estimated=[i for i, r in enumerate(records) if r.estimated],
+        estimated=[i for i, r in enumerate(records) if r.timing == "estimated"],
         prompts=_prompts(block),
     )
 
