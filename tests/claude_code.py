@@ -3,7 +3,7 @@
 import json
 
 import trajledger as tl
-from tests.support import at
+from tests.support import assert_same_tables, at, paged, store_of
 
 USAGE = {
     "input_tokens": 3,
@@ -63,6 +63,25 @@ def write(path, *lines, mode="w", **shared):
 
 def read(folder, *lines):
     return tl.open(write(folder / "s.jsonl", *lines))
+
+
+def read_every_way(folder, *lines):
+    """Whole, once it is known to read the same in small pages, and as it grows line by line."""
+    path = write(folder / "s.jsonl", *lines)
+    first, *rest = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(first)
+    growing = tl.open(path)
+    for each in rest:
+        growing.totals()
+        with path.open("ab") as file:
+            file.write(each)
+        growing.refresh()
+    whole, in_pages = tl.open(path), paged(path, 900)
+    first_keys = {record.key for agent in store_of(in_pages).loaded().agents for record in agent.records()}
+    assert first_keys <= set(whole.records["key"])
+    for other in (growing, in_pages):
+        assert_same_tables(other, whole)
+    return whole
 
 
 def visible(session, *columns):

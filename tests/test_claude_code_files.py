@@ -5,7 +5,8 @@ import json
 import pytest
 
 import trajledger as tl
-from tests.claude_code import line, read, reply, result, use, user, write
+from scripts.tally_claude_code import tally
+from tests.claude_code import line, read, read_every_way, reply, result, use, user, write
 from tests.every_format import opened
 from tests.support import FIXTURES, Browser, assert_same_tables, paged, store_of
 
@@ -64,11 +65,131 @@ def test_flat_files_of_another_session_stay_out(tmp_path):
     assert read(tmp_path, user("u", 0)).agents["agent"].tolist() == ["main", "ours"]
 
 
-def test_usage_that_a_parent_only_quotes_is_not_counted_but_is_missed(tmp_path):
-    quoted = {"type": "agent_progress", "agentId": "gone", "message": reply("x", 2)}
-    session = read(tmp_path, user("u", 0), reply("a", 1, TASK), line("progress", "p", 2, data=quoted))
+def quoted(uuid, inner):
+    data = {"type": "agent_progress", "agentId": "c", "message": inner}
+    return line("progress", uuid, 3, data=data, parentToolUseID="t")
+
+
+def sized(tokens):
+    return {"input_tokens": tokens, "output_tokens": 1}
+
+
+def completed(tokens=700, **fields):
+    told = {"status": "completed", "agentId": "c", "content": [{"type": "text", "text": "Nine."}]}
+    return result("r", 9, "t", "Nine.", toolUseResult=told | {"usage": sized(tokens)}, **fields)
+
+
+ASKED = user("u", 0), reply("a", 1, TASK, stop="tool_use")
+WORK = (
+    user("c0", 2, "Count them."),
+    reply("c1", 3, use("x", "Read"), id="m", stop=None, usage=sized(500), model="claude-small"),
+    reply("c2", 4, use("y", "Read"), id="m", stop=None, usage=sized(500), model="claude-small"),
+    result("c3", 5, "x", "four jars"),
+    result("c4", 6, "y", "No such file", failed=True),
+)
+QUOTED = [quoted(f"p{number}", each) for number, each in enumerate(WORK)]
+CLOSING = reply("c5", 8, "Nine.", stop=None, usage=sized(700))
+
+
+def test_a_sub_agent_that_is_only_quoted_counts_with_its_closing_reply(tmp_path):
+    session = read_every_way(tmp_path, *ASKED, *QUOTED, completed(), user("v", 10), reply("b", 11))
+    own = session.requests.query("agent == 'c'")[["model", "input_tokens", "status"]]
+    assert own.to_numpy().tolist() == [["claude-small", 500, "ok"], ["claude-small", 700, "ok"]]
+    assert session.tools["status"].tolist() == ["ok", "ok", "error"]
+    assert (tree(session), len(session.problems)) == ([("Count", "main", "Count")], 0)
+    assert session.detail("c/reply/r")["text"] == "Nine."
+    assert session.view(query="four jars", agent="c").records["key"].tolist() == ["c/call/x"]
+
+
+def test_a_closing_reply_that_is_quoted_too_counts_once(tmp_path):
+    session = read(tmp_path, *ASKED, *QUOTED, quoted("p9", CLOSING), completed())
+    assert session.requests.query("agent == 'c'")["input_tokens"].tolist() == [500, 700]
+
+
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_a_sub_agents_own_lines_replace_what_is_quoted(tmp_path, is_joined):
+    session = read(tmp_path, *ASKED, *QUOTED, completed())
+    assert session.totals()["requests"] == 3
+    path = tmp_path / ("s.jsonl" if is_joined else "s/subagents/agent-c.jsonl")
+    write(path, *WORK, CLOSING, mode="a", isSidechain=True, agentId="c")
+    session.refresh()
+    assert session.requests["key"].tolist() == ["main/request/msg_a", "c/request/m", "c/request/msg_c5"]
+    assert_same_tables(session, tl.open(tmp_path / "s.jsonl"))
+
+
+def test_a_sub_agent_that_is_neither_there_nor_quoted_is_missed(tmp_path):
+    session = read(tmp_path, *ASKED, completed())
     assert session.totals()["requests"] == 1
-    assert session.problems["cause"].tolist() == ["the log of sub-agent gone is missing or unreadable"]
+    assert session.problems["cause"].tolist() == ["the log of sub-agent c is missing or unreadable"]
+
+
+def notified(status):
+    return user("n", 9, f"<task-notification>\n<task-id>c</task-id>\n<status>{status}</status>")
+
+
+@pytest.mark.parametrize(
+    ("told", "status"),
+    [
+        (completed(), "ok"),
+        (notified("completed"), "ok"),
+        (notified("failed"), "unfinished"),
+        (result("r", 9, "t", toolUseResult={"status": "async_launched", "agentId": "c"}), "unfinished"),
+    ],
+)
+def test_the_parent_tells_whether_a_last_reply_without_a_stop_reason_ended(tmp_path, told, status):
+    child(tmp_path, "c", WORK[0], reply("c1", 3, use("x"), stop="tool_use"), WORK[3], CLOSING)
+    session = read(tmp_path, *ASKED)
+    assert session.requests["status"].iloc[-1] == "unfinished"
+    write(tmp_path / "s.jsonl", told, mode="a")
+    session.refresh()
+    assert session.requests["status"].iloc[-1] == session.turns["status"].iloc[-1] == status
+    assert_same_tables(session, tl.open(tmp_path / "s.jsonl"))
+
+
+def test_a_relays_one_id_makes_no_sub_agents_response_a_copy(tmp_path):
+    child(tmp_path, "c", WORK[0], reply("c1", 3, id="relay", usage=sized(500)))
+    session = read(tmp_path, user("u", 0), reply("a", 1, TASK, id="relay", usage=sized(900)))
+    assert session.agents["input_tokens"].tolist() == [900, 500]
+
+
+def model_call(name, second, tokens, last="a", source="compact"):
+    sent = {"model": "claude-x", "from": {"runs": [{"first": "u", "last": last}]}}
+    came = {"requestId": name, "stop_reason": "end_turn", "usage": sized(tokens)}
+    call = {"type": "model_call", "source": source}
+    return (
+        line("attachment", f"{name}0", second, attachment=call | {"sent": sent}),
+        user(f"{name}1", second, "Sum up.", isMeta=True),
+        line("attachment", f"{name}2", second + 2, attachment=call | {"came": came}),
+    )
+
+
+def test_the_calls_for_a_summary_are_requests_of_the_agent_whose_lines_they_sum_up(tmp_path):
+    boundary = line("system", "b", 20, subtype="compact_boundary", compactMetadata={"trigger": "auto"})
+    child(tmp_path, "c", WORK[0], reply("c1", 3), boundary | {"uuid": "cb"})
+    session = read(tmp_path, *ASKED, boundary, user("s", 20, "So far.", isCompactSummary=True))
+    assert session.totals()["requests"] == 2
+    calls = (
+        *model_call("first", 10, 800),
+        *model_call("childs", 13, 300, last="c1"),
+        *model_call("title", 15, 50, source="title"),
+        *model_call("again", 18, 900),
+    )
+    path = tmp_path / "s/subagents/model-calls/calls.jsonl.record"
+    write(path, *calls, isSidechain=True, agentId="model-calls")
+    session.refresh()
+    made = session.requests.query("purpose == 'compaction'")[["agent", "input_tokens", "duration_ms"]]
+    assert sorted(made.to_numpy().tolist()) == [["c", 300, 7000], ["main", 800, 2000], ["main", 900, 2000]]
+    assert session.agents["agent"].tolist() == ["main", "c"]
+    assert session.problems["cause"].str.endswith("are not counted (1)").tolist() == [True]
+    assert "Sum up." in json.dumps(session.detail("main/request/again")["raw"])
+    assert tl.scan(tmp_path).totals() == session.totals()
+
+
+def test_the_separate_tally_agrees_with_a_scan(tmp_path):
+    write(tmp_path / "s.jsonl", *ASKED, *QUOTED, completed())
+    for folder in (tmp_path, FIXTURES / "claude-code/story"):
+        sizes, totals = [size for each in tally(folder).values() for size in each], tl.scan(folder).totals()
+        assert (len(sizes), sum(sizes)) == (totals["requests"], totals["input_tokens"])
 
 
 def test_an_unreadable_sub_agent_is_a_problem(tmp_path):
@@ -154,12 +275,16 @@ def test_many_long_lines_of_state_may_come_first(tmp_path):
     [
         ([user("c", 0, "<command-name>/clear</command-name>")], "Hello"),
         ([user("c", 0, "<command-name>/review</command-name>"), reply("r", 0)], "/review"),
+        ([user("c", 0, "<command-name>/exit</command-name>"), reply("r", 0, model="<synthetic>")], "Hello"),
+        ([{"type": "summary", "summary": "Another session", "leafUuid": "elsewhere"}], "Hello"),
+        ([user("h", 0, "Operation stopped by hook: busy")], "Hello"),
         ([line("attachment", f"h{n}", 0, attachment={"content": "x" * 9000}) for n in range(3)], "Hello"),
     ],
 )
 def test_a_listing_is_titled_by_the_first_prompt_that_reaches_the_model(home, opening, title):
     write(home / ".claude/projects/-shop/s.jsonl", *opening, user("u", 1, "Hello"), reply("a", 2))
     assert tl.discover()["title"].tolist() == [title]
+    assert tl.open(home / ".claude").agents["label"].tolist() == [title]
 
 
 def test_the_output_of_print_mode_is_another_format(tmp_path):

@@ -156,6 +156,38 @@ def compactions() -> Session:
     return session
 
 
+def steered() -> Session:
+    """A person approves, rejects and queues, and a sub-agent is only quoted in progress lines."""
+    session = Session("steered", Style("2.1.30", has_stop_reasons=False))
+    log = session.main
+
+    def approve(call: Call) -> None:
+        log.state("queue-operation", operation="enqueue", timestamp=log.stamp(), content="Sort it by price.")
+        log.state("queue-operation", operation="remove", timestamp=log.stamp())
+        log.now += 62_000
+        log.line("progress", data={"type": "bash_progress", "elapsedTimeSeconds": 2}, parentToolUseID=call.id)
+
+    def quote(call: Call) -> None:
+        child, _, lines = session.child(log, "flat")
+        child.prompt("Count the stock.", after_ms=30)
+        child.step(say=(answer := _count(child)))
+        *quoted, closing = map(json.loads, lines)
+        call.result, call.ms, name = answer, child.now - log.now + 20, child.marks["agentId"]
+        for each in quoted:
+            data = {"type": "agent_progress", "agentId": name, "message": each}
+            log.line("progress", data=data, parentToolUseID=call.id)
+        told = {part: closing["message"][part] for part in ("content", "usage")}
+        call.detail = {"status": "completed", "agentId": name, **told}
+
+    rejection = "The user doesn't want to proceed with this tool use. To go on, the user said:\nKeep the list."
+    log.prompt("Make a new stock list.")
+    log.step(Call("Bash", {"command": "rm stock.csv"}, rejection, 9000, failed=True, is_cancelled=True))
+    log.step(Call("Bash", {"command": "make stock"}, "Built.", 65_000, work=approve))
+    log.step(Call("Task", {"description": "Count", "prompt": "Count the stock."}, work=quote))
+    log.step(say="The list has 212 teas, by price.")
+    return session
+
+
 def oddities() -> Session:
     """Unknown lines and blocks, markup, half surrogate pairs, an error made locally, and saved output."""
     session = Session("oddities")

@@ -19,6 +19,7 @@ _CASES = (
     cases.branched,
     cases.rewinds,
     cases.compactions,
+    cases.steered,
     cases.oddities,
     cases.damaged,
 )

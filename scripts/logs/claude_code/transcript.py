@@ -26,6 +26,8 @@ class Call:
     result: str | list[Json] = ""
     ms: int = 80
     failed: bool = False
+    # The log flags a call that a person stopped as it does a failure.
+    is_cancelled: bool = False
     # The copy of the result for the program's own display.
     detail: Any = None
     # Runs the sub-agent, given the call, and may fill in its result.
@@ -192,7 +194,7 @@ class Transcript:
                 call.work(call)
         for call in sorted(calls, key=lambda call: call.ms):
             self.now, self.parent = began + call.ms, sources[call.id]
-            self.tally.update(tool_calls=1, tool_errors=call.failed)
+            self.tally.update(tool_calls=1, tool_errors=call.failed and not call.is_cancelled)
             block = {"tool_use_id": call.id, "type": "tool_result", "content": call.result}
             detail = {} if call.detail is None else {"toolUseResult": call.detail}
             self.user([block | {"is_error": True} if call.failed else block], **detail)

@@ -5,30 +5,38 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ..._model.entities import Charge, Usage
 from ..._model.json_text import json_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..core.messages import Block, Compaction, Message, Response, text_of
-from ..values import at, count, string
+from ..values import at, count, items, string
 from . import entries, texts
-from .entries import CALLS, Entry, Segment, Tokens, is_local, milliseconds, object_of
+from .entries import CALLS, Entry, Segment, is_local, milliseconds, object_of
+from .results import ANSWERED, feedback_in, status_of_error, typed_answers
+from .sent import shape_of, snapshot_of
+from .usage import usage_of
 
 
 def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Message]:
-    """All have the line's uuid."""
+    """All have the line's uuid, but for what a person typed into a result."""
     time, said = milliseconds(entry.timestamp), entry.message
     if said is None or entry.type not in ("assistant", "user"):
-        return [_notice(entry, line, time)]
+        notice = _notice(entry, line, time)
+        if is_full and said and entry.type == "api-request-blob":
+            # Only a model's input needs what it holds.
+            is_reply = at(object_of(line), "message", "role") == "assistant"
+            return [
+                notice,
+                *messages_of(replace(entry, type="assistant" if is_reply else "user"), line, True),
+            ]
+        return [notice]
     whole = object_of(line) if is_full else None
     raw = whole and whole.get("message")
     blocks, results = _content(said.content, at(raw, "content") if raw else None)
     for result in results:
         result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
     if entry.type == "user":
-        return (
-            [*results, _said(entry, blocks, time, raw, bool(results))] if blocks or not results else results
-        )
+        return _user_line(entry, line, blocks, results, time, raw)
     reply = Message("assistant", entry.uuid, time, blocks, raw=raw)
     if is_local(entry):
         reply.is_sent = False
@@ -38,7 +46,7 @@ def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Messag
                 Failure(string(at(whole, "error")), text_of(blocks) or None),
             )
         return [reply]
-    usage, billing = _usage(said.usage)
+    usage, billing = usage_of(said.usage)
     if entry.cost is not None:
         billing["recorded_cost_usd"] = entry.cost
     stop = said.stop_reason
@@ -63,7 +71,9 @@ def _content(content: Any, originals: Any) -> tuple[list[Block], list[Message]]:
         if each.type == "tool_result" or each.tool_use_id:
             inner, _ = _content(each.content, at(original, "content"))
             result = Message("tool", blocks=inner, call_id=each.tool_use_id or "", raw=original)
-            result.status = "error" if each.is_error else "ok"
+            text = inner[0].text if inner else ""
+            result.status = status_of_error(text) if each.is_error else "ok"
+            result.preview = texts.untagged_result(text)
             results.append(result)
             # A reply's blocks keep their places, after which calls without an id are named.
             blocks += [Block("other")] * (each.type != "tool_result")
@@ -94,30 +104,56 @@ def _arguments(block: entries.Block) -> str:
     return text
 
 
-def _said(entry: Entry, blocks: list[Block], time: float | None, raw: Any, follows_results: bool) -> Message:
+def _user_line(
+    entry: Entry, line: bytes, blocks: list[Block], results: list[Message], time: float | None, raw: Any
+) -> list[Message]:
+    if entry.is_compact_summary and not results:
+        return [Message("summary", entry.uuid, time, blocks, raw=raw)]
+    messages = list(results)
+    if blocks or not results:
+        producer = "summary" if entry.is_compact_summary else None
+        messages.append(said := _said(entry, blocks, time, entry.origin, entry.is_meta, producer))
+        # Beside a result is what the person wrote as they approved the call.
+        said.raw, said.starts_turn = raw, not results
+    for result in results:
+        text = result.blocks[0].text if result.blocks else ""
+        if result.status == "cancelled":
+            typed = feedback_in(text)
+        else:
+            typed = typed_answers(line) if text.startswith(ANSWERED) else ""
+        if typed:
+            words = Message("user", None, time, [Block("text", typed)], call_id=result.call_id)
+            # The model got them as a part of the result.
+            messages.append(replace(words, starts_turn=False, is_sent=False))
+    return messages
+
+
+def _said(
+    entry: Entry,
+    blocks: list[Block],
+    time: float | None,
+    origin: Any = None,
+    is_meta: Any = False,
+    producer: str | None = None,
+) -> Message:
+    """Text in the role of the user, whoever wrote it."""
     text = text_of(blocks)
-    if entry.is_compact_summary and not follows_results:
-        return Message("summary", entry.uuid, time, blocks, raw=raw)
-    producer = texts.producer_of(entry, text) or ("harness" if follows_results else None)
-    if producer is None:
-        typed = texts.as_typed(text) or None
-        return Message(
-            "user", entry.uuid, time, blocks, preview=typed, is_command=texts.is_command(text), raw=raw
-        )
-    message = Message("context", entry.uuid, time, blocks, producer, raw=raw)
+    producer = producer or texts.producer_of(text, origin, is_meta)
+    # What an IDE adds to a picture leaves the picture the person's.
+    has_picture = len(blocks) > 1 and "image" in [block.type for block in blocks]
+    if producer is None or (has_picture and producer.startswith(("ide_", "system-reminder"))):
+        typed = texts.as_typed(block.text for block in blocks if block.type == "text")
+        shown = typed if typed.strip() else "image" if has_picture else None
+        return Message("user", entry.uuid, time, blocks, preview=shown, is_command=texts.is_command(text))
+    message = Message("context", entry.uuid, time, blocks, producer, texts.untagged(text))
     message.ends_turn = ("cancelled", producer) if producer == texts.INTERRUPTED else None
     return message
 
 
 def _notice(entry: Entry, line: bytes, time: float | None) -> Message:
     kind = entry.subtype if entry.type == "system" else entry.type
-    if kind == "attachment" and entry.attachment:
-        return _attachment(entry, entry.attachment, time)
-    if kind == "compact_boundary":
-        return _boundary(entry, line, time)
-    if kind == "microcompact_boundary":
-        shown = texts.notice_text(line) or texts.event_preview(line)
-        return Message("context", entry.uuid, time, (), "microcompact", shown, is_sent=False)
+    if kind != "progress" and (message := _more_than_an_event(kind, entry, line, time)):
+        return message
     event = Message("event", entry.uuid, time, (), entry.subtype or entry.type, texts.event_preview(line))
     if kind == "api_error":
         event.failure, event.retry_delay_ms = _failed_attempt(object_of(line))
@@ -126,18 +162,45 @@ def _notice(entry: Entry, line: bytes, time: float | None) -> Message:
     return event
 
 
+def _more_than_an_event(kind: str | None, entry: Entry, line: bytes, time: float | None) -> Message | None:
+    if kind == "attachment" and entry.attachment:
+        return _attachment(entry, entry.attachment, time)
+    if kind == "compact_boundary":
+        return _boundary(entry, line, time)
+    if kind == "microcompact_boundary":
+        shown = texts.notice_text(line) or texts.event_preview(line)
+        return Message("context", entry.uuid, time, (), "microcompact", shown, is_sent=False)
+    if kind == "api-request-shape":
+        return Message("system", entry.uuid, time, (), kind, setup=shape_of(object_of(line)))
+    if kind in ("local_command", "queue-operation") and (content := object_of(line).get("content")):
+        said = _said(entry, _blocks_in(content), time)
+        is_local_command = kind == "local_command" or text_of(said.blocks).startswith("/")
+        return replace(said, starts_turn=False, is_sent=not is_local_command, ends_turn=None)
+    return None
+
+
 def _attachment(entry: Entry, attachment: dict[str, Any], time: float | None) -> Message:
-    content = texts.attachment_content(attachment)
-    originals = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    parts = (entries.Block(string(at(each, "type")), string(at(each, "text"))) for each in originals)
-    blocks = list(map(_block, parts, originals))
-    producer: str | None = preview(string(attachment.get("type")) or "attachment")
-    if producer == "queued_command":
-        producer = texts.producer_of(entry, text_of(blocks))
-    message = Message("context" if producer else "user", entry.uuid, time, blocks, producer, raw=attachment)
-    message.starts_turn = False
-    message.ends_turn = ("cancelled", producer) if producer == texts.INTERRUPTED else None
+    kind = preview(string(attachment.get("type")) or "attachment")
+    if kind == "prompt_snapshot":
+        return Message("system", entry.uuid, time, (), kind, setup=snapshot_of(attachment))
+    if kind == "queued_command":
+        blocks, origin = _blocks_in(texts.attachment_content(attachment)), attachment.get("origin")
+        producer = "task-notification" if attachment.get("commandMode") == "task-notification" else None
+        is_meta = entry.is_meta or attachment.get("isMeta")
+        message = _said(entry, blocks, time, origin or entry.origin, is_meta, producer)
+    else:
+        rendered = items(entry.rendered or attachment.get("rendered"))
+        blocks = [block for each in rendered for block in _blocks_in(at(each, "content"))]
+        blocks = blocks or _blocks_in(texts.attachment_content(attachment))
+        message = Message("context", entry.uuid, time, blocks, kind, texts.untagged(text_of(blocks)))
+    message.raw, message.starts_turn = attachment, False
     return message
+
+
+def _blocks_in(content: Any) -> list[Block]:
+    originals = [{"type": "text", "text": content}] if isinstance(content, str) else items(content)
+    parts = (entries.Block(string(at(each, "type")), string(at(each, "text"))) for each in originals)
+    return list(map(_block, parts, originals))
 
 
 def _boundary(entry: Entry, line: bytes, time: float | None) -> Message:
@@ -162,29 +225,3 @@ def _failed_attempt(fields: dict[str, Any]) -> tuple[Failure, float | None]:
     code = string(told.get("type")) or (f"HTTP {status}" if status else None)
     delay = delay if isinstance(delay, int | float) and 0 <= delay < 2**32 else None
     return Failure(code, string(told.get("message")), status), delay
-
-
-def _usage(tokens: Tokens | None) -> tuple[Usage | None, dict[str, Any]]:
-    """With what else the request's price rests on."""
-    if tokens is None:
-        return None, {}
-    fresh, read, written = (
-        tokens.input_tokens,
-        tokens.cache_read_input_tokens,
-        tokens.cache_creation_input_tokens,
-    )
-    details, split = tokens.output_tokens_details, tokens.cache_creation
-    # The log's `input_tokens` leaves out the cache; ours is the whole prompt.
-    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
-    usage = Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
-    billing: dict[str, Any] = {"cache_write_1h_tokens": split.ephemeral_1h_input_tokens if split else None}
-    if tokens.iterations:
-        # The other iterations are in the figures above already, or were not billed.
-        advisors = (
-            replace(each, iterations=None) for each in tokens.iterations if each.type == "advisor_message"
-        )
-        billing["charges"] = charges = tuple(
-            Charge(each.model, _usage(each)[0] or Usage()) for each in advisors
-        )
-        usage = sum((charge.usage for charge in charges), usage)
-    return usage, billing

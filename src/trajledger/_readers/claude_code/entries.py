@@ -18,14 +18,6 @@ Amount = Annotated[float, Meta(ge=0, le=2**40)]
 SYNTHETIC = "<synthetic>"
 CALLS = frozenset(("tool_use", "server_tool_use"))
 
-# Each type of line that names the session, with its field. A later one in this list wins.
-TITLES = {
-    "summary": "summary",
-    "agent-name": "agentName",
-    "ai-title": "aiTitle",
-    "custom-title": "customTitle",
-}
-
 _KNOWN_TYPES = ("user", "assistant", "system", "attachment")
 _KNOWN_BLOCKS = ("text", "thinking", "tool_result", "image", *CALLS)
 _MOST_REPAIRS = 32
@@ -54,6 +46,17 @@ class Tokens(Struct, gc=False):
     model: str | None = None
 
 
+class ServerTools(Struct, gc=False):
+    web_search_requests: Count | None = None
+
+
+class Bill(Tokens, gc=False):
+    server_tool_use: ServerTools | None = None
+    service_tier: str | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
+
+
 class Block(Struct, gc=False):
     type: str | None = None
     text: str | None = None
@@ -71,7 +74,7 @@ class Message(Struct, gc=False):
     id: str | None = None
     content: str | list[Block] | None = None
     stop_reason: str | None = None
-    usage: Tokens | None = None
+    usage: Bill | None = None
 
 
 class Segment(Struct, rename="camel", gc=False):
@@ -86,6 +89,13 @@ class Compaction(Struct, rename="camel", gc=False):
     duration_ms: Amount | None = None
     preserved_segment: Segment | None = None
     preserved_messages: Segment | list[str] | None = None
+
+
+class Progress(Struct, rename="camel", gc=False):
+    type: str | None = None
+    agent_id: str | None = None
+    status: str | None = None
+    elapsed_time_seconds: Amount | None = None
 
 
 class Entry(Struct, rename="camel", gc=False):
@@ -107,10 +117,13 @@ class Entry(Struct, rename="camel", gc=False):
     cost: Amount | None = msgspec.field(default=None, name="costUSD")
     origin: Any = None
     forked_from: Any = None
-
-
-class Progress(Struct, gc=False):
-    data: Entry
+    version: Any = None
+    request_ref: str | None = None
+    request_session_id: str | None = None
+    operation: str | None = None
+    data: Progress | None = None
+    parent_tool_use_id: str | None = msgspec.field(default=None, name="parentToolUseID")
+    rendered: Any = None
 
 
 # Not strict, so that a whole number may have a point.
@@ -125,6 +138,11 @@ def milliseconds(time: datetime | None) -> float | None:
     since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
     since_1970 = float(since.days * 86_400_000 + since.seconds * 1000 + (since.microseconds + 500) // 1000)
     return since_1970 if 0 < since_1970 < LATEST_MS else None
+
+
+def is_copy(entry: Entry) -> bool:
+    """Whether a fork took the line over from its parent."""
+    return bool(entry.forked_from) or entry.request_session_id not in (None, entry.session_id)
 
 
 def is_local(entry: Entry) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..._storage.files import entries_of
 from ..._storage.paths import resolved
+from .model_calls import CALLS_FILE
 from .opening import Opening
 from .saved_output import SAVED_FOLDER
 
@@ -31,6 +32,7 @@ def is_side_file(path: Path) -> bool:
     return (
         path.name == "sessions-index.json"
         or path.parent.name == SAVED_FOLDER
+        or path.parts[-2:] == CALLS_FILE.parts
         or (path.name.startswith("agent-") and path.name.endswith(".meta.json"))
         or (stem_of(path) == "journal" and SUBAGENTS in path.parts)
     )

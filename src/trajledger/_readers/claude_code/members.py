@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from ..._model.entities import MAIN_AGENT
 from ..._storage.lines import Lines
+from ..core.messages import Message
+from .model_calls import ModelCalls
 
 
 @dataclass
@@ -32,19 +34,27 @@ class Member:
     # From the file of metadata beside its log.
     call_id: str | None = None
     label: str | None = None
-    # Something that it counted turned out to be a copy.
+    # It has only what its parent's lines quote.
+    is_quoted: bool = False
+    # Another agent's lines have changed what its own mean.
     is_outdated: bool = False
+    # The positions of the results whose whole output was saved to a file.
+    saved: set[int] = field(default_factory=set)
 
     @property
     def rank(self) -> tuple[bool, float, str]:
         return self.name != MAIN_AGENT, self.created or 0, self.name
 
-    def claim(self, name: str) -> bool:
+    def claim(self, message: Message, uuid: str | None) -> bool:
         """Whether a response or a line is its own. The main agent comes first, and then the oldest."""
-        owners = self.family.owners
+        response, owners = message.response, self.family.owners
+        # A relay may give the responses of all agents one id.
+        name = f"{response.id} {response.usage and response.usage.input_tokens}" if response else uuid
+        if message.role == "tool" or not (response.id if response else uuid):
+            return True
         owner = owners.setdefault(name, self)
         if owner is not self:
-            if owner.rank < self.rank:
+            if owner.name != self.name and (owner.is_quoted, owner.rank) < (self.is_quoted, self.rank):
                 return False
             owner.is_outdated, owners[name] = True, self
         return True
@@ -52,16 +62,27 @@ class Member:
 
 @dataclass(eq=False)
 class Family:
-    # The sub-agents with a file of their own, and those in the main file.
+    model_calls: ModelCalls
+    # The sub-agents with a file of their own, those in the main file, and those that a parent quotes.
     filed: dict[str, Member] = field(default_factory=dict)
     inline: dict[str, Member] = field(default_factory=dict)
-    owners: dict[str, Member] = field(default_factory=dict)
+    quoted: dict[str, Member] = field(default_factory=dict)
+    owners: dict[str | None, Member] = field(default_factory=dict)
+    # When each last finished its work, as its parent heard.
+    completed: dict[str, float] = field(default_factory=dict)
     # By call id.
     tasks: dict[str, Task] = field(default_factory=dict)
     child_of_call: dict[str, str] = field(default_factory=dict)
 
+    def complete(self, child: str | None, time: float | None) -> None:
+        if child and time and time > self.completed.get(child, 0):
+            self.completed[child] = time
+            if member := self.filed.get(child) or self.inline.get(child) or self.quoted.get(child):
+                member.is_outdated = True
+
     def origins(self) -> dict[Member, Task | None]:
         """Each sub-agent, oldest first, with the call that started it where the log leaves no doubt."""
+        members = self.quoted | self.inline | self.filed
         by_child = {task.child: task for task in reversed(self.tasks.values())}
         by_prompt: dict[int | None, list[Task]] = {}
         for task in self.tasks.values():
@@ -71,7 +92,7 @@ class Family:
             member: self.tasks.get(member.call_id or "")
             or by_child.get(member.name)
             or _only([task for task in by_prompt.get(member.prompt, ()) if task.runs_at(member.created)])
-            for member in sorted((*self.filed.values(), *self.inline.values()), key=lambda each: each.rank)
+            for member in sorted(members.values(), key=lambda each: each.rank)
         }
 
 

@@ -11,11 +11,12 @@ from ..._storage.files import peek_lines
 from ..core.messages import text_of
 from ..values import string
 from .decoding import messages_of
-from .entries import TITLES, milliseconds, read_entry
+from .entries import is_local, milliseconds, read_entry
+from .titles import NAMES, Titles
 
 _MOST_LINES = 500
 _SIGN = re.compile(rb'"(?:sessionId|parentUuid|leafUuid|messageId)"\s*:')
-_STATE_TYPES = (*TITLES, "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode", "mode")
+_STATE_TYPES = (*NAMES, "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode", "mode")
 
 
 @dataclass
@@ -44,13 +45,15 @@ def opening_of(path: Path, head: list[bytes]) -> Opening | None:
 
 
 def _read(lines: Iterable[bytes]) -> Opening | None:
-    opening, has_state, typed = Opening(), False, None
+    opening, has_state, titles, uuids = Opening(), False, Titles(), set[str]()
     for line in lines:
         fields = parse_json(line)
         if not isinstance(fields, dict) or (entry := read_entry(line)) is None:
             continue
         has_state |= entry.type in _STATE_TYPES and bool(_SIGN.search(line))
-        opening.title = string(fields.get(TITLES.get(entry.type or "", ""))) or opening.title
+        if entry.type in NAMES:
+            titles.name(entry.type, line)
+        uuids.add(entry.uuid or "")
         if sum(name in fields for name in ("sessionId", "uuid", "parentUuid")) < 2 or "type" not in fields:
             continue
         opening.has_talk, opening.session = True, opening.session or entry.session_id
@@ -59,11 +62,12 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         opening.cwd = opening.cwd or string(fields.get("cwd"))
         opening.created = opening.created or milliseconds(entry.timestamp)
         if entry.type == "user" and (said := messages_of(entry, line)[0]).role == "user":
-            opening.prompt, typed = opening.prompt or text_of(said.blocks), said.preview
-            # A command that the model does not answer, such as /clear, says nothing of the session.
-            opening.is_settled = not said.is_command
-        if opening.is_settled or entry.type == "assistant":
+            opening.prompt = opening.prompt or text_of(said.blocks)
+            titles.prompt(said)
+        if is_answer := entry.type == "assistant" and not is_local(entry):
+            titles.reply()
+        if titles.asked is not None or is_answer:
             opening.is_settled = True
             break
-    opening.title = opening.title or typed
+    opening.title = titles.best(uuids)
     return opening if opening.has_talk or has_state else None

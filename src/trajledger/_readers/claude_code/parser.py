@@ -2,24 +2,32 @@
 
 import zlib
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Record
 from ..._model.json_text import TOO_DEEP
-from ..core.context import Context
-from ..core.messages import Message, preview_of, text_of
+from ..core.context import EMPTY, Context
+from ..core.messages import Message, Place, Response, SetupChange, preview_of, text_of
 from ..core.parser import MessageParser
-from ..values import string
+from ..values import fields, text
 from . import texts
 from .decoding import messages_of
-from .entries import DECODER, FAILURES, TITLES, Entry, object_of, read_entry, repaired
+from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, object_of, read_entry, repaired
 from .members import Member
+from .queue import Queue
+from .quoted import QUOTING, unquoted
 from .rewinds import Rewinds
+from .saved_output import SAVED_MARK
+from .sent import Sent
 from .sidechains import ChainLines, Sidechains
-from .tasks import SPAWNING, note_child, note_task
+from .tasks import SPAWNING, Tasks
+from .titles import NAMES, Titles
+from .usage import reported_in
+from .waits import Waits
 
 
 class TranscriptParser(MessageParser):
@@ -27,23 +35,34 @@ class TranscriptParser(MessageParser):
         self, builder: Builder, context: Context, numbers: Iterator[int], member: Member, has_sidechains: bool
     ) -> None:
         super().__init__(builder, context, numbers)
-        self._member, self._rewinds = member, Rewinds(self)
+        self._member, self._rewinds, self._queue = member, Rewinds(self), Queue(self.cursor)
         self._sidechains = Sidechains(builder, member, context.from_top) if has_sidechains else None
+        self._tasks, self._waits = Tasks(builder, member, context.from_top), Waits()
+        self.sent, self._titles, self._listed_title = Sent(), Titles(), builder.title
         self._is_inline = isinstance(member.lines, ChainLines)
         self._entry, self._line = Entry(), b""
+        self._session: str | None = None
         # Of the lines whose uuid came again.
         self._digests: dict[str, int] = {}
-        self._titles: dict[str, str] = {}
         # Each prompt's preview, and the number of compactions before it, by its time.
         self._prompts: dict[float | None, tuple[str, int]] = {}
         # Whether the turn is a `/compact` that has not run, and the compaction whose start is still unknown.
         self._is_compacting = False
         self._untimed: str | None = None
+        self._model_calls: set[str | None] = set()
+        # When the next request was first sent, if that attempt failed.
+        self._first_sent: float | None = None
+        # The last `cost-state` of each session in the file. A fork's goes on from its parent's.
+        self._costs: dict[str | None, dict[str, Any]] = {}
+        self._forks: set[str | None] = set()
+        # How many records are known to be a fork's copies. None once a response is its own.
+        self._copied: int | None = 0
 
     def feed(self, line: bytes) -> None:
         if self._is_inline:
             # It counts only this agent's lines.
             self.builder.line_number = None
+            line = unquoted(line) if self._member.is_quoted else line
         try:
             entry: Entry | None = DECODER.decode(line)
         except FAILURES:
@@ -56,38 +75,63 @@ class TranscriptParser(MessageParser):
         try:
             name, self._entry, self._line = entry.uuid, entry, line
             if name and name in self.positions and not (name := self._other_use(entry, name)):
+                self._rewinds.repeated = entry.uuid
                 return
+            if entry.session_id != self._session and name:
+                self._enter_session(entry)
             messages = messages_of(entry, line)
             for message in messages:
-                owned = (message.response and message.response.id) or entry.uuid
-                is_claimed = not owned or message.role == "tool" or self._member.claim(owned)
-                message.id, message.inherited = name, not is_claimed or bool(entry.forked_from)
+                message.id = message.id and name
+                message.inherited = is_copy(entry) or not self._member.claim(message, entry.uuid)
             self.read(messages)
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
+    def flush(self) -> None:
+        builder, titles = self.builder, self._titles
+        self.replies.ended_by = self._member.family.completed.get(self._member.name)
+        super().flush()
+        if builder.agent == MAIN_AGENT:
+            title = titles.best(self.positions) if self.context.from_top else titles.named(self.positions)
+            builder.title = title or self._listed_title
+
     def take(self, message: Message) -> None:
-        if message.role != "assistant":
+        role, entry = message.role, self._entry
+        if role == "assistant":
+            self._reply(message, message.response)
+        elif role == "tool":
+            self.result(message)
+        elif entry.type == "progress":
+            self._progress(message)
+        elif entry.type != "queue-operation":
             super().take(message)
-            return
-        if message.response and self.replies.is_new(message.response.name or self.cursor.id):
-            self._rewinds.reply(self._entry)
-            self._is_compacting = False
-        super().take(message)
-        for block in message.blocks:
-            if block.name in SPAWNING and block.type == "call" and not message.inherited:
-                note_task(self.builder, self._member.family, self.calls.by_id[block.id], block.text)
+        elif not self._queue.operate(entry.operation, message):
+            self.event(
+                Message("event", message.id, message.time, (), entry.type, texts.event_preview(self._line))
+            )
 
     def result(self, message: Message) -> Record | None:
+        call, said = self.calls.by_id.get(message.call_id), text_of(message.blocks)
+        if call and (
+            wait := self._waits.span_before(call, message, self._entry, self._line, self.cursor.ready)
+        ):
+            self.calls.by_id[message.call_id] = replace(call, start=wait[0])
+            message.start, message.waited = wait[1], True
+        if said.startswith(SAVED_MARK):
+            self._member.saved.add(self.builder.position)
         call = super().result(message)
         if call and call.name in SPAWNING and call.key in self.builder.spawns:
-            note_child(self.builder, self._member.family, call, self._line, text_of(message.blocks))
+            self._tasks.result(call, self._line, said, message.time)
         return call
 
     def said(self, message: Message) -> Record:
+        is_prompt = message.role == "user" and message.starts_turn
         if self._entry.type == "user":
             self.replies.close(message.ends_turn[0] if message.ends_turn else "ok")
-        if message.role == "user" and message.starts_turn:
+        if message.call_id and (call := self.calls.by_id.get(message.call_id)):
+            message.inherited |= call.inherited
+        self._queue.logged(message, is_prompt)
+        if is_prompt:
             self._prompt(message)
         elif message.name == "microcompact":
             self.context.add_gap(self.builder.position, "the text that stood in for cleared tool output")
@@ -98,21 +142,39 @@ class TranscriptParser(MessageParser):
             elif message.name in texts.COMMAND_OUTPUTS and self.turns.is_command:
                 self.turns.end = message.time or self.turns.end
             self._rewinds.notice(self._entry)
+        if message.name in texts.NOTIFICATIONS:
+            self._tasks.notification(text_of(message.blocks), message.time)
         return super().said(message)
 
     def event(self, message: Message) -> None:
         builder, kind = self.builder, self._entry.type
         self._rewinds.notice(self._entry)
-        if kind in TITLES and builder.agent == MAIN_AGENT:
-            if title := string(object_of(self._line).get(TITLES[kind])):
-                self._titles[kind] = title
-                message.title = next(self._titles[each] for each in reversed(TITLES) if each in self._titles)
-        elif kind == "progress" and not message.inherited and (child := texts.agent_in_progress(self._line)):
-            # The child's own file is the only full count of its usage.
-            builder.children[child] = True
+        if message.failure and not self.replies.failures:
+            self._first_sent = self.sent.latest and self.sent.latest.time
+        elif kind in NAMES:
+            self._titles.name(kind, self._line)
+        elif kind == "api-request":
+            self.sent.attempt(asked := object_of(self._line), message.time)
+            self.context.setups.change(
+                Place(builder.position, 0), SetupChange(options=fields(asked, "params"))
+            )
+        elif kind == "api-request-blob":
+            self.sent.blobs[text(object_of(self._line), "hash")] = builder.position
+        elif kind == "cost-state" and self._entry.session_id not in self._forks:
+            self._costs[self._entry.session_id] = object_of(self._line)
+            builder.reported = reported_in(list(self._costs.values()))
         elif kind in ("user", "assistant"):
             self.lose(f"a line of type {kind} has no message; it is kept as an event")
         super().event(message)
+
+    def system(self, message: Message) -> None:
+        """A snapshot of the prompt says less than the shape that was sent."""
+        is_shape = self._entry.type == "api-request-shape"
+        self._rewinds.notice(self._entry)
+        super().system(message if is_shape or not self.sent.shapes else replace(message, setup=SetupChange()))
+        if is_shape:
+            setup = self.context.setups.at(Place(self.builder.position, 0))
+            self.sent.shapes[text(object_of(self._line), "shapeHash")] = setup
 
     def compaction(self, message: Message) -> Record:
         """Some releases write `/compact` before its compaction, and later ones after it."""
@@ -120,14 +182,80 @@ class TranscriptParser(MessageParser):
             return super().compaction(message)
         self.replies.close("ok")
         if message.name == "manual" and not self._is_compacting:
-            self._rewinds.go_back_to(self._entry.logical_parent_uuid)
+            self._rewinds.compaction(self._entry)
             self.turns.pause()
         # Unless it ran at once after the line before it, the gap may be the user's.
         ready, ran_at_once = self.cursor.ready, message.name == "auto" or self._is_compacting
         message.start = min(ready, message.time) if ran_at_once and ready and message.time else None
+        message.response = None if message.inherited else self._summary_request(message)
         record, self._is_compacting = super().compaction(message), False
         self._untimed = record.key if record.end is None else None
         return record
+
+    def _summary_request(self, message: Message) -> Response | None:
+        """Any calls for a summary before the last were paid for too."""
+        found = self._member.family.model_calls.before(message.time or 0, self.positions)
+        calls = [call for call in found if call.response.name not in self._model_calls]
+        self._model_calls.update(call.response.name for call in calls)
+        for call in calls[:-1]:
+            self.replies.without_reply(replace(message, time=call.end), call.response, self.cursor.key)
+        return calls[-1].response if calls else None
+
+    def _reply(self, message: Message, response: Response | None) -> None:
+        if response is None:
+            self.replies.local_reply(message)
+        else:
+            if self._member.is_quoted and response.name is None:
+                self.replies.complete_from_newest(response)
+            if self.replies.is_new(response):
+                self._begin(response)
+            self.replies.read(message, response)
+        for block in message.blocks:
+            if block.name in SPAWNING and block.type == "call" and not message.inherited:
+                self._tasks.call(self.calls.by_id[block.id], block.text)
+
+    def _begin(self, response: Response) -> None:
+        entry = self._entry
+        self._rewinds.reply(entry)
+        self._queue.send()
+        self._titles.reply()
+        self._is_compacting = False
+        if entry.request_ref and (attempt := self.sent.attempts.get(entry.request_ref)):
+            self.sent.answered[self.builder.position] = attempt
+            response.start = (self._first_sent if self.replies.failures else None) or attempt.time
+        if is_copy(entry):
+            self._inherit()
+        else:
+            self._copied = None
+
+    def _inherit(self) -> None:
+        """Only the replies in a fork's copied history are marked."""
+        builder, keys, label = self.builder, self.cursor.keys, self.builder.label
+        self._forks.add(self._entry.session_id)
+        if self._copied is not None:
+            if not all(builder.get(key).inherited for key in keys[self._copied :]):
+                self.replies.close("ok")
+                builder.inherit_all()
+            self._copied, builder.label = len(keys), label
+
+    def _progress(self, message: Message) -> None:
+        entry, data = self._entry, self._entry.data
+        if data and data.type in QUOTING:
+            call = self.calls.by_id.get(entry.parent_tool_use_id or "")
+            if data.agent_id and not (message.inherited or (call and call.inherited)):
+                self._tasks.progress(data.agent_id, call, message.time)
+        else:
+            self._waits.progress(entry, message.time, self.cursor.ready)
+        self._rewinds.notice(entry)
+        self.cursor.instant(message, "event", name="progress", preview=message.preview)
+
+    def _enter_session(self, entry: Entry) -> None:
+        """Files that were joined have several, and neither context nor clock goes on from one to the next."""
+        if self._session and entry.session_id and entry.parent_uuid is None and not entry.logical_parent_uuid:
+            self.replies.close("ok")
+            self.context.move(self.builder.position, EMPTY)
+            self.cursor.ready, self.replies.failures = None, []
+        self._session = entry.session_id or self._session
 
     def _prompt(self, message: Message) -> None:
         time, shown, compactions = message.time, preview_of(message), len(self.context.compactions)
@@ -145,6 +273,7 @@ class TranscriptParser(MessageParser):
             return
         if earlier is None:
             self._rewinds.prompt(self._entry)
+        self._titles.prompt(message)
         self._prompts[time], self._is_compacting = (shown, compactions), is_compact
 
     def _repaired(self, line: bytes) -> Entry | None:
@@ -158,12 +287,19 @@ class TranscriptParser(MessageParser):
     def _other_use(self, entry: Entry, uuid: str) -> str | None:
         """A name for a line whose uuid was used before. None if it only repeats that line."""
         if uuid not in self._digests:
-            self._digests[uuid] = _digest(read_entry(self._member.lines.line_at(self.positions[uuid])))
+            first = self._member.lines.line_at(self.positions[uuid])
+            self._digests[uuid] = _digest(read_entry(unquoted(first) if self._member.is_quoted else first))
         digest = _digest(entry)
         name = f"{uuid}~{digest:08x}"
         return None if digest == self._digests[uuid] or name in self.positions else name
 
 
 def _digest(entry: Entry | None) -> int:
-    parts = entry and (entry.type, entry.subtype, entry.timestamp, entry.message, entry.attachment)
+    """It is part of keys, and so covers only what it always has."""
+    if entry is None:
+        return zlib.crc32(b"null")
+    said = entry.message
+    if said and said.usage:
+        said = replace(said, usage=Tokens(*astuple(said.usage)[: len(Tokens.__struct_fields__)]))
+    parts = entry.type, entry.subtype, entry.timestamp, said, entry.attachment
     return zlib.crc32(msgspec.json.encode(parts))

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from ..._model.entities import MAIN_AGENT
-from ..._model.text import preview
+from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
@@ -14,6 +13,7 @@ from ..core.pictures import Pictures
 from ..head import head_of
 from . import folders
 from .members import Family, Member
+from .model_calls import CALLS_FILE, ModelCalls
 from .neighbours import Neighbours
 from .opening import Opening, opening_of
 from .saved_output import SAVED_FOLDER
@@ -24,20 +24,24 @@ class ClaudeCodeLog:
     def __init__(self, path: Path, lines: Lines, opening: Opening) -> None:
         self.id, self.name = _listing(path, opening).id, lines.name
         self.location: tuple[Path, str | None] = path, None
-        self._family, self._is_agent = Family(), folders.is_agent_file(path, opening)
+        self._is_agent = folders.is_agent_file(path, opening)
+        places = [
+            each / folders.SUBAGENTS / CALLS_FILE
+            for each in folders.session_folders(path.absolute(), opening)
+        ]
+        self._family = Family(ModelCalls(places))
         self._neighbours = Neighbours(path.absolute(), opening, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()
         self._pictures = Pictures()
         self.image, self.holds = self._pictures.bytes_of, self._neighbours.holds
-        self.problems = self._neighbours.problems
         member = Member(self._family, MAIN_AGENT, lines, opening.created)
         self.main: Stream = TranscriptStream(
             member,
             self._pictures,
             self._neighbours.folders,
             has_sidechains=not self._is_agent,
-            title=opening.title and preview(opening.title),
+            title=opening.title,
         )
         self._streams: dict[Member, TranscriptStream] = {}
 
@@ -68,7 +72,10 @@ class ClaudeCodeLog:
         return list(streams.values())
 
     def superseded(self) -> bool:
-        return False
+        return self._family.model_calls.came_late()
+
+    def problems(self) -> list[Problem]:
+        return [*self._neighbours.problems(), *self._family.model_calls.problems()]
 
     def _stream_of(self, member: Member, parent: str, label: str | None) -> TranscriptStream:
         stream = self._streams.get(member)

@@ -12,6 +12,8 @@ class Rewinds:
         # The sessions whose first prompt has no parent, and whether replies name their parents at all.
         self._roots: set[str | None] = set()
         self._is_linked = self._has_branches = False
+        # The last line that came again. A compaction may copy old lines, and hang its boundary from them.
+        self.repeated: str | None = None
 
     def prompt(self, entry: Entry) -> None:
         """Only a second prompt from one point is a branch."""
@@ -33,8 +35,14 @@ class Rewinds:
     def notice(self, entry: Entry) -> None:
         """It is no branch, but the next prompt may hang from it."""
         at = self._position_of(entry.parent_uuid)
-        if entry.uuid and at is not None and not self._turns.is_in_last_stretch(at):
+        if at is None or self._turns.is_in_last_stretch(at):
+            return
+        if entry.uuid and entry.parent_uuid != self.repeated:
             self._detours[entry.uuid] = at
+
+    def compaction(self, entry: Entry) -> None:
+        if entry.logical_parent_uuid != self.repeated:
+            self.go_back_to(entry.logical_parent_uuid)
 
     def go_back_to(self, parent: object) -> None:
         """Rewinds if the user's next step hangs from a line of an earlier turn."""

@@ -11,6 +11,8 @@ from .decoding import messages_of
 from .entries import Entry, milliseconds
 from .members import Member
 
+_MOST_AT_ONCE = 64
+
 
 class ChainLines(Lines):
     """Some lines of a file, as if they were a file of their own."""
@@ -21,8 +23,12 @@ class ChainLines(Lines):
         self._file = file
 
     def pieces(self, start: int) -> Iterator[Line | Damage]:
-        for at in range(bisect_left(self.positions, start), len(self.positions)):
-            yield self.positions[at], self._file.line_at(self.positions[at]) + b"\n"
+        # Few at first: most callers want one line.
+        at, count = bisect_left(self.positions, start), 1
+        while wanted := self.positions[at : at + count]:
+            found = self._file.lines_at(wanted)
+            yield from ((position, found.get(position, b"") + b"\n") for position in wanted)
+            at, count = at + len(wanted), min(4 * count, _MOST_AT_ONCE)
 
     def back(self, before: int | None, budget: int) -> int:
         return 0

@@ -1,35 +1,70 @@
-"""Notes the calls that start a sub-agent."""
+"""What an agent's lines tell of the sub-agents that it starts."""
 
 import re
 
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import Record, Spawn
+from ..._model.entities import MAIN_AGENT, Record, Spawn
 from ..._model.json_text import parse_json
 from ..._model.text import preview
-from ..values import at, string, text
+from ..values import fields, text
 from .entries import object_of
-from .members import Family, Task
+from .members import Member, Task
+from .sidechains import ChainLines
 
 SPAWNING = frozenset(("Task", "Agent"))
 _AGENT_NOTE = re.compile(r"^agentId: ([\w-]+)", re.MULTILINE)
+_COMPLETED = re.compile(r"<(?:task|agent)-id>([\w-]+)</.{,1000}?<status>(\w+)<", re.DOTALL)
 
 
-def note_task(builder: Builder, family: Family, call: Record, arguments: str) -> None:
-    asked = parse_json(arguments)
-    if (prompt := text(asked, "prompt")) is not None and call.call_id and call.key not in builder.spawns:
-        label = preview(text(asked, "description") or text(asked, "subagent_type") or prompt)
-        child = family.child_of_call.get(call.call_id)
-        builder.spawns[call.key] = Spawn(call=call.key, child=child, label=label, task=preview(prompt))
-        family.tasks[call.call_id] = Task(call.agent, label, hash(prompt), call.start, child=child)
+class Tasks:
+    def __init__(self, builder: Builder, member: Member, from_top: bool) -> None:
+        self._builder, self._member, self._family, self._from_top = builder, member, member.family, from_top
+        self._quoted: dict[str | None, ChainLines] = {}
 
+    def call(self, call: Record, arguments: str) -> None:
+        asked, spawns = parse_json(arguments), self._builder.spawns
+        if (prompt := text(asked, "prompt")) is not None and call.call_id and call.key not in spawns:
+            label = preview(text(asked, "description") or text(asked, "subagent_type") or prompt)
+            child = self._family.child_of_call.get(call.call_id)
+            spawns[call.key] = Spawn(call=call.key, child=child, label=label, task=preview(prompt))
+            self._family.tasks[call.call_id] = Task(call.agent, label, hash(prompt), call.start, child=child)
 
-def note_child(builder: Builder, family: Family, call: Record, line: bytes, result: str) -> None:
-    named = string(at(object_of(line), "toolUseResult", "agentId"))
-    named = named or next(reversed(_AGENT_NOTE.findall(result)), None)
-    task = family.tasks[call.call_id or ""]
-    task.end, task.child = call.end, named or family.child_of_call.get(call.call_id or "")
-    builder.spawns[call.key] = replace(builder.spawns[call.key], child=task.child)
-    if named:
-        builder.children[named] = True
+    def progress(self, child: str, call: Record | None, time: float | None) -> None:
+        """The child's own file has more, and replaces what is quoted."""
+        family, position = self._family, self._builder.position
+        self._builder.children[child] = True
+        if call and call.key in self._builder.spawns:
+            self._name_child(call, child)
+        if child in family.filed or child == MAIN_AGENT:
+            return
+        if child not in self._quoted:
+            # A later page may begin after the child did.
+            if not self._from_top and (call is None or child in family.quoted):
+                return
+            self._quoted[child] = lines = ChainLines(self._member.lines)
+            family.quoted[child] = Member(family, child, lines, time, is_quoted=True)
+        self._quoted[child].positions.append(position)
+
+    def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
+        told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
+        named = text(told, "agentId") or next(reversed(_AGENT_NOTE.findall(result)), None)
+        task.end = call.end
+        self._name_child(call, named or task.child or self._family.child_of_call.get(call.call_id or ""))
+        if named:
+            self._builder.children[named] = True
+        if task.child in self._quoted and fields(told, "usage"):
+            self._quoted[task.child].positions.append(self._builder.position)
+        is_launch = told.get("isAsync") or "working in the background" in result[:500]
+        if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
+            self._family.complete(task.child, time)
+
+    def notification(self, said: str, time: float | None) -> None:
+        if (found := _COMPLETED.search(said, 0, 2000)) and found[2] == "completed":
+            self._family.complete(found[1], time)
+
+    def _name_child(self, call: Record, child: str | None) -> None:
+        task, spawns = self._family.tasks[call.call_id or ""], self._builder.spawns
+        if (task.child, spawns[call.key].child) != (child, child):
+            task.child, spawns[call.key] = child, replace(spawns[call.key], child=child)

@@ -1,24 +1,40 @@
 """Tells what a person typed from what the harness adds, and finds the text in attachments and notices."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from ..._model.json_text import UnreadableJson, decode, json_text
 from ..._model.text import preview
-from ..values import string
-from .entries import Entry, Progress, object_of
+from ..values import at, string
+from .entries import object_of
 
 INTERRUPTED = "interrupted"
 CAVEAT = "local-command-caveat"
 COMMAND_OUTPUTS = frozenset(("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"))
 
+NOTIFICATIONS = frozenset(("task-notification", "agent-notification"))
+
 _HARNESS_TEXT = re.compile(
-    r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|task-notification|teammate-message)"
-    r"[ >]|\[Request interrupted by user)"
+    r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
+    r"|teammate-message|user-prompt-submit-hook)[ >]"
+    r"|(?P<interrupted>\[Request interrupted by user)"
+    r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
+    r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
 )
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder)>.*?</\1>", re.DOTALL)
+# The harness's tags have names of several words, unlike those of HTML.
+_TAG = re.compile(r"</?(?:[a-z]+(?:[-_][a-z]+)+|status|summary|result|error)(?: [^<>]{,200})?>")
+_RESULT_TAGS = (
+    "<tool_use_error>",
+    "<persisted-output>",
+    "<system-reminder>",
+    "<retrieval_status>",
+    "<error>",
+)
+_UNTAGGED_CHARS = 2000
 _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 _ATTACHMENT_TEXTS = ("prompt", "content", "text", "addedBlocks", "addedLines", "snippet", "stdout")
 _ENVELOPE = frozenset((
@@ -27,18 +43,31 @@ _ENVELOPE = frozenset((
 ))  # fmt: skip
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _FIELD_BYTES = 1024
-_PROGRESS = msgspec.json.Decoder(Progress)
 
 
-def producer_of(entry: Entry, text: str) -> str | None:
-    """What wrote a `user` line that is no tool result. None for a human, or a parent's task."""
-    if entry.is_compact_summary:
-        return "summary"
-    if not entry.is_meta and isinstance(entry.origin, dict) and entry.origin.get("kind") == "human":
+def producer_of(text: str, origin: Any = None, is_meta: Any = False) -> str | None:
+    """What wrote a text that has the role of the user. None for a person, or a parent's task."""
+    kind = origin and string(at(origin, "kind"))
+    if kind == "human" and not is_meta:
         return None
     if harness := _HARNESS_TEXT.match(text):
-        return harness[1] or INTERRUPTED
-    return "harness" if entry.is_meta else None
+        return harness[1] or harness.lastgroup
+    if is_meta or kind:
+        return preview(kind) if kind and kind != "human" else "harness"
+    return wrapper[1] if (wrapper := _WRAPPER.match(text)) and not _unwrapped(text).strip() else None
+
+
+def untagged(text: str) -> str | None:
+    """What the tags around the harness's text hold. None if it starts with no tag."""
+    if not _TAG.match(start := text[:_UNTAGGED_CHARS].lstrip()):
+        return None
+    if start.startswith(("<task-notification>", "<agent-notification>")):
+        start = f"{_inside(start, 'summary')} {_inside(start, 'result')}".strip() or start
+    return _TAG.sub(" ", start)
+
+
+def untagged_result(text: str) -> str | None:
+    return untagged(text) if text.startswith(_RESULT_TAGS) else None
 
 
 def is_command(text: str) -> bool:
@@ -50,17 +79,22 @@ def is_compact_command(text: str) -> bool:
     return is_command(text) and _inside(text, "command-name") == "/compact"
 
 
-def as_typed(text: str) -> str:
-    """A prompt without the tags that the harness puts around and before it."""
-    at = 0
-    while wrapper := _WRAPPER.match(text, at):
-        at = wrapper.end()
-    if not is_command(typed := text[at:]):
-        return typed if typed.strip() else text
+def as_typed(texts: Iterable[str]) -> str:
+    """A prompt's blocks without the tags that the harness puts around them, and what it adds to them."""
+    if not is_command(typed := "\n".join(map(_unwrapped, texts))):
+        return typed
     shell = _inside(typed, "bash-input")
     return (
         f"! {shell}" if shell else f"{_inside(typed, 'command-name')} {_inside(typed, 'command-args')}"
     ).strip() or typed
+
+
+def _unwrapped(text: str) -> str:
+    start = 0
+    while wrapper := _WRAPPER.match(text, start):
+        start = wrapper.end()
+    typed, tag, added = text[start:].rpartition("<system-reminder>")
+    return typed if tag and added.rstrip().endswith("</system-reminder>") else text[start:]
 
 
 def _inside(text: str, tag: str) -> str:
@@ -94,15 +128,6 @@ def event_preview(line: bytes) -> str:
         if name not in _ENVELOPE
     )
     return preview(f"{{{','.join(own)}}}")
-
-
-def agent_in_progress(line: bytes) -> str | None:
-    """The sub-agent that a `progress` line tells of."""
-    try:
-        data = decode(line, _PROGRESS).data
-    except (UnreadableJson, msgspec.ValidationError):
-        return None
-    return data.agent_id if data.type == "agent_progress" else None
 
 
 def notice_text(line: bytes) -> str:

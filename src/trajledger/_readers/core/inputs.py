@@ -75,6 +75,10 @@ class Inputs:
             return None
         if pieces[-1][1].replaces:
             pieces = [(pieces[-1][0], structs.replace(pieces[0][1], blocks=pieces[-1][1].blocks, raw=None))]
+        return self.message_of(key, pieces)
+
+    def message_of(self, key: str | None, pieces: list[tuple[int, Message]]) -> InputMessage:
+        """Each piece comes with its unit's position."""
         first = pieces[0][1]
         placed = reply_blocks(pieces if first.role == "assistant" else pieces[:1])
         text, blocks = text_of([block for _, block in placed]), [self._plain(*each) for each in placed]

@@ -4,7 +4,7 @@ from sys import intern
 
 from msgspec.structs import replace
 
-from ..._model.entities import NO_USAGE, Purpose, Record, Request, Status
+from ..._model.entities import NO_USAGE, Purpose, Record, Request, Status, Usage
 from ..._model.text import PREVIEW_CHARS, preview
 from .calls import Calls
 from .cursor import Cursor
@@ -30,18 +30,28 @@ class Replies:
         self.expects_stop = False
         # The units of the failed attempts since the last response.
         self.failures: list[int] = []
+        # When the agent had finished its work, where another log says so.
+        self.ended_by: float | None = None
 
-    def is_new(self, name: str) -> bool:
-        return name != self._name and name not in self._requests
+    def is_new(self, response: Response) -> bool:
+        name = response.name or self._cursor.id
+        if name == self._name and self._newest:
+            return not self._is_open and _is_another(response, self._newest.usage)
+        return name not in self._requests or _is_another(response, self._requests[name].usage)
+
+    def complete_from_newest(self, response: Response) -> None:
+        """For one of which only the usage is known. With the same input, it is the newest over again."""
+        if self._newest:
+            response.model = self._newest.request.model
+            if response.usage and response.usage.input_tokens == self._newest.usage.input_tokens:
+                response.name = self._name
 
     def read(self, message: Message, response: Response) -> None:
         cursor, name, reply = self._cursor, response.name or self._cursor.id, self._newest
-        if reply is None or name != self._name:
-            known = self._requests.get(name)
-            reply = self._start(message, response, name) if known is None else self._resume(known)
-        elif response.usage and not self._is_open and _is_another(response, reply):
-            reply = self._start(message, replace(response, id=cursor.id), f"{name}~{cursor.id}")
-            self._name = name
+        if reply is None or self.is_new(response):
+            reply = self._start(message, response, name)
+        elif name != self._name:
+            reply = self._resume(self._requests[name])
         position, time, request = self._builder.position, message.time, reply.request
         cursor.context.add(
             position, request.result, Place(position, cursor.number) if cursor.number else None
@@ -64,7 +74,8 @@ class Replies:
         else:
             reply.settle(request.status)
             self._requests[name] = reply.request
-            self._builder.amend_request(reply.request)
+            if not reply.request.inherited:
+                self._builder.amend_request(reply.request)
             self._builder.put(reply.record)
 
     def local_reply(self, message: Message) -> None:
@@ -142,8 +153,11 @@ class Replies:
             self._is_open = False
 
     def flush(self) -> None:
-        if self._is_open:
-            self._publish("unfinished" if self.expects_stop or self._is_thinking else "ok")
+        if self._is_open and self._newest:
+            has_ended = self.ended_by is not None and (self._newest.end or 0) <= self.ended_by
+            self._publish(
+                "unfinished" if (self.expects_stop or self._is_thinking) and not has_ended else "ok"
+            )
 
     def _add_blocks(self, message: Message, reply: Reply) -> bool:
         """Returns whether any is a call."""
@@ -184,8 +198,11 @@ class Replies:
             self._requests[self._name], self.expects_stop = before.request, before.stop is not None
         self._turns.resume()
         builder.checkpoint()
-        key = cursor.key_of("reply", name)
-        request = self.request(message, response, name, "generate")
+        own_name = name
+        if name in self._requests:
+            own_name, response = f"{name}~{cursor.id}", replace(response, id=cursor.id)
+        key = cursor.key_of("reply", own_name)
+        request = self.request(message, response, own_name, "generate")
         record = Record(
             key=key,
             agent=cursor.agent,
@@ -206,8 +223,8 @@ class Replies:
         return self._newest
 
 
-def _is_another(response: Response, reply: Reply) -> bool:
+def _is_another(response: Response, usage: Usage) -> bool:
     """A relay can give every response the same id. Pieces of one never differ in their input."""
-    known, now = reply.usage.input_tokens, (response.usage or NO_USAGE).input_tokens
+    known, now = usage.input_tokens, (response.usage or NO_USAGE).input_tokens
     # What other models add is counted only at the end.
     return bool(known and now and known != now) and not (response.billing or {}).get("charges")

@@ -1,0 +1,60 @@
+"""Parts a call's own time from the wait for approval before it, which no line records."""
+
+from ..._model.entities import Record
+from ..core.messages import Message, text_of
+from ..values import at
+from .entries import Entry, object_of
+from .results import is_rejection
+
+_LEAST_WAIT_MS = 2000
+# These only touch a file, so a longer time than this is not theirs.
+_INSTANT = frozenset(("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"))
+_LONGEST_INSTANT_MS = 10_000
+_TIMED = {"WebFetch": ("durationMs", 1), "Glob": ("durationMs", 1), "WebSearch": ("durationSeconds", 1000)}
+# A question's own time is the wait for its answer, and a sub-agent runs until it is stopped.
+_NEVER_WAIT = frozenset(("AskUserQuestion", "ExitPlanMode", "Task", "Agent"))
+
+
+class Waits:
+    def __init__(self) -> None:
+        # By call id: when it began to run, and when the work before it had ended.
+        self._began: dict[str | None, tuple[float, float]] = {}
+        # The release that was last seen to report on every command that runs for two seconds.
+        self._reporting: str | None = None
+
+    def progress(self, entry: Entry, time: float | None, ready: float | None) -> None:
+        data, call = entry.data, entry.parent_tool_use_id
+        if data is None or not time or call in self._began:
+            return
+        if data.elapsed_time_seconds is not None:
+            self._began[call] = time - 1000 * data.elapsed_time_seconds, ready or 0
+            self._reporting = entry.version
+        elif data.type == "mcp_progress" and data.status == "started":
+            self._began[call] = time, ready or 0
+
+    def span_before(
+        self, call: Record, result: Message, entry: Entry, line: bytes, ready: float | None
+    ) -> tuple[float, float] | None:
+        """From when it could have run, which is after the calls before it, to when it did. None if soon."""
+        began, ready = self._began.pop(call.call_id, (None, ready))
+        if call.status != "unfinished" or not call.start or (result.time or 0) - call.start < _LEAST_WAIT_MS:
+            return None
+        free, end = max(call.start, ready or 0), result.time or 0
+        if began is None and call.name not in _NEVER_WAIT:
+            took = self._own_time(call, result, entry, line, end - free)
+            began = None if took is None else end - took
+        if began is None or not call.start + _LEAST_WAIT_MS <= began <= end:
+            return None
+        return min(free, began), began
+
+    def _own_time(
+        self, call: Record, result: Message, entry: Entry, line: bytes, span: float
+    ) -> float | None:
+        if result.status == "cancelled":
+            return 0 if is_rejection(text_of(result.blocks)) else None
+        if call.name in _TIMED:
+            name, unit = _TIMED[call.name]
+            took = at(object_of(line), "toolUseResult", name)
+            return took * unit if type(took) in (int, float) and 0 <= took < 2**40 else None
+        is_brief = call.name == "Bash" and entry.version and entry.version == self._reporting
+        return 0 if span > _LONGEST_INSTANT_MS and (is_brief or call.name in _INSTANT) else None
