@@ -179,7 +179,9 @@ def steered() -> Session:
         told = {part: closing["message"][part] for part in ("content", "usage")}
         call.detail = {"status": "completed", "agentId": name, **told}
 
-    rejection = "The user doesn't want to proceed with this tool use. To go on, the user said:\nKeep the list."
+    rejection = (
+        "The user doesn't want to proceed with this tool use. To go on, the user said:\nKeep the list."
+    )
     log.prompt("Make a new stock list.")
     log.step(Call("Bash", {"command": "rm stock.csv"}, rejection, 9000, failed=True, is_cancelled=True))
     log.step(Call("Bash", {"command": "make stock"}, "Built.", 65_000, work=approve))

@@ -26,13 +26,13 @@ class Call:
     result: str | list[Json] = ""
     ms: int = 80
     failed: bool = False
-    # The log flags a call that a person stopped as it does a failure.
-    is_cancelled: bool = False
     # The copy of the result for the program's own display.
     detail: Any = None
     # Runs the sub-agent, given the call, and may fill in its result.
     work: Callable[["Call"], None] | None = None
     id: str = ""
+    # The log flags a call that a person stopped as it does a failure.
+    is_cancelled: bool = False
 
 
 @dataclass
