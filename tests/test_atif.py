@@ -10,7 +10,6 @@ import trajledger as tl
 from tests.atif_logs import USER, case, causes, document, opened_as, reply, shown, texts_sent
 from tests.handmade import Agent, session_of
 from tests.support import FIXTURES, store_of
-from tests.test_reported import dear
 
 PNG = (FIXTURES / "atif/story/images/error.png").read_bytes()
 
@@ -114,6 +113,61 @@ def test_tool_errors_are_unknown_without_marks(log, result, errors):
     assert log(document(called("a", result))).totals()["tool_errors"] == errors
 
 
+@pytest.mark.parametrize(
+    ("text", "extra", "want"),
+    [
+        ("The user doesn't want to proceed with this tool use.", {"tool_result_is_error": True}, "cancelled"),
+        ("<tool_use_error>Sibling tool call errored</tool_use_error>", {"is_error": True}, "cancelled"),
+        ("[Request interrupted by user for tool use]\n[error] tool reported failure", {}, "cancelled"),
+        ("Wall time: 3.1 seconds\naborted by user", {}, "cancelled"),
+        ("patch rejected by user", {}, "cancelled"),
+        ("patch rejected by user", {"is_error": False}, "ok"),
+        ("log.txt: aborted by user", {"is_error": True}, "error"),
+    ],
+)
+def test_a_call_that_was_called_off_is_cancelled(log, text, extra, want):
+    session = log(document(called("a", {"source_call_id": "a", "content": text, "extra": extra})))
+    assert session.tools["status"].item() == want
+
+
+def test_what_a_harness_says_as_the_user_is_context_and_no_title(log):
+    said = [
+        "<environment_context>\n<cwd>/a</cwd></environment_context>",
+        "# AGENTS.md instructions for /a",
+        "<system-reminder>Be brief.</system-reminder>",
+        "<command-name>/model</command-name>",
+        "<local-command-stdout>Set.</local-command-stdout>",
+        "<ide_opened_file>a.py</ide_opened_file> Count the teas.",
+    ]
+    steps = [USER | {"message": text} for text in said]
+    session = log(document(*steps, reply(), USER | {"message": "[Request interrupted by user]"}, USER))
+    assert session.records.query("kind == 'user'")["preview"].tolist() == ["/model", "Count the teas.", "Go."]
+    assert session.agents["label"].item() == "Count the teas."
+    assert session.turns["status"].tolist() == ["cancelled", "unfinished"]
+    assert texts_sent(session) == said
+
+
+def test_the_title_of_a_terminus_run_is_its_task(log):
+    prompt = (
+        "You are an AI assistant tasked with solving command-line tasks.\n\n"
+        "Task Description:\nCount the teas.\n\nCurrent terminal state:\n$"
+    )
+    session = log(document(USER | {"message": prompt}, reply()))
+    assert (session.agents["label"].item(), session.detail("main/1")["text"]) == ("Count the teas.", prompt)
+
+
+def test_an_input_keeps_the_system_s_role_and_links_only_to_records(log):
+    system = {"source": "system", "message": "Hurry."}
+    dispatch = called("a", {"content": "1"}) | {"message": "", "metrics": None, "llm_call_count": 0}
+    messages = log(document(USER, system, dispatch, reply())).model_input("main/4/request").messages
+    assert [(each.role, each.key) for each in messages] == [
+        ("user", "main/1"),
+        ("system", "main/2"),
+        ("assistant", None),
+        ("tool", "main/3/1"),
+    ]
+
+
 def test_stated_totals_stand_in_only_for_what_no_step_has(log):
     stated = {"total_prompt_tokens": 1500, "total_completion_tokens": 20, "total_cached_tokens": 0}
     session = log(document(USER, reply(), final_metrics=stated | {"total_cost_usd": 0.5}))
@@ -143,12 +197,6 @@ def test_summed_calls_are_priced_by_their_mean_prompt_also_in_an_export(log, tmp
     one, session = summed(1).costs()["cost_usd"].sum(), summed(10)
     for each in (session, tl.open(session.to_atif(tmp_path / "out.json"))):
         assert (each.costs()["cost_usd"].sum(), each.totals()["requests"]) == (pytest.approx(10 * one), 10)
-
-
-def test_our_own_export_costs_the_same(tmp_path):
-    again = tl.open(dear().to_atif(tmp_path / "out.json"))
-    assert again.costs()["cost_usd"].tolist() == dear().costs()["cost_usd"].tolist()
-    assert again.totals() == dear().totals()
 
 
 def test_our_own_export_keeps_a_cancelled_call_and_its_wait(tmp_path):

@@ -128,6 +128,18 @@ def test_another_model_s_share_is_a_charge(log):
     assert (charge.model, charge.usage.input_tokens, session.totals()["input_tokens"]) == ("small", 30, 100)
 
 
+def test_a_rejected_or_interrupted_call_is_cancelled_though_it_is_flagged(log):
+    actions = [
+        {"name": "f", "errored": True, "approval": {"decision": "rejected"}},
+        {"name": "f", "errored": True, "output": text("aborted by user")},
+        {"name": "f"},
+        {"name": "f", "errored": True},
+    ]
+    session = log(step("a", 1, actions=actions, stop_reason="cancelled", error="Interrupted."))
+    assert session.tools["status"].tolist() == ["cancelled"] * 3 + ["error"]
+    assert (session.requests["status"].item(), session.totals()["tool_errors"]) == ("cancelled", 1)
+
+
 def test_an_archive_gives_its_blobs():
     session = case("archive")
     detail = session.detail(session.tools["key"].item())

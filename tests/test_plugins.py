@@ -1,6 +1,7 @@
 """Readers from other packages, installed as pip would leave them."""
 
 import gzip
+import json
 import re
 import sys
 import tomllib
@@ -83,6 +84,29 @@ def test_a_reader_gets_every_line_without_its_end(install, tmp_path):
     )
     (tmp_path / "log").write_bytes(b"\xef\xbb\xbfa\r\n\r\n\xff b")
     assert tl.open(tmp_path / "log").turns["prompt"][0] == r"[b'a', b'', b'\xff b']"
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "{'message': 'cut \\ud83d'}",
+        "{'tool_calls': ({'function_name': 'f', 'arguments': {1: (2, float('nan'))}},)}",
+        "{'metrics': {'prompt_tokens': 7, 'logprobs': [0.5]}}",
+        "{'extra': __import__('json').loads('[' * 300 + ']' * 300)}",
+    ],
+    ids=range(4),
+)
+def test_a_document_in_memory_is_read_as_its_file_would_be(odd, install, tmp_path):
+    steps = f"'steps': [{{'source': 'user', 'message': 'Go.'}}, {{'source': 'agent'}} | {odd}]"
+    source = f"{{'schema_version': 'ATIF-v1.7', {steps}, 'subagent_trajectories': [{{{steps}}}]}}"
+    install(f"{MATCHES_ALL}read = lambda lines: {source}")
+    (tmp_path / "log").write_text("text")
+    session = tl.open(tmp_path / "log")
+    (tmp_path / "file").write_text(json.dumps(sys.modules["faulty_reader"].read(())))
+    want = tl.open(tmp_path / "file")
+    assert session.records.equals(want.records)
+    assert session.problems["cause"].equals(want.problems["cause"])
+    assert [session.detail(key) for key in want.records["key"]] == list(map(want.detail, want.records["key"]))
 
 
 def test_a_built_in_format_comes_first_and_imports_no_plugin(install):

@@ -1,6 +1,5 @@
 """Readers that other packages install. docs/readers.md has their contract, which never changes."""
 
-import json
 import logging
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -12,9 +11,9 @@ from .._errors import TrajledgerError
 from .._model.text import preview
 from .._storage.files import peek_lines
 from .._storage.lines import Damage, Lines, Unterminated
+from .atif.documents import plain_document
 from .atif.files import Files
 from .atif.log import AtifLog
-from .atif.splitting import members
 from .atif.steps import Run
 from .atif.v1 import V1Reading, is_v1
 from .base import Listing, Reader
@@ -87,15 +86,15 @@ class _Plugin(Reader):
         if lines.as_written:
             lines = self._own(files.path, lines) or lines
         try:
-            data = json.dumps(self._plugin.read(_lines_of(lines, files))).encode()
-            if "steps" not in (found := members(data)) or not is_v1(found):
+            found = plain_document(self._plugin.read(_lines_of(lines, files)))
+            if "steps" not in found or not is_v1(found):
                 raise TypeError("read must return an ATIF v1 document, a dict with schema_version and steps")
         except _FAILURES as error:
             raise TrajledgerError(
                 f"The reader {self.name} failed to read {lines.name}: {_cause(error)}. "
                 "Check the file, or tell the reader's authors."
             ) from error
-        run = V1Reading(files, data).run
+        run = V1Reading(files, found).run
         # A folder's sessions are listed without reading them.
         run.id = files.path.name
         return run

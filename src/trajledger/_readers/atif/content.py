@@ -3,14 +3,12 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from msgspec import to_builtins
-
-from ..._model.entities import Kind
-from ..._model.payload import Image, Setup, ToolSchema
+from ..._model.payload import Image
 from ..._model.text import preview
+from ..core.dialects import tool_schemas
+from ..core.messages import Block, SetupChange
 from .fields import Fields, ignore
 from .files import Files, blob_path
-from .steps import Block
 
 
 class Content:
@@ -21,7 +19,7 @@ class Content:
 
     def blocks(self, value: Any) -> list[Block]:
         if value is None or isinstance(value, str):
-            return [{"type": "text", "text": value}] if value else []
+            return [Block("text", value)] if value else []
         return [
             block for part in (value if isinstance(value, list) else [value]) for block in self._part(part)
         ]
@@ -39,47 +37,34 @@ class Content:
                 left[path] = info
             else:
                 inner.value[name] = whole
-        return [{"type": "other", "value": {"truncated_fields": left}}] if left else []
+        return [Block("other", value={"truncated_fields": left})] if left else []
 
     def _part(self, value: Any) -> list[Block]:
         if isinstance(value, str):
             return self.blocks(value)
+        if isinstance(value, dict) and len(value) == 1 and isinstance(value.get("text"), str):
+            return self.blocks(value["text"])
         part = Fields(value if isinstance(value, dict) else {}, ignore)
         notes = self.restore(part)
         if isinstance(part.get("text"), str):
             return [*self.blocks(part.get("text")), *notes]
         if reasoning := part.free("reasoning"):
             text = reasoning.text("text")
-            return [{"type": "reasoning", "text": text}, *notes] if text else []
+            return [Block("reasoning", text), *notes] if text else []
         if part.text("action_id"):
             return []
         source = part.free("source")
         media_type, digest = source.label("media_type"), source.text("digest")
         place = source.text("path") or source.text("uri") or (digest and blob_path(digest))
         if place and (part.get("type") == "image" or (media_type or "").startswith("image/")):
-            name = None if place.startswith("data:") else preview(PurePosixPath(place).name)
-            image = Image(
-                self._files.image_id(place, self._path), source.label("filename") or name, media_type
-            )
-            return [{"type": "image", **to_builtins(image)}]
-        return [{"type": "other", "value": value}]
+            if place.startswith("data:"):
+                return [Block("image", place.partition(",")[2], media_type)]
+            name = source.label("filename") or preview(PurePosixPath(place).name)
+            return [Block("image", image=Image(self._files.image_id(place, self._path), name, media_type))]
+        return [Block("other", value=value)]
 
 
-def setup_of(agent: Fields, tools_field: str) -> Setup:
-    system = agent.text("system_instructions")
-    tools = tuple(
-        ToolSchema(
-            tool.label("name") or tool.label("type") or "",
-            tool.text("description"),
-            tool.get("parameters") or tool.get("input_schema"),
-        )
-        for tool in (each.free("function") or each for each in agent.objects(tools_field))
-    )
+def setup_of(agent: Fields, tools_field: str) -> SetupChange:
+    tools = tool_schemas([each.value for each in agent.objects(tools_field)])
     has_tools = isinstance(agent.get(tools_field), list)
-    return Setup(
-        system, "recorded" if system else "unavailable", tools, "recorded" if has_tools else "unavailable"
-    )
-
-
-def call_kind(name: str | None) -> Kind:
-    return "mcp" if name and name.startswith("mcp__") else "tool"
+    return SetupChange(agent.text("system_instructions"), tools=tools if has_tools else None)

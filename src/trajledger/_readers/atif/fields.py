@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..._model.text import preview
+from ..._model.text import PREVIEW_CHARS, preview
 from ..._model.times import iso_milliseconds
 from ..values import Json
 
@@ -34,11 +34,11 @@ class Fields:
     def label(self, name: str) -> str | None:
         """A name or an id, fit for a table."""
         found = self.value.get(name)
-        return (
-            str(found)
-            if type(found) is int and abs(found) < 2**64
-            else preview(self.text(name) or "") or None
-        )
+        if found is None:
+            return None
+        if type(found) is int and abs(found) < 2**64:
+            return str(found)
+        return _short(found) if isinstance(found, str) else self.text(name)
 
     def flag(self, name: str) -> bool:
         found = self.value.get(name)
@@ -48,18 +48,21 @@ class Fields:
 
     def number(self, name: str) -> float | None:
         found: Any = self.value.get(name)
+        if found is None:
+            return None
         if isinstance(found, str) and found.isdecimal() and len(found) < 20:
             found = int(found)
         if type(found) in (int, float) and 0 <= found < _LARGEST:
             return float(found)
-        if found is not None:
-            self._refuse(name, "a number in range")
+        self._refuse(name, "a number in range")
         return None
 
     def count(self, *names: str) -> int | None:
         """The first of some spellings that has a value."""
         for name in names:
-            if (found := self.number(name)) is not None:
+            if type(plain := self.value.get(name)) is int and 0 <= plain < _LARGEST:
+                return plain
+            if plain is not None and (found := self.number(name)) is not None:
                 if found.is_integer():
                     return int(found)
                 self._refuse(name, "a whole number")
@@ -98,10 +101,13 @@ class Fields:
         found: Any = self.value
         for name in path:
             found = found.get(name) if isinstance(found, dict) else None
-        return Fields(found if isinstance(found, dict) else {}, ignore)
+        return Fields(found, ignore) if isinstance(found, dict) else _NOTHING
 
     def without(self, *names: str) -> Json:
-        return {name: value for name, value in self.value.items() if name not in names}
+        rest = self.value.copy()
+        for name in names:
+            rest.pop(name, None)
+        return rest
 
     def _refuse(self, name: str, wanted: str) -> None:
         self.report(f"{name} is not {wanted}")
@@ -109,3 +115,12 @@ class Fields:
 
 def ignore(cause: str) -> None:
     pass
+
+
+def _short(text: str) -> str | None:
+    return (
+        text if len(text) < PREVIEW_CHARS and " " not in text and text.isprintable() else preview(text)
+    ) or None
+
+
+_NOTHING = Fields({}, ignore)

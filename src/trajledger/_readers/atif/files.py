@@ -1,6 +1,5 @@
 """The files that a trajectory names. They lie in its folder or its archive, or are not read."""
 
-import base64
 import codecs
 import hashlib
 import os
@@ -15,6 +14,7 @@ from ..._model.entities import Problem
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Damage, Lines, open_bytes
 from ..._storage.unpacked import UnpackedLines
+from ..core.pictures import Pictures
 from ..stamps import stamp_or_none
 from .fields import Fields, Report
 
@@ -35,7 +35,7 @@ class Files:
         self.problems: list[Problem] = []
         # Absent files too, since their arrival is a change.
         self.stamps = {path: stamp_or_none(path)}
-        self._inline: dict[str, str] = {}
+        self.pictures = Pictures()
         self._archive: Lines | None = None
         self._members: dict[str, tarfile.TarInfo] = {}
         self._blob_bytes = 0
@@ -43,8 +43,8 @@ class Files:
     def have_changed(self) -> bool:
         return any(stamp_or_none(path) != stamp for path, stamp in self.stamps.items())
 
-    def reporter(self, file: object, line: int | None = None, about: str = "") -> Report:
-        return lambda cause: self.problems.append(Problem(str(file), line, about + cause))
+    def reporter(self, file: object, line: int | None = None) -> Report:
+        return lambda cause: self.problems.append(Problem(str(file), line, cause))
 
     def content(self, lines: Lines) -> bytes:
         pieces = []
@@ -83,20 +83,13 @@ class Files:
             ) from None
 
     def image_id(self, reference: str, beside: Path) -> str:
-        if reference.startswith("data:"):
-            name = f"data:{hashlib.sha256(reference.encode()).hexdigest()}"
-            self._inline[name] = reference
-            return name
         if beside == self.path or _URL.match(reference):
             return reference
         return (beside.parent.relative_to(self.path.parent.resolve()) / reference).as_posix()
 
     def image(self, image_id: str) -> bytes | None:
         """Pictures only: a log may name any file beside it, and exports carry what this returns."""
-        data = self._read(image_id)
-        if image_id in self._inline:
-            with suppress(ValueError):
-                data = base64.b64decode(self._inline[image_id].partition(",")[2])
+        data = self.pictures.bytes_of(image_id) or self._read(image_id)
         return data if data and _PICTURE.match(data) else None
 
     def blob(self, reference: Fields) -> str | None:

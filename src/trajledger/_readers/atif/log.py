@@ -9,9 +9,9 @@ from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
 from ..base import Reading
 from .files import Files
-from .ledger import Ledger, Names
-from .payloads import Payloads
-from .steps import Run
+from .parser import Names
+from .source import StepSource
+from .steps import Agent, Run, bill
 
 Load = Callable[[Files, Lines], Run]
 
@@ -51,11 +51,12 @@ def _assemble(run: Run, files: Files) -> Reading:
         for agent in run.agents
     }
     _limit_requests(run, files)
-    builders[main].reported = run.stated
     calls = (call for agent in run.agents for step in agent.steps for call in step.calls)
     marks_errors = run.marks_errors or any(call.is_judged for call in calls)
+    sources = []
     for agent, builder in builders.items():
-        Ledger(agent, builder).fill()
+        parent = builders[agent.parent].agent if agent.parent else None
+        sources.append((StepSource(agent, builder, parent, files.pictures), builder))
         builder.label = None if agent is main else agent.label
         builder.unknown = set() if marks_errors else {"tool_errors"}
         if agent.lacks_requests:
@@ -65,20 +66,24 @@ def _assemble(run: Run, files: Files) -> Reading:
             builders[agent.parent].spawns[builder.agent] = Spawn(
                 call=agent.spawned_by.key, child=builder.agent
             )
-    records = (record for block in builders[main].blocks() for record in block.records)
-    prompts = (record.preview for record in records if record.kind == "user" and not record.branch)
-    builders[main].title = run.title or next(prompts, main.label)
+    builders[main].title = run.title or _first_prompt(main, builders[main]) or main.label
+    builders[main].reported = run.stated
     builders[main].problems = {(i, each.cause): each for i, each in enumerate(dict.fromkeys(files.problems))}
-    return Reading(
-        [(Payloads(b.agent, builders[a.parent].agent if a.parent else None), b) for a, b in builders.items()],
-        run.cut_short,
-    )
+    return Reading(sources, run.cut_short)
+
+
+def _first_prompt(agent: Agent, builder: Builder) -> str | None:
+    """A command counts only where nothing else was asked."""
+    prompts = (s for s in agent.steps if s.kind == "user" and s.key not in builder.lineage.branch_of)
+    shown = (builder.get(step.key).preview for step in sorted(prompts, key=lambda step: step.is_command))
+    return next(filter(None, shown), None)
 
 
 def _limit_requests(run: Run, files: Files) -> None:
     report, implied = files.reporter(files.path), 0
-    for step in (step for agent in run.agents for step in agent.steps if not step.copied):
+    for step in (step for agent in run.agents for step in agent.steps if not step.inherited):
         if implied + step.requests - 1 > _MOST_IMPLIED_REQUESTS:
             report(f"llm_call_count adds over {_MOST_IMPLIED_REQUESTS:,} requests, so a step counts as one")
-            step.requests = step.metrics.billing["summed_calls"] = 1
+            step.requests = 1
+            bill(step.response, summed_calls=1)
         implied += max(0, step.requests - 1)

@@ -7,12 +7,14 @@ from ..._storage.files import open_lines, peek_lines
 from ..._storage.lines import Lines
 from ..base import Listing, Reader
 from ..choice import Choice, choose
+from ..values import Json, fields, items
+from .documents import STEPS, document_of
 from .fields import Fields, ignore
 from .files import Files, is_archive
 from .log import AtifLog
-from .splitting import elements, end_of, members
+from .splitting import end_of, members
 from .steps import Run
-from .v1 import Members, V1Reading, header_of, is_v1, references, session_id
+from .v1 import V1Reading, header_of, is_v1, references, session_id, version_of
 from .v2 import V2Reading
 from .v2_rows import Rows, is_v2
 
@@ -32,16 +34,23 @@ class AtifReader(Reader):
             return _list_v2(
                 files, Rows(files, files.unpack(open_lines(path)) if is_archive(head) else peek_lines(path))
             )
-        found = members(files.content(peek_lines(path))) if _may_be_v1(head) else {}
+        if not _may_be_v1(head):
+            return None
+        data = files.content(peek_lines(path))
+        found = (
+            document_of(data)
+            if b"trajectory_path" in data or b"continued_trajectory_ref" in data
+            else _outline(data)
+        )
         return [_list_v1(files, found)] if is_v1(found) else None
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> AtifLog | None:
         archived = is_archive(head)
 
         def load_v1(files: Files, lines: Lines) -> Run:
-            if not is_v1(members(data := files.content(lines))):
+            if not is_v1(found := document_of(data := files.content(lines))):
                 raise TrajledgerError(f"{path} is no longer an ATIF v1 document. Open it again.")
-            run = V1Reading(files, data).run
+            run = V1Reading(files, found, data).run
             return choose([Choice(run, run.id, lines.name)], session, path)
 
         def load_v2(files: Files, lines: Lines) -> Run:
@@ -56,7 +65,7 @@ class AtifReader(Reader):
         if archived or is_v2(head):
             return AtifLog(Files(path), lines, load_v2)
         if _may_be_v1(head) and (
-            is_v1(members(b"\n".join(head))) or is_v1(members(Files(path).content(lines)))
+            is_v1(_outline(b"\n".join(head))) or is_v1(_outline(Files(path).content(lines)))
         ):
             return AtifLog(Files(path), lines, load_v1)
         return None
@@ -65,18 +74,25 @@ class AtifReader(Reader):
 def _may_be_v1(head: list[bytes]) -> bool:
     """The version can lie beyond the head, as it does when the keys are sorted."""
     start = b"\n".join(head)
-    found = members(start)
-    return is_v1(found) or (not _V1_FIELDS.isdisjoint(found) and end_of(start) is None)
+    if _V1_FIELDS.isdisjoint(members(start)):
+        return False
+    return end_of(start) is None or is_v1(_outline(start))
 
 
-def _list_v1(files: Files, found: Members) -> Listing:
-    first = next(iter(elements(found.get("steps", b"")) or ()), b"")
-    named = (files.locate(reference, files.path) for reference in references(found))
+def _outline(data: bytes) -> Json:
+    """Enough to tell its version and its start."""
+    found = document_of(data, most_steps=1)
+    return document_of(data) if version_of(found) and not is_v1(found) else found
+
+
+def _list_v1(files: Files, found: Json) -> Listing:
+    first = next(iter(items(found, STEPS)), None)
+    named = (files.locate(reference, files.path) for reference in references(found) if reference)
     return Listing(
         path=files.path,
         id=session_id(header_of(found, ignore), files.path),
         includes=tuple(filter(None, named)),
-        created=header_of(members(first), ignore).time("timestamp"),
+        created=Fields(fields(first), ignore).time("timestamp"),
     )
 
 

@@ -8,22 +8,19 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, parse_json
-from ..values import Json
+from ..._model.json_text import TOO_DEEP, UnreadableJson, parse_json
+from ..values import Json, parsed
 
 Data = bytes | memoryview
 
 _MEMBERS = msgspec.json.Decoder(dict[str, Raw])
 _ELEMENTS = msgspec.json.Decoder(list[Raw])
-_ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 _STRING = rb'"(?:[^"\\]++|\\.)*+"?'
 _OUTER = re.compile(_STRING + rb"|[][{},]", re.DOTALL)
 _INNER = re.compile(_STRING + rb"|[][{}]", re.DOTALL)
 _NAME = re.compile(rb"\s*+(" + _STRING + rb")\s*+:", re.DOTALL)
-# Python writes these for floats that JSON lacks.
-_NOT_FINITE = re.compile(_STRING + rb"|(NaN|-?Infinity)", re.DOTALL)
 _START = re.compile(rb"\s*+([\[{]|null)?")
-_TOKEN_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
+TOKEN_ARRAYS = ("prompt_token_ids", "completion_token_ids", "logprobs")
 _DEEPEST = 250
 
 
@@ -52,14 +49,7 @@ def end_of(data: Data) -> int | None:
 
 def value_of(data: Data) -> Any:
     """Raises `UnreadableJson`. What it returns is shallow enough to be encoded again anywhere."""
-    data = bytes(data)
-    try:
-        try:
-            value = decode(data, _ANY)
-        except UnreadableJson:
-            value = decode(_NOT_FINITE.sub(lambda match: b"null" if match[1] else match[0], data), _ANY)
-    except msgspec.ValidationError:
-        raise UnreadableJson("JSON with a number out of range") from None
+    value = parsed(data := bytes(data))
     if data.count(b"[") + data.count(b"{") > _DEEPEST and _is_too_deep(value):
         raise UnreadableJson(TOO_DEEP)
     return value
@@ -79,7 +69,7 @@ def object_of(data: Data, *path: str) -> Json:
 def _without_arrays(data: Data, path: tuple[str, ...]) -> bytes:
     found = members(data)
     if not path:
-        found |= {name: b'"(not kept)"' for name in _TOKEN_ARRAYS if _opening(found.get(name, b"")) == b"["}
+        found |= {name: b'"(not kept)"' for name in TOKEN_ARRAYS if _opening(found.get(name, b"")) == b"["}
     elif path[0] in found:
         found[path[0]] = _without_arrays(found[path[0]], path[1:])
     return msgspec.json.encode({name: Raw(value) for name, value in found.items()}) if found else bytes(data)

@@ -1,125 +1,106 @@
-"""What every version of the format is read into."""
+"""What every version of the format is read into: messages, each with what only ATIF says of it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from ..._model.entities import NO_USAGE, Charge, Kind, Reported, Status, Usage
-from ..._model.payload import Setup
+import msgspec
 
-# In the shape of `InputMessage.blocks`.
-Block = dict[str, Any]
+from ..._model.entities import NO_USAGE, Kind, Reported
+from ..core.messages import Block, Message, Response
+from .fields import Fields
+
 # A header is a trajectory's own fields. An unknown step is kept for its JSON alone.
 Source = Literal["system", "user", "agent", "header", "unknown"]
 
-MOST_RETRIES = 1000
+MOST_ATTEMPTS = 1001
 
 
-@dataclass(slots=True)
-class Metrics:
-    usage: Usage = NO_USAGE
-    model: str | None = None
-    provider: str | None = None
-    options: dict[str, Any] | None = None
-    cost: float | None = None
-    # Other fields of `Request` that its price rests on.
-    billing: dict[str, Any] = field(default_factory=dict)
-    charges: tuple[Charge, ...] = ()
-    response_id: str | None = None
-    retries: int = 0
-    ttft: float | None = None
-    is_lower_bound: bool = False
-
-    @property
-    def is_spent(self) -> bool:
-        return self.usage != NO_USAGE or self.cost is not None
-
-
-@dataclass(slots=True, frozen=True)
-class Link:
+class Link(NamedTuple):
     """Names a sub-agent."""
 
     id: str | None
     path: str | None = None
 
 
-@dataclass(slots=True, frozen=True)
-class Compaction:
+class Cut(NamedTuple):
+    """What a compaction does to the context."""
+
     boundary: str | None
     summary: list[Block]
     # The numbers of the first and last step that it replaced. None for all before it.
     span: tuple[int, int] | None = None
-    tokens_before: int | None = None
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Call:
-    """A call with its results or, as a `context`, something observed that answers no call."""
+class Part(Message, kw_only=True, eq=False, gc=True):
+    """A step or one of its calls. It lasts from `start` to `time`."""
 
-    kind: Kind
-    raw: list[Any]
-    id: str | None = None
-    name: str | None = None
-    arguments: str | None = None
-    output: list[Block] | None = None
-    status: Status = "unfinished"
+    # Its JSON, as details show it.
+    raws: list[Any]
+    estimated: bool = False
+    links: tuple[Link, ...] = ()
+    # Of its request.
+    options: dict[str, Any] | None = None
+    ttft: float | None = None
+    # Set by the parser. A step that is only its calls has no kind.
+    key: str = ""
+    kind: Kind | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.role} {self.key}>"
+
+
+class Call(Part, kw_only=True, gc=False):
+    """The result of `call` or, as "context", something observed that answers no call.
+
+    It `is_sent` if it has an output. Its `response` is a model call of the tool's own.
+    """
+
+    call: Block
+    blocks: list[Block] = []  # noqa: RUF012 - msgspec copies it.
+    is_sent: bool = False
+    estimated: bool = True
+    parent_id: str | None = None
+    wait_ms: float | None = None
     # Whether the log says if it failed.
     is_judged: bool = False
-    start: float | None = None
-    end: float | None = None
-    estimated: bool = True
-    wait: float | None = None
-    parent_id: str | None = None
-    # A model call of the tool's own.
-    metrics: Metrics | None = None
-    meta: Any = None
-    links: list[Link] = field(default_factory=list)
-    key: str = ""
-    message_seq: int = 0
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Step:
+class Step(Part, kw_only=True):
     source: Source
-    raw: list[Any]
-    # Its key is made from this.
-    name: str
+    id: str = ""
     number: int | None = None
     # The step before it on its path, which after a rewind is not the one before it in the file.
     after: "Step | None" = None
-    content: list[Block] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Call] = []  # noqa: RUF012 - msgspec copies it.
+    response: Response = msgspec.field(default_factory=Response)
     requests: int = 0
     # A reply, in a log that cannot say how many requests it took.
     is_uncounted: bool = False
     summarises: bool = False
     # A system step that replaces the system prompt.
     is_prompt: bool = False
-    metrics: Metrics = field(default_factory=Metrics)
-    status: Status = "ok"
-    error: str | None = None
-    stop_reason: str | None = None
-    producer: str | None = None
-    # The span of the message or the model call, without its tools.
-    start: float | None = None
-    end: float | None = None
-    estimated: bool = False
-    copied: bool = False
-    compaction: Compaction | None = None
+    cut: Cut | None = None
     # Text that the program put in, whatever its role.
     injected: bool = False
-    links: list[Link] = field(default_factory=list)
-    # A header's prompt and tools, from which the context starts anew. The ledger passes them on.
-    setup: Setup | None = None
     # What the model saw by now, and the log lacks.
     lacks: str | None = None
-    # Set by the ledger.
-    kind: Kind | None = None
-    key: str = ""
-    message_seq: int = 0
 
     @property
-    def parts(self) -> "list[Step | Call]":
+    def parts(self) -> list[Part]:
         return [self, *self.calls]
+
+    @property
+    def tool_calls(self) -> list[Block]:
+        return [call.call for call in self.calls if call.role == "tool"]
+
+    def set_response(self, response: Response, stated_calls: int | None) -> None:
+        self.response, self.requests = (
+            response,
+            int(self.source == "agent") if stated_calls is None else stated_calls,
+        )
+        self.requests = self.requests or int(is_spent(response))
+        if self.requests > 1:
+            bill(response, summed_calls=self.requests)
 
 
 @dataclass(eq=False, repr=False)
@@ -127,7 +108,7 @@ class Agent:
     name: str
     label: str | None = None
     parent: "Agent | None" = None
-    spawned_by: Call | Step | None = None
+    spawned_by: Part | None = None
     # In event order, with abandoned paths.
     steps: list[Step] = field(default_factory=list)
     # The end of the live path.
@@ -156,5 +137,25 @@ class Run:
     cut_short: bool = False
 
 
-def text_of(blocks: list[Block] | None, kind: str = "text") -> str:
-    return "\n".join([block["text"] for block in blocks or () if block["type"] == kind])
+def header_step(name: str, raws: list[Any]) -> Step:
+    """With a `setup`, the context starts anew from it."""
+    return Step("event", id=name, source="header", raws=raws)
+
+
+def new_step(fields: Fields, calls_field: str, shown_apart: str) -> Step:
+    """What the versions have in common."""
+    source: Any = fields.get("source")
+    if source not in ("system", "user", "agent"):
+        fields.report("source is not system, user or agent")
+        source = "agent" if fields.get("metrics") or fields.get(calls_field) else "unknown"
+    raw = fields.without(shown_apart)
+    return Step("event", source=source, number=fields.count("step_id"), raws=[raw], raw=raw)
+
+
+def bill(response: Response, **fields: Any) -> None:
+    response.billing = (response.billing or {}) | fields
+
+
+def is_spent(response: Response) -> bool:
+    cost = (response.billing or {}).get("recorded_cost_usd")
+    return (response.usage or NO_USAGE) != NO_USAGE or cost is not None

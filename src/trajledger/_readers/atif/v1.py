@@ -3,49 +3,46 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT
 from ..._model.json_text import UnreadableJson
-from ..._model.payload import Setup
 from ..._model.text import preview
+from ..core.messages import SetupChange
+from ..values import Json, items
 from .content import Content, setup_of
+from .documents import CHILDREN, DEEPEST_EMBEDDING, STEPS, document_of
 from .fields import Fields, Report, ignore
 from .files import Files
-from .splitting import Data, elements, end_of, members, object_of, value_of
-from .steps import Agent, Call, Link, Run, Step
+from .splitting import end_of
+from .steps import Agent, Link, Part, Run, Step, header_step
 from .v1_exports import Export, is_export
 from .v1_steps import Dialect, read_step, sidechain_started_by, stated_totals
 
 _VERSION = re.compile(r"(ATIF-)?v?1(?:\.(\d{1,4}))?\b", re.IGNORECASE)
-_LISTS = ("steps", "subagent_trajectories")
 _NEWEST_MINOR = 8
-_DEEPEST_EMBEDDING = 64
-
-Members = dict[str, Data]
 
 
-def is_v1(found: Members) -> bool:
+def version_of(found: Json) -> re.Match[str] | None:
+    return _VERSION.match(str(found.get("schema_version")))
+
+
+def is_v1(found: Json) -> bool:
     """A bare version, such as "1.4", counts only with steps of the right shape."""
-    version = _VERSION.match(str(header_of(found, ignore).get("schema_version")))
-    if not version or version[1]:
-        return bool(version)
-    return any(
-        {"source", "message"} <= members(each).keys() for each in elements(found.get("steps", b"")) or ()
-    )
+    version, steps = version_of(found), (each for each in items(found, STEPS) if isinstance(each, dict))
+    return bool(version and (version[1] or any({"source", "message"} <= each.keys() for each in steps)))
 
 
-def header_of(found: Members, report: Report) -> Fields:
+def header_of(found: Json, report: Report) -> Fields:
     header = {}
-    for name, data in found.items():
-        try:
-            if name not in _LISTS:
-                header[name] = value_of(data)
-        except UnreadableJson as error:
-            report(f"{preview(name)} is {error}")
+    for name, value in found.items():
+        if isinstance(value, UnreadableJson):
+            report(f"{preview(name)} is {value}")
+        elif name not in (STEPS, CHILDREN):
+            header[name] = value
     return Fields(header, report)
 
 
@@ -53,25 +50,20 @@ def session_id(header: Fields, path: Path) -> str:
     return header.label("session_id") or header.label("trajectory_id") or path.name
 
 
-def references(found: Members) -> Iterator[str]:
-    """The files that a document names, from a look at only the steps that can name one."""
-    pending = [(found, 0)]
-    while pending:
-        found, depth = pending.pop()
-        yield from filter(None, [header_of(found, ignore).text("continued_trajectory_ref")])
-        for data in elements(found.get("steps", b"")) or ():
-            with suppress(UnreadableJson):
-                step = Fields(object_of(data, "metrics") if b"trajectory_path" in bytes(data) else {}, ignore)
-                results = step.object("observation").objects("results")
-                refs = (ref for result in results for ref in result.objects("subagent_trajectory_ref"))
-                yield from filter(None, (ref.text("trajectory_path") for ref in refs))
-        if depth < _DEEPEST_EMBEDDING:
-            pending += [(members(each), depth + 1) for each in elements(found.get(_LISTS[1], b"")) or ()]
+def references(found: Json) -> Iterator[str | None]:
+    """The files that a document names."""
+    document = Fields(found, ignore)
+    yield document.text("continued_trajectory_ref")
+    for step in document.objects(STEPS):
+        for result in step.object("observation").objects("results"):
+            yield from (ref.text("trajectory_path") for ref in result.objects("subagent_trajectory_ref"))
+    for child in document.objects(CHILDREN):
+        yield from references(child.value)
 
 
 @dataclass(frozen=True)
 class _Document:
-    found: Members
+    found: Json
     path: Path
     agent: Agent
     # Which of its agent's files it is, from 0.
@@ -81,36 +73,37 @@ class _Document:
 
 
 class V1Reading:
-    def __init__(self, files: Files, data: bytes) -> None:
+    def __init__(self, files: Files, found: Json, data: bytes | None = None) -> None:
+        """`data` is the text that the document came from, if any."""
         self._files, self._seen = files, {files.path.resolve()}
         self.run, self._is_export = Run("", [Agent(MAIN_AGENT)]), False
         self._sidechains: dict[tuple[Agent, str], Agent] = {}
-        self._pending = deque([_Document(self._members(data, files.path), files.path, self.run.agents[0])])
+        if data is not None:
+            self._check_end(data, files.path)
+        self._pending = deque([_Document(found, files.path, self.run.agents[0])])
         while self._pending:
             self._read(self._pending.popleft())
         self._link_sidechains()
 
-    def _members(self, data: bytes, path: Path) -> Members:
+    def _check_end(self, data: bytes, path: Path) -> None:
         end, report = end_of(data), self._files.reporter(path)
         if end is None:
             self.run.cut_short = True
             report("the document is cut short")
         elif data[end:].strip():
             report("what follows the first document is not read: keep one trajectory in a file")
-        return members(data)
 
     def _read(self, document: _Document) -> None:
         agent, path = document.agent, document.path
         header = header_of(document.found, report := self._files.reporter(path))
-        version, about = _VERSION.match(str(header.get("schema_version"))), header.object("agent")
+        version, about = version_of(header.value), header.object("agent")
         minor = int(version[2]) if version and version[2] else document.minor_version
         if minor > _NEWEST_MINOR:
             report(f"v1.{minor} is newer than v1.{_NEWEST_MINOR}, as which it was read")
         agent.label = agent.label or about.label("name")
         prefix = f"part{document.segment + 1}." if document.segment else ""
-        agent.append(
-            Step("header", [header.value], f"{prefix}header", setup=setup_of(about, "tool_definitions"))
-        )
+        agent.append(first := header_step(f"{prefix}header", [header.value]))
+        first.setup = setup_of(about, "tool_definitions")
         self._is_export |= agent.parent is None and is_export(header)
         content = Content(self._files, path)
         dialect = Dialect(content, minor, about.label("name"), about.label("model_name"), self._is_export)
@@ -118,14 +111,14 @@ class V1Reading:
             self.run.id = self.run.id or session_id(header, path)
             self.run.stated = stated_totals(header.object("final_metrics"), dialect)
         embedded = self._embedded(document, minor)
-        export = Export(header, agent, self.run, dialect.content) if self._is_export else None
+        export = Export(header, agent, self.run, dialect) if self._is_export else None
         for step, fields in self._steps(document, prefix, dialect):
             owner = agent if export else self._owner(fields.free("extra"), agent)
             if export:
                 export.append(step, fields)
             else:
                 owner.append(step)
-            for holder in () if step.copied else step.parts:
+            for holder in () if step.inherited else step.parts:
                 for link in holder.links:
                     self._follow(link, holder, owner, embedded, path)
         if reference := header.text("continued_trajectory_ref"):
@@ -135,24 +128,24 @@ class V1Reading:
                 self.run.cut_short = True
 
     def _steps(self, document: _Document, prefix: str, dialect: Dialect) -> Iterator[tuple[Step, Fields]]:
-        listed, seen = elements(document.found.get("steps", b"")), dict[int | None, object]()
-        if listed is None:
-            self._files.reporter(document.path)("steps is not a list")
-        for place, data in enumerate(listed or (), 1):
-            report = self._files.reporter(
-                document.path, about=f"step {place} of {document.agent.label or 'an agent'}: "
-            )
-            try:
-                fields = Fields(object_of(data, "metrics"), report)
-            except UnreadableJson as error:
-                report(f"it is {error}")
+        listed, seen = document.found.get(STEPS), dict[int | None, object]()
+        file_report = self._files.reporter(document.path)
+
+        def report(place: int, cause: str) -> None:
+            file_report(f"step {place} of {document.agent.label or 'an agent'}: {cause}")
+
+        if not isinstance(listed, list) and (listed is not None or STEPS not in document.found):
+            file_report("steps is not a list")
+        for place, value in enumerate(items(listed), 1):
+            if not isinstance(value, dict):
+                report(place, f"it is {value if isinstance(value, UnreadableJson) else 'not a JSON object'}")
                 continue
-            step = read_step(fields, "", dialect)
-            step.name = f"{prefix}{place if step.number is None else step.number}"
-            if step.number is not None and seen.get(step.number) == fields.value:
-                report("it repeats an earlier step, and counts once")
+            step = read_step(fields := Fields(value, partial(report, place)), dialect)
+            step.id = f"{prefix}{place if step.number is None else step.number}"
+            if step.number is not None and seen.get(step.number) == value:
+                report(place, "it repeats an earlier step, and counts once")
             else:
-                seen[step.number] = fields.value
+                seen[step.number] = value
                 yield step, fields
 
     def _owner(self, extra: Fields, agent: Agent) -> Agent:
@@ -161,7 +154,8 @@ class V1Reading:
         name = extra.label("agent_id") or "sidechain"
         if (agent, name) not in self._sidechains:
             child = self._sidechains[agent, name] = self._child(name, agent)
-            child.append(Step("header", [{"agent_id": name}], "header", setup=Setup()))
+            child.append(first := header_step("header", [{"agent_id": name}]))
+            first.setup = SetupChange()
         return self._sidechains[agent, name]
 
     def _child(self, name: str, parent: Agent) -> Agent:
@@ -169,22 +163,22 @@ class V1Reading:
         return self.run.agents[-1]
 
     def _embedded(self, document: _Document, minor: int) -> dict[str | None, Agent]:
-        listed, report = elements(document.found.get(_LISTS[1], b"[]")), self._files.reporter(document.path)
-        if listed and document.depth >= _DEEPEST_EMBEDDING:
-            report(f"sub-agents are embedded deeper than the limit of {_DEEPEST_EMBEDDING} levels")
+        listed, report = document.found.get(CHILDREN), self._files.reporter(document.path)
+        if listed and document.depth >= DEEPEST_EMBEDDING:
+            report(f"sub-agents are embedded deeper than the limit of {DEEPEST_EMBEDDING} levels")
             return {}
         children: dict[str | None, Agent] = {}
-        entries = [members(data) for data in dict.fromkeys(map(bytes, listed or ()))]
-        if listed is None or not all(entries) or len(entries) < len(listed):
+        entries = _distinct([each for each in items(listed) if each and isinstance(each, dict)])
+        if listed is not None and (not isinstance(listed, list) or len(entries) < len(listed)):
             report("subagent_trajectories is not a list of distinct objects")
-        for found in filter(None, entries):
-            name = header_of(found, ignore).label("trajectory_id")
+        for found in entries:
+            name = Fields(found, ignore).label("trajectory_id")
             children.setdefault(name, child := self._child(name or "embedded", document.agent))
             self._pending.append(_Document(found, document.path, child, 0, document.depth + 1, minor))
         return children
 
     def _follow(
-        self, link: Link, holder: Call | Step, owner: Agent, embedded: dict[str | None, Agent], path: Path
+        self, link: Link, holder: Part, owner: Agent, embedded: dict[str | None, Agent], path: Path
     ) -> None:
         child = embedded.get(link.id) if link.id else None
         if child is None and link.path is None:
@@ -200,7 +194,7 @@ class V1Reading:
         if child and child.spawned_by is None:
             child.parent, child.spawned_by, child.summarises = owner, holder, isinstance(holder, Step)
 
-    def _open(self, reference: str, beside: Path, what: str) -> tuple[Members, Path] | None:
+    def _open(self, reference: str, beside: Path, what: str) -> tuple[Json, Path] | None:
         path = self._files.locate(reference, beside)
         try:
             if path is None:
@@ -208,19 +202,27 @@ class V1Reading:
             if path in self._seen:
                 raise TrajledgerError("it leads back to a file that was read")
             self._seen.add(path)
-            if not is_v1(members(data := self._files.trajectory(path))):
+            if not is_v1(found := document_of(data := self._files.trajectory(path))):
                 raise TrajledgerError("it is not an ATIF v1 document")
         except TrajledgerError as error:
             self._files.reporter(beside)(f"{what} in {preview(reference)} was not read: {error}")
             return None
-        return self._members(data, path), path
+        self._check_end(data, path)
+        return found, path
 
     def _link_sidechains(self) -> None:
         hosts = {child: host for (host, _), child in self._sidechains.items()}
         # A parent comes before its children, which rules out a cycle.
         places = {agent: place for place, agent in enumerate(self.run.agents)}
         for agent in self.run.agents if hosts else ():
-            for call in (call for step in agent.steps if not step.copied for call in step.calls):
+            for call in (call for step in agent.steps if not step.inherited for call in step.calls):
                 child = self._sidechains.get((hosts.get(agent, agent), sidechain_started_by(call) or ""))
                 if child and child.spawned_by is None and places[child] > places[agent]:
                     child.parent, child.spawned_by = agent, call
+
+
+def _distinct(documents: list[Json]) -> list[Json]:
+    """Ids usually tell them apart, which spares a look at all their steps."""
+    if len({str(each.get("trajectory_id")) for each in documents}) == len(documents):
+        return documents
+    return list({repr(each): each for each in documents}.values())

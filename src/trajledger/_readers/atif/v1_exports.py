@@ -3,11 +3,10 @@
 from typing import cast
 
 from ..._model.entities import Status
-from ..._model.json_text import as_text
-from .content import Content
+from ..._model.payload import Failure
 from .fields import Fields
-from .steps import MOST_RETRIES, Agent, Call, Run, Step
-from .v1_steps import add_result
+from .steps import MOST_ATTEMPTS, Agent, Call, Run, Step, bill, is_spent
+from .v1_steps import Dialect, add_result, declared_call
 
 
 def is_export(header: Fields) -> bool:
@@ -17,8 +16,8 @@ def is_export(header: Fields) -> bool:
 class Export:
     """One trajectory of an export."""
 
-    def __init__(self, header: Fields, agent: Agent, run: Run, content: Content) -> None:
-        extra, self._agent, self._content = header.free("extra"), agent, content
+    def __init__(self, header: Fields, agent: Agent, run: Run, dialect: Dialect) -> None:
+        extra, self._agent, self._dialect = header.free("extra"), agent, dialect
         unknown = extra.get("unknown_counts")
         unknown = unknown if isinstance(unknown, list) else []
         agent.lacks_requests = "requests" in unknown
@@ -43,38 +42,44 @@ class Export:
         self._steps[step.number] = step
 
     def _restore(self, step: Step, fields: Fields) -> None:
-        extra, metrics = fields.free("extra"), step.metrics
-        if self._agent.lacks_requests and not metrics.is_spent:
+        extra, response = fields.free("extra"), step.response
+        if self._agent.lacks_requests and not is_spent(response):
             step.is_uncounted, step.requests = step.requests > 0, 0
         # The calls that a sum stands for were written as steps of their own.
         step.requests = min(step.requests, 1)
-        step.status, step.producer = _status(extra, "ok"), extra.label("producer")
-        step.error = extra.free("failure").text("message") or extra.free("failure").text("code")
+        step.status, step.name, step.ttft = (
+            _status(extra, "ok"),
+            extra.label("producer"),
+            extra.number("ttft_ms"),
+        )
+        if error := extra.free("failure").text("message") or extra.free("failure").text("code"):
+            step.failure = Failure(message=error)
         step.summarises = extra.get("purpose") == "compaction"
         step.is_prompt = step.source == "system" and not extra.get("context_management")
         if extra.free("context_management").get("type") == "pruning":
-            step.compaction, step.injected = None, True
+            step.cut, step.injected = None, True
+        if step.source == "user":
+            # Its own reader knew better who spoke.
+            step.injected, step.ends_turn = False, None
         if start := extra.time("start"):
-            step.start, step.end = start, step.start if step.start and step.start > start else None
-        metrics.ttft = extra.number("ttft_ms")
-        metrics.retries = min(max(0, (extra.count("attempts") or 1) - 1), MOST_RETRIES)
-        metrics.is_lower_bound = fields.free("metrics", "extra").flag("output_is_lower_bound")
+            step.start, step.time = start, step.start if step.start and step.start > start else None
+        bill(response, attempts=min(extra.count("attempts") or 1, MOST_ATTEMPTS))
+        response.is_partial = fields.free("metrics", "extra").flag("output_is_lower_bound")
         step.calls += map(self._sub_call, extra.objects("sub_calls"))
-        for call in (call for call in step.calls if call.kind != "context"):
-            known = Fields(call.raw[0], extra.report).free("extra")
-            call.kind = "mcp" if known.get("kind") == "mcp" else call.kind
+        for call in (call for call in step.calls if call.role != "context"):
+            known = Fields(call.raws[0], extra.report).free("extra")
+            call.call.kind = "mcp" if known.get("kind") == "mcp" else call.call.kind
             call.status = _status(known, "error" if call.status == "error" else "ok")
-            call.wait = known.number("wait_ms")
+            call.wait_ms = known.number("wait_ms")
             if start := known.time("start"):
                 end = known.time("end")
-                call.start, call.end, call.estimated = start, end if end and end >= start else None, False
+                call.start, call.time, call.estimated = start, end if end and end >= start else None, False
 
     def _sub_call(self, fields: Fields) -> Call:
-        call = Call("subtool", [fields.without("result")], fields.label("tool_call_id"))
-        call.name, call.arguments = fields.label("function_name"), as_text(fields.get("arguments"))
-        call.parent_id = fields.label("parent_call_id")
+        call = declared_call(Fields(fields.without("result"), fields.report))
+        call.role, call.call.kind, call.parent_id = "subtool", "subtool", fields.label("parent_call_id")
         if result := fields.object("result"):
-            add_result(call, result, self._content)
+            add_result(call, result, self._dialect)
         return call
 
 

@@ -7,7 +7,7 @@ from ..._model.entities import MAIN_AGENT, TOKEN_FIELDS, Reported, Usage
 from .content import Content, setup_of
 from .fields import Fields
 from .files import Files
-from .steps import Agent, Call, Run, Step
+from .steps import Agent, Call, Part, Run, Step, header_step
 from .v2_events import Draft
 from .v2_rows import Rows, Trajectory
 from .v2_steps import read_step
@@ -29,9 +29,7 @@ class V2Reading:
         main.rows[:0] = [row for name in dict.fromkeys([None, main.session]) for row in rows.loose[name]]
         self._agents: dict[Trajectory, Agent] = {}
         self._steps: dict[Trajectory, list[Step]] = {}
-
         self._numbered: dict[Trajectory, dict[int | None, Step]] = {}
-
         self._responses: defaultdict[Agent, set[str]] = defaultdict(set)
         self._branches: defaultdict[Step | None, list[Trajectory]] = defaultdict(list)
         pending = deque([main, *others])
@@ -41,7 +39,7 @@ class V2Reading:
         for agent in self.run.agents:
             agent.steps = self._with_branches(agent.steps)
         self._link()
-        if header.get("final_metrics") or not any(step.copied for step in self._steps[main]):
+        if header.get("final_metrics") or not any(step.inherited for step in self._steps[main]):
             self.run.stated = stated
 
     def _read(self, trajectory: Trajectory) -> None:
@@ -52,7 +50,7 @@ class V2Reading:
         agent = self._agents[parent] if parent and is_same_agent else self._new_agent(trajectory, about)
         self._agents[trajectory] = agent
         prefix = f"{trajectory.id}." if is_same_agent else ""
-        first = Step("header", trajectory.rows or [{"trajectory_id": trajectory.id}], f"{prefix}header")
+        first = header_step(f"{prefix}header", trajectory.rows or [{"trajectory_id": trajectory.id}])
         if self._content.restore(about):
             first.lacks = "the rest of a prompt that was truncated"
         model = about.object("model") or (
@@ -60,10 +58,11 @@ class V2Reading:
         )
         steps: dict[Draft | None, Step] = {None: first}
         for draft in folding.drafts:
-            step = read_step(draft.fields(), prefix + draft.name, model, self._content)
-            step.after, step.raw, steps[draft] = steps[draft.after], draft.rows or step.raw, step
+            step = steps[draft] = read_step(draft.fields(), model, self._content)
+            step.id, step.after, step.raws = prefix + draft.name, steps[draft.after], draft.rows or step.raws
+            step.raw = step.raws[0] if len(step.raws) == 1 else step.raws
         if folding.head and folding.head.is_open and header.get("status") in (None, "running"):
-            steps[folding.head].status, steps[folding.head].metrics.is_lower_bound = "unfinished", True
+            steps[folding.head].status, steps[folding.head].response.is_partial = "unfinished", True
         self._check_count(trajectory)
         own, excluded = list(steps.values()), header.flag("parent_steps_excluded")
         if parent and is_branch:
@@ -75,7 +74,7 @@ class V2Reading:
             first.after, agent.head = agent.head, steps[folding.head]
             agent.steps += own
             agent.outcome, agent.error = header.label("status"), header.text("error")
-        self._responses[agent].update(filter(None, (step.metrics.response_id for step in own)))
+        self._responses[agent].update(filter(None, (step.response.id for step in own)))
         self._steps[trajectory], self._numbered[trajectory] = own, {step.number: step for step in own}
 
     def _new_agent(self, trajectory: Trajectory, about: Fields) -> Agent:
@@ -99,9 +98,9 @@ class V2Reading:
         """Without its copy of the path that it shares with its parent."""
         (first, *own), header = steps, trajectory.header
         for step in own:
-            step.copied |= step.metrics.response_id in self._responses[self._agents[parent]]
+            step.inherited |= step.response.id in self._responses[self._agents[parent]]
         if not header.flag("parent_steps_excluded"):
-            own = list(dropwhile(lambda step: step.copied, own))
+            own = list(dropwhile(lambda step: step.inherited, own))
         kept = set(own)
         for step in own:
             step.after = step.after if step.after in kept else first
@@ -131,9 +130,9 @@ class V2Reading:
 
     def _link(self) -> None:
         for trajectory, steps in self._steps.items():
-            holders = [part for step in steps if not step.copied for part in step.parts]
-            calls = {call.id: call for call in holders if isinstance(call, Call) and call.id}
-            named: list[tuple[Trajectory, Step | Call | None]] = [
+            holders = [part for step in steps if not step.inherited for part in step.parts]
+            calls = {call.call_id: call for call in holders if isinstance(call, Call) and call.call_id}
+            named: list[tuple[Trajectory, Part | None]] = [
                 (c, calls.get(c.header.label("parent_action_id") or "")) for c in trajectory.children
             ]
             for holder, link in ((each, link) for each in holders for link in each.links):

@@ -1,0 +1,83 @@
+"""A v1 document as plain values, from a file or from a plugin.
+
+A step or a field that cannot be read is an `UnreadableJson`, and so costs only itself.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..._model.json_text import UnreadableJson
+from ..values import Json
+from .splitting import TOKEN_ARRAYS, Data, elements, members, object_of, value_of
+
+STEPS, CHILDREN = "steps", "subagent_trajectories"
+DEEPEST_EMBEDDING = 64
+_DEEPEST_PLAIN, _LARGEST = 32, 2**63
+_HALF_PAIR = re.compile("[\ud800-\udfff]")
+_NOT_KEPT = frozenset(TOKEN_ARRAYS)
+
+
+def document_of(data: Data, most_steps: int | None = None, depth: int = 0) -> Json:
+    """Empty for what is no object. With `most_steps` it has no sub-agents."""
+    found: Json = {}
+    for name, piece in members(data).items():
+        listed = elements(piece) if name in (STEPS, CHILDREN) else None
+        if listed is None:
+            found[name] = "" if name in (STEPS, CHILDREN) else _or_error(value_of, piece)
+        elif name == STEPS:
+            found[name] = [_or_error(object_of, each, "metrics") for each in listed[:most_steps]]
+        elif most_steps is None:
+            is_read = depth < DEEPEST_EMBEDDING
+            found[name] = [document_of(each, None, depth + 1) if is_read else {} for each in listed]
+    return found
+
+
+def plain_document(value: Any) -> Json:
+    """What a file with this value would give. Raises what `json.dumps` does for one that is no JSON."""
+    if not isinstance(value, dict) or type(steps := value.get(STEPS)) is not list:
+        return document_of(json.dumps(value).encode())
+    children = value.get(CHILDREN)
+    apart = (STEPS, CHILDREN) if type(children) is list and len(children) else (STEPS,)
+    found = document_of(
+        json.dumps({name: [] if name in apart else each for name, each in value.items()}).encode()
+    )
+    found[STEPS] = [
+        each
+        if _is_plain(each, _DEEPEST_PLAIN)
+        else _or_error(object_of, json.dumps(each).encode(), "metrics")
+        for each in steps
+    ]
+    return found | ({CHILDREN: list(map(plain_document, value[CHILDREN]))} if CHILDREN in apart else {})
+
+
+def _or_error(read: Callable[..., Any], data: Data, *path: str) -> Any:
+    try:
+        return read(data, *path)
+    except UnreadableJson as error:
+        return error.with_traceback(None)
+
+
+def _is_plain(value: Any, depth: int) -> bool:
+    """Whether a dict or a list is just what its JSON would be read as."""
+    if type(value) is dict:
+        try:
+            if not "".join(value).isascii() or not _NOT_KEPT.isdisjoint(value):
+                return False
+        except TypeError:
+            return False
+        value = value.values()
+    elif type(value) is not list:
+        return False
+    for each in value:
+        kind = type(each)
+        if kind is str:
+            if not each.isascii() and _HALF_PAIR.search(each):
+                return False
+        elif kind is int or kind is float:
+            if not -_LARGEST < each < _LARGEST:
+                return False
+        elif not (each is None or kind is bool or (depth and _is_plain(each, depth - 1))):
+            return False
+    return True
