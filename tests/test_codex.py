@@ -85,7 +85,7 @@ def test_calls_fail_only_on_evidence():
     assert session.tools[["kind", "name", "status"]].to_numpy().tolist() == [
         ["tool", "web_search", "ok"],
         ["mcp", "mcp__stock__count", "error"],
-        ["tool", "apply_patch", "ok"],
+        ["tool", "apply_patch", "error"],
         ["tool", "apply_patch", "error"],
         ["tool", "exec_command", "ok"],
         ["tool", "exec", "ok"],
@@ -291,3 +291,73 @@ def test_a_reply_is_unfinished_until_its_usage_arrives(tmp_path):
     session.refresh()
     assert (browser.rows()[-1]["status"], session.totals()["requests"]) == ("ok", 1)
     browser.view.close()
+
+
+def test_a_prompt_is_what_a_person_typed(tmp_path):
+    thread = Thread("speakers")
+    thread.begin()
+    thread.say("<user_instructions>Be brief.</user_instructions>")
+    thread.item(message("user", "<user_shell_command>\n<command>\nls\n</command>\n</user_shell_command>"))
+    thread.say(
+        "# Context from my IDE setup:\n\n## Open tabs:\n- teas.csv\n\n## My request for Codex:\nSort it."
+    )
+    thread.answer("Sorted.", (10, 0, 1))
+    thread.begin()
+    thread.item(message("user", "No event tells of this."))
+    thread.respond("", command("ls", ""), usage=(20, 0, 1))
+    thread.item(message("user", "Warning: too many processes."))
+    thread.answer("Done.", (30, 0, 1))
+    session = read(tmp_path, thread)
+    typed = session.records.query("kind == 'user'")["preview"].tolist()
+    assert typed == ["! ls", "Sort it.", "No event tells of this."]
+    assert len(prompts_in(last_input(session))) == 3
+    assert session.agents["label"][0] == tl.scan(tmp_path).sessions["title"][0] == "Sort it."
+
+
+def test_the_tier_holds_until_the_next_settings(tmp_path):
+    thread = Thread("tiers", "recorded")
+    for settings in ({"service_tier": "priority"}, None, {"model": "gpt-5.5"}):
+        if settings:
+            thread.event("thread_settings_applied", thread_settings=settings)
+        thread.ask("Hello.")
+        thread.answer("Hello.", (10, 0, 1))
+    thread.record(thread.tokens(20, 0, 1))
+    thread.rows[-1]["payload"]["model"] = "gpt-6"
+    session = read(tmp_path, thread)
+    requests = [request for block in store_of(session).loaded().main.blocks for request in block.requests]
+    assert [request.service_tier for request in requests] == ["priority", "priority", None, None]
+    assert session.requests["model"].iloc[-1] == "gpt-6"
+
+
+def test_only_a_turns_first_request_has_a_first_token(tmp_path):
+    thread = Thread("first", "recorded")
+    for recorded in (1006, 60_000):
+        thread.ask("Go.")
+        thread.respond("", command("ls", ""), usage=(10, 0, 1))
+        thread.respond("Gone.", usage=(20, 0, 1))
+        thread.end(time_to_first_token_ms=recorded)
+    requests = read(tmp_path, thread).requests
+    assert requests["ttft_ms"].fillna(0).round(-1).tolist() == [1000, 0, 0, 0]
+
+
+def test_recorded_tools_and_instructions_are_given_once(tmp_path):
+    thread, weigh = Thread("tools", "recorded"), {"type": "function", "name": "weigh", "parameters": {"a": 1}}
+    spaces = [{"type": "namespace", "name": name, "tools": [weigh]} for name in ("shop", "mcp__tins", "barn")]
+    instructions = thread.rows[0]["payload"]["base_instructions"]["text"]
+    marks = {
+        "internal_chat_message_metadata_passthrough": {"content_item_kinds": ["model.base_instructions"]}
+    }
+    thread.item({"type": "additional_tools", "role": "developer", "tools": spaces})
+    thread.item(message("developer", instructions) | marks)
+    thread.item(message("developer", "Ask first."))
+    thread.ask("Weigh it.")
+    thread.respond("", Call("weigh", {}, "9 g", namespace="shop"), usage=(10, 0, 1))
+    session = read(tmp_path, thread)
+    given = last_input(session)
+    assert [tool.name for tool in given.tools] == ["weigh", "mcp__tins__weigh", "barn.weigh"]
+    assert (given.fidelity, given.system) == ("rebuilt", instructions)
+    assert [(each.role, each.text) for each in given.messages] == [
+        ("system", "Ask first."),
+        ("user", "Weigh it."),
+    ]
+    assert session.detail(session.tools["key"][0])["schema"]["parameters"] == {"a": 1}

@@ -1,5 +1,12 @@
 """Codex threads that span several files: forks, sub-agents, reverts and copies."""
 
+import itertools
+import json
+import linecache
+import os
+import sys
+from contextlib import suppress
+
 import pytest
 import zstandard
 
@@ -175,3 +182,82 @@ def test_a_link_out_of_the_home_is_no_sub_agent(tmp_path):
     path = written(tmp_path / "home", root)
     path.with_name("child.jsonl").symlink_to(written(tmp_path / "elsewhere", child))
     assert tl.open(path).totals()["agents"] == 1
+
+
+@pytest.mark.parametrize("has_parent", [True, False])
+def test_a_fork_that_copies_only_counters_counts_its_own(tmp_path, has_parent):
+    parent = threads.plain("legacy")
+    fork = Thread("fork", start=parent.time + 9, forked_from_id=parent.id)
+    for row in parent.rows:
+        if row["payload"].get("type") == "token_count":
+            fork.line(row["type"], row["payload"])
+    fork.total = parent.total
+    fork.count(fork.tokens(1400, 0, 3), after=5000)
+    session = read(tmp_path, *[fork, parent][: 1 + has_parent])
+    assert (inputs_of(session), len(session.problems)) == ([1400], int(not has_parent))
+
+
+@pytest.mark.parametrize("style", ["early", "legacy", "recorded"])
+def test_joined_rollouts_count_each_request_once(tmp_path, style):
+    def joined(*contents):
+        (tmp_path / "joined.jsonl").write_bytes(b"".join(contents))
+        return tl.open(tmp_path / "joined.jsonl")
+
+    fork, parent = threads.fork(style)
+    usual, first, second = [1000, 1100, 1200, 1300], Thread("a", style), Thread("b", style, start=fork.time)
+    assert inputs_of(joined(parent.content(), fork.content())) == [*inputs_of(joined(parent.content())), 1400]
+    for thread, prompt in ((first, "One."), (second, "Two.")):
+        thread.ask(prompt)
+        thread.answer("Yes.", (10, 0, 1))
+    session = joined(first.content(), second.content())
+    assert (inputs_of(session), prompts_in(last_input(session))) == ([10, 10], ["Two."])
+    growing = threads.plain(style)
+    earlier = growing.content()
+    growing.ask("And cups?")
+    growing.answer("Six.", (1400, 0, 3))
+    assert inputs_of(joined(earlier, growing.content())) == [*usual, 1400]
+
+
+def test_a_thread_has_the_last_name_that_its_home_gives_it(tmp_path):
+    named, other = threads.plain("legacy", "named"), threads.plain("legacy", "other")
+    path, names = written(tmp_path, named, other), ("Stock", "Teas")
+    entries = [json.dumps({"id": named.id, "thread_name": name}) for name in names]
+    (tmp_path / "session_index.jsonl").write_text("\n".join([entries[0], "{broken", entries[1], "[]"]))
+    assert tl.open(path).agents["label"][0] == "Teas"
+    assert sorted(tl.scan(tmp_path).sessions["title"]) == [ASKED[0], "Teas"]
+
+
+def test_an_interrupt_at_any_step_of_the_search_for_relatives_loses_none(tmp_path):
+    root = Thread("root")
+    root.ask("Delegate.")
+    child = root.child("Curie")
+    child.copy_from(root)
+    child.ask("Go.")
+    child.answer("Gone.", (20, 0, 1))
+    path, other = written(tmp_path, root), tmp_path / child.path
+
+    def interrupt(frame, event, _):
+        nonlocal countdown
+        if not frame.f_code.co_filename.endswith(("log.py", "rollouts.py")):
+            return None
+        # Python's own interrupts do not come between a block and the release of its lock.
+        if event == "line" and "with " not in linecache.getline(frame.f_code.co_filename, frame.f_lineno):
+            countdown -= 1
+            if countdown == 0:
+                raise KeyboardInterrupt
+        return interrupt
+
+    for steps in itertools.count(1):
+        other.unlink(missing_ok=True)
+        session, countdown, tracer = tl.open(path), steps, sys.gettrace()
+        other.write_bytes(child.content())
+        # A folder that has not changed for a while is listed only once.
+        os.utime(other.parent, (1, 1))
+        sys.settrace(interrupt)
+        with suppress(KeyboardInterrupt):
+            session.totals()
+        sys.settrace(tracer)
+        assert (session.totals()["input_tokens"], store_of(session).loaded().problems) == (20, ()), steps
+        if countdown > 0:
+            break
+    assert steps > 50

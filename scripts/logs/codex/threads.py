@@ -69,7 +69,7 @@ def tools() -> Thread:
     thread.respond(
         "",
         Call("count", {"shelf": 9}, "no such shelf", failed=True, end=refused, namespace="mcp__stock"),
-        Call("apply_patch", "*** Begin Patch", "patch rejected: outside the project"),
+        Call("apply_patch", "*** Begin Patch", "patch rejected: outside the project", failed=True),
         Call("apply_patch", "*** End", "bad", failed=True, end={"type": "patch_apply_end", "success": False}),
         Call(
             "exec_command",

@@ -1,171 +1,172 @@
-"""Pairs calls with their outputs and end events, and puts a script's operations beneath it."""
+"""A call's end events and its waits for approval, and the operations beneath a script."""
 
-from typing import Any
-
+from msgspec import Struct
 from msgspec.structs import replace
 
-from ..._model.entities import Record, Spawn, Status
+from ..._model.entities import Record, Spawn
 from ..._model.json_text import parse_json
-from ..._model.text import PREVIEW_CHARS, preview
+from ..._model.text import preview
 from ..._model.times import LATEST_MS
-from ..values import at
-from .content import arguments_of, content_of, image_count, name_of, text_of
-from .cursor import Cursor
-from .outcomes import OPERATION_NAMES, Outcome, described, failure_of, outcome_of
-from .responses import Responses
-from .shapes import Call, CustomCall, Drawing, Operation, Output, ToolSearch, WebSearch
+from ..core.calls import LEAST_WAIT_MS, Calls
+from ..core.cursor import Cursor
+from ..core.messages import Message, count_images, seq_of, text_of
+from ..values import Json, at, first
+from .outcomes import final_status, own_time
+
+# In the context, each message needs a key of its own. What follows this mark is no part of its record's.
+PIECE = "\0"
 
 
-class Calls:
-    def __init__(self, cursor: Cursor, responses: Responses) -> None:
-        self._cursor, self._builder, self._responses = cursor, cursor.builder, responses
-        # By call id. A command's end can be logged turns after its output.
-        self._keys: dict[str | None, str] = {}
-        # Those of this turn with no output yet, oldest first.
-        self._open: dict[str | None, list[str]] = {}
+class _Open(Struct, gc=False):
+    key: str
+    asks_leave: bool
+    # From its end event: when it could have begun, and its own time.
+    timing: tuple[float, float] | None = None
+
+
+class RolloutCalls(Calls):
+    def __init__(self, cursor: Cursor) -> None:
+        super().__init__(cursor)
+        # Whether the approval policy lets Codex ask a person.
+        self.may_ask = True
+        # Those of this turn with no output yet, by call id, oldest first.
+        self._open: dict[str | None, list[_Open]] = {}
         self._script: str | None = None
+        # Until then a call may have waited for the model, or for the call before it.
+        self._busy_until = 0.0
 
     def leave_turn(self, aborted: bool = False) -> None:
-        for key in (key for keys in self._open.values() for key in keys if aborted):
-            if (call := self._builder.get(key)).status == "unfinished":
-                self._builder.put(replace(call, status="cancelled"))
+        for each in [each for calls in self._open.values() for each in calls] if aborted else ():
+            if (call := self._builder.get(each.key)).status == "unfinished":
+                self.update(replace(call, status="cancelled"))
         self._open, self._script = {}, None
 
-    def call(self, item: Call) -> None:
-        cursor, name, shown = self._cursor, name_of(item), preview(arguments_of(item))
-        if item.call_id and item.call_id in self._open:
-            earlier = self._builder.get(self._keys[item.call_id])
-            if (earlier.name, earlier.preview) == (name, shown):
-                self._builder.problem("the call is repeated, and counts once")
-                return
-        reply = self._responses.item(name or "", "calls")
+    def is_repeat(self, message: Message) -> bool:
+        block = message.blocks[0]
+        known = self.by_id[block.id] if block.id in self._open and block.id else None
+        return known is not None and (known.name, known.preview) == (block.name, preview(block.text))
+
+    def issue(self, messages: list[Message], item_type: str, request: str | None) -> Record:
+        message, block = messages[0], messages[0].blocks[0]
+        block.key, message.start, self._busy_until = self._cursor.id, message.time, message.time or 0
+        call = self.call(block, 0, message, request)
+        assert call is not None
         # The provider runs these itself, and no output follows.
-        is_hosted = isinstance(item, WebSearch | Drawing) or (type(item) is ToolSearch and not item.call_id)
-        record = Record(
-            key=cursor.key,
-            agent=reply.agent,
-            kind="mcp" if name and name.startswith("mcp__") else "tool",
-            turn=cursor.turn,
-            seq=cursor.ordinal,
-            request=reply.request,
-            name=name,
-            preview=shown,
-            images=int(isinstance(item, Drawing) and bool(item.result)),
-            status="ok" if is_hosted else "unfinished",
-            start=cursor.time,
-            inherited=cursor.inherited,
-            call_id=item.call_id,
-            lines=(self._builder.position,),
-        )
-        self._builder.add(record)
-        self._responses.adopt(record.key)
-        self._keys[item.call_id] = record.key
-        if not is_hosted:
-            self._open.setdefault(item.call_id, []).append(record.key)
-        if name == "exec" and isinstance(item, CustomCall):
-            self._script = record.key
+        is_search = item_type == "tool_search_call" and not block.id
+        if is_search or item_type in ("web_search_call", "image_generation_call"):
+            return self.update(replace(call, status="ok", images=count_images(messages[-1].blocks)))
+        self._open.setdefault(block.id, []).append(_Open(call.key, "escalated" in block.text))
+        if block.name == "exec" and item_type == "custom_tool_call":
+            self._script = call.key
+        return call
 
-    def output(self, item: Output) -> bool:
-        """False if it answers no known call."""
-        cursor, waiting = self._cursor, self._open.get(item.call_id)
-        key = waiting.pop(0) if waiting else self._keys.get(item.call_id)
-        if key is None:
-            return False
+    def output(self, result: Message, is_batch: bool) -> Record | None:
+        """None if it answers no known call."""
+        waiting = self._open.get(result.call_id)
+        opened = waiting.pop(0) if waiting else None
         if not waiting:
-            self._open.pop(item.call_id, None)
-        call, content = self._builder.get(key), content_of(item)
-        outcome = outcome_of(text_of(content))
-        start, end, estimated = self._span(call, outcome)
-        failed = outcome.failure or call.status == "error"
-        status: Status = "error" if failed else "cancelled" if outcome.aborted else "ok"
-        body = outcome.text[outcome.body_at : outcome.body_at + 4 * PREVIEW_CHARS]
-        self._builder.put(
-            replace(
-                call,
-                status=status,
-                start=start,
-                end=end,
-                estimated=estimated,
-                result_preview=preview(body) or outcome.failure or call.result_preview or "",
-                result_chars=(call.result_chars or 0) + len(outcome.text),
-                images=call.images + image_count(content),
-                message_seq=cursor.to_context(key),
-                lines=(*call.lines, self._builder.position),
-            )
+            self._open.pop(result.call_id, None)
+        if (call := self._builder.get(opened.key) if opened else self.by_id.get(result.call_id)) is None:
+            return None
+        position, time, took = self._builder.position, result.time, result.duration_ms
+        self._cursor.context.add(position, call.key if opened else f"{call.key}{PIECE}{position}")
+        start, end, wait, said = call.start, call.end or time, call.wait_ms, text_of(result.blocks)
+        if is_batch:
+            # A call and its output that are written together tell nothing by their times.
+            start, end = (max(1, time - took), time) if time and took is not None else (start, None)
+        elif start and end and end - start < LEAST_WAIT_MS:
+            end = end if start <= end else self._builder.checked_end(start, end)
+        elif start and end and opened and self.may_ask:
+            start, wait = self._wait(call, opened, result, end) or (start, wait)
+        answered = replace(
+            call,
+            status=final_status(call.status, result.status, True),
+            start=start,
+            end=end,
+            estimated=is_batch or wait is not None,
+            wait_ms=wait,
+            result_preview=preview(result.preview or "") or call.result_preview or "",
+            result_chars=len(said) + (call.result_chars or 0),
+            images=count_images(result.blocks) + call.images,
+            message_seq=seq_of(position),
+            lines=(*call.lines, position),
         )
+        self.update(answered)
         if call.name == "spawn_agent":
-            self._spawned(call, at(parse_json(outcome.text), "agent_id"))
-        self._responses.output(start if estimated else None)
-        cursor.ready = cursor.time
-        return True
+            self._spawned(call, at(parse_json(said), "agent_id"))
+        self._busy_until = time or 0
+        return answered
 
-    def operation(self, operation: Operation, data: bytes, start: float | None, end: float | None) -> bool:
-        """False if it is neither the end of a call nor part of a script."""
-        call_id = operation.call_id or operation.id or operation.event_id
-        start, end = (t if t and 0 < t < LATEST_MS and self._cursor.time else None for t in (start, end))
-        if isinstance(call_id, str) and call_id in self._keys:
-            self._ended(self._builder.get(self._keys[call_id]), operation, end or self._cursor.time)
-        elif self._script and operation.type in OPERATION_NAMES and operation.source != "user_shell":
-            self._nested(self._builder.get(self._script), operation, operation_in(data), start, end)
-        else:
-            return False
-        return True
-
-    def _span(self, call: Record, outcome: Outcome) -> tuple[float | None, float | None, bool]:
-        time = self._cursor.time
-        if not self._responses.is_batch:
-            return call.start, call.end or self._builder.checked_end(call.start, time), call.estimated
-        # A call and its output that are written together tell nothing by their times.
-        if time is None or outcome.seconds is None:
-            return call.start, None, True
-        return max(1, time - outcome.seconds * 1000), time, True
-
-    def _ended(self, call: Record, operation: Operation, end: float | None) -> None:
-        is_running = call.status == "unfinished"
-        self._builder.put(
-            replace(
-                call,
-                kind="mcp" if OPERATION_NAMES.get(operation.type) == "mcp" else call.kind,
-                status="error" if failure_of(operation) else call.status,
-                end=self._builder.checked_end(call.start, end) if is_running else call.end,
-                lines=(*call.lines, self._builder.position),
-            )
+    def operation(self, message: Message, event: Json) -> Record | None:
+        """The call that it ends, or its own record beneath a script. None if it is neither."""
+        block, time = message.blocks[0], message.time
+        start, end = (
+            _time(event.get(each)) if time else None for each in ("started_at_ms", "completed_at_ms")
         )
+        if block.id and (call := self.by_id.get(block.id)) and call.kind != "subtool":
+            return self._ended(call, message, start, end or time)
+        if not (self._script and block.name) or message.raw.get("source") == "user_shell":
+            return None
+        script, took = self._builder.get(self._script), message.duration_ms
+        wait = end - start - took if start and end and took is not None and self.may_ask else 0
+        if wait < LEAST_WAIT_MS:
+            wait = 0
+        said = text_of(message.blocks)
+        return self._cursor.instant(
+            message,
+            "subtool",
+            name=block.name,
+            preview=preview(block.text),
+            request=script.request,
+            parent=script.key,
+            depth=1,
+            status=message.status,
+            start=start + wait if start else time,
+            end=start and self._builder.checked_end(start, end),
+            wait_ms=wait or None,
+            call_id=block.id,
+            result_preview=preview(said or str(message.failure or "")),
+            result_chars=len(said),
+        )
+
+    def _ended(self, call: Record, event: Message, start: float | None, end: float | None) -> Record:
+        if waiting := self._open.get(call.call_id):
+            # What ran beside it did not hold it up.
+            busy = self._busy_until if end and self._busy_until <= end - (event.duration_ms or 0) else 0
+            if event.duration_ms is not None:
+                waiting[-1].timing = max(start or 0, busy, call.start or 0), event.duration_ms
+            began = start if start and call.start and end and call.start < start <= end else call.start
+            call = replace(call, start=began, end=self._builder.checked_end(began, end))
+            self._busy_until = max(self._busy_until, end or 0)
         if call.name == "spawn_agent":
-            self._spawned(call, operation.new_thread_id or operation.agent_thread_id)
-
-    def _nested(
-        self, script: Record, operation: Operation, value: Any, start: float | None, end: float | None
-    ) -> None:
-        name, arguments, result = described(value)
-        record, failure = (
-            self._cursor.record("subtool", preview(name), preview(arguments)),
-            failure_of(operation),
+            self._spawned(call, first(event.raw, "new_thread_id", "agent_thread_id"))
+        kind = "mcp" if (event.blocks[0].name or "").startswith("mcp__") else call.kind
+        status = final_status(call.status, event.status, is_output=False)
+        return self.update(
+            replace(call, kind=kind, status=status, lines=(*call.lines, self._builder.position))
         )
-        self._builder.add(
-            replace(
-                record,
-                request=script.request,
-                parent=script.key,
-                depth=1,
-                status="error" if failure else "cancelled" if operation.status == "declined" else "ok",
-                start=start or record.start,
-                end=start and self._builder.checked_end(start, end),
-                call_id=next((i for i in (operation.call_id, operation.id) if isinstance(i, str)), None),
-                result_preview=preview(result or failure or ""),
-                result_chars=len(result),
-            )
-        )
-        if script.request is None and script.call_id in self._open:
-            self._responses.adopt(record.key)
 
-    def _spawned(self, call: Record, child: Any) -> None:
+    def _wait(self, call: Record, opened: _Open, result: Message, end: float) -> tuple[float, float] | None:
+        """Its real start, and the wait before that.
+
+        Codex logs no approval. A call waited for one if it took much longer than the tool says that it ran.
+        """
+        free, took = max(call.start or 0, 0 if call.end else self._busy_until), own_time(result)
+        is_rejected = result.status == "cancelled" and "rejected" in (result.preview or "")
+        if opened.timing:
+            free, took = opened.timing
+        elif call.key == self._script or (self._open and not (opened.asks_leave or call.end)):
+            # Outputs may be written together, when the slowest is in.
+            return None
+        elif took is None and (is_rejected or call.name == "apply_patch"):
+            took = 0
+        return None if took is None or end - took - free < LEAST_WAIT_MS else (end - took, end - took - free)
+
+    def _spawned(self, call: Record, child: object) -> None:
         if child and isinstance(child, str) and not call.inherited:
             self._builder.spawns[call.key] = Spawn(call=call.key, child=child)
             self._builder.children[child] = True
 
 
-def operation_in(data: bytes) -> Any:
-    """All the fields of the operation on a line."""
-    payload = at(parse_json(data), "payload")
-    return next((each for each in (at(payload, "item"), payload) if isinstance(each, dict)), {})
+def _time(value: object) -> float | None:
+    return value if isinstance(value, int | float) and 0 < value < LATEST_MS else None

@@ -11,16 +11,21 @@ from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
+from ..core.messages import Message
 from ..values import at, text
-from .content import prompt_in
-from .decoding import payload_on
-from .shapes import HistoryBase
+from .decoding import HARNESS, asked_in, line_or_none, messages_of, typed_text
+from .meter import Count
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 _TIME_ORDERED = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _OWN_LINES = ("session_meta", "response_item", "event_msg", "turn_context", "token_usage_record")
 _LINES_TO_A_PROMPT = 40
+
+
+class HistoryBase(msgspec.Struct, frozen=True):
+    thread_id: str | None = None
+    end_ordinal_exclusive: Count = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,11 +45,16 @@ class Header:
     is_bare: bool = False
     is_stand_in: bool = False
 
+    @property
+    def continues(self) -> bool:
+        """Whether its running sum starts from another's."""
+        return bool(self.base or self.forked_from or self.own_from_ordinal)
+
 
 def read_header(line: bytes) -> Header | None:
     match value := parse_json(line):
-        case {"type": "session_meta", "payload": {"id": str(thread)} as meta} if thread:
-            return _header(thread, meta, iso_milliseconds(value.get("timestamp")))
+        case {"type": "session_meta", "payload": meta}:
+            return header_of(meta, iso_milliseconds(value.get("timestamp")))
         case {"id": str(thread), "timestamp": str(), "instructions": _} if "type" not in value:
             return Header(id=thread, created=iso_milliseconds(value["timestamp"]), is_bare=True)
     return None
@@ -70,14 +80,21 @@ def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
     return None
 
 
-def instructions_in(line: bytes) -> str | None:
-    meta = at(parse_json(line), "payload")
-    return _text(meta, "base_instructions", "text") or _text(meta, "base_instructions")
-
-
-def first_prompt(lines: Lines, is_bare: bool) -> str | None:
-    payloads = (payload_on(line) for _, line in islice(lines.read(), _LINES_TO_A_PROMPT))
-    return next((preview(said) for payload in payloads if (said := prompt_in(payload, is_bare))), None)
+def first_prompt(lines: Lines) -> str | None:
+    """That of an event, or without one the last plain item before the first reply."""
+    plain = ""
+    for _, data in islice(lines.read(), _LINES_TO_A_PROMPT):
+        message = messages_of(line)[0] if (line := line_or_none(data)) else Message("event")
+        if message.role == "user" and not message.is_sent and (said := preview(message.preview or "")):
+            return said
+        if message.role == "assistant" and plain:
+            break
+        if message.role == "context" and message.name not in HARNESS and at(message.raw, "role") == "user":
+            is_bare = line is not None and line.timestamp is None
+            plain = asked_in(typed_text(message)) if is_bare or message.name is None else plain
+            if is_bare and plain:
+                break
+    return preview(plain) or None
 
 
 def time_in(identifier: str | None) -> int | None:
@@ -90,7 +107,9 @@ def _text(value: Any, *path: str) -> str | None:
     return text(value, *path) or None
 
 
-def _header(thread: str, meta: dict[str, Any], written: float | None) -> Header:
+def header_of(meta: Any, written: float | None) -> Header | None:
+    if (thread := _text(meta, "id")) is None:
+        return None
     spawn = at(meta, "source", "subagent", "thread_spawn")
     parent, nickname, role, path = (
         _text(spawn, name) or _text(meta, name)

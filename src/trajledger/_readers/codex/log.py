@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..._errors import TrajledgerError
@@ -10,11 +11,11 @@ from ..._model.model_input import InputMessage
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines
 from ..base import Stream
+from ..core.pictures import Pictures
 from .header import Header
-from .images import Images
-from .inheritance import TurnsOf
+from .inheritance import History
 from .joined import joined
-from .places import ROLLOUT, Rollout, Surroundings
+from .rollouts import ROLLOUT, Rollout, Surroundings, index_of, thread_name
 from .stream import CodexStream, Relatives
 
 _EARLIER_FILE = "the thread was reverted, and the file with its earlier turns is missing"
@@ -27,8 +28,10 @@ class CodexLog:
         self.id, self.name = own.header.id, lines.name
         self.location: tuple[Path, str | None] = own.path, None
         self._around, self._opened = Surroundings(own), {own.path: lines}
-        self._relatives = Relatives(self._turns_of, self._base_of, Images())
-        self._turns: dict[str, TurnsOf | None] = {}
+        pictures, name_of = Pictures(), partial(thread_name, own.path.absolute())
+        self._relatives = Relatives(self._history_of, self._base_of, name_of, pictures)
+        self.image = pictures.bytes_of
+        self._histories: dict[str, History | None] = {}
         self._bases_open = self._rollouts_seen = 0
         self._files: dict[str, list[Rollout]] = {}
         self._has_moved = False
@@ -38,8 +41,9 @@ class CodexLog:
     def children(self) -> list[Stream]:
         rollouts = self._around.rollouts()
         if len(rollouts) != self._rollouts_seen:
-            self._rollouts_seen = len(rollouts)
             self._adopt(_by_thread(rollouts))
+            # Only now, so that an interrupt leaves the work to the next call.
+            self._rollouts_seen = len(rollouts)
         return list(self._streams.values())[1:]
 
     def superseded(self) -> bool:
@@ -51,11 +55,9 @@ class CodexLog:
         is_reverted = header.base is not None and not (header.forked_from or header.parent)
         return [Problem(self.name, None, _EARLIER_FILE)] if is_reverted else []
 
-    def image(self, image_id: str) -> bytes | None:
-        return self._relatives.images.read(image_id)
-
     def holds(self, path: Path) -> bool:
-        return ROLLOUT.fullmatch(path.name) is not None or path in {each.resolve() for each in self._opened}
+        own = filter(None, (*self._opened, index_of(self.location[0])))
+        return ROLLOUT.fullmatch(path.name) is not None or path in {each.resolve() for each in own}
 
     def _adopt(self, threads: dict[str, list[Rollout]]) -> None:
         below: dict[str | None, list[str]] = {}
@@ -83,14 +85,15 @@ class CodexLog:
             self._opened[rollout.path] = open_lines(rollout.path)
         return self._opened[rollout.path]
 
-    def _turns_of(self, thread: str) -> TurnsOf | None:
-        if thread not in self._turns:
-            self._turns[thread] = None
-            own = [each for each in self._around.named(thread) if each.header.id == thread]
+    def _history_of(self, thread: str) -> History | None:
+        if thread not in self._histories:
+            history, files = None, self._files.get(thread)
+            named = [] if files else [each for each in self._around.named(thread) if each.header.id == thread]
             with suppress(TrajledgerError):
-                files = self._files.get(thread) or self._around.in_order(own)
-                self._turns[thread] = TurnsOf(joined([self._lines(f) for f in files])) if files else None
-        return self._turns[thread]
+                if files := files or self._around.in_order(named):
+                    history = History(joined([self._lines(each) for each in files]))
+            self._histories[thread] = history
+        return self._histories[thread]
 
     def _base_of(self, header: Header) -> list[InputMessage] | None:
         base = header.base

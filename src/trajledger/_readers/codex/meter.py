@@ -1,38 +1,68 @@
 """Which usage lines are requests. Many repeat an earlier one, and the running sum can restart."""
 
-from ..._model.entities import NO_USAGE, Usage
-from .shapes import Counters, Tokens, UsageRecord
+from typing import Annotated
 
+from msgspec import Meta, Struct, convert
+from msgspec.structs import astuple
+
+from ..._model.entities import NO_USAGE, Usage
+from ..values import Json, string
+
+# Bounded, so that a sum of them fits a column.
+Count = Annotated[int, Meta(ge=0, le=10**12)]
 _Figures = tuple[int, int, int, int, int]
 _ZERO: _Figures = (0, 0, 0, 0, 0)
+
+
+class Tokens(Struct, frozen=True, gc=False):
+    """In the order of `Usage`."""
+
+    input_tokens: Count | None = None
+    cached_input_tokens: Count | None = None
+    cache_write_input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    reasoning_output_tokens: Count | None = None
+
+
+class Counters(Struct, gc=False):
+    total_token_usage: Tokens | None = None
+    last_token_usage: Tokens | None = None
 
 
 class Meter:
     def __init__(self, continues: bool) -> None:
         # Whether the sum was already running before the first line that is read.
         self._continues = continues
-        self._previous: Tokens | None = None
+        self._previous: _Figures | None = None
         self._sums: set[_Figures] = set()
         self._responses: set[str | None] = set()
         # Of the usage records that no counter has repeated yet.
         self._recorded: set[_Figures] = set()
 
-    def record(self, record: UsageRecord) -> Usage | None:
-        if record.response_id and record.response_id in self._responses:
-            return None
-        self._responses.add(record.response_id)
-        if record.usage is None:
-            return NO_USAGE
-        self._recorded.add(_figures(record.usage))
-        return _usage(record.usage)
+    def read(self, name: str | None, body: Json, is_awaited: bool) -> Usage | None:
+        """`is_awaited` says that a response has been written, and its usage has not.
 
-    def count(self, counters: Counters, is_awaited: bool) -> Usage | None:
-        """`is_awaited` says that a response has been written, and its usage has not."""
+        Raises `ValidationError`.
+        """
+        if name == "token_count":
+            info = body.get("info")
+            return None if info is None else self._count(convert(info, Counters, strict=False), is_awaited)
+        response, given = string(body.get("response_id")), body.get("usage")
+        tokens = None if given is None else convert(given, Tokens, strict=False)
+        if response and response in self._responses:
+            return None
+        self._responses.add(response)
+        if tokens is None:
+            return NO_USAGE
+        self._recorded.add(_figures(tokens))
+        return _usage(tokens)
+
+    def _count(self, counters: Counters, is_awaited: bool) -> Usage | None:
         total, last, previous = counters.total_token_usage, counters.last_token_usage, self._previous
         if total is None:
             return _usage(last) if last and is_awaited and _is_spent(last) else None
         figures = _figures(total)
-        if previous and figures == _figures(previous):
+        if figures == previous:
             return None
         last = last or _rise(previous, total)
         spent = _figures(last)
@@ -42,7 +72,7 @@ class Meter:
             return None
         if restarts:
             self._sums.clear()
-        self._previous = total
+        self._previous = figures
         if figures != _ZERO:
             self._sums.add(figures)
         if spent in self._recorded:
@@ -68,17 +98,11 @@ def _is_spent(tokens: Tokens) -> bool:
 
 
 def _usage(tokens: Tokens) -> Usage:
-    return Usage(
-        tokens.input_tokens,
-        tokens.cached_input_tokens,
-        tokens.cache_write_input_tokens,
-        tokens.output_tokens,
-        tokens.reasoning_output_tokens,
-    )
+    return Usage(*astuple(tokens))
 
 
-def _rise(previous: Tokens | None, total: Tokens) -> Tokens:
-    rises = [now - then for now, then in zip(_figures(total), _figures(previous or Tokens()), strict=True)]
+def _rise(previous: _Figures | None, total: Tokens) -> Tokens:
+    rises = [now - then for now, then in zip(_figures(total), previous or _ZERO, strict=True)]
     if min(rises) < 0:
         return total
     names = Tokens.__struct_fields__

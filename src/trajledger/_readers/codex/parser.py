@@ -1,220 +1,288 @@
-"""Reads the lines of one thread in order, and hands each to the part that follows its kind of work."""
+"""Names each line of a thread, and gives it to the part that follows its kind of work."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+
+import msgspec
+from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.json_text import TOO_DEEP, UnreadableJson
+from ..._model.json_text import TOO_DEEP, UnreadableJson, as_text
 from ..._model.text import preview
-from ..values import at
-from . import shapes
-from .calls import Calls
-from .content import content_of, prompt_in, reasoning_of, text_of, text_or_empty, typed_text
-from .cursor import Cursor
-from .decoding import as_operation, decode_line, payload_on
-from .header import Header, instructions_in
+from ..._model.times import iso_milliseconds
+from ..core.context import EMPTY, Context
+from ..core.messages import Message, Place, SetupChange, text_of
+from ..values import Json, count, fields, text
+from .calls import PIECE
+from .decoding import CALLS, HARNESS, Line, asked_in, line_or_none, messages_of, read_line, typed_text
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
-from .responses import Responses
-from .turns import Turns
+from .turns import TurnParser
+
+ELSEWHERE = "the history that is kept in another rollout"
 
 
-class CodexParser:
-    def __init__(self, builder: Builder, header: Header, inheritance: Inheritance, offset: int) -> None:
-        self._builder, self._header, self._inheritance = builder, header, inheritance
-        self.cursor = cursor = Cursor(builder, offset)
-        self._responses = Responses(cursor, header.provider)
-        self._calls = Calls(cursor, self._responses)
-        self.turns = Turns(cursor, self._responses, self._calls)
-        self._meter = Meter(
-            continues=bool(offset or header.base or header.forked_from or header.own_from_ordinal)
-        )
-        self._is_first = not offset
-        self._data = b""
-        self._handlers = self._handlers_by_type()
-        cursor.inherited, builder.label = inheritance.is_copy, header.label
-        builder.unknown.add("requests")
-
-    def _handlers_by_type(self) -> dict[type, Callable[[Any], None]]:
-        handlers: dict[type, Callable[[Any], None]] = {
-            shapes.Message: self._message,
-            shapes.Mail: self._mail,
-            shapes.Reasoning: self._reasoning,
-            shapes.Call: self._call,
-            shapes.Output: self._output,
-            shapes.TaskStarted: self._task_started,
-            shapes.TaskComplete: self._task_complete,
-            shapes.Error: lambda error: self.turns.failed(error.message or ""),
-            shapes.Prompt: lambda prompt: self.turns.prompt(prompt.message or ""),
-            shapes.Echo: self._echo,
-            shapes.TokenCount: self._token_count,
-            shapes.RolledBack: self._rolled_back,
-            shapes.Completed: self._completed,
-            shapes.SessionMeta: self._session_meta,
-            shapes.Settings: self._settings,
-            shapes.UsageRecord: self._usage_record,
-            shapes.Compacted: self._responses.compaction,
-            shapes.Other: self._other,
+class RolloutParser(TurnParser):
+    def __init__(
+        self, builder: Builder, context: Context, numbers: Iterator[int], prompts: set[str], copy: Inheritance
+    ) -> None:
+        super().__init__(builder, context, numbers, prompts)
+        self._header = header = copy.header
+        self._copy, self._is_first = copy, context.from_top
+        self._options: Json | None = None
+        self._meter = Meter(continues=header.continues or not context.from_top)
+        # Whether the lines from here on are the thread's own.
+        self._is_own, self._prefix, self._stamp, self._uses = False, "", 0, dict[int, int]()
+        self._timestamp: object = None
+        self._written: float | None = None
+        self._readers: dict[str, Callable[[list[Message], Line], None]] = {
+            "event": self._event,
+            "assistant": self._reply,
+            "tool": self._output,
+            "system": self._setup,
+            "compaction": self._compacted,
+            "context": self._item,
+            "user": self._item,
+            "subtool": self._operation,
         }
-        return {each: handlers[base] for base in handlers for each in (base, *base.__subclasses__())}
+        self._observers: dict[str, Callable[[Message, Json], bool | None]] = {
+            "token_count": self._usage,
+            "token_usage_record": self._usage,
+            "task_started": lambda event, body: self.started(event, text(body, "turn_id")),
+            "thread_rolled_back": lambda _, body: self.roll_back(count(body, "num_turns") or 0),
+            "thread_settings_applied": self._thread_settings,
+            "thread_name_updated": self._renamed,
+        }
+        self.replies.provider, builder.label = header.provider, header.label
+        builder.unknown.add("requests")
+        if header.base and context.from_top:
+            context.add_gap(0, ELSEWHERE)
 
-    def recall(self, line: bytes) -> None:
-        """Takes the running sum and the model from a line just before the page."""
-        match payload_on(line):
-            case shapes.TokenCount(info=shapes.Counters() as counters):
-                self._meter.count(counters, is_awaited=False)
-            case shapes.UsageRecord() as record:
-                self._meter.record(record)
-            case shapes.Settings(model=model):
-                self.cursor.model = model
+    def follow_copy(self, lines: Iterable[bytes]) -> None:
+        """Learns from the lines above the page whether it starts within a copy."""
+        for line in filter(None, map(line_or_none, lines)):
+            self._copy.see(line, messages_of(line)[0], iso_milliseconds(line.timestamp))
+            if self._copy.is_settled:
+                break
+
+    def recall(self, data: bytes) -> None:
+        """Takes the running sum and the settings from a line just before the page."""
+        if (line := line_or_none(data)) and type(body := line.payload) is dict:
+            if line.name in ("token_count", "token_usage_record"):
+                with suppress(msgspec.ValidationError):
+                    self._meter.read(line.name, body, is_awaited=False)
+            elif line.name == "thread_settings_applied":
+                self._thread_settings(Message("event"), body)
+            elif line.name == "turn_context":
+                self._settings(body)
+
+    def enter_file(self, number: int) -> None:
+        """A thread's later files use its ordinals again."""
+        self._prefix, self._uses = f"{number}/" if number else "", {}
 
     def feed(self, line: bytes) -> None:
-        cursor, inheritance, self._data = self.cursor, self._inheritance, line
+        """Lines are named by ordinal or else by time, so that a page names them as a whole read does."""
         try:
-            decoded = decode_line(line)
-            cursor.advance(decoded)
-            if not inheritance.is_settled:
-                self._follow_copy(decoded)
-            if not self._is_first or not self._read_header():
-                self._handlers[type(decoded.payload)](decoded.payload)
+            read = read_line(line)
+            if read.timestamp != self._timestamp:
+                self._timestamp, self._written = read.timestamp, iso_milliseconds(read.timestamp)
+                self._stamp = int(self._written or self._stamp)
+            if self._written is None and read.timestamp is not None:
+                self.builder.problem("the line's timestamp is no valid time")
+            name = self._stamp if read.ordinal is None else read.ordinal
+            uses = self._uses[name] = self._uses.get(name, -1) + 1
+            self.cursor.id = f"{self._prefix}{name}.{uses}" if uses else f"{self._prefix}{name}"
+            self.cursor.seq, messages = read.ordinal, messages_of(read)
+            if self._is_own and read.name != "session_meta":
+                messages[0].time = self._written
+                self._readers[messages[0].role](messages, read)
+            else:
+                self._read_opening(read, messages)
         except UnreadableJson as error:
-            self._builder.lose(f"the line is {error}")
+            self.lose(f"the line is {error}")
+            self._is_first = False
         except RecursionError:
-            self._builder.lose(f"the line is {TOO_DEEP}")
-        self._is_first = False
+            self.lose(f"the line is {TOO_DEEP}")
 
     def flush(self) -> None:
-        """Every line is put into the builder as it is read."""
+        super().flush()
+        self.context.read_to = self.builder.position
 
-    def _follow_copy(self, line: shapes.Line) -> None:
-        cursor, inheritance = self.cursor, self._inheritance
-        was_guessed = inheritance.is_guessed
-        inheritance.see(line, cursor.written)
-        if inheritance.is_guessed and not was_guessed:
-            self._builder.problem(GUESSED)
-        cursor.inherited = inheritance.is_copy
-        cursor.time = None if cursor.inherited else cursor.written
-
-    def _read_header(self) -> bool:
-        if self._header.is_stand_in:
-            self._builder.lose("the rollout's first line is missing or damaged")
-            return False
-        instructions = instructions_in(self._data)
-        if instructions:
-            self._builder.add(self.cursor.record("system", None, preview(instructions)))
+    def _read_opening(self, line: Line, messages: list[Message]) -> None:
+        """A header, or a line that may be a copy."""
+        message, written, is_first, self._is_first = messages[0], self._written, self._is_first, False
+        is_joined = (
+            line.name == "session_meta" and self._copy.is_settled and not is_first and self._join(line)
+        )
+        if not (copy := self._copy).is_settled:
+            was_guessed = copy.is_guessed
+            copy.see(line, message, written)
+            if copy.is_guessed and not was_guessed:
+                self.builder.problem(GUESSED)
+        self._is_own, message.inherited = copy.is_settled, copy.is_copy
+        # A copied line was stamped when it was copied.
+        message.time = None if copy.is_copy else written
+        if is_first and self._read_header(message):
+            return
+        # A header that is copied or written again leaves the first one's instructions in force.
+        if line.name == "session_meta" and message.role == "system" and not is_joined:
+            self._keep(message)
         else:
-            self._keep("session_meta", self._header.id)
+            self._readers[message.role](messages, line)
+
+    def _read_header(self, message: Message) -> bool:
+        if self._header.is_stand_in:
+            self.lose("the rollout's first line is missing or damaged")
+            return False
+        message.name, message.preview = "session_meta", self._header.id
+        message.setup = message.setup or SetupChange()
+        self.system(message)
         return True
 
-    def _keep(self, name: str | None, shown: Any = None) -> None:
-        self._builder.add(self.cursor.record("event", name, preview(text_or_empty(shown))))
+    def _join(self, line: Line) -> bool:
+        """Whether another rollout starts here, as in files that were joined."""
+        if (copy := self._copy.of_next(line, self.builder.position, self._written)) is None:
+            return False
+        self._copy, self._header, self._meter = copy, copy.header, Meter(copy.header.continues)
+        self.leave_thread()
+        self.context.move(self.builder.position, EMPTY)
+        self.replies.provider, self.replies.model, self.replies.tier = copy.header.provider, None, None
+        return True
+
+    def _malformed(self, event: Message, fault: str) -> None:
+        self.lose(f"{event.name or 'the line'} is malformed ({preview(fault)}); it is kept as an event")
+        self._keep(event)
+
+    def _keep(self, message: Message) -> None:
+        self.cursor.event(message, message.name, preview(message.preview) if message.preview else "")
 
     # What the model received or produced
 
-    def _message(self, item: shapes.Message) -> None:
-        if item.role == "assistant":
-            self._responses.item(text_of(item.content), None)
-            self.turns.answered()
+    def _item(self, messages: list[Message], line: Line) -> None:
+        if not (item := messages[0]).is_sent:
+            self.prompt(item)
             return
-        self.turns.message(item, may_be_prompt=item.role == "user")
-        if (
-            self._header.is_bare
-            and self.cursor.written is None
-            and (text := prompt_in(item, True)) is not None
-        ):
-            self.turns.prompt(text)
+        is_user = line.payload.get("role") == "user" and not item.is_command
+        is_task = line.name == "agent_message" and self._header.parent is not None and self.awaits_prompt
+        self.given(item, may_be_prompt=is_user or is_task)
+        is_bare = self._header.is_bare and self._written is None
+        if is_task or (is_bare and is_user and item.name not in HARNESS):
+            self.prompt(replace(item, preview=asked_in(typed_text(item))))
 
-    def _mail(self, item: shapes.Mail) -> None:
-        is_task = self._header.parent is not None and self.turns.awaits_prompt
-        self.turns.message(item, may_be_prompt=is_task)
-        if is_task:
-            self.turns.prompt(typed_text(item.content))
+    def _reply(self, messages: list[Message], line: Line) -> None:
+        if messages[0].failure:
+            self.failed(messages[0])
+        elif line.name not in CALLS:
+            self.answer(messages[0])
+        elif self.calls.is_repeat(messages[0]):
+            self.builder.problem("the call is repeated, and counts once")
+        else:
+            reply = self.answer(messages[0])
+            call = self.calls.issue(messages, line.name, reply.request.key if reply.request else None)
+            reply.calls += (call.key,)
 
-    def _reasoning(self, item: shapes.Reasoning) -> None:
-        self._responses.item(reasoning_of(item), "reasoning")
-        self.turns.answered()
-
-    def _call(self, item: shapes.Call) -> None:
-        self._calls.call(item)
-        self.turns.answered()
-
-    def _output(self, item: shapes.Output) -> None:
-        if self._calls.output(item):
+    def _output(self, messages: list[Message], _: Line) -> None:
+        result, reply, time = messages[0], self.replies.current, messages[0].time
+        if (call := self.calls.output(result, is_batch=reply is not None and reply.is_batch)) is None:
+            result.role, result.name, result.status = "context", "output", "ok"
+            self.said(replace(result, preview=text_of(result.blocks), time=time))
+            # Otherwise its call may lie in history that is not read.
+            if self.context.from_top and not (self._header.base or result.inherited):
+                self.builder.problem("an output has no call before it, and is kept as context")
             return
-        cursor, shown = self.cursor, preview(text_of(content_of(item)))
-        self._builder.add(cursor.record("context", "output", shown, cursor.to_context(cursor.key)))
-        # Otherwise its call may lie in history that is not read.
-        if not (cursor.context.offset or self._header.base or cursor.inherited):
-            self._builder.problem("an output has no call before it, and is kept as context")
+        if reply is None or not reply.is_batch:
+            self.replies.close("ok")
+        elif call.start and (reply.start or call.start) < call.start < (reply.end or 0):
+            reply.end = call.start
+        self.cursor.ready = time
 
-    # Usage
-
-    def _token_count(self, event: shapes.TokenCount) -> None:
-        usage = self._meter.count(event.info, self._responses.awaits_usage) if event.info else None
-        if usage is None:
-            self._keep("token_count")
-        else:
-            self._builder.unknown.discard("requests")
-            self._responses.usage(usage, None, not self.cursor.in_task and self.cursor.ordinal is None)
-
-    def _usage_record(self, record: shapes.UsageRecord) -> None:
-        usage = self._meter.record(record)
-        if usage is None:
-            self._keep("token_usage_record", record.response_id)
-        else:
-            self._builder.unknown.discard("requests")
-            self._responses.usage(usage, record.response_id, may_lead=False)
+    def _compacted(self, messages: list[Message], line: Line) -> None:
+        body = line.payload
+        cursor, context, position, message = self.cursor, self.context, self.builder.position, messages[0]
+        key, summary = cursor.key, text_of(message.blocks)
+        request = self.replies.compaction_request(key, summary, body.get("compaction_response_id"))
+        start = request.start if request else cursor.ready
+        record = self.compaction(replace(message, blocks=()))
+        has_history, piece = isinstance(body.get("replacement_history"), list), 0
+        for number, kept in enumerate(messages[1:], 1):
+            piece = piece if kept.role == messages[number - 1].role == "assistant" else number
+            context.add(position, f"{key}{PIECE}{piece}", Place(position, number))
+        if not has_history:
+            context.add(position, key)
+            context.add_gap(position, "what a compaction kept beside its summary")
+        self.builder.put(
+            replace(
+                record,
+                request=request.key if request else None,
+                start=start or message.time,
+                end=self.builder.checked_end(start, message.time),
+                estimated=start is not None,
+                message_seq=Place(position, int(has_history)).seq,
+            )
+        )
 
     # What the program observed
 
-    def _task_started(self, event: shapes.TaskStarted) -> None:
-        self.turns.started(event.turn_id)
-        self._keep("task_started", event.turn_id)
+    def _event(self, messages: list[Message], line: Line) -> None:
+        event, name, body = messages[0], line.name, line.payload
+        if name is None or type(body) is not dict:
+            self._malformed(event, "it has no type" if name is None else "it has no fields")
+            return
+        if event.blocks:
+            self.context.add(self.builder.position, self.cursor.key)
+        if name in self._observers and self._observers[name](event, body):
+            return
+        self.cursor.event(event, event.name, preview(event.preview) if event.preview else "")
+        if name in ("task_complete", "turn_aborted") and not event.blocks:
+            for error in messages[1:]:
+                self.failed(replace(error, time=event.time, inherited=event.inherited))
+            self.ended(event, text(body, "turn_id"), count(body, "time_to_first_token_ms"))
 
-    def _task_complete(self, event: shapes.TaskComplete) -> None:
-        self._keep("turn_aborted" if isinstance(event, shapes.TurnAborted) else "task_complete", event.reason)
-        if event.error:
-            self.turns.failed(text_or_empty(at(event.error, "message") or event.error))
-        self.turns.ended(event)
+    def _operation(self, messages: list[Message], line: Line) -> None:
+        message, reply = messages[0], self.replies.current
+        record = self.calls.operation(message, line.payload)
+        if record is None:
+            self._keep(replace(message, preview=as_text(message.raw)) if message.preview is None else message)
+        elif record.depth and reply and reply.request is None and record.parent in reply.calls:
+            reply.calls += (record.key,)
 
-    def _echo(self, event: shapes.Echo) -> None:
-        self._keep("agent_message" if type(event) is shapes.Echo else "agent_reasoning")
+    def _usage(self, event: Message, body: Json) -> bool:
+        try:
+            usage = self._meter.read(event.name, body, self.replies.awaits_usage)
+        except msgspec.ValidationError as error:
+            self._malformed(event, str(error))
+            return True
+        if usage is not None:
+            self.builder.unknown.discard("requests")
+            self.replies.usage(event, usage, body)
+        return usage is not None
 
-    def _rolled_back(self, event: shapes.RolledBack) -> None:
-        self.turns.roll_back(event.num_turns)
-        self._keep("thread_rolled_back", event.num_turns)
+    def _setup(self, messages: list[Message], line: Line) -> None:
+        message, body = messages[0], line.payload
+        if message.name == "turn_context":
+            self._settings(body)
+            self.replies.close("unfinished")
+            self.settings_name(text(body, "turn_id"))
+        options = message.setup.options if message.setup else None
+        if options is not None and options == self._options:
+            self._keep(message)
+        else:
+            self._options = self._options if options is None else options
+            self.system(message)
 
-    def _completed(self, event: shapes.Completed) -> None:
-        if (text := prompt_in(event)) is not None:
-            self.turns.prompt(text)
-        elif not self._calls.operation(event.item, self._data, event.started_at_ms, event.completed_at_ms):
-            self._keep("item_completed", event.item.type)
+    def _settings(self, settings: Json) -> None:
+        replies = self.replies
+        replies.model = text(settings, "model") or replies.model
+        replies.tier = text(settings, "service_tier") or replies.tier
+        if "approval_policy" in settings:
+            self.calls.may_ask = settings["approval_policy"] != "never"
 
-    def _session_meta(self, meta: shapes.SessionMeta) -> None:
-        self._keep("session_meta", meta.id)
+    def _thread_settings(self, _: Message, body: Json) -> None:
+        """They name no tier for the standard one."""
+        settings = fields(body, "thread_settings") or body
+        self.replies.provider = text(settings, "model_provider_id") or self.replies.provider
+        self.replies.tier = None
+        self._settings(settings)
 
-    def _settings(self, settings: shapes.Settings) -> None:
-        cursor = self.cursor
-        cursor.model, cursor.settings = settings.model or cursor.model, self._builder.position
-        self._responses.close()
-        self.turns.named(settings.turn_id)
-        self._keep("turn_context", settings.model)
-
-    def _other(self, other: shapes.Other) -> None:
-        name, value = other.name and preview(other.name), other.value
-        if other.fault:
-            self._builder.lose(
-                f"{name or 'the line'} is malformed ({preview(other.fault)}); it is kept as an event"
-            )
-        elif name == "thread_settings_applied":
-            model = at(value, "thread_settings", "model") or at(value, "model")
-            self.cursor.model = model if isinstance(model, str) else self.cursor.model
-        elif name == "thread_name_updated" and isinstance(title := at(value, "thread_name"), str):
-            self._builder.title = preview(title)
-        elif name and name.endswith(("_end", "_activity")):
-            operation = as_operation(value)
-            if operation and self._calls.operation(operation, self._data, None, None):
-                return
-        if other.is_item and not other.fault and name != "ghost_snapshot":
-            self.cursor.to_context(self.cursor.key)
-        self._keep(name, value)
+    def _renamed(self, _: Message, body: Json) -> None:
+        self.builder.title = preview(text(body, "thread_name") or "") or self.builder.title

@@ -10,7 +10,7 @@ from ..base import Listing, Reader
 from ..choice import Choice, choose
 from .header import first_prompt, read_header, stand_in_header
 from .log import CodexLog
-from .places import ARCHIVE, Rollout, home_folders
+from .rollouts import ARCHIVE, Rollout, home_folders, thread_name
 
 
 class CodexReader(Reader):
@@ -34,7 +34,7 @@ class CodexReader(Reader):
             parent=header.parent,
             rank=rollout.rank,
             created=header.created,
-            title=first_prompt(peek_lines(path), header.is_bare),
+            title=thread_name(path, header.id) or first_prompt(peek_lines(path)),
             cwd=header.cwd,
         )
         return [listing]

@@ -1,160 +1,166 @@
-"""One thread's rollout."""
+"""One thread's rollout, which is several files once it was reverted."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
 
-from ..._model.block import NO_TURN
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
-from ..._model.json_text import UnreadableJson, parse_json
-from ..._model.model_input import InputMessage, ModelInput
-from ..._model.payload import Attempt, Payload, Setup
+from ..._model.model_input import Fidelity, InputMessage, ModelInput
+from ..._model.payload import Payload
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Line, Lines
 from ..base import Parser
+from ..core.context import Context
+from ..core.lines import LineAgent
+from ..core.messages import Message, Place
+from ..core.pictures import Pictures
 from ..head import first_line
-from .context import Context, Sent
-from .decoding import decode_line
-from .header import Header, first_prompt, instructions_in
-from .images import Images, urls_in
+from .decoding import IMAGE_TAGS, line_or_none, messages_of, read_line
+from .header import Header, first_prompt
 from .inheritance import Inheritance
-from .inputs import Messages
-from .joined import JoinedLines, joined
-from .pages import page_start
-from .parser import CodexParser
-from .payloads import options_in, texts_payload
-from .reverts import Reverts
+from .inputs import RolloutInputs
+from .joined import FILE_BITS, JoinedLines, joined
+from .parser import ELSEWHERE, RolloutParser
 
 _RECALLED_BYTES = 2**17
+# Besides the model's own items.
+_OPENERS = ("task_started", "turn_context", "agent_message", "agent_reasoning", "Reasoning", "AgentMessage")
 
 
 @dataclass(frozen=True)
 class Relatives:
     """What a stream may ask of the rollouts around it."""
 
-    turns_of: Callable[[str], Container[str] | None]
+    history_of: Callable[[str], Container[object] | None]
     # The context that a header's `history_base` points at.
     base_of: Callable[[Header], list[InputMessage] | None]
-    images: Images
+    name_of: Callable[[str], str | None]
+    pictures: Pictures
 
 
-class CodexStream:
+class CodexStream(LineAgent):
     def __init__(
         self, files: Sequence[tuple[Header, Lines]], agent: str, parent: str | None, relatives: Relatives
     ) -> None:
-        self._headers = [header for header, _ in files]
-        self._header, self._relatives = self._headers[0], relatives
-        self.lines = joined([lines for _, lines in files])
-        self.agent, self.parent, self.created = agent, parent, self._header.created
-        self._messages = Messages(self.lines, relatives.images)
-        # A turn's number is unknown until the top is read. Negative ones only tell turns apart.
-        self._unnumbered = count(NO_TURN - 2, -1)
+        self.headers, self._header, self._relatives = [header for header, _ in files], files[0][0], relatives
+        super().__init__(
+            joined([f for _, f in files]), relatives.pictures, agent, parent, self._header.created
+        )
+        self._inputs = inputs = RolloutInputs(self.units, self._image_of)
+        self._prompts = inputs.prompts
 
-    def page_start(self, lines: Iterable[Line]) -> int | None:
-        return page_start(lines)
+    def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
+        return messages_of(read_line(line))
+
+    def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> RolloutParser:
+        copy = Inheritance(self._header, self.lines, self._relatives.history_of)
+        return RolloutParser(builder, context, turn_numbers, self._prompts, copy)
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> Parser:
-        parser = CodexParser(builder, self._header, self._inheritance(start), self.lines.offset(start))
+        parser = self.start_parsing(builder, start)
+        assert isinstance(parser, RolloutParser)
         if start:
-            parser.turns.resume(self._unnumbered)
             builder.title, near = self._title, self.lines.back(start, _RECALLED_BYTES)
-            for _, line in () if near is None else self.lines.read(near, start - 1):
-                parser.recall(line)
-        if isinstance(self.lines, JoinedLines):
-            return Reverts(parser, builder, self.lines, self._headers, start)
-        return parser
+            parser.follow_copy(data for _, data in self.lines.read(0, start - 1))
+            for change in (each.setup for each in self._decoded(first_line(self.lines), False) if each.setup):
+                parser.context.setups.change(Place(-1, 1), change)
+            for _, data in () if near is None else self.lines.read(near, start - 1):
+                parser.recall(data)
+        return _Files(self, parser, start, lambda: self._relatives.name_of(self._header.id))
+
+    def page_start(self, lines: Iterable[Line]) -> int | None:
+        """A turn's start, or the first line of the response after a tool's output.
+
+        Keys are made from times, so a page never starts among the lines of one millisecond.
+        """
+        last, after_output = None, False
+        for position, line in ((at, line) for at, data in lines if (line := line_or_none(data))):
+            time, message = iso_milliseconds(line.timestamp), messages_of(line)[0]
+            name = message.preview if line.name == "item_completed" else line.name
+            if message.role == "tool":
+                after_output = True
+            elif message.is_part if message.role == "assistant" else name in _OPENERS and not message.blocks:
+                if last and time and time > last and (after_output or name == "task_started"):
+                    return position
+                after_output = False
+            last = time
+        return None
 
     def payload(self, entity: Record | Request) -> Payload:
-        kind = entity.kind if isinstance(entity, Record) else entity.purpose
-        lines = self.lines.lines_at(entity.lines)
-        payload = self._texts(kind, entity, lines)
-        payload.raw = [data.decode(errors="replace").strip() for data in lines.values()]
-        if kind in ("user", "context", "tool", "mcp"):
-            urls = {url: at for at, data in lines.items() for url in urls_in(parse_json(data))}
-            payload.images = [self._relatives.images.named(url, self.lines, at) for url, at in urls.items()]
-        if isinstance(sent := entity.note, Sent):
-            payload.attempts = [Attempt(entity.start, entity.end, None, entity.status)]
-            payload.setup = self._setup(sent)
-            if kind == "compaction":
-                payload.replaced = sent.context.message_seqs(sent.head)
+        payload = super().payload(entity)
+        if payload.text and payload.images and payload.producer != "model":
+            payload.text = IMAGE_TAGS.sub("", payload.text).strip("\n")
+        if entity.status == "cancelled":
+            payload.failure = None
         return payload
 
-    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
-        lines = self.lines.lines_at(chain.from_iterable(r.lines for r in records if r.kind != "event"))
-        return (self._texts(record.kind, record, lines).searched(record.kind) for record in records)
+    def is_plain(self, record: Record) -> bool:
+        """A failure is told in our own words."""
+        return record.status != "error" and super().is_plain(record)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
-        sent: Sent = request.note
-        if sent.context.offset:
+        if (given := super().model_input(request, attempt)) is None:
             return None
-        messages, has_base = self._messages.conversation(sent.context, sent.head, self._base_of)
-        missing = {
-            "the tool definitions": True,
-            "the system prompt": self._instructions is None,
-            "lines that could not be read": sent.after_loss,
-            "the history that is kept in another rollout": not has_base,
-            "what a compaction kept beside its summary": bool(messages) and messages[0].name == "summary",
-            "the summariser's instruction": request.purpose == "compaction",
-        }
-        causes = [cause for cause, applies in missing.items() if applies]
-        return ModelInput(self._instructions, messages, None, "partial", causes)
+        messages = self._with_base(given.messages, given.missing)
+        missing = [each for each in given.missing if each != ELSEWHERE or messages is None]
+        missing += ["the summariser's instruction"] * (request.purpose == "compaction")
+        fidelity: Fidelity = "partial" if missing else "rebuilt"
+        return replace(given, messages=messages or given.messages, missing=missing, fidelity=fidelity)
 
     def context_before(self, ordinal: int) -> list[InputMessage] | None:
-        """The items that a rollout which goes on from this line starts with."""
+        """The messages that a rollout which goes on from this line starts with."""
         builder = Builder(self.agent, self.lines.name)
-        parser = CodexParser(builder, self._header, self._inheritance(0), 0)
-        sent = parser.cursor.sent()
+        parser = self.start_parsing(builder)
+        assert isinstance(parser, RolloutParser)
+        head = parser.context.head
         for builder.position, data in self.lines.read():
             parser.feed(data)
-            if (parser.cursor.ordinal or 0) >= ordinal:
+            if (parser.cursor.seq or 0) >= ordinal:
                 break
-            sent = parser.cursor.sent()
-        base = self._base_of(sent.context, sent.head)
-        return None if base is None else [*base, *self._messages.items(sent.context, sent.head)]
+            head = parser.context.head
+        found = self._inputs.of(parser.context, head)
+        return self._with_base(*found) if found else None
 
-    def _base_of(self, context: Context, head: int) -> list[InputMessage] | None:
-        return [] if self._header.base is None or context.is_compacted(head) else self._base
+    def _with_base(self, messages: list[InputMessage], gaps: list[str]) -> list[InputMessage] | None:
+        if ELSEWHERE not in gaps:
+            return messages
+        return None if self._base is None else self._base + messages
 
     @cached_property
     def _base(self) -> list[InputMessage] | None:
         return self._relatives.base_of(self._header)
 
     @cached_property
-    def _instructions(self) -> str | None:
-        return instructions_in(first_line(self.lines))
-
-    @cached_property
     def _title(self) -> str | None:
-        return first_prompt(self.lines, self._header.is_bare)
+        return first_prompt(self.lines)
 
-    def _texts(self, kind: str, entity: Record | Request, lines: dict[int, bytes]) -> Payload:
-        if kind == "system":
-            return Payload(setup=Setup(self._instructions, "recorded"))
-        # A compaction's request holds its summary twice where that was logged as a reply.
-        own = entity.lines[-1:] if kind == "compaction" else entity.lines
-        return texts_payload(kind, (lines.get(position, b"") for position in own))
 
-    def _setup(self, sent: Sent) -> Setup:
-        system = self._instructions
-        options = None if sent.settings is None else options_in(self.lines.line_at(sent.settings))
-        return Setup(
-            system=system,
-            system_state="unavailable" if system is None else "recorded",
-            options=options,
-            options_state="recorded" if options else "not_loaded" if sent.context.offset else "unavailable",
-        )
+class _Files:
+    """Each later file of a thread starts by going back to a turn of the one before."""
 
-    def _inheritance(self, start: int) -> Inheritance:
-        """As it stands before the line at `start`."""
-        inheritance = Inheritance(self._header, self._relatives.turns_of)
-        for _, data in self.lines.read(0, start - 1):
-            try:
-                line = decode_line(data)
-            except UnreadableJson:
-                continue
-            inheritance.see(line, iso_milliseconds(line.timestamp))
-            if inheritance.is_settled:
-                break
-        return inheritance
+    def __init__(
+        self, stream: CodexStream, parser: RolloutParser, start: int, name: Callable[[], str | None]
+    ) -> None:
+        self._stream, self._parser, self._name, self._file = stream, parser, name, 0
+        self._lines_before = self._last_number = 0
+        self.feed = parser.feed
+        if isinstance(stream.lines, JoinedLines):
+            self._files, self._file, self.feed = stream.lines.files, start >> FILE_BITS, self._feed
+            parser.enter_file(self._file)
+
+    def flush(self) -> None:
+        self._parser.flush()
+        self._parser.builder.title = self._name() or self._parser.builder.title
+
+    def _feed(self, line: bytes) -> None:
+        builder = self._parser.builder
+        if (file := builder.position >> FILE_BITS) != self._file:
+            self._file, self._lines_before, base = file, self._last_number, self._stream.headers[file].base
+            self._parser.enter_file(file)
+            self._parser.revert(base.end_ordinal_exclusive if base else 0)
+        builder.file = self._files[file].name
+        if builder.line_number is not None:
+            self._last_number = builder.line_number
+            builder.line_number -= self._lines_before
+        self._parser.feed(line)

@@ -12,7 +12,7 @@ from .messages import Block, Message, count_images, preview_of, text_of
 
 _NO_CALL = "a tool result has no call in the log, so it is kept as context"
 # A shorter time before a tool starts is the harness's own.
-_LEAST_WAIT_MS = 2000
+LEAST_WAIT_MS = 2000
 
 
 class Calls:
@@ -38,12 +38,13 @@ class Calls:
             agent=cursor.agent,
             kind=block.kind or ("mcp" if name and name.startswith("mcp__") else "tool"),
             turn=cursor.turn,
+            seq=cursor.seq,
             request=request,
             name=name and intern(name),
             preview=preview(block.text),
             status="unfinished",
-            start=message.time,
-            estimated=True,
+            start=message.start or message.time,
+            estimated=message.start is None,
             inherited=message.inherited,
             call_id=block.id,
             lines=(self._builder.position,),
@@ -87,6 +88,12 @@ class Calls:
         answered = self._answer(record, replace(message, blocks=result), None, self._builder.position)
         self._builder.put(replace(answered, lines=record.lines))
 
+    def update(self, call: Record) -> Record:
+        if self.by_id[call.call_id].key == call.key:
+            self.by_id[call.call_id] = call
+        self._builder.put(call)
+        return call
+
     def _answered_by(self, call_id: str | None) -> Record | None:
         """The latest call with that id that has no result. Calls without ids are answered in order."""
         latest, waiting = self.by_id.get(call_id), self._waiting.get(call_id)
@@ -109,17 +116,14 @@ class Calls:
             start=start,
             end=self._cursor.checked_end(start, end),
             estimated=took is None and (result.start is None or result.waited),
-            wait_ms=wait if wait and wait >= _LEAST_WAIT_MS else None,
+            wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
             result_preview=preview_of(result),
             result_chars=len(text_of(result.blocks)),
             images=count_images(result.blocks),
             message_seq=seq,
             lines=(call.lines[0], position),
         )
-        if self.by_id[call.call_id] is call:
-            self.by_id[call.call_id] = answered
-        self._builder.put(answered)
-        return answered
+        return self.update(answered)
 
     def _keep_stray(self, message: Message, key: str, seq: int) -> None:
         if message.call_id in self._strays:

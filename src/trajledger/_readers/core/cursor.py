@@ -8,14 +8,14 @@ from ..._model.entities import Kind, Record
 from .context import Context
 from .messages import Message, Place
 
-# Neighbouring lines are often a little out of order, as each is stamped before it is written.
-_JITTER_MS = 60_000
-
 # Gives a key from "reply", "request", "call" or "result", and a name.
 KeyOf = Callable[[str, str], str]
 
 
 class Cursor:
+    # Neighbouring lines are often a little out of order, as each is stamped before it is written.
+    jitter_ms = 60_000
+
     def __init__(self, builder: Builder, context: Context, key_of: KeyOf) -> None:
         self.builder, self.context, self.agent, self.key_of = builder, context, builder.agent, key_of
         # Of all records, in the log's order.
@@ -23,9 +23,10 @@ class Cursor:
         self.turn: int | None = None
         # When the next request can have been sent.
         self.ready: float | None = None
-        # Of the message being read: its name, and its index in its unit.
+        # Of the message being read: its name, its index in its unit, and the log's own number for that unit.
         self.id = ""
         self.number = 0
+        self.seq: int | None = None
 
     @property
     def key(self) -> str:
@@ -43,12 +44,13 @@ class Cursor:
         self.context.add(place.position, key, place if place.number else None)
         return place.seq
 
-    def instant(self, message: Message, kind: Kind, **fields: Any) -> Record:
+    def instant(self, message: Message, kind: Kind, key: str | None = None, **fields: Any) -> Record:
         record = Record(
-            key=fields.pop("key", None) or f"{self.agent}/{self.id}",
+            key=key or f"{self.agent}/{self.id}",
             agent=self.agent,
             kind=kind,
             turn=self.turn,
+            seq=self.seq,
             start=fields.pop("start", message.time),
             end=fields.pop("end", message.time),
             inherited=message.inherited,
@@ -59,8 +61,27 @@ class Cursor:
         self.add(record)
         return record
 
+    def event(self, message: Message, name: str | None, shown: str) -> None:
+        """`instant`, for what can be half of a log's units."""
+        record = Record(
+            key=f"{self.agent}/{self.id}",
+            agent=self.agent,
+            kind="event",
+            turn=self.turn,
+            seq=self.seq,
+            name=name,
+            preview=shown,
+            start=message.time,
+            end=message.time,
+            inherited=message.inherited,
+            lines=(self.builder.position,),
+            note=self.number,
+        )
+        self.builder.add(record)
+        self.keys.append(record.key)
+
     def checked_end(self, start: float | None, end: float | None) -> float | None:
         """`end`, unless the clock went backwards: such a span has no honest length."""
         if start is None or end is None or start <= end:
             return end
-        return self.builder.checked_end(start, end) if start - end > _JITTER_MS else None
+        return self.builder.checked_end(start, end) if start - end > self.jitter_ms else None

@@ -105,11 +105,13 @@ class Message(Struct, gc=False):
     # The call that a result answers. Results without one answer calls in order.
     call_id: str | None = None
     status: Status = "ok"
-    # Of a result or a compaction, where recorded.
+    # Of a call, a result or a compaction, where recorded.
     start: float | None = None
     duration_ms: float | None = None
     # The time from the call to `start` was a wait for a person's approval.
     waited: bool = False
+    # A result that adds to what other units say of its call, or a piece of a reply that is a paragraph.
+    is_part: bool = False
     # The id of the message that the conversation goes on from, or None for its start.
     parent: str | UnsetType | None = UNSET
     # A copy of another agent's or session's message.
@@ -138,13 +140,20 @@ class Message(Struct, gc=False):
     raw: Any = None
 
 
-def text_of(blocks: Sequence[Block], kind: BlockType = "text") -> str:
+def seq_of(position: int) -> int:
+    """`Place.seq` of a unit's first message."""
+    return position % _LARGEST_PRIME
+
+
+def text_of(blocks: Sequence[Block], kind: BlockType = "text", between: str = "\n") -> str:
     if len(blocks) == 1:
         return blocks[0].text if blocks[0].type == kind else ""
-    return "\n".join([block.text for block in blocks if block.type == kind and block.text])
+    return between.join([block.text for block in blocks if block.type == kind and block.text])
 
 
 def count_images(blocks: Sequence[Block]) -> int:
+    if len(blocks) == 1:
+        return int(blocks[0].type == "image")
     return [block.type for block in blocks].count("image")
 
 

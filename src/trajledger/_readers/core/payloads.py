@@ -27,16 +27,16 @@ def payload_of(entity: Record | Request, units: list[Unit], image_of: ImageOf) -
         _fill_reply(payload, entity, units, image_of)
     elif entity.kind == "subtool":
         call, *result_blocks = (message := _own(entity, units)).blocks
-        payload.arguments, payload.meta = call.text or None, message.meta
+        payload.arguments, payload.meta, payload.failure = call.text or None, message.meta, message.failure
         payload.result = _fill(payload, units[-1].position, result_blocks, image_of)
     elif entity.kind in CALL_KINDS:
         payload.arguments = _arguments(entity, units) or None
-        if result := _result(entity, units):
-            payload.result = _fill(payload, units[-1].position, result.blocks, image_of)
-            payload.meta, payload.failure = result.meta, result.failure
+        _fill_results(payload, _results(entity, units), image_of)
     elif entity.kind not in ("event", "system"):
-        message = _own(entity, units)
-        payload.text = _fill(payload, units[-1].position, message.blocks, image_of) or message.preview or None
+        # A compaction's summary comes after it, and any other record's later units only confirm the first.
+        own = units if entity.kind == "compaction" else units[:1]
+        message = _own(entity, own)
+        payload.text = _fill(payload, own[-1].position, message.blocks, image_of) or message.preview or None
         payload.producer = {"user": "user", "compaction": "model"}.get(entity.kind, entity.name)
         payload.failure = message.failure
         if facts := next((each.compaction for each in units[0].messages if each.compaction), None):
@@ -57,7 +57,7 @@ def quick_texts(record: Record, units: list[Unit]) -> Iterator[str]:
         yield from (text_of(blocks), text_of(blocks, "reasoning"))
     else:
         yield from argument_texts(_arguments(record, units))
-        yield text_of(result.blocks) if (result := _result(record, units)) else ""
+        yield from (text_of(each.blocks) for _, each in _results(record, units) if each.role == "tool")
 
 
 def reply_blocks(pieces: Sequence[tuple[int, Message]]) -> list[tuple[int, Block]]:
@@ -83,10 +83,22 @@ def _arguments(call: Record, units: list[Unit]) -> str:
     return blocks[call.note].text if call.note < len(blocks) else ""
 
 
-def _result(call: Record, units: list[Unit]) -> Message | None:
+def _results(call: Record, units: list[Unit]) -> list[tuple[int, Message]]:
+    """One, unless it comes in parts."""
     position, _, messages = units[-1]
+    if messages and messages[-1].is_part:
+        return [(unit.position, each) for unit in units for each in unit.messages if each.role != "assistant"]
     own = (each for number, each in enumerate(messages) if Place(position, number).seq == call.message_seq)
-    return next((each for each in own if each.role == "tool"), None)
+    return [(position, each) for each in own if each.role == "tool"]
+
+
+def _fill_results(payload: Payload, results: list[tuple[int, Message]], image_of: ImageOf) -> None:
+    """A part that is not a "tool" message only tells how the call ended."""
+    for position, result in results:
+        payload.failure = result.failure or payload.failure
+        if result.role == "tool":
+            text = _fill(payload, position, result.blocks, image_of)
+            payload.result, payload.meta = "\n\n".join(filter(None, (payload.result, text))), result.meta
 
 
 def _fill(payload: Payload, position: int, blocks: Sequence[Block], image_of: ImageOf) -> str:
@@ -100,12 +112,16 @@ def _fill(payload: Payload, position: int, blocks: Sequence[Block], image_of: Im
 
 def _fill_reply(payload: Payload, entity: Record | Request, units: list[Unit], image_of: ImageOf) -> None:
     messages = [(unit.position, message) for unit in units for message in unit.messages]
-    pieces = [each for each in messages if each[1].role in ("assistant", "compaction")]
+    # A compaction's unit may also hold the replies that it keeps.
+    pieces = [each for each in messages if each[1].role == "compaction"]
+    pieces = pieces or [each for each in messages if each[1].role == "assistant"]
     placed = reply_blocks(pieces)
     for position, block in placed:
         _fill(payload, position, [block], image_of)
     blocks = [block for _, block in placed]
-    payload.text, payload.reasoning = text_of(blocks) or None, text_of(blocks, "reasoning") or None
+    between = "\n\n" if pieces and pieces[0][1].is_part else "\n"
+    payload.text = text_of(blocks, "text", between) or None
+    payload.reasoning = text_of(blocks, "reasoning", between) or None
     payload.calls = [
         DeclaredCall(each.id, each.name, each.text or None) for each in blocks if each.type == "call"
     ]

@@ -2,18 +2,22 @@
 
 import re
 import threading
+import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from ..._errors import TrajledgerError
+from ..._model.json_text import parse_json
+from ..._model.text import preview
 from ..._storage.files import entries_of, is_inside, peek_lines
 from ..._storage.lines import Stamp
 from ..head import first_line
 from ..stamps import stamp_or_none
-from .folders import Folders
+from ..values import text
 from .header import UUID, Header, read_header, time_in
 
 ARCHIVE = "archived_sessions"
@@ -24,6 +28,11 @@ _ROLLOUT_ID = re.compile(rf"{UUID}_({UUID})")
 _PACKED = (".zst", ".zstd", ".gz")
 # A name has the local time, in a zone that is not recorded.
 _ZONE_MS = 24 * 3600 * 1000
+# A file made within one tick of the folder's clock does not move its modification time again.
+_SETTLED_NS = 2 * 10**9
+
+# For each folder: its modification time when it was listed, and its folders.
+_Listed = dict[Path, tuple[int | None, list[Path]]]
 
 
 @dataclass(frozen=True)
@@ -58,21 +67,46 @@ def home_folders(folder: Path) -> list[Path]:
     return []
 
 
+def index_of(rollout: Path) -> Path | None:
+    """The file in which a home keeps the names of its threads."""
+    top = _top_folder(rollout.absolute().parent)
+    return top.parent / "session_index.jsonl" if top.name in ("sessions", ARCHIVE) else None
+
+
+def thread_name(rollout: Path, thread: str) -> str | None:
+    if (index := index_of(rollout)) and index.is_file() and is_inside(index, index.parent):
+        return _names(index, _stamp(index)).get(thread)
+    return None
+
+
+@lru_cache(maxsize=4)
+def _names(index: Path, stamp: Stamp) -> dict[str | None, str | None]:
+    """The last for each thread."""
+    try:
+        entries = (parse_json(line) for _, line in peek_lines(index).read())
+        return {text(each, "id"): preview(text(each, "thread_name") or "") or None for each in entries}
+    except (TrajledgerError, OSError):
+        return {}
+
+
+def _top_folder(folder: Path) -> Path:
+    return folder.parents[2] if _DATE.fullmatch("-".join(folder.parts[-3:])) else folder
+
+
 class Surroundings:
     """Nothing is opened but the first lines of files that are named like logs."""
 
     def __init__(self, own: Rollout) -> None:
         self._own, folder = own, own.path.absolute().parent
-        is_dated = _DATE.fullmatch(day := "-".join(folder.parts[-3:])) is not None
-        top = folder.parents[2] if is_dated else folder
+        day, top = "-".join(folder.parts[-3:]), _top_folder(folder)
         homes = home_folders(top.parent) if top.name in ("sessions", ARCHIVE) else []
         self._roots = list(dict.fromkeys([top, *(each for each in homes if is_inside(each, top.parent))]))
-        self._has_days = is_dated or bool(homes)
+        self._has_days = top != folder or bool(homes)
         began = min(filter(None, (own.header.created, time_in(own.header.id))), default=0)
         since = datetime.fromtimestamp(max(0, began - _ZONE_MS) / 1000, UTC).date().isoformat()
         self._since = min([since, *_DATE.findall(f"{day} {own.path.name}")])
         # A model's input is read on any thread.
-        self._folders, self._lock = Folders(), threading.Lock()
+        self._listed, self._lock = _Listed(), threading.Lock()
         self._found = {own.path.absolute(): own}
         # Files that are no rollout, or not yet.
         self._unknown: dict[Path, Stamp] = {}
@@ -80,12 +114,16 @@ class Surroundings:
     def rollouts(self) -> list[Rollout]:
         """Those that may have begun since this thread did. The list only grows."""
         with self._lock:
-            for path in [*self._files(self._since, self._folders), *self._unknown]:
+            # A folder or a file counts as seen only once it is read, as an interrupt may come first.
+            listed = dict(self._listed)
+            for path in [*self._files(self._since, listed), *self._unknown]:
                 if path not in self._found and self._unknown.get(path) != (stamp := _stamp(path)):
-                    self._unknown[path] = stamp
                     if rollout := self._read(path):
                         self._found[path] = rollout
-                        del self._unknown[path]
+                        self._unknown.pop(path, None)
+                    else:
+                        self._unknown[path] = stamp
+            self._listed = listed
             return list(self._found.values())
 
     def in_order(self, rollouts: list[Rollout]) -> list[Rollout]:
@@ -95,19 +133,19 @@ class Surroundings:
 
     def named(self, identifier: str) -> list[Rollout]:
         """The rollouts of any age with a thread's or a file's id."""
-        paths = [path for path in self._files("", Folders()) if identifier in path.name]
+        paths = [path for path in self._files("", {}) if identifier in path.name]
         found = [rollout for path in paths if (rollout := self._read(path))]
         return found or [each for each in self.rollouts() if each.header.id == identifier]
 
     def _preference(self, rollout: Rollout) -> tuple[int, ...]:
         return rollout is self._own, *rollout.rank
 
-    def _files(self, since: str, folders: Folders) -> Iterator[Path]:
+    def _files(self, since: str, listed: _Listed) -> Iterator[Path]:
         """Those in the folders that may have changed."""
         pending = [(root, "") for root in self._roots]
         while pending:
             folder, day = pending.pop()
-            inner, files = folders.changes(folder)
+            inner, files = _changes(folder, listed)
             for each in inner if self._has_days and not _DATE.fullmatch(day) else ():
                 date = f"{day}-{each.name}".removeprefix("-")
                 if each.name.isdigit() and date >= since[: len(date)]:
@@ -128,6 +166,21 @@ class Surroundings:
     def _may_be_log(self, name: str) -> bool:
         suffix = self._own.path.suffix
         return ".jsonl" in name or (suffix not in ("", ".json", ".toml") and name.endswith(suffix))
+
+
+def _changes(folder: Path, listed: _Listed) -> tuple[list[Path], list[str]]:
+    """Its folders, and the names of its files unless those were given before."""
+    try:
+        modified = folder.stat().st_mtime_ns
+    except OSError:
+        return [], []
+    listed_at, inner = listed.get(folder, (None, []))
+    if listed_at == modified:
+        return inner, []
+    is_settled, entries = abs(time.time_ns() - modified) > _SETTLED_NS, entries_of(folder)
+    inner = [Path(entry) for entry in entries if entry.is_dir(follow_symlinks=False)]
+    listed[folder] = modified if is_settled else None, inner
+    return inner, [entry.name for entry in entries if not entry.name.startswith(".")]
 
 
 def _stamp(path: Path) -> Stamp:

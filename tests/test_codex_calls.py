@@ -1,0 +1,114 @@
+"""How a Codex call ended, and whose time it took."""
+
+import json
+
+import pytest
+
+from scripts.logs.codex.thread import Call, Thread, command, ran, script
+from tests.codex import last_input, read
+
+DENIED = 'exec_command failed for `rm x`: CreateProcess { message: "Rejected(\\"%s\\")" }'
+
+
+def tools_of(tmp_path, *calls, policy="on-request"):
+    thread = Thread("calls", "paginated")
+    thread.ask("Do it.")
+    thread.line("turn_context", {"turn_id": thread.turn_id, "approval_policy": policy})
+    thread.respond("", *calls, usage=(10, 0, 1))
+    return read(tmp_path, thread).tools
+
+
+def timed(seconds, took, **arguments):
+    output = f"Wall time: {seconds} seconds\nProcess exited with code 0\nOutput:\n"
+    return Call("exec_command", arguments, output, took=took)
+
+
+def spans(tools):
+    return tools[["wait_ms", "duration_ms"]].fillna(0).round(-2).to_numpy().tolist()
+
+
+def test_what_the_harness_refused_is_an_error_and_what_a_person_stopped_is_cancelled(tmp_path):
+    statuses = {
+        "apply_patch verification failed: no such line": "error",
+        "failed to parse function arguments: missing field": "error",
+        "unsupported call: brew": "error",
+        "unsupported custom tool call: brew": "error",
+        "patch rejected: outside the project; rejected by user approval settings": "error",
+        DENIED % "not permitted": "error",
+        DENIED % "rejected by user": "cancelled",
+        "exec command rejected by user": "cancelled",
+        "patch rejected by user": "cancelled",
+        "user rejected MCP tool call": "cancelled",
+        "aborted by user after 3.2s": "cancelled",
+        "Script failed\nWall time 1 seconds\nOutput:\n" + DENIED % "rejected by user": "cancelled",
+        "Exit code: 0\nOutput:\nunsupported call: brew": "ok",
+        "Exit code: 1\nOutput:\npatch rejected by user": "error",
+        "It says: patch rejected by user": "ok",
+    }
+    tools = tools_of(tmp_path, *(Call("tool", {}, output) for output in statuses))
+    assert dict(zip(statuses, tools["status"], strict=True)) == statuses
+
+
+def test_an_end_event_does_not_turn_a_rejection_into_a_failure(tmp_path):
+    declined = {"type": "exec_command_end", "status": "declined", "exit_code": -1}
+    mcp = {"type": "mcp_tool_call_end", "result": {"Err": "user rejected MCP tool call"}}
+    tools = tools_of(
+        tmp_path,
+        Call("shell", {}, "no", end=declined),
+        Call("count", {}, "no", end=mcp),
+        Call("shell", {}, "aborted by user", end={"type": "exec_command_end", "exit_code": 130}),
+        Call("apply_patch", "x", "patch rejected: read-only", end=declined),
+        script("run()", "", ran("rm x", "", -1) | {"status": "declined"}),
+    )
+    assert tools["status"].tolist() == ["cancelled"] * 3 + ["error", "ok", "cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("call", "span"),
+    [
+        (timed(1.5, 61_500), [60_000, 1500]),
+        (timed(60, 61_500), [0, 61_500]),
+        (Call("apply_patch", "x", "Success.", took=240_000), [240_000, 0]),
+        (Call("shell", {}, "exec command rejected by user", took=9000), [9000, 0]),
+        (Call("wait_agent", {}, "done", took=9000), [0, 9000]),
+        (
+            Call("n", {}, "7", took=9000, end={"type": "mcp_tool_call_end", "duration": {"secs": 1}}),
+            [8000, 1000],
+        ),
+    ],
+)
+def test_a_wait_for_approval_is_not_the_tools_time(tmp_path, call, span):
+    assert spans(tools_of(tmp_path, call)) == [span]
+
+
+def test_nothing_waits_where_no_one_is_asked_or_behind_another_call(tmp_path):
+    assert spans(tools_of(tmp_path / "a", timed(1, 9000), policy="never")) == [[0, 9000]]
+    together = tools_of(tmp_path / "b", timed(1, 9000), timed(9, 0))
+    in_turn = tools_of(tmp_path / "c", timed(9, 9000), timed(1, 1000))
+    assert together["wait_ms"].isna().all()
+    assert in_turn["wait_ms"].isna().all()
+    asked = tools_of(tmp_path / "d", timed(1, 9000, sandbox_permissions="require_escalated"), timed(1, 1000))
+    assert spans(asked)[0] == [8000, 1000]
+
+
+def test_an_operation_has_its_own_start_and_wait(tmp_path):
+    thread = Thread("script", "paginated")
+    thread.ask("Do it.")
+    thread.respond("", Call("exec", "run()", None), usage=(10, 0, 1))
+    thread.completed({"id": "1", "duration": {"secs": 0, "nanos": 5 * 10**8}, **ran("ls", "")}, took=7500)
+    assert spans(read(tmp_path, thread).tools)[1] == [7000, 500]
+
+
+def test_each_output_of_a_call_is_shown_and_sent_as_it_was(tmp_path):
+    thread, wrapped = Thread("outputs"), json.dumps({"output": "one", "metadata": {"exit_code": 0}})
+    thread.ask("Do it.")
+    thread.respond("", Call("shell", {}, wrapped), usage=(10, 0, 1))
+    thread.item(thread.rows[-1]["payload"] | {"output": "two"})
+    thread.respond("", command("ls", ""), usage=(20, 0, 1))
+    session = read(tmp_path, thread)
+    key = session.tools["key"][0]
+    assert session.detail(key)["result"] == "one\n\ntwo"
+    assert [(each.key, each.text) for each in last_input(session).messages[-2:]] == [
+        (key, wrapped),
+        (key, "two"),
+    ]
