@@ -304,13 +304,20 @@ def test_a_prompt_is_what_a_person_typed(tmp_path):
     thread.answer("Sorted.", (10, 0, 1))
     thread.begin()
     thread.item(message("user", "No event tells of this."))
+    thread.item(message("user", '<goal source="timer">Go on.</goal>'))
     thread.respond("", command("ls", ""), usage=(20, 0, 1))
     thread.item(message("user", "Warning: too many processes."))
+    thread.say("<skill>tea</skill> is the tag that I mean.")
     thread.answer("Done.", (30, 0, 1))
     session = read(tmp_path, thread)
     typed = session.records.query("kind == 'user'")["preview"].tolist()
-    assert typed == ["! ls", "Sort it.", "No event tells of this."]
-    assert len(prompts_in(last_input(session))) == 3
+    assert typed == [
+        "! ls",
+        "Sort it.",
+        "No event tells of this.",
+        "<skill>tea</skill> is the tag that I mean.",
+    ]
+    assert len(prompts_in(last_input(session))) == 4
     assert session.agents["label"][0] == tl.scan(tmp_path).sessions["title"][0] == "Sort it."
 
 

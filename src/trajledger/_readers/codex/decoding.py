@@ -20,7 +20,8 @@ CALLS = {
     "local_shell_call": "local_shell", "web_search_call": "web_search",
     "image_generation_call": "image_generation",
 }  # fmt: skip
-OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
+USAGES = ("token_count", "token_usage_record")
 # What Codex itself sends in the user's name. A person's own text may open with any other tag.
 HARNESS = (
     "environment_context", "user_instructions", "subagent_notification", "AGENTS.md", "turn_aborted",
@@ -29,7 +30,8 @@ HARNESS = (
 # Codex puts these around each picture of a prompt.
 IMAGE_TAGS = re.compile(r"^(?:<image(?: [^\n]*)?>|</image>)$\n?", re.MULTILINE)
 
-_ITEM, _ = _ENVELOPES = "response_item", "event_msg"
+_ITEM = "response_item"
+_ENVELOPES = (_ITEM, "event_msg")
 _TAG = re.compile(r"\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions)")
 # An editor puts its open files and selections before this heading.
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
@@ -63,11 +65,13 @@ def read_line(data: bytes) -> Line:
         line = decode(data, _LINE)
     except msgspec.ValidationError:
         return Line()
-    if line.payload is None and line.timestamp is None and line.type not in _ENVELOPES:
-        # The oldest rollouts have no envelopes.
-        line.payload, line.type = parse_json(data), _ITEM if string(line.type) in _ITEMS else line.type
-    is_wrapped = line.type in _ENVELOPES and type(line.payload) is dict
-    name = line.payload.get("type") if is_wrapped else line.type or line.name
+    if line.type in _ENVELOPES:
+        name = line.payload.get("type") if type(line.payload) is dict else line.type
+    else:
+        name = line.type or line.name
+        if line.payload is None and line.timestamp is None:
+            # The oldest rollouts have no envelopes.
+            line.payload, line.type = parse_json(data), _ITEM if string(name) in _ITEMS else line.type
     line.name = _RENAMED.get(name, name) if type(name) is str else None
     if line.ordinal is not None and not (type(line.ordinal) is int and 0 <= line.ordinal < 2**40):
         line.ordinal = count(line.ordinal)
@@ -91,8 +95,8 @@ def messages_of(line: Line) -> list[Message]:
     if name in _OBSERVED:
         return _OBSERVED[name](name, body)
     if name in _SHOWN:
-        shown = as_text(body.get(_SHOWN[name])) or ""
-        return [Message("event", None, None, (), name, shown, _RESPONSE if name[:5] == "token" else None)]
+        shown = (_SHOWN[name] and as_text(body.get(_SHOWN[name]))) or ""
+        return [Message("event", name=name, preview=shown, response=_RESPONSE if name in USAGES else None)]
     return [operation_of(body, name)] if name.endswith(("_end", "_activity")) else [_event(name, body)]
 
 
@@ -109,6 +113,12 @@ def asked_in(text: str) -> str:
 def typed_text(message: Message) -> str:
     text = text_of(message.blocks)
     return IMAGE_TAGS.sub("", text) if len(message.blocks) > 1 and count_images(message.blocks) else text
+
+
+def is_unmarked(item: Message) -> bool:
+    """Whether a message in the user's name bears no sign of the harness."""
+    is_user = item.role == "context" and item.name is None and at(item.raw, "role") == "user"
+    return is_user and not typed_text(item).lstrip().startswith(("<", "Warning: "))
 
 
 def _event(name: str | None, shown: Any) -> Message:
@@ -134,26 +144,27 @@ def _part(part: Any) -> Block:
 
 
 def _item(name: str | None, item: Any) -> list[Message]:
-    if name and name in _ITEMS:
-        messages = _ITEMS[name](name, item)
-    else:
-        messages = [_event(name, item)]
-        messages[0].blocks = [Block("other", name=name, value=item)] * (name != "ghost_snapshot")
+    messages = _ITEMS.get(name, _other_item)(name or "", item)
     messages[0].raw = item
     return messages
 
 
+def _other_item(name: str, item: Any) -> list[Message]:
+    """An event, with a block if the model was given it."""
+    event = _event(name, item)
+    event.blocks = [Block("other", name=name, value=item)] * (name != "ghost_snapshot")
+    return [event]
+
+
 def _piece(blocks: list[Block]) -> Message:
-    piece = Message("assistant", None, None, blocks)
-    piece.response, piece.is_part = _RESPONSE, True
-    return piece
+    return Message("assistant", blocks=blocks, response=_RESPONSE, is_part=True)
 
 
 def _message(name: str, item: Json) -> list[Message]:
-    role, blocks = string(item.get("role")), _blocks(item.get("content"))
-    if role == "assistant":
+    blocks = _blocks(item.get("content"))
+    if item.get("role") == "assistant":
         return [_piece(blocks)]
-    message = Message("context", blocks=blocks, starts_turn=False)
+    role, message = string(item.get("role")), Message("context", blocks=blocks, starts_turn=False)
     said, kinds = typed_text(message), at(item, "internal_chat_message_metadata_passthrough")
     if at(kinds, "content_item_kinds") == ["model.base_instructions"]:
         return [Message("system", name="base_instructions", preview="", setup=SetupChange(said))]
@@ -180,7 +191,8 @@ def _reasoning(_: str, item: Json) -> list[Message]:
 def _call(name: str, item: Json) -> list[Message]:
     if type(arguments := item.get("arguments")) is not str:
         arguments = as_text(first(item, "arguments", "input", "action", "revised_prompt")) or ""
-    tool = _tool_name(item.get("namespace"), string(item.get("name")) or CALLS[name])
+    tool = string(item.get("name")) or CALLS[name]
+    tool = _tool_name(item["namespace"], tool) if "namespace" in item else tool
     call = _piece([Block("call", arguments, tool, string(item.get("call_id")))])
     if name == "image_generation_call" and (drawn := text(item, "result")):
         return [call, Message("tool", blocks=[Block("image", drawn)], is_part=True)]
@@ -216,7 +228,7 @@ def _tool_name(space: Any, name: str | None) -> str | None:
 _Decode = Callable[[str, Json], list[Message]]
 _ITEMS: dict[str | None, _Decode] = {
     "message": _message, "agent_message": _message, "reasoning": _reasoning, "additional_tools": _tools,
-    **dict.fromkeys(CALLS, _call), **dict.fromkeys(OUTPUTS, _output),
+    **dict.fromkeys(CALLS, _call), **dict.fromkeys(_OUTPUTS, _output),
 }  # fmt: skip
 
 # What the program observed
@@ -224,7 +236,7 @@ _ITEMS: dict[str | None, _Decode] = {
 
 def _prompt(name: str, said: str) -> list[Message]:
     """Early versions log the harness's own context as prompts too."""
-    if tag_of(said) in HARNESS:
+    if tag_of(said) in HARNESS and said.rstrip().endswith(">"):
         return [_event(name, said)]
     return [Message("user", blocks=[Block("text", said)], preview=asked_in(said), is_sent=False)]
 
@@ -239,7 +251,7 @@ def _user_message(name: str, event: Json) -> list[Message]:
 def _completed(name: str, event: Json) -> list[Message]:
     kind = (item := fields(event, "item")).get("type")
     if kind in ("AgentMessage", "Reasoning"):
-        return [Message("event", None, None, (), name, kind)]
+        return [Message("event", name=name, preview=kind)]
     if kind == "UserMessage":
         return _prompt(name, text_of(_blocks(item.get("content"))))
     return [operation_of(item, name)]

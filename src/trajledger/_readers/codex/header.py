@@ -11,9 +11,8 @@ from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
-from ..core.messages import Message
 from ..values import at, text
-from .decoding import HARNESS, asked_in, line_or_none, messages_of, typed_text
+from .decoding import asked_in, is_unmarked, line_or_none, messages_of, typed_text
 from .meter import Count
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -81,20 +80,17 @@ def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
 
 
 def first_prompt(lines: Lines) -> str | None:
-    """That of an event, or without one the last plain item before the first reply."""
-    plain = ""
-    for _, data in islice(lines.read(), _LINES_TO_A_PROMPT):
-        message = messages_of(line)[0] if (line := line_or_none(data)) else Message("event")
+    """That of an event, or without one the last unmarked item before the first reply."""
+    unmarked = ""
+    for line in filter(None, (line_or_none(data) for _, data in islice(lines.read(), _LINES_TO_A_PROMPT))):
+        message = messages_of(line)[0]
         if message.role == "user" and not message.is_sent and (said := preview(message.preview or "")):
             return said
-        if message.role == "assistant" and plain:
+        if message.role == "assistant" and unmarked:
             break
-        if message.role == "context" and message.name not in HARNESS and at(message.raw, "role") == "user":
-            is_bare = line is not None and line.timestamp is None
-            plain = asked_in(typed_text(message)) if is_bare or message.name is None else plain
-            if is_bare and plain:
-                break
-    return preview(plain) or None
+        if is_unmarked(message):
+            unmarked = asked_in(typed_text(message))
+    return preview(unmarked) or None
 
 
 def time_in(identifier: str | None) -> int | None:

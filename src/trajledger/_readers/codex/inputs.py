@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..._model.model_input import InputMessage
 from ..core.inputs import Inputs
-from ..core.messages import Place
+from ..core.messages import Message
 from ..core.payloads import ImageOf, Unit
 from ..values import at, text
 from .calls import PIECE
@@ -17,12 +17,10 @@ class RolloutInputs(Inputs):
         # The keys of the items that a person wrote.
         self.prompts: set[str] = set()
 
-    def _build(self, key: str, group: tuple[Place, ...], units: dict[int, Unit]) -> InputMessage | None:
-        if (message := super()._build(key.partition(PIECE)[0], group, units)) is None:
-            return None
+    def message_of(self, key: str | None, pieces: list[tuple[int, Message]]) -> InputMessage:
+        message = super().message_of(key and key.partition(PIECE)[0], pieces)
         if message.role == "assistant":
-            pieces = (units[p].messages[n : n + 1] for p, n in group if p in units)
-            return replace(message, raw=[each.raw for piece in pieces for each in piece])
+            return replace(message, raw=[piece.raw for _, piece in pieces])
         if message.role == "tool" and (output := text(message.raw, "output")):
             # Its row shows what is inside a JSON wrapper.
             return replace(message, text=output, blocks=[{"type": "text", "text": output}])

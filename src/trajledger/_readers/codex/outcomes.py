@@ -45,8 +45,7 @@ _LONGEST_CALL_SECONDS = 10**7
 
 def result_of(blocks: list[Block], call_id: str | None) -> Message:
     """Only the header is searched: a command may print anything."""
-    result, said = Message("tool", None, None, blocks), text_of(blocks)
-    result.call_id, result.is_part = call_id, True
+    result, said = Message("tool", blocks=blocks, call_id=call_id, is_part=True), text_of(blocks)
     body_at, code, seconds = 0, None, None
     if header := _HEADER.match(said):
         body_at, code = header.end(), (exited := _EXIT_CODE.search(header[1])) and int(exited[1])

@@ -14,7 +14,7 @@ from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
 from ..values import Json, count, fields, text
 from .calls import PIECE
-from .decoding import CALLS, HARNESS, Line, asked_in, line_or_none, messages_of, read_line, typed_text
+from .decoding import CALLS, HARNESS, USAGES, Line, asked_in, line_or_none, messages_of, read_line, typed_text
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
 from .turns import TurnParser
@@ -46,8 +46,7 @@ class RolloutParser(TurnParser):
             "subtool": self._operation,
         }
         self._observers: dict[str, Callable[[Message, Json], bool | None]] = {
-            "token_count": self._usage,
-            "token_usage_record": self._usage,
+            **dict.fromkeys(USAGES, self._usage),
             "task_started": lambda event, body: self.started(event, text(body, "turn_id")),
             "thread_rolled_back": lambda _, body: self.roll_back(count(body, "num_turns") or 0),
             "thread_settings_applied": self._thread_settings,
@@ -68,7 +67,7 @@ class RolloutParser(TurnParser):
     def recall(self, data: bytes) -> None:
         """Takes the running sum and the settings from a line just before the page."""
         if (line := line_or_none(data)) and type(body := line.payload) is dict:
-            if line.name in ("token_count", "token_usage_record"):
+            if line.name in USAGES:
                 with suppress(msgspec.ValidationError):
                     self._meter.read(line.name, body, is_awaited=False)
             elif line.name == "thread_settings_applied":
@@ -179,7 +178,7 @@ class RolloutParser(TurnParser):
         else:
             reply = self.answer(messages[0])
             call = self.calls.issue(messages, line.name, reply.request.key if reply.request else None)
-            reply.calls += (call.key,)
+            reply.calls.append(call.key)
 
     def _output(self, messages: list[Message], _: Line) -> None:
         result, reply, time = messages[0], self.replies.current, messages[0].time
@@ -244,7 +243,7 @@ class RolloutParser(TurnParser):
         if record is None:
             self._keep(replace(message, preview=as_text(message.raw)) if message.preview is None else message)
         elif record.depth and reply and reply.request is None and record.parent in reply.calls:
-            reply.calls += (record.key,)
+            reply.calls.append(record.key)
 
     def _usage(self, event: Message, body: Json) -> bool:
         try:

@@ -1,6 +1,6 @@
 """A reply is a request only once its usage is logged, which may be before or after its items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -26,7 +26,7 @@ class Reply:
     is_batch: bool
     lines: tuple[int, ...] = ()
     # The keys of its calls and their operations, and the names of the calls.
-    calls: tuple[str, ...] = ()
+    calls: list[str] = field(default_factory=list)
     names: str = ""
     first_text: str = ""
     last_text: str = ""
@@ -85,11 +85,13 @@ class MeteredReplies(Replies):
             self.publish(self.current)
 
     def leave(self) -> None:
-        self.flush()
+        if self.current:
+            self.publish(self.current)
         self.current = self._unanswered = None
 
     def usage(self, line: Message, usage: Usage, body: Json) -> None:
-        cursor, builder, reply = self._cursor, self._builder, self.current if self.awaits_usage else None
+        cursor, builder, reply = self._cursor, self._builder, self.current
+        reply = None if reply is None or reply.request else reply
         request = Request(
             key=cursor.key_of("request", cursor.id),
             agent=cursor.agent,
@@ -156,7 +158,7 @@ class MeteredReplies(Replies):
         )
         self._builder.put(record)
         if request:
-            result, lines = request.result or record.key, tuple(sorted(record.lines + request.lines))
+            result, lines = request.result or record.key, tuple(sorted(reply.lines + request.lines))
             put = self._builder.put_request if reply is self.current else self._builder.amend_request
             put(replace(request, start=start, end=end, first_token=first_token, result=result, lines=lines))
 

@@ -14,6 +14,7 @@ from ..base import Parser
 from ..core.context import Context
 from ..core.lines import LineAgent
 from ..core.messages import Message, Place
+from ..core.payloads import payload_of
 from ..core.pictures import Pictures
 from ..head import first_line
 from .decoding import IMAGE_TAGS, line_or_none, messages_of, read_line
@@ -91,13 +92,19 @@ class CodexStream(LineAgent):
         payload = super().payload(entity)
         if payload.text and payload.images and payload.producer != "model":
             payload.text = IMAGE_TAGS.sub("", payload.text).strip("\n")
-        if entity.status == "cancelled":
-            payload.failure = None
         return payload
 
     def is_plain(self, record: Record) -> bool:
-        """A failure is told in our own words."""
-        return record.status != "error" and super().is_plain(record)
+        """A failure is told in our own words, and a prompt may be in force since an earlier line."""
+        return record.status != "error" and record.kind != "system"
+
+    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
+        units = self.units((at for each in records if each.kind != "event" for at in each.lines), False)
+        for record in records:
+            own = [units[at] for at in record.lines if at in units]
+            is_own = record.kind != "system"
+            payload = payload_of(record, own, lambda *_: None) if is_own else self.payload(record)
+            yield payload.searched(record.kind)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
         if (given := super().model_input(request, attempt)) is None:

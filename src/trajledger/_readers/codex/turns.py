@@ -13,7 +13,7 @@ from ..core.context import Context
 from ..core.messages import Message, count_images, preview_of
 from ..core.parser import MessageParser
 from .calls import RolloutCalls
-from .decoding import asked_in, tag_of, typed_text
+from .decoding import asked_in, is_unmarked, tag_of, typed_text
 from .replies import MeteredReplies, Reply
 
 # A prompt's item and its event are neighbours.
@@ -114,7 +114,7 @@ class TurnParser(MessageParser):
         in_task, turns = self.replies.in_task, self.turns
         if self._items or self._events:
             is_between_turns = not in_task and (self.cursor.turn is None or turns.status == "ok")
-            plain = next((each for each in self._items if each.message.name is None), None)
+            plain = next((each for each in self._items if is_unmarked(each.message)), None)
             # Some rollouts have no event for a prompt.
             if plain and (is_between_turns or self.awaits_prompt):
                 self._confirm(plain, replace(plain.message, preview=asked_in(plain.text)), ())
@@ -132,7 +132,9 @@ class TurnParser(MessageParser):
         """What was put into the context. Only an event can tell that a person wrote it."""
         cursor, text = self.cursor, typed_text(item)
         self.replies.close("unfinished")
-        event = next((each for each in self._events if may_be_prompt and _says(text, each.text)), None)
+        event = (
+            next((each for each in self._events if _says(text, each.text)), None) if may_be_prompt else None
+        )
         if event:
             self._events.remove(event)
             self._prompts.add(event.key)
@@ -197,7 +199,7 @@ class TurnParser(MessageParser):
         if not self.replies.in_task:
             self._begin(start, prompt)
         if self._starts:
-            self._starts[-1] = self._starts[-1]._replace(has_prompt=True)
+            self._starts[-1] = _Start(*self._starts[-1][:2], True)
         self.replies.close("unfinished")
         self.cursor.ready = prompt.time
         if self.context.from_top and not self.builder.title:

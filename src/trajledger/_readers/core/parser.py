@@ -106,9 +106,7 @@ class MessageParser:
 
     def event(self, message: Message) -> None:
         builder, cursor = self.builder, self.cursor
-        cursor.instant(
-            message, "event", name=message.name and intern(message.name), preview=preview_of(message)
-        )
+        cursor.event(message, message.name and intern(message.name), preview_of(message))
         if message.failure:
             self.replies.failures.append(builder.position)
         if message.title:
@@ -126,7 +124,7 @@ class MessageParser:
         change = message.setup or SetupChange(text_of(message.blocks))
         old, new = self.context.setups.change(place, change)
         if (new.system, new.tools) == (old.system, old.tools):
-            self.cursor.instant(message, "event", name=message.name or "system", preview=preview_of(message))
+            self.cursor.event(message, message.name or "system", preview_of(message))
             return
         shown = new.system if new.system != old.system else ", ".join(tool.name for tool in new.tools)
         self.cursor.instant(message, "system", preview=preview(shown or ""))

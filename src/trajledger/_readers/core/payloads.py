@@ -95,7 +95,7 @@ def _results(call: Record, units: list[Unit]) -> list[tuple[int, Message]]:
 def _fill_results(payload: Payload, results: list[tuple[int, Message]], image_of: ImageOf) -> None:
     """A part that is not a "tool" message only tells how the call ended."""
     for position, result in results:
-        payload.failure = result.failure or payload.failure
+        payload.failure = result.failure or (None if result.status == "cancelled" else payload.failure)
         if result.role == "tool":
             text = _fill(payload, position, result.blocks, image_of)
             payload.result, payload.meta = "\n\n".join(filter(None, (payload.result, text))), result.meta
