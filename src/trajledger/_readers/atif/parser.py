@@ -5,6 +5,7 @@ A step comes whole, with its own results and times, so nothing is merged or esti
 
 from collections import Counter
 from itertools import count
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -99,6 +100,7 @@ class StepParser(MessageParser):
         step.role = "assistant" if step.source == "agent" and not step.cut else _ROLES.get(step.kind, "event")
         self._follow_turn(step)
         self.cursor.turn = self._turn.number if self._turn and not step.inherited else None
+        self.cursor.seq = step.number
         seq = self._follow_context(step, position)
         request = f"{step.key}/request" if step.requests else None
         if request and not step.inherited:
@@ -109,7 +111,10 @@ class StepParser(MessageParser):
             self._add_request(request, step, step, step.response)
         if step.kind:
             shown, shown_of = self._step_preview(step)
-            self._add_record(step, step, step.kind, seq, request, _name(step), shown, shown_of)
+            self._add_record(
+                step, step.kind, name=_name(step), preview=shown, preview_of=shown_of, request=request,
+                first_token=_first_token(step), message_seq=seq,
+            )  # fmt: skip
         declared: dict[str | None, Record] = {}
         for place, call in enumerate(step.calls, 1):
             call.call.key, call.inherited = f"{name}/{place}", step.inherited
@@ -118,10 +123,10 @@ class StepParser(MessageParser):
             seq = self.cursor.to_context(call.key, None) if call.is_sent and call.role != "subtool" else None
             if call.role == "context":
                 shown = _preview(call) or preview(call.call.text)
-                self._add_record(step, call, "context", seq, None, call.name, shown, None)
+                self._add_record(call, "context", name=call.name, preview=shown, message_seq=seq)
             else:
                 parent = declared.get(call.parent_id) if call.parent_id else None
-                declared[call.call_id] = self._add_call(step, call, seq, request, parent)
+                declared[call.call_id] = self._add_call(call, seq, request, parent)
             if call.response and not step.inherited:
                 self._add_request(f"{call.key}/request", step, call, call.response)
 
@@ -233,37 +238,26 @@ class StepParser(MessageParser):
             )
         )
 
-    def _add_record(
-        self, step: Step, part: Part, kind: Kind, seq: int | None, request: str | None, name: str | None,
-        shown: str, shown_of: PreviewOf | None,
-    ) -> None:  # fmt: skip
-        self._last_key = part.key
-        self.builder.add(
-            Record(
-                key=part.key, agent=self.builder.agent, kind=kind, turn=self.cursor.turn, seq=step.number,
-                request=request, name=name, preview=shown, preview_of=shown_of, status=part.status,
-                images=count_images(part.blocks), start=part.start, end=part.time, estimated=part.estimated,
-                first_token=_first_token(step) if part is step else None, inherited=step.inherited,
-                message_seq=seq, lines=(self.builder.position,), note=int(kind == "compaction"),
-            )
-        )  # fmt: skip
+    def _add_record(self, part: Part, kind: Kind, **fields: Any) -> None:
+        # A compaction's unit starts with its summary.
+        self._last_key, self.cursor.number = part.key, int(kind == "compaction")
+        fields |= {"start": part.start, "estimated": part.estimated, "images": count_images(part.blocks)}
+        self.cursor.instant(part, kind, part.key, status=part.status, **fields)
+        self.cursor.number = 0
 
-    def _add_call(
-        self, step: Step, call: Call, seq: int | None, request: str | None, parent: Record | None
-    ) -> Record:
+    def _add_call(self, call: Call, seq: int | None, request: str | None, parent: Record | None) -> Record:
         opened, has_output = self.calls.call(call.call, 0, call, request), call.is_sent
         assert opened is not None
         self._last_key = opened.key
-        self.calls.by_id[call.call_id] = record = replace(
-            opened, seq=step.number, status=call.status, start=call.start, end=call.time,
+        record = replace(
+            opened, status=call.status, start=call.start, end=call.time,
             estimated=call.estimated, wait_ms=call.wait_ms, images=count_images(call.blocks),
             parent=parent and parent.key, depth=parent.depth + 1 if parent else int(call.role == "subtool"),
             result_preview=_preview(call) if has_output else None,
             result_chars=len(text_of(call.blocks)) if has_output else None,
             message_seq=seq, lines=opened.lines * (1 + has_output),
         )  # fmt: skip
-        self.builder.put(record)
-        return record
+        return self.calls.update(record)
 
     def _step_preview(self, step: Step) -> tuple[str, PreviewOf | None]:
         if step.kind == "system":

@@ -1,13 +1,13 @@
 """Hands an agent's steps and calls to the core, which makes details, search texts and inputs of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
-from ..._model.json_text import json_text
+from ..._model.json_text import argument_texts, json_text
 from ..._model.model_input import InputMessage, ModelInput
 from ..._model.payload import Attempt, DeclaredCall, Payload
 from ..core.agent import Agent as CoreAgent
@@ -33,8 +33,16 @@ class StepSource(CoreAgent):
     def units(self, positions: Iterable[int], is_full: bool = True) -> dict[int, Unit]:
         return {at: Unit(at, "", _messages(self._parts[at])) for at in positions}
 
-    def is_plain(self, record: Record) -> bool:
-        return record.kind in ("tool", "mcp") or (record.kind == "assistant" and record.status == "ok")
+    def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
+        """Replies and calls are most of a log, and their blocks are at hand."""
+        for record in records:
+            part = self._parts[record.lines[0]]
+            if isinstance(part, Call) and part.role != "context":
+                yield *argument_texts(part.call.text), text_of(part.blocks)
+            elif record.kind == "assistant" and not part.failure:
+                yield text_of(part.blocks), text_of(part.blocks, "reasoning")
+            else:
+                yield self.payload(record).searched(record.kind)
 
     def payload(self, entity: Record | Request) -> Payload:
         position, kind = entity.lines[0], entity.kind if isinstance(entity, Record) else None
