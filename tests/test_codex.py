@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 
@@ -368,3 +369,10 @@ def test_recorded_tools_and_instructions_are_given_once(tmp_path):
         ("user", "Weigh it."),
     ]
     assert session.detail(session.tools["key"][0])["schema"]["parameters"] == {"a": 1}
+
+
+def test_numbers_written_as_text_change_no_key(tmp_path):
+    thread = threads.rollbacks("paginated")
+    clean, path = read(tmp_path / "clean", thread), written(tmp_path / "text", thread)
+    path.write_bytes(re.sub(rb'("(?:ordinal|num_turns|\w+_tokens)":)(\d+)', rb'\1"\2"', thread.content()))
+    assert_same_tables(tl.open(path), clean)

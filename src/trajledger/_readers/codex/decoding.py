@@ -74,8 +74,13 @@ def read_line(data: bytes) -> Line:
             line.payload, line.type = parse_json(data), _ITEM if string(name) in _ITEMS else line.type
     line.name = _RENAMED.get(name, name) if type(name) is str else None
     if line.ordinal is not None and not (type(line.ordinal) is int and 0 <= line.ordinal < 2**40):
-        line.ordinal = count(line.ordinal)
+        line.ordinal = number_in(line.ordinal)
     return line
+
+
+def number_in(value: Any) -> int | None:
+    """A count, also where it is written as text."""
+    return count(parse_json(value) if type(value) is str else value)
 
 
 def line_or_none(data: bytes) -> Line | None:

@@ -12,9 +12,20 @@ from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
-from ..values import Json, count, fields, text
+from ..values import Json, fields, text
 from .calls import PIECE
-from .decoding import CALLS, HARNESS, USAGES, Line, asked_in, line_or_none, messages_of, read_line, typed_text
+from .decoding import (
+    CALLS,
+    HARNESS,
+    USAGES,
+    Line,
+    asked_in,
+    line_or_none,
+    messages_of,
+    number_in,
+    read_line,
+    typed_text,
+)
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
 from .turns import TurnParser
@@ -48,7 +59,7 @@ class RolloutParser(TurnParser):
         self._observers: dict[str, Callable[[Message, Json], bool | None]] = {
             **dict.fromkeys(USAGES, self._usage),
             "task_started": lambda event, body: self.started(event, text(body, "turn_id")),
-            "thread_rolled_back": lambda _, body: self.roll_back(count(body, "num_turns") or 0),
+            "thread_rolled_back": lambda _, body: self.roll_back(number_in(body.get("num_turns")) or 0),
             "thread_settings_applied": self._thread_settings,
             "thread_name_updated": self._renamed,
         }
@@ -235,7 +246,7 @@ class RolloutParser(TurnParser):
         if name in ("task_complete", "turn_aborted") and not event.blocks:
             for error in messages[1:]:
                 self.failed(replace(error, time=event.time, inherited=event.inherited))
-            self.ended(event, text(body, "turn_id"), count(body, "time_to_first_token_ms"))
+            self.ended(event, text(body, "turn_id"), number_in(body.get("time_to_first_token_ms")))
 
     def _operation(self, messages: list[Message], line: Line) -> None:
         message, reply = messages[0], self.replies.current
