@@ -29,6 +29,7 @@ def test_a_cancelled_request_has_a_reply_only_if_it_streamed(version):
     assert cancelled["key"].isin(of_kind(session, "assistant")["request"]).tolist() == [True, False]
     assert cancelled["input_tokens"].isna().all()
     assert session.turns["status"].tolist()[:3] == ["cancelled"] * 3
+    assert (session.tools["status"].tolist(), session.totals()["tool_errors"]) == (["cancelled"] * 2, 0)
 
 
 def test_a_fatal_error_is_a_failed_row_with_no_text():

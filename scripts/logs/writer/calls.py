@@ -34,7 +34,7 @@ def run_together(log: Conversation, calls: Sequence[tuple[str, Call]]) -> None:
         if call.meta:
             data["meta"] = call.meta
         log.append("tool/result", data, result, call_id, sourceEventSeqs=[seq])
-        log.tally["tool_errors"] += call.error is not None
+        log.tally["tool_errors"] += call.error not in (None, "ABORTED", "ABORTED_BEFORE_DISPATCH")
 
 
 def _write_subcalls(log: Conversation, root: str, call: Call, start: int) -> None:

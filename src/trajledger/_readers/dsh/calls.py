@@ -16,6 +16,7 @@ from .prompts import Prompts
 
 # Results that the harness invents after a crash. They copy the time of the last real event.
 _CRASH_CODES = ("TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_ABORT_CODES = ("ABORTED", "ABORTED_BEFORE_DISPATCH")
 # A policy decides at once, and its refusal is logged as a person's would be.
 _LEAST_HUMAN_MS = 100
 _SPAWNING = ("subagent", "subagent_fork")
@@ -84,7 +85,7 @@ class Calls:
             del self._open[call_id]
         text = text_of(blocks)
         status: Status = "unfinished" if closes_fork else "error" if failed else "ok"
-        if status == "error" and call.key in self._declined:
+        if status == "error" and (call.key in self._declined or (failure and failure.code in _ABORT_CODES)):
             status = "cancelled"
         self._builder.put(
             replace(
