@@ -11,7 +11,7 @@ from ..._model.text import preview
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import at, count, items, string
 from . import entries, texts
-from .entries import CALLS, Entry, Segment, is_local, milliseconds, object_of
+from .entries import CALLS, SYNTHETIC, Entry, Segment, is_local, milliseconds, object_of
 from .results import ANSWERED, feedback_in, status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
@@ -19,67 +19,72 @@ from .usage import usage_of
 
 def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Message]:
     """All have the line's uuid, but for what a person typed into a result."""
-    time, said = milliseconds(entry.timestamp), entry.message
-    if said is None or entry.type not in ("assistant", "user"):
-        notice = _notice(entry, line, time)
-        if is_full and said and entry.type == "api-request-blob":
-            # Only a model's input needs what it holds.
-            is_reply = at(object_of(line), "message", "role") == "assistant"
-            return [
-                notice,
-                *messages_of(replace(entry, type="assistant" if is_reply else "user"), line, True),
-            ]
-        return [notice]
-    whole = object_of(line) if is_full else None
-    raw = whole and whole.get("message")
-    blocks, results = _content(said.content, at(raw, "content") if raw else None)
+    time, said, kind = milliseconds(entry.timestamp), entry.message, entry.type
+    if said is None or (kind != "assistant" and kind != "user"):
+        held = _in_blob(entry, line) if is_full and said and kind == "api-request-blob" else ()
+        return [_notice(entry, line, time), *held]
+    whole = raw = originals = None
+    if is_full:
+        raw = (whole := object_of(line)).get("message")
+        originals = at(raw, "content")
+    blocks, results = _content(said.content, originals)
     for result in results:
         result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
-    if entry.type == "user":
+    if kind == "user":
         return _user_line(entry, line, blocks, results, time, raw)
-    reply = Message("assistant", entry.uuid, time, blocks, raw=raw)
-    if is_local(entry):
+    reply = Message("assistant", entry.uuid, time, blocks)
+    reply.raw = raw
+    if (said.model == SYNTHETIC or entry.is_api_error_message) and is_local(entry):
         reply.is_sent = False
         if entry.is_api_error_message:
-            reply.status, reply.failure = (
-                "error",
-                Failure(string(at(whole, "error")), text_of(blocks) or None),
-            )
+            reply.status = "error"
+            reply.failure = Failure(string(at(whole, "error")), text_of(blocks) or None)
         return [reply]
-    usage, billing = usage_of(said.usage)
-    if entry.cost is not None:
-        billing["recorded_cost_usd"] = entry.cost
-    stop = said.stop_reason
-    reply.response = Response(
-        said.id, said.id or entry.uuid, said.model, usage, not stop, stop, billing=billing
-    )
+    (usage, billing), stop = usage_of(said.usage), said.stop_reason
+    reply.response = response = Response(said.id, said.id or entry.uuid, said.model, usage, not stop, stop)
+    response.billing = billing if entry.cost is None else billing | {"recorded_cost_usd": entry.cost}
     for result in results:
         result.response = Response()
-    return [reply, *results]
+    return [reply, *results] if results else [reply]
+
+
+def _in_blob(entry: Entry, line: bytes) -> list[Message]:
+    """Only a model's input needs them."""
+    is_reply = at(object_of(line), "message", "role") == "assistant"
+    return messages_of(replace(entry, type="assistant" if is_reply else "user"), line, is_full=True)
 
 
 def _content(content: Any, originals: Any) -> tuple[list[Block], list[Message]]:
     """The blocks, and apart from them the results."""
-    if not isinstance(content, list):
-        return [] if content is None else [
-            Block("text", content if type(content) is str else json_text(content))
-        ], []
+    if type(content) is not list:
+        text = content if type(content) is str or content is None else json_text(content)
+        return [] if text is None else [Block("text", text)], []
     blocks, results = [], []
-    are_known = isinstance(originals, list) and len(originals) == len(content)
+    are_known = type(originals) is list and len(originals) == len(content)
     for number, each in enumerate(content):
         original = originals[number] if are_known else None
         if each.type == "tool_result" or each.tool_use_id:
-            inner, _ = _content(each.content, at(original, "content"))
-            result = Message("tool", blocks=inner, call_id=each.tool_use_id or "", raw=original)
-            text = inner[0].text if inner else ""
-            result.status = status_of_error(text) if each.is_error else "ok"
-            result.preview = texts.untagged_result(text)
-            results.append(result)
-            # A reply's blocks keep their places, after which calls without an id are named.
-            blocks += [Block("other")] * (each.type != "tool_result")
+            results.append(_result(each, original))
+            if each.type != "tool_result":
+                # A reply's blocks keep their places, after which calls without an id are named.
+                blocks.append(Block("other"))
         else:
             blocks.append(_block(each, original))
     return blocks, results
+
+
+def _result(block: entries.Block, original: Any) -> Message:
+    content = block.content
+    inner = (
+        [Block("text", content)] if type(content) is str else _content(content, at(original, "content"))[0]
+    )
+    result, text = Message("tool", None, None, inner), inner[0].text if inner else ""
+    result.call_id, result.raw = block.tool_use_id or "", original
+    if block.is_error:
+        result.status = status_of_error(text)
+    if text.startswith(texts.RESULT_TAGS):
+        result.preview = texts.untagged(text)
+    return result
 
 
 def _block(block: entries.Block, original: Any) -> Block:
@@ -152,7 +157,7 @@ def _said(
 
 def _notice(entry: Entry, line: bytes, time: float | None) -> Message:
     kind = entry.subtype if entry.type == "system" else entry.type
-    if kind != "progress" and (message := _more_than_an_event(kind, entry, line, time)):
+    if message := _more_than_an_event(kind, entry, line, time):
         return message
     event = Message("event", entry.uuid, time, (), entry.subtype or entry.type, texts.event_preview(line))
     if kind == "api_error":

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from ..._model.entities import MAIN_AGENT
 from ..._storage.lines import Lines
-from ..core.messages import Message
 from .model_calls import ModelCalls
 
 
@@ -45,13 +44,11 @@ class Member:
     def rank(self) -> tuple[bool, float, str]:
         return self.name != MAIN_AGENT, self.created or 0, self.name
 
-    def claim(self, message: Message, uuid: str | None) -> bool:
+    def claim(self, name: str | None) -> bool:
         """Whether a response or a line is its own. The main agent comes first, and then the oldest."""
-        response, owners = message.response, self.family.owners
-        # A relay may give the responses of all agents one id.
-        name = f"{response.id} {response.usage and response.usage.input_tokens}" if response else uuid
-        if message.role == "tool" or not (response.id if response else uuid):
+        if not name:
             return True
+        owners = self.family.owners
         owner = owners.setdefault(name, self)
         if owner is not self:
             if owner.name != self.name and (owner.is_quoted, owner.rank) < (self.is_quoted, self.rank):
@@ -67,7 +64,9 @@ class Family:
     filed: dict[str, Member] = field(default_factory=dict)
     inline: dict[str, Member] = field(default_factory=dict)
     quoted: dict[str, Member] = field(default_factory=dict)
-    owners: dict[str | None, Member] = field(default_factory=dict)
+    owners: dict[str, Member] = field(default_factory=dict)
+    # Of the lines that `ChainLines` hold in memory.
+    held_bytes: int = 0
     # When each last finished its work, as its parent heard.
     completed: dict[str, float] = field(default_factory=dict)
     # By call id.

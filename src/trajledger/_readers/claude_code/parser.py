@@ -16,7 +16,7 @@ from ..core.parser import MessageParser
 from ..values import fields, text
 from . import texts
 from .decoding import messages_of
-from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, object_of, read_entry, repaired
+from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, milliseconds, object_of, read_entry, repaired
 from .members import Member
 from .queue import Queue
 from .quoted import QUOTING, unquoted
@@ -27,7 +27,7 @@ from .sidechains import ChainLines, Sidechains
 from .tasks import SPAWNING, Tasks
 from .titles import NAMES, Titles
 from .usage import reported_in
-from .waits import Waits
+from .waits import LEAST_WAIT_MS, Waits
 
 
 class TranscriptParser(MessageParser):
@@ -79,11 +79,28 @@ class TranscriptParser(MessageParser):
                 return
             if entry.session_id != self._session and name:
                 self._enter_session(entry)
-            messages = messages_of(entry, line)
-            for message in messages:
-                message.id = message.id and name
-                message.inherited = is_copy(entry) or not self._member.claim(message, entry.uuid)
-            self.read(messages)
+            if entry.type == "progress" and name:
+                self._progress(entry, name)
+                return
+            cursor, inherited = (
+                self.cursor,
+                bool(entry.forked_from or entry.request_session_id) and is_copy(entry),
+            )
+            # As `read` does, with fewer calls: this runs for nearly every line.
+            for cursor.number, message in enumerate(messages_of(entry, line)):
+                if message.id and name:
+                    self.positions[name], self._since_id = self.builder.position, 0
+                    message.id = cursor.id = self._last_id = name
+                else:
+                    self._name(message)
+                message.inherited = inherited
+                if message.role == "assistant":
+                    self._reply(message, message.response)
+                elif message.role == "tool":
+                    self.result(message)
+                else:
+                    self.take(message)
+            self.context.read_to = self.builder.position
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
@@ -96,14 +113,9 @@ class TranscriptParser(MessageParser):
             builder.title = title or self._listed_title
 
     def take(self, message: Message) -> None:
-        role, entry = message.role, self._entry
-        if role == "assistant":
-            self._reply(message, message.response)
-        elif role == "tool":
-            self.result(message)
-        elif entry.type == "progress":
-            self._progress(message)
-        elif entry.type != "queue-operation":
+        entry = self._entry
+        message.inherited |= not self._member.claim(entry.uuid)
+        if entry.type != "queue-operation":
             super().take(message)
         elif not self._queue.operate(entry.operation, message):
             self.event(
@@ -111,17 +123,14 @@ class TranscriptParser(MessageParser):
             )
 
     def result(self, message: Message) -> Record | None:
-        call, said = self.calls.by_id.get(message.call_id), text_of(message.blocks)
-        if call and (
-            wait := self._waits.span_before(call, message, self._entry, self._line, self.cursor.ready)
-        ):
-            self.calls.by_id[message.call_id] = replace(call, start=wait[0])
-            message.start, message.waited = wait[1], True
-        if said.startswith(SAVED_MARK):
+        call = self.calls.by_id.get(message.call_id)
+        if call and call.start and message.time and message.time - call.start >= LEAST_WAIT_MS:
+            self._part_wait(call, message)
+        if message.preview and message.blocks[0].text.startswith(SAVED_MARK):
             self._member.saved.add(self.builder.position)
         call = super().result(message)
         if call and call.name in SPAWNING and call.key in self.builder.spawns:
-            self._tasks.result(call, self._line, said, message.time)
+            self._tasks.result(call, self._line, text_of(message.blocks), message.time)
         return call
 
     def said(self, message: Message) -> Record:
@@ -192,6 +201,11 @@ class TranscriptParser(MessageParser):
         self._untimed = record.key if record.end is None else None
         return record
 
+    def _part_wait(self, call: Record, result: Message) -> None:
+        if wait := self._waits.span_before(call, result, self._entry, self._line, self.cursor.ready):
+            self.calls.by_id[result.call_id] = replace(call, start=wait[0])
+            result.start, result.waited = wait[1], True
+
     def _summary_request(self, message: Message) -> Response | None:
         """Any calls for a summary before the last were paid for too."""
         found = self._member.family.model_calls.before(message.time or 0, self.positions)
@@ -203,19 +217,23 @@ class TranscriptParser(MessageParser):
 
     def _reply(self, message: Message, response: Response | None) -> None:
         if response is None:
+            message.inherited |= not self._member.claim(self._entry.uuid)
             self.replies.local_reply(message)
         else:
-            if self._member.is_quoted and response.name is None:
+            if response.name is None and self._member.is_quoted:
                 self.replies.complete_from_newest(response)
-            if self.replies.is_new(response):
-                self._begin(response)
-            self.replies.read(message, response)
+            if is_new := self.replies.is_new(response):
+                self._begin(message, response)
+            self.replies.read(message, response, is_new)
         for block in message.blocks:
             if block.name in SPAWNING and block.type == "call" and not message.inherited:
                 self._tasks.call(self.calls.by_id[block.id], block.text)
 
-    def _begin(self, response: Response) -> None:
-        entry = self._entry
+    def _begin(self, message: Message, response: Response) -> None:
+        entry, is_copied = self._entry, message.inherited
+        # A relay may give the responses of all agents one id.
+        size = response.usage.input_tokens if response.usage else None
+        message.inherited |= not self._member.claim(response.id and f"{response.id} {size}")
         self._rewinds.reply(entry)
         self._queue.send()
         self._titles.reply()
@@ -223,7 +241,7 @@ class TranscriptParser(MessageParser):
         if entry.request_ref and (attempt := self.sent.attempts.get(entry.request_ref)):
             self.sent.answered[self.builder.position] = attempt
             response.start = (self._first_sent if self.replies.failures else None) or attempt.time
-        if is_copy(entry):
+        if is_copied:
             self._inherit()
         else:
             self._copied = None
@@ -238,16 +256,37 @@ class TranscriptParser(MessageParser):
                 builder.inherit_all()
             self._copied, builder.label = len(keys), label
 
-    def _progress(self, message: Message) -> None:
-        entry, data = self._entry, self._entry.data
+    def _progress(self, entry: Entry, name: str) -> None:
+        """In some releases these outnumber all other lines, so they skip the making of a message."""
+        cursor, position, time, data = (
+            self.cursor,
+            self.builder.position,
+            milliseconds(entry.timestamp),
+            entry.data,
+        )
+        self.positions[name] = self.context.read_to = position
+        self._last_id, self._since_id, inherited = name, 0, bool(entry.forked_from)
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")
-            if data.agent_id and not (message.inherited or (call and call.inherited)):
-                self._tasks.progress(data.agent_id, call, message.time)
-        else:
-            self._waits.progress(entry, message.time, self.cursor.ready)
+            if data.agent_id and not (inherited or (call and call.inherited)):
+                self._tasks.progress(data.agent_id, call, self._line, time)
+        elif data and time and data.type != "hook_progress":
+            self._waits.progress(entry, data, time, cursor.ready)
         self._rewinds.notice(entry)
-        self.cursor.instant(message, "event", name="progress", preview=message.preview)
+        record = Record(
+            key=f"{cursor.agent}/{name}",
+            agent=cursor.agent,
+            kind="event",
+            turn=cursor.turn,
+            name="progress",
+            preview=texts.progress_preview(self._line),
+            start=time,
+            end=time,
+            inherited=inherited,
+            lines=(position,),
+            note=0,
+        )
+        cursor.add(record)
 
     def _enter_session(self, entry: Entry) -> None:
         """Files that were joined have several, and neither context nor clock goes on from one to the next."""

@@ -61,10 +61,11 @@ class Queue:
 
     def send(self) -> None:
         """A response begins at the builder's position."""
-        for record, queued in self._taken:
+        self._feeds_prompt = False
+        while self._taken:
+            record, queued = self._taken.pop(0)
             if record.message_seq is not None:
                 self._cursor.context.add(self._builder.position - 1, record.key, Place(queued.position, 0))
-        self._taken, self._feeds_prompt = [], False
 
     def _take(self, queued: _Queued, removal: Message) -> None:
         said, place = queued.message, Place(queued.position, 0)

@@ -34,10 +34,14 @@ class Rewinds:
 
     def notice(self, entry: Entry) -> None:
         """It is no branch, but the next prompt may hang from it."""
-        at = self._position_of(entry.parent_uuid)
-        if at is None or self._turns.is_in_last_stretch(at):
-            return
-        if entry.uuid and entry.parent_uuid != self.repeated:
+        parent = entry.parent_uuid or ""
+        at = self._detours.get(parent, self._parser.positions.get(parent))
+        if (
+            at is not None
+            and not self._turns.is_in_last_stretch(at)
+            and entry.uuid
+            and parent != self.repeated
+        ):
             self._detours[entry.uuid] = at
 
     def compaction(self, entry: Entry) -> None:

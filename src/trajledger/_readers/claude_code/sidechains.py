@@ -5,30 +5,44 @@ from collections.abc import Iterator
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
-from ..._storage.lines import Damage, Line, Lines, Stamp
+from ..._storage.lines import Line, Lines, Stamp
 from ..core.messages import text_of
 from .decoding import messages_of
 from .entries import Entry, milliseconds
 from .members import Member
 
 _MOST_AT_ONCE = 64
+_MOST_HELD_BYTES = 2**25
 
 
 class ChainLines(Lines):
     """Some lines of a file, as if they were a file of their own."""
 
-    def __init__(self, file: Lines) -> None:
-        super().__init__(file.path, file.name)
-        self.positions: list[int] = []
-        self._file = file
+    def __init__(self, owner: Member) -> None:
+        super().__init__(owner.lines.path, owner.lines.name)
+        self._file, self._family = owner.lines, owner.family
+        self._positions: list[int] = []
+        # Some lines that have not been read yet, which saves going back to the file for them.
+        self._held: dict[int, bytes] = {}
 
-    def pieces(self, start: int) -> Iterator[Line | Damage]:
+    def add(self, position: int, line: bytes) -> None:
+        self._positions.append(position)
+        if self._family.held_bytes + len(line) <= _MOST_HELD_BYTES:
+            self._family.held_bytes += len(line)
+            self._held[position] = line
+
+    def batches(self, start: int) -> Iterator[list[Line]]:
         # Few at first: most callers want one line.
-        at, count = bisect_left(self.positions, start), 1
-        while wanted := self.positions[at : at + count]:
-            found = self._file.lines_at(wanted)
-            yield from ((position, found.get(position, b"") + b"\n") for position in wanted)
+        at, count = bisect_left(self._positions, start), 1
+        while wanted := self._positions[at : at + count]:
+            found = {position: line for position in wanted if (line := self._held.pop(position, None))}
+            self._family.held_bytes -= sum(map(len, found.values()))
+            found |= self._file.lines_at(position for position in wanted if position not in found)
+            yield [(position, found.get(position, b"")) for position in wanted]
             at, count = at + len(wanted), min(4 * count, _MOST_AT_ONCE)
+
+    def pieces(self, start: int) -> Iterator[Line]:
+        return ((position, line + b"\n") for batch in self.batches(start) for position, line in batch)
 
     def back(self, before: int | None, budget: int) -> int:
         return 0
@@ -37,7 +51,7 @@ class ChainLines(Lines):
         return self._file.offset(position)
 
     def stamp(self) -> Stamp:
-        return Stamp(0, len(self.positions), 0)
+        return Stamp(0, len(self._positions), 0)
 
 
 class Sidechains:
@@ -62,12 +76,12 @@ class Sidechains:
             # A line whose parent is lost most likely follows the line before it.
             chain = None if is_task or entry.agent_id else self._latest
             chain = chain or self._start(entry, text_of(first.blocks))
-        chain.positions.append(self._builder.position)
+        chain.add(self._builder.position, line)
         self._latest = chain
         chains.update(dict.fromkeys(filter(None, (entry.uuid, entry.agent_id)), chain))
 
     def _start(self, entry: Entry, prompt: str) -> ChainLines:
-        family, lines = self._main.family, ChainLines(self._main.lines)
+        family, lines = self._main.family, ChainLines(self._main)
         name = entry.agent_id or entry.uuid or "sidechain"
         if name in family.inline or name in family.filed or name == MAIN_AGENT:
             name = f"{name}~{len(family.inline) + 1}"

@@ -31,7 +31,7 @@ class Tasks:
             spawns[call.key] = Spawn(call=call.key, child=child, label=label, task=preview(prompt))
             self._family.tasks[call.call_id] = Task(call.agent, label, hash(prompt), call.start, child=child)
 
-    def progress(self, child: str, call: Record | None, time: float | None) -> None:
+    def progress(self, child: str, call: Record | None, line: bytes, time: float | None) -> None:
         """The child's own file has more, and replaces what is quoted."""
         family, position = self._family, self._builder.position
         self._builder.children[child] = True
@@ -43,9 +43,9 @@ class Tasks:
             # A later page may begin after the child did.
             if not self._from_top and (call is None or child in family.quoted):
                 return
-            self._quoted[child] = lines = ChainLines(self._member.lines)
+            self._quoted[child] = lines = ChainLines(self._member)
             family.quoted[child] = Member(family, child, lines, time, is_quoted=True)
-        self._quoted[child].positions.append(position)
+        self._quoted[child].add(position, line)
 
     def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
         told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
@@ -55,7 +55,7 @@ class Tasks:
         if named:
             self._builder.children[named] = True
         if task.child in self._quoted and fields(told, "usage"):
-            self._quoted[task.child].positions.append(self._builder.position)
+            self._quoted[task.child].add(self._builder.position, line)
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)

@@ -27,7 +27,7 @@ _HARNESS_TEXT = re.compile(
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder)>.*?</\1>", re.DOTALL)
 # The harness's tags have names of several words, unlike those of HTML.
 _TAG = re.compile(r"</?(?:[a-z]+(?:[-_][a-z]+)+|status|summary|result|error)(?: [^<>]{,200})?>")
-_RESULT_TAGS = (
+RESULT_TAGS = (
     "<tool_use_error>",
     "<persisted-output>",
     "<system-reminder>",
@@ -64,10 +64,6 @@ def untagged(text: str) -> str | None:
     if start.startswith(("<task-notification>", "<agent-notification>")):
         start = f"{_inside(start, 'summary')} {_inside(start, 'result')}".strip() or start
     return _TAG.sub(" ", start)
-
-
-def untagged_result(text: str) -> str | None:
-    return untagged(text) if text.startswith(_RESULT_TAGS) else None
 
 
 def is_command(text: str) -> bool:
@@ -128,6 +124,16 @@ def event_preview(line: bytes) -> str:
         if name not in _ENVELOPE
     )
     return preview(f"{{{','.join(own)}}}")
+
+
+def progress_preview(line: bytes) -> str:
+    """The same without any decoding, where the line is laid out as the program does it."""
+    start, last = line.find(b'"type":"progress","data":', 0, _FIELD_BYTES), line.rfind(b'oolUseID":"')
+    if not 0 <= start < last:
+        return event_preview(line)
+    start += len(b'"type":"progress",')
+    own = line[start : min(start + _FIELD_BYTES, line.find(b'"', last + len(b'oolUseID":"')) + 1)]
+    return preview(f"{{{own.decode(errors='ignore')}}}")
 
 
 def notice_text(line: bytes) -> str:

@@ -3,10 +3,10 @@
 from ..._model.entities import Record
 from ..core.messages import Message, text_of
 from ..values import at
-from .entries import Entry, object_of
+from .entries import Entry, Progress, object_of
 from .results import is_rejection
 
-_LEAST_WAIT_MS = 2000
+LEAST_WAIT_MS = 2000
 # These only touch a file, so a longer time than this is not theirs.
 _INSTANT = frozenset(("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"))
 _LONGEST_INSTANT_MS = 10_000
@@ -22,9 +22,8 @@ class Waits:
         # The release that was last seen to report on every command that runs for two seconds.
         self._reporting: str | None = None
 
-    def progress(self, entry: Entry, time: float | None, ready: float | None) -> None:
-        data, call = entry.data, entry.parent_tool_use_id
-        if data is None or not time or call in self._began:
+    def progress(self, entry: Entry, data: Progress, time: float, ready: float | None) -> None:
+        if (call := entry.parent_tool_use_id) in self._began:
             return
         if data.elapsed_time_seconds is not None:
             self._began[call] = time - 1000 * data.elapsed_time_seconds, ready or 0
@@ -37,13 +36,13 @@ class Waits:
     ) -> tuple[float, float] | None:
         """From when it could have run, which is after the calls before it, to when it did. None if soon."""
         began, ready = self._began.pop(call.call_id, (None, ready))
-        if call.status != "unfinished" or not call.start or (result.time or 0) - call.start < _LEAST_WAIT_MS:
+        if call.status != "unfinished" or not call.start:
             return None
         free, end = max(call.start, ready or 0), result.time or 0
         if began is None and call.name not in _NEVER_WAIT:
             took = self._own_time(call, result, entry, line, end - free)
             began = None if took is None else end - took
-        if began is None or not call.start + _LEAST_WAIT_MS <= began <= end:
+        if began is None or not call.start + LEAST_WAIT_MS <= began <= end:
             return None
         return min(free, began), began
 

@@ -46,9 +46,9 @@ class Replies:
             if response.usage and response.usage.input_tokens == self._newest.usage.input_tokens:
                 response.name = self._name
 
-    def read(self, message: Message, response: Response) -> None:
+    def read(self, message: Message, response: Response, is_new: bool | None = None) -> None:
         cursor, name, reply = self._cursor, response.name or self._cursor.id, self._newest
-        if reply is None or self.is_new(response):
+        if reply is None or (self.is_new(response) if is_new is None else is_new):
             reply = self._start(message, response, name)
         elif name != self._name:
             reply = self._resume(self._requests[name])
@@ -56,17 +56,32 @@ class Replies:
         cursor.context.add(
             position, request.result, Place(position, cursor.number) if cursor.number else None
         )
-        if len(reply.lines) + len(request.lines) >= _MOST_LINES:
+        if len(reply.lines) >= _MOST_LINES:
             cursor.context.more_lines.setdefault(request.key, []).append(position)
-        elif position not in reply.lines[-1:]:
+        elif position not in reply.lines:
             reply.lines += (position,)
         if response.usage:
             reply.count(response, response.usage)
-        reply.is_partial &= response.is_partial
+        if not response.is_partial:
+            reply.is_partial = False
         reply.stop = response.stop_reason or reply.stop
         if time and (reply.end is not None or request.start is None) and time >= (reply.end or 0):
-            reply.end, cursor.ready = time, max(time, cursor.ready or 0)
-        has_calls = self._add_blocks(message, reply)
+            reply.end = time
+            if time > (cursor.ready or 0):
+                cursor.ready = time
+        has_calls = False
+        for number, block in enumerate(message.blocks):
+            if block.type == "call":
+                has_calls, message.inherited = True, request.inherited
+                if (
+                    self._calls.call(block, number, message, request.key)
+                    and len(reply.calls) <= PREVIEW_CHARS
+                ):
+                    reply.calls += f", {block.name or 'call'}"
+            elif block.type == "text":
+                reply.text = reply.text or block.text.lstrip()
+            elif block.type == "reasoning":
+                reply.reasoning = reply.reasoning or block.text.lstrip()
         if reply is self._newest:
             self._is_open, self._status = True, response.status
             self._is_thinking = bool(message.blocks) and message.blocks[-1].type == "reasoning"
@@ -103,7 +118,9 @@ class Replies:
             self._turns.status, self._turns.outcome, self._turns.end = "error", "error", time
             self.failures = []
 
-    def request(self, message: Message, response: Response, name: str, purpose: Purpose) -> Request:
+    def request(
+        self, message: Message, response: Response, name: str, purpose: Purpose, result: str | None = None
+    ) -> Request:
         """Starts a request that ends no sooner than `message`."""
         cursor, end = self._cursor, message.time
         start = response.start or cursor.ready
@@ -127,6 +144,7 @@ class Replies:
             first_token=response.first_token,
             estimated=response.start is None,
             inherited=message.inherited,
+            result=result,
         )
         if self.failures:
             cursor.context.more_lines[key], self.failures = self.failures, []
@@ -159,21 +177,6 @@ class Replies:
                 "unfinished" if (self.expects_stop or self._is_thinking) and not has_ended else "ok"
             )
 
-    def _add_blocks(self, message: Message, reply: Reply) -> bool:
-        """Returns whether any is a call."""
-        has_calls = False
-        for number, block in enumerate(message.blocks):
-            if block.type == "call":
-                has_calls, message.inherited = True, reply.request.inherited
-                is_new = self._calls.call(block, number, message, reply.request.key)
-                if is_new and len(reply.calls) <= PREVIEW_CHARS:
-                    reply.calls += f", {block.name or 'call'}"
-            elif block.type == "text":
-                reply.text = reply.text or block.text.lstrip()
-            elif block.type == "reasoning":
-                reply.reasoning = reply.reasoning or block.text.lstrip()
-        return has_calls
-
     def _publish(self, status_without_stop: Status) -> None:
         reply, turns = self._newest, self._turns
         assert reply is not None
@@ -202,7 +205,7 @@ class Replies:
         if name in self._requests:
             own_name, response = f"{name}~{cursor.id}", replace(response, id=cursor.id)
         key = cursor.key_of("reply", own_name)
-        request = self.request(message, response, own_name, "generate")
+        request = self.request(message, response, own_name, "generate", key)
         record = Record(
             key=key,
             agent=cursor.agent,
@@ -219,7 +222,8 @@ class Replies:
         builder.reserve_request(request.key)
         cursor.add(record)
         self._name, self._has_calls = name, False
-        self._newest = Reply(replace(request, result=key, **(response.billing or {})), record)
+        self._newest = Reply(request, record)
+        self._newest.billing = response.billing or {}
         return self._newest
 
 

@@ -1,10 +1,11 @@
 """One reply and its request while their pieces come in."""
 
 from sys import intern
+from typing import Any
 
 from msgspec.structs import replace
 
-from ..._model.entities import PreviewOf, Record, Request, Status, Usage
+from ..._model.entities import NO_USAGE, PreviewOf, Record, Request, Status, Usage
 from ..._model.text import preview
 from .messages import Response
 
@@ -13,8 +14,8 @@ _TOKEN_LIMITS = ("max_tokens", "model_context_window_exceeded", "length", "max_o
 
 class Reply:
     __slots__ = (
+        "billing",
         "calls",
-        "counted",
         "end",
         "is_partial",
         "lines",
@@ -23,6 +24,7 @@ class Reply:
         "request",
         "stop",
         "text",
+        "usage",
     )
 
     def __init__(self, request: Request, record: Record) -> None:
@@ -30,24 +32,21 @@ class Reply:
         self.request, self.record = request, record
         self.stop, self.end = request.stop_reason, request.end
         self.is_partial = request.output_is_lower_bound or request.usage.output_tokens is None
+        self.usage, self.lines = request.usage, request.lines
         # Of the pieces since.
-        self.lines: tuple[int, ...] = ()
-        self.counted: Response | None = None
+        self.billing: dict[str, Any] = {}
         self.text = self.reasoning = self.calls = ""
-
-    @property
-    def usage(self) -> Usage:
-        return (self.counted and self.counted.usage) or self.request.usage
 
     def count(self, response: Response, usage: Usage) -> None:
         """Each piece has the usage so far, so the one with the largest output holds."""
-        if _size(usage) >= _size(self.usage):
-            self.counted = response
+        known = self.usage
+        if known is NO_USAGE or usage == known or _size(usage) >= _size(known):
+            self.usage, self.billing = usage, response.billing or self.billing
 
     def settle(self, status: Status) -> None:
         """Brings `request` and `record` up to date."""
         old, stop, usage = self.request, self.stop, self.usage
-        lines, (shown, shown_of) = old.lines + self.lines, self._preview()
+        lines, (shown, shown_of) = self.lines, self._preview()
         self.request = replace(
             old,
             status=status,
@@ -57,12 +56,12 @@ class Reply:
             usage=usage,
             output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
             lines=lines,
-            **((self.counted and self.counted.billing) or {}),
+            **self.billing,
         )
         self.record = replace(
             self.record, preview=shown, preview_of=shown_of, status=status, end=self.end, lines=lines
         )
-        self.lines, self.text, self.reasoning, self.calls = (), "", "", ""
+        self.text = self.reasoning = self.calls = ""
 
     def _preview(self) -> tuple[str, PreviewOf | None]:
         """The first text, or else the first reasoning, the names of the calls, or the failure."""
