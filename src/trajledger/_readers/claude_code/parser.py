@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from msgspec.structs import astuple, replace
@@ -26,7 +25,7 @@ from .sent import Sent
 from .sidechains import ChainLines, Sidechains
 from .tasks import SPAWNING, Tasks
 from .titles import NAMES, Titles
-from .usage import reported_in
+from .usage import OwnTotals
 from .waits import LEAST_WAIT_MS, Waits
 
 
@@ -38,7 +37,7 @@ class TranscriptParser(MessageParser):
         self._member, self._rewinds, self._queue = member, Rewinds(self), Queue(self.cursor)
         self._sidechains = Sidechains(builder, member, context.from_top) if has_sidechains else None
         self._tasks, self._waits = Tasks(builder, member, context.from_top), Waits()
-        self.sent, self._titles, self._listed_title = Sent(), Titles(), builder.title
+        self.sent, self._titles, self._totals = Sent(), Titles(builder.title), OwnTotals()
         self._is_inline = isinstance(member.lines, ChainLines)
         self._entry, self._line = Entry(), b""
         self._session: str | None = None
@@ -50,11 +49,6 @@ class TranscriptParser(MessageParser):
         self._is_compacting = False
         self._untimed: str | None = None
         self._model_calls: set[str | None] = set()
-        # When the next request was first sent, if that attempt failed.
-        self._first_sent: float | None = None
-        # The last `cost-state` of each session in the file. A fork's goes on from its parent's.
-        self._costs: dict[str | None, dict[str, Any]] = {}
-        self._forks: set[str | None] = set()
         # How many records are known to be a fork's copies. None once a response is its own.
         self._copied: int | None = 0
 
@@ -110,7 +104,7 @@ class TranscriptParser(MessageParser):
         super().flush()
         if builder.agent == MAIN_AGENT:
             title = titles.best(self.positions) if self.context.from_top else titles.named(self.positions)
-            builder.title = title or self._listed_title
+            builder.title = title or titles.listed
 
     def take(self, message: Message) -> None:
         entry = self._entry
@@ -159,7 +153,7 @@ class TranscriptParser(MessageParser):
         builder, kind = self.builder, self._entry.type
         self._rewinds.notice(self._entry)
         if message.failure and not self.replies.failures:
-            self._first_sent = self.sent.latest and self.sent.latest.time
+            self.sent.first_failed = self.sent.latest
         elif kind in NAMES:
             self._titles.name(kind, self._line)
         elif kind == "api-request":
@@ -169,9 +163,8 @@ class TranscriptParser(MessageParser):
             )
         elif kind == "api-request-blob":
             self.sent.blobs[text(object_of(self._line), "hash")] = builder.position
-        elif kind == "cost-state" and self._entry.session_id not in self._forks:
-            self._costs[self._entry.session_id] = object_of(self._line)
-            builder.reported = reported_in(list(self._costs.values()))
+        elif kind == "cost-state":
+            builder.reported = self._totals.read(self._entry.session_id, object_of(self._line))
         elif kind in ("user", "assistant"):
             self.lose(f"a line of type {kind} has no message; it is kept as an event")
         super().event(message)
@@ -240,7 +233,7 @@ class TranscriptParser(MessageParser):
         self._is_compacting = False
         if entry.request_ref and (attempt := self.sent.attempts.get(entry.request_ref)):
             self.sent.answered[self.builder.position] = attempt
-            response.start = (self._first_sent if self.replies.failures else None) or attempt.time
+            response.start = ((self.sent.first_failed if self.replies.failures else None) or attempt).time
         if is_copied:
             self._inherit()
         else:
@@ -249,7 +242,7 @@ class TranscriptParser(MessageParser):
     def _inherit(self) -> None:
         """Only the replies in a fork's copied history are marked."""
         builder, keys, label = self.builder, self.cursor.keys, self.builder.label
-        self._forks.add(self._entry.session_id)
+        self._totals.forks.add(self._entry.session_id)
         if self._copied is not None:
             if not all(builder.get(key).inherited for key in keys[self._copied :]):
                 self.replies.close("ok")

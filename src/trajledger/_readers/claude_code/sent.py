@@ -48,6 +48,8 @@ class Sent:
     def __init__(self) -> None:
         self.attempts: dict[str | None, Attempt] = {}
         self.latest: Attempt | None = None
+        # The first attempt of the last request that had to be sent again.
+        self.first_failed: Attempt | None = None
         # By hash.
         self.blobs: dict[str | None, int] = {}
         self.shapes: dict[str | None, Setup] = {}

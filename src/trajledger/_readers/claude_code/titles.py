@@ -17,7 +17,9 @@ NAMES = {
 
 
 class Titles:
-    def __init__(self) -> None:
+    def __init__(self, listed: str | None = None) -> None:
+        # What the top of the file gives, for a page that starts further down.
+        self.listed = listed
         self._names: dict[str, str] = {}
         # By the line that each sums up, which is often another session's.
         self._summaries: dict[str | None, str] = {}

@@ -43,8 +43,20 @@ def usage_of(tokens: Bill | None) -> tuple[Usage | None, dict[str, Any]]:
     return usage, billing
 
 
-def reported_in(states: list[dict[str, Any]]) -> Reported:
-    """The sum of some sessions' last `cost-state` lines."""
+class OwnTotals:
+    """The last `cost-state` of each session in a file. A fork's is left out: it goes on from its parent's."""
+
+    def __init__(self) -> None:
+        self.forks: set[str | None] = set()
+        self._states: dict[str | None, dict[str, Any]] = {}
+
+    def read(self, session: str | None, state: dict[str, Any]) -> Reported | None:
+        if session not in self.forks:
+            self._states[session] = state
+        return _sum_of(list(self._states.values())) if self._states else None
+
+
+def _sum_of(states: list[dict[str, Any]]) -> Reported:
     total = NO_USAGE
     for model in (each for state in states for each in fields(state, "modelUsage").values()):
         fresh, made = count(model, "inputTokens"), count(model, "outputTokens")
