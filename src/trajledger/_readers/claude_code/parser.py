@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Record
 from ..._model.json_text import TOO_DEEP
+from ..core.calls import LEAST_WAIT_MS
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, Response, SetupChange, preview_of, text_of
 from ..core.parser import MessageParser
@@ -26,7 +27,7 @@ from .sidechains import ChainLines, Sidechains
 from .tasks import SPAWNING, Tasks
 from .titles import NAMES, Titles
 from .usage import OwnTotals
-from .waits import LEAST_WAIT_MS, Waits
+from .waits import Waits
 
 
 class TranscriptParser(MessageParser):
@@ -250,36 +251,21 @@ class TranscriptParser(MessageParser):
             self._copied, builder.label = len(keys), label
 
     def _progress(self, entry: Entry, name: str) -> None:
-        """In some releases these outnumber all other lines, so they skip the making of a message."""
-        cursor, position, time, data = (
-            self.cursor,
-            self.builder.position,
-            milliseconds(entry.timestamp),
-            entry.data,
-        )
-        self.positions[name] = self.context.read_to = position
-        self._last_id, self._since_id, inherited = name, 0, bool(entry.forked_from)
+        """In some releases these outnumber all other lines, so they take the shortest way."""
+        cursor, time, data = self.cursor, milliseconds(entry.timestamp), entry.data
+        self.positions[name] = self.context.read_to = self.builder.position
+        cursor.id = self._last_id = name
+        cursor.number = self._since_id = 0
+        event = Message("event", name, time)
+        event.inherited = bool(entry.forked_from)
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")
-            if data.agent_id and not (inherited or (call and call.inherited)):
+            if data.agent_id and not (event.inherited or (call and call.inherited)):
                 self._tasks.progress(data.agent_id, call, self._line, time)
         elif data and time and data.type != "hook_progress":
             self._waits.progress(entry, data, time, cursor.ready)
         self._rewinds.notice(entry)
-        record = Record(
-            key=f"{cursor.agent}/{name}",
-            agent=cursor.agent,
-            kind="event",
-            turn=cursor.turn,
-            name="progress",
-            preview=texts.progress_preview(self._line),
-            start=time,
-            end=time,
-            inherited=inherited,
-            lines=(position,),
-            note=0,
-        )
-        cursor.add(record)
+        cursor.event(event, "progress", texts.progress_preview(self._line))
 
     def _enter_session(self, entry: Entry) -> None:
         """Files that were joined have several, and neither context nor clock goes on from one to the next."""

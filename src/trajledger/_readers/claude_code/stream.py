@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
 from ..._model.model_input import InputMessage, ModelInput
@@ -92,6 +94,9 @@ class TranscriptStream(LineAgent):
         return prompt or (step[1] if step else None)
 
     def payload(self, entity: Record | Request) -> Payload:
+        if isinstance(entity, Record) and entity.kind in ("user", "context"):
+            # What left the queue has its text in the line that put it there.
+            entity = structs.replace(entity, lines=tuple(sorted(entity.lines)))
         payload = super().payload(entity)
         payload.progress = saved_output(payload.result or "", self._folders)
         if isinstance(entity, Request) and entity.purpose == "compaction":

@@ -1,12 +1,12 @@
 """Parts a call's own time from the wait for approval before it, which no line records."""
 
 from ..._model.entities import Record
+from ..core.calls import LEAST_WAIT_MS
 from ..core.messages import Message, text_of
 from ..values import at
 from .entries import Entry, Progress, object_of
 from .results import is_rejection
 
-LEAST_WAIT_MS = 2000
 # These only touch a file, so a longer time than this is not theirs.
 _INSTANT = frozenset(("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"))
 _LONGEST_INSTANT_MS = 10_000

@@ -8,7 +8,7 @@ from ..._model.entities import NO_USAGE, Purpose, Record, Request, Status, Usage
 from ..._model.text import PREVIEW_CHARS, preview
 from .calls import Calls
 from .cursor import Cursor
-from .messages import Message, Place, Response, preview_of
+from .messages import Message, Place, Response, preview_of, seq_of
 from .reply import Reply
 from .turns import Turns
 
@@ -216,7 +216,7 @@ class Replies:
             first_token=request.first_token,
             estimated=request.estimated,
             inherited=message.inherited,
-            message_seq=Place(builder.position, cursor.number).seq,
+            message_seq=seq_of(builder.position + cursor.number),
         )
         # Its place among the records is that of its first piece, however late the two are published.
         builder.reserve_request(request.key)
