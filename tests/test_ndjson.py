@@ -242,7 +242,8 @@ def test_size_grows_with_the_session_and_not_its_square(rewrite, tmp_path):
     short, long = (chat(tmp_path / str(turns), turns, rewrite) for turns in (100, 400))
     data = exported(long)
     assert len(data) < 4.3 * len(exported(short))
-    assert data.count(b"question 1.") == data.count(b"question 400.")
+    # The first is also the title.
+    assert data.count(b"question 2.") == data.count(b"question 400.")
     assert (b'"lists"' in data) == rewrite
     again = opened(tmp_path / "export", data)
     for key in long.requests.key[::57]:

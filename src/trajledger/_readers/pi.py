@@ -158,11 +158,10 @@ def _header(head: list[bytes]) -> Json | None:
         return None
     later = list(objects)
     fits = any("parentId" in entry or entry.get("type") in _FIRST_TYPES for entry in later) or not later
-    return (
-        header
-        if fits and header.get("type") == "session" and text(header, "id") and "cwd" in header
-        else None
+    is_header = (
+        header.get("type") == "session" and text(header, "id") and {"cwd", "timestamp"} <= header.keys()
     )
+    return header if fits and is_header else None
 
 
 class PiReader(Reader):
