@@ -1,5 +1,6 @@
 """A run of whole lines of one stream, parsed in one go and able to grow at its end."""
 
+import weakref
 from collections.abc import Callable
 
 from .._model.builder import Builder
@@ -24,7 +25,8 @@ class _SplittingBuilder(Builder):
 
     def __init__(self, agent: str, lines: Lines) -> None:
         super().__init__(agent, lines.name)
-        self._lines = lines
+        # Weakly: a parser may be garbage for a while, and an unpacked copy goes only when its lines do.
+        self._lines: Lines = weakref.proxy(lines)
         # The line being fed, while it may still be split.
         self.unsplit = b""
 
