@@ -65,6 +65,22 @@ def test_an_input_is_the_messages_before_the_reply():
     assert session.records[["start", "duration_ms"]].isna().all(axis=None)
 
 
+def test_a_harness_is_not_the_user_and_a_rejection_is_no_failure():
+    call = {"type": "tool_use", "id": "t", "name": "bash", "input": {}}
+    said = "The user doesn't want to proceed with this tool use."
+    result = {"type": "tool_result", "tool_use_id": "t", "content": said, "is_error": True}
+    reminder = {"type": "text", "text": "<system-reminder>Be brief.</system-reminder>"}
+    session = tl.open(
+        [
+            {"role": "user", "content": [reminder, {"type": "text", "text": "Go."}]},
+            {"role": "assistant", "content": [call]},
+            {"role": "user", "content": [result, reminder]},
+        ]
+    )
+    assert session.records["kind"].tolist() == ["user", "assistant", "tool", "context"]
+    assert (session.turns["prompt"].item(), session.tools["status"].item()) == ("Go.", "cancelled")
+
+
 def test_a_list_may_end_on_a_call():
     assert opened("chat/table-row").tools["status"].tolist() == ["unfinished"]
 

@@ -270,6 +270,12 @@ def test_history_from_before_the_trace_is_inherited(opened):
     assert session.turns["prompt"].tolist() == ["New"]
 
 
+def test_what_a_harness_says_as_the_user_is_context(opened):
+    sent = [user("<system-reminder>Be brief.</system-reminder>"), user("New")]
+    session = opened(span("a", None, 0, 9, talk(sent, said("Fine"))))
+    assert shown(session, "kind") == [("context",), ("user",), ("assistant",)]
+
+
 def test_a_reply_that_is_not_recorded_is_taken_from_the_next_input(opened):
     history = [user("Go"), said("Looking", "c1"), result("c1", "found")]
     session = opened(

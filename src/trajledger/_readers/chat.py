@@ -18,6 +18,7 @@ from .._storage.lines import Lines
 from .base import Listing, Reader, Reading
 from .choice import SeveralSessionsError
 from .core.dialects import block_of, blocks_of, call_of, tool_schemas, usage_of
+from .core.harnesses import added_by, as_typed, is_added, was_called_off
 from .core.listed import ListedAgent
 from .core.messages import Block, Message, Response, SetupChange, text_of
 from .core.pictures import Pictures
@@ -83,9 +84,9 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         answers = [_result(entry, block.text) for block in tagged if block.type == "other"]
         messages = results or answers or [_result(entry, content)]
     else:
-        said = Message(
-            "user" if role == "user" else "context", blocks=blocks, name=None if role == "user" else role
-        )
+        producer = (added_by(text_of(blocks)) if is_added(blocks) else None) if role == "user" else role
+        said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
+        said.preview = as_typed([text_of(blocks)]) or None
         messages = [*results, said] if blocks or not results else results
     for number, message in enumerate(messages):
         message.id, message.time = (
@@ -141,7 +142,8 @@ def _untagged(content: str, tags: tuple[str, ...]) -> list[Block]:
 def _result(holder: Json, content: Any) -> Message:
     call_id = word(holder, "tool_use_id", "tool_call_id", "call_id", *["id"] * ("requestor" in holder))
     result = Message("tool", blocks=blocks_of(content), call_id=call_id, raw=holder)
-    result.status = "error" if first(holder, "is_error", "error") is True else "ok"
+    if first(holder, "is_error", "error") is True:
+        result.status = "cancelled" if was_called_off(text_of(result.blocks)) else "error"
     return result
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from ..._model.entities import NO_USAGE, Charge, Reported, Usage
 from ..._model.json_text import as_text
 from ..core.dialects import usage_of
+from ..core.harnesses import was_called_off
 from ..core.messages import Block, Response, text_of
 from .content import Content
 from .fields import Fields, ignore
-from .harnesses import note_speaker, was_called_off
+from .speakers import note_speaker
 from .steps import Call, Cut, Link, Step, bill, new_step
 
 _CACHE_WRITES = (

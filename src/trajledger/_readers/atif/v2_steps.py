@@ -6,10 +6,11 @@ from ..._model.entities import NO_USAGE, TOKEN_FIELDS, Charge, Usage
 from ..._model.json_text import as_text
 from ..._model.payload import Failure
 from ..._model.times import LATEST_MS
+from ..core.harnesses import was_called_off
 from ..core.messages import Block, Compaction, Response, text_of
 from .content import Content
 from .fields import Fields
-from .harnesses import note_speaker, was_called_off
+from .speakers import note_speaker
 from .steps import MOST_ATTEMPTS, Call, Cut, Link, Part, Step, bill, is_spent, new_step
 
 # The folding of events adds these, for times that only an event's timestamp tells.

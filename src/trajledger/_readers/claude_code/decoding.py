@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ..._model.json_text import json_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import preview
+from ..core.harnesses import INTERRUPTED, as_typed, is_command
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import at, count, items, string
 from . import entries, texts
@@ -147,11 +148,11 @@ def _said(
     # What an IDE adds to a picture leaves the picture the person's.
     has_picture = len(blocks) > 1 and "image" in [block.type for block in blocks]
     if producer is None or (has_picture and producer.startswith(("ide_", "system-reminder"))):
-        typed = texts.as_typed(block.text for block in blocks if block.type == "text")
+        typed = as_typed(block.text for block in blocks if block.type == "text")
         shown = typed if typed.strip() else "image" if has_picture else None
-        return Message("user", entry.uuid, time, blocks, preview=shown, is_command=texts.is_command(text))
+        return Message("user", entry.uuid, time, blocks, preview=shown, is_command=is_command(text))
     message = Message("context", entry.uuid, time, blocks, producer, texts.untagged(text))
-    message.ends_turn = ("cancelled", producer) if producer == texts.INTERRUPTED else None
+    message.ends_turn = ("cancelled", producer) if producer == INTERRUPTED else None
     return message
 
 

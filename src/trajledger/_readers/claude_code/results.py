@@ -3,31 +3,22 @@
 import re
 
 from ..._model.entities import Status
+from ..core.harnesses import REJECTED, was_called_off
 from ..values import fields, items, text
 from .entries import object_of
 
-_REJECTED = re.compile(
-    r"The user doesn't want to (?:proceed with this tool use|take this action)"
-    r"|Permission for this tool use was denied\. The tool use was rejected"
-    r"|The agent proposed a plan that was rejected by the user"
-)
-_STOPPED = re.compile(
-    r"(?:Exit code \d+\n|<tool_use_error>)?"
-    r"(?:\[Request interrupted by user|Interrupted by user"
-    r"|Sibling tool call errored|Cancelled: parallel tool)"
-)
 _FEEDBACK = re.compile(r"[^\n]{,400}?[Tt]he user said:\n")
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>)")
 ANSWERED = "User has answered your question"
 
 
 def is_rejection(result: str) -> bool:
-    return bool(_REJECTED.match(result))
+    return bool(REJECTED.match(result))
 
 
 def status_of_error(result: str) -> Status:
     """The log flags all of these as errors."""
-    return "cancelled" if is_rejection(result) or _STOPPED.match(result) else "error"
+    return "cancelled" if was_called_off(result) else "error"
 
 
 def feedback_in(result: str) -> str:

@@ -1,30 +1,21 @@
 """Tells what a person typed from what the harness adds, and finds the text in attachments and notices."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from ..._model.json_text import UnreadableJson, decode, json_text
 from ..._model.text import preview
+from ..core.harnesses import added_by, inside, is_command
 from ..values import at, string
 from .entries import object_of
 
-INTERRUPTED = "interrupted"
 CAVEAT = "local-command-caveat"
 COMMAND_OUTPUTS = frozenset(("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"))
 
 NOTIFICATIONS = frozenset(("task-notification", "agent-notification"))
 
-_HARNESS_TEXT = re.compile(
-    r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
-    r"|teammate-message|user-prompt-submit-hook)[ >]"
-    r"|(?P<interrupted>\[Request interrupted by user)"
-    r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
-    r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
-)
-_WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder)>.*?</\1>", re.DOTALL)
 # The harness's tags have names of several words, unlike those of HTML.
 _TAG = re.compile(r"</?(?:[a-z]+(?:[-_][a-z]+)+|status|summary|result|error)(?: [^<>]{,200})?>")
 RESULT_TAGS = (
@@ -35,7 +26,6 @@ RESULT_TAGS = (
     "<error>",
 )
 _UNTAGGED_CHARS = 2000
-_COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 _ATTACHMENT_TEXTS = ("prompt", "content", "text", "addedBlocks", "addedLines", "snippet", "stdout")
 _ENVELOPE = frozenset((
     "parentUuid", "isSidechain", "userType", "cwd", "sessionId", "version", "gitBranch", "slug", "entrypoint",
@@ -50,11 +40,11 @@ def producer_of(text: str, origin: Any = None, is_meta: Any = False) -> str | No
     kind = origin and string(at(origin, "kind"))
     if kind == "human" and not is_meta:
         return None
-    if harness := _HARNESS_TEXT.match(text):
-        return harness[1] or harness.lastgroup
-    if is_meta or kind:
+    added = added_by(text)
+    # A note that only wraps text is named by the line's own marks, where it has them.
+    if (is_meta or kind) and (added is None or added.startswith(("ide_", "system-reminder"))):
         return preview(kind) if kind and kind != "human" else "harness"
-    return wrapper[1] if (wrapper := _WRAPPER.match(text)) and not _unwrapped(text).strip() else None
+    return added
 
 
 def untagged(text: str) -> str | None:
@@ -62,39 +52,12 @@ def untagged(text: str) -> str | None:
     if not _TAG.match(start := text[:_UNTAGGED_CHARS].lstrip()):
         return None
     if start.startswith(("<task-notification>", "<agent-notification>")):
-        start = f"{_inside(start, 'summary')} {_inside(start, 'result')}".strip() or start
+        start = f"{inside(start, 'summary')} {inside(start, 'result')}".strip() or start
     return _TAG.sub(" ", start)
 
 
-def is_command(text: str) -> bool:
-    """A slash command or a shell escape, neither of which need lead to a request."""
-    return bool(_COMMAND.match(text))
-
-
 def is_compact_command(text: str) -> bool:
-    return is_command(text) and _inside(text, "command-name") == "/compact"
-
-
-def as_typed(texts: Iterable[str]) -> str:
-    """A prompt's blocks without the tags that the harness puts around them, and what it adds to them."""
-    if not is_command(typed := "\n".join(map(_unwrapped, texts))):
-        return typed
-    shell = _inside(typed, "bash-input")
-    return (
-        f"! {shell}" if shell else f"{_inside(typed, 'command-name')} {_inside(typed, 'command-args')}"
-    ).strip() or typed
-
-
-def _unwrapped(text: str) -> str:
-    start = 0
-    while wrapper := _WRAPPER.match(text, start):
-        start = wrapper.end()
-    typed, tag, added = text[start:].rpartition("<system-reminder>")
-    return typed if tag and added.rstrip().endswith("</system-reminder>") else text[start:]
-
-
-def _inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+    return is_command(text) and inside(text, "command-name") == "/compact"
 
 
 def attachment_content(attachment: dict[str, Any]) -> str | list[Any]:

@@ -13,8 +13,8 @@ from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
 from ..head import head_of
+from .folders import Export, Found, Generations, Place, Surroundings, is_home, log_in, session_path
 from .header import SessionHeader, read_header, stand_in_header
-from .places import Export, Found, Generations, Place, Surroundings, is_home, log_in, session_path
 from .stream import DshStream
 
 

@@ -9,6 +9,7 @@ from ..._model.entities import NO_USAGE, Status, Usage
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
+from ..core.harnesses import was_called_off
 from ..values import Json, word
 from .content import Content
 from .pieces import Piece, Pieces, call_piece, digest
@@ -44,11 +45,6 @@ _STOPPED = re.compile(
     r"(^|\.)(cancell?ed(Error|Exception)?|CancellationException|(Task|Operation)CanceledException|AbortError"
     r"|APIUserAbortError|KeyboardInterrupt|GeneratorExit|(Graph|Node)Interrupt|ApprovalRequired|ToolDenied)$",
     re.IGNORECASE,
-)
-# How they tell the model that a person refused a call.
-_REFUSED = re.compile(
-    r'The tool call was denied|Tool execution (was not approved|denied)|\{"type":"execution-denied"'
-    r"|User rejected the tool call|The user doesn't want to|\[Request interrupted by user"
 )
 _FIRST_CHUNK_MS = {
     "gen_ai.response.time_to_first_chunk": 1000,
@@ -120,14 +116,14 @@ class Span:
 
 def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
     if failure is None:
-        return "cancelled" if result and _REFUSED.match(result.preview) else "ok"
+        return "cancelled" if result and was_called_off(result.preview) else "ok"
     said = failure.message or ""
     # The Python SDK describes an error as "Type: message".
     types = failure.code or "", said.partition(":")[0]
     if (
         any(map(_STOPPED.search, types))
-        or _REFUSED.match(said)
-        or (result and _REFUSED.match(result.preview))
+        or was_called_off(said)
+        or (result and was_called_off(result.preview))
     ):
         return "cancelled"
     return "error"

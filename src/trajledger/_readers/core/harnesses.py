@@ -1,0 +1,80 @@
+"""The fixed words of agent harnesses, which turn up in any format that records or converts their messages."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from .messages import Block, count_images, text_of
+
+INTERRUPTED = "interrupted"
+
+# Each group is named after what added the text, or holds that name.
+_ADDED = re.compile(
+    r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
+    r"|teammate-message|user-prompt-submit-hook|(?:environment|session)_context|user_instructions"
+    r"|subagent_notification)[ >]"
+    r"|# (AGENTS\.md) instructions for"
+    r"|(?P<interrupted>\[Request interrupted by user|<turn_aborted>)"
+    r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
+    r"|(?P<summary>This session is being continued from a previous conversation)"
+    r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
+)
+_WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder)>.*?</\1>", re.DOTALL)
+_COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
+REJECTED = re.compile(
+    r"The user doesn't want to (?:proceed with this tool use|take this action)"
+    r"|Permission for this tool use was denied\. The tool use was rejected"
+    r"|The agent proposed a plan that was rejected by the user"
+    r"|(?:exec command|patch) rejected by user|The user rejected permission|User rejected the tool call"
+    r'|The tool call was denied|Tool execution (?:was not approved|denied)|\{"type":"execution-denied"'
+)
+_CALLED_OFF = re.compile(
+    rf"(?:<tool_use_error>|Error: |(?:Exit code|Wall time:) [^\n]*\n)?(?:{REJECTED.pattern}"
+    r"|\[Request interrupted by user|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool"
+    r"|aborted by user|Tool execution aborted|\[Operation Cancelled\])"
+)
+
+
+def was_called_off(result: str) -> bool:
+    """A person rejected or interrupted the call, or it was skipped."""
+    return _CALLED_OFF.match(result) is not None
+
+
+def added_by(text: str) -> str | None:
+    """What wrote a text that has the role of the user. None for a person."""
+    wrapper = _WRAPPER.match(text)
+    typed = _unwrapped(text) if wrapper else text
+    if added := _ADDED.match(typed):
+        return added[1] or added[2] or added.lastgroup
+    return wrapper[1] if wrapper and not typed.strip() else None
+
+
+def is_added(blocks: Sequence[Block]) -> bool:
+    """A picture is a person's, whatever is around it."""
+    return added_by(text_of(blocks)) is not None and not count_images(blocks)
+
+
+def is_command(text: str) -> bool:
+    """A slash command or a shell escape, neither of which need lead to a request."""
+    return bool(_COMMAND.match(text))
+
+
+def as_typed(texts: Iterable[str]) -> str:
+    """A prompt's blocks without the tags that the harness puts around them, and what it adds to them."""
+    if not is_command(typed := "\n".join(map(_unwrapped, texts))):
+        return typed
+    shell = inside(typed, "bash-input")
+    return (
+        f"! {shell}" if shell else f"{inside(typed, 'command-name')} {inside(typed, 'command-args')}"
+    ).strip() or typed
+
+
+def _unwrapped(text: str) -> str:
+    start = 0
+    while wrapper := _WRAPPER.match(text, start):
+        start = wrapper.end()
+    typed, tag, added = text[start:].rpartition("<system-reminder>")
+    return typed if tag and added.rstrip().endswith("</system-reminder>") else text[start:]
+
+
+def inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
