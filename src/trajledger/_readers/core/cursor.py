@@ -6,7 +6,7 @@ from typing import Any
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Record
 from .context import Context
-from .messages import Message, Place
+from .messages import Message, Place, seq_of
 
 # Gives a key from "reply", "request", "call" or "result", and a name.
 KeyOf = Callable[[str, str], str]
@@ -40,9 +40,9 @@ class Cursor:
         """The model is given the message. Returns its `message_seq`."""
         if time is not None and (self.ready is None or time > self.ready):
             self.ready = time
-        place = Place(self.builder.position, self.number)
-        self.context.add(place.position, key, place if place.number else None)
-        return place.seq
+        position, number = self.builder.position, self.number
+        self.context.add(position, key, Place(position, number) if number else None)
+        return seq_of(position + number)
 
     def instant(self, message: Message, kind: Kind, key: str | None = None, **fields: Any) -> Record:
         record = Record(
