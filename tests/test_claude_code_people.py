@@ -65,6 +65,12 @@ def test_the_reason_for_a_rejection_is_the_persons_and_is_sent_once(tmp_path, te
     assert [each.role for each in given] == ["user", "assistant", "tool"]
 
 
+def test_the_menus_words_for_a_declined_question_are_not_the_persons(tmp_path):
+    text = f"{REJECTED} The user said:\nThe user wants to clarify these questions.\n    Which tea?"
+    session = read(tmp_path, *called(use("t", "AskUserQuestion")), result("r", 2, "t", text, failed=True))
+    assert (session.tools["status"].item(), said(session)) == ("cancelled", [])
+
+
 @pytest.mark.parametrize(("text", "typed"), [("And warm the cups.", True), ("Tool loaded.", False)])
 def test_text_beside_a_result_was_typed_with_the_approval(tmp_path, text, typed):
     answer = result("r", 2, "t")

@@ -7,7 +7,8 @@ from ..core.harnesses import REJECTED, was_called_off
 from ..values import fields, items, text
 from .entries import object_of
 
-_FEEDBACK = re.compile(r"[^\n]{,400}?[Tt]he user said:\n")
+# A choice in the menu under a question puts the harness's own words in the place of a reason.
+_FEEDBACK = re.compile(r"[^\n]{,400}?[Tt]he user said:\n(?!The user wants to clarify these questions\.)")
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>)")
 ANSWERED = "User has answered your question"
 
