@@ -169,3 +169,25 @@ def test_tau2_leaves_out_the_greeting_and_the_users_own_calls():
 def test_a_keys_name_is_not_enough(value, tmp_path):
     with pytest.raises(tl.TrajledgerError, match="unknown format"):
         tl.open(written(tmp_path / "other.json", value))
+
+
+def test_a_refusal_and_thoughts_beside_the_content_are_the_replys():
+    refused = {"role": "assistant", "content": None, "refusal": "I cannot.", "thinking": "Better not."}
+    detail = tl.open([TALK[0], refused]).detail("main/reply/1")
+    assert (detail["text"], detail["reasoning"]) == ("I cannot.", "Better not.")
+
+
+def test_bedrocks_results_answer_its_calls_and_are_no_prompt():
+    calls = [
+        {"toolUse": {"toolUseId": at, "name": "weather", "input": {"at": at}}} for at in ("lake", "hill")
+    ]
+    thought = {"reasoningContent": {"reasoningText": {"text": "Check both."}}}
+    answers = [
+        {"toolResult": {"toolUseId": "hill", "content": [{"json": {"sun": True}}]}},
+        {"toolResult": {"toolUseId": "lake", "content": [{"text": "No station."}], "status": "error"}},
+    ]
+    said = [{"role": "assistant", "content": [thought, *calls]}, {"role": "user", "content": answers}]
+    session = tl.open([TALK[0], *said, TALK[1]])
+    assert results(session) == [({"at": "lake"}, "No station."), ({"at": "hill"}, '{"sun":true}')]
+    assert (session.tools["status"].tolist(), session.totals()["tool_errors"]) == (["error", "ok"], 1)
+    assert (len(session.turns), session.detail("main/reply/1")["reasoning"]) == (1, "Check both.")

@@ -23,7 +23,7 @@ from .core.listed import ListedAgent
 from .core.messages import Block, Message, Response, SetupChange, text_of
 from .core.pictures import Pictures
 from .stamps import stamp_or_none
-from .values import Json, at, first, items, string, structured, text, word
+from .values import Json, at, fields, first, items, string, structured, text, word
 
 _LISTS = ("messages", "conversations", "input", "traj", "conversation", "history", "trajectory")
 _BODIES = ("content", "tool_calls", "function_call", "value")
@@ -61,11 +61,11 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if not _is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
     given = (string(first(entry, "role", "from")) or "").strip().lower()
-    role, content = _ROLES.get(given, given), first(entry, "content", "value")
+    role, content = _ROLES.get(given, given), first(entry, "content", "value", "refusal")
     if _is_item(entry):
         is_output = entry["type"].endswith("_output")
         role, content = "tool" if is_output else "assistant", entry.get("output")
-    parts = content if isinstance(content, list) else []
+    parts = [_typed(part) for part in items(content)]
     results = [_result(part, part.get("content")) for part in parts if text(part, "tool_use_id")]
     blocks = (
         [block_of(part) for part in parts if not text(part, "tool_use_id")] if parts else blocks_of(content)
@@ -97,6 +97,18 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     return messages
 
 
+def _typed(part: Any) -> Any:
+    """Bedrock's parts have no type: each lies under the name of its kind."""
+    if call := fields(part, "toolUse"):
+        return call | {"type": "tool_use", "id": call.get("toolUseId")}
+    if result := fields(part, "toolResult"):
+        content = [as_text(each["json"]) if at(each, "json") else each for each in items(result, "content")]
+        failed = result.get("status") == "error"
+        return {"tool_use_id": result.get("toolUseId"), "content": content, "is_error": failed}
+    thought = text(part, "reasoningContent", "reasoningText", "text")
+    return {"type": "thinking", "thinking": thought} if thought else part
+
+
 def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
     if _is_item(entry):
         thought = Block("reasoning", text_of(blocks_of(entry.get("summary") or entry.get("content"))))
@@ -111,7 +123,7 @@ def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
         blocks = [
             b for each in blocks for b in (_untagged(each.text, tags) if each.type == "text" else [each])
         ]
-    thoughts = string(first(entry, "reasoning_content", "reasoning"))
+    thoughts = string(first(entry, "reasoning_content", "reasoning", "thinking"))
     blocks = [*[Block("reasoning", thoughts or "")] * bool(thoughts), *blocks, *map(call_of, calls)]
     for number, block in enumerate(blocks):
         # Ids repeat, and each call counts.
