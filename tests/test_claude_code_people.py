@@ -200,6 +200,11 @@ def test_the_time_behind_another_call_is_no_wait_for_a_person(tmp_path):
     assert spans(read(tmp_path, *lines)) == [[-1, 60_000], [-1, 5000]]
 
 
+def test_an_edit_in_line_behind_an_approval_does_not_take_its_time(tmp_path):
+    lines = *called(use("t", "Edit"), use("v", "Edit")), result("r", 61, "t"), result("s", 64, "v")
+    assert spans(read_every_way(tmp_path, *lines)) == [[60_000, 0], [-1, 3000]]
+
+
 @pytest.mark.parametrize(("leaves", "title"), [("ax", "Of a"), ("xy", "Brew it."), ("ua", "Of a")])
 def test_only_a_summary_of_the_sessions_own_lines_names_it(tmp_path, leaves, title):
     summaries = ({"type": "summary", "summary": f"Of {leaf}", "leafUuid": leaf} for leaf in leaves)

@@ -56,4 +56,9 @@ class Waits:
             took = at(object_of(line), "toolUseResult", name)
             return took * unit if type(took) in (int, float) and 0 <= took < 2**40 else None
         is_brief = call.name == "Bash" and entry.version and entry.version == self._reporting
-        return 0 if span > _LONGEST_INSTANT_MS and (is_brief or call.name in _INSTANT) else None
+        if not (is_brief or call.name in _INSTANT):
+            return None
+        if span > _LONGEST_INSTANT_MS:
+            return 0
+        # It stood in line behind other calls, and their time is not its own.
+        return span if (result.time or 0) - (call.start or 0) > _LONGEST_INSTANT_MS else None
