@@ -81,6 +81,27 @@ def test_a_harness_is_not_the_user_and_a_rejection_is_no_failure():
     assert (session.turns["prompt"].item(), session.tools["status"].item()) == ("Go.", "cancelled")
 
 
+def test_whole_completions_and_langchains_messages_are_replies():
+    def chained(kind, content, **more):
+        return {"type": kind, "content": content, "additional_kwargs": {}, **more}
+
+    call = {"id": "c", "name": "look", "args": {"at": "sky"}}
+    used = {"input_tokens": 30, "output_tokens": 4, "input_token_details": {"cache_read": 20}}
+    asked = [{"type": "tool_use", "id": "c", "name": "look", "input": {"at": "sky"}}]
+    session = tl.open(
+        [
+            chained("human", "Hi"),
+            chained("ai", asked, tool_calls=[call], usage_metadata=used, response_metadata={"model": "a"}),
+            {"type": "tool", "data": chained("tool", "No.", tool_call_id="c", status="error")},
+            {"model": "b", "usage": {"prompt_tokens": 40}, "choices": [{"message": TALK[1]}]},
+        ]
+    )
+    figures = session.requests[["model", "input_tokens"]].to_numpy().tolist()
+    assert (figures, session.totals()["cache_read_tokens"]) == ([["a", 30], ["b", 40]], 20)
+    assert (results(session), session.totals()["tool_errors"]) == ([({"at": "sky"}, "No.")], 1)
+    assert session.records["preview"].iloc[-1] == "Hello"
+
+
 def test_a_list_may_end_on_a_call():
     assert opened("chat/table-row").tools["status"].tolist() == ["unfinished"]
 

@@ -17,7 +17,7 @@ from .._storage.glued import split_entries
 from .._storage.lines import Lines
 from .base import Listing, Reader, Reading
 from .choice import SeveralSessionsError
-from .core.dialects import block_of, blocks_of, call_of, tool_schemas, usage_of
+from .core.dialects import block_of, blocks_of, call_of, plain_message, tool_schemas, usage_of
 from .core.harnesses import added_by, as_typed, is_added, was_called_off
 from .core.listed import ListedAgent
 from .core.messages import Block, Message, Response, SetupChange, text_of
@@ -37,7 +37,7 @@ _TAG = re.compile(r"<(think|tool_call|tool_response)>")
 
 
 def _is_message(value: Any) -> bool:
-    if not isinstance(value, dict):
+    if not isinstance(value := plain_message(value), dict):
         return False
     has_role = string(first(value, "role", "from")) and not value.keys().isdisjoint(_BODIES)
     return bool(has_role) or _is_item(value)
@@ -60,6 +60,7 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     """The messages of one entry of a list. `name` is its index."""
     if not _is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
+    raw, entry = entry, plain_message(entry)
     given = (string(first(entry, "role", "from")) or "").strip().lower()
     role, content = _ROLES.get(given, given), first(entry, "content", "value", "refusal")
     if _is_item(entry):
@@ -93,7 +94,7 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
             f"{name}.{number}" if number else name,
             iso_milliseconds(entry.get("timestamp")),
         )
-        message.raw = message.raw or entry
+        message.raw = message.raw or raw
     return messages
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ..._model.entities import Usage
 from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
-from ..values import at, count, first, items, string, structured, text, word
+from ..values import at, count, fields, first, items, string, structured, text, word
 from .messages import Block
 
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal")
@@ -50,6 +50,32 @@ def _image(part: dict[str, Any]) -> Block:
         return Block("image", url[inline.end() :], inline[1], value=part)
     media_type = text(part, "source", "media_type") or text(part, "mimeType")
     return Block("image", text(part, "source", "data") or text(part, "data") or "", media_type, value=part)
+
+
+def plain_message(value: Any) -> Any:
+    """A whole chat completion, or one of LangChain's messages, as a message in OpenAI's dialect."""
+    if choice := next(iter(items(value, "choices")), None):
+        beside = {name: value.get(name) for name in ("id", "model", "usage")}
+        return fields(choice, "message") | beside | {"finish_reason": at(choice, "finish_reason")}
+    said = fields(value, "data") or value
+    if not isinstance(said, dict) or "additional_kwargs" not in said:
+        return value
+    used, facts = fields(said, "usage_metadata"), fields(said, "response_metadata")
+    # A provider's own blocks may hold the calls too.
+    held = [word(part, "id", "call_id") for part in items(said, "content") if text(part, "type") in _CALLS]
+    return said | {
+        "role": first(said, "role", "type"),
+        "model": first(facts, "model_name", "model"),
+        "tool_calls": [call for call in items(said, "tool_calls") if at(call, "id") not in held],
+        "is_error": said.get("status") == "error",
+        "usage": {
+            "prompt_tokens": used.get("input_tokens"),
+            "completion_tokens": used.get("output_tokens"),
+            "cache_read_input_tokens": at(used, "input_token_details", "cache_read"),
+            "cache_creation_input_tokens": at(used, "input_token_details", "cache_creation"),
+            "completion_tokens_details": {"reasoning_tokens": at(used, "output_token_details", "reasoning")},
+        },
+    }
 
 
 def usage_of(usage: Any) -> Usage | None:

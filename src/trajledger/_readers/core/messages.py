@@ -161,5 +161,7 @@ def preview_of(message: Message) -> str:
     """A message without text shows the types of its blocks."""
     if message.preview is not None:
         return preview(message.preview)
+    if text := text_of(message.blocks):
+        return preview(text)
     kinds = (block.name if block.type == "other" else block.type for block in message.blocks)
-    return preview(text_of(message.blocks) or ", ".join(kind for kind in kinds if kind and kind != "text"))
+    return preview(", ".join(kind for kind in kinds if kind and kind != "text"))
