@@ -114,9 +114,12 @@ class TranscriptStream(LineAgent):
             return rebuilt if context.from_top else None
         return ModelInput(setup.system, messages, list(setup.tools), "recorded", attempt=rebuilt.attempt)
 
+    def has_saved_output(self, record: Record) -> bool:
+        """The search for secrets asks this too."""
+        return record.lines[-1] in self.member.saved
+
     def is_plain(self, record: Record) -> bool:
-        is_saved = record.lines[-1] in self.member.saved
-        return super().is_plain(record) and not is_saved
+        return super().is_plain(record) and not self.has_saved_output(record)
 
     def _blob_at(self, position: int) -> list[InputMessage]:
         if (unit := self.units([position]).get(position)) is None:

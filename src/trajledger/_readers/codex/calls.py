@@ -73,7 +73,7 @@ class RolloutCalls(Calls):
         start, end, wait, said = call.start, call.end or time, call.wait_ms, text_of(result.blocks)
         if is_batch:
             # A call and its output that are written together tell nothing by their times.
-            start, end = (max(1, time - took), time) if time and took is not None else (start, None)
+            start, end = (max(1.0, time - took), time) if time and took is not None else (start, None)
         elif start and end and end - start < LEAST_WAIT_MS:
             end = end if start <= end else self._builder.checked_end(start, end)
         elif start and end and opened and self.may_ask:
@@ -169,4 +169,4 @@ class RolloutCalls(Calls):
 
 
 def _time(value: object) -> float | None:
-    return value if isinstance(value, int | float) and 0 < value < LATEST_MS else None
+    return float(value) if isinstance(value, int | float) and 0 < value < LATEST_MS else None
