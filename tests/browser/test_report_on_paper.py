@@ -32,7 +32,11 @@ def test_thousands_of_rows_are_all_printed_by_either_command(
     assert sorted(page.evaluate("printed")) == sorted(keys)
     # No more than 43 rows fit on a page.
     assert pages >= len(keys) / 43 > 20
+    expect(page.locator(".paper")).to_have_count(0)
+    report.expect_unmoved(before)
     assert sorted(page.evaluate("printed = [], print(), printed")) == sorted(keys)
+    # A headless browser has no dialog to close, and so does not always send this itself.
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
     expect(page.locator(".paper")).to_have_count(0)
     report.expect_unmoved(before)
 
