@@ -175,6 +175,17 @@ def test_output_that_was_saved_to_a_file_is_searched(tmp_path):
     assert f"./run {MASK}" in session.view(query="ran it").to_markdown()
 
 
+def test_a_sub_agent_inside_its_parents_file_gives_a_value_away(tmp_path):
+    session_of(tmp_path, ("Go", (f"./run {SECRET}", "ran it")))
+    (path,) = tmp_path.glob("*.jsonl")
+    said = {"role": "user", "content": f"API_TOKEN={SECRET}"}
+    line = {"type": "user", "uuid": "side", "parentUuid": None, "isSidechain": True, "message": said}
+    path.write_text(f"{path.read_text()}{json.dumps(line)}\n")
+    session = tl.open(path)
+    assert len(session.agents) == 2
+    assert f"./run {MASK}" in session.view(query="ran it").to_markdown()
+
+
 @pytest.mark.parametrize("version", [0, 4])
 def test_a_reply_that_broke_off_is_searched(tmp_path, version):
     log = Log(version)

@@ -74,7 +74,7 @@ def _search(agent: AgentLog, scanner: Scanner) -> Iterator[tuple[float, Iterable
     agent.require_intact()
     source, share = agent.source, 0.0
     if isinstance(source, _InLines) and agent.is_intact:
-        for number, (position, line) in enumerate(source.lines.read()):
+        for number, (position, line) in enumerate(() if source.lines.is_subset else source.lines.read()):
             if not number % _LINES_A_REPORT:
                 yield (share := source.lines.share_before(position)), ()
             if scanner.may_find_in(line):

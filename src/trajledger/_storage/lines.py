@@ -49,6 +49,8 @@ class Stamp(NamedTuple):
 class Lines(ABC):
     # Whether new bytes in `path` can be read without starting over.
     appendable = True
+    # Whether they are only some of another agent's lines.
+    is_subset = False
     # Where these lines were laid out anew: the file's own.
     as_written: "Lines | None" = None
 

@@ -18,6 +18,8 @@ _MOST_HELD_BYTES = 2**25
 class ChainLines(Lines):
     """Some lines of a file, as if they were a file of their own."""
 
+    is_subset = True
+
     def __init__(self, owner: Member) -> None:
         super().__init__(owner.lines.path, owner.lines.name)
         self._file, self._family = owner.lines, owner.family
