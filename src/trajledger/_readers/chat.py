@@ -18,7 +18,7 @@ from .._storage.lines import Lines
 from .base import Listing, Reader, Reading
 from .choice import SeveralSessionsError
 from .core.dialects import block_of, blocks_of, call_of, plain_message, tool_schemas, usage_of
-from .core.harnesses import added_by, as_typed, is_added, was_called_off
+from .core.harnesses import as_typed, blocks_added_by, was_called_off
 from .core.listed import ListedAgent
 from .core.messages import Block, Message, Response, SetupChange, text_of
 from .core.pictures import Pictures
@@ -85,7 +85,7 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         answers = [_result(entry, block.text) for block in tagged if block.type == "other"]
         messages = results or answers or [_result(entry, content)]
     else:
-        producer = (added_by(text_of(blocks)) if is_added(blocks) else None) if role == "user" else role
+        producer = blocks_added_by(blocks) if role == "user" else role
         said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
         said.preview = as_typed([text_of(blocks)]) or None
         messages = [*results, said] if blocks or not results else results

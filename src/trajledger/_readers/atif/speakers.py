@@ -1,6 +1,6 @@
 """ATIF does not mark what a harness says as the user. Its words tell."""
 
-from ..core.harnesses import INTERRUPTED, added_by, as_typed, is_added, is_command
+from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by, is_command
 from ..core.messages import text_of
 from .steps import Step
 
@@ -10,8 +10,8 @@ _TERMINUS = "You are an AI assistant tasked with solving command-line tasks"
 def note_speaker(step: Step) -> None:
     """Of a user step."""
     text = text_of(step.blocks)
-    if is_added(step.blocks):
-        step.injected, step.name = True, added_by(text)
+    if producer := blocks_added_by(step.blocks):
+        step.injected, step.name = True, producer
         step.ends_turn = ("cancelled", None) if step.name == INTERRUPTED else None
     elif text.lstrip().startswith(_TERMINUS):
         step.preview = text.partition("\nTask Description:\n")[2].rsplit("\nCurrent terminal state:", 1)[0]

@@ -48,9 +48,9 @@ def added_by(text: str) -> str | None:
     return wrapper[1] if wrapper and not typed.strip() else None
 
 
-def is_added(blocks: Sequence[Block]) -> bool:
+def blocks_added_by(blocks: Sequence[Block]) -> str | None:
     """A picture is a person's, whatever is around it."""
-    return added_by(text_of(blocks)) is not None and not count_images(blocks)
+    return None if count_images(blocks) else added_by(text_of(blocks))
 
 
 def is_command(text: str) -> bool:

@@ -26,7 +26,7 @@ class Place(NamedTuple):
     @property
     def seq(self) -> int:
         """Its `message_seq`. Positions in a zstd file can be too large for a browser."""
-        return (self.position + self.number) % _LARGEST_PRIME
+        return seq_of(self.position + self.number)
 
 
 class Block(Struct, gc=False):

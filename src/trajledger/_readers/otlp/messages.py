@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..._model.json_text import as_text
 from ..._model.model_input import Role
 from ..core.dialects import call_of
-from ..core.harnesses import is_added
+from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, BlockType
 from ..values import Json, first, of_type, structured, word
 
@@ -60,7 +60,7 @@ def split(messages: list[Message]) -> list[Cut]:
         if message.role == "tool":
             found.append(Cut("result", message, message.blocks))
         elif message.role != "assistant":
-            is_context = message.unparsed or message.role == "system" or is_added(message.blocks)
+            is_context = message.unparsed or message.role == "system" or blocks_added_by(message.blocks)
             found.append(Cut("context" if is_context else "user", message, message.blocks))
         else:
             if reasoning := [it for it in message.blocks if it.type == "reasoning"]:
