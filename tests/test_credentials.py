@@ -73,7 +73,8 @@ def test_a_passphrase_is_masked_whole(form, words):
         "The admin password is §.", "docker login -u a -p §", "| User | Password |\n|-|-|\n| a | § |",
         'echo -e "§\\n§" | passwd me', "mount -o user=me,password=§,vers=3 a b", 'pool.setPassword("§")',
         "The password is §, keep it", "I changed the admin password to §", "Use § as the password.",
-        "Log in as admin with password § and look",
+        "Log in as admin with password § and look", "log in as admin / § and look", "密码 § 请保存",
+        "The password is § on staging", "try § as the password there", "sign in as admin:§",
         "process.env.JWT_SECRET || '§'", "- name: API_TOKEN\n  value: §", "page.fill('#password', '§')",
     ],
 )  # fmt: skip

@@ -101,7 +101,22 @@ def test_whole_exports_lose_it_and_count_it_once(session, tmp_path):
         assert (SECRET[:4] in everything_in(written.path.read_text()), written.masked) == (False, 1)
 
 
-@pytest.mark.parametrize("password", ["test", "postgres", "changeme", "development", "123456", "my-secret"])
+@pytest.mark.parametrize(
+    "password", ["Marzipan", "swordfish", "TANGERINE", "Zugspitze", "BlueFox", "red-otter"]
+)
+def test_a_password_of_plain_words_is_masked_wherever_it_occurs(tmp_path, password):
+    session = session_of(tmp_path, ("Go", ("cat .env", f"DB_PASSWORD={password}")), (f"./run {password}",))
+    for text in slices(session, tmp_path, kinds=["user"]):
+        assert (password in text, "./run" in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "password",
+    [
+        "test", "postgres", "changeme", "development", "123456", "my-secret", "welcome", "Summer", "python3",
+        "encrypted", "PGPASSWORD", "read-only",
+    ],
+)  # fmt: skip
 def test_a_common_value_is_masked_only_where_it_is_a_password(tmp_path, password):
     session = session_of(tmp_path, (f"Run {password} now", ("cat .env", f"password={password}")))
     text = session.view().to_markdown()
@@ -139,6 +154,7 @@ def test_a_value_is_known_in_its_other_spellings(spelled):
         (f"Cookie: theme=dark; sid={SECRET}", SECRET),
         (f"Authorization: Basic {base64.b64encode(f'me:{SECRET}'.encode()).decode()}", SECRET),
         ("postgres://me:p%40ss%2F4Zq@db/app", "p@ss/4Zq"),
+        ("credentials: admin:swordfish", "swordfish"),
         ("-----BEGIN PRIVATE" + f" KEY-----\n{SECRET * 3}\nAQAB\n-----END PRIVATE KEY-----", SECRET * 3),
     ],
 )

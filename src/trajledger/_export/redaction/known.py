@@ -23,6 +23,7 @@ _DEEPEST_FORK = 32
 _ESCAPE_END = re.compile(rf"(?:{ESCAPE})\Z")
 _UNICODE_ESCAPE = re.compile(r"\\+u([\da-fA-F]{4})")
 _PIECES = re.compile(r"""[^\s"'\\;,]+""")
+_LOGIN = re.compile(r"[\w.@-]{1,64}:([^:/\s]+)")
 _CUT_END = re.compile(r"…|\.\.\.|\\+u2026")
 
 
@@ -88,6 +89,8 @@ def _forms(secret: str, kind: SecretKind) -> Iterator[str]:
         yield from (b64encode(encoded(secret + end)).decode().rstrip("=") for end in ("", "\n"))
     if (decoded := decoded_base64(secret)) and is_distinctive(decoded := decoded.split(":", 1)[-1], True):
         yield decoded
+    if (login := _LOGIN.fullmatch(secret)) and is_distinctive(login[1], True):
+        yield login[1]
     # The lines of a private key, the values of a cookie, and the odd word of a passphrase.
     pieces = _PIECES.findall(secret.replace("\\n", "\n"))
     for piece in pieces if len(pieces) > 1 or "=" in secret.rstrip("=") else ():

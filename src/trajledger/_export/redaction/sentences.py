@@ -15,7 +15,7 @@ from .names import (
 )
 from .rules import LITERAL, START, Rule, either, last_group, matches, or_escaped
 from .spans import Span
-from .values import is_password, looks_like_password, looks_random
+from .values import is_password, is_rare_word, looks_like_password, looks_random
 
 _MARKS = r"[`*]*"
 _VALUE = rf"""(?:{LITERAL}|`([^`\n]+)`|\*\*([^*\n]+)\*\*|“([^”\n]+)”|「([^」\n]+)」|([!#-&(-\[\]-_a-~]+))"""
@@ -87,6 +87,16 @@ def _looks_right(span: Span, name: str) -> bool:
     return looks_random(value, least=16) and not is_hash
 
 
+def _is_odd(span: Span) -> bool:
+    """For a place that only a password fits."""
+    is_word = span.kind == "password" and span.secret.isalpha() and not _PREDICATE.fullmatch(span.secret)
+    return (
+        is_rare_word(span.secret)
+        if is_word and span.secret[1:].islower()
+        else looks_like_password(span.secret)
+    )
+
+
 def _named(text: str) -> Iterator[Span]:
     for match in matches(_NAMED + _VALUE, text):
         name, (span, is_quoted) = match[1], _trimmed(text, match, match[1])
@@ -96,7 +106,7 @@ def _named(text: str) -> Iterator[Span]:
             continue
         is_stated = (sense is Sense.PASSWORD or name == "pass") and " is " in text[match.end(1) : span.start]
         is_words = is_quoted and _WORDS.fullmatch(span.secret) and not _PREDICATE.fullmatch(span.secret)
-        is_odd = looks_like_password(span.secret) or (is_words and span.kind == "password")
+        is_odd = _is_odd(span) or (is_words and span.kind == "password")
         if (sense and name.lower() != "pass" and _looks_right(span, name)) or (is_stated and is_odd):
             yield span
 
@@ -109,7 +119,7 @@ def _plain_words(text: str) -> Iterator[Span]:
 def _odd_words(pattern: str, trigger: str) -> Rule:
     def find(text: str) -> Iterator[Span]:
         spans = (_trimmed(text, match, "password")[0] for match in matches(pattern, text))
-        return (span for span in spans if looks_like_password(span.secret))
+        return filter(_is_odd, spans)
 
     return Rule(trigger, find)
 
@@ -125,7 +135,8 @@ def _labelled(text: str) -> Iterator[Span]:
         )
         if "=" in span.secret.rstrip("=") and not link.strip():
             continue
-        if _looks_right(span, match[1]) or (is_stated and is_password(span.secret) and _is_whole(span)):
+        is_plain = is_stated and is_password(span.secret) and _is_whole(span)
+        if _looks_right(span, match[1]) or is_plain or (span.kind == "password" and _is_odd(span)):
             yield span
 
 
@@ -136,7 +147,8 @@ def _is_whole(span: Span) -> bool:
 
 SENTENCE_RULES = (
     Rule(
-        rf"(?:{PASSWORD_END}{_LINK}| pass is ){_ODD_WORD}|(?:{SURE_END}|{START}[Kk]ey){_LINK}{_LONG_WORD}",
+        rf"(?:{PASSWORD_END}{_LINK}| pass is ){_ODD_WORD}|(?:{SURE_END}|{START}[Kk]ey){_LINK}{_LONG_WORD}"
+        rf"|{PASSWORD_END}{_ABOUT} is (?:now |still |just )?[A-Za-z]{{6}}",
         _named,
         needs_name=True,
     ),

@@ -4,6 +4,7 @@ import re
 
 from .names import Sense
 from .rules import either
+from .vocabulary import is_rare, is_software
 
 _PLACEHOLDER = re.compile(
     r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|redacted|[*•]+|x{3,}|\.{3}|…|<[\w |/-]+>|\[[a-z _]+\]"
@@ -92,12 +93,23 @@ def is_distinctive(value: str, is_chosen: bool) -> bool:
         return len(value) >= 8
     if not is_words(value):
         return any(map(str.isalnum, value))
-    if _TECHNICAL.fullmatch(value) or _VARIABLE.fullmatch(value):
+    if _TECHNICAL.fullmatch(value) or _VARIABLE.fullmatch(value) or is_software(value):
         return False
     parts = _PARTS.findall(value)
+    if is_chosen and value.replace("-", "").isalpha() and is_rare(value) and _is_odd_phrase(parts):
+        return True
     is_name = value.isupper() or "." in value
     is_long = len(value) >= (10 if len(parts) > 1 else 16) and not is_name
     return any(map(str.isdigit, parts)) or (is_long and (is_chosen or (value.isalpha() and len(value) >= 24)))
+
+
+def is_rare_word(value: str) -> bool:
+    return len(value) >= 6 and value.isascii() and value.isalpha() and is_distinctive(value, is_chosen=True)
+
+
+def _is_odd_phrase(words: list[str]) -> bool:
+    """Common words are odd together, unless they are joined as in a variable's name or a compound."""
+    return any(len(word) > 3 and is_rare(word) for word in words) or (len(words) > 1 and words[0].istitle())
 
 
 def is_words(value: str) -> bool:
