@@ -102,6 +102,12 @@ def test_whole_completions_and_langchains_messages_are_replies():
     assert session.records["preview"].iloc[-1] == "Hello"
 
 
+def test_a_count_that_is_written_as_text_is_a_number(tmp_path):
+    usage = {"prompt_tokens": "123", "completion_tokens": "many"}
+    totals = tl.open(written(tmp_path / "log", [TALK[0], TALK[1] | {"usage": usage}])).totals()
+    assert (totals["input_tokens"], totals["output_tokens"]) == (123, None)
+
+
 def test_a_list_may_end_on_a_call():
     assert opened("chat/table-row").tools["status"].tolist() == ["unfinished"]
 

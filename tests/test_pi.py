@@ -1,6 +1,7 @@
 """pi's sessions. test_every_format.py has their totals."""
 
 import json
+import re
 
 import trajledger as tl
 from tests.every_format import opened
@@ -71,6 +72,15 @@ def test_the_first_version_is_a_plain_list(tmp_path):
     ]
     (tmp_path / "old.jsonl").write_text("\n".join(map(json.dumps, [entries[0], *plain[1:]])))
     assert tl.open(tmp_path / "old.jsonl").requests["input_tokens"].fillna(0).tolist() == [150, 0]
+
+
+def test_counts_that_are_written_as_text_are_numbers(tmp_path):
+    quoted, changed = re.subn(
+        r'("(?:input|output|cacheRead|cacheWrite)": ?)(\d+)', r'\1"\2"', TREE.read_text()
+    )
+    (tmp_path / "log").write_text(quoted)
+    assert changed
+    assert tl.open(tmp_path / "log").totals() == tl.open(TREE).totals()
 
 
 def test_a_line_before_the_header_is_only_a_problem(tmp_path):

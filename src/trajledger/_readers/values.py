@@ -38,7 +38,10 @@ def string(value: Any) -> str | None:
 
 
 def count(value: Any, *path: str) -> int | None:
+    """Some writers give a number as text."""
     found = at(value, *path)
+    if type(found) is str and found.isdecimal() and len(found) < 20:
+        found = int(found)
     is_count = type(found) in (int, float) and 0 <= found < _LARGEST_COUNT and found == int(found)
     return int(found) if is_count else None
 
