@@ -8,6 +8,8 @@ from itertools import pairwise
 import pytest
 
 import trajledger as tl
+from tests.atif_logs import document as document_of
+from tests.atif_logs import opened_as, reply
 from tests.atif_rules import checked, results_of, trajectories
 from tests.every_format import copied, every_fixture, logs_of, names_of, opened
 from tests.handmade import Agent, rewound, session_of
@@ -75,6 +77,21 @@ def test_a_step_holds_a_reply_with_its_calls_results_and_tokens(written):
     }
     tools = [tool["function"]["name"] for tool in document["agent"]["tool_definitions"]]
     assert tools == [tool.name for tool in session.model_input(request.key).tools]
+
+
+@pytest.mark.parametrize("metrics", [{"prompt_tokens": 30}, None])
+def test_summed_calls_are_counted_once(metrics, written, tmp_path):
+    summed = reply(llm_call_count=3, metrics=metrics)
+    session = opened_as(tmp_path / "in.json", document_of(reply(), summed, summed))
+    assert [step["llm_call_count"] for step in written(session)["steps"]] == [1, 3, 3]
+    assert tl.open(tmp_path / "out.json").requests["key"].equals(session.requests["key"])
+
+
+def test_a_sum_that_is_one_request_reads_back_as_one(written):
+    agent = Agent()
+    agent.reply("Yes.", summed_calls=3)
+    (step,) = written(session_of(agent))["steps"]
+    assert (step["llm_call_count"], step["extra"]["requests"]) == (3, 1)
 
 
 def test_a_compaction_follows_the_request_that_made_it(written):

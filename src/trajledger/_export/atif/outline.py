@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..._model.entities import CALL_KINDS, Record, Request
+from ..._model.entities import CALL_KINDS, NO_USAGE, Record, Request
 from ..._model.payload import Setup
 from ..._store.snapshot import AgentLog
 from ..ndjson_header import placed_requests
@@ -17,6 +17,8 @@ class Reply:
 
     request: Request | None
     records: list[Record] = field(default_factory=list)
+    # How many requests before it are only calls that its usage sums. They get no step of their own.
+    implied: int = 0
 
     def of_kind(self, *kinds: str) -> list[Record]:
         return [record for record in self.records if record.kind in kinds]
@@ -38,7 +40,26 @@ def outline(agent: AgentLog) -> list[Source]:
             # Before the compaction that it made, or else after its input.
             before = places.get(request.result or "", inputs.get(request.key, opened))
             placed.append((before - 0.5, Reply(request)))
-    return [source for _, source in sorted(placed, key=lambda each: each[0])]
+    return _without_implied([source for _, source in sorted(placed, key=lambda each: each[0])])
+
+
+def _without_implied(sources: list[Source]) -> list[Source]:
+    """`llm_call_count` already counts them."""
+    kept: list[Source] = []
+    for source in sources:
+        if isinstance(source, Reply) and source.request:
+            while source.implied < source.request.summed_calls - 1 and kept and _is_blank(kept[-1]):
+                kept.pop()
+                source.implied += 1
+        kept.append(source)
+    return kept
+
+
+def _is_blank(source: Source) -> bool:
+    request = source.request if isinstance(source, Reply) and not source.records else None
+    if request is None or request.result or request.status != "ok":
+        return False
+    return (request.usage, request.recorded_cost_usd, request.summed_calls) == (NO_USAGE, None, 1)
 
 
 def _grouped(records: list[Record], requests: dict[str, Request]) -> Iterator[tuple[int, Record | Reply]]:

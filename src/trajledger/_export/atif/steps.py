@@ -129,6 +129,7 @@ class Steps:
             status=None if status == "ok" else status,
             # ATIF allows none on a step that made no model call.
             reasoning_content=reasoning if count == 0 else None,
+            requests=reply.implied + 1 if count and count != reply.implied + 1 else None,
             sub_calls=calls.sub_calls,
             calls_not_made=calls.not_made([call for each in said for call in each.calls]),
         )

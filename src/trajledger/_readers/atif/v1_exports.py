@@ -45,8 +45,8 @@ class Export:
         extra, response = fields.free("extra"), step.response
         if self._agent.lacks_requests and not is_spent(response):
             step.is_uncounted, step.requests = step.requests > 0, 0
-        # The calls that a sum stands for were written as steps of their own.
-        step.requests = min(step.requests, 1)
+        # A sum of several calls may have been listed as fewer requests.
+        step.requests = min(step.requests, extra.count("requests") or step.requests)
         step.status, step.name, step.ttft = (
             _status(extra, "ok"),
             extra.label("producer"),
