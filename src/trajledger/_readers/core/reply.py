@@ -9,7 +9,7 @@ from ..._model.entities import NO_USAGE, PreviewOf, Record, Request, Status, Usa
 from ..._model.text import preview
 from .messages import Response
 
-_TOKEN_LIMITS = ("max_tokens", "model_context_window_exceeded", "length", "max_output_tokens")
+TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "length", "max_output_tokens")
 
 
 class Reply:
@@ -51,7 +51,7 @@ class Reply:
             old,
             status=status,
             stop_reason=stop and intern(stop),
-            hit_token_limit=stop in _TOKEN_LIMITS,
+            hit_token_limit=stop in TOKEN_LIMITS,
             end=self.end,
             usage=usage,
             output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
