@@ -8,15 +8,17 @@ from msgspec.structs import replace
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Problem, Spawn
 from ..._model.text import preview
+from ..._model.times import iso_milliseconds
 from ..base import AgentSource, Reading
 from .calls import Call
-from .entries import Agent, Entry, Index
-from .facts import NO_FACTS, Trajectory
+from .content import RUN_ENDINGS, Item
+from .entries import Agent
 from .ledger import Ledger
 from .payloads import Payloads
-from .runs import Item, item_of
+from .runs import session_run_of
+from .trajectory import Trajectory
 
-_RUN_NOTICES = ("run.started", "run.failed", "run.cancelled")
+_RUN_NOTICES = ("run.started", *RUN_ENDINGS)
 
 
 def assemble(trajectory: Trajectory) -> Reading:
@@ -30,13 +32,13 @@ def assemble(trajectory: Trajectory) -> Reading:
 
     items: defaultdict[str, list[Item]] = defaultdict(list)
     notices: defaultdict[str, list[Item]] = defaultdict(list)
-    for position, entry in enumerate(_with_own_contexts(trajectory.index)):
-        item = item_of(entry, trajectory.facts.get(entry.id, NO_FACTS), position, agents[entry.agent_id])
+    for item in _items(trajectory, agents):
+        entry = item.entry
         items[entry.agent_id].append(item)
         if item.time is None and entry.timestamp is not None:
             main.problem(f"the time of {preview(entry.id)} cannot be read")
-        if item.facts.child or entry.type in _RUN_NOTICES:
-            notices[item.facts.child or entry.agent_id].append(item)
+        if item.child or entry.type in _RUN_NOTICES:
+            notices[item.child or entry.agent_id].append(item)
 
     sources: list[tuple[AgentSource, Builder]] = []
     calls: list[Call] = []
@@ -67,34 +69,34 @@ def _agents(trajectory: Trajectory) -> dict[str, Agent]:
     return {main: agents.get(main, Agent(main))} | agents
 
 
-def _with_own_contexts(index: Index) -> Iterator[Entry]:
-    """The server links old events by their bare call id, which can give one another agent's request."""
-    entries = index.entries.values()
-    owners = {
-        entry.context_id: entry.agent_id for entry in entries if entry.context_id and entry.has_agent_run
-    }
-    for entry in entries:
-        is_own = entry.has_agent_run or owners.get(entry.context_id or "", entry.agent_id) == entry.agent_id
-        yield entry if is_own else replace(entry, context_id=None)
+def _items(trajectory: Trajectory, agents: dict[str, Agent]) -> Iterator[Item]:
+    entries = trajectory.index.entries.values()
+    owners = {it.context_id: it.agent_id for it in entries if it.context_id and it.has_agent_run}
+    for position, entry in enumerate(entries):
+        item = trajectory.items.pop(entry.id, None) or Item(entry, entry.phase)
+        item.position, item.time = position, iso_milliseconds(entry.timestamp)
+        item.session_run = session_run_of(entry, agents[entry.agent_id])
+        # The server links old events by their bare call id, which can give one another agent's request.
+        if not entry.has_agent_run and owners.get(entry.context_id or "", entry.agent_id) != entry.agent_id:
+            item.entry = replace(entry, context_id=None)
+        yield item
 
 
 def _agent_id(name: str, main: str) -> str:
-    if name == main:
-        return MAIN_AGENT
-    return name if name.startswith("subagent:") else f"agent:{name}"
+    return MAIN_AGENT if name == main else name if name.startswith("subagent:") else f"agent:{name}"
 
 
 def _spawns(calls: list[Call], children: dict[str, Item]) -> dict[str, Spawn]:
     """No field links the two, so a call must be the only running one that asked for a child's very task."""
     asking: defaultdict[object, list[Call]] = defaultdict(list)
     for call in calls:
-        if task := next((item.facts.task for item in call.items if item.facts.task), None):
+        if task := next((item.task for item in call.items if item.task), None):
             asking[call.items[0].session_run, task].append(call)
     claims: defaultdict[str, list[str]] = defaultdict(list)
     for child, notice in children.items():
         running = [
             call
-            for call in asking.get((notice.session_run, notice.facts.task), ())
+            for call in asking.get((notice.session_run, notice.task), ())
             if call.items[0].position < notice.position
             and not (call.end and call.end.position < notice.position)
         ]

@@ -5,8 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from .content import Phase, phase_of
-from .runs import Item
+from .content import Item
 
 _COPIES = ("segment", "action")
 
@@ -22,27 +21,35 @@ class Call:
     def context(self) -> str | None:
         return next((item.entry.context_id for item in self.items if item.entry.context_id), None)
 
-    def add(self, item: Item, phase: Phase) -> None:
+    def add(self, item: Item) -> None:
         self.items.append(item)
-        if phase == "start":
+        if item.phase == "start":
             self.start = self.start or item
-        elif phase == "end":
+        elif item.phase == "end":
             self.end = self.end or item
 
 
 def calls_in(items: list[Item]) -> list[Call]:
     """Entries whose value is lost join a call only where the index alone says which."""
     joiner = _Joiner()
-    parts = [(item, phase) for item in items if (phase := phase_of(item.entry))]
-    for item, phase in parts:
-        if phase in ("start", "end") and item.entry.origin not in _COPIES:
-            joiner.original(item, phase)
+    parts = [item for item in items if item.phase]
+    for item in parts:
+        if item.phase in ("start", "end") and item.entry.origin not in _COPIES:
+            joiner.original(item)
     for origin in _COPIES:
-        joiner.copies([part for part in parts if part[0].entry.origin == origin and part[0].facts.id])
-    for item, phase in parts:
-        if phase in ("output", "audit"):
-            joiner.attachment(item, phase)
+        joiner.copies([item for item in parts if item.entry.origin == origin and item.id])
+    for item in parts:
+        if item.phase in ("output", "audit"):
+            joiner.attachment(item)
     return joiner.calls
+
+
+def fullest_result(parts: list[Item]) -> tuple[str, int] | None:
+    """The text and the whole length of the fullest copy: an old stream may hold only a part of it."""
+    copies = [(it.result, it.result_chars) for it in parts if it.phase == "end" and it.result is not None]
+    if chunks := [it for it in parts if it.phase == "output" and it.result is not None]:
+        copies.insert(0, ("".join(it.result or "" for it in chunks), sum(it.result_chars for it in chunks)))
+    return max(copies, key=lambda copy: copy[1], default=None)
 
 
 class _Joiner:
@@ -53,47 +60,47 @@ class _Joiner:
         self._by_context: defaultdict[Hashable, list[Call]] = defaultdict(list)
         self._by_end: defaultdict[Hashable, deque[Call]] = defaultdict(deque)
 
-    def original(self, item: Item, phase: Phase) -> None:
+    def original(self, item: Item) -> None:
         entry = item.entry
-        call = self._latest(item, item.facts.id) if item.facts.id else None
-        if call and call.end and phase == "start":
+        call = self._latest(item, item.id) if item.id else None
+        if call and call.end and item.phase == "start":
             call = None
-        if call is None and phase == "end":
+        if call is None and item.phase == "end":
             waiting = self._by_end[item.run, entry.context_id, entry.timestamp]
             while waiting and call is None:
                 candidate = waiting.popleft()
-                unknown = item.facts.lost or candidate.items[0].facts.lost
+                unknown = item.lost or candidate.items[0].lost
                 call = candidate if unknown and candidate.end is None else None
-        call = call or self._new(item, item.facts.id)
-        call.add(item, phase)
-        if phase == "start":
+        call = call or self._new(item, item.id)
+        call.add(item)
+        if item.phase == "start":
             self._by_end[item.run, entry.context_id, entry.end_time].append(call)
 
-    def copies(self, parts: list[tuple[Item, Phase]]) -> None:
+    def copies(self, parts: list[Item]) -> None:
         """Segments and actions repeat calls, the oldest with no context. Equal ids then pair in order."""
         unpaired: defaultdict[Hashable, deque[Call]] = defaultdict(deque)
         for call in self.calls:
             first = call.items[0]
-            unpaired[call.context, first.facts.id].append(call)
+            unpaired[call.context, first.id].append(call)
             if call.context and first.entry.request_execution_id is None:
-                unpaired["any", first.facts.id].append(call)
+                unpaired["any", first.id].append(call)
         started: dict[Hashable, Call] = {}
-        for item, phase in parts:
-            context, call_id = item.entry.context_id, item.facts.id
-            found = started.pop((item.entry.stream_id, call_id), None) if phase == "end" else None
+        for item in parts:
+            context, call_id = item.entry.context_id, item.id
+            found = started.pop((item.entry.stream_id, call_id), None) if item.phase == "end" else None
             queues = (unpaired[scope, call_id] for scope in (context, None if context else "any"))
             found = found or next((queue.popleft() for queue in queues if queue), None)
             found = found or self._new(item, call_id)
-            found.add(item, phase)
-            if phase == "start":
+            found.add(item)
+            if item.phase == "start":
                 started[item.entry.stream_id, call_id] = found
 
-    def attachment(self, item: Item, phase: Phase) -> None:
+    def attachment(self, item: Item) -> None:
         stream = item.entry.stream_id or ""
-        call_id = item.facts.id or (stream.removeprefix("tool-") if stream.startswith("tool-") else None)
+        call_id = item.id or (stream.removeprefix("tool-") if stream.startswith("tool-") else None)
         call = self._latest(item, call_id) if call_id else None
-        if call or not item.facts.lost:
-            (call or self._new(item, call_id)).add(item, phase)
+        if call or not item.lost:
+            (call or self._new(item, call_id)).add(item)
 
     def _latest(self, item: Item, call_id: str | None) -> Call | None:
         context = item.entry.context_id

@@ -1,139 +1,157 @@
 """What an entry's value says, in each of the shapes that it has had."""
 
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-from ..._model.entities import Status, Usage
-from ..._model.json_text import as_text
-from ..._model.payload import DeclaredCall, Failure
-from ..values import at, count, fields, items, text
-from .entries import Entry
-from .messages import calls_of, reasoning_of, text_of
+from msgspec import Struct
 
-Phase = Literal["start", "end", "output", "audit"]
+from ..._model.entities import NO_USAGE, PreviewOf, Status, Usage
+from ..._model.json_text import as_text, parse_json
+from ..._model.payload import Failure
+from ..._model.text import PREVIEW_CHARS, preview
+from ..core.dialects import call_of
+from ..core.messages import Block, text_of
+from ..values import Json, at, count, fields, first, items, text
+from .entries import Entry, Phase
+from .messages import blocks_in
 
-_PHASES: dict[str, Phase] = {
-    "tool.started": "start",
-    "tool_execution_start": "start",
-    "tool.completed": "end",
-    "tool_execution_end": "end",
-    "tool.output": "output",
-    "mcp.invocation": "audit",
-}
+# By the status of a call or a sub-agent, and by the type of a run's last event.
 _CALL_ENDINGS: dict[str | None, Status] = {"failed": "error", "cancelled": "cancelled"}
+_CHILD_ENDINGS: dict[str | None, Status] = {**_CALL_ENDINGS, "timed_out": "error"}
+RUN_ENDINGS: dict[str, Status] = {"run.failed": "error", "run.cancelled": "cancelled"}
 _TOKENS = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "reasoningTokens")
 
 
-class CallPart(NamedTuple):
-    call_id: str | None
+class Item(Struct, gc=False):
+    """An entry, what its value says, and where it belongs."""
+
+    entry: Entry
+    phase: Phase | None = None
+    # What its row shows. Of a call, the arguments.
+    text: str = ""
+    preview_of: PreviewOf | None = None
+    # Its value is not known, and `text` says why.
+    lost: bool = False
+    # Of a call, or of a sub-agent's step.
+    id: str | None = None
     name: str | None = None
-    arguments: str | None = None
     result: str | None = None
-    status: Status = "ok"
+    result_chars: int = 0
     progress: str | None = None
     details: Any = None
+    status: Status = "ok"
+    failure: Failure | None = None
+    # Of a response.
+    blocks: Sequence[Block] = ()
+    usage: Usage = NO_USAGE
+    bad_usage: bool = False
+    truncated: bool = False
+    model: str | None = None
+    # The sub-agent that the entry is about.
+    child: str | None = None
+    # The description and the prompt that a sub-agent was given.
+    task: tuple[str, str] | None = None
+
+    position: int = 0
+    time: float | None = None
+    session_run: str | None = None
+    # The agent run, or the session run where no agent run is known for it.
+    run: str | None = None
+    turn: int | None = None
+
+    def shortened(self) -> "Item":
+        """With no more than the tables need."""
+        if self.phase and '"prompt"' in self.text:
+            self.task = _task(parse_json(self.text))
+        self.result = self.result and self.result[: 4 * PREVIEW_CHARS]
+        self.text, self.blocks, self.progress, self.details = preview(self.text), (), None, None
+        return self
 
 
-class Reply(NamedTuple):
-    text: str
-    reasoning: str
-    calls: list[DeclaredCall]
+def decode(entry: Entry, value: Any) -> Item:
+    item, name = Item(entry, entry.phase), entry.type
+    if item.phase:
+        _read_call(item, value)
+    elif entry.is_response:
+        is_bare = at(value, "assistantMessage") or at(value, "usage")
+        _read_response(item, value if is_bare else fields(value, "result") or value)
+    elif step := fields(value, "step"):
+        item.text, item.id = text(step, "content") or "", text(step, "id")
+    elif entry.kind in ("thinking", "output"):
+        pieces = [value] if entry.origin == "segment" else _packets(value)
+        item.text = "".join(text(piece, "delta") or "" for piece in pieces)
+    elif name == "subagent.updated":
+        child = fields(value, "subagent")
+        state, asked = text(child, "status"), child.get("input")
+        item.text = ": ".join(filter(None, (text(asked, "description"), state)))
+        item.child, item.task, item.model = f"subagent:{text(child, 'id')}", _task(asked), _model(child)
+        item.status, item.failure = _CHILD_ENDINGS.get(state, "ok"), _failure(child)
+    elif name == "context_recovery" or name in RUN_ENDINGS:
+        item.failure = _failure(value) if name in RUN_ENDINGS else Failure(text(value, "reason") or name)
+        item.text, item.status = str(item.failure or ""), RUN_ENDINGS.get(name, "error")
+    elif name == "run.started":
+        item.model = _model(value)
+    return item
 
 
-def phase_of(entry: Entry) -> Phase | None:
-    """Which part of a call an entry is, if any."""
-    if entry.origin == "action" and entry.kind in ("tool", "mcp"):
-        return "end"
-    return _PHASES.get(entry.type)
-
-
-def is_response(entry: Entry) -> bool:
-    return entry.type == "model.completed"
-
-
-def call_part(phase: Phase, value: Any) -> CallPart:
-    if phase == "output":
+def _read_call(item: Item, value: Any) -> None:
+    arguments = None
+    if item.phase == "output":
         pieces = [(at(each, "progress") is True, text(each, "chunk") or "") for each in _packets(value)]
         final, live = ([chunk for progress, chunk in pieces if progress is which] for which in (False, True))
-        return CallPart(
-            text(value, "toolCallId"), result="".join(final) if final else None, progress="".join(live)
-        )
-    if phase == "audit":
-        return CallPart(
-            text(value, "toolCallId"),
-            text(value, "toolId"),
-            as_text(at(value, "payloads", "request", "input")),
-            status=_CALL_ENDINGS.get(text(value, "status"), "ok"),
-        )
-    if call := fields(value, "call"):
+        item.id = text(value, "toolCallId")
+        item.result, item.progress = "".join(final) if final else None, "".join(live)
+    elif item.phase == "audit":
+        item.id, item.name = text(value, "toolCallId"), text(value, "toolId")
+        item.status, item.failure = _CALL_ENDINGS.get(text(value, "status"), "ok"), _failure(value)
+        arguments, item.details = at(value, "payloads", "request", "input"), value
+    elif call := fields(value, "call"):
         outcome = fields(value, "result") or value
-        return CallPart(
-            text(call, "id"),
-            text(call, "name"),
-            as_text(call.get("args")),
-            as_text(outcome.get("content")),
-            "error" if outcome.get("isError") is True else "ok",
-            details=outcome.get("details"),
-        )
-    step = fields(value, "step")
-    source = step or fields(value, "trace")
-    arguments = source.get("args")
-    return CallPart(
-        text(step, "toolCallId") or text(source, "id"),
-        text(source, "toolName" if step else "name"),
-        as_text(source.get("input") if arguments is None else arguments),
+        item.id, item.name, arguments = text(call, "id"), text(call, "name"), call.get("args")
+        item.result, item.details = as_text(outcome.get("content")), outcome.get("details")
+        item.status = "error" if outcome.get("isError") is True else "ok"
+    else:
+        step = fields(value, "step")
+        call = step or fields(value, "trace")
+        item.id = text(step, "toolCallId") or text(call, "id")
+        item.name, arguments = text(call, "toolName" if step else "name"), first(call, "args", "input")
+        item.status, item.details = _CALL_ENDINGS.get(text(call, "status"), "ok"), call.get("details")
         # A running step's content is a summary of its arguments.
-        as_text(source.get("content" if step else "output")) if phase == "end" else None,
-        _CALL_ENDINGS.get(text(source, "status"), "ok"),
-        details=source.get("details"),
-    )
+        item.result = as_text(call.get("content" if step else "output")) if item.phase == "end" else None
+    item.text, item.result_chars = as_text(arguments) or "", len(item.result or "")
 
 
-def streamed_text(entry: Entry, value: Any) -> str:
-    if step := fields(value, "step"):
-        return text(step, "content") or ""
-    if entry.origin == "segment":
-        return text(value, "delta") or ""
-    return "".join(text(each, "delta") or "" for each in _packets(value))
-
-
-def response_in(value: Any) -> Any:
-    return value if at(value, "assistantMessage") or at(value, "usage") else fields(value, "result") or value
-
-
-def reply_of(response: Any) -> Reply:
-    message = at(response, "assistantMessage")
-    calls = [
-        DeclaredCall(text(call, "id"), text(call, "name"), as_text(at(call, "args")))
-        for call in items(response, "toolCalls")
-    ]
-    sent = calls_of(message)
+def _read_response(item: Item, response: Any) -> None:
+    message, listed = at(response, "assistantMessage"), items(response, "toolCalls")
+    blocks = blocks_in(message)
+    was_sent = any(block.type == "call" for block in blocks)
     # Arguments that did not parse survive only as the text that the model sent.
-    unparsed = any(at(call, "argsParseError") for call in items(response, "toolCalls"))
-    return Reply(
-        text_of(at(message, "content")),
-        reasoning_of(message),
-        sent if sent and (unparsed or not calls) else calls,
-    )
+    if listed and not (was_sent and any(at(call, "argsParseError") for call in listed)):
+        blocks = [*(block for block in blocks if block.type != "call"), *map(call_of, listed)]
+    choices: list[tuple[str, PreviewOf | None]] = [
+        (text_of(blocks), None),
+        (text_of(blocks, "reasoning"), "reasoning"),
+        (", ".join(block.name or "" for block in blocks if block.type == "call"), "calls"),
+    ]
+    item.text, item.preview_of = next((choice for choice in choices if preview(choice[0])), ("", None))
+    item.blocks, item.truncated = blocks, at(response, "truncated") is True
+    if isinstance(usage := at(response, "usage"), dict):
+        item.usage = _usage(usage, is_anthropic=at(message, "anthropic_content") is not None)
+        item.bad_usage = any(usage.get(name) is not None and count(usage, name) is None for name in _TOKENS)
+    else:
+        item.bad_usage = usage is not None
 
 
-def usage_of(response: Any) -> Usage:
+def _usage(usage: Json, is_anthropic: bool) -> Usage:
     """The server copies each provider's numbers as they are, and Anthropic's input leaves out the cache."""
-    given, read, written, output, reasoning = (count(response, "usage", name) for name in _TOKENS)
+    given, read, written, output, reasoning = (count(usage, name) for name in _TOKENS)
     cached = (read or 0) + (written or 0)
-    is_anthropic = at(response, "assistantMessage", "anthropic_content") is not None
     if given is not None and (is_anthropic or cached > given):
         given += cached
     return Usage(given, read, written, output, reasoning)
 
 
-def has_bad_usage(response: Any) -> bool:
-    usage = at(response, "usage")
-    if not isinstance(usage, dict):
-        return usage is not None
-    return any(usage.get(name) is not None and count(usage, name) is None for name in _TOKENS)
-
-
-def failure_of(value: Any) -> Failure | None:
+def _failure(value: Any) -> Failure | None:
     """Of a run, a sub-agent or an audit row."""
     code = text(value, "errorCode") or text(value, "error", "code")
     message = text(value, "error") or text(value, "error", "message")
@@ -143,3 +161,12 @@ def failure_of(value: Any) -> Failure | None:
 def _packets(value: Any) -> list[Any]:
     """The events that were folded into an entry. Those of segments and journals have no wrapper."""
     return [at(packet, "event") or packet for packet in items(value, "packets")] or [value]
+
+
+def _task(asked: Any) -> tuple[str, str] | None:
+    label, prompt = text(asked, "description"), text(asked, "prompt")
+    return None if label is None or prompt is None else (preview(label), preview(prompt))
+
+
+def _model(value: Any) -> str | None:
+    return text(value, "model", "model") or text(value, "model", "name")

@@ -2,21 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Raw, Struct
 
 from ..._model.json_text import UnreadableJson, decode
 from ..._model.text import preview
-from ..values import Json, parsed
+from ..values import Json, count, parsed
 
 T = TypeVar("T")
-ContextPart = Literal["input", "assembly", "state"]
+Phase = Literal["start", "end", "output", "audit"]
 Report = Callable[[str], None]
 ABSENT = Raw(b"null")
 # Blocks pack a turn's number into 30 bits.
-MOST_TURNS = 2**30
+_MOST_TURNS = 2**30
+_PHASES: dict[str, Phase] = {
+    "tool.started": "start",
+    "tool_execution_start": "start",
+    "tool.completed": "end",
+    "tool_execution_end": "end",
+    "tool.output": "output",
+    "mcp.invocation": "audit",
+}
 
 
 class Entry(Struct, rename="camel", omit_defaults=True, gc=False):
@@ -29,7 +37,7 @@ class Entry(Struct, rename="camel", omit_defaults=True, gc=False):
     event_type: str | None = None
     context_id: str | None = None
     run_id: str | None = None
-    turn: Annotated[int, Meta(ge=0, lt=MOST_TURNS)] | None = None
+    turn: Annotated[int, Meta(ge=0, lt=_MOST_TURNS)] | None = None
     request_execution_id: str | None = None
     stream_id: str | None = None
     sequence: Annotated[int, Meta(ge=0, lt=2**53)] | None = None
@@ -43,6 +51,20 @@ class Entry(Struct, rename="camel", omit_defaults=True, gc=False):
     def origin(self) -> str:
         """event, journal, segment, action, before, after or context."""
         return self.id.partition(":")[0]
+
+    @property
+    def phase(self) -> Phase | None:
+        """Which part of a call it is, if any."""
+        return "end" if self.kind in ("tool", "mcp") and self.origin == "action" else _PHASES.get(self.type)
+
+    @property
+    def is_response(self) -> bool:
+        return self.type == "model.completed"
+
+    @property
+    def needs_value(self) -> bool:
+        """States and inputs are most of a trajectory's bytes, and the tables need neither."""
+        return self.kind not in ("state", "input")
 
     @property
     def has_agent_run(self) -> bool:
@@ -65,20 +87,6 @@ class Index:
     # The timed ones in display order, then the untimed.
     entries: dict[str, Entry] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-
-class Lost(Exception):
-    """Content that the index promises and the source lacks. The message says why."""
-
-
-class Details(Protocol):
-    """Reads what is behind an entry. Any thread may call it."""
-
-    def line(self, entry: Entry) -> Json:
-        """The entry and its `value`, as in an export. Raises `Lost`."""
-
-    def context(self, entry: Entry, part: ContextPart) -> Any:
-        """None where the entry has no such part."""
 
 
 class _Header(Struct, rename="camel"):
@@ -136,3 +144,8 @@ def _rows(
 
 def entry_line(entry: Entry) -> Json:
     return {"type": "entry", "entry": {"timestamp": None} | msgspec.to_builtins(entry)}
+
+
+def turn_in(value: Any) -> int | None:
+    turn = count(value, "turn")
+    return turn if turn is not None and turn < _MOST_TURNS else None

@@ -18,9 +18,9 @@ from ..base import Reading
 from ..numbered import numbered_lines
 from ..values import Json, count, parsed, text
 from .assembly import assemble
-from .entries import ABSENT, ContextPart, Entry, Index, Lost, Report, converted, read_index
-from .facts import Trajectory, facts_of, lost_facts, needs_value
+from .entries import ABSENT, Entry, Index, converted, read_index
 from .messages import glance_at
+from .trajectory import ContextPart, Lost, OnDisk, Trajectory, TrajectoryLog
 
 _MISSING = "the export lacks this entry's line"
 _START = re.compile(rb'\s*\{\s*"type"\s*:\s*"trajectory"')
@@ -66,7 +66,7 @@ def session_in(first_line: bytes, name: str) -> str | None:
     return header.session_id if isinstance(header.session_id, str) else ""
 
 
-class ExportLog:
+class ExportLog(TrajectoryLog):
     poll_seconds = 1.0
 
     def __init__(self, path: Path, lines: Lines, session: str) -> None:
@@ -79,23 +79,41 @@ class ExportLog:
         lines = self._unread if stamp == self._stamp else open_lines(self._path)
         if lines is None:
             return None
-        trajectory = read_export(lines)
+        trajectory = Export(lines)
         reading = assemble(trajectory)
         self.id, self._stamp, self._unread = trajectory.index.session, stamp, None
         return reading
 
-    def holds(self, path: Path) -> bool:
-        return False
 
-    def image(self, image_id: str) -> None:
-        return None
-
-
-class _ExportDetails:
+class Export(Trajectory):
     def __init__(self, lines: Lines) -> None:
-        # Each entry's position, and a checksum of its line.
-        self.places: dict[str, tuple[int, int]] = {}
-        self._lines = lines
+        super().__init__(lines.name, Index(""))
+        self._places: dict[str, OnDisk] = {}
+        numbered = numbered_lines(lines, self.problems)
+        # The number of the line being read.
+        self._number, _, data = next(numbered, (0, 0, b""))
+        if session_in(data, lines.name) is None:
+            raise TrajledgerError(f"{lines.name} does not start with a trajectory's index. Export it again.")
+        try:
+            self.index = read_index(data, self._report)
+        except UnreadableJson as error:
+            raise TrajledgerError(f"The index of {lines.name} is {error}. Export it again.") from None
+        listed, marker = len(self.index.entries), None
+        for self._number, position, data in numbered:
+            try:
+                line = _decoded(data)
+                if line.type == "complete":
+                    marker = {"entries": parsed(line.entries)}
+                elif line.type != "entry":
+                    self._report(f"a line of the unknown type {line.type!r:.60}")
+                else:
+                    self._add(line, OnDisk(lines, position, zlib.crc32(data)))
+            except UnreadableJson as error:
+                self._report(f"the line is {error}")
+            except RecursionError:
+                self._report(f"the line is {TOO_DEEP}")
+        self._number = 0
+        self._check(marker, listed)
 
     def line(self, entry: Entry) -> Json:
         try:
@@ -112,79 +130,40 @@ class _ExportDetails:
             return None
 
     def _read(self, entry: Entry) -> _Line:
-        if entry.id not in self.places:
+        if entry.id not in self._places:
             raise Lost(_MISSING)
-        position, checksum = self.places[entry.id]
-        data = self._lines.line_at(position)
-        if zlib.crc32(data) != checksum:
-            raise TrajledgerError(f"{self._lines.name} was rewritten after it was read. Refresh the session.")
-        return _decoded(data)
+        return _decoded(self._places[entry.id].data())
 
+    def _add(self, line: _Line, place: OnDisk) -> None:
+        name, entries = text(line.entry, "id") or "", self.index.entries
+        if name not in entries and (unlisted := converted(line.entry, Entry, self._report)):
+            self._report(f"{preview(name)} is not in the index")
+            entries[name] = unlisted
+        if name in self._places:
+            self._report(f"a second line for {preview(name)}")
+        elif entry := entries.get(name):
+            if entry.needs_value:
+                self.keep(entry, parsed(line.value))
+            given = line.context.input if isinstance(line.context, _Context) else ABSENT
+            if entry.context_id and entry.context_id not in self.inputs and given != ABSENT:
+                self.inputs[entry.context_id] = glance_at(given), entry
+            self._places[name] = place
 
-def read_export(lines: Lines) -> Trajectory:
-    problems: list[Problem] = []
-    number = 0
+    def _check(self, marker: Json | None, listed: int) -> None:
+        missing = [entry for name, entry in self.index.entries.items() if name not in self._places]
+        for entry in missing:
+            self.lose(entry, _MISSING)
+        promised, read, report = count(marker, "entries"), len(self._places), self._report
+        self.cut_short = bool(missing) or not promised == read == listed
+        if marker is None:
+            report(
+                f"the export has no end marker: it is cut short, with details for {read} of {listed} entries"
+            )
+        elif self.cut_short:
+            report(f"the end marker counts {promised} entries, the index lists {listed} and {read} were read")
 
-    def report(cause: str) -> None:
-        problems.append(Problem(lines.name, number or None, cause))
-
-    numbered = numbered_lines(lines, problems)
-    number, _, data = next(numbered, (0, 0, b""))
-    if session_in(data, lines.name) is None:
-        raise TrajledgerError(f"{lines.name} does not start with a trajectory's index. Export it again.")
-    details = _ExportDetails(lines)
-    trajectory = Trajectory(lines.name, _index(data, lines.name, report), details, problems=problems)
-    listed, read, marker = len(trajectory.index.entries), 0, None
-    for number, position, data in numbered:  # noqa: B007
-        try:
-            line = _decoded(data)
-            if line.type == "complete":
-                marker = {"entries": parsed(line.entries)}
-            elif line.type != "entry":
-                report(f"a line of the unknown type {line.type!r:.60}")
-            elif entry := _entry(line, trajectory.index, details, report):
-                _note(trajectory, entry, line)
-                details.places[entry.id] = position, zlib.crc32(data)
-                read += 1
-        except UnreadableJson as error:
-            report(f"the line is {error}")
-        except RecursionError:
-            report(f"the line is {TOO_DEEP}")
-    number, missing = 0, [name for name in trajectory.index.entries if name not in details.places]
-    trajectory.facts |= dict.fromkeys(missing, lost_facts(_MISSING))
-    promised = count(marker, "entries")
-    trajectory.cut_short = bool(missing) or not promised == read == listed
-    if marker is None:
-        report(f"the export has no end marker: it is cut short, with details for {read} of {listed} entries")
-    elif trajectory.cut_short:
-        report(f"the end marker counts {promised} entries, the index lists {listed} and {read} were read")
-    return trajectory
-
-
-def _index(data: bytes, name: str, report: Report) -> Index:
-    try:
-        return read_index(data, report)
-    except UnreadableJson as error:
-        raise TrajledgerError(f"The index of {name} is {error}. Export it again.") from None
-
-
-def _entry(line: _Line, index: Index, details: _ExportDetails, report: Report) -> Entry | None:
-    name = text(line.entry, "id") or ""
-    if name in details.places:
-        report(f"a second line for {preview(name)}")
-        return None
-    if name not in index.entries and (entry := converted(line.entry, Entry, report)):
-        report(f"{preview(name)} is not in the index")
-        index.entries[name] = entry
-    return index.entries.get(name)
-
-
-def _note(trajectory: Trajectory, entry: Entry, line: _Line) -> None:
-    if needs_value(entry):
-        trajectory.facts[entry.id] = facts_of(entry, parsed(line.value))
-    given = line.context.input if isinstance(line.context, _Context) else ABSENT
-    if entry.context_id and entry.context_id not in trajectory.inputs and given != ABSENT:
-        trajectory.inputs[entry.context_id] = glance_at(given), entry
+    def _report(self, cause: str) -> None:
+        self.problems.append(Problem(self.name, self._number or None, cause))
 
 
 def _decoded(data: bytes) -> _Line:

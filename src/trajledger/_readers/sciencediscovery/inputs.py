@@ -1,14 +1,18 @@
 """A request's input, which the server stores as it was handed to the model client."""
 
 from collections import Counter, defaultdict
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..._model.block import Block
+from ..._model.entities import Request
 from ..._model.model_input import InputMessage, ModelInput, Part, PromptSection, Role
 from ..._model.payload import ToolSchema
-from ..values import Json, at, fields, items, text
-from .messages import calls_of, injected, part_text, reasoning_of, text_of
-from .origins import EarlierCalls, Origin
+from ..core.dialects import tool_schemas
+from ..core.messages import text_of
+from ..core.recorded import plain
+from ..values import Json, at, items, text
+from .messages import blocks_in, injected
 
 _ROLES: dict[str | None, tuple[Role, Part]] = {
     "user": ("user", "user"),
@@ -18,88 +22,73 @@ _ROLES: dict[str | None, tuple[Role, Part]] = {
 }
 
 
-def model_input(given: Json, assembly: Any, earlier_calls: EarlierCalls) -> ModelInput:
-    system, history = text(given, "systemPrompt"), items(given, "history")
-    has_history = isinstance(given.get("history"), list)
-    return ModelInput(
-        system=system,
-        messages=list(map(_Messages(history, earlier_calls).next, history)),
-        tools=tools_of(given),
-        fidelity="recorded" if has_history else "partial",
-        missing=[] if has_history else ["the messages"],
-        system_sections=verified_sections(system, at(assembly, "trace")),
-    )
+class Inputs:
+    """Only call ids tie an input's messages to the records that they came from."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        requests = {request.key: request for block in blocks for request in block.requests}
+        self._ranks = {key: rank for rank, key in enumerate(requests)}
+        # By id, oldest first: the rank of the call's request, and the keys of the call and of its reply.
+        self._calls: defaultdict[str | None, list[tuple[int, str, str | None]]] = defaultdict(list)
+        rank = -1
+        for record in (record for block in blocks for record in block.records):
+            rank = self._ranks.get(record.request or "", rank)
+            if record.call_id and record.kind != "subtool":
+                request = requests.get(record.request or "")
+                self._calls[record.call_id].append((rank, record.key, request.result if request else None))
+
+    def of(self, request: Request, given: Json, assembly: Any) -> ModelInput:
+        system, has_history = text(given, "systemPrompt"), isinstance(given.get("history"), list)
+        return ModelInput(
+            system=system,
+            messages=list(self._messages(items(given, "history"), self._ranks[request.key])),
+            tools=tools_of(given),
+            fidelity="recorded" if has_history else "partial",
+            missing=[] if has_history else ["the messages"],
+            system_sections=_verified_sections(system, at(assembly, "trace")),
+        )
+
+    def _messages(self, history: list[Any], rank: int) -> Iterator[InputMessage]:
+        """In order, since a result takes its name from a call before it."""
+        contents = list(map(blocks_in, history))
+        uses = Counter(block.id for blocks in contents for block in blocks if block.type == "call")
+        earlier = {call_id: [it for it in self._calls.get(call_id, ()) if it[0] < rank] for call_id in uses}
+        names: defaultdict[str | None, list[str | None]] = defaultdict(list)
+        call_keys: dict[str | None, str] = {}
+        reply_keys: dict[str | None, str | None] = {}
+        for message, blocks in zip(history, contents, strict=True):
+            said, calls = text(message, "role"), [block for block in blocks if block.type == "call"]
+            role, part = _ROLES.get(said, ("user", "context"))
+            name, key = None if said in _ROLES else said, None
+            for call in calls:
+                # An id that recurs is followed only while this input still holds every call that had it.
+                if len(earlier[call.id]) == uses[call.id]:
+                    _, call_keys[call.id], reply_keys[call.id] = earlier[call.id][len(names[call.id])]
+                names[call.id].append(call.name)
+            if role == "tool":
+                own = names[call_id := text(message, "tool_call_id")]
+                name = text(message, "name") or (own[0] if call_id and len(own) == 1 else None)
+                key = call_keys.get(call_id)
+            elif role == "assistant" and (named := [call.name for call in calls if call.name]):
+                part, name, key = "calls", ", ".join(named), reply_keys.get(calls[0].id)
+            part, name = injected(at(message, "additional_kwargs")) or (part, name)
+            yield InputMessage(role, text_of(blocks), list(map(plain, blocks)), key, part, name, message)
 
 
 def tools_of(given: Any) -> list[ToolSchema] | None:
-    if not isinstance(at(given, "tools"), list):
-        return None
-    tools = (tool if text(tool, "name") else fields(tool, "function") for tool in given["tools"])
-    return [ToolSchema(text(t, "name") or "", text(t, "description"), t.get("parameters")) for t in tools]
+    return tool_schemas(given["tools"]) if isinstance(at(given, "tools"), list) else None
 
 
-def verified_sections(system: str | None, trace: Any) -> list[PromptSection] | None:
+def _verified_sections(system: str | None, trace: Any) -> list[PromptSection] | None:
     """The trace says what was meant to be sent. It counts only if it joins to exactly what was."""
     if (at(trace, "selectedPath") or at(trace, "used")) not in ("dynamic", "external"):
         return None
     admitted = {text(section, "id"): section for section in items(trace, "admitted", "sections")}
     ids = items(at(trace, "renderedContext") or at(trace, "rendered"), "sectionIds")
-    sections = [
-        admitted[name] for name in ids if isinstance(name, str) and text(admitted.get(name), "content")
-    ]
+    listed = (admitted.get(name) for name in ids if isinstance(name, str))
+    sections = [section for section in listed if section and text(section, "content")]
     if not sections or "\n".join(section["content"] for section in sections) != system:
         return None
-    return [
-        PromptSection(
-            text(section, "contributorId"),
-            text(section, "slot"),
-            section["content"] + "\n" * (i < len(sections)),
-        )
-        for i, section in enumerate(sections, 1)
-    ]
-
-
-class _Messages:
-    """Converts a history in order, since a result takes its name from a call before it."""
-
-    def __init__(self, history: list[Any], earlier_calls: EarlierCalls) -> None:
-        self._earlier_calls = cache(earlier_calls)
-        self._uses = Counter(call.call_id for message in history for call in calls_of(message))
-        self._names: defaultdict[str | None, list[str | None]] = defaultdict(list)
-
-    def next(self, message: Any) -> InputMessage:
-        said, calls, content = text(message, "role"), calls_of(message), at(message, "content")
-        role, part = _ROLES.get(said, ("user", "context"))
-        name, key = None if said in _ROLES else said, None
-        for call in calls:
-            self._names[call.call_id].append(call.name)
-        if role == "tool":
-            call_id = text(message, "tool_call_id")
-            names, origin = self._names[call_id], self._origin(call_id)
-            name = text(message, "name") or (names[0] if call_id and len(names) == 1 else None)
-            key = origin and origin.call
-        elif role == "assistant" and (named := [call.name for call in calls if call.name]):
-            origin = self._origin(calls[0].call_id)
-            part, name, key = "calls", ", ".join(named), origin and origin.reply
-        part, name = injected(at(message, "additional_kwargs")) or (part, name)
-        reasoning = reasoning_of(message)
-        parts = content if isinstance(content, list) else [text_of(content)]
-        blocks: list[Json] = [
-            *([{"type": "reasoning", "text": reasoning}] if reasoning else []),
-            *(_block(each) for each in parts if each != ""),
-            *(
-                {"type": "tool_call", "id": c.call_id, "name": c.name, "arguments": c.arguments}
-                for c in calls
-            ),
-        ]
-        return InputMessage(role, text_of(content), blocks, key, part, name, message)
-
-    def _origin(self, call_id: str | None) -> Origin | None:
-        """An id that recurs is followed only while this input still holds every call that had it."""
-        origins, seen = self._earlier_calls(call_id), len(self._names[call_id])
-        return origins[seen - 1] if seen and len(origins) == self._uses[call_id] else None
-
-
-def _block(part: Any) -> Json:
-    said = part_text(part)
-    return {"type": "other", "value": part} if said is None else {"type": "text", "text": said}
+    texts = [*(section["content"] + "\n" for section in sections[:-1]), sections[-1]["content"]]
+    pairs = zip(sections, texts, strict=True)
+    return [PromptSection(text(each, "contributorId"), text(each, "slot"), said) for each, said in pairs]

@@ -5,10 +5,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from ..._model.json_text import UnreadableJson, as_text, decode
+from ..._model.json_text import UnreadableJson, decode
 from ..._model.model_input import Part
-from ..._model.payload import DeclaredCall
 from ..._model.text import preview
+from ..core.dialects import blocks_of, call_of
+from ..core.messages import Block, text_of
 from ..values import at, items, parsed, text
 
 _CHANNELS: dict[str, Part] = {
@@ -40,34 +41,16 @@ class _Input(Struct):
 _INPUT = msgspec.json.Decoder(_Input)
 
 
-def part_text(part: Any) -> str | None:
-    return part if isinstance(part, str) else text(part, "text")
+def text_in(content: Any) -> str:
+    return text_of(blocks_of(content))
 
 
-def text_of(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(part_text, content)))
-    return as_text(content) or ""
-
-
-def other_parts(content: Any) -> list[Any]:
-    return [part for part in content if part_text(part) is None] if isinstance(content, list) else []
-
-
-def reasoning_of(message: Any) -> str:
+def blocks_in(message: Any) -> list[Block]:
     thoughts = (text(block, "thinking") for block in items(message, "anthropic_content"))
-    return text(message, "reasoning_content") or "\n".join(filter(None, thoughts))
-
-
-def calls_of(message: Any) -> list[DeclaredCall]:
-    return [
-        DeclaredCall(
-            text(call, "id"),
-            text(call, "function", "name") or text(call, "name"),
-            as_text(at(call, "function", "arguments") or at(call, "args")),
-        )
-        for call in items(message, "tool_calls")
-    ]
+    reasoning = text(message, "reasoning_content") or "\n".join(filter(None, thoughts))
+    said = [Block("reasoning", reasoning), *blocks_of(at(message, "content"))]
+    calls = map(call_of, items(message, "tool_calls"))
+    return [*(block for block in said if block.text or block.type not in ("text", "reasoning")), *calls]
 
 
 def injected(extras: Any) -> tuple[Part, str | None] | None:
@@ -77,22 +60,6 @@ def injected(extras: Any) -> tuple[Part, str | None] | None:
     if at(extras, "context_attachment_id"):
         return "attachment", None
     return ("context", None) if at(extras, "context_contributor_message") else None
-
-
-def latest_text(given: Any) -> str:
-    return text_of(at(_latest(given), "content"))
-
-
-def ends_with_prompt(given: Any) -> bool:
-    latest = _latest(given)
-    return at(latest, "role") == "user" and not injected(at(latest, "additional_kwargs"))
-
-
-def _latest(given: Any) -> Any:
-    """Injected context often comes last, and says nothing about the step."""
-    history = items(given, "history")
-    own = (m for m in reversed(history) if not injected(at(m, "additional_kwargs")))
-    return next(own, history[-1] if history else None)
 
 
 def glance_at(given: bytes | Raw) -> Glance:
@@ -108,4 +75,4 @@ def glance_at(given: bytes | Raw) -> Glance:
 
 
 def _preview(message: _Message) -> str:
-    return preview(text_of(parsed(message.content)))
+    return preview(text_in(parsed(message.content)))

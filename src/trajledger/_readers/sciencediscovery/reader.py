@@ -6,9 +6,9 @@ from ..._storage.lines import Lines
 from ..base import Address, Listing, Log, Reader
 from ..choice import Choice, choose
 from .export import ExportLog, session_in
-from .folder.catalog import sessions_in
+from .folder.catalog import is_data_folder, sessions_in
 from .folder.files import Files
-from .folder.log import FolderLog, is_data_folder
+from .folder.log import FolderLog
 
 
 class ScienceDiscoveryReader(Reader):

@@ -1,28 +1,13 @@
 """Gives each of an agent's entries its run, its turn and its place in the ledger."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from typing import TypeVar
 
-from msgspec import Struct
-
-from ..._model.times import iso_milliseconds
-from .content import is_response, phase_of
+from .content import Item
 from .entries import Agent, Entry
-from .facts import Facts
 
-
-class Item(Struct, gc=False):
-    entry: Entry
-    facts: Facts
-    position: int
-    time: float | None
-    session_run: str | None
-    # The agent run, or the session run where no agent run is known for it.
-    run: str | None = None
-    turn: int | None = None
-
-
-def item_of(entry: Entry, facts: Facts, position: int, agent: Agent) -> Item:
-    return Item(entry, facts, position, iso_milliseconds(entry.timestamp), _session_run(entry, agent))
+K = TypeVar("K")
+T = TypeVar("T")
 
 
 def place(items: list[Item]) -> None:
@@ -51,15 +36,16 @@ def place(items: list[Item]) -> None:
         item.run = runs.get(item.entry.context_id) or item.run
 
 
-def by_run(items: Iterable[Item]) -> dict[str | None, list[Item]]:
-    """Runs in order of appearance, each with its untimed entries beside the others of their request."""
-    runs: dict[str | None, list[Item]] = {}
-    for item in items:
-        runs.setdefault(item.run, []).append(item)
-    return {run: _ordered(members) for run, members in runs.items()}
+def grouped(members: list[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """In order of appearance."""
+    groups: dict[K, list[T]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
 
 
-def _ordered(items: list[Item]) -> list[Item]:
+def in_order(items: list[Item]) -> list[Item]:
+    """One run's, with its untimed entries beside the others of their request."""
     first: dict[str | None, int] = {}
     first_call: dict[str | None, int] = {}
     last: dict[str | None, int] = {}
@@ -68,7 +54,7 @@ def _ordered(items: list[Item]) -> list[Item]:
             first.setdefault(context, item.position)
             if item.time is not None:
                 last[context] = item.position
-                if phase_of(item.entry):
+                if item.phase:
                     first_call.setdefault(context, item.position)
 
     def rank(item: Item) -> tuple[int, int]:
@@ -76,7 +62,7 @@ def _ordered(items: list[Item]) -> list[Item]:
         if item.time is None:
             if _opens(item.entry) and context in first:
                 return first[context], -2
-            if is_response(item.entry) and context in first_call:
+            if item.entry.is_response and context in first_call:
                 return first_call[context], -1
             if context in last:
                 return last[context], 1
@@ -89,7 +75,7 @@ def _opens(entry: Entry) -> bool:
     return entry.kind == "input" or entry.origin == "before"
 
 
-def _session_run(entry: Entry, agent: Agent) -> str | None:
+def session_run_of(entry: Entry, agent: Agent) -> str | None:
     if not entry.has_agent_run:
         return entry.run_id
     if entry.origin == "event" and entry.id.count(":") >= 3:

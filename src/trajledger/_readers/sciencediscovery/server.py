@@ -19,8 +19,8 @@ from ..base import Address, Reading
 from .assembly import assemble
 from .client import Client, Dropped
 from .entries import Index, read_index
-from .export import read_export
-from .facts import Trajectory
+from .export import Export
+from .trajectory import Trajectory, TrajectoryLog
 
 # The API's URL, its export's, or the one in the browser while the server's own viewer is open.
 _PATH = re.compile(r"(.*?)/(?:api|projects/[^/]+)/sessions/([^/]+)/trajectory(?:/export)?/?")
@@ -32,7 +32,7 @@ def open_server(address: Address) -> "ServerLog | None":
     return found and ServerLog(client, found[1], found[2])
 
 
-class ServerLog:
+class ServerLog(TrajectoryLog):
     poll_seconds = 10.0
 
     def __init__(self, client: Client, prefix: str, session: str) -> None:
@@ -49,12 +49,6 @@ class ServerLog:
         reading = assemble(trajectory)
         self._digest = None if trajectory.cut_short else _digest_of(trajectory.index)
         return reading
-
-    def holds(self, path: Path) -> bool:
-        return False
-
-    def image(self, image_id: str) -> None:
-        return None
 
     def _current_digest(self) -> bytes | None:
         body = bytearray()
@@ -83,7 +77,7 @@ class ServerLog:
 
     def _checked(self, lines: PlainLines, dropped: str | None) -> Trajectory:
         try:
-            trajectory = read_export(lines)
+            trajectory = Export(lines)
         except TrajledgerError as error:
             raise TrajledgerError(dropped or str(error)) from None
         if trajectory.cut_short:

@@ -9,8 +9,10 @@ from msgspec import Raw, Struct
 
 from ...._model.json_text import UnreadableJson, decode
 from ...._storage.lines import MAX_LINE_BYTES
-from ...values import count, parsed, text
-from ..entries import Lost
+from ...values import count, text
+from ..entries import ABSENT, turn_in
+from ..messages import Glance, glance_at
+from ..trajectory import Lost, value_in
 from .files import Files
 
 _DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
@@ -27,12 +29,31 @@ class Ref(NamedTuple):
         return f"context:{self.digest}"
 
 
+class Context(NamedTuple):
+    """The records behind a request: its assembly, its input and the agent's state."""
+
+    assembly: Ref
+    snapshot: Ref | None
+    state: Ref | None
+    turn: int | None
+    glance: Glance
+
+
+class _Parts(Struct, rename="camel"):
+    """Of an assembly or a snapshot. Their other fields repeat the history, and are skipped."""
+
+    model_context: Any = None
+    state: Any = None
+    turn: Any = None
+    input: Raw = ABSENT
+
+
 class _Record(Struct):
     kind: str
     value: Raw
 
 
-_RECORD = msgspec.json.Decoder(_Record)
+_RECORD, _PARTS = msgspec.json.Decoder(_Record), msgspec.json.Decoder(_Parts)
 
 
 def ref_of(value: Any) -> Ref | None:
@@ -86,9 +107,14 @@ class Blobs:
     def value(self, ref: Ref | None, *kinds: str) -> Any:
         return value_in(self.raw(ref, *kinds)[1])
 
+    def context(self, ref: Ref) -> Context:
+        assembly = self._parts(ref, "ContextAssemblyRecord")
+        snapshot = ref_of(assembly.model_context)
+        glance = glance_at(self._parts(snapshot, "ModelContextSnapshot").input)
+        return Context(ref, snapshot, ref_of(assembly.state), turn_in({"turn": assembly.turn}), glance)
 
-def value_in(data: bytes | Raw) -> Any:
-    try:
-        return parsed(data)
-    except UnreadableJson as error:
-        raise Lost(f"the content is {error}") from None
+    def _parts(self, ref: Ref | None, kind: str) -> _Parts:
+        try:
+            return decode(bytes(self.raw(ref, kind)[1]), _PARTS)
+        except (UnreadableJson, msgspec.ValidationError):
+            raise Lost(f"a {kind} is malformed") from None

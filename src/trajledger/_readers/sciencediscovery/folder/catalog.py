@@ -1,18 +1,24 @@
-"""The catalog: an installation's sessions, and their sub-agents."""
+"""The catalog: an installation's sessions."""
 
+from pathlib import Path
 from typing import Any
 
 from ...._model.json_text import UnreadableJson
 from ...._model.text import preview
 from ...._model.times import iso_milliseconds
 from ...choice import Choice
-from ...values import Json, items, parsed, text
+from ...values import items, parsed, text
 from .databases import database
 from .files import Files, is_safe
 
 CATALOG = "catalog.sqlite"
 # Each has a file or a folder for a session, which the catalog may have lost.
-SESSION_FOLDERS = ("session-runs", "run-events", "research-trajectories")
+_SESSION_FOLDERS = ("session-runs", "run-events", "research-trajectories")
+
+
+def is_data_folder(path: Path) -> bool:
+    has_store = (path / CATALOG).is_file() and (path / "versioning").is_dir()
+    return has_store or any((path / name).is_dir() for name in _SESSION_FOLDERS)
 
 
 def read_catalog(files: Files) -> Any:
@@ -27,28 +33,10 @@ def read_catalog(files: Files) -> Any:
 
 def sessions_in(files: Files) -> list[Choice[str]]:
     listed = [
-        Choice(
-            name,
-            name,
-            preview(text(row, "title") or ""),
-            iso_milliseconds(text(row, "createdAt")),
-        )
+        Choice(name, name, preview(text(row, "title") or ""), iso_milliseconds(text(row, "createdAt")))
         for row in items(read_catalog(files), "sessions")
         if (name := text(row, "id")) and is_safe(name)
     ]
-    names = (name.removesuffix(".json") for folder in SESSION_FOLDERS for name in files.names_in(folder))
+    names = (name.removesuffix(".json") for folder in _SESSION_FOLDERS for name in files.names_in(folder))
     sessions = listed or [Choice(name, name) for name in names if is_safe(name)]
     return list({each.id: each for each in sessions}.values())
-
-
-def title_of(catalog: Any, session: str) -> str | None:
-    return next(
-        (text(row, "title") for row in items(catalog, "sessions") if text(row, "id") == session), None
-    )
-
-
-def subagents_of(catalog: Any, session: str, files: Files) -> dict[str, Json]:
-    """By id, oldest first."""
-    rows = [row for row in items(catalog, "subagents") if text(row, "sessionId") == session]
-    rows.sort(key=lambda row: text(row, "createdAt") or "")
-    return {row["id"]: row for row in rows if files.allows(row.get("id"), CATALOG)}

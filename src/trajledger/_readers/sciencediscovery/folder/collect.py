@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ...values import Json, count, fields, items, text
+from ..entries import Entry
 from .events import Event, event_of
 from .files import Files, is_safe
-from .rows import Row, held, rows_in
+from .projection import Load, held
 
 _TORN = "the last line is only half written"
 
@@ -19,8 +20,11 @@ class Collector:
 
     def events(self, imported_runs: Collection[str]) -> list[Event]:
         events = [event for run in self._runs() if run not in imported_runs for event in self._run(run)]
-        streamed = {(event.agent, event.step_id) for event in events if event.step_id}
-        others = [*(e for e in self._steps() if (e.agent, e.step_id) not in streamed), *self._audit()]
+        streamed = {(event.entry.agent_id, event.step_id) for event in events if event.step_id}
+        others = [
+            *(e for e in self._steps() if (e.entry.agent_id, e.step_id) not in streamed),
+            *self._audit(),
+        ]
         return events + [event for event in others if event.session_run not in imported_runs]
 
     def _runs(self) -> list[str]:
@@ -46,7 +50,7 @@ class Collector:
         for child in sorted(filter(is_safe, streamed), key=lambda name: order.get(name, len(order))):
             events += self._stream(run, f"subagent-{child}", f"subagent:{child}")
         yield from events
-        owners = {event.call_id: event.agent for event in events if event.call_id}
+        owners = {event.call_id: event.entry.agent_id for event in events if event.call_id}
         names = set(present)
         for call_id, owner in owners.items():
             if is_safe(call_id) and f"tool-{call_id}.jsonl" in names:
@@ -57,36 +61,35 @@ class Collector:
         name = f"{folder}/{stream}.jsonl"
         found = [
             self._event(run, stream, agent, line, row, name, number)
-            for number, line, row in rows_in(self._files, name, _TORN)
+            for number, line, row in self._files.lines(name, _TORN)
         ]
         if stream == "main":
             old = f"{folder}.json"
             found += [
                 self._event(run, stream, agent, line, held(line), old) for line in self._files.rows(old)
             ]
-        unique = {event.sequence: event for event in reversed(found) if event}
+        unique = {event.entry.sequence: event for event in reversed(found) if event}
         if len(unique) < sum(event is not None for event in found):
             self._files.report(name, "a sequence number repeats, and only its first line is read")
-        return sorted(unique.values(), key=lambda event: event.sequence or 0)
+        return sorted(unique.values(), key=lambda event: event.entry.sequence or 0)
 
     def _event(
-        self, run: str, stream: str, agent: str, line: Any, row: Row, name: str, number: int | None = None
+        self, run: str, stream: str, agent: str, line: Any, row: Load, name: str, number: int | None = None
     ) -> Event | None:
         sequence, created, event = count(line, "sequence"), text(line, "createdAt"), fields(line, "event")
         if sequence is None or created is None or not event:
             self._files.report(name, "a line lacks its sequence number, its time or its event", number)
             return None
-        place = {"stream": stream, "sequence": sequence, "created": created}
-        return event_of(event, row, id=f"{run}:{stream}:{sequence}", agent=agent, run=run, **place)
+        entry = Entry(f"event:{run}:{stream}:{sequence}", agent, "", stream_id=stream, sequence=sequence)
+        return event_of(event, row, entry, run, created)
 
     def _steps(self) -> Iterator[Event]:
         for name, child in self._subagents.items():
             for step in items(child, "steps"):
                 event = {"type": "subagent.step", "subagentId": name, "step": step}
                 run, created = text(child, "parentTurnId"), text(step, "createdAt")
-                yield _loose(
-                    event, f"subagent-step:{name}:{text(step, 'id')}", f"subagent:{name}", run, created
-                )
+                own = f"subagent-step:{name}:{text(step, 'id')}"
+                yield _loose(event, own, f"subagent:{name}", run, created)
 
     def _audit(self) -> Iterator[Event]:
         callers: defaultdict[tuple[str | None, str | None], set[str]] = defaultdict(set)
@@ -104,7 +107,5 @@ class Collector:
 
 
 def _loose(event: Json, name: str, agent: str, run: str | None, created: str | None) -> Event:
-    row = held({"event": event})
-    return event_of(
-        event, row, id=name, agent=agent, run=run, stream="events", sequence=None, created=created
-    )
+    entry = Entry(f"event:{name}", agent, "", stream_id="events")
+    return event_of(event, held({"event": event}), entry, run, created)

@@ -1,106 +1,101 @@
-"""A run event, reduced to what decides its entry."""
+"""Run events become entries."""
 
 import re
+from collections.abc import Collection, Hashable
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
 
-from ...values import at, count, fields, text
-from ..entries import MOST_TURNS
-from .blobs import Ref, ref_of
-from .rows import Row
+from ...._model.json_text import parse_json
+from ...values import Json, at, count, fields, text
+from ..entries import Entry, turn_in
+from ..trajectory import Lost, value_in
+from .blobs import Blobs, Ref, ref_of
+from .projection import Load, Projection, kind_of
 
 _TURN_START = re.compile(r"Turn \d+ started")
+_FOLDED = ("assistant.delta", "assistant.thinking.delta", "tool.output")
+# What a journal has no copy of.
+_NOT_JOURNALED = (
+    "tool.output",
+    "mcp.",
+    "artifact.",
+    "workspace.",
+    "permission.",
+    "run.failed",
+    "run.cancelled",
+)
 
 
 class Event(Struct, gc=False, kw_only=True):
-    id: str
-    agent: str
-    session_run: str | None
-    stream: str
-    sequence: int | None
-    created: str | None
-    # Holds the event under "event".
-    row: Row
+    # It lacks what other events tell: its context, and perhaps its end.
+    entry: Entry
     type: str
-    kind: str
-    label: str
+    session_run: str | None
+    agent_run: str | None
+    created: str | None
+    # Gives the event under "event".
+    row: Load
     call_id: str | None
     response_id: str | None
     step_id: str | None
     has_evidence: bool
-    agent_run: str | None
-    execution: str | None
-    turn: int | None
-    recorded: str | None
-    ended: str | None
     context: Ref | None
     state: Ref | None
-
-    @property
-    def time(self) -> str | None:
-        return self.recorded or self.created
+    # What it gains from a segment's event that it stands for.
+    linked_context: str | None = None
+    arguments: Load | None = None
 
     def read(self) -> Any:
-        return self.row.read()["event"]
+        return self.row()["event"]
 
 
-def event_of(event: Any, row: Row, *, id: str, agent: str, run: str | None, **place: Any) -> Event:
-    """`place` is its stream, sequence and time of writing."""
-    evidence = fields(event, "evidence") if at(event, "evidence", "agentId") == agent else {}
-    step = fields(event, "step")
+def event_of(event: Json, row: Load, entry: Entry, session_run: str | None, created: str | None) -> Event:
+    """`entry` has its id, its agent and its place in a stream, and gets the rest from the event."""
+    evidence = fields(event, "evidence") if at(event, "evidence", "agentId") == entry.agent_id else {}
+    step, name, agent_run = fields(event, "step"), _type_of(event), text(evidence, "agentRunId")
     trace = fields(event, "trace") or fields(step, "toolTrace")
-    name = _type_of(event)
-    labels = (
-        event.get("toolId"),
-        trace.get("name"),
-        trace.get("tool"),
-        step.get("toolName"),
-        step.get("kind"),
-    )
-    calls = (event.get("toolCallId"), trace.get("id"), trace.get("toolCallId"), step.get("toolCallId"))
+    labels = event.get("toolId"), trace.get("name"), trace.get("tool"), step.get("toolName"), step.get("kind")
+    calls = event.get("toolCallId"), trace.get("id"), trace.get("toolCallId"), step.get("toolCallId")
+    entry.kind, entry.event_type = kind_of(name, event), name
+    entry.label = next((label for label in labels if isinstance(label, str)), name)
+    entry.timestamp = text(evidence, "recordedAt") or created
+    entry.end_time = text(evidence, "endedAt") or text(event, "finishedAt")
+    entry.run_id, entry.turn = agent_run or session_run, turn_in(evidence)
+    entry.request_execution_id = text(evidence, "requestExecutionId")
     return Event(
-        id=id,
-        agent=agent,
-        session_run=run,
-        row=row,
+        entry=entry,
         type=name,
-        kind=kind_of(name, event),
-        label=next((label for label in labels if isinstance(label, str)), name),
+        session_run=session_run,
+        agent_run=agent_run,
+        created=created,
+        row=row,
         call_id=next((call for call in calls if isinstance(call, str)), None),
         response_id=text(event, "responseId") or text(evidence, "responseId"),
         step_id=text(step, "id"),
         has_evidence=bool(event.get("evidence")),
-        agent_run=text(evidence, "agentRunId"),
-        execution=text(evidence, "requestExecutionId"),
-        turn=turn_in(evidence),
-        recorded=text(evidence, "recordedAt"),
-        ended=text(evidence, "endedAt") or text(event, "finishedAt"),
         context=ref_of(evidence.get("contextRef")),
         state=ref_of(evidence.get("stateRef")),
-        **place,
     )
 
 
-def turn_in(value: Any) -> int | None:
-    turn = count(value, "turn")
-    return turn if turn is not None and turn < MOST_TURNS else None
-
-
-def kind_of(name: str, event: Any) -> str:
-    step_kind = at(event, "step", "kind")
-    if name in ("context.captured", "model.completed"):
-        return "input" if name == "context.captured" else "output"
-    if "thinking" in name or "thinking" in (at(event, "kind"), step_kind):
-        return "thinking"
-    if "mcp" in name:
-        return "mcp"
-    if "tool" in name or step_kind == "tool":
-        call = at(event, "trace") or at(event, "call") or at(event, "step", "toolTrace")
-        return "mcp" if at(call, "mcp") or (text(call, "name") or "").startswith("mcp") else "tool"
-    if "assistant" in name or name in ("model_delta", "text_delta") or step_kind == "assistant":
-        return "output"
-    return "state" if "state" in name or "plan" in name or "phase" in name else "lifecycle"
+def add_events(projection: Projection, events: list[Event], journaled: Collection[Hashable]) -> None:
+    """`journaled` holds the pairs of agent and session run that a journal tells of."""
+    ends = {_call(it): it.entry.timestamp for it in reversed(events) if it.type == "tool.completed"}
+    for _, group in groupby(events, _fold):
+        pieces = list(group)
+        event, entry, last = pieces[0], pieces[0].entry, pieces[-1].entry
+        in_journal = (entry.agent_id, event.session_run) in journaled
+        if in_journal and not event.has_evidence and not event.type.startswith(_NOT_JOURNALED):
+            continue
+        if event.type in _FOLDED:
+            entry.end_time = last.end_time or last.timestamp
+        elif event.type == "tool.started":
+            entry.end_time = ends.get(_call(event), entry.end_time)
+        entry.context_id = _context(projection, event, in_journal)
+        projection.add(entry, partial(_value, projection.blobs, pieces), event.state)
 
 
 def _type_of(event: Any) -> str:
@@ -112,3 +107,69 @@ def _type_of(event: Any) -> str:
     if step.get("kind") == "system" and _TURN_START.fullmatch(text(step, "content") or ""):
         return "turn_start"
     return name
+
+
+def _call(event: Event) -> Hashable:
+    return event.entry.agent_id, event.session_run, event.agent_run, event.context, event.call_id
+
+
+def _fold(event: Event) -> Hashable:
+    if event.type not in _FOLDED:
+        return id(event)
+    stream = event.session_run, event.entry.stream_id
+    return stream, event.type, event.response_id, event.call_id, event.context
+
+
+def _context(projection: Projection, event: Event, in_journal: bool) -> str | None:
+    """From ids alone. Time is never used to guess."""
+    calls, call = projection.call_contexts, (event.entry.agent_id, event.session_run, event.call_id)
+    context = (
+        projection.link(event.context)
+        or event.linked_context
+        or calls.get(call, None if in_journal else calls.get(event.call_id))
+        or projection.response_contexts.get((event.entry.agent_id, event.response_id))
+    )
+    if context and event.call_id:
+        projection.note_call(call, context)
+    if context and event.response_id:
+        projection.response_contexts[event.entry.agent_id, event.response_id] = context
+    return context
+
+
+def _value(blobs: Blobs, pieces: list[Event]) -> Any:
+    first = pieces[0]
+    event = first.read()
+    if first.type in _FOLDED:
+        return event | {"packets": [_packet(piece) for piece in pieces]}
+    if first.type == "mcp.invocation":
+        parts = (name for name in ("request", "rawResponse", "normalizedResult") if text(event, name, "hash"))
+        return event | {"payloads": {name: _audited(blobs, event[name]) for name in parts}}
+    if event.get("type") == "agent.record" and event.get("payloadRef"):
+        kind, saved = blobs.raw(ref_of(event["payloadRef"]), "ModelAction", "AgentEventPayload")
+        path = ("result",) if kind == "ModelAction" else ()
+        return {**fields(value_in(saved), *path), **event, "type": first.type}
+    call = fields(event, "trace") or fields(event, "step")
+    if first.arguments and call.get("args") is None:
+        call["args"] = first.arguments()
+    return event
+
+
+def _packet(piece: Event) -> Json:
+    return {
+        "id": piece.entry.id.removeprefix("event:"),
+        "agentId": piece.entry.agent_id,
+        "streamId": piece.entry.stream_id,
+        "sequence": piece.entry.sequence,
+        "createdAt": piece.created,
+        "runId": piece.session_run,
+        "event": piece.read(),
+    }
+
+
+def _audited(blobs: Blobs, stored: Json) -> Any:
+    try:
+        data = blobs.read(Ref(f"sha256:{stored['hash']}", None, count(stored, "size")))
+    except Lost as error:
+        blobs.files.report("mcp-invocations", f"a payload of an MCP call is lost: {error}")
+        return {"unavailable": str(error)}
+    return parse_json(data.decode(errors="replace"))

@@ -2,16 +2,21 @@
 
 import re
 import stat
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ...._errors import TrajledgerError
 from ...._model.entities import Problem
 from ...._model.json_text import UnreadableJson
 from ...._model.text import preview
 from ...._storage.files import is_inside
-from ...._storage.lines import Stamp
+from ...._storage.lines import Damage, Stamp, Unterminated
+from ...._storage.plain import PlainLines
 from ...stamps import stamp_or_none
 from ...values import parsed
+from ..trajectory import OnDisk
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,200}")
 
@@ -83,6 +88,32 @@ class Files:
         if not all(isinstance(row, dict) for row in rows):
             self.report(name, "the file holds something other than a list of objects")
         return [row for row in rows if isinstance(row, dict)]
+
+    def lines(self, name: str, torn: str, needs_newline: bool = False) -> Iterator[tuple[int, Any, OnDisk]]:
+        """Each line's number, value and place. `torn` is what to report of a half-written last line."""
+        path = self.find(name)
+        if path is None:
+            return
+        lines, number = PlainLines(path), 0
+        try:
+            for batch in lines.batches(0):
+                if isinstance(batch, Damage):
+                    self.report(name, batch.cause, number + 1)
+                    continue
+                is_last = isinstance(batch, Unterminated)
+                for position, data in [batch] if isinstance(batch, Unterminated) else batch:
+                    number += 1
+                    if not data or data.isspace():
+                        continue
+                    if is_last and needs_newline:
+                        self.report(name, torn, number)
+                        continue
+                    try:
+                        yield number, parsed(data), OnDisk(lines, position, zlib.crc32(data))
+                    except UnreadableJson as error:
+                        self.report(name, torn if is_last else f"the line is {error}", number)
+        except TrajledgerError as error:
+            self.report(name, str(error))
 
     def allows(self, name: object, found_in: str) -> bool:
         if not is_safe(name):

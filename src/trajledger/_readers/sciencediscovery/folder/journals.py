@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from ...._model.times import iso_milliseconds
 from ...values import Json, at, count, fields, text
-from ..entries import Agent, Entry
+from ..entries import Agent, Entry, turn_in
+from ..trajectory import OnDisk
 from .blobs import Blobs, ref_of
-from .events import kind_of, turn_in
 from .files import Files, is_safe
-from .projection import Projection
-from .rows import OnDisk, rows_in
+from .projection import Projection, kind_of
 
 _TORN = "the last line of a journal is only half written"
 
@@ -44,16 +43,14 @@ def add_journal(projection: Projection, journal: Journal) -> None:
     for _, group in groupby(enumerate(journal.lines), lambda pair: _fold(pair[0], pair[1][0])):
         pieces = [piece for _, piece in group]
         line, name = pieces[0][0], pieces[0][0]["type"]
-        last = (
-            pieces[-1][0] if pieces[1:] else ends.get(_call(line)) if name == "tool_execution_start" else None
-        )
+        end = ends.get(_call(line)) if name == "tool_execution_start" else None
         entry = Entry(
             id=f"journal:{agent}:{journal.run}:{count(line, 'sequence')}",
             agent_id=agent,
             kind=kind_of(name, line),
             label=name,
             timestamp=text(line, "recordedAt"),
-            end_time=text(last, "recordedAt"),
+            end_time=text(pieces[-1][0] if pieces[1:] else end, "recordedAt"),
             event_type=name,
             context_id=projection.link(ref_of(line.get("contextRef"))),
             run_id=journal.run,
@@ -70,7 +67,7 @@ def add_journal(projection: Projection, journal: Journal) -> None:
 
 def _lines(files: Files, name: str, agent: str, encoded_run: str) -> Iterator[tuple[Json, OnDisk]]:
     previous, clock = 0, 0.0
-    for number, line, row in rows_in(files, name, _TORN, needs_newline=True):
+    for number, line, row in files.lines(name, _TORN, needs_newline=True):
         sequence, recorded_at = count(line, "sequence") or 0, text(line, "recordedAt")
         is_own = at(line, "agentId") == agent and _encoded(text(line, "runId") or "") == encoded_run
         if not is_own or not recorded_at or not text(line, "type") or sequence <= previous:
@@ -100,6 +97,6 @@ def _fold(index: int, line: Json) -> Any:
 
 
 def _value(blobs: Blobs, rows: list[OnDisk]) -> Json:
-    lines = [row.read() for row in rows]
+    lines = [row() for row in rows]
     payloads = [blobs.value(ref_of(line.get("payloadRef")), "TrajectoryEventPayload") for line in lines]
     return {**fields(payloads[0]), **lines[0], **({"packets": payloads} if payloads[1:] else {})}

@@ -8,11 +8,11 @@ from urllib.parse import quote, unquote
 
 from ...._model.json_text import parse_json
 from ...values import at, items, text
-from ..entries import Agent, Entry, Lost
+from ..entries import Agent, Entry, turn_in
+from ..trajectory import Lost
 from .blobs import Ref, ref_of
 from .databases import Query, database
-from .events import kind_of, turn_in
-from .projection import Projection
+from .projection import Projection, kind_of
 from .segments import Segments
 
 _REFS = "versioning/refs.sqlite"
@@ -23,16 +23,12 @@ _BELOW = "SELECT name, CAST(target AS BLOB) FROM {} WHERE name >= ? AND name < ?
 class Steps:
     def __init__(self, projection: Projection, segments: Segments, timed: Collection[Hashable]) -> None:
         """`timed` holds the pairs of agent and agent run whose actions a stream or a journal has."""
-        self._projection, self._blobs, self._segments, self._timed = (
-            projection,
-            projection.blobs,
-            segments,
-            timed,
-        )
+        self._projection, self._blobs = projection, projection.blobs
+        self._segments, self._timed = segments, timed
 
     def add_all(self) -> None:
         with database(self._projection.files, _REFS, "live_refs", "history_refs") as query:
-            for agent in self._projection.agents:
+            for agent in self._projection.index.agents:
                 self._agent(agent, query)
 
     def _agent(self, agent: Agent, query: Query) -> None:
@@ -60,15 +56,14 @@ class Steps:
                 self._segments.add(agent, ref_of(at(segment, "events")))
         if (agent.id, run) in self._timed:
             return run
+        add = self._projection.add
         entry = partial(Entry, agent_id=agent.id, run_id=run, turn=turn, context_id=context.context_id)
         for i, action in enumerate(items(step, "actions")):
             name = f"action:{ref.digest}:{i}"
             load = partial(self._blobs.value, ref_of(action), "ToolAction" if i else "ModelAction")
             if i == 0:
                 label = f"Model result · turn {turn}"
-                self._projection.add(
-                    entry(name, kind="output", event_type="model.completed", label=label), load
-                )
+                add(entry(name, kind="output", event_type="model.completed", label=label), load)
                 continue
             value = None
             with self._reporting("a tool's action"):
@@ -76,23 +71,22 @@ class Steps:
             if call_id := text(value, "call", "id"):
                 self._projection.note_call(call_id, context.context_id)
             label = f"{text(value, 'call', 'name') or 'Tool result'} · turn {turn}"
-            self._projection.add(entry(name, kind=kind_of("tool", value), label=label), load)
+            add(entry(name, kind=kind_of("tool", value), label=label), load)
         after = partial(self._blobs.value, ref_of(step.get("after")), "AgentStateSnapshot")
-        self._projection.add(
-            entry(f"after:{ref.digest}", kind="state", label=f"State after · turn {turn}"), after
-        )
+        add(entry(f"after:{ref.digest}", kind="state", label=f"State after · turn {turn}"), after)
         return run
 
     def _request(self, agent: Agent, run: str, ref: Ref | None) -> None:
-        context = ref and self._projection.context(ref)
+        context = ref and self._projection.load_context(ref)
         if not (ref and context):
             return
+        add = self._projection.add
         entry = partial(Entry, agent_id=agent.id, run_id=run, turn=context.turn, context_id=ref.context_id)
-        self._projection.add(
+        add(
             entry(f"before:{ref.digest}", kind="state", label=f"State before · turn {context.turn}"),
             partial(self._blobs.value, context.state, "AgentStateSnapshot"),
         )
-        self._projection.add(
+        add(
             entry(ref.context_id, kind="input", label=f"Model input · turn {context.turn}"),
             partial(self._blobs.value, context.snapshot, "ModelContextSnapshot"),
         )
