@@ -32,7 +32,9 @@ class Builder:
         self.losses = 0
         # What this log cannot say. Such a count is null, not 0.
         self.unknown: set[Count] = set()
-        self.lineage = Lineage()
+        # Of all records, in the log's order. The lineage learns of them only at a rewind.
+        self.keys: list[str] = []
+        self.lineage, self._keys_in_lineage = Lineage(), 0
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
@@ -44,12 +46,14 @@ class Builder:
     def add(self, record: Record) -> None:
         draft = self._open
         if record.key not in draft.records:
-            self.lineage.live.append(record.key)
+            self.keys.append(record.key)
         draft.records[record.key] = record
         draft.changed = True
 
     def put(self, record: Record) -> None:
-        draft = self._open if record.key in self._open.records else self._holder(record.key)
+        draft = self._open
+        if record.key not in draft.records:
+            draft = self._holder(record.key)
         draft.records[record.key] = record
         draft.changed = True
 
@@ -58,6 +62,8 @@ class Builder:
 
     def rewind(self, after: str | None) -> None:
         """The agent goes on from the record `after`, or from the start. What followed it becomes a branch."""
+        self.lineage.live += self.keys[self._keys_in_lineage :]
+        self._keys_in_lineage = len(self.keys)
         for key in self.lineage.rewind(after, lambda key: self.get(key).kind != "event"):
             self._holder(key).changed = True
 

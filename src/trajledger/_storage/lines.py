@@ -93,8 +93,13 @@ class Lines(ABC):
         self._pieces_in[position] = [at for at, _ in pieces]
         return pieces
 
-    def batches(self, start: int) -> Iterator[list[Line] | Damage | Unterminated]:
-        """Only the newline byte ends a line: U+2028 and the like occur raw inside JSON strings."""
+    def batches(
+        self, start: int, may_end_in_newline: bool = False
+    ) -> Iterator[list[Line] | Damage | Unterminated]:
+        """Only the newline byte ends a line: U+2028 and the like occur raw inside JSON strings.
+
+        Taking it off copies each line once more.
+        """
         held: list[bytes] = []
         held_at = held_size = 0
         for piece in self.pieces(start):
@@ -117,7 +122,9 @@ class Lines(ABC):
                 held += [rest] if rest and held_size <= MAX_LINE_BYTES else []
                 continue
             starts = accumulate(map(len, whole), initial=position)
-            batch = list(zip(starts, map(_without_last_byte, whole), strict=False))
+            batch = list(
+                zip(starts, whole if may_end_in_newline else map(_without_last_byte, whole), strict=False)
+            )
             if held_size > MAX_LINE_BYTES:
                 yield _too_long(held_at)
                 batch[0] = (held_at, b"")

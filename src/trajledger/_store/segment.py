@@ -1,7 +1,11 @@
 """A run of whole lines of one stream, parsed in one go and able to grow at its end."""
 
 import weakref
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from itertools import compress
+from math import inf
+from operator import itemgetter
 
 from .._model.builder import Builder
 from .._model.entities import Problem
@@ -12,6 +16,7 @@ from .._storage.lines import Damage, Line, Lines, Unterminated
 
 # A batch can be one small zstd frame, and a report looks at the file.
 _BYTES_PER_REPORT = 2**19
+_POSITION, _TEXT = itemgetter(0), itemgetter(1)
 _TORN_LINE = "the last line is cut short: the log was truncated, or is still being written"
 
 
@@ -35,7 +40,7 @@ class _SplittingBuilder(Builder):
         super().lose(cause)
 
     def stop_if_several(self) -> None:
-        line, self.unsplit = self.unsplit, b""
+        line, self.unsplit = self.unsplit.removesuffix(b"\n"), b""
         if pieces := self._lines.split(self.position, line):
             raise _SeveralEntries(pieces)
 
@@ -60,39 +65,42 @@ class Segment:
 
     def read(self, on_position: Callable[[int], None]) -> None:
         """Parse all that has not been parsed yet."""
-        builder, feed, stop, numbered = self.builder, self._parser.feed, self._stop, self.start == 0
+        builder, stop = self.builder, inf if self._stop is None else self._stop
         done = -1 if self._last is None else self._last[0]
         number, until_report, self.torn = self._last_number, 0, None
-        for batch in self._stream.lines.batches(max(done, self.start)):
+        for batch in self._stream.lines.batches(max(done, self.start), may_end_in_newline=True):
             if not isinstance(batch, list):
-                if stop is not None and batch.position >= stop:
+                if batch.position >= stop:
                     break
-                builder.position, builder.line_number = batch.position, number + 1 if numbered else None
+                builder.position, builder.line_number = batch.position, None if self.start else number + 1
                 batch = self._whole_lines(batch)
-            for position, line in batch:
-                if position <= done:
-                    continue
-                if stop is not None and position >= stop:
-                    self._flush()
-                    return
-                number += 1
-                until_report -= len(line)
-                if line and not line.isspace():
-                    builder.position, builder.unsplit = position, line
-                    if numbered:
-                        builder.line_number = number
-                    try:
-                        # A parser may take its first line for a header, whatever it holds.
-                        if self._last is None:
-                            builder.stop_if_several()
-                        feed(line)
-                    except _SeveralEntries as line_with:
-                        self._feed_pieces(line_with.pieces)
-                    self._last, self._last_number = (position, line), number
+            end = bisect_left(batch, stop, key=_POSITION)
+            new = batch[bisect_right(batch, done, key=_POSITION) : end]
+            self._feed(new, number + 1)
+            if end < len(batch):
+                break
+            number, until_report = number + len(new), until_report - sum(map(len, map(_TEXT, new)))
             if until_report < 0:
                 on_position(builder.position)
                 until_report = _BYTES_PER_REPORT
         self._flush()
+
+    def _feed(self, lines: list[Line], first_number: int) -> None:
+        builder, feed, is_first = self.builder, self._parser.feed, self._last is None
+        # `lstrip` copies nothing where a line starts with no space.
+        numbered = list(compress(enumerate(lines, first_number), map(bytes.lstrip, map(_TEXT, lines))))
+        for number, (builder.position, line) in numbered:
+            builder.line_number, builder.unsplit = None if self.start else number, line
+            try:
+                # A parser may take its first line for a header, whatever it holds.
+                if is_first:
+                    is_first = False
+                    builder.stop_if_several()
+                feed(line)
+            except _SeveralEntries as line_with:
+                self._feed_pieces(line_with.pieces)
+        if numbered:
+            self._last_number, self._last = numbered[-1]
 
     def _feed_pieces(self, pieces: list[Line]) -> None:
         for position, piece in pieces[:-1] if self.torn else pieces:

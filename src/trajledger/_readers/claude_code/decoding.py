@@ -17,6 +17,9 @@ from .results import ANSWERED, feedback_in, status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
 
+_NO_RESULTS: list[Message] = []
+_NOTICES = (*texts.RESULT_TAGS, ANSWERED)
+
 
 def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Message]:
     """All have the line's uuid, but for what a person typed into a result."""
@@ -24,13 +27,20 @@ def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Messag
     if said is None or (kind != "assistant" and kind != "user"):
         held = _in_blob(entry, line) if is_full and said and kind == "api-request-blob" else ()
         return [_notice(entry, line, time), *held]
-    whole = raw = originals = None
-    if is_full:
-        raw = (whole := object_of(line)).get("message")
-        originals = at(raw, "content")
-    blocks, results = _content(said.content, originals)
-    for result in results:
-        result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
+    whole = raw = None
+    content, results = said.content, _NO_RESULTS
+    # Nearly all lines hold one plain block, and take a short way to the same messages.
+    only = content[0] if type(content) is list and len(content) == 1 and not is_full else None
+    if only and kind == "user" and type(text := only.content) is str and _is_plain_result(only, text):
+        return [Message("tool", entry.uuid, time, [Block("text", text)], call_id=only.tool_use_id)]
+    if only and not only.tool_use_id and only.type != "tool_result":
+        blocks = [_block(only, None)]
+    else:
+        raw = (whole := object_of(line)).get("message") if is_full else None
+        blocks, results = _content(content, raw and at(raw, "content"))
+        for result in results:
+            result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
+            result.response = None if kind == "user" else Response()
     if kind == "user":
         return _user_line(entry, line, blocks, results, time, raw)
     reply = Message("assistant", entry.uuid, time, blocks)
@@ -44,9 +54,11 @@ def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Messag
     (usage, billing), stop = usage_of(said.usage), said.stop_reason
     reply.response = response = Response(said.id, said.id or entry.uuid, said.model, usage, not stop, stop)
     response.billing = billing if entry.cost is None else billing | {"recorded_cost_usd": entry.cost}
-    for result in results:
-        result.response = Response()
-    return [reply, *results] if results else [reply]
+    return [reply, *results]
+
+
+def _is_plain_result(block: entries.Block, text: str) -> bool:
+    return bool(block.tool_use_id) and not (block.is_error or text.startswith(_NOTICES))
 
 
 def _in_blob(entry: Entry, line: bytes) -> list[Message]:

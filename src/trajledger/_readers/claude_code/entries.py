@@ -25,32 +25,32 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
-class CacheWrite(Struct, gc=False):
+class CacheWrite(Struct, frozen=True, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class OutputDetails(Struct, gc=False):
+class OutputDetails(Struct, frozen=True, gc=False):
     thinking_tokens: Count | None = None
 
 
-class Tokens(Struct, gc=False):
+class Tokens(Struct, frozen=True, gc=False):
     input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation: CacheWrite | None = None
     output_tokens: Count | None = None
     output_tokens_details: OutputDetails | None = None
-    iterations: "list[Tokens] | None" = None
+    iterations: "tuple[Tokens, ...] | None" = None
     # Of an iteration.
     type: str | None = None
     model: str | None = None
 
 
-class ServerTools(Struct, gc=False):
+class ServerTools(Struct, frozen=True, gc=False):
     web_search_requests: Count | None = None
 
 
-class Bill(Tokens, gc=False):
+class Bill(Tokens, frozen=True, gc=False):
     server_tool_use: ServerTools | None = None
     service_tier: str | None = None
     speed: str | None = None
@@ -134,9 +134,10 @@ FAILURES = (msgspec.MsgspecError, ValueError, RecursionError)
 def milliseconds(time: datetime | None) -> float | None:
     if time is None:
         return None
-    # Several times faster than `timestamp`.
-    since = (time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH
-    since_1970 = float(since.days * 86_400_000 + since.seconds * 1000 + (since.microseconds + 500) // 1000)
+    # Faster than `timestamp`.
+    since_1970 = (
+        ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH).total_seconds() * 1000 + 0.5
+    ) // 1
     return since_1970 if 0 < since_1970 < LATEST_MS else None
 
 

@@ -59,43 +59,30 @@ class TranscriptParser(MessageParser):
             self.builder.line_number = None
             line = unquoted(line) if self._member.is_quoted else line
         try:
-            entry: Entry | None = DECODER.decode(line)
+            entry = DECODER.decode(line)
         except FAILURES:
-            entry = self._repaired(line)
-        if entry is None:
-            return
+            if (mended := self._repaired(line)) is None:
+                return
+            entry = mended
         if entry.is_sidechain and self._sidechains:
             self._sidechains.take(entry, line)
             return
         try:
-            name, self._entry, self._line = entry.uuid, entry, line
-            if name and name in self.positions and not (name := self._other_use(entry, name)):
-                self._rewinds.repeated = entry.uuid
-                return
-            if entry.session_id != self._session and name:
-                self._enter_session(entry)
-            if entry.type == "progress" and name:
-                self._progress(entry, name)
-                return
-            cursor, inherited = (
-                self.cursor,
-                bool(entry.forked_from or entry.request_session_id) and is_copy(entry),
-            )
-            # As `read` does, with fewer calls: this runs for nearly every line.
-            for cursor.number, message in enumerate(messages_of(entry, line)):
-                if message.id and name:
-                    self.positions[name], self._since_id = self.builder.position, 0
-                    message.id = cursor.id = self._last_id = name
-                else:
-                    self._name(message)
-                message.inherited = inherited
-                if message.role == "assistant":
-                    self._reply(message, message.response)
-                elif message.role == "tool":
-                    self.result(message)
-                else:
-                    self.take(message)
-            self.context.read_to = self.builder.position
+            self._entry, self._line = entry, line
+            if name := entry.uuid:
+                if name in self.positions and not (name := self._other_use(entry, name)):
+                    self._rewinds.repeated = entry.uuid
+                    return
+                if entry.session_id != self._session:
+                    self._enter_session(entry)
+                if entry.type == "progress":
+                    self._progress(entry, name)
+                    return
+            messages = messages_of(entry, line)
+            if name is not entry.uuid or entry.forked_from or entry.request_session_id:
+                for message in messages:
+                    message.id, message.inherited = message.id and name, is_copy(entry)
+            self.read(messages)
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
@@ -108,6 +95,12 @@ class TranscriptParser(MessageParser):
             builder.title = title or titles.listed
 
     def take(self, message: Message) -> None:
+        if message.role == "assistant":
+            self._reply(message, message.response)
+            return
+        if message.role == "tool":
+            self.result(message)
+            return
         entry = self._entry
         message.inherited |= not self._member.claim(entry.uuid)
         if entry.type != "queue-operation":
@@ -253,10 +246,8 @@ class TranscriptParser(MessageParser):
     def _progress(self, entry: Entry, name: str) -> None:
         """In some releases these outnumber all other lines, so they take the shortest way."""
         cursor, time, data = self.cursor, milliseconds(entry.timestamp), entry.data
-        self.positions[name] = self.context.read_to = self.builder.position
-        cursor.id = self._last_id = name
-        cursor.number = self._since_id = 0
-        event = Message("event", name, time)
+        cursor.number, event = 0, Message("event", name, time)
+        self._name(event)
         event.inherited = bool(entry.forked_from)
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")

@@ -33,7 +33,7 @@ class ChainLines(Lines):
             self._family.held_bytes += len(line)
             self._held[position] = line
 
-    def batches(self, start: int) -> Iterator[list[Line]]:
+    def batches(self, start: int, may_end_in_newline: bool = False) -> Iterator[list[Line]]:
         # Few at first: most callers want one line.
         at, count = bisect_left(self._positions, start), 1
         while wanted := self._positions[at : at + count]:
@@ -44,7 +44,9 @@ class ChainLines(Lines):
             at, count = at + len(wanted), min(4 * count, _MOST_AT_ONCE)
 
     def pieces(self, start: int) -> Iterator[Line]:
-        return ((position, line + b"\n") for batch in self.batches(start) for position, line in batch)
+        return (
+            (position, line.rstrip() + b"\n") for batch in self.batches(start) for position, line in batch
+        )
 
     def back(self, before: int | None, budget: int) -> int:
         return 0

@@ -1,5 +1,6 @@
 """The tokens of a response, what else its price rests on, and the program's own totals."""
 
+from functools import lru_cache
 from sys import intern
 from typing import Any
 
@@ -20,6 +21,8 @@ def _counted(tokens: Tokens) -> Usage:
     return Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
 
 
+# Each line of a response repeats its usage.
+@lru_cache(maxsize=1)
 def usage_of(tokens: Bill | None) -> tuple[Usage | None, dict[str, Any]]:
     """With the fields of `Request` that its price rests on."""
     if tokens is None:

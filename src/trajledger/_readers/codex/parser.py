@@ -114,10 +114,6 @@ class RolloutParser(TurnParser):
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
-    def flush(self) -> None:
-        super().flush()
-        self.context.read_to = self.builder.position
-
     def _read_opening(self, line: Line, messages: list[Message]) -> None:
         """A header, or a line that may be a copy."""
         message, written, is_first, self._is_first = messages[0], self._written, self._is_first, False

@@ -60,7 +60,8 @@ class Calls:
 
     def result(self, message: Message) -> Record | None:
         """Gives the call that it answers. None for a result that has none, or that only comes again."""
-        cursor, call = self._cursor, self._answered_by(message.call_id)
+        cursor = self._cursor
+        call = self._answered_by(message.call_id) if self._waiting else self.by_id.get(message.call_id)
         key = call.key if call else cursor.key_of("result", message.call_id or cursor.id)
         seq = cursor.to_context(key, message.time)
         if call is None:
@@ -110,6 +111,8 @@ class Calls:
             # Results may be written together, when the slowest is in.
             is_late = call.kind == "subtool" and result.start is None
             start, end = (start, start + took) if start and not is_late else ((end or 0) - took, end)
+        blocks = result.blocks
+        text, is_text = text_of(blocks), len(blocks) == 1 and blocks[0].type == "text"
         answered = replace(
             call,
             status=result.status,
@@ -117,9 +120,9 @@ class Calls:
             end=self._cursor.checked_end(start, end),
             estimated=took is None and (result.start is None or result.waited),
             wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
-            result_preview=preview_of(result),
-            result_chars=len(text_of(result.blocks)),
-            images=count_images(result.blocks),
+            result_preview=preview(text) if is_text and result.preview is None else preview_of(result),
+            result_chars=len(text),
+            images=0 if is_text else count_images(blocks),
             message_seq=seq,
             lines=(call.lines[0], position),
         )

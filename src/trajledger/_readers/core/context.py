@@ -1,6 +1,5 @@
 """Which messages were in the model's context at any point of one run of pages."""
 
-from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
@@ -16,7 +15,6 @@ class Context:
 
     def __init__(self, from_top: bool) -> None:
         self.from_top = from_top
-        self.head = EMPTY if from_top else EARLIER_PAGE
         # The position of the last unit that was read, and of the first that could not be.
         self.read_to = -1
         self.first_loss: int | None = None
@@ -27,11 +25,11 @@ class Context:
         self.gaps: dict[int, str] = {}
         # By request: its failed attempts, and its units beyond those that a record holds.
         self.more_lines: dict[str, list[int]] = {}
-        # For each entry: where it was added, the key of its record, and the entry before it. An entry with no
-        # key holds no message. Columns take a third of the memory that tuples would.
+        # For each entry: where it was added, and the key of its record. One with no key holds no message.
         self._added_at: list[int] = []
         self._keys: list[str | None] = []
-        self._previous = array("q")
+        # What each entry follows, where that is not the one before it.
+        self._jumps = {0: EMPTY if from_top else EARLIER_PAGE}
         # Of the entries whose message is not the first of the unit where they were added.
         self._places: dict[int, Place] = {}
         # For a message that stands in for another, the position of that one.
@@ -39,16 +37,18 @@ class Context:
         # By position: the head that a unit went back to, before its own messages.
         self._rewound: dict[int, int] = {}
 
+    @property
+    def head(self) -> int:
+        return self._head_of(len(self._keys))
+
     def add(self, position: int, key: str | None, place: Place | None = None) -> None:
         if place:
             self._places[len(self._keys)] = place
         self._keys.append(key)
-        self._previous.append(self.head)
         self._added_at.append(position)
-        self.head = len(self._keys) - 1
 
     def move(self, position: int, head: int) -> None:
-        self.head = head
+        self._jumps[len(self._keys)] = head
         self.add(position, None)
 
     def rewind(self, position: int, to: int) -> None:
@@ -68,10 +68,10 @@ class Context:
         later, entry = [], self.head
         while entry >= 0 and not (self._keys[entry] and self.place(entry).position == target):
             later.append(entry)
-            entry = self._previous[entry]
+            entry = self._previous(entry)
         if entry >= 0:
             self._targets |= {replacement: target} if replacement else {}
-            self.move(position, entry if replacement else self._previous[entry])
+            self.move(position, entry if replacement else self._previous(entry))
             self.add(position, self._keys[entry] if replacement else None, replacement)
             self.add_again(position, reversed(later))
 
@@ -89,10 +89,10 @@ class Context:
 
     def path(self, head: int, since: int = EMPTY) -> list[int] | None:
         """The entries after `since` that lead to `head`. None if the way to `head` does not pass `since`."""
-        found = []
+        found, jumps = [], self._jumps
         while head > since:
             found.append(head)
-            head = self._previous[head]
+            head = jumps.get(head, head - 1)
         return found[::-1] if head == since else None
 
     def between(self, first: int, last: int) -> list[int]:
@@ -102,8 +102,11 @@ class Context:
             place = self.place(entry)
             if self._keys[entry] and first <= self._targets.get(place, place.position) <= last:
                 found.append(entry)
-            entry = self._previous[entry]
+            entry = self._previous(entry)
         return found[::-1]
+
+    def _previous(self, entry: int) -> int:
+        return self._jumps.get(entry, entry - 1)
 
     def _head_of(self, entries: int) -> int:
         return entries - 1 if entries or self.from_top else EARLIER_PAGE

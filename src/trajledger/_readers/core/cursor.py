@@ -18,8 +18,7 @@ class Cursor:
 
     def __init__(self, builder: Builder, context: Context, key_of: KeyOf) -> None:
         self.builder, self.context, self.agent, self.key_of = builder, context, builder.agent, key_of
-        # Of all records, in the log's order.
-        self.keys: list[str] = []
+        self.add, self.keys = builder.add, builder.keys
         self.turn: int | None = None
         # When the next request can have been sent.
         self.ready: float | None = None
@@ -31,10 +30,6 @@ class Cursor:
     @property
     def key(self) -> str:
         return f"{self.agent}/{self.id}"
-
-    def add(self, record: Record) -> None:
-        self.builder.add(record)
-        self.keys.append(record.key)
 
     def to_context(self, key: str, time: float | None) -> int:
         """The model is given the message. Returns its `message_seq`."""
@@ -77,8 +72,7 @@ class Cursor:
             lines=(self.builder.position,),
             note=self.number,
         )
-        self.builder.add(record)
-        self.keys.append(record.key)
+        self.add(record)
 
     def checked_end(self, start: float | None, end: float | None) -> float | None:
         """`end`, unless the clock went backwards: such a span has no honest length."""

@@ -41,7 +41,6 @@ class MessageParser:
                 self._go_on_from(message.parent)
             self._name(message)
             self.take(message)
-        self.context.read_to = self.builder.position
 
     def take(self, message: Message) -> None:
         role = message.role
@@ -68,6 +67,7 @@ class MessageParser:
     def flush(self) -> None:
         self.replies.flush()
         self.turns.flush()
+        self.context.read_to = self.builder.position
 
     def lose(self, cause: str) -> None:
         """The unit could not be read."""

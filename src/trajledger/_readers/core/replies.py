@@ -5,7 +5,7 @@ from sys import intern
 from msgspec.structs import replace
 
 from ..._model.entities import NO_USAGE, Purpose, Record, Request, Status, Usage
-from ..._model.text import PREVIEW_CHARS, preview
+from ..._model.text import preview
 from .calls import Calls
 from .cursor import Cursor
 from .messages import Message, Place, Response, preview_of, seq_of
@@ -23,9 +23,8 @@ class Replies:
         self._requests: dict[str, Request] = {}
         self._newest: Reply | None = None
         self._name = ""
-        # Whether nothing has followed the newest response, and what it holds so far.
-        self._is_open = self._has_calls = self._is_thinking = False
-        self._status: Status | None = None
+        # The newest response's last piece, while nothing has followed it.
+        self._last_piece: Message | None = None
         # Some logs have no stop reasons at all, and there the lack of one says nothing.
         self.expects_stop = False
         # The units of the failed attempts since the last response.
@@ -36,7 +35,7 @@ class Replies:
     def is_new(self, response: Response) -> bool:
         name = response.name or self._cursor.id
         if name == self._name and self._newest:
-            return not self._is_open and _is_another(response, self._newest.usage)
+            return self._last_piece is None and _is_another(response, self._newest.usage)
         return name not in self._requests or _is_another(response, self._requests[name].usage)
 
     def complete_from_newest(self, response: Response) -> None:
@@ -47,51 +46,41 @@ class Replies:
                 response.name = self._name
 
     def read(self, message: Message, response: Response, is_new: bool | None = None) -> None:
-        cursor, name, reply = self._cursor, response.name or self._cursor.id, self._newest
+        cursor, reply = self._cursor, self._newest
+        name = response.name or cursor.id
         if reply is None or (self.is_new(response) if is_new is None else is_new):
             reply = self._start(message, response, name)
         elif name != self._name:
-            reply = self._resume(self._requests[name])
-        position, time, request = self._builder.position, message.time, reply.request
-        cursor.context.add(
-            position, request.result, Place(position, cursor.number) if cursor.number else None
-        )
+            reply = Reply(request := self._requests[name], self._builder.get(request.result or ""))
+        position, time = self._builder.position, message.time
+        cursor.context.add(position, reply.key, Place(position, cursor.number) if cursor.number else None)
         if len(reply.lines) >= _MOST_LINES:
-            cursor.context.more_lines.setdefault(request.key, []).append(position)
+            cursor.context.more_lines.setdefault(reply.request.key, []).append(position)
         elif position not in reply.lines:
             reply.lines += (position,)
-        if response.usage:
-            reply.count(response, response.usage)
+        if response.usage is not reply.usage:
+            reply.count(response)
         if not response.is_partial:
             reply.is_partial = False
-        reply.stop = response.stop_reason or reply.stop
-        if time and (reply.end is not None or request.start is None) and time >= (reply.end or 0):
-            reply.end = time
+        if response.stop_reason:
+            reply.stop = response.stop_reason
+        if time and time >= reply.earliest_end:
+            reply.end = reply.earliest_end = time
             if time > (cursor.ready or 0):
                 cursor.ready = time
-        has_calls = False
         for number, block in enumerate(message.blocks):
             if block.type == "call":
-                has_calls, message.inherited = True, request.inherited
-                if (
-                    self._calls.call(block, number, message, request.key)
-                    and len(reply.calls) <= PREVIEW_CHARS
-                ):
-                    reply.calls += f", {block.name or 'call'}"
+                reply.has_calls, message.inherited = True, reply.request.inherited
+                if self._calls.call(block, number, message, reply.request.key):
+                    reply.calls.append(block.name or "call")
             elif block.type == "text":
                 reply.text = reply.text or block.text.lstrip()
             elif block.type == "reasoning":
                 reply.reasoning = reply.reasoning or block.text.lstrip()
         if reply is self._newest:
-            self._is_open, self._status = True, response.status
-            self._is_thinking = bool(message.blocks) and message.blocks[-1].type == "reasoning"
-            self._has_calls |= has_calls
+            self._last_piece = message
         else:
-            reply.settle(request.status)
-            self._requests[name] = reply.request
-            if not reply.request.inherited:
-                self._builder.amend_request(reply.request)
-            self._builder.put(reply.record)
+            self._amend(name, reply)
 
     def local_reply(self, message: Message) -> None:
         """The harness wrote it, so it is no request."""
@@ -124,7 +113,7 @@ class Replies:
         """Starts a request that ends no sooner than `message`."""
         cursor, end = self._cursor, message.time
         start = response.start or cursor.ready
-        if cursor.checked_end(start, end) is None and end is not None:
+        if start and end and start > end and cursor.checked_end(start, end) is None:
             start, end = end, None
         cursor.ready = message.time
         key = cursor.key_of("request", name)
@@ -166,33 +155,39 @@ class Replies:
 
     def close(self, status: Status) -> None:
         """Something else follows the newest response, which so has ended even without a stop reason."""
-        if self._is_open:
-            self._publish(status)
-            self._is_open = False
+        if self._last_piece:
+            self._publish(self._last_piece, status)
+            self._last_piece = None
 
     def flush(self) -> None:
-        if self._is_open and self._newest:
+        if self._last_piece and self._newest:
+            is_thinking = any(block.type == "reasoning" for block in self._last_piece.blocks[-1:])
             has_ended = self.ended_by is not None and (self._newest.end or 0) <= self.ended_by
-            self._publish(
-                "unfinished" if (self.expects_stop or self._is_thinking) and not has_ended else "ok"
-            )
+            goes_on = (self.expects_stop or is_thinking) and not has_ended
+            self._publish(self._last_piece, "unfinished" if goes_on else "ok")
 
-    def _publish(self, status_without_stop: Status) -> None:
+    def _publish(self, last: Message, status_without_stop: Status) -> None:
         reply, turns = self._newest, self._turns
         assert reply is not None
-        stop = reply.stop
-        reply.settle(status := self._status or ("ok" if stop else status_without_stop))
+        stop, told = reply.stop, last.response.status if last.response else None
+        reply.settle(status := told or ("ok" if stop else status_without_stop))
         self._builder.put_request(reply.request)
         self._builder.put(reply.record)
-        if self._status in ("error", "cancelled"):
+        if told in ("error", "cancelled"):
             turns.status, turns.outcome = status, stop
+        elif stop in _GOES_ON if stop else reply.has_calls or status != "ok":
+            turns.status, turns.outcome = "unfinished", None
         else:
-            goes_on = stop in _GOES_ON if stop else self._has_calls or status != "ok"
-            turns.status, turns.outcome = ("unfinished", None) if goes_on else ("ok", stop)
+            turns.status, turns.outcome = "ok", stop
         turns.end = reply.end or reply.request.start
 
-    def _resume(self, request: Request) -> Reply:
-        return Reply(request, self._builder.get(request.result or ""))
+    def _amend(self, name: str, reply: Reply) -> None:
+        """A piece has come after a later response began."""
+        reply.settle(reply.request.status)
+        self._requests[name] = reply.request
+        if not reply.request.inherited:
+            self._builder.amend_request(reply.request)
+        self._builder.put(reply.record)
 
     def _start(self, message: Message, response: Response, name: str) -> Reply:
         cursor, builder, before = self._cursor, self._builder, self._newest
@@ -221,9 +216,7 @@ class Replies:
         # Its place among the records is that of its first piece, however late the two are published.
         builder.reserve_request(request.key)
         cursor.add(record)
-        self._name, self._has_calls = name, False
-        self._newest = Reply(request, record)
-        self._newest.billing = response.billing or {}
+        self._name, self._newest = name, Reply(request, record, response.billing)
         return self._newest
 
 

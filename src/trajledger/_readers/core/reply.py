@@ -1,5 +1,6 @@
 """One reply and its request while their pieces come in."""
 
+from math import inf
 from sys import intern
 from typing import Any
 
@@ -13,34 +14,23 @@ TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "le
 
 
 class Reply:
-    __slots__ = (
-        "billing",
-        "calls",
-        "end",
-        "is_partial",
-        "lines",
-        "reasoning",
-        "record",
-        "request",
-        "stop",
-        "text",
-        "usage",
-    )
-
-    def __init__(self, request: Request, record: Record) -> None:
+    def __init__(self, request: Request, record: Record, billing: dict[str, Any] | None = None) -> None:
         """They hold what earlier pieces gave."""
-        self.request, self.record = request, record
-        self.stop, self.end = request.stop_reason, request.end
+        self.request, self.record, self.key = request, record, record.key
+        self.stop, self.usage, self.lines = request.stop_reason, request.usage, request.lines
         self.is_partial = request.output_is_lower_bound or request.usage.output_tokens is None
-        self.usage, self.lines = request.usage, request.lines
+        self.end = request.end
+        # An end that is unknown beside a start stays so: the clock went back.
+        self.earliest_end = request.end or (inf if request.start else 0)
         # Of the pieces since.
-        self.billing: dict[str, Any] = {}
-        self.text = self.reasoning = self.calls = ""
+        self.billing, self.has_calls = billing, False
+        self.text = self.reasoning = ""
+        self.calls: list[str] = []
 
-    def count(self, response: Response, usage: Usage) -> None:
+    def count(self, response: Response) -> None:
         """Each piece has the usage so far, so the one with the largest output holds."""
-        known = self.usage
-        if known is NO_USAGE or usage == known or _size(usage) >= _size(known):
+        usage = response.usage
+        if usage and (self.usage is NO_USAGE or _size(usage) >= _size(self.usage)):
             self.usage, self.billing = usage, response.billing or self.billing
 
     def settle(self, status: Status) -> None:
@@ -56,12 +46,12 @@ class Reply:
             usage=usage,
             output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
             lines=lines,
-            **self.billing,
+            **self.billing or {},
         )
         self.record = replace(
             self.record, preview=shown, preview_of=shown_of, status=status, end=self.end, lines=lines
         )
-        self.text = self.reasoning = self.calls = ""
+        self.calls = []
 
     def _preview(self) -> tuple[str, PreviewOf | None]:
         """The first text, or else the first reasoning, the names of the calls, or the failure."""
@@ -73,7 +63,7 @@ class Reply:
         if self.reasoning and shown_of != "reasoning":
             return preview(self.reasoning), "reasoning"
         if self.calls and shown_of != "reasoning":
-            return preview((shown + self.calls).removeprefix(", ")), "calls"
+            return preview(", ".join([shown, *self.calls] if shown else self.calls)), "calls"
         return (self.request.error, "failure") if self.request.error and not shown else (shown, shown_of)
 
 
