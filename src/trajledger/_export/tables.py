@@ -19,6 +19,7 @@ from .redaction import Redact, Redactor, Secrets
 from .secret_search import secrets_of
 
 _ORIGIN = "trajledger"
+_COPIES_ON_WRITE = not pd.__version__.startswith("2.")
 _NAME_COLUMNS = ("name", "key", "Name", "Key")
 
 
@@ -45,7 +46,7 @@ class Origin(str):
         return str, (str(self),)
 
     def copy_of(self, table: pd.DataFrame) -> pd.DataFrame:
-        copy = table.copy()
+        copy = table.copy(deep=not _COPIES_ON_WRITE)
         copy.attrs[_ORIGIN] = self
         return copy
 
@@ -107,7 +108,7 @@ class TableRedactor:
 
     def table(self, table: pd.DataFrame) -> pd.DataFrame:
         """A copy. A column's name says what its values are, and beside a `value` column so does a `name`."""
-        copy = table.copy()
+        copy = table.copy(deep=not _COPIES_ON_WRITE)
         copy.attrs.pop(_ORIGIN, None)
         for at, (label, column) in enumerate(table.items()):
             names = table.get(next((each for each in _NAME_COLUMNS if each in table), None))

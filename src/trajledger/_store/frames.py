@@ -12,12 +12,13 @@ from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, TEXT, TIME
 
 # So few that they stay in the processor's cache from one column to the next.
 _CACHED_ROWS = 512
+_TIMINGS = np.array(["recorded", "estimated", None], dtype=object)
 
 
 def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collection[Any]) -> pd.DataFrame:
-    """Each column is the attribute of that name on `rows`, unless it is given. Durations are derived."""
+    """Each column is the attribute of that name on `rows`, unless it is given or can be derived."""
     values = {name: _array(given[name], columns[name]) for name in columns if name in given}
-    read = [name for name in columns if name not in given and name != "duration_ms"]
+    read = [name for name in columns if name not in given and name not in ("duration_ms", "timing")]
     values |= {name: np.empty(len(rows), dtype=_array((), columns[name]).dtype) for name in read}
     for at in range(0, len(rows), _CACHED_ROWS):
         some = rows[at : at + _CACHED_ROWS]
@@ -26,6 +27,9 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
             column[at : at + len(some)] = np.fromiter(map(attrgetter(name), some), column.dtype, len(some))
     if "duration_ms" in columns and "duration_ms" not in given:
         values["duration_ms"] = values["end"] - values["start"]
+    if "timing" in columns:
+        is_estimated = np.fromiter(map(attrgetter("estimated"), rows), np.intp, len(rows))
+        values["timing"] = _TIMINGS[np.where(np.isnan(values["start"]), 2, is_estimated)]
     # Times are floats, and their differences have noise below a microsecond.
     values |= {name: values[name].round(3) for name in columns if name.endswith("_ms")}
     return pd.DataFrame(

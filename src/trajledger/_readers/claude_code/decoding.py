@@ -51,9 +51,12 @@ def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Messag
             reply.status = "error"
             reply.failure = Failure(string(at(whole, "error")), text_of(blocks) or None)
         return [reply]
-    (usage, billing), stop = usage_of(said.usage), said.stop_reason
-    reply.response = response = Response(said.id, said.id or entry.uuid, said.model, usage, not stop, stop)
-    response.billing = billing if entry.cost is None else billing | {"recorded_cost_usd": entry.cost}
+    stop = said.stop_reason
+    reply.response = response = Response(said.id, said.id or entry.uuid, said.model, None, not stop, stop)
+    if said.usage:
+        response.usage, response.billing = usage_of(said.usage)
+    if entry.cost is not None:
+        response.billing = (response.billing or {}) | {"recorded_cost_usd": entry.cost}
     return [reply, *results]
 
 

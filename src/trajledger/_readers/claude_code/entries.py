@@ -25,32 +25,32 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
-class CacheWrite(Struct, frozen=True, gc=False):
+class CacheWrite(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class OutputDetails(Struct, frozen=True, gc=False):
+class OutputDetails(Struct, gc=False):
     thinking_tokens: Count | None = None
 
 
-class Tokens(Struct, frozen=True, gc=False):
+class Tokens(Struct, gc=False):
     input_tokens: Count | None = None
     cache_creation_input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cache_creation: CacheWrite | None = None
     output_tokens: Count | None = None
     output_tokens_details: OutputDetails | None = None
-    iterations: "tuple[Tokens, ...] | None" = None
+    iterations: "list[Tokens] | None" = None
     # Of an iteration.
     type: str | None = None
     model: str | None = None
 
 
-class ServerTools(Struct, frozen=True, gc=False):
+class ServerTools(Struct, gc=False):
     web_search_requests: Count | None = None
 
 
-class Bill(Tokens, frozen=True, gc=False):
+class Bill(Tokens, gc=False):
     server_tool_use: ServerTools | None = None
     service_tier: str | None = None
     speed: str | None = None

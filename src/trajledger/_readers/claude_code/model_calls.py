@@ -90,10 +90,10 @@ def _calls_in(lines: list[bytes]) -> dict[str | None, ModelCall]:
             sent, start, raw = asked, time, []
         chains[entry.uuid] = sent, start, (raw := [*raw, line.decode(errors="replace").strip()])
         try:
-            usage, billing = usage_of(msgspec.convert(came.get("usage"), Bill | None, strict=False))
+            usage, billing = usage_of(msgspec.convert(came.get("usage"), Bill, strict=False))
         except msgspec.ValidationError:
             continue
-        if usage and time:
+        if time:
             name, model = text(came, "requestId") or entry.uuid, text(sent, "model")
             response = Response(name, name, model, usage, start=start, billing=billing)
             response.stop_reason = text(came, "stop_reason")

@@ -10,7 +10,6 @@ from .entries import Bill, Tokens
 
 # The other iterations are in a response's own figures already, or were not billed.
 _ADDED = ("advisor_message", "compaction")
-_NO_REGION = (None, "", "not_available")
 
 
 def _counted(tokens: Tokens) -> Usage:
@@ -21,29 +20,31 @@ def _counted(tokens: Tokens) -> Usage:
     return Usage(prompt, read, written, tokens.output_tokens, details.thinking_tokens if details else None)
 
 
-# Each line of a response repeats its usage.
-@lru_cache(maxsize=1)
-def usage_of(tokens: Bill | None) -> tuple[Usage | None, dict[str, Any]]:
+def usage_of(tokens: Bill) -> tuple[Usage, dict[str, Any]]:
     """With the fields of `Request` that its price rests on."""
-    if tokens is None:
-        return None, {}
-    usage = _counted(tokens)
-    billing: dict[str, Any] = {}
-    if tokens.cache_creation:
-        billing["cache_write_1h_tokens"] = tokens.cache_creation.ephemeral_1h_input_tokens
-    if tokens.service_tier:
-        billing["service_tier"] = intern(tokens.service_tier)
-    if tokens.speed:
-        billing["speed"] = intern(tokens.speed)
-    if tokens.inference_geo not in _NO_REGION:
-        billing["region"] = tokens.inference_geo
-    if tokens.server_tool_use:
-        billing["web_searches"] = tokens.server_tool_use.web_search_requests
-    if tokens.iterations:
-        added = (each for each in tokens.iterations if each.type in _ADDED)
-        billing["charges"] = tuple(Charge(each.model, _counted(each)) for each in added)
-        usage = sum((charge.usage for charge in billing["charges"]), usage)
-    return usage, billing
+    written, tools = tokens.cache_creation, tokens.server_tool_use
+    billing = _billing(
+        written and written.ephemeral_1h_input_tokens,
+        tokens.service_tier,
+        tokens.speed,
+        tokens.inference_geo,
+        tools and tools.web_search_requests,
+    )
+    if not tokens.iterations:
+        return _counted(tokens), billing
+    charges = tuple(Charge(each.model, _counted(each)) for each in tokens.iterations if each.type in _ADDED)
+    return sum((charge.usage for charge in charges), _counted(tokens)), billing | {"charges": charges}
+
+
+# Nearly always the same as the line before's.
+@lru_cache(maxsize=16)
+def _billing(
+    written_1h: int | None, tier: str | None, speed: str | None, region: str | None, searches: int | None
+) -> dict[str, Any]:
+    named = {"service_tier": tier, "speed": speed, "region": None if region == "not_available" else region}
+    return {"cache_write_1h_tokens": written_1h, "web_searches": searches} | {
+        name: intern(value) for name, value in named.items() if value
+    }
 
 
 class OwnTotals:
