@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ..._model.entities import MAIN_AGENT
 from .calls import Call
-from .sessions import Traces
-from .tree import Place
+from .spans import Place
 
 # A name and a level, or the digest of a system prompt while the name is not known.
 Identity = tuple[str, int] | bytes | None
@@ -20,63 +19,52 @@ class Agent:
 
 
 class Agents:
-    def __init__(self, traces: Traces) -> None:
-        self._places, calls = traces.tree.places, traces.calls
-        identities = self._identities(calls)
-        main = self._main(calls, identities)
+    def __init__(self, calls: list[Call]) -> None:
+        identities = _identities(calls)
+        main = _main(calls, identities)
         self.main = Agent(MAIN_AGENT, _label(main))
         self._known: dict[Identity, Agent] = {None: self.main, main: self.main}
         self.all = [self.main]
         # The call that ends first is written first, so the id holds while the file grows.
-        earliest = {
-            identities[call]: call.span
-            for call in sorted(calls, key=lambda call: call.span.end or call.span.clock, reverse=True)
-        }
+        latest_first = sorted(calls, key=lambda call: call.span.end or call.span.clock, reverse=True)
+        earliest = {identities[call]: call.span for call in latest_first}
         for call in calls:
             if (identity := identities[call]) not in self._known:
-                name, parent = f"agent:{earliest[identity].key}", self.at(self._places[call.placed])
+                name, parent = f"agent:{earliest[identity].key}", self.at(call.place)
                 self._known[identity] = Agent(name, _label(identity), parent, call.span.start)
                 self.all.append(self._known[identity])
         self.of_call = {call: self._known[identities[call]] for call in calls}
 
     def at(self, place: Place) -> Agent:
         """The nearest one that has made a call."""
-        invocation = place.invocation
-        while invocation and invocation.identity not in self._known:
-            invocation = invocation.above
-        return self._known.get(invocation.identity if invocation else _identity(place), self.main)
-
-    def _identities(self, calls: list[Call]) -> dict[Call, Identity]:
-        """An agent's span is written last. Until then, its calls are told by their system prompt."""
-        found: dict[Call, Identity] = {}
-        by_prompt: dict[bytes | None, Identity] = {}
-        latest: dict[str, Call] = {}
-        for call in calls:
-            place, prompt = self._places[call.placed], _prompt(call)
-            identity: Identity = _identity(place)
-            if identity is None and place.missing and prompt:
-                is_delegated = _is_delegated(call, latest.get(call.placed.trace))
-                identity = by_prompt.get(prompt, prompt if is_delegated else None)
-            found[call], latest[call.placed.trace] = identity, call
-            by_prompt.setdefault(prompt, identity)
-        named = {
-            it: found[call] for call in calls if isinstance(found[call], tuple) and (it := _prompt(call))
-        }
-        return {call: named.get(it, it) if isinstance(it, bytes) else it for call, it in found.items()}
-
-    def _main(self, calls: list[Call], identities: dict[Call, Identity]) -> Identity:
-        """Whoever opens the first trace of which that is known."""
-        openers: dict[str, Call] = {}
-        for call in calls:
-            openers.setdefault(call.placed.trace, call)
-        known = (it for it in openers.values() if identities[it] or not self._places[it.placed].missing)
-        return next((identities[call] for call in known), None)
+        while place.above and place.identity not in self._known:
+            place = place.above
+        return self._known.get(place.identity, self.main)
 
 
-def _identity(place: Place) -> tuple[str, int] | None:
-    return (
-        place.invocation.identity if place.invocation else (place.agent_name, 0) if place.agent_name else None
-    )
+def _identities(calls: list[Call]) -> dict[Call, Identity]:
+    """An agent's span is written last. Until then, its calls are told by their system prompt."""
+    found: dict[Call, Identity] = {}
+    by_prompt: dict[bytes | None, Identity] = {}
+    latest: dict[str, Call] = {}
+    for call in calls:
+        prompt = _prompt(call)
+        identity: Identity = call.place.identity
+        if identity is None and call.place.missing and prompt:
+            is_delegated = _is_delegated(call, latest.get(call.placed.trace))
+            identity = by_prompt.get(prompt, prompt if is_delegated else None)
+        found[call], latest[call.placed.trace] = identity, call
+        by_prompt.setdefault(prompt, identity)
+    named = {it: found[call] for call in calls if isinstance(found[call], tuple) and (it := _prompt(call))}
+    return {call: named.get(it, it) if isinstance(it, bytes) else it for call, it in found.items()}
+
+
+def _main(calls: list[Call], identities: dict[Call, Identity]) -> Identity:
+    """Whoever opens the first trace of which that is known."""
+    openers: dict[str, Call] = {}
+    for call in calls:
+        openers.setdefault(call.placed.trace, call)
+    return next((identities[it] for it in openers.values() if identities[it] or not it.place.missing), None)
 
 
 def _prompt(call: Call) -> bytes | None:
@@ -87,7 +75,7 @@ def _prompt(call: Call) -> bytes | None:
 def _is_delegated(call: Call, before: Call | None) -> bool:
     """Whether a new conversation starts while a tool is running."""
     sent = call.asked.sent
-    is_new = sent is not None and all(piece.kind == "user" for piece in sent.pieces)
+    is_new = sent is not None and all(piece.kind == "user" for piece in sent)
     return is_new and before is not None and any(piece.kind == "call" for piece in before.reply)
 
 

@@ -10,8 +10,7 @@ from msgspec.structs import astuple, replace
 from ..._model.entities import NO_USAGE, Usage
 from ..values import Json
 from .pieces import Piece
-from .spans import Span, status_of
-from .tree import Place, Tree
+from .spans import Place, Span, status_of
 from .usage import cached_tokens
 
 T = TypeVar("T")
@@ -31,6 +30,10 @@ class Call:
     def span(self) -> Span:
         return self.spans[0]
 
+    @property
+    def place(self) -> Place:
+        return self.placed.place
+
     def first(self, field: Callable[[Span], T | None]) -> T | None:
         return next((value for span in self.spans if (value := field(span)) is not None), None)
 
@@ -40,7 +43,7 @@ class Call:
     @property
     def asked(self) -> Span:
         """The span with the fullest record of the input."""
-        return max(self.spans, key=lambda span: (bool(span.sent), bool(span.sent and span.sent.is_whole)))
+        return max(self.spans, key=lambda span: (span.sent is not None, span.sent_all))
 
     @property
     def answered(self) -> Span:
@@ -84,15 +87,16 @@ def _library(span: Span) -> Hashable:
     return span.scope, span.facts.get("provider"), span.facts.get("model")
 
 
-def calls_in(tree: Tree) -> list[Call]:
-    return _merged([*_innermost(tree), *_roll_ups(tree)], tree)
+def calls_in(spans: list[Span]) -> list[Call]:
+    """Each of `spans` comes after its parent."""
+    return _merged([*_innermost(spans), *_roll_ups(spans)])
 
 
-def _innermost(tree: Tree) -> list[Call]:
+def _innermost(spans: list[Span]) -> list[Call]:
     calls: list[Call] = []
     # For each wrapper, up to two of the calls in it, those that succeeded first.
     inside: defaultdict[Span, list[Call]] = defaultdict(list)
-    for span in reversed(tree.places):
+    for span in reversed(spans):
         if span.kind != "call":
             continue
         inner = inside.pop(span, None)
@@ -100,16 +104,16 @@ def _innermost(tree: Tree) -> list[Call]:
             calls += (inner := [Call([span], span)])
         elif len(inner) == 1 or (inner[1].span.failure and not inner[0].span.failure):
             inner[0].spans.append(span)
-        if wrapper := tree.places[span].wrapper:
+        if wrapper := span.place.wrapper:
             inside[wrapper] = sorted(inside[wrapper] + inner, key=lambda call: bool(call.span.failure))[:2]
     return calls
 
 
-def _roll_ups(tree: Tree) -> list[Call]:
+def _roll_ups(spans: list[Span]) -> list[Call]:
     """An agent's own figure stands in for calls that were not traced."""
     calls, above_calls, above_roll_ups = [], set[Span | None](), set[Span | None]()
-    for span in reversed(tree.places):
-        parent = tree.places[span].parent
+    for span in reversed(spans):
+        parent = span.place.parent
         if span.kind == "call" or span in above_calls:
             above_calls.add(parent)
         elif span in above_roll_ups:
@@ -120,7 +124,7 @@ def _roll_ups(tree: Tree) -> list[Call]:
     return calls
 
 
-def _merged(calls: list[Call], tree: Tree) -> list[Call]:
+def _merged(calls: list[Call]) -> list[Call]:
     """Two instrumentors can report one call in separate branches. The span that is written first leads."""
     kept: list[Call] = []
     seen: defaultdict[Hashable, deque[Call]] = defaultdict(lambda: deque(maxlen=_MOST_TWINS))
@@ -132,7 +136,7 @@ def _merged(calls: list[Call], tree: Tree) -> list[Call]:
             kept.append(call)
         else:
             twin.spans += call.spans
-            twin.placed = max(twin.placed, call.placed, key=lambda span: _rank(tree.places[span]))
+            twin.placed = max(twin.placed, call.placed, key=lambda span: _rank(span.place))
         for mark in marks:
             seen[mark].append(twin or call)
     return kept
@@ -145,10 +149,7 @@ def _is_twin(earlier: Call, later: Call) -> bool:
     ids = next((it.response_id for it in theirs if it.response_id), None), later.response_id
     if all(ids):
         # Some servers give every response the same id.
-        same_figures = (a.usage.input_tokens, a.usage.output_tokens) == (
-            b.usage.input_tokens,
-            b.usage.output_tokens,
-        )
+        same_figures = len({(it.usage.input_tokens, it.usage.output_tokens) for it in (a, b)}) == 1
         return ids[0] == ids[1] and (overlap or (a.trace == b.trace and (same_figures or _differ(theirs, b))))
     # One instrumentor's parallel calls may well get the same reply.
     return overlap and _differ(theirs, b)
@@ -159,4 +160,4 @@ def _differ(spans: list[Span], other: Span) -> bool:
 
 
 def _rank(place: Place) -> tuple[bool, bool, bool]:
-    return bool(place.invocation), bool(place.session), bool(place.depth or place.missing)
+    return bool(place.run), bool(place.session), bool(place.depth or place.missing)

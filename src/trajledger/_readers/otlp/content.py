@@ -7,7 +7,7 @@ from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
-from ..values import Json, first, of_type, structured, word
+from ..values import Json, at, fields, first, items, structured, word
 from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
@@ -20,6 +20,7 @@ _VERCEL_REPLY = {
     "reasoning_content": ("ai.response.reasoning",),
     "tool_calls": ("ai.response.toolCalls",),
 }
+_STOP_REASONS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _ADK = "gcp.vertex.agent."
 # Deeper than any flat key of the conventions.
 _MOST_SEGMENTS = 12
@@ -36,7 +37,7 @@ class Content:
         self.lacks_attributes = integer(span.dropped_attributes_count) not in (None, 0)
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
-                self.attributes = of_type(dict, event.body) | event.attributes | self.attributes
+                self.attributes = fields(event.body) | event.attributes | self.attributes
 
     @cached_property
     def system(self) -> str | None:
@@ -66,34 +67,24 @@ class Content:
 
     @cached_property
     def stop_reason(self) -> str | None:
-        reasons = structured(
-            first(
-                self.attributes,
-                "gen_ai.response.finish_reasons",
-                "llm.finish_reason",
-                "ai.response.finishReason",
-            )
-        )
+        reasons = structured(first(self.attributes, *_STOP_REASONS))
         if isinstance(reasons, list):
             reasons = next(iter(reasons), None)
-        own = (word(of_type(dict, message.raw), "finish_reason") for message in self.outputs or ())
+        own = (word(fields(message.raw), "finish_reason") for message in self.outputs or ())
         return reasons if reasons and isinstance(reasons, str) else next(filter(None, own), None)
 
     @cached_property
     def tools(self) -> list[ToolSchema] | None:
         found = structured(first(self.attributes, "gen_ai.tool.definitions", "ai.prompt.tools"))
         if not isinstance(found, list):
+            groups = items(self._adk_config, "tools")
             found = (
-                [of_type(dict, it.get("tool")).get("json_schema") for it in self._flat("llm.tools.")]
+                [at(it, "tool", "json_schema") for it in self._flat("llm.tools.")]
                 or self._flat("llm.request.functions.")
-                or [
-                    tool
-                    for group in of_type(list, self._adk_config.get("tools"))
-                    for tool in of_type(list, of_type(dict, group).get("function_declarations"))
-                ]
+                or [tool for group in groups for tool in items(group, "function_declarations")]
                 or None
             )
-        tools = [of_type(dict, structured(tool)) for tool in found or ()]
+        tools = [fields(structured(tool)) for tool in found or ()]
         renamed = [{"input_schema": first(it, "inputSchema", "parameters_json_schema")} | it for it in tools]
         return None if found is None else tool_schemas(renamed)
 
@@ -101,7 +92,7 @@ class Content:
     def options(self) -> Json | None:
         prefix = "gen_ai.request."
         own = {k.removeprefix(prefix): v for k, v in self.attributes.items() if k.startswith(prefix)}
-        return of_type(dict, structured(self.attributes.get("llm.invocation_parameters"))) | own or None
+        return fields(structured(self.attributes.get("llm.invocation_parameters"))) | own or None
 
     @cached_property
     def missing(self) -> list[str]:
@@ -141,7 +132,7 @@ class Content:
             found = (
                 [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
                 or [
-                    {"role": _MESSAGE_EVENTS[event.name]} | _fields(event)
+                    {"role": _MESSAGE_EVENTS[event.name]} | _message_in(event)
                     for event in self.events
                     if event.name in _MESSAGE_EVENTS
                 ]
@@ -158,7 +149,7 @@ class Content:
         vercel = {name: first(self.attributes, *keys) for name, keys in _VERCEL_REPLY.items()}
         return (
             [_unwrapped(it) for it in self._flat("llm.output_messages.") or self._flat("gen_ai.completion.")]
-            or [_choice(_fields(event)) for event in self.events if event.name == "gen_ai.choice"]
+            or [_choice(_message_in(event)) for event in self.events if event.name == "gen_ai.choice"]
             or self._adk("llm_response").get("content")
             or (vercel if any(vercel.values()) else self._raw("output.value", "choices"))
         )
@@ -170,10 +161,10 @@ class Content:
 
     @cached_property
     def _adk_config(self) -> Json:
-        return of_type(dict, self._adk("llm_request").get("config"))
+        return fields(self._adk("llm_request"), "config")
 
     def _adk(self, name: str) -> Json:
-        return of_type(dict, structured(self.attributes.get(_ADK + name)))
+        return fields(structured(self.attributes.get(_ADK + name)))
 
     def _raw(self, name: str, field: str) -> Any:
         """OpenInference's copy of the provider's payload, for a span that lists no messages."""
@@ -192,9 +183,8 @@ class Content:
                         node[name] = {}
                     node = node[name]
                 node[last] = value
-        return [
-            it for it in _listed({k: v for k, v in tree.items() if k.isdecimal()}) if isinstance(it, dict)
-        ]
+        numbered = {name: node for name, node in tree.items() if name.isdecimal()}
+        return [it for it in _listed(numbered) if isinstance(it, dict)]
 
 
 def _listed(node: Any) -> Any:
@@ -207,23 +197,19 @@ def _listed(node: Any) -> Any:
 
 def _unwrapped(entry: Json) -> Json:
     """OpenInference wraps each message and each of its contents."""
-    message = of_type(dict, entry.get("message")) or entry
-    parts = [
-        it | of_type(dict, it.get("message_content"))
-        for it in of_type(list, message.get("contents"))
-        if isinstance(it, dict)
-    ]
+    message = fields(entry, "message") or entry
+    parts = [it | fields(it, "message_content") for it in items(message, "contents") if isinstance(it, dict)]
     parts = [it for it in parts if it.get("type") != "tool_use" or "tool_calls" not in message]
     if "content" in message and parts and all(it.get("type") != "text" for it in parts):
         parts.append({"type": "text", "text": message["content"]})
     return message | {"contents": parts or None} if "contents" in message else message
 
 
-def _fields(event: Event) -> Json:
+def _message_in(event: Event) -> Json:
     """A log record has its message in the body, and a span's event in the attributes."""
-    return of_type(dict, event.body) or ({"content": event.body} if event.body else event.attributes)
+    return fields(event.body) or ({"content": event.body} if event.body else event.attributes)
 
 
-def _choice(fields: Json) -> Json:
-    message = fields.get("message")
-    return fields | {"content": message} if isinstance(message, str) else fields
+def _choice(choice: Json) -> Json:
+    message = choice.get("message")
+    return choice | {"content": message} if isinstance(message, str) else choice

@@ -16,6 +16,9 @@ from ..._storage.lines import Damage, Lines
 from ..numbered import numbered_lines
 from .wire import Batch, batches_in
 
+# A JSON text with its first line's number. Only one that is a line of its own has a position.
+Text = tuple[int, int | None, bytes]
+
 _SIGNAL = rb'"resource(?:Spans|Logs|Metrics)"\s*:'
 _TEMPO = rb'"batches"\s*:\s*\[\s*\{\s*"(?:resource|scopeSpans|instrumentationLibrarySpans)"'
 _SPAN = rb'"name"\s*:\s*"[^\n]{0,500}?",%b\s*"context"\s*:\s*\{\s*"trace_id"'
@@ -54,8 +57,7 @@ def rotated_from(path: Path) -> list[Path]:
     return [Path(it) for it in entries if name.fullmatch(it.name) and it.is_file(follow_symlinks=False)]
 
 
-def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[tuple[int, int | None, bytes]]:
-    """Each JSON text with its first line's number. Only one that is a line of its own has a position."""
+def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[Text]:
     numbered = numbered_lines(lines, problems)
     head = list(islice(numbered, _HEAD_LINES))
     # A program's own output may come before the first span that it prints.
@@ -78,14 +80,13 @@ def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[tuple[int, int |
         yield from found
 
 
-def apart_from_output(
-    texts: Iterable[tuple[int, int | None, bytes]],
-) -> Iterator[tuple[int, int | None, bytes]]:
-    """Where indented spans were brought to one line each, what a program printed leads the next one's."""
+def unglued(lines: Lines, texts: Iterable[Text]) -> Iterator[Text]:
     for number, position, data in texts:
-        if output := _AFTER_OUTPUT.match(data):
-            yield number, position, output[0]
-        yield number, position, data[output.end() :] if output else data
+        # Where indented spans were brought to one line each, what a program printed leads the next one's.
+        output = _AFTER_OUTPUT.match(data)
+        for part in (output[0], data[output.end() :]) if output else (data,):
+            pieces = None if position is None else lines.split(position, part)
+            yield from [(number, *piece) for piece in pieces] if pieces else [(number, position, part)]
 
 
 def _is_batch(data: bytes) -> bool:

@@ -1,17 +1,15 @@
 """Every request repeats the conversation. This finds what an input adds to it, and what it has lost."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .calls import Call
-from .pieces import Piece
 from .tool_runs import Quote
 
 _WORK = ("said", "call", "result")
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     added: list[Quote]
     # Where the input's latest messages start: those after the model last spoke.
     latest: int = 0
@@ -20,14 +18,13 @@ class Change:
     lost: int = 0
 
 
-def change_in(call: Call, before: Call | None, answer: tuple[Piece, ...], is_new_task: bool) -> Change:
-    """`before` is the last call with a recorded input, and `answer` its reply."""
+def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
+    """`before` is the last call with a recorded input."""
     span = call.asked
     if span.sent is None:
         return Change([])
-    pieces = span.sent.pieces
-    earlier = before.asked.sent if before else None
-    old = earlier.pieces if earlier else ()
+    pieces = span.sent
+    old, answer = (before.asked.sent or (), before.reply) if before else ((), ())
     latest = next((i + 1 for i in reversed(range(len(pieces))) if pieces[i].kind in ("said", "call")), 0)
     known = Counter(piece.identity for piece in (*old, *answer))
     was_answered = bool(latest) and any(piece.identity == pieces[latest - 1].identity for piece in answer)
@@ -43,4 +40,4 @@ def change_in(call: Call, before: Call | None, answer: tuple[Piece, ...], is_new
     # A reply may come back in another form, so only what an input once held can be lost.
     known.subtract(piece.identity for piece in answer)
     lost = sum(known[identity] > 0 for identity in {piece.identity for piece in old if piece.kind in _WORK})
-    return Change(added, latest, continues, lost if span.sent.is_whole else 0)
+    return Change(added, latest, continues, lost if span.sent_all else 0)

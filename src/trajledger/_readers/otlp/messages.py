@@ -11,7 +11,7 @@ from ..._model.model_input import Role
 from ..core.dialects import call_of
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, BlockType
-from ..values import Json, first, of_type, structured, word
+from ..values import Json, at, first, items, of_type, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
 
@@ -103,7 +103,7 @@ def read_message(raw: Any, default: Role) -> Iterator[Message]:
         blocks = blocks_in(content) if "parts" in fields else result_blocks(content)
         yield Message(role, blocks, raw, word(fields, "tool_call_id", "id"), word(fields, "name"))
         return
-    calls = [_call(each) for each in of_type(list, structured(fields.get("tool_calls")))]
+    calls = [_call(each) for each in items(structured(fields.get("tool_calls")))]
     calls += [_call(fields["function_call"])] if fields.get("function_call") else []
     listed = {call.id or call.name for call in calls}
     speaker: Role = "user" if role == "tool" else role
@@ -130,11 +130,7 @@ def _parts(content: Any) -> list[Any]:
 
 
 def _is_parts(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and all(isinstance(part, dict) and part.get("type") in _KNOWN for part in value)
-    )
+    return bool(parts := items(value)) and all(at(part, "type") in _KNOWN for part in parts)
 
 
 def _kind(part: Any) -> Any:

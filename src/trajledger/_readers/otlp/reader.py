@@ -8,11 +8,10 @@ from ..._storage.files import open_lines
 from ..._storage.lines import Lines, Stamp, stamp_of
 from ..base import Listing, Log, Reader, Reading
 from ..choice import Choice, choose
-from .assembly import assemble
 from .collector import Collector
 from .files import is_otlp, refuse_length_prefixes, rotated_from
+from .records import assemble
 from .sessions import Traces, sessions_in
-from .tree import Tree
 
 
 class OtlpReader(Reader):
@@ -31,9 +30,7 @@ class OtlpReader(Reader):
             for it in sessions_in(collector.spans.values())
         ]
 
-    def open_file(
-        self, path: Path, lines: Lines, head: list[bytes], session: str | None
-    ) -> "TraceLog | None":
+    def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None:
         if not is_otlp(head):
             refuse_length_prefixes(lines)
             return None
@@ -43,32 +40,25 @@ class OtlpReader(Reader):
 
     def open_every(self, path: Path) -> dict[str, Log]:
         collector = Collector(path, open_lines(path))
-        return {
-            it.id: TraceLog(path, None, collector, it.id, [it])
-            for it in sessions_in(collector.spans.values())
-        }
+        sessions = sessions_in(collector.spans.values())
+        return {it.id: TraceLog(path, None, collector, it.id, [it]) for it in sessions}
 
 
 class TraceLog:
     poll_seconds = 0.25
 
     def __init__(
-        self,
-        path: Path,
-        stamp: Stamp | None,
-        collector: Collector,
-        session: str | None,
-        sessions: list[Traces],
+        self, path: Path, stamp: Stamp | None, collector: Collector, session: str | None, found: list[Traces]
     ) -> None:
         """Without a stamp it is read once, and does not look for changes."""
         self.name, self._path, self._wanted = str(path), path, session
         self._stamp, self._follows, self._collector = stamp, stamp is not None, collector
-        choices = [Choice(each, each.id, each.title or "", each.created) for each in sessions]
+        choices = [Choice(each, each.id, each.title or "", each.created) for each in found]
         # A session's name may come with its last span, so it is held by one of its traces.
         self.id, self._trace = path.name, ""
         if choices or session is not None:
             self._hold(choose(choices, session, path))
-        self._unread: list[Traces] | None = sessions
+        self._unread: list[Traces] | None = found
 
     def read(self) -> Reading | None:
         stamp, sessions = stamp_of(self._path), self._unread
@@ -84,7 +74,7 @@ class TraceLog:
         torn, own = self._collector.torn, self._own(sessions)
         notes = [Problem(self.name, None, cause) for cause in self._notes(sessions, own)]
         problems = [*self._collector.problems, *([torn] if torn else []), *notes]
-        agents = assemble(own or Traces(self.id, Tree([])), self.name, problems)
+        agents = list(assemble(own or Traces(self.id), self.name, problems))
         self._stamp, self._unread = stamp, None
         return Reading(agents, cut_short=torn is not None)
 
@@ -106,10 +96,8 @@ class TraceLog:
         return own
 
     def _hold(self, session: Traces) -> None:
-        self.id, self._trace = (
-            session.id,
-            (session.calls[0].placed if session.calls else session.spans[0]).trace,
-        )
+        first = session.calls[0].placed if session.calls else session.spans[0]
+        self.id, self._trace = session.id, first.trace
 
     def _notes(self, sessions: list[Traces], own: Traces | None) -> list[str]:
         if own is None and (self._collector.spans or self._collector.logs):

@@ -1,51 +1,56 @@
-"""Writes one agent's steps as records, requests and turns."""
+"""Writes a session's steps as each agent's records, requests and turns."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import Any
 
-from msgspec import Struct
-
 from ..._model.builder import Builder
-from ..._model.entities import Kind, PreviewOf, Record, Request, Spawn, Status, Turn
+from ..._model.entities import Kind, PreviewOf, Problem, Record, Request, Spawn, Status, Turn
 from ..._model.text import preview
-from .calls import Call
+from ..base import AgentSource
+from ..core.reply import TOKEN_LIMITS
+from .calls import Call, uncached_libraries
+from .payloads import Note, Payloads
 from .pieces import Piece
+from .sessions import Traces
 from .spans import Mark, Span, status_of
-from .steps import Shown, Step
-from .tool_runs import Quote, Use
-from .tree import Place
-
-_TOKEN_LIMITS = ("length", "max_tokens", "max_output_tokens")
+from .steps import Shown, Step, Steps
+from .tool_runs import Use
 
 
-class Note(Struct, frozen=True):
-    """Where a payload is."""
+def assemble(traces: Traces, file: str, problems: list[Problem]) -> Iterator[tuple[AgentSource, Builder]]:
+    steps, uncached = Steps(traces), uncached_libraries(traces.calls)
+    is_blind = _cannot_see_errors([step for turns in steps.turns.values() for turn in turns for step in turn])
+    children = _children(traces, steps)
+    for agent in steps.agents.all:
+        builder, turns = Builder(agent.id, file), steps.turns[agent]
+        writer, builder.label = _Writer(builder, children, uncached), agent.label
+        for number, turn in enumerate(turns, 1):
+            writer.add_turn(number, turn)
+        if is_blind or _cannot_see_errors([step for turn in turns for step in turn if step.uses]):
+            builder.unknown.add("tool_errors")
+        if agent is steps.agents.main:
+            # Their own agent's span may be written much later, and a key must not change.
+            for span in steps.events:
+                writer.add_event(span)
+            builder.title = traces.title
+            builder.problems = {(i, it.cause): it for i, it in enumerate([*problems, *_faults(traces)])}
+        yield Payloads(agent, writer.origins), builder
 
-    call: Call | None = None
-    # For a system record, the call whose setup it replaces.
-    previous: Call | None = None
-    quote: Quote | None = None
-    use: Use | None = None
-    span: Span | None = None
 
-
-class Writer:
-    def __init__(
-        self, builder: Builder, places: dict[Span, Place], children: dict[Span, str], uncached: set[Hashable]
-    ) -> None:
-        self.builder = builder
+class _Writer:
+    def __init__(self, builder: Builder, children: dict[Span, str], uncached: set[Hashable]) -> None:
+        self.builder, self._children, self._uncached = builder, children, uncached
         # The records that show each piece.
         self.origins: defaultdict[bytes, list[str]] = defaultdict(list)
-        self._places, self._children, self._uncached = places, children, uncached
         self._keys: set[str] = set()
         self._setup: Call | None = None
         self._in_force: tuple[Mark | None, Mark | None] = None, None
         self._where: dict[str, Any] = {}
 
     def add_turn(self, number: int, steps: list[Step]) -> None:
-        self.builder.put_turn(self._turn(number, steps))
+        self.builder.put_turn(_turn(number, steps))
         for position, step in enumerate(steps, 1):
             self._where = {"turn": number, "step": position}
             if step.call:
@@ -57,12 +62,9 @@ class Writer:
 
     def add_event(self, span: Span) -> None:
         self._where = {}
-        shown = {
-            "name": span.name,
-            "preview": preview(str(span.failure or "")),
-            "status": status_of(span.failure),
-        }
-        self._add(f"span:{span.key}", "event", Note(span=span), start=span.start, end=span.end, **shown)
+        shown = {"name": span.name, "preview": preview(str(span.failure or ""))}
+        timed = {"start": span.start, "end": span.end, "status": status_of(span.failure)}
+        self._add(f"span:{span.key}", "event", Note(span=span), **shown | timed)
         self.builder.checkpoint()
 
     def _add_inputs(self, step: Step, call: Call) -> None:
@@ -70,11 +72,10 @@ class Writer:
         # A message has no time of its own: it was there when the request began.
         led_to = {"request": self._request_key(call), "start": span.start, "estimated": True}
         history = list(takewhile(lambda shown: shown.inherited, step.messages))
+        # What was said before a turn began is no part of it.
+        outside = {"turn": None, "step": None} if step is step.turn[0] else {}
         for shown in history:
-            # What was said before a turn began is no part of it.
-            self._add_message(
-                shown, call, led_to | ({"turn": None, "step": None} if step is step.turn[0] else {})
-            )
+            self._add_message(shown, call, led_to | outside)
         self._add_setup(call, led_to)
         if step.lost is not None:
             text = "Context shortened"
@@ -128,7 +129,7 @@ class Writer:
             agent=self.builder.agent,
             response_id=None if failure else call.response_id,
             status=status,
-            hit_token_limit=facts.get("stop_reason", "").lower() in _TOKEN_LIMITS,
+            hit_token_limit=facts.get("stop_reason", "").lower() in TOKEN_LIMITS,
             error=preview(str(failure)) if failure else None,
             start=span.start,
             end=span.end,
@@ -158,8 +159,7 @@ class Writer:
         pending: list[tuple[Use, str | None, int]] = [(outermost, None, 0)]
         while pending:
             use, parent, depth = pending.pop()
-            call, result, span = use.call, use.result, next(iter(use.spans), None)
-            failure = next((it.failure for it in use.spans if it.failure), None)
+            call, result, failure, span = use.call, use.result, use.failure, next(iter(use.spans), None)
             is_mcp = any(it.is_mcp for it in use.spans) or (call.name or "").startswith("mcp__")
             key = self._add(
                 self._use_key(use),
@@ -194,30 +194,29 @@ class Writer:
             return f"tool:{quote.span.key}:{'out' if quote.in_reply else 'in'}{quote.position}"
         return f"tool:{use.spans[0].key}"
 
-    def _turn(self, number: int, steps: list[Step]) -> Turn:
-        spans = [span for step in steps for span in _spans_of(step)]
-        last, own = steps[-1], _spans_of(steps[-1])[0]
-        run = self._places[own].invocation
-        failure = run.span.failure if run else last.call.span.failure if last.call else None
-        is_open = run is None and bool(self._places[own].missing) and not _is_answer(last)
-        status: Status = "unfinished" if is_open else status_of(failure)
-        return Turn(
-            number=number,
-            status=status,
-            outcome=preview(str(failure)) if failure and not is_open else None,
-            start=min((span.start for span in spans if span.start), default=None),
-            end=None if is_open else max((span.end for span in spans if span.end), default=None),
-        )
-
     def _request_key(self, call: Call) -> str:
         return f"{self.builder.agent}/request:{call.span.key}"
 
     def _add(self, name: str, kind: Kind, note: Note, /, **fields: Any) -> str:
         agent = self.builder.agent
-        self.builder.add(
-            Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **self._where | fields)
-        )
-        return f"{agent}/{name}"
+        record = Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **self._where | fields)
+        self.builder.add(record)
+        return record.key
+
+
+def _turn(number: int, steps: list[Step]) -> Turn:
+    spans = [span for step in steps for span in _spans_of(step)]
+    last, own = steps[-1], _spans_of(steps[-1])[0].place
+    failure = own.run.failure if own.run else last.call.span.failure if last.call else None
+    is_open = own.run is None and bool(own.missing) and not _is_answer(last)
+    status: Status = "unfinished" if is_open else status_of(failure)
+    return Turn(
+        number=number,
+        status=status,
+        outcome=preview(str(failure)) if failure and not is_open else None,
+        start=min((span.start for span in spans if span.start), default=None),
+        end=None if is_open else max((span.end for span in spans if span.end), default=None),
+    )
 
 
 def _spans_of(step: Step) -> list[Span]:
@@ -241,3 +240,27 @@ def _reply_preview(pieces: tuple[Piece, ...], step: Step) -> tuple[str, PreviewO
 
 def _name(text: str | None) -> str | None:
     return text and preview(text)
+
+
+def _children(traces: Traces, steps: Steps) -> dict[Span, str]:
+    """The agent that each tool's span started. One that is started again keeps its first link."""
+    found: dict[str, Span] = {}
+    for call in traces.calls:
+        if call.place.started_by and (agent := steps.agents.of_call[call]).parent:
+            found.setdefault(agent.id, call.place.started_by)
+    return {span: agent for agent, span in reversed(found.items())}
+
+
+def _cannot_see_errors(steps: list[Step]) -> bool:
+    """Only a tool's span tells of its failure."""
+    uses = [use for step in steps for use in step.uses]
+    if uses:
+        return not any(use.spans for use in uses)
+    return any(step.call and not step.call.reply and not step.call.span.failure for step in steps)
+
+
+def _faults(traces: Traces) -> Iterator[Problem]:
+    for span in traces.spans:
+        cycle = ["the parents form a cycle, so it counts as a root"] if span.in_cycle else []
+        for cause in (*span.faults, *cycle):
+            yield Problem(span.file, span.line, f"in the span {span.name!r:.80}, {cause}")

@@ -3,7 +3,9 @@
 import re
 import zlib
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
 
 from ..._model.entities import NO_USAGE, Status, Usage
 from ..._model.payload import Failure
@@ -14,7 +16,7 @@ from ..values import Json, word
 from .content import Content
 from .pieces import Piece, Pieces, call_piece, digest
 from .usage import Report, amount, billing_in, cache_is_outside, usage_in
-from .wire import WireSpan, identifier, integer
+from .wire import Event, WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]
 
@@ -51,21 +53,40 @@ _FIRST_CHUNK_MS = {
     "gen_ai.client.operation.time_to_first_chunk": 1000,
     "ai.response.msToFirstChunk": 1,
 }
+_MODELS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
+_PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "ai.model.provider")
+_FAILED = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _PROVIDERS_ID = re.compile(r'\s*\{\s*"id"\s*:\s*"([^"\\]+)"')
 
 
-@dataclass(frozen=True, slots=True)
-class Sent:
-    pieces: tuple[Piece, ...]
-    is_whole: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     """Tells whether a prompt or a list of tools has changed."""
 
     digest: bytes
     preview: str
+
+
+class Place(Struct, frozen=True, eq=False):
+    """What a span's ancestors, and the span itself, say of it."""
+
+    # The first ancestor that the file lacks.
+    missing: str = ""
+    depth: int = 0
+    parent: "Span | None" = None
+    session: str | None = None
+    # Its agent's name, and how many namesakes started that in turn.
+    identity: tuple[str, int] | None = None
+    # The span of the agent's run, the tool's span that started it, and its place in the run around it.
+    run: "Span | None" = None
+    started_by: "Span | None" = None
+    above: "Place | None" = None
+    # The nearest tool's span within the run.
+    tool: "Span | None" = None
+    # The nearest model call's span, with no tool or agent between.
+    wrapper: "Span | None" = None
+
+
+_ROOT = Place()
 
 
 @dataclass(eq=False, slots=True)
@@ -83,10 +104,13 @@ class Span:
     # The instrumentation that wrote it, and where.
     scope: str = ""
     file: str = ""
-    line: int | None = None
+    line: int = 0
     # The span, then its log records.
     packed: list[bytes] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    # Found anew on each reading, since its ancestors are written after it.
+    place: Place = _ROOT
+    in_cycle: bool = False
 
     usage: Usage = NO_USAGE
     cache_is_outside: bool = False
@@ -97,7 +121,9 @@ class Span:
     compacted: bool = False
     system: Mark | None = None
     tools: Mark | None = None
-    sent: Sent | None = None
+    sent: tuple[Piece, ...] | None = None
+    # Whether the input is recorded whole.
+    sent_all: bool = False
     reply: tuple[Piece, ...] | None = None
 
     call: Piece | None = None
@@ -115,21 +141,18 @@ class Span:
 
 
 def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
+    if result and was_called_off(result.preview):
+        return "cancelled"
     if failure is None:
-        return "cancelled" if result and was_called_off(result.preview) else "ok"
+        return "ok"
     said = failure.message or ""
     # The Python SDK describes an error as "Type: message".
     types = failure.code or "", said.partition(":")[0]
-    if (
-        any(map(_STOPPED.search, types))
-        or was_called_off(said)
-        or (result and was_called_off(result.preview))
-    ):
-        return "cancelled"
-    return "error"
+    return "cancelled" if any(map(_STOPPED.search, types)) or was_called_off(said) else "error"
 
 
-def span_of(wire: WireSpan, content: Content, pieces: Pieces) -> Span:
+def span_of(wire: WireSpan, logs: list[Event], pieces: Pieces) -> Span:
+    content = Content(wire, logs, pieces.read)
     attributes, faults = content.attributes, list[str]()
     start, end = (_time(it, faults.append) for it in (wire.start_time_unix_nano, wire.end_time_unix_nano))
     if start and end and end < start:
@@ -152,9 +175,8 @@ def span_of(wire: WireSpan, content: Content, pieces: Pieces) -> Span:
     if span.kind == "agent":
         # Vercel names a run after the function that made it, which tells no agent from another.
         name = word(attributes, "traceloop.entity.name", "ai.telemetry.functionId")
-        span.agent_name = (
-            span.agent_name or name or ("agent" if "ai.operationId" in attributes else span.name)
-        )
+        unnamed = "agent" if "ai.operationId" in attributes else span.name
+        span.agent_name = span.agent_name or name or unnamed
     if span.kind == "tool":
         _fill_tool(span, content, pieces)
     elif span.kind == "call" or (span.kind == "agent" and usage):
@@ -182,17 +204,8 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
     attributes = content.attributes
     in_payload = _PROVIDERS_ID.match(word(attributes, "output.value") or "")
     facts = {
-        "model": word(
-            attributes, "gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id"
-        ),
-        "provider": word(
-            attributes,
-            "gen_ai.provider.name",
-            "gen_ai.system",
-            "llm.provider",
-            "llm.system",
-            "ai.model.provider",
-        ),
+        "model": word(attributes, *_MODELS),
+        "provider": word(attributes, *_PROVIDERS),
         "stop_reason": content.stop_reason,
     } | billing_in(attributes, span.faults.append)
     span.facts = {k: preview(v) if isinstance(v, str) else v for k, v in facts.items() if v is not None}
@@ -208,7 +221,7 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
     if content.tools is not None:
         span.tools = Mark(digest(content.tools), preview(" ".join(tool.name for tool in content.tools)))
     if content.inputs is not None:
-        span.sent = Sent(pieces.of(content.inputs), not content.missing)
+        span.sent, span.sent_all = pieces.of(content.inputs), not content.missing
     span.reply = pieces.of(content.outputs or []) or None
 
 
@@ -218,26 +231,21 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
     span.call = call_piece(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
     span.result = pieces.of([result])[0] if result else None
-    span.is_mcp = (
-        "mcp.method.name" in attributes or "mcp" in (word(attributes, "gen_ai.tool.type") or "").lower()
-    )
+    kind = word(attributes, "gen_ai.tool.type") or ""
+    span.is_mcp = "mcp.method.name" in attributes or "mcp" in kind.lower()
 
 
 def _first_token(span: Span, content: Content) -> float | None:
-    events = (
-        _time(it.time, lambda _: None) for it in content.events if it.name == "First Token Stream Event"
-    )
     for name, scale in _FIRST_CHUNK_MS.items():
         if span.start and (took := amount(content.attributes.get(name))) is not None:
             return span.start + took * scale
-    return next(events, None)
+    times = (it.time for it in content.events if it.name == "First Token Stream Event")
+    return _time(next(times, None), lambda _: None)
 
 
 def _failure(wire: WireSpan, content: Content) -> Failure | None:
     code, status = word(content.attributes, "error.type"), wire.status
-    if code is None and not (
-        status and (status.code or status.status_code) in (2, "2", "STATUS_CODE_ERROR", "ERROR")
-    ):
+    if code is None and not (status and (status.code or status.status_code) in _FAILED):
         return None
     raised: Json = next((it.attributes for it in reversed(content.events) if it.name == "exception"), {})
     message = (status and (status.message or status.description)) or word(raised, "exception.message")

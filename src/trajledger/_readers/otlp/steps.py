@@ -9,10 +9,10 @@ from ..._model.entities import Kind
 from .agents import Agent, Agents
 from .calls import Call
 from .history import Change, change_in
+from .pieces import Piece
 from .sessions import Traces
 from .spans import Span
 from .tool_runs import Quote, Use, Waiting
-from .tree import Place
 
 
 class Shown(NamedTuple):
@@ -46,11 +46,11 @@ class Step:
 
 class Steps:
     def __init__(self, traces: Traces) -> None:
-        self.agents, self._places = Agents(traces), traces.tree.places
+        self.agents = Agents(traces.calls)
         self.turns: defaultdict[Agent, list[list[Step]]] = defaultdict(list)
         # Spans that are neither calls nor tools.
         self.events: list[Span] = []
-        self.use_of: dict[Span, Use] = {}
+        self._use_of: dict[Span | None, Use] = {}
         self._last: dict[Hashable, Step] = {}
         self._said = {piece.identity for call in traces.calls for piece in call.reply}
         self._unrun, self._undeclared, self._unanswered = Waiting(), Waiting(), Waiting()
@@ -59,31 +59,25 @@ class Steps:
             if isinstance(item, Call):
                 self._add_call(item)
             elif item.call:
-                self._add_tool(item)
+                self._add_tool(item, item.call)
             else:
                 self.events.append(item)
 
     def _add_call(self, call: Call) -> None:
-        place, agent = self._places[call.placed], self.agents.of_call[call]
-        scopes, step = _scopes(call.placed, place), Step(agent, call, _task(call.placed, place))
+        place, agent = call.place, self.agents.of_call[call]
+        scopes, step = _scopes(call.placed), Step(agent, call, _task(call.placed))
         own, last = self._last.get((agent, scopes[0])), self._last.get(agent)
         # A tool that calls the model itself has a conversation of its own.
         before = own if place.tool else own or last
         informed = before.informed if before else None
-        is_new_task = before is None or before.task != step.task or bool(place.invocation and not own)
-        change = change_in(call, informed, informed.reply if informed else (), is_new_task)
-        step.informed = call if call.asked.sent else informed
+        is_new_task = before is None or before.task != step.task or bool(place.run and not own)
+        change = change_in(call, informed, is_new_task)
+        step.informed = call if call.asked.sent is not None else informed
         if _is_compacted(call, before, change):
             step.lost = change.lost
         self._add_messages(step, before, change, scopes, is_aside=bool(place.tool))
-        host = (
-            (own or last)
-            if place.tool
-            else None
-            if _opens_turn(step, before, change, is_new_task)
-            else before
-        )
-        self._place(step, host)
+        goes_on = place.tool or not _opens_turn(step, before, change, is_new_task)
+        self._place(step, (own or last) if goes_on else None)
         self._last[agent, scopes[0]] = step
         if not place.tool or last is None:
             self._last[agent] = step
@@ -105,9 +99,8 @@ class Steps:
             elif piece.kind in ("user", "context"):
                 is_summary = step.lost is not None and (is_mid_task or not is_latest)
                 is_prompt = piece.kind == "user" and not (is_summary or is_aside)
-                step.messages.append(
-                    Shown(quote, "user" if is_prompt else "context", not (is_latest or follows_on))
-                )
+                kind: Kind = "user" if is_prompt else "context"
+                step.messages.append(Shown(quote, kind, inherited=not (is_latest or follows_on)))
             elif unheard and piece.identity not in self._said:
                 if piece.kind == "call":
                     self._add_quote(quote, unheard, scopes)
@@ -115,9 +108,8 @@ class Steps:
                     unheard.echo = quote
             # Otherwise it is the last reply in another form.
             elif not change.continues or piece.identity in self._said:
-                step.messages.append(
-                    Shown(quote, "tool" if piece.kind == "call" else "assistant", inherited=True)
-                )
+                kind = "tool" if piece.kind == "call" else "assistant"
+                step.messages.append(Shown(quote, kind, inherited=True))
 
     def _add_quote(self, quote: Quote, step: Step, scopes: list[Hashable]) -> bool:
         """False for a result whose call is not known."""
@@ -136,30 +128,24 @@ class Steps:
         self._unanswered.add(use, step, scopes)
         return True
 
-    def _add_tool(self, span: Span) -> None:
-        assert span.call
-        place = self._places[span]
-        scopes, outer = _scopes(span, place), self.use_of.get(place.tool) if place.tool else None
-        twin = self._running.get((span.trace, span.call.call_id)) if span.call.call_id else None
-        if outer and _is_same_run(outer, span):
-            use = outer
-        elif not (found := self._unrun.take(span.call, scopes)):
-            use = twin if twin and _overlap(twin.spans[0], span) else self._add_undeclared(span, place, outer)
-        else:
-            use = found
+    def _add_tool(self, span: Span, call: Piece) -> None:
+        outer = self._use_of.get(span.place.tool)
+        twin = self._running.get((span.trace, call.call_id)) if call.call_id else None
+        use = outer if outer and _is_same_run(outer, call) else self._unrun.take(call, _scopes(span))
+        if use is None:
+            use = twin if twin and _overlap(twin.spans[0], span) else self._add_undeclared(span, call, outer)
         use.spans.append(span)
-        self.use_of[span] = self._running[span.trace, span.call.call_id] = use
+        self._use_of[span] = self._running[span.trace, call.call_id] = use
 
-    def _add_undeclared(self, span: Span, place: Place, outer: Use | None) -> Use:
-        assert span.call
-        use, agent, scopes = Use(span.call), self.agents.at(place), _scopes(span, place)
+    def _add_undeclared(self, span: Span, call: Piece, outer: Use | None) -> Use:
+        use, agent, scopes = Use(call), self.agents.at(span.place), _scopes(span)
         if outer:
             outer.inner.append(use)
             return use
         step = self._last.get((agent, scopes[0])) or self._last.get(agent)
-        if step is None or step.task != _task(span, place):
+        if step is None or step.task != _task(span):
             informed = step.informed if step else None
-            step = self._last[agent] = Step(agent, None, _task(span, place), informed=informed)
+            step = self._last[agent] = Step(agent, None, _task(span), informed=informed)
             self._place(step, None)
         step.uses.append(use)
         self._undeclared.add(use, step, scopes)
@@ -174,14 +160,14 @@ class Steps:
         step.turn.append(step)
 
 
-def _scopes(span: Span, place: Place) -> list[Hashable]:
+def _scopes(span: Span) -> list[Hashable]:
     """Its conversation, as far as its ancestors tell, and its trace."""
-    holder = place.tool or (place.invocation.span if place.invocation else None)
-    return [(span.trace, holder.id if holder else place.missing), span.trace]
+    holder = span.place.tool or span.place.run
+    return [(span.trace, holder.id if holder else span.place.missing), span.trace]
 
 
-def _task(span: Span, place: Place) -> Hashable:
-    return span.trace, place.invocation.started_by if place.invocation else None
+def _task(span: Span) -> Hashable:
+    return span.trace, span.place.started_by
 
 
 def _is_compacted(call: Call, before: Step | None, change: Change) -> bool:
@@ -202,11 +188,9 @@ def _opens_turn(step: Step, before: Step | None, change: Change, is_new_task: bo
     return before.task != step.task and not any(quote.piece.kind == "result" for quote in change.added)
 
 
-def _is_same_run(outer: Use, span: Span) -> bool:
+def _is_same_run(outer: Use, mine: Piece) -> bool:
     """A second instrumentor, or an MCP server, reports the run beneath the first report."""
-    mine, theirs = span.call, outer.spans[0].call
-    assert mine
-    assert theirs
+    theirs = outer.spans[0].call or outer.call
     return mine.call_id == theirs.call_id if mine.call_id and theirs.call_id else mine.name == theirs.name
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..._model.payload import Failure
 from .pieces import Piece
 from .spans import Span
 
@@ -31,11 +32,12 @@ class Use:
     @property
     def result(self) -> Piece | None:
         """What the model was given, and failing that what the tool gave."""
-        return (
-            self.returned.piece
-            if self.returned
-            else next((it.result for it in self.spans if it.result), None)
-        )
+        given = (span.result for span in self.spans if span.result)
+        return self.returned.piece if self.returned else next(given, None)
+
+    @property
+    def failure(self) -> Failure | None:
+        return next((span.failure for span in self.spans if span.failure), None)
 
 
 class Waiting:

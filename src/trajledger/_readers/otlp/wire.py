@@ -147,9 +147,8 @@ def span_in(data: bytes) -> WireSpan:
         span = printed = decode(data, _PRINTED)
         span.trace_id, span.span_id = word(printed.context, "trace_id"), word(printed.context, "span_id")
         span.parent_span_id = printed.parent_id
-        span.start_time_unix_nano, span.end_time_unix_nano = map(
-            _nanoseconds, (span.start_time, span.end_time)
-        )
+        span.start_time_unix_nano = _nanoseconds(printed.start_time)
+        span.end_time_unix_nano = _nanoseconds(printed.end_time)
     return span
 
 
@@ -160,11 +159,8 @@ def event_in(data: bytes) -> Event:
 def event_of(event: _Event) -> Event:
     attributes = event.plain()
     name = event.event_name or word(attributes, "event.name") or word({"": event.name}, "")
-    time = (
-        integer(event.time_unix_nano)
-        or integer(event.observed_time_unix_nano)
-        or _nanoseconds(event.timestamp)
-    )
+    time = integer(event.time_unix_nano) or integer(event.observed_time_unix_nano)
+    time = time or _nanoseconds(event.timestamp)
     span = identifier(event.trace_id), identifier(event.span_id)
     return Event(name, time, attributes, structured(_plain(event.body)), span)
 
