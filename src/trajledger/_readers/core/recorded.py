@@ -1,8 +1,10 @@
 """For logs that record each request's input whole, and so need no context to be rebuilt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ..._model.entities import PreviewOf
 from ..._model.payload import Availability, DeclaredCall, Image, Payload, Setup, ToolSchema
+from ..._model.text import preview
 from ..values import Json
 from .messages import Block, text_of
 
@@ -10,6 +12,16 @@ from .messages import Block, text_of
 def setup_of(system: str | None, tools: Sequence[ToolSchema] | None, options: Json | None = None) -> Setup:
     """None stands for what was not recorded."""
     return Setup(system, _state(system), tuple(tools or ()), _state(tools), options, _state(options))
+
+
+def reply_preview(text: str, reasoning: str, calls: Iterable[str | None]) -> tuple[str, PreviewOf | None]:
+    """Its text, or else its reasoning, or the names of its calls."""
+    if shown := preview(text):
+        return shown, None
+    if shown := preview(reasoning):
+        return shown, "reasoning"
+    shown = preview(", ".join(name or "" for name in calls))
+    return shown, "calls" if shown else None
 
 
 def fill(payload: Payload, blocks: Sequence[Block]) -> None:

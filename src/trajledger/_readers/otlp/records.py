@@ -9,6 +9,7 @@ from ..._model.builder import Builder
 from ..._model.entities import Kind, PreviewOf, Problem, Record, Request, Spawn, Status, Turn
 from ..._model.text import preview
 from ..base import AgentSource
+from ..core.recorded import reply_preview
 from ..core.reply import TOKEN_LIMITS
 from .calls import Call, uncached_libraries
 from .payloads import Note, Payloads
@@ -230,12 +231,9 @@ def _is_answer(step: Step) -> bool:
 
 
 def _reply_preview(pieces: tuple[Piece, ...], step: Step) -> tuple[str, PreviewOf | None]:
-    if said := next((piece.preview for piece in pieces if piece.kind == "said" and piece.preview), None):
-        return said, None
-    if reasoning := next((piece.preview for piece in pieces if piece.kind == "reasoning"), None):
-        return reasoning, "reasoning"
-    names = [use.call.name or "" for use in step.uses if use.declared]
-    return (preview(", ".join(names)), "calls") if names else ("", None)
+    said = next((piece.preview for piece in pieces if piece.kind == "said" and piece.preview), "")
+    reasoning = next((piece.preview for piece in pieces if piece.kind == "reasoning"), "")
+    return reply_preview(said, reasoning, (use.call.name for use in step.uses if use.declared))
 
 
 def _name(text: str | None) -> str | None:

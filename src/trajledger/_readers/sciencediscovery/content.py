@@ -11,6 +11,7 @@ from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
 from ..core.dialects import call_of
 from ..core.messages import Block, text_of
+from ..core.recorded import reply_preview
 from ..values import Json, at, count, fields, first, items, text
 from .entries import Entry, Phase
 from .messages import blocks_in
@@ -128,12 +129,8 @@ def _read_response(item: Item, response: Any) -> None:
     # Arguments that did not parse survive only as the text that the model sent.
     if listed and not (was_sent and any(at(call, "argsParseError") for call in listed)):
         blocks = [*(block for block in blocks if block.type != "call"), *map(call_of, listed)]
-    choices: list[tuple[str, PreviewOf | None]] = [
-        (text_of(blocks), None),
-        (text_of(blocks, "reasoning"), "reasoning"),
-        (", ".join(block.name or "" for block in blocks if block.type == "call"), "calls"),
-    ]
-    item.text, item.preview_of = next((choice for choice in choices if preview(choice[0])), ("", None))
+    names = (block.name for block in blocks if block.type == "call")
+    item.text, item.preview_of = reply_preview(text_of(blocks), text_of(blocks, "reasoning"), names)
     item.blocks, item.truncated = blocks, at(response, "truncated") is True
     if isinstance(usage := at(response, "usage"), dict):
         item.usage = _usage(usage, is_anthropic=at(message, "anthropic_content") is not None)
