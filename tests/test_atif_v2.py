@@ -85,6 +85,14 @@ def test_a_branch_with_no_target_starts_over_and_a_later_one_can_go_back(log):
         assert records[records["branch"].isna()].query("kind == 'user'")["preview"].item() == live
 
 
+def test_a_compaction_can_be_the_first_step_after_a_rewind(log):
+    said = [{"step": {"source": "user", "content": text(each)}} for each in "123"]
+    cut = {"compaction": {"summary": "One.", "event_id_start": "e0", "event_id_end": "e0"}}
+    reply = {"step": {"source": "agent", "content": text("Yes.")}}
+    session = log(*events(*said, {"branch": {"after_event_id": "e1"}, "step": cut}, reply))
+    assert texts_sent(session) == ["One.", "2"]
+
+
 def test_a_reply_that_still_streams_is_unfinished(log):
     session = log(
         *events({"step": {"source": "agent", "content": text("Hel"), "metrics": {"output_tokens": 1}}})

@@ -109,6 +109,14 @@ def test_a_document_in_memory_is_read_as_its_file_would_be(odd, install, tmp_pat
     assert [session.detail(key) for key in want.records["key"]] == list(map(want.detail, want.records["key"]))
 
 
+def test_a_document_that_holds_itself_is_refused(install, tmp_path):
+    document = "document = {'schema_version': 'ATIF-v1.7'}\ndocument['steps'] = [document] * 100"
+    install(f"{MATCHES_ALL}{document}\nread = lambda lines: document")
+    (tmp_path / "log").write_text("text")
+    with pytest.raises(tl.TrajledgerError, match="Circular reference"):
+        tl.open(tmp_path / "log")
+
+
 def test_a_built_in_format_comes_first_and_imports_no_plugin(install):
     install(MATCHES_ALL + "read = lambda lines: 1 / 0")
     assert tl.open(Path(__file__).parent.parent / "fixtures/dsh/v0/session.jsonl").totals()["requests"] == 5

@@ -70,5 +70,15 @@ def structured(value: Any) -> Any:
     return parse_json(value) if isinstance(value, str) and value.lstrip()[:1] in ("[", "{") else value
 
 
+def is_shallow(value: Any, deepest: int) -> bool:
+    level = [value]
+    for _ in range(deepest):
+        containers = (each for each in level if isinstance(each, dict | list))
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+        if not level:
+            return True
+    return False
+
+
 def of_type(kind: type[T], value: Any) -> T:
     return value if isinstance(value, kind) else kind()

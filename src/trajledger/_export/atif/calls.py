@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from ..._model.entities import Record
 from ..._model.json_text import parse_json
 from ..._model.payload import DeclaredCall
+from ..._readers.values import is_shallow
 from .content import Content
-from .values import Json, UniqueIds, is_shallow, iso_time, known
+from .values import DEEPEST, Json, UniqueIds, iso_time, known
 
 
 class Calls:
@@ -71,4 +72,4 @@ class Calls:
 
 def _arguments(text: str | None) -> Json:
     value = parse_json(text) if text else {}
-    return value if isinstance(value, dict) and is_shallow(value) else {"raw": text}
+    return value if isinstance(value, dict) and is_shallow(value, DEEPEST) else {"raw": text}

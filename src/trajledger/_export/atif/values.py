@@ -9,11 +9,12 @@ from msgspec.structs import astuple
 
 from ..._model.entities import NO_USAGE, Charge, Reported, Request, Usage
 from ..._model.json_text import json_text
+from ..._readers.values import is_shallow
 
 Json = dict[str, Any]
 
 # With the sub-agents around it, a value stays inside the 200 levels that pydantic and our own readers allow.
-_DEEPEST = 100
+DEEPEST = 100
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -28,18 +29,8 @@ def iso_time(milliseconds: float | None) -> str | None:
     return (_EPOCH + timedelta(milliseconds=milliseconds)).isoformat().replace("+00:00", "Z")
 
 
-def is_shallow(value: Any) -> bool:
-    level = [value]
-    for _ in range(_DEEPEST):
-        containers = (each for each in level if isinstance(each, dict | list))
-        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
-        if not level:
-            return True
-    return False
-
-
 def shallow(value: Any) -> Any:
-    return value if is_shallow(value) else json_text(value)
+    return value if is_shallow(value, DEEPEST) else json_text(value)
 
 
 class UniqueIds:

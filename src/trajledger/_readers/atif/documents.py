@@ -6,7 +6,7 @@ A step or a field that cannot be read is an `UnreadableJson`, and so costs only 
 import json
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ..._model.json_text import UnreadableJson
 from ..values import Json
@@ -16,7 +16,6 @@ STEPS, CHILDREN = "steps", "subagent_trajectories"
 DEEPEST_EMBEDDING = 64
 _DEEPEST_PLAIN, _LARGEST = 32, 2**63
 _HALF_PAIR = re.compile("[\ud800-\udfff]")
-_NOT_KEPT = frozenset(TOKEN_ARRAYS)
 
 
 def document_of(data: Data, most_steps: int | None = None, depth: int = 0) -> Json:
@@ -36,20 +35,11 @@ def document_of(data: Data, most_steps: int | None = None, depth: int = 0) -> Js
 
 def plain_document(value: Any) -> Json:
     """What a file with this value would give. Raises what `json.dumps` does for one that is no JSON."""
-    if not isinstance(value, dict) or type(steps := value.get(STEPS)) is not list:
-        return document_of(json.dumps(value).encode())
-    children = value.get(CHILDREN)
-    apart = (STEPS, CHILDREN) if type(children) is list and len(children) else (STEPS,)
-    found = document_of(
-        json.dumps({name: [] if name in apart else each for name, each in value.items()}).encode()
-    )
-    found[STEPS] = [
-        each
-        if _is_plain(each, _DEEPEST_PLAIN)
-        else _or_error(object_of, json.dumps(each).encode(), "metrics")
-        for each in steps
-    ]
-    return found | ({CHILDREN: list(map(plain_document, value[CHILDREN]))} if CHILDREN in apart else {})
+    names: set[Any] = set()
+    is_plain = type(value) is dict and _is_plain(value, _DEEPEST_PLAIN, names)
+    if is_plain and all(type(name) is str and name.isascii() and name not in TOKEN_ARRAYS for name in names):
+        return cast(Json, value)
+    return document_of(json.dumps(value).encode())
 
 
 def _or_error(read: Callable[..., Any], data: Data, *path: str) -> Any:
@@ -59,14 +49,10 @@ def _or_error(read: Callable[..., Any], data: Data, *path: str) -> Any:
         return error.with_traceback(None)
 
 
-def _is_plain(value: Any, depth: int) -> bool:
-    """Whether a dict or a list is just what its JSON would be read as."""
+def _is_plain(value: Any, depth: int, names: set[Any]) -> bool:
+    """Whether the values in a dict or a list are just what their JSON would be read as. Gathers `names`."""
     if type(value) is dict:
-        try:
-            if not "".join(value).isascii() or not _NOT_KEPT.isdisjoint(value):
-                return False
-        except TypeError:
-            return False
+        names.update(value)
         value = value.values()
     elif type(value) is not list:
         return False
@@ -78,6 +64,6 @@ def _is_plain(value: Any, depth: int) -> bool:
         elif kind is int or kind is float:
             if not -_LARGEST < each < _LARGEST:
                 return False
-        elif not (each is None or kind is bool or (depth and _is_plain(each, depth - 1))):
+        elif not (each is None or kind is bool or (depth and _is_plain(each, depth - 1, names))):
             return False
     return True

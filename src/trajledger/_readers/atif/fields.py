@@ -36,9 +36,10 @@ class Fields:
         found = self.value.get(name)
         if found is None:
             return None
-        if type(found) is int and abs(found) < 2**64:
-            return str(found)
-        return _short(found) if isinstance(found, str) else self.text(name)
+        if type(found) is not str:
+            return str(found) if type(found) is int and abs(found) < 2**64 else self.text(name)
+        is_plain = len(found) < PREVIEW_CHARS and " " not in found and found.isprintable()
+        return (found if is_plain else preview(found)) or None
 
     def flag(self, name: str) -> bool:
         found = self.value.get(name)
@@ -115,12 +116,6 @@ class Fields:
 
 def ignore(cause: str) -> None:
     pass
-
-
-def _short(text: str) -> str | None:
-    return (
-        text if len(text) < PREVIEW_CHARS and " " not in text and text.isprintable() else preview(text)
-    ) or None
 
 
 _NOTHING = Fields({}, ignore)

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Spawn
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
 from ..base import Reading
+from .agent import StepAgent
 from .files import Files
-from .parser import Names
-from .source import StepSource
 from .steps import Agent, Run, bill
 
 Load = Callable[[Files, Lines], Run]
@@ -45,37 +43,29 @@ class AtifLog:
 
 
 def _assemble(run: Run, files: Files) -> Reading:
-    names, main = Names(), run.agents[0]
-    builders = {
-        agent: Builder(MAIN_AGENT if agent is main else f"agent:{names.next(agent.name)}", str(files.path))
-        for agent in run.agents
-    }
     _limit_requests(run, files)
+    sources = [(StepAgent(agent, files.pictures), agent.builder) for agent in run.agents]
     calls = (call for agent in run.agents for step in agent.steps for call in step.calls)
     marks_errors = run.marks_errors or any(call.is_judged for call in calls)
-    sources = []
-    for agent, builder in builders.items():
-        parent = builders[agent.parent].agent if agent.parent else None
-        sources.append((StepSource(agent, builder, parent, files.pictures), builder))
-        builder.label = None if agent is main else agent.label
-        builder.unknown = set() if marks_errors else {"tool_errors"}
-        if agent.lacks_requests:
-            builder.unknown.add("requests")
-    for agent, builder in builders.items():
+    for agent in run.agents:
+        builder = agent.builder
+        builder.label = agent.label if agent.parent else None
+        if not marks_errors:
+            builder.unknown.add("tool_errors")
         if agent.parent and agent.spawned_by:
-            builders[agent.parent].spawns[builder.agent] = Spawn(
-                call=agent.spawned_by.key, child=builder.agent
-            )
-    builders[main].title = run.title or _first_prompt(main, builders[main]) or main.label
-    builders[main].reported = run.stated
-    builders[main].problems = {(i, each.cause): each for i, each in enumerate(dict.fromkeys(files.problems))}
+            call = f"{agent.parent.builder.agent}/{agent.spawned_by.id}"
+            agent.parent.builder.spawns[builder.agent] = Spawn(call=call, child=builder.agent)
+    main = run.main.builder
+    main.title = main.title or _first_prompt(run.main) or run.main.label
+    main.problems = {(i, each.cause): each for i, each in enumerate(dict.fromkeys(files.problems))}
     return Reading(sources, run.cut_short)
 
 
-def _first_prompt(agent: Agent, builder: Builder) -> str | None:
+def _first_prompt(agent: Agent) -> str | None:
     """A command counts only where nothing else was asked."""
-    prompts = (s for s in agent.steps if s.kind == "user" and s.key not in builder.lineage.branch_of)
-    shown = (builder.get(step.key).preview for step in sorted(prompts, key=lambda step: step.is_command))
+    builder, prompts = agent.builder, (step for step in agent.steps if step.kind == "user")
+    keys = (f"{MAIN_AGENT}/{step.id}" for step in sorted(prompts, key=lambda step: step.is_command))
+    shown = (builder.get(key).preview for key in keys if key not in builder.lineage.branch_of)
     return next(filter(None, shown), None)
 
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from ..._model.json_text import TOO_DEEP, UnreadableJson, parse_json
-from ..values import Json, parsed
+from ..values import Json, is_shallow, parsed
 
 Data = bytes | memoryview
 
@@ -50,7 +50,7 @@ def end_of(data: Data) -> int | None:
 def value_of(data: Data) -> Any:
     """Raises `UnreadableJson`. What it returns is shallow enough to be encoded again anywhere."""
     value = parsed(data := bytes(data))
-    if data.count(b"[") + data.count(b"{") > _DEEPEST and _is_too_deep(value):
+    if data.count(b"[") + data.count(b"{") > _DEEPEST and not is_shallow(value, _DEEPEST):
         raise UnreadableJson(TOO_DEEP)
     return value
 
@@ -104,16 +104,3 @@ def _separators(data: Data) -> Iterator[tuple[int, bool]]:
             return
         if depth == 1 and sign in b"[{,":
             yield at - 1, False
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(_DEEPEST):
-        inner = (
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if isinstance(each, dict | list)
-        )
-        if not (level := [item for items in inner for item in items]):
-            return False
-    return True

@@ -1,11 +1,15 @@
 """What every version of the format is read into: messages, each with what only ATIF says of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from ..._model.entities import NO_USAGE, Kind, Reported
+from ..._model.builder import Builder
+from ..._model.entities import MAIN_AGENT, NO_USAGE, Kind
+from ..._model.times import LATEST_MS
 from ..core.messages import Block, Message, Response
 from .fields import Fields
 
@@ -34,19 +38,17 @@ class Cut(NamedTuple):
 class Part(Message, kw_only=True, eq=False, gc=True):
     """A step or one of its calls. It lasts from `start` to `time`."""
 
-    # Its JSON, as details show it.
-    raws: list[Any]
+    id: str = ""
+    blocks: list[Block] = []  # noqa: RUF012 - msgspec copies it.
+    # Its JSON as details show it, where that is more than `raw`.
+    raws: Sequence[Any] = ()
     estimated: bool = False
     links: tuple[Link, ...] = ()
     # Of its request.
     options: dict[str, Any] | None = None
-    ttft: float | None = None
-    # Set by the parser. A step that is only its calls has no kind.
-    key: str = ""
-    kind: Kind | None = None
 
     def __repr__(self) -> str:
-        return f"<{self.role} {self.key}>"
+        return f"<{self.role} {self.id}>"
 
 
 class Call(Part, kw_only=True, gc=False):
@@ -56,7 +58,7 @@ class Call(Part, kw_only=True, gc=False):
     """
 
     call: Block
-    blocks: list[Block] = []  # noqa: RUF012 - msgspec copies it.
+    raws: list[Any] = []  # noqa: RUF012
     is_sent: bool = False
     estimated: bool = True
     parent_id: str | None = None
@@ -67,7 +69,8 @@ class Call(Part, kw_only=True, gc=False):
 
 class Step(Part, kw_only=True):
     source: Source
-    id: str = ""
+    # Known once all steps are. A step that is only its calls has none.
+    kind: Kind | None = None
     number: int | None = None
     # The step before it on its path, which after a rewind is not the one before it in the file.
     after: "Step | None" = None
@@ -89,23 +92,20 @@ class Step(Part, kw_only=True):
     def parts(self) -> list[Part]:
         return [self, *self.calls]
 
-    @property
-    def tool_calls(self) -> list[Block]:
-        return [call.call for call in self.calls if call.role == "tool"]
+    def set_first_token(self, after_ms: float | None) -> None:
+        if self.start and after_ms is not None and self.start + after_ms <= (self.time or LATEST_MS):
+            self.response.first_token = self.start + after_ms
 
     def set_response(self, response: Response, stated_calls: int | None) -> None:
-        self.response, self.requests = (
-            response,
-            int(self.source == "agent") if stated_calls is None else stated_calls,
-        )
-        self.requests = self.requests or int(is_spent(response))
+        calls = int(self.source == "agent") if stated_calls is None else stated_calls
+        self.response, self.requests = response, calls or int(is_spent(response))
         if self.requests > 1:
             bill(response, summed_calls=self.requests)
 
 
 @dataclass(eq=False, repr=False)
 class Agent:
-    name: str
+    builder: Builder
     label: str | None = None
     parent: "Agent | None" = None
     spawned_by: Part | None = None
@@ -114,7 +114,6 @@ class Agent:
     # The end of the live path.
     head: Step | None = None
     summarises: bool = False
-    lacks_requests: bool = False
     outcome: str | None = None
     error: str | None = None
 
@@ -123,21 +122,34 @@ class Agent:
         self.steps.append(step)
 
 
-@dataclass
+class Names:
+    """Makes short names that differ, and hold neither of the signs that keys are joined with."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+
+    def next(self, wanted: str) -> str:
+        name = wanted.replace("/", "_").replace("~", "_")
+        self._uses[name] = uses = self._uses.get(name, 0) + 1
+        return name if uses == 1 else f"{name}~{uses}"
+
+
 class Run:
-    """One session."""
+    """One session. Its title and its stated totals are those of the main agent's builder."""
 
-    id: str
-    # The main agent first, and each other after its parent.
-    agents: list[Agent]
-    title: str | None = None
-    # What `final_metrics` claims.
-    stated: Reported | None = None
-    marks_errors: bool = False
-    cut_short: bool = False
+    def __init__(self, path: Path, session: str = "") -> None:
+        self.id, self.main, self._names = session, Agent(Builder(MAIN_AGENT, str(path))), Names()
+        # Each comes after its parent.
+        self.agents = [self.main]
+        self.marks_errors = self.cut_short = False
+
+    def add_agent(self, name: str, parent: Agent) -> Agent:
+        builder = Builder(f"agent:{self._names.next(name)}", parent.builder.file)
+        self.agents.append(Agent(builder, parent=parent))
+        return self.agents[-1]
 
 
-def header_step(name: str, raws: list[Any]) -> Step:
+def header_step(name: str, *raws: Any) -> Step:
     """With a `setup`, the context starts anew from it."""
     return Step("event", id=name, source="header", raws=raws)
 
@@ -148,8 +160,7 @@ def new_step(fields: Fields, calls_field: str, shown_apart: str) -> Step:
     if source not in ("system", "user", "agent"):
         fields.report("source is not system, user or agent")
         source = "agent" if fields.get("metrics") or fields.get(calls_field) else "unknown"
-    raw = fields.without(shown_apart)
-    return Step("event", source=source, number=fields.count("step_id"), raws=[raw], raw=raw)
+    return Step("event", source=source, number=fields.count("step_id"), raw=fields.without(shown_apart))
 
 
 def bill(response: Response, **fields: Any) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from ..._errors import TrajledgerError
-from ..._model.entities import MAIN_AGENT
 from ..._model.json_text import UnreadableJson
 from ..._model.text import preview
 from ..core.messages import SetupChange
@@ -76,11 +75,11 @@ class V1Reading:
     def __init__(self, files: Files, found: Json, data: bytes | None = None) -> None:
         """`data` is the text that the document came from, if any."""
         self._files, self._seen = files, {files.path.resolve()}
-        self.run, self._is_export = Run("", [Agent(MAIN_AGENT)]), False
+        self.run, self._is_export = Run(files.path), False
         self._sidechains: dict[tuple[Agent, str], Agent] = {}
         if data is not None:
             self._check_end(data, files.path)
-        self._pending = deque([_Document(found, files.path, self.run.agents[0])])
+        self._pending = deque([_Document(found, files.path, self.run.main)])
         while self._pending:
             self._read(self._pending.popleft())
         self._link_sidechains()
@@ -102,14 +101,14 @@ class V1Reading:
             report(f"v1.{minor} is newer than v1.{_NEWEST_MINOR}, as which it was read")
         agent.label = agent.label or about.label("name")
         prefix = f"part{document.segment + 1}." if document.segment else ""
-        agent.append(first := header_step(f"{prefix}header", [header.value]))
+        agent.append(first := header_step(f"{prefix}header", header.value))
         first.setup = setup_of(about, "tool_definitions")
         self._is_export |= agent.parent is None and is_export(header)
         content = Content(self._files, path)
         dialect = Dialect(content, minor, about.label("name"), about.label("model_name"), self._is_export)
         if agent.parent is None:
             self.run.id = self.run.id or session_id(header, path)
-            self.run.stated = stated_totals(header.object("final_metrics"), dialect)
+            agent.builder.reported = stated_totals(header.object("final_metrics"), dialect)
         embedded = self._embedded(document, minor)
         export = Export(header, agent, self.run, dialect) if self._is_export else None
         for step, fields in self._steps(document, prefix, dialect):
@@ -153,14 +152,10 @@ class V1Reading:
             return agent
         name = extra.label("agent_id") or "sidechain"
         if (agent, name) not in self._sidechains:
-            child = self._sidechains[agent, name] = self._child(name, agent)
-            child.append(first := header_step("header", [{"agent_id": name}]))
+            child = self._sidechains[agent, name] = self.run.add_agent(name, agent)
+            child.append(first := header_step("header", {"agent_id": name}))
             first.setup = SetupChange()
         return self._sidechains[agent, name]
-
-    def _child(self, name: str, parent: Agent) -> Agent:
-        self.run.agents.append(Agent(name, parent=parent))
-        return self.run.agents[-1]
 
     def _embedded(self, document: _Document, minor: int) -> dict[str | None, Agent]:
         listed, report = document.found.get(CHILDREN), self._files.reporter(document.path)
@@ -173,7 +168,7 @@ class V1Reading:
             report("subagent_trajectories is not a list of distinct objects")
         for found in entries:
             name = Fields(found, ignore).label("trajectory_id")
-            children.setdefault(name, child := self._child(name or "embedded", document.agent))
+            children.setdefault(name, child := self.run.add_agent(name or "embedded", document.agent))
             self._pending.append(_Document(found, document.path, child, 0, document.depth + 1, minor))
         return children
 
@@ -189,7 +184,7 @@ class V1Reading:
             and self._files.locate(link.path, path) not in self._seen
             and (found := self._open(link.path, path, "the sub-agent"))
         ):
-            child = self._child(link.id or found[1].name.removesuffix(".json"), owner)
+            child = self.run.add_agent(link.id or found[1].name.removesuffix(".json"), owner)
             self._pending.append(_Document(*found, child))
         if child and child.spawned_by is None:
             child.parent, child.spawned_by, child.summarises = owner, holder, isinstance(holder, Step)

@@ -20,11 +20,11 @@ class Export:
         extra, self._agent, self._dialect = header.free("extra"), agent, dialect
         unknown = extra.get("unknown_counts")
         unknown = unknown if isinstance(unknown, list) else []
-        agent.lacks_requests = "requests" in unknown
+        agent.builder.unknown = {"requests"} if "requests" in unknown else set()
         run.marks_errors |= "tool_errors" not in unknown
         run.cut_short |= extra.flag("source_cut_short")
         if agent.parent is None:
-            run.title = extra.label("title")
+            agent.builder.title = extra.label("title")
         branches = extra.objects("abandoned_branches")
         self._forks = {each.count("branch"): each.count("after_step_id") for each in branches}
         self._steps: dict[int | None, Step | None] = {0: agent.head}
@@ -43,15 +43,11 @@ class Export:
 
     def _restore(self, step: Step, fields: Fields) -> None:
         extra, response = fields.free("extra"), step.response
-        if self._agent.lacks_requests and not is_spent(response):
+        if "requests" in self._agent.builder.unknown and not is_spent(response):
             step.is_uncounted, step.requests = step.requests > 0, 0
         # A sum of several calls may have been listed as fewer requests.
         step.requests = min(step.requests, extra.count("requests") or step.requests)
-        step.status, step.name, step.ttft = (
-            _status(extra, "ok"),
-            extra.label("producer"),
-            extra.number("ttft_ms"),
-        )
+        step.status, step.name = _status(extra, "ok"), extra.label("producer")
         if error := extra.free("failure").text("message") or extra.free("failure").text("code"):
             step.failure = Failure(message=error)
         step.summarises = extra.get("purpose") == "compaction"
@@ -63,6 +59,7 @@ class Export:
             step.injected, step.ends_turn = False, None
         if start := extra.time("start"):
             step.start, step.time = start, step.start if step.start and step.start > start else None
+        step.set_first_token(extra.number("ttft_ms"))
         bill(response, attempts=min(extra.count("attempts") or 1, MOST_ATTEMPTS))
         response.is_partial = fields.free("metrics", "extra").flag("output_is_lower_bound")
         step.calls += map(self._sub_call, extra.objects("sub_calls"))

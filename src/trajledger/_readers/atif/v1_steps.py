@@ -9,7 +9,7 @@ from ..core.harnesses import was_called_off
 from ..core.messages import Block, Response, text_of
 from .content import Content
 from .fields import Fields, ignore
-from .speakers import note_speaker
+from .kinds import note_speaker
 from .steps import Call, Cut, Link, Step, bill, new_step
 
 _CACHE_WRITES = (
@@ -128,7 +128,7 @@ def _calls(declared: list[Fields], results: list[Fields], dialect: Dialect) -> l
         elif call_id is None and len(calls) == len(results) == 1:
             call = calls[0]
         else:
-            observed.append(call := Call("context", name="observation", call=Block("call"), raws=[]))
+            observed.append(call := Call("context", name="observation", call=Block("call")))
         add_result(call, result, dialect)
     if observed and any(each.raw.get("source_call_id") is None for each in observed):
         # They were answered together.
@@ -173,4 +173,4 @@ def _note_compaction(step: Step, fields: Fields) -> None:
         step.cut = Cut(marker.text("boundary") if marker else "replace", summary)
         step.links = tuple(link for call in observed for link in call.links)
         step.calls = [call for call in step.calls if call.role != "context"]
-        step.raw = step.raws[0] = fields.value
+        step.raw = fields.value

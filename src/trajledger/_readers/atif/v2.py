@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from itertools import dropwhile
 
-from ..._model.entities import MAIN_AGENT, TOKEN_FIELDS, Reported, Usage
+from ..._model.entities import TOKEN_FIELDS, Reported, Usage
 from .content import Content, setup_of
 from .fields import Fields
 from .files import Files
@@ -24,8 +24,9 @@ class V2Reading:
         final = header.object("final_metrics") or main.header.object("final_metrics")
         usage = Usage(*(final.count(f"total_{name}") or None for name in TOKEN_FIELDS))
         stated = Reported(usage, final.number("total_cost_usd") or None)
-        title = header.label("title") or main.header.label("title")
-        self.run = Run(session, [], title, marks_errors=True, cut_short=rows.is_torn)
+        self.run = Run(files.path, session)
+        self.run.marks_errors, self.run.cut_short = True, rows.is_torn
+        self.run.main.builder.title = header.label("title") or main.header.label("title")
         main.rows[:0] = [row for name in dict.fromkeys([None, main.session]) for row in rows.loose[name]]
         self._agents: dict[Trajectory, Agent] = {}
         self._steps: dict[Trajectory, list[Step]] = {}
@@ -40,7 +41,7 @@ class V2Reading:
             agent.steps = self._with_branches(agent.steps)
         self._link()
         if header.get("final_metrics") or not any(step.inherited for step in self._steps[main]):
-            self.run.stated = stated
+            self.run.main.builder.reported = stated
 
     def _read(self, trajectory: Trajectory) -> None:
         header, parent, folding = trajectory.header, trajectory.parent, trajectory.folding
@@ -50,7 +51,7 @@ class V2Reading:
         agent = self._agents[parent] if parent and is_same_agent else self._new_agent(trajectory, about)
         self._agents[trajectory] = agent
         prefix = f"{trajectory.id}." if is_same_agent else ""
-        first = header_step(f"{prefix}header", trajectory.rows or [{"trajectory_id": trajectory.id}])
+        first = header_step(f"{prefix}header", *trajectory.rows or [{"trajectory_id": trajectory.id}])
         if self._content.restore(about):
             first.lacks = "the rest of a prompt that was truncated"
         model = about.object("model") or (
@@ -59,8 +60,8 @@ class V2Reading:
         steps: dict[Draft | None, Step] = {None: first}
         for draft in folding.drafts:
             step = steps[draft] = read_step(draft.fields(), model, self._content)
-            step.id, step.after, step.raws = prefix + draft.name, steps[draft.after], draft.rows or step.raws
-            step.raw = step.raws[0] if len(step.raws) == 1 else step.raws
+            step.id, step.after, step.raws = prefix + draft.name, steps[draft.after], draft.rows
+            step.raw = draft.rows[0] if len(draft.rows) == 1 else draft.rows or step.raw
         if folding.head and folding.head.is_open and header.get("status") in (None, "running"):
             steps[folding.head].status, steps[folding.head].response.is_partial = "unfinished", True
         self._check_count(trajectory)
@@ -78,15 +79,15 @@ class V2Reading:
         self._steps[trajectory], self._numbered[trajectory] = own, {step.number: step for step in own}
 
     def _new_agent(self, trajectory: Trajectory, about: Fields) -> Agent:
-        agents, reason = self.run.agents, trajectory.reason
+        agent, reason = self.run.main, trajectory.reason
         label = trajectory.header.label("title") or about.label("name")
-        if agents and reason in ("fork", "candidate"):
-            label = f"{label} ({reason})" if label else reason
-        parent = self._agents[trajectory.parent] if trajectory.parent else next(iter(agents), None)
-        agents.append(
-            Agent(trajectory.id if parent else MAIN_AGENT, label, parent, summarises=reason == "compaction")
-        )
-        return agents[-1]
+        if self._agents:
+            parent = self._agents[trajectory.parent] if trajectory.parent else self.run.main
+            agent = self.run.add_agent(trajectory.id, parent)
+            if reason in ("fork", "candidate"):
+                label = f"{label} ({reason})" if label else reason
+        agent.label, agent.summarises = label, reason == "compaction"
+        return agent
 
     def _check_count(self, trajectory: Trajectory) -> None:
         promised, read = trajectory.header.count("step_count"), len(trajectory.folding.drafts)

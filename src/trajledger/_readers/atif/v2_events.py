@@ -179,13 +179,9 @@ def _streamed_kind(value: Any) -> str | None:
     if part.get("truncated_fields") or part.get("extensions"):
         return None
     reasoning = part.free("reasoning")
-    return (
-        "text"
-        if part.text("text")
-        else "reasoning"
-        if reasoning.text("text") and not reasoning.get("signature")
-        else None
-    )
+    if part.text("text"):
+        return "text"
+    return "reasoning" if reasoning.text("text") and not reasoning.get("signature") else None
 
 
 def _timestamp(event: Fields) -> object:

@@ -10,7 +10,7 @@ from ..core.harnesses import was_called_off
 from ..core.messages import Block, Compaction, Response, text_of
 from .content import Content
 from .fields import Fields
-from .speakers import note_speaker
+from .kinds import note_speaker
 from .steps import MOST_ATTEMPTS, Call, Cut, Link, Part, Step, bill, is_spent, new_step
 
 # The folding of events adds these, for times that only an event's timestamp tells.
@@ -33,6 +33,7 @@ def read_step(fields: Fields, model: Fields, content: Content) -> Step:
     # A harness words an interruption as an error too.
     step.status = "cancelled" if stop == "cancelled" else "error" if error or stop in _FAILED else "ok"
     _time(step, fields)
+    step.set_first_token(fields.object("metrics").number("time_to_first_token_ms"))
     step.calls = [_call(action, step, content) for action in fields.objects("actions")]
     if compaction := fields.object("compaction"):
         _note_compaction(step, compaction, content)
@@ -50,7 +51,7 @@ def _response(part: Part, holder: Fields, default_model: Fields) -> Response:
     is_same = own.get("name") in (None, default_model.get("name"))
     model = Fields(default_model.value | own.value, own.report) if is_same else own
     name, usage = model.label("name"), _usage(metrics)
-    part.options, part.ttft = model.without("name", "provider"), metrics.number("time_to_first_token_ms")
+    part.options = model.without("name", "provider")
     response = Response(None, metrics.label("response_id"), name, usage, provider=model.label("provider"))
     attempts = min((metrics.count("retry_count") or 0) + 1, MOST_ATTEMPTS)
     bill(response, recorded_cost_usd=metrics.number("cost_usd"), attempts=attempts)
@@ -86,7 +87,7 @@ def _call(action: Fields, step: Step, content: Content) -> Call:
     notes, canonical = content.restore(action), action.free("canonical")
     name, call_id, raw = action.label("name"), action.label("action_id"), action.without(SEEN_AT, ANSWERED_AT)
     block = Block("call", as_text(action.get("arguments")) or "", name, call_id)
-    call = Call("tool", name=name, call_id=call_id, call=block, raws=[raw], raw=raw)
+    call = Call("tool", name=name, call_id=call_id, call=block, raw=raw)
     call.parent_id = action.label("parent_action_id")
     if (role := action.label("type")) not in (None, "tool"):
         call.role, call.name, call.preview = "context", name or role, block.text
@@ -129,10 +130,8 @@ def _note_compaction(step: Step, fields: Fields, content: Content) -> None:
     first, last = fields.count("step_id_start"), fields.count("step_id_end")
     span = None if last is None else (first or 0, last)
     boundary = fields.text("boundary") or "replace"
-    step.cut, step.compaction = (
-        Cut(boundary, summary or list(step.blocks), span),
-        Compaction(fields.count("tokens_before")),
-    )
+    step.cut = Cut(boundary, summary or list(step.blocks), span)
+    step.compaction = Compaction(fields.count("tokens_before"))
     step.blocks = step.blocks if summary else []
     if child := fields.label("compaction_trajectory_id"):
         step.links = (Link(child),)
