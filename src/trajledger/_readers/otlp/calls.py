@@ -149,8 +149,10 @@ def _is_twin(earlier: Call, later: Call) -> bool:
     ids = next((it.response_id for it in theirs if it.response_id), None), later.response_id
     if all(ids):
         # Some servers give every response the same id.
-        same_figures = len({(it.usage.input_tokens, it.usage.output_tokens) for it in (a, b)}) == 1
-        return ids[0] == ids[1] and (overlap or (a.trace == b.trace and (same_figures or _differ(theirs, b))))
+        if ids[0] != ids[1] or not (overlap or a.trace == b.trace):
+            return False
+        figures = {(it.usage.input_tokens, it.usage.output_tokens) for it in (a, b)}
+        return overlap or len(figures) == 1 or _differ(theirs, b)
     # One instrumentor's parallel calls may well get the same reply.
     return overlap and _differ(theirs, b)
 
