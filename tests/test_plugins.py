@@ -1,5 +1,6 @@
 """Readers from other packages, installed as pip would leave them."""
 
+import gc
 import gzip
 import json
 import re
@@ -115,6 +116,17 @@ def test_a_document_that_holds_itself_is_refused(install, tmp_path):
     (tmp_path / "log").write_text("text")
     with pytest.raises(tl.TrajledgerError, match="Circular reference"):
         tl.open(tmp_path / "log")
+
+
+@pytest.mark.parametrize("was_on", [True, False])
+def test_a_failed_reading_leaves_the_garbage_collector_as_it_was(was_on, install, tmp_path, request):
+    install(f"{MATCHES_ALL}read = lambda lines: 1 / 0")
+    (tmp_path / "log").write_text("text")
+    request.addfinalizer(gc.enable)
+    (gc.enable if was_on else gc.disable)()
+    with pytest.raises(tl.TrajledgerError):
+        tl.open(tmp_path / "log")
+    assert gc.isenabled() is was_on
 
 
 def test_a_built_in_format_comes_first_and_imports_no_plugin(install):

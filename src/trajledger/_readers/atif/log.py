@@ -1,6 +1,8 @@
 """A session that is read whole, and again whenever one of its files changes."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..._model.entities import MAIN_AGENT, Spawn
@@ -17,14 +19,28 @@ Load = Callable[[Files, Lines], Run]
 _MOST_IMPLIED_REQUESTS = 100_000
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """All that a reading makes is kept, so looking through it for garbage would only add a quarter."""
+    was_on = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 class AtifLog:
     poll_seconds = 1.0
 
     def __init__(self, files: Files, lines: Lines, load: Load) -> None:
         self.name, self._files, self._load = lines.name, files, load
-        self._unread: Run | None = load(files, lines)
+        with _collector_paused():
+            self._unread: Run | None = load(files, lines)
         self.id = self._unread.id
 
+    @_collector_paused()
     def read(self) -> Reading | None:
         run, self._unread = self._unread, None
         path = self._files.path
