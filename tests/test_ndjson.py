@@ -194,7 +194,7 @@ def test_a_session_with_next_to_nothing(events, tmp_path):
         (wire.Charge, entities.Charge, set()),
         (wire.Usage, entities.Usage, set()),
         (wire.Attempt, payload.Attempt, set()),
-        (wire.Detail, payload.Payload, {"raw"}),
+        (wire.Detail, payload.Payload, {"raw", "changes"}),
     ],
 )
 def test_no_field_of_the_model_is_forgotten(written, model, left_out):

@@ -21,19 +21,20 @@ SURFACE = {
         open(path, *, session=None, token=None) scan(source, *, executor=None)
     """,
     "session": f"""
-        records requests tools turns agents problems complete reported charts
+        records requests tools turns agents problems complete reported charts edits files interventions
+        metadata text(frame=None) search(pattern, *, regex=False, case=False)
         totals() detail(key) model_input(key, *, attempt=None) refresh() time_split()
         costs(*, prices=None) tool_costs(*, prices=None) cache_misses(*, prices=None)
         compaction_costs(*, prices=None) findings(*, prices=None)
         to_html(path, *, {REPORT}, redact=True, prices=None)
         to_ndjson(path, *, redact=True) to_atif(path, *, redact=True)
         view(*, agent=None, branch=None, kinds=None, query=None, time_range=None, failures_only=False,
-            follow=False, show_context=False, height=680, theme='auto', lang='en', tz=None, state=None,
-            redact=True, prices=None)
+            follow=False, show_context=False, mode=None, height=680, theme='auto', lang='en', tz=None,
+            state=None, redact=True, prices=None)
     """,
     "view": f"""
         selected agent branch kinds query time_range failures_only follow show_context height theme lang tz
-        records requests state show(frame) close()
+        mode records requests state show(frame) close()
         to_html(path, *, {REPORT}, redact=None) snapshot(*, {REPORT}, redact=None)
         to_markdown(*, title=None, note=None, max_chars=None, max_total_chars=60000, redact=None)
     """,

@@ -26,11 +26,15 @@ from ._readers.registry import open_address, open_log, open_spooled
 from ._storage.paths import PathLike
 from ._storage.spooled import Data, Spooled, on_disk
 from ._store.details import detail_of
+from ._store.full_text import Query
+from ._store.named_rows import Rows, keys_in
 from ._store.store import Store
 from ._store.whole import Whole
+from ._store.work_tables import work_of
 from ._view.analysis import ViewAnalysis
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
+from ._view.protocol import Mode
 from ._view.state import ALL_AGENTS, ALL_BRANCHES
 
 if TYPE_CHECKING:
@@ -97,12 +101,32 @@ class Session:
     @property
     def turns(self) -> pd.DataFrame:
         """One row per turn of one agent."""
-        return self._origin.copy_of(self._whole.tables().turns)
+        return self._origin.copy_of(analysis_of(self._whole.tables()).turns_frame)
 
     @property
     def agents(self) -> pd.DataFrame:
         """One row per agent, the main one first."""
         return self._origin.copy_of(self._whole.tables().agents)
+
+    @property
+    def edits(self) -> pd.DataFrame:
+        """One row per file that a call changed, with the lines added and removed."""
+        return self._origin.copy_of(work_of(self._whole.tables()).edits)
+
+    @property
+    def files(self) -> pd.DataFrame:
+        """One row per path that was read or changed."""
+        return self._origin.copy_of(work_of(self._whole.tables()).files)
+
+    @property
+    def interventions(self) -> pd.DataFrame:
+        """One row per time that a person stepped in: a rejection, an interrupt, a steer or an answer."""
+        return self._origin.copy_of(work_of(self._whole.tables()).interventions)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """The format, id and title, where the agent worked, and an evaluation's task and scores."""
+        return self._whole.snapshot().metadata
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -122,6 +146,16 @@ class Session:
     def totals(self) -> dict[str, int | None]:
         """Requests, tokens and tool calls. A figure that the log never recorded is None."""
         return dict(self._whole.tables().totals)
+
+    def text(self, frame: Rows | None = None) -> pd.DataFrame:
+        """The whole text, reasoning, arguments and result of each record, or of the rows named in `frame`."""
+        keys = None if frame is None else keys_in(frame, self._whole.snapshot())
+        return self._origin.copy_of(work_of(self._whole.tables()).text(keys))
+
+    def search(self, pattern: str, *, regex: bool = False, case: bool = False) -> pd.DataFrame:
+        """One row per record whose whole text matches, with the field and the text around its first match."""
+        query = Query(pattern, regex, case)
+        return self._origin.copy_of(work_of(self._whole.tables()).search(query))
 
     def detail(self, key: str) -> dict[str, Any]:
         """The full payload of a record or a request, with its source events under "raw"."""
@@ -215,6 +249,7 @@ class Session:
         failures_only: bool = False,
         follow: bool = False,
         show_context: bool = False,
+        mode: Mode | None = None,
         height: int = 680,
         theme: Literal["auto", "light", "dark"] = "auto",
         lang: Literal["en", "zh"] = "en",
@@ -234,7 +269,7 @@ class Session:
         look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
         filters = {"agent": agent, "branch": branch, "kinds": kinds, "query": query, "time_range": time_range}
         switches = {"failures_only": failures_only, "follow": follow, "show_context": show_context}
-        traits = {**look, **filters, **switches}
+        traits = {**look, **filters, **switches, "mode": mode}
         redact = checked_redact(redact)
         analysis = ViewAnalysis(prices, self._whole.tables)
         return View(self._whole, initial_state(self._whole, traits, state), redact, analysis, self._origin)

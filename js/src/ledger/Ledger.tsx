@@ -2,8 +2,8 @@ import { useImperativeHandle, useLayoutEffect, useRef } from "preact/hooks";
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import type { Fold, Frame, Side, Viewport } from "../source/protocol";
-import type { DataSource } from "../source/source";
+import type { ModeProps } from "../common/modes";
+import type { Fold, Side } from "../source/protocol";
 import { ROW_HEIGHT } from "./geometry";
 import { cursorAfter, foldFor } from "./keys";
 import { LedgerRow } from "./LedgerRow";
@@ -15,19 +15,7 @@ import { useLedger } from "./useLedger";
 
 const OVERSCAN = 14;
 
-export interface LedgerHandle {
-  viewport(): Viewport;
-  focus(): void;
-}
-
-interface Props {
-  source: DataSource;
-  frame: Frame;
-  handle: preact.Ref<LedgerHandle>;
-  isFiltered: boolean;
-  isLoadingOlder: boolean;
-  /** Of a report that holds nothing, which clearing the filters cannot change. */
-  whyEmpty?: preact.ComponentChildren;
+interface Props extends ModeProps {
   onSelect(key: string): void;
   onFold(fold: Fold): void;
   onCross(side: Side): void;

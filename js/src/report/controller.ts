@@ -34,6 +34,7 @@ export class Controller {
     folds: NO_FOLDS,
     selected: null,
     show_context: false,
+    mode: "ledger",
   };
   windows: Windows;
   private search: Search;
@@ -90,8 +91,8 @@ export class Controller {
     if (liftFilters) await this.search.cover([found.track], this.onSearch);
     const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
     const showing = withAgentAndBranch(this.catalog, filters, found);
-    const { show_context } = this.state;
-    await this.adopt(changed(this.state, { ...showing, ...ranges, selected: key, show_context }));
+    const { show_context, mode } = this.state;
+    await this.adopt(changed(this.state, { ...showing, ...ranges, selected: key, show_context, mode }));
     await this.unfold();
     if (this.layout.place(found)?.isKept) this.aimAtSelection();
   }

@@ -18,6 +18,7 @@ import type {
   InputPart,
   Kind,
   Look,
+  Mode,
   Problem,
   Purpose,
   ReportInfo,
@@ -113,6 +114,7 @@ export interface Index {
   agent: string;
   branch: string;
   show_context: boolean;
+  mode: Mode;
   agents: AgentInfo[];
   branches: Limb[];
   problems: Problem[];

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { fromFragment, toFragment } from "./fragment";
 import { type Chosen, NO_FILTERS } from "./state";
 
-const NOTHING: Chosen = { ...NO_FILTERS, selected: null, show_context: false };
+const NOTHING: Chosen = { ...NO_FILTERS, selected: null, show_context: false, mode: "ledger" };
 const fragment = (state: unknown) => `#state=${encodeURIComponent(JSON.stringify(state))}`;
 
 test("defaults are left out, but for the agent", () => {
@@ -21,6 +21,7 @@ test("everything survives the round trip, times to the microsecond", () => {
     failures_only: true,
     shown: ["main/5"],
     show_context: true,
+    mode: "changes",
   };
   expect(decodeURIComponent(toFragment(chosen))).toContain('"2026-10-01T09:00:00.123456Z"');
   expect(fromFragment(toFragment(chosen))).toEqual(chosen);

@@ -1,13 +1,14 @@
 /** Selection and filters in a URL's fragment, as the versioned JSON of Python's `view.state`. */
 
-import type { Kind, Range } from "../source/protocol";
+import { MODES } from "../common/modes";
+import type { Kind, Mode, Range } from "../source/protocol";
 import { VISIBLE_KINDS } from "./catalog";
 import type { Within } from "./slice";
 import { type Chosen, NO_FILTERS } from "./state";
 
 const [VERSION, SLICED_VERSION] = [1, 2];
 const PREFIX = "#state=";
-const DEFAULTS: Chosen = { selected: null, show_context: false, ...NO_FILTERS };
+const DEFAULTS: Chosen = { selected: null, show_context: false, mode: "ledger", ...NO_FILTERS };
 const ISO_TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d)?)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
 type Check = (value: unknown) => boolean;
@@ -30,6 +31,7 @@ const CHECKS: Record<keyof Chosen, Check> = {
   failures_only: isFlag,
   shown: orNull(listOf(isText)),
   show_context: isFlag,
+  mode: (mode) => MODES.includes(mode as Mode),
 };
 const NAMES = Object.keys(CHECKS) as (keyof Chosen)[];
 

@@ -20,11 +20,11 @@ const MESSAGES = {
 
 /** As much of a fragment as the report can show, and what to say about the rest. */
 export function followLink(catalog: Catalog, fragment: string): [Chosen, string | null] {
-  const { selected, agent, branch, show_context, look } = catalog.index;
+  const { selected, agent, branch, show_context, mode, look } = catalog.index;
   const messages = MESSAGES[look.lang];
   const asked = fromFragment(fragment);
   if (asked === null || typeof asked === "string") {
-    return [{ ...NO_FILTERS, selected, agent, branch, show_context }, asked && messages[asked]];
+    return [{ ...NO_FILTERS, selected, agent, branch, show_context, mode }, asked && messages[asked]];
   }
   const hasAgent = asked.agent === ALL_AGENTS || catalog.tracks.some(({ id }) => id === asked.agent);
   const hasBranch = [LIVE_BRANCH, ALL_BRANCHES].includes(asked.branch) || limbOf(catalog, asked.branch);

@@ -142,8 +142,8 @@ export class SnapshotSource implements DataSource {
       await work();
       if (!controller.isCurrent) return null;
       const frame = await controller.frame(viewport, this.height);
-      const { filters, selected, show_context } = controller.state;
-      this.shown = { chosen: { ...filters, selected, show_context }, windows: controller.windows };
+      const { filters, selected, show_context, mode } = controller.state;
+      this.shown = { chosen: { ...filters, selected, show_context, mode }, windows: controller.windows };
       this.publish({ frame: { ...frame, look: { ...this.catalog.index.look, height: this.height }, error } });
       return null;
     } finally {

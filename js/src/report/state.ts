@@ -1,6 +1,6 @@
 /** All that a reader has chosen. It mirrors `_view/state.py`. */
 
-import type { Change, Controls, Fold, Kind, Range } from "../source/protocol";
+import type { Change, Controls, Fold, Kind, Mode, Range } from "../source/protocol";
 
 export const ALL_AGENTS = "all";
 export const [LIVE_BRANCH, ALL_BRANCHES] = ["live", "all"];
@@ -48,6 +48,7 @@ export const NO_FOLDS: Folds = {
 export interface Chosen extends Filters {
   selected: string | null;
   show_context: boolean;
+  mode: Mode;
 }
 
 export interface State {
@@ -55,6 +56,7 @@ export interface State {
   folds: Folds;
   selected: string | null;
   show_context: boolean;
+  mode: Mode;
 }
 
 /** Whether anything but agent, branch and time is asked for. */
@@ -82,6 +84,7 @@ export function changed(state: State, change: Change | Chosen): State {
   const {
     selected = state.selected,
     show_context = state.show_context,
+    mode = state.mode,
     follow,
     fold_turns,
     fold_calls,
@@ -95,11 +98,21 @@ export function changed(state: State, change: Change | Chosen): State {
   if (fold_calls !== undefined) folds = { ...folds, fold_calls, other_calls: new Set() };
   if (fold_inherited !== undefined) folds = { ...folds, fold_inherited };
   const isSame = JSON.stringify(filters) === JSON.stringify(state.filters);
-  return { filters: isSame ? state.filters : filters, folds, selected, show_context };
+  return { filters: isSame ? state.filters : filters, folds, selected, show_context, mode };
 }
 
-export function controlsOf({ filters, folds, selected, show_context }: State): Controls {
+export function controlsOf({ filters, folds, selected, show_context, mode }: State): Controls {
   const { fold_turns, fold_calls, fold_inherited } = folds;
   const shown = filters.shown && new Set(filters.shown).size;
-  return { ...filters, selected, shown, follow: false, fold_turns, fold_calls, fold_inherited, show_context };
+  return {
+    ...filters,
+    selected,
+    shown,
+    follow: false,
+    fold_turns,
+    fold_calls,
+    fold_inherited,
+    show_context,
+    mode,
+  };
 }

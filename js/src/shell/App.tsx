@@ -1,7 +1,10 @@
 import { useMemo, useRef } from "preact/hooks";
+import { Changes } from "../changes/Changes";
+import type { ModeHandle, ModeProps } from "../common/modes";
 import { SettingsContext, settingsOf } from "../common/settings";
+import { Conversation } from "../conversation/Conversation";
 import { Inspector } from "../inspector/Inspector";
-import { Ledger, type LedgerHandle } from "../ledger/Ledger";
+import { Ledger } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
 import { ChosenFinding } from "../overview/useZoomToFinding";
 import type { DataSource } from "../source/source";
@@ -17,17 +20,26 @@ import { useExport } from "./useExport";
 import { useViewModel } from "./useViewModel";
 
 export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: boolean }) {
-  const ledger = useRef<LedgerHandle>(null);
+  const ledger = useRef<ModeHandle>(null);
   const search = useRef<HTMLInputElement>(null);
   const view = useViewModel(source, () => ledger.current?.viewport() ?? null);
   const exporter = useExport(source);
   const { published, actions } = view;
   const findings = usePanel(actions.focus);
   const { frame } = published;
-  const { selected, query } = frame.controls;
+  const { selected, query, mode } = frame.controls;
   const { theme, lang, tz, height } = frame.look;
   const dark = theme === "auto" ? hostIsDark : theme === "dark";
   const settings = useMemo(() => settingsOf({ lang, tz }, dark), [lang, dark, tz]);
+
+  const place = useRef<string | null>(null);
+  const shared: ModeProps = {
+    ...{ source, frame, actions, place },
+    handle: ledger,
+    isFiltered: isFiltered(frame.controls),
+    isLoadingOlder: view.loading === "older" || view.loading === "all",
+    whyEmpty: frame.report?.records === 0 && frame.report.of_records > 0 && <Emptiness frame={frame} />,
+  };
 
   function closeInspector(): void {
     actions.change({ selected: null });
@@ -91,21 +103,20 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
               )
             }
           >
-            <Ledger
-              whyEmpty={
-                frame.report?.records === 0 && frame.report.of_records > 0 && <Emptiness frame={frame} />
-              }
-              source={source}
-              frame={frame}
-              handle={ledger}
-              isFiltered={isFiltered(frame.controls)}
-              isLoadingOlder={view.loading === "older" || view.loading === "all"}
-              onSelect={(key) => actions.change({ selected: key })}
-              onFold={actions.fold}
-              onCross={actions.cross}
-              onLoadOlder={() => actions.load("older")}
-              onClearFilters={() => actions.change(NO_FILTERS)}
-            />
+            {mode === "ledger" ? (
+              <Ledger
+                {...shared}
+                onSelect={(key) => actions.change({ selected: key })}
+                onFold={actions.fold}
+                onCross={actions.cross}
+                onLoadOlder={() => actions.load("older")}
+                onClearFilters={() => actions.change(NO_FILTERS)}
+              />
+            ) : mode === "conversation" ? (
+              <Conversation {...shared} />
+            ) : (
+              <Changes {...shared} />
+            )}
           </Split>
         </div>
         <Notices view={view} exporter={exporter} />

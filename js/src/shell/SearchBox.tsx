@@ -1,8 +1,8 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../common/Icon";
+import type { Actions } from "../common/modes";
 import type { Frame } from "../source/protocol";
 import { useShellLabels } from "./labels";
-import type { Actions } from "./useViewModel";
 
 const TYPING_PAUSE_MS = 200;
 

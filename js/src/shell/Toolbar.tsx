@@ -7,6 +7,7 @@ import { FindingsButton } from "./findings/FindingsButton";
 import type { Panel } from "./findings/usePanel";
 import { KindFilter } from "./KindFilter";
 import { useShellLabels } from "./labels";
+import { ModeSwitch } from "./ModeSwitch";
 import { SearchBox } from "./SearchBox";
 import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";
@@ -47,6 +48,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
           {frame.title}
         </span>
       )}
+      <ModeSwitch mode={controls.mode} onPick={(mode) => actions.change({ mode })} />
       {frame.agents.length > 1 && (
         <select
           class="toolbar-select"

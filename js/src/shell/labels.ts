@@ -5,6 +5,7 @@ const plural = (noun: string) => (count: number) => (count === 1 ? noun : `${nou
 
 export const useShellLabels = defineLabels(
   {
+    modes: { ledger: "Ledger", conversation: "Conversation", changes: "Changes" },
     agent: "Agent",
     allAgents: "All agents",
     search: "Search",
@@ -64,6 +65,7 @@ export const useShellLabels = defineLabels(
   },
   {
     agent: "智能体",
+    modes: { ledger: "记录", conversation: "对话", changes: "改动" },
     allAgents: "全部智能体",
     search: "搜索",
     hits: (count, place) =>

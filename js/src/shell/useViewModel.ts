@@ -1,18 +1,8 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Calls, Change, FindingRow, Fold, LoadCall, Side, Viewport } from "../source/protocol";
+import type { Actions } from "../common/modes";
+import type { Calls, Change, LoadCall, Viewport } from "../source/protocol";
 import type { DataSource, Op, Published } from "../source/source";
 import { usePublished } from "./usePublished";
-
-export interface Actions {
-  change(change: Change): void;
-  fold(fold: Fold): void;
-  open(key: string): void;
-  focus(finding: FindingRow): void;
-  cross(side: Side): void;
-  step(by: number): void;
-  load(what: LoadCall["what"]): void;
-  dismissError(): void;
-}
 
 export interface ViewModel {
   /** Its controls include the changes that the kernel has yet to confirm, so that they show at once. */

@@ -20,6 +20,7 @@ export interface Controls {
   fold_inherited: boolean;
   /** The Overview has a lane of prompt sizes. */
   show_context: boolean;
+  mode: Mode;
 }
 
 export type Range = [number, number];
@@ -36,6 +37,8 @@ export type Kind =
   | "subtool"
   | "compaction"
   | "event";
+
+export type Mode = "ledger" | "conversation" | "changes";
 
 export interface Look {
   height: number;
@@ -691,6 +694,7 @@ export interface Change {
   fold_calls?: boolean;
   fold_inherited?: boolean;
   show_context?: boolean;
+  mode?: Mode;
 }
 
 export interface UpdateCall {

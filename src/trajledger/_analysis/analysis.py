@@ -42,6 +42,10 @@ class Analysis:
         evidence = Evidence(tables.snapshot, tables.request_rows, self.priced, self._context, self._results)
         return findings_of(evidence, self._misses)
 
+    @cached_property
+    def turns_frame(self) -> pd.DataFrame:
+        return self.tables.turns(self.priced.cost)
+
     def costs_frame(self) -> pd.DataFrame:
         return costs_frame(self.tables.requests, self.priced)
 

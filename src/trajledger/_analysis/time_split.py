@@ -12,7 +12,6 @@ from .._model.entities import CALL_KINDS, Record, Request
 from .._store.frames import frame_of
 from .._store.snapshot import Snapshot
 from .._store.spawns import spawning_call
-from .roles import role_of
 
 PARTS = ("model", "tools", "compaction", "retries", "waiting")
 # Where work overlaps, the first of these gets the time. So a call that runs a sub-agent or other calls
@@ -123,7 +122,7 @@ def _spans(
 
 
 def _is_question(record: Record) -> bool:
-    return record.kind in CALL_KINDS and role_of(record.name) == "asks"
+    return record.action == "ask"
 
 
 def _microseconds(times: list[float]) -> Ints:

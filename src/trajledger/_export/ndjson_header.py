@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from msgspec.structs import asdict
+
 from .._model.block import floats, merge_order
 from .._model.entities import Problem, Request
 from .._model.payload import Payload
@@ -55,6 +57,9 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
         branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
         unknown=sorted(agent.unknown),
         reported=wire.Reported(to_wire(wire.Usage, sums.usage), sums.cost_usd) if sums else None,
+        metadata=wire.Metadata(
+            **{name: redactor.value(value) for name, value in asdict(agent.metadata).items()}
+        ),
     )
 
 

@@ -113,6 +113,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "agent": ALL_AGENTS if len(agents) > 1 else agents[0].id,
         "branch": _first_branch(excerpt, state),
         "show_context": state.show_context,
+        "mode": state.mode,
         "agents": agents,
         "problems": problems,
         "findings": findings,

@@ -49,7 +49,8 @@ class ReportIndex:
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {
                 **self._lineage(records),
-                **_attributes(records, "key", "kind", "name", "status", "run", "turn", "start", "end"),
+                **_attributes(records, "key", "kind", "name", "action", "run", "turn", "start", "end"),
+                "status": [r.shown_status for r in records],
                 "agent": [agents[r.agent] for r in records],
                 "ttft": [elapsed(r.start, r.first_token) for r in records],
                 "request": [place.get(r.request, -1) for r in records],

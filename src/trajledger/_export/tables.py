@@ -90,6 +90,9 @@ def searched(snapshot: Snapshot, redact: Redact) -> Searched:
                 redactor.found.clear()
                 if (safe := redactor.preview(shown, payload)) != shown:
                     previews[shown] = safe, dict(redactor.found)
+            redactor.found.clear()
+            if isinstance(entity, Record) and (own := redactor.target(entity, payload)) != entity.target:
+                previews[entity.target or ""] = own or "", dict(redactor.found)
     return Searched(secrets, previews)
 
 

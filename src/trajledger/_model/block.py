@@ -116,7 +116,7 @@ class Columns:
         self.visible: Mask = self.kind != KIND_CODES["event"]
         self.marks: Ints = np.flatnonzero(self.visible)
         self.is_call = kind_mask(self.kind, CALL_KINDS)
-        self.failed = np.array([r.status == "error" for r in records], dtype=np.bool_)
+        self.failed = np.array([r.shown_status == "error" for r in records], dtype=np.bool_)
         self.inherited = np.array([r.inherited for r in records], dtype=np.bool_)
         self.has_inherited = bool((self.inherited & self.visible).any())
         self.is_own_tool: Mask = kind_mask(self.kind, ("tool", "mcp")) & ~self.inherited

@@ -2,12 +2,13 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from operator import attrgetter
 
 from msgspec.structs import replace
 
 from .block import Block
-from .entities import Count, Problem, Record, Reported, Request, Spawn, Turn
+from .entities import Count, Metadata, Problem, Record, Reported, Request, Spawn, Turn
 from .lineage import Lineage
 
 BLOCK_RECORDS = 1024
@@ -24,6 +25,7 @@ class Builder:
         self.agent = agent
         self.title: str | None = None
         self.label: str | None = None
+        self.metadata: Metadata | None = None
         self.reported: Reported | None = None
         self.spawns: dict[str, Spawn] = {}
         # Sub-agents that the log says it started, and whether each should have a log of its own.
@@ -59,6 +61,9 @@ class Builder:
 
     def get(self, key: str) -> Record:
         return self._open.records.get(key) or self._holder(key).records[key]
+
+    def records(self) -> Iterator[Record]:
+        return (record for draft in self._drafts for record in draft.records.values())
 
     def rewind(self, after: str | None) -> None:
         """The agent goes on from the record `after`, or from the start. What followed it becomes a branch."""
@@ -200,6 +205,16 @@ def _same_prompts(old: tuple[Request, ...], new: tuple[Request, ...]) -> bool:
 
 def _same_marks(old: tuple[Record, ...], new: tuple[Record, ...]) -> bool:
     def mark(r: Record) -> object:
-        return r.kind, r.name, r.status, r.start, r.end, r.first_token, r.inherited, r.branch, r.estimated
+        return (
+            r.kind,
+            r.name,
+            r.shown_status,
+            r.start,
+            r.end,
+            r.first_token,
+            r.inherited,
+            r.branch,
+            r.estimated,
+        )
 
     return len(old) == len(new) and all(a is b or mark(a) == mark(b) for a, b in zip(old, new, strict=True))

@@ -20,17 +20,26 @@ REQUESTS = {
     "provider": TEXT, "model": TEXT, "status": TEXT, "attempts": COUNT, **_SPAN, "ttft_ms": MILLISECONDS,
     "decode_ms": MILLISECONDS, **_TOKENS, "stop_reason": TEXT, "error": TEXT, "timing": TEXT,
     "output_is_lower_bound": FLAG, "response_id": TEXT, "branch": TEXT, "service_tier": TEXT,
+    "git_branch": TEXT, "output_tokens_estimate": COUNT,
 }  # fmt: skip
 TOOLS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "request": TEXT, "parent": TEXT, "kind": TEXT, "name": TEXT,
     "call_id": TEXT, "status": TEXT, **_SPAN, "result_chars": COUNT, "preview": TEXT, "result_preview": TEXT,
-    "timing": TEXT, "branch": TEXT, "wait_ms": MILLISECONDS,
+    "timing": TEXT, "branch": TEXT, "wait_ms": MILLISECONDS, "action": TEXT, "target": TEXT,
+    "exit_code": COUNT,
 }  # fmt: skip
 TURNS = {
     "agent": TEXT, "run": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT,
-    **_SPAN, **_SUMS,
+    **_SPAN, **_SUMS, "keys": KEYS, "cost_usd": DOLLARS,
 }  # fmt: skip
 AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
+_PLACE = {"key": TEXT, "agent": TEXT, "turn": COUNT, "start": TIME}
+_NAMED = {"key": TEXT, "agent": TEXT, "kind": TEXT, "name": TEXT}
+EDITS = {**_PLACE, "path": TEXT, "change": TEXT, "added": COUNT, "removed": COUNT}
+FILES = {"path": TEXT, "reads": COUNT, "edits": COUNT, "added": COUNT, "removed": COUNT, "keys": KEYS}
+INTERVENTIONS = {**_PLACE, "kind": TEXT, "text": TEXT}
+TEXTS = {**_NAMED, "text": TEXT, "reasoning": TEXT, "arguments": TEXT, "result": TEXT}
+HITS = {**_NAMED, "start": TIME, "field": TEXT, "snippet": TEXT}
 TOOL_COSTS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "name": TEXT, "preview": TEXT, "start": TIME,
     "result_chars": COUNT, "tokens": COUNT, "rereads": COUNT, "cost_usd": DOLLARS, "first_read_usd": DOLLARS,

@@ -13,11 +13,15 @@ Purpose = Literal["generate", "compaction"]
 Timing = Literal["recorded", "estimated"]
 PreviewOf = Literal["reasoning", "calls", "failure"]
 Count = Literal["requests", "tool_errors"]
+Action = Literal["shell", "read", "edit", "search", "web", "agent", "plan", "ask", "wait", "finish", "other"]
+InterventionKind = Literal["rejection", "interrupt", "steer", "answer"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 VISIBLE_KINDS: tuple[Kind, ...] = tuple(kind for kind in KINDS if kind != "event")
 CALL_KINDS: tuple[Kind, ...] = ("tool", "mcp", "subtool")
+ACTIONS: tuple[Action, ...] = get_args(Action)
 MAIN_AGENT = "main"
+BYTES_PER_OUTPUT_TOKEN = 3.0
 
 
 class Usage(Struct, frozen=True, gc=False):
@@ -52,6 +56,19 @@ class Reported(Struct, frozen=True, gc=False):
     cost_usd: float | None = None
 
 
+class Metadata(Struct, frozen=True, gc=False):
+    """What a log says of an agent's run as it begins."""
+
+    cwd: str | None = None
+    repo: str | None = None
+    git_branch: str | None = None
+    agent_name: str | None = None
+    agent_version: str | None = None
+    # Of an evaluation.
+    task: str | None = None
+    scores: dict[str, Any] | None = None
+
+
 class Record(Struct, frozen=True, gc=False, kw_only=True):
     """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
 
@@ -80,7 +97,12 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     inherited: bool = False
     # Of a call: how long it waited for a person's approval, before `start`.
     wait_ms: float | None = None
+    # Of a call, and of the words with which a person answered or rejected one.
     call_id: str | None = None
+    action: Action | None = None
+    # The command, path, pattern or URL.
+    target: str | None = None
+    exit_code: int | None = None
     result_preview: str | None = None
     result_chars: int | None = None
     # The event that put this record into the model's context, which is how compactions name it.
@@ -92,6 +114,11 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     @property
     def timing(self) -> Timing | None:
         return None if self.start is None else "estimated" if self.estimated else "recorded"
+
+    @property
+    def shown_status(self) -> Status:
+        """Agents differ on whether an exit code other than 0 is an error. People are shown it as one."""
+        return "error" if self.exit_code and self.status == "ok" else self.status
 
 
 class Request(Struct, frozen=True, gc=False, kw_only=True):
@@ -122,6 +149,8 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     usage: Usage = NO_USAGE
     # The log never wrote the closing count.
     output_is_lower_bound: bool = False
+    # Of a reply with such a count: the size of its text, reasoning and calls.
+    output_bytes: int | None = None
     # The part of the cache write that is kept for an hour, which has a price of its own.
     cache_write_1h_tokens: int | None = None
     # What else its price rests on, in the provider's words: "fast", "priority", "us".
@@ -129,6 +158,7 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     service_tier: str | None = None
     region: str | None = None
     web_searches: int | None = None
+    git_branch: str | None = None
     # How many calls `usage` is the sum of, where the log has no finer grain.
     summed_calls: int = 1
     # Already included in `usage`.
@@ -143,6 +173,13 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
     @property
     def timing(self) -> Timing | None:
         return None if self.start is None else "estimated" if self.estimated else "recorded"
+
+    @property
+    def output_tokens_estimate(self) -> int | None:
+        counted = self.usage.output_tokens
+        if counted is None or not self.output_is_lower_bound:
+            return counted
+        return max(counted, round((self.output_bytes or 0) / BYTES_PER_OUTPUT_TOKEN))
 
     @property
     def ttft_ms(self) -> float | None:

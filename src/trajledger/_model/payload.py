@@ -10,6 +10,9 @@ from .entities import Kind, Status
 from .json_text import argument_texts
 
 Availability = Literal["recorded", "unavailable", "not_loaded"]
+ChangeKind = Literal["create", "modify", "delete"]
+
+_NO_FILE = "/dev/null"
 
 
 class Failure(Struct, frozen=True):
@@ -39,6 +42,17 @@ class DeclaredCall(Struct, frozen=True):
     call_id: str | None
     name: str | None
     arguments: str | None
+
+
+class FileChange(Struct, frozen=True):
+    path: str
+    # None where the log does not say whether a file that was written whole was there before.
+    kind: ChangeKind | None
+    # In lines.
+    added: int | None = None
+    removed: int | None = None
+    # As in a unified diff. A heading is "@@ @@" where the log does not place its hunk.
+    hunks: str | None = None
 
 
 class Attempt(Struct):
@@ -84,6 +98,8 @@ class Payload:
     # Live output that was no part of the result.
     progress: str | None = None
     meta: Any = None
+    # Of an edit. `Located.payload` works them out from the other fields.
+    changes: list[FileChange] = field(default_factory=list)
     process_start: float | None = None
     process_end: float | None = None
 
@@ -102,11 +118,30 @@ class Payload:
     # The source events, each as JSON text.
     raw: list[str] = field(default_factory=list)
 
+    @property
+    def diff(self) -> str | None:
+        """Of all the files that it changes."""
+        files = (
+            f"--- {_NO_FILE if each.kind == 'create' else each.path}\n"
+            f"+++ {_NO_FILE if each.kind == 'delete' else each.path}\n"
+            + (f"{each.hunks}\n" if each.hunks else "")
+            for each in self.changes
+        )
+        return "".join(files) or None
+
     def searched(self, kind: Kind) -> Iterator[str]:
+        return (text for _, text in self.searched_fields(kind))
+
+    def searched_fields(self, kind: Kind) -> Iterator[tuple[str, str]]:
         """The full texts that a search looks at. js/src/report/searched.ts lists the same."""
-        texts = [
-            *(self.text, self.reasoning, *argument_texts(self.arguments or ""), self.result, self.progress),
-            *(self.setup.system if kind == "system" else None, self.failure),
-            *(part for attempt in self.attempts for part in (attempt.failure, attempt.discarded)),
+        fields = [
+            ("text", self.text),
+            ("reasoning", self.reasoning),
+            *(("arguments", text) for text in argument_texts(self.arguments or "")),
+            ("result", self.result),
+            ("result", self.progress),
+            ("text", self.setup.system if kind == "system" else None),
+            ("error", self.failure),
+            *(("error", part) for attempt in self.attempts for part in (attempt.failure, attempt.discarded)),
         ]
-        return map(str, filter(None, texts))
+        return ((name, str(value)) for name, value in fields if value)

@@ -10,6 +10,7 @@ from .base import Log
 
 @dataclass
 class Origin:
+    format: str | None = None
     again: Callable[[], Log] | None = None
     # Its files lie in these, which last as long as they are held.
     scratch: list[ScratchFolder] = field(default_factory=list)

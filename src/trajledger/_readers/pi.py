@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .._model.entities import Status, Usage
+from .._model.entities import Metadata, Status, Usage
 from .._model.json_text import UnreadableJson, parse_json
 from .._model.payload import Failure
 from .._model.text import preview
@@ -32,6 +32,7 @@ class PiAgent(LineAgent):
 
     def __init__(self, lines: Lines, pictures: Pictures, header: Json) -> None:
         super().__init__(lines, pictures, created=iso_milliseconds(header.get("timestamp")))
+        self.metadata = Metadata(cwd=text(header, "cwd"), agent_name="pi")
         # A fork opens with copies, which keep their times.
         self._forked_at = self.created if header.get("parentSession") else None
 

@@ -120,6 +120,8 @@ def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     first = sessions[0]
     reader = next((each for each in BUILT_IN if each.format == first.format), None) if sessions[1:] else None
     ready = reader.open_every(first.listing.path) if reader else {}
+    for log in ready.values():
+        origin_of(log).format = first.format
     return lambda each: ready.get(each.listing.id) or open_listed(each)
 
 
@@ -166,7 +168,7 @@ def _open_file(path: Path, lines: Lines, session: str | None) -> Log:
 
 
 def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
-    if log := next((log for reader in BUILT_IN if (log := reader.open_folder(folder, session))), None):
+    if log := _first(lambda reader: reader.open_folder(folder, session), BUILT_IN):
         return log
     sources = list(islice(walk(folder, BUILT_IN), MOST_FILES_SEARCHED + 1))
     if len(sources) > MOST_FILES_SEARCHED:
@@ -216,8 +218,12 @@ def _open_unpacked(folder: ScratchFolder, work: Callable[[], Log | None]) -> Log
             folder.remove()
 
 
-def _first(attempt: Callable[[Reader], Log | None]) -> Log | None:
-    return next((log for reader in READERS if (log := attempt(reader))), None)
+def _first(attempt: Callable[[Reader], Log | None], readers: _Readers = READERS) -> Log | None:
+    for reader in readers:
+        if log := attempt(reader):
+            origin_of(log).format = reader.format
+            return log
+    return None
 
 
 def _what_we_read() -> str:

@@ -35,6 +35,7 @@ def detail_of(found: Located) -> dict[str, Any]:
             "name": entity.name,
             "arguments": None if payload.arguments is None else parse_json(payload.arguments),
             "result": payload.result,
+            "diff": payload.diff,
             "schema": to_builtins(payload.setup.tool(entity.name)),
             **_attachments(payload),
         }

@@ -2,6 +2,7 @@
 
 from .._model.entities import Problem
 from .._readers.base import OnePageLog
+from .._readers.work.afterwards import add_actions
 from .snapshot import AgentLog, agent_log
 from .track import OnShare
 
@@ -22,6 +23,8 @@ class OnePageLoader:
 
     def read_appended(self, whole: bool) -> None:
         if reading := self.log.read():
+            for source, builder in reading.agents:
+                add_actions(source, builder)
             self._agents = [
                 agent_log(source, [builder], self.log.name, cut_short=reading.cut_short)
                 for source, builder in reading.agents

@@ -1,21 +1,36 @@
 """What is loaded at one moment. Immutable, so any thread may read it while the log grows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import asdict
 
 from .._errors import OptionError, TrajledgerError, UnknownKeyError
 from .._model.block import Block, Ints, merge_order
 from .._model.builder import Builder
-from .._model.entities import NO_USAGE, Branch, Count, Problem, Record, Reported, Request, Spawn, Usage
+from .._model.entities import (
+    NO_USAGE,
+    Branch,
+    Count,
+    Metadata,
+    Problem,
+    Record,
+    Reported,
+    Request,
+    Spawn,
+    Usage,
+)
 from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._readers.base import AgentSource, Log
+from .._readers.origins import origin_of
+from .._readers.work.changes import changes_of
 from .tree import Tree
 
 
@@ -33,6 +48,7 @@ class AgentLog:
     branches: tuple[Branch, ...]
     unknown: frozenset[Count]
     reported: Reported | None
+    metadata: Metadata
     whole: bool = True
     loaded_share: float = 1
     is_intact: Callable[[], bool] | None = None
@@ -97,6 +113,7 @@ def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short
         branches=tuple(branch for b in builders for branch in b.lineage.branches.values()),
         unknown=frozenset(set.intersection(*(b.unknown for b in builders))),
         reported=next((b.reported for b in reversed(builders) if b.reported), None),
+        metadata=next((b.metadata for b in builders if b.metadata), Metadata()),
     )
 
 
@@ -111,7 +128,10 @@ class Located(NamedTuple):
 
     def payload(self) -> Payload:
         self.agent.require_intact()
-        return self.agent.source.payload(self.entity)
+        payload = self.agent.source.payload(self.entity)
+        if isinstance(self.entity, Record):
+            payload.changes = changes_of(self.entity, payload)
+        return payload
 
     def model_input(self, attempt: int | None = None) -> ModelInput | None:
         request = self.entity
@@ -147,6 +167,18 @@ class Snapshot:
     @property
     def reported(self) -> Reported | None:
         return self.main.reported
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        named = {
+            "format": origin_of(self.log).format,
+            "id": self.log.id,
+            "title": self.main.title or self.main.label,
+        }
+        return named | deepcopy(asdict(self.main.metadata))
+
+    def cwd_of(self, agent: str) -> str | None:
+        return self.by_id[agent].metadata.cwd or self.main.metadata.cwd
 
     @cached_property
     def usage(self) -> Usage:

@@ -1,8 +1,10 @@
 """The tables of a whole session."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan, nan
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -10,7 +12,7 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from .._model import columns
-from .._model.block import floats, merge_order
+from .._model.block import Floats, floats, merge_order
 from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn, Usage
 from .frames import frame_of
 from .snapshot import Snapshot
@@ -42,8 +44,8 @@ class Tables:
     def tools(self) -> pd.DataFrame:
         return frame_of(columns.TOOLS, self.call_rows)
 
-    @cached_property
-    def turns(self) -> pd.DataFrame:
+    def turns(self, costs: Floats) -> pd.DataFrame:
+        """`costs` has one for each request, or NaN."""
         streams = [
             [_AgentTurn(agent.id, turn) for block in agent.blocks for turn in block.turns]
             for agent in self.snapshot.agents
@@ -53,15 +55,21 @@ class Tables:
         prompts = {
             (r.agent, r.run, r.turn): r.preview for r in reversed(self.record_rows) if r.kind == "user"
         }
+        keys, paid = defaultdict[Hashable, list[str]](list), defaultdict[Hashable, list[float]](list)
+        for record in self.record_rows:
+            if not record.inherited:
+                keys[_turn_of(record)].append(record.key)
+        for request, cost in zip(self.request_rows, costs.tolist(), strict=True):
+            paid[_turn_of(request)] += [] if isnan(cost) else [cost]
         return frame_of(
             columns.TURNS,
             [row.turn for row in rows],
             agent=[row.agent for row in rows],
             turn=[row.turn.number for row in rows],
             prompt=[prompts.get(turn, row.turn.prompt) for turn, row in zip(ids, rows, strict=True)],
-            **self._sums(
-                ids, lambda entity: (entity.agent, entity.run, entity.turn), [row.agent for row in rows]
-            ),
+            keys=[keys[turn] for turn in ids],
+            cost_usd=[sum(paid[turn]) if paid[turn] else nan for turn in ids],
+            **self._sums(ids, _turn_of, [row.agent for row in rows]),
         )
 
     @cached_property
@@ -161,6 +169,10 @@ class _AgentTurn:
     @property
     def start(self) -> float | None:
         return self.turn.start
+
+
+def _turn_of(entity: Record | Request) -> Hashable:
+    return entity.agent, entity.run, entity.turn
 
 
 def _total(values: Iterable[int | None]) -> int | None:

@@ -33,7 +33,7 @@ class Inspection:
             key=entity.key,
             kind=kind or "request",
             name=record.name if record else None,
-            status=entity.status,
+            status=record.shown_status if record else entity.status,
             agent=agent_info(self._snapshot, self._found.agent),
             run=entity.run,
             turn=entity.turn if (entity.turn or 0) >= 0 else None,

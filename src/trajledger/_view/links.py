@@ -12,7 +12,7 @@ _MOST_BEFORE_A_TASK = 20
 
 
 def record_link(record: Record) -> Link:
-    return Link(record.key, record.kind, None, record.name, record.preview, record.status)
+    return Link(record.key, record.kind, None, record.name, record.preview, record.shown_status)
 
 
 def request_link(snapshot: Snapshot, found: Located) -> Link:

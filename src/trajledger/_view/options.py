@@ -4,7 +4,7 @@ import datetime
 import re
 import zoneinfo
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
 from .._model.text import preview
 from .._store.whole import Whole
 from .branches import fitted
+from .protocol import Mode
 from .saved_state import restored
 from .slices import inside
 from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
@@ -63,31 +64,13 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "failures_only": lambda flag: bool(_one_of(name, flag, (False, True))),
         "follow": lambda flag: bool(_one_of(name, flag, (False, True))),
         "show_context": lambda flag: bool(_one_of(name, flag, (False, True))),
+        "mode": lambda mode: _one_of(name, mode or "ledger", get_args(Mode)),
         "height": _height,
         "theme": lambda theme: _one_of(name, theme, ("auto", "light", "dark")),
         "lang": lambda lang: _one_of(name, lang, ("en", "zh")),
         "tz": _zone,
     }
     return checks[name](value)
-
-
-def keys_in(rows: Any) -> frozenset[str]:
-    """From a DataFrame's `key` or `keys`, one of its rows, or any collection of keys."""
-    if isinstance(rows, pd.Series) and ("key" in rows.index or "keys" in rows.index):
-        rows = rows.to_frame().T
-    if isinstance(rows, pd.DataFrame):
-        columns = [rows[name].explode() for name in ("key", "keys") if name in rows.columns]
-        if not columns and "key" not in rows.index.names:
-            raise OptionError(
-                "show() needs a `key` or `keys` column. Pass rows of records, requests or tools."
-            )
-        rows = pd.concat(columns).dropna() if columns else rows.index.get_level_values("key")
-    if isinstance(rows, pd.Series):
-        rows = rows.dropna()
-    keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
-    if not all(isinstance(key, str) for key in keys):
-        raise OptionError("show() takes a DataFrame with a `key` or `keys` column, a list of keys, or None.")
-    return frozenset(keys)
 
 
 def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:

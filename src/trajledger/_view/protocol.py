@@ -19,6 +19,7 @@ FoldLevel = Literal["turn", "calls", "inherited"]
 # What a cost lacks: the model's price, all usage, or a token count, which makes it a lower bound.
 CostGap = Literal["price", "usage", "count"]
 ExportFormat = Literal["html", "markdown", "ndjson"]
+Mode = Literal["ledger", "conversation", "changes"]
 Align = Literal["start", "nearest", "end"]
 
 
@@ -42,6 +43,7 @@ class Controls(Struct):
     fold_inherited: bool
     # The Overview has a lane of prompt sizes.
     show_context: bool
+    mode: Mode
 
 
 class Look(Struct, frozen=True):
@@ -638,6 +640,7 @@ class Change(Struct, forbid_unknown_fields=True):
     fold_calls: bool | UnsetType = UNSET
     fold_inherited: bool | UnsetType = UNSET
     show_context: bool | UnsetType = UNSET
+    mode: Mode | UnsetType = UNSET
 
 
 class UpdateCall(Struct):

@@ -9,7 +9,7 @@ from msgspec import Struct
 from .._errors import OptionError
 from .._model.entities import MAIN_AGENT, Kind
 from .._store.details import timestamp
-from .protocol import Range
+from .protocol import Mode, Range
 from .state import LIVE_BRANCH, ViewState
 
 # Version 2 adds `within`. Only a sliced report writes it, so all else still opens in earlier releases.
@@ -42,6 +42,7 @@ class SavedState(Struct, forbid_unknown_fields=True):
     failures_only: bool = False
     shown: list[str] | None = None
     show_context: bool = False
+    mode: Mode = "ledger"
     within: Slice | None = None
 
 
@@ -60,6 +61,7 @@ def saved(state: ViewState) -> dict[str, Any]:
         "failures_only": filters.failures_only,
         "shown": None if filters.shown is None else sorted(filters.shown),
         **({"show_context": True} if state.show_context else {}),
+        **({} if state.mode == "ledger" else {"mode": state.mode}),
     }
 
 

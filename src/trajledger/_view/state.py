@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .._model.entities import MAIN_AGENT, Kind
-from .protocol import Controls, Fold, Look, Range
+from .protocol import Controls, Fold, Look, Mode, Range
 
 ALL_AGENTS = "all"
 LIVE_BRANCH, ALL_BRANCHES = "live", "all"
@@ -69,6 +69,7 @@ class ViewState(Struct, frozen=True):
     selected: str | None = None
     follow: bool = False
     show_context: bool = False
+    mode: Mode = "ledger"
 
     def changed(self, changes: dict[str, Any]) -> "ViewState":
         """Takes the fields of all the parts by their own names."""
@@ -102,4 +103,5 @@ class ViewState(Struct, frozen=True):
             fold_calls=folds.fold_calls,
             fold_inherited=folds.fold_inherited,
             show_context=self.show_context,
+            mode=self.mode,
         )

@@ -57,7 +57,7 @@ def _strip(block: Block) -> Strip:
         version=block.version,
         kind=[r.kind for r in records],
         name=[r.name for r in records],
-        status=[r.status for r in records],
+        status=[r.shown_status for r in records],
         turn=[r.turn for r in records],
         start=[r.start for r in records],
         end=[r.end for r in records],

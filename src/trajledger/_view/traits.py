@@ -16,6 +16,7 @@ def traits_of(state: ViewState) -> dict[str, Any]:
         "selected": state.selected,
         "follow": state.follow,
         "show_context": state.show_context,
+        "mode": state.mode,
         "agent": filters.agent,
         "branch": filters.branch,
         "kinds": None if filters.kinds is None else list(filters.kinds),

@@ -82,7 +82,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
         preview_of=record.preview_of,
         result=record.result_preview,
         hit=folding.kept.hits.get(index) or None,
-        status=record.status,
+        status=record.shown_status,
         attempts=request.attempts if request else 1,
         truncated=request is not None and request.hit_token_limit,
         images=record.images,

@@ -1,6 +1,5 @@
 """The widget: traits and messages."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import anywidget
@@ -18,6 +17,7 @@ from .._export.report import ReportOptions
 from .._export.tables import Origin
 from .._static_files import static_text
 from .._storage.paths import PathLike
+from .._store.named_rows import Rows, keys_in
 from .._store.whole import Whole
 from .._view import options
 from .._view.analysis import ViewAnalysis
@@ -54,6 +54,7 @@ class View(anywidget.AnyWidget):
     failures_only = traitlets.Any(help="Keep only the records that failed.")
     follow = traitlets.Any(help="Show new records as they are written.")
     show_context = traitlets.Any(help="Show each request's prompt size in the Overview.")
+    mode = traitlets.Any(help="'ledger', 'conversation' or 'changes'.")
     height = traitlets.Any(help="In pixels.")
     theme = traitlets.Any(help="'auto', 'light' or 'dark'.")
     lang = traitlets.Any(help="'en' or 'zh'.")
@@ -168,15 +169,16 @@ class View(anywidget.AnyWidget):
             self._analysis,
         )
 
-    def show(self, frame: "pd.DataFrame | pd.Series[Any] | Iterable[str] | None") -> None:
-        """Keep only the rows named in `frame`'s `key` or `keys` column. A request keeps its records.
+    def show(self, frame: Rows | None) -> None:
+        """Keep only the records behind rows of any table, or one row. A request keeps its records.
 
         The view switches to the rows' agent and branch, or to all. None lifts this filter, and stays there.
         """
         if frame is None:
             self._controller.change({"shown": None})
             return
-        keys, snapshot = options.keys_in(frame), self._whole.snapshot()
+        snapshot = self._whole.snapshot()
+        keys = frozenset(keys_in(frame, snapshot))
         owners = owners_of(snapshot, keys)
         if keys and not owners:
             raise UnknownKeyError(

@@ -8,7 +8,6 @@ import numpy as np
 from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
-from ..roles import role_of
 from ..time_split import retrying_until, spawning_calls
 from .evidence import Evidence
 from .finding import Finding, busy_ms, finding_of
@@ -94,7 +93,7 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     """A call with an end did finish, even if the log has lost its result."""
     for calls in evidence.calls_by_agent:
         for group in _made_together(
-            c for c in calls if c.status == "unfinished" and c.end is None and role_of(c.name) != "closes"
+            c for c in calls if c.status == "unfinished" and c.end is None and c.action != "finish"
         ):
             yield finding_of("unfinished_call", group, **evidence.named(group))
     for request in evidence.requests:
@@ -116,8 +115,7 @@ def _inner_waits(calls: list[Record]) -> dict[str, float]:
 
 
 def _only_waited(evidence: Evidence, call: Record) -> bool:
-    role = role_of(call.name)
-    return role == "asks" or (role == "awaits" and evidence.child_replied_during(call))
+    return call.action == "ask" or (call.action == "wait" and evidence.child_replied_during(call))
 
 
 def _made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
 
 from ..._model.entities import Record
-from ..roles import role_of
 from .evidence import Evidence
 from .finding import Finding, busy_ms, finding_of
 
@@ -89,9 +88,9 @@ def _needless_runs(evidence: Evidence, same: list[_Placed], calls: list[_Placed]
     """A call that checks an edit is needed, as is one that collects or follows other work and gives news."""
     runs = [[same[0][1]]]
     for (before_at, before), (at, call) in pairwise(same):
-        between = [role_of(other.name) for _, other in calls[before_at + 1 : at]]
-        expects_news = between or role_of(call.name) == "awaits"
-        if "edits" in between or (expects_news and not _gave_the_same(evidence, before, call)):
+        between = [other.action for _, other in calls[before_at + 1 : at]]
+        expects_news = between or call.action == "wait"
+        if "edit" in between or (expects_news and not _gave_the_same(evidence, before, call)):
             runs.append([])
         runs[-1].append(call)
     return (run for run in runs if len(run) >= LEAST_REPEATS)

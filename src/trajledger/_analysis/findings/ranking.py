@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..cache import Miss
-from ..roles import role_of
 from .delays import retry_storms, stalls, unfinished_calls
 from .evidence import Evidence
 from .finding import Finding, busy_ms
@@ -18,7 +17,7 @@ def findings_of(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
     found += [*cache_misses(evidence, misses), *oversized_results(evidence), *unfinished_calls(evidence)]
     if len(found) < 2:
         return found
-    calls = (call for calls in evidence.calls_by_agent for call in calls if role_of(call.name) != "asks")
+    calls = (call for calls in evidence.calls_by_agent for call in calls if call.action != "ask")
     working = busy_ms([*evidence.requests, *calls])
     cost = float(np.nansum(evidence.priced.cost))
     tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests)

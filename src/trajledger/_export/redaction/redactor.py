@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, get_args, overload
@@ -12,17 +13,19 @@ from ..._model.entities import Record, Request
 from ..._model.masks import SecretKind
 from ..._model.model_input import InputMessage, ModelInput, PromptSection
 from ..._model.payload import DeclaredCall, Failure, Payload, Setup, ToolSchema
+from ..._readers.work.actions import action_and_target
 from .fragments import streamed_secrets, without_fragments
 from .known import Known, Secrets, identity
 from .names import sense_of
 from .patterns import Redact, extras_of
 from .previews import redacted_preview, texts_of
 from .scanner import Scanner
-from .spans import MASK, Span, masked
+from .spans import MASK, Decoded, Span, masked, merged
 
 T = TypeVar("T")
 
 _REMEMBERED = 4096
+_DIFF_SIGNS = re.compile(r"^[ +-]", re.MULTILINE)
 
 
 class Redactor:
@@ -99,6 +102,9 @@ class Redactor:
             result=text(payload.result),
             progress=text(payload.progress),
             meta=self.value(payload.meta),
+            changes=[
+                replace(each, path=text(each.path), hunks=self._hunks(each.hunks)) for each in payload.changes
+            ],
             attempts=[
                 replace(each, failure=self._failure(each.failure), discarded=text(each.discarded))
                 for each in payload.attempts
@@ -117,6 +123,7 @@ class Redactor:
             record,
             name=record.name and self.preview(record.name, payload),
             call_id=self.text(record.call_id),
+            target=self.target(record, payload),
             preview=self.preview(record.preview, payload),
             result_preview=record.result_preview and self.preview(record.result_preview, payload),
         )
@@ -132,10 +139,17 @@ class Redactor:
             speed=self.text(request.speed),
             service_tier=self.text(request.service_tier),
             region=self.text(request.region),
+            git_branch=self.text(request.git_branch),
             charges=tuple(replace(each, model=self.text(each.model)) for each in request.charges),
             stop_reason=self.text(request.stop_reason),
             error=request.error and self.preview(request.error, payload),
         )
+
+    def target(self, call: Record, payload: Payload) -> str | None:
+        """Made anew, since it may end in the middle of a secret, or its name may give it away."""
+        if not self._on or call.target is None:
+            return call.target
+        return action_and_target(call.name, self.text(payload.arguments))[1] or MASK
 
     def preview(self, shown: str, payload: Payload) -> str:
         """`shown` was cut from one of the texts of `payload`, before redaction."""
@@ -176,6 +190,14 @@ class Redactor:
         text = self.text
         sections = [PromptSection(text(s.source), text(s.slot), text(s.text)) for s in given.system_sections]
         return sections if "".join(section.text for section in sections) == text(given.system) else None
+
+    def _hunks(self, hunks: str | None) -> str | None:
+        """Some rules know a secret by how its line starts."""
+        if not hunks:
+            return hunks
+        plain = Decoded(hunks, _DIFF_SIGNS, None)
+        spans = map(plain.original_span, self._scanner.spans(plain.text))
+        return self._mask(hunks, merged([*spans, *self._scanner.spans(hunks)]))
 
     def _raw(self, payload: Payload) -> list[str]:
         assembled, joined = streamed_secrets(payload.raw, texts_of(payload), self._scanner)

@@ -3,10 +3,12 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from ..._model.entities import Metadata
 from ..._model.payload import Image
 from ..._model.text import preview
 from ..core.dialects import tool_schemas
 from ..core.messages import Block, SetupChange
+from ..values import fields, items, string, text
 from .fields import Fields, ignore
 from .files import Files, blob_path
 
@@ -68,3 +70,16 @@ def setup_of(agent: Fields, tools_field: str) -> SetupChange:
     tools = tool_schemas([each.value for each in agent.objects(tools_field)])
     has_tools = isinstance(agent.get(tools_field), list)
     return SetupChange(agent.text("system_instructions"), tools=tools if has_tools else None)
+
+
+def metadata_of(agent: Any) -> Metadata:
+    """The format has no field for where an agent worked. Harbor's converters, and we, put it in `extra`."""
+    extra = fields(agent, "extra")
+    cwd, branch = (string(next(iter(items(extra, name)), None)) for name in ("cwds", "git_branches"))
+    return Metadata(
+        cwd=text(extra, "cwd") or cwd,
+        repo=text(extra, "git", "repository_url"),
+        git_branch=text(extra, "git", "branch") or branch,
+        agent_name=text(agent, "name"),
+        agent_version=text(agent, "version"),
+    )

@@ -10,9 +10,10 @@ from ..._model.entities import NO_USAGE, PreviewOf, Purpose, Record
 from ..._model.json_text import json_text
 from ..._model.text import preview
 from ..core.context import EMPTY, Context
-from ..core.messages import Message, Place, Response, SetupChange, count_images, text_of
+from ..core.messages import Message, Place, Response, SetupChange, count_images, size_of, text_of
 from ..core.parser import MessageParser
 from ..core.reply import TOKEN_LIMITS
+from ..work.endings import exit_code_in
 from .kinds import name_of
 from .steps import Agent, Call, Cut, Step
 from .turns import StepTurns
@@ -96,6 +97,7 @@ class StepParser(MessageParser):
                 parent=parent and parent.key, start=call.start, images=images, message_seq=seq,
                 result_preview=shown if call.is_sent else None,
                 result_chars=len(text) if call.is_sent else None,
+                exit_code=exit_code_in(record.name, text, call.status) if record.action == "shell" else None,
             )  # fmt: skip
             self.calls.update(record)
         if call.response and not call.inherited:
@@ -111,6 +113,7 @@ class StepParser(MessageParser):
             stop_reason=response.stop_reason,
             hit_token_limit=response.stop_reason in TOKEN_LIMITS,
             output_is_lower_bound=response.is_partial and usage.output_tokens is not None,
+            output_bytes=size_of(message.blocks) if response.is_partial else None,
             lines=(self.builder.position,),
             **fields,
             **response.billing or {},

@@ -12,7 +12,7 @@ from ..._model.json_text import UnreadableJson
 from ..._model.text import preview
 from ..core.messages import SetupChange
 from ..values import Json, items
-from .content import Content, setup_of
+from .content import Content, metadata_of, setup_of
 from .documents import CHILDREN, DEEPEST_EMBEDDING, STEPS, document_of
 from .fields import Fields, Report, ignore
 from .files import Files
@@ -100,6 +100,7 @@ class V1Reading:
         if minor > _NEWEST_MINOR:
             report(f"v1.{minor} is newer than v1.{_NEWEST_MINOR}, as which it was read")
         agent.label = agent.label or about.label("name")
+        agent.builder.metadata = agent.builder.metadata or metadata_of(about.value)
         prefix = f"part{document.segment + 1}." if document.segment else ""
         agent.append(first := header_step(f"{prefix}header", header.value))
         first.setup = setup_of(about, "tool_definitions")

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from itertools import dropwhile
 
 from ..._model.entities import TOKEN_FIELDS, Reported, Usage
-from .content import Content, setup_of
+from .content import Content, metadata_of, setup_of
 from .fields import Fields
 from .files import Files
 from .steps import Agent, Call, Part, Run, Step, header_step
@@ -50,6 +50,7 @@ class V2Reading:
         is_same_agent = is_branch or (parent is not None and reason == "continuation")
         agent = self._agents[parent] if parent and is_same_agent else self._new_agent(trajectory, about)
         self._agents[trajectory] = agent
+        agent.builder.metadata = agent.builder.metadata or metadata_of(about.value)
         prefix = f"{trajectory.id}." if is_same_agent else ""
         first = header_step(f"{prefix}header", *trajectory.rows or [{"trajectory_id": trajectory.id}])
         if self._content.restore(about):

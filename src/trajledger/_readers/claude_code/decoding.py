@@ -11,9 +11,10 @@ from ..._model.text import preview
 from ..core.harnesses import INTERRUPTED, as_typed, is_command
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import at, count, items, string
+from ..work.people import ANSWERED, feedback_in
 from . import entries, texts
 from .entries import CALLS, SYNTHETIC, Entry, Segment, is_local, milliseconds, object_of
-from .results import ANSWERED, feedback_in, status_of_error, typed_answers
+from .results import status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
 

@@ -102,6 +102,7 @@ class Entry(Struct, rename="camel", gc=False):
     parent_uuid: str | UnsetType | None = UNSET
     is_sidechain: bool | None = None
     session_id: str | None = None
+    git_branch: Any = None
     agent_id: str | None = None
     type: str | None = None
     message: Message | None = None

@@ -28,6 +28,8 @@ class Opening:
     agent: str | None = None
     is_sidechain: bool = True
     cwd: str | None = None
+    git_branch: str | None = None
+    version: str | None = None
     created: float | None = None
     title: str | None = None
     prompt: str | None = None
@@ -60,6 +62,8 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         opening.is_sidechain &= bool(entry.is_sidechain)
         opening.agent = (opening.agent or entry.agent_id) if opening.is_sidechain else None
         opening.cwd = opening.cwd or string(fields.get("cwd"))
+        opening.git_branch = opening.git_branch or string(entry.git_branch) or None
+        opening.version = opening.version or string(entry.version)
         opening.created = opening.created or milliseconds(entry.timestamp)
         if entry.type == "user" and (said := messages_of(entry, line)[0]).role == "user":
             opening.prompt = opening.prompt or text_of(said.blocks)

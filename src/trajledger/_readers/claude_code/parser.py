@@ -13,7 +13,7 @@ from ..core.calls import LEAST_WAIT_MS
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, Response, SetupChange, preview_of, text_of
 from ..core.parser import MessageParser
-from ..values import fields, text
+from ..values import fields, string, text
 from . import texts
 from .decoding import messages_of
 from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, milliseconds, object_of, read_entry, repaired
@@ -157,6 +157,8 @@ class TranscriptParser(MessageParser):
             )
         elif kind == "api-request-blob":
             self.sent.blobs[text(object_of(self._line), "hash")] = builder.position
+        elif kind == "pr-link" and builder.metadata and not builder.metadata.repo:
+            builder.metadata = replace(builder.metadata, repo=text(object_of(self._line), "prRepository"))
         elif kind == "cost-state":
             builder.reported = self._totals.read(self._entry.session_id, object_of(self._line))
         elif kind in ("user", "assistant"):
@@ -221,6 +223,8 @@ class TranscriptParser(MessageParser):
         # A relay may give the responses of all agents one id.
         size = response.usage.input_tokens if response.usage else None
         message.inherited |= not self._member.claim(response.id and f"{response.id} {size}")
+        if entry.git_branch != self.replies.git_branch:
+            self.replies.git_branch = string(entry.git_branch) or None
         self._rewinds.reply(entry)
         self._queue.send()
         self._titles.reply()

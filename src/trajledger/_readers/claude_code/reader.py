@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ..._model.entities import MAIN_AGENT, Problem
+from ..._model.entities import MAIN_AGENT, Metadata, Problem
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
@@ -36,13 +36,15 @@ class ClaudeCodeLog:
         self._pictures = Pictures()
         self.image, self.holds = self._pictures.bytes_of, self._neighbours.holds
         member = Member(self._family, MAIN_AGENT, lines, opening.created)
-        self.main: Stream = TranscriptStream(
+        main = TranscriptStream(
             member,
             self._pictures,
             self._neighbours.folders,
             has_sidechains=not self._is_agent,
             title=opening.title,
         )
+        main.metadata = Metadata(opening.cwd, None, opening.git_branch, "Claude Code", opening.version)
+        self.main: Stream = main
         self._streams: dict[Member, TranscriptStream] = {}
 
     def children(self) -> list[TranscriptStream]:

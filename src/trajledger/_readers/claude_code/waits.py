@@ -4,8 +4,8 @@ from ..._model.entities import Record
 from ..core.calls import LEAST_WAIT_MS
 from ..core.messages import Message, text_of
 from ..values import at
+from ..work.people import is_rejection
 from .entries import Entry, Progress, object_of
-from .results import is_rejection
 
 # These only touch a file, so a longer time than this is not theirs.
 _INSTANT = frozenset(("Read", "Edit", "MultiEdit", "Write", "NotebookEdit"))

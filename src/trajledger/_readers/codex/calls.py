@@ -11,6 +11,7 @@ from ..core.calls import LEAST_WAIT_MS, Calls
 from ..core.cursor import Cursor
 from ..core.messages import Message, count_images, seq_of, text_of
 from ..values import Json, at, first
+from ..work.actions import action_and_target
 from .outcomes import final_status, own_time
 
 # In the context, each message needs a key of its own. What follows this mark is no part of its record's.
@@ -86,6 +87,7 @@ class RolloutCalls(Calls):
             estimated=is_batch or wait is not None,
             wait_ms=wait,
             result_preview=preview(result.preview or "") or call.result_preview or "",
+            exit_code=call.exit_code if result.exit_code is None else result.exit_code,
             result_chars=len(said) + (call.result_chars or 0),
             images=count_images(result.blocks) + call.images,
             message_seq=seq_of(position),
@@ -111,7 +113,7 @@ class RolloutCalls(Calls):
         wait = end - start - took if start and end and took is not None and self.may_ask else 0
         if wait < LEAST_WAIT_MS:
             wait = 0
-        said = text_of(message.blocks)
+        said, (action, target) = text_of(message.blocks), action_and_target(block.name, block.text)
         return self._cursor.instant(
             message,
             "subtool",
@@ -127,6 +129,9 @@ class RolloutCalls(Calls):
             call_id=block.id,
             result_preview=preview(said or str(message.failure or "")),
             result_chars=len(said),
+            action=action,
+            target=target,
+            exit_code=message.exit_code,
         )
 
     def _ended(self, call: Record, event: Message, start: float | None, end: float | None) -> Record:
@@ -142,9 +147,11 @@ class RolloutCalls(Calls):
             self._spawned(call, first(event.raw, "new_thread_id", "agent_thread_id"))
         kind = "mcp" if (event.blocks[0].name or "").startswith("mcp__") else call.kind
         status = final_status(call.status, event.status, is_output=False)
-        return self.update(
-            replace(call, kind=kind, status=status, lines=(*call.lines, self._builder.position))
+        code, lines = (
+            call.exit_code if event.exit_code is None else event.exit_code,
+            (*call.lines, self._builder.position),
         )
+        return self.update(replace(call, kind=kind, status=status, exit_code=code, lines=lines))
 
     def _wait(self, call: Record, opened: _Open, result: Message, end: float) -> tuple[float, float] | None:
         """Its real start, and the wait before that.

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ..._model.entities import Metadata
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
@@ -20,6 +21,7 @@ UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _TIME_ORDERED = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _OWN_LINES = ("session_meta", "response_item", "event_msg", "turn_context", "token_usage_record")
 _LINES_TO_A_PROMPT = 40
+_UNNAMED = Metadata(agent_name="Codex")
 
 
 class HistoryBase(msgspec.Struct, frozen=True):
@@ -33,7 +35,7 @@ class Header:
     created: float | None = None
     # When the line was written, which tells a thread's files apart.
     written: float | None = None
-    cwd: str | None = None
+    metadata: Metadata = _UNNAMED
     provider: str | None = None
     # Of a sub-agent.
     parent: str | None = None
@@ -55,7 +57,8 @@ def read_header(line: bytes) -> Header | None:
         case {"type": "session_meta", "payload": meta}:
             return header_of(meta, iso_milliseconds(value.get("timestamp")))
         case {"id": str(thread), "timestamp": str(), "instructions": _} if "type" not in value:
-            return Header(id=thread, created=iso_milliseconds(value["timestamp"]), is_bare=True)
+            created = iso_milliseconds(value["timestamp"])
+            return Header(id=thread, created=created, metadata=_metadata(value), is_bare=True)
     return None
 
 
@@ -103,6 +106,11 @@ def _text(value: Any, *path: str) -> str | None:
     return text(value, *path) or None
 
 
+def _metadata(meta: Any) -> Metadata:
+    repo, branch = _text(meta, "git", "repository_url"), _text(meta, "git", "branch")
+    return Metadata(_text(meta, "cwd"), repo, branch, "Codex", _text(meta, "cli_version"))
+
+
 def header_of(meta: Any, written: float | None) -> Header | None:
     if (thread := _text(meta, "id")) is None:
         return None
@@ -121,7 +129,7 @@ def header_of(meta: Any, written: float | None) -> Header | None:
         id=thread,
         created=iso_milliseconds(meta.get("timestamp")) or written,
         written=written,
-        cwd=_text(meta, "cwd"),
+        metadata=_metadata(meta),
         provider=_text(meta, "model_provider"),
         parent=None if parent == thread else parent,
         label=preview(f"{name} ({role})" if name and role else name or role or "") or None,

@@ -55,6 +55,7 @@ def result_of(blocks: list[Block], call_id: str | None) -> Message:
                 said, seconds = as_text(wrapper.get("output")) or "", meta.get("duration_seconds")
                 result.blocks, result.meta = [Block("text", said)], meta
     if code is not None:
+        result.exit_code = _exit_code(code)
         if code:
             _fail(result, _exit_failure(code))
     elif _STOPPED.fullmatch(said):
@@ -86,6 +87,9 @@ def operation_of(operation: Json, name: str) -> Message:
     message.preview, message.raw = (kind or "") if name == "item_completed" else None, operation
     if (seconds := count(operation, "duration", "secs")) is not None and seconds < _LONGEST_CALL_SECONDS:
         message.duration_ms = seconds * 1000 + (count(operation, "duration", "nanos") or 0) / 1e6
+    message.exit_code = (
+        None if operation.get("status") == "declined" else _exit_code(operation.get("exit_code"))
+    )
     failure = _failure_of(operation, OPERATIONS.get(kind or "") == "mcp")
     if operation.get("status") == "declined" and _REFUSED.match(result):
         _fail(message, preview(result))
@@ -142,6 +146,10 @@ def _described(tool: str | None, operation: Json) -> tuple[str | None, str, str]
 
 def _text(value: Any) -> str:
     return as_text(value) or ""
+
+
+def _exit_code(code: Any) -> int | None:
+    return code if type(code) is int and abs(code) < 2**40 else None
 
 
 def _exit_failure(code: Any) -> str | None:

@@ -64,6 +64,7 @@ class RolloutParser(TurnParser):
             "thread_name_updated": self._renamed,
         }
         self.replies.provider, builder.label = header.provider, header.label
+        self.replies.git_branch = header.metadata.git_branch
         builder.unknown.add("requests")
         if header.base and context.from_top:
             context.add_gap(0, ELSEWHERE)
@@ -152,6 +153,7 @@ class RolloutParser(TurnParser):
         self._copy, self._header, self._meter = copy, copy.header, Meter(copy.header.continues)
         self.leave_thread()
         self.context.move(self.builder.position, EMPTY)
+        self.replies.git_branch = copy.header.metadata.git_branch
         self.replies.provider, self.replies.model, self.replies.tier = copy.header.provider, None, None
         return True
 

@@ -35,7 +35,7 @@ class CodexReader(Reader):
             rank=rollout.rank,
             created=header.created,
             title=thread_name(path, header.id) or first_prompt(peek_lines(path)),
-            cwd=header.cwd,
+            cwd=header.metadata.cwd,
         )
         return [listing]
 

@@ -101,6 +101,7 @@ class MeteredReplies(Replies):
             provider=self.provider,
             model=string(body.get("model")) or self.model,
             service_tier=self.tier,
+            git_branch=self.git_branch,
             status="ok",
             start=cursor.ready,
             end=None if reply else builder.checked_end(cursor.ready, line.time),

@@ -49,7 +49,7 @@ class CodexStream(LineAgent):
             joined([f for _, f in files]), relatives.pictures, agent, parent, self._header.created
         )
         self._inputs = inputs = RolloutInputs(self.units, self._image_of)
-        self._prompts = inputs.prompts
+        self._prompts, self.metadata = inputs.prompts, self._header.metadata
 
     def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
         return messages_of(read_line(line))

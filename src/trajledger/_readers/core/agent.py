@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from ..._model.block import NO_TURN
 from ..._model.builder import Builder
-from ..._model.entities import CALL_KINDS, MAIN_AGENT, Record, Request
+from ..._model.entities import CALL_KINDS, MAIN_AGENT, Metadata, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Image, Payload
 from .context import Context
@@ -20,6 +20,7 @@ from .pictures import Pictures
 class Agent(ABC):
     # What no log of the format says of a model's input. An input that lacks nothing is "rebuilt".
     never_logged: Sequence[str] = ()
+    metadata: Metadata | None = None
 
     def __init__(
         self,
@@ -44,6 +45,7 @@ class Agent(ABC):
 
     def start_parsing(self, builder: Builder, start: int = 0) -> MessageParser:
         context = self._contexts[start] = Context(from_top=not start)
+        builder.metadata = builder.metadata or self.metadata
         return self.new_parser(builder, context, self._unnumbered if start else count(1))
 
     def payload(self, entity: Record | Request) -> Payload:

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from ..._model.entities import Record
 from ..._model.text import preview
+from ..work.actions import action_and_target
+from ..work.endings import exit_code_in
 from .cursor import Cursor
 from .messages import Block, Message, count_images, preview_of, text_of
 
@@ -33,6 +35,7 @@ class Calls:
             return None
         if known and known.status == "unfinished":
             self._waiting[block.id].append(known)
+        action, target = action_and_target(name, block.text)
         self.by_id[block.id] = record = Record(
             key=cursor.key_of("call", block.key or block.id or f"{cursor.id}#{number}"),
             agent=cursor.agent,
@@ -47,6 +50,8 @@ class Calls:
             estimated=message.start is None,
             inherited=message.inherited,
             call_id=block.id,
+            action=action,
+            target=target,
             lines=(self._builder.position,),
             note=number,
         )
@@ -74,9 +79,12 @@ class Calls:
 
     def subtool(self, message: Message) -> None:
         parent, (call, *result) = self.by_id.get(message.call_id), message.blocks
+        action, target = action_and_target(call.name, call.text)
         record = self._cursor.instant(
             message,
             "subtool",
+            action=action,
+            target=target,
             key=self._cursor.key_of("call", call.key or call.id or self._cursor.id),
             name=call.name,
             preview=preview(call.text),
@@ -121,6 +129,7 @@ class Calls:
             estimated=took is None and (result.start is None or result.waited),
             wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
             result_preview=preview(text) if is_text and result.preview is None else preview_of(result),
+            exit_code=exit_code_in(call.name, text, result.status) if call.action == "shell" else None,
             result_chars=len(text),
             images=0 if is_text else count_images(blocks),
             message_seq=seq,

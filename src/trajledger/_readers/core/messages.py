@@ -108,6 +108,8 @@ class Message(Struct, gc=False):
     # Of a call, a result or a compaction, where recorded.
     start: float | None = None
     duration_ms: float | None = None
+    # Of a result, where the log has it apart from the text.
+    exit_code: int | None = None
     # The time from the call to `start` was a wait for a person's approval.
     waited: bool = False
     # A result that adds to what other units say of its call, or a piece of a reply that is a paragraph.
@@ -149,6 +151,11 @@ def text_of(blocks: Sequence[Block], kind: BlockType = "text", between: str = "\
     if len(blocks) == 1:
         return blocks[0].text if blocks[0].type == kind else ""
     return between.join([block.text for block in blocks if block.type == kind and block.text])
+
+
+def size_of(blocks: Sequence[Block]) -> int:
+    """In bytes, which tell the number of tokens in any language about as well."""
+    return sum(len(block.text.encode(errors="replace")) for block in blocks if block.type != "image")
 
 
 def count_images(blocks: Sequence[Block]) -> int:

@@ -100,6 +100,7 @@ class MessageParser:
             name=message.name,
             preview=shown,
             status=message.status,
+            call_id=message.call_id if message.role == "user" else None,
             images=count_images(message.blocks),
             message_seq=cursor.to_context(cursor.key, message.time) if message.is_sent else None,
         )

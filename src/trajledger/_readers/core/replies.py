@@ -29,6 +29,7 @@ class Replies:
         self.expects_stop = False
         # The units of the failed attempts since the last response.
         self.failures: list[int] = []
+        self.git_branch: str | None = None
         # When the agent had finished its work, where another log says so.
         self.ended_by: float | None = None
 
@@ -68,15 +69,12 @@ class Replies:
             reply.end = reply.earliest_end = time
             if time > (cursor.ready or 0):
                 cursor.ready = time
+        reply.blocks += message.blocks
         for number, block in enumerate(message.blocks):
             if block.type == "call":
                 reply.has_calls, message.inherited = True, reply.request.inherited
                 if self._calls.call(block, number, message, reply.request.key):
                     reply.calls.append(block.name or "call")
-            elif block.type == "text":
-                reply.text = reply.text or block.text.lstrip()
-            elif block.type == "reasoning":
-                reply.reasoning = reply.reasoning or block.text.lstrip()
         if reply is self._newest:
             self._last_piece = message
         else:
@@ -124,6 +122,7 @@ class Replies:
             response_id=response.id,
             turn=cursor.turn,
             provider=response.provider,
+            git_branch=self.git_branch,
             model=response.model and intern(response.model),
             status=response.status or "ok",
             error=preview(str(message.failure)) if message.failure else None,

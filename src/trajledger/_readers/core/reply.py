@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._model.entities import NO_USAGE, PreviewOf, Record, Request, Status, Usage
 from ..._model.text import preview
-from .messages import Response
+from .messages import Block, Response, size_of
 
 TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "length", "max_output_tokens")
 
@@ -24,7 +24,7 @@ class Reply:
         self.earliest_end = request.end or (inf if request.start else 0)
         # Of the pieces since.
         self.billing, self.has_calls = billing, False
-        self.text = self.reasoning = ""
+        self.blocks: list[Block] = []
         self.calls: list[str] = []
 
     def count(self, response: Response) -> None:
@@ -45,23 +45,28 @@ class Reply:
             end=self.end,
             usage=usage,
             output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
+            output_bytes=(old.output_bytes or 0) + size_of(self.blocks) if self.is_partial else None,
             lines=lines,
             **self.billing or {},
         )
         self.record = replace(
             self.record, preview=shown, preview_of=shown_of, status=status, end=self.end, lines=lines
         )
-        self.calls = []
+        self.blocks, self.calls = [], []
 
     def _preview(self) -> tuple[str, PreviewOf | None]:
         """The first text, or else the first reasoning, the names of the calls, or the failure."""
         shown, shown_of = self.record.preview, self.record.preview_of
         if shown and not shown_of:
             return shown, None
-        if self.text:
-            return preview(self.text), None
-        if self.reasoning and shown_of != "reasoning":
-            return preview(self.reasoning), "reasoning"
+        reasoning = ""
+        for block in self.blocks:
+            if block.type == "text" and (text := block.text.lstrip()):
+                return preview(text), None
+            if block.type == "reasoning":
+                reasoning = reasoning or block.text.lstrip()
+        if reasoning and shown_of != "reasoning":
+            return preview(reasoning), "reasoning"
         if self.calls and shown_of != "reasoning":
             return preview(", ".join([shown, *self.calls] if shown else self.calls)), "calls"
         return (self.request.error, "failure") if self.request.error and not shown else (shown, shown_of)

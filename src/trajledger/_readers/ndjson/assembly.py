@@ -6,7 +6,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import Charge, Count, Record, Reported, Request, Turn, Usage
+from ..._model.entities import Charge, Count, Metadata, Record, Reported, Request, Turn, Usage
 from . import wire
 from .branches import Branches
 from .wire import from_wire
@@ -16,6 +16,7 @@ def build(agent: wire.Agent, placed: list[tuple[int, Record]], file: str) -> Bui
     """`placed` has each record with its position, and lacks those whose lines were lost."""
     builder = Builder(agent.id, file)
     builder.title, builder.label = agent.title, agent.label
+    builder.metadata = from_wire(Metadata, agent.metadata)
     if agent.reported:
         builder.reported = Reported(from_wire(Usage, agent.reported.usage), agent.reported.cost_usd)
     placed = sorted(placed, key=lambda each: each[0])

@@ -21,6 +21,7 @@ Kind = Literal[
     "system", "user", "context", "input", "thinking", "assistant", "tool", "mcp",
     "subtool", "compaction", "event",
 ]  # fmt: skip
+Action = Literal["shell", "read", "edit", "search", "web", "agent", "plan", "ask", "wait", "finish", "other"]
 Part = Literal[
     "system", "user", "context", "reply", "calls", "result",
     "skill", "artifact", "delegation", "memory", "review", "attachment",
@@ -76,11 +77,13 @@ class Request(_Object, kw_only=True):
     estimated: bool = False
     usage: Usage = field(default_factory=Usage)
     output_is_lower_bound: bool = False
+    output_bytes: Count | None = None
     cache_write_1h_tokens: Number | None = None
     speed: str | None = None
     service_tier: str | None = None
     region: str | None = None
     web_searches: Count | None = None
+    git_branch: str | None = None
     summed_calls: Count = 1
     charges: list[Charge] = []
     recorded_cost_usd: float | None = None
@@ -103,6 +106,16 @@ class Branch(_Object):
     after: str | None = None
 
 
+class Metadata(_Object):
+    cwd: str | None = None
+    repo: str | None = None
+    git_branch: str | None = None
+    agent_name: str | None = None
+    agent_version: str | None = None
+    task: str | None = None
+    scores: dict[str, Any] | None = None
+
+
 class Agent(_Object):
     id: str
     parent: str | None = None
@@ -116,6 +129,7 @@ class Agent(_Object):
     # Names of counts. A later release may know more of them.
     unknown: list[str] = []
     reported: Reported | None = None
+    metadata: Metadata = field(default_factory=Metadata)
 
 
 class Problem(_Object):
@@ -166,6 +180,9 @@ class Record(_Object):
     inherited: bool = False
     wait_ms: Annotated[float, Meta(ge=0, le=2**48)] | None = None
     call_id: str | None = None
+    action: Action | None = None
+    target: str | None = None
+    exit_code: Number | None = None
     result_preview: str | None = None
     result_chars: Count | None = None
     message_seq: Number | None = None

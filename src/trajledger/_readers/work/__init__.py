@@ -1,0 +1,1 @@
+"""What calls did, told by the names and shapes that agents give their tools. It serves every format."""

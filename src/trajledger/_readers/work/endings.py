@@ -1,0 +1,77 @@
+"""How a command ended, by the words that a harness or a test runner puts around its output."""
+
+import re
+from typing import NamedTuple
+
+from ..._model.entities import Status
+from ..._model.text import without_escapes
+
+_CODE = r"(-?\d{1,10})"
+# A command may print anything, so only a harness's own first or last words count.
+_FIRST = re.compile(
+    rf"(?:Chunk ID: \w+\nWall time: [^\n]*\nProcess exited with code {_CODE}\n"
+    rf"|Exit code: {_CODE}\nWall time|<returncode>{_CODE}<"
+    rf'|\{{"(?:exit_code|exitCode|returncode)": ?{_CODE})'
+)
+_FIRST_OF_ERROR = re.compile(rf"(?:Error: )?Exit code {_CODE}(?:\n|$)")
+_LAST = re.compile(
+    rf"(?:^|\n)(?:\[exit code: {_CODE}\]|Command exited with code {_CODE}"
+    rf"|<[^<>\n]* with exit code {_CODE}>|\[Command finished with exit code {_CODE}\])\s*$"
+)
+_LAST_OF_GEMINI = re.compile(
+    rf"\nExit Code: {_CODE}(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\s*$"
+)
+_TAIL_CHARS = 200
+
+_SUMMARY = re.compile(
+    # pytest, Jest, Vitest, Cargo, Mocha and Playwright count each outcome.
+    r"^(?:=+ | *Tests:? +|test result: \w+\. | +)?((?:\d+ (?:failed|passed|failing|passing|skipped|errors?"
+    r"|xfailed|xpassed|warnings?|deselected|ignored|measured|total|todo|flaky)(?:[,;] | \| )?)+)"
+    r"(?: in [\d.]+m?s| \(|;|\d+ filtered| *=*$)"
+    # unittest, RSpec and Maven count the failures.
+    r"|^FAILED \((\w+=\d+(?:, \w+=\d+)*)\)$|^\d+ examples?, (\d+ failures?)"
+    r"|Tests run: \d+, (Failures: \d+, Errors: \d+)(?:, Skipped: \d+)?$",
+    re.MULTILINE,
+)
+_COUNTED = re.compile(r"(\d+) (fail|error|pass)|(fail|error)\w*[=:] ?(\d+)", re.IGNORECASE)
+_GO_TEST = re.compile(r"^--- (FAIL|PASS): ", re.MULTILINE)
+_GO_PACKAGE = re.compile(r"^(FAIL|ok) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])", re.MULTILINE)
+_SEARCHED_CHARS = 50_000
+
+
+class TestRun(NamedTuple):
+    has_failed: bool
+    # None where the runner gives no count.
+    failed: int | None
+    passed: int | None
+
+
+def exit_code_in(name: str | None, result: str, status: Status) -> int | None:
+    """Of a shell call. Most harnesses name only a code that is not 0."""
+    found = _FIRST_OF_ERROR.match(result) if status != "ok" else None
+    # Claude Code adds nothing else.
+    if not found and name != "Bash":
+        last = _LAST_OF_GEMINI if name == "run_shell_command" else _LAST
+        found = _FIRST.match(result) or last.search(result[-_TAIL_CHARS:])
+    return int(found[found.lastindex or 0]) if found else None
+
+
+def tests_in(result: str) -> TestRun | None:
+    """What a test runner reports, whatever the command's exit code. None if none does."""
+    tail = without_escapes(result[-_SEARCHED_CHARS:])
+    counts = {"fail": 0, "error": 0, "pass": 0}
+    is_summed = False
+    for summary in _SUMMARY.finditer(tail):
+        said = summary[summary.lastindex or 0]
+        # A compiler or a linter counts errors and warnings too.
+        if summary.lastindex != 1 or "pass" in said or "fail" in said:
+            is_summed = True
+            for number, outcome, named, after in _COUNTED.findall(said):
+                counts[(outcome or named).lower()] += int((number or after)[:9])
+    if is_summed:
+        failed = counts["fail"] + counts["error"]
+        return TestRun(failed > 0, failed, counts["pass"] or None)
+    tests, packages = _GO_TEST.findall(tail), _GO_PACKAGE.findall(tail)
+    if not (tests or packages):
+        return None
+    return TestRun("FAIL" in tests + packages, tests.count("FAIL") or None, tests.count("PASS") or None)

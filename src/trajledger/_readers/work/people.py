@@ -1,0 +1,40 @@
+"""What a call's result says of the person: that they rejected it, and what they answered."""
+
+import re
+
+from ..._model.json_text import parse_json
+from ..._model.payload import Payload
+from ..core.harnesses import REJECTED
+from ..values import at, fields, items
+
+ANSWERED = "User has answered your question"
+
+# A choice in the menu under a question puts the harness's own words in the place of a reason.
+_FEEDBACK = re.compile(r"[^\n]{,400}?[Tt]he user said:\n(?!The user wants to clarify these questions\.)")
+_AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
+_QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:)', re.DOTALL)
+_DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
+
+
+def is_rejection(result: str) -> bool:
+    """Of a call that was cancelled."""
+    return bool(REJECTED.match(result) or _DECLINED.search(result[-100:]))
+
+
+def feedback_in(result: str) -> str:
+    """The reason that a person gave for a rejection."""
+    notice = is_rejection(result) and _FEEDBACK.match(result)
+    return _AFTER_FEEDBACK.split(result[notice.end() :], 1)[0].strip() if notice else ""
+
+
+def answers_in(payload: Payload) -> list[str]:
+    """To a call's questions, in their order. The approval of a plan is none."""
+    result = payload.result or ""
+    if given := fields(payload.meta, "answers") or fields(parse_json(result), "answers"):
+        said = ([each] if isinstance(each, str) else items(each, "answers") for each in given.values())
+        return [", ".join(map(str, each)) for each in said]
+    if result.startswith(ANSWERED):
+        return _QUOTED_ANSWER.findall(result)
+    asked = parse_json(payload.arguments or "")
+    is_question = any(at(asked, name) for name in ("question", "questions", "prompt", "message"))
+    return [result] if result and (is_question or isinstance(asked, str)) else []

@@ -1,0 +1,103 @@
+"""The whole texts of records, and searches in them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from .._errors import OptionError
+from .._model.entities import Record, Request
+from .._model.payload import Payload
+from .._model.text import one_line, without_escapes
+from .snapshot import AgentLog
+
+BEFORE_HIT, _AFTER_HIT = 30, 140
+_LONGEST_HIT = 200
+
+
+@runtime_checkable
+class _Prefilters(Protocol):
+    """A source that can rule records out more quickly than it can give their texts."""
+
+    def may_hold(self, records: Sequence[Record], needle: str) -> Iterable[bool]: ...
+
+
+class Texts(NamedTuple):
+    text: str | None = None
+    reasoning: str | None = None
+    arguments: str | None = None
+    result: str | None = None
+
+
+class Hit(NamedTuple):
+    record: Record
+    field: str
+    snippet: str
+
+
+def texts_of(agent: AgentLog, entity: Record | Request) -> Texts:
+    """A request has those of its reply."""
+    kind = entity.kind if isinstance(entity, Record) else None
+    if kind == "event":
+        return Texts()
+    payload = agent.source.payload(entity)
+    text = payload.setup.system if kind == "system" else payload.text
+    return Texts(text, payload.reasoning, payload.arguments, payload.result)
+
+
+class Query:
+    def __init__(self, pattern: str, regex: bool = False, case: bool = False) -> None:
+        if not isinstance(pattern, str) or not pattern:
+            raise OptionError(f"pattern must be a string that is not empty, not {pattern!r:.80}.")
+        # What every match holds once its case is folded, where that is known.
+        self._needle, self._length = None if regex else pattern.casefold(), len(pattern)
+        flags = re.MULTILINE | (0 if case else re.IGNORECASE)
+        try:
+            self._regex = (
+                re.compile(pattern if regex else re.escape(pattern), flags) if regex or case else None
+            )
+        except (re.error, OverflowError, RecursionError) as error:
+            raise OptionError(f"{pattern!r:.80} is no regular expression: {error}.") from None
+
+    def span_in(self, text: str) -> tuple[int, int] | None:
+        if self._regex:
+            return next((match.span() for match in self._regex.finditer(text) if match[0]), None)
+        at = text.casefold().find(self._needle or "")
+        return None if at < 0 else (start := _unfolded_index(text, at), start + self._length)
+
+    def snippet(self, texts: Iterable[str]) -> str | None:
+        """The text around the first match."""
+        for text in texts:
+            plain = without_escapes(text) if "\x1b" in text else text
+            if span := self.span_in(plain):
+                start, end = max(0, span[0] - BEFORE_HIT), min(span[1], span[0] + _LONGEST_HIT)
+                return "…" * (start > 0) + one_line(plain[start : end + _AFTER_HIT])
+        return None
+
+    def snippets(self, agent: AgentLog, records: Sequence[Record], prefilter: bool = True) -> dict[str, str]:
+        """Of those of some neighbouring records that match, by key."""
+        agent.require_intact()
+        if records and prefilter and self._needle and isinstance(agent.source, _Prefilters):
+            records = list(compress(records, agent.source.may_hold(records, self._needle)))
+        found = zip(records, map(self.snippet, agent.source.texts(records)), strict=True)
+        return {record.key: snippet for record, snippet in found if snippet is not None}
+
+    def hits(self, agent: AgentLog) -> Iterator[Hit]:
+        for block in agent.blocks:
+            for key in self.snippets(agent, [block.records[i] for i in block.columns.marks.tolist()]):
+                record = block.records[block.index[key]]
+                yield from self._first_hit(record, agent.source.payload(record))
+
+    def _first_hit(self, record: Record, payload: Payload) -> Iterator[Hit]:
+        for field, text in payload.searched_fields(record.kind):
+            if (snippet := self.snippet([text])) is not None:
+                yield Hit(record, field, snippet)
+                return
+
+
+def _unfolded_index(text: str, folded_index: int) -> int:
+    """Case folding lengthens some letters, such as ß, which moves all that follows."""
+    at = folded_index
+    while (excess := len(text[:at].casefold()) - folded_index) > 2:
+        at -= excess // 3
+    return at

@@ -1,0 +1,41 @@
+"""The keys that rows of any table stand for."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from .._errors import OptionError
+from .snapshot import Snapshot
+
+Rows = pd.DataFrame | Mapping[str, Any] | Iterable[str]
+
+_NAMING = ("key", "keys", "agent")
+
+
+def keys_in(rows: Any, snapshot: Snapshot) -> list[str]:
+    """In order, and each once. From a DataFrame, one of its rows in any form, or a collection of keys."""
+    row = rows._asdict() if hasattr(rows, "_fields") else rows
+    if isinstance(row, Mapping) or (isinstance(row, pd.Series) and row.index.isin(_NAMING).any()):
+        rows = pd.DataFrame([dict(row)])
+    if isinstance(rows, pd.DataFrame):
+        rows = _named_by(rows, snapshot)
+    if isinstance(rows, pd.Series):
+        rows = rows.explode().dropna()
+    keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
+    if not all(isinstance(key, str) for key in keys):
+        raise OptionError(
+            "Pass a DataFrame with a `key` or `keys` column, one of its rows, or a list of keys."
+        )
+    return list(dict.fromkeys(keys))
+
+
+def _named_by(frame: pd.DataFrame, snapshot: Snapshot) -> Iterable[Any]:
+    if columns := [frame[name] for name in ("key", "keys") if name in frame.columns]:
+        return list(pd.concat(columns).explode().dropna())
+    if "key" in frame.index.names:
+        return frame.index.get_level_values("key")
+    if "spawned_by" in frame.columns and "agent" in frame.columns:
+        agents = (snapshot.by_id[name] for name in frame["agent"] if name in snapshot.by_id)
+        return [record.key for agent in agents for record in agent.records() if not record.inherited]
+    raise OptionError("The table needs a `key` or `keys` column. Pass rows of one of the session's tables.")
