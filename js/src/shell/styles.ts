@@ -3,6 +3,7 @@ import theme from "../common/theme.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
+import listing from "../inspector/payload/listing.css";
 import payload from "../inspector/payload/payload.css";
 import branch from "../ledger/branch.css";
 import ledger from "../ledger/ledger.css";
@@ -29,6 +30,7 @@ export const styles = [
   inspector,
   parts,
   payload,
+  listing,
   input,
   phone,
   paper,

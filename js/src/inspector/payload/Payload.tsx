@@ -9,13 +9,14 @@ import { CallError } from "../parts/Notices";
 import { Region, Section } from "../parts/Section";
 import { CopyButton } from "./CopyButton";
 import { DiffView } from "./DiffView";
+import { withoutFileHeader } from "./diff";
 import { JsonTree } from "./JsonTree";
 import { jsonRoot } from "./json";
 import { MarkdownView } from "./MarkdownView";
 import { PlainText } from "./PlainText";
 import { useWholeText } from "./useWholeText";
 
-const VIEWS = { data: TreeOrText, plain: PlainText, markdown: MarkdownView, diff: DiffView };
+const VIEWS = { data: TreeOrText, plain: PlainText, markdown: MarkdownView, diff: TextDiff };
 
 interface Props {
   title: string;
@@ -64,4 +65,8 @@ function Recorded({ title, text, as, brief }: Props) {
 function TreeOrText({ text }: { text: string }) {
   const root = useMemo(() => jsonRoot(text), [text]);
   return root ? <JsonTree source={text} root={root} /> : <PlainText text={text} />;
+}
+
+function TextDiff({ text }: { text: string }) {
+  return <DiffView hunks={withoutFileHeader(text)} path="" />;
 }

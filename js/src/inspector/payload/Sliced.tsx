@@ -31,7 +31,14 @@ export function Sliced({ text, draw }: Props) {
   }, [text, draw, query]);
 }
 
-function WhenNear({ eager, draw }: { eager: boolean; draw(): ComponentChildren }) {
+interface NearProps {
+  eager: boolean;
+  /** Until it is drawn. */
+  height?: number;
+  draw(): ComponentChildren;
+}
+
+export function WhenNear({ eager, height = PLACEHOLDER_PX, draw }: NearProps) {
   const [near, setNear] = useState(eager);
   const element = useRef<HTMLDivElement>(null);
   const drawn = near || eager;
@@ -41,7 +48,7 @@ function WhenNear({ eager, draw }: { eager: boolean; draw(): ComponentChildren }
     const observer = new IntersectionObserver(
       (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
       {
-        root: element.current.closest(".inspector-region, .input-list, .inspector-panel"),
+        root: element.current.closest(".inspector-region, .input-list, .inspector-panel, [data-scroller]"),
         rootMargin: "1000px",
       },
     );
@@ -50,7 +57,7 @@ function WhenNear({ eager, draw }: { eager: boolean; draw(): ComponentChildren }
   }, [drawn]);
 
   return (
-    <div ref={element} style={drawn ? undefined : { height: `${PLACEHOLDER_PX}px` }}>
+    <div ref={element} style={drawn ? undefined : { height: `${height}px` }}>
       {drawn && draw()}
     </div>
   );

@@ -106,7 +106,7 @@ test("a system row has its prompt, its tools and a signed diff", async () => {
   view.click("grep");
   expect(view.panel()).toContain('"pattern"');
   view.click("Diff");
-  expect(view.all("[data-change]")).toEqual(["@@ -1,2 +1 @@", "--- rule", "-Be kind.", "+Be brief."]);
+  expect(view.all("[data-change]")).toEqual(["−-- rule", "−Be kind.", "+Be brief."]);
   expect(view.panel()).toContain("Toolsunchanged");
 });
 
