@@ -20,14 +20,15 @@ def test_only_sums_with_an_inexact_part_are_marked():
 
     assert doubts() == [1, True, True]
     facts = [browser.detail(key)["request"] for key in (first, second, third)]
-    assert [each["output_is_lower_bound"] for each in facts] == [False, True, False]
-    assert [each["cumulative_is_lower_bound"] for each in facts] == [False, True, True]
+    assert [each["output_estimate"] for each in facts] == [None, 1, None]
+    assert [each["cumulative_output_estimate"] for each in facts] == [None, 2, 3]
     assert facts[1]["ttft_ms"] is None
     text = view.to_markdown()
-    assert ("≥ 3 output tokens" in text, text.count("≥ 1 tokens out")) == (True, 1)
+    assert ("at least 3 output tokens" in text, text.count("≥ 1 tokens out")) == (True, 1)
     view.show([first])
     assert doubts() == [0, False, False]
     assert "≥" not in view.to_markdown()
+    assert "at least" not in view.to_markdown()
 
 
 def test_counts_that_the_log_cannot_give_are_not_zero():

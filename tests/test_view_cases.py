@@ -163,7 +163,8 @@ def _comparable(frame):
     return {name: frame[name] for name in FRAME_FIELDS} | {
         "selected_mark": position,
         # The sums are made in different orders.
-        "cost": frame["cost"] | {"usd": frame["cost"]["usd"] and round(frame["cost"]["usd"], 9)},
+        "cost": frame["cost"]
+        | {n: frame["cost"][n] and round(frame["cost"][n], 9) for n in ("usd", "usd_estimate")},
         "has_selected_prompt": frame["selected_prompt"] is not None,
     }
 

@@ -1,4 +1,4 @@
-import { counted, formatCount } from "./format";
+import { AT_LEAST, counted, formatCount, formatDollars } from "./format";
 import { defineLabels } from "./settings";
 
 const requests = (count: number) => counted(count, "request");
@@ -6,6 +6,9 @@ const requests = (count: number) => counted(count, "request");
 export const useCostLabels = defineLabels(
   {
     cost: "Cost",
+    about: (figure: string) => `about ${figure}`,
+    atLeast: (figure: string) => `at least ${figure}`,
+    aside: (words: string) => ` (${words})`,
     estimate: "An estimate, without subscriptions or discounts.",
     unknown: "price unknown",
     partly: "partly priced",
@@ -35,6 +38,9 @@ export const useCostLabels = defineLabels(
   },
   {
     cost: "费用",
+    about: (figure) => `约 ${figure}`,
+    atLeast: (figure) => `至少 ${figure}`,
+    aside: (words) => `（${words}）`,
     estimate: "估算值，不含订阅及折扣。",
     unknown: "价格未知",
     partly: "仅部分计价",
@@ -63,3 +69,37 @@ export const useCostLabels = defineLabels(
     outputTokens: "输出 token",
   },
 );
+
+/** A figure that may be a lower bound. For one that is not, `least`, `brief` and `words` are alike. */
+export interface Bounded {
+  /** "≥ 8" */
+  least: string;
+  /** "about 410", or null where that would repeat the figure. */
+  about: string | null;
+  /** "≥ 8 (about 410)", where room is short. */
+  brief: string;
+  /** "at least 8, about 410", where there is room, and for titles and accessible names. */
+  words: string;
+}
+
+type Format = (value: number) => string;
+
+/** A value is a lower bound unless its estimate is null. It mirrors `_analysis/words.py`. */
+export function useBounded() {
+  const labels = useCostLabels();
+  function bounded(value: number, estimate: number | null, format: Format, sign = ""): Bounded {
+    const figure = format(value);
+    const least = (estimate === null ? sign : AT_LEAST) + figure;
+    if (estimate === null) return { least, about: null, brief: least, words: least };
+    const about = estimate > value && format(estimate) !== figure ? labels.about(format(estimate)) : null;
+    const words = labels.atLeast(figure) + (about ? labels.comma + about : "");
+    return { least, about, brief: least + (about ? labels.aside(about) : ""), words };
+  }
+  return {
+    /** Two digits are all that an estimate of tokens is good for. `sign` goes before what is no lower bound. */
+    count: (count: number, estimate: number | null, format: Format = formatCount, sign = "") =>
+      bounded(count, estimate && estimate > count ? Number(estimate.toPrecision(2)) : estimate, format, sign),
+    dollars: (usd: number, estimate: number | null, sign = "", format: Format = formatDollars) =>
+      bounded(usd, estimate, format, sign),
+  };
+}

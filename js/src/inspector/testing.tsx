@@ -66,14 +66,14 @@ export const NO_USAGE = {
 
 const NO_COST: RequestCost = {
   ...{ usd: null, fresh_input: null, cache_read: null, cache_write: null, output: null },
-  ...{ web_search: null, source: null, gap: null },
+  ...{ web_search: null, usd_estimate: null, source: null, gap: null },
 };
 
 export function request(fields: Partial<RequestFacts> = {}): RequestFacts {
   return {
     ...{ number: 1, purpose: "generate", provider: null, model: null, stop_reason: null },
     ...{ ttft_ms: null, decode_ms: null, usage: NO_USAGE, cumulative: NO_USAGE, attempts: [] },
-    ...{ output_is_lower_bound: false, cumulative_is_lower_bound: false, cost: NO_COST },
+    ...{ output_estimate: null, cumulative_output_estimate: null, cost: NO_COST },
     ...{ options: null, options_state: "unavailable" },
     ...fields,
   };

@@ -80,15 +80,17 @@ export interface Requests extends Lineage {
   usage: (number | null)[][];
   /** As in `RequestCost`. */
   usd: (number | null)[];
+  usd_estimate: (number | null)[];
   gap: (CostGap | null)[];
   /** The record that its point sits above, or the index after its agent's last record. */
   anchor: number[];
   /** Its reply or compaction, or -1. */
   result: number[];
   chunk: number[];
-  /** Lists of indexes: the requests whose times are estimated, and whose output is a lower bound. */
+  /** The indexes of the requests whose times are estimated. */
   estimated: number[];
-  lower_bounds: number[];
+  /** What the estimate adds to an output count. Null unless that is a lower bound. */
+  uncounted: (number | null)[];
 }
 
 /** Where a report's records stand in their session. */

@@ -26,7 +26,8 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
   // A request that says nothing of the cache is in neither side of the hit rate.
   const rated = asked.filter((request) => !at(requests.usage, request).slice(0, 2).includes(null));
   const prompt = tokens(0, rated);
-  const [estimated, lowerBounds] = [new Set(requests.estimated), new Set(requests.lower_bounds)];
+  const estimated = new Set(requests.estimated);
+  const uncounted = sum(asked, (request) => at(requests.uncounted, request));
   return {
     records: count,
     turns,
@@ -43,7 +44,8 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
       reasoning_tokens: tokens(4),
     },
     cache_hit_rate: prompt ? (tokens(1, rated) ?? 0) / prompt : null,
-    lower_bounds: asked.filter((request) => lowerBounds.has(request)).length,
+    lower_bounds: asked.filter((request) => requests.uncounted[request] !== null).length,
+    output_estimate: uncounted === null ? null : (tokens(3) ?? 0) + uncounted,
     model_is_estimated: asked.some(
       (request) => estimated.has(request) && duration(requests, request) !== null,
     ),
@@ -61,6 +63,9 @@ export function costOf({ requests, index }: Catalog, streams: Filtered[], isNarr
     without_price: lacking("price"),
     without_usage: lacking("usage"),
     lower_bounds: lacking("count"),
+    usd_estimate: lacking("count")
+      ? sum(asked, (request) => requests.usd_estimate[request] ?? at(requests.usd, request))
+      : null,
     reported: isNarrowed ? null : index.reported,
   };
 }

@@ -6,7 +6,14 @@ import { CostFigure, ReportedFigure } from "./CostFigure";
 
 function figure(cost: Partial<Cost> | null, more: object = {}, Figure = CostFigure): HTMLElement | null {
   const frame = {
-    cost: cost && { usd: 13.04, without_price: 0, without_usage: 0, lower_bounds: 0, ...cost },
+    cost: cost && {
+      usd: 13.04,
+      without_price: 0,
+      without_usage: 0,
+      lower_bounds: 0,
+      usd_estimate: null,
+      ...cost,
+    },
     ...{ report: null, history: { whole: true }, agents: [{}], controls: { agent: "main" }, ...more },
   };
   const root = document.createElement("div");

@@ -8,7 +8,7 @@ import { Elsewhere, Figures } from "./Figures";
 const EXACT: Totals = {
   ...{ records: 4, turns: 1, requests: 2, tool_calls: 1, failures: 0, model_ms: 1500, tool_ms: 20 },
   ...{ usage: { ...NO_USAGE, input_tokens: 1200, output_tokens: 34 }, cache_hit_rate: null },
-  ...{ lower_bounds: 0, model_is_estimated: false, tools_are_estimated: false },
+  ...{ lower_bounds: 0, output_estimate: null, model_is_estimated: false, tools_are_estimated: false },
 };
 
 function shown(content: preact.VNode, lang: "en" | "zh" = "en") {

@@ -59,6 +59,8 @@ export interface Totals {
   cache_hit_rate: number | null;
   /** Requests whose closing output count the log never wrote. */
   lower_bounds: number;
+  /** Null unless there are such requests. */
+  output_estimate: number | null;
   /** Whether any part of `model_ms`, and of `tool_ms`, is an estimate. */
   model_is_estimated: boolean;
   tools_are_estimated: boolean;
@@ -81,6 +83,8 @@ export interface Cost {
   /** Completed ones. A request that failed or still runs is not known to have cost anything. */
   without_usage: number;
   lower_bounds: number;
+  /** Null unless `usd` is a lower bound. */
+  usd_estimate: number | null;
   /** Null where the log's own sums are no higher than ours, or a filter narrows the view. */
   reported: HigherTotals | null;
 }
@@ -466,6 +470,8 @@ export interface Failure {
 /** In dollars. */
 export interface RequestCost {
   usd: number | null;
+  /** Null unless `usd` is a lower bound. */
+  usd_estimate: number | null;
   fresh_input: number | null;
   cache_read: number | null;
   cache_write: number | null;
@@ -486,11 +492,11 @@ export interface RequestFacts {
   ttft_ms: number | null;
   decode_ms: number | null;
   usage: Usage;
-  /** The log never wrote the closing count. */
-  output_is_lower_bound: boolean;
+  /** Null unless the output is a lower bound: the log never wrote the closing count. */
+  output_estimate: number | null;
   /** Of this agent's loaded requests on all branches, up to and including this one. */
   cumulative: Usage;
-  cumulative_is_lower_bound: boolean;
+  cumulative_output_estimate: number | null;
   cost: RequestCost;
   attempts: Attempt[];
   /** JSON. */

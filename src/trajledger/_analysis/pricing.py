@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
             "time": floats(r.end if r.start is None else r.start for r in requests)[places],
             "recorded": floats(request.recorded_cost_usd for request in requests)[places],
             "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
+            "uncounted": np.array([r.uncounted_output for r in requests] + [0] * len(charges), np.float64),
             **dict(zip(_COUNTS, np.maximum(counts, 0).T, strict=True)),
         }
     )
@@ -60,6 +61,8 @@ class Priced:
     """A value for each request. NaN and None are unknown."""
 
     cost: Floats
+    # `cost`, and the output that a count from mid-reply is thought to lack.
+    estimate: Floats
     # A column for each of PARTS.
     parts: Floats
     source: NDArray[Any]
@@ -69,6 +72,12 @@ class Priced:
     unread_rate: Floats
     # Models that were used, and have neither a price nor a recorded cost.
     unpriced_models: tuple[str, ...]
+
+    @cached_property
+    def is_lower_bound(self) -> Mask:
+        """Of `cost`. The note says why."""
+        found: Mask = pd.notna(self.note) & ~np.isnan(self.cost)
+        return found
 
 
 def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
@@ -132,9 +141,9 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     unread = (fresh + write)[:count]
     paid = (amounts[:, 0] - fees + amounts[:, 2])[:count]
     unread_rate = np.divide(paid, unread, out=rates[:count, RATE.input].copy(), where=unread > 0)
-    return Priced(
-        cost, parts, source, note, rates[:count, RATE.cache_read] * scale, unread_rate * scale, tuple(models)
-    )
+    read_rate = rates[:count, RATE.cache_read]
+    estimate = cost + np.where(is_recorded, 0, own["uncounted"].to_numpy() * rates[:count, RATE.output])
+    return Priced(cost, estimate, parts, source, note, read_rate * scale, unread_rate * scale, tuple(models))
 
 
 def _by_tariff(bills: pd.DataFrame) -> list[tuple[Tariff, Ints]]:

@@ -9,6 +9,31 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{4 if amount >= 5e-4 else 6}f}"
 
 
+def bounded_count(count: int, estimate: int | None, noun: str = "", *, brief: bool = False) -> str:
+    """The count is exact where `estimate` is None, and else a lower bound: "at least 8 tokens, about 410"."""
+    least = counted(count, noun) if noun else f"{count:,}"
+    if estimate is None:
+        return least
+    # Two digits are all that an estimate of tokens is good for.
+    step = 10 ** max(len(str(estimate)) - 2, 0)
+    rough = (estimate + step // 2) // step * step
+    return _at_least(least, f"{rough:,}" if min(estimate, rough) > count else None, brief)
+
+
+def bounded_dollars(amount: float, estimate: float | None, *, brief: bool = False, sign: str = "") -> str:
+    """As `bounded_count`. `sign` goes before an amount that is no lower bound."""
+    if estimate is None:
+        return sign + dollars(amount)
+    least, about = dollars(amount), dollars(max(amount, estimate))
+    return _at_least(least, None if about == least else about, brief)
+
+
+def _at_least(least: str, about: str | None, brief: bool) -> str:
+    if brief:
+        return f"≥ {least}" + f" (about {about})" * bool(about)
+    return f"at least {least}" + f", about {about}" * bool(about)
+
+
 def duration(milliseconds: float) -> str:
     if milliseconds < 999.5:
         return f"{milliseconds:.0f} ms"

@@ -1,7 +1,7 @@
 """Says in English what an excerpt holds, for Markdown and the static fallback."""
 
 from .._analysis.reported import higher_text
-from .._analysis.words import counted, dollars, duration
+from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration
 from .._store.details import timestamp
 from .._view.layout import Layout
 from .._view.protocol import Controls, Cost, FindingRow, Totals
@@ -35,7 +35,8 @@ def _cost_text(cost: Cost) -> str | None:
     if cost.usd is None:
         return "price unknown" if cost.without_price else None
     lacking = cost.without_price + cost.without_usage
-    return f"≈ {dollars(cost.usd)}" + f" without {counted(lacking, 'unpriced request')}" * bool(lacking)
+    amount = bounded_dollars(cost.usd, cost.usd_estimate, sign="≈ ")
+    return amount + f" without {counted(lacking, 'unpriced request')}" * bool(lacking)
 
 
 def stakes_text(finding: FindingRow) -> str:
@@ -56,10 +57,11 @@ def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
         "tool call": totals.tool_calls,
         "failure": totals.failures or None,
         "input token": totals.usage.input_tokens,
-        "output token": totals.usage.output_tokens,
     }
-    bounded = "output token" if totals.lower_bounds else None
-    return ["≥ " * (name == bounded) + counted(n, name) for name, n in figures.items() if n is not None]
+    words = [counted(count, name) for name, count in figures.items() if count is not None]
+    if (output := totals.usage.output_tokens) is not None:
+        words.append(bounded_count(output, totals.output_estimate, "output token"))
+    return words
 
 
 def filters_text(filters: Controls, layout: Layout) -> str:

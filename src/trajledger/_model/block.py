@@ -141,6 +141,7 @@ class Columns:
         self.has_prompts = any(r.usage.input_tokens is not None for r in requests)
         self.request_estimated = np.array([r.estimated for r in requests], dtype=np.bool_)
         self.is_lower_bound = np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)
+        self.uncounted_output = np.array([r.uncounted_output for r in requests], dtype=np.int64)
         self.anchor = self._anchors(block)
 
         codes: dict[str | None, int] = {}

@@ -182,6 +182,11 @@ class Request(Struct, frozen=True, gc=False, kw_only=True):
         return max(counted, round((self.output_bytes or 0) / BYTES_PER_OUTPUT_TOKEN))
 
     @property
+    def uncounted_output(self) -> int:
+        """What the estimate adds to the count."""
+        return (self.output_tokens_estimate or 0) - (self.usage.output_tokens or 0)
+
+    @property
     def ttft_ms(self) -> float | None:
         return elapsed(self.start, self.first_token)
 

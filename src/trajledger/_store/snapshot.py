@@ -91,11 +91,22 @@ class AgentLog:
     def usage_until(self, block_number: int, index: int) -> Usage:
         return self._usage_before[block_number] + self.blocks[block_number].running_usage[index + 1]
 
+    def output_estimate_until(self, block_number: int, index: int) -> int | None:
+        """None unless the output in `usage_until` is a lower bound."""
+        bounds, uncounted = self._bounds_before[block_number]
+        columns = self.blocks[block_number].columns
+        if not bounds and not columns.is_lower_bound[: index + 1].any():
+            return None
+        counted = self.usage_until(block_number, index).output_tokens or 0
+        return counted + uncounted + int(columns.uncounted_output[: index + 1].sum())
+
     @cached_property
-    def first_lower_bound(self) -> tuple[int, int] | None:
-        """The block and the index of the request from which on sums of output are lower bounds."""
-        flags = enumerate(block.columns.is_lower_bound for block in self.blocks)
-        return next(((number, int(each.argmax())) for number, each in flags if each.any()), None)
+    def _bounds_before(self) -> list[tuple[int, int]]:
+        """For each block: how many earlier counts are lower bounds, and the output that they lack."""
+        columns = [block.columns for block in self.blocks]
+        bounds = accumulate((int(each.is_lower_bound.sum()) for each in columns), initial=0)
+        uncounted = accumulate((int(each.uncounted_output.sum()) for each in columns), initial=0)
+        return list(zip(bounds, uncounted, strict=True))
 
 
 def agent_log(source: AgentSource, builders: list[Builder], file: str, cut_short: bool) -> AgentLog:

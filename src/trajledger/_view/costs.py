@@ -25,7 +25,7 @@ class _Bill(NamedTuple):
     priced: Priced
     offset: int
     gaps: list[CostGap | None]
-    # For each request: its cost or 0, whether that is known, and whether it has each of _GAPS.
+    # For each request: its cost and estimate or 0, whether those are known, and whether it has each of _GAPS.
     terms: Floats
 
 
@@ -42,10 +42,12 @@ class Costs:
     def total(self, layout: Layout) -> Cost:
         parts = [kept for part in layout.parts if len((kept := part.folding.kept).requests)]
         self._price(kept.block for kept in parts)
-        usd, known, *gaps = np.sum([np.zeros(2 + len(_GAPS)), *map(self._sum, parts)], axis=0).tolist()
+        sums = np.sum([np.zeros(3 + len(_GAPS)), *map(self._sum, parts)], axis=0)
+        usd, estimate, known, *gaps = sums.tolist()
         without_price, without_usage, lower_bounds = map(int, gaps)
         reported = None if layout.filters.narrows else self.higher_totals(layout.snapshot)
-        return Cost(usd if known else None, without_price, without_usage, lower_bounds, reported)
+        estimate = estimate if lower_bounds else None
+        return Cost(usd if known else None, without_price, without_usage, lower_bounds, estimate, reported)
 
     def higher_totals(self, snapshot: Snapshot) -> HigherTotals | None:
         """The log's sums are of the whole session, so they are set against all of it."""
@@ -63,7 +65,8 @@ class Costs:
         usd, fresh, read, write, output, search = (
             None if math.isnan(amount) else float(amount) for amount in (table.cost[row], *table.parts[row])
         )
-        return RequestCost(usd, fresh, read, write, output, search, table.source[row], gaps[index])
+        estimate = float(table.estimate[row]) if table.is_lower_bound[row] else None
+        return RequestCost(usd, estimate, fresh, read, write, output, search, table.source[row], gaps[index])
 
     def _sum(self, kept: Filtered) -> Floats:
         if (sums := self._sums.get(kept)) is None:
@@ -83,7 +86,11 @@ class Costs:
         gaps = list(map(_gap, requests, table.source, table.note))
         named = np.array(gaps, dtype=object)
         terms = np.column_stack(
-            [np.nan_to_num(table.cost), ~np.isnan(table.cost), *(named == gap for gap in _GAPS)]
+            [
+                *np.nan_to_num([table.cost, table.estimate]),
+                ~np.isnan(table.cost),
+                *(named == gap for gap in _GAPS),
+            ]
         )
         ends = accumulate(len(block.requests) for block in blocks)
         for block, end in zip(blocks, ends, strict=True):

@@ -98,7 +98,6 @@ class Inspection:
         index = found.block.request_index.get(key or "")
         if index is None or found.entity.key not in (key, (request := found.block.requests[index]).result):
             return None
-        inexact_from = found.agent.first_lower_bound
         return RequestFacts(
             number=self._snapshot.request_number(found.agent, found.block_number, index),
             purpose=request.purpose,
@@ -108,10 +107,9 @@ class Inspection:
             ttft_ms=request.ttft_ms,
             decode_ms=request.decode_ms,
             usage=request.usage,
-            output_is_lower_bound=request.output_is_lower_bound,
+            output_estimate=request.output_tokens_estimate if request.output_is_lower_bound else None,
             cumulative=found.agent.usage_until(found.block_number, index),
-            cumulative_is_lower_bound=inexact_from is not None
-            and inexact_from <= (found.block_number, index),
+            cumulative_output_estimate=found.agent.output_estimate_until(found.block_number, index),
             cost=self._costs.of_request(found.block, index),
             attempts=[
                 Attempt(

@@ -65,6 +65,8 @@ class Totals(Struct):
     cache_hit_rate: float | None
     # Requests whose closing output count the log never wrote.
     lower_bounds: int
+    # Null unless there are such requests.
+    output_estimate: int | None
     # Whether any part of `model_ms`, and of `tool_ms`, is an estimate.
     model_is_estimated: bool
     tools_are_estimated: bool
@@ -79,6 +81,8 @@ class Cost(Struct):
     # Completed ones. A request that failed or still runs is not known to have cost anything.
     without_usage: int
     lower_bounds: int
+    # Null unless `usd` is a lower bound.
+    usd_estimate: float | None
     # Null where the log's own sums are no higher than ours, or a filter narrows the view.
     reported: HigherTotals | None
 
@@ -439,6 +443,8 @@ class RequestCost(Struct):
     """In dollars."""
 
     usd: float | None
+    # Null unless `usd` is a lower bound.
+    usd_estimate: float | None
     fresh_input: float | None
     cache_read: float | None
     cache_write: float | None
@@ -457,11 +463,11 @@ class RequestFacts(Struct):
     ttft_ms: float | None
     decode_ms: float | None
     usage: Usage
-    # The log never wrote the closing count.
-    output_is_lower_bound: bool
+    # Null unless the output is a lower bound: the log never wrote the closing count.
+    output_estimate: int | None
     # Of this agent's loaded requests on all branches, up to and including this one.
     cumulative: Usage
-    cumulative_is_lower_bound: bool
+    cumulative_output_estimate: int | None
     cost: RequestCost
     attempts: list[Attempt]
     # JSON.

@@ -63,6 +63,7 @@ def _terms_of(block: Block) -> _Terms:
     of_requests = [
         np.ones(len(block.requests)),
         columns.is_lower_bound,
+        columns.uncounted_output,
         columns.request_estimated & ~np.isnan(model_ms),
         *np.where(is_known, measures, 0),
         *is_known,
@@ -74,10 +75,10 @@ def totals_of(streams: list[list[Sums]]) -> Totals:
     blocks = [sums for stream in streams for sums in stream]
     *counts, tool_ms = sum((sums.records for sums in blocks), np.zeros(6)).tolist()
     records, tool_calls, failures, tool_estimates, timed_tools = map(int, counts)
-    of_requests = sum((sums.requests for sums in blocks), np.zeros(3 + 2 * _MEASURES))
-    requests, lower_bounds, model_estimates = map(int, of_requests[:3])
+    of_requests = sum((sums.requests for sums in blocks), np.zeros(4 + 2 * _MEASURES))
+    requests, lower_bounds, uncounted, model_estimates = map(int, of_requests[:4])
     *tokens, model_ms, prompt, cached = (
-        float(total) if known else None for total, known in of_requests[3:].reshape(2, -1).T
+        float(total) if known else None for total, known in of_requests[4:].reshape(2, -1).T
     )
     usage = Usage(*(None if count is None else int(count) for count in tokens))
     hit_rate = cached / prompt if prompt and cached is not None else None
@@ -85,6 +86,7 @@ def totals_of(streams: list[list[Sums]]) -> Totals:
         *(records, sum(map(_turns_in, streams)), requests, tool_calls, failures),
         *(model_ms, tool_ms if timed_tools else None, usage, hit_rate),
         lower_bounds=lower_bounds,
+        output_estimate=(usage.output_tokens or 0) + uncounted if lower_bounds else None,
         model_is_estimated=model_estimates > 0,
         tools_are_estimated=tool_estimates > 0,
     )

@@ -26,7 +26,7 @@ function counter(isLowerBound: boolean): (count: number) => string {
 export function UsageFigures({ request }: { request: RequestFacts }) {
   const labels = useLabels();
   const { input, hitRate, output, reasoning, total } = tokenFigures(request.usage);
-  const bounded = counter(request.output_is_lower_bound);
+  const bounded = counter(request.output_estimate !== null);
   if (input === null && output === null) {
     return (
       <>
@@ -46,7 +46,7 @@ export function UsageFigures({ request }: { request: RequestFacts }) {
         name={labels.figure.output}
         value={ifRecorded(output, bounded)}
         note={
-          request.output_is_lower_bound
+          request.output_estimate !== null
             ? labels.noFinalCount
             : ifRecorded(reasoning, (count) => labels.reasoningPart(formatCount(count)))
         }
@@ -60,7 +60,7 @@ export function UsageFigures({ request }: { request: RequestFacts }) {
 export function UsageTable({ request }: { request: RequestFacts }) {
   const labels = useLabels();
   const columns = [tokenFigures(request.usage), tokenFigures(request.cumulative)];
-  const isLowerBound = [request.output_is_lower_bound, request.cumulative_is_lower_bound];
+  const isLowerBound = [request.output_estimate !== null, request.cumulative_output_estimate !== null];
   return (
     <>
       <table class="inspector-usage">

@@ -80,7 +80,7 @@ export function RequestTiming({ detail }: { detail: Detail }) {
   if (!request) return <NotRecorded />;
   const sign = signOf(detail);
   const length = (ms: number) => sign + formatExactDuration(ms);
-  const rateSign = request.output_is_lower_bound ? AT_LEAST : sign;
+  const rateSign = request.output_estimate === null ? sign : AT_LEAST;
   return (
     <>
       <PhaseBar request={request} />

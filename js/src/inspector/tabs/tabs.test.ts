@@ -162,8 +162,8 @@ test("a lower bound and an estimate have their signs, and no TTFT is made up", a
   const facts = request({
     usage,
     cumulative: usage,
-    output_is_lower_bound: true,
-    cumulative_is_lower_bound: true,
+    output_estimate: 40,
+    cumulative_output_estimate: 40,
   });
   const view = await open(entity("request", { request: facts, start: 0, end: 1500, timing: "estimated" }));
   for (const part of ["≈ 1.50 s estimated", "Input1,000", "≥ 40 no final count", "Total≥ 1,040"]) {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..._analysis.words import bounded_count
 from ..._model.entities import Record
 from ..._model.json_text import parse_json
 from ..._model.text import PREVIEW_CHARS
@@ -65,11 +66,10 @@ def _facts(detail: Detail) -> Iterator[str]:
     if request := detail.request:
         attempts, usage = len(request.attempts), request.usage
         yield f"request {request.number}" + f", {attempts} attempts" * (attempts > 1)
-        counts = {"in": usage.input_tokens, "cached": usage.cache_read_tokens, "out": usage.output_tokens}
-        for name, count in counts.items():
-            if count is not None:
-                bound = "≥ " * (name == "out" and request.output_is_lower_bound)
-                yield f"{bound}{count:,} {name if name == 'cached' else f'tokens {name}'}"
+        counts = {"tokens in": usage.input_tokens, "cached": usage.cache_read_tokens}
+        yield from (f"{count:,} {name}" for name, count in counts.items() if count is not None)
+        if usage.output_tokens is not None:
+            yield f"{bounded_count(usage.output_tokens, request.output_estimate, brief=True)} tokens out"
     if detail.branch is not None:
         yield f"abandoned branch {detail.branch}"
     if detail.inherited:
