@@ -298,7 +298,17 @@ def test_the_frozen_exports_open_whole(name):
     use_all(session)
     # Writing it again loses no field.
     frozen = lines_of((FROZEN / f"{name}-v1.ndjson").read_bytes())
-    assert lines_of(exported(session)) == frozen
+    assert without_added_fields(lines_of(exported(session))) == frozen
+
+
+def without_added_fields(lines):
+    for record in (line["record"] for line in lines if "record" in line):
+        assert ("action" in record) == (record["kind"] in entities.CALL_KINDS)
+        for name in ("action", "target", "exit_code"):
+            record.pop(name, None)
+    for request in (request for agent in lines[0]["agents"] for request in agent.get("requests", ())):
+        assert (request.pop("output_bytes", None) is not None) == request.get("output_is_lower_bound", False)
+    return lines
 
 
 @pytest.mark.parametrize(

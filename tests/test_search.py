@@ -12,7 +12,8 @@ from tests.support import frames, store_of
 from trajledger._model.text import without_escapes
 from trajledger._storage import prefilter
 from trajledger._storage.files import open_lines
-from trajledger._view.search import Search
+from trajledger._store.full_text import Query
+from trajledger._view.search import Search, _row_matches
 
 
 @pytest.mark.parametrize("name", names_of(*PAGED_FORMATS))
@@ -33,7 +34,8 @@ def test_hits_are_the_records_whose_payload_holds_the_text(name):
                 assert set(search.hits(agent, block)) == {
                     i
                     for i, record in records.items()
-                    if search._row_matches(record) or any(needle in own.casefold() for own in texts[i])
+                    if _row_matches(record, Query(search.query))
+                    or any(needle in own.casefold() for own in texts[i])
                 }, needle
 
 

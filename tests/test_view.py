@@ -121,7 +121,7 @@ def test_show_keeps_the_rows_of_any_query_across_agents(demo, view):
     view.show(None)
     assert len(view.requests) == len(demo.requests)
     with pytest.raises(tl.TrajledgerError, match="`key` or `keys` column"):
-        view.show(demo.turns)
+        view.show(demo.problems)
 
 
 def test_show_refuses_text_that_is_no_key_and_keeps_what_it_showed(demo, view):

@@ -41,6 +41,7 @@ def placed_requests(agent: AgentLog) -> Iterator[tuple[int, Request]]:
 
 def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agent:
     text, sums = redactor.text, agent.reported
+    about = {name: redactor.value(value) for name, value in asdict(agent.metadata).items()}
     return wire.Agent(
         id=agent.id,
         parent=agent.parent,
@@ -57,9 +58,7 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
         branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
         unknown=sorted(agent.unknown),
         reported=wire.Reported(to_wire(wire.Usage, sums.usage), sums.cost_usd) if sums else None,
-        metadata=wire.Metadata(
-            **{name: redactor.value(value) for name, value in asdict(agent.metadata).items()}
-        ),
+        metadata=wire.Metadata(**about) if any(about.values()) else None,
     )
 
 

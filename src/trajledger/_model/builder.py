@@ -65,6 +65,9 @@ class Builder:
     def records(self) -> Iterator[Record]:
         return (record for draft in self._drafts for record in draft.records.values())
 
+    def requests(self) -> Iterator[Request]:
+        return (request for draft in self._drafts for request in draft.requests.values())
+
     def rewind(self, after: str | None) -> None:
         """The agent goes on from the record `after`, or from the start. What followed it becomes a branch."""
         self.lineage.live += self.keys[self._keys_in_lineage :]

@@ -103,6 +103,8 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     # The command, path, pattern or URL.
     target: str | None = None
     exit_code: int | None = None
+    # Where the log says, apart from the text of its result, that a person rejected it.
+    rejected: bool = False
     result_preview: str | None = None
     result_chars: int | None = None
     # The event that put this record into the model's context, which is how compactions name it.

@@ -60,7 +60,8 @@ def _of_call(agent: AgentLog, call: Record) -> Intervention | None:
     if call.status == "cancelled":
         payload = agent.source.payload(call)
         said = payload.result or str(payload.failure or "")
-        return Intervention(call, "rejection", feedback_in(said) or None) if is_rejection(said) else None
+        if call.rejected or is_rejection(said):
+            return Intervention(call, "rejection", feedback_in(said) or None)
     if call.action == "ask" and call.status == "ok" and (answers := answers_in(agent.source.payload(call))):
         return Intervention(call, "answer", "\n".join(answers))
     return None

@@ -2,7 +2,7 @@
 
 from .._model.entities import Problem
 from .._readers.base import OnePageLog
-from .._readers.work.afterwards import add_actions
+from .._readers.work.afterwards import fill_in
 from .snapshot import AgentLog, agent_log
 from .track import OnShare
 
@@ -24,7 +24,7 @@ class OnePageLoader:
     def read_appended(self, whole: bool) -> None:
         if reading := self.log.read():
             for source, builder in reading.agents:
-                add_actions(source, builder)
+                fill_in(source, builder)
             self._agents = [
                 agent_log(source, [builder], self.log.name, cut_short=reading.cut_short)
                 for source, builder in reading.agents

@@ -54,6 +54,8 @@ class Calls:
             kind="mcp" if record.kind == "mcp" else None,
             status=record.status if record.status in ("cancelled", "unfinished") else None,
             wait_ms=record.wait_ms,
+            exit_code=record.exit_code,
+            rejected=record.rejected or None,
             **({} if record.estimated else {"start": iso_time(record.start), "end": iso_time(record.end)}),
         )
         call = {

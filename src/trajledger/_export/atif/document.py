@@ -80,6 +80,8 @@ class Document:
 
     def _head(self, agent: AgentLog, sources: list[Source], requests: list[Request]) -> Json:
         text, models = self._redactor.text, [request.model for request in requests]
+        about = agent.metadata
+        git = known(repository_url=text(about.repo), branch=text(about.git_branch))
         return known(
             schema_version="ATIF-v1.7",
             session_id=self._session,
@@ -87,10 +89,11 @@ class Document:
             notes=None if agent.parent else _NOTES,
             agent=known(
                 name=text(agent.label or agent.id) if agent.parent else agent.id,
-                version="unknown",
+                version=text(about.agent_version) or "unknown",
                 # It stands in for any step that names none.
                 model_name=text(models[0]) if models and all(models) else None,
                 tool_definitions=self._tools(agent, sources),
+                extra=known(program=text(about.agent_name), cwd=text(about.cwd), git=git or None) or None,
             ),
         )
 

@@ -91,7 +91,13 @@ class Steps:
             if record.kind == "input" and self._unanswered == (record.run, record.turn, message):
                 return None
             self._unanswered = record.run, record.turn, message
+            joins = (
+                record.kind == "user"
+                and record.turn is not None
+                and (record.run, record.turn) in self._prompted
+            )
             self._prompted.add((record.run, record.turn))
+            extra |= known(joins_turn=joins or None, about_call_id=self._text(record.call_id))
             return {"source": "user", "message": message, "extra": extra}
         extra |= known(
             producer=self._text(record.name), status=None if record.status == "ok" else record.status
@@ -154,6 +160,7 @@ def _request_extra(request: Request) -> Json:
         purpose=None if request.purpose == "generate" else request.purpose,
         provider=request.provider,
         response_id=request.response_id,
+        git_branch=request.git_branch,
         stop_reason=request.stop_reason,
         attempts=request.attempts if request.attempts > 1 else None,
         start=None if request.estimated else iso_time(request.start),

@@ -80,6 +80,6 @@ def metadata_of(agent: Any) -> Metadata:
         cwd=text(extra, "cwd") or cwd,
         repo=text(extra, "git", "repository_url"),
         git_branch=text(extra, "git", "branch") or branch,
-        agent_name=text(agent, "name"),
-        agent_version=text(agent, "version"),
+        agent_name=text(extra, "program") or text(agent, "name"),
+        agent_version=None if (version := text(agent, "version")) == "unknown" else version,
     )

@@ -13,7 +13,7 @@ from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, Response, SetupChange, count_images, size_of, text_of
 from ..core.parser import MessageParser
 from ..core.reply import TOKEN_LIMITS
-from ..work.endings import exit_code_in
+from ..work.endings import exit_code_of
 from .kinds import name_of
 from .steps import Agent, Call, Cut, Step
 from .turns import StepTurns
@@ -68,6 +68,7 @@ class StepParser(MessageParser):
                 step, step.kind, name=name_of(step), preview=shown, preview_of=shown_of, status=step.status,
                 start=step.start, first_token=step.response.first_token, estimated=step.estimated,
                 images=count_images(step.blocks), request=self._request, message_seq=seq,
+                call_id=step.call_id,
             )  # fmt: skip
 
     def _add_requests(self, step: Step) -> None:
@@ -90,6 +91,7 @@ class StepParser(MessageParser):
                 start=call.start, estimated=call.estimated, images=images, message_seq=seq,
             )  # fmt: skip
         elif record := self.calls.call(call.call, 0, call, self._request):
+            code = exit_code_of(record, text, call.status) if call.exit_code is None else call.exit_code
             parent = self._declared.get(call.parent_id) if call.parent_id else None
             self._declared[call.call_id] = record = replace(
                 record, status=call.status, end=call.time, estimated=call.estimated, wait_ms=call.wait_ms,
@@ -97,7 +99,7 @@ class StepParser(MessageParser):
                 parent=parent and parent.key, start=call.start, images=images, message_seq=seq,
                 result_preview=shown if call.is_sent else None,
                 result_chars=len(text) if call.is_sent else None,
-                exit_code=exit_code_in(record.name, text, call.status) if record.action == "shell" else None,
+                exit_code=code, rejected=call.rejected,
             )  # fmt: skip
             self.calls.update(record)
         if call.response and not call.inherited:

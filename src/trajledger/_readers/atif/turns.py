@@ -49,7 +49,7 @@ class StepTurns(Turns):
         if turn is None:
             starts = is_work or step.kind == "user" or (step.kind == "system" and self._opens_with_a_turn)
         else:
-            starts = step.kind == "user" and turn.number != self._unanswered
+            starts = step.kind == "user" and step.starts_turn and turn.number != self._unanswered
         if starts:
             self.start(step.start, is_command=False, inherited=False)
             turn, self._unanswered = self._builder.turn(self._cursor.turn), self._cursor.turn

@@ -57,17 +57,27 @@ class Export:
         if step.source == "user":
             # Its own reader knew better who spoke.
             step.injected, step.ends_turn = False, None
+            step.starts_turn, step.call_id = not extra.flag("joins_turn"), extra.label("about_call_id")
         if start := extra.time("start"):
             step.start, step.time = start, step.start if step.start and step.start > start else None
         step.set_first_token(extra.number("ttft_ms"))
-        bill(response, attempts=min(extra.count("attempts") or 1, MOST_ATTEMPTS))
+        bill(
+            response,
+            attempts=min(extra.count("attempts") or 1, MOST_ATTEMPTS),
+            git_branch=extra.label("git_branch"),
+        )
         response.is_partial = fields.free("metrics", "extra").flag("output_is_lower_bound")
         step.calls += map(self._sub_call, extra.objects("sub_calls"))
         for call in (call for call in step.calls if call.role != "context"):
             known = Fields(call.raws[0], extra.report).free("extra")
             call.call.kind = "mcp" if known.get("kind") == "mcp" else call.call.kind
             call.status = _status(known, "error" if call.status == "error" else "ok")
-            call.wait_ms = known.number("wait_ms")
+            call.wait_ms, call.rejected, code = (
+                known.number("wait_ms"),
+                known.flag("rejected"),
+                known.get("exit_code"),
+            )
+            call.exit_code = code if type(code) is int and abs(code) < 2**40 else None
             if start := known.time("start"):
                 end = known.time("end")
                 call.start, call.time, call.estimated = start, end if end and end >= start else None, False

@@ -132,6 +132,7 @@ class RolloutCalls(Calls):
             action=action,
             target=target,
             exit_code=message.exit_code,
+            rejected=_was_declined(message),
         )
 
     def _ended(self, call: Record, event: Message, start: float | None, end: float | None) -> Record:
@@ -151,7 +152,8 @@ class RolloutCalls(Calls):
             call.exit_code if event.exit_code is None else event.exit_code,
             (*call.lines, self._builder.position),
         )
-        return self.update(replace(call, kind=kind, status=status, exit_code=code, lines=lines))
+        call = replace(call, kind=kind, status=status, exit_code=code, lines=lines)
+        return self.update(replace(call, rejected=True) if _was_declined(event) else call)
 
     def _wait(self, call: Record, opened: _Open, result: Message, end: float) -> tuple[float, float] | None:
         """Its real start, and the wait before that.
@@ -173,6 +175,10 @@ class RolloutCalls(Calls):
         if child and isinstance(child, str) and not call.inherited:
             self._builder.spawns[call.key] = Spawn(call=call.key, child=child)
             self._builder.children[child] = True
+
+
+def _was_declined(operation: Message) -> bool:
+    return operation.status == "cancelled" and operation.raw.get("status") == "declined"
 
 
 def _time(value: object) -> float | None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..._model.entities import Record
 from ..._model.text import preview
 from ..work.actions import action_and_target
-from ..work.endings import exit_code_in
+from ..work.endings import exit_code_of
 from .cursor import Cursor
 from .messages import Block, Message, count_images, preview_of, text_of
 
@@ -129,7 +129,7 @@ class Calls:
             estimated=took is None and (result.start is None or result.waited),
             wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
             result_preview=preview(text) if is_text and result.preview is None else preview_of(result),
-            exit_code=exit_code_in(call.name, text, result.status) if call.action == "shell" else None,
+            exit_code=exit_code_of(call, text, result.status),
             result_chars=len(text),
             images=0 if is_text else count_images(blocks),
             message_seq=seq,

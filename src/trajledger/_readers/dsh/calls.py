@@ -9,6 +9,8 @@ from ..._model.entities import Kind, Record, Spawn, Status, elapsed
 from ..._model.json_text import as_text, parse_json
 from ..._model.text import preview
 from .. import values
+from ..work.actions import action_and_target
+from ..work.endings import exit_code_of
 from .content import count_images, describe, failure_of, result_of, text_of
 from .cursor import Cursor
 from .events import Block, CallEvent, MessageEvent, NoticeEvent
@@ -94,6 +96,8 @@ class Calls:
                 end=None if invented or not announced else self._builder.checked_end(call.start, event.time),
                 result_preview=preview(text or describe(blocks)),
                 result_chars=len(text),
+                exit_code=exit_code_of(call, text, status),
+                rejected=call.key in self._declined,
                 images=count_images(blocks),
                 message_seq=event.seq,
                 lines=(*call.lines, self._builder.position) if announced else call.lines,
@@ -134,6 +138,7 @@ class Calls:
         keep_arguments: bool = False,
     ) -> None:
         cursor = self._cursor
+        action, target = action_and_target(name, arguments)
         # Not by `cursor.record`, whose keywords cost as much as the rest of a call.
         record = Record(
             key=cursor.key(),
@@ -151,6 +156,8 @@ class Calls:
             start=cursor.time,
             inherited=cursor.inherited,
             call_id=call_id,
+            action=action,
+            target=target,
             lines=(self._builder.position,),
             note=(self._prompts.in_force, arguments) if keep_arguments else self._prompts.in_force,
         )

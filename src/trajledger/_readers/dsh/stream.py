@@ -5,11 +5,12 @@ from functools import lru_cache
 from itertools import chain
 
 from ..._model.builder import Builder
-from ..._model.entities import CALL_KINDS, Record, Request
+from ..._model.entities import CALL_KINDS, Metadata, Record, Request
 from ..._model.model_input import ModelInput
 from ..._model.payload import Attempt, Payload, Setup
 from ..._storage.lines import Line, Lines
 from ..prefilter import prefiltered
+from ..values import string
 from .decoding import read_event
 from .header import SessionHeader
 from .inputs import Messages, RequestNote, rebuilt_input
@@ -35,6 +36,7 @@ class DshStream:
         return next((position for position, line in lines if _starts_page(line)), None)
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> DshParser:
+        builder.metadata = Metadata(string(self._header.cwd), agent_name="DeepSeek Harness")
         return DshParser(builder, self._header, self._pages, start, stop)
 
     def payload(self, entity: Record | Request) -> Payload:

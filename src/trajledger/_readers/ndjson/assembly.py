@@ -16,7 +16,7 @@ def build(agent: wire.Agent, placed: list[tuple[int, Record]], file: str) -> Bui
     """`placed` has each record with its position, and lacks those whose lines were lost."""
     builder = Builder(agent.id, file)
     builder.title, builder.label = agent.title, agent.label
-    builder.metadata = from_wire(Metadata, agent.metadata)
+    builder.metadata = from_wire(Metadata, agent.metadata or wire.Metadata())
     if agent.reported:
         builder.reported = Reported(from_wire(Usage, agent.reported.usage), agent.reported.cost_usd)
     placed = sorted(placed, key=lambda each: each[0])

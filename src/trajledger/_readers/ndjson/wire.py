@@ -129,7 +129,7 @@ class Agent(_Object):
     # Names of counts. A later release may know more of them.
     unknown: list[str] = []
     reported: Reported | None = None
-    metadata: Metadata = field(default_factory=Metadata)
+    metadata: Metadata | None = None
 
 
 class Problem(_Object):
@@ -183,6 +183,7 @@ class Record(_Object):
     action: Action | None = None
     target: str | None = None
     exit_code: Number | None = None
+    rejected: bool = False
     result_preview: str | None = None
     result_chars: Count | None = None
     message_seq: Number | None = None

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ..._model.entities import Status
+from ..._model.entities import Record, Status
 from ..._model.text import without_escapes
 
 _CODE = r"(-?\d{1,10})"
@@ -46,12 +46,14 @@ class TestRun(NamedTuple):
     passed: int | None
 
 
-def exit_code_in(name: str | None, result: str, status: Status) -> int | None:
-    """Of a shell call. Most harnesses name only a code that is not 0."""
+def exit_code_of(call: Record, result: str, status: Status) -> int | None:
+    """Most harnesses name only a code that is not 0."""
+    if call.action != "shell":
+        return None
     found = _FIRST_OF_ERROR.match(result) if status != "ok" else None
     # Claude Code adds nothing else.
-    if not found and name != "Bash":
-        last = _LAST_OF_GEMINI if name == "run_shell_command" else _LAST
+    if not found and call.name != "Bash":
+        last = _LAST_OF_GEMINI if call.name == "run_shell_command" else _LAST
         found = _FIRST.match(result) or last.search(result[-_TAIL_CHARS:])
     return int(found[found.lastindex or 0]) if found else None
 
