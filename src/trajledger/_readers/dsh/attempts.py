@@ -1,19 +1,22 @@
 """Follows the streamed attempts of one request: first tokens, failures, usage and unfinished text."""
 
 import re
+from io import StringIO
 
 import msgspec
 
-from ..._model.entities import NO_USAGE, Status, Usage
+from ..._model.entities import NO_USAGE, Usage
 from ..._model.json_text import decode
 from ..._model.payload import Attempt, Failure
-from .content import failure_in, failure_of, text_of, usage_of
-from .events import Block, Chunk, ChunkEvent, MessageData, Piece, RetryEvent
+from ..core.messages import Block, BlockType, text_of
+from .decoding import failure_in, failure_of, usage_of
+from .events import Chunk, Event, MessageData, Piece, RetryData
 
 _STRINGS = msgspec.json.Decoder(list[str] | None)
 _GAPS = msgspec.json.Decoder(list[float] | None, strict=False)
 _STARTS_WITH_TEXT = re.compile(rb'\["[^"]').match
 _BRACKETS = ("block-start", "block-end")
+_TYPES: dict[str, BlockType] = {"text": "text", "reasoning": "reasoning", "tool-call": "call"}
 
 
 class Attempts:
@@ -23,12 +26,11 @@ class Attempts:
         self.all = [self.last]
         self.stop_reason: str | None = None
         self.first_token: float | None = None
-        self.has_token = False
+        self.has_token = self._attempt_has_token = False
         self._keep_chars = keep_chars
-        self._spent = NO_USAGE
-        self._usage = NO_USAGE
-        self._attempt_has_token = False
-        self._parts: dict[tuple[str, int | None], _Part] = {}
+        self._spent = self._usage = NO_USAGE
+        # The blocks that are being streamed, by their kind and index.
+        self._parts: dict[tuple[str, int | None], tuple[Block, StringIO]] = {}
 
     @property
     def usage(self) -> Usage:
@@ -37,46 +39,38 @@ class Attempts:
 
     def streamed(self) -> list[Block]:
         """What the last attempt has sent, unless it failed."""
-        return [part.block() for part in self._parts.values()]
+        return [Block(each.type, text.getvalue(), each.name, each.id) for each, text in self._parts.values()]
 
-    def chunk(self, event: ChunkEvent) -> None:
-        if event.data.chunk:
-            self._loose(event.data.chunk, event.time)
-        else:
-            self._packed(event.data, event.type, event.time0, keep=True)
-
-    def attempt(self, data: MessageData, time: float | None) -> None:
-        """An attempt that gave no message."""
-        self._begin(None)
-        self._stream(data, keep=True)
-        if self.last.status == "unfinished":
-            self._close("cancelled", time, None)
-
-    def message(self, data: MessageData, time: float | None) -> None:
-        self._begin(None)
-        self._stream(data, keep=False)
-        if data.usage is not None:
-            self._usage = usage_of(data.usage)
-        self.last.end, self.last.status = time, "cancelled" if data.interrupted else "ok"
-        self._parts = {}
-
-    def retry(self, event: RetryEvent) -> None:
-        if event.type == "llm/retry-started":
+    def read(self, event: Event) -> None:
+        data: MessageData | Piece | RetryData = event.data
+        if isinstance(data, MessageData):
+            self._whole(data, event.time, is_reply=event.kind == "assistant/message")
+        elif isinstance(data, Piece):
+            if data.chunk:
+                self._loose(data.chunk, event.time)
+            else:
+                self._packed(data, event.type, event.time0, keep=True)
+        elif event.kind == "llm/retry-started":
             self._begin(event.time)
-            return
-        failure = failure_of(event.data.failure)
-        if self.last.status == "unfinished":
-            self._close("error", event.time, failure)
-        self.last.status, self.last.failure = "error", self.last.failure or failure
-        self.last.retry_delay_ms = event.data.delay_ms
+        else:
+            if self.last.status == "unfinished":
+                self._fail(event.time, None)
+            self.last.status, self.last.retry_delay_ms = "error", data.delay_ms
+            self.last.failure = self.last.failure or failure_of(data.failure)
 
-    def _stream(self, data: MessageData, keep: bool) -> None:
+    def _whole(self, data: MessageData, time: float | None, is_reply: bool) -> None:
+        """An attempt that is logged once it has ended. A reply has its text beside the stream."""
+        self._begin(None)
         for piece in data.stream or ():
             if piece.chunk:
                 if piece.chunk.type not in _BRACKETS:
                     self._loose(piece.chunk, piece.time)
-            elif keep or not self._attempt_has_token:
-                self._packed(piece, piece.type or "", piece.time0, keep)
+            elif not (is_reply and self._attempt_has_token):
+                self._packed(piece, piece.type or "", piece.time0, keep=not is_reply)
+        if is_reply:
+            self._usage, self._parts = usage_of(data.usage) if data.usage else self._usage, {}
+        if is_reply or self.last.status == "unfinished":
+            self.last.end, self.last.status = time, "ok" if is_reply and not data.interrupted else "cancelled"
 
     def _begin(self, time: float | None) -> None:
         if self.last.status != "unfinished":
@@ -85,12 +79,11 @@ class Attempts:
             self._spent, self._usage = self.usage, NO_USAGE
             self._attempt_has_token, self.stop_reason, self._parts = False, None, {}
 
-    def _close(self, status: Status, time: float | None, failure: Failure | None) -> None:
+    def _fail(self, time: float | None, failure: Failure | None) -> None:
         last, blocks = self.last, self.streamed()
-        last.status, last.end, last.failure = status, time, failure
-        if status == "error":
-            parts = text_of(blocks, "reasoning"), text_of(blocks), *(block.arguments for block in blocks)
-            last.discarded, self._parts = "\n\n".join(filter(None, parts)) or None, {}
+        parts = text_of(blocks, "reasoning"), text_of(blocks), text_of(blocks, "call", "\n\n")
+        last.status, last.end, last.failure = "error", time, failure
+        last.discarded, self._parts = "\n\n".join(filter(None, parts)) or None, {}
 
     def _loose(self, chunk: Chunk, time: float | None) -> None:
         kind = chunk.type or ""
@@ -101,10 +94,10 @@ class Attempts:
         if kind == "finish" and chunk.reason:
             self.stop_reason = chunk.reason.kind
             if chunk.reason.kind == "error":
-                self._close("error", time, failure_in(chunk.reason))
+                self._fail(time, failure_in(chunk.reason))
         elif kind.endswith("-delta") and ((text := chunk.text or chunk.arguments_delta) or chunk.name):
             self._token(time)
-            self._part(kind.removesuffix("-delta"), chunk).add(text or "", self._keep_chars)
+            self._keep(kind.removesuffix("-delta"), chunk, text or "")
 
     def _packed(self, piece: Piece, kind: str, time: float | None, keep: bool) -> None:
         self._begin(None)
@@ -123,7 +116,7 @@ class Attempts:
         if first is not None:
             self._token(time)
             if keep:
-                self._part(kind.removesuffix("-chunks"), piece).add("".join(texts), self._keep_chars)
+                self._keep(kind.removesuffix("-chunks"), piece, "".join(texts))
 
     def _token(self, time: float | None) -> None:
         if not self._attempt_has_token:
@@ -131,31 +124,12 @@ class Attempts:
         if not self.has_token:
             self.has_token, self.first_token = True, time
 
-    def _part(self, kind: str, delta: Chunk | Piece) -> "_Part":
-        part = self._parts.get((kind, delta.index))
-        if part is None:
-            part = self._parts[kind, delta.index] = _Part(kind)
-        part.id, part.name = part.id or delta.id, part.name or delta.name
-        return part
-
-
-class _Part:
-    """A block that is being streamed."""
-
-    def __init__(self, kind: str) -> None:
-        self.id: str | None = None
-        self.name: str | None = None
-        self._kind = kind
-        self._texts: list[str] = []
-        self._chars = 0
-
-    def add(self, text: str, keep_chars: float) -> None:
-        if self._chars <= keep_chars:
-            self._texts.append(text)
-            self._chars += len(text)
-
-    def block(self) -> Block:
-        text = "".join(self._texts)
-        if self._kind == "tool-call":
-            return Block(type=self._kind, id=self.id, name=self.name, arguments=text)
-        return Block(type=self._kind, text=text)
+    def _keep(self, kind: str, delta: Chunk | Piece, text: str) -> None:
+        if (part := self._parts.get((kind, delta.index))) is None:
+            block = Block(_TYPES[kind]) if kind in _TYPES else Block("other", name=kind)
+            part = self._parts[kind, delta.index] = block, StringIO()
+        block, kept = part
+        if block.type == "call":
+            block.id, block.name = block.id or delta.id, block.name or delta.name
+        if kept.tell() <= self._keep_chars:
+            kept.write(text)

@@ -1,35 +1,36 @@
-"""Where the parser is, and how records made there are named."""
+"""Where the parser is, and how what is made there is named."""
 
 from array import array
 from bisect import bisect_left
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Record
+from .inputs import Sent
+from .setups import InForce
 from .surface import Surface
 
 
 class Cursor:
-    def __init__(self, builder: Builder, at_start: bool) -> None:
+    def __init__(self, builder: Builder, page: int) -> None:
         self.builder = builder
         self.turn: int | None = None
         self.step: int | None = None
         self.request: str | None = None
         self.inherited = False
-        self.surface = Surface()
+        self.surface, self.in_force = Surface(), InForce(page=page)
         # Of the event being read.
         self.seq: int | None = None
         self.time: float | None = None
         self.id = ""
         # Numbers have no gaps, so one shows that lines are gone.
-        self._next_seq = 0 if at_start else None
-        self._losses = 0
-        self._since_seq = 0
+        self._next_seq = None if page else 0
         self._last_seq: int | None = None
-        self._highest_seq = -1
+        self._losses, self._since_seq, self._highest_seq = 0, 0, -1
         # Arrays, because a large log has millions of events.
-        self._seqs = array("q")
-        self._prints = array("q")
+        self._seqs, self._prints = array("q"), array("q")
         self._strays: dict[int, int] = {}
 
     def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
@@ -59,22 +60,34 @@ class Cursor:
     def key(self, role: str = "") -> str:
         return f"{self.builder.agent}/{role}{self.id}"
 
-    def record(self, kind: Kind, **fields: Any) -> Record:
-        """A record of the current event: an instant, unless `fields` say otherwise."""
-        return Record(
+    def sent(self) -> Sent:
+        return Sent(self.surface, self.surface.version, self.in_force, self.builder.losses > 0)
+
+    def add(self, kind: Kind, **fields: Any) -> Record:
+        """A record of the current event: an instant in the current request, unless `fields` say otherwise."""
+        record = Record(
             key=self.key(),
             agent=self.builder.agent,
             kind=kind,
             turn=self.turn,
             step=self.step,
             seq=self.seq,
-            request=None if kind == "event" else self.request,
+            request=fields.pop("request", self.request),
             start=self.time,
             end=fields.pop("end", self.time),
             inherited=self.inherited,
             lines=(self.builder.position,),
             **fields,
         )
+        self.builder.add(record)
+        return record
+
+    def extend(self, key: str, **changes: Any) -> Record:
+        """The current event belongs to a record that began at this one or earlier."""
+        record, position = self.builder.get(key), self.builder.position
+        lines = record.lines if record.lines[-1] == position else (*record.lines, position)
+        self.builder.put(record := replace(record, lines=lines, **changes))
+        return record
 
     def _check_gap(self, seq: int) -> None:
         expected, builder = self._next_seq, self.builder

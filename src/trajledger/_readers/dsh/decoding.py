@@ -1,22 +1,27 @@
-"""Decodes one line into a typed event."""
+"""What one line means. Rows, details, search and model inputs all take it from here."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
-from ..._model.json_text import decode, json_text, parse_json
-from .events import DECODER, Event
+from ..._model.entities import NO_USAGE, Usage
+from ..._model.json_text import as_text, decode, json_text, parse_json
+from ..._model.payload import Failure, Image
+from ..._model.text import preview
+from ..core.messages import Block, Message, Response, Role, text_of
+from ..values import Json, at, fields, items
+from .events import DECODER, CallData, Content, Event, Fault, MessageData, Part, Reason, Source, Tokens
 
-_KNOWN_BLOCKS = (
-    "text",
-    "reasoning",
-    "tool-call",
-    "tool-result",
-    "image",
-    "file",
-    "tool-addition",
-    "tool-removal",
-)
+_NO_SOURCE = Source()
+_KNOWN_PARTS = (
+    "text", "reasoning", "tool-call", "tool-result", "image", "file", "tool-addition", "tool-removal",
+)  # fmt: skip
+_ROLES: dict[str, Role] = {
+    "assistant/message": "assistant",
+    "system/message": "system",
+    "developer/message": "context",
+}
 
 
 def decode_event(line: bytes) -> Event:
@@ -27,8 +32,7 @@ def decode_event(line: bytes) -> Event:
         # Plugins add blocks and sources of their own, whose fields may share a name with ours.
         if not any(place in str(error) for place in (".content[", ".source.", ".summary[", ".rawOutput[")):
             raise
-        event = parse_json(line)
-        _drop_foreign_fields(event.get("data") if isinstance(event, dict) else None)
+        _drop_foreign_fields(at(event := parse_json(line), "data"))
         return decode(json_text(event).encode(), DECODER)
 
 
@@ -40,10 +44,94 @@ def read_event(line: bytes) -> Event | None:
         return None
 
 
-def data_of(line: bytes) -> dict[str, Any]:
+def data_of(line: bytes) -> Json:
     """A known event's data with all its fields, which the typed events drop."""
-    event = parse_json(line)
-    return event["data"] if isinstance(event, dict) else {}
+    return fields(parse_json(line), "data")
+
+
+def message_of(event: Event) -> Message:
+    """Of a message, a call, or the result of a call or a sub-call."""
+    data: MessageData | CallData = event.data
+    if isinstance(data, CallData):
+        if event.kind == "tool/ptc-dispatch":
+            return _result(data.sub_call_id, data.content, data.is_error, data.error)
+        return Message("event")
+    body = data.message
+    content = (body or data).content
+    source = (body and body.source) or data.source or data.provenance or _NO_SOURCE
+    if event.kind == "tool/result":
+        call_id = (body and body.tool_call_id) or source.call_id or data.call_id
+        failed = (body and body.is_error) or data.is_error
+        if content and isinstance(content, list) and (wrapper := content[0]).type == "tool-result":
+            call_id, failed = call_id or wrapper.tool_call_id, failed or wrapper.is_error
+            content = wrapper.content
+        return _result(call_id, content, failed, data.error)
+    producer = source.plugin if source.kind == "plugin" and source.plugin else source.kind
+    role = _ROLES.get(event.kind) or ("user" if producer in ("user", None) else "context")
+    response = Response(provider=source.provider, model=source.model)
+    return Message(role, blocks=blocks_of(content), name=producer, response=response)
+
+
+def add_logged(message: Message, line: bytes) -> None:
+    """Adds what only a full decoding has: the message, and blocks that we cannot show, as logged."""
+    data = data_of(line)
+    message.raw, message.meta = data.get("message") or data, data.get("meta")
+    parts = items(message.raw, "content")
+    if message.role == "tool" and parts and at(parts[0], "type") == "tool-result":
+        parts = items(parts[0], "content")
+    for block, part in zip(message.blocks, parts, strict=False):
+        block.value = part
+
+
+def blocks_of(content: Content) -> list[Block]:
+    return [Block("text", content)] if isinstance(content, str) else list(map(_block_of, content or ()))
+
+
+def preview_of(blocks: Sequence[Block]) -> str:
+    """The text of a message, or failing that the names of what else it holds."""
+    if text := text_of(blocks):
+        return preview(text)
+    names = ({"call": "tool-call", "reasoning": "reasoning"}.get(each.type, each.name) for each in blocks)
+    return preview(", ".join(filter(None, names)))
+
+
+def usage_of(tokens: Tokens | None) -> Usage:
+    """The log's `inputTokens` leaves out the cache; ours is the whole prompt."""
+    if tokens is None:
+        return NO_USAGE
+    read, written, fresh = tokens.cache_read_tokens, tokens.cache_write_tokens, tokens.input_tokens
+    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
+    return Usage(prompt, read, written, tokens.output_tokens, tokens.reasoning_tokens)
+
+
+def failure_of(fault: Fault | str | None) -> Failure | None:
+    if fault is None or isinstance(fault, str):
+        return None if fault is None else Failure(message=fault)
+    return Failure(fault.name if fault.code is None else str(fault.code), fault.message, fault.status)
+
+
+def failure_in(reason: Reason) -> Failure:
+    return failure_of(reason.failure or reason.error or reason.message) or Failure()
+
+
+def _result(call_id: str | None, content: Content, failed: bool | None, error: Fault | str | None) -> Message:
+    blocks, failure = blocks_of(content), failure_of(error)
+    return Message(
+        "tool", blocks=blocks, call_id=call_id, status="error" if failed else "ok", failure=failure
+    )
+
+
+def _block_of(part: Part) -> Block:
+    kind, found = part.type, part.attachment
+    if kind == "text" or kind == "reasoning":
+        return Block("text" if kind == "text" else "reasoning", part.text or "")
+    if kind == "tool-call":
+        return Block("call", as_text(part.arguments) or "", part.name, part.id)
+    name = kind and f"{kind} {part.tool_name or (found and found.name) or ''}".strip()
+    if kind == "image" and found:
+        image = Image(found.attachment_id or "", found.name, found.media_type, found.width, found.height)
+        return Block("image", name=name, image=image)
+    return Block("other", name=name)
 
 
 def _drop_foreign_fields(holder: Any) -> None:
@@ -53,8 +141,7 @@ def _drop_foreign_fields(holder: Any) -> None:
         holder["source"] = {name: value for name, value in source.items() if isinstance(value, str)}
     _drop_foreign_fields(holder.get("message"))
     for name in ("content", "summary", "rawOutput"):
-        blocks = holder.get(name)
-        for i, block in enumerate(blocks if isinstance(blocks, list) else ()):
-            if isinstance(block, dict) and block.get("type") not in _KNOWN_BLOCKS:
-                holder[name][i] = {"type": block.get("type")}
-            _drop_foreign_fields(block)
+        for i, part in enumerate(items(holder, name)):
+            if isinstance(part, dict) and part.get("type") not in _KNOWN_PARTS:
+                holder[name][i] = {"type": part.get("type")}
+            _drop_foreign_fields(part)

@@ -47,7 +47,7 @@ class Attachment(Shape):
     height: int | None = None
 
 
-class Block(Shape):
+class Part(Shape):
     type: str | None = None
     text: str | None = None
     id: str | None = None
@@ -58,10 +58,10 @@ class Block(Shape):
     # Up to format 3, one block wraps a tool's result.
     tool_call_id: str | None = None
     is_error: bool | None = None
-    content: "list[Block] | str | None" = None
+    content: "list[Part] | str | None" = None
 
 
-Content = list[Block] | str | None
+Content = list[Part] | str | None
 
 
 class Source(Shape):
@@ -72,7 +72,7 @@ class Source(Shape):
     call_id: str | None = None
 
 
-class Message(Shape):
+class Body(Shape):
     content: Content = None
     source: Source | None = None
     tool_call_id: str | None = None
@@ -116,31 +116,32 @@ class Piece(Place):
         return 1 if gaps in (b"", b"null") else gaps.count(b",") + 2
 
 
-class MessageData(Place):
+class Said(Place):
+    """What a message and the result of a sub-call have in common."""
+
+    content: Content = None
+    call_id: str | None = None
+    is_error: bool | None = None
+    error: Fault | str | None = None
+
+
+class MessageData(Said):
     """Early logs, and `user/message` in all formats, have the message's fields in `data` itself."""
 
-    message: Message | None = None
-    content: Content = None
+    message: Body | None = None
     source: Source | None = None
     provenance: Source | None = None
     usage: Tokens | None = None
     interrupted: bool | None = None
     stream: list[Piece] | None = None
-    call_id: str | None = None
-    is_error: bool | None = None
-    error: Fault | str | None = None
 
 
-class CallData(Place):
-    call_id: str | None = None
+class CallData(Said):
     name: str | None = None
     arguments: Any = None
     root_call_id: str | None = None
     parent_call_id: str | None = None
     sub_call_id: str | None = None
-    content: Content = None
-    is_error: bool | None = None
-    error: Fault | str | None = None
 
 
 class TurnData(Place):
@@ -155,7 +156,6 @@ class Route(Shape):
 class Header(Shape):
     config: Route | None = None
     system: str | None = None
-    tools: Any = None
 
 
 class HeaderData(Shape):
@@ -163,7 +163,7 @@ class HeaderData(Shape):
 
 
 class RetryData(Place):
-    delay_ms: Annotated[float, Meta(ge=0, le=9e12)] | None = None
+    delay_ms: Time | None = None
     failure: Fault | None = None
 
 
@@ -175,6 +175,11 @@ class CompactionData(Route):
     shadowed_token_count: Count | None = None
     usage: Tokens | None = None
     error: Fault | str | None = None
+
+    @property
+    def shadowed(self) -> list[tuple[int, int]]:
+        """The first and the last sequence number of each run."""
+        return [seq if isinstance(seq, tuple) else (seq, seq) for seq in self.shadowed_seqs or ()]
 
 
 class CallRef(Shape):
@@ -224,83 +229,42 @@ class Other(Envelope, kw_only=True):
 
 
 class Event(Envelope, tag_field="type", kw_only=True):
+    # As the log spells it, and as the latest format does.
     type: ClassVar[str]
-
-
-class PlaceEvent(Event):
-    data: TurnData
-
-
-class MessageEvent(Event):
-    data: MessageData
-
-
-class ChunkEvent(Event):
-    data: Piece
+    kind: ClassVar[str]
+    # Of the shape that `KINDS` gives its kind.
+    data: Any
+    # A packed row has these in place of `seq` and `time`.
     seq0: Count | None = None
     time0: Time | None = None
 
 
-class CallEvent(Event):
-    data: CallData
-
-
-class HeaderEvent(Event):
-    data: HeaderData
-
-
-class RetryEvent(Event):
-    data: RetryData
-
-
-class CompactionEvent(Event):
-    data: CompactionData
-
-
-class NoticeEvent(Event):
-    data: NoticeData
-
-
-PACKED_TYPES = ("text-chunks", "reasoning-chunks", "tool-call-chunks")
-COMPACTION_NAMES = ("compaction", "compact")
-COMPACTION_STAGES = ("start", "summary", "end", "prune")
-
-_SHAPES: dict[type[Event], tuple[str, ...]] = {
-    PlaceEvent: ("turn/start", "turn/end", "step/start", "step/end"),
-    MessageEvent: (
-        "user/message", "steering/message", "system/message", "developer/message",
-        "assistant/message", "assistant/attempt", "tool/result",
+KINDS: dict[type[Shape], tuple[str, ...]] = {
+    TurnData: ("turn/start", "turn/end", "step/start", "step/end"),
+    MessageData: (
+        "user/message", "system/message", "developer/message", "assistant/message", "assistant/attempt",
+        "tool/result",
     ),
-    ChunkEvent: ("assistant/chunk", *PACKED_TYPES),
-    CallEvent: (
-        "tool/call", "tool/code-dispatch-start", "tool/code-dispatch",
-        "tool/ptc-dispatch-start", "tool/ptc-dispatch",
-    ),
-    HeaderEvent: ("request/header",),
-    RetryEvent: ("llm/retry", "llm/retry-started"),
-    CompactionEvent: tuple(f"{name}/{stage}" for name in COMPACTION_NAMES for stage in COMPACTION_STAGES),
-    NoticeEvent: (
+    Piece: ("assistant/chunk", "text-chunks", "reasoning-chunks", "tool-call-chunks"),
+    CallData: ("tool/call", "tool/ptc-dispatch-start", "tool/ptc-dispatch"),
+    HeaderData: ("request/header",),
+    RetryData: ("llm/retry", "llm/retry-started"),
+    CompactionData: ("compaction/start", "compaction/summary", "compaction/end", "compaction/prune"),
+    NoticeData: (
         "session/title", "session/end-seed", "subagent/descriptor", "subagent/catalog",
         "tool-workflow/agent-start", "job/registered", "job/settled", "request/context", "image/offload",
     ),
 }  # fmt: skip
+_EARLIER_SPELLINGS = (("user/", "steering/"), ("compaction/", "compact/"), ("ptc-", "code-"))
 
-# Families of lifecycle and state events, which are kept as they are.
-_LIFECYCLE = frozenset({
-    "agent", "agent-preset", "approval", "command", "deliverables", "feedback", "goal", "hook", "image",
-    "job", "model", "permission", "plan", "sandbox", "schedule", "session", "session-log-deepseek",
-    "subagent", "team", "todo", "tool-workflow", "web", "working-directory", "workspace",
-})  # fmt: skip
-
-CLASSES: dict[str, type[Event]] = {
-    name: msgspec.defstruct(name, [], bases=(shape,), tag=name, namespace={"type": name})  # type: ignore[misc]
-    for shape, names in _SHAPES.items()
-    for name in names
+CLASSES: dict[str, type[Struct]] = {
+    name: msgspec.defstruct(
+        name, [("data", shape)], bases=(Event,), tag=name, namespace={"type": name, "kind": kind}
+    )
+    for shape, kinds in KINDS.items()
+    for kind in kinds
+    for name in {kind, *(kind.replace(*spelling) for spelling in _EARLIER_SPELLINGS)}
 }
 # Not strict, since a log that passed through another tool may spell 5 as 5.0 or "5".
 DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, CLASSES.values()), strict=False)
 OTHER = msgspec.json.Decoder(Other, strict=False)
-
-
-def is_lifecycle(event_type: str) -> bool:
-    return event_type.partition("/")[0] in _LIFECYCLE

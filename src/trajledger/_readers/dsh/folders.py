@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from ..._errors import TrajledgerError
 from ..._storage.archive import Archive
@@ -34,14 +33,6 @@ class Found:
 
     def opened(self) -> Lines:
         return self.lines or open_lines(self.path)
-
-
-class Place(Protocol):
-    def sessions(self) -> list[Found]: ...
-
-    def image(self, image_id: str) -> bytes | None: ...
-
-    def holds(self, path: Path) -> bool: ...
 
 
 def newest_generation(names: Iterable[str]) -> str | None:
@@ -114,13 +105,9 @@ class Surroundings:
             return None
         digest = match[1]
         # An unpacked export keeps them in `media`.
-        places = [
-            (self._folder, path) for path in sorted((self._folder / "media").glob(f"sha256?{digest}.*"))
-        ]
-        if self._home:
-            places.append(
-                (self._home / "attachments", self._home / "attachments/v1/objects" / digest[:2] / digest)
-            )
+        places = [(self._folder, path) for path in sorted(self._folder.glob(f"media/sha256?{digest}.*"))]
+        if store := self._home and self._home / "attachments":
+            places.append((store, store / "v1/objects" / digest[:2] / digest))
         for root, path in places:
             if path.is_file() and is_inside(path, root) and path.stat().st_size <= MAX_IMAGE_BYTES:
                 return path.read_bytes()

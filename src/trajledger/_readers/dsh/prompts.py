@@ -1,143 +1,90 @@
-"""Tracks the system prompt, tools and options in force, and makes a record where they really change."""
+"""Follows the system prompt, tools and options, and makes a record where they really change."""
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from sys import intern
+from typing import Any
 
+from ..._model.json_text import json_text, parse_json
 from ..._model.text import preview
-from .content import blocks_of, text_of
+from ..core.messages import text_of
+from ..values import Json, fields, items
 from .cursor import Cursor
-from .events import HeaderEvent, MessageEvent, Replace, Route
-
-
-class InForce(Struct, frozen=True):
-    """Positions of the lines that hold the current setup."""
-
-    # Where the parser started. Above 0, what is None may yet be on an earlier page.
-    page: int
-    header: int | None = None
-    context: int | None = None
-    system: int | None = None
-    # Whether this page has touched the prompt, so that an earlier page's no longer holds.
-    system_touched: bool = False
+from .decoding import message_of
+from .events import Event, Replace
+from .setups import InForce
 
 
 class Prompts:
-    def __init__(self, cursor: Cursor, page: int, version: int) -> None:
-        self.in_force = InForce(page)
-        self.route = Route()
-        self._cursor = cursor
-        self._prompt_is_in_header = version < 3
-        # System messages in the model's context, by sequence number: (position, text).
-        self._messages: dict[int, tuple[int, str]] = {}
-        self._system: str | None = None
-        self._tools: list[bytes] | None = None
-        self._change: _Change | None = None
+    def __init__(self, cursor: Cursor, version: int) -> None:
+        self._cursor, self._prompt_is_in_header = cursor, version < 3
+        # The system messages in the model's context, by sequence number.
+        self._messages: dict[int, str] = {}
+        # The record that gathers one request's changes. None once they belong to another request or attempt.
+        self.key: str | None = None
+        # Of those changes: what was in force before, and a prompt whose effect this page cannot tell.
+        self._before, self._unsure = cursor.in_force, ""
 
-    def settle(self) -> None:
-        """Changes from here on belong to another request or attempt."""
-        self._change = None
+    def header(self, event: Event, logged: Json) -> None:
+        self._begin()
+        header, system = fields(logged, "header"), event.data.header.system
+        defaults = {"adapterDefaults": header["adapterDefaults"]} if header.get("adapterDefaults") else {}
+        options, tools = fields(header, "config") | defaults, intern(json_text(header.get("tools", [])))
+        self._cursor.in_force = self._cursor.in_force | {"options": options, "tools": tools}
+        if system is not None or (self._prompt_is_in_header and not self._messages):
+            self._set_system(system)
+        self._publish(event)
 
-    def context(self) -> None:
-        self.in_force = replace(self.in_force, context=self._cursor.builder.position)
-
-    def header(self, event: HeaderEvent) -> None:
-        change, header, position = self._begin(), event.data.header, self._cursor.builder.position
-        tools = header.tools if isinstance(header.tools, list) else []
-        self._tools = [msgspec.json.encode(tool, order="sorted") for tool in tools]
-        self.route = header.config or Route()
-        self.in_force = replace(self.in_force, header=position)
-        if header.system is not None or (self._prompt_is_in_header and not self._messages):
-            self._system = header.system or None
-            self._set_system(position if header.system else None)
-        self._publish(change, event.type)
-
-    def message(self, event: MessageEvent) -> str | None:
-        """Returns the key of the record that shows the change."""
-        change, operation = self._begin(), event.surface_op
-        entry = self._cursor.builder.position, text_of(blocks_of(event.data))
-        name = -len(self._messages) - 1 if event.seq is None else event.seq
-        placed = True
-        if isinstance(operation, Replace):
-            target = operation.span[0]
-            placed = target in self._messages or not self.in_force.page
-            if target in self._messages:
-                self._messages = dict(
-                    (name, entry) if k == target else (k, v) for k, v in self._messages.items()
-                )
-            elif placed:
-                self._messages[name] = entry
-        else:
-            self._messages[name] = entry
-        self._use_last_message()
+    def message(self, event: Event) -> None:
+        self._begin()
+        text, messages = text_of(message_of(event).blocks), self._messages
+        name = -len(messages) - 1 if event.seq is None else event.seq
+        is_later_page = bool(self._before["page"])
+        if not isinstance(operation := event.surface_op, Replace):
+            messages[name] = text
+        elif (target := operation.span[0]) in messages:
+            self._messages = dict((name, text) if k == target else (k, v) for k, v in messages.items())
+        elif not is_later_page:
+            messages[name] = text
         # Off the first page, the replaced prompt may be out of sight; a new text is a change all the same.
-        change.certain |= bool(entry[1]) and bool(self.in_force.page)
-        change.text = entry[1] if not placed and entry[1] else change.text
-        self._publish(change, event.type)
-        return change.key
+        self._unsure = text if is_later_page and text else self._unsure
+        self._use_last_message()
+        self._publish(event)
 
-    def shadow(self, seqs: list[int | tuple[int, int]]) -> None:
+    def shadow(self, spans: list[tuple[int, int]]) -> None:
         """A compaction takes with it the appended prompts that it covers."""
-        spans = [seq if isinstance(seq, tuple) else (seq, seq) for seq in seqs]
         left = {k: v for k, v in self._messages.items() if not any(a <= k <= b for a, b in spans)}
         if len(left) < len(self._messages):
             self._messages = left
             self._use_last_message()
 
     def _use_last_message(self) -> None:
-        position, self._system = next((m for m in reversed(self._messages.values()) if m[1]), (None, None))
-        self._set_system(position)
+        self._set_system(next(filter(None, reversed(self._messages.values())), None))
 
-    def _set_system(self, position: int | None) -> None:
-        self.in_force = replace(self.in_force, system=position, system_touched=True)
+    def _set_system(self, text: str | None) -> None:
+        self._cursor.in_force = self._cursor.in_force | {"system": intern(text) if text else None}
 
-    def _begin(self) -> "_Change":
-        self._change = self._change or _Change(self.in_force, self._system, self._tools)
-        return self._change
+    def _begin(self) -> None:
+        if self.key is None:
+            self.key, self._before, self._unsure = self._cursor.add("system").key, self._cursor.in_force, ""
 
-    def _publish(self, change: "_Change", event_type: str) -> None:
-        """One record gathers a request's changes, and stays hidden while they add up to nothing."""
-        cursor, builder, before = self._cursor, self._cursor.builder, change.before
-        whole = not before.page
-        prompt_changed = change.certain or (
-            self._system != change.system and (whole or change.system is not None)
-        )
-        tools_changed = (self._tools or []) != (change.tools or []) and (whole or change.tools is not None)
-        changed = [name for name, flag in (("prompt", prompt_changed), ("tools", tools_changed)) if flag]
-        if change.key is None:
-            record = cursor.record("system")
-            change.key = record.key
-            builder.add(record)
-        else:
-            record = builder.get(change.key)
-            record = replace(record, lines=(*record.lines, builder.position))
-        text = (self._system or change.text) if prompt_changed else self._tool_changes(change)
-        builder.put(
-            replace(
-                record,
-                kind="system" if changed else "event",
-                name="+".join(changed) or event_type,
-                preview=preview(text or ""),
-                note=(before, self.in_force),
-            )
-        )
-
-    def _tool_changes(self, change: "_Change") -> str:
-        old, new = _by_name(change.tools), _by_name(self._tools)
-        added = [f"+{name}" for name in new if name not in old]
-        edited = [f"~{name}" for name in new if old.get(name, new[name]) != new[name]]
-        return " ".join([*added, *(f"−{name}" for name in old if name not in new), *edited])
+    def _publish(self, event: Event) -> None:
+        """The record stays hidden while the changes add up to nothing."""
+        before, now = self._before, self._cursor.in_force
+        whole, was, system = not before["page"], before.get("system"), now.get("system")
+        prompt_changed = self._unsure or (system != was and (whole or was is not None))
+        old, new = (_tools(before), _tools(now)) if before.get("tools") != now.get("tools") else ([], [])
+        tools_changed = old != new and (whole or "tools" in before)
+        name = "+".join(part for part, flag in (("prompt", prompt_changed), ("tools", tools_changed)) if flag)
+        shown = preview((system or self._unsure) if prompt_changed else _tool_changes(old, new))
+        kind, note = "system" if name else "event", (before, now)
+        self._cursor.extend(self.key or "", kind=kind, name=name or event.type, preview=shown, note=note)
 
 
-class _Change(Struct):
-    before: InForce
-    system: str | None
-    tools: list[bytes] | None
-    key: str | None = None
-    certain: bool = False
-    text: str | None = None
+def _tools(in_force: InForce) -> list[Any]:
+    return items(parse_json(in_force.get("tools", "[]")))
 
 
-def _by_name(tools: list[bytes] | None) -> dict[str, bytes]:
-    decoded = ((msgspec.json.decode(tool), tool) for tool in tools or ())
-    return {str(tool.get("name")): text for tool, text in decoded if isinstance(tool, dict)}
+def _tool_changes(*lists: list[Any]) -> str:
+    old, new = ({str(tool.get("name")): tool for tool in each if isinstance(tool, dict)} for each in lists)
+    added = [f"+{name}" for name in new if name not in old]
+    edited = [f"~{name}" for name in new if old.get(name, new[name]) != new[name]]
+    return " ".join([*added, *(f"−{name}" for name in old if name not in new), *edited])

@@ -13,20 +13,19 @@ from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
 from ..choice import Choice, choose
 from ..head import head_of
-from .folders import Export, Found, Generations, Place, Surroundings, is_home, log_in, session_path
+from .folders import Export, Found, Generations, Surroundings, is_home, log_in, session_path
 from .header import SessionHeader, read_header, stand_in_header
 from .stream import DshStream
 
 
 class DshLog:
-    def __init__(self, found: Found, place: Place, location: Path, session: str | None = None) -> None:
+    def __init__(self, found: Found, place: Surroundings | Export, location: tuple[Path, str | None]) -> None:
         self.main: Stream = DshStream(found.opened(), found.header, MAIN_AGENT, None)
         self.id, self.name, self.image = found.header.id, self.main.lines.name, place.image
-        self.holds = place.holds
-        self.location = location, session
+        self.location, self.holds = location, place.holds
         self._place, self._own = place, Generations(found.path)
         # A file that was named is read even if it is old.
-        self._watched = [] if location == found.path else [self._own]
+        self._watched = [] if location[0] == found.path else [self._own]
         self._streams: dict[str, Stream] = {self.id: self.main}
         self._sessions_seen = 0
 
@@ -82,36 +81,32 @@ class DshReader(Reader):
         return [Listing(path=place, id=header.id, parent=header.parent, created=header.created_at, cwd=cwd)]
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> DshLog | None:
-        found = _recognised(path, lines, head)
-        return _on_disk(_choose([found], session, path), path) if found else None
+        header = _header(path, head)
+        return _on_disk(Found(header, path, lines), session, path) if header else None
 
     def open_folder(self, path: Path, session: str | None) -> DshLog | None:
         if own := log_in(path):
             lines = open_lines(own)
-            found = _recognised(own, lines, head := head_of(lines))
-            if found is None:
+            if (header := _header(own, head := head_of(lines))) is None:
                 cause = "holds no DeepSeek Harness event" if head else "is empty"
                 raise TrajledgerError(f"{own}, the folder's newest log, {cause}. Pass another log's file.")
-            return _on_disk(_choose([found], session, path), path)
+            return _on_disk(Found(header, own, lines), session, path)
         return None
 
     def open_archive(self, archive: Archive, session: str | None) -> DshLog | None:
         export = Export(archive)
         if not export.sessions():
             return None
-        return DshLog(_choose(export.sessions(), session, archive.path), export, archive.path, session)
-
-
-def _recognised(path: Path, lines: Lines, head: list[bytes]) -> Found | None:
-    return Found(header, path, lines) if (header := _header(path, head)) else None
+        return DshLog(_choose(export.sessions(), session, archive.path), export, (archive.path, session))
 
 
 def _header(path: Path, head: list[bytes]) -> SessionHeader | None:
     return (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
 
 
-def _on_disk(found: Found, location: Path) -> DshLog:
-    return DshLog(found, Surroundings(found.path, found.header.created_at), location)
+def _on_disk(found: Found, session: str | None, path: Path) -> DshLog:
+    place = Surroundings(found.path, found.header.created_at)
+    return DshLog(_choose([found], session, path), place, (path, None))
 
 
 def _choose(sessions: list[Found], wanted: str | None, path: Path) -> Found:

@@ -1,45 +1,57 @@
-"""Reads the prompt, tools and options in force back from their lines."""
+"""The prompt, tools and options in force, and what the separately parsed pages tell each other."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TypedDict
 
+from ..._model.json_text import parse_json
 from ..._model.payload import Availability, Setup, ToolSchema
-from .content import blocks_of, prompt_or_none, text_of
-from .decoding import data_of, read_event
-from .events import HeaderEvent, MessageEvent
-from .prompts import InForce
+from ..values import Json, items, text
+
+# Edited logs have this where the prompt was.
+NO_PROMPT = "{{system}}"
 
 
-def read_setup(line_at: Callable[[int], bytes], in_force: InForce) -> Setup:
-    absent: Availability = "not_loaded" if in_force.page else "unavailable"
-    system = None if in_force.system is None else _system(line_at(in_force.system))
-    system_state = absent if in_force.system is None else "unavailable" if system is None else "recorded"
-    if in_force.header is None:
-        return Setup(system, system_state, (), absent, None, absent)
-    header = data_of(line_at(in_force.header)).get("header", {})
-    options = dict(header.get("config") or {})
-    if header.get("adapterDefaults"):
-        options["adapterDefaults"] = header["adapterDefaults"]
-    if in_force.context is not None:
-        options = options | data_of(line_at(in_force.context)) | options
-    tools = header.get("tools", [])
-    if not isinstance(tools, list):
-        return Setup(system, system_state, (), "unavailable", options, "recorded")
-    schemas = tuple(_schema(tool) for tool in tools if isinstance(tool, dict))
-    return Setup(system, system_state, schemas, "recorded", options, "recorded")
+class InForce(TypedDict, total=False):
+    """What a page has set so far. Records share it, so a change makes a new one."""
+
+    # Where the page starts. Above 0, what is absent may yet be on an earlier page.
+    page: int
+    system: str | None
+    # As JSON text, which takes far less memory.
+    tools: str
+    options: Json
+    context: Json
 
 
-def _system(line: bytes) -> str | None:
-    event = read_event(line)
-    if isinstance(event, MessageEvent):
-        text: str | None = text_of(blocks_of(event.data))
-    else:
-        text = event.data.header.system if isinstance(event, HeaderEvent) else None
-    return prompt_or_none(text)
+@dataclass
+class Pages:
+    # Everything up to this position is copied history.
+    seed_end: int = -1
+    # What is in force at the end of each page, by the position where the next page starts.
+    in_force_at: dict[int, InForce] = field(default_factory=dict)
 
+    def completed(self, in_force: InForce) -> InForce:
+        """Fill in what a page did not see from the loaded pages before it."""
+        while earlier := self.in_force_at.get(in_force["page"]):
+            in_force = earlier | in_force | {"page": earlier["page"]}
+        return in_force
 
-def _schema(tool: dict[str, Any]) -> ToolSchema:
-    description = tool.get("description")
-    return ToolSchema(
-        str(tool.get("name")), description if isinstance(description, str) else None, tool.get("parameters")
-    )
+    def setup(self, in_force: InForce) -> Setup:
+        known = self.completed(in_force)
+        absent: Availability = "not_loaded" if known["page"] else "unavailable"
+        system = known.get("system")
+        state = absent if system is None else "unavailable" if system == NO_PROMPT else "recorded"
+        system = system if state == "recorded" else None
+        if "options" not in known:
+            return Setup(system, state, (), absent, None, absent)
+        options, tools = known["options"], parse_json(known["tools"])
+        schemas = tuple(
+            ToolSchema(str(tool.get("name")), text(tool, "description"), tool.get("parameters"))
+            for tool in items(tools)
+            if isinstance(tool, dict)
+        )
+        tools_state: Availability = "recorded" if isinstance(tools, list) else "unavailable"
+        # The header's options come first, and win.
+        return Setup(
+            system, state, schemas, tools_state, options | known.get("context", {}) | options, "recorded"
+        )

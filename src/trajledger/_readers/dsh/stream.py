@@ -1,46 +1,48 @@
 """One agent's file."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import chain
 
 from ..._model.builder import Builder
 from ..._model.entities import CALL_KINDS, Metadata, Record, Request
 from ..._model.model_input import ModelInput
-from ..._model.payload import Attempt, Payload, Setup
+from ..._model.payload import Attempt, Payload
 from ..._storage.lines import Line, Lines
 from ..prefilter import prefiltered
 from ..values import string
 from .decoding import read_event
 from .header import SessionHeader
-from .inputs import Messages, RequestNote, rebuilt_input
-from .pages import Pages
+from .inputs import RequestNote, SurfaceInputs
 from .parser import DshParser
 from .payloads import raw_text, record_payload, step_payload, texts_of
-from .prompts import InForce
-from .setups import read_setup
+from .setups import Pages
 
 _LONGEST_BOUNDARY = 1000
-_KEPT_SETUP_LINES = 8
 
 
 class DshStream:
     def __init__(self, lines: Lines, header: SessionHeader, agent: str, parent: str | None) -> None:
         self.lines, self.agent, self.parent, self.created = lines, agent, parent, header.created_at
-        self._header = header
-        self._pages, self._messages = Pages(), Messages(lines)
-        # Every call's payload wants the same few.
-        self._setup_line = lru_cache(_KEPT_SETUP_LINES)(lines.line_at)
+        self._header, self._pages, self._inputs = header, Pages(), SurfaceInputs(lines)
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
-        return next((position for position, line in lines if _starts_page(line)), None)
+        for position, line in lines:
+            event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
+            # Without sequence numbers or times, keys and ranges count from the top of the file.
+            if event and event.kind in ("turn/start", "step/start") and None not in (event.seq, event.time):
+                return position
+        return None
 
     def parser(self, builder: Builder, start: int, stop: int | None) -> DshParser:
         builder.metadata = Metadata(string(self._header.cwd), agent_name="DeepSeek Harness")
         return DshParser(builder, self._header, self._pages, start, stop)
 
     def payload(self, entity: Record | Request) -> Payload:
-        kind = entity.kind if isinstance(entity, Record) else entity.purpose
+        kind, pages, note = (
+            entity.kind if isinstance(entity, Record) else entity.purpose,
+            self._pages,
+            entity.note,
+        )
         if kind in ("assistant", "generate"):
             payload = step_payload(entity, (line for _, line in self.lines.read(*entity.lines)))
         elif kind in ("event", "system"):
@@ -49,17 +51,15 @@ class DshStream:
             payload = record_payload(map(self.lines.line_at, entity.lines))
         if kind == "compaction":
             payload.attempts = [Attempt(entity.start, entity.end, None, entity.status, payload.failure)]
-        if kind == "context" and payload.result is not None:
+        elif kind == "context" and payload.result is not None:
             payload.text, payload.result = payload.result, None
-        match entity.note:
-            case (InForce() as before, InForce() as after) if kind == "system":
-                payload.setup = self._setup(after)
-                is_first = self._pages.completed(before) == InForce(0)
-                payload.previous_setup = None if is_first else self._setup(before)
-            case (InForce() as in_force, str() | None as declared_arguments):
-                payload.setup, payload.arguments = self._setup(in_force), declared_arguments
-            case (InForce() as in_force) | RequestNote(in_force=in_force):
-                payload.setup = self._setup(in_force)
+        elif kind == "system":
+            before, note = note
+            payload.previous_setup = None if pages.completed(before) == {"page": 0} else pages.setup(before)
+        elif kind in CALL_KINDS and isinstance(note, tuple):
+            note, payload.arguments = note
+        if note and kind != "event":
+            payload.setup = pages.setup(note.in_force if isinstance(note, RequestNote) else note)
         return payload
 
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
@@ -69,23 +69,17 @@ class DshStream:
         lines = self.lines.lines_at(chain.from_iterable(map(_text_lines, filter(_is_plain, records))))
         for record in records:
             if _is_plain(record):
-                events = (read_event(lines.get(at, b"")) for at in _text_lines(record))
-                yield chain.from_iterable(map(texts_of, events))
+                yield chain.from_iterable(texts_of(lines.get(at, b"")) for at in _text_lines(record))
             else:
                 yield self.payload(record).searched(record.kind)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
         note: RequestNote = request.note
-        if note.in_force.page:
+        if note.in_force["page"]:
             return None
         attempt = attempt or len(note.sent)
         summarised = (self.payload(request).replaced or []) if request.purpose == "compaction" else None
-        return rebuilt_input(
-            self._messages, note, attempt, self._setup(note.sent[attempt - 1].in_force), summarised
-        )
-
-    def _setup(self, in_force: InForce) -> Setup:
-        return read_setup(self._setup_line, self._pages.completed(in_force))
+        return self._inputs.of(note, attempt, self._pages.setup(note.sent[attempt - 1].in_force), summarised)
 
 
 def _is_plain(record: Record) -> bool:
@@ -94,17 +88,9 @@ def _is_plain(record: Record) -> bool:
         return record.status == "ok" and len(record.note.sent) == 1
     if record.kind in CALL_KINDS:
         # A call with no line of its own keeps its arguments in its note.
-        return isinstance(record.note, InForce)
+        return not isinstance(record.note, tuple)
     return record.status == "ok" and record.kind not in ("system", "compaction")
 
 
 def _text_lines(record: Record) -> tuple[int, ...]:
     return record.lines[-1:] if record.kind == "assistant" else record.lines
-
-
-def _starts_page(line: bytes) -> bool:
-    event = read_event(line) if len(line) < _LONGEST_BOUNDARY and b"start" in line else None
-    if event is None or event.type not in ("turn/start", "step/start"):
-        return False
-    # Without sequence numbers or times, keys and ranges count from the top of the file.
-    return None not in (event.seq, event.time)

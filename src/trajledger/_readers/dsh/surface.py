@@ -10,7 +10,7 @@ from bisect import bisect_right
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .events import MessageEvent, NoticeEvent, Replace
+from .events import Event, NoticeData, Replace
 
 _LEAST_SPACING = 64
 
@@ -26,8 +26,8 @@ class Entry(Struct, frozen=True, gc=False):
     misplaced: bool = False
 
 
-class _Offload(Struct, frozen=True):
-    images_by_seq: dict[int, tuple[int, ...]]
+# By sequence number, which images of a message the model no longer sees.
+_Offload = dict[int, tuple[int, ...]]
 
 
 class Surface:
@@ -41,14 +41,12 @@ class Surface:
     def version(self) -> int:
         return len(self._operations)
 
-    def add(self, event: MessageEvent, position: int, key: str | None) -> None:
-        operation = event.surface_op
-        self._operations.append(
-            Entry(position, event.seq, key, operation.span if isinstance(operation, Replace) else None)
-        )
+    def add(self, event: Event, position: int, key: str | None) -> None:
+        span = event.surface_op.span if isinstance(event.surface_op, Replace) else None
+        self._operations.append(Entry(position, event.seq, key, span))
 
-    def offload(self, event: NoticeEvent) -> None:
-        self._operations.append(_Offload({t.seq: tuple(t.image_indexes) for t in event.data.targets or ()}))
+    def offload(self, data: NoticeData) -> None:
+        self._operations.append({target.seq: tuple(target.image_indexes) for target in data.targets or ()})
 
     def added(self, since: int, version: int) -> list[Entry] | None:
         """What `version` adds to the list of `since`. None unless it only adds."""
@@ -69,9 +67,9 @@ class Surface:
 
 
 def _apply(operation: Entry | _Offload, entries: list[Entry]) -> None:
-    if isinstance(operation, _Offload):
+    if isinstance(operation, dict):
         for i, entry in enumerate(entries):
-            if entry.seq is not None and (images := operation.images_by_seq.get(entry.seq)):
+            if entry.seq is not None and (images := operation.get(entry.seq)):
                 entries[i] = replace(entry, offloaded_images=entry.offloaded_images + images)
     elif operation.replaces is None:
         entries.append(operation)
