@@ -257,3 +257,19 @@ def test_search_finds_why_an_attempt_failed(version):
 
 def test_search_finds_a_calls_error_code():
     assert tl.demo().view(query="tool_timeout").records["status"].tolist() == ["error"] * 6
+
+
+def test_a_header_that_is_only_repeated_gives_a_retry_no_input_of_its_own(tmp_path):
+    def distinct(second_prompt):
+        path = write_events(
+            tmp_path / "log",
+            (0, "step/start", {}),
+            (1, "request/header", {"header": {"system": "First."}}),
+            (2, "llm/retry", {}),
+            (3, "request/header", {"header": {"system": second_prompt}}),
+            (4, "assistant/message", said("Done.")),
+        )
+        session = tl.open(path)
+        return session.model_input(session.requests["key"].item()).distinct_attempts
+
+    assert (distinct("First."), distinct("Second.")) == ((1,), (1, 2))

@@ -12,6 +12,8 @@ from ..core.messages import Block, BlockType, text_of
 from .decoding import failure_in, failure_of, usage_of
 from .events import Chunk, Event, MessageData, Piece, RetryData
 
+OUTPUT_KINDS = ("assistant/message", "assistant/attempt", "assistant/chunk", "llm/retry", "llm/retry-started")
+
 _STRINGS = msgspec.json.Decoder(list[str] | None)
 _GAPS = msgspec.json.Decoder(list[float] | None, strict=False)
 _STARTS_WITH_TEXT = re.compile(rb'\["[^"]').match
@@ -42,6 +44,7 @@ class Attempts:
         return [Block(each.type, text.getvalue(), each.name, each.id) for each, text in self._parts.values()]
 
     def read(self, event: Event) -> None:
+        """One of `OUTPUT_KINDS`."""
         data: MessageData | Piece | RetryData = event.data
         if isinstance(data, MessageData):
             self._whole(data, event.time, is_reply=event.kind == "assistant/message")

@@ -50,12 +50,10 @@ def data_of(line: bytes) -> Json:
 
 
 def message_of(event: Event) -> Message:
-    """Of a message, a call, or the result of a call or a sub-call."""
+    """Of an event that holds a message, or the result of a sub-call."""
     data: MessageData | CallData = event.data
     if isinstance(data, CallData):
-        if event.kind == "tool/ptc-dispatch":
-            return _result(data.sub_call_id, data.content, data.is_error, data.error)
-        return Message("event")
+        return _result(data.sub_call_id, data.content, data.is_error, data.error)
     body = data.message
     content = (body or data).content
     source = (body and body.source) or data.source or data.provenance or _NO_SOURCE

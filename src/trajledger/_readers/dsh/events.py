@@ -64,11 +64,14 @@ class Part(Shape):
 Content = list[Part] | str | None
 
 
-class Source(Shape):
-    kind: str | None = None
-    plugin: str | None = None
+class Route(Shape):
     provider: str | None = None
     model: str | None = None
+
+
+class Source(Route):
+    kind: str | None = None
+    plugin: str | None = None
     call_id: str | None = None
 
 
@@ -148,11 +151,6 @@ class TurnData(Place):
     reason: Reason | None = None
 
 
-class Route(Shape):
-    provider: str | None = None
-    model: str | None = None
-
-
 class Header(Shape):
     config: Route | None = None
     system: str | None = None
@@ -229,23 +227,23 @@ class Other(Envelope, kw_only=True):
 
 
 class Event(Envelope, tag_field="type", kw_only=True):
-    # As the log spells it, and as the latest format does.
+    # As the log spells it, and the one spelling that the reader goes by.
     type: ClassVar[str]
     kind: ClassVar[str]
-    # Of the shape that `KINDS` gives its kind.
+    # Of the shape that `_SHAPES` gives its kind.
     data: Any
     # A packed row has these in place of `seq` and `time`.
     seq0: Count | None = None
     time0: Time | None = None
 
 
-KINDS: dict[type[Shape], tuple[str, ...]] = {
+_SHAPES: dict[type[Shape], tuple[str, ...]] = {
     TurnData: ("turn/start", "turn/end", "step/start", "step/end"),
     MessageData: (
         "user/message", "system/message", "developer/message", "assistant/message", "assistant/attempt",
         "tool/result",
     ),
-    Piece: ("assistant/chunk", "text-chunks", "reasoning-chunks", "tool-call-chunks"),
+    Piece: ("assistant/chunk",),
     CallData: ("tool/call", "tool/ptc-dispatch-start", "tool/ptc-dispatch"),
     HeaderData: ("request/header",),
     RetryData: ("llm/retry", "llm/retry-started"),
@@ -255,15 +253,21 @@ KINDS: dict[type[Shape], tuple[str, ...]] = {
         "tool-workflow/agent-start", "job/registered", "job/settled", "request/context", "image/offload",
     ),
 }  # fmt: skip
-_EARLIER_SPELLINGS = (("user/", "steering/"), ("compaction/", "compact/"), ("ptc-", "code-"))
+_OTHER_SPELLINGS = {
+    "user/message": ["steering/message"],
+    "assistant/chunk": ["text-chunks", "reasoning-chunks", "tool-call-chunks"],
+    "tool/ptc-dispatch-start": ["tool/code-dispatch-start"],
+    "tool/ptc-dispatch": ["tool/code-dispatch"],
+    **{kind: [kind.replace("compaction", "compact")] for kind in _SHAPES[CompactionData]},
+}
 
 CLASSES: dict[str, type[Struct]] = {
     name: msgspec.defstruct(
         name, [("data", shape)], bases=(Event,), tag=name, namespace={"type": name, "kind": kind}
     )
-    for shape, kinds in KINDS.items()
+    for shape, kinds in _SHAPES.items()
     for kind in kinds
-    for name in {kind, *(kind.replace(*spelling) for spelling in _EARLIER_SPELLINGS)}
+    for name in (kind, *_OTHER_SPELLINGS.get(kind, ()))
 }
 # Not strict, since a log that passed through another tool may spell 5 as 5.0 or "5".
 DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(reduce(or_, CLASSES.values()), strict=False)

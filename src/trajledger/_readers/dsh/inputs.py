@@ -15,6 +15,7 @@ from .events import MessageData
 from .setups import NO_PROMPT, InForce
 from .surface import Entry, Surface
 
+# Only the core's way of showing one message serves here: its context cannot replace a range.
 _input_message = Inputs(lambda positions: {}, lambda position, block: block.image).message_of
 
 
@@ -80,6 +81,7 @@ class SurfaceInputs:
         """`summarised` names the messages that a compaction was given, and is None for other requests."""
         sent = note.sent[attempt - 1]
         with self._lock:
+            # A copy, as another thread may go on from the last one.
             given = replace(last := self._at(sent))
             messages = list(last.messages) if summarised is None else last.only(summarised)
         system = given.opening.text if given.opening else None if given.has_system else setup.system
@@ -95,6 +97,7 @@ class SurfaceInputs:
             "the system prompt": system is None and sent.in_force.get("system") == NO_PROMPT,
         }
         missing = [what for what, applies in lacks.items() if applies]
+        # What `request/context` says is no part of an input.
         states = [(each.version, each.in_force | {"context": {}}) for each in note.sent]
         return ModelInput(
             system=system,

@@ -11,12 +11,12 @@ from ..._model.entities import MAIN_AGENT, Status, Turn
 from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json
 from ..._model.text import preview
 from ..core.messages import count_images
-from . import events
+from .attempts import OUTPUT_KINDS
 from .calls import Calls
 from .compactions import Compactions
 from .cursor import Cursor
 from .decoding import data_of, decode_event, message_of, preview_of
-from .events import CLASSES, DECODER, KINDS, OTHER, Event, NoticeData, Piece, Place, Reason, Replace
+from .events import CLASSES, DECODER, OTHER, Event, NoticeData, Piece, Place, Reason, Replace
 from .header import LATEST_VERSION, SessionHeader
 from .prompts import Prompts
 from .setups import Pages
@@ -55,20 +55,16 @@ class DshParser:
         # A fork taken mid-turn closes the copied work after its marker.
         self._closing_fork = False
         self._unknown_types: set[str] = set()
-        by_shape: dict[type, Callable[[Event], None]] = {
-            Piece: self._output,
-            events.RetryData: self._output,
-            events.CompactionData: self._compaction,
-            NoticeData: self._notice,
-        }
-        self._handlers = {kind: handler for shape, handler in by_shape.items() for kind in KINDS[shape]} | {
+        # Any other kind is a notice.
+        self._handlers: dict[str, Callable[[Event], None]] = {
             "turn/start": self._turn_start,
             "turn/end": self._turn_end,
             "step/start": self._step_start,
             "step/end": self._step_end,
             **dict.fromkeys(("request/header", "request/context", "system/message"), self._setup),
             **dict.fromkeys(("user/message", "developer/message"), self._message),
-            **dict.fromkeys(("assistant/message", "assistant/attempt"), self._output),
+            **dict.fromkeys(OUTPUT_KINDS, self._output),
+            **{f"compaction/{stage}": self._compaction for stage in ("start", "summary", "end", "prune")},
             **dict.fromkeys(("tool/call", "tool/ptc-dispatch-start"), self._calls.call),
             **dict.fromkeys(("tool/result", "tool/ptc-dispatch"), self._result),
         }
@@ -88,7 +84,7 @@ class DshParser:
             if seq is None and isinstance(event.data, Piece):
                 seq, time, count = event.seq0, event.time0, event.data.members
             if self._advance(event.type, seq, time, count):
-                self._handlers[event.kind](event)
+                (self._handlers.get(event.kind) or self._notice)(event)
         except RecursionError:
             self._builder.lose(f"the line is {TOO_DEEP}")
 
@@ -243,6 +239,7 @@ class DshParser:
         self._add_to_input(event, record.key)
 
     def _output(self, event: Event) -> None:
+        """Where the start of its step is lost, that begins here."""
         step, place, self._prompts.key = self._step, event.data, None
         if (
             not step

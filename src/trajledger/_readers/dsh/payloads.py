@@ -7,9 +7,9 @@ from ..._model.entities import Record, Request
 from ..._model.json_text import argument_texts, as_text
 from ..._model.payload import DeclaredCall, Payload
 from ..core.messages import Message, text_of
-from .attempts import Attempts
+from .attempts import OUTPUT_KINDS, Attempts
 from .decoding import add_logged, blocks_of, failure_in, failure_of, message_of, read_event
-from .events import CallData, CompactionData, NoticeData, Piece, Said, TurnData
+from .events import CallData, CompactionData, MessageData, NoticeData, Said, TurnData
 
 _MOST_REPLACED = 1_000_000
 
@@ -25,7 +25,7 @@ def step_payload(entity: Record | Request, lines: Iterable[bytes]) -> Payload:
     for line in lines:
         if (event := read_event(line)) is None:
             continue
-        if isinstance(event.data, Piece) or event.kind.startswith(("assistant/", "llm/")):
+        if event.kind in OUTPUT_KINDS:
             attempts.read(event)
         elif isinstance(event.data, TurnData):
             if event.data.reason and event.data.reason.kind == "error":
@@ -54,7 +54,7 @@ def record_payload(lines: Iterable[bytes]) -> Payload:
             continue
         if isinstance(data := event.data, CallData):
             payload.arguments = as_text(data.arguments) or payload.arguments
-        if isinstance(data, Said):
+        if isinstance(data, MessageData) or event.kind == "tool/ptc-dispatch":
             _fill(payload, message_of(event), line)
         elif isinstance(data, CompactionData):
             _fill_compaction(payload, data, event.kind)

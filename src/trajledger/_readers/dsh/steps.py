@@ -10,7 +10,7 @@ from ..core.messages import Block, Message, Response, count_images, text_of
 from .attempts import Attempts
 from .cursor import Cursor
 from .decoding import failure_in, message_of, preview_of
-from .events import Event, Piece, Reason
+from .events import Event, Reason
 from .inputs import RequestNote, Sent
 
 _NO_RESPONSE = Response()
@@ -55,7 +55,7 @@ class Step:
         if event.kind == "assistant/message":
             self.reply = message_of(event)
             self._finish(attempts.last.status, event.time)
-        elif not self._has_row and attempts.has_token and isinstance(event.data, Piece):
+        elif not self._has_row and attempts.has_token and event.kind == "assistant/chunk":
             self._show_reply()
 
     def end(self, time: float | None) -> None:

@@ -38,11 +38,8 @@ class DshStream:
         return DshParser(builder, self._header, self._pages, start, stop)
 
     def payload(self, entity: Record | Request) -> Payload:
-        kind, pages, note = (
-            entity.kind if isinstance(entity, Record) else entity.purpose,
-            self._pages,
-            entity.note,
-        )
+        kind = entity.kind if isinstance(entity, Record) else entity.purpose
+        pages, note = self._pages, entity.note
         if kind in ("assistant", "generate"):
             payload = step_payload(entity, (line for _, line in self.lines.read(*entity.lines)))
         elif kind in ("event", "system"):
@@ -53,7 +50,8 @@ class DshStream:
             payload.attempts = [Attempt(entity.start, entity.end, None, entity.status, payload.failure)]
         elif kind == "context" and payload.result is not None:
             payload.text, payload.result = payload.result, None
-        elif kind == "system":
+        # A note is what was in force. A system record, and a call with no line of its own, hold more.
+        if kind == "system":
             before, note = note
             payload.previous_setup = None if pages.completed(before) == {"page": 0} else pages.setup(before)
         elif kind in CALL_KINDS and isinstance(note, tuple):
