@@ -10,7 +10,7 @@ from ..._model.json_text import decode
 from ..._model.payload import Attempt, Failure
 from ..core.messages import Block, BlockType, text_of
 from .decoding import failure_in, failure_of, usage_of
-from .events import Chunk, Event, MessageData, Piece, RetryData
+from .events import Chunk, Event, MessageData, Piece, RetryData, Tokens
 
 OUTPUT_KINDS = ("assistant/message", "assistant/attempt", "assistant/chunk", "llm/retry", "llm/retry-started")
 
@@ -30,14 +30,15 @@ class Attempts:
         self.first_token: float | None = None
         self.has_token = self._attempt_has_token = False
         self._keep_chars = keep_chars
-        self._spent = self._usage = NO_USAGE
+        self._spent = NO_USAGE
+        self._tokens: Tokens | None = None
         # The blocks that are being streamed, by their kind and index.
         self._parts: dict[tuple[str, int | None], tuple[Block, StringIO]] = {}
 
     @property
     def usage(self) -> Usage:
         """Failed attempts were paid for too."""
-        return self._usage if self._spent is NO_USAGE else self._spent + self._usage
+        return usage_of(self._tokens) if self._spent is NO_USAGE else self._spent + usage_of(self._tokens)
 
     def streamed(self) -> list[Block]:
         """What the last attempt has sent, unless it failed."""
@@ -65,13 +66,13 @@ class Attempts:
         """An attempt that is logged once it has ended. A reply has its text beside the stream."""
         self._begin(None)
         for piece in data.stream or ():
-            if piece.chunk:
-                if piece.chunk.type not in _BRACKETS:
-                    self._loose(piece.chunk, piece.time)
+            if chunk := piece.chunk:
+                if chunk.type not in _BRACKETS:
+                    self._loose(chunk, piece.time)
             elif not (is_reply and self._attempt_has_token):
                 self._packed(piece, piece.type or "", piece.time0, keep=not is_reply)
         if is_reply:
-            self._usage, self._parts = usage_of(data.usage) if data.usage else self._usage, {}
+            self._tokens, self._parts = data.usage or self._tokens, {}
         if is_reply or self.last.status == "unfinished":
             self.last.end, self.last.status = time, "ok" if is_reply and not data.interrupted else "cancelled"
 
@@ -79,7 +80,7 @@ class Attempts:
         if self.last.status != "unfinished":
             self.last = Attempt(time)
             self.all.append(self.last)
-            self._spent, self._usage = self.usage, NO_USAGE
+            self._spent, self._tokens = self.usage, None
             self._attempt_has_token, self.stop_reason, self._parts = False, None, {}
 
     def _fail(self, time: float | None, failure: Failure | None) -> None:
@@ -91,7 +92,7 @@ class Attempts:
     def _loose(self, chunk: Chunk, time: float | None) -> None:
         kind = chunk.type or ""
         if kind == "usage":
-            self._usage = usage_of(chunk.usage)
+            self._tokens = chunk.usage
             return
         self._begin(None)
         if kind == "finish" and chunk.reason:

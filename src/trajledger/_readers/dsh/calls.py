@@ -100,9 +100,9 @@ class Calls:
         if wait and call.start is not None and call.status == "unfinished":
             self._builder.put(replace(call, start=call.start + wait, wait_ms=(call.wait_ms or 0) + wait))
 
-    def result(self, event: Event, reply: Message | None, closes_fork: bool) -> str:
+    def result(self, event: Event, reply: Message | None) -> str:
         """Returns the key of its call."""
-        result, builder = message_of(event), self._builder
+        result, builder, closes_fork = message_of(event), self._builder, self._cursor.closing_fork
         call_id, code, text = result.call_id, result.failure and result.failure.code, text_of(result.blocks)
         invented, announced = closes_fork or code in _CRASH_CODES, call_id in self._open
         if not announced:

@@ -9,34 +9,41 @@ from msgspec.structs import replace
 from ..._model.builder import Builder
 from ..._model.entities import Kind, Record
 from .inputs import Sent
-from .setups import InForce
+from .setups import InForce, Pages
 from .surface import Surface
 
 
 class Cursor:
-    def __init__(self, builder: Builder, page: int) -> None:
-        self.builder = builder
+    def __init__(self, builder: Builder, pages: Pages, page: int, seed_length: int) -> None:
+        self.builder, self._pages, self._seed_length, self._events_read = builder, pages, seed_length, 0
         self.turn: int | None = None
         self.step: int | None = None
         self.request: str | None = None
-        self.inherited = False
+        # A fork taken mid-turn closes the copied work after its marker.
+        self.inherited = self.closing_fork = False
         self.surface, self.in_force = Surface(), InForce(page=page)
         # Of the event being read.
         self.seq: int | None = None
         self.time: float | None = None
-        self.id = ""
+        self.id: int | str = ""
         # Numbers have no gaps, so one shows that lines are gone.
         self._next_seq = None if page else 0
         self._last_seq: int | None = None
         self._losses, self._since_seq, self._highest_seq = 0, 0, -1
-        # Arrays, because a large log has millions of events.
-        self._seqs, self._prints = array("q"), array("q")
+        # Arrays, because a large log has millions of events. Unsigned ones are quicker to fill.
+        self._seqs, self._prints = array("Q"), array("Q")
         self._strays: dict[int, int] = {}
 
     def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
         """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
         self.seq, self.time = seq, time
-        fingerprint, earlier = hash((kind, time)), None
+        self.inherited = (
+            self.closing_fork
+            or self.builder.position <= self._pages.seed_end
+            or (self._events_read if seq is None else seq) < self._seed_length
+        )
+        self._events_read += count
+        fingerprint, earlier = abs(hash((kind, time))), None
         if seq is not None and seq > self._highest_seq:
             self._highest_seq = seq
             self._seqs.append(seq)
@@ -47,7 +54,7 @@ class Cursor:
             if seq != self._next_seq:
                 self._check_gap(seq)
             self._next_seq, self._losses = seq + count, self.builder.losses
-            self.id, self._last_seq, self._since_seq = str(seq), seq, 0
+            self.id, self._last_seq, self._since_seq = seq, seq, 0
             return True
         # Counted in events, not bytes, so that line endings and blank lines change no key.
         self._since_seq += 1

@@ -52,22 +52,26 @@ def data_of(line: bytes) -> Json:
 def message_of(event: Event) -> Message:
     """Of an event that holds a message, or the result of a sub-call."""
     data: MessageData | CallData = event.data
-    if isinstance(data, CallData):
-        return _result(data.sub_call_id, data.content, data.is_error, data.error)
-    body = data.message
-    content = (body or data).content
-    source = (body and body.source) or data.source or data.provenance or _NO_SOURCE
-    if event.kind == "tool/result":
+    if isinstance(data, MessageData):
+        body = data.message
+        content = (body or data).content
+        source = (body and body.source) or data.source or data.provenance or _NO_SOURCE
+        if event.kind != "tool/result":
+            name = source.plugin if source.kind == "plugin" and source.plugin else source.kind
+            role = _ROLES.get(event.kind) or ("user" if name in ("user", None) else "context")
+            response = Response(provider=source.provider, model=source.model)
+            return Message(role, blocks=blocks_of(content), name=name, response=response)
         call_id = (body and body.tool_call_id) or source.call_id or data.call_id
         failed = (body and body.is_error) or data.is_error
         if content and isinstance(content, list) and (wrapper := content[0]).type == "tool-result":
             call_id, failed = call_id or wrapper.tool_call_id, failed or wrapper.is_error
             content = wrapper.content
-        return _result(call_id, content, failed, data.error)
-    producer = source.plugin if source.kind == "plugin" and source.plugin else source.kind
-    role = _ROLES.get(event.kind) or ("user" if producer in ("user", None) else "context")
-    response = Response(provider=source.provider, model=source.model)
-    return Message(role, blocks=blocks_of(content), name=producer, response=response)
+    else:
+        call_id, content, failed = data.sub_call_id, data.content, data.is_error
+    result = Message("tool", blocks=blocks_of(content), call_id=call_id)
+    if failed or data.error is not None:
+        result.status, result.failure = "error" if failed else "ok", failure_of(data.error)
+    return result
 
 
 def add_logged(message: Message, line: bytes) -> None:
@@ -82,7 +86,19 @@ def add_logged(message: Message, line: bytes) -> None:
 
 
 def blocks_of(content: Content) -> list[Block]:
-    return [Block("text", content)] if isinstance(content, str) else list(map(_block_of, content or ()))
+    if isinstance(content, str):
+        return [Block("text", content)]
+    blocks = []
+    for part in content or ():
+        if part.type == "text":
+            blocks.append(Block("text", part.text or ""))
+        elif part.type == "reasoning":
+            blocks.append(Block("reasoning", part.text or ""))
+        elif part.type == "tool-call":
+            blocks.append(Block("call", as_text(part.arguments) or "", part.name, part.id))
+        else:
+            blocks.append(_unusual_block(part))
+    return blocks
 
 
 def preview_of(blocks: Sequence[Block]) -> str:
@@ -112,19 +128,8 @@ def failure_in(reason: Reason) -> Failure:
     return failure_of(reason.failure or reason.error or reason.message) or Failure()
 
 
-def _result(call_id: str | None, content: Content, failed: bool | None, error: Fault | str | None) -> Message:
-    blocks, failure = blocks_of(content), failure_of(error)
-    return Message(
-        "tool", blocks=blocks, call_id=call_id, status="error" if failed else "ok", failure=failure
-    )
-
-
-def _block_of(part: Part) -> Block:
+def _unusual_block(part: Part) -> Block:
     kind, found = part.type, part.attachment
-    if kind == "text" or kind == "reasoning":
-        return Block("text" if kind == "text" else "reasoning", part.text or "")
-    if kind == "tool-call":
-        return Block("call", as_text(part.arguments) or "", part.name, part.id)
     name = kind and f"{kind} {part.tool_name or (found and found.name) or ''}".strip()
     if kind == "image" and found:
         image = Image(found.attachment_id or "", found.name, found.media_type, found.width, found.height)

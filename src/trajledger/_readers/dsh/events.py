@@ -230,14 +230,14 @@ class Event(Envelope, tag_field="type", kw_only=True):
     # As the log spells it, and the one spelling that the reader goes by.
     type: ClassVar[str]
     kind: ClassVar[str]
-    # Of the shape that `_SHAPES` gives its kind.
+    # Of the shape that `KINDS` gives its kind.
     data: Any
     # A packed row has these in place of `seq` and `time`.
     seq0: Count | None = None
     time0: Time | None = None
 
 
-_SHAPES: dict[type[Shape], tuple[str, ...]] = {
+KINDS: dict[type[Shape], tuple[str, ...]] = {
     TurnData: ("turn/start", "turn/end", "step/start", "step/end"),
     MessageData: (
         "user/message", "system/message", "developer/message", "assistant/message", "assistant/attempt",
@@ -258,14 +258,14 @@ _OTHER_SPELLINGS = {
     "assistant/chunk": ["text-chunks", "reasoning-chunks", "tool-call-chunks"],
     "tool/ptc-dispatch-start": ["tool/code-dispatch-start"],
     "tool/ptc-dispatch": ["tool/code-dispatch"],
-    **{kind: [kind.replace("compaction", "compact")] for kind in _SHAPES[CompactionData]},
+    **{kind: [kind.replace("compaction", "compact")] for kind in KINDS[CompactionData]},
 }
 
 CLASSES: dict[str, type[Struct]] = {
     name: msgspec.defstruct(
         name, [("data", shape)], bases=(Event,), tag=name, namespace={"type": name, "kind": kind}
     )
-    for shape, kinds in _SHAPES.items()
+    for shape, kinds in KINDS.items()
     for kind in kinds
     for name in (kind, *_OTHER_SPELLINGS.get(kind, ()))
 }

@@ -11,17 +11,19 @@ from ..._model.entities import MAIN_AGENT, Status, Turn
 from ..._model.json_text import TOO_DEEP, UnreadableJson, decode, json_text, parse_json
 from ..._model.text import preview
 from ..core.messages import count_images
+from . import events
 from .attempts import OUTPUT_KINDS
 from .calls import Calls
 from .compactions import Compactions
 from .cursor import Cursor
 from .decoding import data_of, decode_event, message_of, preview_of
-from .events import CLASSES, DECODER, OTHER, Event, NoticeData, Piece, Place, Reason, Replace
+from .events import CompactionData, Event, NoticeData, Piece, Place, Reason, Replace
 from .header import LATEST_VERSION, SessionHeader
 from .prompts import Prompts
 from .setups import Pages
 from .steps import Step
 
+_NO_STEP = "model output has no step/start before it, so the request's start is unknown"
 _TURN_STATUS: dict[str | None, Status] = {
     "error": "error",
     "blocked": "error",
@@ -43,7 +45,7 @@ class DshParser:
         self, builder: Builder, header: SessionHeader, pages: Pages, start: int, stop: int | None
     ) -> None:
         self._builder, self._header, self._pages, self._stop = builder, header, pages, stop
-        self._cursor = cursor = Cursor(builder, start)
+        self._cursor = cursor = Cursor(builder, pages, start, header.seed_length or 0)
         self._prompts, self._calls = Prompts(cursor, header.version), Calls(cursor, header.version)
         self._compactions = Compactions(cursor)
         self._step: Step | None = None
@@ -51,12 +53,9 @@ class DshParser:
         # Until the session is given a name, its first prompt serves.
         self._takes_title = start == 0 and builder.agent == MAIN_AGENT
         self._line = b""
-        self._events_read, self._seed_length = 0, header.seed_length or 0
-        # A fork taken mid-turn closes the copied work after its marker.
-        self._closing_fork = False
         self._unknown_types: set[str] = set()
-        # Any other kind is a notice.
         self._handlers: dict[str, Callable[[Event], None]] = {
+            **dict.fromkeys(events.KINDS[NoticeData], self._notice),
             "turn/start": self._turn_start,
             "turn/end": self._turn_end,
             "step/start": self._step_start,
@@ -64,7 +63,7 @@ class DshParser:
             **dict.fromkeys(("request/header", "request/context", "system/message"), self._setup),
             **dict.fromkeys(("user/message", "developer/message"), self._message),
             **dict.fromkeys(OUTPUT_KINDS, self._output),
-            **{f"compaction/{stage}": self._compaction for stage in ("start", "summary", "end", "prune")},
+            **dict.fromkeys(events.KINDS[CompactionData], self._compaction),
             **dict.fromkeys(("tool/call", "tool/ptc-dispatch-start"), self._calls.call),
             **dict.fromkeys(("tool/result", "tool/ptc-dispatch"), self._result),
         }
@@ -75,7 +74,7 @@ class DshParser:
         self._line = line
         try:
             try:
-                event = DECODER.decode(line)
+                event = events.DECODER.decode(line)
             except (msgspec.MsgspecError, ValueError):
                 if not (mended := self._mended(line)):
                     return
@@ -83,8 +82,8 @@ class DshParser:
             seq, time, count = event.seq, event.time, 1
             if seq is None and isinstance(event.data, Piece):
                 seq, time, count = event.seq0, event.time0, event.data.members
-            if self._advance(event.type, seq, time, count):
-                (self._handlers.get(event.kind) or self._notice)(event)
+            if self._cursor.advance(event.type, seq, time, count):
+                self._handlers[event.kind](event)
         except RecursionError:
             self._builder.lose(f"the line is {TOO_DEEP}")
 
@@ -102,15 +101,6 @@ class DshParser:
             self._builder.lose("the session's header is missing or damaged")
         return isinstance(value, dict) and value.get("type") == "session"
 
-    def _advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
-        self._cursor.inherited = (
-            self._closing_fork
-            or self._builder.position <= self._pages.seed_end
-            or (self._events_read if seq is None else seq) < self._seed_length
-        )
-        self._events_read += count
-        return self._cursor.advance(kind, seq, time, count)
-
     def _mended(self, line: bytes) -> Event | None:
         try:
             return decode_event(line)
@@ -123,15 +113,15 @@ class DshParser:
     def _other(self, line: bytes, error: msgspec.ValidationError) -> None:
         """Keep what we do not understand as a hidden record."""
         try:
-            event = decode(line, OTHER)
+            event = decode(line, events.OTHER)
         except (msgspec.ValidationError, UnreadableJson) as envelope_error:
             self._builder.lose(f"the line is not a valid event ({preview(str(envelope_error))})")
-            if isinstance(envelope_error, msgspec.ValidationError) and self._advance("", None, None):
+            if isinstance(envelope_error, msgspec.ValidationError) and self._cursor.advance("", None, None):
                 self._keep(None, parse_json(line))
             return
-        if not self._advance(name := event.type, event.seq, event.time):
+        if not self._cursor.advance(name := event.type, event.seq, event.time):
             return
-        if name in CLASSES:
+        if name in events.CLASSES:
             self._builder.lose(f"{name} is malformed ({preview(str(error))}); it is kept as an event")
         elif not (event.ignorable or name.partition("/")[0] in _LIFECYCLE or name in self._unknown_types):
             self._unknown_types.add(name)
@@ -173,15 +163,15 @@ class DshParser:
         self._leave_step()
         self._calls.abandon()
         self._cursor.turn = None
-        if self._closing_fork:
-            self._closing_fork = self._cursor.inherited = False
+        if self._cursor.closing_fork:
+            self._cursor.closing_fork = self._cursor.inherited = False
 
     def _step_start(self, event: Event) -> None:
         self._open_step(event.data, event.time)
 
     def _open_step(self, place: Place, start: float | None) -> Step:
         cursor = self._cursor
-        if self._closing_fork or (place.turn is not None and place.turn != cursor.turn):
+        if cursor.closing_fork or (place.turn is not None and place.turn != cursor.turn):
             self._enter_turn(cursor.turn if place.turn is None else place.turn, None)
         self._leave_step()
         self._builder.checkpoint()
@@ -209,23 +199,22 @@ class DshParser:
             self._prompts.header(event, data_of(self._line))
         elif event.kind == "system/message":
             self._prompts.message(event)
-            self._add_to_input(event, self._prompts.key)
+            cursor.surface.add(event, self._builder.position, self._prompts.key)
         else:
             cursor.in_force = cursor.in_force | {"context": (data := data_of(self._line))}
             self._keep(event.type, data)
-        if self._step and cursor.request:
-            self._step.touch()
-            self._step.input_changed()
+        if self._step and cursor.request and not self._step.reply:
+            self._step.input_changed(is_own_line=True)
 
     def _add_to_input(self, event: Event, key: str | None) -> None:
         self._cursor.surface.add(event, self._builder.position, key)
-        if self._step and self._cursor.request:
-            self._step.input_changed()
+        if self._step and self._cursor.request and not self._step.reply:
+            self._step.input_changed(is_own_line=False)
 
     def _message(self, event: Event) -> None:
         message, builder = message_of(event), self._builder
         is_user = message.role == "user"
-        checkpoint_of = self._compactions.open if isinstance(event.surface_op, Replace) else None
+        checkpoint_of = self._compactions.open if type(event.surface_op) is Replace else None
         record = self._cursor.add(
             "user" if is_user else "context",
             request=checkpoint_of.key if checkpoint_of else self._cursor.request,
@@ -241,26 +230,20 @@ class DshParser:
     def _output(self, event: Event) -> None:
         """Where the start of its step is lost, that begins here."""
         step, place, self._prompts.key = self._step, event.data, None
-        if (
-            not step
-            or step.reply
-            or place.turn not in (None, step.turn)
-            or place.step not in (None, step.number)
-        ):
-            self._builder.problem(
-                "model output has no step/start before it, so the request's start is unknown"
-            )
+        is_in_step = step and place.turn in (None, step.turn) and place.step in (None, step.number)
+        if not step or step.reply or not is_in_step:
+            self._builder.problem(_NO_STEP)
             step = self._open_step(place, None)
         step.output(event)
         if step.reply:
-            self._add_to_input(event, step.reply_key)
+            self._cursor.surface.add(event, self._builder.position, step.reply_key)
 
     def _result(self, event: Event) -> None:
         is_input = event.kind == "tool/result"
-        if is_input and isinstance(event.surface_op, Replace):
+        if is_input and type(event.surface_op) is Replace:
             key = self._compactions.pruned_result(event)
         else:
-            key = self._calls.result(event, self._step.reply if self._step else None, self._closing_fork)
+            key = self._calls.result(event, self._step.reply if self._step else None)
         if is_input:
             self._add_to_input(event, key)
 
@@ -294,7 +277,7 @@ class DshParser:
     def _end_seed(self) -> None:
         self._pages.seed_end = max(self._pages.seed_end, self._builder.position)
         self._builder.inherit_all()
-        self._cursor.inherited, self._closing_fork = True, self._cursor.turn is not None
+        self._cursor.inherited, self._cursor.closing_fork = True, self._cursor.turn is not None
         self._compactions.abandon()
         if self._step:
             self._step.inherit()

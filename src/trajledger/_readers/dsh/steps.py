@@ -31,27 +31,26 @@ class Step:
         self._closed_at: float | None = None
         self._reply_seq: int | None = None
         self._has_row, self._changed = False, True
-        # By attempt, from 1: the state of the log at its first output. `_unsent` is for one that has none.
-        self._sent: dict[int, Sent] = {}
+        # The state of the log at each attempt's first output. `_unsent` is for a last one that has none.
+        self._sent: list[Sent] = []
         self._unsent = cursor.sent()
         self._builder.reserve_request(self.key)
 
     def touch(self) -> None:
-        """The current line is part of the request."""
-        if self.reply is None:
-            self._last_line, self._in_force = self._builder.position, self._cursor.in_force
-            self._changed = True
+        """The current line is part of the request, which has no reply yet."""
+        self._last_line, self._in_force, self._changed = self._builder.position, self._cursor.in_force, True
 
-    def input_changed(self) -> None:
-        if self.reply is None:
-            self._unsent, self._changed = self._cursor.sent(), True
+    def input_changed(self, is_own_line: bool) -> None:
+        self._unsent, self._changed = self._cursor.sent(), True
+        if is_own_line:
+            self.touch()
 
     def output(self, event: Event) -> None:
         attempts = self._attempts
         self.touch()
         attempts.read(event)
-        if len(attempts.all) not in self._sent and event.kind != "llm/retry-started":
-            self._sent[len(attempts.all)] = self._cursor.sent()
+        while len(self._sent) < len(attempts.all) - (event.kind == "llm/retry-started"):
+            self._sent.append(self._cursor.sent())
         if event.kind == "assistant/message":
             self.reply = message_of(event)
             self._finish(attempts.last.status, event.time)
@@ -62,12 +61,14 @@ class Step:
         self._closed_at, last = time, self._attempts.last
         # With a retry announced, the step was cancelled or crashed: the turn's end will say which.
         if self._status == "unfinished" and last.status == "error" and last.retry_delay_ms is None:
+            self.touch()
             self._finish("error", last.end, last.failure or Failure())
 
     def end_turn(self, reason: Reason, time: float | None) -> None:
         if self._status == "unfinished" and reason.kind in ("error", "aborted", "disposed"):
             failure = failure_in(reason) if reason.kind == "error" else None
             end = time if self._closed_at is None else self._closed_at
+            self.touch()
             self._finish("error" if failure else "cancelled", end, failure)
 
     def inherit(self) -> None:
@@ -77,7 +78,7 @@ class Step:
         if not self._changed:
             return
         self._changed, attempts = False, self._attempts
-        sent = tuple([self._sent.get(number, self._unsent) for number in range(1, len(attempts.all) + 1)])
+        sent = (*self._sent, self._unsent)[: len(attempts.all)]
         served = (self.reply and self.reply.response) or _NO_RESPONSE
         asked = self._in_force.get("options", {})
         request = Request(
@@ -100,14 +101,13 @@ class Step:
             inherited=self._inherited,
             result=self.reply_key if self._has_row else None,
             lines=(self._first_line, self._last_line),
-            note=RequestNote(self._in_force, sent, confirmed=len(sent) in self._sent),
+            note=RequestNote(self._in_force, sent, confirmed=len(sent) == len(self._sent)),
         )
         self._builder.put_request(request)
         if self._has_row:
             self._builder.add(self._row(request))
 
     def _finish(self, status: Status, end: float | None, failure: Failure | None = None) -> None:
-        self.touch()
         self._status, self._failure, self._end = status, failure, self._builder.checked_end(self._start, end)
         if failure or self.reply:
             self._show_reply()
@@ -120,7 +120,8 @@ class Step:
     def _row(self, request: Request) -> Record:
         blocks = self.reply.blocks if self.reply else self._attempts.streamed()
         shown, shown_of = _preview(request, blocks)
-        can_split = request.status == "ok" and None not in (request.ttft_ms, request.decode_ms)
+        start, token, end = self._start, request.first_token, self._end
+        is_timed = start is not None and token is not None and end is not None and start <= token <= end
         return Record(
             key=self.reply_key,
             agent=request.agent,
@@ -133,9 +134,9 @@ class Step:
             preview_of=shown_of,
             images=count_images(blocks),
             status=self._status,
-            start=self._start if self._start is not None else self._end,
-            end=self._end if self._start is not None else None,
-            first_token=request.first_token if can_split else None,
+            start=end if start is None else start,
+            end=None if start is None else end,
+            first_token=token if is_timed and self._status == "ok" else None,
             inherited=self._inherited,
             message_seq=self._reply_seq if self.reply else None,
             lines=request.lines,

@@ -42,7 +42,7 @@ class Surface:
         return len(self._operations)
 
     def add(self, event: Event, position: int, key: str | None) -> None:
-        span = event.surface_op.span if isinstance(event.surface_op, Replace) else None
+        span = event.surface_op.span if type(event.surface_op) is Replace else None
         self._operations.append(Entry(position, event.seq, key, span))
 
     def offload(self, data: NoticeData) -> None:
