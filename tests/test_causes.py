@@ -76,8 +76,7 @@ def test_a_shortened_result_is_not_charged_for_a_miss_beside_it(log):
     log.call("cat big", "x" * 400_000, tokens=500)
     log.reply(read=0)
     (row,) = log.opened().tool_costs(prices=PRICES).itertuples()
-    # The prompt grew by the result and the 100 tokens of the call.
-    assert (row.tokens, row.cost_usd) == (600, pytest.approx(600 * WRITE))
+    assert (row.tokens, row.cost_usd) == (500, pytest.approx(500 * WRITE))
     assert misses(log) == [["unknown", 20_000]]
 
 

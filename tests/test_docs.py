@@ -29,7 +29,7 @@ def test_every_column_is_documented(table):
 
 
 @pytest.mark.parametrize(
-    "answer", ["findings", "costs", "tool_costs", "cache_misses", "compaction_costs", "time_split"]
+    "answer", ["findings", "costs", "context", "tool_costs", "cache_misses", "compaction_costs", "time_split"]
 )
 def test_every_column_of_the_analysis_is_documented(answer):
     documented = named_in_tables(page("docs/analysis.md"), f"`{answer}`")

@@ -24,7 +24,7 @@ SURFACE = {
         records requests tools turns agents problems complete reported charts edits files interventions
         metadata text(frame=None) search(pattern, *, regex=False, case=False)
         totals() detail(key) model_input(key, *, attempt=None) refresh() time_split()
-        costs(*, prices=None) tool_costs(*, prices=None) cache_misses(*, prices=None)
+        context() costs(*, prices=None) tool_costs(*, prices=None) cache_misses(*, prices=None)
         compaction_costs(*, prices=None) findings(*, prices=None)
         to_html(path, *, {REPORT}, redact=True, prices=None)
         to_ndjson(path, *, redact=True) to_atif(path, *, redact=True)
@@ -43,7 +43,7 @@ SURFACE = {
         to_parquet(folder, *, redact=True)
     """,
     "comparison": "a b totals steps divergence",
-    "charts": "context() cost(*, prices=None) latency() tools() timeline()",
+    "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",
     "report": "path masked",
     "ndjson": "path masked",
     "atif": "path masked",

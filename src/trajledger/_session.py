@@ -174,6 +174,10 @@ class Session:
         """
         return self._priced(prices).costs_frame()
 
+    def context(self) -> pd.DataFrame:
+        """One row per request: its prompt by source, in estimates that add up to `input_tokens`."""
+        return analysis_of(self._whole.tables()).context_frame()
+
     def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per tool result: the tokens that it added, how often they were re-read, and the cost."""
         return self._origin.copy_of(self._priced(prices).tool_costs_frame())

@@ -11,6 +11,8 @@ from .._store.tables import Tables
 from .cache import Cache, Miss
 from .causes import ResultCosts, miss_cost, refills, result_costs
 from .context import Context, context_of
+from .context_items import SOURCES
+from .context_parts import ContextParts
 from .costs import costs_frame
 from .findings.evidence import Evidence
 from .findings.finding import Finding
@@ -45,6 +47,20 @@ class Analysis:
     @cached_property
     def turns_frame(self) -> pd.DataFrame:
         return self.tables.turns(self.priced.cost)
+
+    @cached_property
+    def parts(self) -> ContextParts:
+        return ContextParts(self._context, self.tables.request_rows)
+
+    @cached_property
+    def missed_rows(self) -> frozenset[int]:
+        """Of the requests that missed the cache."""
+        return frozenset(miss.call.row for miss in self._misses)
+
+    def context_frame(self) -> pd.DataFrame:
+        tokens = {f"{source}_tokens": self.parts.tokens[:, at] for at, source in enumerate(SOURCES)}
+        named = self.tables.requests[[name for name in columns.CONTEXT if name not in tokens]]
+        return named.join(frame_of({name: columns.CONTEXT[name] for name in tokens}, (), **tokens))
 
     def costs_frame(self) -> pd.DataFrame:
         return costs_frame(self.tables.requests, self.priced)
@@ -125,4 +141,4 @@ class Analysis:
 
     @cached_property
     def _results(self) -> ResultCosts:
-        return result_costs(self._context, self._misses, self.priced)
+        return result_costs(self._context, self.parts.result_tokens, self._misses, self.priced)

@@ -14,11 +14,6 @@ from .context import Call, Context
 from .context_sums import ContextSums
 from .pricing import Priced
 
-CHARS_PER_TOKEN = 4
-# The prompt's growth is believed to be its results' where it is within what a tokeniser could give.
-_MOST_CHARS_PER_TOKEN, _MOST_TOKENS_PER_CHAR = 10, 2
-_WRAPPER_CHARS, _IMAGE_CHARS = 100, 6000
-
 
 @dataclass(frozen=True)
 class ResultCosts:
@@ -59,12 +54,13 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
     return found
 
 
-def result_costs(context: Context, misses: list[Miss], priced: Priced) -> ResultCosts:
+def result_costs(context: Context, tokens: Ints, misses: list[Miss], priced: Priced) -> ResultCosts:
+    """`tokens` has the size of each result."""
     calls, sums = context.calls, ContextSums(context)
     lost = {miss.call.row: miss.lost_tokens for miss in misses}
     # For each call: what it read from the cache, or would have but for a miss.
     cached = [(call.read or 0) + lost.get(call.row, 0) for call in calls]
-    tokens, first = _tokens_and_first_readers(context, cached)
+    first = _first_readers(context)
     size: Floats = tokens.astype(np.float64)
     holders = sums.over_holders(np.ones(len(calls)))
     is_read = (first >= 0) & (holders > 0)
@@ -108,30 +104,9 @@ def _share(part: Floats, whole: Floats) -> Floats:
     return shares
 
 
-def _tokens_and_first_readers(context: Context, cached: list[int]) -> tuple[Ints, Ints]:
-    place = {result.record.key: at for at, result in enumerate(context.results)}
-    sizes = [(r.record.result_chars or 0) + r.record.images * _IMAGE_CHARS for r in context.results]
-    tokens, first = [size / CHARS_PER_TOKEN for size in sizes], [-1] * len(sizes)
-    for number, call in enumerate(context.calls):
-        new = [at for record in call.since if (at := place.get(record.key)) is not None and first[at] < 0]
-        chars = sum(sizes[at] for at in new)
-        wrapped = chars + _WRAPPER_CHARS * len(new)
-        before = None if call.previous is None else context.calls[call.previous]
-        growth = _growth(call, before) if before and len(new) == len(call.since) else 0
-        room = max(call.prompt - cached[number], call.prompt - before.prompt if before else 0)
-        for at in new:
-            first[at] = number
-            if chars / _MOST_CHARS_PER_TOKEN < growth <= wrapped * _MOST_TOKENS_PER_CHAR:
-                tokens[at] = growth * (sizes[at] + _WRAPPER_CHARS) / wrapped
-            elif not call.cut and 0 < room < chars / CHARS_PER_TOKEN:
-                # The harness shortened it before the model saw it.
-                tokens[at] = room * sizes[at] / chars
-    return np.rint(np.array(tokens, dtype=np.float64)).astype(np.int64), np.array(first, dtype=np.int64)
-
-
-def _growth(call: Call, before: Call) -> int:
-    """What the prompt gained besides the last reply. 0 where that reply's size is not known."""
-    output = before.request.usage.output_tokens
-    return (
-        0 if output is None or before.request.output_is_lower_bound else call.prompt - before.prompt - output
-    )
+def _first_readers(context: Context) -> Ints:
+    """For each result, the first call after it, or -1."""
+    reader = {
+        record.key: at for at, call in reversed(list(enumerate(context.calls))) for record in call.since
+    }
+    return np.array([reader.get(result.record.key, -1) for result in context.results], dtype=np.int64)

@@ -40,6 +40,11 @@ FILES = {"path": TEXT, "reads": COUNT, "edits": COUNT, "added": COUNT, "removed"
 INTERVENTIONS = {**_PLACE, "kind": TEXT, "text": TEXT}
 TEXTS = {**_NAMED, "text": TEXT, "reasoning": TEXT, "arguments": TEXT, "result": TEXT}
 HITS = {**_NAMED, "start": TIME, "field": TEXT, "snippet": TEXT}
+CONTEXT = {
+    "key": TEXT, "number": COUNT, "agent": TEXT, "turn": COUNT, "start": TIME, "input_tokens": COUNT,
+    "system_tokens": COUNT, "user_tokens": COUNT, "injected_tokens": COUNT, "reply_tokens": COUNT,
+    "result_tokens": COUNT, "summary_tokens": COUNT, "unattributed_tokens": COUNT,
+}  # fmt: skip
 TOOL_COSTS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "name": TEXT, "preview": TEXT, "start": TIME,
     "result_chars": COUNT, "tokens": COUNT, "rereads": COUNT, "cost_usd": DOLLARS, "first_read_usd": DOLLARS,

@@ -1,8 +1,9 @@
 """What `Session.charts` gives."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
+from ..._errors import OptionError
 from ..._store.snapshot import Snapshot
 from ..._store.whole import Whole
 from ..analysis import analysis_of
@@ -18,11 +19,13 @@ class Charts:
     def __init__(self, whole: Whole, mask_for: Callable[[Snapshot], Callable[[str], str]]) -> None:
         self._whole, self._mask_for = whole, mask_for
 
-    def context(self) -> "LayerChart":
-        """The prompt size of each request, cached and fresh, with compactions and cache misses."""
+    def context(self, *, by: Literal["cache", "source"] = "cache") -> "LayerChart":
+        """Each request's prompt, as cached and fresh or by source, with compactions and cache misses."""
+        if by not in ("cache", "source"):
+            raise OptionError(f"by must be 'cache' or 'source', not {by!r:.80}.")
         from .context import context_chart
 
-        return context_chart(analysis_of(self._whole.tables()), self._mask())
+        return context_chart(analysis_of(self._whole.tables()), self._mask(), by)
 
     def cost(self, *, prices: Prices | None = None) -> "LayerChart":
         """The cost of each request, by its parts. `prices` is as for `Session.costs`."""

@@ -1,9 +1,12 @@
 """Prompt size per request. Each agent has a context of its own, so their requests stand side by side."""
 
+from typing import Literal
+
 import altair as alt
 import pandas as pd
 
 from ..analysis import Analysis
+from ..context_items import Source
 from ..words import counted
 from . import look
 from .bars import along, bars, peaks, run_length, runs_of, stacked, upwards
@@ -11,13 +14,23 @@ from .look import tip
 
 _TITLE = "Context size"
 _COLOURS = {"Cached": look.CACHED, "Fresh": look.INPUT, "Cache not recorded": look.QUIET}
+# From the bottom up, as in the Overview's lane.
+_SOURCES: dict[Source, tuple[str, str]] = {
+    "system": ("System and tools", look.QUIET),
+    "summary": ("Summaries", look.MODEL_WAIT),
+    "injected": ("Injected", look.CACHED),
+    "user": ("User", look.INPUT),
+    "reply": ("Replies", look.MODEL),
+    "result": ("Tool results", look.TOOLS),
+    "unattributed": ("Unattributed", "rgba(146,155,171,0.35)"),
+}
 _MARKS = {"Compaction": ("triangle-down", look.MODEL), "Cache miss": ("circle", look.DANGER)}
 # With more, neighbours share a bar.
 _MOST_AGENTS_APART = 1000
 _MOST_RULES = 30
 
 
-def context_chart(analysis: Analysis, mask: look.Mask) -> alt.LayerChart:
+def context_chart(analysis: Analysis, mask: look.Mask, by: Literal["cache", "source"]) -> alt.LayerChart:
     requests = analysis.tables.requests
     if requests["input_tokens"].isna().all():
         return look.nothing(_TITLE, f"The log records no {'prompt sizes' if len(requests) else 'requests'}.")
@@ -27,6 +40,10 @@ def context_chart(analysis: Analysis, mask: look.Mask) -> alt.LayerChart:
     prompt = top["input_tokens"]
     cached = top["cache_read_tokens"].clip(upper=prompt)
     parts = {"Cached": cached, "Fresh": prompt - cached, "Cache not recorded": prompt.where(cached.isna())}
+    colours = _COLOURS
+    if by == "source":
+        table, colours = analysis.context_frame().iloc[top["number"] - 1], dict(_SOURCES.values())
+        parts = {name: table[f"{each}_tokens"].set_axis(top.index) for each, (name, _) in _SOURCES.items()}
     shown = top[["key", "number", "agent", "label", "model", "input_tokens", "first", "last"]]
     data = stacked(shown.assign(model=look.masked(top["model"], mask)), pd.DataFrame(parts), "tokens")
 
@@ -40,7 +57,7 @@ def context_chart(analysis: Analysis, mask: look.Mask) -> alt.LayerChart:
     ]  # fmt: skip
     layers = [
         *(_agent_layers(rows, analysis.tables.snapshot.main.id, title) if has_agents else ()),
-        bars(data, along("left", len(rows), title), y, _COLOURS, tips),
+        bars(data, along("left", len(rows), title), y, colours, tips),
         *_mark_layers(marks, along("place", len(rows), title), y),
     ]
     counts = marks.groupby("event")["count"].sum()
@@ -50,6 +67,7 @@ def context_chart(analysis: Analysis, mask: look.Mask) -> alt.LayerChart:
         figures.append(f"{misses:,} cache {'miss' if misses == 1 else 'misses'}")
     notes = [
         " · ".join(figures),
+        by == "source" and "The sizes are recorded, and their parts are estimates.",
         length > 1 and f"Each bar is the largest prompt of up to {length:,} requests.",
         look.left_out_note(int(rows["input_tokens"].isna().sum()), "request", "recorded usage"),
     ]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..cache import Miss
-from ..causes import CHARS_PER_TOKEN, miss_cost
+from ..causes import miss_cost
+from ..context_items import CHARS_PER_TOKEN
 from .evidence import Evidence
 from .finding import Finding, finding_of
 
