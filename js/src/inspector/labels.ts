@@ -107,7 +107,8 @@ export const useLabels = defineLabels(
     reasoningPart: (count: string) => `${count} reasoning`,
     tokensUnit: "tokens",
     noFinalCount: "no final count",
-    lowerBoundNote: "≥ marks a lower bound: the log has a count from mid-reply, and lacks the final one.",
+    lowerBoundNote:
+      "≥ marks a lower bound: the log has a count from mid-reply, and lacks the final one. The estimate goes by the size of the reply.",
 
     started: "Started",
     ended: "Ended",
@@ -249,7 +250,7 @@ export const useLabels = defineLabels(
     reasoningPart: (count) => `推理 ${count}`,
     tokensUnit: "token",
     noFinalCount: "缺少最终计数",
-    lowerBoundNote: "≥ 表示下限：日志只有回复中途的计数，缺少最终计数。",
+    lowerBoundNote: "≥ 表示下限：日志只有回复中途的计数，缺少最终计数。估算值按回复的长度得出。",
 
     started: "开始",
     ended: "结束",

@@ -29,10 +29,18 @@ function figure(cost: Partial<Cost> | null, more: object = {}, Figure = CostFigu
 test.each<[Partial<Cost>, string]>([
   [{}, "≈ $13.04"],
   [{ usd: 0.00002 }, "≈ $0.000020"],
+  [{ usd_estimate: 15.5 }, "≥ $13.04 (about $15.50)"],
+  [{ usd_estimate: 13.041 }, "≥ $13.04"],
   [{ without_price: 1 }, "≈ $13.04 partly priced"],
   [{ without_usage: 1 }, "≈ $13.04 partly priced"],
   [{ usd: null, without_price: 2 }, "price unknown"],
 ])("%j reads %s", (cost, text) => expect(figure(cost)?.textContent).toBe(text));
+
+test("a lower bound is read out in words", () => {
+  expect(figure({ usd_estimate: 15.5 })?.querySelector("[role=img]")?.getAttribute("aria-label")).toBe(
+    "at least $13.04, about $15.50",
+  );
+});
 
 test("there is none before it is worked out, or with nothing to price", () => {
   expect([figure(null), figure({ usd: null, without_usage: 3 })]).toEqual([null, null]);

@@ -1,15 +1,18 @@
-import { useCostLabels } from "../common/costLabels";
+import { useBounded, useCostLabels } from "../common/costLabels";
 import { ABOUT, formatCompact, formatCount, formatDollars } from "../common/format";
 import type { Frame } from "../source/protocol";
+import { Amount } from "./Figures";
 
 /** What the filters leave, in dollars. Without usage there is nothing to price, which the tokens say. */
 export function CostFigure({ frame: { cost, report, history, agents, controls } }: { frame: Frame }) {
   const labels = useCostLabels();
+  const { dollars } = useBounded();
   if (!cost || (cost.usd === null && cost.without_price === 0)) return null;
   const { usd, without_price, without_usage, lower_bounds } = cost;
+  const amount = usd === null ? null : dollars(usd, cost.usd_estimate, ABOUT);
   const isOneOfSeveral = agents.length > 1 && controls.agent !== "all";
   const notes = [
-    usd !== null && `${labels.cost}: ${ABOUT}${formatDollars(usd)}\n${labels.estimate}`,
+    amount && `${labels.cost}: ${amount.words}\n${labels.estimate}`,
     without_price > 0 && `${labels.withoutPrice(without_price)} ${report ? "" : labels.advice}`.trim(),
     without_usage > 0 && labels.withoutUsage(without_usage),
     lower_bounds > 0 && labels.lowerBounds(lower_bounds),
@@ -25,7 +28,7 @@ export function CostFigure({ frame: { cost, report, history, agents, controls } 
   const caveat = caveats.filter(Boolean).join(labels.comma);
   return (
     <span class="strip-figure strip-cost" title={notes.filter(Boolean).join("\n")} data-inexact>
-      {usd === null ? labels.unknown : <b>{ABOUT + formatDollars(usd)}</b>}
+      {amount ? <Amount of={amount} /> : labels.unknown}
       {usd !== null && caveat && ` ${caveat}`}
     </span>
   );

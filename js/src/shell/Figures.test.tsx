@@ -38,11 +38,18 @@ test("exact figures have no sign", () => {
 });
 
 test("an estimate and a lower bound have a sign and a reason", () => {
-  expect(figures({ model_is_estimated: true, lower_bounds: 1 })).toMatchObject({
+  expect(figures({ model_is_estimated: true, lower_bounds: 1, output_estimate: 34 })).toMatchObject({
     "≈ 1.50 s model": expect.stringContaining("Estimated"),
     "20 ms tools": "tools: 20 ms",
     "≥ 34 out": expect.stringContaining("final count of 1 request."),
   });
+});
+
+test.each([
+  ["en", "≥ 34 out (about 1.3K)", "at least 34, about 1,300"],
+  ["zh", "≥ 34 输出（约 1.3K）", "至少 34，约 1,300"],
+] as const)("a lower bound has its estimate, and words in its title (%s)", (lang, text, words) => {
+  expect(figures({ lower_bounds: 1, output_estimate: 1250 }, [], lang)[text]).toContain(words);
 });
 
 test.each([
@@ -57,6 +64,9 @@ test.each([
 test("other branches are given in tokens, or else in records", () => {
   expect(shown(<Elsewhere totals={EXACT} />)).toEqual({
     "1.23K more tokens on other branches": expect.stringContaining("2 requests · 1,200 tokens in · 34 out"),
+  });
+  expect(shown(<Elsewhere totals={{ ...EXACT, output_estimate: 800 }} />)).toEqual({
+    "≥ 1.23K more tokens on other branches (about 2K)": expect.stringContaining("≥ 34 (about 800) out"),
   });
   expect(Object.keys(shown(<Elsewhere totals={{ ...EXACT, usage: NO_USAGE }} />))).toEqual([
     "4 records on other branches",

@@ -1,5 +1,6 @@
 import { useBranchLabels } from "../common/branchLabels";
-import { ABOUT, AT_LEAST, formatCompact, formatCount, formatDuration } from "../common/format";
+import { type Bounded, useBounded, useCostLabels } from "../common/costLabels";
+import { ABOUT, formatCompact, formatCount, formatDuration } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import type { AgentInfo, Frame, Totals } from "../source/protocol";
 import { useShellLabels } from "./labels";
@@ -10,17 +11,46 @@ interface FigureProps {
   format?: (value: number) => string;
   /** For the tooltip. */
   exact?: (value: number) => string;
-  /** Where the figure is not exact: its sign, and why. */
-  doubt?: false | [sign: string, cause: string];
+  /** Why the figure is not exact. */
+  doubt?: false | string;
+  /** Of a lower bound. */
+  estimate?: number | null;
 }
 
-function Figure({ value, name, format = formatCount, exact = format, doubt }: FigureProps) {
+function Figure({ value, name, format = formatCount, exact = format, doubt, estimate = null }: FigureProps) {
   const { notRecorded } = useCommonLabels();
-  const [sign, cause] = doubt || ["", ""];
-  const title = `${name}: ${value === null ? notRecorded : `${sign}${exact(value)}\n${cause}`.trim()}`;
+  const { count } = useBounded();
+  const figure = (as: typeof format) =>
+    value === null ? null : count(value, estimate, as, doubt ? ABOUT : "");
+  const [shown, whole] = [figure(format), figure(exact)];
+  const title = `${name}: ${whole ? `${whole.words}\n${doubt || ""}`.trim() : notRecorded}`;
   return (
     <span class="strip-figure" title={title} data-inexact={Boolean(doubt) || undefined}>
-      <b>{value === null ? "–" : sign + format(value)}</b> {name}
+      {shown ? (
+        <Amount of={shown} unit={name} />
+      ) : (
+        <>
+          <b>–</b> {name}
+        </>
+      )}
+    </span>
+  );
+}
+
+/** "≥ 8 out (about 410)". A lower bound is read out in words. */
+export function Amount({ of: { least, about, brief, words }, unit }: { of: Bounded; unit?: string }) {
+  const { aside } = useCostLabels();
+  const content = (
+    <>
+      <b>{least}</b>
+      {unit && ` ${unit}`}
+      {about && aside(about)}
+    </>
+  );
+  if (brief === words) return content;
+  return (
+    <span role="img" aria-label={unit ? `${unit}: ${words}` : words}>
+      {content}
     </span>
   );
 }
@@ -44,7 +74,6 @@ export function Figures({ frame }: { frame: Frame }) {
   const lacksRequests = lacks(frame, "requests");
   const lacksTokens =
     input_tokens === null && output_tokens === null && (lacksRequests || totals.requests > 0);
-  const estimate: FigureProps["doubt"] = [ABOUT, common.estimatedTimes];
   const tokens = { format: formatCompact, exact: formatCount };
   return (
     <>
@@ -65,13 +94,13 @@ export function Figures({ frame }: { frame: Frame }) {
           value={totals.model_ms}
           name={labels.modelTime}
           format={formatDuration}
-          doubt={totals.model_is_estimated && estimate}
+          doubt={totals.model_is_estimated && common.estimatedTimes}
         />
         <Figure
           value={totals.tool_ms}
           name={labels.toolTime}
           format={formatDuration}
-          doubt={totals.tools_are_estimated && estimate}
+          doubt={totals.tools_are_estimated && common.estimatedTimes}
         />
       </span>
       {lacksTokens ? (
@@ -82,7 +111,8 @@ export function Figures({ frame }: { frame: Frame }) {
           <Figure
             value={output_tokens}
             name={labels.tokensOut}
-            doubt={totals.lower_bounds > 0 && [AT_LEAST, labels.lowerBounds(totals.lower_bounds)]}
+            doubt={totals.lower_bounds > 0 && labels.lowerBounds(totals.lower_bounds)}
+            estimate={totals.output_estimate}
             {...tokens}
           />
           <Figure value={totals.cache_hit_rate} name={labels.cacheHits} format={formatShare} />
@@ -97,20 +127,25 @@ export function Elsewhere({ totals }: { totals: Totals }) {
   const labels = useShellLabels();
   const branches = useBranchLabels();
   const { input_tokens: input, output_tokens: output } = totals.usage;
-  const sign = totals.lower_bounds > 0 ? AT_LEAST : "";
+  const { count } = useBounded();
+  const estimate = totals.output_estimate;
   const exact = [
     `${formatCount(totals.records)} ${labels.recordCount(totals.records)}`,
     totals.requests > 0 && `${formatCount(totals.requests)} ${labels.requestCount(totals.requests)}`,
     input !== null && `${formatCount(input)} ${labels.tokens} ${labels.tokensIn}`,
-    output !== null && `${sign}${formatCount(output)} ${labels.tokensOut}`,
+    output !== null && `${count(output, estimate).brief} ${labels.tokensOut}`,
   ].filter(Boolean);
+  const prompts = input ?? 0;
   const [figure, name] =
     input === null && output === null
-      ? [formatCount(totals.records), labels.recordCount(totals.records)]
-      : [sign + formatCompact((input ?? 0) + (output ?? 0)), labels.moreTokens];
+      ? [count(totals.records, null), labels.recordCount(totals.records)]
+      : [
+          count(prompts + (output ?? 0), estimate === null ? null : prompts + estimate, formatCompact),
+          labels.moreTokens,
+        ];
   return (
     <span class="strip-figure" title={`${exact.join(" · ")}\n${branches.elsewhereNote}`}>
-      <b>{figure}</b> {name} {branches.elsewhere}
+      <Amount of={figure} unit={`${name} ${branches.elsewhere}`} />
     </span>
   );
 }

@@ -46,7 +46,7 @@ class Analysis:
 
     @cached_property
     def turns_frame(self) -> pd.DataFrame:
-        return self.tables.turns(self.priced.cost)
+        return self.tables.turns(self.priced.cost, self.priced.estimate, self.priced.lowers_sums)
 
     @cached_property
     def parts(self) -> ContextParts:
@@ -111,7 +111,10 @@ class Analysis:
             self._row_of.get(each.cut.request or "") if each.cut.kind == "compaction" else None
             for each in found
         ]
-        own = pd.Series([np.nan if row is None else self.priced.cost[row] for row in rows], dtype=np.float64)
+        own, estimate = (
+            pd.Series([np.nan if row is None else costs[row] for row in rows], dtype=np.float64)
+            for costs in (self.priced.cost, self.priced.estimate)
+        )
         refill = pd.Series([each.cost for each in found], dtype=np.float64)
         return frame_of(
             columns.COMPACTION_COSTS,
@@ -122,6 +125,8 @@ class Analysis:
             request_usd=own.to_numpy(),
             refill_usd=refill.to_numpy(),
             cost_usd=own.add(refill, fill_value=0).to_numpy(),
+            cost_is_lower_bound=[row is not None and self.priced.is_lower_bound[row] for row in rows],
+            cost_usd_estimate=estimate.add(refill, fill_value=0).to_numpy(),
             next_request=[each.call and each.call.request.key for each in found],
         ).sort_values("start", kind="stable", ignore_index=True)
 

@@ -17,6 +17,9 @@ def costs_frame(requests: pd.DataFrame, priced: Priced) -> pd.DataFrame:
         **{name: pd.array(values, dtype="Float64") for name, values in amounts.items()},
         source=pd.array(priced.source, dtype="string"),
         note=pd.array(priced.note, dtype="string"),
+        output_is_lower_bound=requests["output_is_lower_bound"],
+        cost_is_lower_bound=pd.array(priced.is_lower_bound, dtype="boolean"),
+        cost_usd_estimate=pd.array(priced.estimate, dtype="Float64"),
     )
 
 

@@ -50,6 +50,7 @@ def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
             "time": floats(r.end if r.start is None else r.start for r in requests)[places],
             "recorded": floats(request.recorded_cost_usd for request in requests)[places],
             "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
+            "is_done": np.array([r.status == "ok" for r in requests], dtype=np.bool_)[places],
             "uncounted": np.array([r.uncounted_output for r in requests] + [0] * len(charges), np.float64),
             **dict(zip(_COUNTS, np.maximum(counts, 0).T, strict=True)),
         }
@@ -72,12 +73,19 @@ class Priced:
     unread_rate: Floats
     # Models that were used, and have neither a price nor a recorded cost.
     unpriced_models: tuple[str, ...]
+    # It has no cost, but must have had one: it used tokens, or was completed.
+    is_left_out: Mask
 
     @cached_property
     def is_lower_bound(self) -> Mask:
         """Of `cost`. The note says why."""
         found: Mask = pd.notna(self.note) & ~np.isnan(self.cost)
         return found
+
+    @property
+    def lowers_sums(self) -> Mask:
+        """Whether a sum of costs with this request is a lower bound."""
+        return self.is_lower_bound | self.is_left_out
 
 
 def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
@@ -143,7 +151,18 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     unread_rate = np.divide(paid, unread, out=rates[:count, RATE.input].copy(), where=unread > 0)
     read_rate = rates[:count, RATE.cache_read]
     estimate = cost + np.where(is_recorded, 0, own["uncounted"].to_numpy() * rates[:count, RATE.output])
-    return Priced(cost, estimate, parts, source, note, read_rate * scale, unread_rate * scale, tuple(models))
+    is_left_out = np.isnan(cost) & (~has_no_usage | own["is_done"].to_numpy())
+    return Priced(
+        cost,
+        estimate,
+        parts,
+        source,
+        note,
+        read_rate * scale,
+        unread_rate * scale,
+        tuple(models),
+        is_left_out,
+    )
 
 
 def _by_tariff(bills: pd.DataFrame) -> list[tuple[Tariff, Ints]]:

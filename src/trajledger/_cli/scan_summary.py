@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from .._analysis.bounds import cost_text, output_text
 from .._analysis.words import shortened
 from .._model.text import one_line
 from .._redact import redact
-from .._scan.display import by_cost, cost_text
+from .._scan.display import by_cost, sums_of
 from .._scan.scan import Scan
-from .summary import MOST_LISTED, cost_figures, figure, figure_lines, problem_lines, rows_of, some, time_span
+from .summary import MOST_LISTED, aligned, figure, figure_lines, problem_lines, rows_of, time_span
 
-_WIDTHS = {"requests": 8, "input_tokens": 14, "output_tokens": 14}
+_HEADS = {"cost": 10, "requests": 8, "input tokens": 14, "output tokens": 14}
 _TITLE_CHARS = 60
 
 
@@ -17,20 +18,24 @@ def scan_summary_of(scan: Scan, lists_all: bool) -> dict[str, Any]:
     """Each title that is shown costs a search of its session, so the others are left out."""
     sessions, shown = by_cost(scan.sessions), scan._shareable(None if lists_all else MOST_LISTED)
     rows = rows_of(shown) + rows_of(sessions.iloc[len(shown) :].assign(title=None))
-    costs = cost_figures(sessions["cost_usd"], sessions["requests_without_cost"])
-    return {"totals": scan.totals(), **costs, "sessions": rows, "problems": rows_of(redact(scan.problems))}
+    totals = scan.totals()
+    return {
+        "totals": totals,
+        **sums_of(sessions, totals),
+        "sessions": rows,
+        "problems": rows_of(redact(scan.problems)),
+    }
 
 
 def scan_summary_text(summary: dict[str, Any]) -> str:
     sessions = summary["sessions"]
     lines = figure_lines({"sessions": len(sessions), "time": time_span(sessions)}, summary)
     if sessions:
-        heads = " ".join(name.replace("_", " ").rjust(width) for name, width in _WIDTHS.items())
-        lines += ["", f"{'cost':>10} {heads}  session", *some(list(map(_session_line, sessions)))]
+        lines += aligned(_HEADS, "session", list(map(_session_cells, sessions)))
     return "\n".join([*lines, *problem_lines(summary["problems"])])
 
 
-def _session_line(row: dict[str, Any]) -> str:
-    figures = " ".join(("–" if row[n] is None else figure(row[n])).rjust(w) for n, w in _WIDTHS.items())
+def _session_cells(row: dict[str, Any]) -> list[str]:
+    counts = ("–" if row[name] is None else figure(row[name]) for name in ("requests", "input_tokens"))
     name, title = (shortened(one_line(row[n] or ""), _TITLE_CHARS) for n in ("session", "title"))
-    return f"{cost_text(row['cost_usd']):>10} {figures}  {name}  {title}".rstrip()
+    return [cost_text(row, brief=True), *counts, output_text(row, brief=True), f"{name}  {title}".rstrip()]

@@ -8,17 +8,18 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from .._analysis.analysis import analysis_of
+from .._analysis.bounds import bounds_of, cost_text, output_text
 from .._analysis.reported import HigherTotals, higher_text, higher_totals
-from .._analysis.words import counted, dollars, duration
+from .._analysis.words import bounded_count, counted, duration
 from .._export.session_redactor import redactor_for
 from .._model import columns
 from .._model.entities import Problem
 from .._model.text import one_line, preview
-from .._scan.display import cost_text
 from .._store.frames import frame_of
 from .._store.tables import Tables
 
 MOST_LISTED, _MOST_FINDINGS = 20, 5
+_AGENT_HEADS = {"requests": 8, "calls": 7, "input tokens": 14, "output tokens": 14}
 
 
 def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
@@ -32,7 +33,12 @@ def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
         "findings": rows_of(analysis.findings_frame()),
         "problems": rows_of(tables.problems) + rows_of(frame_of(columns.PROBLEMS, unread)),
     }
-    figures: dict[str, Any] = {"totals": tables.totals, **cost_figures(costs, costs.isna())}
+    figures: dict[str, Any] = {
+        "totals": tables.totals,
+        "cost_usd": float(costs.sum()) if costs.notna().any() else None,
+        "requests_without_cost": int(costs.isna().sum()),
+        **bounds_of(analysis),
+    }
     higher = higher_totals(snapshot.reported, snapshot.usage, figures["cost_usd"])
     subtools = [call.status == "error" for call in tables.call_rows if call.kind == "subtool"]
     return {
@@ -50,11 +56,6 @@ def rows_of(table: pd.DataFrame) -> Any:
     return json.loads(table.to_json(orient="records", date_format="iso"))
 
 
-def cost_figures(costs: "pd.Series[float]", unpriced: "pd.Series[Any]") -> dict[str, Any]:
-    cost = float(costs.sum()) if costs.notna().any() else None
-    return {"cost_usd": cost, "requests_without_cost": int(unpriced.sum())}
-
-
 def summary_text(summary: dict[str, Any]) -> str:
     agents, findings = summary["agents"], summary["findings"]
     facts = {
@@ -64,11 +65,10 @@ def summary_text(summary: dict[str, Any]) -> str:
     }
     lines = [preview(summary["title"]), "", *figure_lines(facts, summary)]
     if findings:
-        lines += ["", f"{'cost':>9} {'time':>11}  findings, worst first"]
-        lines += some([_finding_line(finding) for finding in findings], _MOST_FINDINGS)
+        cells = list(map(_finding_cells, findings))
+        lines += aligned({"cost": 9, "time": 11}, "findings, worst first", cells, _MOST_FINDINGS)
     if len(agents) > 1:
-        lines += ["", f"{'requests':>8} {'calls':>7} {'input tokens':>14} {'output tokens':>14}  agent"]
-        lines += some([_agent_line(agent) for agent in agents])
+        lines += aligned(_AGENT_HEADS, "agent", list(map(_agent_cells, agents)))
     return "\n".join([*lines, *problem_lines(summary["problems"])])
 
 
@@ -80,8 +80,12 @@ def time_span(rows: list[dict[str, Any]]) -> str | None:
 def figure_lines(facts: dict[str, Any], summary: dict[str, Any]) -> list[str]:
     cost, unpriced = summary["cost_usd"], summary["requests_without_cost"]
     lacks = f", without {counted(unpriced, 'request')} with no price or no usage" if unpriced else ""
-    estimate = "unknown" if cost is None else dollars(cost) + lacks
+    estimate = "unknown" if cost is None else cost_text(summary) + lacks
     figures = {**facts, **summary["totals"]}
+    if summary["output_is_lower_bound"]:
+        figures["output_tokens"] = output_text(summary | figures)
+        if (reasoning := figures["reasoning_tokens"]) is not None:
+            figures["reasoning_tokens"] = bounded_count(reasoning, reasoning)
     if calls := summary.get("subtool_calls"):
         figures["sub-tool errors"] = f"{summary['subtool_errors']:,} of {counted(calls, 'call')}"
     figures["estimated cost"] = estimate
@@ -95,16 +99,24 @@ def problem_lines(problems: list[dict[str, Any]]) -> list[str]:
     return ["", *some([_problem_line(problem) for problem in problems])] if problems else []
 
 
-def _finding_line(finding: dict[str, Any]) -> str:
+def aligned(heads: dict[str, int], last: str, rows: list[list[str]], most: int = MOST_LISTED) -> list[str]:
+    """Figures under `heads`, which have their least widths, and then a text under `last`."""
+    widths = [
+        max(least, *(len(row[at]) + 1 for row in rows[:most])) for at, least in enumerate(heads.values())
+    ]
+    head, *lines = (f"{' '.join(map(str.rjust, row, widths))}  {row[-1]}" for row in [[*heads, last], *rows])
+    return ["", head, *some(lines, most)]
+
+
+def _finding_cells(finding: dict[str, Any]) -> list[str]:
     time = "–" if finding["time_ms"] is None else duration(finding["time_ms"])
-    return f"{cost_text(finding['cost_usd']):>9} {time:>11}  {preview(finding['title'])}"
+    return [cost_text(finding, brief=True), time, preview(finding["title"])]
 
 
-def _agent_line(agent: dict[str, Any]) -> str:
-    widths = {"requests": 8, "tool_calls": 7, "input_tokens": 14, "output_tokens": 14}
-    figures = " ".join(figure(agent[name]).rjust(width) for name, width in widths.items())
+def _agent_cells(agent: dict[str, Any]) -> list[str]:
+    counts = (figure(agent[name]) for name in ("requests", "tool_calls", "input_tokens"))
     label = f" ({agent['label']})" if agent["parent"] and agent["label"] else ""
-    return f"{figures}  {preview(agent['agent'] + label)}"
+    return [*counts, output_text(agent, brief=True, unknown=figure(None)), preview(agent["agent"] + label)]
 
 
 def _problem_line(problem: dict[str, Any]) -> str:

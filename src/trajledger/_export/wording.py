@@ -16,6 +16,15 @@ def duration_text(milliseconds: float) -> str:
     return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:,.2f} s"
 
 
+def bound_html(brief: str, words: str) -> str:
+    """A figure in its two wordings. The estimate is set small, and a lower bound is read out in words."""
+    if brief == words:
+        return brief
+    least, bracket, about = brief.partition(" (")
+    aside = f' <span style="font-size:11px;font-weight:400;opacity:0.7">({about}</span>' if bracket else ""
+    return f'<span role="img" title="{words}" aria-label="{words}">{least}{aside}</span>'
+
+
 def totals_text(layout: Layout, cost: Cost | None) -> str:
     unknown = [stream[0].agent.unknown for stream in layout.streams]
     lacks_requests = bool(unknown) and all("requests" in each for each in unknown)

@@ -9,6 +9,8 @@ KEYS, DOLLARS, SHARE = "object", "Float64", "Float64"
 _SPAN = {"start": TIME, "end": TIME, "duration_ms": MILLISECONDS}
 _TOKENS = dict.fromkeys(TOKEN_FIELDS, COUNT)
 _SUMS = {"requests": COUNT, "tool_calls": COUNT, "tool_errors": COUNT, **_TOKENS}
+_OUTPUT_BOUND = {"output_is_lower_bound": FLAG, "output_tokens_estimate": COUNT}
+_COST_BOUND = {"cost_is_lower_bound": FLAG, "cost_usd_estimate": DOLLARS}
 
 RECORDS = {
     "key": TEXT, "agent": TEXT, "run": TEXT, "turn": COUNT, "seq": COUNT, "request": TEXT, "parent": TEXT,
@@ -30,9 +32,12 @@ TOOLS = {
 }  # fmt: skip
 TURNS = {
     "agent": TEXT, "run": TEXT, "turn": COUNT, "prompt": TEXT, "status": TEXT, "outcome": TEXT,
-    **_SPAN, **_SUMS, "keys": KEYS, "cost_usd": DOLLARS,
+    **_SPAN, **_SUMS, "keys": KEYS, "cost_usd": DOLLARS, **_OUTPUT_BOUND, **_COST_BOUND,
 }  # fmt: skip
-AGENTS = {"agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS}
+AGENTS = {
+    "agent": TEXT, "label": TEXT, "parent": TEXT, "spawned_by": TEXT, "turns": COUNT, **_SPAN, **_SUMS,
+    **_OUTPUT_BOUND,
+}  # fmt: skip
 _PLACE = {"key": TEXT, "agent": TEXT, "turn": COUNT, "start": TIME}
 _NAMED = {"key": TEXT, "agent": TEXT, "kind": TEXT, "name": TEXT}
 EDITS = {**_PLACE, "path": TEXT, "change": TEXT, "added": COUNT, "removed": COUNT}
@@ -57,7 +62,7 @@ CACHE_MISSES = {
 COMPACTION_COSTS = {
     "key": TEXT, "agent": TEXT, "turn": COUNT, "kind": TEXT, "start": TIME, "tokens_before": COUNT,
     "tokens_after": COUNT, "refill_tokens": COUNT, "cost_usd": DOLLARS, "request_usd": DOLLARS,
-    "refill_usd": DOLLARS, "next_request": TEXT,
+    "refill_usd": DOLLARS, "next_request": TEXT, **_COST_BOUND,
 }  # fmt: skip
 TIME_SPLIT = {"part": TEXT, "duration_ms": MILLISECONDS, "share": SHARE, "keys": KEYS}
 FINDINGS = {

@@ -1,12 +1,14 @@
 """A scan at a glance, as a notebook's output."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any
 
 import pandas as pd
 
-from .._analysis.words import counted, dollars, shortened
+from .._analysis.bounds import Row, cost_text, output_text, summed_bounds
+from .._analysis.words import counted, shortened
+from .._export.wording import bound_html
 from .._model.text import one_line
 
 MOST_SHOWN = 10
@@ -21,8 +23,19 @@ _CELL = "padding:4px 10px;white-space:nowrap;text-align:"
 _PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:nowrap"
 
 
-def cost_text(cost: Any) -> str:
-    return "–" if pd.isna(cost) else dollars(cost)
+def sums_of(sessions: pd.DataFrame, totals: Mapping[str, int | None]) -> dict[str, Any]:
+    """What `totals` lacks: the cost, and the estimates."""
+    cost = sessions["cost_usd"].sum(min_count=1)
+    # A session with no price at all is no lower bound itself, but makes one of the sum.
+    is_unpriced = sessions["cost_usd"].isna() & sessions[["input_tokens", "output_tokens"]].notna().any(
+        axis=1
+    )
+    costs = sessions.assign(cost_is_lower_bound=sessions["cost_is_lower_bound"] | is_unpriced)
+    return {
+        "cost_usd": float(cost) if pd.notna(cost) else None,
+        "requests_without_cost": int(sessions["requests_without_cost"].sum()),
+        **summed_bounds(sessions, costs, totals["output_tokens"]),
+    }
 
 
 def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
@@ -33,12 +46,9 @@ def scan_html(
     sessions: pd.DataFrame, shown: pd.DataFrame, totals: Mapping[str, int | None], problems: int
 ) -> str:
     """All text is from `shown`, which is redacted, since a notebook is saved with its outputs."""
-    unpriced = int(sessions["requests_without_cost"].sum())
-    figures = {
-        "Sessions": _figure(len(sessions)),
-        **{label: _figure(totals[name]) for name, label in _COUNTS.items()},
-        "Estimated cost": cost_text(sessions["cost_usd"].sum(min_count=1)),
-    }
+    sums = {**totals, **sums_of(sessions, totals)}
+    unpriced, labels = sums["requests_without_cost"], ["Sessions", *_COUNTS.values(), "Estimated cost"]
+    figures = dict(zip(labels, [_figure(len(sessions)), *_figures(sums)], strict=True))
     tiles = "".join(
         f'<div><div style="opacity:0.7">{label}</div>'
         f'<div style="font-size:18px;font-weight:600">{value}</div></div>'
@@ -48,6 +58,7 @@ def scan_html(
         f"The {MOST_SHOWN} costliest sessions; all are in .sessions." if len(sessions) > MOST_SHOWN else "",
         "" if len(sessions) else "No session was found.",
         f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage." if unpriced else "",
+        "≥ marks a lower bound: some logs lack final output counts." if sums["output_is_lower_bound"] else "",
         f"{counted(problems, 'problem')}: see .problems." if problems else "",
     ]
     return (
@@ -64,7 +75,7 @@ def _table(sessions: pd.DataFrame) -> str:
         name, title = each["session"], "" if pd.isna(each["title"]) else each["title"]
         start = "–" if pd.isna(each["start"]) else f"{each['start']:%Y-%m-%d %H:%M}"
         texts = [_text(name, _ID_CHARS), _text(title, _TITLE_CHARS), _text(each["format"], _ID_CHARS), start]
-        rows.append(_row("td", texts, [*(_figure(each[n]) for n in _COUNTS), cost_text(each["cost_usd"])]))
+        rows.append(_row("td", texts, _figures(each)))
     head, *body = rows
     return f'<table style="margin:0"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
 
@@ -73,6 +84,15 @@ def _row(tag: str, texts: list[str], figures: list[str]) -> str:
     cells = [*(("left", text) for text in texts), *(("right", figure) for figure in figures)]
     row = "".join(f'<{tag} style="{_CELL}{side}">{content}</{tag}>' for side, content in cells)
     return f"<tr>{row}</tr>"
+
+
+def _figures(row: Row) -> list[str]:
+    counts = (_bound(output_text, row) if name == "output_tokens" else _figure(row[name]) for name in _COUNTS)
+    return [*counts, _bound(cost_text, row)]
+
+
+def _bound(text: Callable[..., str], row: Row) -> str:
+    return bound_html(text(row, brief=True), text(row))
 
 
 def _figure(count: Any) -> str:

@@ -139,7 +139,7 @@ class Scan:
 
     @cached_property
     def _sessions(self) -> pd.DataFrame:
-        return sessions_frame(self._merged, self._counts, self._priced.cost)
+        return sessions_frame(self._merged, self._counts, self._priced)
 
     def __repr__(self) -> str:
         tables = self._merged

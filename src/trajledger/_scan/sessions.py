@@ -1,11 +1,13 @@
 """The table of sessions. Its figures are summed from the rows that each session kept."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from msgspec.structs import astuple
 
-from .._model.block import Floats
-from .._model.columns import DOLLARS, FLAG, MILLISECONDS, TEXT, TIME
+from .._analysis.pricing import Priced
+from .._model.columns import COUNT, DOLLARS, FLAG, MILLISECONDS, TEXT, TIME
 from .._model.entities import TOKEN_FIELDS
 from .._store.frames import frame_of
 from .merge import Merged
@@ -57,7 +59,7 @@ def totals_of(counts: pd.DataFrame) -> dict[str, int | None]:
     return {name: None if pd.isna(value) else int(value) for name, value in sums.items()}
 
 
-def sessions_frame(merged: Merged, counts: pd.DataFrame, cost: Floats) -> pd.DataFrame:
+def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.DataFrame:
     members = merged.members.values()
     listings = [each.facts.listed.listing for each in members]
     facts = frame_of(
@@ -69,14 +71,25 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, cost: Floats) -> pd.Dat
         parent=[each.parent and encodable(each.parent) for each in listings],
         path=[encodable(str(each.path)) for each in members],
     )
-    costs, session = pd.Series(cost, dtype=DOLLARS), merged.requests["session"]
+    requests = merged.requests
+
+    def summed(values: Any, dtype: str) -> "pd.Series[Any]":
+        column = pd.Series(values, dtype=dtype)
+        return column.groupby(requests["session"]).sum(min_count=1).reindex(counts.index)
+
+    cost = summed(priced.cost, DOLLARS)
     figures = counts.assign(
-        cost_usd=costs.groupby(session).sum(min_count=1).reindex(counts.index),
-        requests_without_cost=costs.isna()
-        .groupby(session)
-        .sum()
-        .reindex(counts.index, fill_value=0)
-        .astype("Int64"),
+        cost_usd=cost,
+        requests_without_cost=summed(np.isnan(priced.cost), COUNT).fillna(0),
         reported_cost_usd=pd.array([each.facts.reported.cost_usd for each in members], dtype="Float64"),
     )
-    return pd.concat([facts.drop(columns=_LAST), figures.reset_index(drop=True), facts[_LAST]], axis=1)
+    bounds = {
+        "output_is_lower_bound": summed(requests["output_is_lower_bound"], COUNT).fillna(0) > 0,
+        "output_tokens_estimate": summed(requests["output_tokens_estimate"], COUNT).fillna(
+            counts["output_tokens"]
+        ),
+        "cost_is_lower_bound": cost.notna() & (summed(priced.lowers_sums, COUNT).fillna(0) > 0),
+        "cost_usd_estimate": summed(priced.estimate, DOLLARS),
+    }
+    parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds)
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import isnan, nan
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 from msgspec.structs import asdict
 
 from .._model import columns
-from .._model.block import Floats, floats, merge_order
-from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn, Usage
+from .._model.block import Floats, Mask, floats, merge_order
+from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn
 from .frames import frame_of
 from .snapshot import Snapshot
 from .spawns import spawning_call
@@ -44,8 +44,8 @@ class Tables:
     def tools(self) -> pd.DataFrame:
         return frame_of(columns.TOOLS, self.call_rows)
 
-    def turns(self, costs: Floats) -> pd.DataFrame:
-        """`costs` has one for each request, or NaN."""
+    def turns(self, costs: Floats, estimates: Floats, lowers_sums: Mask) -> pd.DataFrame:
+        """Each has a value for each request. An unknown cost is NaN."""
         streams = [
             [_AgentTurn(agent.id, turn) for block in agent.blocks for turn in block.turns]
             for agent in self.snapshot.agents
@@ -55,12 +55,16 @@ class Tables:
         prompts = {
             (r.agent, r.run, r.turn): r.preview for r in reversed(self.record_rows) if r.kind == "user"
         }
-        keys, paid = defaultdict[Hashable, list[str]](list), defaultdict[Hashable, list[float]](list)
+        keys = defaultdict[Hashable, list[str]](list)
         for record in self.record_rows:
             if not record.inherited:
                 keys[_turn_of(record)].append(record.key)
-        for request, cost in zip(self.request_rows, costs.tolist(), strict=True):
-            paid[_turn_of(request)] += [] if isnan(cost) else [cost]
+        row_of: dict[Hashable, int] = {turn: at for at, turn in enumerate(ids)}
+        places = np.array([row_of.get(_turn_of(r), len(ids)) for r in self.request_rows], dtype=np.int64)
+        cost, estimate, lowered, priced = (
+            np.bincount(places, np.nan_to_num(values), len(ids))[[row_of[turn] for turn in ids]]
+            for values in (costs, estimates, lowers_sums, ~np.isnan(costs))
+        )
         return frame_of(
             columns.TURNS,
             [row.turn for row in rows],
@@ -68,7 +72,9 @@ class Tables:
             turn=[row.turn.number for row in rows],
             prompt=[prompts.get(turn, row.turn.prompt) for turn, row in zip(ids, rows, strict=True)],
             keys=[keys[turn] for turn in ids],
-            cost_usd=[sum(paid[turn]) if paid[turn] else nan for turn in ids],
+            cost_usd=np.where(priced, cost, np.nan),
+            cost_is_lower_bound=(priced > 0) & (lowered > 0),
+            cost_usd_estimate=np.where(priced, estimate, np.nan),
             **self._sums(ids, _turn_of, [row.agent for row in rows]),
         )
 
@@ -141,23 +147,27 @@ class Tables:
         """Counts and token sums, as one column each, with a row for each of `ids`. None is every agent."""
         unknown = [(self.snapshot.by_id[agent] if agent else self.snapshot).unknown for agent in agents]
         groups = list(zip(ids, unknown, strict=True))
-        usages: dict[Hashable, list[Usage]] = {group: [] for group in ids}
+        requests: dict[Hashable, list[Request]] = {group: [] for group in ids}
         failures: dict[Hashable, list[bool]] = {group: [] for group in ids}
         for request in self.request_rows:
-            usages.get(id_of(request), []).append(request.usage)
+            requests.get(id_of(request), []).append(request)
         for call in self.call_rows:
             if call.kind != "subtool":
                 failures.get(id_of(call), []).append(call.status == "error")
         return {
-            "requests": [None if "requests" in lacks else len(usages[group]) for group, lacks in groups],
+            "requests": [None if "requests" in lacks else len(requests[group]) for group, lacks in groups],
             "tool_calls": [len(failures[group]) for group in ids],
             "tool_errors": [
                 None if "tool_errors" in lacks else sum(failures[group]) for group, lacks in groups
             ],
             **{
-                name: [_total(getattr(u, name) for u in usages[group]) for group in ids]
+                name: [_total(getattr(r.usage, name) for r in requests[group]) for group in ids]
                 for name in TOKEN_FIELDS
             },
+            "output_is_lower_bound": [any(r.output_is_lower_bound for r in requests[group]) for group in ids],
+            "output_tokens_estimate": [
+                _total(r.output_tokens_estimate for r in requests[group]) for group in ids
+            ],
         }
 
 

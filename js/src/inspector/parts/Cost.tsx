@@ -1,6 +1,7 @@
-import { useCostLabels } from "../../common/costLabels";
-import { ABOUT, AT_LEAST, formatDollars } from "../../common/format";
-import type { RequestCost } from "../../source/protocol";
+import { Bound } from "../../common/Bound";
+import { useBounded, useCostLabels } from "../../common/costLabels";
+import { ABOUT } from "../../common/format";
+import type { RequestCost, RequestFacts } from "../../source/protocol";
 import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Fact, ifRecorded, NotRecorded } from "./Facts";
@@ -12,22 +13,24 @@ const PARTS = [
   ["output", "output"],
 ] as const;
 
-function signOf({ gap, source }: RequestCost): string {
-  if (source === "recorded") return "";
-  return gap === "count" ? AT_LEAST : ABOUT;
+function signOf({ source }: RequestCost): string {
+  return source === "recorded" ? "" : ABOUT;
 }
 
 /** For a row of `Figures`. */
 export function CostFact({ cost }: { cost: RequestCost }) {
   const labels = useCostLabels();
+  const { dollars } = useBounded();
   if (cost.usd === null) {
     return cost.gap === "price" ? <Fact name={labels.cost} value="–" note={labels.unknown} /> : null;
   }
   const note = cost.source && labels.source[cost.source];
-  return <Fact name={labels.cost} value={signOf(cost) + formatDollars(cost.usd)} note={note} />;
+  const amount = dollars(cost.usd, cost.usd_estimate, signOf(cost));
+  return <Fact name={labels.cost} value={<Bound of={amount} />} note={note} />;
 }
 
-export function CostTable({ cost }: { cost: RequestCost }) {
+export function CostTable({ request: { cost, output_estimate } }: { request: RequestFacts }) {
+  const bounded = useBounded();
   const labels = useCostLabels();
   const { figure } = useLabels();
   const { report } = useEntity().source.current.frame;
@@ -38,6 +41,14 @@ export function CostTable({ cost }: { cost: RequestCost }) {
   // The same decimals on every line, so that they can be added by eye.
   const decimals = cost.usd < 0.01 ? 6 : 4;
   const dollars = (usd: number) => `$${usd.toFixed(decimals)}`;
+  const uncounted =
+    output_estimate === null || cost.usd_estimate === null ? null : cost.usd_estimate - cost.usd;
+  const amount = (usd: number | null, more: number | null) =>
+    usd === null ? (
+      <NotRecorded />
+    ) : (
+      <Bound of={bounded.dollars(usd, more === null ? null : usd + more, "", dollars)} />
+    );
   const parts = PARTS.some(([part]) => cost[part] !== null) ? PARTS : [];
   return (
     <>
@@ -52,7 +63,7 @@ export function CostTable({ cost }: { cost: RequestCost }) {
           {parts.map(([part, name], at) => (
             <tr key={part} data-rank={at === 0 ? "sum" : undefined}>
               <th scope="row">{figure[name]}</th>
-              <td>{ifRecorded(cost[part], dollars) ?? <NotRecorded />}</td>
+              <td>{amount(cost[part], part === "output" ? uncounted : null)}</td>
             </tr>
           ))}
           {Boolean(cost.web_search) && (
@@ -63,7 +74,9 @@ export function CostTable({ cost }: { cost: RequestCost }) {
           )}
           <tr data-rank="total">
             <th scope="row">{figure.total}</th>
-            <td>{signOf(cost) + dollars(cost.usd)}</td>
+            <td>
+              <Bound of={bounded.dollars(cost.usd, cost.usd_estimate, signOf(cost), dollars)} />
+            </td>
           </tr>
         </tbody>
       </table>

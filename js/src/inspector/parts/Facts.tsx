@@ -1,9 +1,9 @@
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useCommonLabels } from "../../common/labels";
 
 interface FactProps {
   name: string;
-  value: string | number | null;
+  value: string | number | VNode | null;
   /** A smaller remark on a recorded value. */
   note?: string | null;
 }

@@ -34,8 +34,11 @@ export function tokenFigures(usage: Usage) {
   };
 }
 
-export function tokensPerSecond({ usage, decode_ms }: RequestFacts): number | null {
-  return decode_ms && usage.output_tokens !== null ? (usage.output_tokens * 1000) / decode_ms : null;
+export function tokensPerSecond(
+  { usage, decode_ms }: RequestFacts,
+  tokens = usage.output_tokens,
+): number | null {
+  return decode_ms && tokens !== null ? (tokens * 1000) / decode_ms : null;
 }
 
 /** Never rounds a partial share to none or all. */

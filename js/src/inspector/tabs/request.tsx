@@ -1,4 +1,4 @@
-import { AT_LEAST, formatExactDuration } from "../../common/format";
+import { formatExactDuration } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
 import type { Detail } from "../../source/protocol";
 import { useEntity } from "../entity";
@@ -6,12 +6,11 @@ import { useLabels } from "../labels";
 import { Attempts } from "../parts/Attempts";
 import { CostTable } from "../parts/Cost";
 import { Fact, Facts, Figures, ifRecorded, NotRecorded } from "../parts/Facts";
-import { tokensPerSecond } from "../parts/figures";
 import { Related } from "../parts/Links";
 import { Absence, FailureNotice, LoadAllNotice } from "../parts/Notices";
 import { Section } from "../parts/Section";
 import { DurationFigure, EstimateNotice, IntervalFacts, PhaseBar, signOf } from "../parts/Timing";
-import { UsageFigures, UsageTable } from "../parts/Usage";
+import { ThroughputFact, UsageFigures, UsageTable } from "../parts/Usage";
 import { Payload } from "../payload/Payload";
 
 export function RequestSummary({ detail }: { detail: Detail }) {
@@ -69,7 +68,7 @@ export function RequestUsage({ detail: { request } }: { detail: Detail }) {
       ) : (
         <LoadAllNotice text={`${labels.cumulativeNote} ${labels.cumulativePartial}`} />
       )}
-      <CostTable cost={request.cost} />
+      <CostTable request={request} />
     </>
   );
 }
@@ -80,7 +79,6 @@ export function RequestTiming({ detail }: { detail: Detail }) {
   if (!request) return <NotRecorded />;
   const sign = signOf(detail);
   const length = (ms: number) => sign + formatExactDuration(ms);
-  const rateSign = request.output_estimate === null ? sign : AT_LEAST;
   return (
     <>
       <PhaseBar request={request} />
@@ -88,10 +86,7 @@ export function RequestTiming({ detail }: { detail: Detail }) {
         <IntervalFacts interval={detail} sign={sign} />
         <Fact name={labels.ttft} value={ifRecorded(request.ttft_ms, length)} />
         <Fact name={labels.decoding} value={ifRecorded(request.decode_ms, length)} />
-        <Fact
-          name={labels.throughput}
-          value={ifRecorded(tokensPerSecond(request), (rate) => rateSign + labels.perSecond(rate.toFixed(1)))}
-        />
+        <ThroughputFact request={request} sign={sign} />
       </Facts>
       <EstimateNotice detail={detail} />
       {request.attempts.length > 1 && request.ttft_ms !== null && (

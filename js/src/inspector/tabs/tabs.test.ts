@@ -175,6 +175,18 @@ test("a lower bound and an estimate have their signs, and no TTFT is made up", a
   expect(view.panel()).toContain("Duration≈ 1.500 sTTFTnot recorded");
 });
 
+test("a lower bound's count, sum, cost and speed have their estimates", async () => {
+  const cost = { ...request().cost, usd: 0.02, usd_estimate: 0.05, output: 0.001, source: "prices" as const };
+  const estimates = { output_estimate: 412, cumulative_output_estimate: 2040 };
+  const facts = request({ usage, cumulative: usage, decode_ms: 2000, cost, ...estimates });
+  const view = await open(entity("request", { request: facts }));
+  expect(view.panel()).toMatch(/≥ 40 about 410.*≥ 1,040 about 1,400.*≥ \$0.0200 about \$0.0500/);
+  view.click("Usage");
+  expect(view.panel()).toMatch(/Output≥ 40 about 410≥ 40 about 2,000.*Output≥ \$0.0010 about \$0.0310/);
+  view.click("Timing");
+  expect(view.panel()).toContain("at least 20, about 210 tokens/s");
+});
+
 test("a call is not said to have succeeded where the log cannot tell", async () => {
   const detail = entity("tool", { call: call(), branch: 2 });
   const view = await open({ ...detail, agent: { ...detail.agent, unknown: ["tool_errors"] } });

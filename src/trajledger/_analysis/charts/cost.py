@@ -1,18 +1,22 @@
 """Cost per request, by its parts. A bar for several requests is their sum."""
 
+from collections.abc import Iterable
+
 import altair as alt
+import pandas as pd
 
 from ..analysis import Analysis
 from ..pricing import PARTS
-from ..words import counted, dollars
+from ..words import bounded_dollars, counted
 from . import look
 from .bars import along, bars, peaks, run_length, runs_of, stacked, upwards
 from .look import tip
 
 _NAMES = dict(zip(PARTS, ("Fresh input", "Cache read", "Cache write", "Output", "Web search"), strict=True))
+_UNCOUNTED = "Estimated further output"
 _COLOURS = {
     "Cache read": look.CACHED, "Cache write": look.TOOLS, "Fresh input": look.INPUT, "Output": look.MODEL,
-    "Web search": look.MODEL_WAIT, "Not split": look.QUIET,
+    "Web search": look.TOOLS_PALE, "Not split": look.QUIET,
 }  # fmt: skip
 _ADVICE = "Pass prices={model: {'input': …, 'output': …}}, in dollars per million tokens."
 
@@ -38,21 +42,41 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
     sums = sums.set_axis(top.index)
     data = stacked(top.assign(total_usd=sums.sum(axis=1)), sums, "cost_usd")
 
+    amounts = tip("total_usd", "Cost", "$,.3~r"), tip("cost_usd", "Its cost", "$,.3~r")
+    if rows["cost_is_lower_bound"].any():
+        data, amounts = _with_bounds(data, rows), (tip("total", "Cost"), tip("amount", "Its cost"))
+
     per = "request" if length == 1 else f"{length:,} requests"
     where = [tip("first", "From request", ","), tip("last", "To request", ",")]
     tips = [
         *(where if length > 1 else [tip("first", "Request", ",")]),
-        tip("total_usd", "Cost", "$,.3~r"), tip("part", "Part"), tip("cost_usd", "Its cost", "$,.3~r"),
-        tip("key", "Costliest" if length > 1 else "Key"),
+        amounts[0], tip("part", "Part"), amounts[1], tip("key", "Costliest" if length > 1 else "Key"),
     ]  # fmt: skip
     y = upwards(f"Cost per {per} (USD)", "$,.2f" if data["high"].max() >= 0.05 else "$.8~f")
-    drawn = bars(data, along("left", len(costs)), y, _COLOURS, tips)
-    total, by_part = float(rows["cost_usd"].sum()), sums.sum().sort_values(ascending=False)
+    total, estimate = float(rows["cost_usd"].sum()), float(rows["cost_usd_estimate"].sum())
+    named = pd.concat([data, data[:1].assign(part=_UNCOUNTED)]) if estimate > total else data
+    layers = [bars(named, along("left", len(costs)), y, {**_COLOURS, _UNCOUNTED: look.MODEL_WAIT}, tips)]
+    if estimate > total:
+        # A layer of its own, so that the data's rows still add up to the cost.
+        tops = layers[0].transform_filter("datum.uncounted_usd > 0")
+        layers.append(
+            tops.transform_calculate(
+                low="datum.high", high="datum.high + datum.uncounted_usd", part=repr(_UNCOUNTED),
+                amount="'about ' + format(datum.uncounted_usd, '$,.2~r')",
+            )
+        )  # fmt: skip
+    # Of the estimate, or output would seem to cost nothing.
+    by_part = (
+        sums.sum().add(pd.Series({"Output": estimate - total}), fill_value=0).sort_values(ascending=False)
+    )
     shares = [
-        f"{str(name).lower()} {part / total:.0%}" for name, part in by_part.items() if part > total / 200
+        f"{str(name).lower()} {'≈ ' * (estimate > total)}{part / estimate:.0%}"
+        for name, part in by_part.items()
+        if part > estimate / 200
     ]
     is_bound = is_unknown.any() or rows["note"].notna().any()
-    headline = f"{'At least ' * bool(is_bound)}{dollars(total)} for {counted(len(costs), 'request')}"
+    amount = bounded_dollars(total, estimate if is_bound else None).capitalize()
+    headline = f"{amount}{',' * ('about' in amount)} for {counted(len(costs), 'request')}"
     notes = [
         " · ".join([headline, *shares]),
         look.left_out_note(int(lacks_usage.sum()), "request", "recorded usage"),
@@ -60,5 +84,28 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
         unpriced and _ADVICE,
     ]
     return look.chart(
-        data, [drawn], "Cost" if rows["source"].eq("recorded").all() else "Estimated cost", notes
+        data, layers, "Cost" if rows["source"].eq("recorded").all() else "Estimated cost", notes
+    )
+
+
+def _with_bounds(data: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Adds the tooltips' words, and to the top part of each bar what the estimate puts on it."""
+    terms = pd.DataFrame(
+        {
+            "more": rows["cost_usd_estimate"] - rows["cost_usd"],
+            "cost": rows["cost_is_lower_bound"],
+            "output": rows["cost_is_lower_bound"] & rows["output_is_lower_bound"],
+        }
+    )
+    runs = terms.astype("float64").groupby(rows["first"]).sum().loc[data["first"]]
+    more, is_output = runs["more"].to_numpy(), (runs["output"].to_numpy() > 0) & data["part"].eq("Output")
+
+    def words(amounts: "pd.Series[float]", flags: Iterable[float]) -> list[str]:
+        each = zip(amounts, more, flags, strict=True)
+        return [bounded_dollars(usd, usd + extra if is_bound else None) for usd, extra, is_bound in each]
+
+    return data.assign(
+        total=words(data["total_usd"], runs["cost"]),
+        amount=words(data["cost_usd"], is_output),
+        uncounted_usd=more * ~data["first"].duplicated(keep="last").to_numpy(),
     )

@@ -17,6 +17,7 @@ from .offline import LayerChart
 INPUT, MODEL, TOOLS, QUIET = "#3aa0b8", "#8466cc", "#d3a24a", "#929bab"
 # One chart is shown on both themes, so pale colours are see-through, and red is between the two.
 CACHED, MODEL_WAIT, DANGER = "rgba(58,160,184,0.42)", "rgba(132,102,204,0.42)", "#dc4a4f"
+TOOLS_PALE = "rgba(211,162,74,0.42)"
 # Text with no colour of its own, which takes that of the theme's labels.
 WORDS: dict[str, Any] = {"style": "guide-label", "filled": False, "stroke": None}
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis import Analysis
+from ..bounds import bounds_of
 
 
 def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
@@ -26,10 +27,13 @@ def _measures(analysis: Analysis) -> "pd.Series[float]":
         times["waiting"] = np.nan
     # Part of one run's cost would pass for a saving.
     cost = None if unpriced_requests(analysis) else pd.Series(analysis.priced.cost).sum(min_count=1)
+    bounds = bounds_of(analysis)
     measures = {
         **analysis.tables.totals,
         "cost_usd": cost,
         "wall_ms": wall,
         **{f"{part}_ms": time for part, time in times.items()},
+        "output_tokens_estimate": bounds["output_tokens_estimate"],
+        "cost_usd_estimate": None if cost is None else bounds["cost_usd_estimate"],
     }
     return pd.Series(measures, dtype="float64")

@@ -59,6 +59,8 @@ def metrics_of(request: Request) -> Json:
         extra=_other_tokens(usage)
         | known(
             output_is_lower_bound=request.output_is_lower_bound or None,
+            # Redaction changes the text that it rests on.
+            output_tokens_estimate=request.output_tokens_estimate if request.output_is_lower_bound else None,
             cache_creation=known(ephemeral_1h_input_tokens=request.cache_write_1h_tokens),
             speed=request.speed,
             inference_geo=request.region,
@@ -90,6 +92,8 @@ def final_metrics_of(requests: Sequence[Request], steps: int, reported: Reported
     usage = Usage(
         *(theirs if ours is None else ours for ours, theirs in zip(own, astuple(reported.usage), strict=True))
     )
+    estimate = sum(r.output_tokens_estimate or 0 for r in requests)
+    bound = {"output_is_lower_bound": True, "output_tokens_estimate": estimate}
     costs = [r.recorded_cost_usd for r in requests if r.recorded_cost_usd is not None]
     # The sum of some of the costs would pass for the whole.
     is_partial = any(r.recorded_cost_usd is None and r.usage != NO_USAGE for r in requests)
@@ -101,7 +105,7 @@ def final_metrics_of(requests: Sequence[Request], steps: int, reported: Reported
         if costs and not is_partial
         else reported.cost_usd,
         total_steps=steps,
-        extra=_other_tokens(usage),
+        extra=_other_tokens(usage) | (bound if any(r.output_is_lower_bound for r in requests) else {}),
     )
 
 

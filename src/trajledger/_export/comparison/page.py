@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 from ..._analysis.analysis import Analysis
+from ..._analysis.bounds import Row, bounds_of
 from ..._analysis.compare.steps import Step, parting
 from ..._analysis.compare.totals import unpriced_requests
 from ..._analysis.words import counted, shortened
@@ -28,7 +30,9 @@ class ComparisonPage:
 
     def text(self) -> str:
         """It quotes nothing from the logs."""
-        return "\n".join([" ".join(self._verdict()), "", totals_text(self.totals), *self._notes()])
+        return "\n".join(
+            [" ".join(self._verdict()), "", totals_text(self.totals, self._bounds), *self._notes()]
+        )
 
     def html(self) -> str:
         snapshots = [side.tables.snapshot for side in self.sides]
@@ -43,10 +47,14 @@ class ComparisonPage:
         notes = " ".join([*self._notes(), redaction_note(redactor.masked)])
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;max-width:1100px;width:100%">'
-            f'{titles}<div style="margin-top:10px">{totals_html(self.totals)}</div>'
+            f'{titles}<div style="margin-top:10px">{totals_html(self.totals, self._bounds)}</div>'
             f'<div style="margin:6px 0"><b>{headline}</b> {faint(counts)}</div>{steps}'
             f'<div style="font-size:11px">{faint(notes)}</div></div>'
         )
+
+    @cached_property
+    def _bounds(self) -> list[Row]:
+        return [bounds_of(side) for side in self.sides]
 
     def _verdict(self) -> tuple[str, str]:
         if not self.steps:
@@ -65,8 +73,8 @@ class ComparisonPage:
                 notes.append(
                     f"In {name}, no price is known for {counted(unpriced, 'request')}: pass prices=."
                 )
-            if any(request.output_is_lower_bound for request in tables.request_rows):
-                notes.append(f"In {name}, output tokens and cost are lower bounds.")
+            if self._bounds[at]["output_is_lower_bound"]:
+                notes.append(f"In {name}, output tokens are a lower bound, so the estimate is compared.")
             if any(request.estimated for request in tables.request_rows):
                 notes.append(f"In {name}, the split of time is estimated.")
             if left := len(tables.call_rows) - sum(step[at] is not None for step in self.steps):

@@ -108,6 +108,7 @@ class StepParser(MessageParser):
     def _add_request(self, message: Message, response: Response, name: str, **fields: Any) -> None:
         """It ends, or fails, as `message` does."""
         self.cursor.ready, usage = None, response.usage or NO_USAGE
+        size = size_of(message.blocks) if response.is_partial else None
         request = replace(
             self.replies.request(message, response, f"{self.cursor.id}/{name}", self._purpose),
             seq=self.cursor.seq,
@@ -115,10 +116,9 @@ class StepParser(MessageParser):
             stop_reason=response.stop_reason,
             hit_token_limit=response.stop_reason in TOKEN_LIMITS,
             output_is_lower_bound=response.is_partial and usage.output_tokens is not None,
-            output_bytes=size_of(message.blocks) if response.is_partial else None,
             lines=(self.builder.position,),
             **fields,
-            **response.billing or {},
+            **{"output_bytes": size} | (response.billing or {}),
         )
         self.builder.put_request(request)
 

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from ..._model.entities import Status
+from ..._model.entities import BYTES_PER_OUTPUT_TOKEN, Status
 from ..._model.payload import Failure
 from .fields import Fields
 from .steps import MOST_ATTEMPTS, Agent, Call, Run, Step, bill, is_spent
@@ -66,7 +66,10 @@ class Export:
             attempts=min(extra.count("attempts") or 1, MOST_ATTEMPTS),
             git_branch=extra.label("git_branch"),
         )
-        response.is_partial = fields.free("metrics", "extra").flag("output_is_lower_bound")
+        counts = fields.free("metrics", "extra")
+        response.is_partial = counts.flag("output_is_lower_bound")
+        if (estimate := counts.count("output_tokens_estimate")) is not None:
+            bill(response, output_bytes=round(estimate * BYTES_PER_OUTPUT_TOKEN))
         step.calls += map(self._sub_call, extra.objects("sub_calls"))
         for call in (call for call in step.calls if call.role != "context"):
             known = Fields(call.raws[0], extra.report).free("extra")
