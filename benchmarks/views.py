@@ -72,6 +72,8 @@ def _update(view: tl.View, change: dict[str, Any]) -> None:
     reply = view._answers.reply({"id": 0, "op": "update", "args": {"change": change, "viewport": None}})
     if "error" in reply:
         raise AssertionError(reply["error"])
+    if reply["json"] == '"unfinished"':
+        _update(view, change)
 
 
 @contextmanager

@@ -99,7 +99,8 @@ class Browser:
     def call(self, op, args=None):
         reply = self.reply(op, args)
         assert "error" not in reply, reply["error"]
-        return json.loads(reply["json"])
+        answer = json.loads(reply["json"])
+        return self.call(op, args) if op == "update" and answer == "unfinished" else answer
 
     def update(self, **change):
         self.call("update", {"change": change, "viewport": None})

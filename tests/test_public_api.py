@@ -28,13 +28,13 @@ SURFACE = {
         compaction_costs(*, prices=None) findings(*, prices=None)
         to_html(path, *, {REPORT}, redact=True, prices=None)
         to_ndjson(path, *, redact=True) to_atif(path, *, redact=True)
-        view(*, agent=None, branch=None, kinds=None, query=None, time_range=None, failures_only=False,
-            follow=False, show_context=False, mode=None, height=680, theme='auto', lang='en', tz=None,
-            state=None, redact=True, prices=None)
+        view(*, agent=None, branch=None, kinds=None, actions=None, query=None, regex=False, time_range=None,
+            failures_only=False, follow=False, show_context=False, mode=None, height=680, theme='auto',
+            lang='en', tz=None, state=None, redact=True, prices=None)
     """,
     "view": f"""
         selected agent branch kinds query time_range failures_only follow show_context height theme lang tz
-        mode records requests state show(frame) close()
+        mode actions regex records requests state show(frame) close()
         to_html(path, *, {REPORT}, redact=None) snapshot(*, {REPORT}, redact=None)
         to_markdown(*, title=None, note=None, max_chars=None, max_total_chars=60000, redact=None)
     """,

@@ -2,7 +2,7 @@
 
 fixtures/view-cases.json lists logs, and scripts that run on each. A step is one of:
 
-    ["update", change]   ["step", by]
+    ["update", change]   ["step", by]   ["lift", null]   ["back", null]
     ["fold", n]          toggle the nth fold that the rows offer
     ["cross", n]         follow the nth mark where branches part
     ["branch", share]    pick the branch at that share of those listed
@@ -31,7 +31,10 @@ FRAME_FIELDS = (
     "controls",
     "totals",
     "selected_hit",
+    "hidden_hits",
+    "can_go_back",
     "kinds",
+    "actions",
     "has_inherited",
     "agents",
     "branches",
@@ -92,6 +95,8 @@ class Recording:
             self.call("update", {"change": value, "viewport": None})
         elif name == "step":
             self.call("step", {"by": value})
+        elif name in ("lift", "back"):
+            self.call(name, None)
         elif name == "fold":
             rows = self.kernel.rows()
             folds = [f for row in rows for f in ([row["folded"]["fold"]] if row["folded"] else row["folds"])]

@@ -32,6 +32,7 @@ from ._store.store import Store
 from ._store.whole import Whole
 from ._store.work_tables import work_of
 from ._view.analysis import ViewAnalysis
+from ._view.costs import Costs
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
 from ._view.protocol import Mode
@@ -82,6 +83,7 @@ class Session:
     def __init__(self, store: Store, reopen: Callable[[], Log] | None = None) -> None:
         self._whole = Whole(store)
         self._origin = session_origin(store, reopen or (lambda: store.log))
+        self._listed_costs = Costs()
 
     @property
     def records(self) -> pd.DataFrame:
@@ -232,7 +234,7 @@ class Session:
             initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
         )
         layout = Layout(self._whole.snapshot(), state.filters, state.folds)
-        return sharing.to_html(layout, state, path, content, redact, ViewAnalysis(prices, self._whole.tables))
+        return sharing.to_html(layout, state, path, content, redact, self._view_analysis(prices))
 
     def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
         """Write every record with its payload and source events, in a format that `open` reads back."""
@@ -248,7 +250,9 @@ class Session:
         agent: str | None = None,
         branch: str | None = None,
         kinds: Iterable[str] | None = None,
+        actions: Iterable[str] | None = None,
         query: str | None = None,
+        regex: bool = False,
         time_range: tuple[TimeLike, TimeLike] | None = None,
         failures_only: bool = False,
         follow: bool = False,
@@ -273,10 +277,13 @@ class Session:
         look = {"height": height, "theme": theme, "lang": lang, "tz": tz}
         filters = {"agent": agent, "branch": branch, "kinds": kinds, "query": query, "time_range": time_range}
         switches = {"failures_only": failures_only, "follow": follow, "show_context": show_context}
-        traits = {**look, **filters, **switches, "mode": mode}
+        traits = {**look, **filters, **switches, "actions": actions, "regex": regex, "mode": mode}
         redact = checked_redact(redact)
-        analysis = ViewAnalysis(prices, self._whole.tables)
+        analysis = self._view_analysis(prices)
         return View(self._whole, initial_state(self._whole, traits, state), redact, analysis, self._origin)
+
+    def _view_analysis(self, prices: Prices | None) -> ViewAnalysis:
+        return ViewAnalysis(prices, self._whole.tables, self._listed_costs)
 
     def __repr__(self) -> str:
         return f"<trajledger.Session {preview(self._whole.store.log.id)}>"

@@ -51,7 +51,7 @@ def test_each_run_has_one_heading_and_untimed_records_say_so(widget: NotebookWid
     assert untimed
     expect(widget.rows.filter(has_text="time not recorded")).to_have_count(untimed)
     expect(widget.root.locator(".overview-legend [data-paint]")).to_contain_text(["Model", "Estimated"])
-    widget.button("Kinds").click()
+    widget.button("Filter").click()
     expect(widget.root.get_by_role("dialog")).not_to_contain_text("Event")
 
 

@@ -51,8 +51,9 @@ def test_rows_are_single_lines_in_two_stable_columns(widget: NotebookWidget, wid
     assert len({content for *_, content in shapes}) == 1
     for part in (widget.root, widget.root.locator(".toolbar"), widget.grid, widget.strip):
         assert part.evaluate("(element) => element.scrollWidth <= element.clientWidth")
-    assert (box(widget.root.locator(".toolbar"))["height"] < 40) == (width >= 760)
-    widget.button("Kinds").click()
+    assert box(widget.root.locator(".toolbar"))["height"] < 70
+    assert box(widget.root.locator(".toolbar-title"))["width"] > 150
+    widget.button("Filter").click()
     assert box(widget.root.get_by_role("dialog"))["right"] < box(widget.root)["right"]
 
 
@@ -164,7 +165,7 @@ def test_the_strip_follows_the_filters_and_lists_problems(widget: NotebookWidget
 def test_only_floating_layers_have_shadows(widget: NotebookWidget) -> None:
     widget.show("v4")
     widget.rows.last.click()
-    widget.button("Kinds").click()
+    widget.button("Filter").click()
     shadowed = """(app) => [...app.querySelectorAll("*")]
       .filter((e) => !/none|inset/.test(getComputedStyle(e).boxShadow)).map((e) => e.className)"""
     assert widget.root.evaluate(shadowed) == ["floating"]
@@ -199,7 +200,7 @@ def test_the_theme_follows_live_and_axe_finds_nothing_serious(widget: NotebookWi
     for theme, surface in (("dark", "rgb(21, 24, 30)"), ("light", "rgb(255, 255, 255)")):
         widget.nb.set_theme(theme)
         expect(widget.root).to_have_css("background-color", surface)
-        for popover in ("Kinds", "1 problem"):
+        for popover in ("Filter", "1 problem"):
             widget.button(popover).click()
             expect(widget.root.get_by_role("dialog")).not_to_contain_text("Loading")
             assert widget.root.evaluate(SERIOUS_FAULTS) == []

@@ -55,7 +55,7 @@ def test_each_part_has_room_and_takes_taps(phone: Report) -> None:
     expect(phone.button("Clear range")).to_be_visible()
     assert_room(phone, phone.grid, 0.45)
 
-    phone.root.locator(".toolbar-kinds > button").tap()
+    phone.root.locator(".toolbar-filter > button").tap()
     assert_room(phone, phone.grid, 0.45)
     phone.root.get_by_role("checkbox", name="Tool").tap()
     expect(phone.of_kind("tool")).to_have_count(0)

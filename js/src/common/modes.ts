@@ -7,10 +7,14 @@ export const MODES: Mode[] = ["ledger", "conversation", "changes"];
 export interface Actions {
   change(change: Change): void;
   fold(fold: Fold): void;
+  /** As a link does: it lifts the filters that hide the record. */
   open(key: string): void;
   focus(finding: FindingRow): void;
   cross(side: Side): void;
   step(by: number): void;
+  /** Lifts the filters that hide hits of the search. */
+  lift(): void;
+  back(): void;
   load(what: LoadCall["what"]): void;
   dismissError(): void;
 }
@@ -27,7 +31,7 @@ export interface ModeProps {
   frame: Frame;
   actions: Actions;
   handle: Ref<ModeHandle>;
-  /** The key of the record at the top. A mode keeps it current, and the next one opens there. */
+  /** The key of the record at the top. A mode keeps it current, and the next one opens there. Null at the tail. */
   place: { current: string | null };
   isFiltered: boolean;
   isLoadingOlder: boolean;

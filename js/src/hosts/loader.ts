@@ -7,6 +7,11 @@ type Bundle = typeof import("./widget");
 
 const PATIENCE_MS = 1000;
 
+const WAITING: Record<string, string> = {
+  en: "The live view is waiting for its kernel. If that is gone, run the cell again.",
+  zh: "实时视图正在等待内核。如果内核已断开，请重新运行单元格。",
+};
+
 const page = globalThis as { trajledgerBundles?: Map<string, Promise<Bundle>> };
 
 function importOnce(digest: string, source: string): Promise<Bundle> {
@@ -28,33 +33,38 @@ function styleHiding(name: string): HTMLElement {
   return style;
 }
 
-function notice(): HTMLElement {
+function notice(lang: string): HTMLElement {
   const line = document.createElement("p");
   line.role = "status";
   line.style.cssText = "margin: 4px 0; font: 12px sans-serif; opacity: 0.7";
-  line.textContent = "The live view is waiting for its kernel. If that is gone, run the cell again.";
+  line.textContent = WAITING[lang] ?? "";
   return line;
 }
 
 export default () => {
   // The widget's state holds no log text, since a notebook may store it. This does, for as long as the page lives.
   const pushed: Pushed = {};
+  let outputs = 0;
   let resolve = () => {};
   const hasFrame = new Promise<void>((done) => (resolve = done));
   return {
     initialize({ model }: InitializeProps) {
       model.on("msg:custom", (message: Incoming) => {
         if ("pushed" in message && Object.assign(pushed, message.pushed).frame) resolve();
+        if ("roll_call" in message && outputs > 0) model.send({ on_show: true });
       });
+      addEventListener("pagehide", () => outputs > 0 && model.send({ on_show: false }));
+      addEventListener("pageshow", () => outputs > 0 && model.send({ on_show: true }));
     },
     render({ model, el, host }: RenderProps) {
-      const [hiding, waiting] = [styleHiding(model.get("_summary_class")), notice()];
+      const [hiding, waiting] = [styleHiding(model.get("_summary_class")), notice(model.get("lang"))];
       const timer = setTimeout(() => pushed.frame || hiding.replaceWith(waiting), PATIENCE_MS);
       let unmount: (() => void) | undefined;
       let isGone = false;
       el.append(hiding);
       // The kernel follows a log only while some output shows it. A reloaded page has missed the frames so far.
-      model.send({ outputs: 1, lacks_frame: !pushed.frame });
+      outputs++;
+      model.send({ on_show: true, lacks_frame: !pushed.frame });
 
       async function draw(): Promise<void> {
         const holder = await host.getModel(model.get("_bundle"));
@@ -74,7 +84,7 @@ export default () => {
         clearTimeout(timer);
         unmount?.();
         el.replaceChildren();
-        model.send({ outputs: -1 });
+        if (--outputs === 0) model.send({ on_show: false });
       };
     },
   };

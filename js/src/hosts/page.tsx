@@ -25,12 +25,18 @@ export async function mountReport(el: HTMLElement): Promise<void> {
   const root = host.attachShadow({ mode: "open" });
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
+  const place = { current: null };
+
   function draw(): void {
     const { hostTheme } = document.documentElement.dataset;
     render(
       <>
         <style>{styles}</style>
-        <App source={source} hostIsDark={hostTheme ? hostTheme === "dark" : prefersDark.matches} />
+        <App
+          source={source}
+          place={place}
+          hostIsDark={hostTheme ? hostTheme === "dark" : prefersDark.matches}
+        />
       </>,
       root,
     );

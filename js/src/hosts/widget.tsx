@@ -3,6 +3,7 @@ import { render } from "preact";
 import { App } from "../shell/App";
 import { styles } from "../shell/styles";
 import { KernelSource, type Pushed } from "../source/kernel";
+import { keptPlace } from "./place";
 import { watchHostTheme } from "./theme";
 
 export { mountReport } from "./page";
@@ -24,17 +25,20 @@ export function mount(el: HTMLElement, model: AnyModel, pushed: Pushed): () => v
   suppressShortcuts(host);
   const root = host.attachShadow({ mode: "open" });
   const source = new KernelSource(model, pushed);
+  const mounted = new AbortController();
+  const place = keptPlace(model.get("_summary_class"), source, mounted.signal);
   const stopWatching = watchHostTheme(el, (dark) =>
     render(
       <>
         <style>{styles}</style>
-        <App source={source} hostIsDark={dark} />
+        <App source={source} place={place} hostIsDark={dark} />
       </>,
       root,
     ),
   );
   return () => {
     stopWatching();
+    mounted.abort();
     render(null, root);
     source.close();
     host.remove();

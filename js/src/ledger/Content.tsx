@@ -1,6 +1,6 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { hitPattern, Marked } from "../common/Marked";
+import { Marked, useHitPattern } from "../common/Marked";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { firstArgument } from "./firstArgument";
@@ -34,6 +34,7 @@ export function RecordContent({ row, query }: { row: Row; query: string }) {
 }
 
 function CallText({ row, query }: { row: Row; query: string }) {
+  const pattern = useHitPattern(query);
   const labels = useLedgerLabels();
   const hitIsInArguments = row.hit !== null && row.preview.includes(row.hit.replace(/^…/, "").slice(0, 40));
   const result = row.hit === null || hitIsInArguments ? row.result : row.hit;
@@ -41,7 +42,9 @@ function CallText({ row, query }: { row: Row; query: string }) {
     <span class="row-call">
       <span
         class="row-arguments"
-        data-yields={(firstHit(result ?? "", query) >= 0 && firstHit(row.preview, query) < 0) || undefined}
+        data-yields={
+          (firstHit(result ?? "", pattern) >= 0 && firstHit(row.preview, pattern) < 0) || undefined
+        }
       >
         <Arguments text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
       </span>
@@ -57,7 +60,7 @@ function CallText({ row, query }: { row: Row; query: string }) {
 
 /** A narrow ledger has room for one argument, and none for its name. */
 function Arguments({ text, query }: { text: string; query: string }) {
-  const first = firstHit(text, query) < 0 && firstArgument(text);
+  const first = firstHit(text, useHitPattern(query)) < 0 && firstArgument(text);
   if (!first) return <Preview text={text} query={query} />;
   return (
     <>
@@ -84,13 +87,13 @@ function MessageText({ row, query }: { row: Row; query: string }) {
   );
 }
 
-function firstHit(text: string, query: string): number {
-  return query ? text.search(hitPattern(query)) : -1;
+function firstHit(text: string, pattern: RegExp | null): number {
+  return pattern ? text.search(pattern) : -1;
 }
 
 /** A narrow ledger drops most of what comes before the first hit, which would push it out of sight. */
 function Preview({ text, query }: { text: string; query: string }) {
-  const before = [...text.slice(0, Math.max(0, firstHit(text, query)))];
+  const before = [...text.slice(0, Math.max(0, firstHit(text, useHitPattern(query))))];
   const far = before.length > 2 * KEPT_BEFORE_HIT ? before.slice(0, -KEPT_BEFORE_HIT).join("") : null;
   return (
     <>

@@ -23,10 +23,11 @@ interface Props extends ModeProps {
   onClearFilters(): void;
 }
 
-export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, whyEmpty, ...on }: Props) {
+export function Ledger(props: Props) {
+  const { frame, handle, isFiltered, isLoadingOlder, whyEmpty, ...on } = props;
   const labels = useLedgerLabels();
   const common = useCommonLabels();
-  const { model, scroller } = useLedger(source, frame);
+  const { model, scroller } = useLedger(props);
   const { rows, pinned } = model;
   const { selected, query, agent, branch } = frame.controls;
   const canLoadOlder = !frame.history.whole && !isLoadingOlder;
@@ -189,8 +190,6 @@ export function Ledger({ source, frame, handle, isFiltered, isLoadingOlder, whyE
           style={{ top: `${rowsEnd}px` }}
           title={labels.showInContextNote}
           onClick={() => {
-            // The button is about to go, and the keys would then reach the notebook.
-            scroller.current?.focus({ preventScroll: true });
             model.centresNext = true;
             on.onClearFilters();
           }}

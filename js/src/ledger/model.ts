@@ -32,6 +32,8 @@ export class LedgerModel {
   constructor(
     private readonly fetch: (viewport: Viewport) => Promise<Window>,
     private readonly onChange: () => void,
+    /** The record to open at, in place of where the first frame says. */
+    private opensAt: string | null = null,
   ) {}
 
   get lead(): number {
@@ -46,7 +48,15 @@ export class LedgerModel {
   }
 
   get isPlaced(): boolean {
-    return this.unplaced === null;
+    return this.unplaced === null && this.opensAt === null;
+  }
+
+  /** The first record that is wholly in sight. Null at the tail, and undefined while it is not known. */
+  get place(): string | null | undefined {
+    if (!this.isPlaced) return undefined;
+    if (this.isAtBottom && (this.frame?.controls.follow || this.frame?.reveal?.align === "end")) return null;
+    const first = Math.max(0, Math.ceil((this.top - this.lead) / ROW_HEIGHT));
+    return this.rows.at(first)?.key.replace(/^(fold|run):/, "");
   }
 
   get isAtBottom(): boolean {
@@ -111,10 +121,12 @@ export class LedgerModel {
   /** A collapsed output has no height, and comes back scrolled to the top. */
   resized(height: number, wasHidden: boolean): void {
     const stays = this.height > 0 && this.isAtBottom;
+    const held = this.cursor !== null && this.isInSight(this.cursor) ? this.cursor : null;
     this.height = height;
     this.mustWrite ||= wasHidden;
     if (this.unplaced) this.obey(this.unplaced);
     else this.moveTo(stays ? Number.POSITIVE_INFINITY : this.top);
+    if (held !== null && !this.isInSight(held)) this.bringIntoSight(held);
     this.settle();
   }
 
@@ -151,15 +163,20 @@ export class LedgerModel {
       this.hasHistoryRow = true;
       if (before) this.moveTo(this.top + ROW_HEIGHT);
     }
-    if (reveal && reveal.serial !== before?.reveal?.serial)
+    if (reveal && reveal.serial !== before?.reveal?.serial) {
+      if (before) this.opensAt = null;
       this.reveal(window, reveal, frame.controls.selected);
-    else if (window.revision === this.rows.revision) this.rows.add(window);
+    } else if (window.revision === this.rows.revision) this.rows.add(window);
     else if (window.revision > this.rows.revision) this.adopt(window, frame);
     this.fetchMissing();
   }
 
   private offsetOf(index: number): number {
     return this.lead + index * ROW_HEIGHT;
+  }
+
+  private isInSight(index: number): boolean {
+    return this.offsetOf(index) >= this.top && this.offsetOf(index) + ROW_HEIGHT <= this.top + this.height;
   }
 
   private reveal(window: Window, reveal: Reveal, selected: string | null): void {
@@ -177,9 +194,8 @@ export class LedgerModel {
   private obey(reveal: Reveal): void {
     this.unplaced = this.height ? null : reveal;
     const offset = this.offsetOf(reveal.index);
-    const inSight = offset >= this.top && offset + ROW_HEIGHT <= this.top + this.height;
     const middle = Math.round(offset - (this.height - ROW_HEIGHT) / 2);
-    const nearest = inSight && !this.centresNext ? this.top : middle;
+    const nearest = this.isInSight(reveal.index) && !this.centresNext ? this.top : middle;
     this.centresNext = false;
     this.moveTo({ start: 0, end: Number.POSITIVE_INFINITY, nearest }[reveal.align]);
   }
@@ -239,26 +255,45 @@ export class LedgerModel {
     this.onChange();
   }
 
+  /** Its shift is the index of the record to open at. */
+  private arrive(window: Window): void {
+    if (this.opensAt === null || window.revision < this.rows.revision) return;
+    if (window.revision > this.rows.revision) this.rows.clear();
+    this.rows.add(window);
+    this.open(window.shift);
+  }
+
+  private open(index: number): void {
+    this.opensAt = null;
+    this.moveTo(index === 0 ? 0 : this.offsetOf(index) - TOP_CLEARANCE);
+  }
+
   private fetchMissing(): void {
+    const known = this.opensAt !== null && this.height ? this.rows.indexOf(this.opensAt) : undefined;
+    if (known !== undefined) this.open(known);
     const [first, end] = this.visible;
     const isCurrent = this.rows.revision >= (this.frame?.revision ?? 0);
     // At the tail of a live log each frame brings all that is needed.
     const margin = this.frame?.controls.follow && this.isAtBottom ? 0 : FETCH_WITHIN;
     if (this.fetching || this.error || !this.height) return;
-    if (isCurrent && this.rows.covers(first - margin, end + margin)) return;
+    const anchor = this.opensAt;
+    if (anchor === null && isCurrent && this.rows.covers(first - margin, end + margin)) return;
     this.fetching = true;
     const asked = this.rows.revision;
-    this.fetch(this.viewport(FETCH_AROUND))
+    const opening = { start: -FETCH_AROUND, count: 2 * FETCH_AROUND, anchor, anchor_index: 0 };
+    this.fetch(anchor === null ? this.viewport(FETCH_AROUND) : opening)
       .then((window) => {
         // A shift is from the numbering that was asked in, so it is void if the rows have changed since.
         // Within one revision it means that rows kept from an earlier one were out of place.
         const hasMoved = window.revision > asked || window.shift !== 0;
-        if (hasMoved && asked === this.rows.revision) this.swap(window, window.shift);
+        if (anchor !== null) this.arrive(window);
+        else if (hasMoved && asked === this.rows.revision) this.swap(window, window.shift);
         else if (window.revision === this.rows.revision) this.rows.add(window);
         this.rows.trim(this.visible[0]);
       })
       .catch((error: Error) => {
         this.error = error.message;
+        this.opensAt = null;
       })
       .finally(() => {
         this.fetching = false;

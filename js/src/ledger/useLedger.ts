@@ -1,16 +1,16 @@
 import { useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
-import type { Frame } from "../source/protocol";
-import type { DataSource } from "../source/source";
+import type { ModeProps } from "../common/modes";
 import { LedgerModel } from "./model";
 
 /** Ties a ledger's model to the frames and to its scrolling element. */
-export function useLedger(source: DataSource, frame: Frame) {
+export function useLedger({ source, frame, place }: ModeProps) {
   const [, redraw] = useReducer((count: number) => count + 1, 0);
   const model = useMemo(
     () =>
       new LedgerModel(
         (viewport) => source.call("window", viewport),
         () => redraw(undefined),
+        place.current,
       ),
     [source],
   );
@@ -33,6 +33,7 @@ export function useLedger(source: DataSource, frame: Frame) {
   useLayoutEffect(() => {
     const scrollTop = model.takeScrollWrite();
     if (scrollTop !== null && scroller.current) scroller.current.scrollTop = scrollTop;
+    if (model.place !== undefined) place.current = model.place;
   });
 
   return { model, scroller };

@@ -1,5 +1,5 @@
 import { at, countBelow, range } from "../common/lists";
-import type { Kind } from "../source/protocol";
+import type { Action, Kind } from "../source/protocol";
 import type { Index, Records, Requests } from "./format";
 
 /** In the order that the kind filter lists them. */
@@ -14,6 +14,20 @@ export const VISIBLE_KINDS: Kind[] = [
   "mcp",
   "subtool",
   "compaction",
+];
+
+export const ACTIONS: Action[] = [
+  "shell",
+  "read",
+  "edit",
+  "search",
+  "web",
+  "agent",
+  "plan",
+  "ask",
+  "wait",
+  "finish",
+  "other",
 ];
 
 /** One agent's share of the index. */
@@ -40,6 +54,7 @@ export class Catalog {
   readonly requests: Requests;
   readonly tracks: Track[];
   readonly kinds: Kind[];
+  readonly actions: Action[];
   readonly inherited: Set<number>;
   readonly estimated: Set<number>;
   /** Each record's place in the order of "all agents". */
@@ -60,8 +75,9 @@ export class Catalog {
       marksBefore += marks.length;
       return track;
     });
-    const present = new Set(records.kind);
-    this.kinds = VISIBLE_KINDS.filter((kind) => present.has(kind));
+    const [kinds, actions] = [new Set(records.kind), new Set(records.action)];
+    this.kinds = VISIBLE_KINDS.filter((kind) => kinds.has(kind));
+    this.actions = ACTIONS.filter((action) => actions.has(action));
     this.inherited = new Set(records.inherited);
     this.estimated = new Set(records.estimated);
     this.rank = new Uint32Array(records.key.length);

@@ -6,7 +6,7 @@ import { fitted, listedBranches } from "./branches";
 import type { Catalog, Track } from "./catalog";
 import type { Contents } from "./contents";
 import { Layout, shownTracks } from "./layout";
-import { oneFoldLess, withAgentAndBranch, withoutHidingFilters } from "./revealing";
+import { oneFoldLess, showingAllHits, withAgentAndBranch, withoutHidingFilters } from "./revealing";
 import { Search } from "./search";
 import {
   ALL_BRANCHES,
@@ -14,6 +14,7 @@ import {
   changed,
   controlsOf,
   type Filters,
+  haveSameEffect,
   NO_FILTERS,
   NO_FOLDS,
   type State,
@@ -23,8 +24,11 @@ import { markOf, promptOf, stripInfos } from "./strips";
 import { Windows } from "./windows";
 
 const [ROW_PIXELS, SPARE_ROWS] = [28, 80];
+const MOST_STEPS_BACK = 20;
 
-/** Told how far a search has got. False ends it, and then the next change must bring a query. */
+type Ranges = Pick<Filters, "time_range" | "position_range">;
+
+/** Told how far a search has got. False ends it, and then a later change must bring a query. */
 export type OnSearch = (share: number) => boolean;
 
 /** Its methods must run one after another. */
@@ -41,13 +45,15 @@ export class Controller {
   /** Where the ledger was last told to scroll: to an entity, or else to its start. */
   private target: { serial: number; key: string | null } = { serial: 0, key: null };
   private framedSerial = 0;
+  /** What Back returns to, the latest last. */
+  private earlier: (Pick<State, "filters" | "selected"> & { search: Search })[] = [];
 
   constructor(
     private readonly catalog: Catalog,
     private readonly contents: Contents,
     private readonly onSearch: OnSearch,
   ) {
-    this.search = new Search("", catalog, contents);
+    this.search = new Search(NO_FILTERS, catalog, contents);
     this.windows = new Windows(new Layout(catalog, this.state.filters, NO_FOLDS, this.search), 0, contents);
   }
 
@@ -64,7 +70,8 @@ export class Controller {
     const before = this.layout.filters;
     const picksBranch = Object.keys(change).join() === "branch";
     await this.adopt(changed(this.state, change), picksBranch);
-    if (this.state.filters === before) return;
+    if (haveSameEffect(this.state.filters, before)) return;
+    this.earlier = [];
     // Of the two branches, an abandoned one begins where they part.
     const parting =
       picksBranch && [this.state.filters.branch, before.branch].find((id) => this.catalog.find(id));
@@ -73,6 +80,7 @@ export class Controller {
   }
 
   async restore(chosen: Chosen): Promise<void> {
+    this.earlier = [];
     await this.adopt(changed(this.state, chosen));
     await this.unfold();
     this.aimAtSelection();
@@ -82,13 +90,36 @@ export class Controller {
     return this.adopt({ ...this.state, folds: withFold(this.state.folds, fold) });
   }
 
-  async reveal(
-    key: string,
-    liftFilters = false,
-    ranges?: Pick<Filters, "time_range" | "position_range">,
-  ): Promise<void> {
+  reveal(key: string, ranges?: Ranges): Promise<void> {
+    return this.leave(() => this.select(key, true, ranges));
+  }
+
+  showAllHits(): Promise<void> {
+    return this.leave(async () => {
+      await this.adopt(changed(this.state, showingAllHits(this.layout)));
+      this.aimAtSelection();
+    });
+  }
+
+  async goBack(): Promise<void> {
+    const { search, ...earlier } = this.earlier.pop() ?? {};
+    if (!search) return;
+    this.search = search;
+    await this.adopt({ ...this.state, ...earlier });
+    this.aimAtSelection();
+  }
+
+  /** Where `work` changes the filters, Back undoes it. */
+  private async leave(work: () => Promise<void>): Promise<void> {
+    const { filters, selected } = this.state;
+    const { search } = this;
+    await work();
+    if (this.state.filters !== filters)
+      this.earlier = [...this.earlier, { filters, selected, search }].slice(-MOST_STEPS_BACK);
+  }
+
+  private async select(key: string, liftFilters = false, ranges?: Ranges): Promise<void> {
     const found = this.catalog.locate(key);
-    if (liftFilters) await this.search.cover([found.track], this.onSearch);
     const filters = liftFilters ? withoutHidingFilters(this.layout, found) : this.state.filters;
     const showing = withAgentAndBranch(this.catalog, filters, found);
     const { show_context, mode } = this.state;
@@ -112,7 +143,7 @@ export class Controller {
     if (count === 0) return;
     const start = layout.rankOf(this.catalog.find(this.state.selected)) ?? (by > 0 ? -1 : 0);
     const rank = (((start + by) % count) + count) % count;
-    await this.reveal(at(this.catalog.records.key, at(keptRecords, rank)));
+    await this.select(at(this.catalog.records.key, at(keptRecords, rank)));
   }
 
   async frame(viewport: Viewport | null, height: number): Promise<Omit<Frame, "look" | "error">> {
@@ -132,6 +163,7 @@ export class Controller {
       controls: controlsOf(state),
       branches: listedBranches(catalog, state.filters),
       kinds: catalog.kinds,
+      actions: catalog.actions,
       has_inherited: catalog.inherited.size > 0 && shownTracks(catalog, state.filters).some(hasInherited),
       totals: layout.totals,
       cost: layout.cost,
@@ -143,6 +175,8 @@ export class Controller {
       selected_mark: selected && markOf(catalog, selected),
       selected_prompt: selected && promptOf(catalog, selected),
       selected_hit: rank === null ? null : rank + 1,
+      hidden_hits: layout.hiddenHits,
+      can_go_back: this.earlier.length > 0,
     };
   }
 
@@ -150,9 +184,8 @@ export class Controller {
     const { catalog, contents } = this;
     const state = { ...wanted, filters: fitted(catalog, wanted.filters, switchesAgent) };
     const { filters, folds } = state;
-    const search =
-      this.search.query === filters.query ? this.search : new Search(filters.query, catalog, contents);
-    const isCovered = await search.cover(shownTracks(catalog, filters), this.onSearch);
+    const search = this.search.serves(filters) ? this.search : new Search(filters, catalog, contents);
+    const isCovered = await search.cover(this.onSearch);
     this.search = search;
     this.state = state;
     if (!isCovered || this.isCurrent) return;

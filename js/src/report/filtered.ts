@@ -1,4 +1,4 @@
-/** Which of an agent's records and requests the filters leave. It mirrors `_view/kept.py`. */
+/** Which of an agent's records and requests the filters leave. It mirrors `_view/filtered.py`. */
 
 import { at, countBelow } from "../common/lists";
 import type { Range } from "../source/protocol";
@@ -23,7 +23,7 @@ export function keep(
   hits: ReadonlySet<number>,
   onPath: OnPath = () => true,
 ): Filtered {
-  const { kinds, query, time_range, position_range, failures_only } = filters;
+  const { kinds, actions, query, time_range, position_range, failures_only } = filters;
   const all = catalog.records;
   const shown = filters.shown && new Set<string | undefined>(filters.shown);
   const [first, last] = position_range ?? [0, Infinity];
@@ -33,6 +33,7 @@ export function keep(
       track.marksBefore + mark <= last &&
       (!failures_only || all.status[record] === "error") &&
       (!kinds || kinds.includes(at(all.kind, record))) &&
+      (!actions || actions.some((action) => action === all.action[record])) &&
       (!query || hits.has(record)) &&
       (!shown || shown.has(all.key[record]) || shown.has(catalog.requests.key[at(all.request, record)])) &&
       onPath(all, record) &&
@@ -41,7 +42,7 @@ export function keep(
 
   // A request stays with its records, and only if it touches the range itself.
   const owners = picksRecords(filters) ? new Set(records.map((record) => all.request[record])) : null;
-  const named = kinds || query || failures_only ? null : shown;
+  const named = kinds || actions || query || failures_only ? null : shown;
   const requests = track.requests.filter(
     (request) =>
       (!owners || owners.has(request) || named?.has(catalog.requests.key[request])) &&

@@ -9,6 +9,7 @@
  */
 
 import type {
+  Action,
   AgentInfo,
   BranchInfo,
   CostGap,
@@ -48,6 +49,7 @@ export interface Records extends Lineage {
   agent: number[];
   kind: Kind[];
   name: (string | null)[];
+  action: (Action | null)[];
   status: Status[];
   run: (string | null)[];
   turn: (number | null)[];

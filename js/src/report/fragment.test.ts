@@ -18,6 +18,8 @@ test("everything survives the round trip, times to the microsecond", () => {
     agent: "all",
     branch: "main/3",
     kinds: [],
+    actions: ["edit"],
+    regex: true,
     failures_only: true,
     shown: ["main/5"],
     show_context: true,

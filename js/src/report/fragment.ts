@@ -1,8 +1,9 @@
 /** Selection and filters in a URL's fragment, as the versioned JSON of Python's `view.state`. */
 
 import { MODES } from "../common/modes";
-import type { Kind, Mode, Range } from "../source/protocol";
-import { VISIBLE_KINDS } from "./catalog";
+import { patternOf } from "../common/pattern";
+import type { Action, Kind, Mode, Range } from "../source/protocol";
+import { ACTIONS, VISIBLE_KINDS } from "./catalog";
 import type { Within } from "./slice";
 import { type Chosen, NO_FILTERS } from "./state";
 
@@ -25,9 +26,11 @@ const CHECKS: Record<keyof Chosen, Check> = {
   time_range: orNull(listOf(isTime, 2)),
   position_range: orNull(listOf(Number.isFinite, 2)),
   query: isText,
+  regex: isFlag,
   agent: isText,
   branch: isText,
   kinds: orNull(listOf((kind) => VISIBLE_KINDS.includes(kind as Kind))),
+  actions: orNull(listOf((action) => ACTIONS.includes(action as Action))),
   failures_only: isFlag,
   shown: orNull(listOf(isText)),
   show_context: isFlag,
@@ -60,6 +63,7 @@ export function fromFragment(fragment: string): Chosen | "unreadable" | "newer" 
   const isValid = (name: keyof Chosen) => NAMES.includes(name) && CHECKS[name](fields[name]);
   if (!(Object.keys(fields) as (keyof Chosen)[]).every(isValid)) return "unreadable";
   const chosen: Chosen = { ...DEFAULTS, ...fields };
+  if (chosen.regex && !patternOf(chosen.query)) return "unreadable";
   const times = (fields.time_range as string[] | null | undefined)?.map(parseTime);
   return { ...chosen, time_range: rising(times), position_range: rising(chosen.position_range) };
 }

@@ -34,7 +34,7 @@ export class Layout {
   private readonly order: number[] | null = null;
   private merged: number[] | undefined;
 
-  /** `search` must have covered the agents shown. */
+  /** `search` must have covered the report. */
   constructor(
     readonly catalog: Catalog,
     readonly filters: Filters,
@@ -64,6 +64,13 @@ export class Layout {
       rows.map((slot) => at(catalog.rank, at(records, slot))),
     );
     this.order = range(0, this.total).sort((a, b) => at(ranks, a) - at(ranks, b));
+  }
+
+  /** Those that any filter but the branch hides. */
+  get hiddenHits(): number {
+    return this.filters.query
+      ? this.search.hits.size - this.totals.records - (this.elsewhere?.records ?? 0)
+      : 0;
   }
 
   /** The layout whose records are the hits, since a search steps through every branch. */

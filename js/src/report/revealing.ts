@@ -22,8 +22,10 @@ export function withAgentAndBranch(
   return agent === filters.agent && branch === filters.branch ? filters : { ...filters, agent, branch };
 }
 
-/** Lifts each filter that, on its own, would hide an entity. The search must have covered its agent. */
+/** Lifts each filter that, on its own, would hide an entity. */
 export function withoutHidingFilters({ catalog, filters, search }: Layout, found: Found): Filters {
+  // No filter hides an event, and none shows it.
+  if (found.isRecord && catalog.records.kind[found.index] === "event") return filters;
   let lifted = filters;
   for (const name of Object.keys(NO_FILTERS) as (keyof Filters)[]) {
     const kept = keep(catalog, found.track, { ...NO_FILTERS, [name]: filters[name] }, search.hits);
@@ -31,6 +33,14 @@ export function withoutHidingFilters({ catalog, filters, search }: Layout, found
       lifted = { ...lifted, [name]: NO_FILTERS[name] };
   }
   return lifted;
+}
+
+export function showingAllHits({ catalog, filters, search }: Layout): Filters {
+  const { agent, branch, query, regex } = filters;
+  const hasOthers = catalog.tracks.some(
+    ({ id, marks }) => id !== agent && marks.some((each) => search.hits.has(each)),
+  );
+  return { ...NO_FILTERS, agent: hasOthers ? ALL_AGENTS : agent, branch, query, regex };
 }
 
 /** Opens the outermost fold over an entity. Null if it is in none. */

@@ -1,57 +1,69 @@
 /** Case-blind search over the full text of records. It mirrors `_view/search.py`. */
 
-import type { Catalog, Track } from "./catalog";
+import { matchesOf, patternOf } from "../common/pattern";
+import type { Catalog } from "./catalog";
 import type { Contents } from "./contents";
 import { searchedTexts } from "./searched";
+import type { Filters } from "./state";
 import { casefold, lengthOf, oneLine, sliceOf, withoutEscapes } from "./text";
 
-const [BEFORE, AFTER] = [30, 140];
+const [BEFORE, AFTER, LONGEST] = [30, 140, 200];
 const SLICE_MS = 25;
+
+type Asked = Pick<Filters, "query" | "regex">;
 
 export class Search {
   readonly hits = new Set<number>();
   private readonly needle: string;
-  /** How many of each agent's marks were searched, so that nothing is searched twice. */
-  private readonly done = new Map<Track, number>();
+  private readonly pattern: RegExp | null;
+  /** How many records were searched, so that none is searched twice. */
+  private done = 0;
 
   constructor(
-    readonly query: string,
+    private readonly asked: Asked,
     private readonly catalog: Catalog,
     private readonly contents: Contents,
   ) {
-    this.needle = casefold(query);
+    this.needle = casefold(asked.query);
+    this.pattern = asked.regex ? patternOf(asked.query) : null;
   }
 
-  /** Searches some agents, letting the page draw in between. Gives up, with false, once `goOn` says so. */
-  async cover(tracks: Track[], goOn: (share: number) => boolean): Promise<boolean> {
-    if (!this.query) return true;
-    const total = tracks.reduce((sum, { marks }) => sum + marks.length, 0);
-    let [before, deadline] = [0, performance.now() + SLICE_MS];
-    for (const track of tracks) {
-      for (const record of track.marks.slice(this.done.get(track))) {
-        const done = this.done.get(track) ?? 0;
-        if (performance.now() > deadline) {
-          await nextTask();
-          if (!goOn((before + done) / total)) return false;
-          deadline = performance.now() + SLICE_MS;
-        }
-        if ((await this.rowMatches(record)) || (await this.firstMatch(record))) this.hits.add(record);
-        this.done.set(track, done + 1);
+  serves({ query, regex }: Asked): boolean {
+    return query === this.asked.query && regex === this.asked.regex;
+  }
+
+  /** Searches all agents, letting the page draw in between. Gives up, with false, once `goOn` says so. */
+  async cover(goOn: (share: number) => boolean): Promise<boolean> {
+    const { kind } = this.catalog.records;
+    let deadline = performance.now() + SLICE_MS;
+    for (; this.needle && this.done < kind.length; this.done++) {
+      if (performance.now() > deadline) {
+        await nextTask();
+        if (!goOn(this.done / kind.length)) return false;
+        deadline = performance.now() + SLICE_MS;
       }
-      before += track.marks.length;
+      if (kind[this.done] !== "event" && (await this.matches(this.done))) this.hits.add(this.done);
     }
     return true;
   }
 
   /** The text around a record's hit. Null where its row already shows the hit. */
   async snippet(record: number): Promise<string | null> {
-    if (!this.query || (await this.rowMatches(record))) return null;
-    const match = await this.firstMatch(record);
-    if (!match) return null;
-    const at = unfoldedIndex(match.text, lengthOf(match.before));
-    const start = Math.max(0, at - BEFORE);
-    const around = oneLine(sliceOf(match.text, start, at + lengthOf(this.query) + AFTER));
-    return (start > 0 ? `…${around}` : around) || null;
+    if (!this.needle || (await this.rowMatches(record))) return null;
+    for (const text of await this.textsOf(record)) {
+      const [at, length] = this.spanIn(text) ?? [-1, 0];
+      if (at < 0) continue;
+      const start = Math.max(0, at - BEFORE);
+      const around = oneLine(sliceOf(text, start, at + Math.min(length, LONGEST) + AFTER));
+      return (start > 0 ? `…${around}` : around) || null;
+    }
+    return null;
+  }
+
+  private async matches(record: number): Promise<boolean> {
+    // A preview is cut and on one line, so a pattern may match it and not the text.
+    if (!this.pattern && (await this.rowMatches(record))) return true;
+    return (await this.textsOf(record)).some((text) => this.spanIn(text));
   }
 
   private async rowMatches(record: number): Promise<boolean> {
@@ -62,18 +74,23 @@ export class Search {
       sliceOf(preview, 0, 2 * BEFORE),
       sliceOf(result ?? "", 0, BEFORE),
     ];
-    return shown.some((text) => text && casefold(text).includes(this.needle));
+    return shown.some((text) => text && this.spanIn(text));
   }
 
-  /** The first text with a hit, and what precedes the hit once its case is folded. */
-  private async firstMatch(record: number): Promise<{ text: string; before: string } | null> {
-    for (const whole of await searchedTexts(this.contents, record)) {
-      const text = whole.includes("\x1b") ? withoutEscapes(whole) : whole;
-      const folded = casefold(text);
-      const at = folded.indexOf(this.needle);
-      if (at >= 0) return { text, before: folded.slice(0, at) };
+  private async textsOf(record: number): Promise<string[]> {
+    const texts = [...(await searchedTexts(this.contents, record)), this.catalog.records.name[record] ?? ""];
+    return texts.map((text) => (text.includes("\x1b") ? withoutEscapes(text) : text));
+  }
+
+  /** The first hit's start and length, in code points. */
+  private spanIn(text: string): [number, number] | null {
+    if (this.pattern) {
+      const [match] = matchesOf(this.pattern, text);
+      return match ? [lengthOf(text.slice(0, match.index)), lengthOf(match[0])] : null;
     }
-    return null;
+    const folded = casefold(text);
+    const at = folded.indexOf(this.needle);
+    return at < 0 ? null : [unfoldedIndex(text, lengthOf(folded.slice(0, at))), lengthOf(this.asked.query)];
   }
 }
 

@@ -23,8 +23,8 @@ export function withinOf(layout: Layout): Within | null {
 
 /** The first and last of each stretch of records in sight. It goes on over those that Python would hide too. */
 function stretchesOf({ catalog, filters, streams, search }: Layout, gaps: Set<number>): Range[] {
-  const { kinds, time_range, failures_only } = filters;
-  const plain = { ...NO_FILTERS, kinds, time_range, failures_only };
+  const { kinds, actions, time_range, failures_only } = filters;
+  const plain = { ...NO_FILTERS, kinds, actions, time_range, failures_only };
   const stretches: Range[] = [];
   for (const { kept } of streams) {
     const seen = new Set(kept.records);

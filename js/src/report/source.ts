@@ -1,3 +1,4 @@
+import { patternOf } from "../common/pattern";
 import type { Calls, Viewport } from "../source/protocol";
 import type { DataSource, Op, Published } from "../source/source";
 import type { Catalog } from "./catalog";
@@ -16,7 +17,7 @@ type Answers = { [O in Op]?: (args: Calls[O][0]) => Calls[O][1] | Promise<Calls[
 interface Job {
   work(): Promise<void>;
   viewport?: Viewport | null;
-  /** It replaces the query, so a search just before it need not finish. */
+  /** It replaces the query, so a search before it need not finish. */
   bringsQuery?: boolean;
   error?: string | null;
 }
@@ -48,7 +49,7 @@ export class SnapshotSource implements DataSource {
     const inputs = new Inputs(catalog, contents);
     const controller = new Controller(catalog, contents, (share) => {
       this.publish({ progress: { task: "search", share } });
-      return !this.waiting[0]?.bringsQuery;
+      return !this.waiting.some((job) => job.bringsQuery);
     });
     this.controller = controller;
     this.height = catalog.index.look.height;
@@ -56,22 +57,26 @@ export class SnapshotSource implements DataSource {
     this.publish({ findings: { count: findings.length, worst: findings, error: null } });
     this.answers = {
       window: (viewport) => controller.windows.around(viewport),
-      update: ({ change, viewport }) =>
-        this.run({ work: () => controller.change(change), viewport, bringsQuery: "query" in change }),
+      update: ({ change, viewport }) => {
+        const { query, regex } = { ...controller.state.filters, ...change };
+        if (regex && !patternOf(query)) return "bad_pattern";
+        return this.run({ work: () => controller.change(change), viewport, bringsQuery: "query" in change });
+      },
       fold: ({ fold, viewport }) => this.run({ work: () => controller.fold(fold), viewport }),
       reveal: ({ target }) => {
-        // A link leaves the filters alone. A bar is outside them, and asks to see its row.
         const key = typeof target === "string" ? target : keyOf(catalog, target);
-        return key === null ? null : this.run({ work: () => controller.reveal(key, key !== target) });
+        return key === null ? null : this.run({ work: () => controller.reveal(key) });
       },
       reveal_prompt: (prompt) => {
         const key = requestKeyOf(catalog, prompt);
-        return key === null ? null : this.run({ work: () => controller.reveal(key, true) });
+        return key === null ? null : this.run({ work: () => controller.reveal(key) });
       },
       focus: ({ key, range }) =>
-        this.run({ work: () => controller.reveal(key, true, { time_range: range, position_range: null }) }),
+        this.run({ work: () => controller.reveal(key, { time_range: range, position_range: null }) }),
       cross: (side) => this.run({ work: () => controller.cross(side) }),
       step: ({ by }) => this.run({ work: () => controller.step(by) }),
+      lift: () => this.run({ work: () => controller.showAllHits() }),
+      back: () => this.run({ work: () => controller.goBack() }),
       // Those asked for before `showOverview` arrive with it.
       strips: ({ ids }) => this.current.strips.filter(({ id }) => ids.includes(id)),
       spec: () => catalog.index.spec,

@@ -1,6 +1,6 @@
 /** All that a reader has chosen. It mirrors `_view/state.py`. */
 
-import type { Change, Controls, Fold, Kind, Mode, Range } from "../source/protocol";
+import type { Action, Change, Controls, Fold, Kind, Mode, Range } from "../source/protocol";
 
 export const ALL_AGENTS = "all";
 export const [LIVE_BRANCH, ALL_BRANCHES] = ["live", "all"];
@@ -9,7 +9,9 @@ export interface Filters {
   agent: string;
   branch: string;
   kinds: Kind[] | null;
+  actions: Action[] | null;
   query: string;
+  regex: boolean;
   time_range: Range | null;
   position_range: Range | null;
   failures_only: boolean;
@@ -20,7 +22,9 @@ export const NO_FILTERS: Filters = {
   agent: "main",
   branch: LIVE_BRANCH,
   kinds: null,
+  actions: null,
   query: "",
+  regex: false,
   time_range: null,
   position_range: null,
   failures_only: false,
@@ -60,8 +64,23 @@ export interface State {
 }
 
 /** Whether anything but agent, branch and time is asked for. */
-export function picksRecords({ query, failures_only, kinds, position_range, shown }: Filters): boolean {
-  return query !== "" || failures_only || kinds !== null || position_range !== null || shown !== null;
+export function picksRecords({
+  query,
+  failures_only,
+  kinds,
+  actions,
+  position_range,
+  shown,
+}: Filters): boolean {
+  return (
+    query !== "" || failures_only || [kinds, actions, position_range, shown].some((each) => each !== null)
+  );
+}
+
+/** `regex` means nothing without a query. */
+export function haveSameEffect(a: Filters, b: Filters): boolean {
+  const effect = (filters: Filters) => JSON.stringify({ ...filters, regex: filters.query && filters.regex });
+  return effect(a) === effect(b);
 }
 
 export function isFolded(folds: Folds, level: "turn" | "calls", key: string): boolean {
@@ -80,7 +99,7 @@ export function withFold(folds: Folds, { level, key, folded }: Fold): Folds {
 }
 
 /** A part that the change leaves as it was stays the same object. */
-export function changed(state: State, change: Change | Chosen): State {
+export function changed(state: State, change: Change | Partial<Chosen>): State {
   const {
     selected = state.selected,
     show_context = state.show_context,

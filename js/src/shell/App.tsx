@@ -1,5 +1,6 @@
 import { useMemo, useRef } from "preact/hooks";
 import { Changes } from "../changes/Changes";
+import { IsRegex } from "../common/Marked";
 import type { ModeHandle, ModeProps } from "../common/modes";
 import { SettingsContext, settingsOf } from "../common/settings";
 import { Conversation } from "../conversation/Conversation";
@@ -17,9 +18,17 @@ import { Split } from "./Split";
 import { Strip } from "./Strip";
 import { Toolbar } from "./Toolbar";
 import { useExport } from "./useExport";
+import { useHeldFocus } from "./useHeldFocus";
 import { useViewModel } from "./useViewModel";
 
-export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: boolean }) {
+interface Props {
+  source: DataSource;
+  hostIsDark: boolean;
+  place: ModeProps["place"];
+}
+
+export function App({ source, hostIsDark, place }: Props) {
+  const shell = useRef<HTMLDivElement>(null);
   const ledger = useRef<ModeHandle>(null);
   const search = useRef<HTMLInputElement>(null);
   const view = useViewModel(source, () => ledger.current?.viewport() ?? null);
@@ -27,12 +36,19 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
   const { published, actions } = view;
   const findings = usePanel(actions.focus);
   const { frame } = published;
-  const { selected, query, mode } = frame.controls;
+  const { selected, query, regex, mode } = frame.controls;
   const { theme, lang, tz, height } = frame.look;
   const dark = theme === "auto" ? hostIsDark : theme === "dark";
   const settings = useMemo(() => settingsOf({ lang, tz }, dark), [lang, dark, tz]);
 
-  const place = useRef<string | null>(null);
+  useHeldFocus(shell, () => ledger.current?.focus());
+
+  // Where the view is told to scroll counts for the next mode too.
+  const obeyed = useRef(frame.reveal?.serial);
+  if (obeyed.current !== frame.reveal?.serial)
+    place.current = frame.reveal?.align === "nearest" ? selected : null;
+  obeyed.current = frame.reveal?.serial;
+
   const shared: ModeProps = {
     ...{ source, frame, actions, place },
     handle: ledger,
@@ -61,67 +77,70 @@ export function App({ source, hostIsDark }: { source: DataSource; hostIsDark: bo
 
   return (
     <SettingsContext.Provider value={settings}>
-      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the notebook */}
-      <div
-        class="app shell"
-        data-theme={dark ? "dark" : "light"}
-        lang={lang}
-        style={{ height: frame.report ? "100%" : `${height}px` }}
-        tabIndex={-1}
-        onKeyDown={onKeyDown}
-      >
-        {frame.report && <ReportHeader frame={frame} report={frame.report} />}
-        <Toolbar
-          view={view}
-          exporter={exporter}
-          findings={findings}
-          search={search}
-          onLeaveSearch={() => ledger.current?.focus()}
-        />
-        <ChosenFinding.Provider value={findings.chosen}>
-          <Overview
-            source={source}
-            published={published}
-            onChange={actions.change}
-            onLoadOlder={() => actions.load("older")}
+      <IsRegex.Provider value={regex}>
+        {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the notebook */}
+        <div
+          ref={shell}
+          class="app shell"
+          data-theme={dark ? "dark" : "light"}
+          lang={lang}
+          style={{ height: frame.report ? "100%" : `${height}px` }}
+          tabIndex={-1}
+          onKeyDown={onKeyDown}
+        >
+          {frame.report && <ReportHeader frame={frame} report={frame.report} />}
+          <Toolbar
+            view={view}
+            exporter={exporter}
+            findings={findings}
+            search={search}
+            onLeaveSearch={() => ledger.current?.focus()}
           />
-        </ChosenFinding.Provider>
-        <div class="shell-body">
-          {findings.isOpen && <FindingsPanel source={source} view={view} panel={findings} />}
-          <Split
-            side={
-              selected !== null && (
-                <Inspector
-                  source={source}
-                  selected={selected}
-                  revision={frame.revision}
-                  query={query}
-                  onOpen={actions.open}
-                  onClose={closeInspector}
-                  onLoadAll={() => actions.load("all")}
+          <ChosenFinding.Provider value={findings.chosen}>
+            <Overview
+              source={source}
+              published={published}
+              onChange={actions.change}
+              onLoadOlder={() => actions.load("older")}
+            />
+          </ChosenFinding.Provider>
+          <div class="shell-body">
+            {findings.isOpen && <FindingsPanel source={source} view={view} panel={findings} />}
+            <Split
+              side={
+                selected !== null && (
+                  <Inspector
+                    source={source}
+                    selected={selected}
+                    revision={frame.revision}
+                    query={query}
+                    onOpen={actions.open}
+                    onClose={closeInspector}
+                    onLoadAll={() => actions.load("all")}
+                  />
+                )
+              }
+            >
+              {mode === "ledger" ? (
+                <Ledger
+                  {...shared}
+                  onSelect={(key) => actions.change({ selected: key })}
+                  onFold={actions.fold}
+                  onCross={actions.cross}
+                  onLoadOlder={() => actions.load("older")}
+                  onClearFilters={() => actions.change(NO_FILTERS)}
                 />
-              )
-            }
-          >
-            {mode === "ledger" ? (
-              <Ledger
-                {...shared}
-                onSelect={(key) => actions.change({ selected: key })}
-                onFold={actions.fold}
-                onCross={actions.cross}
-                onLoadOlder={() => actions.load("older")}
-                onClearFilters={() => actions.change(NO_FILTERS)}
-              />
-            ) : mode === "conversation" ? (
-              <Conversation {...shared} />
-            ) : (
-              <Changes {...shared} />
-            )}
-          </Split>
+              ) : mode === "conversation" ? (
+                <Conversation {...shared} />
+              ) : (
+                <Changes {...shared} />
+              )}
+            </Split>
+          </div>
+          <Notices view={view} exporter={exporter} />
+          <Strip source={source} view={view} />
         </div>
-        <Notices view={view} exporter={exporter} />
-        <Strip source={source} view={view} />
-      </div>
+      </IsRegex.Provider>
     </SettingsContext.Provider>
   );
 }

@@ -13,6 +13,7 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
   const branches = useBranchLabels();
   const { frame, link } = view.published;
   const hitsElsewhere = frame.controls.query && !view.isSearching ? (frame.elsewhere?.records ?? 0) : 0;
+  const hiddenHits = view.isSearching ? 0 : frame.hidden_hits;
   const searchedPart = frame.controls.query && !frame.history.whole && view.loading !== "all";
   return (
     <div class="shell-notices">
@@ -35,6 +36,14 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
       {link !== "ready" && (
         <div class="floating" role="status">
           {labels[link]}
+        </div>
+      )}
+      {hiddenHits > 0 && (
+        <div class="floating" role="status">
+          {labels.hiddenHits(hiddenHits)}
+          <button type="button" class="link" onClick={view.actions.lift}>
+            {labels.lift}
+          </button>
         </div>
       )}
       {hitsElsewhere > 0 && (

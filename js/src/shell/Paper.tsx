@@ -1,5 +1,6 @@
 import { agentName } from "../common/format";
 import { useCommonLabels } from "../common/labels";
+import { IsRegex } from "../common/Marked";
 import { SettingsContext, settingsOf } from "../common/settings";
 import { LedgerRow } from "../ledger/LedgerRow";
 import { useLedgerLabels } from "../ledger/labels";
@@ -23,11 +24,13 @@ const NO_ACTIONS = { onActivate() {}, onSelect() {}, onFold() {}, onCross() {} }
 
 /** A report as it is printed. It is complete after one render, and measures nothing. */
 export function Paper(props: Props) {
-  const { look } = props.frame;
+  const { look, controls } = props.frame;
   return (
     <SettingsContext.Provider value={settingsOf(look, false)}>
       <div class="app paper" data-theme="light" lang={look.lang}>
-        <Pages {...props} />
+        <IsRegex.Provider value={controls.regex}>
+          <Pages {...props} />
+        </IsRegex.Provider>
       </div>
     </SettingsContext.Provider>
   );

@@ -1,33 +1,34 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../common/Icon";
-import type { Actions } from "../common/modes";
-import type { Frame } from "../source/protocol";
 import { useShellLabels } from "./labels";
+import type { ViewModel } from "./useViewModel";
 
 const TYPING_PAUSE_MS = 200;
 
 interface Props {
-  frame: Frame;
-  /** False while the count is still that of an earlier query. */
-  isSettled: boolean;
-  actions: Actions;
+  view: ViewModel;
   input: preact.Ref<HTMLInputElement>;
   onLeave(): void;
 }
 
-export function SearchBox({ frame, isSettled, actions, input, onLeave }: Props) {
+export function SearchBox({ view, input, onLeave }: Props) {
   const labels = useShellLabels();
-  const { query } = frame.controls;
+  const { actions, isSearching } = view;
+  const { frame, progress } = view.published;
+  const badPattern = isSearching ? null : view.badPattern;
+  const query = badPattern ?? frame.controls.query;
+  const regex = badPattern !== null || frame.controls.regex;
+  const isLong = progress?.task === "search";
   const count = frame.totals.records + (frame.elsewhere?.records ?? 0);
   // What is typed and not yet sent.
   const [draft, setDraft] = useState<string | null>(null);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
   useEffect(() => () => clearTimeout(timer.current), []);
 
-  function send(text: string | null): void {
+  function send(text: string | null, asRegex = regex): void {
     clearTimeout(timer.current);
     setDraft(null);
-    if (text !== null) actions.change({ query: text });
+    if (text !== null) actions.change({ query: text, regex: asRegex });
   }
 
   function type(text: string, isComposing: boolean): void {
@@ -59,6 +60,7 @@ export function SearchBox({ frame, isSettled, actions, input, onLeave }: Props) 
         spellcheck={false}
         aria-label={labels.search}
         placeholder={labels.search}
+        aria-invalid={badPattern !== null}
         value={draft ?? query}
         onInput={(event) => type(event.currentTarget.value, event.isComposing)}
         onCompositionEnd={(event) => type(event.currentTarget.value, false)}
@@ -66,10 +68,21 @@ export function SearchBox({ frame, isSettled, actions, input, onLeave }: Props) 
         onKeyDown={onKeyDown}
       />
       {query && (
+        <span class="toolbar-hits" role="status">
+          {badPattern !== null
+            ? labels.badPattern
+            : isSearching
+              ? "…"
+              : labels.hits(count, frame.selected_hit)}
+        </span>
+      )}
+      {query && isLong && (
+        <button type="button" class="link" aria-label={labels.cancelSearch} onClick={() => send("")}>
+          {labels.cancel}
+        </button>
+      )}
+      {query && !isLong && badPattern === null && (
         <>
-          <span class="toolbar-hits" role="status">
-            {isSettled ? labels.hits(count, frame.selected_hit) : "…"}
-          </span>
           <button type="button" aria-label={labels.previousHit} disabled={!count} onClick={() => step(-1)}>
             <Icon name="up" />
           </button>
@@ -78,6 +91,16 @@ export function SearchBox({ frame, isSettled, actions, input, onLeave }: Props) 
           </button>
         </>
       )}
+      <button
+        type="button"
+        class="toolbar-regex"
+        title={labels.regex}
+        aria-label={labels.regex}
+        aria-pressed={regex}
+        onClick={() => send(draft ?? query, !regex)}
+      >
+        <Icon name="regex" />
+      </button>
     </div>
   );
 }

@@ -3,14 +3,16 @@ import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import { BranchPicker } from "./BranchPicker";
 import { ExportMenu } from "./ExportMenu";
+import { FilterMenu } from "./FilterMenu";
 import { FindingsButton } from "./findings/FindingsButton";
 import type { Panel } from "./findings/usePanel";
-import { KindFilter } from "./KindFilter";
 import { useShellLabels } from "./labels";
 import { ModeSwitch } from "./ModeSwitch";
 import { SearchBox } from "./SearchBox";
 import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";
+
+const FOLD_ICONS = { fold_turns: "fold", fold_calls: "foldCalls", fold_inherited: "fork" } as const;
 
 interface Props {
   view: ViewModel;
@@ -20,6 +22,7 @@ interface Props {
   onLeaveSearch(): void;
 }
 
+/** One line says what is shown and acts on the session. The other narrows it down. */
 export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
@@ -27,7 +30,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
   const { frame } = view.published;
   const { controls } = frame;
 
-  const foldToggle = (level: "fold_turns" | "fold_calls" | "fold_inherited", name: string, text: string) => (
+  const foldToggle = (level: keyof typeof FOLD_ICONS, name: string, text: string) => (
     <button
       type="button"
       class="button"
@@ -36,88 +39,73 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
       aria-pressed={controls[level]}
       onClick={() => actions.change({ [level]: !controls[level] })}
     >
-      <Icon name={level === "fold_inherited" ? "fork" : "fold"} />
-      {level !== "fold_inherited" ? text : <span class="toolbar-label">{text}</span>}
+      <Icon name={FOLD_ICONS[level]} />
+      <span class="toolbar-label">{text}</span>
     </button>
   );
 
   return (
     <div class="toolbar">
-      {!frame.report && (
-        <span class="toolbar-title" title={frame.title}>
-          {frame.title}
-        </span>
-      )}
-      <ModeSwitch mode={controls.mode} onPick={(mode) => actions.change({ mode })} />
-      {frame.agents.length > 1 && (
-        <select
-          class="toolbar-select"
-          aria-label={labels.agent}
-          value={controls.agent}
-          onChange={(event) => actions.change({ agent: event.currentTarget.value })}
-        >
-          {frame.agents.map((agent) => (
-            <option key={agent.id} value={agent.id}>
-              {agent.depth ? `${"\u2003".repeat(agent.depth - 1)}↳ ` : ""}
-              {agentName(agent, common.mainAgent)}
-            </option>
-          ))}
-          <option value="all">{labels.allAgents}</option>
-        </select>
-      )}
-      {frame.branches.length > 0 && (
-        <BranchPicker frame={frame} onPick={(branch) => actions.change({ branch })} />
-      )}
-      {controls.shown !== null && (
-        <button
-          type="button"
-          class="chip"
-          title={labels.clearShown}
-          onClick={() => actions.change({ shown: null })}
-        >
-          {labels.shown(controls.shown)}
-          <Icon name="close" />
-        </button>
-      )}
-      <FindingsButton panel={findings} published={view.published} />
-      {!frame.report && (
-        <div class="toolbar-group">
-          <button
-            type="button"
-            class="button"
-            title={labels.follow}
-            aria-pressed={controls.follow}
-            onClick={() => actions.change({ follow: !controls.follow })}
-          >
-            <Icon name="end" />
-            <span class="toolbar-label">{labels.follow}</span>
-          </button>
-          {!controls.follow && (
-            <button
-              type="button"
-              class="button"
-              title={labels.refresh}
-              aria-label={labels.refresh}
-              onClick={() => actions.load("appended")}
-            >
-              <Icon name="refresh" />
-            </button>
+      <div class="toolbar-main">
+        {!frame.report && (
+          <span class="toolbar-title" title={frame.title}>
+            {frame.title}
+          </span>
+        )}
+        <ModeSwitch mode={controls.mode} onPick={(mode) => actions.change({ mode })} />
+        <div class="toolbar-group toolbar-end">
+          <FindingsButton panel={findings} published={view.published} />
+          {!frame.report && (
+            <>
+              <button
+                type="button"
+                class="button"
+                title={labels.follow}
+                aria-pressed={controls.follow}
+                onClick={() => actions.change({ follow: !controls.follow })}
+              >
+                <Icon name="end" />
+                <span class="toolbar-label">{labels.follow}</span>
+              </button>
+              {!controls.follow && (
+                <button
+                  type="button"
+                  class="button"
+                  title={labels.refresh}
+                  aria-label={labels.refresh}
+                  onClick={() => actions.load("appended")}
+                >
+                  <Icon name="refresh" />
+                </button>
+              )}
+              <ExportMenu exporter={exporter} published={view.published} />
+            </>
           )}
-          <ExportMenu exporter={exporter} published={view.published} />
         </div>
-      )}
+      </div>
       <div class="toolbar-find">
+        <SearchBox view={view} input={search} onLeave={onLeaveSearch} />
+        {frame.agents.length > 1 && (
+          <select
+            class="toolbar-select"
+            aria-label={labels.agent}
+            value={controls.agent}
+            onChange={(event) => actions.change({ agent: event.currentTarget.value })}
+          >
+            {frame.agents.map((agent) => (
+              <option key={agent.id} value={agent.id}>
+                {agent.depth ? `${"\u2003".repeat(agent.depth - 1)}↳ ` : ""}
+                {agentName(agent, common.mainAgent)}
+              </option>
+            ))}
+            <option value="all">{labels.allAgents}</option>
+          </select>
+        )}
+        {frame.branches.length > 0 && (
+          <BranchPicker frame={frame} onPick={(branch) => actions.change({ branch })} />
+        )}
         <div class="toolbar-group">
-          {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
-          {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
-          {frame.has_inherited && foldToggle("fold_inherited", labels.foldInherited, labels.inherited)}
-        </div>
-        <div class="toolbar-group">
-          <KindFilter
-            present={frame.kinds}
-            chosen={controls.kinds}
-            onChange={(kinds) => actions.change({ kinds })}
-          />
+          <FilterMenu frame={frame} onChange={actions.change} />
           <button
             type="button"
             class="button"
@@ -132,13 +120,30 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
             <span class="toolbar-label">{labels.failures}</span>
           </button>
         </div>
-        <SearchBox
-          frame={frame}
-          isSettled={!view.isSearching}
-          actions={actions}
-          input={search}
-          onLeave={onLeaveSearch}
-        />
+        {controls.shown !== null && (
+          <button
+            type="button"
+            class="chip"
+            title={labels.clearShown}
+            onClick={() => actions.change({ shown: null })}
+          >
+            {labels.shown(controls.shown)}
+            <Icon name="close" />
+          </button>
+        )}
+        {frame.can_go_back && (
+          <button type="button" class="chip toolbar-back" title={labels.backNote} onClick={actions.back}>
+            <Icon name="left" />
+            {labels.back}
+          </button>
+        )}
+        {controls.mode === "ledger" && (
+          <div class="toolbar-group toolbar-end">
+            {foldToggle("fold_turns", labels.foldTurns, labels.turns)}
+            {foldToggle("fold_calls", labels.foldCalls, labels.calls)}
+            {frame.has_inherited && foldToggle("fold_inherited", labels.foldInherited, labels.inherited)}
+          </div>
+        )}
       </div>
     </div>
   );

@@ -12,7 +12,7 @@ export function useFilterNames(filters: Controls, agents: AgentInfo[]): string[]
   const common = useCommonLabels();
   const branches = useBranchLabels();
   const { tz } = useSettings();
-  const { time_range, position_range, query, kinds, failures_only, shown, branch } = filters;
+  const { time_range, position_range, query, kinds, actions, failures_only, shown, branch } = filters;
   const agent = agents.find(({ id }) => id === filters.agent);
   return [
     time_range && formatSpan(time_range, tz),
@@ -21,6 +21,7 @@ export function useFilterNames(filters: Controls, agents: AgentInfo[]): string[]
     agent ? agentName(agent, common.mainAgent) : filters.agent !== "all" && `${shell.agent} ${filters.agent}`,
     branch !== "live" && branch !== "all" && `${branches.branch} ${branch}`,
     kinds && (kinds.map((kind) => common.kind[kind]).join(", ") || labels.noKinds),
+    actions && (actions.map((action) => shell.action[action]).join(", ") || labels.noActions),
     failures_only && shell.failuresOnly,
     query && labels.matching(query),
     shown !== null && labels.picked(shown),

@@ -5,6 +5,7 @@ export const NO_FILTERS = {
   position_range: null,
   query: "",
   kinds: null,
+  actions: null,
   failures_only: false,
   shown: null,
 } satisfies Change;

@@ -17,6 +17,7 @@ export const useSharingLabels = defineLabels(
     matching: (query: string) => `Matching “${query}”`,
     picked: (count: number) => `${formatCount(count)} chosen in Python`,
     noKinds: "No kinds",
+    noActions: "No actions",
     empty: "This report is empty",
     emptiedBy: (all: number) => `These filters left nothing of the session’s ${counted(all, "record")}:`,
     printed: (records: number, all: number) =>
@@ -36,6 +37,7 @@ export const useSharingLabels = defineLabels(
     matching: (query) => `匹配“${query}”`,
     picked: (count) => `Python 选定 ${formatCount(count)} 项`,
     noKinds: "未选任何类型",
+    noActions: "未选任何操作",
     empty: "本报告为空",
     emptiedBy: (all) => `以下筛选条件排除了会话的全部 ${formatCount(all)} 条记录：`,
     printed: (records, all) => `已打印本报告 ${formatCount(all)} 条记录中的 ${formatCount(records)} 条`,

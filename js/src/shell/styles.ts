@@ -15,11 +15,13 @@ import paper from "./paper.css";
 import phone from "./phone.css";
 import report from "./report.css";
 import shell from "./shell.css";
+import toolbar from "./toolbar.css";
 
 export const styles = [
   theme,
   base,
   shell,
+  toolbar,
   report,
   exportMenu,
   findings,

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Actions } from "../common/modes";
 import type { Calls, Change, LoadCall, Viewport } from "../source/protocol";
 import type { DataSource, Op, Published } from "../source/source";
@@ -9,6 +9,8 @@ export interface ViewModel {
   published: Published;
   /** Whether the rows and totals are still those of an earlier query. */
   isSearching: boolean;
+  /** The query that was last sent, if it is no regular expression. The rows are those from before it. */
+  badPattern: string | null;
   loading: LoadCall["what"] | null;
   error: string | null;
   actions: Actions;
@@ -19,14 +21,23 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
   const [pending, setPending] = useState<Change[]>([]);
   const [loading, setLoading] = useState<ViewModel["loading"]>(null);
   const [error, setError] = useState<string | null>(null);
+  // With the query in force at that time, since one that Python sets later takes its place.
+  const [refused, setRefused] = useState<[string, string] | null>(null);
+  const search = useRef<Promise<unknown>>(Promise.resolve(null));
+  const { query, regex } = confirmed.frame.controls;
+  const badPattern = refused?.[1] === query ? refused[0] : null;
 
   async function call<O extends Op>(op: O, args: Calls[O][0], change?: Change) {
     if (change) setPending((changes) => [...changes, change]);
     try {
-      await source.call(op, args);
+      const refusal = await source.call(op, args);
       setError(null);
+      if (change?.query !== undefined)
+        setRefused(refusal === "bad_pattern" ? [change.query, source.current.frame.controls.query] : null);
+      return refusal;
     } catch (failure) {
       setError((failure as Error).message);
+      return null;
     } finally {
       // In one render, or the old controls would flash between the two.
       catchUp();
@@ -36,12 +47,20 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
 
   const actions: Actions = {
     // Sent at once, so that a cell run right after it sees the change.
-    change: (change) => void call("update", { change, viewport: viewport() }, change),
+    change: (change) => {
+      const done = call("update", { change, viewport: viewport() }, change);
+      if ("query" in change) search.current = done;
+    },
     fold: (fold) => void call("fold", { fold, viewport: viewport() }),
     open: (key) => void call("reveal", { target: key }, { selected: key }),
     focus: ({ key, range }) => void call("focus", { key, range }, { selected: key, time_range: range }),
     cross: (side) => void call("cross", side),
-    step: (by) => void call("step", { by }),
+    step: async (by) => {
+      const awaited = search.current;
+      if (!(await awaited) && awaited === search.current) await call("step", { by });
+    },
+    lift: () => void call("lift", null),
+    back: () => void call("back", null),
     load: (what) => {
       if (loading && what !== "all") return;
       setLoading(what);
@@ -58,6 +77,7 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
     return { ...confirmed, frame: { ...confirmed.frame, controls } };
   }, [confirmed, pending]);
 
-  const isSearching = published.frame.controls.query !== confirmed.frame.controls.query;
-  return { published, isSearching, loading, error, actions };
+  const wanted = published.frame.controls;
+  const isSearching = wanted.query !== query || wanted.regex !== regex;
+  return { published, isSearching, badPattern, loading, error, actions };
 }

@@ -14,10 +14,10 @@ function connect() {
     off: handlers.delete.bind(handlers),
     send: sent.push.bind(sent),
   };
-  const source = new KernelSource(model as unknown as AnyModel, { frame: '{"revision":1}' });
+  const source = new KernelSource(model as unknown as AnyModel, { frame: '{"look":{"lang":"en"}}' });
   const emit = (event: string, message?: unknown) => handlers.get(event)?.(message);
   const reply = (nth: number, body: object) => emit("msg:custom", { id: sent[nth]?.id, ...body });
-  return { source, model, handlers, emit, reply };
+  return { source, sent, model, handlers, emit, reply };
 }
 
 beforeEach(() => void vi.useFakeTimers());
@@ -76,6 +76,19 @@ test("only a user's choice writes a trait, once the kernel has taken it", async 
   reply(1, { json: "null" });
   await calls[1];
   expect(model.save_changes).toHaveBeenCalledOnce();
+});
+
+test("an unfinished search is asked for again, until another query takes its place", async () => {
+  const { source, sent, reply } = connect();
+  const update = (change: object) => source.call("update", { change, viewport: null });
+  const first = update({ query: "a" });
+  void update({ selected: "b" });
+  reply(0, { json: '"unfinished"' });
+  await vi.advanceTimersByTimeAsync(0);
+  expect(sent[2]).toMatchObject({ args: { change: { query: "a" } } });
+  void update({ query: "" });
+  reply(2, { json: '"unfinished"' });
+  expect([await first, sent.length]).toEqual(["unfinished", 4]);
 });
 
 // Vitest fails the run on a rejection that nothing handles.

@@ -1,9 +1,10 @@
 import type { AnyModel } from "@anywidget/types";
-import type { Calls, Progress } from "./protocol";
+import type { Calls, Progress, UpdateCall } from "./protocol";
 import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
-const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step"];
+const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step", "lift", "back"];
+const UNANSWERED = { en: "The kernel did not answer.", zh: "内核没有响应。" };
 
 /** What the kernel sends unasked, each as JSON text. */
 export type Pushed = Partial<Record<"frame" | "strips" | "findings", string>>;
@@ -12,7 +13,8 @@ export type Incoming =
   | { id: string; json: string }
   | { id: string; error: string }
   | { progress: Progress | null }
-  | { pushed: Pushed };
+  | { pushed: Pushed }
+  | { roll_call: true };
 
 interface Waiting {
   resolve(json: string): void;
@@ -31,6 +33,7 @@ export class KernelSource implements DataSource {
   // Every copy of a view on the page hears every answer.
   private readonly name = Math.random().toString(36).slice(2);
   private calls = 0;
+  private latestSearch: unknown;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private readonly handlers = {
     "change:_spec": () => this.publish({ spec: this.model.get("_spec") }),
@@ -64,6 +67,7 @@ export class KernelSource implements DataSource {
   }
 
   async call<O extends Op>(op: O, args: Calls[O][0]): Promise<Calls[O][1]> {
+    if (op === "update" && "query" in (args as UpdateCall).change) this.latestSearch = args;
     const id = `${this.name}:${this.calls++}`;
     const json = await new Promise<string>((resolve, reject) => {
       this.waiting.set(id, { resolve, reject });
@@ -71,12 +75,16 @@ export class KernelSource implements DataSource {
       // It throws once the comm is closed. Outside, that would leave a promise that nobody awaits.
       this.model.send({ id, op, args });
     });
+    const answer = JSON.parse(json);
+    // A long search goes on for as long as it is asked for, so the next query cancels it.
+    if (op === "update" && answer === "unfinished")
+      return args === this.latestSearch ? this.call(op, args) : answer;
     if (CHOICES.includes(op)) {
       // marimo re-runs the cells that depend on a view only when the browser writes a trait.
       this.model.set("_last_choice", id);
       this.model.save_changes();
     }
-    return JSON.parse(json);
+    return answer;
   }
 
   close(): void {
@@ -86,6 +94,7 @@ export class KernelSource implements DataSource {
   }
 
   private receive(message: Incoming): void {
+    if ("roll_call" in message) return;
     if ("pushed" in message) {
       // It may come from a thread, and so says nothing of whether calls are answered.
       this.publish(parsed(message.pushed));
@@ -113,7 +122,8 @@ export class KernelSource implements DataSource {
   private losePatience(): void {
     if (this.current.link === "ready") this.publish({ link: "busy" });
     if (this.current.link !== "gone") return;
-    for (const { reject } of this.waiting.values()) reject(new Error("The kernel did not answer."));
+    for (const { reject } of this.waiting.values())
+      reject(new Error(UNANSWERED[this.current.frame.look.lang]));
     this.waiting.clear();
   }
 

@@ -6,11 +6,14 @@ export interface Controls {
   /** For a log with no times: first and last mark kept, counted from 0 over the frame's strips. */
   position_range: Range | null;
   query: string;
+  regex: boolean;
   /** An agent's id, or "all". */
   agent: string;
   /** "live", "all", or a branch's id. A branch is shown with the prefix that it keeps. */
   branch: string;
   kinds: Kind[] | null;
+  /** Keeps only calls. */
+  actions: Action[] | null;
   failures_only: boolean;
   /** How many keys `view.show` was given. */
   shown: number | null;
@@ -37,6 +40,9 @@ export type Kind =
   | "subtool"
   | "compaction"
   | "event";
+
+export type Action =
+  "shell" | "read" | "edit" | "search" | "web" | "agent" | "plan" | "ask" | "wait" | "finish" | "other";
 
 export type Mode = "ledger" | "conversation" | "changes";
 
@@ -362,8 +368,9 @@ export interface Frame {
   agents: AgentInfo[];
   /** Of the agents shown: the latest 200, and the chosen one. */
   branches: BranchInfo[];
-  /** The kinds that the loaded pages hold. */
+  /** The kinds and actions that the loaded pages hold. */
   kinds: Kind[];
+  actions: Action[];
   has_inherited: boolean;
   totals: Totals;
   /** Of the same requests. Null until the prices are loaded, which follows the first rows. */
@@ -381,6 +388,10 @@ export interface Frame {
   selected_prompt: MarkRef | null;
   /** During a search, the selection's place among the hits of all branches, from 1. */
   selected_hit: number | null;
+  /** Hits that the agent or any other filter but the branch hides. */
+  hidden_hits: number;
+  /** A link, a bar, a finding or `lift` changed the filters, and `back` can undo that. */
+  can_go_back: boolean;
   /** Set in a report, which holds only a part of what a kernel could give. */
   report: ReportInfo | null;
   /** Why the log could not be read or followed. */
@@ -690,9 +701,11 @@ export interface Change {
   time_range?: Range | null;
   position_range?: Range | null;
   query?: string;
+  regex?: boolean;
   agent?: string;
   branch?: string;
   kinds?: Kind[] | null;
+  actions?: Action[] | null;
   failures_only?: boolean;
   shown?: null;
   follow?: boolean;
@@ -803,6 +816,8 @@ export interface ExportEndCall {
   id: string;
 }
 
+export type Refusal = "bad_pattern" | "unfinished";
+
 export interface Problem {
   file: string;
   /** A line number. Unknown until the file is read from its start. */
@@ -813,7 +828,7 @@ export interface Problem {
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
-  update: [UpdateCall, null];
+  update: [UpdateCall, Refusal | null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];
   focus: [FocusCall, null];
@@ -822,6 +837,9 @@ export interface Calls {
   /** Shows another side of a fork. An open inspector follows. */
   cross: [Side, null];
   step: [StepCall, null];
+  /** Lifts the filters that may hide hits of the search. */
+  lift: [null, null];
+  back: [null, null];
   load: [LoadCall, null];
   strips: [StripsCall, Strip[]];
   /** Vega-Lite JSON, for a browser that missed the spec. */

@@ -70,7 +70,7 @@ class Excerpt:
 
     def filters(self) -> Controls:
         controls = ViewState(self.layout.filters).controls()
-        return replace(controls, query=self.redactor.query(controls.query))
+        return replace(controls, query=self.redactor.query(controls.query, controls.regex))
 
     @cached_property
     def agents(self) -> dict[str, AgentInfo]:

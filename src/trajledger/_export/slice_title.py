@@ -29,7 +29,8 @@ def slice_title(layout: Layout, redactor: Redactor, label: str | None) -> str:
     if filters.failures_only:
         subject = counted(totals.records, "failure") + _tools(layout, redactor.text)
     elif filters.query:
-        subject = f'{counted(totals.records, "record")} with "{_cut(redactor.query(filters.query), _CHARS)}"'
+        query = _cut(redactor.query(filters.query, filters.regex), _CHARS)
+        subject = f'{counted(totals.records, "record")} with "{query}"'
     elif said := label or _prompt(layout, redactor):
         subject = _cut(said, _CHARS)
     elif totals.tool_calls:

@@ -84,7 +84,8 @@ def filters_text(filters: Controls, layout: Layout) -> str:
         times and f"from {time_text(times[0])} to {time_text(times[1])}",
         places and f"records {places[0] + 1:.0f} to {places[1] + 1:.0f}",
         filters.kinds is not None and f"kinds {', '.join(filters.kinds) or 'none'}",
-        filters.query and f'containing "{filters.query}"',
+        filters.actions is not None and f"actions {', '.join(filters.actions) or 'none'}",
+        filters.query and f'{"matching" if filters.regex else "containing"} "{filters.query}"',
         filters.failures_only and "failures only",
         filters.shown is not None and f"{filters.shown:,} keys chosen in Python",
     ]

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from .entities import CALL_KINDS, KINDS, NO_USAGE, TOKEN_FIELDS, Record, Request, Turn, Usage
+from .entities import CALL_KINDS, KINDS, NO_USAGE, TOKEN_FIELDS, Action, Record, Request, Turn, Usage
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -66,6 +66,10 @@ class Block:
     @cached_property
     def request_index(self) -> dict[str, int]:
         return {request.key: i for i, request in enumerate(self.requests)}
+
+    @cached_property
+    def actions(self) -> frozenset[Action]:
+        return frozenset(record.action for record in self.records if record.action)
 
     @cached_property
     def by_request(self) -> dict[str, list[Record]]:

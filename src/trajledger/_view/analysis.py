@@ -9,19 +9,20 @@ from .._store.snapshot import Snapshot
 from .._store.tables import Tables
 from .costs import Costs
 
-# Views share it, so that an append is priced once however many of them are open.
-_LISTED_COSTS = Costs()
-
 
 class ViewAnalysis:
     def __init__(
-        self, prices: Prices | None = None, tables_of: Callable[[Snapshot], Tables] = Tables
+        self,
+        prices: Prices | None = None,
+        tables_of: Callable[[Snapshot], Tables] = Tables,
+        listed_costs: Costs | None = None,
     ) -> None:
+        """A session's views share `listed_costs`, so that an append is priced once however many are open."""
         checked_prices(prices)
         self._prices = {model: dict(rates) for model, rates in prices.items()} if prices else None
         self._tables_of = tables_of
         self._found: tuple[Snapshot, list[Finding]] | None = None
-        self.costs = Costs(self._prices) if self._prices else _LISTED_COSTS
+        self.costs = listed_costs if listed_costs and not self._prices else Costs(self._prices)
 
     def findings(self, snapshot: Snapshot) -> list[Finding]:
         """Of a whole snapshot, worst first."""

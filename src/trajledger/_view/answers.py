@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from .._errors import TrajledgerError
+from .._errors import OptionError, TrajledgerError
 from .._model.entities import Problem
 from . import protocol
 from .controller import Controller, Display
@@ -16,6 +16,8 @@ from .overview_spec import overview_spec
 from .strips import key_of, request_key_of, strips
 
 _MOST_PROBLEMS = 1000
+# A longer search is done in parts, between which other calls are answered.
+_SEARCH_SECONDS = 0.25
 
 
 class Answers:
@@ -36,26 +38,37 @@ class Answers:
     def window(self, viewport: protocol.Viewport) -> protocol.Window:
         return self._controller.window(viewport)
 
-    def update(self, call: protocol.UpdateCall) -> None:
+    def update(self, call: protocol.UpdateCall) -> protocol.Refusal | None:
         changes = {name: value for name, value in asdict(call.change).items() if value is not msgspec.UNSET}
+        if "query" in changes or "regex" in changes:
+            try:
+                if not self._controller.search_ahead(changes, _SEARCH_SECONDS):
+                    return "unfinished"
+            except OptionError:
+                return "bad_pattern"
         self._controller.change(changes, call.viewport)
+        return None
 
     def fold(self, call: protocol.FoldCall) -> None:
         self._controller.fold(call.fold, call.viewport)
 
     def reveal(self, call: protocol.RevealCall) -> None:
-        """A link leaves the filters alone. A bar is outside them, and asks to see its row."""
-        if isinstance(call.target, str):
-            self._controller.reveal(call.target)
-        elif key := key_of(self._controller.layout.snapshot, call.target):
-            self._controller.reveal(key, lift_filters=True)
+        target = call.target
+        if key := target if isinstance(target, str) else key_of(self._controller.layout.snapshot, target):
+            self._controller.reveal(key)
+
+    def lift(self, _: None) -> None:
+        self._controller.show_all_hits()
+
+    def back(self, _: None) -> None:
+        self._controller.go_back()
 
     def focus(self, call: protocol.FocusCall) -> None:
         self._controller.focus(call.key, call.range)
 
     def reveal_prompt(self, prompt: protocol.MarkRef) -> None:
         if key := request_key_of(self._controller.layout.snapshot, prompt):
-            self._controller.reveal(key, lift_filters=True)
+            self._controller.reveal(key)
 
     def cross(self, side: protocol.Side) -> None:
         self._controller.cross(side)
@@ -65,7 +78,7 @@ class Answers:
         if count := layout.totals.records:
             rank = layout.rank_of(layout.snapshot.find(selected) if selected else None)
             start = rank if rank is not None else -1 if call.by > 0 else 0
-            self._controller.reveal(layout.kept_record((start + call.by) % count).key)
+            self._controller.select(layout.kept_record((start + call.by) % count).key)
 
     def load(self, call: protocol.LoadCall) -> None:
         store = self._controller.store

@@ -1,6 +1,8 @@
 """One view's state. Every change, from Python, the browser or the log, ends in a new frame."""
 
 import threading
+import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
@@ -28,8 +30,9 @@ from .protocol import (
     Viewport,
     Window,
 )
-from .revealing import one_fold_less, with_agent_and_branch, without_hiding_filters
-from .state import ALL_AGENTS, ALL_BRANCHES, ViewState
+from .revealing import one_fold_less, showing_all_hits, with_agent_and_branch, without_hiding_filters
+from .search import Search, search_for
+from .state import ALL_AGENTS, ALL_BRANCHES, Filters, ViewState
 from .strips import strips
 from .windows import window, window_at
 
@@ -37,6 +40,7 @@ from .windows import window, window_at
 _MOST_PUSHED_MARKS = 12_000
 _MOST_PUSHED_FINDINGS = 200
 _ROW_PIXELS, _SPARE_ROWS = 28, 80
+_MOST_STEPS_BACK = 20
 
 
 class Display(Protocol):
@@ -59,6 +63,14 @@ class _Target(NamedTuple):
     align: Align
 
 
+class _Earlier(NamedTuple):
+    """What Back returns to."""
+
+    filters: Filters
+    selected: str | None
+    search: Search
+
+
 class Controller:
     def __init__(self, store: Store, state: ViewState, display: Display, analysis: ViewAnalysis) -> None:
         self.store, self.state, self._display, self.analysis = store, state, display, analysis
@@ -68,6 +80,10 @@ class Controller:
         self._shows_cost = False
         self._lock = threading.RLock()
         self._layout = Layout(store.loaded(), state.filters, state.folds)
+        # A search that the layout has yet to take over.
+        self._begun: Search | None = None
+        self._is_searching_new_pages = False
+        self._earlier: deque[_Earlier] = deque(maxlen=_MOST_STEPS_BACK)
         self._revision = 1
         self._target = _Target(1, None, "start" if state.filters.narrows and not state.follow else "end")
         self._error: str | None = None
@@ -90,7 +106,7 @@ class Controller:
     def current_layout(self) -> Layout:
         """For Python, which also asks a closed view, and must not get stale rows in place of an error."""
         if self.layout.snapshot is not self.store.loaded():
-            self._transact(lambda: self._adopt(self.state), None)
+            self._transact(self._catch_up, None)
         return self.layout
 
     def window(self, viewport: Viewport) -> Window:
@@ -98,11 +114,23 @@ class Controller:
             layout, revision = self._layout, self._revision
         return window_at(layout, revision, viewport)
 
+    def search_ahead(self, changes: dict[str, Any], seconds: float) -> bool:
+        """Does some of the search that `changes` need, with no lock held. Returns whether that is all."""
+        layout, deadline = self.layout, time.monotonic() + seconds
+        search = self._begun = search_for(self.state.changed(changes).filters, layout.search, self._begun)
+        for share in search.cover(layout.snapshot):
+            self._display.show_progress(Progress("search", share))
+            if share < 1 and time.monotonic() >= deadline:
+                return False
+        self._display.show_progress(None)
+        return True
+
     def change(self, changes: dict[str, Any], viewport: Viewport | None = None) -> None:
         def work() -> None:
             before = self.state.filters
             self._adopt(self.state.changed(changes), switches_agent=changes.keys() == {"branch"})
-            if self.state.filters != before:
+            if self.state.filters.in_effect != before.in_effect:
+                self._earlier.clear()
                 # Of the two branches, an abandoned one begins where they part.
                 branches = (self.state.filters.branch, before.branch) if changes.keys() == {"branch"} else ()
                 self._aim_after_filtering(next(filter(self._layout.snapshot.find, branches), None))
@@ -116,12 +144,33 @@ class Controller:
             lambda: self._adopt(replace(self.state, folds=self.state.folds.with_fold(fold))), viewport
         )
 
-    def reveal(self, key: str, lift_filters: bool = False) -> None:
-        self._transact(lambda: self._reveal(key, lift_filters), None)
+    def select(self, key: str) -> None:
+        """Goes to an entity's agent and branch, and leaves the other filters alone."""
+        self._transact(lambda: self._reveal(key, False), None)
+
+    def reveal(self, key: str) -> None:
+        self._leave(lambda: self._reveal(key, True))
 
     def focus(self, key: str, time_range: Range | None) -> None:
         """Brush a finding's range, and reveal its evidence."""
-        self._transact(lambda: self._reveal(key, True, time_range=time_range, position_range=None), None)
+        self._leave(lambda: self._reveal(key, True, time_range=time_range, position_range=None))
+
+    def show_all_hits(self) -> None:
+        def work() -> None:
+            self._adopt(replace(self.state, filters=showing_all_hits(self._layout)))
+            self._aim_after_filtering(None)
+
+        self._leave(work)
+
+    def go_back(self) -> None:
+        def work() -> None:
+            if self._earlier:
+                filters, selected, self._begun = self._earlier.pop()
+                state = replace(self.state, filters=filters, selected=selected)
+                self._adopt(_still_valid(state, self._layout.snapshot))
+                self._aim_after_filtering(None)
+
+        self._transact(work, None)
 
     def cross(self, side: Side) -> None:
         """Go to another side of a fork. An open inspector follows."""
@@ -195,9 +244,40 @@ class Controller:
             return
         viewport, self.awaiting = self.awaiting, None
         try:
-            self._transact(lambda: self._adopt(self.state), viewport, at_tail=self.state.follow)
+            self._search_new_pages()
+            self._transact(self._catch_up, viewport, at_tail=self.state.follow)
         except TrajledgerError as error:
             self.report(str(error))
+        finally:
+            self._is_searching_new_pages = False
+
+    def _search_new_pages(self) -> None:
+        """Meanwhile the view goes on with the old pages, and may be given another query."""
+        search, share = None, None
+        while search is not self._layout.search:
+            search = self._layout.search
+            self._is_searching_new_pages = bool(self.state.filters.query)
+            for share in search.cover(self.store.loaded()):
+                self._display.show_progress(Progress("search", share))
+                if search is not self._layout.search:
+                    break
+        if share is not None:
+            self._display.show_progress(None)
+
+    def _catch_up(self) -> None:
+        self._is_searching_new_pages = False
+        self._adopt(self.state)
+
+    def _leave(self, work: Callable[[], None]) -> None:
+        """Where `work` changes the filters, Back undoes it."""
+
+        def remembered() -> None:
+            earlier = _Earlier(self.state.filters, self.state.selected, self._layout.search)
+            work()
+            if self.state.filters != earlier.filters:
+                self._earlier.append(earlier)
+
+        self._transact(remembered, None)
 
     def _transact(self, work: Callable[[], None], viewport: Viewport | None, at_tail: bool = False) -> None:
         with self._lock:
@@ -208,23 +288,30 @@ class Controller:
         self._display.state_changed(old, new)
 
     def _adopt(self, state: ViewState, switches_agent: bool = False) -> None:
-        snapshot, layout = self.store.loaded(), self._layout
+        layout = self._layout
+        snapshot = layout.snapshot if self._is_searching_new_pages else self.store.loaded()
         if snapshot is not layout.snapshot:
             state = _still_valid(state, snapshot)
         if (filters := fitted(state.filters, snapshot, switches_agent)) != state.filters:
             state = replace(state, filters=filters)
         if snapshot is not layout.snapshot or (state.filters, state.folds) != (layout.filters, layout.folds):
-            try:
-                self._layout = Layout(snapshot, state.filters, state.folds, layout, self._on_search)
-            finally:
-                if state.filters.query:
-                    self._display.show_progress(None)
+            search = search_for(state.filters, layout.search, self._begun)
+            self._cover(search, snapshot)
+            self._layout = Layout(snapshot, state.filters, state.folds, layout, search)
+            if state.filters.query and snapshot is not layout.snapshot:
+                search.keep_only(snapshot)
             self._revision += 1
             self._error = None
         self.state = state
 
-    def _on_search(self, share: float) -> None:
-        self._display.show_progress(Progress("search", share))
+    def _cover(self, search: Search, snapshot: Snapshot) -> None:
+        share = None
+        try:
+            for share in search.cover(snapshot):
+                self._display.show_progress(Progress("search", share))
+        finally:
+            if share is not None:
+                self._display.show_progress(None)
 
     def _keeps(self, key: str | None) -> bool:
         found = self._layout.snapshot.find(key) if key else None
@@ -254,9 +341,8 @@ class Controller:
         else:
             rows = window(layout, self._revision, layout.total if at_tail else index - count // 2, count)
         cost = self.analysis.costs.total(layout) if self._shows_cost else None
-        frame = frame_of(
-            layout, self.state, rows, Reveal(target.serial, index, target.align), cost, self._error
-        )
+        reveal = Reveal(target.serial, index, target.align)
+        frame = frame_of(layout, self.state, rows, reveal, cost, self._error, bool(self._earlier))
         self._display.show_frame(frame, self._changed_strips(frame))
 
     def _changed_strips(self, frame: Frame) -> list[Strip]:

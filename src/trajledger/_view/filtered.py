@@ -4,6 +4,7 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from .._model.block import Block, Floats, Ints, Mask, kind_mask
 from .._store.tree import Reach
@@ -60,6 +61,8 @@ def _picked(block: Block, filters: Filters, hits: Hits, marks_before: int) -> Ma
         mask &= _touches(columns.start, columns.end, filters.time_range)
     if filters.kinds is not None:
         mask &= kind_mask(columns.kind, filters.kinds)
+    if filters.actions is not None:
+        mask &= np.array([record.action in filters.actions for record in block.records], dtype=np.bool_)
     if filters.query:
         found = np.zeros_like(mask)
         found[list(hits)] = True
@@ -82,11 +85,7 @@ def _requests(block: Block, filters: Filters, records: Mask) -> Mask:
         mask.fill(True)
     else:
         places[columns.request[records]] = True
-        if (
-            filters.shown is not None
-            and filters.kinds is None
-            and not (filters.query or filters.failures_only)
-        ):
+        if filters.shown is not None and not replace(filters, shown=None, position_range=None).picks_records:
             mask |= np.array([request.key in filters.shown for request in block.requests], dtype=np.bool_)
     if filters.time_range:
         mask &= _touches(columns.request_start, columns.request_end, filters.time_range)

@@ -1,6 +1,6 @@
 """Everything that the browser needs to draw a view, apart from marks and payloads."""
 
-from .._model.entities import VISIBLE_KINDS
+from .._model.entities import ACTIONS, VISIBLE_KINDS
 from .._model.text import preview
 from .._store.snapshot import AgentLog, Snapshot
 from .branches import listed_branches
@@ -17,9 +17,11 @@ def frame_of(
     reveal: Reveal | None,
     cost: Cost | None,
     error: str | None,
+    can_go_back: bool,
 ) -> Frame:
     snapshot = layout.snapshot
     kinds = set().union(*(block.columns.kinds for agent in snapshot.agents for block in agent.blocks))
+    actions = set().union(*(block.actions for agent in snapshot.agents for block in agent.blocks))
     selected = snapshot.find(state.selected) if state.selected else None
     rank = layout.searched().rank_of(selected) if selected and state.filters.query else None
     return Frame(
@@ -30,6 +32,7 @@ def frame_of(
         agents=[agent_info(snapshot, agent) for agent in snapshot.agents],
         branches=listed_branches(snapshot, state.filters),
         kinds=[kind for kind in VISIBLE_KINDS if kind in kinds],
+        actions=[action for action in ACTIONS if action in actions],
         has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
         totals=layout.totals,
         cost=cost,
@@ -44,6 +47,8 @@ def frame_of(
         selected_mark=mark_of(selected) if selected else None,
         selected_prompt=prompt_of(selected) if selected else None,
         selected_hit=None if rank is None else rank + 1,
+        hidden_hits=layout.hidden_hits,
+        can_go_back=can_go_back,
         report=None,
         error=error,
     )

@@ -16,7 +16,7 @@ from .branches import path_of
 from .filtered import Filtered
 from .folding import Carry, Folding
 from .protocol import Totals
-from .search import Search
+from .search import Search, search_for
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
 from .totals import totals_of
 
@@ -36,26 +36,21 @@ class Layout:
         filters: Filters,
         folds: Folds,
         previous: "Layout | None" = None,
-        on_search: Callable[[float], None] = lambda share: None,
+        search: Search | None = None,
     ) -> None:
         self.snapshot, self.filters, self.folds = snapshot, filters, folds
-        self.search: Search = (
-            previous.search if previous and previous.search.query == filters.query else Search(filters.query)
-        )
+        self.search: Search = search_for(filters, search, previous.search if previous else None)
         # Each block checks for itself whether another branch changes it.
         same = previous is not None and replace(previous.filters, branch=filters.branch) == filters
         same = same and not filters.position_range
-        self.parts: list[Part] = list(self._parts(previous.parts if previous and same else [], on_search))
+        self.parts: list[Part] = list(self._parts(previous.parts if previous and same else []))
         self._rows_before = list(accumulate((len(part.folding.rows) for part in self.parts), initial=0))
         self.total = self._rows_before[-1]
-        if filters.query:
-            self.search.keep_only({block.id for agent in snapshot.agents for block in agent.blocks})
 
-    def _parts(self, reusable: list[Part], on_search: Callable[[float], None]) -> Iterator[Part]:
+    def _parts(self, reusable: list[Part]) -> Iterator[Part]:
         filters, folds = self.filters, self.folds
         known = {part.folding.kept.block: part.folding for part in reusable}
-        marks = done = 0
-        blocks = sum(len(agent.blocks) for agent in self.snapshot.agents)
+        marks = 0
         for agent in self.snapshot.agents:
             carry, is_shown = Carry(), filters.agent in (agent.id, ALL_AGENTS)
             path = path_of(agent, filters.branch) if is_shown else None
@@ -63,9 +58,7 @@ class Layout:
                 if is_shown:
                     folding, reach = known.get(block), agent.tree.reach(path, number) if path else None
                     if folding is None or folding.kept.reach != reach:
-                        if filters.query:
-                            on_search(done / blocks)
-                        hits = self.search.hits(agent, block) if filters.query else {}
+                        hits = self.search.hits(agent, block)
                         folding = Folding(
                             agent.id, Filtered(block, filters, hits, marks, reach), folds, carry
                         )
@@ -75,7 +68,6 @@ class Layout:
                     yield Part(agent, number, folding)
                 if filters.position_range:
                     marks += len(block.columns.marks)
-                done += 1
 
     @cached_property
     def streams(self) -> list[list[Part]]:
@@ -94,6 +86,14 @@ class Layout:
         hidden = ([part.folding.kept.elsewhere for part in stream] for stream in self.streams)
         totals = totals_of([[kept.sums for kept in stream if kept] for stream in hidden])
         return totals if totals.records or totals.requests else None
+
+    @property
+    def hidden_hits(self) -> int:
+        """Those that any filter but the branch hides."""
+        if not self.filters.query:
+            return 0
+        counted = self.totals.records + (self.elsewhere.records if self.elsewhere else 0)
+        return sum(map(self.search.count, self.snapshot.agents)) - counted
 
     def searched(self) -> "Layout":
         """The layout whose records are the hits, since a search steps through every branch."""

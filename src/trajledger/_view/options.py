@@ -11,8 +11,9 @@ import pandas as pd
 from msgspec.structs import asdict, replace
 
 from .._errors import OptionError
-from .._model.entities import MAIN_AGENT, VISIBLE_KINDS
+from .._model.entities import ACTIONS, MAIN_AGENT, VISIBLE_KINDS
 from .._model.text import preview
+from .._store.full_text import Query
 from .._store.whole import Whole
 from .branches import fitted
 from .protocol import Mode
@@ -34,6 +35,8 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
     within = stored.pop("within", None)
     stored.pop("version", None)
     given = {name: value for name, value in traits.items() if value is not None and value is not False}
+    if "query" in given:
+        given.setdefault("regex", False)
     tz = _zone(traits.get("tz"))
 
     def changes(values: dict[str, Any]) -> dict[str, Any]:
@@ -43,9 +46,12 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
     state = ViewState().changed(changes(traits | stored | ({} if within else given)) | picks)
     if within:
         filters, seen = inside(within, state.filters, whole.snapshot())
-        is_overridden = not given.keys().isdisjoint((*FILTER_TRAITS, "agent", "branch"))
+        is_overridden = not given.keys().isdisjoint((*FILTER_TRAITS, "regex", "agent", "branch"))
         state = replace(state, filters=replace(filters, shown=seen) if is_overridden else filters)
         state = state.changed(changes(given))
+    if state.filters.query:
+        # A bad pattern is told before a long load.
+        Query(state.filters.query, state.filters.regex)
     if state.filters.narrows:
         whole.snapshot()
     switches_agent = "branch" in given or "agent" not in given
@@ -58,8 +64,10 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "selected": lambda key: key if key is None else whole.snapshot_with(key).locate(key).entity.key,
         "agent": lambda agent: _agent(agent, whole),
         "branch": lambda branch: _branch(branch, whole),
-        "kinds": _kinds,
+        "kinds": lambda kinds: _some_of(name, kinds, VISIBLE_KINDS),
+        "actions": lambda actions: _some_of(name, actions, ACTIONS),
         "query": _query,
+        "regex": lambda flag: bool(_one_of(name, flag, (False, True))),
         "time_range": lambda span: _time_range(span, tz),
         "failures_only": lambda flag: bool(_one_of(name, flag, (False, True))),
         "follow": lambda flag: bool(_one_of(name, flag, (False, True))),
@@ -109,11 +117,11 @@ def _branch(branch: Any, whole: Whole) -> str:
     return branch
 
 
-def _kinds(kinds: Any) -> list[str] | None:
-    if kinds is None:
+def _some_of(name: str, values: Any, choices: tuple[str, ...]) -> list[str] | None:
+    if values is None:
         return None
-    listed = [kinds] if isinstance(kinds, str) or not isinstance(kinds, Iterable) else kinds
-    return list(dict.fromkeys(_one_of("Each of kinds", kind, VISIBLE_KINDS) for kind in listed))
+    listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
+    return list(dict.fromkeys(_one_of(f"Each of {name}", value, choices) for value in listed))
 
 
 def _query(query: Any) -> str:

@@ -9,7 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from .._analysis.findings.finding import FindingKind
 from .._analysis.reported import HigherTotals
-from .._model.entities import Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.entities import Action, Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
 from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
@@ -21,6 +21,8 @@ CostGap = Literal["price", "usage", "count"]
 ExportFormat = Literal["html", "markdown", "ndjson"]
 Mode = Literal["ledger", "conversation", "changes"]
 Align = Literal["start", "nearest", "end"]
+# Why an update changed nothing. An unfinished search goes on when the same call is made again.
+Refusal = Literal["bad_pattern", "unfinished"]
 
 
 class Controls(Struct):
@@ -29,11 +31,14 @@ class Controls(Struct):
     # For a log with no times: first and last mark kept, counted from 0 over the frame's strips.
     position_range: Range | None
     query: str
+    regex: bool
     # An agent's id, or "all".
     agent: str
     # "live", "all", or a branch's id. A branch is shown with the prefix that it keeps.
     branch: str
     kinds: list[Kind] | None
+    # Keeps only calls.
+    actions: list[Action] | None
     failures_only: bool
     # How many keys `view.show` was given.
     shown: int | None
@@ -341,8 +346,9 @@ class Frame(Struct):
     agents: list[AgentInfo]
     # Of the agents shown: the latest 200, and the chosen one.
     branches: list[BranchInfo]
-    # The kinds that the loaded pages hold.
+    # The kinds and actions that the loaded pages hold.
     kinds: list[Kind]
+    actions: list[Action]
     has_inherited: bool
     totals: Totals
     # Of the same requests. Null until the prices are loaded, which follows the first rows.
@@ -360,6 +366,10 @@ class Frame(Struct):
     selected_prompt: MarkRef | None
     # During a search, the selection's place among the hits of all branches, from 1.
     selected_hit: int | None
+    # Hits that the agent or any other filter but the branch hides.
+    hidden_hits: int
+    # A link, a bar, a finding or `lift` changed the filters, and `back` can undo that.
+    can_go_back: bool
     # Set in a report, which holds only a part of what a kernel could give.
     report: ReportInfo | None
     # Why the log could not be read or followed.
@@ -636,9 +646,11 @@ class Change(Struct, forbid_unknown_fields=True):
     time_range: Range | UnsetType | None = UNSET
     position_range: Range | UnsetType | None = UNSET
     query: str | UnsetType = UNSET
+    regex: bool | UnsetType = UNSET
     agent: str | UnsetType = UNSET
     branch: str | UnsetType = UNSET
     kinds: list[Kind] | UnsetType | None = UNSET
+    actions: list[Action] | UnsetType | None = UNSET
     failures_only: bool | UnsetType = UNSET
     shown: UnsetType | None = UNSET
     follow: bool | UnsetType = UNSET
@@ -749,7 +761,7 @@ class ExportEndCall(Struct):
 # Each call's arguments and answer. Calls that answer null publish a new frame first.
 CALLS: dict[str, tuple[Any, Any]] = {
     "window": (Viewport, Window),
-    "update": (UpdateCall, None),
+    "update": (UpdateCall, Refusal | None),
     "fold": (FoldCall, None),
     "reveal": (RevealCall, None),
     "focus": (FocusCall, None),
@@ -758,6 +770,9 @@ CALLS: dict[str, tuple[Any, Any]] = {
     # Shows another side of a fork. An open inspector follows.
     "cross": (Side, None),
     "step": (StepCall, None),
+    # Lifts the filters that may hide hits of the search.
+    "lift": (None, None),
+    "back": (None, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),
     # Vega-Lite JSON, for a browser that missed the spec.

@@ -22,7 +22,10 @@ def with_agent_and_branch(filters: Filters, found: Located) -> Filters:
 def without_hiding_filters(layout: Layout, found: Located) -> Filters:
     """Lift each filter that, on its own, would hide a record or a request."""
     filters, block, key = layout.filters, found.block, found.entity.key
-    hits = layout.search.hits(found.agent, block) if filters.query else {}
+    # No filter hides an event, and none shows it.
+    if key in block.index and not block.columns.visible[block.index[key]]:
+        return filters
+    hits = layout.search.hits(found.agent, block)
     blocks = [each for agent in layout.snapshot.agents for each in agent.blocks]
     marks_before = sum(len(each.columns.marks) for each in blocks[: blocks.index(block)])
     for name in Filters.__struct_fields__:
@@ -34,6 +37,13 @@ def without_hiding_filters(layout: Layout, found: Located) -> Filters:
         ):
             filters = replace(filters, **{name: getattr(Filters(), name)})
     return filters
+
+
+def showing_all_hits(layout: Layout) -> Filters:
+    filters = layout.filters
+    has_others = any(layout.search.count(each) for each in layout.snapshot.agents if each.id != filters.agent)
+    agent = ALL_AGENTS if has_others else filters.agent
+    return Filters(agent=agent, branch=filters.branch, query=filters.query, regex=filters.regex)
 
 
 def one_fold_less(layout: Layout, found: Located) -> Folds | None:

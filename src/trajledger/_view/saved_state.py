@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from .._errors import OptionError
-from .._model.entities import MAIN_AGENT, Kind
+from .._model.entities import MAIN_AGENT, Action, Kind
 from .._store.details import timestamp
 from .protocol import Mode, Range
 from .state import LIVE_BRANCH, ViewState
 
-# Version 2 adds `within`. Only a sliced report writes it, so all else still opens in earlier releases.
+# Version 2 adds `within`. Only a sliced report writes it.
 VERSION, _SLICED_VERSION = 1, 2
 _FRAGMENT = "#state="
 
@@ -24,7 +24,9 @@ class Slice(Struct, forbid_unknown_fields=True, omit_defaults=True):
     agent: str = MAIN_AGENT
     branch: str = LIVE_BRANCH
     kinds: tuple[Kind, ...] | None = None
+    actions: tuple[Action, ...] | None = None
     query: str = ""
+    regex: bool = False
     time_range: Range | None = None
     position_range: Range | None = None
     failures_only: bool = False
@@ -36,9 +38,11 @@ class SavedState(Struct, forbid_unknown_fields=True):
     time_range: list[str] | None = None
     position_range: tuple[int, int] | None = None
     query: str = ""
+    regex: bool = False
     agent: str = MAIN_AGENT
     branch: str = LIVE_BRANCH
     kinds: list[str] | None = None
+    actions: list[str] | None = None
     failures_only: bool = False
     shown: list[str] | None = None
     show_context: bool = False
@@ -55,9 +59,11 @@ def saved(state: ViewState) -> dict[str, Any]:
         "time_range": times and [time.isoformat().replace("+00:00", "Z") for time in times],
         "position_range": filters.position_range and [round(place) for place in filters.position_range],
         "query": filters.query,
+        **({"regex": True} if filters.regex else {}),
         "agent": filters.agent,
         **({} if filters.branch == LIVE_BRANCH else {"branch": filters.branch}),
         "kinds": None if filters.kinds is None else list(filters.kinds),
+        **({} if filters.actions is None else {"actions": list(filters.actions)}),
         "failures_only": filters.failures_only,
         "shown": None if filters.shown is None else sorted(filters.shown),
         **({"show_context": True} if state.show_context else {}),

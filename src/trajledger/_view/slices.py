@@ -6,7 +6,7 @@ link has the slice's plain filters, and says which stretches of what they leave 
 
 import base64
 import zlib
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,6 +19,8 @@ from .saved_state import Slice
 from .selection import branch_showing, kept_keys
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
 
+T = TypeVar("T")
+
 _TAG_CHARS = 8
 
 
@@ -29,7 +31,9 @@ def slice_index(layout: Layout, may_quote_query: bool) -> dict[str, Any]:
         agent=filters.agent,
         branch=filters.branch,
         kinds=filters.kinds,
+        actions=filters.actions,
         query=filters.query if may_quote_query else "",
+        regex=filters.regex and may_quote_query,
         time_range=filters.time_range,
         position_range=filters.position_range,
         failures_only=filters.failures_only,
@@ -63,7 +67,7 @@ def inside(within: Slice, reader: Filters, snapshot: Snapshot) -> tuple[Filters,
     left = _records(Layout(snapshot, filters, Folds(), layout))
     if not seen <= left:
         # The reader searched for a mask, or the log grew and moved the positions.
-        filters = replace(filters, query=within.query, position_range=None)
+        filters = replace(filters, query=within.query, regex=within.regex, position_range=None)
         left = _records(Layout(snapshot, filters, Folds(), layout))
     return filters if left == seen else replace(filters, shown=seen), seen
 
@@ -74,23 +78,30 @@ def _candidates(within: Slice) -> Filters:
         agent=within.agent,
         branch=ALL_BRANCHES,
         kinds=within.kinds,
+        actions=within.actions,
         query=within.query,
+        regex=within.regex,
         time_range=within.time_range,
         failures_only=within.failures_only,
     )
 
 
 def _combined(within: Slice, reader: Filters) -> Filters:
-    kinds = within.kinds if reader.kinds is None else reader.kinds
     return Filters(
         agent=within.agent if reader.agent == ALL_AGENTS else reader.agent,
         branch=within.branch if reader.branch == ALL_BRANCHES else reader.branch,
-        kinds=kinds and tuple(kind for kind in kinds if within.kinds is None or kind in within.kinds),
+        kinds=_common(within.kinds, reader.kinds),
+        actions=_common(within.actions, reader.actions),
         query=reader.query or within.query,
+        regex=reader.regex if reader.query else within.regex,
         time_range=_overlap(within.time_range, reader.time_range),
         position_range=_overlap(within.position_range, reader.position_range),
         failures_only=within.failures_only or reader.failures_only,
     )
+
+
+def _common(outer: tuple[T, ...] | None, inner: tuple[T, ...] | None) -> tuple[T, ...] | None:
+    return outer if inner is None else tuple(each for each in inner if outer is None or each in outer)
 
 
 def _overlap(outer: Range | None, inner: Range | None) -> Range | None:

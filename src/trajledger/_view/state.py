@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .._model.entities import MAIN_AGENT, Kind
+from .._model.entities import MAIN_AGENT, Action, Kind
 from .protocol import Controls, Fold, Look, Mode, Range
 
 ALL_AGENTS = "all"
@@ -16,7 +16,9 @@ class Filters(Struct, frozen=True):
     agent: str = MAIN_AGENT
     branch: str = LIVE_BRANCH
     kinds: tuple[Kind, ...] | None = None
+    actions: tuple[Action, ...] | None = None
     query: str = ""
+    regex: bool = False
     time_range: Range | None = None
     position_range: Range | None = None
     failures_only: bool = False
@@ -25,12 +27,17 @@ class Filters(Struct, frozen=True):
     @property
     def picks_records(self) -> bool:
         """Whether anything but agent, branch and time is asked for."""
-        chosen = (self.kinds, self.position_range, self.shown)
+        chosen = (self.kinds, self.actions, self.position_range, self.shown)
         return bool(self.query) or self.failures_only or any(choice is not None for choice in chosen)
 
     @property
     def narrows(self) -> bool:
         return self.picks_records or self.time_range is not None
+
+    @property
+    def in_effect(self) -> "Filters":
+        """`regex` means nothing without a query."""
+        return self if self.query else replace(self, regex=False)
 
 
 class Folds(Struct, frozen=True):
@@ -78,8 +85,9 @@ class ViewState(Struct, frozen=True):
         changes |= {
             f"other_{level}": frozenset() for level in ("turns", "calls") if f"fold_{level}" in changes
         }
-        if changes.get("kinds") is not None:
-            changes["kinds"] = tuple(changes["kinds"])
+        changes |= {
+            name: tuple(changes[name]) for name in ("kinds", "actions") if changes.get(name) is not None
+        }
         for name in ("filters", "folds", "look"):
             part = changes.get(name, getattr(self, name))
             own = {field: changes.pop(field) for field in part.__struct_fields__ if field in changes}
@@ -93,9 +101,11 @@ class ViewState(Struct, frozen=True):
             time_range=filters.time_range,
             position_range=filters.position_range,
             query=filters.query,
+            regex=filters.regex,
             agent=filters.agent,
             branch=filters.branch,
             kinds=None if filters.kinds is None else list(filters.kinds),
+            actions=None if filters.actions is None else list(filters.actions),
             failures_only=filters.failures_only,
             shown=None if filters.shown is None else len(filters.shown),
             follow=self.follow,

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from .._store.details import timestamp
 from .state import ViewState
 
-FILTER_TRAITS = ("kinds", "query", "time_range", "failures_only")
+FILTER_TRAITS = ("kinds", "actions", "query", "time_range", "failures_only")
 
 
 def traits_of(state: ViewState) -> dict[str, Any]:
@@ -20,7 +20,9 @@ def traits_of(state: ViewState) -> dict[str, Any]:
         "agent": filters.agent,
         "branch": filters.branch,
         "kinds": None if filters.kinds is None else list(filters.kinds),
+        "actions": None if filters.actions is None else list(filters.actions),
         "query": filters.query,
+        "regex": filters.regex,
         "time_range": filters.time_range and tuple(map(timestamp, filters.time_range)),
         "failures_only": filters.failures_only,
     }

@@ -44,12 +44,19 @@ class AnalysisThread:
         while self._has_work():
             if self._wanted.wait(_STANDBY_SECONDS) and not self._closed.wait(self._rest_seconds()):
                 self._wanted.clear()
-                self._first()
-                self._controller.show_cost()
+                self._attempt(self._first)
+                self._attempt(self._controller.show_cost)
                 started = time.thread_time()
                 if self._controller.show_findings():
                     rest = _REST_PER_SECOND * (time.thread_time() - started)
                     self._rests_until = time.monotonic() + max(_LEAST_REST_SECONDS, rest)
+
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        # Nobody would see it, and the view would wait for the other steps for good.
+        except Exception as error:
+            self._controller.report(str(error) or type(error).__name__)
 
     def _has_work(self) -> bool:
         with self._lock:

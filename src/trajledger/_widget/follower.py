@@ -13,18 +13,17 @@ class Follower:
         self._running: tuple[threading.Thread, threading.Event] | None = None
         # marimo lets only a cell start a thread, so there one stands by for the Follow button.
         self._stands_by = in_marimo()
-        self._outputs, self.is_on_show = 0, True
+        self._is_on_show = True
         self.update()
 
-    def count_outputs(self, change: int) -> None:
+    def set_on_show(self, is_on_show: bool) -> None:
         """Pause when the last output goes: a view whose cell was run again is never closed."""
-        self._outputs += change
-        self.is_on_show = change >= 0 or self._outputs > 0
+        self._is_on_show = is_on_show
         self.update()
 
     def update(self) -> None:
         """Start or stop, as the view's state asks."""
-        if not ((self._controller.state.follow and self.is_on_show) or self._stands_by):
+        if not ((self._controller.state.follow and self._is_on_show) or self._stands_by):
             self.stop()
         elif self._running is None:
             stopped = threading.Event()

@@ -48,16 +48,18 @@ class View(anywidget.AnyWidget):
     selected = traitlets.Any(help="The key of the open record or request, or None.")
     time_range = traitlets.Any(help="(start, end) in UTC, both inclusive, or None.")
     query = traitlets.Any(help="Text to search for, case-blind.")
+    regex = traitlets.Any(help="Take `query` as a regular expression.")
     agent = traitlets.Any(help="An id from `session.agents`, or 'all'.")
     branch = traitlets.Any(help="'live', 'all', or an id from the `branch` column of `session.records`.")
     kinds = traitlets.Any(help="A list of record kinds, or None for all.")
+    actions = traitlets.Any(help="A list of actions, which keeps only such calls, or None.")
     failures_only = traitlets.Any(help="Keep only the records that failed.")
     follow = traitlets.Any(help="Show new records as they are written.")
     show_context = traitlets.Any(help="Show each request's prompt size in the Overview.")
     mode = traitlets.Any(help="'ledger', 'conversation' or 'changes'.")
     height = traitlets.Any(help="In pixels.")
     theme = traitlets.Any(help="'auto', 'light' or 'dark'.")
-    lang = traitlets.Any(help="'en' or 'zh'.")
+    lang = traitlets.Any(help="'en' or 'zh'.").tag(sync=True)
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
 
     # A notebook may store what is synced, so log text travels only in messages.
@@ -208,12 +210,12 @@ class View(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         publish_display_data(self._widget_output())
         self._summary.show(self._controller.layout)
-        self._count_outputs(0)
+        self._set_on_show(True)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """For hosts that take one output, and show its HTML where they run no widget."""
         summary = {} if in_marimo() else {"text/html": self._summary.html(self._controller.layout)}
-        self._count_outputs(0)
+        self._set_on_show(True)
         return self._widget_output() | summary, {}
 
     def _widget_output(self) -> dict[str, Any]:
@@ -239,10 +241,10 @@ class View(anywidget.AnyWidget):
                 # Read again: an observer of the last trait may have changed this one.
                 setattr(self, name, traits_of(self._controller.state)[name])
 
-    def _count_outputs(self, change: int) -> None:
+    def _set_on_show(self, is_on_show: bool) -> None:
         if self._follower and self._analysis_thread:
-            self._follower.count_outputs(change)
-            self._analysis_thread.set_on_show(self._follower.is_on_show)
+            self._follower.set_on_show(is_on_show)
+            self._analysis_thread.set_on_show(is_on_show)
 
     def _send_spec(self) -> None:
         """Importing Altair can take seconds, and the rows must not wait for it."""
@@ -272,7 +274,7 @@ class View(anywidget.AnyWidget):
             if name in FILTER_TRAITS and value:
                 self._whole.snapshot()
             if name == "selected" and value is not None:
-                self._controller.reveal(value)
+                self._controller.select(value)
             else:
                 self._controller.change(changes_of({name: value}))
         except BaseException:
@@ -280,10 +282,13 @@ class View(anywidget.AnyWidget):
             raise
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
-        if "outputs" in message:
+        if "on_show" in message:
             if message.get("lacks_frame"):
                 self._display.send_all()
-            self._count_outputs(message["outputs"])
+            self._set_on_show(message["on_show"])
+            if not message["on_show"]:
+                # A page may go without a word, so pages are not counted. Any other that shows it answers.
+                self.send({"roll_call": True})
             return
 
         def answer() -> None:

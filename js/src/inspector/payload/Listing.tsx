@@ -1,6 +1,6 @@
 import { useContext, useMemo } from "preact/hooks";
 import { at, range } from "../../common/lists";
-import { hitPattern } from "../../common/Marked";
+import { useHitPattern } from "../../common/Marked";
 import { EntityContext } from "../entity";
 import type { Line } from "./diff";
 import { highlight, type Run } from "./highlight";
@@ -24,11 +24,12 @@ interface Props {
 export function Listing({ lines, path, signed, query: given }: Props) {
   const entity = useContext(EntityContext);
   const query = given ?? entity?.query ?? "";
+  const pattern = useHitPattern(query);
   return useMemo(() => {
-    const runsAt = lazyRuns(lines, path, query ? hitPattern(query) : null);
+    const runsAt = lazyRuns(lines, path, pattern);
     const sides = (["before", "after"] as const).filter((side) => lines.some((line) => line[side]));
     const highest = lines.reduce((most, line) => Math.max(most, line.before ?? 0, line.after ?? 0), 0);
-    const firstHit = query ? lines.findIndex((line) => line.text.search(hitPattern(query)) >= 0) : -1;
+    const firstHit = pattern ? lines.findIndex((line) => line.text.search(pattern) >= 0) : -1;
     const drawLine = (index: number) => {
       const line = at(lines, index);
       if (line.change === "hunk" && index === 0 && (!line.text || line.text.endsWith("@@"))) return null;
@@ -57,7 +58,7 @@ export function Listing({ lines, path, signed, query: given }: Props) {
         })}
       </div>
     );
-  }, [lines, path, signed, query]);
+  }, [lines, path, signed, pattern]);
 }
 
 function lazyRuns(lines: Line[], path: string, hits: RegExp | null): (index: number) => Run[] {

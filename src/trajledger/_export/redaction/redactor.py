@@ -79,8 +79,10 @@ class Redactor:
         safe = self.value({name: value})
         return safe.popitem()[1] if isinstance(safe, dict) else safe
 
-    def query(self, query: str) -> str:
-        """What someone searched for may be a piece of a secret, in any case."""
+    def query(self, query: str, regex: bool = False) -> str:
+        """What someone searched for may be a piece of a secret, in any case, and so may a pattern's words."""
+        if regex and any(self.query(words) != words for words in _literals(query)):
+            return MASK
         return MASK if self._known.has_piece(query) else self.text(query)
 
     def payload(self, payload: Payload) -> Payload:
@@ -240,3 +242,14 @@ class Redactor:
     def _count(self, spans: Iterable[Span]) -> None:
         for span in spans:
             self.found.setdefault(span.secret, span.kind)
+
+
+def _literals(pattern: str) -> list[str]:
+    """The stretches of plain text in a regular expression, where `\\.` and `[.]` are both a dot."""
+    runs = [""]
+    for token in re.finditer(r"\\(\W)|\[\\?(.)\]|\\.|\(\?[:=!]|[][(){}|^$.*+?]|(.)", pattern, re.DOTALL):
+        if token.lastindex:
+            runs[-1] += token[token.lastindex]
+        else:
+            runs.append("")
+    return runs
