@@ -11,9 +11,8 @@ import { Outline, Rail } from "./Outline";
 import { OpenedContext } from "./opened";
 import { PartLabel } from "./PartLabel";
 import { SystemEntry, ToolsEntry } from "./SetupEntries";
-import type { Sight } from "./scroller";
 import { useBodies } from "./useBodies";
-import { type ListHandle, VirtualList } from "./VirtualList";
+import { type ListHandle, type Sight, VirtualList } from "./VirtualList";
 
 /** Messages beyond the mounted ones whose bodies are fetched ahead. */
 const LOOK_AHEAD = 8;

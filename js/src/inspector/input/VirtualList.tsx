@@ -1,9 +1,21 @@
 import type { ComponentChildren, RefObject } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Scroller, type Sight } from "./scroller";
+import { useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useVirtualRows, VirtualRows } from "../../common/VirtualRows";
+
+/** An item with less than this left in sight is no longer the one being read. */
+const READING_LINE_PX = 12;
+
+export interface Sight {
+  /** The mounted items, from `first` up to but not including `end`. */
+  first: number;
+  end: number;
+  current: number;
+}
 
 export interface ListHandle {
+  /** Puts an item at the top. */
   jump(index: number): void;
+  /** Scrolls as little as shows an item. */
   reveal(index: number): void;
   focus(): void;
 }
@@ -21,67 +33,62 @@ interface Props {
   children(index: number): ComponentChildren;
 }
 
-/** A list of any length and any heights, of which only the items near the viewport are mounted. */
-export function VirtualList(props: Props) {
+/** Virtual rows that know which of them is being read. */
+export function VirtualList({ count, ...props }: Props) {
   const viewport = useRef<HTMLElement>(null);
-  const track = useRef<HTMLDivElement>(null);
-  const sheet = useRef<HTMLOListElement>(null);
-  const scroller = useRef<Scroller>(null);
-  const latest = useRef(props);
-  latest.current = props;
-  const [sight, setSight] = useState<Sight>({ first: 0, end: 0, current: props.start });
-
-  const settle = () => scroller.current?.settle(latest.current.count, latest.current.estimate);
+  const rows = useVirtualRows(viewport, { count, estimateSize: props.estimate, overscan: 6 });
+  const [reading, setReading] = useState({ current: props.start });
+  // Until the user scrolls, an item that was jumped to stays at the top, whatever heights arrive.
+  const hold = useRef({ isPinned: true, top: 0, clicked: -1 }).current;
+  const current = Math.min(reading.current, count - 1);
   const focus = () => viewport.current?.focus({ preventScroll: true });
 
-  function update() {
-    const next = settle();
-    if (!next) return;
-    // The focus would fall to the page with its item, and the next key would reach the notebook.
-    const focused = indexOf(sheet.current?.querySelector(":focus"));
-    if (focused !== null && (focused < next.first || focused >= next.end)) focus();
-    setSight((old) =>
-      old.first === next.first && old.end === next.end && old.current === next.current ? old : next,
+  // The first item that starts in sight stays in place, unless the one above was clicked open.
+  rows.shouldAdjustScrollPositionOnItemSizeChange = ({ index, start, end }) => {
+    const top = rows.scrollOffset ?? 0;
+    return (
+      !hold.isPinned && index !== hold.clicked && start < top && end < top + (rows.scrollRect?.height ?? 0)
     );
-  }
+  };
 
+  useImperativeHandle(props.handle, () => ({
+    jump: (index) => {
+      hold.isPinned = true;
+      setReading({ current: index });
+    },
+    reveal: (index) => {
+      if (!viewport.current?.clientHeight) return setReading({ current: index });
+      hold.isPinned = false;
+      rows.scrollToIndex(index);
+    },
+    focus,
+  }));
+
+  // The focus would fall to the page with its item, and the next key would reach the notebook.
+  const focused = viewport.current?.querySelector(":focus");
   useLayoutEffect(() => {
-    if (!viewport.current || !track.current || !sheet.current) return;
-    const elements = { viewport: viewport.current, track: track.current, sheet: sheet.current };
-    const own = new Scroller(elements, props.start);
-    scroller.current = own;
-    const moving = (how: "jump" | "reveal") => (index: number) => {
-      // The item may just have changed its height.
-      if (how === "reveal") settle();
-      own[how](index);
-      update();
-    };
-    props.handle.current = { jump: moving("jump"), reveal: moving("reveal"), focus };
+    const element = viewport.current;
+    if (focused && !focused.isConnected) focus();
+    if (!hold.isPinned || !element?.clientHeight) return;
+    element.scrollTop = rows.getOffsetForIndex(current, "start")?.[0] ?? 0;
+    hold.top = element.scrollTop;
+  });
 
-    let frame = 0;
-    const observer = new ResizeObserver(() => {
-      settle();
-      // Mounting items from here would resize what is observed.
-      cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(update);
-    });
-    observer.observe(elements.viewport);
-    observer.observe(elements.sheet);
-    return () => {
-      observer.disconnect();
-      cancelAnimationFrame(frame);
-    };
-  }, []);
+  const items = rows.getVirtualItems();
+  const [first, end] = [items[0]?.index ?? current, (items.at(-1)?.index ?? current) + 1];
+  useLayoutEffect(() => props.onSight?.({ first, end, current }), [first, end, current]);
 
-  useLayoutEffect(update);
-  useLayoutEffect(() => props.onSight?.(sight), [sight]);
-
-  function holdClicked(event: MouseEvent) {
-    const index = indexOf(event.target as Element);
-    if (index !== null) scroller.current?.hold(index);
+  function onScroll({ currentTarget }: Event): void {
+    const { scrollTop, scrollHeight, clientHeight } = currentTarget as HTMLElement;
+    if (Math.abs(scrollTop - (hold.isPinned ? hold.top : (rows.scrollOffset ?? 0))) < 1) return;
+    const isAtEnd = scrollTop > 0 && scrollTop + clientHeight >= scrollHeight - 1;
+    const index = isAtEnd
+      ? count - 1
+      : (rows.getVirtualItemForOffset(scrollTop + READING_LINE_PX)?.index ?? 0);
+    hold.isPinned = false;
+    if (index !== current) setReading({ current: index });
   }
 
-  const length = Math.max(0, Math.min(sight.end, props.count) - sight.first);
   return (
     <section
       ref={viewport}
@@ -89,24 +96,14 @@ export function VirtualList(props: Props) {
       aria-label={props.label}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
       tabIndex={0}
-      onScroll={update}
-      onClickCapture={holdClicked}
+      onScroll={onScroll}
+      onClickCapture={({ target }) => {
+        hold.isPinned = false;
+        hold.clicked = Number((target as Element).closest<HTMLElement>("[data-index]")?.dataset.index);
+      }}
       onKeyDown={props.onKeyDown}
     >
-      <div ref={track}>
-        <ol ref={sheet}>
-          {Array.from({ length }, (_, at) => sight.first + at).map((index) => (
-            <li key={index} data-index={index} aria-posinset={index + 1} aria-setsize={props.count}>
-              {props.children(index)}
-            </li>
-          ))}
-        </ol>
-      </div>
+      <VirtualRows rows={rows}>{props.children}</VirtualRows>
     </section>
   );
-}
-
-function indexOf(element: Element | null | undefined): number | null {
-  const item = element?.closest<HTMLElement>("[data-index]");
-  return item ? Number(item.dataset.index) : null;
 }

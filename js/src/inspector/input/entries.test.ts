@@ -3,7 +3,6 @@ import type { Difference } from "../../source/protocol";
 import { comparison, input, part } from "../testing";
 import { clamped } from "./clamp";
 import { bandsOf, contentsOf, partOf } from "./entries";
-import { Extents } from "./extents";
 
 const parts = [part("user"), part("calls"), part("result", { is_new: true })];
 
@@ -43,12 +42,4 @@ test("only a text that is worth it is clamped, and never within a character", ()
   expect(clamped("a\n".repeat(8))).toBeNull();
   expect(clamped("a\n".repeat(9))).toBe("a\na\na\na\na\na");
   expect(clamped(`a${"😀".repeat(500)}`)).toBe(`a${"😀".repeat(179)}`);
-});
-
-test("measured heights replace estimates", () => {
-  const extents = new Extents();
-  extents.measure(1, 100);
-  extents.layOut(4, () => 10);
-  expect([extents.topOf(2), extents.total]).toEqual([110, 130]);
-  expect([-5, 9, 10, 109, 110, 999].map((y) => extents.indexAt(y))).toEqual([0, 0, 1, 1, 2, 3]);
 });
