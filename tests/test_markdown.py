@@ -24,7 +24,9 @@ def test_markdown_keeps_log_text_as_text_and_says_what_it_cuts(tmp_path):
         assert [
             tag for tag in tags if tag not in ("h1", "h2", "p", "pre", "code", "strong", "em")
         ] == findings
-        assert {"h1", "h2", "p", "pre", "code"} <= set(tags)
+        assert {"h1", "h2", "p", "code"} <= set(tags)
+        # Only the first has a text of several lines.
+        assert ("pre" in tags) == (view is views[0])
         assert "\x1b" not in view.to_markdown()
     assert f"{len(text) - 9} more characters are left out" in views[0].to_markdown(max_chars=9)
 
@@ -50,13 +52,10 @@ def call(tmp_path, name, output="ok", **arguments):
 @pytest.mark.parametrize(
     ("arguments", "shown"),
     [
-        ({"command": 'echo "a"\nls', "timeout": 5}, '`timeout: 5`\n\n```sh\necho "a"\nls\n```'),
+        ({"command": 'echo "a"\nls', "workdir": "a"}, '`workdir=a`:\n```sh\necho "a"\nls\n```'),
         ({"command": ["bash", "-lc", "make test"]}, "```sh\nmake test\n```"),
         ({"cmd": ["grep", "a b"]}, "```sh\ngrep 'a b'\n```"),
         ({"file_path": "a.py", "old_string": "x\ny", "new_string": "x\nz"}, "```diff\n x\n-y\n+z\n```"),
-        ({"path": "a", "edits": [{"oldText": "a", "newText": "b"}] * 2}, "-a\n+b\n@@\n-a\n+b\n"),
-        ({"file_path": "a.py", "content": 'say("é")\nend'}, '```diff\n+say("é")\n+end\n```'),
-        ({"input": "*** Begin Patch\n+a"}, "```diff\n*** Begin Patch\n+a\n```"),
         ({"command": "view", "path": "a.py"}, "`command: view` · `path: a.py`"),
         (
             {"todos": [{"do": 'a "b"\nc', "done": False}]},
@@ -66,6 +65,23 @@ def call(tmp_path, name, output="ok", **arguments):
 )
 def test_arguments_read_as_text(tmp_path, arguments, shown):
     assert shown in call(tmp_path, "Any", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "shown"),
+    [
+        ("edit", {"path": "a", "edits": [{"oldText": "a", "newText": "b"}] * 2}, "-a\n+b\n@@ @@\n-a\n+b\n"),
+        ("Write", {"file_path": "a.py", "content": 'say("é")\nend'}, '+say("é")\n+end\n```'),
+        (
+            "apply_patch",
+            {"input": "*** Begin Patch\n*** Add File: a\n+b"},
+            "**Tool `apply_patch`** `a new +1`",
+        ),
+        ("TodoWrite", {"todos": [{"content": "Pick", "status": "completed"}, "Dry"]}, "[x] Pick\n[ ] Dry"),
+    ],
+)
+def test_a_call_is_shown_as_what_it_is_about(tmp_path, name, arguments, shown):
+    assert shown in call(tmp_path, name, **arguments)
 
 
 def test_a_result_in_json_loses_its_escapes(tmp_path):

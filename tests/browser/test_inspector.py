@@ -115,7 +115,7 @@ def test_a_prompt_change_belongs_to_its_request_and_has_a_diff(inspector: Inspec
     inspector.button("System").click()
     expect(inspector.button("Request 2")).to_be_visible()
     expect(inspector.tab("Tools")).to_contain_text("bash")
-    expect(inspector.tab("Diff")).to_contain_text(re.compile(r"-Prompt one\..*\+Prompt two\."))
+    expect(inspector.tab("Diff")).to_contain_text(re.compile(r"−Prompt one\..*\+Prompt two\."))
 
 
 def test_a_compaction_has_its_summary_its_request_and_what_it_replaced(inspector: Inspector) -> None:

@@ -54,3 +54,9 @@ export function patternOf(source: string): RegExp | null {
 export function* matchesOf(pattern: RegExp, text: string): Generator<RegExpExecArray> {
   for (const match of text.matchAll(pattern)) if (match[0]) yield match;
 }
+
+/** Where a text's first hit starts, or -1. */
+export function firstHitIn(text: string, pattern: RegExp | null): number {
+  const [first] = pattern ? matchesOf(pattern, text) : [];
+  return first?.index ?? -1;
+}

@@ -4,6 +4,7 @@ import { act } from "preact/test-utils";
 import { SettingsContext } from "../common/settings";
 import type {
   Call,
+  CallSummary,
   Comparison,
   Detail,
   Input,
@@ -11,6 +12,7 @@ import type {
   Link,
   Links,
   Message,
+  Piece,
   Prompt,
   RequestCost,
   RequestFacts,
@@ -24,7 +26,16 @@ export function text(whole: string, path = "text", limit = 32_000): Text {
 }
 
 export function link(key: string, fields: Partial<Link> = {}): Link {
-  return { key, kind: "tool", number: null, name: null, preview: key, status: "ok", ...fields };
+  return {
+    key,
+    kind: "tool",
+    number: null,
+    name: null,
+    preview: key,
+    status: "ok",
+    summary: null,
+    ...fields,
+  };
 }
 
 export function links(fields: Partial<Links> = {}): Links {
@@ -48,9 +59,18 @@ export function message(fields: Partial<Message> = {}): Message {
   return { ...origin, text: null, reasoning: null, stop_reason: null, calls: [], ...fields };
 }
 
+export function summary(fields: Partial<CallSummary> = {}): CallSummary {
+  return { subject: "", path: null, extent: [], outcome: [], result: "", wait_ms: null, ...fields };
+}
+
+export function piece(role: Piece["role"], fields: Partial<Piece> = {}): Piece {
+  return { role, text: null, label: null, language: "", first_line: null, items: [], ...fields };
+}
+
 export function call(fields: Partial<Call> = {}): Call {
   return {
     ...{ call_id: null, arguments: null, result: null, meta: null, process_start: null, process_end: null },
+    ...{ pieces: [piece("arguments"), piece("result")], exit_code: null },
     ...{ wait_ms: null, progress: null, schema: null, schema_state: "unavailable" },
     ...fields,
   };

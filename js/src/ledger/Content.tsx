@@ -1,26 +1,34 @@
+import { CallLine } from "../common/CallLine";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { Marked, useHitPattern } from "../common/Marked";
+import { Marked } from "../common/Marked";
+import { Preview } from "../common/Preview";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
-import { firstArgument } from "./firstArgument";
 import { useLedgerLabels } from "./labels";
 import { withoutMarkdown } from "./prose";
 
-const CALL_KINDS = ["tool", "mcp", "subtool"];
-const KEPT_BEFORE_HIT = 4;
-
 export function RecordContent({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
-  const isCall = CALL_KINDS.includes(row.kind);
   return (
     <>
-      {row.name && (
-        <span class={isCall ? "row-name" : "row-source"}>
-          <Marked text={row.name} query={query} />
-        </span>
+      {row.summary ? (
+        <CallLine
+          name={row.name}
+          summary={row.summary}
+          query={query}
+          around={[row.hit, row.result, row.preview]}
+        />
+      ) : (
+        <>
+          {row.name && (
+            <span class="row-source">
+              <Marked text={row.name} query={query} />
+            </span>
+          )}
+          <MessageText row={row} query={query} />
+        </>
       )}
-      {isCall ? <CallText row={row} query={query} /> : <MessageText row={row} query={query} />}
       {row.images > 0 && (
         <span class="row-note" role="img" aria-label={labels.images(row.images)}>
           <Icon name="image" />
@@ -29,46 +37,6 @@ export function RecordContent({ row, query }: { row: Row; query: string }) {
       {row.attempts > 1 && <span class="status">{labels.attempts(row.attempts)}</span>}
       {row.truncated && <span class="status">{labels.truncated}</span>}
       <StatusMark status={row.status} />
-    </>
-  );
-}
-
-function CallText({ row, query }: { row: Row; query: string }) {
-  const pattern = useHitPattern(query);
-  const labels = useLedgerLabels();
-  const hitIsInArguments = row.hit !== null && row.preview.includes(row.hit.replace(/^…/, "").slice(0, 40));
-  const result = row.hit === null || hitIsInArguments ? row.result : row.hit;
-  return (
-    <span class="row-call">
-      <span
-        class="row-arguments"
-        data-yields={
-          (firstHit(result ?? "", pattern) >= 0 && firstHit(row.preview, pattern) < 0) || undefined
-        }
-      >
-        <Arguments text={hitIsInArguments ? (row.hit ?? "") : row.preview} query={query} />
-      </span>
-      {result !== null && (
-        <span class="row-result" data-empty={!result || undefined}>
-          <span class="row-arrow">{result === row.result ? " → " : " ⋯ "}</span>
-          <Preview text={result || labels.emptyResult} query={result && query} />
-        </span>
-      )}
-    </span>
-  );
-}
-
-/** A narrow ledger has room for one argument, and none for its name. */
-function Arguments({ text, query }: { text: string; query: string }) {
-  const first = firstHit(text, useHitPattern(query)) < 0 && firstArgument(text);
-  if (!first) return <Preview text={text} query={query} />;
-  return (
-    <>
-      <span class="row-syntax">{first.before}</span>
-      {first.text}
-      <span class={first.hasOthers ? "row-others" : undefined}>
-        <span class="row-syntax">{first.after}</span>
-      </span>
     </>
   );
 }
@@ -84,26 +52,6 @@ function MessageText({ row, query }: { row: Row; query: string }) {
       {lead && <span class="row-lead">{lead} </span>}
       {text ? <Preview text={text} query={query} /> : row.status === "ok" && labels.noText}
     </span>
-  );
-}
-
-function firstHit(text: string, pattern: RegExp | null): number {
-  return pattern ? text.search(pattern) : -1;
-}
-
-/** A narrow ledger drops most of what comes before the first hit, which would push it out of sight. */
-function Preview({ text, query }: { text: string; query: string }) {
-  const before = [...text.slice(0, Math.max(0, firstHit(text, useHitPattern(query))))];
-  const far = before.length > 2 * KEPT_BEFORE_HIT ? before.slice(0, -KEPT_BEFORE_HIT).join("") : null;
-  return (
-    <>
-      {far && (
-        <span class="row-far">
-          <span>{far}</span>
-        </span>
-      )}
-      <Marked text={text.slice(far?.length)} query={query} />
-    </>
   );
 }
 

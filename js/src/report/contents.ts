@@ -77,10 +77,19 @@ export class Contents {
         at(records.name, index),
         at(records.status, index),
       ];
-      return { key, kind, number: null, name, preview: (await this.row(index)).preview, status };
+      const { preview, summary } = await this.row(index);
+      return { key, kind, number: null, name, preview, status, summary };
     }
     const [number, name] = [at(requests.number, index), at(requests.model, index)];
-    return { key, kind: "request", number, name, preview: "", status: at(requests.status, index) };
+    return {
+      key,
+      kind: "request",
+      number,
+      name,
+      preview: "",
+      status: at(requests.status, index),
+      summary: null,
+    };
   }
 }
 

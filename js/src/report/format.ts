@@ -165,7 +165,16 @@ export interface Entry {
   /** Absent for a request. */
   row?: Pick<
     Row,
-    "preview" | "preview_of" | "result" | "attempts" | "truncated" | "images" | "depth" | "branch" | "fork"
+    | "preview"
+    | "preview_of"
+    | "result"
+    | "summary"
+    | "attempts"
+    | "truncated"
+    | "images"
+    | "depth"
+    | "branch"
+    | "fork"
   >;
   /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
   detail: Packed;

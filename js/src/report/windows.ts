@@ -87,6 +87,7 @@ export class Windows {
     const requests = hasPoints ? this.requestsAbove(folding.kept, slot) : [];
     return {
       ...text,
+      summary: level ? null : text.summary,
       key: heading ? `run:${key}` : level ? `fold:${key}` : key,
       kind: at(records.kind, record),
       agent: folding.kept.track.id,

@@ -270,6 +270,8 @@ export interface Row {
   /** What `preview` shows, where it is not the record's own text. */
   preview_of: PreviewOf | null;
   result: string | null;
+  /** Of a call. */
+  summary: CallSummary | null;
   /** Text around a search hit that the previews do not hold. */
   hit: string | null;
   status: Status;
@@ -291,6 +293,56 @@ export interface Row {
 }
 
 export type PreviewOf = "reasoning" | "calls" | "failure";
+
+/** It reads: subject, path, extent → outcome, result. */
+export interface CallSummary {
+  /** Log text, such as a command, a pattern in quotes or a question. */
+  subject: string;
+  /** From the working folder. After a subject, it is where the call looked. */
+  path: string | null;
+  extent: Phrase[];
+  outcome: Phrase[];
+  /** Log text. */
+  result: string;
+  /** How long it waited for a person's approval. */
+  wait_ms: number | null;
+}
+
+/** Whoever shows it puts it in words, in their language. */
+export interface Phrase {
+  word: Word;
+  number: number;
+  /** The last line of a range, or the whole that `number` is a part of. */
+  of: number;
+  is_lower_bound: boolean;
+}
+
+export type Word =
+  | "lines"
+  | "added"
+  | "removed"
+  | "created"
+  | "deleted"
+  | "more"
+  | "exit"
+  | "failed"
+  | "passed"
+  | "tests_failed"
+  | "tests_passed"
+  | "matches"
+  | "files"
+  | "results"
+  | "items"
+  | "done"
+  | "pending"
+  | "in_progress"
+  | "completed"
+  | "approved"
+  | "rejected"
+  | "interrupted"
+  | "skipped"
+  | "background"
+  | "empty";
 
 export interface Window {
   revision: number;
@@ -414,6 +466,8 @@ export interface Link {
   name: string | null;
   preview: string;
   status: Status;
+  /** Of a call. */
+  summary: CallSummary | null;
 }
 
 export interface ToolSchema {
@@ -428,6 +482,8 @@ export interface DeclaredCall {
   arguments: Text | null;
   /** Null for a call that was declared and never run. */
   link: Link | null;
+  /** Of such a call. Any other's is in its link. */
+  summary: CallSummary | null;
 }
 
 export interface Message {
@@ -440,6 +496,42 @@ export interface Message {
   calls: DeclaredCall[];
 }
 
+/** A part of what a call is about. */
+export interface Piece {
+  role: PieceRole;
+  text: Text | null;
+  /** A file's path, what a command is for, or a question's heading. */
+  label: string | null;
+  /** A file's name or a language's. */
+  language: string;
+  first_line: number | null;
+  items: ListItem[];
+}
+
+export type PieceRole =
+  | "command"
+  | "output"
+  | "diff"
+  | "code"
+  | "plan"
+  | "task"
+  | "report"
+  | "checklist"
+  | "question"
+  | "answer"
+  | "feedback"
+  | "arguments"
+  | "result";
+
+/** A step of a plan, or an option of a question, which is "done" if it was chosen. */
+export interface ListItem {
+  text: string;
+  state: ItemState;
+  note: string | null;
+}
+
+export type ItemState = "open" | "active" | "done" | "dropped";
+
 export interface Call {
   call_id: string | null;
   /** As the model wrote them: usually JSON, but maybe not valid. */
@@ -449,6 +541,8 @@ export interface Call {
   progress: Text | null;
   /** JSON that was kept about the call, for display or audit. The model never saw it. */
   meta: Text | null;
+  pieces: Piece[];
+  exit_code: number | null;
   schema: ToolSchema | null;
   schema_state: Availability;
   /** The times of the process itself, where the log has them. */

@@ -9,12 +9,14 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from .._model.entities import MAIN_AGENT, Problem, Record, Request
+from .._model.call_summary import CallSummary
+from .._model.entities import CALL_KINDS, MAIN_AGENT, Problem, Record, Request
 from .._model.payload import Payload, Setup
 from .._model.text import preview
 from .._readers.file_copies import before_file_copies, without_file_copies
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
+from .._store.summaries import summary_from
 from .._store.track import OnShare
 from .._view.analysis import ViewAnalysis
 from .._view.branches import is_on
@@ -39,6 +41,8 @@ class Item:
     # Its links may name what is left out, and hold previews that are not redacted: use their keys only.
     detail: Detail
     texts: Texts
+    # Of a call.
+    summary: CallSummary | None
 
 
 class Excerpt:
@@ -129,11 +133,9 @@ class Excerpt:
             if isinstance(found.entity, Record)
             else self.redactor.request(found.entity, original)
         )
+        payload, cwd = self.redactor.payload(original), self._cwds[found.agent.id]
         inspection = Inspection(
-            self.snapshot,
-            found._replace(entity=entity),
-            self.analysis.costs,
-            self.redactor.payload(original),
+            self.snapshot, found._replace(entity=entity), self.analysis.costs, payload, cwd
         )
         detail = inspection.detail
         detail.agent, detail.raw = self.agents[found.agent.id], detail.raw if with_raw else None
@@ -141,7 +143,27 @@ class Excerpt:
         for facts in filter(None, (detail.request, detail.message)):
             for name in ("provider", "model", "stop_reason"):
                 setattr(facts, name, self.redactor.text(getattr(facts, name)))
-        return Item(found, entity, detail, inspection.texts)
+        summary = summary_from(entity, payload, cwd) if detail.call and isinstance(entity, Record) else None
+        return Item(found, entity, detail, inspection.texts, summary)
+
+    def summary(self, found: Located, row: Record, payload: Payload) -> CallSummary | None:
+        """For a row that is shown without its details. `payload` is not redacted yet."""
+        if row.kind not in CALL_KINDS:
+            return None
+        seen = Payload(
+            arguments=payload.arguments,
+            result=without_file_copies(payload.result),
+            changes=[replace(each, hunks=None) for each in payload.changes],
+            failure=payload.failure,
+            images=payload.images,
+            other=payload.other,
+        )
+        return summary_from(row, self.redactor.payload(seen), self._cwds[found.agent.id])
+
+    @cached_property
+    def _cwds(self) -> dict[str, str | None]:
+        snapshot = self.snapshot
+        return {agent.id: self.redactor.unshown(snapshot.cwd_of(agent.id)) for agent in snapshot.agents}
 
     def _prune_payload(self, found: Located, payload: Payload, with_inputs: bool, with_raw: bool) -> None:
         """Before redaction, so that only what is exported counts as masked."""

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from .._analysis.findings.titles import title_of
 from .._analysis.words import counted, duration, shortened
+from .._model.call_summary import CallSummary
 from .._model.entities import Record, elapsed
 from .._model.text import one_line
 from .._store.details import timestamp
 from .._view.protocol import Controls, Cost
+from .call_text import asked_text, outcome_text, wait_text
 from .excerpt import Excerpt
 from .files import redaction_note
 from .findings import findings_in
@@ -31,8 +33,7 @@ _PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:norma
 def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None = None) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
     is_cheap = layout.totals.records <= _MOST_ANALYSED_RECORDS and excerpt.analysis.has_findings(snapshot)
-    located = map(snapshot.locate, (record.key for record in _last(excerpt)))
-    rows = [excerpt.record(found, found.payload()) for found in located]
+    rows = [_redacted_row(excerpt, record) for record in _last(excerpt)]
     said = f"<p>{_text(excerpt.redactor.text(note))}</p>" if note else ""
     cost = excerpt.analysis.costs.total(layout) if is_cheap else None
     head = _head(excerpt, _text(excerpt.title(title)), cost) + said + (_findings(excerpt) if is_cheap else "")
@@ -43,7 +44,7 @@ def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None =
 def fallback_without_text(excerpt: Excerpt) -> str:
     """For a session whose secrets are not known: figures, times and the names of tools."""
     text, filters = excerpt.redactor.text, excerpt.filters()
-    rows = [replace(each, name=text(each.name), preview="", result_preview=None) for each in _last(excerpt)]
+    rows = [_row(replace(each, name=text(each.name), preview=""), None) for each in _last(excerpt)]
     head = _head(excerpt, f"Session {_text(excerpt.session)}", None)
     advice = f"It leaves out the log's text, which {_text('view.snapshot()')} keeps."
     return _page(excerpt, head, rows, replace(filters, query=filters.query and "…"), advice)
@@ -54,7 +55,7 @@ def _head(excerpt: Excerpt, title: str, cost: Cost | None) -> str:
     return f'<p><b style="font-size:15px">{title}</b><br>{totals}</p>{_picture(excerpt)}'
 
 
-def _page(excerpt: Excerpt, head: str, rows: list[Record], filters: Controls, last_words: str) -> str:
+def _page(excerpt: Excerpt, head: str, rows: list[str], filters: Controls, last_words: str) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
     count = layout.totals.records
     held = f"the last {len(rows)} of {count:,} records" if len(rows) < count else counted(count, "record")
@@ -63,7 +64,7 @@ def _page(excerpt: Excerpt, head: str, rows: list[Record], filters: Controls, la
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">{head}'
         f'<code style="{_PLAIN}"><table style="margin:8px 0;table-layout:auto;font-size:12px">'
-        f"{''.join(map(_row, rows))}</table></code>"
+        f"{''.join(rows)}</table></code>"
         f'<p style="{_FAINT};font-size:12px">Static summary ({_text(filters_text(filters, layout))}): '
         f"{held}{scope}. Times are in UTC.{problems} {last_words}</p></div>"
     )
@@ -94,16 +95,29 @@ def _picture(excerpt: Excerpt) -> str:
     return f'<p><img src="{source}" {size} alt="Input, model and tool work over time"></p>'
 
 
-def _row(record: Record) -> str:
+def _redacted_row(excerpt: Excerpt, record: Record) -> str:
+    found = excerpt.snapshot.locate(record.key)
+    row = excerpt.record(found, payload := found.payload())
+    return _row(row, excerpt.summary(found, row, payload))
+
+
+def _row(record: Record, call: CallSummary | None) -> str:
     """It goes inside a `code` element."""
     start, took = timestamp(record.start), elapsed(record.start, record.end)
-    result = shortened(record.result_preview or "", _RESULT_CHARS)
+    asked, status = (
+        asked_text(call, _PREVIEW_CHARS) if call else shortened(record.preview, _PREVIEW_CHARS),
+        record.shown_status,
+    )
+    result = (
+        ", ".join(filter(None, (outcome_text(call), shortened(call.result, _RESULT_CHARS)))) if call else ""
+    )
     content = (
-        record.status != "ok" and f'<b style="{_RED * (record.status == "error")}">[{record.status}]</b>',
+        status != "ok" and f'<b style="{_RED * (status == "error")}">[{status}]</b>',
         record.branch and "[abandoned]",
         record.name and f"<b>{escape(one_line(record.name))}</b>",
-        escape(one_line(shortened(record.preview, _PREVIEW_CHARS) + f" → {result}" * bool(result))),
+        escape(one_line(asked + f" → {result}" * bool(result))),
         took and f"({'≈ ' * record.estimated}{duration(took)})",
+        call and call.wait_ms and f"({wait_text(call)})",
     )
     when = f"{start:%H:%M:%S}&nbsp;" if start else ""
     what = " ".join(each for each in content if isinstance(each, str) and each)

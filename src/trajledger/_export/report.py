@@ -168,6 +168,7 @@ def _row(excerpt: Excerpt, item: Item, record: Record) -> dict[str, Any]:
         "preview": record.preview,
         "preview_of": record.preview_of,
         "result": record.result_preview,
+        "summary": item.summary,
         "attempts": request.attempts if request else 1,
         "truncated": request is not None and request.hit_token_limit,
         "images": record.images,

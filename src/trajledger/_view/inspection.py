@@ -1,14 +1,19 @@
 """One record or request as the inspector shows it."""
 
+from functools import partial
+
 from .._model.entities import CALL_KINDS, Record, Request
 from .._model.payload import Availability, Payload
+from .._readers.work.pieces import pieces_of
 from .._store.details import replaced_records
+from .._store.files import relative
 from .._store.snapshot import Located, Snapshot
+from .._store.summaries import declared_summary
 from .costs import Costs
 from .frames import agent_info
 from .links import links_of, record_link
 from .prompts import prompt_of
-from .protocol import Attempt, Call, DeclaredCall, Detail, Link, Message, Replaced, RequestFacts
+from .protocol import Attempt, Call, DeclaredCall, Detail, Link, Message, Piece, Replaced, RequestFacts
 from .texts import Texts
 
 _MOST_REPLACED_LINKS = 2000
@@ -16,10 +21,18 @@ _MOST_REPLACED_LINKS = 2000
 
 class Inspection:
     def __init__(
-        self, snapshot: Snapshot, found: Located, costs: Costs, payload: Payload | None = None
+        self,
+        snapshot: Snapshot,
+        found: Located,
+        costs: Costs,
+        payload: Payload | None = None,
+        cwd: str | None = None,
     ) -> None:
+        """An export gives its own `payload` and `cwd`, redacted, and needs only the keys of links."""
         self._snapshot, self._found, self._costs = snapshot, found, costs
         self._payload = payload or found.payload()
+        self._cwd = cwd if payload else snapshot.cwd_of(found.agent.id)
+        self._link = partial(record_link, snapshot=None if payload else snapshot)
         self.texts = Texts()
         self.detail = self._detail()
 
@@ -27,7 +40,7 @@ class Inspection:
         entity, payload, texts = self._found.entity, self._payload, self.texts
         record = entity if isinstance(entity, Record) else None
         kind = record.kind if record else None
-        links, request = links_of(self._snapshot, self._found), self._request()
+        links, request = links_of(self._snapshot, self._found, self._link), self._request()
         is_message = kind not in (None, "system", "event", *CALL_KINDS)
         return Detail(
             key=entity.key,
@@ -64,7 +77,8 @@ class Inspection:
         for i, call in enumerate(payload.calls):
             at = next((at for at, (call_id, _) in enumerate(unmatched) if call_id == call.call_id), None)
             link = None if at is None else unmatched.pop(at)[1]
-            calls.append(DeclaredCall(call.name, texts.text(f"calls.{i}", call.arguments), link))
+            summary = None if link else declared_summary(call, self._cwd)
+            calls.append(DeclaredCall(call.name, texts.text(f"calls.{i}", call.arguments), link, summary))
         return Message(
             text=texts.text("text", payload.text),
             reasoning=texts.text("reasoning", payload.reasoning),
@@ -79,12 +93,18 @@ class Inspection:
         payload, texts = self._payload, self.texts
         tool = payload.setup.tool(record.name)
         absent: Availability = "not_loaded" if payload.setup.tools_state == "not_loaded" else "unavailable"
+        pieces = pieces_of(record, payload, partial(relative, cwd=self._cwd))
         return Call(
             call_id=record.call_id,
             arguments=texts.text("arguments", payload.arguments),
             result=texts.text("result", payload.result),
             progress=texts.text("progress", payload.progress),
             meta=texts.json("meta", payload.meta),
+            pieces=[
+                Piece(role, texts.text(f"pieces.{i}", text), label, language, first_line, list(items))
+                for i, (role, text, label, language, first_line, items) in enumerate(pieces)
+            ],
+            exit_code=record.exit_code,
             schema=texts.schema("schema", tool) if tool else None,
             schema_state="recorded" if tool else absent,
             process_start=payload.process_start,
@@ -128,4 +148,4 @@ class Inspection:
         if seqs is None:
             return None
         records = replaced_records(self._found.agent, record, seqs[:_MOST_REPLACED_LINKS])
-        return Replaced(len(seqs), self._payload.replaced_tokens, [record_link(each) for each in records])
+        return Replaced(len(seqs), self._payload.replaced_tokens, [self._link(each) for each in records])

@@ -9,6 +9,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from .._analysis.findings.finding import FindingKind
 from .._analysis.reported import HigherTotals
+from .._model.call_summary import CallSummary, ListItem, PieceRole
 from .._model.entities import Action, Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
 from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
@@ -246,6 +247,8 @@ class Row(Struct):
     # What `preview` shows, where it is not the record's own text.
     preview_of: PreviewOf | None
     result: str | None
+    # Of a call.
+    summary: CallSummary | None
     # Text around a search hit that the previews do not hold.
     hit: str | None
     status: Status
@@ -393,6 +396,8 @@ class Link(Struct):
     name: str | None
     preview: str
     status: Status
+    # Of a call.
+    summary: CallSummary | None = None
 
 
 class ToolSchema(Struct):
@@ -407,6 +412,8 @@ class DeclaredCall(Struct):
     arguments: Text | None
     # Null for a call that was declared and never run.
     link: Link | None
+    # Of such a call. Any other's is in its link.
+    summary: CallSummary | None
 
 
 class Message(Struct):
@@ -419,6 +426,19 @@ class Message(Struct):
     calls: list[DeclaredCall]
 
 
+class Piece(Struct):
+    """A part of what a call is about."""
+
+    role: PieceRole
+    text: Text | None
+    # A file's path, what a command is for, or a question's heading.
+    label: str | None
+    # A file's name or a language's.
+    language: str
+    first_line: int | None
+    items: list[ListItem]
+
+
 class Call(Struct):
     call_id: str | None
     # As the model wrote them: usually JSON, but maybe not valid.
@@ -428,6 +448,8 @@ class Call(Struct):
     progress: Text | None
     # JSON that was kept about the call, for display or audit. The model never saw it.
     meta: Text | None
+    pieces: list[Piece]
+    exit_code: int | None
     schema: ToolSchema | None
     schema_state: Availability
     # The times of the process itself, where the log has them.

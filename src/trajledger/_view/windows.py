@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from .._model.block import Ints, turn_code
+from .._store.summaries import summary_of
 from .branches import fork_at
 from .folding import FOLD_LEVELS, IN_CALLS, IN_INHERITED, SHOWN
 from .layout import Layout, Part
@@ -81,6 +82,7 @@ def _row(layout: Layout, number: int, row: int) -> Row:
         preview=record.preview,
         preview_of=record.preview_of,
         result=record.result_preview,
+        summary=summary_of(layout.snapshot, record) if level == SHOWN else None,
         hit=folding.kept.hits.get(index) or None,
         status=record.shown_status,
         attempts=request.attempts if request else 1,

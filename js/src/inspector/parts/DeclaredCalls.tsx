@@ -1,3 +1,4 @@
+import { CallLine } from "../../common/CallLine";
 import type { DeclaredCall } from "../../source/protocol";
 import { useLabels } from "../labels";
 import { Payload } from "../payload/Payload";
@@ -16,12 +17,15 @@ export function DeclaredCalls({ calls }: { calls: DeclaredCall[] }) {
           call.link ? (
             <LinkButton link={call.link} />
           ) : (
-            <Payload
-              title={[call.name, labels.notRun].filter(Boolean).join(" · ")}
-              text={call.arguments}
-              as="data"
-              brief
-            />
+            <>
+              {call.summary && (
+                <p class="inspector-link">
+                  <CallLine name={call.name} summary={call.summary} />{" "}
+                  <span class="status">{labels.notRun}</span>
+                </p>
+              )}
+              <Payload title={labels.tab.payload} text={call.arguments} as="data" brief />
+            </>
           )
         }
       </Paged>

@@ -1,3 +1,4 @@
+import { CallLine } from "../../common/CallLine";
 import { Icon } from "../../common/Icon";
 import { KindTag } from "../../common/KindTag";
 import { useCommonLabels } from "../../common/labels";
@@ -18,11 +19,17 @@ export function LinkButton({ link }: { link: Link }) {
   const name = number === null ? own : common.request(number);
   return (
     <Action class="inspector-link" onClick={() => onOpen(link.key)}>
-      {number === null && <KindTag kind={link.kind} />}{" "}
-      <span class="inspector-cut">
-        {name !== null && <span class="mono link">{name} </span>}
-        <span class={name === null ? "link" : "muted"}>{number === null ? link.preview : link.name}</span>
-      </span>{" "}
+      {link.summary ? (
+        <CallLine name={link.name} summary={link.summary} />
+      ) : (
+        <>
+          {number === null && <KindTag kind={link.kind} />}{" "}
+          <span class="inspector-cut">
+            {name !== null && <span class="mono link">{name} </span>}
+            <span class={name === null ? "link" : "muted"}>{number === null ? link.preview : link.name}</span>
+          </span>
+        </>
+      )}{" "}
       <StatusMark status={link.status} />
       <Icon name="right" />
     </Action>

@@ -1,13 +1,30 @@
 import { expect, test } from "vitest";
 import type { Attempt } from "../../source/protocol";
-import { call, entity, link, links, message, NO_USAGE, open, prompt, request, text } from "../testing";
+import {
+  call,
+  entity,
+  link,
+  links,
+  message,
+  NO_USAGE,
+  open,
+  prompt,
+  request,
+  summary,
+  text,
+} from "../testing";
 
 const usage = { ...NO_USAGE, input_tokens: 1000, cache_read_tokens: 750, output_tokens: 40 };
 
 test("a reply's summary has its text, reasoning, usage and calls together", async () => {
   const calls = [
-    { name: "bash", arguments: null, link: link("ran", { name: "bash" }) },
-    { name: "edit", arguments: text('{"file":"a.py"}', "calls.1"), link: null },
+    { name: "bash", arguments: null, link: link("ran", { name: "bash" }), summary: null },
+    {
+      name: "edit",
+      arguments: text('{"file":"a.py"}', "calls.1"),
+      link: null,
+      summary: summary({ path: "a.py" }),
+    },
   ];
   const view = await open(
     entity("assistant", {
@@ -17,10 +34,10 @@ test("a reply's summary has its text, reasoning, usage and calls together", asyn
     }),
   );
   expect(view.all("strong")).toEqual(["Done"]);
-  for (const part of ["Hmm", "Total1,040", "75.0% cached", "edit · not run", 'file: "a.py"']) {
+  for (const part of ["Hmm", "Total1,040", "75.0% cached", "edit a.py not run", 'file: "a.py"']) {
     expect(view.panel()).toContain(part);
   }
-  expect(view.all(".inspector-link")).toHaveLength(1);
+  expect(view.all("button.inspector-link")).toHaveLength(1);
 });
 
 test("an unfinished reply says so, and its request does not call it a result", async () => {

@@ -1,20 +1,23 @@
 """One record, redacted and ready to be written at any length."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..._analysis.words import bounded_count
+from ..._model.call_summary import CallSummary, ItemState
 from ..._model.entities import Record
 from ..._model.json_text import parse_json
 from ..._model.text import PREVIEW_CHARS
-from ..._readers.call_shapes import asked_in
-from ..._view.protocol import Detail, Text
+from ..._view.protocol import Call, Detail, Text
+from ..call_text import asked_text, outcome_text, wait_text
 from ..excerpt import Excerpt, Item
 from ..wording import duration_text, time_text
 from .fields import fields_text
 from .quoting import Quote, Style, code, quote
 
 _MOST_NOTES = 8
+_LINE_CHARS = 100
+_BOXES: dict[ItemState, str] = {"open": "[ ]", "active": "[>]", "done": "[x]", "dropped": "[-]"}
 
 
 class Section(NamedTuple):
@@ -46,17 +49,25 @@ def section_of(excerpt: Excerpt, record: Record, max_chars: int | None) -> Secti
     is_telling = detail.kind == "user" or detail.status == "error"
     weight = 4 if is_telling else 2 if detail.kind == "assistant" else 1
     agent = code(detail.agent.label or detail.agent.id, PREVIEW_CHARS)
-    return Section(agent, day, _head(detail), quotes, list(_notes(detail)), weight)
+    return Section(agent, day, _head(detail, item.summary), quotes, list(_notes(detail)), weight)
 
 
-def _head(detail: Detail) -> str:
+def _head(detail: Detail, call: CallSummary | None) -> str:
     name = detail.name and code(detail.name, PREVIEW_CHARS)
     status = detail.status != "ok" and f"({detail.status})"
     words = ("✗" * (detail.status == "error"), detail.kind.capitalize(), name, status)
     title, facts = " ".join(word for word in words if word), " · ".join(_facts(detail))
     if detail.kind == "user":
         return f"## {title}{'' if detail.turn is None else f', turn {detail.turn}'}\n\n{facts}"
-    return f"**{title}** · {facts}"
+    return f"**{title}**{_line(detail, call) if call else ''} · {facts}"
+
+
+def _line(detail: Detail, call: CallSummary) -> str:
+    """Without the texts that follow it whole."""
+    roles = {piece.role for piece in detail.call.pieces} if detail.call else set()
+    asked = "" if roles & {"command", "arguments", "question"} else asked_text(call, _LINE_CHARS)
+    outcome, wait = outcome_text(call), wait_text(call)
+    return (asked and f" {code(asked)}") + (outcome and f" → {outcome}") + (wait and f" · {wait}")
 
 
 def _facts(detail: Detail) -> Iterator[str]:
@@ -89,13 +100,7 @@ def _texts(excerpt: Excerpt, item: Item) -> Iterator[tuple[str | None, str | Non
         yield "Reasoning", reasoning, "prose"
         yield "Text" if reasoning else None, whole(detail.message.text), "prose"
     if detail.call:
-        asked = asked_in(whole(detail.call.arguments))
-        if asked.rest != {}:
-            yield None, fields_text(asked.rest), "text" if isinstance(asked.rest, str) else "fields"
-        # Again: a list of words can give a secret away once it is joined.
-        yield None, excerpt.redactor.text(asked.command), "sh"
-        yield None, asked.change, "diff"
-        yield "Result", _unescaped(whole(detail.call.result)), "text"
+        yield from _pieces(excerpt, detail.call, whole)
     if detail.other:
         yield "Other content", fields_text(parse_json(whole(detail.other))), "text"
     for number, attempt in enumerate(detail.request.attempts if detail.request else (), 1):
@@ -103,6 +108,34 @@ def _texts(excerpt: Excerpt, item: Item) -> Iterator[tuple[str | None, str | Non
             yield f"Attempt {number} failed", str(attempt.failure), "text"
     if detail.failure:
         yield "Error", str(detail.failure), "text"
+
+
+def _pieces(
+    excerpt: Excerpt, call: Call, whole: Callable[[Text | None], str]
+) -> Iterator[tuple[str | None, str | None, Style]]:
+    has_several_files = sum(piece.role == "diff" for piece in call.pieces) > 1
+    for piece in call.pieces:
+        text, label = whole(piece.text), piece.label and code(piece.label, PREVIEW_CHARS)
+        match piece.role:
+            case "arguments" if (asked := parse_json(whole(call.arguments))) != {}:
+                yield None, fields_text(asked), "text" if isinstance(asked, str) else "fields"
+            case "command":
+                # Again: a list of words can give a secret away once it is joined.
+                yield label, excerpt.redactor.text(text), "sh" if piece.language == "sh" else "text"
+            case "diff" if has_several_files:
+                yield label, text or "(deleted)", "diff"
+            case "diff":
+                yield None, text.removeprefix("@@ @@\n"), "diff"
+            case "result" | "output" | "code":
+                yield "Result", _unescaped(whole(call.result) if piece.role == "result" else text), "text"
+            case "feedback":
+                yield "Rejected with the words", text, "prose"
+            case _:
+                yield piece.role.capitalize(), text, "prose"
+        listed = (
+            f"{_BOXES[each.state]} {each.text}{f': {each.note}' * bool(each.note)}" for each in piece.items
+        )
+        yield None, "\n".join(listed), "text"
 
 
 def _unescaped(result: str) -> str:

@@ -61,6 +61,10 @@ class Redactor:
     def text(self, text: str | None) -> str | None:
         return self._mask(text, self._scanner.spans(text)) if self._on and text else text
 
+    def unshown(self, text: str | None) -> str | None:
+        """For a text that is only compared with redacted ones, and so does not count as masked."""
+        return masked(text, self._scanner.spans(text)) if self._on and text else text
+
     def value(self, value: Any) -> Any:
         if not self._on or value is None or isinstance(value, str):
             return self.text(value)

@@ -93,7 +93,7 @@ def action_and_target(name: str | None, arguments: str | None) -> tuple[Action, 
         action = "read"
     target = next(filter(None, _TARGETS[action](given)), None)
     if action == "shell" and type(target) is list:
-        target = _command_line(target)
+        target = command_line(target)
     if type(target) is not str:
         if action == "edit" and (path := _patched_file(arguments)):
             return action, path
@@ -140,7 +140,7 @@ def _as_object(action: Action, given: str) -> str:
     return json_text({name: value if isinstance(value, str | list) else given})
 
 
-def _command_line(words: list[Any]) -> str | None:
+def command_line(words: list[Any]) -> str | None:
     match words:
         case [str(), "-c" | "-lc", str(line)]:
             return line

@@ -1,0 +1,96 @@
+import type { CallSummary, Phrase } from "../source/protocol";
+import { useCallLabels } from "./callLabels";
+import { formatDuration } from "./format";
+import { Icon } from "./Icon";
+import { Marked } from "./Marked";
+import { Preview, useFirstHit } from "./Preview";
+
+const MOST_BEFORE_HIT = 40;
+
+interface Props {
+  name: string | null;
+  summary: CallSummary;
+  query?: string;
+  /** Texts around a search hit. The first that holds it is shown, unless the line has one itself. */
+  around?: (string | null)[];
+}
+
+/** A call as a person would say it: `Grep "retry" in src → 12 matches`. It fills a flex row. */
+export function CallLine({ name, summary, query = "", around = [] }: Props) {
+  const labels = useCallLabels();
+  const firstHit = useFirstHit(query);
+  const hasHit = (text: string | null) => firstHit(text) >= 0;
+  const { subject, path, extent, wait_ms } = summary;
+  const hit = [name, subject, path, summary.result].some(hasHit) ? null : around.find(hasHit);
+  const [outcome, result] = hit ? [[], hit] : [summary.outcome, summary.result];
+
+  function nearHit(text: string) {
+    const before = [...text.slice(0, Math.max(0, firstHit(text)))];
+    const far = before.length > MOST_BEFORE_HIT ? before.slice(0, -MOST_BEFORE_HIT / 2).join("") : "";
+    return <Preview text={(far && "…") + text.slice(far.length)} query={query} />;
+  }
+
+  return (
+    <>
+      {name && (
+        <span class="row-name" title={name}>
+          <Marked text={hasHit(name) ? name : withoutServerPrefix(name)} query={query} />
+        </span>
+      )}{" "}
+      <span class="row-call" data-yields={(hasHit(result) && !hasHit(subject)) || undefined}>
+        <span class="row-arguments">
+          {subject && <span class="row-subject">{nearHit(subject)}</span>}
+          {subject && path && <span class="row-joint">{` ${labels.within} `}</span>}
+          {path && <Path path={path} query={hasHit(path) ? query : ""} />}
+          {extent.map((phrase) => (
+            <Said phrase={phrase} before=" " />
+          ))}
+        </span>
+        {(outcome.length > 0 || result) && (
+          <span class="row-outcome">
+            <span class="row-joint">{hit ? " ⋯ " : " → "}</span>
+            {outcome.map((phrase, index) => (
+              <Said phrase={phrase} before={index ? ", " : ""} />
+            ))}
+            {outcome.length > 0 && result && ": "}
+          </span>
+        )}
+        {result && <span class="row-result">{nearHit(result)}</span>}
+      </span>
+      {wait_ms !== null && wait_ms > 0 && (
+        <span class="row-note row-wait" title={labels.waitedForApproval(formatDuration(wait_ms))}>
+          <Icon name="pause" />
+          <span>{labels.waited(formatDuration(wait_ms))}</span>
+        </span>
+      )}
+    </>
+  );
+}
+
+/** The kind's tag already says "MCP". */
+function withoutServerPrefix(name: string): string {
+  return name.replace(/^mcp__(.+?)__/, "$1 ");
+}
+
+/** Where there is no room for it, it loses its start. */
+export function Path({ path, query = "" }: { path: string; query?: string }) {
+  const cut = query ? 0 : path.lastIndexOf("/") + 1;
+  return (
+    <span class="row-path" title={path}>
+      <bdi dir="ltr">
+        <span class="row-folder">{path.slice(0, cut)}</span>
+        <Marked text={path.slice(cut)} query={query} />
+      </bdi>
+    </span>
+  );
+}
+
+function Said({ phrase, before }: { phrase: Phrase; before: string }) {
+  const words = useCallLabels().words[phrase.word];
+  return (
+    <span data-word={phrase.word}>
+      {before}
+      {typeof words === "string" ? words : words(phrase)}
+    </span>
+  );
+}

@@ -1,0 +1,107 @@
+"""What a tool itself gave, without the words and tags that a harness puts around it."""
+
+import re
+from typing import NamedTuple
+
+from ..._model.json_text import parse_json
+from ..values import at, text
+
+# By Harbor's converter for Claude Code.
+_APPENDED = re.compile(r"\n\n\[(?:metadata\] \{|stdout\]\n)")
+_ADDED_TAGS = ("system-reminder", "usage", "bash_metadata", "task_metadata")
+_ENVELOPE = re.compile(
+    r"<(tool_use_error|persisted-output|error|file|task_result)>\n?"
+    # Facts in tags of their own may come first.
+    r"|(?:<(?:path|type|returncode|retrieval_status|task_id|task_type|status|exit_code)>[^<]*</\w+>\s*)+"
+    r"<(content|output|entries)>\n?"
+)
+_HEADING = re.compile(
+    r"(?:(?:Chunk ID:|Exit code:|Wall time|Process (?:exited|running)|Original token count:"
+    r"|Total output lines:|Script (?:completed|failed|running)|Command:|Directory:)[^\n]*\n)+Output:[ \n]?"
+    r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
+    r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n"
+    r"|\((?:Bash completed with no output|[Nn]o (?:output|content))\)$"
+)
+_ENDING = re.compile(
+    r"(?:^|\n)(?:\[exit code: -?\d+\]|Command exited with code -?\d+|<[^<>\n]* with exit code -?\d+>"
+    r"|\[Command finished with exit code -?\d+\]|\(End of file[^\n]*\)|agentId: \w+ \([^\n]*\)"
+    r"|Exit Code: \S+(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"
+)
+_IN_BACKGROUND = re.compile(
+    r"Command running in background|Async agent launched|Spawned successfully|started subagent \S+$"
+    r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
+)
+_TAIL_CHARS = 300
+_NUMBER = re.compile(r" *(\d{1,9})(?:→|\t|[:|] ?|$)")
+_MOST_LINES_AFTER = 3
+
+
+class Listing(NamedTuple):
+    first: int
+    lines: list[str]
+    # Such as a note that the file goes on.
+    after: str
+
+
+def output_in(result: str) -> str:
+    output = _without_added(_APPENDED.split(result, 1)[0] if "\n\n[" in result else result)
+    if envelope := _ENVELOPE.match(output):
+        inner, closing, _ = output[envelope.end() :].rpartition(f"</{envelope[1] or envelope[2]}>")
+        output = inner if closing else output[envelope.end() :]
+    elif output.startswith(("{", '"', "[{")):
+        output = _text_in_json(output)
+    if heading := _HEADING.match(output):
+        output = output[heading.end() :]
+    if ending := _ENDING.search(output, max(0, len(output) - _TAIL_CHARS)):
+        output = output[: ending.start()]
+    return output.strip("\n")
+
+
+def is_only_a_start(result: str) -> bool:
+    """A command or a sub-agent goes on in the background."""
+    return _IN_BACKGROUND.match(result) is not None
+
+
+def listing_in(output: str) -> Listing | None:
+    """Where the tool put its number before each line of a file."""
+    lines = output.split("\n")
+    if not (opening := _NUMBER.match(lines[0])) or (opening[0].strip().isdigit() and "\t" not in opening[0]):
+        return None
+    first, code = int(opening[1]), list[str]()
+    for line in lines:
+        if not (number := _NUMBER.match(line)) or int(number[1]) != first + len(code):
+            break
+        code.append(line[number.end() :])
+    after = "\n".join(lines[len(code) :]).strip()
+    return Listing(first, code, after) if after.count("\n") < _MOST_LINES_AFTER else None
+
+
+def _without_added(result: str) -> str:
+    """Only from its end: further up, such a tag is a part of the file that was read."""
+    end = len(result.rstrip())
+    while tag := next((tag for tag in _ADDED_TAGS if result.endswith(f"</{tag}>", 0, end)), None):
+        if (start := result.rfind(f"<{tag}>", 0, end)) < 0:
+            break
+        if not start:
+            return result[len(tag) + 2 : end - len(tag) - 3].strip()
+        if result[start - 1] != "\n":
+            break
+        end = start
+        while end and result[end - 1] == "\n":
+            end -= 1
+    return result[:end]
+
+
+def _text_in_json(output: str) -> str:
+    value = parse_json(output)
+    blocks = value if isinstance(value, list) else [value]
+    if isinstance(value, str):
+        return value
+    if all(at(each, "type") in ("text", "input_text") and text(each, "text") is not None for each in blocks):
+        return "\n".join(each["text"] for each in blocks)
+    ends = (
+        at(value, "metadata", "exit_code"),
+        *(at(value, n) for n in ("exit_code", "exitCode", "returncode")),
+    )
+    printed = [each for name in ("output", "stdout", "stderr") if (each := text(value, name)) is not None]
+    return "\n".join(filter(None, printed)) if printed and any(end is not None for end in ends) else output
