@@ -34,10 +34,10 @@ def logged(folder, *, is_final=False, text="tea " * 3000):
         (8, 125, "at least 8, about 130", "≥ 8 (about 130)"),
         (0, 0, "at least 0", "≥ 0"),
         (1260, 1260, "at least 1,260", "≥ 1,260"),
-        (1230, 1240, "at least 1,230", "≥ 1,230"),
+        (951_008, 951_412, "at least 951,008, about 951,410", "≥ 951,008 (about 951,410)"),
     ],
 )
-def test_an_estimate_has_two_digits_and_never_repeats_the_count(count, estimate, words, brief):
+def test_an_estimate_adds_two_digits_and_never_repeats_the_count(count, estimate, words, brief):
     assert (bounded_count(count, estimate), bounded_count(count, estimate, brief=True)) == (words, brief)
 
 

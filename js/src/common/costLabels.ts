@@ -84,6 +84,13 @@ export interface Bounded {
 
 type Format = (value: number) => string;
 
+/** What the estimate adds is good for two digits. */
+function rough(count: number, estimate: number): number {
+  if (estimate <= count) return estimate;
+  const step = 10 ** Math.max(Math.floor(Math.log10(estimate - count)) - 1, 0);
+  return Math.round(estimate / step) * step;
+}
+
 /** A value is a lower bound unless its estimate is null. It mirrors `_analysis/words.py`. */
 export function useBounded() {
   const labels = useCostLabels();
@@ -96,9 +103,9 @@ export function useBounded() {
     return { least, about, brief: least + (about ? labels.aside(about) : ""), words };
   }
   return {
-    /** Two digits are all that an estimate of tokens is good for. `sign` goes before what is no lower bound. */
+    /** `sign` goes before what is no lower bound. */
     count: (count: number, estimate: number | null, format: Format = formatCount, sign = "") =>
-      bounded(count, estimate && estimate > count ? Number(estimate.toPrecision(2)) : estimate, format, sign),
+      bounded(count, estimate && rough(count, estimate), format, sign),
     dollars: (usd: number, estimate: number | null, sign = "", format: Format = formatDollars) =>
       bounded(usd, estimate, format, sign),
   };

@@ -39,6 +39,5 @@ def output_text(row: Row, *, brief: bool = False, unknown: str = "–") -> str:
 def cost_text(row: Row, *, brief: bool = False, unknown: str = "–") -> str:
     if pd.isna(cost := row["cost_usd"]):
         return unknown
-    return bounded_dollars(
-        cost, row["cost_usd_estimate"] if row.get("cost_is_lower_bound") else None, brief=brief
-    )
+    estimate = row.get("cost_usd_estimate", cost) if row.get("cost_is_lower_bound") else None
+    return bounded_dollars(cost, estimate, brief=brief)

@@ -14,10 +14,10 @@ def bounded_count(count: int, estimate: int | None, noun: str = "", *, brief: bo
     least = counted(count, noun) if noun else f"{count:,}"
     if estimate is None:
         return least
-    # Two digits are all that an estimate of tokens is good for.
-    step = 10 ** max(len(str(estimate)) - 2, 0)
+    # What the estimate adds is good for two digits.
+    step = 10 ** max(len(str(estimate - count)) - 2, 0)
     rough = (estimate + step // 2) // step * step
-    return _at_least(least, f"{rough:,}" if min(estimate, rough) > count else None, brief)
+    return _at_least(least, f"{rough:,}" if estimate > count else None, brief)
 
 
 def bounded_dollars(amount: float, estimate: float | None, *, brief: bool = False, sign: str = "") -> str:

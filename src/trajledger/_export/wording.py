@@ -17,11 +17,13 @@ def duration_text(milliseconds: float) -> str:
 
 
 def bound_html(brief: str, words: str) -> str:
-    """A figure in its two wordings. The estimate is set small, and a lower bound is read out in words."""
+    """A figure in its two wordings. The estimate is set below, and a lower bound is read out in words."""
     if brief == words:
         return brief
-    least, bracket, about = brief.partition(" (")
-    aside = f' <span style="font-size:11px;font-weight:400;opacity:0.7">({about}</span>' if bracket else ""
+    least, _, about = brief.removesuffix(")").partition(" (")
+    aside = (
+        about and f' <span style="display:block;font-size:11px;font-weight:400;opacity:0.7">{about}</span>'
+    )
     return f'<span role="img" title="{words}" aria-label="{words}">{least}{aside}</span>'
 
 

@@ -19,7 +19,10 @@ _COUNTS = {
     "output_tokens": "Output tokens",
     "tool_calls": "Tool calls",
 }
-_CELL = "padding:4px 10px;white-space:nowrap;text-align:"
+_CELL = "padding:4px 10px;vertical-align:baseline;white-space:nowrap;text-align:"
+# The title gives way, so that the cost stays in sight.
+_TITLE = "left;width:100%;min-width:8em;max-width:0;overflow:hidden;text-overflow:ellipsis"
+_TABLE = "margin:0;width:100%;max-width:1250px;table-layout:auto"
 _PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:nowrap"
 
 
@@ -77,11 +80,12 @@ def _table(sessions: pd.DataFrame) -> str:
         texts = [_text(name, _ID_CHARS), _text(title, _TITLE_CHARS), _text(each["format"], _ID_CHARS), start]
         rows.append(_row("td", texts, _figures(each)))
     head, *body = rows
-    return f'<table style="margin:0"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
+    return f'<table style="{_TABLE}"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
 
 
 def _row(tag: str, texts: list[str], figures: list[str]) -> str:
-    cells = [*(("left", text) for text in texts), *(("right", figure) for figure in figures)]
+    sides = ["left", _TITLE, "left", "left", *["right"] * len(figures)]
+    cells = zip(sides, [*texts, *figures], strict=True)
     row = "".join(f'<{tag} style="{_CELL}{side}">{content}</{tag}>' for side, content in cells)
     return f"<tr>{row}</tr>"
 

@@ -57,7 +57,9 @@ export function UsageFigures({ request }: { request: RequestFacts }) {
         note={
           request.output_estimate === null
             ? ifRecorded(reasoning, (count) => labels.reasoningPart(formatCount(count)))
-            : labels.noFinalCount
+            : request.output_estimate === output
+              ? labels.noFinalCount
+              : null
         }
       />
       <Fact name={labels.figure.total} value={counts("total")} note={labels.tokensUnit} />

@@ -197,7 +197,7 @@ test("a lower bound's count, sum, cost and speed have their estimates", async ()
   const estimates = { output_estimate: 412, cumulative_output_estimate: 2040 };
   const facts = request({ usage, cumulative: usage, decode_ms: 2000, cost, ...estimates });
   const view = await open(entity("request", { request: facts }));
-  expect(view.panel()).toMatch(/≥ 40 about 410.*≥ 1,040 about 1,400.*≥ \$0.0200 about \$0.0500/);
+  expect(view.panel()).toMatch(/≥ 40 about 410.*≥ 1,040 about 1,410.*≥ \$0.0200 about \$0.0500/);
   view.click("Usage");
   expect(view.panel()).toMatch(/Output≥ 40 about 410≥ 40 about 2,000.*Output≥ \$0.0010 about \$0.0310/);
   view.click("Timing");
