@@ -9,7 +9,7 @@ from pathlib import Path
 from scripts.logs.shapes import WRITERS
 
 from . import browser, exports, processes, tables, views
-from .logs import DSH, KINDS, Logs
+from .logs import CLAUDE_CODE, DSH, KINDS, Logs
 from .reports import report_bytes, slice_over_floor
 from .timing import Ratio
 
@@ -72,7 +72,7 @@ def main() -> None:
         if names := [name for name in _RATIOS if name in options.only]:
             _print_ratios(names, [Logs(kind, folder, options.scale) for kind in options.kinds])
         if "frames" in options.only:
-            _print_frames(Logs(DSH, folder, options.scale))
+            _print_frames(Logs(DSH, folder, options.scale), Logs(CLAUDE_CODE, folder, options.scale))
         if "reports" in options.only:
             _print_reports(Logs(DSH, folder, options.scale))
         if "exports" in options.only:
@@ -85,9 +85,9 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
         _row(title, target, *(measure(logs) or "" for logs in kinds))
 
 
-def _print_frames(logs: Logs) -> None:
+def _print_frames(logs: Logs, with_edits: Logs) -> None:
     _head("Gesture at 1 GB", "Median frame", "95th percentile", "Long tasks", "Frames with a blank row")
-    for each in browser.frame_times(logs.large):
+    for each in (*browser.frame_times(logs.large), *browser.frame_times_of_changes(with_edits.large)):
         times = f"{each.median_ms:.0f} ms", f"{each.p95_ms:.0f} ms"
         _row(each.gesture, *times, each.long_tasks, f"{each.blank} of {each.frames}")
 

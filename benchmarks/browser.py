@@ -5,7 +5,7 @@ from statistics import quantiles
 from time import monotonic
 from typing import NamedTuple
 
-from playwright.sync_api import Page, expect
+from playwright.sync_api import Locator, Page, expect
 
 from tests.browser.lab import standalone
 from tests.browser.widget import Widget
@@ -37,7 +37,7 @@ _WATCH = """(grid) => {
     if (window.seen !== seen) return tasks.disconnect();
     const { top, bottom } = grid.getBoundingClientRect();
     let covered = 0;
-    for (const row of grid.querySelectorAll("[data-key]")) {
+    for (const row of grid.querySelectorAll("[data-key], [role=treeitem]")) {
       const box = row.getBoundingClientRect();
       covered += Math.max(0, Math.min(box.bottom, bottom) - Math.max(box.top, top));
     }
@@ -97,11 +97,7 @@ def frame_times(log: Log) -> Iterator[Frames]:
             mouse.move(box["x"] + share * box["width"], box["y"] + 2)
 
         def watched(gesture: str, per_second: int, step: Callable[[float], None]) -> Frames:
-            widget.grid.evaluate(_WATCH)
-            _repeat(nb.page, per_second, step)
-            seen = nb.page.evaluate("window.seen")
-            cuts = quantiles(seen["frames"], n=20)
-            return Frames(gesture, cuts[9], cuts[18], seen["tasks"], seen["blank"], len(seen["frames"]))
+            return _watched(widget.grid, gesture, per_second, step)
 
         widget.grid.hover()
         yield watched("Scrolling, 12 notches a second", 12, lambda _: mouse.wheel(0, -_NOTCH_PIXELS))
@@ -113,6 +109,31 @@ def frame_times(log: Log) -> Iterator[Frames]:
         point_at(0.5)
         nb.page.keyboard.down("Control")
         yield watched("Zooming", 12, lambda share: mouse.wheel(0, _NOTCH_PIXELS * (-1 if share < 0.5 else 1)))
+
+
+def frame_times_of_changes(log: Log) -> Iterator[Frames]:
+    with standalone() as notebook:
+        opening = f"session = tl.open({str(log.path)!r})"
+        nb = notebook("import trajledger as tl", opening, "session.view(mode='changes')", run=False)
+        nb.run_cell(0)
+        nb.run_cell(1)
+        log.check(nb.eval("session.totals()"))
+        nb.run("session.findings()")
+        nb.run_cell(2)
+        expect(nb.page.locator(".changes")).to_have_attribute("aria-busy", "false", timeout=120_000)
+        nb.page.wait_for_timeout(10_000)
+        for name in ("tree", "diffs"):
+            (scroller := nb.page.locator(f".changes-{name}")).hover()
+            gesture = f"Scrolling the {name} of Changes, 12 notches a second"
+            yield _watched(scroller, gesture, 12, lambda _: nb.page.mouse.wheel(0, _NOTCH_PIXELS))
+
+
+def _watched(scroller: Locator, gesture: str, per_second: int, step: Callable[[float], None]) -> Frames:
+    scroller.evaluate(_WATCH)
+    _repeat(scroller.page, per_second, step)
+    seen = scroller.page.evaluate("window.seen")
+    cuts = quantiles(seen["frames"], n=20)
+    return Frames(gesture, cuts[9], cuts[18], seen["tasks"], seen["blank"], len(seen["frames"]))
 
 
 def _repeat(page: Page, per_second: int, step: Callable[[float], None]) -> None:

@@ -20,6 +20,7 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
+from tests.edited import Reviewer, kept_touches, shop
 from tests.handmade import session_of
 from tests.support import CASES, FIXTURES, Browser, fixture
 from tests.trees import Grown
@@ -214,3 +215,17 @@ def test_details_inputs_and_images_are_the_same(log, replay):
                 bodies = {"key": key, "attempt": given["attempt"], "start": 1, "count": 20}
                 recording.call("input_bodies", bodies)
     recording.assert_matched_by(replay(path, [recording.calls])[0])
+
+
+@pytest.mark.parametrize("name", ["demo", "shop"])
+def test_the_same_filters_leave_the_same_reads_and_edits(name, replay, tmp_path):
+    session, path = tl.demo() if name == "demo" else tl.open(shop(tmp_path)), tmp_path / "report.html"
+    session.to_html(path, redact=False)
+    reviewer, calls, expected = Reviewer(session.view()), [], []
+    for _, change in [*VIEW_CASES["scripts"]["filters"], (None, {"position_range": None, "query": "total"})]:
+        reviewer.update(**change)
+        expected.append((reviewer.touches(), reviewer.answers[-1]["hidden_edits"]))
+        calls += [("update", {"change": change, "viewport": None}), ("touches", {"held": []})]
+    answers = [each["answer"] for each in replay(path, [calls])[0][1::2]]
+    held = {group["id"]: group["touches"] for group in answers[0]["groups"]}
+    assert [(kept_touches(held, each["kept"]), each["hidden_edits"]) for each in answers] == expected

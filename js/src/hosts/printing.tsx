@@ -1,8 +1,10 @@
 import { gunzipSync } from "fflate";
 import { render } from "preact";
+import { PrintedChanges } from "../changes/PrintedChanges";
 import { bytesOf } from "../report/embedded";
 import { allRows } from "../report/printed";
 import type { SnapshotSource } from "../report/source";
+import { allEdits } from "../report/touches";
 import { Paper } from "../shell/Paper";
 
 const PAGE_STYLE = `
@@ -15,15 +17,28 @@ const PAGE_STYLE = `
   body { margin: 0 }
 }`;
 
+/** The browser's own gunzip is asynchronous, and so would come too late. */
+const part = (id: string) => new TextDecoder().decode(gunzipSync(bytesOf(id)));
+
 /** Draws every row into `el` for as long as the browser prints. Until then it costs nothing. */
 export function printInto(el: HTMLElement, source: SnapshotSource): void {
   document.head.append(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
   addEventListener("beforeprint", () => {
     if (!source.current.spec) source.showOverview();
     const { frame, strips } = source.current;
-    // The browser's own gunzip is asynchronous, and so would come too late.
-    const rows = allRows(source.shown.windows, (id) => new TextDecoder().decode(gunzipSync(bytesOf(id))));
-    render(frame.report && <Paper frame={frame} report={frame.report} strips={strips} rows={rows} />, el);
+    const { windows } = source.shown;
+    const changes = frame.controls.mode === "changes" && (
+      <PrintedChanges frame={frame} {...allEdits(windows.layout, part)} />
+    );
+    const rows = changes ? [] : allRows(windows, part);
+    render(
+      frame.report && (
+        <Paper frame={frame} report={frame.report} strips={strips} rows={rows}>
+          {changes}
+        </Paper>
+      ),
+      el,
+    );
   });
   addEventListener("afterprint", () => render(null, el));
 }

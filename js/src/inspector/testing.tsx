@@ -39,7 +39,7 @@ export function link(key: string, fields: Partial<Link> = {}): Link {
 }
 
 export function links(fields: Partial<Links> = {}): Links {
-  const none = { request: null, parent: null, result: null, prompt_change: null };
+  const none = { request: null, parent: null, result: null, prompt_change: null, prompt: null };
   return { ...none, children: [], spawned: null, spawned_by: null, ...fields };
 }
 

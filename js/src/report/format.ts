@@ -3,7 +3,7 @@
  *
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
- * once, so it holds no text but names, each branch's first words and what findings quote.
+ * once, so it holds no text but names, paths, each branch's first words and what findings quote.
  * The script that starts the report stands before the chunks, and runs
  * while the browser still reads them.
  */
@@ -25,6 +25,7 @@ import type {
   ReportInfo,
   Row,
   Status,
+  Touch,
 } from "../source/protocol";
 import type { Filters } from "./state";
 
@@ -127,6 +128,8 @@ export interface Index {
   reported: HigherTotals | null;
   records: Records;
   requests: Requests;
+  /** In the order of their records. */
+  touches: Touch[];
   /** Chunks whose content is one data URL. An image that is not here is missing. */
   images: Record<string, number>;
   /** The chunk of each shared value, which stands there under the key `#<number>`. */

@@ -8,6 +8,7 @@ import { Controller } from "./controller";
 import { INPUT_PATH, Inputs } from "./inputs";
 import type { Chosen } from "./state";
 import { keyOf, requestKeyOf, stripOf } from "./strips";
+import { touchesOf } from "./touches";
 import type { Windows } from "./windows";
 
 const MOST_PROBLEMS = 1000;
@@ -82,6 +83,7 @@ export class SnapshotSource implements DataSource {
       spec: () => catalog.index.spec,
       problems: () => catalog.index.problems.slice(0, MOST_PROBLEMS),
       findings: () => findings,
+      touches: ({ held }) => touchesOf(controller.windows.layout, held),
       detail: ({ key }) => contents.detail(key),
       input: (call) => inputs.outline(call),
       input_bodies: (call) => inputs.bodies(call),

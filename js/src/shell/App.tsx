@@ -133,7 +133,7 @@ export function App({ source, hostIsDark, place }: Props) {
               ) : mode === "conversation" ? (
                 <Conversation {...shared} />
               ) : (
-                <Changes {...shared} />
+                <Changes {...shared} onClearFilters={() => actions.change(NO_FILTERS)} />
               )}
             </Split>
           </div>

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { agentName } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import { IsRegex } from "../common/Marked";
@@ -18,6 +19,8 @@ interface Props {
   report: ReportInfo;
   strips: Strip[];
   rows: Row[];
+  /** Stands in place of the rows. */
+  children?: ComponentChildren;
 }
 
 const NO_ACTIONS = { onActivate() {}, onSelect() {}, onFold() {}, onCross() {} };
@@ -36,7 +39,7 @@ export function Paper(props: Props) {
   );
 }
 
-function Pages({ frame, report, strips, rows }: Props) {
+function Pages({ frame, report, strips, rows, children }: Props) {
   const labels = useSharingLabels();
   const common = useCommonLabels();
   const ledger = useLedgerLabels();
@@ -80,7 +83,8 @@ function Pages({ frame, report, strips, rows }: Props) {
             />
           );
         })}
-        {rows.length === 0 && (
+        {children}
+        {rows.length === 0 && !children && (
           <div class="muted">
             {report.records < report.of_records && !report.records ? (
               <Emptiness frame={frame} />

@@ -1,3 +1,4 @@
+import changes from "../changes/changes.css";
 import base from "../common/base.css";
 import theme from "../common/theme.css";
 import input from "../inspector/input/input.css";
@@ -34,6 +35,7 @@ export const styles = [
   payload,
   listing,
   input,
+  changes,
   phone,
   paper,
 ].join("\n");

@@ -644,6 +644,8 @@ export interface Links {
   /** From a spawning call to its sub-agent's first record, and from that agent's records back. */
   spawned: Link | null;
   spawned_by: Link | null;
+  /** Of a read or an edit: the prompt of its turn. */
+  prompt: Link | null;
 }
 
 export interface Detail {
@@ -919,6 +921,50 @@ export interface Problem {
   cause: string;
 }
 
+export interface TouchesCall {
+  /** The ids of the groups that the browser has. */
+  held: string[];
+}
+
+export interface Touches {
+  groups: TouchGroup[];
+  /** What the filters leave, agent by agent. Null while groups are still to come: ask again. */
+  kept: KeptTouches[] | null;
+  share: number;
+  /** How many calls that changed files only the choice of agent hides. */
+  hidden_edits: number;
+}
+
+/** Some of one agent's touches, in order. An id always stands for the same touches. */
+export interface TouchGroup {
+  id: string;
+  touches: Touch[];
+}
+
+/** One file, read or changed by one call that succeeded. */
+export interface Touch {
+  key: string;
+  /** From the session's working folder, where it lies inside that. */
+  file: string;
+  kind: TouchKind;
+  /** Its place among the call's changes. */
+  nth: number;
+  added: number | null;
+  removed: number | null;
+  tool: string | null;
+  agent: string;
+  turn: number | null;
+  start: number | null;
+}
+
+export type TouchKind = "read" | "create" | "modify" | "delete" | "write";
+
+export interface KeptTouches {
+  id: string;
+  /** Indexes into the group's touches. Null for all. */
+  kept: number[] | null;
+}
+
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
@@ -948,6 +994,8 @@ export interface Calls {
   export_part: [ExportPartCall, string];
   /** Cancels the work, or removes the file. */
   export_end: [ExportEndCall, null];
+  /** Does a short stretch of the work, so that other calls come in between. */
+  touches: [TouchesCall, Touches];
   detail: [DetailCall, Detail];
   /** Null while it needs history that is not loaded. */
   input: [InputCall, Input | null];

@@ -8,7 +8,9 @@ from .._model.entities import CALL_KINDS, Record, Request, elapsed
 from .._store.snapshot import AgentLog
 from .._view.branches import branch_info
 from .._view.protocol import RequestCost
+from .._view.touches import Touch
 from .excerpt import Excerpt, Item
+from .report_touches import redacted_touches
 
 
 class ReportIndex:
@@ -21,6 +23,7 @@ class ReportIndex:
         self._anchors: list[int] = []
         self._places: dict[str, int] = {}
         self._branches: dict[str, AgentLog] = {}
+        self._touches: list[Touch] = []
 
     def add(self, item: Item, chunk: int) -> None:
         """In the order of `Excerpt.entities`, so a request's anchor is the next record."""
@@ -31,6 +34,7 @@ class ReportIndex:
             self._branches[item.entity.branch] = found.agent
         if isinstance(item.entity, Record):
             self._records.append((item.entity, chunk))
+            self._touches += redacted_touches(self._excerpt, item)
             return
         self._requests.append((item.entity, chunk))
         self._anchors.append(len(self._records))
@@ -46,6 +50,7 @@ class ReportIndex:
         agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
         return {
             "reported": self._excerpt.analysis.costs.total(layout).reported,
+            "touches": self._touches,
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {
                 **self._lineage(records),

@@ -49,9 +49,9 @@ class FileWork:
         self._snapshot, self._files = snapshot, dict[str, File]()
         self.edits: list[Edit] = []
         for call in calls:
-            if call.status == "ok" and call.action == "read" and call.target:
-                self._file(call, call.target).reads.append(call)
-            elif call.action == "edit" and call.shown_status == "ok":
+            if path := path_read(call):
+                self._file(call, path).reads.append(call)
+            elif has_edited(call):
                 for change in counted_changes(snapshot.by_id[call.agent], call):
                     self._add(call, change)
         self.files = list(self._files.values())
@@ -69,6 +69,14 @@ class FileWork:
         if file.keys[-1:] != [call.key]:
             file.keys.append(call.key)
         return file
+
+
+def path_read(call: Record) -> str | None:
+    return call.target if call.action == "read" and call.status == "ok" else None
+
+
+def has_edited(call: Record) -> bool:
+    return call.action == "edit" and call.shown_status == "ok"
 
 
 def counted_changes(agent: AgentLog, call: Record) -> list[FileChange]:

@@ -8,12 +8,14 @@ from msgspec.structs import asdict
 from .._errors import OptionError, TrajledgerError
 from .._model.entities import Problem
 from . import protocol
+from .changes import Changes
 from .controller import Controller, Display
 from .images import data_url
 from .inputs import INPUT_PATH, Inputs
 from .inspection import Inspection
 from .overview_spec import overview_spec
 from .strips import key_of, request_key_of, strips
+from .touches import Touches, TouchesCall
 
 _MOST_PROBLEMS = 1000
 # A longer search is done in parts, between which other calls are answered.
@@ -24,6 +26,7 @@ class Answers:
     def __init__(self, controller: Controller, display: Display) -> None:
         self._controller, self._display = controller, display
         self._inputs = Inputs()
+        self._changes = Changes()
 
     def reply(self, message: dict[str, Any]) -> dict[str, Any]:
         """Never raises: the browser would wait for ever, and nobody would see the exception."""
@@ -104,6 +107,9 @@ class Answers:
 
     def findings(self, _: None) -> list[protocol.FindingRow]:
         return self._controller.findings or []
+
+    def touches(self, call: TouchesCall) -> Touches:
+        return self._changes.touches(self._controller.layout, set(call.held))
 
     def detail(self, call: protocol.DetailCall) -> protocol.Detail:
         return self._inspection(call.key).detail

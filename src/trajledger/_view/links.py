@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 
+from .._model.block import KIND_CODES, turn_code
 from .._model.entities import CALL_KINDS, Record, Request
 from .._store.snapshot import Located, Snapshot
 from .._store.spawns import spawned_by_call, spawning_record
@@ -50,11 +51,24 @@ def links_of(snapshot: Snapshot, found: Located, link: Callable[[Record], Link] 
     elif entity.kind in CALL_KINDS:
         links.parent = optional(_caller(found, entity.parent) if entity.parent else reply)
         links.children = [link(record) for record in block.by_parent.get(entity.key, ())]
+        if entity.action in ("read", "edit") and entity.turn is not None:
+            links.prompt = optional(_prompt(found, turn_code(entity)))
         if child := spawned_by_call(snapshot, entity.key):
             own = (r for r in child.records() if r.kind not in ("event", "system") and not r.inherited)
             first = list(islice(own, _MOST_BEFORE_A_TASK))
             links.spawned = optional(min(first, key=lambda record: record.kind == "context", default=None))
     return links
+
+
+def _prompt(found: Located, turn: int) -> Record | None:
+    prompt = None
+    for number in range(found.block_number, -1, -1):
+        block = found.agent.blocks[number]
+        if not (is_own := block.columns.turn == turn).any():
+            break
+        said = (is_own & (block.columns.kind == KIND_CODES["user"])).nonzero()[0]
+        prompt = block.records[said[0]] if len(said) else prompt
+    return prompt
 
 
 def _caller(found: Located, key: str) -> Record | None:

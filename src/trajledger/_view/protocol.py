@@ -14,6 +14,7 @@ from .._model.entities import Action, Count, Kind, PreviewOf, Problem, Purpose, 
 from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
+from .touches import Touches, TouchesCall
 
 Range = tuple[float, float]
 FoldLevel = Literal["turn", "calls", "inherited"]
@@ -542,6 +543,8 @@ class Links(Struct):
     # From a spawning call to its sub-agent's first record, and from that agent's records back.
     spawned: Link | None = None
     spawned_by: Link | None = None
+    # Of a read or an edit: the prompt of its turn.
+    prompt: Link | None = None
 
 
 class Detail(Struct):
@@ -809,6 +812,8 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "export_part": (ExportPartCall, str),
     # Cancels the work, or removes the file.
     "export_end": (ExportEndCall, None),
+    # Does a short stretch of the work, so that other calls come in between.
+    "touches": (TouchesCall, Touches),
     "detail": (DetailCall, Detail),
     # Null while it needs history that is not loaded.
     "input": (InputCall, Input | None),

@@ -8,9 +8,11 @@ interface Props {
   /** Its extension chooses the language. */
   path: string;
   query?: string;
+  /** Draws every line at once, as paper needs. */
+  whole?: boolean;
 }
 
-export function DiffView({ hunks, path, query }: Props) {
+export function DiffView({ hunks, path, query, whole }: Props) {
   const lines = useMemo(() => diffLines(hunks), [hunks]);
-  return <Listing lines={lines} path={path} signed query={query} />;
+  return <Listing lines={lines} path={path} signed query={query} whole={whole} />;
 }

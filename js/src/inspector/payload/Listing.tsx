@@ -18,10 +18,11 @@ interface Props {
   signed: boolean;
   /** By default, that of the enclosing inspector. */
   query?: string | undefined;
+  whole?: boolean | undefined;
 }
 
 /** Highlighted lines beside their numbers. Only those that are scrolled near are drawn. */
-export function Listing({ lines, path, signed, query: given }: Props) {
+export function Listing({ lines, path, signed, query: given, whole }: Props) {
   const entity = useContext(EntityContext);
   const query = given ?? entity?.query ?? "";
   const pattern = useHitPattern(query);
@@ -50,7 +51,7 @@ export function Listing({ lines, path, signed, query: given }: Props) {
           return (
             <WhenNear
               key={group}
-              eager={group === 0 || (start <= firstHit && firstHit < stop)}
+              eager={whole || group === 0 || (start <= firstHit && firstHit < stop)}
               height={(stop - start) * LINE_PX}
               draw={() => range(start, stop).map(drawLine)}
             />
