@@ -127,7 +127,7 @@ def test_a_comparison_compares_the_estimates(tmp_path):
     assert comparison.totals.loc["output_tokens"].tolist() == [108, 108, 0, 1]
     assert comparison.totals.loc["output_tokens_estimate", ["a", "b"]].tolist() == [4100, 108]
     text = " ".join(repr(comparison).split())
-    assert "Output tokens ≥ 108 (about 4,100) 108 ≈ −3,992 ≈ 0.026×" in text
+    assert "Output tokens ≥ 108 (about 4,100) 108 ≈ −4,000 ≈ 0.026×" in text
     assert "Estimated cost ≥ $0.0830 (about $0.14) $0.0830 ≈ −$0.0599 ≈ 0.58×" in text
     assert 'aria-label="at least 108, about 4,100"' in comparison._repr_html_()
 

@@ -82,5 +82,7 @@ def _figures(totals: pd.DataFrame, measure: str, bounds: Sequence[Row], *, brief
         return [*sides, "", ""]
     if abs(difference) < 1e-12:
         return [*sides, sign + words(0) if sign else "=", ""]
+    if sign and measure != "cost_usd":
+        difference = float(f"{difference:.2g}")
     change = f"{sign}{'+' if difference > 0 else '−'}{words(abs(difference))}"
     return [*sides, change, "" if pd.isna(ratio) else f"{sign}{ratio:{',.2f' if ratio >= 0.1 else '.2g'}}×"]
