@@ -142,7 +142,7 @@ class Recording:
             return value
         return {
             name: self.kernel.call("text", {"key": key, "path": part})
-            if name in ("path", "raw_path")
+            if name == ("path" if "clipped" in value else "raw_path")
             else self._whole(key, part)
             for name, part in value.items()
         }

@@ -30,7 +30,7 @@ async function whole(source, key, value) {
   if (typeof value !== "object" || value === null) return value;
   const copy = Array.isArray(value) ? [] : {};
   for (const [name, part] of Object.entries(value)) {
-    const isPath = name === "path" || name === "raw_path";
+    const isPath = name === ("clipped" in value ? "path" : "raw_path");
     copy[name] = await (isPath ? source.call("text", { key, path: part }) : whole(source, key, part));
   }
   return copy;
