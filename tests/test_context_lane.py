@@ -4,8 +4,12 @@ import pytest
 from msgspec.structs import replace
 
 import trajledger as tl
+from scripts.logs.large import write_large
 from tests.handmade import Agent, rewound, session_of
 from tests.support import Browser
+from tests.transcript import Transcript
+from trajledger._analysis import analysis
+from trajledger._analysis.context import context_of
 from trajledger._model.entities import Request, Usage
 
 
@@ -88,3 +92,72 @@ def test_show_context_goes_both_ways_and_is_optional_in_the_state():
     assert session.view(state=view.state, show_context=True).show_context is True
     with pytest.raises(tl.TrajledgerError, match="show_context must be one of False, True"):
         session.view(show_context="yes")
+
+
+def sources_of(browser):
+    answers = browser.call("sources", {"ids": [info["id"] for info in browser.frame["strips"]]})
+    return [answer["sources"] for answer in answers]
+
+
+def test_the_lane_has_the_parts_and_the_misses_of_the_tables():
+    session = tl.demo()
+    table = session.context().set_index("key").loc[:, "system_tokens":]
+    order = [
+        key for agent in session.agents.agent for key in session.requests.key[session.requests.agent == agent]
+    ]
+    parts, misses = [], []
+    for strip in sources_of(Browser(session.view())):
+        misses += [order[len(parts) + index] for index in strip["misses"]]
+        parts += strip["parts"]
+    assert parts == [None if row.isna().any() else row.tolist() for _, row in table.loc[order].iterrows()]
+    assert set(misses) == set(session.cache_misses().key) != set()
+
+
+def test_a_request_lists_its_largest_items_until_a_compaction_drops_them(tmp_path):
+    log = Transcript(tmp_path)
+    for chars in (400, 40_000, 4000):
+        log.call("cat", "x" * chars)
+    log.reply()
+    log.compact()
+    log.reply()
+    session = log.opened()
+    browser, calls = Browser(session.view()), session.tools.key
+    before, after = (browser.call("context", {"key": key}) for key in session.requests.key[-2:])
+    assert [(item["link"]["key"], item["tokens"]) for item in before["largest"][:2]] == [
+        (calls[1], 10_000),
+        (calls[2], 1000),
+    ]
+    assert [item["source"] for item in after["largest"]] == ["summary"]
+    assert before["parts"] == session.context().loc[3, "system_tokens":].tolist()
+
+
+def test_unloaded_history_is_unattributed_until_it_is_loaded(tmp_path):
+    write_large(tmp_path / "long.jsonl", records=20_000)
+    session = tl.open(tmp_path / "long.jsonl")
+    browser = Browser(session.view())
+    key = next(point["key"] for row in browser.rows() for point in row["points"])
+    partial = browser.call("context", {"key": key})
+    assert not browser.frame["history"]["whole"]
+    assert (partial["is_whole"], partial["parts"][0]) == (False, 0)
+    assert partial["parts"][-1] > 0
+
+    browser.load("all")
+    whole = browser.call("context", {"key": key})
+    assert whole["is_whole"]
+    assert whole["parts"] == session.context().set_index("key").loc[key, "system_tokens":].tolist()
+
+
+def test_nothing_is_worked_out_unasked_or_again_for_a_known_request(tmp_path, monkeypatch):
+    walks, log = [], Transcript(tmp_path)
+    monkeypatch.setattr(analysis, "context_of", lambda *args: walks.append(1) or context_of(*args))
+    log.reply()
+    session = log.opened()
+    browser, key = Browser(session.view(show_context=True)), session.requests.key[0]
+    assert walks == []
+    first = browser.call("context", {"key": key})
+    log.prompt("More.")
+    log.reply()
+    log.opened()
+    session.refresh()
+    assert (browser.call("context", {"key": key}), walks) == (first, [1])
+    assert (len(sources_of(browser)[0]["parts"]), walks) == (2, [1, 1])

@@ -15,17 +15,15 @@ def test_the_button_and_the_trait_switch_it(overview: Overview) -> None:
     overview.show()
     button = overview.button("Context size")
     expect(button).to_have_attribute("aria-pressed", "false")
-    assert overview.runs("--cached-bar") == []
+    assert overview.runs("--system-bar") == []
 
     button.click()
     overview.changed("view.show_context", False)
     expect(overview.root).to_contain_text(f"peak {overview.nb.eval('session.requests.input_tokens.max()')}")
-    expect(overview.root).to_contain_text("CachedFresh")
+    expect(overview.root).to_contain_text("System and tools")
     for theme in ("dark", "light"):
         overview.nb.set_theme(theme)
-        assert len(overview.runs("--cached-bar")) == overview.nb.eval(
-            "(session.requests.cache_read_tokens > 0).sum()"
-        )
+        assert len(overview.runs("--system-bar")) == overview.nb.eval("len(session.requests)")
 
     overview.nb.run("view.lang = 'zh'")
     expect(overview.nb.page.get_by_role("group", name="概览")).to_contain_text("峰值")
@@ -37,12 +35,16 @@ def test_the_button_and_the_trait_switch_it(overview: Overview) -> None:
 def test_a_step_has_exact_counts_takes_the_brush_and_selects_its_request(overview: Overview) -> None:
     overview.show()
     overview.button("Context size").click()
-    left, right, y = overview.runs("--cached-bar")[-1]
+    expect(overview.root).to_contain_text("Tool results")
+    left, right, y = overview.runs("--system-bar")[-1]
     overview.nb.run("last = session.requests.iloc[-1]")
     tokens, cached = overview.nb.eval("[last.input_tokens, last.cache_read_tokens]")
     overview.mouse.move((left + right) / 2, y)
     expect(overview.tooltip).to_contain_text(f"Prompt of {tokens} tokens")
     expect(overview.tooltip).to_contain_text(f"Cache read{cached}")
+    expect(overview.tooltip).to_contain_text(
+        f"Replies≈ {overview.nb.eval('session.context().reply_tokens.iloc[-1]')}"
+    )
 
     overview.mouse.move(overview.point(0.1)[0], y)
     overview.mouse.down()
@@ -53,6 +55,13 @@ def test_a_step_has_exact_counts_takes_the_brush_and_selects_its_request(overvie
     overview.mouse.click((left + right) / 2, y)
     assert overview.changed("view.selected") == overview.nb.eval("last.key")
     assert overview.nb.eval("view.time_range") is None
+
+    inspector = overview.nb.page.get_by_role("complementary", name="Inspector")
+    inspector.get_by_role("tab", name="Context").click()
+    expect(inspector).to_contain_text(f"Prompt of {tokens} tokens")
+    inspector.locator(".sources-item").filter(has_text="Tool").first.get_by_role("button").click()
+    largest = overview.nb.eval("session.tool_costs().nlargest(1, 'tokens').key.iloc[0]")
+    assert overview.changed("view.selected", overview.nb.eval("last.key")) == largest
 
 
 def test_a_session_with_no_usage_has_no_control(overview: Overview, tmp_path: Path) -> None:
@@ -71,8 +80,13 @@ def test_every_agent_has_a_peak_and_axe_finds_nothing_serious(overview: Overview
     peaks = overview.nb.eval("session.requests.groupby('agent').input_tokens.max()")
     for peak in peaks:
         expect(overview.root.get_by_title(f"Largest prompt: {peak:,} tokens")).to_be_in_viewport()
+    expect(overview.root).to_contain_text("Cache miss")
+    overview.nb.run("view.selected = session.requests.key.iloc[-1]")
+    inspector = overview.nb.page.get_by_role("complementary", name="Inspector")
+    inspector.get_by_role("tab", name="Context").click()
+    expect(inspector).to_contain_text("Largest items")
     overview.nb.page.add_script_tag(path=AXE)
-    assert overview.root.evaluate(SERIOUS_FAULTS) == []
+    assert overview.root.evaluate(SERIOUS_FAULTS) == inspector.evaluate(SERIOUS_FAULTS) == []
 
 
 def test_a_report_shows_its_own_requests_and_keeps_the_lane_in_its_link(
@@ -87,13 +101,17 @@ def test_a_report_shows_its_own_requests_and_keeps_the_lane_in_its_link(
         report.open(path)
         root = page.get_by_role("group", name="Overview")
         expect(root).to_contain_text(f"peak {kept.input_tokens.max()}")
-        steps = root.locator("canvas").evaluate(PAINTED_RUNS, "--cached-bar")
+        steps = root.locator("canvas").evaluate(PAINTED_RUNS, "--system-bar")
         assert len(steps) == len(kept)
 
         left, right, y = steps[1]
         page.mouse.click((left + right) / 2, y)
         report.until(lambda: report.state().get("selected") == kept.key.iloc[1])
         assert session.view(state=report.state()).show_context is True
+        expect(report.tab("Context")).to_contain_text(f"Prompt of {kept.input_tokens.iloc[1]} tokens")
+        expect(report.panel).to_contain_text("leaves out are not listed")
+        expect(report.panel.locator(".sources-item").first).to_be_visible()
+        expect(report.panel).not_to_contain_text(session.turns.prompt.iloc[0])
 
         root.get_by_role("button", name="Context size").click()
         report.until(lambda: "show_context" not in report.state())

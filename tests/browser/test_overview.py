@@ -75,6 +75,58 @@ def test_a_range_from_python_is_drawn_over_its_records_and_survives_a_click(over
     overview.changed("view.time_range is None", False)
 
 
+def test_the_keyboard_does_what_the_pointer_does(overview: Overview) -> None:
+    overview.show()
+    keyboard, news = overview.nb.page.keyboard, overview.root.locator("[aria-live]")
+    overview.nb.run("""
+rows = session.records.query("kind != 'event'").sort_values("start", kind="stable")
+starts, ends = ([round(t.timestamp() * 1000) for t in each] for each in (rows.start, rows.end.fillna(rows.start)))
+""")
+    keys, starts, ends = overview.nb.eval("[rows.key.tolist(), starts, ends]")
+    for key in ("End", "ArrowLeft", "Enter"):
+        overview.plot.press(key)
+    assert overview.changed("view.selected") == keys[-2]
+    expect(news).to_contain_text("Selected")
+
+    for key in ("Home", "ArrowRight", "ArrowRight", "Shift+ArrowRight"):
+        keyboard.press(key)
+    drawn = overview.range_after()
+    assert drawn == [starts[2], max(ends[2:4])]
+    expect(news).to_contain_text("Range 09:00:00")
+    for key in ("ArrowRight", "ArrowRight", "ArrowRight", "]"):
+        keyboard.press(key)
+    resized = overview.range_after(drawn)
+    assert resized == [starts[2], ends[6]]
+    keyboard.press("Alt+ArrowRight")
+    moved = overview.range_after(resized)
+    assert moved[0] > resized[0]
+    assert moved[1] > resized[1]
+    keyboard.press("Escape")
+    expect(news).to_have_text("Range cleared")
+    expect(overview.chip).to_have_count(0)
+
+    for key, control in (("Shift+ArrowLeft", overview.chip), ("+", overview.reset)):
+        keyboard.press(key)
+        control.press("Enter")
+        expect(control).to_have_count(0)
+        expect(overview.plot).to_be_focused()
+
+
+def test_a_range_or_a_selection_from_python_is_brought_into_a_zoomed_view(overview: Overview) -> None:
+    overview.show()
+    for key in ("Home", "+", "+", "+"):
+        overview.plot.press(key)
+    overview.plot.blur()
+    scrollbar = overview.root.get_by_role("scrollbar")
+    expect(scrollbar).to_have_attribute("aria-valuenow", "0")
+    overview.nb.run("last = session.requests.iloc[-1]; view.time_range = (last.end, last.end)")
+    expect(scrollbar).to_have_attribute("aria-valuenow", "100")
+    overview.nb.run(
+        "view.time_range = None; view.selected = session.records.query('kind == \"user\"').key.iloc[0]"
+    )
+    expect(scrollbar).to_have_attribute("aria-valuenow", "0")
+
+
 def test_a_range_stays_over_its_records_as_the_width_changes(overview: Overview) -> None:
     overview.show()
     overview.nb.run("call = session.tools.iloc[2]; view.time_range = (call.start, call.end)")

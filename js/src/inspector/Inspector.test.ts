@@ -52,7 +52,7 @@ test("a rejected call shows its message instead of the wrong entity, and can be 
 test.each([
   ["user", "Summary Rendered Source Origin Raw"],
   ["subtool", "Summary Payload Result Schema Timing Raw"],
-  ["request", "Summary Input Options Usage Timing Raw"],
+  ["request", "Summary Context Input Options Usage Timing Raw"],
   ["system", "Prompt Tools Diff Raw"],
   ["compaction", "Summary Replaced Raw"],
   ["event", "Raw"],

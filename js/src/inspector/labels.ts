@@ -13,6 +13,7 @@ export const useLabels = defineLabels(
       timing: "Timing",
       options: "Options",
       usage: "Usage",
+      context: "Context",
       prompt: "Prompt",
       tools: "Tools",
       diff: "Diff",
@@ -147,6 +148,7 @@ export const useLabels = defineLabels(
   {
     tab: {
       summary: "摘要",
+      context: "上下文",
       rendered: "渲染",
       source: "原文",
       origin: "来源",

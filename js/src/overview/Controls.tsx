@@ -1,4 +1,5 @@
-import { useId } from "preact/hooks";
+import type { ComponentProps } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { useBranchLabels } from "../common/branchLabels";
 import { formatDuration } from "../common/format";
 import { Icon } from "../common/Icon";
@@ -8,12 +9,11 @@ import { useLabels } from "./labels";
 import type { Marks } from "./marks";
 import { ordinalReading, rangeReading } from "./readings";
 import { SCALE_MODES, type ScaleMode } from "./scale";
-import { sizesOf } from "./sizes";
+import type { Gap } from "./shapes";
 
 interface LegendProps {
   marks: Marks[];
-  hasFolds: boolean;
-  showsContext: boolean;
+  gaps: Gap[];
   /** Without lane names beside the tracks, the legend gives them. */
   namesLanes: boolean;
   children?: preact.ComponentChildren;
@@ -23,6 +23,7 @@ interface Props extends LegendProps {
   mode: ScaleMode;
   untimed: boolean;
   hasPrompts: boolean;
+  showsContext: boolean;
   zoomed: boolean;
   range: Range | null;
   onMode(mode: ScaleMode): void;
@@ -66,25 +67,24 @@ export function Controls(props: Props) {
         </button>
       )}
       <Legend {...props}>{!range && !zoomed && <span class="overview-hint">{labels.hint}</span>}</Legend>
+      <span class="overview-keys" aria-hidden="true">
+        {range ? labels.rangeKeys : labels.keys}
+      </span>
       {zoomed && (
-        <button type="button" class="link overview-reset" onClick={props.onResetZoom}>
+        <PassingButton class="link overview-reset" onClick={props.onResetZoom}>
           {labels.resetZoom}
-        </button>
+        </PassingButton>
       )}
       {range && <RangeChip range={range} untimed={untimed} onClear={props.onClearRange} />}
     </div>
   );
 }
 
-export function Legend({ marks, hasFolds, showsContext, namesLanes, children }: LegendProps) {
+export function Legend({ marks, gaps, namesLanes, children }: LegendProps) {
   const labels = useLabels();
   const branches = useBranchLabels();
   const hasTtft = marks.some((each) => each.hasTtft);
-  const hasCache = showsContext && marks.some((each) => sizesOf(each).hasCache);
   const legend = [
-    hasCache && ["cached", labels.cached],
-    hasCache && ["fresh", labels.fresh],
-    showsContext && marks.some((each) => sizesOf(each).lacksCache) && ["unsplit", labels.unsplit],
     namesLanes && ["input", labels.lane.input],
     hasTtft && ["wait", labels.ttft],
     ["model", hasTtft ? labels.decoding : labels.lane.model],
@@ -92,7 +92,8 @@ export function Legend({ marks, hasFolds, showsContext, namesLanes, children }: 
     ["failure", labels.failed],
     marks.some(({ estimated }) => estimated.size > 0) && ["estimate", labels.estimate],
     marks.some(({ abandoned }) => abandoned.size > 0) && ["abandoned", branches.abandoned],
-    hasFolds && ["idle", labels.idle],
+    gaps.some(({ isBusy }) => !isBusy) && ["idle", labels.idle],
+    gaps.some(({ isBusy }) => isBusy) && ["shortened", labels.shortened],
   ].filter((entry) => entry !== false);
   return (
     <div class="overview-legend">
@@ -106,11 +107,19 @@ export function Legend({ marks, hasFolds, showsContext, namesLanes, children }: 
   );
 }
 
-function RangeChip({ range, untimed, onClear }: { range: Range; untimed: boolean; onClear(): void }) {
+/** Puts a range in words: its ends, and its length. */
+export function useRangeWords(untimed: boolean): (range: Range) => [string, string] {
   const labels = useLabels();
   const { tz } = useSettings();
-  const ends = untimed ? range.map(ordinalReading).join(" – ") : rangeReading(range, tz);
-  const length = untimed ? labels.records(range[1] - range[0] + 1) : formatDuration(range[1] - range[0]);
+  return (range) =>
+    untimed
+      ? [range.map(ordinalReading).join(" – "), labels.records(range[1] - range[0] + 1)]
+      : [rangeReading(range, tz), formatDuration(range[1] - range[0])];
+}
+
+function RangeChip({ range, untimed, onClear }: { range: Range; untimed: boolean; onClear(): void }) {
+  const labels = useLabels();
+  const [ends, length] = useRangeWords(untimed)(range);
   const readingId = useId();
   return (
     <div class="chip overview-range">
@@ -118,9 +127,22 @@ function RangeChip({ range, untimed, onClear }: { range: Range; untimed: boolean
         <span class="overview-range-ends">{ends} </span>
         <b>{length}</b>
       </span>
-      <button type="button" aria-label={labels.clearRange} aria-describedby={readingId} onClick={onClear}>
+      <PassingButton aria-label={labels.clearRange} aria-describedby={readingId} onClick={onClear}>
         <Icon name="close" />
-      </button>
+      </PassingButton>
     </div>
   );
+}
+
+/** A button that comes and goes, whoever makes it go. The plot takes the focus that it had. */
+export function PassingButton(props: ComponentProps<"button">) {
+  const element = useRef<HTMLButtonElement>(null);
+  useLayoutEffect(() => {
+    const button = element.current;
+    return () => {
+      const plot = button?.closest(".overview")?.querySelector<HTMLElement>(".overview-plot");
+      if (button?.matches(":focus")) plot?.focus({ preventScroll: true });
+    };
+  }, []);
+  return <button {...props} ref={element} type="button" />;
 }

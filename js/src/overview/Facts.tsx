@@ -1,14 +1,14 @@
 import { Fragment } from "preact";
-import type { Paint } from "./datasets";
+import type { Source } from "../source/protocol";
 
-export type Fact = [label: string, value: string, swatch?: Paint];
+export type Fact = [label: string, value: string, swatch?: Source];
 
 export function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl>
       {facts.map(([label, value, swatch]) => (
         <Fragment key={label}>
-          <dt data-paint={swatch}>{label}</dt>
+          <dt data-source={swatch}>{label}</dt>
           <dd>{value}</dd>
         </Fragment>
       ))}

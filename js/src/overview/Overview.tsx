@@ -2,8 +2,9 @@ import { useId, useMemo, useRef, useState } from "preact/hooks";
 import { at } from "../common/lists";
 import type { Change, Range } from "../source/protocol";
 import type { DataSource, Published } from "../source/source";
+import { Announcement } from "./Announcement";
 import { Axis } from "./Axis";
-import { Controls } from "./Controls";
+import { Controls, PassingButton } from "./Controls";
 import { toDatasets } from "./datasets";
 import { equalScale } from "./equalScale";
 import { Grip } from "./Grip";
@@ -13,9 +14,14 @@ import { LEAST_HEIGHT } from "./layout";
 import { AgentNames, LaneNames, Peaks } from "./Names";
 import { Plot, type Point } from "./Plot";
 import { Scrollbar } from "./Scrollbar";
+import { SourceLegend } from "./SourceLegend";
 import { type ScaleMode, timeScale } from "./scale";
 import { buildScene, shapeAt } from "./scene";
+import type { Stop } from "./stops";
 import { useSpec } from "./useChart";
+import { useInSight } from "./useInSight";
+import { useKeys } from "./useKeys";
+import { useSources } from "./useSources";
 import { useTimeline } from "./useTimeline";
 import { useTracks } from "./useTracks";
 import { useWidth } from "./useWidth";
@@ -55,24 +61,40 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   }, [timeline, mode]);
   const left = frame.history.whole ? MARGIN : MARGIN + ELLIPSIS_WIDTH;
   const view = useMemo(() => toViewport(scale, zoom, width, left), [scale, zoom, width, left]);
-  const scene = useMemo(() => buildScene(layout, view, top, height), [layout, view, top, height]);
-  const datasets = useMemo(
-    () => toDatasets(scene, view, top, selected, prompt),
-    [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index],
-  );
-
-  useZoomToFinding(view, setZoom);
-
   const several = agents.length > 1;
   const hasMarks = timeline.parts.length > 0 && width > 0;
   const hasPrompts = frame.strips.some(({ has_prompts }) => has_prompts);
   const showsContext = hasPrompts && controls.show_context;
   const range = untimed ? controls.position_range : controls.time_range;
+  const sourcesOf = useSources(source, frame, showsContext);
+  const scene = useMemo(
+    () => buildScene(layout, view, top, height, sourcesOf),
+    [layout, view, top, height, sourcesOf],
+  );
+
+  useZoomToFinding(view, setZoom);
+  const sight = useInSight({ frame, layout, view, range, onZoom: setZoom, onBlock: tracks.showBlock });
+  const keys = useKeys({ layout, view, scene, sight, onZoom: setZoom, onRange: setRange, onSelect: select });
+  const { outline } = keys;
+  const datasets = useMemo(
+    () => toDatasets(scene, view, top, selected, prompt, outline),
+    [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index, outline],
+  );
   const hovered = pointer && !draft ? shapeAt(scene, pointer.x, pointer.y + top) : null;
+  const hover = keys.hover ?? (pointer && { x: pointer.x, shape: hovered });
 
   function setRange(next: Range | null) {
+    if (next !== null && !hasMarks) return;
+    sight.expect(next);
     if (next === null) onChange({ time_range: null, position_range: null });
-    else if (hasMarks) onChange(untimed ? { position_range: next } : { time_range: next });
+    else onChange(untimed ? { position_range: next } : { time_range: next });
+  }
+
+  function select({ type, marks, index }: Pick<Stop, "type" | "marks" | "index">) {
+    const target = { strip: marks.strip.id, index };
+    const call = type === "bar" ? source.call("reveal", { target }) : source.call("reveal_prompt", target);
+    // It fails only when the record or the kernel is gone, and the next frame shows either.
+    call.catch(() => {});
   }
 
   function click({ x, y }: Point) {
@@ -80,22 +102,23 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
     // The tooltip would cover the row that the click reveals.
     setPointer(null);
     if (shape?.type === "bin") setZoom(zoomAround(view, x, BIN_ZOOM));
-    if (shape?.type !== "bar" && shape?.type !== "step") return;
-    const target = { strip: shape.marks.strip.id, index: shape.index };
-    const call =
-      shape.type === "bar" ? source.call("reveal", { target }) : source.call("reveal_prompt", target);
-    // It fails only when the record or the kernel is gone, and the next frame shows either.
-    call.catch(() => {});
+    if (shape?.type === "bar" || shape?.type === "step") select(shape);
   }
 
   return (
     // biome-ignore lint/a11y/useSemanticElements: a fieldset is for form controls
-    <div class="overview" role="group" aria-label={labels.overview} data-several={several}>
+    <div
+      class="overview"
+      role="group"
+      aria-label={labels.overview}
+      data-several={several}
+      style={{ "--tracks": `${height}px` }}
+    >
       <Controls
         mode={mode}
         untimed={untimed}
         marks={timeline.parts.map((part) => part.marks)}
-        hasFolds={scene.gaps.length > 0}
+        gaps={scene.gaps}
         hasPrompts={hasPrompts}
         showsContext={showsContext}
         namesLanes={several}
@@ -146,24 +169,27 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
             onDraft={setDraft}
             onRange={setRange}
             onClick={click}
+            onKey={keys.press}
+            onKeysEnd={keys.end}
           />
         </div>
       </div>
       {!frame.history.whole && view.window[0] <= 0 && (
-        <button
-          type="button"
+        <PassingButton
           class="overview-older"
-          style={{ width: `${ELLIPSIS_WIDTH}px`, height: `${height}px` }}
+          style={{ width: `${ELLIPSIS_WIDTH}px` }}
           aria-label={labels.loadOlder}
           title={labels.loadOlder}
           onClick={onLoadOlder}
         >
           …
-        </button>
+        </PassingButton>
       )}
-      {pointer && hasMarks && pointer.x >= 0 && pointer.x <= width && (
-        <Hover view={view} untimed={untimed} x={pointer.x} shape={hovered} />
+      {showsContext && <SourceLegend steps={scene.steps} whole={frame.history.whole} />}
+      {hover && hasMarks && hover.x >= 0 && hover.x <= width && (
+        <Hover view={view} untimed={untimed} {...hover} />
       )}
+      <Announcement news={keys.news} agents={agents} untimed={untimed} sourcesOf={sourcesOf} />
       {tracks.most > LEAST_HEIGHT && (
         <Grip height={height} least={LEAST_HEIGHT} most={tracks.most} onHeight={tracks.setHeight} />
       )}

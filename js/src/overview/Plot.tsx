@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Range } from "../source/protocol";
 import { brushPixels, grabAt } from "./brush";
 import type { Datasets } from "./datasets";
-import { pressLeft, pressRight, type Stage, zoomByKey, zoomByWheel } from "./gestures";
+import { pressLeft, pressRight, type Stage, zoomByWheel } from "./gestures";
 import { useLabels } from "./labels";
 import type { Shape } from "./shapes";
 import { useChart } from "./useChart";
@@ -27,11 +27,16 @@ interface Props extends Omit<Stage, "chart" | "onClick"> {
   hovered: Shape | null;
   onPointer(point: Point | null): void;
   onClick(point: Point): void;
+  /** Returns whether the key meant something. */
+  onKey(event: KeyboardEvent): boolean;
+  /** The keyboard has left, or the pointer has taken over. */
+  onKeysEnd(): void;
 }
 
 /** The chart, and the gestures on it. */
 export function Plot(props: Props) {
   const { view, datasets, height, markerSize, range, pointer, hovered } = props;
+  const labels = useLabels();
   const host = useRef<HTMLDivElement>(null);
   const chart = useChart(host, props.spec);
   const latest = useRef(props);
@@ -56,6 +61,7 @@ export function Plot(props: Props) {
 
   function press(event: PointerEvent) {
     if (event.pointerType === "touch" && !event.isPrimary) return;
+    props.onKeysEnd();
     const point = pointOf(event);
     const stage = (): Stage => ({ ...latest.current, chart, onClick: () => latest.current.onClick(point) });
     if (event.button === 0) pressLeft(event, point.x, stage);
@@ -69,15 +75,6 @@ export function Plot(props: Props) {
     props.onZoom(zoomByWheel(view, pointOf(event).x, event));
   }
 
-  function pressKey(event: KeyboardEvent) {
-    if (event.ctrlKey || event.metaKey) return;
-    const zoom = zoomByKey(view, event.key);
-    if (zoom !== undefined) props.onZoom(zoom);
-    else if (event.key === "Escape" && range) props.onRange(null);
-    else return;
-    keep(event);
-  }
-
   return (
     <div
       ref={props.element}
@@ -87,7 +84,8 @@ export function Plot(props: Props) {
       role="application"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes keys, and the wheel once it has focus
       tabIndex={0}
-      aria-label={useLabels().plot}
+      aria-label={labels.plot}
+      aria-describedby={`${props.id}-keys`}
       aria-busy={chart === null}
       data-binned={props.binned}
       data-grab={pointer ? grabAt(brush, pointer.x, view.width) : "new"}
@@ -101,9 +99,13 @@ export function Plot(props: Props) {
       onTouchEnd={() => dragging || chart?.setBrush(brush)}
       onContextMenu={keep}
       onWheel={wheel}
-      onKeyDown={pressKey}
+      onKeyDown={(event) => props.onKey(event) && keep(event)}
+      onBlur={props.onKeysEnd}
     >
       <div ref={host} class="overview-chart" aria-hidden="true" />
+      <span id={`${props.id}-keys`} hidden>
+        {labels.allKeys}
+      </span>
     </div>
   );
 }

@@ -7,6 +7,7 @@ import { type Datum, PAINTS, toDatasets } from "./datasets";
 import { equalScale } from "./equalScale";
 import { LEAST_HEIGHT, layOut, neededHeight } from "./layout";
 import { AgentNames, LaneNames, Peaks } from "./Names";
+import { SourceLegend } from "./SourceLegend";
 import { timeScale } from "./scale";
 import { buildScene } from "./scene";
 import { timelineBuilder } from "./timeline";
@@ -41,12 +42,7 @@ export function PrintedOverview({ frame, strips }: { frame: Frame; strips: Strip
   return (
     <div class="overview" data-several={several}>
       <div class="overview-controls">
-        <Legend
-          marks={marks}
-          hasFolds={scene.gaps.length > 0}
-          showsContext={sized.size > 0}
-          namesLanes={several}
-        />
+        <Legend marks={marks} gaps={scene.gaps} namesLanes={several} />
       </div>
       <div class="overview-axis">
         <Axis view={view} untimed={untimed} />
@@ -78,6 +74,7 @@ export function PrintedOverview({ frame, strips }: { frame: Frame; strips: Strip
           )}
         </svg>
       </div>
+      {sized.size > 0 && <SourceLegend steps={scene.steps} whole />}
     </div>
   );
 }

@@ -1,5 +1,5 @@
 import { followDrag } from "./drag";
-import { zoomByKey } from "./gestures";
+import { panByKey, zoomByKey } from "./gestures";
 import { useLabels } from "./labels";
 import { type Viewport, type Zoom, zoomTo } from "./viewport";
 
@@ -34,7 +34,8 @@ export function Scrollbar({ view, controls, onZoom }: Props) {
   }
 
   function pressKey(event: KeyboardEvent) {
-    const zoom = zoomByKey(view, event.key);
+    const panned = panByKey(view, event.key);
+    const zoom = panned === undefined ? zoomByKey(view, event.key) : panned;
     if (zoom === undefined || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     onZoom(zoom);

@@ -1,16 +1,22 @@
 import { useBranchLabels } from "../common/branchLabels";
-import { formatCount, formatTime } from "../common/format";
+import { ABOUT, formatCompact, formatCount, formatTime } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import { at } from "../common/lists";
 import { useSettings } from "../common/settings";
+import { stacked, useSourceLabels } from "../common/sources";
 import { type Fact, Facts } from "./Facts";
 import { useLabels } from "./labels";
 import type { Step } from "./shapes";
 
-/** The exact counts of the request that a click selects, in the inspector's terms. */
-export function StepFacts({ step: { marks, index, count, standsFor } }: { step: Step }) {
+interface Props {
+  step: Pick<Step, "marks" | "index" | "count" | "isMiss" | "ownParts">;
+}
+
+/** Of the request that a click selects: its exact counts, and its parts as they are stacked. */
+export function StepFacts({ step: { marks, index, count, isMiss, ownParts } }: Props) {
   const labels = useLabels();
   const common = useCommonLabels();
+  const sources = useSourceLabels();
   const branches = useBranchLabels();
   const { tz } = useSettings();
   const { prompts } = marks.strip;
@@ -20,21 +26,24 @@ export function StepFacts({ step: { marks, index, count, standsFor } }: { step: 
   const start = at(prompts.start, index);
   const turn = marks.strip.turn[at(prompts.mark, index)] ?? null;
 
+  const parts = stacked(ownParts ?? []).map(
+    ([source, part]): Fact => [sources.name[source], ABOUT + formatCompact(part), source],
+  );
   const facts: Fact[] = [
     [labels.start, start === null ? common.notRecorded : formatTime(start, tz)],
-    read === null ? [labels.cacheRead, common.notRecorded] : [labels.cacheRead, formatCount(read), "cached"],
+    [labels.cacheRead, read === null ? common.notRecorded : formatCount(read)],
   ];
-  if (written !== null) facts.push([labels.cacheWrite, formatCount(written), "fresh"]);
-  if (read !== null)
-    facts.push([labels.fresh, formatCount(Math.max(0, tokens - read - (written ?? 0))), "fresh"]);
+  if (written !== null) facts.push([labels.cacheWrite, formatCount(written)]);
   return (
     <>
       <div class="overview-tooltip-head">
         <b>{labels.prompt(tokens)}</b>
+        {isMiss && <span class="status">{labels.miss}</span>}
         {turn !== null && <span class="muted">{common.turn(turn)}</span>}
       </div>
+      {parts.length > 0 && <Facts facts={parts.reverse()} />}
       <Facts facts={facts} />
-      {count > 1 && <p>{labels.standsFor[standsFor](count)}</p>}
+      {count > 1 && <p>{labels.standsFor[isMiss ? "miss" : "largest"](count)}</p>}
       {prompts.compactions.includes(index) && <p>{labels.compacts}</p>}
       {prompts.abandoned.includes(index) && <p>{branches.leftBehind}</p>}
     </>

@@ -29,7 +29,7 @@ export function Tooltip({ shape, untimed, x }: Props) {
   );
 }
 
-function BarFacts({ bar: { marks, index } }: { bar: Bar }) {
+export function BarFacts({ bar: { marks, index } }: { bar: Pick<Bar, "marks" | "index"> }) {
   const labels = useLabels();
   const common = useCommonLabels();
   const { tz } = useSettings();
@@ -99,10 +99,10 @@ function GapFacts({ gap }: { gap: Gap }) {
   return (
     <>
       <div class="overview-tooltip-head">
-        <b>{`${labels.idle} · ${formatDuration(gap.times[1] - gap.times[0])}`}</b>
+        <b>{`${gap.isBusy ? labels.shortened : labels.idle} · ${formatDuration(gap.times[1] - gap.times[0])}`}</b>
       </div>
       <Facts facts={useSpan(gap)} />
-      <p>{labels.folded}</p>
+      <p>{gap.isBusy ? labels.foldedCall : labels.folded}</p>
     </>
   );
 }

@@ -8,6 +8,8 @@ import { timesInView, type Viewport } from "./viewport";
 
 const NARROWEST_BAR = 3;
 const MARKER_WIDTH = 7;
+/** Keeps a marker's tip, and the outline of a selected bar, inside the plot. */
+const EDGE = 3;
 
 /** The first of a row's marks that touches `times`, and the one after the last. */
 function touching(row: Row, view: Viewport, [from, to]: Range): Range {
@@ -48,7 +50,7 @@ export function placeBars(block: Block, view: Viewport): Bar[] {
   }
   return [...subRows].flatMap(([y, wanted]) => {
     wanted.sort((a, b) => a.left - b.left);
-    return spread(wanted, view.width).map(([x, x2], i): Bar => {
+    return spread(wanted, view.width - EDGE).map(([x, x2], i): Bar => {
       const { marks, index, y2 } = at(wanted, i);
       return { type: "bar", agent: block.agent, marks, index, x, x2, y, y2 };
     });

@@ -1,4 +1,5 @@
 import { at, clamp } from "../common/lists";
+import { SOURCE_COLOURS, stacked } from "../common/sources";
 import type { MarkRef } from "../source/protocol";
 import { locate } from "./bars";
 import { LANE_OF, LANES } from "./marks";
@@ -14,8 +15,8 @@ export const PAINTS = {
   wait: "--model-wait-bar",
   tools: "--tools-bar",
   quiet: "--quiet-bar",
-  cached: "--cached-bar",
-  fresh: "--fresh-bar",
+  ...SOURCE_COLOURS,
+  ink: "--ink",
   failure: "--danger",
   line: "--line-strong",
   accent: "--accent",
@@ -41,7 +42,6 @@ export type Datasets = Record<
 
 const INHERITED_OPACITY = 0.35;
 const ESTIMATED_OPACITY = 0.45;
-const UNSPLIT_OPACITY = 0.5;
 /** Deep in a zoom a bar is millions of pixels long, and canvases draw those badly. */
 const OVERDRAW = 20;
 
@@ -52,6 +52,7 @@ export function toDatasets(
   top: number,
   selected: MarkRef | null,
   selectedPrompt: MarkRef | null = null,
+  cursor: Box | null = null,
 ): Datasets {
   const data: Datasets = {
     guides: [],
@@ -80,7 +81,7 @@ export function toDatasets(
     return { ...box, y: box.y + inset, y2: box.y2 - inset };
   };
 
-  for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", 0.13));
+  for (const gap of scene.gaps) data.guides.push(datum(gap, "quiet", gap.isBusy ? 0.07 : 0.13));
   for (const turn of scene.turns) data.guides.push(datum(turn, "line", 1));
 
   for (const { context } of scene.blocks) {
@@ -88,19 +89,24 @@ export function toDatasets(
     const y = context.y - 0.5;
     data.peaks.push(datum({ x: 0, x2: view.width, y, y2: y }, "quiet", 0.55));
   }
+  const misses: Datum[] = [];
   for (const step of scene.steps) {
-    const whole = filled(step);
     const opacity = step.abandoned ? INHERITED_OPACITY : 1;
-    if (step.fresh === null) {
-      data.context.push(datum(whole, "quiet", opacity * UNSPLIT_OPACITY));
-      continue;
+    const layers = step.parts ? stacked(step.parts) : [["unattributed", step.tokens] as const];
+    let below = 0;
+    for (const [source, tokens] of layers) {
+      const [y2, y] = [step.y2 - pixelsOf(below, step), step.y2 - pixelsOf(below + tokens, step)];
+      if (y < y2) data.context.push(datum({ ...step, y, y2 }, source, opacity));
+      below += tokens;
     }
-    const split = Math.min(whole.y2, whole.y + pixelsOf(step.fresh, step));
-    data.context.push(
-      datum({ ...whole, y: split }, "cached", opacity),
-      datum({ ...whole, y2: split }, "fresh", opacity),
+    if (!step.isMiss) continue;
+    const { x, y, y2 } = filled(step);
+    misses.push(
+      datum({ x, x2: x + 1, y, y2 }, "ink", 1),
+      datum({ x: x - 2, x2: x + 3, y: y - 3, y2: y + 1 }, "ink", 1),
     );
   }
+  data.context.push(...misses);
 
   for (const bin of scene.bins) {
     // Input takes no time, so how much of a bin it fills says nothing.
@@ -132,16 +138,23 @@ export function toDatasets(
     else data.bars.push(datum(bar, "wait", opacity), datum({ ...bar, x: split }, paint, opacity));
   }
   data.bars.push(...failures);
+  // A cut across whatever runs through a fold, as on a broken axis.
+  for (const gap of scene.gaps.filter(({ isBusy }) => isBusy)) {
+    const x = Math.round((gap.x + gap.x2) / 2) - 2;
+    const edges = [x - 1, x + 4].map((edge) => datum({ ...gap, x: edge, x2: edge + 1 }, "quiet", 0.6));
+    data.bars.push(datum({ ...gap, x, x2: x + 4 }, "surface", 1), ...edges);
+  }
 
-  const chosen = selected && selectedBox(scene, view, selected);
+  const chosen = selected && boxOf(scene, view, selected);
   if (chosen) data.selection.push(datum(chosen, "accent", 1, 2));
   const step = selectedPrompt && stepOf(scene.steps, scene.blocks, view, selectedPrompt);
   if (step) data.selection.push(datum(filled(step), "accent", 1, 1));
+  if (cursor) data.selection.push(datum(cursor, "ink", 1, 2));
   return data;
 }
 
 /** The part of its lane that a step fills. */
-function filled(step: Step): Box {
+export function filled(step: Step): Box {
   return { x: step.x, x2: step.x2, y: step.y2 - pixelsOf(step.tokens, step), y2: step.y2 };
 }
 
@@ -165,7 +178,7 @@ function firstTokenX({ marks: { strip }, index, x, x2 }: Bar): number | null {
   return x + (x2 - x) * clamp(ttft / (end - start), 0, 1);
 }
 
-function selectedBox(scene: Scene, view: Viewport, ref: MarkRef): Box | null {
+export function boxOf(scene: Scene, view: Viewport, ref: MarkRef): Box | null {
   if (scene.bins.length > 0) return locate(scene.blocks, view, ref);
   const bar = scene.bars.find(({ marks, index }) => marks.strip.id === ref.strip && index === ref.index);
   return bar ?? null;

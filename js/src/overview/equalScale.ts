@@ -1,6 +1,7 @@
 import { at, clamp, countBelow, countUpTo } from "../common/lists";
+import { NO_FOLDS } from "./folds";
 import type { Marks } from "./marks";
-import { NO_FOLDS, type Scale } from "./scale";
+import type { Scale } from "./scale";
 
 /** The time from one strip's first start to the next strip's. */
 interface Segment {

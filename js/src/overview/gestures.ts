@@ -73,25 +73,16 @@ export function zoomByWheel(view: Viewport, x: number, event: WheelEvent): Zoom 
   return zoomAround(view, x, Math.exp(event.deltaY * unit * ZOOM_PER_WHEEL_PIXEL));
 }
 
-/** Undefined for a key that means nothing here. */
-export function zoomByKey(view: Viewport, key: string): Zoom | null | undefined {
-  switch (key) {
-    case "+":
-    case "=":
-      return zoomAround(view, view.width / 2, 0.5);
-    case "-":
-      return zoomAround(view, view.width / 2, 2);
-    case "0":
-      return null;
-    case "ArrowLeft":
-      return panBy(view, -view.width / 8);
-    case "ArrowRight":
-      return panBy(view, view.width / 8);
-    case "Home":
-      return panBy(view, -view.scale.length * view.pixelsPerUnit);
-    case "End":
-      return panBy(view, view.scale.length * view.pixelsPerUnit);
-    default:
-      return undefined;
-  }
+/** Undefined for a key that does not zoom. */
+export function zoomByKey(view: Viewport, key: string, x = view.width / 2): Zoom | null | undefined {
+  if (key === "0") return null;
+  const factor = { "+": 0.5, "=": 0.5, "-": 2 }[key];
+  return factor === undefined ? undefined : zoomAround(view, x, factor);
+}
+
+/** Undefined for a key that does not pan. */
+export function panByKey(view: Viewport, key: string): Zoom | null | undefined {
+  const [step, all] = [view.width / 8, view.scale.length * view.pixelsPerUnit];
+  const pixels = { ArrowLeft: -step, ArrowRight: step, Home: -all, End: all }[key];
+  return pixels === undefined ? undefined : panBy(view, pixels);
 }

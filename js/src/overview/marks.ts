@@ -20,6 +20,9 @@ export const LANE_OF: Record<Kind, number> = {
 /** A stretch in which nothing runs is idle once it is longer than this. */
 export const IDLE_MS = 10_000;
 
+/** Only a stretch longer than this in which nothing starts or ends can be folded while a call runs. */
+export const LONG_MS = 30_000;
+
 /** A strip's marks that have a place on the axis, ordered by start. Ties keep the ledger's order. */
 export interface Marks {
   strip: Strip;
@@ -31,6 +34,11 @@ export interface Marks {
   /** The stretches between idle gaps. */
   busyFrom: number[];
   busyTo: number[];
+  /** The stretches between long ones in which nothing starts or ends. */
+  livelyFrom: number[];
+  livelyTo: number[];
+  /** The longest mark that is not long. */
+  longestBrief: number;
   /** The marks whose turn differs from the one before, the first in a turn included. */
   turnOpeners: number[];
   lastTurn: number | null;
@@ -55,6 +63,9 @@ export function toMarks(strip: Strip, firstOrdinal: number | null): Marks {
     end: new Float64Array(placed.length),
     busyFrom: [],
     busyTo: [],
+    livelyFrom: [],
+    livelyTo: [],
+    longestBrief: 0,
     turnOpeners: [],
     lastTurn: null,
     inherited: new Set(strip.inherited),
@@ -69,6 +80,7 @@ export function toMarks(strip: Strip, firstOrdinal: number | null): Marks {
     const end = hasLength ? Math.max(start, strip.end[i] ?? start) : start;
     marks.start[mark] = start;
     marks.end[mark] = end;
+    if (end - start <= LONG_MS) marks.longestBrief = Math.max(marks.longestBrief, end - start);
 
     if (start - busyUntil > IDLE_MS) marks.busyFrom.push(start);
     busyUntil = Math.max(busyUntil, end);
@@ -80,5 +92,9 @@ export function toMarks(strip: Strip, firstOrdinal: number | null): Marks {
       marks.lastTurn = turn;
     }
   });
+  for (const time of Float64Array.from([...marks.start, ...marks.end]).sort()) {
+    if (time - (marks.livelyTo.at(-1) ?? -Infinity) > LONG_MS) marks.livelyFrom.push(time);
+    marks.livelyTo[marks.livelyFrom.length - 1] = time;
+  }
   return marks;
 }

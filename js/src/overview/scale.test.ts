@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { at, range } from "../common/lists";
+import { toDatasets } from "./datasets";
 import { listed, plot } from "./testing";
 
 const HOUR = 3_600_000;
@@ -11,8 +13,8 @@ describe("folded time", () => {
   test("folds a long idle gap, and keeps work in proportion", () => {
     const { scale } = plot([listed(1, work)], "folded");
     expect(scale.folds).toMatchObject({ from: [5000], to: [HOUR] });
-    expect(scale.length).toBe(10_000 + scale.folds.width);
-    expect(scale.folds.width).toBeLessThan(500);
+    expect(scale.length).toBe(10_000 + at(scale.folds.width, 0));
+    expect(scale.folds.width[0]).toBeLessThan(500);
   });
 
   test("gives real times back, inside a fold too", () => {
@@ -23,8 +25,51 @@ describe("folded time", () => {
   });
 
   test("does not fold while another agent works", () => {
-    const child = listed(2, [{ start: 4000, end: HOUR }], "child");
-    expect(plot([listed(1, work), child], "folded").scale.folds.from).toEqual([]);
+    const calls = range(0, 60).map((i) => ({ start: 4000 + i * 60_000, end: 4000 + (i + 1) * 60_000 }));
+    expect(plot([listed(1, work), listed(2, calls, "child")], "folded").scale.folds.from).toEqual([]);
+  });
+});
+
+describe("very long calls", () => {
+  /** Calls of these lengths, one after the other, and then forty of two seconds. */
+  function followed(lengths: number[]) {
+    let time = 0;
+    const marks = [...lengths, ...Array(40).fill(2000)].map((length) => {
+      time += length;
+      return { start: time - length, end: time };
+    });
+    return plot([listed(1, marks)], "folded");
+  }
+
+  test.each([
+    [[9 * HOUR]],
+    [[60_000]],
+    [[HOUR, HOUR, HOUR, HOUR, HOUR]],
+    [[9 * HOUR, HOUR, 600_000, 90_000]],
+  ])("of %j ms are folded and marked, stay the longest, and leave most of the width", (lengths) => {
+    const { scene, scale, view } = followed(lengths);
+    const widths = scene.bars.map(({ x, x2 }) => x2 - x);
+    expect(scene.gaps.map(({ isBusy }) => isBusy)).toEqual(lengths.map(() => true));
+    expect(Math.min(...widths.slice(0, lengths.length))).toBeGreaterThan(at(widths, 39 + lengths.length));
+    expect(at(widths, 39 + lengths.length)).toBeGreaterThan(1000 / 40 / 2);
+    const cuts = toDatasets(scene, view, 0, null).bars.filter(({ paint }) => paint === "surface");
+    expect(cuts.length).toBe(lengths.length);
+    expect(scale.timeAt(scale.positionOf(31_000))).toBeCloseTo(31_000, 3);
+  });
+
+  test("are not folded where they flatten nothing, or are all there is", () => {
+    expect(followed([35_000]).scale.folds.from).toEqual([]);
+    expect(followed(Array(60).fill(120_000)).scale.folds.from).toEqual([]);
+    expect(plot([listed(1, [{ start: 0, end: HOUR }])], "folded").scale.length).toBe(HOUR);
+  });
+
+  test("keep the work that another agent did meanwhile", () => {
+    const child = range(0, 40).map((i) => ({ start: HOUR + i * 1000, end: HOUR + (i + 1) * 1000 }));
+    const { folds } = plot(
+      [listed(1, [{ start: 0, end: 2 * HOUR }]), listed(2, child, "child")],
+      "folded",
+    ).scale;
+    expect(folds).toMatchObject({ from: [0, HOUR + 40_000], to: [HOUR, 2 * HOUR] });
   });
 });
 

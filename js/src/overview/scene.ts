@@ -1,9 +1,10 @@
-import { at, countBelow, countUpTo } from "../common/lists";
+import { at, countBelow, countUpTo, range } from "../common/lists";
 import { countBars, placeBars } from "./bars";
 import { placeBins } from "./bins";
 import type { Block, Layout } from "./layout";
 import type { Bar, Bin, Box, Gap, Shape, Step } from "./shapes";
 import { placeSteps } from "./steps";
+import { ownSources } from "./useSources";
 import { timesInView, type Viewport } from "./viewport";
 
 /** Everything in view. It has bars or bins, never both. */
@@ -21,28 +22,36 @@ export const MOST_BARS = 2000;
 const GUIDE_SPACING = 20;
 const REACH = 4;
 
-export function buildScene(layout: Layout, view: Viewport, top: number, height: number): Scene {
+export function buildScene(
+  layout: Layout,
+  view: Viewport,
+  top: number,
+  height: number,
+  sourcesOf = ownSources,
+): Scene {
   const blocks = layout.blocks.filter((block) => block.top < top + height && block.top + block.height > top);
   const binned = countBars(blocks, view) > MOST_BARS;
   return {
     blocks,
     bars: binned ? [] : blocks.flatMap((block) => placeBars(block, view)),
     bins: binned ? placeBins(blocks, view) : [],
-    steps: blocks.flatMap((block) => placeSteps(block, view)),
+    steps: blocks.flatMap((block) => placeSteps(block, view, sourcesOf)),
     gaps: placeGaps(view, top, top + height),
     turns: blocks.flatMap((block) => placeTurns(block, view)),
   };
 }
 
 function placeGaps(view: Viewport, y: number, y2: number): Gap[] {
-  const { from, to, position, width } = view.scale.folds;
-  const first = countBelow(position, view.positionAt(0) - width);
+  const { from, to, position, width, busy } = view.scale.folds;
+  const first = Math.max(0, countUpTo(position, view.positionAt(0)) - 1);
   const stop = countUpTo(position, view.positionAt(view.width));
-  if (stop - first > view.width / GUIDE_SPACING) return [];
-  return position.slice(first, stop).map((start, i) => {
-    const x = view.xOf(start);
-    const x2 = Math.max(x + 2, view.xOf(start + width));
-    return { type: "gap", times: [at(from, first + i), at(to, first + i)], x, x2, y, y2 };
+  const areMany = stop - first > view.width / GUIDE_SPACING;
+  const shown = areMany ? [...busy].filter((fold) => fold >= first && fold < stop) : range(first, stop);
+  return shown.flatMap((fold): Gap[] => {
+    const x = view.xOf(at(position, fold));
+    const x2 = Math.max(x + 2, view.xOf(at(position, fold) + at(width, fold)));
+    const times: Gap["times"] = [at(from, fold), at(to, fold)];
+    return x2 < 0 ? [] : [{ type: "gap", times, isBusy: busy.has(fold), x, x2, y, y2 }];
   });
 }
 

@@ -32,6 +32,8 @@ export interface Bin extends Box {
 
 export interface Gap extends Box {
   type: "gap";
+  /** Some long call or wait runs through it. */
+  isBusy: boolean;
   times: Range;
 }
 
@@ -39,15 +41,16 @@ export interface Gap extends Box {
 export interface Step extends Box {
   type: "step";
   count: number;
-  /** The largest prompt, and the most fresh tokens of any. */
+  /** The largest prompt, and its parts once they are known. */
   tokens: number;
-  fresh: number | null;
+  parts: number[] | null;
   pixelsPerToken: number;
   abandoned: boolean;
-  /** The request that it stands for, by its index in the strip's `prompts`. */
+  /** The request that it stands for, by its index in the strip's `prompts`: a cache miss, or else the largest. */
   marks: Marks;
   index: number;
-  standsFor: "largest" | "freshest";
+  isMiss: boolean;
+  ownParts: number[] | null;
 }
 
 export type Shape = Bar | Bin | Gap | Step;

@@ -11,12 +11,7 @@ export interface Sizes {
   /** When the agent next fell idle. A size is drawn until then, or until the next request. */
   until: Float64Array;
   tokens: Float64Array;
-  /** What was not read from the cache, or -1 where the log does not say. */
-  fresh: Float64Array;
   peak: number;
-  /** Whether any says how much was cached, and whether any does not. */
-  hasCache: boolean;
-  lacksCache: boolean;
   abandoned: Set<number>;
 }
 
@@ -42,11 +37,9 @@ function toSizes(marks: Marks): Sizes {
     const isOrdinal = markStart !== null && markStart !== recorded[record];
     const start = isOrdinal ? markStart : (prompts.start[index] ?? markStart);
     if (tokens === null || start === null) return [];
-    const cached = at(prompts.cache_read, index);
     const stretch = Math.max(0, countUpTo(marks.busyFrom, Math.max(start, markStart ?? start)) - 1);
     const until = Math.max(start, at(marks.busyTo, stretch));
-    const fresh = cached === null ? -1 : Math.max(0, tokens - cached);
-    return [{ index, start, mark: start === markStart ? mark : -1, until, tokens, fresh }];
+    return [{ index, start, mark: start === markStart ? mark : -1, until, tokens }];
   });
   placed.sort((a, b) => a.start - b.start);
 
@@ -56,10 +49,7 @@ function toSizes(marks: Marks): Sizes {
     mark: Int32Array.from(placed, ({ mark }) => mark),
     until: Float64Array.from(placed, ({ until }) => until),
     tokens: Float64Array.from(placed, ({ tokens }) => tokens),
-    fresh: Float64Array.from(placed, ({ fresh }) => fresh),
     peak: placed.reduce((peak, { tokens }) => Math.max(peak, tokens), 0),
-    hasCache: placed.some(({ fresh }) => fresh >= 0),
-    lacksCache: placed.some(({ fresh }) => fresh < 0),
     abandoned: new Set(prompts.abandoned),
   };
 }

@@ -32,34 +32,23 @@ test("it ends where the agent falls idle", () => {
   expect(first).toMatchObject({ x: 8, x2: 307 });
 });
 
-test("fresh tokens lie on the cached ones, in proportion to the peak", () => {
-  expect(heights([reply(0, 4300, 4000), reply(300, 4300, 0), reply(600, 1000, 1000)])).toEqual([
-    ...[
-      ["cached", 40],
-      ["fresh", 3],
-    ],
-    ...[
-      ["cached", 0],
-      ["fresh", 43],
-    ],
-    ...[
-      ["cached", 10],
-      ["fresh", 0],
-    ],
+test("sources are stacked in one order, in proportion to the peak", () => {
+  const parts = [1000, 300, 0, 1000, 1500, 500, 0];
+  expect(heights([{ ...reply(0, 4300, 4000), parts }])).toEqual([
+    ["system", 10],
+    ["summary", 5],
+    ["user", 3],
+    ["reply", 10],
+    ["result", 15],
   ]);
 });
 
-test("an unrecorded cache is neither, and odd counts stay inside the lane", () => {
-  expect(heights([reply(0, 43, null), reply(300, 10, 99), reply(600, 0, 0)])).toEqual([
-    ["quiet", 43],
-    ...[
-      ["cached", 10],
-      ["fresh", 0],
-    ],
-    ...[
-      ["cached", 0],
-      ["fresh", 0],
-    ],
+test("a prompt whose sources have not arrived has its size, and a cache miss has a pin", () => {
+  expect(heights([reply(0, 43, null), { ...reply(300, 10, 0), missed: true }, reply(600, 0, 0)])).toEqual([
+    ["unattributed", 43],
+    ["unattributed", 10],
+    ["ink", 10],
+    ["ink", 4],
   ]);
 });
 
@@ -84,9 +73,9 @@ test("each agent with usage has a lane and a scale of its own", () => {
     listed(3, [reply(500, 10, 0)], "child"),
   ]);
   const lanes = layout.blocks.map(({ context }) => context);
-  const fresh = toDatasets(scene, view, 0, null).context.filter(({ paint }) => paint === "fresh");
+  const { context } = toDatasets(scene, view, 0, null);
   expect(lanes[1]).toBeNull();
-  expect(fresh.map(({ top }) => top)).toEqual([lanes[0]?.y, lanes[2]?.y]);
+  expect(context.map(({ top }) => top)).toEqual([lanes[0]?.y, lanes[2]?.y]);
 
   const sized = new Set(["main"]);
   const height = defaultHeight(1) + contextHeight(["main"], sized);
@@ -111,7 +100,7 @@ describe.each(["folded", "real", "equal"] as const)("100,000 requests on the %s 
       Array.from({ length: 1000 }, (_, i) => {
         const n = id * 1000 + i;
         const tokens = n === PEAK ? 5000 : n === MISS ? 900 : 1000;
-        return reply(n * 100, tokens, n === MISS ? 0 : tokens - 10);
+        return { ...reply(n * 100, tokens, 0), missed: n === MISS };
       }),
     ),
   );
@@ -125,10 +114,10 @@ describe.each(["folded", "real", "equal"] as const)("100,000 requests on the %s 
   });
 
   test("keep a lone peak and a lone miss, and a click on each finds that request", () => {
-    const odd = scene.steps.filter(({ tokens, fresh }) => tokens !== 1000 || fresh !== 10);
+    const odd = scene.steps.filter(({ tokens, isMiss }) => tokens !== 1000 || isMiss);
     expect(odd.map(({ x, y2 }) => shapeAt(scene, x + 1, y2 - 1))).toMatchObject([
-      { ...request(PEAK), tokens: 5000, standsFor: "largest" },
-      { ...request(MISS), tokens: 1000, fresh: 900, standsFor: "freshest" },
+      { ...request(PEAK), tokens: 5000, isMiss: false },
+      { ...request(MISS), tokens: 1000, isMiss: true },
     ]);
   });
 

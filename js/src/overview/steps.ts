@@ -1,12 +1,13 @@
 /** The context lane: each request's prompt size, held until the agent's next request. */
 
-import { at, clamp } from "../common/lists";
+import { at, clamp, countBelow } from "../common/lists";
 import type { MarkRef } from "../source/protocol";
 import type { Block } from "./layout";
 import type { Marks } from "./marks";
-import type { Step } from "./shapes";
+import type { Box, Step } from "./shapes";
 import { type Sizes, sizesOf } from "./sizes";
 import type { Track } from "./timeline";
+import type { SourcesOf } from "./useSources";
 import type { Viewport } from "./viewport";
 
 /** Requests that start within one cell of this many pixels share a step. */
@@ -27,7 +28,7 @@ export function peakOf({ parts }: Track): number {
   return parts.reduce((peak, { marks }) => Math.max(peak, sizesOf(marks).peak), 0);
 }
 
-export function placeSteps({ track, context }: Block, view: Viewport): Step[] {
+export function placeSteps({ track, context }: Block, view: Viewport, sourcesOf: SourcesOf): Step[] {
   if (!context) return [];
   const runs = track.parts.flatMap(({ marks }) => runsOf(marks, view));
   const cells = new Map<number, Run[]>();
@@ -42,7 +43,7 @@ export function placeSteps({ track, context }: Block, view: Viewport): Step[] {
     const width = (to - from) * CELL;
     const x = origin + from * CELL;
     const x2 = x + width - (width >= PARTED_FROM ? 1 : 0);
-    return { type: "step", ...summed(group), x, x2, ...context, pixelsPerToken: scale };
+    return { type: "step", ...summed(group, sourcesOf), x, x2, ...context, pixelsPerToken: scale };
   });
 }
 
@@ -90,32 +91,32 @@ function positionOf(marks: Marks, sizes: Sizes, i: number, { scale }: Viewport):
   return mark < 0 ? scale.positionOf(at(sizes.start, i)) : scale.spanOf(marks, mark)[0];
 }
 
-/** Keeps the largest prompt and the most fresh tokens, so that neither a peak nor a cache miss is lost. */
-function summed(
-  runs: Run[],
-): Pick<Step, "count" | "tokens" | "fresh" | "marks" | "index" | "standsFor" | "abandoned"> {
-  const { marks, first } = at(runs, 0);
-  let largest = { marks, i: first, value: -1 };
-  let freshest = largest;
-  let count = 0;
-  let abandoned = true;
+/** Keeps the largest prompt and the first cache miss, so that neither is lost. */
+function summed(runs: Run[], sourcesOf: SourcesOf): Omit<Step, keyof Box | "type" | "pixelsPerToken"> {
+  let largest = { marks: at(runs, 0).marks, index: 0 };
+  let miss: typeof largest | undefined;
+  let [count, tokens, abandoned] = [0, -1, true];
   for (const { marks, first, stop } of runs) {
     const sizes = sizesOf(marks);
+    const misses = sourcesOf(marks.strip)?.misses ?? [];
     count += stop - first;
     for (let i = first; i < stop; i++) {
-      if (at(sizes.tokens, i) > largest.value) largest = { marks, i, value: at(sizes.tokens, i) };
-      if (at(sizes.fresh, i) > freshest.value) freshest = { marks, i, value: at(sizes.fresh, i) };
-      abandoned &&= sizes.abandoned.has(at(sizes.index, i));
+      const index = at(sizes.index, i);
+      if (at(sizes.tokens, i) > tokens) [largest, tokens] = [{ marks, index }, at(sizes.tokens, i)];
+      if (!miss && misses[countBelow(misses, index)] === index) miss = { marks, index };
+      abandoned &&= sizes.abandoned.has(index);
     }
   }
-  // Whichever colour fills more of the step is what the eye has picked out.
-  const isMiss = freshest.value > largest.value / 2;
-  const chosen = isMiss ? freshest : largest;
+  const partsOf = ({ marks, index }: typeof largest) => sourcesOf(marks.strip)?.parts[index] ?? null;
+  const own = miss ?? largest;
   return {
-    ...{ count, abandoned, marks: chosen.marks, index: at(sizesOf(chosen.marks).index, chosen.i) },
-    tokens: largest.value,
-    fresh: freshest.value < 0 ? null : freshest.value,
-    standsFor: isMiss ? "freshest" : "largest",
+    count,
+    tokens,
+    abandoned,
+    parts: partsOf(largest),
+    ...own,
+    isMiss: !!miss,
+    ownParts: partsOf(own),
   };
 }
 

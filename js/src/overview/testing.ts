@@ -18,6 +18,8 @@ export interface Mark {
   estimated?: boolean;
   /** It answers a request with so many tokens, of which so many were read from the cache. */
   prompt?: [tokens: number | null, cached: number | null];
+  parts?: number[];
+  missed?: boolean;
 }
 
 export function stripOf(id: number, marks: Mark[], version = 1): Strip {
@@ -44,6 +46,10 @@ export function stripOf(id: number, marks: Mark[], version = 1): Strip {
       cache_read: asked.map(({ prompt }) => prompt[1]),
       cache_write: asked.map(() => null),
       compactions: [],
+      sources: {
+        parts: asked.map(({ mark }) => marks[mark]?.parts ?? null),
+        misses: asked.flatMap(({ mark }, i) => (marks[mark]?.missed ? [i] : [])),
+      },
       abandoned: asked.flatMap(({ abandoned }, i) => (abandoned ? [i] : [])),
     },
   };

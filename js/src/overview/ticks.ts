@@ -1,6 +1,6 @@
 import { timeParts } from "../common/format";
+import { foldAround } from "./folds";
 import { ordinalReading } from "./readings";
-import { foldAround } from "./scale";
 import type { Viewport } from "./viewport";
 
 export interface Tick {

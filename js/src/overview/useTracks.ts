@@ -32,8 +32,7 @@ export function useTracks(frame: Frame, timeline: Timeline) {
 
   const scroller = useRef<HTMLDivElement>(null);
   const [scrolled, setScrolled] = useState(0);
-  const shown = frame.controls.agent;
-  useLayoutEffect(() => {
+  function showBlock(shown: string): void {
     const element = scroller.current;
     const block = layout.blocks.find(({ agent }) => agent === shown);
     if (!element || !block) return;
@@ -43,7 +42,8 @@ export function useTracks(frame: Frame, timeline: Timeline) {
       block.context ? Math.max(block.top, end) : block.top,
       Math.max(element.scrollTop, end),
     );
-  }, [shown, frame.controls.show_context]);
+  }
+  useLayoutEffect(() => showBlock(frame.controls.agent), [frame.controls.agent, frame.controls.show_context]);
   // Collapsing a cell's output resets the scroll position and sends no event.
   useLayoutEffect(() => {
     const element = scroller.current;
@@ -54,5 +54,5 @@ export function useTracks(frame: Frame, timeline: Timeline) {
   }, []);
 
   const top = clamp(Math.round(scrolled), 0, Math.max(0, layout.height - height));
-  return { layout, height, most, top, scroller, setHeight, setScrolled };
+  return { layout, height, most, top, scroller, setHeight, setScrolled, showBlock };
 }

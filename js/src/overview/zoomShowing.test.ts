@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { Range } from "../source/protocol";
 import { listed, plot } from "./testing";
-import { zoomShowing } from "./zoomShowing";
+import { zoomReaching, zoomShowing } from "./zoomShowing";
 
 /** A million milliseconds on a thousand pixels. */
 const viewOf = (window?: Range, end = 1_000_000) =>
@@ -26,4 +26,10 @@ test("an instant gets ten seconds, within the log", () => {
 
 test("a short log is not zoomed for little gain", () => {
   expect(zoomShowing(viewOf(undefined, 12_000), [6000, 6000])).toBeNull();
+});
+
+test("reaching pans, widens only where it must, and leaves what is in view", () => {
+  expect(zoomReaching(viewOf([0, 10_000]), [500_000, 502_000])?.window).toEqual([496_000, 506_000]);
+  expect(zoomReaching(viewOf([0, 10_000]), [500_000, 580_000])?.window).toEqual([490_000, 590_000]);
+  expect(zoomReaching(viewOf([0, 10_000]), [1000, 1000])).toBeUndefined();
 });

@@ -2,6 +2,8 @@ import type { Range } from "../source/protocol";
 import { type Viewport, type Zoom, zoomTo } from "./viewport";
 
 const LEAST_PIXELS = 12;
+/** A window that must widen becomes this many times what it is to show. */
+const ROOM = 1.25;
 const LEAST_MAGNIFICATION = 2;
 /** The window is this many times the range, and wide enough to show what led up to a brief one. */
 const SURROUNDINGS = 5;
@@ -20,4 +22,14 @@ export function zoomShowing(
   const [middle, reach] = [(from + to) / 2, Math.max(SURROUNDINGS * (to - from), NARROWEST[scale.mode]) / 2];
   const isWorthIt = 2 * reach * LEAST_MAGNIFICATION <= scale.length;
   return isWorthIt ? zoomTo(scale, [middle - reach, middle + reach]) : null;
+}
+
+/** The least change of zoom that brings these positions into view. Undefined where they are in it. */
+export function zoomReaching(
+  { scale, window, zoomed }: Viewport,
+  [from, to]: Range,
+): Zoom | null | undefined {
+  if (!zoomed || (window[0] <= from && to <= window[1])) return undefined;
+  const reach = Math.max(window[1] - window[0], (to - from) * ROOM) / 2;
+  return zoomTo(scale, [(from + to) / 2 - reach, (from + to) / 2 + reach]);
 }

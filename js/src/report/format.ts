@@ -24,6 +24,7 @@ import type {
   Purpose,
   ReportInfo,
   Row,
+  Sources,
   Status,
   Touch,
 } from "../source/protocol";
@@ -85,6 +86,7 @@ export interface Requests extends Lineage {
   usd: (number | null)[];
   usd_estimate: (number | null)[];
   gap: (CostGap | null)[];
+  sources: Sources;
   /** The record that its point sits above, or the index after its agent's last record. */
   anchor: number[];
   /** Its reply or compaction, or -1. */
@@ -181,6 +183,8 @@ export interface Entry {
   >;
   /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
   detail: Packed;
+  /** Of a request: the packed `ContextItem`s of its prompt that the report holds. */
+  largest?: Packed;
   /** Of a request, if the report includes inputs: one for each distinct attempt. */
   inputs?: StoredInput[];
 }

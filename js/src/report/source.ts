@@ -1,5 +1,5 @@
 import { patternOf } from "../common/pattern";
-import type { Calls, Viewport } from "../source/protocol";
+import type { Calls, ContextItem, Viewport } from "../source/protocol";
 import type { DataSource, Op, Published } from "../source/source";
 import type { Catalog } from "./catalog";
 import { Chunks, type Parts } from "./chunks";
@@ -85,6 +85,11 @@ export class SnapshotSource implements DataSource {
       findings: () => findings,
       touches: ({ held }) => touchesOf(controller.windows.layout, held),
       detail: ({ key }) => contents.detail(key),
+      context: async ({ key }) => {
+        const found = catalog.locate(key);
+        const largest = await contents.unpack<ContextItem[]>((await contents.entry(found)).largest, "");
+        return { parts: catalog.requests.sources.parts[found.index] ?? null, largest, is_whole: true };
+      },
       input: (call) => inputs.outline(call),
       input_bodies: (call) => inputs.bodies(call),
       text: async (call) => {

@@ -42,6 +42,7 @@ function promptsOf(all: Requests, { marks, requests }: Track): Prompts {
   const tokens = (field: number) => requests.map((request) => at(at(all.usage, request), field));
   const where = (holds: (request: number) => boolean) =>
     [...requests.keys()].filter((i) => holds(at(requests, i)));
+  const missed = new Set(all.sources.misses);
   return {
     mark: requests.map((request) => Math.min(marks.length - 1, countBelow(marks, at(all.anchor, request)))),
     start: requests.map((request) => at(all.start, request)),
@@ -50,6 +51,10 @@ function promptsOf(all: Requests, { marks, requests }: Track): Prompts {
     cache_write: tokens(2),
     compactions: where((request) => all.purpose[request] === "compaction"),
     abandoned: where((request) => (all.branch[request] ?? -1) >= 0),
+    sources: {
+      parts: requests.map((request) => at(all.sources.parts, request)),
+      misses: where((request) => missed.has(request)),
+    },
   };
 }
 

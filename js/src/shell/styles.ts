@@ -1,5 +1,6 @@
 import changes from "../changes/changes.css";
 import base from "../common/base.css";
+import sources from "../common/sources.css";
 import theme from "../common/theme.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
@@ -21,6 +22,7 @@ import toolbar from "./toolbar.css";
 export const styles = [
   theme,
   base,
+  sources,
   shell,
   toolbar,
   report,

@@ -373,6 +373,20 @@ export interface StripInfo {
   has_prompts: boolean;
 }
 
+/** What the prompts of a strip's requests are made of. */
+export interface Sources {
+  /** For each request, its tokens in the order of `Source`. Null where its size is unknown. */
+  parts: (number[] | null)[];
+  /** Indexes of the requests that missed the cache. */
+  misses: number[];
+}
+
+export interface StripSources {
+  id: number;
+  version: number;
+  sources: Sources;
+}
+
 /** One entry per request of a strip in every list. */
 export interface Prompts {
   /** Its result's mark, or else the one that its point sits above, or else the last. */
@@ -385,6 +399,8 @@ export interface Prompts {
   /** Indexes of the requests that are compactions, and that a rewind left behind. */
   compactions: number[];
   abandoned: number[];
+  /** A report has them at once. A kernel works them out for the `sources` call. */
+  sources: Sources | null;
 }
 
 /** One entry per mark in every list. */
@@ -468,6 +484,22 @@ export interface Link {
   status: Status;
   /** Of a call. */
   summary: CallSummary | null;
+}
+
+export interface ContextItem {
+  link: Link;
+  source: Source;
+  tokens: number;
+}
+
+export type Source = "system" | "user" | "injected" | "reply" | "result" | "summary" | "unattributed";
+
+export interface PromptContext {
+  /** As in `Sources`. */
+  parts: number[] | null;
+  largest: ContextItem[];
+  /** False while the agent's earlier history is unloaded, and so is unattributed. */
+  is_whole: boolean;
 }
 
 export interface ToolSchema {
@@ -982,6 +1014,8 @@ export interface Calls {
   back: [null, null];
   load: [LoadCall, null];
   strips: [StripsCall, Strip[]];
+  sources: [StripsCall, StripSources[]];
+  context: [DetailCall, PromptContext];
   /** Vega-Lite JSON, for a browser that missed the spec. */
   spec: [null, string];
   problems: [null, Problem[]];

@@ -149,8 +149,10 @@ def _write_chunks(
             image_ids += [image.id for image in item.detail.images]
             texts = (item.entity.name or "", *item.texts.whole.values())
             is_public = is_public or (needle != "" and any(needle in text.casefold() for text in texts))
-        elif options.include_inputs:
-            entry["inputs"] = inputs.of(found)
+        else:
+            entry["largest"] = index.largest(found.entity.key)
+            if options.include_inputs:
+                entry["inputs"] = inputs.of(found)
         index.add(item, chunks.add(found.entity.key, entry))
     chunks.flush()
     wanted = dict.fromkeys([*image_ids, *(image.id for image in inputs.images)])

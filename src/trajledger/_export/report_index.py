@@ -1,12 +1,15 @@
 """The columns that a report filters and folds by. js/src/report/format.ts explains them."""
 
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import asdict, astuple
 
+from .._analysis.context_items import SOURCES
 from .._model.entities import CALL_KINDS, Record, Request, elapsed
 from .._store.snapshot import AgentLog
 from .._view.branches import branch_info
+from .._view.context import KnownPrompts
 from .._view.protocol import RequestCost
 from .._view.touches import Touch
 from .excerpt import Excerpt, Item
@@ -24,6 +27,18 @@ class ReportIndex:
         self._places: dict[str, int] = {}
         self._branches: dict[str, AgentLog] = {}
         self._touches: list[Touch] = []
+
+    @cached_property
+    def _prompts(self) -> KnownPrompts:
+        return KnownPrompts(self._excerpt.analysis.of(self._excerpt.snapshot))
+
+    def largest(self, request: str) -> list[dict[str, Any]]:
+        """Packed `ContextItem`s, without those that are left out."""
+        return [
+            {"link": {"@": item.record.key}, "source": SOURCES[item.source], "tokens": tokens}
+            for item, tokens in self._prompts.largest(request)
+            if item.record.key in self._excerpt.keys
+        ]
 
     def add(self, item: Item, chunk: int) -> None:
         """In the order of `Excerpt.entities`, so a request's anchor is the next record."""
@@ -74,6 +89,7 @@ class ReportIndex:
                 "number": self._numbers,
                 "usage": [astuple(r.usage) for r in requests],
                 **_attributes(self._costs, "usd", "usd_estimate", "gap"),
+                "sources": self._prompts.sources([r.key for r in requests]),
                 "anchor": self._anchors,
                 "result": [place.get(r.result, -1) for r in requests],
                 "chunk": [chunk for _, chunk in self._requests],

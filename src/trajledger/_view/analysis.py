@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .._analysis.analysis import analysis_of
+from .._analysis.analysis import Analysis, analysis_of
 from .._analysis.findings.finding import Finding
 from .._analysis.rates import Prices, checked_prices
 from .._store.snapshot import Snapshot
@@ -23,6 +23,9 @@ class ViewAnalysis:
         self._tables_of = tables_of
         self._found: tuple[Snapshot, list[Finding]] | None = None
         self.costs = listed_costs if listed_costs and not self._prices else Costs(self._prices)
+
+    def of(self, snapshot: Snapshot) -> Analysis:
+        return analysis_of(self._tables_of(snapshot), self._prices)
 
     def findings(self, snapshot: Snapshot) -> list[Finding]:
         """Of a whole snapshot, worst first."""

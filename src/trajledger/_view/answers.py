@@ -9,6 +9,7 @@ from .._errors import OptionError, TrajledgerError
 from .._model.entities import Problem
 from . import protocol
 from .changes import Changes
+from .context import Contexts
 from .controller import Controller, Display
 from .images import data_url
 from .inputs import INPUT_PATH, Inputs
@@ -27,6 +28,7 @@ class Answers:
         self._controller, self._display = controller, display
         self._inputs = Inputs()
         self._changes = Changes()
+        self._contexts = Contexts(controller.analysis.of)
 
     def reply(self, message: dict[str, Any]) -> dict[str, Any]:
         """Never raises: the browser would wait for ever, and nobody would see the exception."""
@@ -98,6 +100,12 @@ class Answers:
 
     def strips(self, call: protocol.StripsCall) -> list[protocol.Strip]:
         return strips(self._controller.layout.snapshot, set(call.ids))
+
+    def sources(self, call: protocol.StripsCall) -> list[protocol.StripSources]:
+        return self._contexts.of_strips(self._controller.layout.snapshot, set(call.ids))
+
+    def context(self, call: protocol.DetailCall) -> protocol.PromptContext:
+        return self._contexts.of_request(self._controller.layout.snapshot, call.key)
 
     def spec(self, _: None) -> str:
         return overview_spec()

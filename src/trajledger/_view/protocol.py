@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
+from .._analysis.context_items import Source
 from .._analysis.findings.finding import FindingKind
 from .._analysis.reported import HigherTotals
 from .._model.call_summary import CallSummary, ListItem, PieceRole
@@ -301,6 +302,21 @@ class StripInfo(Struct):
     has_prompts: bool
 
 
+class Sources(Struct):
+    """What the prompts of a strip's requests are made of."""
+
+    # For each request, its tokens in the order of `Source`. Null where its size is unknown.
+    parts: list[list[int] | None]
+    # Indexes of the requests that missed the cache.
+    misses: list[int]
+
+
+class StripSources(Struct):
+    id: int
+    version: int
+    sources: Sources
+
+
 class Prompts(Struct):
     """One entry per request of a strip in every list."""
 
@@ -314,6 +330,8 @@ class Prompts(Struct):
     # Indexes of the requests that are compactions, and that a rewind left behind.
     compactions: list[int]
     abandoned: list[int]
+    # A report has them at once. A kernel works them out for the `sources` call.
+    sources: Sources | None = None
 
 
 class Strip(Struct):
@@ -399,6 +417,20 @@ class Link(Struct):
     status: Status
     # Of a call.
     summary: CallSummary | None = None
+
+
+class ContextItem(Struct):
+    link: Link
+    source: Source
+    tokens: int
+
+
+class PromptContext(Struct):
+    # As in `Sources`.
+    parts: list[int] | None
+    largest: list[ContextItem]
+    # False while the agent's earlier history is unloaded, and so is unattributed.
+    is_whole: bool
 
 
 class ToolSchema(Struct):
@@ -800,6 +832,8 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "back": (None, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),
+    "sources": (StripsCall, list[StripSources]),
+    "context": (DetailCall, PromptContext),
     # Vega-Lite JSON, for a browser that missed the spec.
     "spec": (None, str),
     "problems": (None, list[Problem]),

@@ -296,7 +296,7 @@ class View(anywidget.AnyWidget):
 
         # The ledger and the inspector still want their answers during many seconds of loading or exporting.
         # marimo lets only a cell start a thread.
-        is_long = message.get("op") in ("export", "export_preview") or (
+        is_long = message.get("op") in ("export", "export_preview", "sources", "context") or (
             message.get("op") == "load" and message["args"]["what"] == "all"
         )
         if is_long and not in_marimo():

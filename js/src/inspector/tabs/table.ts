@@ -3,6 +3,7 @@ import type { Detail } from "../../source/protocol";
 import { InputTab } from "../input/InputTab";
 import type { useLabels } from "../labels";
 import { CompactionSummary, ReplacedRecords } from "./compaction";
+import { RequestContext } from "./context";
 import { MessageOrigin, MessageRendered, MessageSource, MessageSummary } from "./message";
 import { Raw } from "./raw";
 import { RequestOptions, RequestSummary, RequestTiming, RequestUsage } from "./request";
@@ -58,6 +59,7 @@ const TABS: Record<Family, Tab[]> = {
   ],
   request: [
     { name: "summary", Content: RequestSummary },
+    { name: "context", Content: RequestContext },
     { name: "input", Content: InputTab },
     { name: "options", Content: RequestOptions },
     { name: "usage", Content: RequestUsage },
