@@ -60,8 +60,8 @@ def test_a_range_is_drawn_resized_moved_and_cleared(overview: Overview) -> None:
 def test_a_range_from_python_is_drawn_over_its_records_and_survives_a_click(overview: Overview) -> None:
     overview.show()
     left, right, y = overview.runs("--tools-bar")[1]
-    overview.nb.run("call = session.tools.iloc[2]; view.time_range = (call.start, call.end)")
-    expect(overview.chip).to_have_accessible_description("09:00:02.055 – 09:00:03.555 1.50 s")
+    overview.nb.run("call = session.tools.iloc[3]; view.time_range = (call.start, call.end)")
+    expect(overview.chip).to_have_accessible_description("09:02:06.032 – 09:02:07.432 1.40 s")
     handles = [(start + end) / 2 for start, end, _ in overview.runs("--accent")]
     assert handles == pytest.approx([left, right], abs=2)
 
@@ -129,7 +129,7 @@ def test_a_range_or_a_selection_from_python_is_brought_into_a_zoomed_view(overvi
 
 def test_a_range_stays_over_its_records_as_the_width_changes(overview: Overview) -> None:
     overview.show()
-    overview.nb.run("call = session.tools.iloc[2]; view.time_range = (call.start, call.end)")
+    overview.nb.run("call = session.tools.iloc[3]; view.time_range = (call.start, call.end)")
     expect(overview.chip).to_be_visible()
     page, canvas = overview.nb.page, overview.root.locator("canvas")
     wide = page.viewport_size
