@@ -80,7 +80,8 @@ def test_the_keyboard_does_what_the_pointer_does(overview: Overview) -> None:
     keyboard, news = overview.nb.page.keyboard, overview.root.locator("[aria-live]")
     overview.nb.run("""
 rows = session.records.query("kind != 'event'").sort_values("start", kind="stable")
-starts, ends = ([round(t.timestamp() * 1000) for t in each] for each in (rows.start, rows.end.fillna(rows.start)))
+spans = rows.start, rows.end.fillna(rows.start)
+starts, ends = ([round(time.timestamp() * 1000) for time in each] for each in spans)
 """)
     keys, starts, ends = overview.nb.eval("[rows.key.tolist(), starts, ends]")
     for key in ("End", "ArrowLeft", "Enter"):

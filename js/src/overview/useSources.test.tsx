@@ -27,6 +27,7 @@ test("it asks only once the lane shows, then for what grew, and for all after an
     const strips = Object.entries(listed).map(([id, version]) => ({
       id: Number(id),
       version,
+      agent: "main",
       has_prompts: true,
     }));
     const frame = { strips, history: { whole: false }, controls: { follow: true } } as Frame;

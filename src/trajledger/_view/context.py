@@ -66,7 +66,7 @@ class Contexts:
             return PromptContext(None, [], is_whole=agent.whole)
         known = self._knowing(snapshot, agent, [request])
         largest = [
-            ContextItem(record_link(item.record), SOURCES[item.source], tokens)
+            ContextItem(record_link(item.record, snapshot), SOURCES[item.source], tokens)
             for item, tokens in known.largest(key)
         ]
         return PromptContext(known.parts(key), largest, agent.whole)
