@@ -41,7 +41,7 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
         <span class="row-arguments">
           {subject && <span class="row-subject">{nearHit(subject)}</span>}
           {subject && path && <span class="row-joint">{` ${labels.within} `}</span>}
-          {path && <Path path={path} query={hasHit(path) ? query : ""} />}
+          {path && <Path path={path} query={query} />}
           {extent.map((phrase) => (
             <Said phrase={phrase} before=" " />
           ))}
@@ -74,7 +74,7 @@ function withoutServerPrefix(name: string): string {
 
 /** Where there is no room for it, it loses its start. */
 export function Path({ path, query = "" }: { path: string; query?: string }) {
-  const cut = query ? 0 : path.lastIndexOf("/") + 1;
+  const cut = useFirstHit(query)(path) >= 0 ? 0 : path.lastIndexOf("/") + 1;
   return (
     <span class="row-path" title={path}>
       <bdi dir="ltr">

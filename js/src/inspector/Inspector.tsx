@@ -1,8 +1,10 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCommonLabels } from "../common/labels";
+import { useHitPattern } from "../common/Marked";
 import type { DataSource } from "../source/source";
 import { type Entity, EntityContext, isExcerpt } from "./entity";
 import { Heading } from "./Heading";
+import { Hits } from "./Hits";
 import { useLabels } from "./labels";
 import { CallError } from "./parts/Notices";
 import { TabList } from "./TabList";
@@ -23,6 +25,7 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
   const labels = useLabels();
   const common = useCommonLabels();
   const { detail, error, slow, retry } = useDetail(source, selected, revision);
+  const pattern = useHitPattern(query);
   const [chosen, setChosen] = useState<Partial<Record<Family, TabName>>>({});
   const panel = useRef<HTMLDivElement>(null);
 
@@ -32,7 +35,7 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
   const fetched = useMemo<Entity["fetched"]>(() => ({ texts: new Map(), images: new Map() }), [key]);
 
   useLayoutEffect(() => {
-    if (panel.current) panel.current.scrollTop = 0;
+    if (panel.current && !panel.current.querySelector("[data-current]")) panel.current.scrollTop = 0;
   }, [key, tab?.name]);
 
   function openInput(request: string) {
@@ -77,6 +80,7 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
           </EntityContext.Provider>
         )}
       </div>
+      {detail && pattern && <Hits key={`${key} ${tab?.name} ${pattern}`} panel={panel} />}
     </aside>
   );
 }

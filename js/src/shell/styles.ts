@@ -5,6 +5,7 @@ import theme from "../common/theme.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
+import pieces from "../inspector/parts/pieces.css";
 import listing from "../inspector/payload/listing.css";
 import payload from "../inspector/payload/payload.css";
 import branch from "../ledger/branch.css";
@@ -34,6 +35,7 @@ export const styles = [
   branch,
   inspector,
   parts,
+  pieces,
   payload,
   listing,
   input,

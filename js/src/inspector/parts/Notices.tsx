@@ -1,3 +1,4 @@
+import { Marked } from "../../common/Marked";
 import type { Availability, Failure } from "../../source/protocol";
 import { useEntity } from "../entity";
 import { useLabels } from "../labels";
@@ -15,14 +16,19 @@ export function CallError({ message, onRetry }: { message: string; onRetry(): vo
 
 /** A failure that the log recorded. */
 export function FailureNotice({ failure }: { failure: Failure | null }) {
+  const { query } = useEntity();
   if (!failure) return null;
   const { code, http_status, message } = failure;
   const codes = [code, http_status !== null && `HTTP ${http_status}`].filter(Boolean).join(" · ");
   if (!codes && !message) return null;
   return (
     <p class="inspector-notice" data-tone="danger">
-      {codes && <strong class="mono">{codes} </strong>}
-      {message}
+      {codes && (
+        <strong class="mono">
+          <Marked text={codes} query={query} />{" "}
+        </strong>
+      )}
+      {message && <Marked text={message} query={query} />}
     </p>
   );
 }

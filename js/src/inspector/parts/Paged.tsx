@@ -9,11 +9,13 @@ const LARGEST_PAGE = 1000;
 
 interface Props<T> {
   items: T[];
+  /** The index of an item that is shown wherever it is, such as a search hit. */
+  also?: number;
   children(item: T, index: number): ComponentChildren;
 }
 
 /** The first items of a list of any length, and a button for more. */
-export function Paged<T>({ items, children }: Props<T>) {
+export function Paged<T>({ items, also = -1, children }: Props<T>) {
   const labels = useLabels();
   const [count, setCount] = useState(FIRST_PAGE);
   const left = items.length - count;
@@ -26,6 +28,7 @@ export function Paged<T>({ items, children }: Props<T>) {
           {labels.showMore(formatCount(next), formatCount(left))}
         </Action>
       )}
+      {also >= count && children(items[also] as T, also)}
     </>
   );
 }

@@ -1,10 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
 import { formatCount } from "../../common/format";
 import { Icon } from "../../common/Icon";
-import { Marked } from "../../common/Marked";
+import { Marked, useHitPattern } from "../../common/Marked";
 import { useEntity } from "../entity";
 import { Paged } from "../parts/Paged";
-import { branchWithHit, childrenOf, isContainer, type JsonNode, previewOf, scalarOf } from "./json";
+import { childrenOf, isContainer, type JsonNode, nodeWithHit, previewOf, scalarOf } from "./json";
 import { PlainText } from "./PlainText";
 
 const LINES_OPEN_AT_FIRST = 160;
@@ -41,18 +41,18 @@ function bracketsOf(node: JsonNode): string {
 }
 
 function Children({ source, nodes, depth, budget }: Omit<Props, "node"> & { nodes: JsonNode[] }) {
-  const { query } = useEntity();
+  const pattern = useHitPattern(useEntity().query);
   // Only the way to the first hit is opened: a common word would open everything.
   const firstHit = useMemo(
-    () => (depth < LEVELS_OPEN_FOR_HIT ? branchWithHit(source, nodes, query) : undefined),
-    [source, nodes, query, depth],
+    () => (depth < LEVELS_OPEN_FOR_HIT ? nodeWithHit(source, nodes, pattern) : -1),
+    [source, nodes, pattern, depth],
   );
   const share = nodes.length < budget ? (budget - nodes.length) / nodes.filter(isContainer).length : 0;
   return (
-    <Paged items={nodes}>
-      {(node) =>
+    <Paged items={nodes} also={firstHit}>
+      {(node, index) =>
         isContainer(node) ? (
-          <Branch source={source} node={node} depth={depth} budget={share} leadsToHit={node === firstHit} />
+          <Branch source={source} node={node} depth={depth} budget={share} leadsToHit={index === firstHit} />
         ) : (
           <Leaf source={source} node={node} />
         )

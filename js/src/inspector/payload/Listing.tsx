@@ -4,6 +4,7 @@ import { useHitPattern } from "../../common/Marked";
 import { EntityContext } from "../entity";
 import type { Line } from "./diff";
 import { highlight, type Run } from "./highlight";
+import { hasHit } from "./hits";
 import { WhenNear } from "./Sliced";
 
 const LINE_PX = 18;
@@ -30,7 +31,6 @@ export function Listing({ lines, path, signed, query: given, whole }: Props) {
     const runsAt = lazyRuns(lines, path, pattern);
     const sides = (["before", "after"] as const).filter((side) => lines.some((line) => line[side]));
     const highest = lines.reduce((most, line) => Math.max(most, line.before ?? 0, line.after ?? 0), 0);
-    const firstHit = pattern ? lines.findIndex((line) => line.text.search(pattern) >= 0) : -1;
     const drawLine = (index: number) => {
       const line = at(lines, index);
       if (line.change === "hunk" && index === 0 && (!line.text || line.text.endsWith("@@"))) return null;
@@ -51,7 +51,8 @@ export function Listing({ lines, path, signed, query: given, whole }: Props) {
           return (
             <WhenNear
               key={group}
-              eager={whole || group === 0 || (start <= firstHit && firstHit < stop)}
+              eager={whole || group === 0}
+              hasHit={pattern !== null && lines.slice(start, stop).some((line) => hasHit(line.text, pattern))}
               height={(stop - start) * LINE_PX}
               draw={() => range(start, stop).map(drawLine)}
             />

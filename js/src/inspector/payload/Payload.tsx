@@ -1,7 +1,10 @@
-import { useMemo } from "preact/hooks";
+import { type ComponentChildren, h } from "preact";
+import { useEffect, useMemo } from "preact/hooks";
 import { formatCount } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
+import { useHitPattern } from "../../common/Marked";
 import type { Text } from "../../source/protocol";
+import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Action } from "../parts/Action";
 import { NotRecorded } from "../parts/Facts";
@@ -10,6 +13,7 @@ import { Region, Section } from "../parts/Section";
 import { CopyButton } from "./CopyButton";
 import { DiffView } from "./DiffView";
 import { withoutFileHeader } from "./diff";
+import { hasHit } from "./hits";
 import { JsonTree } from "./JsonTree";
 import { jsonRoot } from "./json";
 import { MarkdownView } from "./MarkdownView";
@@ -21,9 +25,11 @@ const VIEWS = { data: TreeOrText, plain: PlainText, markdown: MarkdownView, diff
 interface Props {
   title: string;
   text: Text;
-  as: keyof typeof VIEWS;
+  isPath?: boolean;
+  note?: string | null;
+  as: keyof typeof VIEWS | ((text: string) => ComponentChildren);
   /** Scroll within a bounded height, to leave room for the rest of a summary. */
-  brief?: boolean;
+  brief?: boolean | "tall";
 }
 
 /** A titled text that can be copied, and fetched in full where it is clipped. */
@@ -37,15 +43,26 @@ export function Payload({ text, ...props }: Omit<Props, "text"> & { text: Text |
   );
 }
 
-function Recorded({ title, text, as, brief }: Props) {
+function Recorded({ title, isPath, note, text, as, brief }: Props) {
   const labels = useLabels();
   const common = useCommonLabels();
   const { shown, partial, pending, error, retry, read, showAll } = useWholeText(text);
-  const View = VIEWS[as];
-  const content = shown === "" ? <span class="inspector-absent">{labels.empty}</span> : <View text={shown} />;
+  const pattern = useHitPattern(useEntity().query);
+  // A hit may lie past the start that came with the entity.
+  useEffect(() => {
+    if (pattern && partial && !hasHit(text.text, pattern)) showAll();
+  }, [pattern, partial]);
+  const drawn = typeof as === "string" ? h(VIEWS[as], { text: shown }) : as(shown);
+  const content = shown === "" ? <span class="inspector-absent">{labels.empty}</span> : drawn;
   return (
-    <Section title={title} actions={<CopyButton what={title} read={read} />}>
-      {brief ? <Region name={title}>{content}</Region> : content}
+    <Section title={title} isPath={isPath} note={note} actions={<CopyButton what={title} read={read} />}>
+      {brief ? (
+        <Region name={title} isTall={brief === "tall"}>
+          {content}
+        </Region>
+      ) : (
+        content
+      )}
       {(partial || error !== null) && (
         <div class="inspector-rest">
           {error !== null ? (

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useHitPattern } from "../../common/Marked";
 import { useEntity } from "../entity";
+import { hasHit } from "./hits";
 import { type Slice, sliceText } from "./slices";
 
 const EAGER_SLICES = 4;
@@ -15,6 +17,7 @@ interface Props {
 /** Draws a text's start and end at once, and each slice between them when it is scrolled near. */
 export function Sliced({ text, draw }: Props) {
   const { query } = useEntity();
+  const pattern = useHitPattern(query);
   return useMemo(() => {
     const slices = sliceText(text);
     return (
@@ -23,22 +26,25 @@ export function Sliced({ text, draw }: Props) {
           <WhenNear
             key={slice.start}
             eager={index < EAGER_SLICES || index === slices.length - 1}
+            hasHit={hasHit(text.slice(slice.start, slice.end), pattern)}
             draw={() => draw(text, slice, query)}
           />
         ))}
       </>
     );
-  }, [text, draw, query]);
+  }, [text, draw, query, pattern]);
 }
 
 interface NearProps {
   eager: boolean;
+  /** The inspector then finds it, and has it drawn. */
+  hasHit: boolean;
   /** Until it is drawn. */
   height?: number;
   draw(): ComponentChildren;
 }
 
-export function WhenNear({ eager, height = PLACEHOLDER_PX, draw }: NearProps) {
+export function WhenNear({ eager, hasHit, height = PLACEHOLDER_PX, draw }: NearProps) {
   const [near, setNear] = useState(eager);
   const element = useRef<HTMLDivElement>(null);
   const drawn = near || eager;
@@ -56,8 +62,13 @@ export function WhenNear({ eager, height = PLACEHOLDER_PX, draw }: NearProps) {
     return () => observer.disconnect();
   }, [drawn]);
 
+  const waiting = {
+    style: { height: `${height}px` },
+    "data-has-hit": hasHit || undefined,
+    onClick: () => setNear(true),
+  };
   return (
-    <div ref={element} style={drawn ? undefined : { height: `${height}px` }}>
+    <div ref={element} {...(!drawn && waiting)}>
       {drawn && draw()}
     </div>
   );

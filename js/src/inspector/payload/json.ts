@@ -3,6 +3,8 @@
  * the order of keys and repeated keys as written, and need no recursion however deep the nesting.
  */
 
+import { hasHit } from "./hits";
+
 export interface JsonNode {
   /** Its name in an object, or its index in an array. Null for the root. */
   key: string | number | null;
@@ -52,13 +54,12 @@ export function scalarOf(source: string, node: JsonNode): string {
   return node.type === "string" ? JSON.parse(written) : written;
 }
 
-/** The first container whose source holds `query`, as JSON would write it. */
-export function branchWithHit(source: string, nodes: JsonNode[], query: string): JsonNode | undefined {
-  if (!query) return undefined;
-  const written = JSON.stringify(query).slice(1, -1).toLowerCase();
-  return nodes.find(
-    (node) => isContainer(node) && source.slice(node.start, node.end).toLowerCase().includes(written),
-  );
+/** The index of the first node with a hit in its name or anywhere in its value, or -1. */
+export function nodeWithHit(source: string, nodes: JsonNode[], pattern: RegExp | null): number {
+  const textOf = (node: JsonNode) =>
+    isContainer(node) ? source.slice(node.start, node.end) : scalarOf(source, node);
+  const isNamed = ({ key }: JsonNode) => typeof key === "string" && hasHit(key, pattern);
+  return pattern ? nodes.findIndex((node) => isNamed(node) || hasHit(textOf(node), pattern)) : -1;
 }
 
 /** One line that hints at a closed container's children. */

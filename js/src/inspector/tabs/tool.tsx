@@ -1,34 +1,95 @@
-import { formatExactDuration } from "../../common/format";
+import { useMemo } from "preact/hooks";
+import { formatDuration, formatExactDuration } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
-import type { Detail } from "../../source/protocol";
+import { useHitPattern } from "../../common/Marked";
+import type { Call, Detail, PieceRole, Text } from "../../source/protocol";
+import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { Attachments } from "../parts/Attachments";
 import { Fact, Facts, Figures } from "../parts/Facts";
 import { Related } from "../parts/Links";
 import { Absence, FailureNotice } from "../parts/Notices";
+import { PieceView } from "../parts/Pieces";
+import { usePieceLabels } from "../parts/pieceLabels";
 import { Schema } from "../parts/Schema";
 import { Section } from "../parts/Section";
 import { DurationFigure, EstimateNotice, IntervalFacts, StartFigure, signOf } from "../parts/Timing";
+import { hasHit } from "../payload/hits";
 import { Payload } from "../payload/Payload";
 
 export function ToolSummary({ detail }: { detail: Detail }) {
   const labels = useLabels();
   const common = useCommonLabels();
+  const pieceLabels = usePieceLabels();
+  const { pieces = [], exit_code = null, wait_ms = null } = detail.call ?? {};
   const isInDoubt = detail.status === "ok" && detail.agent.unknown.includes("tool_errors");
+  const isUndone = detail.status === "error" || detail.status === "cancelled";
+  const firstDiff = pieces.find((piece) => piece.role === "diff");
+  const drawOwn = {
+    arguments: <Payload title={labels.tab.payload} text={detail.call?.arguments ?? null} as="data" brief />,
+    result: (
+      <Result
+        detail={detail}
+        title={pieces.some(({ role }) => role === "command") ? pieceLabels.output : undefined}
+        brief="tall"
+      />
+    ),
+  };
+  const hasResult = pieces.some(({ role }) => role === "result");
+  const missed = useMissedHit(detail.call);
   return (
     <>
       <Figures>
         <Fact name={labels.status} value={isInDoubt ? null : common.status[detail.status]} />
+        {exit_code !== null && <Fact name={pieceLabels.exitCode} value={exit_code} />}
         <DurationFigure detail={detail} />
+        {wait_ms !== null && (
+          <Fact name={labels.approvalWait} value={signOf(detail) + formatDuration(wait_ms)} />
+        )}
         <StartFigure detail={detail} />
       </Figures>
-      <FailureNotice failure={detail.failure} />
-      <Payload title={labels.tab.payload} text={detail.call?.arguments ?? null} as="data" brief />
-      <Result detail={detail} brief />
+      {!repeatsExitCode(detail) && <FailureNotice failure={detail.failure} />}
+      {pieces.map((piece) => (
+        <>
+          {isUndone && piece === firstDiff && <p class="inspector-notice">{pieceLabels.notApplied}</p>}
+          {piece.role === "arguments" || piece.role === "result" ? (
+            drawOwn[piece.role]
+          ) : (
+            <PieceView piece={piece} />
+          )}
+        </>
+      ))}
+      {missed && drawOwn[missed]}
+      {!hasResult && missed !== "result" && <Attachments detail={detail} />}
       <Progress detail={detail} brief />
       <Related detail={detail} />
     </>
   );
+}
+
+function repeatsExitCode({ failure, call }: Detail): boolean {
+  return !failure?.code && failure?.message === `exit code ${call?.exit_code}`;
+}
+
+/** Which of a call's own texts holds a search hit that its pieces leave out. */
+function useMissedHit(call: Call | null) {
+  const pattern = useHitPattern(useEntity().query);
+  return useMemo(() => {
+    if (!call || !pattern) return undefined;
+    const isOwn = (role: PieceRole) => role === "arguments" || role === "result";
+    const texts = call.pieces.map(({ role, text }) => (isOwn(role) ? call[role] : text));
+    const others = call.pieces.flatMap(({ label, items }) => [
+      label,
+      ...items.flatMap(({ text, note }) => [text, note]),
+    ]);
+    if ([...texts.map((text) => text?.text), ...others].some((text) => text && hasHit(text, pattern)))
+      return undefined;
+    const mayHold = (text: Text | null) =>
+      text &&
+      !texts.includes(text) &&
+      (hasHit(text.text, pattern) || (text.clipped && !texts.some((each) => each?.clipped)));
+    return (["arguments", "result"] as const).find((name) => mayHold(call[name]));
+  }, [call, pattern]);
 }
 
 export function ToolPayload({ detail }: { detail: Detail }) {
@@ -55,7 +116,7 @@ export function ToolResult({ detail }: { detail: Detail }) {
   );
 }
 
-function Result({ detail, brief }: { detail: Detail; brief?: boolean }) {
+function Result({ detail, title, brief }: { detail: Detail; title?: string | undefined; brief?: "tall" }) {
   const labels = useLabels();
   const result = detail.call?.result ?? null;
   const hasAttachments = detail.images.length > 0 || detail.other !== null;
@@ -64,7 +125,7 @@ function Result({ detail, brief }: { detail: Detail; brief?: boolean }) {
   return (
     <>
       {(result || !hasAttachments) && (
-        <Payload title={labels.tab.result} text={result} as="data" brief={brief} />
+        <Payload title={title ?? labels.tab.result} text={result} as="data" brief={brief} />
       )}
       <Attachments detail={detail} />
     </>

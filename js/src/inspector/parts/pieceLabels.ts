@@ -1,0 +1,36 @@
+import { defineLabels } from "../../common/settings";
+
+export const usePieceLabels = defineLabels(
+  {
+    command: "Command",
+    output: "Output",
+    exitCode: "Exit code",
+    task: "Task",
+    report: "Report",
+    plan: "Plan",
+    question: "Question",
+    answer: "Answer",
+    feedback: "Rejected, with these words",
+    notApplied: "This change was asked for, and not made.",
+    noLines: "The log holds no lines of this change.",
+    chosen: "chosen",
+    notChosen: "not chosen",
+    state: { open: "to do", active: "in progress", done: "done", dropped: "dropped" },
+  },
+  {
+    command: "命令",
+    output: "输出",
+    exitCode: "退出码",
+    task: "任务",
+    report: "汇报",
+    plan: "计划",
+    question: "问题",
+    answer: "回答",
+    feedback: "已拒绝，理由如下",
+    notApplied: "这是请求的修改，并未生效。",
+    noLines: "日志未记录此修改的内容。",
+    chosen: "已选",
+    notChosen: "未选",
+    state: { open: "待办", active: "进行中", done: "已完成", dropped: "已放弃" },
+  },
+);
