@@ -56,7 +56,7 @@ def test_a_reply_has_its_text_reasoning_usage_and_calls_together(inspector: Insp
     total = inspector.nb.eval("session.requests.eval('input_tokens + output_tokens').iloc[0]")
     for part in ("Reading both files.", "Look at the formula and the rates.", f"Total{total:,}"):
         expect(inspector.panel).to_contain_text(part)
-    expect(inspector.button("Tool read")).to_have_count(2)
+    expect(inspector.button("read ")).to_have_count(2)
     expect(inspector.root).to_contain_text(re.compile(r"Turn 1 · Step 1 · Seq \d+"))
     expect(inspector.tab("Origin")).to_contain_text(inspector.nb.eval("session.requests.model.iloc[0]"))
     expect(inspector.tab("Raw")).to_contain_text("assistant/message")

@@ -6,6 +6,8 @@ import { Marked } from "./Marked";
 import { Preview, useFirstHit } from "./Preview";
 
 const MOST_BEFORE_HIT = 40;
+// Shown like a path, so that the server's name gives way to the tool's.
+const MCP_NAME = /^mcp__(.+?)__/;
 
 interface Props {
   name: string | null;
@@ -34,7 +36,11 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
     <>
       {name && (
         <span class="row-name" title={name}>
-          <Marked text={hasHit(name) ? name : withoutServerPrefix(name)} query={query} />
+          {MCP_NAME.test(name) && !hasHit(name) ? (
+            <Path path={name.replace(MCP_NAME, "$1/")} />
+          ) : (
+            <Marked text={name} query={query} />
+          )}
         </span>
       )}{" "}
       <span class="row-call" data-yields={(hasHit(result) && !hasHit(subject)) || undefined}>
@@ -60,16 +66,12 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
       {wait_ms !== null && wait_ms > 0 && (
         <span class="row-note row-wait" title={labels.waitedForApproval(formatDuration(wait_ms))}>
           <Icon name="pause" />
-          <span>{labels.waited(formatDuration(wait_ms))}</span>
+          <span class="row-waited">{labels.waited} </span>
+          <span>{formatDuration(wait_ms)}</span>
         </span>
       )}
     </>
   );
-}
-
-/** The kind's tag already says "MCP". */
-function withoutServerPrefix(name: string): string {
-  return name.replace(/^mcp__(.+?)__/, "$1 ");
 }
 
 /** Where there is no room for it, it loses its start. */

@@ -18,7 +18,7 @@ const FIGURES = {
 export const useCallLabels = defineLabels(
   {
     within: "in",
-    waited: (time: string) => `waited ${time}`,
+    waited: "waited",
     waitedForApproval: (time: string) => `Waited ${time} for approval`,
     words: {
       ...FIGURES,
@@ -48,7 +48,7 @@ export const useCallLabels = defineLabels(
   },
   {
     within: "位于",
-    waited: (time) => `等待 ${time}`,
+    waited: "等待",
     waitedForApproval: (time) => `等待批准 ${time}`,
     words: {
       ...FIGURES,

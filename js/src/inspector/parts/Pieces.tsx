@@ -10,7 +10,7 @@ import { usePieceLabels } from "./pieceLabels";
 import { Section } from "./Section";
 
 /** A part of what a call is about, in the form that suits it. */
-export function PieceView({ piece }: { piece: Piece }) {
+export function PieceView({ piece, isUndone }: { piece: Piece; isUndone: boolean }) {
   const labels = usePieceLabels();
   const { query } = useEntity();
   const { role, text, label, language, first_line, items } = piece;
@@ -39,6 +39,7 @@ export function PieceView({ piece }: { piece: Piece }) {
     case "diff":
       return text ? (
         <Payload
+          note={isUndone ? labels.notApplied : null}
           title={label ?? ""}
           isPath
           text={text}

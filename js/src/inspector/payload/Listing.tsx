@@ -11,6 +11,7 @@ const LINE_PX = 18;
 // Lines are drawn a group at a time, and coloured a passage at a time, as a string may span groups.
 const GROUP_LINES = 100;
 const PASSAGE_LINES = 2000;
+const MOST_HANGING_TABS = 5;
 const SIGNS = { added: "+", removed: "−", kept: "", hunk: "", note: "" };
 
 interface Props {
@@ -40,7 +41,9 @@ export function Listing({ lines, path, signed, query: given, whole }: Props) {
             <span class="listing-number" data-number={line[side]} />
           ))}
           {signed && <span class="listing-sign">{SIGNS[line.change]}</span>}
-          <span class="listing-text">{runsAt(index).map(drawRun)}</span>
+          <span class="listing-text" style={{ "--hang": hangOf(line.text) }}>
+            {runsAt(index).map(drawRun)}
+          </span>
         </div>
       );
     };
@@ -77,6 +80,12 @@ function lazyRuns(lines: Line[], path: string, hits: RegExp | null): (index: num
     }
     return runs.get(index) ?? [];
   };
+}
+
+/** A line that wraps goes on further in than it began. In columns, of which a tab has four. */
+function hangOf(text: string): number {
+  const indent = (/^\s*/.exec(text)?.[0] ?? "").replaceAll("\t", "    ").length;
+  return 4 * Math.min(Math.floor(indent / 4) + 1, MOST_HANGING_TABS);
 }
 
 function drawRun({ text, token, changed, hit }: Run) {

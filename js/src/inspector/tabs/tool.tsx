@@ -24,7 +24,6 @@ export function ToolSummary({ detail }: { detail: Detail }) {
   const { pieces = [], exit_code = null, wait_ms = null } = detail.call ?? {};
   const isInDoubt = detail.status === "ok" && detail.agent.unknown.includes("tool_errors");
   const isUndone = detail.status === "error" || detail.status === "cancelled";
-  const firstDiff = pieces.find((piece) => piece.role === "diff");
   const drawOwn = {
     arguments: <Payload title={labels.tab.payload} text={detail.call?.arguments ?? null} as="data" brief />,
     result: (
@@ -49,16 +48,13 @@ export function ToolSummary({ detail }: { detail: Detail }) {
         <StartFigure detail={detail} />
       </Figures>
       {!repeatsExitCode(detail) && <FailureNotice failure={detail.failure} />}
-      {pieces.map((piece) => (
-        <>
-          {isUndone && piece === firstDiff && <p class="inspector-notice">{pieceLabels.notApplied}</p>}
-          {piece.role === "arguments" || piece.role === "result" ? (
-            drawOwn[piece.role]
-          ) : (
-            <PieceView piece={piece} />
-          )}
-        </>
-      ))}
+      {pieces.map((piece) =>
+        piece.role === "arguments" || piece.role === "result" ? (
+          drawOwn[piece.role]
+        ) : (
+          <PieceView piece={piece} isUndone={isUndone} />
+        ),
+      )}
       {missed && drawOwn[missed]}
       {!hasResult && missed !== "result" && <Attachments detail={detail} />}
       <Progress detail={detail} brief />

@@ -32,7 +32,7 @@ _IN_BACKGROUND = re.compile(
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
 _TAIL_CHARS = 300
-_NUMBER = re.compile(r" *(\d{1,9})(?:→|\t|[:|] ?|$)")
+_NUMBER = re.compile(r" *(\d{1,9})(?:→|\t|[:|](?: |$))")
 _MOST_LINES_AFTER = 3
 
 
@@ -65,11 +65,14 @@ def is_only_a_start(result: str) -> bool:
 def listing_in(output: str) -> Listing | None:
     """Where the tool put its number before each line of a file."""
     lines = output.split("\n")
-    if not (opening := _NUMBER.match(lines[0])) or (opening[0].strip().isdigit() and "\t" not in opening[0]):
+    if not (opening := _NUMBER.match(lines[0])):
         return None
     first, code = int(opening[1]), list[str]()
     for line in lines:
-        if not (number := _NUMBER.match(line)) or int(number[1]) != first + len(code):
+        # A blank last line may have lost its tab.
+        if not (number := _NUMBER.match(f"{line}\t" if line.strip().isdigit() else line)) or int(
+            number[1]
+        ) != first + len(code):
             break
         code.append(line[number.end() :])
     after = "\n".join(lines[len(code) :]).strip()

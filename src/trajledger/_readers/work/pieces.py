@@ -60,7 +60,10 @@ def _own(
             # Claude Code numbers every file, so anything else is a notice.
             elif call.name != "Read":
                 is_from_top = not any(at(asked, name) for name in _STARTS)
-                yield Piece("code", output, path, path, 1 if is_from_top else None)
+                # With no numbers to tell, what looks like a harness's words may be the file's own.
+                result = payload.result or ""
+                is_wrapped = result.startswith("<path>") or ("\n" in output and "\n" not in result.strip())
+                yield Piece("code", output if is_wrapped else result, path, path, 1 if is_from_top else None)
         case "plan" if steps := steps_in(asked, output):
             yield Piece("checklist", said(asked, "explanation") or None, items=steps)
         case "ask" if plan := written_plan(asked, payload):

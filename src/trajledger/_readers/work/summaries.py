@@ -7,33 +7,22 @@ from typing import Any
 from ..._model.call_summary import CallSummary, Phrase, Word
 from ..._model.entities import Action, Record
 from ..._model.payload import Payload
-from ..._model.text import PREVIEW_CHARS, preview, without_escapes
+from ..._model.text import PREVIEW_CHARS, preview
 from ..core.harnesses import was_called_off
 from ..values import at, text
 from .actions import PATHS
 from .asked import command_in, questions_in, said, steps_in, task_in, written_plan
 from .endings import tests_in
+from .gists import cause_in, count_in
 from .named_values import named_values, value_in
 from .outputs import is_only_a_start, listing_in, output_in
 from .people import answers_in, feedback_in, is_rejection
 
-_SEEN_CHARS, _SEARCHED_CHARS = 4000, 20_000
+_SEEN_CHARS = 4000
 _FAR_FOLDER = re.compile(r"^cd (?:/[^\s/]+){3,}(/[^\s/]+)(?=/? &&)")
 _SKIPPED = re.compile(r"Sibling tool call errored|Cancelled: parallel tool")
 _NOTICE = re.compile(r"Output too large [^\n]*\n+Preview [^\n]*\n|\[stderr\]\n|#{1,6} (?=\S)")
-# The lines that say why a command failed, best first.
-_CAUSES = (
-    re.compile(r"^(?:E +)?[\w.]*(?:Error|Exception): .*|^panic: .*", re.MULTILINE),
-    re.compile(r"(?<!\S)[\w./@-]+\.\w{1,5}(?::\d+:\d+|\(\d+,\d+\)): .*"),
-    re.compile(
-        r"^.{,200}?\b(?:error|fatal|not found|no such|denied|cannot|unknown|invalid)\b.*", re.I | re.M
-    ),
-)
-_FOUND = re.compile(r"(?:^|\n\n)Found (\d{1,9}) (file|match|total occurrence)|^No (file|match)\w* found")
-_MATCHED_LINE = re.compile(r"^(?:[^\s:]+:)?\d+:", re.MULTILINE)
-_CUT_SHORT = re.compile(
-    r"\(Results are truncated|\[Showing results with pagination = limit: (\d{1,9})| limit: "
-)
+_AROUND = ("-A", "-B", "-C", "context")
 _TASK_STATES: tuple[Word, ...] = ("pending", "in_progress", "completed", "deleted")
 
 
@@ -90,22 +79,13 @@ class _Summariser:
         tests, has_failed = tests_in(self._output), self._call.shown_status == "error"
         if tests and tests.has_failed:
             line.outcome.append(Phrase("failed", tests.failed) if tests.failed else Phrase("tests_failed"))
-            line.result = "" if tests.failed else self._cause()
+            line.result = "" if tests.failed else self._gist(value_in(cause_in(self._output)))
         elif has_failed:
-            line.result = self._cause()
+            line.result = self._gist(value_in(cause_in(self._output)))
         elif tests:
             line.outcome.append(Phrase("passed", tests.passed) if tests.passed else Phrase("tests_passed"))
         else:
             self._tell_result()
-
-    def _cause(self) -> str:
-        tail = without_escapes(self._output[-_SEARCHED_CHARS:]).strip()
-        found = next(filter(None, (cause.search(tail) for cause in _CAUSES)), None)
-        if tail.startswith("{") and not isinstance(value := value_in(tail), str):
-            return self._gist(value)
-        if not found:
-            return self._short(tail.rpartition("\n")[2])
-        return self._short(tail[found.start() :] if found[0].endswith(":") else found[0])
 
     def _read(self) -> None:
         self._line.path = self._path(self._call.target)
@@ -126,28 +106,18 @@ class _Summariser:
         line.extent += [Phrase("added", added)] * bool(added) + [Phrase("removed", removed)] * bool(removed)
 
     def _search(self) -> None:
-        line, name, output = self._line, (self._call.name or "").lower(), self._output
+        line, name = self._line, (self._call.name or "").lower()
         pattern = said(self._asked, "pattern", "query", "search_term")
         line.subject = f'"{self._short(pattern)}"' if pattern else self._short(said(self._asked, "operation"))
         where = self._path(said(self._asked, *PATHS, "dir_path"))
         among = preview(said(self._asked, "glob", "include"))
         line.path = "/".join(each for each in (where, among) if each and (each != "." or not pattern)) or None
         unit: Word | None = "matches" if "grep" in name else "files" if name in ("glob", "find") else None
-        cut = _CUT_SHORT.search(output[-200:]) or _CUT_SHORT.search(output[:40])
-        if found := _FOUND.search(output[:40]) or _FOUND.search(output[-200:].partition("\n")[2]):
-            count = int(found[1] or 0)
-            unit = "files" if found[2] == "file" or (unit == "files" and not count) else "matches"
-        elif unit and self._payload.result is not None:
-            listed = (output.rpartition("\n")[0] if cut else output).split("\n")
-            count = (unit == "matches" and len(_MATCHED_LINE.findall(output))) or sum(map(bool, listed))
-            if unit == "matches" and "\n--\n" in output and not _MATCHED_LINE.search(output):
-                # Nothing tells the lines that match from those around them.
-                return self._tell_result()
+        has_context = any(at(self._asked, each) for each in _AROUND)
+        if self._payload.result is not None and (count := count_in(self._output, unit, has_context)):
+            line.outcome = [count]
         else:
-            return self._tell_result()
-        is_cut = bool(cut) and (not cut or not cut[1] or output.count("\n") >= int(cut[1]))
-        line.outcome = [Phrase(unit, count, is_lower_bound=is_cut and count > 0)]
-        return None
+            self._tell_result()
 
     def _web(self) -> None:
         target = self._short(self._call.target or "")
@@ -185,7 +155,6 @@ class _Summariser:
             line.outcome = [Phrase("approved")] * self._result.startswith("User has approved")
         elif questions := questions_in(self._asked):
             line.subject = self._short(questions[0].text)
-            line.extent = [Phrase("more", len(questions) - 1)] * (len(questions) > 1)
             line.result = self._short("; ".join(answers_in(self._payload)))
         if not (line.outcome or line.result):
             self._tell_result()
