@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import Locator, expect
 
 from tests.browser.lab import Notebook, Notebooks
+from tests.claude_code import read, reply, result, use, user
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures/dsh"
@@ -208,3 +209,25 @@ def test_tabs_are_accessible_and_fit_300_pixels(
             panel = inspector.tab(name)
             assert panel.evaluate("(element) => element.scrollWidth - element.clientWidth") == 0, name
             assert inspector.root.evaluate(SERIOUS_FAULTS) == [], name
+
+
+def test_a_search_scrolls_each_tab_to_its_hits_also_past_a_clipped_start(
+    inspector: Inspector, tmp_path: Path
+) -> None:
+    lines = [f"{n}→\tx = {'needle' if n in (5000, 7000) else n}" for n in range(1, 9000)]
+    asking = reply("a", 1, use("c", "Read", file_path="a.py"))
+    read(tmp_path, user("u", 0), asking, result("r", 2, "c", "\n".join(lines)))
+    inspector.show(str(tmp_path / "s.jsonl"))
+    inspector.nb.run("view.query = 'NEEDLE'")
+    inspector.select("name == 'Read'")
+    current = inspector.panel.locator("mark[data-current]")
+    number = inspector.panel.locator("[data-change]:has(mark[data-current]) .listing-number")
+    expect(number).to_have_attribute("data-number", "5000")
+    expect(current).to_be_in_viewport()
+    inspector.button("Next hit in this tab").click()
+    expect(number).to_have_attribute("data-number", "7000")
+    expect(current).to_be_in_viewport()
+    for name in ("Result", "Raw"):
+        inspector.tab(name)
+        expect(current).to_be_in_viewport()
+    inspector.tab("Summary")

@@ -32,15 +32,21 @@ _IN_BACKGROUND = re.compile(
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
 _TAIL_CHARS = 300
-_NUMBER = re.compile(r" *(\d{1,9})(?:→|\t|[:|](?: |$))")
+# A blank last line may have lost its tab.
+_NUMBER = re.compile(r"^ *(\d{1,9})(?:→|\t|[:|](?: |$)|\Z)", re.MULTILINE)
 _MOST_LINES_AFTER = 3
 
 
 class Listing(NamedTuple):
     first: int
-    lines: list[str]
+    last: int
+    numbered: str
     # Such as a note that the file goes on.
     after: str
+
+    @property
+    def code(self) -> str:
+        return _NUMBER.sub("", self.numbered)
 
 
 def output_in(result: str) -> str:
@@ -64,19 +70,15 @@ def is_only_a_start(result: str) -> bool:
 
 def listing_in(output: str) -> Listing | None:
     """Where the tool put its number before each line of a file."""
-    lines = output.split("\n")
-    if not (opening := _NUMBER.match(lines[0])):
+    if output.isdigit() or not (opening := _NUMBER.match(output)):
         return None
-    first, code = int(opening[1]), list[str]()
-    for line in lines:
-        # A blank last line may have lost its tab.
-        if not (number := _NUMBER.match(f"{line}\t" if line.strip().isdigit() else line)) or int(
-            number[1]
-        ) != first + len(code):
-            break
-        code.append(line[number.end() :])
-    after = "\n".join(lines[len(code) :]).strip()
-    return Listing(first, code, after) if after.count("\n") < _MOST_LINES_AFTER else None
+    first, end, count = int(opening[1]), len(output), output.count("\n") + 1
+    for after in range(min(count, _MOST_LINES_AFTER + 1)):
+        start, last = output.rfind("\n", 0, end) + 1, first + count - after - 1
+        if (number := _NUMBER.match(output, start, end)) and int(number[1]) == last:
+            return Listing(first, last, output[:end], output[end:].strip())
+        end = start - 1
+    return None
 
 
 def _without_added(result: str) -> str:

@@ -55,7 +55,7 @@ def _own(
         case "read" if call.target and call.status == "ok" and output and not payload.images:
             path = relative(call.target)
             if listing := listing_in(output):
-                yield Piece("code", "\n".join(listing.lines), path, path, listing.first)
+                yield Piece("code", listing.code, path, path, listing.first)
                 yield from [Piece("output", listing.after)] * bool(listing.after)
             # Claude Code numbers every file, so anything else is a notice.
             elif call.name != "Read":

@@ -90,7 +90,7 @@ class _Summariser:
     def _read(self) -> None:
         self._line.path = self._path(self._call.target)
         if listing := listing_in(self._output):
-            self._line.extent = [Phrase("lines", listing.first, listing.first + len(listing.lines) - 1)]
+            self._line.extent = [Phrase("lines", listing.first, listing.last)]
         elif not self._payload.images:
             self._tell_result()
 
