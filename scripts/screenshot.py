@@ -20,7 +20,7 @@ def main() -> None:
         nb.page.get_by_role("button", name="Findings").click()
         nb.page.get_by_role("option", name="make migrate").click()
         nb.page.mouse.move(0, 0)
-        nb.page.get_by_role("tabpanel").get_by_role("heading", name="Payload").wait_for()
+        nb.page.get_by_role("tabpanel").get_by_role("heading").first.wait_for()
         nb.page.locator(".app.shell").screenshot(path=Path(__file__).parent.parent / "docs/screenshot.png")
 
 

@@ -85,8 +85,8 @@ def test_links_lead_from_a_request_to_a_sub_call_and_back(inspector: Inspector) 
     inspector.select("number == 1", table="requests")
     for link, heading in [
         ("Assistant", "Assistant"),
-        ("Tool run_code", "Tool run_code"),
-        ("Sub-tool run_code", "Sub-tool run_code"),
+        ("run_code", "Tool run_code"),
+        ("run_code", "Sub-tool run_code"),
         ("Request 1", "Request #1"),
     ]:
         inspector.button(link).click()
@@ -169,7 +169,7 @@ def test_copy_takes_the_whole_text(inspector: Inspector, clipboard_api: bool) ->
     page.evaluate("navigator.clipboard.writeText('')")
     if not clipboard_api:
         page.evaluate("void Object.defineProperty(navigator, 'clipboard', { configurable: true })")
-    inspector.button("Copy Result").click()
+    inspector.button("Copy Output").click()
     expect(inspector.panel).to_contain_text("Copied")
     page.evaluate("delete navigator.clipboard")
     assert len(page.evaluate("navigator.clipboard.readText()")) == 205_018
@@ -178,7 +178,7 @@ def test_copy_takes_the_whole_text(inspector: Inspector, clipboard_api: bool) ->
 def test_a_summary_region_hides_its_thumb_until_hover_or_focus(inspector: Inspector) -> None:
     inspector.show("huge-result")
     inspector.select("kind == 'tool'")
-    region = inspector.root.get_by_role("region", name="Result")
+    region = inspector.root.get_by_role("region", name="Output")
     transparent = "rgba(0, 0, 0, 0) rgba(0, 0, 0, 0)"
     inspector.heading.hover()
     expect(region).to_have_css("scrollbar-color", transparent)
