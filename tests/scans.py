@@ -10,6 +10,7 @@ import pytest
 from tests.support import T0
 
 SCAN_TABLES = ("sessions", "requests", "tools", "problems")
+LATER_TABLES, ANALYSES = ("turns", "edits", "interventions"), ("tool_costs", "cache_misses")
 TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
 
 

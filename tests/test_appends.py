@@ -15,6 +15,7 @@ from scripts.logs.writer import Call, Log, delegate, home, save, spawn
 from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, paged, store_of
 from trajledger._model import block
 from trajledger._readers.dsh.parser import DshParser
+from trajledger._view import search
 from trajledger._view.search import Search
 
 V4 = content_of("v4").splitlines(keepends=True)
@@ -157,7 +158,7 @@ def test_an_append_costs_what_was_appended(tmp_path, monkeypatch, compress):
     before = store_of(session).loaded()
     spies = [
         spy(monkeypatch, *at)
-        for at in ((DshParser, "feed"), (block.Columns, "__init__"), (Search, "_row_matches"))
+        for at in ((DshParser, "feed"), (block.Columns, "__init__"), (search, "_row_matches"))
     ]
     line = b'{"type":"user/message","seq":9999999,"time":1,"data":{"content":"one more"}}\n'
     append(path, frames([line])[0] if compress else line)

@@ -17,8 +17,8 @@ REPORT = "title=None, note=None, include_inputs=False, include_raw=False"
 SURFACE = {
     "module": """
         Scan Session TrajledgerError View EMAILS HOME_FOLDERS redact(data, also=True)
-        compare(a, b, *, prices=None, redact=True) demo() discover()
-        open(path, *, session=None, token=None) scan(source, *, executor=None)
+        compare(a, b, *, prices=None, redact=True) demo() discover(*, cache=True)
+        open(path, *, session=None, token=None, cache=True) scan(source=None, *, executor=None, cache=True)
     """,
     "session": f"""
         records requests tools turns agents problems complete reported charts edits files interventions
@@ -40,7 +40,9 @@ SURFACE = {
     """,
     "scan": """
         sessions requests tools problems totals() costs(*, prices=None) open(id)
-        to_parquet(folder, *, redact=True)
+        to_parquet(folder, *, redact=True) turns edits interventions tool_costs(*, prices=None)
+        cache_misses(*, prices=None) findings(*, prices=None) cost_by(by='day', *, tz='UTC', prices=None)
+        search(pattern, *, regex=False, case=False) map(function, *, executor=None) view(row, **options)
     """,
     "comparison": "a b totals steps divergence",
     "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",

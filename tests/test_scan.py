@@ -16,7 +16,16 @@ import pytest
 import trajledger as tl
 from tests.every_format import ALL_CASES, every_fixture, opened
 from tests.reports import KEY
-from tests.scans import SCAN_TABLES, assert_same_scans, checked, name_of, step, transcript
+from tests.scans import (
+    ANALYSES,
+    LATER_TABLES,
+    SCAN_TABLES,
+    assert_same_scans,
+    checked,
+    name_of,
+    step,
+    transcript,
+)
 from tests.support import FIXTURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
@@ -42,10 +51,13 @@ def test_a_session_has_the_rows_that_it_has_alone_even_beside_its_export(name, t
         session.complete,
     )
     assert scan.open(row["session"]).totals() == session.totals()
-    pairs = (scan.requests, session.requests), (scan.tools, session.tools), (scan.costs(), session.costs())
+    pairs = [(getattr(scan, each), getattr(session, each)) for each in ("requests", "tools", *LATER_TABLES)]
+    pairs += [(getattr(scan, each)(), getattr(session, each)()) for each in ("costs", *ANALYSES)]
+    hits, inherited = session.search("e"), session.records.query("inherited")["key"]
+    pairs.append((scan.search("e"), hits[~hits["key"].isin(inherited)].reset_index(drop=True)))
     for many, one in pairs:
         own = many[many["session"] == row["session"]].drop(columns="session").reset_index(drop=True)
-        pd.testing.assert_frame_equal(own, one)
+        pd.testing.assert_frame_equal(own.iloc[:, : len(one.columns)], one, obj=str(list(one)))
 
 
 def test_every_way_to_name_the_logs_gives_the_same(runs, home):
@@ -119,8 +131,18 @@ def test_a_zip_is_read_like_its_folder_and_leaves_nothing(runs, tmp_path, monkey
 
 def test_a_bad_file_is_a_problem_and_costs_nothing_else(runs):
     want = tl.scan(runs).totals()
-    bad = {"empty.jsonl": b"", "other.json": b"{}", "cut.jsonl.gz": b"\x1f\x8b\x08", "cut.zip": b"PK\x03\x04"}
-    for name, content in {**bad, "notes.txt": b"hello", os.fsdecode(b"\xff.jsonl"): b"?"}.items():
+    bad = {
+        "empty.jsonl": b"",
+        "talk.json": b'{"steps": 1}',
+        "cut.jsonl.gz": b"\x1f\x8b\x08",
+        "cut.zip": b"PK\x03\x04",
+    }
+    for name, content in {
+        **bad,
+        "notes.txt": b"hello",
+        "metadata.json": b"{}",
+        os.fsdecode(b"\xff.jsonl"): b"?",
+    }.items():
         (runs / name).write_bytes(content)
     os.mkfifo(runs / "pipe")
     with (runs / f"{name_of(1)}.jsonl").open("a") as log:

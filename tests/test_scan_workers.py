@@ -56,7 +56,7 @@ except KeyboardInterrupt:
 def in_process():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(batches, "usable_cores", lambda: 1)
-        return tl.scan(FIXTURES)
+        return tl.scan(FIXTURES, cache=False)
 
 
 @pytest.fixture
@@ -106,8 +106,10 @@ def test_dask_gives_the_same_and_sees_a_log_grow(in_process, logs):
         assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
         assert tl.scan(logs, executor=client.get_executor()).totals()["requests"] == 3
         transcript(logs, 1, step(1), step(7))
-        executor = client.get_executor()
-        assert tl.scan(logs, executor=executor).totals()["requests"] == 4
+        scan = tl.scan(logs, executor=(executor := client.get_executor()))
+        assert scan.totals()["requests"] == 4
+        places = scan.map(lambda _: {"process": os.getpid()})["process"]
+        assert set(places) <= set(client.run(os.getpid).values())
     with pytest.raises(tl.TrajledgerError, match="takes no work"):
         tl.scan(logs, executor=executor)
 

@@ -2,26 +2,42 @@
 
 import os
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from ._model import columns
 from ._model.text import preview
-from ._readers.registry import BUILT_IN
-from ._readers.survey import survey
+from ._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
+from ._readers.registry import BUILT_IN, usual_folders
+from ._readers.survey import Listed, Survey, current
 from ._readers.walk import walk
 from ._storage.files import entries_of
+from ._store.cache.database import CacheOption, cache_for
+from ._store.cache.results import Results, outcome_of
 from ._store.frames import frame_of
 
 
-def discover() -> pd.DataFrame:
+def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     """One row per session in the usual folders of the agents that have one, newest first.
 
     Only the start of each log is read. Pass a row's `path` to `open`.
     """
-    folders = dict.fromkeys(folder.resolve() for reader in BUILT_IN for folder in reader.usual_folders())
-    found = survey((source for folder in folders for source in walk(folder, BUILT_IN)), BUILT_IN).roots()
+    sources = [source for folder in usual_folders() for source in walk(folder, BUILT_IN)]
+    files = {name_of_listing(path): path for path in sources if isinstance(path, Path)}
+    results = Results[Contents](cache_for(cache), Contents)
+    known = results.known(files)
+    new = {
+        name: (path, outcome_of(partial(contents_of, path)))
+        for name, path in files.items()
+        if name not in known
+    }
+    known |= {name: results.value_of(outcome) for name, (_, outcome) in new.items()}
+    results.keep({name: each for name, each in new.items() if all(map(is_built_in, known[name].sessions))})
+    listed = [each for each in sources if isinstance(each, Listed)]
+    listed += [with_given_name(each) for name in files for each in known[name].sessions]
+    found = Survey(current(listed)).roots()
     listings = [each.listing for each in found]
     stamps = [_size_and_time(listing.path) for listing in listings]
     frame = frame_of(

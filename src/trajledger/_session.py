@@ -25,6 +25,7 @@ from ._readers.base import Address, Log
 from ._readers.registry import open_address, open_log, open_spooled
 from ._storage.paths import PathLike
 from ._storage.spooled import Data, Spooled, on_disk
+from ._store.cache.database import CacheOption, cache_for
 from ._store.details import detail_of
 from ._store.full_text import Query
 from ._store.named_rows import Rows, keys_in
@@ -42,12 +43,14 @@ if TYPE_CHECKING:
     from ._widget.view import View
 
 
-def open(path: PathLike | Data, *, session: str | None = None, token: str | None = None) -> "Session":
+def open(
+    path: PathLike | Data, *, session: str | None = None, token: str | None = None, cache: CacheOption = True
+) -> "Session":
     """Open a session log, its folder, an archive or a server's URL. The format is found from the content.
 
     It also takes a pipe, a file object, bytes, a notebook's upload, or messages as a list or a dict.
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
-    `token` is the bearer token for a URL.
+    `token` is the bearer token for a URL. `cache` is False to keep nothing, or a folder to keep its rows in.
     """
     is_paths = isinstance(path, list | tuple) and all(isinstance(each, str | os.PathLike) for each in path)
     if (is_paths and path) or isinstance(path, pd.DataFrame | pd.Series):
@@ -65,12 +68,12 @@ def open(path: PathLike | Data, *, session: str | None = None, token: str | None
         reopen = partial(open_spooled, place, session)
     else:
         reopen = partial(open_log, place, session)
-    return Session(Store(reopen()), reopen)
+    return Session(Store(reopen(), cache=cache_for(cache)), reopen)
 
 
 def demo() -> "Session":
     """A bundled, synthetic session."""
-    return open(Path(__file__).parent / "_demo")
+    return open(Path(__file__).parent / "_demo", cache=False)
 
 
 class Session:

@@ -66,13 +66,7 @@ class Analysis:
         return costs_frame(self.tables.requests, self.priced)
 
     def findings_frame(self) -> pd.DataFrame:
-        found = self.findings
-        return frame_of(
-            columns.FINDINGS,
-            found,
-            title=list(map(title_of, found)),
-            keys=[list(each.keys) for each in found],
-        )
+        return findings_frame(self.findings)
 
     def time_split_frame(self) -> pd.DataFrame:
         for agent in self.tables.snapshot.agents:
@@ -147,3 +141,12 @@ class Analysis:
     @cached_property
     def _results(self) -> ResultCosts:
         return result_costs(self._context, self.parts.result_tokens, self._misses, self.priced)
+
+
+def findings_frame(found: list[Finding]) -> pd.DataFrame:
+    return frame_of(
+        columns.FINDINGS,
+        found,
+        title=list(map(title_of, found)),
+        keys=[list(each.keys) for each in found],
+    )

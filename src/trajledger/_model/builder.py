@@ -153,6 +153,13 @@ class _Draft:
         self.changed = self.all_inherited = False
         self._block = Block(next(_serials), 0, (), (), (), ())
 
+    def __getstate__(self) -> object:
+        return {name: value for name, value in vars(self).items() if name != "_block"}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A block's number must be unique in this process."""
+        vars(self).update(state, changed=True, _block=Block(next(_serials), 0, (), (), (), ()))
+
     def freeze(self, branch_of: dict[str, str]) -> Block:
         if self.changed:
             old, records = self._block, _under_parents(self.records)

@@ -69,7 +69,7 @@ class Metadata(Struct, frozen=True, gc=False):
     scores: dict[str, Any] | None = None
 
 
-class Record(Struct, frozen=True, gc=False, kw_only=True):
+class Record(Struct, frozen=True, gc=False, kw_only=True, array_like=True):
     """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
 
     key: str
@@ -123,7 +123,7 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
         return "error" if self.exit_code and self.status == "ok" else self.status
 
 
-class Request(Struct, frozen=True, gc=False, kw_only=True):
+class Request(Struct, frozen=True, gc=False, kw_only=True, array_like=True):
     """One model call, with all its attempts."""
 
     key: str

@@ -1,6 +1,7 @@
 """Log text on one line, without escapes, and cut to a preview."""
 
 import re
+from hashlib import blake2b
 
 PREVIEW_CHARS = 200
 _USUALLY_ENOUGH = 256
@@ -16,6 +17,11 @@ def one_line(text: str) -> str:
     """Drop terminal escapes and fold white space."""
     text = " ".join(text.split())
     return text if text.isprintable() else " ".join(without_escapes(text).split())
+
+
+def digest(text: str) -> int:
+    """Unlike `hash`, the same in every process, and so fit to be cached."""
+    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=7).digest())
 
 
 def without_escapes(text: str) -> str:

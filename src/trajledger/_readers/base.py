@@ -150,6 +150,10 @@ class Reader:
         """Empty for a file of this format's store that is no log. It reads no more than the format needs."""
         return None
 
+    def given_name(self, listing: Listing) -> str | None:
+        """A session's name, where the program keeps it apart from the log."""
+        return None
+
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> Log | None:
         return None
 

@@ -62,6 +62,11 @@ def _built_in(module: str, name: str) -> Reader:
     return reader
 
 
+def usual_folders() -> list[Path]:
+    """Where this user's agents keep their logs. They need not exist."""
+    return list(dict.fromkeys(folder.resolve() for reader in BUILT_IN for folder in reader.usual_folders()))
+
+
 def open_address(address: Address) -> Log:
     log = _first(lambda reader: reader.open_address(address))
     if log is None:

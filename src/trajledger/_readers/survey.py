@@ -63,8 +63,13 @@ def survey(sources: Iterable[Path | Listed], readers: Iterable[Reader]) -> Surve
             assert isinstance(source, Path)
             if is_named_like_a_log(source):
                 found.problems.append(Problem(str(source), None, str(error)))
-    found.sessions = without_parts(_current(found.sessions))
+    found.sessions = current(found.sessions)
     return found
+
+
+def current(sessions: list[Listed]) -> list[Listed]:
+    """Without older forms of a session, and the files that another includes."""
+    return without_parts(_latest(sessions))
 
 
 def is_named_like_a_log(path: PurePath) -> bool:
@@ -91,8 +96,7 @@ def list_head(path: Path, lines: Lines, head: list[bytes], readers: Iterable[Rea
     raise TrajledgerError(f"{path} {why_unknown(lines, head)}")
 
 
-def _current(sessions: list[Listed]) -> list[Listed]:
-    """Drops older forms of a session."""
+def _latest(sessions: list[Listed]) -> list[Listed]:
     best: dict[tuple[str, str], tuple[int, ...]] = {}
     for each in sessions:
         name = each.format, each.listing.id

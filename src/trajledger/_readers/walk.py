@@ -18,6 +18,7 @@ def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
     What a link leads to is given by its real path, where its reader finds the rest of its session.
     """
     pending, seen = [(root, False)], set[Path]()
+    readers = list(readers)
     while pending:
         folder, is_hidden = pending.pop()
         if folder in seen:

@@ -36,14 +36,17 @@ def failure_of(error: Exception) -> Failure:
 
 @dataclass(frozen=True, eq=False)
 class _Task(Generic[Item, Result]):
-    work: Callable[[Sequence[Item]], Result]
+    work: Callable[[Item], Result]
     items: Sequence[Item]
     # Dask takes equal tasks to have equal results, but a log may have grown.
     nonce: uuid.UUID = field(default_factory=uuid.uuid4)
 
-    def __call__(self) -> Result | Failure:
+    def __call__(self) -> list[Result | Failure]:
+        return list(map(self._attempt, self.items))
+
+    def _attempt(self, item: Item) -> Result | Failure:
         try:
-            return self.work(self.items)
+            return self.work(item)
         except Exception as error:
             return failure_of(error)
 
@@ -51,65 +54,67 @@ class _Task(Generic[Item, Result]):
 class Runner:
     """Its own processes last until `cleanup` ends."""
 
-    def __init__(self, executor: Executor | None, weight: int, cleanup: ExitStack) -> None:
-        self._executor, self._cleanup = executor, cleanup
-        self._workers = max(1, min(usable_cores(), weight // _WORTH_A_PROCESS))
-        self._is_local = executor is None and self._workers == 1
+    def __init__(self, executor: Executor | None, cleanup: ExitStack, is_local: bool = False) -> None:
+        self._executor, self._cleanup, self._workers = executor, cleanup, 1
+        self._cores = 1 if is_local else usable_cores()
+
+    def expect(self, weight: int) -> None:
+        """So much work is to come, which may be worth starting processes for."""
+        self._workers = max(self._workers, min(self._cores, weight // _WORTH_A_PROCESS))
 
     def run(
-        self, work: Callable[[Sequence[Item]], Result], items: Sequence[tuple[Item, int]], on_share: OnShare
-    ) -> tuple[list[Result], list[tuple[Item, Failure]]]:
-        """Items come with weights, and results in any order. A batch that fails is run again item by item."""
-        results, failures = list[Result](), list[tuple[Item, Failure]]()
-        pending, done, total = self._batches(items), 0, sum(weight for _, weight in items)
-        while pending:
-            batches, pending = pending, []
-            executor = self._executor
-            for at, outcome in self._outcomes([_Task(work, [item for item, _ in each]) for each in batches]):
-                batch = batches[at]
-                if not isinstance(outcome, Failure):
-                    results.append(outcome)
-                elif len(batch) > 1 or self._executor is not executor:
-                    pending += [[each] for each in batch]
-                    continue
-                else:
-                    failures.append((batch[0][0], outcome))
-                done += sum(weight for _, weight in batch)
-                on_share(done / total)
-        return results, failures
+        self, work: Callable[[Item], Result], items: Sequence[tuple[Item, int]], on_share: OnShare
+    ) -> Iterator[list[tuple[int, Result | Failure]]]:
+        """Items come with weights. Gives each batch as it is done: its items' places, and their results.
 
-    def _batches(self, items: Sequence[tuple[Item, int]]) -> list[list[tuple[Item, int]]]:
+        A batch whose worker fails is run again item by item.
+        """
+        self.expect(total := sum(weight for _, weight in items))
+        pending, done = self._batches([weight for _, weight in items]), 0
+        while pending:
+            batches, pending, executor = pending, [], self._executor
+            for number, outcome in self._outcomes([_Task(work, [items[at][0] for at in b]) for b in batches]):
+                batch = batches[number]
+                if isinstance(outcome, Failure) and (len(batch) > 1 or self._executor is not executor):
+                    pending += [[at] for at in batch]
+                    continue
+                yield list(zip(batch, [outcome] if isinstance(outcome, Failure) else outcome, strict=True))
+                done += sum(items[at][1] for at in batch)
+                on_share(done / total)
+
+    def _batches(self, weights: Sequence[int]) -> list[list[int]]:
         """The heaviest first and ever smaller, so that the workers finish together."""
         shares = 2 * (_ASSUMED_WORKERS if self._executor else self._workers)
-        batches: list[list[tuple[Item, int]]] = []
-        left, room = sum(weight for _, weight in items), 0
-        for item, weight in sorted(items, key=lambda each: -each[1]):
-            if weight > room:
+        batches: list[list[int]] = []
+        left, room = sum(weights), 0
+        for at, weight in sorted(enumerate(weights), key=lambda each: -each[1]):
+            if weight > room or not batches:
                 batches.append([])
                 room = min(max(left // shares, _SMALLEST_BATCH), _LARGEST_BATCH)
-            batches[-1].append((item, weight))
+            batches[-1].append(at)
             left, room = left - weight, room - weight
         return batches
 
-    def _outcomes(self, tasks: list[_Task[Item, Result]]) -> Iterator[tuple[int, Result | Failure]]:
-        if self._is_local:
+    def _outcomes(
+        self, tasks: list[_Task[Item, Result]]
+    ) -> Iterator[tuple[int, list[Result | Failure] | Failure]]:
+        if (executor := self._executor) is None and self._workers == 1:
             yield from enumerate(task() for task in tasks)
             return
-        futures: dict[Future[Result | Failure], int] = {}
+        futures: dict[Future[list[Result | Failure]], int] = {}
         self._cleanup.callback(lambda: [future.cancel() for future in futures])
-        executor = self._executor
         for at, task in enumerate(tasks):
             futures[_submitted(executor, task) if executor else self._processes.submit(task)] = at
         for future in as_completed(futures):
             yield futures.pop(future), self._outcome(future)
 
-    def _outcome(self, future: Future[Result | Failure]) -> Result | Failure:
+    def _outcome(self, future: Future[Result]) -> Result | Failure:
         try:
             return future.result()
         except Exception as error:
             if isinstance(error, BrokenExecutor):
                 # One crash ends a whole ProcessPoolExecutor. Our own processes can tell which log it was.
-                self._executor = None
+                self._executor, self._workers = None, max(2, self._workers)
             return Failure(f"the worker that read it failed: {preview(str(error) or type(error).__name__)}")
 
     @cached_property
@@ -119,11 +124,28 @@ class Runner:
         return processes
 
 
-def _submitted(executor: Executor, task: _Task[Item, Result]) -> Future[Result | Failure]:
+def check_executor(executor: object) -> None:
+    if executor is not None and not isinstance(executor, Executor):
+        raise OptionError(
+            f"executor must be a concurrent.futures executor, not {executor!r:.80}. "
+            "For Dask, pass client.get_executor()."
+        )
+
+
+def if_running(executor: Executor | None) -> Executor | None:
+    try:
+        if executor:
+            _submitted(executor, _Task(int, []))
+    except OptionError:
+        return None
+    return executor
+
+
+def _submitted(executor: Executor, task: _Task[Item, Result]) -> Future[list[Result | Failure]]:
     try:
         return executor.submit(_Task.__call__, task)
     except BrokenExecutor as error:
-        failed: Future[Result | Failure] = Future()
+        failed: Future[list[Result | Failure]] = Future()
         failed.set_exception(error)
         return failed
     except Exception as error:  # Dask has an error of its own for a closed client.

@@ -1,14 +1,19 @@
 """Finds the rows that several sessions hold, and keeps one of each."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import astuple, replace
 
 from .._model.block import Floats, Ints, Mask
+from .._model.entities import TOKEN_FIELDS, Record, Request
 
-# The columns that say where a row is. The others say what happened.
-_PLACE = ("key", "number", "agent", "run", "turn", "request", "parent", "branch")
+Row = TypeVar("Row", Record, Request)
+
+# The fields that say where a row is. The others say what happened.
+_PLACE = ("key", "agent", "run", "turn", "request", "parent", "branch", "result")
 _ODD_CONSTANT = np.int64(0x5851F42D4C957F2D)
 
 
@@ -19,35 +24,31 @@ class Copies(NamedTuple):
     kept: Ints
     best: Ints
 
-    def table(self, rows: pd.DataFrame) -> pd.DataFrame:
-        table = rows.take(self.best).reset_index(drop=True)
-        if (self.kept != self.best).any():
-            table = table.assign(
-                **{name: rows[name].array.take(self.kept) for name in _PLACE if name in rows}
-            )
-        return table
+    def rows(self, rows: Sequence[Row]) -> list[Row]:
+        pairs = zip(self.kept.tolist(), self.best.tolist(), strict=True)
+        return [rows[kept] if kept == best else _moved(rows[best], rows[kept]) for kept, best in pairs]
 
 
-def request_copies(requests: pd.DataFrame, marks: Ints, order: Ints) -> Copies:
-    """`order` has the rows of the earliest session first."""
-    prompt, output = (_numbers(requests[name]) for name in ("input_tokens", "output_tokens"))
-    is_open = (requests["output_is_lower_bound"] | (requests["status"] == "unfinished")).to_numpy(bool)
-    cached = _numbers(requests["cache_read_tokens"]) + _numbers(requests["cache_write_tokens"])
-    return _copies(marks, is_open | (prompt <= 0), order, [output, prompt, ~is_open, cached])
+def request_copies(requests: Sequence[Request], marks: Ints) -> Copies:
+    """The rows of the earliest session come first."""
+    usages = np.array([astuple(each.usage) for each in requests], np.float64).reshape(-1, len(TOKEN_FIELDS))
+    prompt, read, written, output, _ = np.nan_to_num(usages, nan=-1).T
+    is_open = _mask(each.output_is_lower_bound or each.status == "unfinished" for each in requests)
+    return _copies(marks, is_open | (prompt <= 0), [output, prompt, ~is_open, read + written])
 
 
-def call_copies(tools: pd.DataFrame, marks: Ints, request: Ints, requests: Copies, order: Ints) -> Copies:
+def call_copies(calls: Sequence[Record], marks: Ints, request: Ints, requests: Copies) -> Copies:
+    """`request` has the row of each call's request, or -1."""
     has_request = request >= 0
     marks = marks.copy()
     marks[has_request, :2] += (requests.keeper[request[has_request]] * _ODD_CONSTANT)[:, None]
-    is_done = (tools["status"] != "unfinished").to_numpy(bool)
-    is_partial = ~has_request | (~is_done & tools["call_id"].isna().to_numpy())
-    return _copies(marks, is_partial, order, [is_done, tools["result_chars"].notna().to_numpy()])
+    is_done = _mask(each.status != "unfinished" for each in calls)
+    is_partial = ~has_request | (~is_done & _mask(each.call_id is None for each in calls))
+    return _copies(marks, is_partial, [is_done, _mask(each.result_chars is not None for each in calls)])
 
 
-def _copies(marks: Ints, is_partial: Mask, order: Ints, merits: list[Floats | Mask]) -> Copies:
-    marks, is_partial = marks[order], is_partial[order]
-    rows = np.arange(len(order))
+def _copies(marks: Ints, is_partial: Mask, merits: list[Floats | Mask]) -> Copies:
+    rows = np.arange(len(marks))
     first, second, loose = (pd.factorize(column)[0] for column in marks.T)
     # A partial row joins the first finished one with its loose mark, or else the first of all.
     joined = _least(loose, rows + is_partial * len(rows))[loose] % max(1, len(rows))
@@ -58,11 +59,13 @@ def _copies(marks: Ints, is_partial: Mask, order: Ints, merits: list[Floats | Ma
         for link in links:
             keeper = _least(link, keeper)[link]
         keeper = keeper[keeper]
-    ranked = np.lexsort([*(-merit[order].astype(np.float64) for merit in reversed(merits)), keeper])
+    ranked = np.lexsort([*(-merit.astype(np.float64) for merit in reversed(merits)), keeper])
     kept, at = np.unique(keeper[ranked], return_index=True)
-    keepers = np.empty_like(order)
-    keepers[order] = order[keeper]
-    return Copies(keepers, order[kept], order[ranked[at]])
+    return Copies(keeper, kept, ranked[at])
+
+
+def _moved(row: Row, place: Row) -> Row:
+    return replace(row, **{name: getattr(place, name) for name in _PLACE if hasattr(place, name)})
 
 
 def _least(groups: Ints, values: Ints) -> Ints:
@@ -71,5 +74,5 @@ def _least(groups: Ints, values: Ints) -> Ints:
     return least
 
 
-def _numbers(column: "pd.Series[float]") -> Floats:
-    return np.asarray(column.fillna(-1), np.float64)
+def _mask(values: Iterable[bool]) -> Mask:
+    return np.fromiter(values, np.bool_)

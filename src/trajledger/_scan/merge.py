@@ -1,26 +1,28 @@
-"""Joins the batches into tables that do not depend on how the work was shared out."""
+"""Joins the sessions' rows into tables that do not depend on how the work was shared out."""
 
 import math
 import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._analysis.findings.finding import Finding
 from .._model import columns
 from .._model.block import Ints
-from .._model.entities import Problem
+from .._model.entities import Problem, Record, Request
 from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
 from .._store.frames import frame_of
-from .copies import Copies, call_copies, request_copies
+from .._store.tables import requests_frame
+from .copies import call_copies, request_copies
 from .fingerprints import is_file_name
-from .reading import Batch, Facts, encodable, read_jobs
+from .reading import Facts, Job, Read, encodable
 from .sources import Sources
 
 
@@ -29,6 +31,9 @@ class Member(NamedTuple):
     path: Path
     # Its place, where `path` is an archive.
     inside: Path | None
+    job: Job
+    # The keys of its requests and calls that an earlier session has too, and keeps.
+    copied: frozenset[str] = frozenset()
 
     def open(self) -> Log:
         listed = self.facts.listed
@@ -39,74 +44,76 @@ class Member(NamedTuple):
 class Merged:
     # By their `session`, earliest first.
     members: dict[str, Member]
-    requests: pd.DataFrame
-    bills: pd.DataFrame
-    tools: pd.DataFrame
+    findings: dict[str, list[Finding]]
     problems: pd.DataFrame
+    # Each row with its session, and for a request its number there.
+    request_rows: list[Request]
+    request_sessions: "pd.Series[str]"
+    numbers: Ints
+    call_rows: list[Record]
+    call_sessions: "pd.Series[str]"
+
+    @cached_property
+    def requests(self) -> pd.DataFrame:
+        return pd.concat([self.request_sessions, requests_frame(self.request_rows, self.numbers)], axis=1)
+
+    @cached_property
+    def tools(self) -> pd.DataFrame:
+        return pd.concat([self.call_sessions, frame_of(columns.TOOLS, self.call_rows)], axis=1)
 
 
-def merged(batches: list[Batch], problems: list[Problem], sources: Sources) -> Merged:
-    """Empties `batches`, so that the rows are not held once more."""
-    whole = _joined(batches or [read_jobs({}, [])])
-    batches.clear()
-    members = [_member(each, sources) for each in whole.sessions]
+def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: Sources) -> Merged:
+    members = [_member(read.facts, job, sources) for read, job in sessions]
     order = _precedence(members)
-    rank = np.argsort(np.array(order, dtype=np.int64))
     # From here on a session is its place in that order.
-    of_request = np.repeat(rank, [each.requests for each in whole.sessions])
-    of_call = np.repeat(rank, [each.calls for each in whole.sessions])
-    members = [members[at] for at in order]
-    requests = request_copies(whole.requests, whole.request_marks, np.argsort(of_request, kind="stable"))
-    by_session = np.argsort(of_call, kind="stable")
-    calls = call_copies(whole.tools, whole.call_marks, whole.call_requests, requests, by_session)
+    members, reads = [members[at] for at in order], [sessions[at][0] for at in order]
+    request_rows, call_rows, of_calls = list[Request](), list[Record](), list[int]()
+    for read in reads:
+        row_of: dict[str | None, int] = {
+            each.key: row for row, each in enumerate(read.requests, len(request_rows))
+        }
+        of_calls += [row_of.get(call.request, -1) for call in read.calls]
+        request_rows += read.requests
+        call_rows += read.calls
+    of_request = np.repeat(np.arange(len(reads)), [len(each.requests) for each in reads])
+    of_call = np.repeat(np.arange(len(reads)), [len(each.calls) for each in reads])
+    requests = request_copies(request_rows, _marks([each.request_marks for each in reads]))
+    calls = call_copies(
+        call_rows, _marks([each.call_marks for each in reads]), np.array(of_calls, np.int64), requests
+    )
     owners = np.concatenate([of_request, of_call])
     keepers = np.concatenate([of_request[requests.keeper], of_call[calls.keeper]])
     standing = _standing(members, owners, keepers)
     names = _names(members, standing)
-
+    rows: list[Request | Record] = [*request_rows, *call_rows]
+    copied = [set[str]() for _ in members]
+    for row in np.flatnonzero(owners != keepers).tolist():
+        copied[owners[row]].add(rows[row].key)
+    own = [at for at in range(len(members)) if standing[at] == at]
     named = frame_of({"session": columns.TEXT}, (), session=names)["session"]
-
-    def table(rows: pd.DataFrame, copies: Copies, session: Ints) -> pd.DataFrame:
-        kept = copies.table(rows)
-        kept.insert(0, "session", named.take(session[copies.kept]).reset_index(drop=True))
-        return kept
-
     return Merged(
-        {names[at]: member for at, member in enumerate(members) if standing[at] == at},
-        table(whole.requests, requests, of_request),
-        _bills(whole.bills, requests.best, len(whole.requests)),
-        table(whole.tools, calls, of_call),
+        {names[at]: members[at]._replace(copied=frozenset(copied[at])) for at in own},
+        {
+            names[at]: [each for each in reads[at].findings if not copied[at].issuperset(each.keys)]
+            for at in own
+        },
         _problems(members, names, problems, sources),
+        requests.rows(request_rows),
+        named.take(of_request[requests.kept]).reset_index(drop=True),
+        requests.kept - of_request.searchsorted(of_request[requests.kept]) + 1,
+        calls.rows(call_rows),
+        named.take(of_call[calls.kept]).reset_index(drop=True),
     )
 
 
-def _member(facts: Facts, sources: Sources) -> Member:
+def _marks(parts: list[bytes]) -> Ints:
+    return np.frombuffer(b"".join(parts), "<i8").reshape(-1, 3)
+
+
+def _member(facts: Facts, job: Job, sources: Sources) -> Member:
     path, inside = sources.origin(facts.listed.listing.path)
     slices = facts.listed.slices if inside is None else ()
-    return Member(facts, Path(os.path.commonpath(slices)) if slices else path, inside)
-
-
-def _joined(batches: list[Batch]) -> Batch:
-    starts = list(zip(batches, accumulate((len(each.requests) for each in batches), initial=0), strict=False))
-    bills = [
-        (each.bills.assign(request=each.bills["request"] + at), len(each.requests)) for each, at in starts
-    ]
-    return Batch(
-        [facts for each in batches for facts in each.sessions],
-        [],
-        pd.concat([each.requests for each in batches], ignore_index=True),
-        _stacked([*(each[:own] for each, own in bills), *(each[own:] for each, own in bills)]),
-        pd.concat([each.tools for each in batches], ignore_index=True),
-        np.concatenate([each.request_marks for each in batches]),
-        np.concatenate([each.call_marks for each in batches]),
-        np.concatenate(
-            [np.where(each.call_requests < 0, -1, each.call_requests + at) for each, at in starts]
-        ),
-    )
-
-
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([each for each in frames if len(each)] or frames[:1], ignore_index=True)
+    return Member(facts, Path(os.path.commonpath(slices)) if slices else path, inside, job)
 
 
 def _precedence(members: Sequence[Member]) -> list[int]:
@@ -117,10 +124,10 @@ def _precedence(members: Sequence[Member]) -> list[int]:
         ends[name] = min(ends.get(name, math.inf), facts.end or math.inf)
 
     def key(at: int) -> tuple[object, ...]:
-        facts, path, inside = members[at]
+        facts, path, inside, *_ = members[at]
         listed, (name, start) = facts.listed, begun[at]
         when = listed.listing.parent is not None, start, ends[name, start]
-        lack = -facts.requests - facts.calls, not facts.complete, listed.is_export, not listed.listing.cwd
+        lack = -facts.rows, not facts.complete, listed.is_export, not listed.listing.cwd
         return *when, *lack, inside is not None, len(str(path)), str(path), str(inside), name
 
     return sorted(range(len(members)), key=key)
@@ -156,14 +163,6 @@ def _names(members: Sequence[Member], standing: list[int]) -> list[str]:
                 uses[facts.id] += 1
         names.append(name)
     return names
-
-
-def _bills(bills: pd.DataFrame, best: Ints, count: int) -> pd.DataFrame:
-    place = np.full(count, -1)
-    place[best] = np.arange(len(best))
-    places = place[bills["request"].to_numpy()]
-    charges = count + np.flatnonzero(places[count:] >= 0)
-    return bills.assign(request=places).take(np.concatenate([best, charges])).reset_index(drop=True)
 
 
 def _problems(

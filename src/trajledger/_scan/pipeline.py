@@ -1,21 +1,24 @@
 """Lists the files, and then reads sessions until every log is part of one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
 from .._model.entities import Problem
+from .._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
 from .._readers.slices import groups_of, sessions_in
 from .._readers.survey import Listed, Survey, is_named_like_a_log, without_parts
+from .._store.cache.database import Cache
+from .._store.cache.results import Results
 from .._store.progress import progress_bar
 from .._store.track import OnShare, no_progress
-from .batches import Runner
-from .listing import Found, list_files
-from .reading import Batch, Job, read_jobs
-from .relatives import Relatives
+from .batches import Failure, Runner
+from .reading import Job, JobRows, Read, read_job
+from .relatives import Crowds, Found, Relatives
 from .sources import Sources
+from .steps import Work, results_of
 
 # In bytes of plain log that take as long to read.
 _OPENING, _LISTING, _LONG_SCAN = 100_000, 20_000, 16 * 2**20
@@ -26,98 +29,152 @@ _PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd")
 _LISTING_SHARE = 0.1
 
 
-def read_all(
-    sources: Sources, executor: Executor | None
-) -> tuple[list[Batch], list[Problem], Mapping[str, Sequence[str]]]:
-    """Also gives the crowded folders."""
-    weights = {str(path): _weight(path, is_named) for path, is_named in sources.files.items()}
-    total = sum(weights.values()) + _OPENING * len(sources.stored)
-    with ExitStack() as cleanup:
-        on_share = cleanup.enter_context(progress_bar("Scanning", total >= _LONG_SCAN))
-        runner = Runner(executor, total, cleanup)
-        found, problems = _list(sources, runner, weights, lambda share: on_share(share * _LISTING_SHARE))
-        relatives = Relatives(found)
-        work = partial(read_jobs, crowded := relatives.crowds(sources))
-        wanted = sources.wanted([each.listed for each in found])
-        pending = _join_slices([each for each in found if each.listed in wanted], sources, runner, weights)
-        batches = list[Batch]()
-        report: OnShare = lambda share: on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))  # noqa: E731
-        while pending:
-            roots = set(Survey(without_parts([each.listed for each in pending])).roots())
-            jobs = _jobs([each for each in pending if each.listed in roots], relatives, weights)
-            read, failures = runner.run(work, jobs, report)
-            batches += read
-            problems += [problem for batch in read for problem in batch.problems]
-            problems += [Problem(str(job.sessions[0].listing.path), None, it.cause) for job, it in failures]
+class Pipeline:
+    """It has done its work once it is made."""
+
+    def __init__(self, sources: Sources, executor: Executor | None, kept: Cache | None) -> None:
+        self._sources, self._cache = sources, kept
+        self.problems = list(sources.problems)
+        # Each with the job that read it.
+        self.sessions: list[tuple[Read, Job]] = []
+        self._weights = {str(path): _weight(path, is_named) for path, is_named in sources.files.items()}
+        total = sum(self._weights.values()) + _OPENING * len(sources.stored)
+        with ExitStack() as cleanup:
+            on_share = cleanup.enter_context(progress_bar("Scanning", total >= _LONG_SCAN))
+            self._runner = Runner(executor, cleanup)
+            found = self._list(lambda share: on_share(share * _LISTING_SHARE))
+            self._relatives = Relatives(found)
+            self.crowds = Crowds(self._relatives.crowds(sources))
+            wanted = sources.wanted([each.listed for each in found])
+            pending = self._join_slices([each for each in found if each.listed in wanted])
+            pending = self._read(
+                pending, lambda share: on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))
+            )
             # A sub-agent that its parent did not take in is a session of the next round.
-            pending = _unread([each for each in pending if each.listed not in roots], read)
-            report = lambda _: None  # noqa: E731
-    return batches, problems, crowded
+            while pending:
+                pending = self._read(pending, no_progress)
+        if kept:
+            kept.tidy(sources.files)
 
-
-def _list(
-    sources: Sources, runner: Runner, weights: dict[str, int], on_share: OnShare
-) -> tuple[list[Found], list[Problem]]:
-    # Some formats are read whole to be listed.
-    files = [(each, _LISTING + weights[str(each[0])] // 20) for each in sources.files.items()]
-    results, failures = runner.run(list_files, files, on_share)
-    found = [Found(each, str(each.listing.path)) for each in sources.stored]
-    found += [each for listed, _ in results for each in listed]
-    problems = [problem for _, unlisted in results for problem in unlisted]
-    problems += [Problem(str(path), None, failure.cause) for (path, _), failure in failures]
-    if not found and not problems:
-        cause = "is no session's current log. Pass the folder that it is in."
-        problems += [
-            Problem(str(path), None, f"{path} {cause}") for path, named in sources.files.items() if named
+    def _list(self, on_share: OnShare) -> list[Found]:
+        sources, found, faults = self._sources, list[Found](), dict[Path, Contents]()
+        works = [
+            # Some formats are read whole to be listed.
+            Work(
+                path,
+                _LISTING + self._weights[str(path)] // 20,
+                path,
+                name_of_listing(path) if self._lasts(path) else None,
+            )
+            for path in sources.files
         ]
-    return sorted(found, key=lambda each: (each.file, each.listed.listing.id)), [*sources.problems, *problems]
+        for path, contents in results_of(
+            contents_of,
+            works,
+            Results[Contents](self._cache, Contents),
+            self._runner,
+            on_share,
+            lambda contents: all(map(is_built_in, contents.sessions)),
+            lambda unknown: self._runner.expect(sum(self._weights[str(each.log)] for each in unknown)),
+        ):
+            if isinstance(contents, Failure):
+                faults[path] = Contents(fault=contents.cause, is_like_a_log=True)
+            elif contents.fault:
+                faults[path] = contents
+            else:
+                found += [
+                    Found(with_given_name(each), str(path), contents.mentions) for each in contents.sessions
+                ]
+        found += [Found(each, str(each.listing.path)) for each in sources.stored]
+        self.problems += [
+            Problem(str(path), None, each.fault or "")
+            for path, each in faults.items()
+            if sources.files[path] or each.is_like_a_log or (not found and is_named_like_a_log(path))
+        ]
+        if not found and not faults:
+            cause = "is no session's current log. Pass the folder that it is in."
+            self.problems += [
+                Problem(str(path), None, f"{path} {cause}") for path, named in sources.files.items() if named
+            ]
+        return sorted(found, key=lambda each: (each.file, each.listed.listing.id))
+
+    def _join_slices(self, found: list[Found]) -> list[Found]:
+        """Only within one archive, or outside of any, so that a session can be opened again."""
+        places: dict[Path | None, list[Listed]] = {}
+        for each in found:
+            archive, inside = self._sources.origin(each.listed.listing.path)
+            places.setdefault(inside and archive, []).append(each.listed)
+        works = [
+            Work(
+                group,
+                1 + sum(self._weights.get(str(each.file), 0) for each in group) // _COMPARING,
+                group[0].listing.path,
+                f"slices among {group!r}" if self._may_keep(group) else None,
+            )
+            for listed in places.values()
+            for group in groups_of(listed)
+            if len(group) > 1
+        ]
+        # What each file stands for now. None where another has all of it.
+        outcomes: dict[Path | None, Listed | None] = {}
+        results = Results[list[list[Listed]]](self._cache, list[list[Listed]])
+        for group, sessions in results_of(sessions_in, works, results, self._runner, no_progress):
+            if not isinstance(sessions, Failure):
+                outcomes |= dict.fromkeys(each.file for each in group)
+                outcomes |= {each.file: each for same in sessions for each in same}
+        return [
+            each._replace(listed=listed)
+            for each in found
+            if (listed := outcomes.get(each.listed.file, each.listed))
+        ]
+
+    def _read(self, pending: list[Found], on_share: OnShare) -> list[Found]:
+        """Reads those that are no part of another, and gives the rest that no session took in."""
+        roots, read = set(Survey(without_parts([each.listed for each in pending])).roots()), list[Read]()
+        works = [
+            Work(
+                job,
+                sum(self._weights.get(path, _OPENING) for path in job.relatives),
+                job.sessions[0].listing.path,
+                f"rows of {self.crowds.name_of(job.sessions, job.relatives)}" if job.cache else None,
+            )
+            for job in self._jobs(each for each in pending if each.listed in roots)
+        ]
+        function, results = partial(read_job, self.crowds), Results[JobRows](self._cache, JobRows)
+        for job, rows in results_of(
+            function, works, results, self._runner, on_share, lambda rows: not rows[1]
+        ):
+            if isinstance(rows, Failure):
+                self.problems.append(Problem(str(job.sessions[0].listing.path), None, rows.cause))
+            else:
+                self.sessions += [(each, job) for each in rows[0]]
+                self.problems += rows[1]
+                read += rows[0]
+        return _unread([each for each in pending if each.listed not in roots], read)
+
+    def _jobs(self, roots: Iterable[Found]) -> Iterable[Job]:
+        jobs: dict[tuple[str, str | None], Job] = {}
+        for each in roots:
+            # A store's sessions have files of their own, so they can be shared out.
+            key = each.file, None if each.file in self._weights else each.listed.listing.id
+            job = jobs.setdefault(key, Job([], set(), self._cache if self._may_keep([each.listed]) else None))
+            job.sessions.append(each.listed)
+            job.relatives.update(self._relatives.paths_of(each), map(str, each.listed.slices))
+        return jobs.values()
+
+    def _may_keep(self, sessions: Sequence[Listed]) -> bool:
+        """Not of a folder that is one store: its reader looks at more than can be noted."""
+        return all(each.file and is_built_in(each) and self._lasts(each.file) for each in sessions)
+
+    def _lasts(self, path: Path) -> bool:
+        """An archive is unpacked to another folder each time."""
+        return self._cache is not None and self._sources.origin(path)[1] is None
 
 
-def _join_slices(
-    found: list[Found], sources: Sources, runner: Runner, weights: dict[str, int]
-) -> list[Found]:
-    """Only within one archive, or outside of any, so that a session can be opened again."""
-    places: dict[Path | None, list[Listed]] = {}
-    for each in found:
-        archive, inside = sources.origin(each.listed.listing.path)
-        places.setdefault(inside and archive, []).append(each.listed)
-    groups = [
-        (group, sum(weights.get(str(each.file), 0) for each in group) // _COMPARING)
-        for listed in places.values()
-        for group in groups_of(listed)
-        if len(group) > 1
-    ]
-    results, _ = runner.run(_compare, [(group, 1 + weight) for group, weight in groups], no_progress)
-    outcomes = {file: listed for result in results for file, listed in result.items()}
-    return [
-        each._replace(listed=listed)
-        for each in found
-        if (listed := outcomes.get(each.listed.file, each.listed))
-    ]
-
-
-def _compare(groups: Sequence[list[Listed]]) -> dict[Path | None, Listed | None]:
-    """What each file stands for now. None where another has all of it."""
-    outcomes: dict[Path | None, Listed | None] = {each.file: None for group in groups for each in group}
-    return outcomes | {each.file: each for group in groups for same in sessions_in(group) for each in same}
-
-
-def _jobs(roots: Iterable[Found], relatives: Relatives, weights: dict[str, int]) -> list[tuple[Job, int]]:
-    jobs: dict[tuple[str, str | None], Job] = {}
-    for each in roots:
-        # A store's sessions have files of their own, so they can be shared out.
-        key = each.file, None if each.file in weights else each.listed.listing.id
-        job = jobs.setdefault(key, Job([], set()))
-        job.sessions.append(each.listed)
-        job.relatives.update(relatives.paths_of(each), map(str, each.listed.slices))
-    return [(job, sum(weights.get(path, _OPENING) for path in job.relatives)) for job in jobs.values()]
-
-
-def _unread(pending: list[Found], batches: Sequence[Batch]) -> list[Found]:
-    sessions = [facts for batch in batches for facts in batch.sessions]
-    taken = {file for facts in sessions for file in facts.files}
+def _unread(pending: list[Found], read: Sequence[Read]) -> list[Found]:
+    taken = {file for each in read for file in each.facts.files}
     includes = {each.file: each.listed.listing.includes for each in pending}
-    parts = [part for facts in sessions for part in facts.listed.listing.includes]
+    parts = [part for each in read for part in each.facts.listed.listing.includes]
     for part in parts:
         taken.add(file := str(part.resolve()))
         parts += includes.pop(file, ())

@@ -1,21 +1,18 @@
-"""The second pass: a batch of sessions as columns. Nothing else of a log leaves its worker."""
+"""The rows that a scan keeps of each session. Nothing else of a log leaves its worker."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
+from msgspec import Struct
+from msgspec.structs import replace
 
-from .._analysis.pricing import bills_of
-from .._model import columns
-from .._model.block import Ints
-from .._model.entities import TOKEN_FIELDS, Count, Problem, Record, Reported, Request
+from .._analysis.analysis import Analysis
+from .._analysis.findings.finding import Finding
+from .._model.entities import Count, Metadata, Problem, Record, Reported, Request
 from .._model.text import preview
 from .._readers.registry import opener
 from .._readers.survey import Listed
 from .._storage.folder_filter import filtering_folders
-from .._store.frames import frame_of
+from .._store.cache.database import Cache
 from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
@@ -27,10 +24,12 @@ class Job(NamedTuple):
     """The sessions of one path."""
 
     sessions: list[Listed]
+    # The files that their reader has to see in a crowded folder.
     relatives: set[str]
+    cache: Cache | None
 
 
-class Facts(NamedTuple):
+class Facts(Struct, array_like=True):
     listed: Listed
     id: str
     title: str | None
@@ -39,29 +38,26 @@ class Facts(NamedTuple):
     complete: bool
     unknown: frozenset[Count]
     reported: Reported
+    metadata: Metadata
     # Agents at work whose requests the log does not show.
     silent_agents: int
     files: list[str]
-    # The files that its reader has to see in a crowded folder.
-    relatives: set[str]
     problems: tuple[Problem, ...]
-    requests: int
-    calls: int
+    # Of its requests and calls, copies included.
+    rows: int
 
 
-@dataclass
-class Batch:
-    """The rows of each session follow those of the one before."""
+class Read(Struct, array_like=True):
+    facts: Facts
+    requests: list[Request]
+    calls: list[Record]
+    # Three for each row, of eight bytes.
+    request_marks: bytes
+    call_marks: bytes
+    findings: list[Finding]
 
-    sessions: list[Facts]
-    problems: list[Problem]
-    requests: pd.DataFrame
-    bills: pd.DataFrame
-    tools: pd.DataFrame
-    request_marks: Ints
-    call_marks: Ints
-    # For each call, the row of its request, or -1.
-    call_requests: Ints
+
+JobRows = tuple[list[Read], list[Problem]]
 
 
 def encodable(text: str) -> str:
@@ -69,57 +65,32 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def read_jobs(crowded: Mapping[str, Sequence[str]], jobs: Sequence[Job]) -> Batch:
-    rows, crowds = _Rows(), Crowds(crowded)
-    for job in jobs:
-        with filtering_folders(crowds.showing(job.relatives) if crowded else None):
-            open_session = opener(job.sessions)
-            for listed in job.sessions:
-                try:
-                    rows.add(listed, job.relatives, Tables(Store(open_session(listed)).whole()))
-                except Exception as error:
-                    rows.problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
-    return rows.batch()
+def read_job(crowds: Crowds, job: Job) -> JobRows:
+    sessions, problems = [], []
+    with filtering_folders(crowds.showing(job.relatives)):
+        open_session = opener(job.sessions)
+        for listed in job.sessions:
+            try:
+                sessions.append(_read(listed, Tables(Store(open_session(listed), cache=job.cache).whole())))
+            except Exception as error:
+                problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
+    return sessions, problems
 
 
-class _Rows:
-    def __init__(self) -> None:
-        self.problems: list[Problem] = []
-        self._sessions: list[Facts] = []
-        self._requests: list[Request] = []
-        self._calls: list[Record] = []
-        self._call_requests: list[int] = []
-        self._request_marks, self._call_marks = bytearray(), bytearray()
-
-    def add(self, listed: Listed, relatives: set[str], tables: Tables) -> None:
-        facts = _facts_of(listed, relatives, tables)
-        marks = Fingerprints(tables, facts.id)
-        of_requests, of_calls = b"".join(marks.of_requests()), b"".join(marks.of_calls())
-        row_of = {request.key: row for row, request in enumerate(tables.request_rows, len(self._requests))}
-        self._call_requests += [row_of.get(call.request or "", -1) for call in tables.call_rows]
-        self._sessions.append(facts)
-        self._requests += tables.request_rows
-        self._calls += tables.call_rows
-        self._request_marks += of_requests
-        self._call_marks += of_calls
-
-    def batch(self) -> Batch:
-        requests = self._requests
-        numbers = [number for each in self._sessions for number in range(1, each.requests + 1)]
-        tokens = {name: [getattr(request.usage, name) for request in requests] for name in TOKEN_FIELDS}
-        return Batch(
-            self._sessions,
-            self.problems,
-            frame_of(columns.REQUESTS, requests, number=numbers, **tokens),
-            bills_of(requests),
-            frame_of(columns.TOOLS, self._calls),
-            np.frombuffer(self._request_marks, "<i8").reshape(-1, 3),
-            np.frombuffer(self._call_marks, "<i8").reshape(-1, 3),
-            np.array(self._call_requests, dtype=np.int64),
-        )
+def _read(listed: Listed, tables: Tables) -> Read:
+    facts = _facts_of(listed, tables)
+    marks = Fingerprints(tables, facts.id)
+    return Read(
+        facts,
+        [replace(request, lines=(), note=None) for request in tables.request_rows],
+        [replace(call, lines=(), note=None) for call in tables.call_rows],
+        b"".join(marks.of_requests()),
+        b"".join(marks.of_calls()),
+        Analysis(tables).findings,
+    )
 
 
-def _facts_of(listed: Listed, relatives: set[str], tables: Tables) -> Facts:
+def _facts_of(listed: Listed, tables: Tables) -> Facts:
     snapshot = tables.snapshot
     own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
     times = [time for record in own for time in (record.start, record.end) if time]
@@ -135,10 +106,9 @@ def _facts_of(listed: Listed, relatives: set[str], tables: Tables) -> Facts:
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),
+        metadata=snapshot.main.metadata,
         silent_agents=len(silent and silent - {request.agent for request in tables.request_rows}),
         files=[agent.file for agent in snapshot.agents],
-        relatives=relatives,
         problems=snapshot.problems,
-        requests=len(tables.request_rows),
-        calls=len(tables.call_rows),
+        rows=len(tables.request_rows) + len(tables.call_rows),
     )

@@ -4,24 +4,46 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from .._readers.survey import Survey
+from .._model.text import digest
+from .._readers.survey import Listed, Survey
+from .._storage.dependencies import not_noting
 from .._storage.files import entries_of
 from .._storage.folder_filter import FolderFilter, filtering_folders
-from .listing import Found
 from .sources import Sources
-
-_CROWD = 8
 
 _Name = tuple[str, str | None]
 
 
+class Found(NamedTuple):
+    listed: Listed
+    # As readers name it. The listing's own path may be a folder.
+    file: str
+    mentions: tuple[str, ...] = ()
+
+
 @dataclass
 class Crowds:
-    # For each folder with many sessions below it, the entries that the scan knows nothing about.
+    # For each folder with sessions below it, the entries that the scan knows nothing about.
     unseen: Mapping[str, Sequence[str]]
     _listed: dict[str, dict[str, os.DirEntry[str]]] = field(default_factory=dict)
+
+    def __getstate__(self) -> object:
+        return {"unseen": self.unseen, "_listed": {}}
+
+    def name_of(self, sessions: Sequence[Listed], relatives: Iterable[str]) -> str:
+        """All that their reader is shown, in the place of the folders' own listings."""
+        own = sorted(relatives)
+        return repr((sessions, own, self._surroundings))
+
+    @cached_property
+    def _surroundings(self) -> int:
+        """A folder that is not filtered is noted when it is listed, so it counts where the filter ends."""
+        top = min(self.unseen, key=len, default=None)
+        return digest(repr((top, sorted(each for each in self.unseen.items() if each[1]))))
 
     def showing(self, paths: Iterable[str]) -> FolderFilter:
         own: dict[str, set[str]] = {}
@@ -33,7 +55,7 @@ class Crowds:
             if (key := str(folder)) not in self.unseen:
                 return None
             if key not in self._listed:
-                with filtering_folders(None):
+                with filtering_folders(None), not_noting():
                     self._listed[key] = {entry.name: entry for entry in entries_of(folder)}
             listed = self._listed[key]
             return [listed[name] for name in sorted({*self.unseen[key], *own.get(key, ())}) if name in listed]
@@ -87,7 +109,7 @@ class Relatives:
                 unseen[folder] = [entry.name for entry in entries_of(Path(folder)) if entry.path not in seen]
             if not unseen[folder]:
                 seen.add(folder)
-        return {folder: names for folder, names in unseen.items() if below[folder] > _CROWD}
+        return {folder: names for folder, names in unseen.items() if below[folder]}
 
 
 def _steps_up(path: str) -> Iterator[tuple[str, str]]:

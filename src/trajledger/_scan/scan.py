@@ -1,57 +1,83 @@
 """The public face of many sessions."""
 
 import uuid
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .._analysis.analysis import findings_frame
 from .._analysis.costs import costs_frame, warn_of_unpriced
-from .._analysis.pricing import Priced, priced
-from .._analysis.rates import Prices
+from .._analysis.pricing import Priced, bills_of, priced
+from .._analysis.rates import Prices, checked_prices
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
 from .._export.redaction import Redact, checked_redact
-from .._export.tables import Origin, Searched, TableRedactor
+from .._export.tables import Origin, Searched, TableRedactor, searched
+from .._model import columns
+from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
+from .._store.cache.database import CacheOption, cache_for
+from .._store.frames import STRING
+from .._store.full_text import Query
+from .._store.named_rows import Row, first_visible, keys_in, one_row
 from .._store.store import Store
+from .analyses import TABLES, Values, by_cause, hits_of, joined, table_of
+from .batches import Failure, check_executor
 from .display import MOST_SHOWN, by_cost, scan_html
+from .mapping import Function, mapped
 from .merge import Member, Merged, merged
 from .parquet import parquet_folder, write_parquet
-from .pipeline import read_all
-from .secrets import Search
+from .pipeline import Pipeline
 from .sessions import counts_frame, sessions_frame, totals_of
 from .sources import Source, Sources
+from .spending import cost_by, placed
+from .visits import Visits
+
+if TYPE_CHECKING:
+    from .._widget.view import View
+
+_SEARCHING = "Searching for secrets"
 
 
-def scan(source: Source, *, executor: Executor | None = None) -> "Scan":
+def scan(
+    source: Source | None = None, *, executor: Executor | None = None, cache: CacheOption = True
+) -> "Scan":
     """Read every session in a folder, a file, an archive, a glob, a list of those, or `discover`'s table.
 
-    What several logs hold counts once, and a bad file is a row in `problems`. A large job uses every core, or
-    else `executor`, which is left running.
+    Without a source, it reads the usual folders of every agent. What several logs hold counts once, and a bad
+    file is a row in `problems`. A large job uses every core, or else `executor`, which is left running.
+    `cache` is False to keep nothing of the logs, or a folder to keep their rows in.
     """
-    if executor is not None and not isinstance(executor, Executor):
-        raise OptionError(
-            f"executor must be a concurrent.futures executor, not {executor!r:.80}. "
-            "For Dask, pass client.get_executor()."
-        )
+    check_executor(executor)
+    kept = cache_for(cache)
     with ExitStack() as cleanup:
-        sources = Sources(source, cleanup)
-        batches, problems, crowded = read_all(sources, executor)
-        tables = merged(batches, problems, sources)
-        return Scan(tables, Search(tables.members, crowded))
+        sources = Sources(
+            [each for each in usual_folders() if each.is_dir()] if source is None else source, cleanup
+        )
+        read = Pipeline(sources, executor, kept)
+        tables = merged(read.sessions, read.problems, sources)
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept))
 
 
 class Scan:
-    """Many sessions, as they were when `scan` read them. Every table is a copy that is yours to change."""
+    """Many sessions. Every table has a `session` column, and is a copy that is yours to change.
 
-    def __init__(self, tables: Merged, search: Search) -> None:
-        self._merged, self._search = tables, search
+    `sessions`, `requests`, `tools` and the costs are as they were when `scan` read them. The rest is read
+    when it is first asked for.
+    """
+
+    def __init__(self, tables: Merged, visits: Visits) -> None:
+        self._merged, self._visits = tables, visits
         self._origin = Origin(f"scan {uuid.uuid4().hex}")
-        self._origin.search = partial(_search_behind, search)
+        self._origin.search = partial(_search_behind, visits)
+        self._tables: dict[str, pd.DataFrame] = {}
 
     @property
     def sessions(self) -> pd.DataFrame:
@@ -69,6 +95,21 @@ class Scan:
         return self._origin.copy_of(self._merged.tools)
 
     @property
+    def turns(self) -> pd.DataFrame:
+        """One row per turn of one agent. Its sums leave out what an earlier session holds."""
+        return self._table("turns")
+
+    @property
+    def edits(self) -> pd.DataFrame:
+        """One row per file that a call changed."""
+        return self._table("edits")
+
+    @property
+    def interventions(self) -> pd.DataFrame:
+        """One row per time that a person stepped in."""
+        return self._table("interventions")
+
+    @property
     def problems(self) -> pd.DataFrame:
         """One row per file or line that could not be read."""
         return self._merged.problems.copy()
@@ -79,14 +120,66 @@ class Scan:
 
     def costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per request: its estimated cost in dollars, and the parts of that. See `Session.costs`."""
-        costs = self._priced if prices is None else priced(self._merged.bills, prices)
-        warn_of_unpriced(costs, stacklevel=2)
-        return costs_frame(self._merged.requests, costs)
+        return self._origin.copy_of(self._costs(self._priced_by(prices)))
 
-    def open(self, id: str) -> Session:
-        """The session with this value in a `session` column, or with the start of it."""
-        reopen = self._member(id).open
-        return Session(Store(reopen()), reopen)
+    def cost_by(
+        self, by: str | Sequence[str] = "day", *, tz: str = "UTC", prices: Prices | None = None
+    ) -> pd.DataFrame:
+        """Cost and tokens by "day", "week" or "month" in `tz`, "cwd", "repo", "git_branch" or "model".
+
+        A list groups by several.
+        """
+        costs = self._priced_by(prices)
+        table = cost_by(self._costs(costs), self._merged.requests, costs.lowers_sums, by, tz)
+        return self._origin.copy_of(table)
+
+    def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per tool result, with what it cost to carry. See `Session.tool_costs`."""
+        self._priced_by(prices)
+        return self._table("tool_costs", prices)
+
+    def cache_misses(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """One row per request that paid again for cached tokens. See `Session.cache_misses`."""
+        self._priced_by(prices)
+        return self._table("cache_misses", prices)
+
+    def findings(self, *, prices: Prices | None = None) -> pd.DataFrame:
+        """Each session's findings. The causes that cost most over all sessions come first."""
+        if prices is not None:
+            return by_cause(self._table("findings", prices))
+        found = self._merged.findings
+        table = findings_frame([each for own in found.values() for each in own])
+        table.insert(
+            0, "session", pd.Series([name for name, own in found.items() for _ in own], dtype=STRING)
+        )
+        return self._origin.copy_of(by_cause(table))
+
+    def search(self, pattern: str, *, regex: bool = False, case: bool = False) -> pd.DataFrame:
+        """One row per record whose whole text matches. See `Session.search`."""
+        hits = self._visits.each(partial(hits_of, Query(pattern, regex, case)), "Searching")
+        return self._origin.copy_of(joined(columns.HITS, self._visits.in_order(hits, "text")))
+
+    def map(self, function: Function, *, executor: Executor | None = None) -> pd.DataFrame:
+        """Call `function(session)` for each session, in the workers, and join the DataFrames that it gives.
+
+        It may also give a dict for one row, or None. `executor` is by default the scan's.
+        """
+        check_executor(executor)
+        visits = replace(self._visits, executor=executor) if executor else self._visits
+        return self._origin.copy_of(mapped(visits, function))
+
+    def open(self, id: str | Row) -> Session:
+        """The session of a row of any table, or with this value in a `session` column, or the start of it."""
+        member = self._member(id if isinstance(id, str) else one_row(id).get("session"))
+        return Session(Store(member.open(), cache=member.job.cache), member.open)
+
+    def view(self, row: str | Row, **options: Any) -> "View":
+        """A row's session, open at the row's record. `options` are those of `Session.view`."""
+        session, named = self.open(row), {} if isinstance(row, str) else one_row(row)
+        view = session.view(**options)
+        if keys := keys_in(named, session._whole.snapshot()) if {"key", "keys"} & named.keys() else None:
+            view.selected = first_visible(keys, session._whole.snapshot())
+        return view
 
     def to_parquet(self, folder: PathLike, *, redact: Redact = True) -> Export:
         """Write sessions, requests, tools, problems and costs as a Parquet file each.
@@ -97,18 +190,20 @@ class Scan:
         tables = {
             "sessions": self._sessions,
             **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
-            "costs": costs_frame(self._merged.requests, self._priced),
+            "costs": self._costs(self._priced),
         }
         if redact is False:
             return Export(write_parquet(target, tables), None)
-        masks = TableRedactor(redact, self._search.of_all(list(self._merged.members), redact))
+        masks = TableRedactor(redact, _search_behind(self._visits, self._sessions, redact))
         written = write_parquet(target, {name: masks.table(table) for name, table in tables.items()})
         return Export(written, masks.redactor.masked)
 
     def _shareable(self, count: int | None = None) -> pd.DataFrame:
         """The costliest sessions, redacted. One whose log is gone loses its title."""
         rows = by_cost(self._sessions).iloc[:count]
-        searches, unread = self._search.of(rows["session"].tolist(), True)
+        found = dict(self._visits.each(partial(_searched, True), _SEARCHING, rows["session"]))
+        unread = [name for name, each in found.items() if isinstance(each, Failure)]
+        searches = [each for each in found.values() if not isinstance(each, Failure)]
         rows = rows.assign(title=rows["title"].mask(rows["session"].isin(unread)))
         return TableRedactor(True, searches).table(rows)
 
@@ -116,10 +211,27 @@ class Scan:
     def _shown(self) -> pd.DataFrame:
         return self._shareable(MOST_SHOWN)
 
-    def _member(self, name: str) -> Member:
+    def _table(self, name: str, prices: Prices | None = None) -> pd.DataFrame:
+        checked_prices(prices)
+        given = prices and {model: dict(rates) for model, rates in prices.items()}
+        if (label := f"{name} at {given!r}") not in self._tables:
+            parts = self._visits.kept(partial(table_of, name, given), f"Reading {name}", label, Values)
+            self._tables[label] = joined(TABLES[name][0], self._visits.in_order(parts, name))
+        return self._origin.copy_of(self._tables[label])
+
+    def _priced_by(self, prices: Prices | None) -> Priced:
+        costs = self._priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
+        warn_of_unpriced(costs, stacklevel=3)
+        return costs
+
+    def _costs(self, costs: Priced) -> pd.DataFrame:
+        requests = self._merged.requests
+        return placed(costs_frame(requests, costs), requests, self._sessions)
+
+    def _member(self, name: object) -> Member:
         members = self._merged.members
         if not isinstance(name, str) or not name:
-            raise OptionError(f"Pass a value from a `session` column, not {name!r:.80}.")
+            raise OptionError(f"Pass a row of a table, or a value from a `session` column, not {name!r:.80}.")
         if name in members:
             return members[name]
         start = name.removesuffix("…").removeprefix("session-")
@@ -135,7 +247,7 @@ class Scan:
 
     @cached_property
     def _priced(self) -> Priced:
-        return priced(self._merged.bills)
+        return priced(bills_of(self._merged.request_rows))
 
     @cached_property
     def _sessions(self) -> pd.DataFrame:
@@ -145,7 +257,7 @@ class Scan:
         tables = self._merged
         sizes = {
             "session": len(tables.members),
-            "request": len(tables.requests),
+            "request": len(tables.request_rows),
             "problem": len(tables.problems),
         }
         return f"<trajledger.Scan: {', '.join(counted(size, name) for name, size in sizes.items())}>"
@@ -154,6 +266,12 @@ class Scan:
         return scan_html(self._sessions, self._shown, self.totals(), len(self._merged.problems))
 
 
-def _search_behind(search: Search, table: pd.DataFrame, redact: Redact) -> list[Searched]:
-    named = set(table.get("session", search.sessions))
-    return search.of_all([name for name in search.sessions if name in named], redact)
+def _searched(redact: Redact, _: Member, store: Store) -> Searched:
+    return searched(store.whole(), redact)
+
+
+def _search_behind(visits: Visits, table: pd.DataFrame, redact: Redact) -> list[Searched]:
+    """A scan's tables hold only the start of each text, so their secrets are looked for in the logs."""
+    named = set(table.get("session", visits.members))
+    found = visits.each(partial(_searched, redact), _SEARCHING, filter(named.__contains__, visits.members))
+    return list(visits.in_order(found, "secrets").values())

@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec.structs import astuple
 
 from .._analysis.pricing import Priced
-from .._model.columns import COUNT, DOLLARS, FLAG, MILLISECONDS, TEXT, TIME
+from .._model.columns import COUNT, DOLLARS, FLAG, KEYS, MILLISECONDS, SHARE, TEXT, TIME
 from .._model.entities import TOKEN_FIELDS
 from .._store.frames import frame_of
 from .merge import Merged
@@ -16,6 +16,10 @@ from .reading import encodable
 _FACTS = {
     "session": TEXT, "format": TEXT, "title": TEXT, "cwd": TEXT, "start": TIME, "end": TIME,
     "duration_ms": MILLISECONDS, "complete": FLAG, "id": TEXT, "parent": TEXT, "path": TEXT,
+}  # fmt: skip
+_ABOUT = {
+    "repo": TEXT, "git_branch": TEXT, "agent_version": TEXT, "models": KEYS, "findings": COUNT, "task": TEXT,
+    "score": SHARE,
 }  # fmt: skip
 _LAST = ["complete", "id", "parent", "path"]
 
@@ -26,7 +30,7 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
         pd.Index(list(merged.members), dtype=TEXT),
         [each.facts for each in merged.members.values()],
     )
-    requests, tools = merged.requests, merged.tools
+    requests, calls = merged.requests, merged.call_rows
 
     def count(sessions: "pd.Series[str]") -> "pd.Series[int]":
         return sessions.value_counts().reindex(names, fill_value=0).astype("Int64")
@@ -34,16 +38,20 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
     def lacks(name: str) -> list[bool]:
         return [name in each.unknown for each in facts]
 
-    tokens, is_call = requests[list(TOKEN_FIELDS)], tools["kind"] != "subtool"
+    tokens = requests[list(TOKEN_FIELDS)]
+    is_call, has_failed = (
+        np.fromiter(map(test, calls), np.bool_)
+        for test in (lambda c: c.kind != "subtool", lambda c: c.status == "error")
+    )
     agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
     counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
     # Some logs have a count only as a sum over the run.
     sums = [astuple(each.reported.usage) for each in facts]
     counts = counts.fillna(pd.DataFrame(sums, names, list(TOKEN_FIELDS), dtype="Int64"))
     counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
-    errors = count(tools["session"][is_call & (tools["status"] == "error")])
+    errors = count(merged.call_sessions[is_call & has_failed])
     return counts.assign(
-        tool_calls=count(tools["session"][is_call]),
+        tool_calls=count(merged.call_sessions[is_call]),
         tool_errors=errors.mask(np.array(lacks("tool_errors"), bool) & (errors == 0)),
         agents=agents + np.array([each.silent_agents for each in facts], dtype=np.int64),
         requests_without_usage=count(requests["session"][tokens.isna().all(axis=1)]),
@@ -67,7 +75,7 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.D
         [each.facts for each in members],
         session=list(merged.members),
         format=[each.facts.listed.format for each in members],
-        cwd=[each.cwd for each in listings],
+        cwd=[each.facts.metadata.cwd or each.facts.listed.listing.cwd for each in members],
         parent=[each.parent and encodable(each.parent) for each in listings],
         path=[encodable(str(each.path)) for each in members],
     )
@@ -91,5 +99,24 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.D
         "cost_is_lower_bound": cost.notna() & (summed(priced.lowers_sums, COUNT).fillna(0) > 0),
         "cost_usd_estimate": summed(priced.estimate, DOLLARS),
     }
-    parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds)
+    parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds), _about(merged)
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def _about(merged: Merged) -> pd.DataFrame:
+    models: dict[str, dict[str | None, None]] = {name: {} for name in merged.members}
+    for name, request in zip(merged.request_sessions.tolist(), merged.request_rows, strict=True):
+        models[name][request.model] = None
+    facts = [each.facts.metadata for each in merged.members.values()]
+    return frame_of(
+        _ABOUT,
+        facts,
+        models=[list(filter(None, own)) for own in models.values()],
+        findings=list(map(len, merged.findings.values())),
+        score=[_score(each.scores or {}) for each in facts],
+    )
+
+
+def _score(scores: dict[str, Any]) -> float:
+    """The first that is a number."""
+    return next((float(each) for each in scores.values() if isinstance(each, int | float)), np.nan)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
+from .dependencies import note_folder
 from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
 from .glued import split_entries
@@ -106,10 +107,12 @@ def entries_of(folder: Path) -> list[os.DirEntry[str]]:
     if (visible := FOLDER_FILTER.get()) and (shown := visible(folder)) is not None:
         return shown
     try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: entry.name)
+        with os.scandir(folder) as listed:
+            entries = sorted(listed, key=lambda entry: entry.name)
     except OSError:
-        return []
+        entries = []
+    note_folder(folder, entries)
+    return entries
 
 
 def is_inside(path: Path, root: Path) -> bool:

@@ -36,6 +36,9 @@ class FrameLines(Lines):
         super().__init__(path, name)
         self._spills: dict[int, _Spill] = {}
 
+    def __getstate__(self) -> object:
+        return vars(self) | {"_spills": {}}
+
     def pieces(self, start: int) -> Iterator[Line | Damage]:
         """Inflates ever further ahead of its caller: taking turns frame by frame is slower for both."""
         ahead: list[Line | Damage] = []

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from .._errors import MissingLogError, TrajledgerError
+from .dependencies import note_file
 from .glued import split_entries
 
 MAX_LINE_BYTES = 128 * 2**20
@@ -197,6 +198,7 @@ def _too_long(position: int) -> Damage:
 
 
 def open_bytes(path: Path) -> BinaryIO:
+    note_file(path)
     try:
         return path.open("rb", buffering=_BUFFER_BYTES)
     except OSError as error:
@@ -204,6 +206,7 @@ def open_bytes(path: Path) -> BinaryIO:
 
 
 def stamp_of(path: Path) -> Stamp:
+    note_file(path)
     try:
         status = path.stat()
     except OSError as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import TrajledgerError
+from .dependencies import note_scratch
 
 _PREFIX = "trajledger-"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -38,6 +39,7 @@ def scratch_file(owner: object) -> Iterator[tuple[Path, BinaryIO]]:
     """Write a file that lasts as long as `owner`, unless the writing fails."""
     with needing_room():
         descriptor, name = tempfile.mkstemp(prefix=_PREFIX)
+        note_scratch(name)
         remove = weakref.finalize(owner, Path(name).unlink, missing_ok=True)
         try:
             with os.fdopen(descriptor, "wb") as file:
@@ -53,6 +55,7 @@ class ScratchFolder:
     def __init__(self, name: str) -> None:
         with needing_room():
             top = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+            note_scratch(top)
             self.remove = weakref.finalize(self, shutil.rmtree, top, ignore_errors=True)
             self.path = top / name
             self.path.mkdir()

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
+from typing import NoReturn
 
 from .limits import check_expansion
 from .lines import Damage, Line, Stamp, stamp_of
@@ -30,6 +31,9 @@ class UnpackedLines(PlainLines):
                 else:
                     check_expansion(name, file.tell() + len(piece), packed)
                     file.write(piece)
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError("its file lasts only as long as it does")
 
     def stamp(self) -> Stamp:
         return stamp_of(self._origin)

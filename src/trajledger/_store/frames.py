@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, TEXT, TIME
 
+# It shares the records' strings. Arrow, the default where it is installed, would copy them all.
+STRING = pd.StringDtype("python")
 # So few that they stay in the processor's cache from one column to the next.
 _CACHED_ROWS = 512
 _TIMINGS = np.array(["recorded", "estimated", None], dtype=object)
@@ -37,6 +39,18 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
     )
 
 
+def values_of(frame: pd.DataFrame) -> dict[str, list[Any]]:
+    """Each column as `frame_of` takes it."""
+    return {str(name): _plain(column) for name, column in frame.items()}
+
+
+def _plain(column: "pd.Series[Any]") -> list[Any]:
+    if column.dtype == TIME:
+        column = (column - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
+    values: list[Any] = column.to_numpy(object, na_value=None).tolist()  # type: ignore[call-overload]
+    return values
+
+
 def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
     is_number = dtype in (COUNT, FLAG, MILLISECONDS, TIME)
     return np.fromiter(column, dtype=np.float64 if is_number else object, count=len(column))
@@ -44,8 +58,7 @@ def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
 
 def _typed(values: Any, dtype: str) -> Any:
     if dtype == TEXT:
-        # It shares the records' strings. Arrow, the default where it is installed, would copy them all.
-        return pd.array(values, dtype=pd.StringDtype("python"), copy=False)
+        return pd.array(values, dtype=STRING, copy=False)
     if dtype == KEYS:
         return pd.Series(values, dtype=object)
     if dtype == TIME:

@@ -13,6 +13,12 @@ from .snapshot import AgentLog
 
 BEFORE_HIT, _AFTER_HIT = 30, 140
 _LONGEST_HIT = 200
+# A character that stands for itself, and once. Anything else is passed over whole.
+_TOKEN = re.compile(
+    r"([A-Za-z0-9 _:/=<>,;'\"!@#%&~-]|\\[.()\[\]{}*+?$^/-])(?![*?{])"
+    r"|\\(?:[xuUN\d][\w{} -]*|.)|\[\^?\]?(?:\\.|[^\]])*\]|\{[^}]*\}|.",
+    re.DOTALL,
+)
 
 
 @runtime_checkable
@@ -50,7 +56,7 @@ class Query:
         if not isinstance(pattern, str) or not pattern:
             raise OptionError(f"pattern must be a string that is not empty, not {pattern!r:.80}.")
         # What every match holds once its case is folded, where that is known.
-        self._needle, self._length = None if regex else pattern.casefold(), len(pattern)
+        self._needle, self._length = pattern.casefold(), len(pattern)
         flags = re.MULTILINE | (0 if case else re.IGNORECASE)
         try:
             self._regex = (
@@ -58,11 +64,13 @@ class Query:
             )
         except (re.error, OverflowError, RecursionError) as error:
             raise OptionError(f"{pattern!r:.80} is no regular expression: {error}.") from None
+        if regex:
+            self._needle = _longest_literal(pattern)
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self._regex:
             return next((match.span() for match in self._regex.finditer(text) if match[0]), None)
-        at = text.casefold().find(self._needle or "")
+        at = text.casefold().find(self._needle)
         return None if at < 0 else (start := _unfolded_index(text, at), start + self._length)
 
     def snippet(self, texts: Iterable[str]) -> str | None:
@@ -93,6 +101,21 @@ class Query:
             if (snippet := self.snippet([text])) is not None:
                 yield Hit(record, field, snippet)
                 return
+
+
+def _longest_literal(pattern: str) -> str:
+    """Of plain ASCII characters that every match holds. Empty where the pattern has a choice or a flag."""
+    if "|" in pattern or "(?" in pattern:
+        return ""
+    depth, runs = 0, [""]
+    for token in _TOKEN.finditer(pattern):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[1] and not depth:
+            runs[-1] += token[1][-1]
+        else:
+            runs.append("")
+    # Without regard to case, these letters also match Turkish ones that fold to others.
+    return max((part for run in runs for part in run.lower().split("i")), key=len)
 
 
 def _unfolded_index(text: str, folded_index: int) -> int:

@@ -8,6 +8,8 @@ import pandas as pd
 from .._errors import OptionError
 from .snapshot import Snapshot
 
+# A Series, a named tuple, a dict, or a DataFrame of one row.
+Row = pd.DataFrame | Mapping[str, Any] | Iterable[Any]
 Rows = pd.DataFrame | Mapping[str, Any] | Iterable[str]
 
 _NAMING = ("key", "keys", "agent")
@@ -28,6 +30,21 @@ def keys_in(rows: Any, snapshot: Snapshot) -> list[str]:
             "Pass a DataFrame with a `key` or `keys` column, one of its rows, or a list of keys."
         )
     return list(dict.fromkeys(keys))
+
+
+def one_row(row: Any) -> dict[Any, Any]:
+    if isinstance(row, pd.DataFrame) and len(row) == 1:
+        row = row.reset_index(drop=not any(row.index.names)).iloc[0]
+    row = row._asdict() if hasattr(row, "_fields") else row
+    if not isinstance(row, Mapping | pd.Series):
+        shown = f"{len(row):,} rows" if isinstance(row, pd.DataFrame) else f"{row!r:.80}"
+        raise OptionError(f"Pass one row of a table, or a value from a `session` column, not {shown}.")
+    return dict(row)
+
+
+def first_visible(keys: Iterable[str], snapshot: Snapshot) -> str | None:
+    found = filter(None, map(snapshot.find, keys))
+    return next((each.entity.key for each in found if getattr(each.entity, "kind", None) != "event"), None)
 
 
 def _named_by(frame: pd.DataFrame, snapshot: Snapshot) -> Iterable[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from .._errors import TrajledgerError
 from .._model.entities import MAIN_AGENT, Problem
@@ -19,7 +20,7 @@ class PagedLoader:
     poll_seconds = 0.15
 
     def __init__(self, log: PagedLog, page_bytes: int) -> None:
-        self.log, self._page_bytes = log, page_bytes
+        self.log, self.page_bytes = log, page_bytes
         self._opened = log.main.lines.stamp()
         self._tracks: dict[str, Track] = {}
         self._unreadable: dict[str, Problem] = {}
@@ -59,7 +60,7 @@ class PagedLoader:
     def read_older(self, on_share: OnShare) -> None:
         for track in self._tracks.values():
             if not track.whole:
-                track.load_older(self._page_bytes, on_share)
+                track.load_older(self.page_bytes, on_share)
         self._admit_reached(whole=False)
 
     def read_appended(self, whole: bool) -> None:
@@ -67,6 +68,9 @@ class PagedLoader:
             if track.has_changed():
                 track.read_appended()
         self._admit_reached(whole)
+
+    def paths(self) -> set[Path]:
+        return {track.stream.lines.path for track in self._tracks.values()}
 
     def agents(self) -> list[AgentLog]:
         return [track.published() for track in self._tracks.values()]
@@ -119,7 +123,7 @@ class PagedLoader:
         """Load the main stream, and each sub-agent that was at work within its parent's pages."""
         for stream in self._streams():
             if stream.agent not in self._tracks and self._is_reached(stream):
-                older = partial(Track.load_older, page_bytes=self._page_bytes, on_share=no_progress)
+                older = partial(Track.load_older, page_bytes=self.page_bytes, on_share=no_progress)
                 self._load(stream, partial(Track.load_all, on_share=no_progress) if whole else older)
 
     def _is_reached(self, stream: Stream) -> bool:

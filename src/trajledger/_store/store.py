@@ -3,10 +3,13 @@
 import threading
 import weakref
 from collections.abc import Callable
+from functools import partial
 
 from .._errors import TrajledgerError
 from .._readers.base import Log, OnePageLog
 from .._readers.registry import open_again
+from .cache.database import Cache
+from .cache.readings import is_worth_caching, whole_loader
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
@@ -18,8 +21,8 @@ Loader = PagedLoader | OnePageLoader
 
 
 class Store:
-    def __init__(self, log: Log, page_bytes: int = PAGE_BYTES) -> None:
-        self._page_bytes = page_bytes
+    def __init__(self, log: Log, page_bytes: int = PAGE_BYTES, cache: Cache | None = None) -> None:
+        self._page_bytes, self._cache = page_bytes, cache
         self._loader = self._new_loader(log)
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
@@ -48,11 +51,7 @@ class Store:
 
     def whole(self, on_share: OnShare = no_progress) -> Snapshot:
         snapshot = self._snapshot
-        return (
-            snapshot
-            if snapshot and snapshot.whole
-            else self._change(lambda loader: loader.read_all(on_share))
-        )
+        return snapshot if snapshot and snapshot.whole else self._change(partial(self._read_all, on_share))
 
     def older(self, on_share: OnShare = no_progress) -> Snapshot:
         return self._change(lambda loader: loader.read_older(on_share))
@@ -61,6 +60,11 @@ class Store:
         return self._change(
             lambda loader: loader.read_appended(bool(self._snapshot and self._snapshot.whole))
         )
+
+    def _read_all(self, on_share: OnShare, loader: Loader) -> None:
+        if self._cache and isinstance(loader, PagedLoader) and is_worth_caching(loader):
+            self._loader = whole_loader(loader, self._cache, on_share) or loader
+        self._loader.read_all(on_share)
 
     def _new_loader(self, log: Log) -> Loader:
         return OnePageLoader(log) if isinstance(log, OnePageLog) else PagedLoader(log, self._page_bytes)

@@ -1,7 +1,7 @@
 """The tables of a whole session."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
@@ -22,8 +22,9 @@ Timed = TypeVar("Timed", Record, Request, "_AgentTurn")
 
 
 class Tables:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Snapshot, without: frozenset[str] = frozenset()) -> None:
+        """`without` names requests and calls that are counted elsewhere."""
+        self.snapshot, self._without = snapshot, without
         # What higher layers work out from these tables, kept for as long as they are.
         self.derived: dict[str, Any] = {}
 
@@ -35,10 +36,7 @@ class Tables:
 
     @cached_property
     def requests(self) -> pd.DataFrame:
-        rows = self.request_rows
-        usages = [request.usage for request in rows]
-        tokens = {name: list(map(attrgetter(name), usages)) for name in TOKEN_FIELDS}
-        return frame_of(columns.REQUESTS, rows, number=range(1, len(rows) + 1), **tokens)
+        return requests_frame(self.request_rows, range(1, len(self.request_rows) + 1))
 
     @cached_property
     def tools(self) -> pd.DataFrame:
@@ -130,13 +128,15 @@ class Tables:
 
     @cached_property
     def request_rows(self) -> list[Request]:
-        return _merged(
+        rows = _merged(
             [[r for block in agent.blocks for r in block.requests] for agent in self.snapshot.agents]
         )
+        return [row for row in rows if row.key not in self._without] if self._without else rows
 
     @cached_property
     def call_rows(self) -> list[Record]:
-        return [record for record in self.record_rows if record.kind in CALL_KINDS and not record.inherited]
+        rows = [record for record in self.record_rows if record.kind in CALL_KINDS and not record.inherited]
+        return [row for row in rows if row.key not in self._without] if self._without else rows
 
     def _agents_with_uncounted_requests(self) -> set[str]:
         return {agent.id for agent in self.snapshot.agents if "requests" in agent.unknown}
@@ -169,6 +169,12 @@ class Tables:
                 _total(r.output_tokens_estimate for r in requests[group]) for group in ids
             ],
         }
+
+
+def requests_frame(rows: Sequence[Request], numbers: Collection[int]) -> pd.DataFrame:
+    usages = [request.usage for request in rows]
+    tokens = {name: list(map(attrgetter(name), usages)) for name in TOKEN_FIELDS}
+    return frame_of(columns.REQUESTS, rows, number=numbers, **tokens)
 
 
 @dataclass

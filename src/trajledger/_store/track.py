@@ -27,6 +27,9 @@ class Track:
         self.stamp = stream.lines.stamp()
         self._log: AgentLog | None = None
 
+    def __getstate__(self) -> object:
+        return vars(self) | {"_log": None}
+
     @property
     def whole(self) -> bool:
         return bool(self._segments) and self._segments[0].start == 0

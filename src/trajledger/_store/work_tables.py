@@ -10,7 +10,7 @@ from .._model import columns
 from .._model.entities import Record, Request
 from .files import FileWork
 from .frames import frame_of
-from .full_text import Query, Texts, texts_of
+from .full_text import Hit, Query, Texts, texts_of
 from .interventions import Intervention, interventions_of
 from .tables import Tables
 
@@ -69,7 +69,9 @@ class WorkTables:
         )
 
     def search(self, query: Query) -> pd.DataFrame:
-        hits = [hit for agent in self._snapshot.agents for hit in query.hits(agent)]
+        return self.hits([hit for agent in self._snapshot.agents for hit in query.hits(agent)])
+
+    def hits(self, hits: list[Hit]) -> pd.DataFrame:
         hits.sort(key=lambda hit: self._places[hit.record.key])
         return frame_of(columns.HITS, [hit.record for hit in hits], **_columns(hits, "field", "snippet"))
 

@@ -37,7 +37,7 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
     given = {name: value for name, value in traits.items() if value is not None and value is not False}
     if "query" in given:
         given.setdefault("regex", False)
-    tz = _zone(traits.get("tz"))
+    tz = zone_named(traits.get("tz"))
 
     def changes(values: dict[str, Any]) -> dict[str, Any]:
         return changes_of({name: checked(name, value, whole, tz) for name, value in values.items()})
@@ -76,7 +76,7 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "height": _height,
         "theme": lambda theme: _one_of(name, theme, ("auto", "light", "dark")),
         "lang": lambda lang: _one_of(name, lang, ("en", "zh")),
-        "tz": _zone,
+        "tz": zone_named,
     }
     return checks[name](value)
 
@@ -164,7 +164,7 @@ def _height(height: Any) -> int:
     return int(height)
 
 
-def _zone(tz: Any) -> str | None:
+def zone_named(tz: Any) -> str | None:
     try:
         return None if tz is None else zoneinfo.ZoneInfo(str(tz)).key
     except (KeyError, ValueError, OSError):

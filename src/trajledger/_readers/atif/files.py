@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
+from ..._storage.dependencies import note_file
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Damage, Lines, open_bytes
 from ..._storage.unpacked import UnpackedLines
@@ -59,7 +60,7 @@ class Files:
         """None for a URL, and for a path or a link that leads out of the session's folder."""
         if "\0" in reference or _URL.match(reference):
             return None
-        path = beside.parent / reference.replace("\\", "/")
+        note_file(path := beside.parent / reference.replace("\\", "/"))
         return path.resolve() if is_inside(path, self.path.parent) else None
 
     def trajectory(self, path: Path) -> bytes:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT, Problem
-from ..._model.text import preview
+from ..._model.text import digest, preview
+from ..._storage.dependencies import note_file
 from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
 from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
@@ -92,13 +93,14 @@ class Neighbours:
         family, name = self._family, agent_name(path, opening)
         if name in family.filed or name in family.inline or name == MAIN_AGENT:
             name = f"{name}~{len(family.filed) + 1}"
-        prompt = None if opening.prompt is None else hash(opening.prompt)
+        prompt = None if opening.prompt is None else digest(opening.prompt)
         family.filed[name] = Member(family, name, open_lines(path), opening.created, prompt)
         meta = path.with_name(f"{stem_of(path)}.meta.json")
         self._without_meta[meta] = family.filed[name]
         self._read_meta(meta, store)
 
     def _read_meta(self, path: Path, store: Path) -> None:
+        note_file(path)
         try:
             is_fit = is_inside(path, store) and path.is_file() and path.stat().st_size <= _LARGEST_META
             meta = (

@@ -90,6 +90,7 @@ class TranscriptParser(MessageParser):
         builder, titles = self.builder, self._titles
         self.replies.ended_by = self._member.family.completed.get(self._member.name)
         super().flush()
+        self._entry, self._line = Entry(), b""
         if builder.agent == MAIN_AGENT:
             title = titles.best(self.positions) if self.context.from_top else titles.named(self.positions)
             builder.title = title or titles.listed

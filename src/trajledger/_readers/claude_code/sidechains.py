@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
+from ..._model.text import digest
 from ..._storage.lines import Line, Lines, Stamp
 from ..core.messages import text_of
 from .decoding import messages_of
@@ -89,6 +90,6 @@ class Sidechains:
         name = entry.agent_id or entry.uuid or "sidechain"
         if name in family.inline or name in family.filed or name == MAIN_AGENT:
             name = f"{name}~{len(family.inline) + 1}"
-        family.inline[name] = Member(family, name, lines, milliseconds(entry.timestamp), hash(prompt))
+        family.inline[name] = Member(family, name, lines, milliseconds(entry.timestamp), digest(prompt))
         self._builder.children[name] = False
         return lines

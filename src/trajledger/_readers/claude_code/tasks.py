@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Record, Spawn
 from ..._model.json_text import parse_json
-from ..._model.text import preview
+from ..._model.text import digest, preview
 from ..values import fields, text
 from .entries import object_of
 from .members import Member, Task
@@ -29,7 +29,9 @@ class Tasks:
             label = preview(text(asked, "description") or text(asked, "subagent_type") or prompt)
             child = self._family.child_of_call.get(call.call_id)
             spawns[call.key] = Spawn(call=call.key, child=child, label=label, task=preview(prompt))
-            self._family.tasks[call.call_id] = Task(call.agent, label, hash(prompt), call.start, child=child)
+            self._family.tasks[call.call_id] = Task(
+                call.agent, label, digest(prompt), call.start, child=child
+            )
 
     def progress(self, child: str, call: Record | None, line: bytes, time: float | None) -> None:
         """The child's own file has more, and replaces what is quoted."""

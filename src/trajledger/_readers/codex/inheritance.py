@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container
 
+from ..._model.text import digest
 from ..._storage.lines import Lines
 from ..core.messages import Message, text_of
 from ..values import count, text
@@ -21,14 +22,14 @@ class History:
         self._found: set[int] = set()
 
     def __contains__(self, wanted: object) -> bool:
-        if hash(wanted) in self._found:
+        if digest(repr(wanted)) in self._found:
             return True
         for position, data in self._lines.read(self._position, self._last):
             is_mark = b'_started"' in data or b'"user_message"' in data or b'"token_count"' in data
             if is_mark and (line := line_or_none(data)):
-                self._found.add(hash(_mark_of(line, messages_of(line)[0])))
+                self._found.add(digest(repr(_mark_of(line, messages_of(line)[0]))))
             self._position = position
-            if hash(wanted) in self._found:
+            if digest(repr(wanted)) in self._found:
                 return True
         return False
 

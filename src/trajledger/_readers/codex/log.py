@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ..._errors import TrajledgerError
@@ -28,8 +27,8 @@ class CodexLog:
         self.id, self.name = own.header.id, lines.name
         self.location: tuple[Path, str | None] = own.path, None
         self._around, self._opened = Surroundings(own), {own.path: lines}
-        pictures, name_of = Pictures(), partial(thread_name, own.path.absolute())
-        self._relatives = Relatives(self._history_of, self._base_of, name_of, pictures)
+        pictures, self._path = Pictures(), own.path.absolute()
+        self._relatives = Relatives(self._history_of, self._base_of, self._name_of, pictures)
         self.image = pictures.bytes_of
         self._histories: dict[str, History | None] = {}
         self._bases_open = self._rollouts_seen = 0
@@ -84,6 +83,9 @@ class CodexLog:
         if rollout.path not in self._opened:
             self._opened[rollout.path] = open_lines(rollout.path)
         return self._opened[rollout.path]
+
+    def _name_of(self, thread: str) -> str | None:
+        return thread_name(self._path, thread)
 
     def _history_of(self, thread: str) -> History | None:
         if thread not in self._histories:

@@ -58,8 +58,8 @@ class RolloutParser(TurnParser):
         }
         self._observers: dict[str, Callable[[Message, Json], bool | None]] = {
             **dict.fromkeys(USAGES, self._usage),
-            "task_started": lambda event, body: self.started(event, text(body, "turn_id")),
-            "thread_rolled_back": lambda _, body: self.roll_back(number_in(body.get("num_turns")) or 0),
+            "task_started": self._task_started,
+            "thread_rolled_back": self._rolled_back,
             "thread_settings_applied": self._thread_settings,
             "thread_name_updated": self._renamed,
         }
@@ -291,6 +291,12 @@ class RolloutParser(TurnParser):
         self.replies.provider = text(settings, "model_provider_id") or self.replies.provider
         self.replies.tier = None
         self._settings(settings)
+
+    def _task_started(self, event: Message, body: Json) -> None:
+        self.started(event, text(body, "turn_id"))
+
+    def _rolled_back(self, _: Message, body: Json) -> None:
+        self.roll_back(number_in(body.get("num_turns")) or 0)
 
     def _renamed(self, _: Message, body: Json) -> None:
         self.builder.title = preview(text(body, "thread_name") or "") or self.builder.title

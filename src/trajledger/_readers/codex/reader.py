@@ -34,10 +34,13 @@ class CodexReader(Reader):
             parent=header.parent,
             rank=rollout.rank,
             created=header.created,
-            title=thread_name(path, header.id) or first_prompt(peek_lines(path)),
+            title=first_prompt(peek_lines(path)),
             cwd=header.metadata.cwd,
         )
         return [listing]
+
+    def given_name(self, listing: Listing) -> str | None:
+        return thread_name(listing.path, listing.id)
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> CodexLog | None:
         if (rollout := _recognised(path, head)) is None:

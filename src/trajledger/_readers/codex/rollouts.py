@@ -13,6 +13,7 @@ from pathlib import Path
 from ..._errors import TrajledgerError
 from ..._model.json_text import parse_json
 from ..._model.text import preview
+from ..._storage.dependencies import not_noting
 from ..._storage.files import entries_of, is_inside, peek_lines
 from ..._storage.lines import Stamp
 from ..head import first_line
@@ -57,7 +58,7 @@ class Rollout:
         """The latest file of a thread, and one of its copies."""
         path = self.path
         is_plain, is_live = path.suffix not in _PACKED, path.parent.name != ARCHIVE
-        return *self.order, is_plain, _stamp(path).size, is_live, zlib.crc32(bytes(path))
+        return *map(int, (*self.order, is_plain, _stamp(path).size, is_live)), zlib.crc32(bytes(path))
 
 
 def home_folders(folder: Path) -> list[Path]:
@@ -75,7 +76,9 @@ def index_of(rollout: Path) -> Path | None:
 
 def thread_name(rollout: Path, thread: str) -> str | None:
     if (index := index_of(rollout)) and index.is_file() and is_inside(index, index.parent):
-        return _names(index, _stamp(index)).get(thread)
+        # It changes with every new thread, and a scan asks for each name by itself.
+        with not_noting():
+            return _names(index, _stamp(index)).get(thread)
     return None
 
 

@@ -68,7 +68,7 @@ class CodexStream(LineAgent):
                 parser.context.setups.change(Place(-1, 1), change)
             for _, data in () if near is None else self.lines.read(near, start - 1):
                 parser.recall(data)
-        return _Files(self, parser, start, lambda: self._relatives.name_of(self._header.id))
+        return _Files(self, parser, start, self._given_name)
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
         """A turn's start, or the first line of the response after a tool's output.
@@ -128,6 +128,9 @@ class CodexStream(LineAgent):
             head = parser.context.head
         found = self._inputs.of(parser.context, head)
         return self._with_base(*found) if found else None
+
+    def _given_name(self) -> str | None:
+        return self._relatives.name_of(self._header.id)
 
     def _with_base(self, messages: list[InputMessage], gaps: list[str]) -> list[InputMessage] | None:
         if ELSEWHERE not in gaps:

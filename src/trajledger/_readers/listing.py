@@ -1,0 +1,55 @@
+"""Which sessions a file holds, as plain values that can be kept."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from .._errors import TrajledgerError
+from .._storage.files import peek_lines
+from .head import head_of
+from .registry import BUILT_IN, READERS
+from .survey import Listed, is_named_like_a_log, list_head
+
+_SHORT_VALUE = re.compile(rb'": ?"([^"\\\s]{1,100})"')
+_MOST_SEARCHED = 2**18
+_TALK = re.compile(rb'"(?:role|messages|steps|trajectory|history|samples|spans|events)"\s*:')
+
+
+class Contents(Struct, array_like=True):
+    sessions: list[Listed] = []
+    # The words of its first line, among which is the id of any session that it was forked from.
+    mentions: tuple[str, ...] = ()
+    # Why it is no log, and whether it looks like one all the same.
+    fault: str | None = None
+    is_like_a_log: bool = False
+
+
+def name_of_listing(path: Path) -> str:
+    return f"contents of {path}"
+
+
+def contents_of(path: Path) -> Contents:
+    head: list[bytes] | None = None
+    try:
+        lines = peek_lines(path)
+        sessions = list(list_head(path, lines, head := head_of(lines), READERS))
+    except TrajledgerError as error:
+        # Programs keep settings and summaries as JSON documents, beside their logs.
+        is_document = path.suffix == ".json" and head is not None and not any(map(_TALK.search, head))
+        return Contents(fault=str(error), is_like_a_log=is_named_like_a_log(path) and not is_document)
+    words = _SHORT_VALUE.findall(head[0], 0, _MOST_SEARCHED) if len(sessions) == 1 and head else []
+    return Contents(sessions, tuple(sorted({word.decode(errors="replace") for word in words})))
+
+
+def with_given_name(listed: Listed) -> Listed:
+    """One that is kept apart from the log, and can change without it."""
+    reader = next((each for each in BUILT_IN if each.format == listed.format), None)
+    name = reader and reader.given_name(listed.listing)
+    return replace(listed, listing=replace(listed.listing, title=name)) if name else listed
+
+
+def is_built_in(listed: Listed) -> bool:
+    """What a plugin gives is never kept, since its code can change unseen."""
+    return any(each.format == listed.format for each in BUILT_IN)

@@ -1,0 +1,50 @@
+"""A scan's cost, by what people budget for."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from .._errors import OptionError
+from .._model.block import Mask
+from .._model.entities import TOKEN_FIELDS
+from .._view.options import zone_named
+
+GROUPS = ("day", "week", "month", "cwd", "repo", "git_branch", "model", "format", "session")
+_PERIODS = {"day": "D", "week": "W", "month": "M"}
+_OF_SESSIONS = ["cwd", "repo", "format", "git_branch"]
+
+
+def placed(costs: pd.DataFrame, requests: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
+    """With where each request was made."""
+    facts = sessions.set_index("session")[_OF_SESSIONS].reindex(costs["session"]).reset_index(drop=True)
+    return costs.join(facts.assign(git_branch=requests["git_branch"].fillna(facts["git_branch"])))
+
+
+def cost_by(
+    costs: pd.DataFrame, requests: pd.DataFrame, lowers_sums: Mask, by: str | Sequence[str], tz: str
+) -> pd.DataFrame:
+    names = [by] if isinstance(by, str) or not isinstance(by, Sequence) else by
+    names = list(dict.fromkeys("cwd" if name == "project" else name for name in names))
+    if not names or not all(name in GROUPS for name in names):
+        raise OptionError(f"by must be one or more of {', '.join(map(repr, GROUPS))}, not {by!r:.80}.")
+    local = (
+        requests["start"].fillna(requests["end"]).dt.tz_convert(zone_named(tz) or "UTC").dt.tz_localize(None)
+    )
+    periods = {name: local.dt.to_period(_PERIODS[name]).dt.start_time for name in names if name in _PERIODS}
+    counts = requests[[*TOKEN_FIELDS, "output_tokens_estimate"]]
+    rows = costs.join(counts).assign(
+        **periods, cost_is_lower_bound=lowers_sums, unpriced=costs["cost_usd"].isna()
+    )
+    groups = rows.groupby(names, dropna=False)
+    sums = groups[["cost_usd", *counts.columns, "cost_usd_estimate"]].sum(min_count=1)
+    sums.insert(1, "sessions", groups["session"].nunique().astype("Int64"))
+    sums.insert(2, "requests", groups.size().astype("Int64"))
+    table = sums.assign(
+        output_is_lower_bound=groups["output_is_lower_bound"].any().astype("boolean"),
+        cost_is_lower_bound=groups["cost_is_lower_bound"].any().astype("boolean") & sums["cost_usd"].notna(),
+        requests_without_cost=groups["unpriced"].sum().astype("Int64"),
+    ).reset_index()
+    order = [*periods, "cost_usd"]
+    return table.sort_values(
+        order, ascending=[name in periods for name in order], kind="stable", ignore_index=True
+    )
