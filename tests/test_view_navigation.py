@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import threading
 import weakref
 
@@ -56,6 +57,13 @@ def test_a_pattern_finds_what_the_session_s_search_does(demo):
     assert not demo.view(state=view.state, query="(").regex
     view.regex = False
     assert view.records.empty
+
+
+def test_a_search_reads_a_call_s_target(demo):
+    calls = demo.tools[demo.tools.action == "shell"]
+    command = calls.target.iloc[0]
+    view = demo.view(query=f"^{re.escape(command)}$", regex=True, agent="all", actions=["shell"])
+    assert set(calls[calls.target == command].key) <= set(view.records.key)
 
 
 def test_a_bad_pattern_changes_nothing(demo):

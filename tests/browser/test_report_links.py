@@ -42,6 +42,7 @@ def search(report: Report, query: str) -> None:
         {},
         {"time_range": (at(30_000), at(400_000)), "agent": "all"},
         {"query": "migrate"},
+        {"query": "migrate", "regex": True, "actions": ["shell"]},
         {"kinds": ["tool", "user"], "agent": "all"},
         {"failures_only": True},
     ],

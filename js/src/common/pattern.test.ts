@@ -13,6 +13,7 @@ test.each([
   ["(?i)^b.$", "a\nb\r\nb", ["b\r"]],
   ["(?s)\\Aa.b\\Z", "a\nb", ["a\nb"]],
   ["ax{,2}", "axxx", ["axx"]],
+  [".*b|c", "a\nabab c", ["abab", "c"]],
   ["x*", "axb", ["x"]],
 ])("%s is read as in Python", (source, text, hits) => {
   expect([...matchesOf(patternOf(source) as RegExp, text)].map(([hit]) => hit)).toEqual(hits);

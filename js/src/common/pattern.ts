@@ -42,6 +42,8 @@ export function patternOf(source: string): RegExp | null {
   const dotIsAll = FLAGS.exec(source)?.[1]?.includes("s");
   const own = source
     .replace(FLAGS, "")
+    // It finds the same from a line's start. Tried at each character, it is quadratic.
+    .replace(/^\.\*(?!\?)/, "^.*")
     .replace(TOKENS, (token) => (token === "." && dotIsAll ? "[^]" : translated(token)));
   try {
     return new RegExp(own, "giu");

@@ -1,5 +1,6 @@
 import { CallLine } from "../common/CallLine";
 import { Icon } from "../common/Icon";
+import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import { Marked } from "../common/Marked";
 import { Preview } from "../common/Preview";
@@ -10,6 +11,7 @@ import { withoutMarkdown } from "./prose";
 
 export function RecordContent({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
+  const phrase = useKernelPhrase();
   return (
     <>
       {row.summary ? (
@@ -23,7 +25,10 @@ export function RecordContent({ row, query }: { row: Row; query: string }) {
         <>
           {row.name && (
             <span class="row-source">
-              <Marked text={row.name} query={query} />
+              <Marked
+                text={row.kind === "system" || row.kind === "compaction" ? phrase(row.name) : row.name}
+                query={query}
+              />
             </span>
           )}
           <MessageText row={row} query={query} />
@@ -45,7 +50,9 @@ function MessageText({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
   const of = row.hit === null ? row.preview_of : null;
   const isMarkdown = !query && of !== "failure" && (row.kind === "assistant" || row.kind === "compaction");
-  const text = row.hit ?? (isMarkdown ? withoutMarkdown(row.preview) : row.preview);
+  const phrase = useKernelPhrase();
+  const own = of === "failure" ? phrase(row.preview) : row.preview;
+  const text = row.hit ?? (isMarkdown ? withoutMarkdown(own) : own);
   const lead = of === "calls" ? labels.onlyCalled : of === "reasoning" ? labels.reasoning : null;
   return (
     <span class="row-text" data-of={text ? of : "nothing"}>

@@ -1,6 +1,7 @@
 import { useImperativeHandle, useLayoutEffect, useRef } from "preact/hooks";
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
+import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import type { ModeProps } from "../common/modes";
 import type { Fold, Side } from "../source/protocol";
@@ -27,6 +28,7 @@ export function Ledger(props: Props) {
   const { frame, handle, isFiltered, isLoadingOlder, whyEmpty, ...on } = props;
   const labels = useLedgerLabels();
   const common = useCommonLabels();
+  const phrase = useKernelPhrase();
   const { model, scroller } = useLedger(props);
   const { rows, pinned } = model;
   const { selected, query, agent, branch } = frame.controls;
@@ -199,7 +201,7 @@ export function Ledger(props: Props) {
       )}
       {model.error ? (
         <div class="floating ledger-pill" role="alert">
-          {model.error}
+          {phrase(model.error)}
           <button type="button" class="link" onClick={() => model.retry()}>
             {labels.retry}
           </button>

@@ -147,3 +147,25 @@ test("the turn label is pinned once it scrolls out, until the next one pushes it
     null,
   ]);
 });
+
+test.each(["0", "1234", "4950"])("it opens at the place %s, and gives that place back", async (place) => {
+  const { model } = await new FakeView(0, 5000, place).open();
+  expect([model.isPlaced, model.place]).toEqual([true, place]);
+});
+
+test("at the tail it has no place, and being told to scroll wins over one", async () => {
+  const view = new FakeView(0, 5000, "1234");
+  view.become(0, 5000);
+  view.model.resized(HEIGHT, true);
+  expect(view.model.isPlaced).toBe(false);
+  view.refilter(0, 4000);
+  await view.answer();
+  expect([view.keys().at(-1), view.model.place]).toEqual(["3999", null]);
+});
+
+test("the cursor's row stays in sight when the ledger gets lower", async () => {
+  const view = await new FakeView(0, 5000, "1234").open();
+  view.model.cursor = 1245;
+  view.model.resized(HEIGHT / 4, false);
+  expect(view.keys()).toContain("1245");
+});

@@ -17,17 +17,18 @@ export class FakeView {
   whole = true;
   failure: string | null = null;
   readonly asked: Viewport[] = [];
-  readonly model = new LedgerModel(
-    (viewport) => new Promise((resolve, reject) => this.ask(viewport, resolve, reject)),
-    () => {},
-  );
+  readonly model: LedgerModel;
   private reveal: Reveal;
   private readonly answers: (() => void)[] = [];
 
   constructor(
     private first: number,
     private end: number,
+    opensAt: string | null = null,
   ) {
+    const fetch = (viewport: Viewport) =>
+      new Promise<Window>((resolve, reject) => this.ask(viewport, resolve, reject));
+    this.model = new LedgerModel(fetch, () => {}, opensAt);
     this.reveal = { serial: 1, index: end - first - 1, align: "end" };
   }
 

@@ -181,6 +181,8 @@ export interface Entry {
     | "branch"
     | "fork"
   >;
+  /** Of a call. Search reads it. */
+  target?: string;
   /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
   detail: Packed;
   /** Of a request: the packed `ContextItem`s of its prompt that the report holds. */

@@ -78,7 +78,12 @@ export class Search {
   }
 
   private async textsOf(record: number): Promise<string[]> {
-    const texts = [...(await searchedTexts(this.contents, record)), this.catalog.records.name[record] ?? ""];
+    const { target = "" } = await this.contents.entry({ isRecord: true, index: record });
+    const texts = [
+      ...(await searchedTexts(this.contents, record)),
+      this.catalog.records.name[record] ?? "",
+      target,
+    ];
     return texts.map((text) => (text.includes("\x1b") ? withoutEscapes(text) : text));
   }
 

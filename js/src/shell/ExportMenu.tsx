@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import { Icon } from "../common/Icon";
+import { useKernelPhrase } from "../common/kernelPhrases";
 import type { ExportFormat, ExportPreview, PersonalKind } from "../source/protocol";
 import type { Published } from "../source/source";
 import { useExportLabels } from "./exportLabels";
@@ -41,6 +42,7 @@ export function ExportMenu({ exporter, published }: Props) {
 /** Nothing can be chosen before the menu has said what it would send. */
 function Choices({ exporter, published, close }: Props & { close(): void }) {
   const labels = useExportLabels();
+  const phrase = useKernelPhrase();
   const { also, setAlso } = exporter;
   // Counting loads the rest, so this is from before.
   const [history] = useState(published.frame.history);
@@ -57,7 +59,7 @@ function Choices({ exporter, published, close }: Props & { close(): void }) {
       )}
       {previews.error && (
         <p class="export-warning" role="alert">
-          {previews.error}
+          {phrase(previews.error)}
         </p>
       )}
       {SCOPES.map((scope) => (

@@ -1,5 +1,6 @@
 import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
+import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import { ExportNotice } from "./ExportNotice";
 import { useShellLabels } from "./labels";
@@ -11,15 +12,15 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
   const labels = useShellLabels();
   const common = useCommonLabels();
   const branches = useBranchLabels();
+  const phrase = useKernelPhrase();
   const { frame, link } = view.published;
   const hitsElsewhere = frame.controls.query && !view.isSearching ? (frame.elsewhere?.records ?? 0) : 0;
-  const hiddenHits = view.isSearching ? 0 : frame.hidden_hits;
   const searchedPart = frame.controls.query && !frame.history.whole && view.loading !== "all";
   return (
     <div class="shell-notices">
       {(view.error ?? frame.error) && link !== "gone" && (
         <div class="floating" role="alert">
-          <span>{view.error ?? frame.error}</span>
+          <span>{phrase(view.error ?? frame.error ?? "")}</span>
           {view.error && (
             <button
               type="button"
@@ -36,14 +37,6 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
       {link !== "ready" && (
         <div class="floating" role="status">
           {labels[link]}
-        </div>
-      )}
-      {hiddenHits > 0 && (
-        <div class="floating" role="status">
-          {labels.hiddenHits(hiddenHits)}
-          <button type="button" class="link" onClick={view.actions.lift}>
-            {labels.lift}
-          </button>
         </div>
       )}
       {hitsElsewhere > 0 && (

@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../common/Icon";
+import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import type { Problem } from "../source/protocol";
 import type { DataSource } from "../source/source";
@@ -29,16 +30,17 @@ export function Problems({ source, count }: Props) {
 function ProblemList({ source, count }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
+  const phrase = useKernelPhrase();
   const [answer, setAnswer] = useState<Problem[] | string>(common.loading);
   useEffect(() => {
     source.call("problems", null).then(setAnswer, (error: Error) => setAnswer(error.message));
   }, [source, count]);
-  if (typeof answer === "string") return <p>{answer}</p>;
+  if (typeof answer === "string") return <p>{phrase(answer)}</p>;
   return (
     <>
       {answer.map(({ file, position, cause }, index) => (
         <p key={index}>
-          {cause}
+          {phrase(cause)}
           <span class="mono muted" title={file}>
             {file.split(/[\\/]/).slice(-2).join("/")}
             {position !== null && `, ${labels.line(position)}`}

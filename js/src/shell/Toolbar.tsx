@@ -131,6 +131,14 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
             <Icon name="close" />
           </button>
         )}
+        {frame.hidden_hits > 0 && !view.isSearching && (
+          <span class="toolbar-hidden" role="status">
+            {labels.hiddenHits(frame.hidden_hits)}{" "}
+            <button type="button" class="link" onClick={actions.lift}>
+              {labels.lift}
+            </button>
+          </span>
+        )}
         {frame.can_go_back && (
           <button type="button" class="chip toolbar-back" title={labels.backNote} onClick={actions.back}>
             <Icon name="left" />

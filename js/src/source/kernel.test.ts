@@ -14,7 +14,7 @@ function connect() {
     off: handlers.delete.bind(handlers),
     send: sent.push.bind(sent),
   };
-  const source = new KernelSource(model as unknown as AnyModel, { frame: '{"look":{"lang":"en"}}' });
+  const source = new KernelSource(model as unknown as AnyModel, { frame: '{"revision":1}' });
   const emit = (event: string, message?: unknown) => handlers.get(event)?.(message);
   const reply = (nth: number, body: object) => emit("msg:custom", { id: sent[nth]?.id, ...body });
   return { source, sent, model, handlers, emit, reply };

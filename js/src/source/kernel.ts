@@ -4,7 +4,6 @@ import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
 const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step", "lift", "back"];
-const UNANSWERED = { en: "The kernel did not answer.", zh: "内核没有响应。" };
 
 /** What the kernel sends unasked, each as JSON text. */
 export type Pushed = Partial<Record<"frame" | "strips" | "findings", string>>;
@@ -122,8 +121,7 @@ export class KernelSource implements DataSource {
   private losePatience(): void {
     if (this.current.link === "ready") this.publish({ link: "busy" });
     if (this.current.link !== "gone") return;
-    for (const { reject } of this.waiting.values())
-      reject(new Error(UNANSWERED[this.current.frame.look.lang]));
+    for (const { reject } of this.waiting.values()) reject(new Error("The kernel did not answer."));
     this.waiting.clear();
   }
 

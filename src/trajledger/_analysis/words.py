@@ -1,8 +1,31 @@
-"""Figures in English, at a glance."""
+"""Figures in words, at a glance. They are English, unless a view's summary or report asks for Chinese."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from .chinese import CHINESE
+
+_LANG = ContextVar("lang", default="en")
+
+
+@contextmanager
+def speaking(lang: str) -> Iterator[None]:
+    token = _LANG.set(lang)
+    try:
+        yield
+    finally:
+        _LANG.reset(token)
+
+
+def say(english: str, *values: object) -> str:
+    """`english` is our own wording, with a `{}` for each value, and never a log's text."""
+    words = CHINESE.get(english, english) if _LANG.get() == "zh" else english
+    return words.format(*values) if values else words
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {say(noun)}{'s' * (count != 1 and say(noun) == noun)}"
 
 
 def dollars(amount: float) -> str:
@@ -31,7 +54,7 @@ def bounded_dollars(amount: float, estimate: float | None, *, brief: bool = Fals
 def _at_least(least: str, about: str | None, brief: bool) -> str:
     if brief:
         return f"≥ {least}" + f" (about {about})" * bool(about)
-    return f"at least {least}" + f", about {about}" * bool(about)
+    return say("at least {}", least) + say(", about {}", about) * bool(about)
 
 
 def duration(milliseconds: float) -> str:

@@ -1,6 +1,6 @@
-"""A call's line in English. js/src/common/callLabels.ts has the same words."""
+"""A call's line in words. js/src/common/callLabels.ts has the same words."""
 
-from .._analysis.words import duration, shortened
+from .._analysis.words import duration, say, shortened
 from .._model.call_summary import CallSummary, Phrase, Word
 from .._model.text import PREVIEW_CHARS
 
@@ -16,7 +16,7 @@ _WORDS: dict[Word, str] = {
 def asked_text(summary: CallSummary, chars: int = PREVIEW_CHARS) -> str:
     """A long subject loses its end, and a long path its start."""
     subject, path = shortened(summary.subject, chars), shortened((summary.path or "")[::-1], chars)[::-1]
-    where = f"in {path}" if subject and path else path
+    where = say("in {}", path) if subject and path else path
     return " ".join(filter(None, (subject, where, *map(_phrase, summary.extent))))
 
 
@@ -26,11 +26,11 @@ def outcome_text(summary: CallSummary) -> str:
 
 
 def wait_text(summary: CallSummary) -> str:
-    return f"waited {duration(summary.wait_ms)} for approval" if summary.wait_ms else ""
+    return say("waited {} for approval", duration(summary.wait_ms)) if summary.wait_ms else ""
 
 
 def _phrase(phrase: Phrase) -> str:
     count, is_plural = f"{'≥ ' * phrase.is_lower_bound}{phrase.number:,}", phrase.number != 1
-    return _WORDS.get(phrase.word, phrase.word.replace("_", " ")).format(
+    return say(_WORDS.get(phrase.word, phrase.word.replace("_", " "))).format(
         number=phrase.number, of=phrase.of, count=count, s="s" * is_plural, es="es" * is_plural
     )

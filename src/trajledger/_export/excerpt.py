@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from .._analysis.words import say
 from .._model.call_summary import CallSummary
 from .._model.entities import CALL_KINDS, MAIN_AGENT, Problem, Record, Request
 from .._model.payload import Payload, Setup
@@ -116,7 +117,7 @@ class Excerpt:
         if record.result_preview:
             record = replace(record, result_preview=before_file_copies(record.result_preview))
         if self._quotes_another(record, payload) and not with_inputs:
-            return replace(record, preview=_LEFT_OUT)
+            return replace(record, preview=say(_LEFT_OUT))
         if self.is_narrowed and record.preview_of == "calls":
             calls = (
                 r for r in found.block.by_request.get(record.request or "", ()) if r.call_id and not r.depth
@@ -188,7 +189,7 @@ class Excerpt:
             if entity.result not in self.keys:
                 payload.attempts = [replace(attempt, discarded=None) for attempt in payload.attempts]
         elif self._quotes_another(entity, payload) and not with_inputs:
-            payload.text, payload.images, payload.other = _LEFT_OUT, [], []
+            payload.text, payload.images, payload.other = say(_LEFT_OUT), [], []
         elif entity.kind == "system" and self._system_before.get(entity.key) not in self.keys:
             payload.previous_setup = None
         elif payload.calls:

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from .._analysis.findings.titles import title_of
-from .._analysis.words import counted, duration, shortened
+from .._analysis.words import counted, duration, say, shortened, speaking
 from .._model.call_summary import CallSummary
 from .._model.entities import Record, elapsed
 from .._model.text import one_line
@@ -45,28 +45,31 @@ def fallback_without_text(excerpt: Excerpt) -> str:
     """For a session whose secrets are not known: figures, times and the names of tools."""
     text, filters = excerpt.redactor.text, excerpt.filters()
     rows = [_row(replace(each, name=text(each.name), preview=""), None) for each in _last(excerpt)]
-    head = _head(excerpt, f"Session {_text(excerpt.session)}", None)
-    advice = f"It leaves out the log's text, which {_text('view.snapshot()')} keeps."
+    head = _head(excerpt, say("Session {}", _text(excerpt.session)), None)
+    advice = say("It leaves out the log's text, which {} keeps.", _text("view.snapshot()"))
     return _page(excerpt, head, rows, replace(filters, query=filters.query and "…"), advice)
 
 
 def _head(excerpt: Excerpt, title: str, cost: Cost | None) -> str:
-    totals = "In the loaded part: " * (not excerpt.snapshot.whole) + totals_text(excerpt.layout, cost)
+    totals = say("In the loaded part: ") * (not excerpt.snapshot.whole) + totals_text(excerpt.layout, cost)
     return f'<p><b style="font-size:15px">{title}</b><br>{totals}</p>{_picture(excerpt)}'
 
 
 def _page(excerpt: Excerpt, head: str, rows: list[str], filters: Controls, last_words: str) -> str:
     layout, snapshot = excerpt.layout, excerpt.snapshot
     count = layout.totals.records
-    held = f"the last {len(rows)} of {count:,} records" if len(rows) < count else counted(count, "record")
-    scope = "" if snapshot.whole else " in the loaded pages; earlier history is not loaded"
-    problems = f" Problems: {len(snapshot.problems):,}." if snapshot.problems else ""
+    held = say("the last {} of {:,} records", len(rows), count)
+    held = held if len(rows) < count else counted(count, "record")
+    scope = "" if snapshot.whole else say(" in the loaded pages; earlier history is not loaded")
+    problems = say(" Problems: {:,}.", len(snapshot.problems)) if snapshot.problems else ""
+    about = say(
+        "Static summary ({}): {}. Times are in UTC.", _text(filters_text(filters, layout)), held + scope
+    )
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">{head}'
         f'<code style="{_PLAIN}"><table style="margin:8px 0;table-layout:auto;font-size:12px">'
         f"{''.join(rows)}</table></code>"
-        f'<p style="{_FAINT};font-size:12px">Static summary ({_text(filters_text(filters, layout))}): '
-        f"{held}{scope}. Times are in UTC.{problems} {last_words}</p></div>"
+        f'<p style="{_FAINT};font-size:12px">{about}{problems} {last_words}</p></div>'
     )
 
 
@@ -76,14 +79,14 @@ def _last(excerpt: Excerpt) -> Iterator[Record]:
 
 
 def _findings(excerpt: Excerpt) -> str:
-    items = "".join(
-        f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
-        for finding, row in islice(findings_in(excerpt), _FINDINGS)
-    )
-    return (
-        items
-        and f'<p style="margin:8px 0 2px"><b>Worst findings</b></p><ol style="margin-top:0">{items}</ol>'
-    )
+    heading = say("Worst findings")
+    # Their titles are those of the table of findings.
+    with speaking("en"):
+        items = "".join(
+            f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
+            for finding, row in islice(findings_in(excerpt), _FINDINGS)
+        )
+    return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ol style="margin-top:0">{items}</ol>'
 
 
 def _picture(excerpt: Excerpt) -> str:
@@ -92,7 +95,7 @@ def _picture(excerpt: Excerpt) -> str:
         return ""
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     size = f'width="{WIDTH}" style="max-width:100%"'
-    return f'<p><img src="{source}" {size} alt="Input, model and tool work over time"></p>'
+    return f'<p><img src="{source}" {size} alt="{say("Input, model and tool work over time")}"></p>'
 
 
 def _redacted_row(excerpt: Excerpt, record: Record) -> str:
@@ -112,8 +115,8 @@ def _row(record: Record, call: CallSummary | None) -> str:
         ", ".join(filter(None, (outcome_text(call), shortened(call.result, _RESULT_CHARS)))) if call else ""
     )
     content = (
-        status != "ok" and f'<b style="{_RED * (status == "error")}">[{status}]</b>',
-        record.branch and "[abandoned]",
+        status != "ok" and f'<b style="{_RED * (status == "error")}">[{say(status)}]</b>',
+        record.branch and f"[{say('abandoned')}]",
         record.name and f"<b>{escape(one_line(record.name))}</b>",
         escape(one_line(asked + f" → {result}" * bool(result))),
         took and f"({'≈ ' * record.estimated}{duration(took)})",
@@ -121,7 +124,8 @@ def _row(record: Record, call: CallSummary | None) -> str:
     )
     when = f"{start:%H:%M:%S}&nbsp;" if start else ""
     what = " ".join(each for each in content if isinstance(each, str) and each)
-    return f'<tr><td style="{_CELL};{_FAINT}">{when}{record.kind}</td><td style="{_CELL}">{what}</td></tr>'
+    kind = say(record.kind)
+    return f'<tr><td style="{_CELL};{_FAINT}">{when}{kind}</td><td style="{_CELL}">{what}</td></tr>'
 
 
 def _text(text: str) -> str:

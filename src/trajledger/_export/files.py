@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from .._analysis.words import counted
+from .._analysis.words import counted, say
 from .._errors import OptionError, TrajledgerError
 from .._storage.paths import PathLike, expanded, is_path, resolved
 from .._store.snapshot import Snapshot
@@ -36,8 +36,8 @@ class Export:
 
 def redaction_note(masked: int | None) -> str:
     if masked is None:
-        return "Redaction was off, so it may hold secrets."
-    return f"Masked {counted(masked, 'value')}; free text may still be sensitive."
+        return say("Redaction was off, so it may hold secrets.")
+    return say("Masked {}; free text may still be sensitive.", counted(masked, "value"))
 
 
 @contextmanager

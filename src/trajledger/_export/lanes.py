@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._analysis.words import say
 from .._model.block import Floats, kind_mask
 from .._model.entities import CALL_KINDS
 from .._view.layout import Layout
@@ -30,7 +31,7 @@ def lanes_svg(layout: Layout) -> str | None:
     left, right = _pixels(start[timed], np.fmax(start, end)[timed])
     shapes = []
     for row, (name, colour, kinds) in enumerate(_LANES):
-        shapes.append(f'<text y="{row * _LANE + 11}" font-size="11" fill="#808895">{name}</text>')
+        shapes.append(f'<text y="{row * _LANE + 11}" font-size="11" fill="#808895">{say(name)}</text>')
         in_lane = kind_mask(kind[timed], kinds)
         for paint, drawn in ((colour, in_lane), ("#cf3a3f", in_lane & failed[timed])):
             runs = "".join(

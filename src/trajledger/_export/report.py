@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from .._analysis.words import say, speaking
 from .._errors import OptionError
 from .._model.entities import Record
 from .._model.text import one_line
@@ -46,7 +47,7 @@ _HEAD = """<!doctype html>
 <div id="report"></div>
 """
 _FOOT = """<noscript>{fallback}
-<p style="font:13px sans-serif">With JavaScript on, this file shows every record. It uses no network.</p>
+<p style="font:13px sans-serif">{advice}</p>
 </noscript>
 </body>
 </html>
@@ -72,19 +73,23 @@ def write_report(
     excerpt: Excerpt, state: ViewState, options: ReportOptions, file: BinaryIO, on_share: OnShare
 ) -> str:
     """Returns the static fallback, which the file shows where scripts do not run."""
-    loader, title = static_text("report.js"), excerpt.title(options.title)
+    with speaking(state.look.lang):
+        loader, title = static_text("report.js"), excerpt.title(options.title)
     policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
     file.write(_HEAD.format(lang=state.look.lang, policy=policy, title=escape(one_line(title))).encode())
     write_element(file, "bundle", static_text("widget.js").encode())
     # The chunks go last, so that a browser draws the first rows while it still reads the rest.
     with tempfile.TemporaryFile(prefix="trajledger-") as chunks:
-        content = _write_chunks(excerpt, options, chunks, on_share)
+        with speaking(state.look.lang):
+            content = _write_chunks(excerpt, options, chunks, on_share)
         write_element(file, "index", msgspec.json.encode(content | _about(excerpt, state, options, title)))
         file.write(f'<script type="module" async>{loader}</script>\n'.encode())
         chunks.seek(0)
         shutil.copyfileobj(chunks, file)
-    fallback = fallback_html(excerpt, options.title, options.note)
-    file.write(_FOOT.format(fallback=fallback).encode())
+    with speaking(state.look.lang):
+        fallback = fallback_html(excerpt, options.title, options.note)
+        advice = say("With JavaScript on, this file shows every record. It uses no network.")
+    file.write(_FOOT.format(fallback=fallback, advice=advice).encode())
     return fallback
 
 
@@ -146,6 +151,7 @@ def _write_chunks(
         entry = {"detail": chunks.packed(item.detail, item.texts)}
         if isinstance(item.entity, Record):
             entry["row"] = _row(excerpt, item, item.entity)
+            entry |= {"target": item.entity.target} if item.entity.target else {}
             image_ids += [image.id for image in item.detail.images]
             texts = (item.entity.name or "", *item.texts.whole.values())
             is_public = is_public or (needle != "" and any(needle in text.casefold() for text in texts))

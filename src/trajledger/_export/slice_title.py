@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from .._analysis.words import counted
+from .._analysis.words import counted, say
 from .._errors import TrajledgerError
 from .._model.block import kind_mask
 from .._model.entities import CALL_KINDS, Kind, Record
@@ -25,12 +25,12 @@ def slice_title(layout: Layout, redactor: Redactor, label: str | None) -> str:
     """`label` is that of its only agent, where it may be shown."""
     filters, totals = layout.filters, layout.totals
     if not totals.records:
-        return "No records"
+        return say("No records")
     if filters.failures_only:
         subject = counted(totals.records, "failure") + _tools(layout, redactor.text)
     elif filters.query:
         query = _cut(redactor.query(filters.query, filters.regex), _CHARS)
-        subject = f'{counted(totals.records, "record")} with "{query}"'
+        subject = say('{} with "{}"', counted(totals.records, "record"), query)
     elif said := label or _prompt(layout, redactor):
         subject = _cut(said, _CHARS)
     elif totals.tool_calls:
@@ -70,7 +70,7 @@ def _period(layout: Layout) -> str:
         return ""
     first, last = (time_text(float(end(starts))).rpartition(":")[0] for end in (np.nanmin, np.nanmax))
     day = first.split()[0]
-    return f" · {first}{f' to {last.removeprefix(day).strip()}' * (last != first)} UTC"
+    return f" · {first}{say(' to {}', last.removeprefix(day).strip()) * (last != first)} UTC"
 
 
 def _cut(text: str, chars: int) -> str:

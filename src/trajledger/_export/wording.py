@@ -1,7 +1,9 @@
-"""Says in English what an excerpt holds, for Markdown and the static fallback."""
+"""Says what an excerpt holds, for Markdown and the static fallback."""
+
+from collections.abc import Iterable
 
 from .._analysis.reported import higher_text
-from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration
+from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration, say
 from .._store.details import timestamp
 from .._view.layout import Layout
 from .._view.protocol import Controls, Cost, FindingRow, Totals
@@ -34,20 +36,20 @@ def totals_text(layout: Layout, cost: Cost | None) -> str:
     figures = [
         *_figures(layout.totals, lacks_requests),
         *filter(None, [_cost_text(cost) if cost else None]),
-        *([f"the log's own total: {higher_text(cost.reported)}"] if cost and cost.reported else []),
-        *["requests not recorded"] * lacks_requests,
-        *["tool failures not recorded"] * lacks_errors,
+        *([say("the log's own total: {}", higher_text(cost.reported))] if cost and cost.reported else []),
+        *[say("requests not recorded")] * lacks_requests,
+        *[say("tool failures not recorded")] * lacks_errors,
     ]
     others = layout.elsewhere and " · ".join(_figures(layout.elsewhere, lacks_requests))
-    return " · ".join(figures) + (f". Other branches, not counted here: {others}." if others else "")
+    return " · ".join(figures) + (say(". Other branches, not counted here: {}.", others) if others else "")
 
 
 def _cost_text(cost: Cost) -> str | None:
     if cost.usd is None:
-        return "price unknown" if cost.without_price else None
+        return say("price unknown") if cost.without_price else None
     lacking = cost.without_price + cost.without_usage
     amount = bounded_dollars(cost.usd, cost.usd_estimate, sign="≈ ")
-    return amount + f" without {counted(lacking, 'unpriced request')}" * bool(lacking)
+    return amount + say(" without {}", counted(lacking, "unpriced request")) * bool(lacking)
 
 
 def stakes_text(finding: FindingRow) -> str:
@@ -78,17 +80,21 @@ def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
 def filters_text(filters: Controls, layout: Layout) -> str:
     """It quotes the query and ids, so it needs escaping like log text."""
     has_branches = any(stream[0].agent.tree.limbs for stream in layout.streams)
-    branch_names = {LIVE_BRANCH: "the live branch", ALL_BRANCHES: "all branches"}
+    branch_names = {LIVE_BRANCH: say("the live branch"), ALL_BRANCHES: say("all branches")}
     times, places = filters.time_range, filters.position_range
     parts = [
-        "all agents" if filters.agent == ALL_AGENTS else f"agent {filters.agent}",
-        has_branches and branch_names.get(filters.branch, f"branch {filters.branch}"),
-        times and f"from {time_text(times[0])} to {time_text(times[1])}",
-        places and f"records {places[0] + 1:.0f} to {places[1] + 1:.0f}",
-        filters.kinds is not None and f"kinds {', '.join(filters.kinds) or 'none'}",
-        filters.actions is not None and f"actions {', '.join(filters.actions) or 'none'}",
-        filters.query and f'{"matching" if filters.regex else "containing"} "{filters.query}"',
-        filters.failures_only and "failures only",
-        filters.shown is not None and f"{filters.shown:,} keys chosen in Python",
+        say("all agents") if filters.agent == ALL_AGENTS else say("agent {}", filters.agent),
+        has_branches and branch_names.get(filters.branch, say("branch {}", filters.branch)),
+        times and say("from {} to {}", *map(time_text, times)),
+        places and say("records {:.0f} to {:.0f}", places[0] + 1, places[1] + 1),
+        filters.kinds is not None and say("kinds {}", _listed(filters.kinds)),
+        filters.actions is not None and say("actions {}", _listed(filters.actions)),
+        filters.query and say('matching "{}"' if filters.regex else 'containing "{}"', filters.query),
+        filters.failures_only and say("failures only"),
+        filters.shown is not None and say("{:,} keys chosen in Python", filters.shown),
     ]
     return "; ".join(part for part in parts if isinstance(part, str) and part)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(say, names)) or say("none")

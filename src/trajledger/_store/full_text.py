@@ -60,7 +60,9 @@ class Query:
         flags = re.MULTILINE | (0 if case else re.IGNORECASE)
         try:
             self._regex = (
-                re.compile(pattern if regex else re.escape(pattern), flags) if regex or case else None
+                re.compile(_anchored(pattern) if regex else re.escape(pattern), flags)
+                if regex or case
+                else None
             )
         except (re.error, OverflowError, RecursionError) as error:
             raise OptionError(f"{pattern!r:.80} is no regular expression: {error}.") from None
@@ -116,6 +118,11 @@ def _longest_literal(pattern: str) -> str:
             runs.append("")
     # Without regard to case, these letters also match Turkish ones that fold to others.
     return max((part for run in runs for part in run.lower().split("i")), key=len)
+
+
+def _anchored(pattern: str) -> str:
+    """A leading `.*` finds the same from a line's start. Tried at each character, it is quadratic."""
+    return f"^{pattern}" if pattern.startswith(".*") and not pattern.startswith(".*?") else pattern
 
 
 def _unfolded_index(text: str, folded_index: int) -> int:

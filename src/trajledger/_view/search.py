@@ -41,8 +41,9 @@ class Search:
         found = query.snippets(agent, unread, prefilter=not self._is_common)
         for record in unread:
             snippet = found.get(record.key)
-            if snippet is None and record.name:
-                snippet = query.snippet([record.name])
+            if snippet is None and (record.name or record.target):
+                # A row shows both. A target may be put together from several arguments.
+                snippet = query.snippet((record.name or "", record.target or ""))
             if snippet is not None:
                 hits[block.index[record.key]] = "" if self._regex and _row_matches(record, query) else snippet
         self._searched[block.id] = block, hits

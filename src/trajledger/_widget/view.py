@@ -209,12 +209,12 @@ class View(anywidget.AnyWidget):
 
     def _ipython_display_(self) -> None:
         publish_display_data(self._widget_output())
-        self._summary.show(self._controller.layout)
+        self._summary.show(self._controller.layout, self.lang)
         self._set_on_show(True)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """For hosts that take one output, and show its HTML where they run no widget."""
-        summary = {} if in_marimo() else {"text/html": self._summary.html(self._controller.layout)}
+        summary = {} if in_marimo() else {"text/html": self._summary.html(self._controller.layout, self.lang)}
         self._set_on_show(True)
         return self._widget_output() | summary, {}
 
@@ -233,8 +233,8 @@ class View(anywidget.AnyWidget):
     def _state_changed(self, old: ViewState, new: ViewState) -> None:
         if old.follow != new.follow and self._follower:
             self._follower.update()
-        if old.filters != new.filters:
-            self._summary.update(self._controller.layout)
+        if (old.filters, old.look.lang) != (new.filters, new.look.lang):
+            self._summary.update(self._controller.layout, new.look.lang)
         before = traits_of(old)
         for name, value in traits_of(new).items():
             if value != before[name]:

@@ -1,4 +1,5 @@
 import { formatCount } from "../../common/format";
+import { useKernelPhrase } from "../../common/kernelPhrases";
 import { useCommonLabels } from "../../common/labels";
 import type { Input, Link } from "../../source/protocol";
 import { useEntity } from "../entity";
@@ -17,6 +18,7 @@ export function Provenance({ input, spawner, onAttempt }: Props) {
   const labels = useInputLabels();
   const inspector = useLabels();
   const common = useCommonLabels();
+  const phrase = useKernelPhrase();
   const { onOpen } = useEntity();
   const { fidelity, missing, distinct_attempts: attempts } = input;
   const shown = attempts.filter((attempt) => attempt <= input.attempt).at(-1);
@@ -48,7 +50,7 @@ export function Provenance({ input, spawner, onAttempt }: Props) {
           </Action>
         )}
       </div>
-      {missing.length > 0 && <p class="input-line input-missing">{labels.lacks(missing)}</p>}
+      {missing.length > 0 && <p class="input-line input-missing">{labels.lacks(missing.map(phrase))}</p>}
     </>
   );
 }

@@ -1,18 +1,5 @@
 import { defineLabels } from "../../common/settings";
 
-/** The kernel words what an input lacks in English. Any other cause is shown as it comes. */
-const MISSING_ZH = new Map([
-  ["events on lines that could not be read", "无法读取的行中的事件"],
-  ["the messages that a rewrite names", "改写所指的消息"],
-  ["the text that stood in for offloaded images", "代替已卸载图片的文本"],
-  ["any sign that it was sent", "已发送的证据"],
-  ["the summariser's closing instruction", "摘要器的结尾指令"],
-  ["the messages that were to be summarised", "待摘要的消息"],
-  ["the tool definitions", "工具定义"],
-  ["the system prompt", "系统提示词"],
-  ["the messages", "消息"],
-]);
-
 export const useInputLabels = defineLabels(
   {
     modelInput: "Model input",
@@ -95,7 +82,7 @@ export const useInputLabels = defineLabels(
       rebuilt: "通过回放此请求之前的日志重建。",
       partial: "日志未包含发送的全部内容。",
     },
-    lacks: (missing) => `缺少：${missing.map((cause) => MISSING_ZH.get(cause) ?? cause).join("；")}。`,
+    lacks: (missing) => `缺少：${missing.join("；")}。`,
     messages: (count) => `${count} 条消息`,
 
     part: {

@@ -1,3 +1,4 @@
+import { useKernelPhrase } from "../../common/kernelPhrases";
 import { Marked } from "../../common/Marked";
 import type { Availability, Failure } from "../../source/protocol";
 import { useEntity } from "../entity";
@@ -9,7 +10,7 @@ import { NotRecorded } from "./Facts";
 export function CallError({ message, onRetry }: { message: string; onRetry(): void }) {
   return (
     <p class="inspector-notice" data-tone="danger" role="alert">
-      {message} <Action onClick={onRetry}>{useLabels().retry}</Action>
+      {useKernelPhrase()(message)} <Action onClick={onRetry}>{useLabels().retry}</Action>
     </p>
   );
 }
