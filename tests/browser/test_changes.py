@@ -137,6 +137,7 @@ def test_a_live_view_offers_what_it_lacks_and_follows_the_selection(
     expect(changes.region).to_contain_text("Sub-agents made 1 edit,")
     changes.region.get_by_role("button", name="Show all agents").press("Enter")
     expect(changes.region).to_contain_text("403 files changed")
+    expect(changes.region).not_to_contain_text("not shown here")
     expect(changes.region.locator(":scope:focus-within")).to_have_count(1)
 
     nb.run("view.selected = session.edits.query('path.str.endswith(\"busy.py\")')['key'].iloc[250]")

@@ -62,7 +62,7 @@ export function Changes({ onClearFilters, ...props }: ModeProps & { onClearFilte
           {labels.unloaded} {offer(labels.loadAll, () => actions.load("all"), isLoadingOlder)}
         </p>
       )}
-      {answer && answer.hiddenEdits > 0 && (
+      {answer && answer.hiddenEdits > 0 && frame.controls.agent !== "all" && (
         <p class="changes-note">
           {labels[isMain ? "bySubAgents" : "byOtherAgents"](answer.hiddenEdits)}{" "}
           {offer(labels.allAgents, () => actions.change({ agent: "all" }))}

@@ -77,7 +77,11 @@ export function Entry({ touch, diff, frame: { controls, agents }, onOpen, childr
             {touch.added === 0 && touch.removed === 0 ? labels.noLines : labels.noDiff}
           </p>
         ) : (
-          !children && <div class="changes-blank" style={{ height: `${guessedDiff(touch)}px` }} />
+          !children && (
+            <p class="changes-foot changes-blank muted" style={{ height: `${guessedDiff(touch)}px` }}>
+              {common.loading}
+            </p>
+          )
         )}
         {children}
       </div>
