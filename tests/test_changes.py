@@ -1,5 +1,7 @@
 """What the Changes mode is given, by a kernel and by a report."""
 
+import json
+
 import pytest
 
 import trajledger as tl
@@ -119,3 +121,27 @@ def test_a_reports_paths_are_redacted(tmp_path, tool):
     names = [each["file"] for each in index_of(path)["touches"]]
     assert (len(names), names[1]) == (4, "plain.py")
     assert [each for each in (KEY, "acme", "dana", CWD) if each in str(names)] == []
+
+
+def test_each_file_of_one_patch_finds_its_own_diff():
+    patch = "*** Begin Patch\n*** Delete File: old.py\n*** Add File: new.py\n+fresh\n*** End Patch"
+    call = {
+        "id": "c",
+        "type": "function",
+        "function": {"name": "apply_patch", "arguments": json.dumps({"input": patch})},
+    }
+    messages = [
+        {"role": "user", "content": "Go"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "Done"},
+    ]
+    reviewer = Reviewer(tl.open(messages).view())
+    touches = reviewer.touches()
+    assert facts(touches) == [("old.py", "delete", None, None), ("new.py", "create", 1, 0)]
+    diffs = [
+        each["text"]
+        for each in reviewer.detail(touches[0]["key"])["call"]["pieces"]
+        if each["role"] == "diff"
+    ]
+    deleted, created = (diffs[touch["nth"]] for touch in touches)
+    assert (deleted, created["text"]) == (None, "@@ -0,0 +1 @@\n+fresh")
