@@ -4,6 +4,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from scripts.logs.shapes import WRITERS
@@ -87,7 +88,8 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
 
 def _print_frames(logs: Logs, with_edits: Logs) -> None:
     _head("Gesture at 1 GB", "Median frame", "95th percentile", "Long tasks", "Frames with a blank row")
-    for each in (*browser.frame_times(logs.large), *browser.frame_times_of_changes(with_edits.large)):
+    of_modes = (browser.frame_times_of_conversation, browser.frame_times_of_changes)
+    for each in chain(browser.frame_times(logs.large), *(times(with_edits.large) for times in of_modes)):
         times = f"{each.median_ms:.0f} ms", f"{each.p95_ms:.0f} ms"
         _row(each.gesture, *times, each.long_tasks, f"{each.blank} of {each.frames}")
 

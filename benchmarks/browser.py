@@ -1,6 +1,7 @@
 """The widget in JupyterLab."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from statistics import quantiles
 from time import monotonic
 from typing import NamedTuple
@@ -37,7 +38,8 @@ _WATCH = """(grid) => {
     if (window.seen !== seen) return tasks.disconnect();
     const { top, bottom } = grid.getBoundingClientRect();
     let covered = 0;
-    for (const row of grid.querySelectorAll("[data-key], [role=treeitem]")) {
+    const rows = grid.role === "feed" ? "article" : "[data-key], [role=treeitem]";
+    for (const row of grid.querySelectorAll(rows)) {
       const box = row.getBoundingClientRect();
       covered += Math.max(0, Math.min(box.bottom, bottom) - Math.max(box.top, top));
     }
@@ -111,21 +113,36 @@ def frame_times(log: Log) -> Iterator[Frames]:
         yield watched("Zooming", 12, lambda share: mouse.wheel(0, _NOTCH_PIXELS * (-1 if share < 0.5 else 1)))
 
 
+def frame_times_of_conversation(log: Log) -> Iterator[Frames]:
+    with _showing(log, "conversation") as page:
+        (feed := page.get_by_role("feed", name="Conversation")).hover()
+        for rate in (12, 30):
+            gesture = f"Scrolling the Conversation, {rate} notches a second"
+            yield _watched(feed, gesture, rate, lambda _: page.mouse.wheel(0, -_NOTCH_PIXELS))
+
+
 def frame_times_of_changes(log: Log) -> Iterator[Frames]:
+    with _showing(log, "changes") as page:
+        for name in ("tree", "diffs"):
+            (scroller := page.locator(f".changes-{name}")).hover()
+            gesture = f"Scrolling the {name} of Changes, 12 notches a second"
+            yield _watched(scroller, gesture, 12, lambda _: page.mouse.wheel(0, _NOTCH_PIXELS))
+
+
+@contextmanager
+def _showing(log: Log, mode: str) -> Iterator[Page]:
     with standalone() as notebook:
         opening = f"session = tl.open({str(log.path)!r})"
-        nb = notebook("import trajledger as tl", opening, "session.view(mode='changes')", run=False)
+        nb = notebook("import trajledger as tl", opening, f"session.view(mode={mode!r})", run=False)
         nb.run_cell(0)
         nb.run_cell(1)
         log.check(nb.eval("session.totals()"))
         nb.run("session.findings()")
         nb.run_cell(2)
-        expect(nb.page.locator(".changes")).to_have_attribute("aria-busy", "false", timeout=120_000)
+        shown = nb.page.locator(".changes, .conversation-feed")
+        expect(shown).to_have_attribute("aria-busy", "false", timeout=120_000)
         nb.page.wait_for_timeout(10_000)
-        for name in ("tree", "diffs"):
-            (scroller := nb.page.locator(f".changes-{name}")).hover()
-            gesture = f"Scrolling the {name} of Changes, 12 notches a second"
-            yield _watched(scroller, gesture, 12, lambda _: nb.page.mouse.wheel(0, _NOTCH_PIXELS))
+        yield nb.page
 
 
 def _watched(scroller: Locator, gesture: str, per_second: int, step: Callable[[float], None]) -> Frames:

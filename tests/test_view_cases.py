@@ -123,10 +123,12 @@ class Recording:
             else:
                 self.call("reveal", {"target": key})
         self.call("window", ALL_ROWS)
+        selected = self.kernel.frame["controls"]["selected"]
+        self.call("passages", {"anchor": selected, "index": -1, "count": 12, "lines": []})
 
     def assert_matched_by(self, results):
         for call, got, want in zip(self.calls, results, self.expected, strict=True):
-            assert got["answer"] == want["answer"], call
+            assert _rounded(got["answer"]) == _rounded(want["answer"]), call
             assert _comparable(got["frame"]) == _comparable(want["frame"]), call
 
     def _click_bar(self, position):
@@ -140,12 +142,18 @@ class Recording:
             return [self._whole(key, each) for each in value]
         if not isinstance(value, dict):
             return value
+        key = value["row"]["key"] if "voice" in value else key
         return {
             name: self.kernel.call("text", {"key": key, "path": part})
             if name == ("path" if "clipped" in value else "raw_path")
             else self._whole(key, part)
             for name, part in value.items()
         }
+
+
+def _rounded(answer):
+    """Costs are summed in different orders."""
+    return json.loads(json.dumps(answer), parse_float=lambda text: round(float(text), 9))
 
 
 def _by_agent(session, records):

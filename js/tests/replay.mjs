@@ -31,7 +31,9 @@ async function whole(source, key, value) {
   const copy = Array.isArray(value) ? [] : {};
   for (const [name, part] of Object.entries(value)) {
     const isPath = name === ("clipped" in value ? "path" : "raw_path");
-    copy[name] = await (isPath ? source.call("text", { key, path: part }) : whole(source, key, part));
+    copy[name] = await (isPath
+      ? source.call("text", { key, path: part })
+      : whole(source, value.voice ? value.row.key : key, part));
   }
   return copy;
 }

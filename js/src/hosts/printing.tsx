@@ -1,8 +1,9 @@
 import { gunzipSync } from "fflate";
 import { render } from "preact";
 import { PrintedChanges } from "../changes/PrintedChanges";
+import { PrintedConversation } from "../conversation/PrintedConversation";
 import { bytesOf } from "../report/embedded";
-import { allRows } from "../report/printed";
+import { allPassages, allRows } from "../report/printed";
 import type { SnapshotSource } from "../report/source";
 import { allEdits } from "../report/touches";
 import { Paper } from "../shell/Paper";
@@ -30,11 +31,14 @@ export function printInto(el: HTMLElement, source: SnapshotSource): void {
     const changes = frame.controls.mode === "changes" && (
       <PrintedChanges frame={frame} {...allEdits(windows.layout, part)} />
     );
-    const rows = changes ? [] : allRows(windows, part);
+    const conversation = frame.controls.mode === "conversation" && windows.layout.total > 0 && (
+      <PrintedConversation frame={frame} passages={allPassages(windows, part)} />
+    );
+    const rows = changes || conversation ? [] : allRows(windows, part);
     render(
       frame.report && (
         <Paper frame={frame} report={frame.report} strips={strips} rows={rows}>
-          {changes}
+          {changes || conversation}
         </Paper>
       ),
       el,

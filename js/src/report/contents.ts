@@ -93,7 +93,7 @@ export class Contents {
   }
 }
 
-function clipped(whole: string, path: string, texts?: Texts): Text {
+export function clipped(whole: string, path: string, texts?: Texts): Text {
   texts?.set(path, whole);
   const chars = lengthOf(whole);
   const isLong = chars > CLIP_CHARS;

@@ -160,6 +160,7 @@ export class Controller {
     return {
       ...{ title, agents, report, reveal },
       revision: windows.revision,
+      passages: null,
       controls: controlsOf(state),
       branches: listedBranches(catalog, state.filters),
       kinds: catalog.kinds,

@@ -26,7 +26,9 @@ import type {
   Row,
   Sources,
   Status,
+  SteppedIn,
   Touch,
+  Voice,
 } from "../source/protocol";
 import type { Filters } from "./state";
 
@@ -50,6 +52,9 @@ export interface Records extends Lineage {
   /** Indexes into `agents`. */
   agent: number[];
   kind: Kind[];
+  voice: Voice[];
+  /** Indexes of the records in turns that a person stopped. */
+  stopped: number[];
   name: (string | null)[];
   action: (Action | null)[];
   status: Status[];
@@ -74,6 +79,8 @@ export interface Requests extends Lineage {
   agent: number[];
   /** Its number in the whole session. */
   number: number[];
+  run: (string | null)[];
+  turn: (number | null)[];
   purpose: Purpose[];
   model: (string | null)[];
   status: Status[];
@@ -183,6 +190,9 @@ export interface Entry {
   >;
   /** Of a call. Search reads it. */
   target?: string;
+  /** A message without the harness's tags, where it has any. */
+  spoken?: string;
+  stepped_in?: SteppedIn;
   /** A packed `Detail`. Its `raw` is null unless the report includes raw events. */
   detail: Packed;
   /** Of a request: the packed `ContextItem`s of its prompt that the report holds. */

@@ -1,9 +1,10 @@
 /** All rows at once, for paper. A browser lays out its pages without waiting for any promise. */
 
 import { at, range } from "../common/lists";
-import type { Row } from "../source/protocol";
+import type { Passage, Row } from "../source/protocol";
 import type { Chunk, Entry } from "./format";
 import { Layout } from "./layout";
+import { Conversation, type Read } from "./passages";
 import { NO_FOLDS } from "./state";
 import { type RowText, Windows } from "./windows";
 
@@ -24,5 +25,21 @@ export function allRows({ layout, contents }: Windows, part: (id: string) => str
   const windows = new Windows(unfolded, 0, contents);
   return range(0, unfolded.total).map((index) =>
     windows.row(index, texts.get(windows.recordAt(index)) as RowText),
+  );
+}
+
+/** The same as passages, with whole texts and all lines. */
+export function allPassages(windows: Windows, part: (id: string) => string): Passage[] {
+  const { key, chunk } = windows.layout.catalog.records;
+  const chunks = new Map<number, Chunk>();
+  const read: Read = (record) => {
+    const number = at(chunk, record);
+    if (!chunks.has(number)) chunks.set(number, JSON.parse(part(`chunk-${number}`)));
+    return [chunks.get(number)?.[at(key, record)] as Entry, null];
+  };
+  const whole = (text: string, path: string) => ({ text, chars: text.length, clipped: false, path });
+  const conversation = new Conversation(windows, false);
+  return conversation.spans.map((span) =>
+    conversation.passage(span, { first: 0, count: Infinity }, read, whole),
   );
 }

@@ -6,6 +6,7 @@ import { Chunks, type Parts } from "./chunks";
 import { Contents, type Texts } from "./contents";
 import { Controller } from "./controller";
 import { INPUT_PATH, Inputs } from "./inputs";
+import { Conversation } from "./passages";
 import type { Chosen } from "./state";
 import { keyOf, requestKeyOf, stripOf } from "./strips";
 import { touchesOf } from "./touches";
@@ -56,8 +57,13 @@ export class SnapshotSource implements DataSource {
     this.height = catalog.index.look.height;
     const { findings } = catalog.index;
     this.publish({ findings: { count: findings.length, worst: findings, error: null } });
+    let conversation: Conversation | undefined;
     this.answers = {
       window: (viewport) => controller.windows.around(viewport),
+      passages: (call) => {
+        if (conversation?.source !== controller.windows) conversation = new Conversation(controller.windows);
+        return conversation.passages(call);
+      },
       update: ({ change, viewport }) => {
         const { query, regex } = { ...controller.state.filters, ...change };
         if (regex && !patternOf(query)) return "bad_pattern";

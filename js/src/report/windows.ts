@@ -76,7 +76,10 @@ export class Windows {
   }
 
   row(index: number, text: RowText): Row {
-    const [folding, row] = this.layout.row(index);
+    return this.rowOf(...this.layout.row(index), text);
+  }
+
+  rowOf(folding: Folding, row: number, text: RowText): Row {
     const { catalog } = this.layout;
     const { records } = catalog;
     const slot = at(folding.rows, row);

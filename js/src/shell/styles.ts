@@ -2,6 +2,7 @@ import changes from "../changes/changes.css";
 import base from "../common/base.css";
 import sources from "../common/sources.css";
 import theme from "../common/theme.css";
+import conversation from "../conversation/conversation.css";
 import input from "../inspector/input/input.css";
 import inspector from "../inspector/inspector.css";
 import parts from "../inspector/parts/parts.css";
@@ -40,6 +41,7 @@ export const styles = [
   listing,
   input,
   changes,
+  conversation,
   phone,
   paper,
 ].join("\n");

@@ -363,6 +363,112 @@ export interface Viewport {
   anchor_index: number;
 }
 
+/** A payload, or its start. The `text` call fetches the whole by `path`. */
+export interface Text {
+  text: string;
+  chars: number;
+  clipped: boolean;
+  path: string;
+}
+
+export interface Tally {
+  action: Action;
+  calls: number;
+  /** How many different files they read or changed. */
+  files: number;
+}
+
+export interface LineSum {
+  lines: number;
+  /** How many of its terms the log lacks. */
+  unknown: number;
+}
+
+export interface ChangedFile {
+  file: string;
+  /** Of its last edit. */
+  key: string;
+  added: LineSum;
+  removed: LineSum;
+}
+
+/** Of a stretch of calls, or of a turn. */
+export interface Work {
+  /** In the order of each action's first call. */
+  tallies: Tally[];
+  failed: number;
+  cancelled: number;
+  unfinished: number;
+  /** The first of them. */
+  changed: ChangedFile[];
+  start: number | null;
+  end: number | null;
+}
+
+/** Of what the filters leave of a turn. */
+export interface TurnEnd {
+  work: Work;
+  /** Null until the prices are loaded. */
+  cost: Cost | null;
+  is_interrupted: boolean;
+  is_partly_loaded: boolean;
+}
+
+export interface SteppedIn {
+  kind: InterventionKind;
+  /** Of a rejection or an answer. */
+  words: string | null;
+}
+
+export type InterventionKind = "rejection" | "interrupt" | "steer" | "answer";
+
+/** One message, or a stretch of other records. */
+export interface Passage {
+  /** These are of its first record. */
+  voice: Voice;
+  row: Row;
+  start: number | null;
+  text: Text | null;
+  reasoning: Text | null;
+  interventions: SteppedIn[];
+  records: number;
+  work: Work | null;
+  /** Some of its records, unless it is a message or folded history. */
+  lines: Row[];
+  first_line: number;
+  /** Set on a turn's last passage. */
+  end: TurnEnd | null;
+}
+
+export type Voice = "work" | "message" | "person" | "sequel" | "inherited";
+
+export interface Passages {
+  revision: number;
+  total: number;
+  start: number;
+  passages: Passage[];
+  /** As asked for, and the index of its passage. */
+  anchor: string | null;
+  at: number;
+  /** The key of the last record that the filters leave. */
+  last: string | null;
+}
+
+/** Which records to give of the stretch that starts with `key`. */
+export interface Lines {
+  key: string;
+  first: number;
+  count: number;
+}
+
+/** Asks for the passages around an entity, or else around an index, which is -1 for the last. */
+export interface PassagesCall {
+  anchor: string | null;
+  index: number;
+  count: number;
+  lines: Lines[];
+}
+
 /** A run of one agent's visible records, in ledger order. Its marks change only with `version`. */
 export interface StripInfo {
   id: number;
@@ -464,14 +570,8 @@ export interface Frame {
   report: ReportInfo | null;
   /** Why the log could not be read or followed. */
   error: string | null;
-}
-
-/** A payload, or its start. The `text` call fetches the whole by `path`. */
-export interface Text {
-  text: string;
-  chars: number;
-  clipped: boolean;
-  path: string;
+  /** In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed. */
+  passages: Passages | null;
 }
 
 export interface Link {
@@ -1000,6 +1100,7 @@ export interface KeptTouches {
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
+  passages: [PassagesCall, Passages];
   update: [UpdateCall, Refusal | null];
   fold: [FoldCall, null];
   reveal: [RevealCall, null];

@@ -26,6 +26,7 @@ from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
 from .fallback import fallback_html
 from .findings import findings_in
+from .report_conversation import said_in
 from .report_index import ReportIndex
 from .report_inputs import ReportInputs
 
@@ -152,6 +153,7 @@ def _write_chunks(
         if isinstance(item.entity, Record):
             entry["row"] = _row(excerpt, item, item.entity)
             entry |= {"target": item.entity.target} if item.entity.target else {}
+            entry |= said_in(excerpt, item)
             image_ids += [image.id for image in item.detail.images]
             texts = (item.entity.name or "", *item.texts.whole.values())
             is_public = is_public or (needle != "" and any(needle in text.casefold() for text in texts))

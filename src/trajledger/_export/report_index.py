@@ -13,6 +13,7 @@ from .._view.context import KnownPrompts
 from .._view.protocol import RequestCost
 from .._view.touches import Touch
 from .excerpt import Excerpt, Item
+from .report_conversation import ReportVoices
 from .report_touches import redacted_touches
 
 
@@ -26,6 +27,7 @@ class ReportIndex:
         self._anchors: list[int] = []
         self._places: dict[str, int] = {}
         self._branches: dict[str, AgentLog] = {}
+        self._voices = ReportVoices()
         self._touches: list[Touch] = []
 
     @cached_property
@@ -49,6 +51,7 @@ class ReportIndex:
             self._branches[item.entity.branch] = found.agent
         if isinstance(item.entity, Record):
             self._records.append((item.entity, chunk))
+            self._voices.add(found)
             self._touches += redacted_touches(self._excerpt, item)
             return
         self._requests.append((item.entity, chunk))
@@ -70,6 +73,7 @@ class ReportIndex:
             "records": {
                 **self._lineage(records),
                 **_attributes(records, "key", "kind", "name", "action", "run", "turn", "start", "end"),
+                **self._voices.columns,
                 "status": [r.shown_status for r in records],
                 "agent": [agents[r.agent] for r in records],
                 "ttft": [elapsed(r.start, r.first_token) for r in records],
@@ -86,6 +90,7 @@ class ReportIndex:
                 "uncounted": [r.uncounted_output if r.output_is_lower_bound else None for r in requests],
                 **_attributes(requests, "key", "purpose", "model", "status", "attempts", "start", "end"),
                 "agent": [agents[r.agent] for r in requests],
+                **_attributes(requests, "run", "turn"),
                 "number": self._numbers,
                 "usage": [astuple(r.usage) for r in requests],
                 **_attributes(self._costs, "usd", "usd_estimate", "gap"),

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from .._model.entities import MAIN_AGENT, InterventionKind, Record, Turn
+from .._model.text import PREVIEW_CHARS
 from .._readers.core.harnesses import INTERRUPTED
 from .._readers.work.people import answers_in, feedback_in, is_rejection
 from .snapshot import AgentLog
@@ -50,10 +51,25 @@ def interventions_in(agent: AgentLog, records: list[Record], turn: Turn | None) 
             yield Intervention(record, "interrupt")
         elif is_main and is_under_way and _is_steering(record):
             yield Intervention(record, "steer", agent.source.payload(record).text)
-    if is_main and not is_stopped and turn and turn.status == "cancelled" and turn.outcome not in _NOBODY:
+    if not is_stopped and is_stopped_by_person(agent, turn):
         stopped = (record for record in records if record.status == "cancelled")
         if not any(record.name in _INTERRUPTS for record in records):
             yield Intervention(max(stopped, key=lambda each: each.end or 0, default=records[-1]), "interrupt")
+
+
+def is_stopped_by_person(agent: AgentLog, turn: Turn | None) -> bool:
+    is_cancelled = turn is not None and turn.status == "cancelled" and turn.outcome not in _NOBODY
+    return is_cancelled and agent.id == MAIN_AGENT
+
+
+def may_intervene(agent: AgentLog, record: Record) -> bool:
+    """Whether a call or a harness's note can tell of a person, as far as is known without its payload."""
+    if not record.action:
+        return agent.id == MAIN_AGENT and record.kind == "context" and record.name in _INTERRUPTS
+    if record.status != "cancelled":
+        return record.action == "ask" and record.status == "ok"
+    said = record.result_preview or ""
+    return record.rejected or is_rejection(said) or (record.result_chars or 0) > PREVIEW_CHARS
 
 
 def _of_call(agent: AgentLog, call: Record) -> Intervention | None:

@@ -43,6 +43,9 @@ class Answers:
     def window(self, viewport: protocol.Viewport) -> protocol.Window:
         return self._controller.window(viewport)
 
+    def passages(self, call: protocol.PassagesCall) -> protocol.Passages:
+        return self._controller.passages(call)
+
     def update(self, call: protocol.UpdateCall) -> protocol.Refusal | None:
         changes = {name: value for name, value in asdict(call.change).items() if value is not msgspec.UNSET}
         if "query" in changes or "regex" in changes:

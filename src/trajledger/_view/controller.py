@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from .._store.snapshot import Snapshot
 from .._store.store import Store
 from .analysis import ViewAnalysis
 from .branches import fitted
+from .conversation.passages import Conversation
 from .findings import finding_row, without_running_work
 from .frames import frame_of
 from .layout import Layout
@@ -22,6 +24,8 @@ from .protocol import (
     Findings,
     Fold,
     Frame,
+    Passages,
+    PassagesCall,
     Progress,
     Range,
     Reveal,
@@ -39,6 +43,7 @@ from .windows import window, window_at
 # Marks sent unasked, so that the Overview is drawn while the kernel is busy. The browser asks for the rest.
 _MOST_PUSHED_MARKS = 12_000
 _MOST_PUSHED_FINDINGS = 200
+_PUSHED_PASSAGES = 64
 _ROW_PIXELS, _SPARE_ROWS = 28, 80
 _MOST_STEPS_BACK = 20
 
@@ -84,6 +89,7 @@ class Controller:
         self._begun: Search | None = None
         self._is_searching_new_pages = False
         self._earlier: deque[_Earlier] = deque(maxlen=_MOST_STEPS_BACK)
+        self._conversation = Conversation()
         self._revision = 1
         self._target = _Target(1, None, "start" if state.filters.narrows and not state.follow else "end")
         self._error: str | None = None
@@ -113,6 +119,12 @@ class Controller:
         with self._lock:
             layout, revision = self._layout, self._revision
         return window_at(layout, revision, viewport)
+
+    def passages(self, call: PassagesCall) -> Passages:
+        with self._lock:
+            layout, revision = self._layout, self._revision
+        costs = self.analysis.costs if self._shows_cost else None
+        return self._conversation.passages(layout, revision, call, costs)
 
     def search_ahead(self, changes: dict[str, Any], seconds: float) -> bool:
         """Does some of the search that `changes` need, with no lock held. Returns whether that is all."""
@@ -343,6 +355,11 @@ class Controller:
         cost = self.analysis.costs.total(layout) if self._shows_cost else None
         reveal = Reveal(target.serial, index, target.align)
         frame = frame_of(layout, self.state, rows, reveal, cost, self._error, bool(self._earlier))
+        if self.state.mode == "conversation":
+            place = (None, -1) if at_tail else (target.key, 0 if target.align == "start" else -1)
+            # The browser then asks for them, and is told why they cannot be read.
+            with suppress(TrajledgerError, OSError):
+                frame.passages = self.passages(PassagesCall(*place, _PUSHED_PASSAGES, []))
         self._display.show_frame(frame, self._changed_strips(frame))
 
     def _changed_strips(self, frame: Frame) -> list[Strip]:

@@ -11,7 +11,7 @@ import numpy as np
 from .._analysis.pricing import Priced, bills_of, priced
 from .._analysis.rates import Prices
 from .._analysis.reported import HigherTotals, higher_totals
-from .._model.block import Block, Floats
+from .._model.block import Block, Floats, Ints
 from .._model.entities import Request
 from .._store.snapshot import Snapshot
 from .filtered import Filtered
@@ -42,12 +42,13 @@ class Costs:
     def total(self, layout: Layout) -> Cost:
         parts = [kept for part in layout.parts if len((kept := part.folding.kept).requests)]
         self._price(kept.block for kept in parts)
-        sums = np.sum([np.zeros(3 + len(_GAPS)), *map(self._sum, parts)], axis=0)
-        usd, estimate, known, *gaps = sums.tolist()
-        without_price, without_usage, lower_bounds = map(int, gaps)
         reported = None if layout.filters.narrows else self.higher_totals(layout.snapshot)
-        estimate = estimate if lower_bounds else None
-        return Cost(usd if known else None, without_price, without_usage, lower_bounds, estimate, reported)
+        return _cost(map(self._sum, parts), reported)
+
+    def of_requests(self, requests: list[tuple[Block, Ints]]) -> Cost:
+        requests = [(block, indexes) for block, indexes in requests if len(indexes)]
+        self._price(block for block, _ in requests)
+        return _cost((self._bills[block].terms[indexes].sum(axis=0) for block, indexes in requests), None)
 
     def higher_totals(self, snapshot: Snapshot) -> HigherTotals | None:
         """The log's sums are of the whole session, so they are set against all of it."""
@@ -96,6 +97,13 @@ class Costs:
         for block, end in zip(blocks, ends, strict=True):
             start = end - len(block.requests)
             self._bills[block] = _Bill(table, start, gaps[start:end], terms[start:end])
+
+
+def _cost(sums: Iterable[Floats], reported: HigherTotals | None) -> Cost:
+    usd, estimate, known, *gaps = np.sum([np.zeros(3 + len(_GAPS)), *sums], axis=0).tolist()
+    without_price, without_usage, lower_bounds = map(int, gaps)
+    estimate = estimate if lower_bounds else None
+    return Cost(usd if known else None, without_price, without_usage, lower_bounds, estimate, reported)
 
 
 def _gap(request: Request, source: str | None, note: str | None) -> CostGap | None:

@@ -155,13 +155,13 @@ class Layout:
 
     @cached_property
     def _kept_order(self) -> Ints | None:
-        return self._merged(lambda folding: folding.kept.records)
+        return self.merged(lambda folding: folding.kept.records)
 
     @cached_property
     def _order(self) -> Ints | None:
-        return self._merged(lambda folding: folding.kept.records[folding.rows])
+        return self.merged(lambda folding: folding.kept.records[folding.rows])
 
-    def _merged(self, records_of: Callable[[Folding], Ints]) -> Ints | None:
+    def merged(self, records_of: Callable[[Folding], Ints]) -> Ints | None:
         """Merge by the clocks of whole streams, so that a filter never changes the order."""
         if len(self.streams) < 2:
             return None

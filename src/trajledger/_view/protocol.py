@@ -11,7 +11,18 @@ from .._analysis.context_items import Source
 from .._analysis.findings.finding import FindingKind
 from .._analysis.reported import HigherTotals
 from .._model.call_summary import CallSummary, ListItem, PieceRole
-from .._model.entities import Action, Count, Kind, PreviewOf, Problem, Purpose, Status, Timing, Usage
+from .._model.entities import (
+    Action,
+    Count,
+    InterventionKind,
+    Kind,
+    PreviewOf,
+    Problem,
+    Purpose,
+    Status,
+    Timing,
+    Usage,
+)
 from .._model.masks import PersonalKind, SecretKind
 from .._model.model_input import Fidelity, Part, Role
 from .._model.payload import Availability, Failure, Image
@@ -23,6 +34,8 @@ FoldLevel = Literal["turn", "calls", "inherited"]
 CostGap = Literal["price", "usage", "count"]
 ExportFormat = Literal["html", "markdown", "ndjson"]
 Mode = Literal["ledger", "conversation", "changes"]
+# A "person" is a call that one may have rejected or answered. Their words, or an interrupt, are its "sequel".
+Voice = Literal["work", "message", "person", "sequel", "inherited"]
 Align = Literal["start", "nearest", "end"]
 # Why an update changed nothing. An unfinished search goes on when the same call is made again.
 Refusal = Literal["bad_pattern", "unfinished"]
@@ -291,6 +304,114 @@ class Viewport(Struct):
     anchor_index: int
 
 
+class Text(Struct):
+    """A payload, or its start. The `text` call fetches the whole by `path`."""
+
+    text: str
+    chars: int
+    clipped: bool
+    path: str
+
+
+class Tally(Struct):
+    action: Action
+    calls: int
+    # How many different files they read or changed.
+    files: int
+
+
+class LineSum(Struct, frozen=True):
+    lines: int
+    # How many of its terms the log lacks.
+    unknown: int
+
+
+class ChangedFile(Struct):
+    file: str
+    # Of its last edit.
+    key: str
+    added: LineSum
+    removed: LineSum
+
+
+class Work(Struct):
+    """Of a stretch of calls, or of a turn."""
+
+    # In the order of each action's first call.
+    tallies: list[Tally]
+    failed: int
+    cancelled: int
+    unfinished: int
+    # The first of them.
+    changed: list[ChangedFile]
+    start: float | None
+    end: float | None
+
+
+class TurnEnd(Struct):
+    """Of what the filters leave of a turn."""
+
+    work: Work
+    # Null until the prices are loaded.
+    cost: Cost | None
+    is_interrupted: bool
+    is_partly_loaded: bool
+
+
+class SteppedIn(Struct):
+    kind: InterventionKind
+    # Of a rejection or an answer.
+    words: str | None
+
+
+class Passage(Struct):
+    """One message, or a stretch of other records."""
+
+    # These are of its first record.
+    voice: Voice
+    row: Row
+    start: float | None
+    text: Text | None
+    reasoning: Text | None
+    interventions: list[SteppedIn]
+    records: int
+    work: Work | None
+    # Some of its records, unless it is a message or folded history.
+    lines: list[Row]
+    first_line: int
+    # Set on a turn's last passage.
+    end: TurnEnd | None
+
+
+class Passages(Struct):
+    revision: int
+    total: int
+    start: int
+    passages: list[Passage]
+    # As asked for, and the index of its passage.
+    anchor: str | None
+    at: int
+    # The key of the last record that the filters leave.
+    last: str | None
+
+
+class Lines(Struct):
+    """Which records to give of the stretch that starts with `key`."""
+
+    key: str
+    first: int
+    count: int
+
+
+class PassagesCall(Struct):
+    """Asks for the passages around an entity, or else around an index, which is -1 for the last."""
+
+    anchor: str | None
+    index: int
+    count: int
+    lines: list[Lines]
+
+
 class StripInfo(Struct):
     """A run of one agent's visible records, in ledger order. Its marks change only with `version`."""
 
@@ -396,15 +517,8 @@ class Frame(Struct):
     report: ReportInfo | None
     # Why the log could not be read or followed.
     error: str | None
-
-
-class Text(Struct):
-    """A payload, or its start. The `text` call fetches the whole by `path`."""
-
-    text: str
-    chars: int
-    clipped: bool
-    path: str
+    # In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed.
+    passages: Passages | None = None
 
 
 class Link(Struct):
@@ -818,6 +932,7 @@ class ExportEndCall(Struct):
 # Each call's arguments and answer. Calls that answer null publish a new frame first.
 CALLS: dict[str, tuple[Any, Any]] = {
     "window": (Viewport, Window),
+    "passages": (PassagesCall, Passages),
     "update": (UpdateCall, Refusal | None),
     "fold": (FoldCall, None),
     "reveal": (RevealCall, None),

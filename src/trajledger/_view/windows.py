@@ -22,7 +22,7 @@ FOLD_PREFIX, RUN_PREFIX = "fold:", "run:"
 def window(layout: Layout, revision: int, start: int, count: int, shift: int = 0) -> Window:
     count = max(0, min(count, MOST_ROWS))
     start = max(0, min(start, layout.total - count))
-    rows = [_row(layout, *layout.row(index)) for index in range(start, min(start + count, layout.total))]
+    rows = [row_at(layout, *layout.row(index)) for index in range(start, min(start + count, layout.total))]
     ends = [i for i, part in enumerate(layout.parts) if part.block_number == len(part.agent.blocks) - 1]
     waiting = [each for end in ends for each in _requests_above(layout, end, None)[0]]
     trailing = [_point(layout, *each) for each in waiting[-MOST_POINTS:]]
@@ -56,7 +56,7 @@ def folds_over(part: Part, index: int) -> list[Fold]:
     ]
 
 
-def _row(layout: Layout, number: int, row: int) -> Row:
+def row_at(layout: Layout, number: int, row: int) -> Row:
     part = layout.parts[number]
     folding, block = part.folding, part.folding.kept.block
     slot = int(folding.rows[row])

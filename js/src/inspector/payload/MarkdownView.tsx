@@ -7,7 +7,7 @@ import { type MarkdownNode, parseMarkdown } from "./markdown";
 import { PlainText } from "./PlainText";
 
 /** Markdown cannot be cut into slices, so more than this would block the page. */
-const LONGEST_RENDERED = 120_000;
+export const LONGEST_RENDERED = 120_000;
 
 export function MarkdownView({ text }: { text: string }) {
   const labels = useLabels();
