@@ -65,11 +65,11 @@ def test_choosing_one_brushes_its_range_and_lifts_what_would_hide_it():
 
 def test_only_the_worst_are_pushed_and_a_call_gives_all(log):
     for number in range(210):
-        log.call(f"sleep {number}", runs=31_000 + number)
+        log.call(f"job{number}", runs=61_000 + number)
     browser = Browser(log.opened().view())
     pushed, listed = browser.appraise(), browser.call("findings")
     assert (pushed["count"], len(listed), pushed["worst"]) == (210, 210, listed[:200])
-    assert listed[0]["subject"] == "sleep 209"
+    assert listed[0]["subject"] == "job209"
 
 
 def test_a_part_of_a_log_has_none_until_all_is_loaded(log):

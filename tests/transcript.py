@@ -29,8 +29,8 @@ class Transcript:
     def wait(self, milliseconds):
         self.now += milliseconds
 
-    def prompt(self, text):
-        return self.line("user", message={"role": "user", "content": text})
+    def prompt(self, text, **fields):
+        return self.line("user", message={"role": "user", "content": text}, **fields)
 
     def reply(self, *blocks, takes=1000, read=None, model=SONNET, output=100, hour=False):
         self.wait(takes)
@@ -51,9 +51,8 @@ class Transcript:
     def call(self, command, result="ok", *, fails=False, runs=500, tokens=None, name="Bash", **arguments):
         """A `result` of None never comes."""
         call_id = f"call_{len(self.rows)}"
-        self.reply(
-            {"type": "tool_use", "id": call_id, "name": name, "input": {"command": command, **arguments}}
-        )
+        arguments = arguments if command is None else {"command": command, **arguments}
+        self.reply({"type": "tool_use", "id": call_id, "name": name, "input": arguments})
         if result is not None:
             self.wait(runs)
             self.new += len(result) // 4 if tokens is None else tokens

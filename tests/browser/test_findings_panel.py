@@ -42,12 +42,12 @@ def test_a_finding_of_one_row_leads_to_the_rows_around_it(
     in_context = widget.root.get_by_role("button", name="Show in context")
     panel.open(IN_DEMO)
     expect(in_context).to_have_count(0)
-    panel.items.filter(has_text="tools.backfill").click()
+    panel.items.filter(has_text="slow-queries.log").click()
     expect(widget.rows).to_have_count(1)
     in_context.click()
     widget.expect_python("view.time_range", None)
     expect(in_context).to_have_count(0)
-    expect(widget.selected).to_contain_text("tools.backfill")
+    expect(widget.selected).to_contain_text("slow-queries.log")
     for side in ("preceding", "following"):
         expect(widget.selected.locator(f"xpath={side}-sibling::*[@data-key][2]")).to_be_in_viewport()
 
@@ -116,12 +116,35 @@ def test_in_a_narrow_cell_it_gives_way_to_the_evidence(widget: NotebookWidget, p
     expect(panel.chosen).to_contain_text("make migrate")
 
 
+def test_beside_the_inspector_it_is_a_bar_that_steps_through_a_findings_places(
+    widget: NotebookWidget, panel: FindingsPanel, tmp_path: Path
+) -> None:
+    log = Transcript(tmp_path)
+    for _ in range(3):
+        log.call("pytest", "Exit code 1\n2 failed, 5 passed in 1.20s", fails=True)
+        log.reply()
+        log.prompt("Go on.")
+        log.call(None, name="Edit", file_path="a.py")
+    keys = log.opened().findings()["keys"][0]
+    widget.show(log.path)
+    panel.open(1)
+    panel.items.click()
+    for key in [*keys, keys[0]]:
+        expect(widget.selected).to_have_attribute("data-key", key)
+        expect(panel.chosen).to_have_count(1)
+        panel.root.get_by_role("button", name="Next place").click()
+    expect(panel.root.get_by_text("Run them before you merge").last).to_be_visible()
+    whole, ledger, bar = (part.bounding_box() or {} for part in (widget.root, widget.grid, panel.root))
+    assert ledger["width"] > whole["width"] / 2
+    assert bar["height"] < 90
+
+
 def test_a_long_list_is_fetched_and_filtered(
     widget: NotebookWidget, panel: FindingsPanel, tmp_path: Path
 ) -> None:
     log = Transcript(tmp_path)
     for number in range(250):
-        log.call(f"sleep {number};", runs=31_000 + number)
+        log.call(f"job{number};", runs=61_000 + number)
     log.call("hang", None)
     log.opened()
     widget.show(log.path)
@@ -131,7 +154,7 @@ def test_a_long_list_is_fetched_and_filtered(
     panel.root.get_by_role("combobox").select_option("stall")
     panel.list.press("End")
     panel.list.press("Enter")
-    expect(widget.selected).to_contain_text("sleep 0;")
+    expect(widget.selected).to_contain_text("job0;")
 
 
 def test_a_paged_log_says_what_its_cost_and_findings_lack(

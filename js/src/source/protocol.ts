@@ -102,26 +102,38 @@ export interface HigherTotals {
   output_tokens: number | null;
 }
 
+export interface FindingPlace {
+  key: string;
+  /** Null where it is best seen among the rows around it. */
+  range: Range | null;
+}
+
 export interface FindingRow {
   kind: FindingKind;
-  /** Of its first evidence. */
+  /** Of its first place. */
   key: string;
   agent: string;
   range: Range | null;
+  start: number | null;
+  /** Where it happened, worst first. */
+  places: FindingPlace[];
   /** What is at stake. */
   time_ms: number | null;
-  /** Of `time_ms`. */
-  is_estimated: boolean;
   cost_usd: number | null;
-  /** Of calls, failed attempts, or the re-reads of a result. */
+  /** What the advice would save. */
+  saving_ms: number | null;
+  saving_usd: number | null;
+  /** Of the times. */
+  is_estimated: boolean;
+  cost_is_lower_bound: boolean;
   count: number;
   tokens: number | null;
-  /** Log text: a tool and its main argument, or a request's error. */
+  /** Log text: a tool and its target, a request's error, or a person's words. */
   name: string | null;
   subject: string | null;
-  /** Of a cache miss. */
   reason: string | null;
   idle_ms: number | null;
+  usual_ms: number | null;
   /** A report leaves some of its evidence out. */
   is_part: boolean;
 }
@@ -134,7 +146,13 @@ export type FindingKind =
   | "retry_storm"
   | "stall"
   | "unfinished_call"
-  | "failed_subtools";
+  | "failed_subtools"
+  | "reread_file"
+  | "broken_tool"
+  | "hidden_test_failure"
+  | "failing_tests"
+  | "undone_edit"
+  | "same_correction";
 
 /** Of the whole session, whatever the filters. */
 export interface Findings {

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._model import columns
+from .._model.collector import collector_paused
 from .._store.frames import frame_of
 from .._store.tables import Tables
 from .cache import Cache, Miss
@@ -14,6 +15,7 @@ from .context import Context, context_of
 from .context_items import SOURCES
 from .context_parts import ContextParts
 from .costs import costs_frame
+from .findings.advice import advice_on
 from .findings.evidence import Evidence
 from .findings.finding import Finding
 from .findings.ranking import findings_of
@@ -41,8 +43,11 @@ class Analysis:
     @cached_property
     def findings(self) -> list[Finding]:
         tables = self.tables
-        evidence = Evidence(tables.snapshot, tables.request_rows, self.priced, self._context, self._results)
-        return findings_of(evidence, self._misses)
+        with collector_paused():
+            evidence = Evidence(
+                tables.snapshot, tables.request_rows, self.priced, self._context, self._results
+            )
+            return findings_of(evidence, self._misses)
 
     @cached_property
     def turns_frame(self) -> pd.DataFrame:
@@ -136,7 +141,7 @@ class Analysis:
 
     @cached_property
     def _misses(self) -> list[Miss]:
-        return sorted(Cache(self._context).misses(), key=lambda miss: miss.call.row)
+        return sorted(Cache(self._context, self.tables.snapshot).misses(), key=lambda miss: miss.call.row)
 
     @cached_property
     def _results(self) -> ResultCosts:
@@ -148,5 +153,6 @@ def findings_frame(found: list[Finding]) -> pd.DataFrame:
         columns.FINDINGS,
         found,
         title=list(map(title_of, found)),
+        advice=[advice_on(each.kind, each.reason) for each in found],
         keys=[list(each.keys) for each in found],
     )

@@ -6,9 +6,14 @@ from functools import lru_cache
 from typing import Literal
 
 from .._model.entities import Record, elapsed
+from .._readers.work.signs import ends_process, loads_skill, sent_with, thinking_options, trims_history
+from .._store.snapshot import Snapshot
 from .context import Call, Context
 
-Reason = Literal["idle", "prompt_changed", "model_changed", "unknown"]
+Reason = Literal[
+    "idle", "prompt_changed", "model_changed", "resumed", "history_trimmed", "thinking_changed", "skill",
+    "unknown",
+]  # fmt: skip
 
 _MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
 # How long an unused cache lasts, by the first pattern that is found in "provider/model".
@@ -49,7 +54,8 @@ def _life_ms(provider: str | None, model: str | None, writes: bool) -> int:
 class Cache:
     """What a session's own counts show of its providers' caches."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
         self._calls = calls = context.calls
         self._caching = {call.request.model for call in calls if call.read or call.write}
         # These models have been read more from than they reported as written.
@@ -74,6 +80,8 @@ class Cache:
             ):
                 life = self._lives[call.previous]
             self._lives.append(life)
+        # For each call: the latest prompt, and whether a skill has been loaded since.
+        self._turns: list[tuple[Record | None, bool]] = []
 
     def misses(self) -> list[Miss]:
         return [miss for call in self._calls if (miss := self._miss(call))]
@@ -110,10 +118,36 @@ class Cache:
         elif idled:
             reason = "idle"
         elif call.read is not None and lost >= _LEAST_UNEXPLAINED_SHARE * expected:
-            reason = "unknown"
+            reason = self._traced(call, call.previous)
         else:
             return None
         return Miss(call, previous, lost, reason, change if reason == "prompt_changed" else None)
+
+    def _traced(self, call: Call, previous: int) -> Reason:
+        """Each of these changes the start of the prompt, though the log does not hold that start."""
+        before, payload = self._calls[previous], self._snapshot.by_id[call.request.agent].source.payload
+        (old, had_skill), new = self._turn_of(previous), _prompt_in(call)
+        old_release, old_thinking = sent_with(payload(old)) if old and new else (None, None)
+        release, thinking = sent_with(payload(new)) if old and new else (None, None)
+        if any(map(ends_process, call.since)) or (release and old_release and release != old_release):
+            return "resumed"
+        shrank = call.prompt <= before.prompt // before.request.attempts - _LEAST_LOST
+        if shrank or any(map(trims_history, call.since)):
+            return "history_trimmed"
+        # A skill's own settings hold until the turn ends.
+        if any(map(loads_skill, call.since)) or (had_skill and new):
+            return "skill"
+        options = [thinking_options(payload(each.request)) for each in (before, call)]
+        return "thinking_changed" if thinking != old_thinking or options[0] != options[1] else "unknown"
+
+    def _turn_of(self, number: int) -> tuple[Record | None, bool]:
+        for call in self._calls[len(self._turns) : number + 1]:
+            prompt, has_skill = _prompt_in(call), any(map(loads_skill, call.since))
+            if prompt is None and call.previous is not None:
+                prompt, had_skill = self._turns[call.previous]
+                has_skill |= had_skill
+            self._turns.append((prompt, has_skill))
+        return self._turns[number]
 
     def _left_by(self, call: Call) -> int:
         """The tokens in the cache after a call."""
@@ -136,3 +170,10 @@ class Cache:
             return False
         previous = self._calls[call.previous]
         return call.read > (previous.read or 0) + (previous.write or 0)
+
+
+def _prompt_in(call: Call) -> Record | None:
+    """The one that began its turn, if it is the turn's first."""
+    prompts = (each for each in call.since if each.kind == "user" and each.turn == call.request.turn)
+    first = next(prompts, None)
+    return None if first is None or any(e.action and e.turn == first.turn for e in call.since) else first

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from .._analysis.analysis import analysis_of
 from .._analysis.bounds import bounds_of, cost_text, output_text
+from .._analysis.findings.advice import saving_text
 from .._analysis.reported import HigherTotals, higher_text, higher_totals
 from .._analysis.words import bounded_count, counted, duration
 from .._export.session_redactor import redactor_for
@@ -110,7 +111,11 @@ def aligned(heads: dict[str, int], last: str, rows: list[list[str]], most: int =
 
 def _finding_cells(finding: dict[str, Any]) -> list[str]:
     time = "–" if finding["time_ms"] is None else duration(finding["time_ms"])
-    return [cost_text(finding, brief=True), time, preview(finding["title"])]
+    # There is no estimate of what a finding's requests wrote.
+    figures = finding | {"cost_usd_estimate": finding["cost_usd"]}
+    sign = "at least " * finding["cost_is_lower_bound"]
+    advice = finding["advice"] + saving_text(finding["saving_ms"], finding["saving_usd"], "", sign)
+    return [cost_text(figures, brief=True), time, f"{preview(finding['title'])}\n{'':25}{advice}"]
 
 
 def _agent_cells(agent: dict[str, Any]) -> list[str]:

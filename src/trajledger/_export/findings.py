@@ -1,13 +1,13 @@
 """The findings of an excerpt, each told again from the evidence that the excerpt holds."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from .._analysis.arguments import meaning_of, telling_argument
 from .._analysis.findings.delays import failed_attempts, first_failure
-from .._analysis.findings.finding import Finding, busy_ms, finding_of
+from .._analysis.findings.evidence import subject_of
+from .._analysis.findings.finding import Finding, busy_ms, finding_of, summed
 from .._model.entities import Record
 from .._model.text import preview
 from .._store.snapshot import Located
@@ -22,25 +22,33 @@ class Excerpted(NamedTuple):
 
 
 def findings_in(excerpt: Excerpt) -> Iterator[Excerpted]:
-    for finding in excerpt.analysis.findings(excerpt.snapshot):
-        if kept := [excerpt.snapshot.locate(key) for key in finding.keys if key in excerpt.keys]:
-            told = _quoting(_narrowed(finding, kept, excerpt), kept[0], excerpt)
-            yield Excerpted(told, finding_row(told, excerpt.snapshot, is_part=len(kept) < len(finding.keys)))
+    snapshot = excerpt.snapshot
+    for finding in excerpt.analysis.findings(snapshot):
+        kept = [(each, [key for key in each.keys if key in excerpt.keys]) for each in finding.occasions]
+        if parts := [_narrowed(each, keys, excerpt) for each, keys in kept if keys]:
+            # The parts' own words go no further, as only the first one's are redacted.
+            told = _quoting(summed(parts), snapshot.locate(parts[0].keys[0]), excerpt)
+            yield Excerpted(told, finding_row(told, snapshot, is_part=len(told.keys) < len(finding.keys)))
 
 
-def _narrowed(finding: Finding, kept: list[Located], excerpt: Excerpt) -> Finding:
-    evidence = [each.entity for each in kept]
+def _narrowed(finding: Finding, kept: list[str], excerpt: Excerpt) -> Finding:
+    evidence = [excerpt.snapshot.locate(key).entity for key in kept]
     asked = loop_requests(finding, evidence)
     if len(kept) == len(finding.keys) and excerpt.keys.issuperset(asked):
         return finding
     requests = [excerpt.snapshot.locate(key).entity for key in asked if key in excerpt.keys]
     if finding.kind == "retry_storm":
         return finding_of(finding.kind, evidence, count=sum(map(failed_attempts, evidence)))
-    part = finding_of(finding.kind, evidence, requests, count=len(kept), subject=finding.subject)
-    if len(kept) == len(finding.keys):
-        return replace(finding, start=part.start, end=part.end)
-    # Of a loop, what is at stake cannot be told apart from the calls that are left out.
-    return replace(part, time_ms=busy_ms(evidence)) if finding.kind == "stall" else part
+    facts: dict[str, Any] = {
+        "count": min(len(kept), finding.count),
+        "subject": finding.subject,
+        "reason": finding.reason,
+    }
+    if finding.kind == "stall":
+        return finding_of(finding.kind, evidence, time_ms=busy_ms(evidence), avoidable=0, **facts)
+    # What is at stake cannot be told apart from the calls that are left out.
+    part = finding_of(finding.kind, evidence, requests, **facts)
+    return replace(finding, start=part.start, end=part.end) if len(kept) == len(finding.keys) else part
 
 
 def _quoting(finding: Finding, first: Located, excerpt: Excerpt) -> Finding:
@@ -52,8 +60,9 @@ def _quoting(finding: Finding, first: Located, excerpt: Excerpt) -> Finding:
     if finding.subject is None or not isinstance(first.entity, Record):
         return finding
     payload = first.payload()
-    call = excerpt.redactor.record(first.entity, payload)
+    record = excerpt.redactor.record(first.entity, payload)
+    if record.kind == "user":
+        return replace(finding, subject=record.preview)
     # Twice: a name can give a secret away, and so can a list of words once it is joined.
-    told = telling_argument(meaning_of(text(payload.arguments or "")))
-    subject = finding.subject and (preview(text(told)) if told else call.preview)
-    return replace(finding, name=call.name, subject=subject)
+    subject = subject_of(record, text(payload.arguments), text(excerpt.snapshot.cwd_of(record.agent)))
+    return replace(finding, name=record.name, subject=preview(text(subject)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from .._analysis.findings.advice import advice_on, saving_text
 from .._analysis.reported import higher_text
 from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration, say
 from .._store.details import timestamp
@@ -54,10 +55,13 @@ def _cost_text(cost: Cost) -> str | None:
 
 def stakes_text(finding: FindingRow) -> str:
     """What follows a finding's title."""
+    about, sign = "≈ " * finding.is_estimated, "at least " if finding.cost_is_lower_bound else "≈ "
+    saved = saving_text(finding.saving_ms, finding.saving_usd, about, sign)
     facts = [
-        finding.range and time_text(finding.range[0]),
-        finding.time_ms and f"{'≈ ' * finding.is_estimated}{duration(finding.time_ms)} at stake",
-        finding.cost_usd and f"≈ {dollars(finding.cost_usd)}",
+        finding.start and time_text(finding.start),
+        finding.time_ms and f"{about}{duration(finding.time_ms)} at stake",
+        finding.cost_usd and sign + dollars(finding.cost_usd),
+        advice_on(finding.kind, finding.reason) + saved,
         finding.is_part and "the rest of its evidence is left out",
     ]
     return "".join(f" · {fact}" for fact in facts if fact)

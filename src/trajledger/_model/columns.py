@@ -67,7 +67,8 @@ COMPACTION_COSTS = {
 TIME_SPLIT = {"part": TEXT, "duration_ms": MILLISECONDS, "share": SHARE, "keys": KEYS}
 FINDINGS = {
     "kind": TEXT, "title": TEXT, "start": TIME, "end": TIME, "keys": KEYS, "time_ms": MILLISECONDS,
-    "cost_usd": DOLLARS, "agent": TEXT,
+    "cost_usd": DOLLARS, "agent": TEXT, "count": COUNT, "cause": TEXT, "advice": TEXT,
+    "saving_ms": MILLISECONDS, "saving_usd": DOLLARS, "cost_is_lower_bound": FLAG,
 }  # fmt: skip
 DISCOVERED = {
     "format": TEXT, "session": TEXT, "title": TEXT, "cwd": TEXT, "start": TIME, "modified": TIME,

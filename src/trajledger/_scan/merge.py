@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._analysis.findings.finding import Finding
+from .._analysis.findings.finding import Finding, without
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
@@ -93,10 +93,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
     named = frame_of({"session": columns.TEXT}, (), session=names)["session"]
     return Merged(
         {names[at]: members[at]._replace(copied=frozenset(copied[at])) for at in own},
-        {
-            names[at]: [each for each in reads[at].findings if not copied[at].issuperset(each.keys)]
-            for at in own
-        },
+        {names[at]: _own_findings(reads[at].findings, copied[at]) for at in own},
         _problems(members, names, problems, sources),
         requests.rows(request_rows),
         named.take(of_request[requests.kept]).reset_index(drop=True),
@@ -163,6 +160,10 @@ def _names(members: Sequence[Member], standing: list[int]) -> list[str]:
                 uses[facts.id] += 1
         names.append(name)
     return names
+
+
+def _own_findings(findings: list[Finding], copied: set[str]) -> list[Finding]:
+    return without(findings, lambda each: copied.issuperset(each.keys))
 
 
 def _problems(

@@ -1,32 +1,45 @@
 """Findings as the browser lists them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-from .._analysis.findings.finding import Finding
+from .._analysis.findings.finding import Finding, without
 from .._model.entities import Record, Request
 from .._store.snapshot import AgentLog, Snapshot
-from .protocol import FindingRow
+from .protocol import FindingPlace, FindingRow
+
+_MOST_PLACES = 100
+# The evidence of these lies far apart, with other work between.
+_SCATTERED = ("reread_file", "broken_tool", "undone_edit", "same_correction")
+_OF_TESTS = ("failing_tests", "hidden_test_failure")
+_SHARED = (
+    "kind", "agent", "start", "time_ms", "cost_usd", "saving_ms", "saving_usd", "cost_is_lower_bound",
+    "count", "tokens", "name", "subject", "reason", "idle_ms", "usual_ms",
+)  # fmt: skip
 
 
 def finding_row(finding: Finding, snapshot: Snapshot, is_part: bool = False) -> FindingRow:
-    start, end = finding.start, finding.end
+    places = list(islice(_places(finding), _MOST_PLACES))
     return FindingRow(
-        kind=finding.kind,
-        key=finding.keys[0],
-        agent=finding.agent,
-        range=None if start is None or end is None else (start, end),
-        time_ms=finding.time_ms,
+        key=places[0].key,
+        range=places[0].range,
+        places=places,
         is_estimated=finding.time_ms is not None
         and any(each.estimated for each in _timed(finding, snapshot)),
-        cost_usd=finding.cost_usd,
-        count=finding.count,
-        tokens=finding.tokens,
-        name=finding.name,
-        subject=finding.subject,
-        reason=finding.reason,
-        idle_ms=finding.idle_ms,
         is_part=is_part,
+        **{name: getattr(finding, name) for name in _SHARED},
     )
+
+
+def _places(finding: Finding) -> Iterator[FindingPlace]:
+    if finding.kind in _SCATTERED:
+        yield from (FindingPlace(key, None) for key in finding.keys)
+        return
+    for each in finding.occasions:
+        # A test run, or one row of several, says little without the rows around it.
+        is_lone = len(each.keys) == 1 and (finding.parts or each.kind in _OF_TESTS)
+        span = None if is_lone or each.start is None or each.end is None else (each.start, each.end)
+        yield FindingPlace(each.keys[0], span)
 
 
 def loop_requests(finding: Finding, evidence: Iterable[Record | Request]) -> list[str]:
@@ -44,7 +57,7 @@ def _timed(finding: Finding, snapshot: Snapshot) -> list[Record | Request]:
 def without_running_work(findings: list[Finding], snapshot: Snapshot) -> list[Finding]:
     """In a log that still grows, work is abandoned only once its agent has gone on without it."""
     latest = {key for agent in snapshot.agents for key in _latest_step(agent)}
-    return [each for each in findings if each.kind != "unfinished_call" or each.keys[0] not in latest]
+    return without(findings, lambda each: each.kind == "unfinished_call" and each.keys[0] in latest)
 
 
 def _latest_step(agent: AgentLog) -> Iterator[str]:

@@ -108,26 +108,38 @@ class Cost(Struct):
     reported: HigherTotals | None
 
 
+class FindingPlace(Struct):
+    key: str
+    # Null where it is best seen among the rows around it.
+    range: Range | None
+
+
 class FindingRow(Struct):
     kind: FindingKind
-    # Of its first evidence.
+    # Of its first place.
     key: str
     agent: str
     range: Range | None
+    start: float | None
+    # Where it happened, worst first.
+    places: list[FindingPlace]
     # What is at stake.
     time_ms: float | None
-    # Of `time_ms`.
-    is_estimated: bool
     cost_usd: float | None
-    # Of calls, failed attempts, or the re-reads of a result.
+    # What the advice would save.
+    saving_ms: float | None
+    saving_usd: float | None
+    # Of the times.
+    is_estimated: bool
+    cost_is_lower_bound: bool
     count: int
     tokens: int | None
-    # Log text: a tool and its main argument, or a request's error.
+    # Log text: a tool and its target, a request's error, or a person's words.
     name: str | None
     subject: str | None
-    # Of a cache miss.
     reason: str | None
     idle_ms: float | None
+    usual_ms: float | None
     # A report leaves some of its evidence out.
     is_part: bool
 

@@ -4,67 +4,70 @@ import type { FindingRow } from "../../source/protocol";
 import { useFindingLabels } from "./labels";
 import { idOf } from "./wording";
 
-const [ITEM_PIXELS, SPARE_ITEMS] = [50, 4];
+const STEPS: Record<string, number> = {
+  ...{ ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1 },
+  ...{ PageUp: -4, PageDown: 4, Home: -Infinity, End: Infinity },
+};
+// More are mounted as the cursor or the scroll position nears the last.
+const BATCH = 25;
 
 interface Props {
   findings: FindingRow[];
-  /** The view's height, which the list cannot exceed. */
-  mostPixels: number;
   chosen: FindingRow | null;
-  isShown(finding: FindingRow): boolean;
+  /** The chosen one, until another record is selected. */
+  shown: FindingRow | null;
   onChoose(finding: FindingRow): void;
   children(finding: FindingRow): ComponentChildren;
 }
 
-/** Only the items in sight are mounted. The cursor stays on its finding when the order changes. */
-export function FindingList({ findings, mostPixels, chosen, isShown, onChoose, children }: Props) {
+/** A column, or a row where the style sheet says so. The cursor stays on its finding when the order changes. */
+export function FindingList({ findings, chosen, shown, onChoose, children }: Props) {
   const labels = useFindingLabels();
   const id = useId();
   const list = useRef<HTMLDivElement>(null);
-  const [top, setTop] = useState(0);
   const [cursorId, setCursorId] = useState(chosen && idOf(chosen));
+  const [scrolledTo, setScrolledTo] = useState(0);
   const cursor = Math.max(
     0,
     findings.findIndex((finding) => idOf(finding) === cursorId),
   );
+  const mounted = findings.slice(0, Math.max(cursor, scrolledTo) + BATCH);
 
-  function moveTo(wanted: number): void {
-    const index = Math.max(0, Math.min(wanted, findings.length - 1));
-    const [element, finding] = [list.current, findings[index]];
-    if (!element || !finding) return;
-    setCursorId(idOf(finding));
-    const least = (index + 1) * ITEM_PIXELS - element.clientHeight;
-    element.scrollTop = Math.min(index * ITEM_PIXELS, Math.max(least, element.scrollTop));
-    setTop(element.scrollTop);
+  // `scrollIntoView` would move the notebook too.
+  useLayoutEffect(() => {
+    const element = list.current;
+    function follow(): void {
+      const item = element?.querySelector<HTMLElement>("[data-cursor]");
+      if (!element || !item) return;
+      const { offsetTop: top, offsetLeft: left, offsetHeight: height, offsetWidth: width } = item;
+      element.scrollTop = Math.min(top, Math.max(top + height - element.clientHeight, element.scrollTop));
+      element.scrollLeft = Math.min(left, Math.max(left + width - element.clientWidth, element.scrollLeft));
+    }
+    follow();
+    const observer = new ResizeObserver(follow);
+    if (element) observer.observe(element);
+    return () => observer.disconnect();
+  }, [cursorId]);
+
+  function moveTo(index: number): FindingRow | undefined {
+    const finding = findings[Math.max(0, Math.min(index, findings.length - 1))];
+    if (finding) setCursorId(idOf(finding));
+    return finding;
   }
 
   function choose(index: number): void {
-    moveTo(index);
-    if (findings[index]) onChoose(findings[index]);
+    const finding = moveTo(index);
+    if (finding) onChoose(finding);
   }
 
-  useLayoutEffect(() => {
-    if (chosen) moveTo(cursor);
-  }, []);
-
   function onKeyDown(event: KeyboardEvent): void {
-    const page = Math.max(1, Math.floor((list.current?.clientHeight ?? 0) / ITEM_PIXELS) - 1);
-    const steps = {
-      ArrowUp: -1,
-      ArrowDown: 1,
-      PageUp: -page,
-      PageDown: page,
-      Home: -Infinity,
-      End: Infinity,
-    };
-    if (event.key in steps) moveTo(cursor + steps[event.key as keyof typeof steps]);
+    const step = STEPS[event.key];
+    if (step) moveTo(cursor + step);
     else if (event.key === "Enter" || event.key === " ") choose(cursor);
     else return;
     event.preventDefault();
   }
 
-  const first = Math.max(0, Math.floor(top / ITEM_PIXELS) - SPARE_ITEMS);
-  const mounted = findings.slice(first, first + Math.ceil(mostPixels / ITEM_PIXELS) + 2 * SPARE_ITEMS);
   return (
     <div
       ref={list}
@@ -72,28 +75,28 @@ export function FindingList({ findings, mostPixels, chosen, isShown, onChoose, c
       role="listbox"
       tabIndex={0}
       aria-label={labels.findings}
-      aria-activedescendant={mounted[cursor - first] && `${id}-${cursor}`}
-      onScroll={(event) => setTop(event.currentTarget.scrollTop)}
+      aria-activedescendant={`${id}-${cursor}`}
+      onScroll={({ currentTarget: { scrollTop, scrollHeight, scrollLeft, scrollWidth } }) => {
+        const share = Math.max(scrollTop / scrollHeight, scrollLeft / scrollWidth);
+        setScrolledTo(Math.max(scrolledTo, Math.ceil(share * mounted.length)));
+      }}
       onKeyDown={onKeyDown}
     >
-      <div style={{ height: `${findings.length * ITEM_PIXELS}px`, paddingTop: `${first * ITEM_PIXELS}px` }}>
-        {mounted.map((finding, at) => (
-          // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list has the focus and the keys
-          <div
-            key={idOf(finding)}
-            id={`${id}-${first + at}`}
-            role="option"
-            style={{ height: `${ITEM_PIXELS}px` }}
-            aria-selected={isShown(finding)}
-            aria-posinset={first + at + 1}
-            aria-setsize={findings.length}
-            data-cursor={first + at === cursor || undefined}
-            onClick={() => choose(first + at)}
-          >
-            {children(finding)}
-          </div>
-        ))}
-      </div>
+      {mounted.map((finding, at) => (
+        // biome-ignore lint/a11y/useFocusableInteractive lint/a11y/useKeyWithClickEvents: the list has the focus and the keys
+        <div
+          key={idOf(finding)}
+          id={`${id}-${at}`}
+          role="option"
+          aria-selected={shown !== null && idOf(shown) === idOf(finding)}
+          aria-posinset={at + 1}
+          aria-setsize={findings.length}
+          data-cursor={at === cursor || undefined}
+          onClick={() => choose(at)}
+        >
+          {children(finding)}
+        </div>
+      ))}
     </div>
   );
 }

@@ -10,11 +10,11 @@ import type { DataSource } from "../../source/source";
 import { formatShare } from "../Figures";
 import { useShellLabels } from "../labels";
 import type { ViewModel } from "../useViewModel";
+import { Chosen } from "./Chosen";
 import { FindingItem } from "./FindingItem";
 import { FindingList } from "./FindingList";
 import { useFindingLabels } from "./labels";
 import type { Panel } from "./usePanel";
-import { idOf } from "./wording";
 
 const MOST_UNFILTERED = 12;
 const NONE: FindingRow[] = [];
@@ -40,6 +40,7 @@ export function FindingsPanel({
   const showsDate = useMemo(() => spansDays(all, tz), [all, tz]);
   const missing = (findings?.count ?? 0) - all.length;
   const { chosen } = panel;
+  const shown = chosen?.key === frame.controls.selected ? chosen : null;
 
   // In a narrow cell it lies over the ledger, and gives way once it has served.
   const floats = () => element.current !== null && getComputedStyle(element.current).position === "absolute";
@@ -103,14 +104,7 @@ export function FindingsPanel({
         </button>
       </div>
       {all.length > 0 ? (
-        <FindingList
-          key={kind}
-          findings={listed}
-          mostPixels={frame.look.height}
-          chosen={chosen}
-          isShown={(each) => chosen?.key === frame.controls.selected && idOf(each) === idOf(chosen)}
-          onChoose={choose}
-        >
+        <FindingList key={kind} findings={listed} chosen={chosen} shown={shown} onChoose={choose}>
           {(finding) => (
             <FindingItem
               finding={finding}
@@ -122,6 +116,7 @@ export function FindingsPanel({
       ) : (
         <NoFindings view={view} onLoad={takeFocus} />
       )}
+      {shown && <Chosen finding={shown} onGo={panel.choose} />}
       {missing > 0 && <p class="findings-more">{labels.more(missing)}</p>}
     </section>
   );
@@ -185,7 +180,7 @@ function countKinds(findings: FindingRow[]): Map<FindingKind, number> {
 }
 
 function spansDays(findings: FindingRow[], tz: string): boolean {
-  const starts = findings.flatMap(({ range }) => (range ? [range[0]] : [])).sort((a, b) => a - b);
+  const starts = findings.flatMap(({ start }) => start ?? []).sort((a, b) => a - b);
   const [first, last] = [starts[0], starts.at(-1)].map((time) => time && timeParts(time, tz).date);
   return first !== last;
 }

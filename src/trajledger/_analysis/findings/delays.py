@@ -1,6 +1,6 @@
-"""Retry storms, stalls and calls that never finished."""
+"""Retry storms, and work that never finished."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 import numpy as np
@@ -8,11 +8,11 @@ import numpy as np
 from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
-from ..time_split import retrying_until, spawning_calls
-from .evidence import Evidence
-from .finding import Finding, busy_ms, finding_of
+from ..._readers.work.commands import commits
+from ..time_split import retrying_until
+from .evidence import Evidence, command_of
+from .finding import Finding, finding_of
 
-STALL_MS = 30_000
 LEAST_FAILED_ATTEMPTS = 3
 
 
@@ -65,58 +65,24 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
     )
 
 
-def stalls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    """Without the work in `explained`, and the calls that only waited for a person or for other work."""
-    snapshot = evidence.snapshot
-    compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
-    for request in evidence.requests:
-        own_ms = _took(request) - compacting.get(request.key, 0)
-        if own_ms > STALL_MS and request.key not in explained:
-            yield finding_of("stall", [request], time_ms=own_ms, tokens=request.usage.output_tokens)
-    spawning = spawning_calls(snapshot)
-    for calls in evidence.calls_by_agent:
-        waits = _inner_waits(calls)
-        slow = [call for call in calls if _took(call) - waits.get(call.key, 0) > STALL_MS]
-        parents = {call.parent for call in slow}
-        for group in _made_together(
-            call
-            for call in slow
-            if not any(call.key in keys for keys in (spawning, explained, parents))
-            and not _only_waited(evidence, call)
-        ):
-            group.sort(key=_took, reverse=True)
-            own_ms = (busy_ms(group) or 0) - max(waits.get(call.key, 0) for call in group)
-            yield finding_of("stall", group, time_ms=own_ms, **evidence.named(group))
-
-
 def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     """A call with an end did finish, even if the log has lost its result."""
+    # A compaction takes the place of the calls that it finds waiting.
+    dropped = {record.key for call in evidence.context.calls if call.cut for record in call.since}
     for calls in evidence.calls_by_agent:
-        for group in _made_together(
-            c for c in calls if c.status == "unfinished" and c.end is None and c.action != "finish"
-        ):
+        unfinished = (c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped)
+        for group in made_together(filter(_could_hang, unfinished)):
             yield finding_of("unfinished_call", group, **evidence.named(group))
     for request in evidence.requests:
-        if request.status == "unfinished":
-            yield finding_of("unfinished_call", [request])
+        # A log that writes no closing count does not say that its last reply is whole.
+        if request.status == "unfinished" and not request.output_is_lower_bound:
+            yield finding_of("unfinished_call", [request], topic="request")
 
 
-def _took(work: Record | Request) -> float:
-    return elapsed(work.start, work.end) or 0
-
-
-def _inner_waits(calls: list[Record]) -> dict[str, float]:
-    """For each call, how long the calls that it made waited for approval. They follow it."""
-    waits: dict[str, float] = {}
-    for call in reversed(calls):
-        if call.parent and (waited := (call.wait_ms or 0) + waits.get(call.key, 0)):
-            waits[call.parent] = waits.get(call.parent, 0) + waited
-    return waits
-
-
-def _only_waited(evidence: Evidence, call: Record) -> bool:
-    return call.action == "ask" or (call.action == "wait" and evidence.child_replied_during(call))
-
-
-def _made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:
+def made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:
     return (list(group) for _, group in groupby(calls, lambda call: call.request or call.key))
+
+
+def _could_hang(call: Record) -> bool:
+    """The others were waiting for a person, a sub-agent or a hook when the log ended."""
+    return call.action not in ("edit", "plan", "finish", "ask", "agent") and not commits(command_of(call))

@@ -1,7 +1,6 @@
 """What the detectors look at."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,8 @@ import numpy as np
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.payload import Payload
 from ..._model.text import preview
+from ..._readers.work.commands import stem_of
+from ..._store.files import relative
 from ..._store.snapshot import Snapshot
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
 from ..causes import ResultCosts
@@ -45,18 +46,20 @@ class Evidence:
     def fingerprint(self, call: Record) -> int | None:
         return fingerprint(self.snapshot.by_id[call.agent], call)
 
-    def subject(self, call: Record) -> str:
-        value = meaning_of(arguments_of(self.snapshot.by_id[call.agent], call))
-        if told := telling_argument(value):
-            return preview(told)
-        return "" if value in ({}, None) else call.preview
+    def result(self, call: Record) -> str:
+        return self.payload(call).result or ""
 
-    def named(self, calls: Sequence[Record]) -> dict[str, Any]:
-        return {"count": len(calls), "name": calls[0].name, "subject": self.subject(calls[0])}
-
-    def child_replied_during(self, call: Record) -> bool:
-        ends = self._ends_by_parent[call.agent]
-        return bisect_left(ends, call.start or 0) < bisect_right(ends, call.end or 0)
+    def named(self, calls: Sequence[Record], **instead: Any) -> dict[str, Any]:
+        """After the first."""
+        call = calls[0]
+        arguments = None if call.target else arguments_of(self.snapshot.by_id[call.agent], call)
+        subject = subject_of(call, arguments, self.snapshot.cwd_of(call.agent))
+        return {
+            "count": len(calls),
+            "name": call.name,
+            "subject": preview(subject),
+            "topic": topic_of(call),
+        } | instead
 
     def requests_of(self, calls: Sequence[Record]) -> list[Request]:
         keys = dict.fromkeys(call.request for call in calls)
@@ -74,14 +77,16 @@ class Evidence:
                 costs.append(self.results.first_read[at] + self.results.reread[at])
         known = [cost for cost in costs if not np.isnan(cost)]
         cost = sum(known) if any(known) else None
-        return {"time_ms": busy_ms([*calls, *requests]), "cost_usd": cost, "weight": weight}
+        return {
+            "time_ms": busy_ms([*calls, *requests]),
+            "cost_usd": cost,
+            "cost_is_lower_bound": cost is not None and self.is_lower_bound(requests),
+            "weight": weight,
+        }
 
-    @cached_property
-    def _ends_by_parent(self) -> dict[str | None, list[float]]:
-        ends = defaultdict[str | None, list[float]](list)
-        for end, agent in sorted((r.end, r.agent) for r in self.requests if r.end is not None):
-            ends[self.snapshot.by_id[agent].parent].append(end)
-        return ends
+    def is_lower_bound(self, requests: Sequence[Request]) -> bool:
+        """Of their cost."""
+        return any(self.priced.is_lower_bound[self.row_of[request.key]] for request in requests)
 
     @cached_property
     def _own_costs(self) -> list[float]:
@@ -98,3 +103,21 @@ class Evidence:
     @cached_property
     def _result_of(self) -> dict[str, int]:
         return {result.record.key: at for at, result in enumerate(self.context.results)}
+
+
+def command_of(call: Record) -> str:
+    return call.target or "" if call.action == "shell" else ""
+
+
+def topic_of(call: Record) -> str | None:
+    return stem_of(command_of(call)) or call.name
+
+
+def subject_of(call: Record, arguments: str | None, cwd: str | None) -> str:
+    """`arguments` serve where it has no target."""
+    if call.target:
+        return relative(call.target, cwd) if call.action in ("read", "edit") else call.target
+    value = meaning_of(arguments)
+    if told := telling_argument(value):
+        return told
+    return "" if value in ({}, None) else call.preview

@@ -1,15 +1,21 @@
 """The same call, made again and again, and turns in which nothing that a script ran worked."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
 
 from ..._model.entities import Record
-from .evidence import Evidence
+from ..._readers.work.commands import waits_on_purpose
+from .evidence import Evidence, command_of
 from .finding import Finding, busy_ms, finding_of
 
 LEAST_REPEATS = 3
 # A loop ends where this many other calls come between two of its own.
 _MOST_CALLS_BETWEEN = 10
+# Fewer failures than this, with edits between them, are the usual way from red to green.
+_LEAST_FAILED_FIXES = 6
+
+_TIMING = re.compile(r"\d+\.\d+|\d+ ?ms")
 
 _Placed = tuple[int, Record]
 
@@ -24,30 +30,47 @@ def loops(evidence: Evidence) -> Iterator[Finding]:
 def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     """A script can report success though all its commands failed, and `tool_errors` leaves those out."""
     for calls in evidence.calls_by_agent:
-        failed = {call.key for call in calls if call.status == "error"}
+        failed = {call.key for call in calls if call.shown_status == "error"}
         ended = [call for call in calls if call.kind == "subtool" and call.status in ("ok", "error")]
         never_worked = all(call.key in failed for call in ended)
         turns = (list(turn) for _, turn in groupby(ended, lambda call: (call.run, call.turn, call.branch)))
         for run in [ended] if never_worked else (turn for turn in turns if len(turn) > 1):
             is_hidden = any(call.parent not in failed and call.key not in explained for call in run)
             if is_hidden and all(call.key in failed for call in run):
-                yield finding_of("failed_subtools", run, time_ms=busy_ms(run), **evidence.named(run))
+                facts = evidence.named(run, topic=None)
+                yield finding_of("failed_subtools", run, time_ms=busy_ms(run), **facts)
 
 
 def _failures(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
     """Arguments are read only where one tool fails often enough to matter."""
-    failed = [(at, call) for at, call in calls if call.status == "error"]
-    for near in _runs(failed, lambda call: call.name):
-        for same in _runs(near, evidence.fingerprint):
+    failed = [(at, call) for at, call in calls if call.shown_status == "error"]
+    for near in near_runs(failed, lambda call: call.name):
+        for same in near_runs(near, evidence.fingerprint):
             for unbroken in _between_successes(evidence, same, calls):
                 run = [call for _, call in unbroken]
+                fixes = sum(
+                    any(
+                        other.action == "edit" and other.shown_status == "ok" for _, other in calls[a + 1 : b]
+                    )
+                    for (a, _), (b, _) in pairwise(unbroken)
+                )
+                if len(run) - fixes < LEAST_REPEATS and not _is_stuck(evidence, run):
+                    continue
                 yield finding_of(
                     "repeated_failure",
                     run,
                     evidence.requests_of(run),
+                    avoidable=1 - 1 / len(run),
                     **evidence.named(run),
                     **evidence.spent_on(run),
                 )
+
+
+def _is_stuck(evidence: Evidence, run: list[Record]) -> bool:
+    """Fix after fix, and the failure is the same but for its timings."""
+    last = run[-_LEAST_FAILED_FIXES:]
+    results = (_TIMING.sub("", evidence.result(call)) for call in last)
+    return len(last) == _LEAST_FAILED_FIXES and len(set(results)) <= 2
 
 
 def _between_successes(
@@ -56,7 +79,7 @@ def _between_successes(
     first = failed[0][1]
     identity, run = evidence.fingerprint(first), [failed[0]]
     for at, call in failed[1:]:
-        others = (other for _, other in calls[run[-1][0] + 1 : at] if other.status == "ok")
+        others = (other for _, other in calls[run[-1][0] + 1 : at] if other.shown_status == "ok")
         if any(other.name == first.name and evidence.fingerprint(other) == identity for other in others):
             if len(run) >= LEAST_REPEATS:
                 yield run
@@ -68,10 +91,10 @@ def _between_successes(
 
 def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
     """Each turn is asked for anew, so a repeat lies within one."""
-    answered = [(at, call) for at, call in calls if call.status == "ok"]
+    answered = [(at, call) for at, call in calls if call.shown_status == "ok"]
     # Commentary is worded anew, so only the start of a preview can sort calls before they are read.
-    for near in _runs(answered, lambda c: (c.name, c.run, c.turn, c.preview[:60].partition('",')[0])):
-        for same in _runs(near, evidence.fingerprint):
+    for near in near_runs(answered, lambda c: (c.name, c.run, c.turn, c.preview[:60].partition('",')[0])):
+        for same in near_runs(near, evidence.fingerprint):
             if evidence.fingerprint(same[0][1]) is None:
                 continue
             for run in _needless_runs(evidence, same, calls):
@@ -89,7 +112,7 @@ def _needless_runs(evidence: Evidence, same: list[_Placed], calls: list[_Placed]
     runs = [[same[0][1]]]
     for (before_at, before), (at, call) in pairwise(same):
         between = [other.action for _, other in calls[before_at + 1 : at]]
-        expects_news = between or call.action == "wait"
+        expects_news = between or call.action == "wait" or waits_on_purpose(command_of(call))
         if "edit" in between or (expects_news and not _gave_the_same(evidence, before, call)):
             runs.append([])
         runs[-1].append(call)
@@ -103,13 +126,15 @@ def _gave_the_same(evidence: Evidence, first: Record, second: Record) -> bool:
     return (a.result, a.images) == (b.result, b.images)
 
 
-def _runs(calls: Sequence[_Placed], key_of: Callable[[Record], Hashable]) -> Iterator[list[_Placed]]:
+def near_runs(
+    calls: Sequence[_Placed], key_of: Callable[[Record], Hashable], most_between: int = _MOST_CALLS_BETWEEN
+) -> Iterator[list[_Placed]]:
     """The long enough runs of calls that share a key and a branch, and lie near each other."""
     runs: list[list[_Placed]] = []
     latest: dict[Hashable, list[_Placed]] = {}
     for at, call in calls:
         run = latest.get(key := (key_of(call), call.branch))
-        if run is None or at - run[-1][0] - 1 > _MOST_CALLS_BETWEEN:
+        if run is None or at - run[-1][0] - 1 > most_between:
             runs.append(run := [])
             latest[key] = run
         run.append((at, call))

@@ -1,30 +1,91 @@
-"""All of a session's findings, worst first."""
+"""A session's findings that matter: one for each cause, worst first."""
+
+from collections import defaultdict
 
 import numpy as np
 
 from ..cache import Miss
-from .delays import retry_storms, stalls, unfinished_calls
+from .broken import broken_tools
+from .corrections import same_corrections
+from .delays import retry_storms, unfinished_calls
 from .evidence import Evidence
-from .finding import Finding, busy_ms
+from .finding import Finding, busy_ms, summed
 from .loops import failed_subtools, loops
-from .waste import cache_misses, oversized_results
+from .red_tests import failed_tests
+from .stalls import slow_calls, slow_requests
+from .undoing import undone_edits
+from .waste import cache_misses, oversized_results, reread_files
+
+# After loops of failures, these are where a run went wrong, whatever they cost.
+_FAULTS = ("broken_tool", "failing_tests", "hidden_test_failure", "same_correction")
+# These matter only for what they waste.
+_WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "undone_edit")
+# A saving matters if it reaches both the dollars and the share of the session's cost in one of these.
+_SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
+_LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3
+# With a model that is cheap or has no price, a fair sum is this many prompt tokens.
+_FAIR_TOKENS, _CHEAP_RATE = 30_000, 1e-6
 
 
 def findings_of(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
+    if not (found := _all(evidence, misses)):
+        return []
+    scale = _Scale(evidence)
+    causes = defaultdict[str, list[Finding]](list)
+    for finding in sorted(found, key=scale.share, reverse=True):
+        causes[finding.cause].append(finding)
+    kept = filter(scale.matters, map(summed, causes.values()))
+    return sorted(
+        kept, key=lambda each: (each.kind != "repeated_failure", each.kind not in _FAULTS, -scale.share(each))
+    )
+
+
+def _all(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
+    """What one finding explains is left out of the later ones."""
     found = [*loops(evidence), *retry_storms(evidence)]
+    looped = {key for finding in found for key in finding.keys}
+    rereads = [each for each in reread_files(evidence) if not looped.issuperset(each.keys)]
+    reread = {key for finding in rereads for key in finding.keys}
+    found = [*(each for each in found if not reread.issuperset(each.keys)), *rereads]
+    found += broken_tools(evidence, looped)
     explained = {key for finding in found for key in finding.keys}
-    found += [*failed_subtools(evidence, explained), *stalls(evidence, explained)]
-    found += [*cache_misses(evidence, misses), *oversized_results(evidence), *unfinished_calls(evidence)]
-    if len(found) < 2:
-        return found
-    calls = (call for calls in evidence.calls_by_agent for call in calls if call.action != "ask")
-    working = busy_ms([*evidence.requests, *calls])
-    cost = float(np.nansum(evidence.priced.cost))
-    tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests)
+    for detect in (failed_subtools, failed_tests, slow_calls, slow_requests):
+        found += detect(evidence, explained)
+    for find in (oversized_results, unfinished_calls, undone_edits, same_corrections):
+        found += find(evidence)
+    return [*found, *cache_misses(evidence, misses)]
 
-    def share_at_stake(finding: Finding) -> float:
-        money = finding.weight / (tokens or 1) if finding.cost_usd is None else finding.cost_usd / (cost or 1)
-        return money + (finding.time_ms or 0) / (working or 1)
 
-    # A loop of failures is where a run went wrong, whatever it cost.
-    return sorted(found, key=lambda each: (each.kind != "repeated_failure", -share_at_stake(each)))
+class _Scale:
+    """The whole session's time and money."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        calls = (call for calls in evidence.calls_by_agent for call in calls if call.action != "ask")
+        self._working = busy_ms([*evidence.requests, *calls]) or 1
+        self._cost = float(np.nansum(evidence.priced.cost)) or 1
+        self._tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests) or 1
+        self._is_dear = bool((evidence.priced.unread_rate > _CHEAP_RATE).any())
+
+    def share(self, finding: Finding) -> float:
+        return self._money_share(finding) + (finding.time_ms or 0) / self._working
+
+    def matters(self, finding: Finding) -> bool:
+        if finding.kind not in _WASTE:
+            return True
+        if finding.kind == "undone_edit" and (
+            finding.count >= _MANY_UNDONE or any(each.reason for each in finding.occasions)
+        ):
+            return True
+        time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
+        if time >= _FAIR_MS or time >= _LARGE_SHARE * self._working:
+            return True
+        if not (self._is_dear and usd):
+            return share >= (_FAIR_SHARE if finding.weight >= _FAIR_TOKENS else _LARGE_SHARE)
+        if self._cost < _SMALL_SESSION_USD:
+            return share >= _LARGE_SHARE
+        # Nobody can act on an unknown reason.
+        bars = _SAVINGS[:1] if finding.reason == "unknown" else _SAVINGS
+        return any(usd >= least and usd >= part * self._cost for least, part in bars)
+
+    def _money_share(self, finding: Finding) -> float:
+        return finding.weight / self._tokens if finding.cost_usd is None else finding.cost_usd / self._cost

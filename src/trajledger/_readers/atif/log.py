@@ -1,10 +1,9 @@
 """A session that is read whole, and again whenever one of its files changes."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
+from ..._model.collector import collector_paused
 from ..._model.entities import MAIN_AGENT, Spawn
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, stamp_of
@@ -19,28 +18,16 @@ Load = Callable[[Files, Lines], Run]
 _MOST_IMPLIED_REQUESTS = 100_000
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """All that a reading makes is kept, so looking through it for garbage would only add a quarter."""
-    was_on = gc.isenabled()
-    try:
-        gc.disable()
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class AtifLog:
     poll_seconds = 1.0
 
     def __init__(self, files: Files, lines: Lines, load: Load) -> None:
         self.name, self._files, self._load = lines.name, files, load
-        with _collector_paused():
+        with collector_paused():
             self._unread: Run | None = load(files, lines)
         self.id = self._unread.id
 
-    @_collector_paused()
+    @collector_paused()
     def read(self) -> Reading | None:
         run, self._unread = self._unread, None
         path = self._files.path

@@ -4,6 +4,7 @@ from ..._model.entities import Record
 from ..core.calls import LEAST_WAIT_MS
 from ..core.messages import Message, text_of
 from ..values import at
+from ..work.commands import is_instant
 from ..work.people import is_rejection
 from .entries import Entry, Progress, object_of
 
@@ -55,7 +56,8 @@ class Waits:
             name, unit = _TIMED[call.name]
             took = at(object_of(line), "toolUseResult", name)
             return took * unit if type(took) in (int, float) and 0 <= took < 2**40 else None
-        is_brief = call.name == "Bash" and entry.version and entry.version == self._reporting
+        is_reported = entry.version and entry.version == self._reporting
+        is_brief = call.name == "Bash" and (is_reported or is_instant(call.target or ""))
         if not (is_brief or call.name in _INSTANT):
             return None
         if span > _LONGEST_INSTANT_MS:

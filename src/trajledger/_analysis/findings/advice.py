@@ -1,0 +1,42 @@
+"""What to do about a finding, by its kind and reason. js/src/shell/findings/advice.ts says the same."""
+
+from ..words import dollars, duration
+
+ADVICE = {
+    "repeated_failure": "Fix the first error, and tell the agent to change course after two failures.",
+    "repeated_call": "Tell the agent to reuse the result, or to wait until there is news.",
+    "failed_subtools": "Fix the first error, and make the script fail when its commands do.",
+    "retry_storm": "Check the provider's status and your rate limit, or set a fallback model.",
+    "unfinished_call": "Check whether its work was done, and give it a timeout.",
+    "stall": "Find what it waited for, then narrow it or run it in the background.",
+    "stall:timeout": "Make it non-interactive, narrow it, or run it in the background.",
+    "stall:request": "The provider was slow. Set a shorter request timeout, or a fallback model.",
+    "oversized_result": "Filter the output, or write it to a file and search that.",
+    "oversized_result:read": "Have the agent search first and read a range of lines, or split the file.",
+    "reread_file": "Have the agent read it once and keep notes, or split the file.",
+    "broken_tool": "Repair or remove the tool, so that the agent stops working around it.",
+    "hidden_test_failure": "Use set -o pipefail and keep the whole output in a file, so that failures show.",
+    "failing_tests": "Run them before you merge. A hook can keep a turn from ending until they pass.",
+    "undone_edit": "Agree on the approach before the agent edits, for example with a plan.",
+    "same_correction": "Put the rule into the agent's instructions, so that nobody has to say it again.",
+    "same_correction:unfixed": "Give the agent a check that shows the fault, so that it can test its fix.",
+    "cache_miss:idle": "Compact before a break, start afresh after it, or use a longer cache life.",
+    "cache_miss:prompt_changed": "Settle the system prompt and the tools before the session starts.",
+    "cache_miss:model_changed": "Change models after a compaction, or give the other model a sub-agent.",
+    "cache_miss:resumed": "Keep the agent running, or compact before you leave it.",
+    "cache_miss:history_trimmed": "Compact or start afresh before the context fills up.",
+    "cache_miss:thinking_changed": "Keep one thinking setting. Slash commands and plans may change it.",
+    "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
+    "cache_miss:unknown": "Look for a hook, proxy or tool server that changes the start of the prompt.",
+}
+
+
+def advice_on(kind: str, reason: str | None) -> str:
+    return ADVICE.get(f"{kind}:{reason}") or ADVICE[kind]
+
+
+def saving_text(time_ms: float | None, usd: float | None, time_sign: str, cost_sign: str) -> str:
+    """What follows the advice."""
+    amounts = [time_ms and time_sign + duration(time_ms), usd and cost_sign + dollars(usd)]
+    saved = " and ".join(each for each in amounts if isinstance(each, str))
+    return saved and f" That would save {saved}."

@@ -1,0 +1,56 @@
+"""Tools that did not work, whatever they were asked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Set
+
+from ..._model.entities import Record
+from ..._readers.work.commands import stem_of
+from .evidence import Evidence, command_of
+from .finding import Finding, finding_of
+
+_LEAST_FAILURES, _LEAST_UNSTARTED = 3, 2
+_UNSTARTED = re.compile(r"spawn\b.*ENOENT|ENOENT.*spawn|No such tool|not connected", re.IGNORECASE)
+_NO_PROGRAM = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found")
+
+
+def broken_tools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
+    """All agents of a session share its tools."""
+    calls = [call for calls in evidence.calls_by_agent for call in calls if call.status in ("ok", "error")]
+    by_tool = defaultdict[str | None, list[Record]](list)
+    for call in calls:
+        if call.kind != "subtool" and call.action != "ask":
+            by_tool[call.name].append(call)
+    runs = [(name, _broken(each)) for name, each in by_tool.items()]
+    runs += _missing_programs([call for call in calls if call.action == "shell"])
+    for name, run in runs:
+        if any(call.key not in explained for call in run):
+            facts = evidence.named(run, topic=name) | evidence.spent_on(run)
+            yield finding_of("broken_tool", run, **facts)
+
+
+def _missing_programs(commands: list[Record]) -> list[tuple[str, list[Record]]]:
+    missing = defaultdict[str, list[Record]](list)
+    for call in commands:
+        may_lack = call.shown_status == "error" and call.exit_code in (127, None)
+        if may_lack and (found := _NO_PROGRAM.search(call.result_preview or "")):
+            missing[found[1] or found[2]].append(call)
+    if not (often := [(program, run) for program, run in missing.items() if len(run) >= _LEAST_FAILURES]):
+        return []
+    ran = {stem_of(command_of(call)).partition(" ")[0] for call in commands if call.shown_status == "ok"}
+    return [(program, run) for program, run in often if program not in ran]
+
+
+def _broken(calls: list[Record]) -> list[Record]:
+    """Its failures since it last worked, if they are the tool's fault and not that of what was asked."""
+    worked = next((at for at in reversed(range(len(calls))) if calls[at].shown_status == "ok"), -1)
+    failed = calls[worked + 1 :]
+    if sum(bool(_UNSTARTED.search(call.result_preview or "")) for call in failed) >= _LEAST_UNSTARTED:
+        return failed
+    if worked >= 0 or len(failed) < _LEAST_FAILURES:
+        return []
+    # A shell that gives exit codes works.
+    is_shell_fine = failed[0].action == "shell" and (
+        any(call.exit_code for call in failed) or len({call.result_preview for call in failed}) > 1
+    )
+    return [] if is_shell_fine else failed

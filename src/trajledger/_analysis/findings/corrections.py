@@ -1,0 +1,65 @@
+"""What a person had to say twice. It goes by the first words of their messages, in English and Chinese."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+from ..._model.entities import MAIN_AGENT, Record
+from ..._readers.core.harnesses import INTERRUPTED
+from .evidence import Evidence
+from .finding import Finding, finding_of
+
+_CORRECTS = re.compile(
+    r"^(?:no|nope|wrong|stop)\b|(?<!\bi )(?<!\bwe )\b(?:don.?t|do not|never|stop \w+ing)\b|\binstead\b"
+    r"|, not\b|\bshould(?:n.?t| not)\b|不要|不对|别用|别再|不是|错了"
+)
+_REPEATS = re.compile(
+    r"^(?:no\W+)?(?:once )?again[,:!]|\bi (?:already |just )?(?:told you|asked you (?:not )?to)\b"
+    r"|(?:^|\b(?:as|like) |[,.!] )i (?:already |just )?said\b|how many times do i"
+    r"|\byou(?:.re| are)? (?:still|keep) \w+ing\b"
+    r"|说过|说了"
+)
+_UNFIXED = re.compile(
+    r"^(?:\S+ ){0,2}still (?:not|doesn.?t|isn.?t|broken|wrong|fails|failing)\b|还是不|仍然不"
+)
+_WORDS = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z][\w./-]*\w)")
+_FILLER = re.compile(
+    r"\b(?:the|an|to|of|in|on|it|is|be|do|don|not|no|for|and|or|we|you|that|this|with|please|can|use|again"
+    r"|instead|never|stop|should|just|said|told)\b"
+)
+_MOST_REMEMBERED, _LEAST_LIKENESS = 50, 0.5
+
+
+def same_corrections(evidence: Evidence) -> Iterator[Finding]:
+    if (agent := evidence.snapshot.by_id.get(MAIN_AGENT)) is None:
+        return
+    earlier = deque[tuple[Record, set[str]]](maxlen=_MOST_REMEMBERED)
+    # A prompt that was interrupted is often sent again as it was.
+    has_replied, latest, stopped = False, None, None
+    for record in agent.records():
+        has_replied |= record.kind == "assistant"
+        stopped = latest if record.kind == "context" and record.name == INTERRUPTED else stopped
+        if record.kind != "user" or record.inherited or record.preview.startswith(("/", "!")):
+            continue
+        said = record.preview.lower()
+        reason = "unfixed" if _UNFIXED.search(said) else None
+        is_repeat = bool(reason or _REPEATS.search(said))
+        if is_repeat or _CORRECTS.search(said):
+            words = {pair or word for pair, word in _WORDS.findall(_FILLER.sub(" ", said))}
+            # A rewind sends the same words again, on another branch.
+            alike = [each for each, its in earlier if each.branch == record.branch and _are_alike(words, its)]
+            if has_replied and (alike or is_repeat) and record.preview != stopped:
+                yield finding_of(
+                    "same_correction",
+                    [record, *alike[-1:]],
+                    subject=record.preview,
+                    topic=reason,
+                    reason=reason,
+                )
+            earlier.append((record, words))
+        has_replied, latest = False, record.preview
+
+
+def _are_alike(first: set[str], second: set[str]) -> bool:
+    shared = len(first & second)
+    return shared > (first != second) and shared >= _LEAST_LIKENESS * (len(first) + len(second)) / 2

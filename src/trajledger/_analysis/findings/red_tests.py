@@ -1,0 +1,92 @@
+"""Tests that failed and were not put right. A failure, an edit and a pass are the usual way to work."""
+
+import re
+from collections.abc import Iterator, Set
+from functools import cached_property
+from itertools import groupby
+
+from ..._model.entities import MAIN_AGENT, Record
+from ..._readers.work.commands import commits, hides_exit_code, may_run_tests
+from ..._readers.work.endings import TestRun, tests_in
+from ..._store.snapshot import AgentLog
+from .evidence import Evidence, command_of
+from .finding import Finding, FindingKind, finding_of
+
+_FILTERS = re.compile(r"(?: 2>&1)?(?: \| .*)?$")
+_ON_PURPOSE = re.compile(
+    r"fail\w* (?:as expected|on purpose|by design)|expected(?: to)? fail|red phase|\bTDD\b"
+    r"|(?:write|add) (?:a |the )?failing test|预期.{0,4}失败",
+    re.IGNORECASE,
+)
+
+
+def failed_tests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
+    """The results of a turn are read only where the status of a test run leaves room for a failure."""
+    for agent, calls in zip(evidence.snapshot.agents, evidence.calls_by_agent, strict=True):
+        turns, is_blind = _Turns(agent), "tool_errors" in agent.unknown
+        for _, group in groupby(calls, lambda call: (call.run, call.turn, call.branch)):
+            work = [call for call in group if call.action in ("shell", "edit")]
+            doubtful = (call for call in work if is_blind or call.shown_status == "error" or _is_piped(call))
+            if red := {c.key for c in doubtful if (run := _tests_of(evidence, c)) and run.has_failed}:
+                yield from _in_turn(evidence, work, red - explained, turns)
+
+
+def _in_turn(evidence: Evidence, work: list[Record], red: Set[str], turns: "_Turns") -> Iterator[Finding]:
+    """From its end, so that each run knows what came of it."""
+    next_run: Record | None = None
+    is_edited = is_committed = False
+    for call in reversed(work):
+        is_committed |= call.shown_status == "ok" and commits(command_of(call))
+        if call.action == "edit" and call.shown_status == "ok":
+            is_edited, is_committed = True, False
+        if call.key in red and next_run is None:
+            if turns.ends_badly(evidence, call, work):
+                kind: FindingKind = "hidden_test_failure" if _is_piped(call) else "failing_tests"
+                yield finding_of(kind, [call], **evidence.named([call], topic=None))
+        elif call.key in red and next_run and _is_piped(call):
+            if is_committed or (not is_edited and _is_rerun(next_run, call)):
+                spent = {} if is_committed else evidence.spent_on([next_run])
+                yield finding_of("hidden_test_failure", [call], **evidence.named([call], topic=None), **spent)
+        elif not _tests_of(evidence, call):
+            continue
+        next_run, is_edited, is_committed = call, False, False
+
+
+def _tests_of(evidence: Evidence, call: Record) -> TestRun | None:
+    has_run = call.status in ("ok", "error") and may_run_tests(command_of(call))
+    return tests_in(evidence.result(call)) if has_run else None
+
+
+def _is_piped(call: Record) -> bool:
+    return call.shown_status == "ok" and hides_exit_code(command_of(call))
+
+
+def _is_rerun(later: Record, call: Record) -> bool:
+    """As the pipe had cut off what failed."""
+    first, second = (_FILTERS.sub("", command_of(each)) for each in (call, later))
+    return first == second
+
+
+class _Turns:
+    def __init__(self, agent: AgentLog) -> None:
+        self._agent = agent
+
+    def ends_badly(self, evidence: Evidence, call: Record, work: list[Record]) -> bool:
+        """Not where a person stopped it, the log ends before it does, or a failure was what was wanted."""
+        first, last = self._ends[call.run, call.turn, call.branch]
+        if last.kind != "assistant" or last.status in ("cancelled", "error"):
+            return False
+        # Whoever was asked only to look may well find a failure.
+        is_asked = self._agent.id != MAIN_AGENT or first.preview.endswith(("?", "\uff1f"))
+        if is_asked and all(each.action != "edit" for each in work):
+            return False
+        return not any(_ON_PURPOSE.search(evidence.payload(each).text or "") for each in (first, last))
+
+    @cached_property
+    def _ends(self) -> dict[object, tuple[Record, Record]]:
+        ends: dict[object, tuple[Record, Record]] = {}
+        for record in self._agent.records():
+            if record.kind in ("user", "assistant") or (record.action and record.action != "finish"):
+                turn = record.run, record.turn, record.branch
+                ends[turn] = ends.get(turn, (record,))[0], record
+        return ends

@@ -1,0 +1,181 @@
+"""Work that took far longer than it should, as opposed to work that is long, or that waited for something."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Set
+from functools import cached_property
+from statistics import median
+
+from ..._model.entities import Record, Request, elapsed
+from ..._model.json_text import parse_json
+from ..._readers.values import fields, first
+from ..._readers.work.commands import is_instant, is_long_by_nature, waits_on_purpose, work_of
+from ..._readers.work.signs import shows_progress
+from ..time_split import spawning_calls
+from .delays import made_together
+from .evidence import Evidence, command_of
+from .finding import Finding, busy_ms, finding_of
+
+STALL_MS = 30_000
+_TIMES_USUAL = 3
+# What tests, a build or an install may take with a cold cache.
+_BUILD_MS = 100_000
+# No client waits this long, so the machine slept.
+_LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
+_FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
+_MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
+# A person, a sub-agent or the wait itself takes their time.
+_NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
+
+
+def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
+    slow = [each for each in evidence.requests if _took(each) > STALL_MS and each.key not in explained]
+    if not slow:
+        return
+    compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
+    paces = _paces(evidence)
+    for request in slow:
+        took, tokens = _took(request) - compacting.get(request.key, 0), request.output_tokens_estimate
+        is_counted = tokens is not None and not request.output_is_lower_bound
+        usual = _FIRST_TOKEN_MS + (tokens or 0) * paces.get(request.model, _MS_PER_TOKEN)
+        usual += 0 if is_counted else _UNLOGGED_THINKING_MS
+        is_one_call = request.summed_calls == 1 and request.purpose == "generate"
+        if is_one_call and max(STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
+            yield finding_of(
+                "stall",
+                [request],
+                avoidable=1 - usual / took,
+                topic="request",
+                reason="request",
+                time_ms=took,
+                tokens=tokens if is_counted else None,
+            )
+
+
+def _paces(evidence: Evidence) -> dict[str | None, float]:
+    """The milliseconds that a token takes, where a model is slower than most."""
+    paces = defaultdict[str | None, list[float]](list)
+    for request in evidence.requests:
+        if (tokens := request.output_tokens_estimate or 0) >= _LEAST_TIMED_TOKENS:
+            paces[request.model].append(_took(request) / tokens)
+    return {
+        model: max(median(each), _MS_PER_TOKEN)
+        for model, each in paces.items()
+        if len(each) >= _LEAST_TIMED_REPLIES
+    }
+
+
+def slow_calls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
+    spawning, habits = spawning_calls(evidence.snapshot), _Habits(evidence)
+    for calls in evidence.calls_by_agent:
+        waits = _inner_waits(calls)
+        slow = [call for call in calls if _took(call) - waits.get(call.key, 0) > STALL_MS]
+        parents = {call.parent for call in slow}
+        for group in made_together(
+            call
+            for call in slow
+            if not any(call.key in keys for keys in (spawning, explained, parents)) and habits.stalled(call)
+        ):
+            group.sort(key=_took, reverse=True)
+            took = (busy_ms(group) or 0) - max(waits.get(call.key, 0) for call in group)
+            usual = None if (timed_out := habits.timed_out(group[0])) else habits.usual_ms(group[0])
+            yield finding_of(
+                "stall",
+                group,
+                avoidable=1 - (usual or 0) / took,
+                time_ms=took,
+                usual_ms=usual,
+                reason="timeout" if timed_out else None,
+                **evidence.named(group),
+            )
+
+
+class _Habits:
+    """What the rest of a session says of how long a call should take."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+
+    def stalled(self, call: Record) -> bool:
+        command, took = command_of(call), _took(call)
+        if call.action in _NEVER_SLOW or waits_on_purpose(command) or self._may_have_waited(call):
+            return False
+        if self._outlived_its_limit(call):
+            return False
+        if self.timed_out(call):
+            return True
+        usual, is_long = self.usual_ms(call), is_long_by_nature(command)
+        if usual is None:
+            return not is_long or took > _TIMES_USUAL * _BUILD_MS
+        return took > _TIMES_USUAL * usual and (not is_long or took > _BUILD_MS)
+
+    def timed_out(self, call: Record) -> bool:
+        if call.shown_status == "ok":
+            return False
+        result = self._evidence.result(call)
+        return call.exit_code == 124 or "timed out" in result[:200] + result[-200:]
+
+    def usual_ms(self, call: Record) -> float | None:
+        """Of its other runs. A cache can make most of them instant, so the slower ones count."""
+        others = self._durations.get(_work(call), [])
+        if len(others) < 2:
+            return None
+        at = (len(others) - 1) * 3 // 4
+        return others[at + (others[at] >= _took(call))]
+
+    def _may_have_waited(self, call: Record) -> bool:
+        """A log that does not time a call runs its approval and its work together."""
+        if not call.estimated or call.wait_ms:
+            return False
+        times = self._progress
+        if bisect_left(times, call.start or 0) < bisect_right(times, call.end or 0):
+            return False
+        if call.action == "search" or is_instant(command_of(call)):
+            return True
+        return (self._asks_approval or bool(times)) and not self.timed_out(call)
+
+    def _outlived_its_limit(self, call: Record) -> bool:
+        """It would have been stopped, had the machine been awake."""
+        arguments = fields(parse_json(self._evidence.payload(call).arguments or ""))
+        limit = first(arguments, "timeout", "timeout_ms")
+        if type(limit) in (int, float) and limit > 0:
+            return bool(_took(call) > (limit if limit >= 10_000 else limit * 1000) + STALL_MS * 2)
+        return call.estimated and _took(call) > _LONGEST_UNTIMED_CALL_MS
+
+    @cached_property
+    def _asks_approval(self) -> bool:
+        return any(call.wait_ms for calls in self._evidence.calls_by_agent for call in calls)
+
+    @cached_property
+    def _progress(self) -> list[float]:
+        records = (record for agent in self._evidence.snapshot.agents for record in agent.records())
+        return sorted(record.start for record in records if record.start and shows_progress(record))
+
+    @cached_property
+    def _durations(self) -> dict[str, list[float]]:
+        """Of the work that was slow at least once."""
+        calls = [call for calls in self._evidence.calls_by_agent for call in calls if call.end is not None]
+        slow = [call for call in calls if _took(call) > STALL_MS]
+        durations: dict[str, list[float]] = {_work(call): [] for call in slow}
+        names = {call.name for call in slow}
+        for call in calls:
+            if call.name in names and call.status != "cancelled" and (work := _work(call)) in durations:
+                durations[work].append(_took(call))
+        return {work: sorted(each) for work, each in durations.items()}
+
+
+def _work(call: Record) -> str:
+    return work_of(command_of(call)) or call.name or ""
+
+
+def _took(work: Record | Request) -> float:
+    return elapsed(work.start, work.end) or 0
+
+
+def _inner_waits(calls: list[Record]) -> dict[str, float]:
+    """For each call, how long the calls that it made waited for approval. They follow it."""
+    waits: dict[str, float] = {}
+    for call in reversed(calls):
+        if call.parent and (waited := (call.wait_ms or 0) + waits.get(call.key, 0)):
+            waits[call.parent] = waits.get(call.parent, 0) + waited
+    return waits

@@ -1,0 +1,72 @@
+"""Edits that a later edit, or a command, took back."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..._model.entities import Record
+from ..._readers.work.changes import changes_of
+from ..._readers.work.commands import commits, restored_paths
+from ..._store.files import absolute
+from .evidence import Evidence, command_of
+from .finding import Finding, finding_of
+
+_MOST_CALLS_BETWEEN = 40
+# Fewer lines that only come and go are an import, or a line for debugging.
+_LEAST_PASSING_LINES = 5
+
+# The lines that an edit removes, and those that it adds.
+_Lines = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def undone_edits(evidence: Evidence) -> Iterator[Finding]:
+    """Only edits of one file that lie near each other are read."""
+    known: dict[str, _Lines] = {}
+
+    def lines_of(edit: Record) -> _Lines:
+        return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))
+
+    for calls in evidence.calls_by_agent:
+        standing = defaultdict[tuple[str | None, str], list[tuple[int, Record]]](list)
+        for at, call in enumerate(calls):
+            if call.action not in ("edit", "shell") or not call.target or call.shown_status != "ok":
+                continue
+            if call.action == "edit":
+                near = standing[call.branch, call.target]
+                near[:] = [each for each in near if at - each[0] <= _MOST_CALLS_BETWEEN]
+                undone = (e for e in reversed(near) if lines_of(e[1]) == lines_of(call)[::-1])
+                if (first := next(undone, None)) and _is_work(lines_of(call)):
+                    near.remove(first)
+                    yield _finding(evidence, [first[1]], call)
+                near.append((at, call))
+            elif paths := restored_paths(call.target):
+                cwd = evidence.snapshot.cwd_of(call.agent)
+                wanted = {absolute(path, cwd) for path in paths}
+                lost = [
+                    edit
+                    for branch, path in list(standing)
+                    if branch == call.branch
+                    and not wanted.isdisjoint((absolute(path, cwd), absolute("", cwd)))
+                    for _, edit in standing.pop((branch, path))
+                ]
+                if lost:
+                    yield _finding(evidence, lost, call)
+            elif commits(command_of(call)):
+                standing.clear()
+
+
+def _lines(evidence: Evidence, edit: Record) -> _Lines:
+    hunks = (change.hunks or "" for change in changes_of(edit, evidence.payload(edit)))
+    lines = [line for each in hunks for line in each.split("\n")]
+    removed, added = (tuple(line[1:] for line in lines if line[:1] == sign) for sign in "-+")
+    return removed, added
+
+
+def _is_work(lines: _Lines) -> bool:
+    return all(lines) or sum(map(len, lines)) >= _LEAST_PASSING_LINES
+
+
+def _finding(evidence: Evidence, edits: list[Record], undoing: Record) -> Finding:
+    facts = evidence.named(edits, topic=None) | evidence.spent_on([*edits, undoing])
+    # A person had to ask for it, or a command threw the work away.
+    is_dropped = undoing.action == "shell" or undoing.turn != edits[0].turn
+    return finding_of("undone_edit", [*edits, undoing], reason="dropped" if is_dropped else None, **facts)

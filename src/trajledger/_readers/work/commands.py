@@ -1,0 +1,96 @@
+"""What a shell command is for, by its words alone."""
+
+import re
+from functools import lru_cache
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|<<-?\s*['"]?\w+[\s\S]*|(?<!\S)#.*""")
+_REDIRECT = re.compile(r"(?<!\S)[\d&]?>>?\s*&?\S+|\\(?=\s)")
+_PIPELINES = re.compile(r"&&|\|\||[;\n]")
+_PREFIX = re.compile(r"[\s({]*(?:(?:\w+=\S*|time|sudo|env|timeout\s+\S+|do|then)(?:\s+|$))*")
+_GIT_OPTIONS = re.compile(r"^git(?: -[Cc] \S+| --no-pager)+")
+_INSTANT = re.compile(
+    r"(?:cd|ls|pwd|echo|printf|cat|head|tail(?!.* -[fF])|wc|mkdir|touch|chmod|mv|ln|which|export|set|true"
+    r"|sed|awk|tr|sort|uniq|cut|jq|rm(?!.* -\w*[rR])|grep(?!.* -\w*[rR])"
+    r"|git (?:add|status|diff|log|show|branch|rev-parse|check-ignore|restore|rm|mv))(?: |$)"
+)
+_SETUP = re.compile(r"(?:cd|export|set|source|\.|echo|mkdir|for|if)(?: |$)")
+_WORD = re.compile(r"[a-z][a-z:_-]{0,24}")
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|(?:ba|z)?sh")
+# These only start what the next word names.
+_RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
+_PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b")
+_CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
+_BUILD = re.compile(r"build|install|compile|lint")
+_COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
+_RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.+)")
+
+
+@lru_cache(maxsize=4096)
+def _pipelines(command: str) -> list[list[str]]:
+    """The simple commands of each, without their quoted text, redirections and variables."""
+    bare = _REDIRECT.sub(" ", _QUOTED.sub("''", command))
+    pipelines = ([_simple(each) for each in line.split("|")] for line in _PIPELINES.split(bare))
+    return [each for each in pipelines if each[0]]
+
+
+def _simple(command: str) -> str:
+    return _GIT_OPTIONS.sub("git", " ".join(_PREFIX.sub("", command, 1).split()))
+
+
+def work_of(command: str) -> str:
+    """Without what only prepares for it or filters its output. Equal ones should take about as long."""
+    return "; ".join(first for first, *_ in _pipelines(command) if not _SETUP.match(first))
+
+
+def stem_of(command: str) -> str:
+    """Its main program and subcommand, such as `npm run build`, which mean the same in any session."""
+    parts = work_of(command).split("; ")
+    program, *words = next((p for p in reversed(parts) if not _INSTANT.match(p)), parts[0]).split() or [""]
+    stem = [program.rpartition("/")[2]]
+    for word in words[:4]:
+        if _INTERPRETER.fullmatch(stem[-1]) and "." in word:
+            return " ".join([*stem, word.rpartition("/")[2]])
+        if not (word == "-m" or _WORD.fullmatch(word)) or (len(stem) > 1 and stem[-1] not in _RUNNERS):
+            break
+        stem.append(word)
+    return " ".join(stem)
+
+
+def is_instant(command: str) -> bool:
+    """It plainly cannot take long."""
+    parts = [each for pipeline in _pipelines(command) for each in pipeline]
+    return bool(parts) and "$(" not in command and all(map(_INSTANT.match, parts))
+
+
+def waits_on_purpose(command: str) -> bool:
+    return any(_PATIENT.search(each) for pipeline in _pipelines(command) for each in pipeline)
+
+
+def may_run_tests(command: str) -> bool:
+    return any(_is_check(first) for first, *_ in _pipelines(command))
+
+
+def is_long_by_nature(command: str) -> bool:
+    return may_run_tests(command) or bool(_BUILD.search(work_of(command)))
+
+
+def hides_exit_code(command: str) -> bool:
+    """Another command comes after its tests, and gives the exit code."""
+    return "|" in command or ";" in command or "\n" in command.strip()
+
+
+def commits(command: str) -> bool:
+    return "g" in command and any(_COMMITS.match(first) for first, *_ in _pipelines(command))
+
+
+def restored_paths(command: str) -> list[str]:
+    """Those whose changes it throws away."""
+    if "checkout" not in command and "restore" not in command:
+        return []
+    found = (_RESTORES.match(first) for first, *_ in _pipelines(command))
+    return [path for each in found if each for path in each[1].split() if not path.startswith("-")]
+
+
+def _is_check(simple: str) -> bool:
+    is_other = _INSTANT.match(simple) or simple.startswith(("git ", "gh ", "grep ", "rg ", "find "))
+    return not is_other and bool(_CHECK.search(simple))

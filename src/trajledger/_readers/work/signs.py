@@ -1,0 +1,39 @@
+"""What a harness did between two requests, by the traces that it leaves in a log."""
+
+import re
+from typing import Any
+
+from ..._model.entities import Record
+from ..._model.json_text import parse_json
+from ..._model.payload import Payload
+from ..values import at, fields
+
+_THINKING = re.compile(r"think|reason|effort", re.IGNORECASE)
+_PROGRESS = re.compile(r'"type": ?"(?:bash|mcp)_progress"')
+
+
+def ends_process(record: Record) -> bool:
+    return record.kind == "user" and record.preview in ("/exit", "/quit", "/resume")
+
+
+def trims_history(record: Record) -> bool:
+    return record.kind == "context" and record.name == "microcompact"
+
+
+def loads_skill(record: Record) -> bool:
+    return record.kind == "tool" and record.status == "ok" and (record.name or "").lower() == "skill"
+
+
+def shows_progress(record: Record) -> bool:
+    """Of a running command, so that the wait for its approval is over."""
+    return record.name == "progress" and bool(_PROGRESS.search(record.preview))
+
+
+def thinking_options(request: Payload) -> dict[str, Any]:
+    return {name: value for name, value in (request.setup.options or {}).items() if _THINKING.search(name)}
+
+
+def sent_with(prompt: Payload) -> tuple[Any, Any]:
+    """The release and the thinking setting, which Claude Code notes on a prompt's line."""
+    line = next((each for each in map(parse_json, prompt.raw) if at(each, "type") == "user"), None)
+    return at(line, "version"), fields(line, "thinkingMetadata")

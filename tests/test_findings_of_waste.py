@@ -1,0 +1,180 @@
+"""Stalls and cache misses: their causes, and which of them matter."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from tests.handmade import Agent, session_of
+from tests.support import Browser
+from tests.test_view_findings import exported
+from tests.transcript import PRICES, READ, WRITE, Transcript
+from trajledger._analysis.cache import Reason
+from trajledger._analysis.findings.advice import ADVICE
+from trajledger._analysis.findings.finding import FindingKind
+from trajledger._readers.work.commands import stem_of
+
+
+@pytest.fixture
+def log(tmp_path):
+    return Transcript(tmp_path)
+
+
+def causes(log):
+    return log.opened().findings()["cause"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("command", "seconds", "more", "is_stall"),
+    [
+        ("psql -f slow.sql", [200], {}, True),
+        ("psql -f slow.sql", [70, 65, 75], {}, False),
+        ("psql -f slow.sql", [2, 3, 75], {}, True),
+        ("npm test", [90], {}, False),
+        ("npm test", [400], {}, True),
+        ("npm test", [120, 120], {"result": "Command timed out after 2m", "fails": True}, True),
+        ("cd app && git add . && git status | head", [900], {}, False),
+        ("sleep 300; curl localhost", [301], {}, False),
+        ("gh run watch 12", [500], {}, False),
+        ("psql -f slow.sql", [900], {"timeout": 120_000}, False),
+        ("psql -f slow.sql", [30_000], {}, False),
+        ("Explore.", [500], {"name": "Task"}, False),
+        ("job", [500], {"name": "TaskOutput"}, False),
+    ],
+)
+def test_a_call_stalls_only_if_nothing_explains_its_time(log, command, seconds, more, is_stall):
+    for each in seconds:
+        log.call(command, runs=each * 1000, **more)
+        log.reply()
+        log.prompt("More.")
+    assert log.opened().findings()["kind"].tolist() == ["stall"] * is_stall
+
+
+def test_a_command_that_cannot_be_slow_waited_and_so_may_the_others_have(log):
+    log.call("git add a.py", runs=900_000)
+    log.call("psql -f slow.sql", runs=200_000)
+    session = log.opened()
+    assert session.tools["wait_ms"].fillna(0).tolist() == [900_000, 0]
+    assert session.findings().empty
+
+
+@pytest.mark.parametrize(
+    ("seconds", "tokens", "is_stall"), [(100, 50, True), (100, 5000, False), (9000, 50, False)]
+)
+def test_a_request_stalls_by_what_it_wrote(log, seconds, tokens, is_stall):
+    log.reply(takes=seconds * 1000, output=tokens)
+    assert causes(log) == ["stall:request"] * is_stall
+
+
+def test_a_model_that_is_always_slow_does_not_stall(log):
+    for _ in range(3):
+        log.reply(takes=100_000, output=300)
+        log.prompt("More.")
+    assert causes(log) == []
+
+
+def test_a_loop_goes_by_exit_codes():
+    agent = Agent()
+    for number in range(3):
+        agent.call(agent.reply("Next.")[0], str(number), action="shell", target="make", exit_code=2)
+    assert session_of(agent).findings()["cause"].tolist() == ["repeated_failure:make"]
+
+
+def shrink(log):
+    log.call("ls")
+    log.cached -= 5000
+
+
+def end_skill(log):
+    log.call("review", name="Skill")
+    log.reply()
+    log.prompt("More.")
+
+
+@pytest.mark.parametrize(
+    ("between", "reason"),
+    [
+        (lambda log: log.prompt("More."), "unknown"),
+        (lambda log: log.prompt("More.", thinkingMetadata={"maxThinkingTokens": 9000}), "thinking_changed"),
+        (lambda log: log.prompt("More.", version="2.1.31"), "resumed"),
+        (lambda log: (log.prompt("<command-name>/exit</command-name>"), log.prompt("More.")), "resumed"),
+        (shrink, "history_trimmed"),
+        (lambda log: log.call("review", name="Skill"), "skill"),
+        (end_skill, "skill"),
+        (lambda log: (end_skill(log), log.reply(), log.prompt("And more.")), "unknown"),
+    ],
+)
+def test_a_miss_has_the_reason_that_the_log_shows(log, between, reason):
+    log.reply()
+    between(log)
+    log.reply(read=2000)
+    assert log.opened().cache_misses()["reason"].tolist() == [reason]
+
+
+def idle(log):
+    log.reply()
+    log.wait(600_000)
+    log.prompt("Back.")
+    log.reply(read=0)
+
+
+def test_one_cause_is_one_row_whose_places_are_worst_first(log, tmp_path):
+    for _ in range(3):
+        idle(log)
+        log.prompt("More.")
+    session = log.opened()
+    misses, (row,) = session.cache_misses(prices=PRICES), session.findings(prices=PRICES).itertuples()
+    assert (row.cause, row.count, row.keys) == ("cache_miss:idle", 3, misses["key"].tolist()[::-1])
+    assert row.saving_usd == row.cost_usd == pytest.approx(misses["lost_tokens"].sum() * (WRITE - READ))
+    view = session.view(prices=PRICES)
+    assert [place["key"] for place in Browser(view).appraise()["worst"][0]["places"]] == row.keys
+    assert f"{row.advice} That would save ≈ $" in view.to_markdown()
+
+    view.show(misses.head(1))
+    (part,), _ = exported(view, tmp_path)
+    assert (part["count"], part["is_part"], part["cost_usd"]) == (1, True, misses["cost_usd"][0])
+
+
+def test_what_is_small_beside_the_session_is_left_out(log):
+    idle(log)
+    assert causes(log) == ["cache_miss:idle"]
+    log.prompt("Write a book.")
+    log.reply(output=200_000)
+    assert (causes(log), len(log.opened().cache_misses())) == ([], 1)
+
+
+def test_a_cost_that_lacks_output_is_a_lower_bound(log):
+    for _ in range(3):
+        log.call("make", "broken", fails=True)
+    assert log.opened().findings()["cost_is_lower_bound"].tolist() == [False]
+    for row in log.rows:
+        row["message"].pop("stop_reason", None)
+    session = log.opened()
+    assert session.findings()["cost_is_lower_bound"].tolist() == [True]
+    assert "and at least $" in session.view().to_markdown()
+
+
+@pytest.mark.parametrize(
+    ("command", "stem"),
+    [
+        ("cd /a/b && CI=1 npm run build -- --fast 2>&1 | tail", "npm run build"),
+        (".venv/bin/python -m pytest tests/test_a.py", "python -m pytest"),
+        ("git -C /a push origin mine", "git push"),
+        ("curl -H 'a: b; c' https://a.example", "curl"),
+        ("python3 /tmp/a/load.py --all", "python3 load.py"),
+        ("", ""),
+    ],
+)
+def test_a_cause_names_a_command_as_any_session_would(command, stem):
+    assert stem_of(command) == stem
+
+
+def test_everything_has_the_same_advice_in_python_and_in_the_panel():
+    source = (Path(__file__).parent.parent / "js/src/shell/findings/advice.ts").read_text(encoding="utf-8")
+    pairs = re.findall(r'"?([\w:]+)"?:\s+"(.+)",', source)
+    assert dict(pairs[: len(ADVICE)]) == ADVICE
+    assert [name for name, _ in pairs[len(ADVICE) :]] == list(ADVICE)
+    assert {*get_args(FindingKind), *(f"cache_miss:{each}" for each in get_args(Reason))} - {*ADVICE} == {
+        "cache_miss"
+    }

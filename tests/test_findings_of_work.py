@@ -1,0 +1,173 @@
+"""Findings about the work itself: files, tools, tests, edits and corrections."""
+
+import pytest
+
+from tests.reports import KEY
+from tests.support import Browser
+from tests.test_view_findings import exported
+from tests.transcript import Transcript
+
+RED, GREEN = "=== 2 failed, 5 passed in 1.20s ===", "=== 7 passed in 1.10s ==="
+
+
+@pytest.fixture
+def log(tmp_path):
+    return Transcript(tmp_path)
+
+
+def found(log):
+    return log.opened().findings()[["cause", "count"]].to_numpy().tolist()
+
+
+def read(log, path="/app/a.py", **lines):
+    log.call(None, f"text {lines}", name="Read", file_path=path, **lines)
+
+
+def edit(log, old="x = 1", new="x = 2", path="/app/a.py"):
+    log.call(None, "updated", name="Edit", file_path=path, old_string=old, new_string=new)
+
+
+def play(log, steps):
+    """A failing run of `pytest` gives an exit code unless it is piped."""
+    for number, step in enumerate(steps.split()):
+        match step:
+            case "edit":
+                edit(log, f"x = {number}", f"y = {number}")
+            case "red":
+                log.call("pytest", f"Exit code 1\n{RED}", fails=True)
+            case "piped":
+                log.call(f"pytest 2>&1 | tail -{number + 5}", RED)
+            case "green":
+                log.call("pytest", GREEN)
+            case "commit":
+                log.call("git commit -am Done")
+            case "end" | "expected":
+                log.reply({"type": "text", "text": "Done." if step == "end" else "It fails as expected."})
+                log.prompt("Go on.")
+            case "interrupt":
+                log.prompt("[Request interrupted by user]")
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("red edit red edit red edit green end", []),
+        ("piped edit piped edit green end", []),
+        ("edit red expected", []),
+        ("edit red interrupt", []),
+        ("edit red", []),
+        ("edit red end", [["failing_tests", 1]]),
+        ("green edit red end edit red end", [["failing_tests", 2]]),
+        ("edit piped end", [["hidden_test_failure", 1]]),
+        ("edit piped commit edit green end", [["hidden_test_failure", 1]]),
+        ("piped piped edit green end", [["hidden_test_failure", 1]]),
+        ("red red red end", [["repeated_failure:pytest", 3]]),
+        ("red edit " * 6 + "green end", [["repeated_failure:pytest", 6]]),
+    ],
+)
+def test_failing_tests_count_unless_they_were_put_right(log, steps, expected):
+    play(log, steps)
+    assert found(log) == expected
+
+
+def test_the_log_of_another_run_is_no_test_run(log):
+    log.call("cat test.log | tail", RED)
+    log.reply()
+    assert found(log) == []
+
+
+@pytest.mark.parametrize(
+    ("offsets", "between", "count"),
+    [
+        ([1] * 4, lambda log: (log.reply(), log.prompt("More.")), 4),
+        ([1] * 5, lambda log: edit(log, "x", f"x{log.now}"), None),
+        ([number * 37 % 100 for number in range(16)], lambda log: None, 16),
+        (range(0, 2000, 100), lambda log: None, None),
+    ],
+    ids=["unchanged", "after each edit", "piecemeal", "page by page"],
+)
+def test_one_file_read_again_and_again(log, offsets, between, count):
+    for offset in offsets:
+        read(log, offset=offset, limit=50)
+        between(log)
+    assert found(log) == ([["reread_file:/app/a.py", count]] if count else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "worked", "cause"),
+    [
+        ("mcp__db__query", "Unauthorized", False, "broken_tool:mcp__db__query"),
+        ("mcp__db__query", "Syntax error", True, None),
+        ("Grep", "spawn rg ENOENT", True, "broken_tool:Grep"),
+        ("Bash", "Exit code 127\nbash: rg: command not found", False, "broken_tool:rg"),
+        ("Bash", "Exit code 1", False, None),
+    ],
+)
+def test_a_tool_that_does_not_work(log, name, error, worked, cause):
+    if worked:
+        log.call("rg first", name=name)
+    for word in ("one", "two", "three"):
+        log.call(f"rg {word}", error, fails=True, name=name)
+    assert found(log) == ([[cause, 3]] if cause else [])
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "is_found"),
+    [
+        ("x = 2", lambda log: edit(log, "x = 2\nz = 0", "x = 1\nz = 0"), True),
+        ("x = 2", lambda log: log.call("git checkout -- /app/a.py"), True),
+        ("x = 2", lambda log: log.call("git restore --staged /app/a.py"), False),
+        ("x = 2", lambda log: edit(log, "x = 2", "x = 3"), False),
+        ("x = 2", lambda log: edit(log, "x = 2", "x = 1", "/app/b.py"), False),
+        ("x = 1\nprint(x)", lambda log: edit(log, "x = 1\nprint(x)", "x = 1"), False),
+    ],
+)
+def test_an_edit_that_is_undone(log, first, then, is_found):
+    edit(log, new=first)
+    then(log)
+    session = log.opened()
+    assert session.findings()["keys"].tolist() == [session.tools["key"].tolist()] * is_found
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "keys"),
+    [
+        ("Don't use tabs for indentation.", "No, do not use tabs for indentation!", 2),
+        ("不要修改配置文件", "不要修改配置文件！", 2),
+        ("Add a flag.", "I told you to keep the old name.", 1),
+        ("Fix the build.", "It is still broken.", 1),
+        ("Don't use tabs.", "Don't push yet.", 0),
+        ("Check it again.", "Check it again.", 0),
+    ],
+)
+def test_a_correction_that_is_repeated(log, first, second, keys):
+    for words in (first, "Now the docs.", second):
+        log.reply()
+        log.prompt(words)
+    assert log.opened().findings()["keys"].map(len).sum() == keys
+
+
+def test_a_prompt_that_is_sent_again_after_an_interrupt_is_no_correction(log):
+    for words in ("Do not use tabs here.", "[Request interrupted by user]", "Do not use tabs here."):
+        log.reply()
+        log.prompt(words)
+    assert found(log) == []
+
+
+def test_a_call_that_a_compaction_dropped_is_not_unfinished(log):
+    log.call("make", None)
+    log.compact()
+    log.reply()
+    assert found(log) == []
+
+
+def test_scattered_evidence_opens_place_by_place_and_is_redacted(log, tmp_path):
+    for _ in range(2):
+        log.reply()
+        log.prompt(f"Do not print {'x' * 160} {KEY} in the logs.")
+    session = log.opened()
+    (row,) = Browser(session.view()).appraise()["worst"]
+    assert row["places"] == [{"key": key, "range": None} for key in session.findings()["keys"][0]]
+    (told,), text = exported(session.view(), tmp_path)
+    assert told["subject"].startswith("Do not print")
+    assert "sk-ant" not in text
