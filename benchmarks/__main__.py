@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.logs.shapes import WRITERS
 
-from . import browser, exports, processes, tables, views
+from . import browser, exports, processes, scans, tables, views
 from .logs import CLAUDE_CODE, DSH, KINDS, Logs
 from .reports import report_bytes, slice_over_floor
 from .timing import Ratio
@@ -55,7 +55,7 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         browser.first_rows_over_demo,
     ),
 }
-_NAMES = [*_RATIOS, "frames", "reports", "exports"]
+_NAMES = [*_RATIOS, "scans", "frames", "reports", "exports"]
 
 
 def main() -> None:
@@ -64,6 +64,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--scale", type=float, default=1, help="of the larger logs: 0.1 is a quick look")
     parser.add_argument("--logs", type=Path, help="a folder that keeps the logs for the next run")
+    parser.add_argument("--real", type=Path, help="a folder of real Claude Code logs, to scan")
     options = parser.parse_args()
     os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory(prefix="trajledger-bench-") as scratch:
@@ -72,6 +73,8 @@ def main() -> None:
             print(f"100 MB, 1 GB and 1,000 logs are all scaled by {options.scale:g}.")
         if names := [name for name in _RATIOS if name in options.only]:
             _print_ratios(names, [Logs(kind, folder, options.scale) for kind in options.kinds])
+        if "scans" in options.only:
+            _print_scans(Logs(CLAUDE_CODE, folder, options.scale), options.real)
         if "frames" in options.only:
             _print_frames(Logs(DSH, folder, options.scale), Logs(CLAUDE_CODE, folder, options.scale))
         if "reports" in options.only:
@@ -84,6 +87,15 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
     _head("Measure", "Target", *(logs.kind for logs in kinds))
     for title, target, measure in map(_RATIOS.__getitem__, names):
         _row(title, target, *(measure(logs) or "" for logs in kinds))
+
+
+def _print_scans(logs: Logs, real: Path | None) -> None:
+    folders = {"5,000 generated": logs.many(5000, scans.MEGABYTES)[0]} | ({"Real": real} if real else {})
+    columns = [scans.measures(folder.resolve(), logs.folder) for folder in folders.values()]
+    _head("Many sessions", "Target", *folders)
+    for at, (title, target) in enumerate(scans.ROWS):
+        _row(title, target, *(column[at] for column in columns))
+    _row("First scan, 5,000 sessions over 500", "≤ 11", scans.growth(logs), *[""] * bool(real))
 
 
 def _print_frames(logs: Logs, with_edits: Logs) -> None:

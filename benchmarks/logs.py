@@ -62,10 +62,9 @@ class Logs:
     def large(self) -> Log:
         return self._log("sizes", 1000 * self.scale)
 
-    def many(self) -> tuple[Path, list[Log]]:
-        """A folder with 1,000 logs of half a megabyte."""
-        count = round(1000 * self.scale)
-        logs = [self._log(f"many-{count}", 0.5, seed) for seed in range(1, count + 1)]
+    def many(self, count: int = 1000, megabytes: float = 0.5) -> tuple[Path, list[Log]]:
+        count = round(count * self.scale)
+        logs = [self._log(f"many-{count}-{megabytes:g}", megabytes, seed) for seed in range(1, count + 1)]
         return logs[0].path.parents[1], logs
 
     def _log(self, group: str, megabytes: float, seed: int = 1) -> Log:

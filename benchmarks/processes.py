@@ -61,8 +61,8 @@ def peer_over_ours(logs: Logs) -> Ratio | None:
     peer, log = _peer_python(logs.folder), logs.medium
 
     def peer_reads() -> float:
-        spent, totals = _run(_PEER_READS, log.path, python=peer)
-        _check_sums(_PEER, totals, [log])
+        spent, totals = run(_PEER_READS, log.path, python=peer)
+        check_sums(_PEER, totals, [log])
         return spent
 
     return side_by_side(peer_reads, lambda: _read(log)[0], 5)
@@ -76,8 +76,8 @@ def one_core_over_two(logs: Logs) -> Ratio:
     folder, many = logs.many()
 
     def scan(cores: int) -> float:
-        _, printed = _run(_SCAN, folder, str(cores))
-        _check_sums("The scan", printed["totals"], many)
+        _, printed = run(_SCAN, folder, str(cores))
+        check_sums("The scan", printed["totals"], many)
         return float(printed["ms"])
 
     return side_by_side(lambda: scan(1), lambda: scan(2), 3)
@@ -86,22 +86,22 @@ def one_core_over_two(logs: Logs) -> Ratio:
 def display_over_imports(logs: Logs) -> Ratio | None:
     if logs.kind == CLAUDE_CODE:
         return None
-    return side_by_side(lambda: _run(_DISPLAY)[0], lambda: _run(_IMPORTS)[0], 9)
+    return side_by_side(lambda: run(_DISPLAY)[0], lambda: run(_IMPORTS)[0], 9)
 
 
-def _check_sums(reader: str, totals: Totals, logs: list[Log]) -> None:
+def check_sums(reader: str, totals: Totals, logs: list[Log]) -> None:
     for name in ("requests", "input_tokens", "output_tokens", "tool_calls"):
         if totals[name] != (expected := sum(log.totals[name] or 0 for log in logs)):
             raise AssertionError(f"{reader} has {totals[name]} {name}, and should have {expected}.")
 
 
 def _read(log: Log) -> tuple[float, int]:
-    spent, printed = _run(_TABLES, log.path)
+    spent, printed = run(_TABLES, log.path)
     log.check(printed["totals"])
     return spent, printed["bytes"]
 
 
-def _run(program: str, *arguments: str | Path, python: str | Path = sys.executable) -> tuple[float, Any]:
+def run(program: str, *arguments: str | Path, python: str | Path = sys.executable) -> tuple[float, Any]:
     with tempfile.TemporaryDirectory() as home:
         start = perf_counter()
         done = subprocess.run(

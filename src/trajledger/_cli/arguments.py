@@ -13,6 +13,8 @@ TOKEN_VARIABLE = "TRAJLEDGER_TOKEN"
 _EXAMPLES = """examples:
   trajledger summary ~/.dsh --session 3830dbc1
   trajledger summary "runs/**/*.jsonl" --json
+  trajledger scan --by month,project --tz Europe/Berlin
+  trajledger search "permission denied" ~/.claude
   trajledger report LOG -o incident.html --start "2026-10-01 09:16" --end "2026-10-01 09:19"
   trajledger report LOG -o failures.md --failures-only
   trajledger report LOG -o - --format markdown | gh issue create --title "Slow run" --body-file -
@@ -28,18 +30,21 @@ class _Parser(argparse.ArgumentParser):
 def parser() -> argparse.ArgumentParser:
     main = _Parser(
         prog="trajledger",
-        description="Summarise and share an LLM agent's session log.",
+        description="Summarise, search and share the session logs of LLM agents.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     main.add_argument("--version", action="version", version=f"trajledger {version('trajledger')}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+    def bare(name: str, purpose: str) -> argparse.ArgumentParser:
         # No abbreviated flags: a later flag could make a script's ambiguous.
-        new = commands.add_parser(
+        return commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
         )
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        new = bare(name, purpose)
         new.add_argument(
             "log",
             metavar="LOG",
@@ -57,6 +62,26 @@ def parser() -> argparse.ArgumentParser:
         help="more logs, folders or quoted globs; LOG may be a glob too",
     )
     summary.add_argument("--json", action="store_true", help="print one JSON object")
+
+    scan = bare("scan", "print the cost of many sessions by day, project or model")
+    _add_logs(scan)
+    scan.add_argument(
+        "--by",
+        action="extend",
+        type=_names,
+        help="some of day (the default), week, month, project, repo, branch, model, format and session",
+    )
+    scan.add_argument("--tz", metavar="ZONE", default="UTC", help="the IANA zone of the days (UTC)")
+
+    search = bare("search", "print the records of many sessions whose whole text matches")
+    search.add_argument("pattern", metavar="TEXT")
+    _add_logs(search)
+    search.add_argument("--regex", action="store_true", help="TEXT is a regular expression")
+    search.add_argument("--case", action="store_true", help="tell capitals from small letters")
+    search.add_argument("--no-redact", action="store_true", help="mask nothing, which is quicker")
+
+    cache = bare("cache", "print where the cache is, and its size")
+    cache.add_argument("--clear", action="store_true", help="empty it")
 
     report = command("report", "write one offline HTML file that holds only what the filters leave")
     _add_output(report)
@@ -92,6 +117,18 @@ def parser() -> argparse.ArgumentParser:
     return main
 
 
+def _add_logs(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "logs", metavar="LOG", nargs="*", help="logs, folders or quoted globs (default: the usual folders)"
+    )
+    command.add_argument("--format", choices=("table", "csv", "json"), default="table")
+    command.add_argument("--no-cache", action="store_true", help="keep nothing of the logs")
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
 def _room(text: str) -> int:
     if not text.isdecimal() or int(text) < LEAST_TOTAL_CHARS:
         raise argparse.ArgumentTypeError(f"must be a whole number of at least {LEAST_TOTAL_CHARS}")
@@ -119,7 +156,7 @@ def _add_filters(command: argparse.ArgumentParser) -> None:
     filters.add_argument(
         "--kinds",
         action="extend",
-        type=lambda kinds: [kind.strip() for kind in kinds.split(",")],
+        type=_names,
         help=f"some of {', '.join(VISIBLE_KINDS)}, with commas between",
     )
     filters.add_argument("--query", metavar="TEXT", help="keep records that contain this, in any case")

@@ -4,23 +4,27 @@ import io
 import json
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 
 import pandas as pd
 
+from .._analysis.words import counted
 from .._errors import OptionError, TrajledgerError
 from .._export import sharing
 from .._export.endings import Format, check_ending, format_named_by
 from .._export.files import Export
-from .._export.redaction import Personal, Redact
+from .._export.redaction import Personal, Redact, Redactor
 from .._export.report import ReportOptions
 from .._export.standard_output import StandardOutput
 from .._model.text import one_line
+from .._readers.registry import usual_folders
 from .._store.whole import Whole
 from .._view import options
 from .._view.layout import Layout
 from .._view.state import ALL_AGENTS, ALL_BRANCHES
+from . import many
 from .arguments import parser
 from .opening import One, one_or_many, one_session
 from .scan_summary import scan_summary_of, scan_summary_text
@@ -53,12 +57,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(args: Namespace) -> str:
     if args.command == "summary":
         return _summary(args)
+    if args.command == "cache":
+        return many.cache(args)
+    if args.command in ("scan", "search"):
+        return _of_many(args)
     written, redact, whole = _format(args), _redaction(args), one_session(args)
     output = StandardOutput() if args.output == "-" else args.output
     if args.command == "export":
         write = sharing.to_atif if written == "atif" else sharing.to_ndjson
         return one_line(repr(write(whole.snapshot(), output, redact)))
     return one_line(repr(_report(args, whole, written, output, redact)))
+
+
+def _of_many(args: Namespace) -> str:
+    """What may make the answer incomplete goes to standard error, so that data stays data."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        said, runs = (many.spending if args.command == "scan" else many.hits)(args)
+    notes = [str(each.message).partition(" Pass ")[0] for each in caught if issubclass(each.category, UserWarning)]
+    if problems := len(runs.problems):
+        notes.append(f"The logs have {counted(problems, 'problem')}, which `trajledger summary` lists.")
+    if not args.logs and runs.sessions.empty:
+        notes.append(f"No session is in {', '.join(map(str, usual_folders()))}. Pass a folder of logs.")
+    for note in notes:
+        print(f"trajledger: {one_line(Redactor().text(note))}", file=sys.stderr)
+    return said
 
 
 def _redaction(args: Namespace) -> Redact:

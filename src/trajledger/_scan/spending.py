@@ -10,6 +10,7 @@ from .._model.entities import TOKEN_FIELDS
 from .._view.options import zone_named
 
 GROUPS = ("day", "week", "month", "cwd", "repo", "git_branch", "model", "format", "session")
+_ALSO_CALLED = {"project": "cwd", "branch": "git_branch"}
 _PERIODS = {"day": "D", "week": "W", "month": "M"}
 _OF_SESSIONS = ["cwd", "repo", "format", "git_branch"]
 
@@ -20,13 +21,17 @@ def placed(costs: pd.DataFrame, requests: pd.DataFrame, sessions: pd.DataFrame) 
     return costs.join(facts.assign(git_branch=requests["git_branch"].fillna(facts["git_branch"])))
 
 
+def checked_groups(by: str | Sequence[str]) -> list[str]:
+    given = [by] if isinstance(by, str) or not isinstance(by, Sequence) else by
+    if not given or not all(name in (*GROUPS, *_ALSO_CALLED) for name in given):
+        raise OptionError(f"by must be one or more of {', '.join(map(repr, GROUPS))}, not {by!r:.80}.")
+    return list(dict.fromkeys(_ALSO_CALLED.get(name, name) for name in given))
+
+
 def cost_by(
     costs: pd.DataFrame, requests: pd.DataFrame, lowers_sums: Mask, by: str | Sequence[str], tz: str
 ) -> pd.DataFrame:
-    names = [by] if isinstance(by, str) or not isinstance(by, Sequence) else by
-    names = list(dict.fromkeys("cwd" if name == "project" else name for name in names))
-    if not names or not all(name in GROUPS for name in names):
-        raise OptionError(f"by must be one or more of {', '.join(map(repr, GROUPS))}, not {by!r:.80}.")
+    names = checked_groups(by)
     local = (
         requests["start"].fillna(requests["end"]).dt.tz_convert(zone_named(tz) or "UTC").dt.tz_localize(None)
     )

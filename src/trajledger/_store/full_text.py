@@ -75,13 +75,14 @@ class Query:
         at = text.casefold().find(self._needle)
         return None if at < 0 else (start := _unfolded_index(text, at), start + self._length)
 
-    def snippet(self, texts: Iterable[str]) -> str | None:
-        """The text around the first match."""
+    def snippet(self, texts: Iterable[str], cut_mark: str = "") -> str | None:
+        """The text around the first match. `cut_mark` ends it where the text goes on."""
         for text in texts:
             plain = without_escapes(text) if "\x1b" in text else text
             if span := self.span_in(plain):
                 start, end = max(0, span[0] - BEFORE_HIT), min(span[1], span[0] + _LONGEST_HIT)
-                return "…" * (start > 0) + one_line(plain[start : end + _AFTER_HIT])
+                end += _AFTER_HIT
+                return "…" * (start > 0) + one_line(plain[start:end]) + cut_mark * (end < len(plain))
         return None
 
     def snippets(self, agent: AgentLog, records: Sequence[Record], prefilter: bool = True) -> dict[str, str]:
@@ -100,7 +101,7 @@ class Query:
 
     def _first_hit(self, record: Record, payload: Payload) -> Iterator[Hit]:
         for field, text in payload.searched_fields(record.kind):
-            if (snippet := self.snippet([text])) is not None:
+            if (snippet := self.snippet([text], "…")) is not None:
                 yield Hit(record, field, snippet)
                 return
 

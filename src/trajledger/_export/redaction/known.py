@@ -50,7 +50,7 @@ class Known:
         return bool(self._sorted)
 
     def may_be_in(self, data: bytes) -> bool:
-        return bool(self._whole.search(data) or self._cut.search(data))
+        return bool(self._whole.search(data) or self._cut.search(data)) or data.startswith("…".encode())
 
     def has_piece(self, text: str) -> bool:
         piece = text.strip().casefold()
@@ -65,6 +65,18 @@ class Known:
             ):
                 yield Span(start, end, *self._origins.get(identity(match[0]), (match[0], "key")))
         yield from self._cut_short(text)
+        if text.startswith("…"):
+            yield from self._begun_within(text[1:].removesuffix("…"))
+
+    def _begun_within(self, snippet: str) -> Iterator[Span]:
+        """A search's snippet may start in the middle of a secret, and end there too."""
+        head = snippet[:_LEAST_CUT]
+        for form in self._sorted if len(head) == _LEAST_CUT else ():
+            at = form.find(head, 1)
+            while at > 0 and not (snippet.startswith(form[at:]) or form.startswith(snippet, at)):
+                at = form.find(head, at + 1)
+            if at > 0:
+                yield Span(1, 1 + min(len(snippet), len(form) - at), *self._origins[form])
 
     def _cut_short(self, text: str) -> Iterator[Span]:
         """A title, or a line of output, may end in the middle of a secret."""

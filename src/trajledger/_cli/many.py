@@ -1,0 +1,97 @@
+"""The commands over many sessions: `scan`, `search` and `cache`."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+import pandas as pd
+
+from .._analysis.bounds import cost_text, output_text
+from .._analysis.words import counted
+from .._export.tables import TableRedactor
+from .._model.text import one_line
+from .._redact import redact
+from .._scan.display import sums_of
+from .._scan.scan import Scan, scan
+from .._scan.spending import checked_groups
+from .._store.cache.database import cache_for
+from .._store.full_text import Query
+from .._view.options import zone_named
+from .summary import aligned, figure, rows_of
+
+_HEADS = {"cost": 10, "sessions": 8, "requests": 8, "input tokens": 14, "output tokens": 14}
+_PERIODS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m"}
+_SHORTEST_ID = 8
+
+
+def spending(args: Namespace) -> tuple[str, Scan]:
+    # Before the logs are read, which can take long.
+    by, _ = checked_groups(args.by or "day"), zone_named(args.tz)
+    runs = _scanned(args)
+    table = runs.cost_by(by, tz=args.tz)
+    days = {name: table[name].dt.strftime(_PERIODS[name]) for name in by if name in _PERIODS}
+    table = TableRedactor(True, []).table(table.assign(**days))
+    if args.format != "table":
+        return _as_data(table, args.format), runs
+    if table.empty:
+        return "No requests.", runs
+    cells = [_cost_cells(row, "  ".join(one_line(row[name] or "–") for name in by)) for row in rows_of(table)]
+    totals = runs.totals()
+    whole = totals | sums_of(runs.sessions, totals) | {"sessions": runs.requests["session"].nunique()}
+    cells.append(_cost_cells(whole, "total"))
+    head = "  ".join(f"{name} ({args.tz})" if name in _PERIODS else name for name in by)
+    return "\n".join(aligned(_HEADS, head, cells, len(cells))[1:]), runs
+
+
+def hits(args: Namespace) -> tuple[str, Scan]:
+    Query(args.pattern, args.regex, args.case)
+    runs = _scanned(args)
+    found = runs.search(args.pattern, regex=args.regex, case=args.case)
+    table = found if args.no_redact else redact(found)
+    if args.format != "table":
+        return _as_data(table, args.format), runs
+    length = _id_length(runs.sessions["session"])
+    lines = [
+        f"{one_line(row['session'].removeprefix('session-')[:length])}  {(row['start'] or '–')[:19]:19}  "
+        f"{one_line(row['name'] or row['kind'])}: {one_line(row['snippet'])}"
+        for row in rows_of(table)
+    ]
+    count = f"{counted(len(table), 'record')} in {counted(table['session'].nunique(), 'session')}"
+    return "\n".join([*lines, count]), runs
+
+
+def cache(args: Namespace) -> str:
+    kept = cache_for(True)
+    assert kept
+    if args.clear:
+        kept.clear()
+    size = f"{kept.path.stat().st_size / 1e6:,.1f} MB" if kept.path.is_file() else "empty"
+    return one_line(f"{kept.folder}: {size}")
+
+
+def _scanned(args: Namespace) -> Scan:
+    return scan(args.logs or None, cache=not args.no_cache)
+
+
+def _cost_cells(row: dict[str, Any], name: str) -> list[str]:
+    counts = ("–" if row[n] is None else figure(row[n]) for n in ("sessions", "requests", "input_tokens"))
+    return [cost_text(row, brief=True), *counts, output_text(row, brief=True), name]
+
+
+def _id_length(sessions: "pd.Series[str]") -> int:
+    """So much of each tells it from the others, and `--session` takes it."""
+    names = sessions.str.removeprefix("session-")
+    return next(length for length in (_SHORTEST_ID, 13, 18, 2**16) if names.str[:length].is_unique or length > 18)
+
+
+def _as_data(table: pd.DataFrame, kind: str) -> str:
+    if kind == "json":
+        return json.dumps(rows_of(table), indent=2)
+    texts = {name: column.map(_cell, "ignore") for name, column in table.select_dtypes("string").items()}
+    return table.assign(**texts).to_csv(index=False, lineterminator="\n").removesuffix("\n")  # type: ignore[misc]
+
+
+def _cell(text: str) -> str:
+    """A spreadsheet would run it as a formula."""
+    plain = one_line(text)
+    return f"'{plain}" if plain.startswith(("=", "+", "-", "@")) else plain

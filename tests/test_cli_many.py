@@ -1,0 +1,74 @@
+"""The commands over many sessions."""
+
+import csv
+import io
+import json
+
+import pytest
+
+import trajledger as tl
+from tests.reports import KEY
+from tests.scans import name_of, step, transcript
+from tests.test_cli import run  # noqa: F401
+
+# ruff: noqa: F811
+
+
+@pytest.fixture
+def logs(home):
+    folder = home / ".claude/projects/-shop"
+    transcript(folder, 1, step(1, ask=f"=HYPERLINK(1) \x1b[31mdeploy\x07 with {KEY}"), step(2))
+    transcript(folder, 2, step(90_000, output=1000))
+    return folder
+
+
+def test_scan_gives_the_same_as_a_table_csv_and_json(run, logs):
+    rows = json.loads(run("scan", "--by", "day,project", "--format", "json")[1])
+    want = tl.scan(logs).cost_by("day")
+    assert [row["day"] for row in rows] == want["day"].dt.strftime("%Y-%m-%d").tolist()
+    assert [(row["cwd"], row["output_tokens"]) for row in rows] == [("/shop", 20), ("/shop", 1000)]
+    cells = list(csv.DictReader(io.StringIO(run("scan", logs, "--format", "csv")[1])))
+    assert [float(row["cost_usd"]) for row in cells] == pytest.approx(want["cost_usd"].tolist())
+    code, text, errors = run("scan", "--by", "model")
+    assert (code, errors) == (0, "")
+    assert [line.split()[1:] for line in text.splitlines()[1:]] == [
+        ["2", "3", "300", "1,020", name] for name in ("claude-sonnet-4-5", "total")
+    ]
+
+
+def test_search_prints_text_without_secrets_escapes_or_formulas(run, logs):
+    code, text, _ = run("search", "dep.oy", "--regex")
+    assert (code, text.split()[0], text.splitlines()[-1]) == (0, name_of(1)[:8], "1 record in 1 session")
+    (row,) = csv.DictReader(io.StringIO(run("search", "deploy", "--format", "csv")[1]))
+    assert row["snippet"].startswith("'=HYPERLINK(1) deploy")
+    assert not any(each in text + row["snippet"] for each in (KEY[-12:], "\x1b", "\x07"))
+    assert KEY in run("search", "deploy", "--no-redact")[1]
+    assert json.loads(run("search", "DEPLOY", "--case", "--format", "json")[1]) == []
+
+
+@pytest.mark.parametrize(("left", "right"), [(0, 200), (10, 200), (200, 120), (200, 125), (5, 115)])
+def test_a_snippet_that_cuts_a_secret_shows_none_of_it(tmp_path, left, right):
+    token = "ghp_" + "Zq8LmN3vXw7RtY2uKp9SdF4gHj6BcA1eWo5T"
+    ask = f"{token} {'.' * left} needle {'.' * right} {token}"
+    hits = tl.open(transcript(tmp_path, 1, step(1, ask=ask))).search("needle")
+    (before,), (after,) = hits["snippet"], tl.redact(hits)["snippet"]
+    pieces = [token[at : at + 4] for at in range(4, len(token) - 3)]
+    assert (any(each in before for each in pieces), any(each in after for each in pieces)) == (True, False)
+
+
+def test_what_may_be_missing_is_said_beside_the_data(run, home):
+    code, text, errors = run("scan", "--format", "json")
+    assert (code, json.loads(text), str(home / ".claude") in errors) == (0, [], True)
+    (home / "bad.jsonl").write_text("?")
+    assert "1 problem" in run("scan", home / "bad.jsonl")[2]
+    for wrong in (["scan", "--by", "colour"], ["scan", "--tz", "Mars"], ["search", "(", "--regex"]):
+        code, text, errors = run(*wrong)
+        assert (code, text, errors.count("\n")) == (2, "", 1)
+
+
+def test_the_cache_can_be_spared_and_cleared(run, logs, home):
+    run("scan", "--no-cache")
+    assert run("cache")[1].endswith(": empty\n")
+    run("scan")
+    assert run("cache")[1].endswith(" MB\n")
+    assert (run("cache", "--clear")[1].endswith(": empty\n"), list(home.rglob("*.sqlite"))) == (True, [])
