@@ -70,7 +70,15 @@ def _round(logs: Path, ccusage: Path) -> list[float]:
     if not first["totals"] == without["totals"] == again["totals"]:
         raise AssertionError(f"The totals of {logs} depend on the cache.")
     peak = max(each["megabytes"] for each in (first, without, again))
-    return [floor, first["scan"], without["scan"], _peer_ms(logs, ccusage), again["scan"], again["search"], peak]
+    return [
+        floor,
+        first["scan"],
+        without["scan"],
+        _peer_ms(logs, ccusage),
+        again["scan"],
+        again["search"],
+        peak,
+    ]
 
 
 def _scan(logs: Path, cache: str, *patterns: str) -> Any:

@@ -1,9 +1,10 @@
-"""Rewrite the demo and the fixtures: python -m scripts.logs [demo | FORMAT ...]"""
+"""Rewrite the demo and the fixtures: python -m scripts.logs [demo | month | FORMAT ...]"""
 
 import shutil
 import sys
 from pathlib import Path
 
+from .claude_code.month import month
 from .demo import demo
 from .formats import FORMATS, fixture_files
 from .writer import Files, home, save
@@ -18,9 +19,11 @@ def rewrite(folder: Path, files: Files) -> None:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or ["demo", *FORMATS]:
+    for name in sys.argv[1:] or ["demo", "month", *FORMATS]:
         if name == "demo":
             rewrite(ROOT / "src/trajledger/_demo", home(demo(), compress=True))
+        elif name == "month":
+            rewrite(ROOT / "notebooks/month", month())
         else:
             rewrite(ROOT / "fixtures" / name, fixture_files(name))
 

@@ -62,6 +62,8 @@ class Transcript:
     fresh: int = _SETUP_TOKENS
     cached_at: int = START_MS
     last_response: str = ""
+    cwd: str = CWD
+    branch: str = "main"
 
     def new_id(self, prefix: str = "") -> str:
         bits = self.rng.getrandbits(128)
@@ -83,7 +85,12 @@ class Transcript:
 
     def line(self, kind: str, **fields: Any) -> str:
         name = self.new_id()
-        place = {"cwd": CWD, "sessionId": self.session, "version": self.style.version, "gitBranch": "main"}
+        place = {
+            "cwd": self.cwd,
+            "sessionId": self.session,
+            "version": self.style.version,
+            "gitBranch": self.branch,
+        }
         own = {"type": kind, **fields, "uuid": name, "timestamp": self.stamp()}
         self.raw({"parentUuid": self.parent, "isSidechain": False, **self.marks, **own, **place})
         self.parent = name

@@ -74,7 +74,9 @@ def _of_many(args: Namespace) -> str:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         said, runs = (many.spending if args.command == "scan" else many.hits)(args)
-    notes = [str(each.message).partition(" Pass ")[0] for each in caught if issubclass(each.category, UserWarning)]
+    notes = [
+        str(each.message).partition(" Pass ")[0] for each in caught if issubclass(each.category, UserWarning)
+    ]
     if problems := len(runs.problems):
         notes.append(f"The logs have {counted(problems, 'problem')}, which `trajledger summary` lists.")
     if not args.logs and runs.sessions.empty:

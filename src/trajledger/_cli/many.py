@@ -81,14 +81,16 @@ def _cost_cells(row: dict[str, Any], name: str) -> list[str]:
 def _id_length(sessions: "pd.Series[str]") -> int:
     """So much of each tells it from the others, and `--session` takes it."""
     names = sessions.str.removeprefix("session-")
-    return next(length for length in (_SHORTEST_ID, 13, 18, 2**16) if names.str[:length].is_unique or length > 18)
+    return next(
+        length for length in (_SHORTEST_ID, 13, 18, 2**16) if names.str[:length].is_unique or length > 18
+    )
 
 
 def _as_data(table: pd.DataFrame, kind: str) -> str:
     if kind == "json":
         return json.dumps(rows_of(table), indent=2)
-    texts = {name: column.map(_cell, "ignore") for name, column in table.select_dtypes("string").items()}
-    return table.assign(**texts).to_csv(index=False, lineterminator="\n").removesuffix("\n")  # type: ignore[misc]
+    texts = {name: table[name].map(_cell, "ignore") for name in table.columns if table[name].dtype.kind == "O"}
+    return table.assign(**texts).to_csv(index=False, lineterminator="\n").removesuffix("\n")
 
 
 def _cell(text: str) -> str:
