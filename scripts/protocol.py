@@ -11,10 +11,20 @@ from types import ModuleType
 from typing import Any, Literal, get_args, get_origin
 
 from trajledger._view import protocol
+from trajledger._view.comparison import protocol as comparison
 
 JS = Path(__file__).parent.parent / "js"
 TARGET = JS / "src/source/protocol.ts"
-_SIMPLE = {"str": "string", "int": "number", "float": "number", "bool": "boolean", "UnsetType": ""}
+_SIMPLE = {
+    "str": "string",
+    "int": "number",
+    "float": "number",
+    "bool": "boolean",
+    "UnsetType": "",
+    "Any": "unknown",
+}
+# The modules that have `CALLS`, by the name of those in TypeScript.
+_PROTOCOLS = {"Calls": protocol, "ComparisonCalls": comparison}
 
 
 def _comment(text: str | None) -> str:
@@ -67,23 +77,30 @@ class Declarations(dict[str, str]):
             self[name] += "}"
 
 
-def typescript() -> str:
-    source, declared, calls = inspect.getsource(protocol), Declarations(), ""
+def _calls(name: str, module: ModuleType, declared: Declarations) -> str:
+    """Also declares the module's classes."""
+    source, calls = inspect.getsource(module), ""
     for node in ast.parse(source).body:
         match node:
-            case ast.ClassDef(name):
-                declared.declare(name, getattr(protocol, name))
+            case ast.ClassDef():
+                declared.declare(node.name, getattr(module, node.name))
             case ast.AnnAssign(ast.Name("CALLS"), value=ast.Dict(keys, values)):
                 for key, value in zip(keys, values, strict=True):
                     assert isinstance(key, ast.Constant)
                     calls += _comment_above(source.splitlines(), key)
-                    calls += f"{key.value!s}: {declared.type_of(value, protocol)};\n"
-                calls = f"{_comment_above(source.splitlines(), node)}export interface Calls {{\n{calls}}}"
+                    calls += f"{key.value!s}: {declared.type_of(value, module)};\n"
+                calls = f"{_comment_above(source.splitlines(), node)}export interface {name} {{\n{calls}}}"
+    return calls
+
+
+def typescript() -> str:
+    declared = Declarations()
+    calls = [_calls(name, module, declared) for name, module in _PROTOCOLS.items()]
     head = "// Written by `python -m scripts.protocol` from _view/protocol.py. Change that file."
     node_path, biome = Path(sys.executable).with_name("node"), "node_modules/@biomejs/biome/bin/biome"
     return subprocess.run(
         [node_path, biome, "format", f"--stdin-file-path={TARGET.name}"],
-        input="\n\n".join([head, *declared.values(), calls]),
+        input="\n\n".join([head, *declared.values(), *calls]),
         cwd=JS,
         capture_output=True,
         encoding="utf-8",

@@ -5,10 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from ._analysis.analysis import analysis_of
-from ._analysis.compare.runs import run_of
-from ._analysis.compare.steps import parting, steps_frame, steps_of
-from ._analysis.compare.totals import totals_frame
+from ._analysis.compare.steps import parting, steps_frame
 from ._analysis.rates import Prices, checked_prices
 from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
@@ -16,6 +13,7 @@ from ._export.redaction import Redact, checked_redact
 from ._export.tables import joint_origin
 from ._session import Session, open
 from ._storage.paths import PathLike
+from ._view.comparison.answers import ComparisonAnswers
 
 Run = Session | PathLike
 
@@ -35,11 +33,10 @@ class Comparison:
 
     def __init__(self, a: Session, b: Session, prices: Prices | None, redact: Redact) -> None:
         self.a, self.b = a, b
-        left, right = (analysis_of(session._whole.tables(), prices) for session in (a, b))
-        self._totals = totals_frame(left, right)
-        self._steps = steps_of(run_of(left.tables.snapshot), run_of(right.tables.snapshot))
+        self._answers = ComparisonAnswers(a._whole, b._whole, prices)
+        self._totals, self._steps = self._answers.compared.totals, self._answers.compared.steps
         self._origin = joint_origin(a._origin, b._origin)
-        self._page = ComparisonPage((left, right), self._totals, self._steps, redact)
+        self._page = ComparisonPage(self._answers.compared, redact)
 
     @property
     def totals(self) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useCommonLabels } from "../common/labels";
 import { useHitPattern } from "../common/Marked";
-import type { DataSource } from "../source/source";
-import { type Entity, EntityContext, isExcerpt } from "./entity";
+import { type Entity, EntityContext, type EntitySource, isExcerpt } from "./entity";
 import { Heading } from "./Heading";
 import { Hits } from "./Hits";
 import { useLabels } from "./labels";
@@ -12,7 +11,7 @@ import { type Family, familyOf, type TabName, tabsOf } from "./tabs/table";
 import { useDetail } from "./useDetail";
 
 interface Props {
-  source: DataSource;
+  source: EntitySource;
   selected: string;
   revision: number;
   query: string;

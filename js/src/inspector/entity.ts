@@ -1,6 +1,12 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { Frame } from "../source/protocol";
 import type { DataSource } from "../source/source";
+
+/** As much of a source as the inspector needs. */
+export interface EntitySource extends Pick<DataSource, "call"> {
+  readonly current: { frame: Pick<Frame, "history" | "report"> };
+}
 
 export interface WholeText {
   text: string;
@@ -10,7 +16,7 @@ export interface WholeText {
 
 /** What every part of the open entity's tabs can reach. */
 export interface Entity {
-  source: DataSource;
+  source: EntitySource;
   key: string;
   revision: number;
   query: string;
@@ -23,7 +29,7 @@ export interface Entity {
 export const EntityContext = createContext<Entity | null>(null);
 
 /** Whether this is a report that leaves records out, so that what is absent may yet be in the log. */
-export function isExcerpt(source: DataSource): boolean {
+export function isExcerpt(source: EntitySource): boolean {
   const { report } = source.current.frame;
   return Boolean(report && report.records < report.of_records);
 }

@@ -1,11 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
-import type { DataSource } from "../source/source";
+import type { EntitySource } from "./entity";
 import { useLatestAnswer } from "./useLatestAnswer";
 
 /** How long the previous entity may stand in for the selected one. */
 export const PATIENCE_MS = 400;
 
-export function useDetail(source: DataSource, key: string, revision: number) {
+export function useDetail(source: EntitySource, key: string, revision: number) {
   const { answer, error, retry } = useLatestAnswer({
     subject: key,
     version: revision,

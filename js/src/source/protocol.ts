@@ -1115,6 +1115,95 @@ export interface KeptTouches {
   kept: number[] | null;
 }
 
+export interface Amount {
+  value: number;
+  /** Null unless `value` is a lower bound. */
+  estimate: number | null;
+}
+
+export interface ComparedTotal {
+  measure: Measure;
+  sides: (Amount | null)[];
+}
+
+export type Measure =
+  "cost_usd" | "wall_ms" | "requests" | "tool_calls" | "tool_errors" | "input_tokens" | "output_tokens";
+
+export interface ComparedRun {
+  title: string;
+  start: number | null;
+  /** The one with the most requests. */
+  model: string | null;
+  history: History;
+  /** Requests that used tokens and have no price. With any, its cost is unknown. */
+  unpriced: number;
+  abandoned_calls: number;
+  problems: number;
+}
+
+export interface StepCount {
+  change: StepChange;
+  count: number;
+}
+
+export type StepChange = "same" | "changed" | "only_a" | "only_b";
+
+export interface ComparisonOutline {
+  runs: ComparedRun[];
+  totals: ComparedTotal[];
+  counts: StepCount[];
+  rows: number;
+  /** The first row of each stretch of steps that differ. The runs part at the first of these. */
+  differences: number[];
+  parting_step: number | null;
+}
+
+/** By a request. It stands on the first of its records that has a row. */
+export interface Spent {
+  /** Of its reply, or else its own. */
+  key: string;
+  input_tokens: number | null;
+  output_tokens: Amount | null;
+  usd: Amount | null;
+}
+
+export interface PairedRecord {
+  key: string;
+  kind: Kind;
+  name: string | null;
+  preview: string;
+  summary: CallSummary | null;
+  status: Status;
+  /** How far below the main agent it is, as a sub-agent's record or a sub-call. */
+  depth: number;
+  spent: Spent | null;
+}
+
+/** A step, or prompts or replies, which stand between the steps and are not compared. */
+export interface PairedRow {
+  sides: (PairedRecord | null)[];
+  /** Its place in `Comparison.steps`. */
+  step: number | null;
+  change: StepChange | null;
+  /** Of "arguments" and "outcome". */
+  differs: string[];
+  /** The names of the arguments that differ. */
+  arguments: string[];
+}
+
+export interface PairedRowsCall {
+  start: number;
+  count: number;
+}
+
+export interface InspectCall {
+  side: number;
+  op: InspectorOp;
+  args: unknown;
+}
+
+export type InspectorOp = "detail" | "context" | "input" | "input_bodies" | "text" | "image";
+
 /** Each call's arguments and answer. Calls that answer null publish a new frame first. */
 export interface Calls {
   window: [Viewport, Window];
@@ -1156,4 +1245,12 @@ export interface Calls {
   text: [TextCall, string];
   /** A data URL of a raster image, or null where the image is missing. */
   image: [ImageCall, string | null];
+}
+
+/** Each call's arguments and answer. */
+export interface ComparisonCalls {
+  outline: [null, ComparisonOutline];
+  rows: [PairedRowsCall, PairedRow[]];
+  /** Makes one of the inspector's calls of one run. */
+  inspect: [InspectCall, unknown];
 }

@@ -77,9 +77,14 @@ def paired(left: list[Run], right: list[Run]) -> list[tuple[Run, Run]]:
     return pairs + [(Run(), run) for run in free.values()]
 
 
+def own_records(agent: AgentLog) -> list[Record]:
+    """On its live path, without what it inherited."""
+    return [r for r in agent.records() if not r.inherited and r.branch is None and r.kind != "event"]
+
+
 def _own_run(agent: AgentLog) -> Run:
     agent.require_intact()
-    records = [r for r in agent.records() if not r.inherited and r.branch is None and r.kind != "event"]
+    records = own_records(agent)
     knows_failure = "tool_errors" not in agent.unknown
     return Run(
         [

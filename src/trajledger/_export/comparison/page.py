@@ -1,15 +1,9 @@
 """A comparison as HTML and as plain text. Both are saved in a notebook, so both are redacted."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
-import pandas as pd
-
-from ..._analysis.analysis import Analysis
-from ..._analysis.bounds import Row, bounds_of
-from ..._analysis.compare.steps import Step, parting
+from ..._analysis.compare.compared import Compared
+from ..._analysis.compare.steps import parting
 from ..._analysis.compare.totals import unpriced_requests
 from ..._analysis.words import counted, shortened
 from ..._model.text import preview
@@ -21,17 +15,15 @@ from .steps import LABELS, StepsTable
 from .totals import totals_html, totals_text
 
 
-@dataclass(frozen=True)
 class ComparisonPage:
-    sides: tuple[Analysis, Analysis]
-    totals: pd.DataFrame
-    steps: Sequence[Step]
-    redact: Redact
+    def __init__(self, compared: Compared, redact: Redact) -> None:
+        self._compared, self.redact = compared, redact
+        self.sides, self.totals, self.steps = compared.sides, compared.totals, compared.steps
 
     def text(self) -> str:
         """It quotes nothing from the logs."""
         return "\n".join(
-            [" ".join(self._verdict()), "", totals_text(self.totals, self._bounds), *self._notes()]
+            [" ".join(self._verdict()), "", totals_text(self.totals, self._compared.bounds), *self._notes()]
         )
 
     def html(self) -> str:
@@ -47,14 +39,10 @@ class ComparisonPage:
         notes = " ".join([*self._notes(), redaction_note(redactor.masked)])
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;max-width:1100px;width:100%">'
-            f'{titles}<div style="margin-top:10px">{totals_html(self.totals, self._bounds)}</div>'
+            f'{titles}<div style="margin-top:10px">{totals_html(self.totals, self._compared.bounds)}</div>'
             f'<div style="margin:6px 0"><b>{headline}</b> {faint(counts)}</div>{steps}'
             f'<div style="font-size:11px">{faint(notes)}</div></div>'
         )
-
-    @cached_property
-    def _bounds(self) -> list[Row]:
-        return [bounds_of(side) for side in self.sides]
 
     def _verdict(self) -> tuple[str, str]:
         if not self.steps:
@@ -73,11 +61,11 @@ class ComparisonPage:
                 notes.append(
                     f"In {name}, no price is known for {counted(unpriced, 'request')}: pass prices=."
                 )
-            if self._bounds[at]["output_is_lower_bound"]:
+            if self._compared.bounds[at]["output_is_lower_bound"]:
                 notes.append(f"In {name}, output tokens are a lower bound, so the estimate is compared.")
             if any(request.estimated for request in tables.request_rows):
                 notes.append(f"In {name}, the split of time is estimated.")
-            if left := len(tables.call_rows) - sum(step[at] is not None for step in self.steps):
+            if left := self._compared.abandoned_calls(at):
                 notes.append(f"In {name}, the steps leave out {counted(left, 'abandoned call')}.")
             if problems := len(tables.snapshot.problems):
                 notes.append(f"In {name}, reading the log met {counted(problems, 'problem')}.")

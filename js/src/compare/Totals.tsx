@@ -1,0 +1,92 @@
+import { Bound } from "../common/Bound";
+import { useCostLabels } from "../common/costLabels";
+import { timeParts } from "../common/format";
+import { useCommonLabels } from "../common/labels";
+import { at } from "../common/lists";
+import { useSettings } from "../common/settings";
+import type { ComparedRun, ComparisonOutline } from "../source/protocol";
+import { NAMES, SIDES } from "./ask";
+import { differenceOf, useAmount } from "./figures";
+import { useLabels } from "./labels";
+
+export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutline }) {
+  const labels = useLabels();
+  const common = useCommonLabels();
+  const cost = useCostLabels();
+  const amountOf = useAmount();
+  return (
+    <table class="compare-totals" aria-label={labels.totals}>
+      <tr>
+        <td />
+        {totals.map(({ measure }) => (
+          <th scope="col" data-measure={measure} title={measure === "cost_usd" ? cost.estimate : undefined}>
+            {labels.measure[measure]}
+          </th>
+        ))}
+      </tr>
+      {SIDES.map((side) => (
+        <tr>
+          <th scope="row">
+            <Run side={side} run={at(runs, side)} />
+          </th>
+          {totals.map(({ measure, sides }) => {
+            const amount = sides[side];
+            const isUnpriced = measure === "cost_usd" && at(runs, side).unpriced > 0;
+            return (
+              <td data-measure={measure}>
+                {amount ? (
+                  <Bound of={amountOf(measure, amount)} />
+                ) : (
+                  <small title={isUnpriced ? cost.withoutPrice(at(runs, side).unpriced) : undefined}>
+                    {isUnpriced ? cost.unknown : common.notRecorded}
+                  </small>
+                )}
+              </td>
+            );
+          })}
+        </tr>
+      ))}
+      <tr class="compare-differences">
+        <th scope="row">b − a</th>
+        {totals.map((total) => {
+          const [difference, ratio] = differenceOf(total);
+          return (
+            <td data-measure={total.measure}>
+              {difference}
+              {ratio && <small> {ratio}</small>}
+            </td>
+          );
+        })}
+      </tr>
+    </table>
+  );
+}
+
+function Run({ side, run }: { side: number; run: ComparedRun }) {
+  const labels = useLabels();
+  const { tz } = useSettings();
+  const start = run.start === null ? null : timeParts(run.start, tz);
+  const facts = [start && `${start.date} ${start.clock.slice(0, 5)} ${start.zone}`, run.model].filter(
+    Boolean,
+  );
+  const notes = [
+    run.abandoned_calls > 0 && labels.abandoned(run.abandoned_calls),
+    run.problems > 0 && labels.problems(run.problems),
+  ].filter(Boolean);
+  const about = [...notes, ...facts].join(" · ");
+  return (
+    <div class="compare-run" title={`${run.title}\n${about}`}>
+      <SideTag side={side} />
+      <b>{run.title}</b>
+      <small>{about}</small>
+    </div>
+  );
+}
+
+export function SideTag({ side }: { side: number }) {
+  return (
+    <span class="compare-side" data-side={side} role="img" aria-label={useLabels().run(at(NAMES, side))}>
+      {NAMES[side]}
+    </span>
+  );
+}
