@@ -47,6 +47,12 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
   return (
     <div class="toolbar">
       <div class="toolbar-main">
+        {frame.can_go_back && (
+          <button type="button" class="chip toolbar-back" title={labels.backNote} onClick={actions.back}>
+            <Icon name="left" />
+            {labels.back}
+          </button>
+        )}
         {!frame.report && (
           <span class="toolbar-title" title={frame.title}>
             {frame.title}
@@ -138,12 +144,6 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
               {labels.lift}
             </button>
           </span>
-        )}
-        {frame.can_go_back && (
-          <button type="button" class="chip toolbar-back" title={labels.backNote} onClick={actions.back}>
-            <Icon name="left" />
-            {labels.back}
-          </button>
         )}
         {controls.mode === "ledger" && (
           <div class="toolbar-group toolbar-end">
