@@ -19,9 +19,11 @@ export const NO_FOLDS: Folds = { from: [], to: [], position: [], width: [], busy
 
 /** Of the time that is not folded: what one fold takes, and what all of its kind take together at most. */
 const IDLE_SHARE = { one: 0.02, all: 0.15 };
-const BUSY_SHARE = { one: 0.15, all: 0.6 };
+const BUSY_SHARE = { one: 0.1, all: 0.6 };
 /** A call flattens the rest once it is this share of it, and this many times the mean of the other marks. */
 const [FLATTENING_SHARE, FLATTENING_TIMES] = [0.5, 10];
+/** Several calls of minutes flatten the rest together, so each needs a smaller share. */
+const [VERY_LONG_MS, VERY_LONG_SHARE] = [120_000, 0.15];
 const MARKS_PER_LONG_CALL = 4;
 
 const lengthOf = ([from, to]: Range) => to - from;
@@ -73,7 +75,8 @@ function countFlattening(long: Range[], busy: number, marks: number): number {
   let [count, rest] = [0, busy];
   for (const [i, stretch] of long.slice(0, Math.max(1, marks / MARKS_PER_LONG_CALL)).entries()) {
     rest -= lengthOf(stretch);
-    const share = Math.max(FLATTENING_SHARE, FLATTENING_TIMES / (marks - i - 1));
+    const least = lengthOf(stretch) > VERY_LONG_MS ? VERY_LONG_SHARE : FLATTENING_SHARE;
+    const share = Math.max(least, FLATTENING_TIMES / (marks - i - 1));
     if (rest > 0 && lengthOf(stretch) > share * rest) count = i + 1;
   }
   return count;

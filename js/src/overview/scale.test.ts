@@ -63,6 +63,11 @@ describe("very long calls", () => {
     expect(plot([listed(1, [{ start: 0, end: HOUR }])], "folded").scale.length).toBe(HOUR);
   });
 
+  test("are folded where none flattens the rest alone", () => {
+    const { folds } = followed([420_000, 300_000, 240_000, ...Array(200).fill(5000)]).scale;
+    expect(folds.to).toEqual([420_000, 720_000, 960_000]);
+  });
+
   test("keep the work that another agent did meanwhile", () => {
     const child = range(0, 40).map((i) => ({ start: HOUR + i * 1000, end: HOUR + (i + 1) * 1000 }));
     const { folds } = plot(

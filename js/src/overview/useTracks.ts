@@ -6,6 +6,7 @@ import type { Timeline } from "./timeline";
 
 /** What the rest of the widget keeps, however far the Overview is pulled down. */
 const ROOM_FOR_THE_REST = 220;
+const USUAL_REST = 420;
 /** A report in a window lower than this, such as a phone held sideways, starts with the least Overview. */
 const SHORT_WINDOW = 500;
 
@@ -26,7 +27,10 @@ export function useTracks(frame: Frame, timeline: Timeline) {
     frame.report && frame.look.height < SHORT_WINDOW ? LEAST_HEIGHT : defaultHeight(agents.length);
   const added = contextHeight(agents, sized);
   const most = Math.max(usual, Math.min(Math.max(needed, usual + added), room));
-  const height = clamp((chosenHeight ?? usual) + added, LEAST_HEIGHT, most);
+  // Until a height is chosen, further context lanes scroll sooner than crowd out the ledger.
+  const roomy = Math.max(usual + contextHeight(agents.slice(0, 1), sized), frame.look.height - USUAL_REST);
+  const wanted = chosenHeight === null ? Math.min(usual + added, roomy) : chosenHeight + added;
+  const height = clamp(wanted, LEAST_HEIGHT, most);
   const setHeight = (next: number) => setChosenHeight(next - added);
   const layout = useMemo(() => layOut(agents, timeline, height, sized), [agents, timeline, height, sized]);
 
