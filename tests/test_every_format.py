@@ -219,6 +219,10 @@ def test_no_mutation_raises_or_repeats_a_key(tmp_path_factory, format, data):
         return
     assert_keys_join(session)
     assert len(session.requests) >= session.agents["requests"].sum() >= session.turns["requests"].sum()
+    prompts = session.context().dropna(subset="input_tokens")
+    parts = prompts.loc[:, "system_tokens":].to_numpy(dtype="int64")
+    assert (parts >= 0).all()
+    assert parts.sum(axis=1).tolist() == prompts["input_tokens"].tolist()
     browser = Browser(session.view(agent="all"))
     shown = set(session.records.query("kind != 'event' and branch.isna()")["key"])
     assert {key for key in browser.keys() if not key.startswith("run:")} == shown  # noqa: SIM118
