@@ -59,7 +59,7 @@ def test_a_step_has_exact_counts_takes_the_brush_and_selects_its_request(overvie
     inspector = overview.nb.page.get_by_role("complementary", name="Inspector")
     inspector.get_by_role("tab", name="Context").click()
     expect(inspector).to_contain_text(f"Prompt of {tokens} tokens")
-    inspector.locator(".sources-item").filter(has_text="Tool").first.get_by_role("button").click()
+    inspector.locator(".sources-item").filter(has_text="tax.py").first.get_by_role("button").click()
     largest = overview.nb.eval("session.tool_costs().nlargest(1, 'tokens').key.iloc[0]")
     assert overview.changed("view.selected", overview.nb.eval("last.key")) == largest
 
