@@ -134,6 +134,12 @@ def test_findings_follow_a_growing_log(log):
     assert session.findings().empty
 
 
+def test_calls_that_never_finished_are_one_finding(log):
+    for command in ("make", "npm start"):
+        log.call(command, None)
+    assert titles(log) == ["Bash make and 1 other call never finished"]
+
+
 def test_a_check_after_an_edit_is_no_repeat(log):
     for number in range(3):
         log.call(f"file {number}", name="Edit")

@@ -89,9 +89,9 @@ def test_a_running_call_is_no_finding_while_following(log):
     log.call("left behind", None)
     log.call("running", None)
     browser = Browser(log.opened().view())
-    assert {row["subject"] for row in browser.appraise()["worst"]} == {"left behind", "running"}
+    assert [row["count"] for row in browser.appraise()["worst"]] == [2]
     browser.update(follow=True)
-    assert [row["subject"] for row in browser.appraise()["worst"]] == ["left behind"]
+    assert [(row["subject"], row["count"]) for row in browser.appraise()["worst"]] == [("left behind", 1)]
     browser.view.close()
 
 

@@ -72,7 +72,7 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     for calls in evidence.calls_by_agent:
         unfinished = (c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped)
         for group in made_together(filter(_could_hang, unfinished)):
-            yield finding_of("unfinished_call", group, **evidence.named(group))
+            yield finding_of("unfinished_call", group, **evidence.named(group, topic=None))
     for request in evidence.requests:
         # A log that writes no closing count does not say that its last reply is whole.
         if request.status == "unfinished" and not request.output_is_lower_bound:

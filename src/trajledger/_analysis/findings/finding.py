@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -110,9 +111,9 @@ def without(findings: Iterable[Finding], is_left_out: Callable[[Finding], bool])
 
 def busy_ms(work: Iterable[Record | Request]) -> float | None:
     """The time that some work took, with overlaps counted once."""
-    spans = sorted((w.start, w.end) for w in work if w.start is not None and w.end is not None)
+    spans = [(w.start, w.end) for w in work if w.start is not None and w.end is not None]
     total, reached = 0.0, -math.inf
-    for start, end in spans:
-        total += max(0, end - max(start, reached))
-        reached = max(reached, end)
+    for start, end in sorted(spans, key=itemgetter(0)):
+        if end > reached and end > start:
+            total, reached = total + (end - max(start, reached)), end
     return total if spans else None
