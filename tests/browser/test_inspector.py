@@ -89,7 +89,7 @@ def test_links_lead_from_a_request_to_a_sub_call_and_back(inspector: Inspector) 
         ("run_code", "Sub-tool run_code"),
         ("Request 1", "Request #1"),
     ]:
-        inspector.button(link).click()
+        inspector.root.get_by_role("button", name=re.compile(f"^{link}")).click()
         expect(inspector.heading).to_have_text(heading)
     expect(inspector.panel).to_be_focused()
 
