@@ -1,11 +1,11 @@
 import { useImperativeHandle, useLayoutEffect } from "preact/hooks";
+import { NO_FILTERS } from "../common/filters";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
 import { at } from "../common/lists";
 import type { ModeProps } from "../common/modes";
 import { VirtualRows } from "../common/VirtualRows";
 import { useLedgerLabels } from "../ledger/labels";
-import { NO_FILTERS } from "../shell/filters";
 import { useConversationLabels } from "./labels";
 import { PassageView } from "./PassageView";
 import { type Reader, ReaderContext, useViewOf } from "./reader";

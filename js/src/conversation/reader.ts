@@ -1,8 +1,8 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { isFiltered } from "../common/filters";
 import { agentName } from "../common/format";
 import { useCommonLabels } from "../common/labels";
-import { isFiltered } from "../shell/filters";
 import type { Controls, Frame, Passage, Side, Text } from "../source/protocol";
 
 /** What a passage needs of the view around it, on screen or on paper. */

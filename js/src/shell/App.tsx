@@ -1,5 +1,6 @@
 import { useMemo, useRef } from "preact/hooks";
 import { Changes } from "../changes/Changes";
+import { isFiltered, NO_FILTERS } from "../common/filters";
 import { IsRegex } from "../common/Marked";
 import type { ModeHandle, ModeProps } from "../common/modes";
 import { SettingsContext, settingsOf } from "../common/settings";
@@ -9,7 +10,6 @@ import { Ledger } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
 import { ChosenFinding } from "../overview/useZoomToFinding";
 import type { DataSource } from "../source/source";
-import { isFiltered, NO_FILTERS } from "./filters";
 import { FindingsPanel } from "./findings/FindingsPanel";
 import { usePanel } from "./findings/usePanel";
 import { Notices } from "./Notices";

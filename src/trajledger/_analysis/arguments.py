@@ -1,6 +1,7 @@
 """What a call asked for, apart from how it was written."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from .._model.entities import Record
@@ -15,7 +16,10 @@ def arguments_of(agent: AgentLog, call: Record) -> str | None:
     """None where the log lacks them."""
     # A preview is cut, and folds white space.
     is_whole = call.preview.endswith("}") and " " not in call.preview
-    return call.preview if is_whole else agent.source.payload(call).arguments
+    if is_whole:
+        return call.preview
+    quickly: Callable[[Record], str | None] | None = getattr(agent.source, "arguments", None)
+    return quickly(call) if quickly else agent.source.payload(call).arguments
 
 
 def meaning_of(arguments: str | None) -> Any:

@@ -89,7 +89,9 @@ def _id_length(sessions: "pd.Series[str]") -> int:
 def _as_data(table: pd.DataFrame, kind: str) -> str:
     if kind == "json":
         return json.dumps(rows_of(table), indent=2)
-    texts = {name: table[name].map(_cell, "ignore") for name in table.columns if table[name].dtype.kind == "O"}
+    texts = {
+        name: table[name].map(_cell, "ignore") for name in table.columns if table[name].dtype.kind == "O"
+    }
     return table.assign(**texts).to_csv(index=False, lineterminator="\n").removesuffix("\n")
 
 

@@ -92,8 +92,7 @@ def _between_successes(
 def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
     """Each turn is asked for anew, so a repeat lies within one."""
     answered = [(at, call) for at, call in calls if call.shown_status == "ok"]
-    # Commentary is worded anew, so only the start of a preview can sort calls before they are read.
-    for near in near_runs(answered, lambda c: (c.name, c.run, c.turn, c.preview[:60].partition('",')[0])):
+    for near in near_runs(answered, _outline):
         for same in near_runs(near, evidence.fingerprint):
             if evidence.fingerprint(same[0][1]) is None:
                 continue
@@ -105,6 +104,11 @@ def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
                     **evidence.named(run),
                     **evidence.spent_on(run[1:]),
                 )
+
+
+def _outline(call: Record) -> Hashable:
+    """Sorts calls before they are read. Commentary is worded anew, so only the start of a preview counts."""
+    return call.name, call.run, call.turn, call.target, call.preview[:60].partition('",')[0]
 
 
 def _needless_runs(evidence: Evidence, same: list[_Placed], calls: list[_Placed]) -> Iterator[list[Record]]:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..._model.entities import Record
-from ..._readers.work.changes import changes_of
+from ..._readers.work.changes import changes_of, growth_of
 from ..._readers.work.commands import commits, restored_paths
 from ..._store.files import absolute
+from ..arguments import arguments_of
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
@@ -20,7 +21,13 @@ _Lines = tuple[tuple[str, ...], tuple[str, ...]]
 
 def undone_edits(evidence: Evidence) -> Iterator[Finding]:
     """Only edits of one file that lie near each other are read."""
-    known: dict[str, _Lines] = {}
+    known, growths = dict[str, _Lines](), dict[str, int | None]()
+
+    def may_cancel(*edits: Record) -> bool:
+        for edit in (each for each in edits if each.key not in growths):
+            growths[edit.key] = growth_of(arguments_of(evidence.snapshot.by_id[edit.agent], edit))
+        first, second = (growths[edit.key] for edit in edits)
+        return first is None or second is None or first == -second
 
     def lines_of(edit: Record) -> _Lines:
         return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))
@@ -33,7 +40,8 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
             if call.action == "edit":
                 near = standing[call.branch, call.target]
                 near[:] = [each for each in near if at - each[0] <= _MOST_CALLS_BETWEEN]
-                undone = (e for e in reversed(near) if lines_of(e[1]) == lines_of(call)[::-1])
+                likely = (each for each in reversed(near) if may_cancel(each[1], call))
+                undone = (each for each in likely if lines_of(each[1]) == lines_of(call)[::-1])
                 if (first := next(undone, None)) and _is_work(lines_of(call)):
                     near.remove(first)
                     yield _finding(evidence, [first[1]], call)

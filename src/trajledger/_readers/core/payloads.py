@@ -30,7 +30,7 @@ def payload_of(entity: Record | Request, units: list[Unit], image_of: ImageOf) -
         payload.arguments, payload.meta, payload.failure = call.text or None, message.meta, message.failure
         payload.result = _fill(payload, units[-1].position, result_blocks, image_of)
     elif entity.kind in CALL_KINDS:
-        payload.arguments = _arguments(entity, units) or None
+        payload.arguments = arguments_in(entity, units) or None
         _fill_results(payload, _results(entity, units), image_of)
     elif entity.kind not in ("event", "system"):
         # A compaction's summary comes after it, and any other record's later units only confirm the first.
@@ -56,7 +56,7 @@ def quick_texts(record: Record, units: list[Unit]) -> Iterator[str]:
         ]
         yield from (text_of(blocks), text_of(blocks, "reasoning"))
     else:
-        yield from argument_texts(_arguments(record, units))
+        yield from argument_texts(arguments_in(record, units))
         yield from (text_of(each.blocks) for _, each in _results(record, units) if each.role == "tool")
 
 
@@ -78,7 +78,7 @@ def _own(record: Record, units: list[Unit]) -> Message:
     return messages[record.note if len(units) == 1 and record.note < len(messages) else 0]
 
 
-def _arguments(call: Record, units: list[Unit]) -> str:
+def arguments_in(call: Record, units: list[Unit]) -> str:
     blocks = next((each.blocks for each in units[0].messages if each.role == "assistant"), ())
     return blocks[call.note].text if call.note < len(blocks) else ""
 

@@ -44,6 +44,13 @@ def changes_of(call: Record, payload: Payload) -> list[FileChange]:
     return [recorded or _of_arguments(call, fields(asked), result)]
 
 
+def growth_of(arguments: str | None) -> int | None:
+    """By how many characters one plain replacement lengthens its file. None for any other edit."""
+    asked = fields(parse_json(arguments or ""))
+    pair = None if any(asked.get(name) is True for name in _EVERYWHERE) else _replacement(asked)
+    return len(pair[1]) - len(pair[0]) if pair else None
+
+
 def _own_patch(asked: Any) -> str | None:
     """An edit of a file that tells of patches is none itself."""
     is_edit = any(at(asked, name) is not None for name in ("edits", "file_text", *dict(_REPLACEMENTS)))
