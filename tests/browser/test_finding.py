@@ -27,7 +27,7 @@ def test_turns_and_replies_fold_singly_and_as_a_level(widget: NotebookWidget) ->
     widget.show("v4")
     whole = widget.row_count()
     widget.button("Fold Turn 1").click()
-    expect(widget.folded).to_have_text(re.compile("3 steps · 3 tool calls1 failed"))
+    expect(widget.folded).to_have_text(re.compile("3 steps · 3 tool calls2 failed"))
     expect(widget.rows).to_have_count(5)
     widget.folded.click()
     widget.expect_row_count(whole)
