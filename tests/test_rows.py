@@ -72,7 +72,8 @@ def test_a_folded_reply_hides_its_calls_and_sub_calls():
     (fold,) = [fold for row in browser.rows() for fold in row["folds"] if fold["level"] == "calls"]
     browser.fold("calls", fold["key"])
     (folded,) = [row["folded"] for row in browser.rows() if row["folded"]]
-    assert (folded["records"], folded["tool_calls"], folded["failures"]) == (len(session.tools), 1, 1)
+    # One sub-call is an error, and one is a command that exited with 1.
+    assert (folded["records"], folded["tool_calls"], folded["failures"]) == (len(session.tools), 1, 2)
     assert not set(browser.keys()) & set(session.tools["key"])
 
 

@@ -282,7 +282,9 @@ def test_redact_knows_the_session_behind_some_of_its_rows_even_once_that_is_gone
         safe = tl.redact(rows)
         assert (SECRET[:4] in rows.to_csv(), SECRET[:4] in safe.to_csv()) == (True, False)
         assert SECRET[:4] not in tl.redact(rows["preview"]).to_csv()
-        pd.testing.assert_frame_equal(safe.drop(columns="preview"), rows.drop(columns="preview"))
+        told = rows.columns.intersection(["preview", "target"])
+        pd.testing.assert_frame_equal(safe.drop(columns=told), rows.drop(columns=told))
+        assert safe.dtypes.equals(rows.dtypes)
         pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(rows)), rows)
 
 

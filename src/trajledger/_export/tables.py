@@ -135,8 +135,9 @@ class TableRedactor:
         after = list(self._cells(labels, before))
         if all(new is old for new, old in zip(after, before, strict=True)):
             return column
-        is_text = isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype)
-        return pd.Series(after, dtype=column.dtype.name if is_text else object)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            return pd.Series(after, dtype="category")
+        return pd.Series(after, dtype=column.dtype if isinstance(column.dtype, pd.StringDtype) else object)
 
     def _cells(self, labels: Iterable[str], values: list[Any]) -> Iterator[Any]:
         done: dict[tuple[str, str], str] = {}
