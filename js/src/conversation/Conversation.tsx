@@ -1,8 +1,7 @@
-import { useImperativeHandle, useLayoutEffect } from "preact/hooks";
+import { useImperativeHandle, useLayoutEffect, useMemo } from "preact/hooks";
 import { NO_FILTERS } from "../common/filters";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
-import { at } from "../common/lists";
 import type { ModeProps } from "../common/modes";
 import { VirtualRows } from "../common/VirtualRows";
 import { useLedgerLabels } from "../ledger/labels";
@@ -35,8 +34,9 @@ export function Conversation(props: ModeProps) {
     return () => cancelAnimationFrame(request);
   }, [selected === null]);
 
-  const reader: Reader = {
-    ...useViewOf(frame),
+  const view = useViewOf(frame);
+  const newReader = (): Reader => ({
+    ...view,
     isOpen: (name) => model.opened.get(name),
     open: (name, isOpen) => {
       feed.stay();
@@ -52,7 +52,21 @@ export function Conversation(props: ModeProps) {
     cross: actions.cross,
     unfoldInherited: (key) => actions.fold({ level: "inherited", key, folded: false }),
     read: (key, { path }) => source.call("text", { key, path }),
-  };
+  });
+  // So that a scroll draws only the passages that come into sight.
+  const reader = useMemo(newReader, [props, feed.changes]);
+  const articles = useMemo(
+    () =>
+      held?.passages.map((passage, index) => (
+        <PassageView
+          passage={passage}
+          previous={held.passages[index - 1]}
+          position={held.start + index + 1}
+          total={frame.history.whole ? held.total : -1}
+        />
+      )),
+    [held, frame.history.whole],
+  );
 
   function onScroll(): void {
     feed.onScroll();
@@ -83,18 +97,7 @@ export function Conversation(props: ModeProps) {
           </article>
         )}
         <ReaderContext.Provider value={reader}>
-          <VirtualRows rows={rows}>
-            {(index) =>
-              held && (
-                <PassageView
-                  passage={at(held.passages, index)}
-                  previous={held.passages[index - 1]}
-                  position={held.start + index + 1}
-                  total={frame.history.whole ? held.total : -1}
-                />
-              )
-            }
-          </VirtualRows>
+          <VirtualRows rows={rows}>{(index) => articles?.[index]}</VirtualRows>
         </ReaderContext.Provider>
         {held?.total === 0 && (
           <article class="ledger-empty">

@@ -93,6 +93,7 @@ function Notes({ passage: { row, lines, voice }, previous }: Pick<Props, "passag
 
 function Compaction({ passage: { row } }: { passage: Passage }) {
   const labels = useConversationLabels();
+  const reader = useReader();
   const { kind } = useCommonLabels();
   return (
     <>
@@ -100,7 +101,7 @@ function Compaction({ passage: { row } }: { passage: Passage }) {
         {row.status === "ok" ? labels.compacted : kind.compaction}
         <StatusMark status={row.status} />
       </button>
-      {useReader().query && <Line row={row} />}
+      {(reader.query || reader.isOpen(row.key)) && <Line row={row} />}
     </>
   );
 }

@@ -13,8 +13,7 @@ export function Stretch({ passage, work }: { passage: Passage; work: Work }) {
   const labels = useConversationLabels();
   const { row, lines, first_line, records } = passage;
   const hasLater = first_line + lines.length < records;
-  const holdsSelection = lines.some(({ key }) => key === reader.selected);
-  const isOpen = reader.isOpen(row.key) ?? (reader.showsLines || holdsSelection);
+  const isOpen = reader.isOpen(row.key) ?? reader.showsLines;
   const summary = useSummary(work, lines);
   // A reply that only names its calls adds nothing to them.
   const isListed = (line: Row) =>

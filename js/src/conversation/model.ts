@@ -54,6 +54,11 @@ export class Reading {
   see(frame: Frame): void {
     const old = this.frame;
     this.frame = frame;
+    // It stays open when the selection moves on, or the text below would jump.
+    const chosen = this.held?.passages.find(({ lines }) =>
+      lines.some(({ key }) => key === frame.controls.selected),
+    );
+    if (chosen && !this.opened.has(chosen.row.key)) this.opened.set(chosen.row.key, true);
     if (frame.window === old.window) return;
     if (frame.controls.query !== old.controls.query) this.opened.clear();
     if (frame.reveal?.serial !== old.reveal?.serial) this.aim = aimOf(frame);

@@ -17,7 +17,7 @@ function estimate({ text, end }: Passage): number {
 
 export function useFeed({ source, frame, place }: ModeProps) {
   const viewport = useRef<HTMLDivElement>(null);
-  const [, setRenders] = useState(0);
+  const [changes, setChanges] = useState(0);
   const latestSight = useRef<() => Sight | null>(() => null);
   const [model] = useState(
     () =>
@@ -26,7 +26,7 @@ export function useFeed({ source, frame, place }: ModeProps) {
         frame,
         place.current,
         () => latestSight.current(),
-        () => setRenders((count) => count + 1),
+        () => setChanges((count) => count + 1),
       ),
   );
   const scroll = useRef({ top: 0, follows: false, moves: 0, placed: null as string | null }).current;
@@ -127,7 +127,7 @@ export function useFeed({ source, frame, place }: ModeProps) {
       scroll.moves--;
       if (isReached && landing.to === "sight") show(elementOf(landing.key));
       if (landing.to === "top" && landing.key) scroll.placed = topKey();
-      setRenders((count) => count + 1);
+      setChanges((count) => count + 1);
     };
     if (landing.to === "end") rows.scrollToEnd({ onSettled });
     else if (landing.index + start === 0) rows.scrollToOffset(0, { onSettled });
@@ -163,7 +163,7 @@ export function useFeed({ source, frame, place }: ModeProps) {
   useLayoutEffect(settle);
 
   return {
-    ...{ model, rows, viewport, show, showPart, scrollBy, elementOf, hasTop: hasTop.current },
+    ...{ model, changes, rows, viewport, show, showPart, scrollBy, elementOf, hasTop: hasTop.current },
     isMoving: scroll.moves > 0,
     onScroll: settle,
     /** For a fold, which opens downwards also at the end. */
