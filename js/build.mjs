@@ -5,6 +5,7 @@ await build({
   entryPoints: {
     loader: "src/hosts/loader.ts",
     report: "src/hosts/report.ts",
+    sessions: "src/hosts/sessions.tsx",
     snapshot: "src/hosts/snapshot.ts",
     widget: "src/hosts/widget.tsx",
   },

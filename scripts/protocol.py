@@ -1,4 +1,4 @@
-"""Writes js/src/source/protocol.ts from the Python declarations and their comments."""
+"""Writes each protocol.ts from the Python declarations and their comments."""
 
 import ast
 import inspect
@@ -10,11 +10,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, get_args, get_origin
 
+from trajledger._scan.browser import protocol as browser
 from trajledger._view import protocol
 from trajledger._view.comparison import protocol as comparison
 
 JS = Path(__file__).parent.parent / "js"
-TARGET = JS / "src/source/protocol.ts"
 _SIMPLE = {
     "str": "string",
     "int": "number",
@@ -23,8 +23,11 @@ _SIMPLE = {
     "UnsetType": "",
     "Any": "unknown",
 }
-# The modules that have `CALLS`, by the name of those in TypeScript.
-_PROTOCOLS = {"Calls": protocol, "ComparisonCalls": comparison}
+# For each file: the modules that have `CALLS`, by the name of those in TypeScript.
+TARGETS = {
+    JS / "src/source/protocol.ts": {"Calls": protocol, "ComparisonCalls": comparison},
+    JS / "src/sessions/protocol.ts": {"Calls": browser},
+}
 
 
 def _comment(text: str | None) -> str:
@@ -93,13 +96,14 @@ def _calls(name: str, module: ModuleType, declared: Declarations) -> str:
     return calls
 
 
-def typescript() -> str:
+def typescript(target: Path) -> str:
     declared = Declarations()
-    calls = [_calls(name, module, declared) for name, module in _PROTOCOLS.items()]
-    head = "// Written by `python -m scripts.protocol` from _view/protocol.py. Change that file."
+    calls = [_calls(name, module, declared) for name, module in TARGETS[target].items()]
+    source = TARGETS[target]["Calls"].__name__.removeprefix("trajledger.").replace(".", "/")
+    head = f"// Written by `python -m scripts.protocol` from {source}.py. Change that file."
     node_path, biome = Path(sys.executable).with_name("node"), "node_modules/@biomejs/biome/bin/biome"
     return subprocess.run(
-        [node_path, biome, "format", f"--stdin-file-path={TARGET.name}"],
+        [node_path, biome, "format", f"--stdin-file-path={target.name}"],
         input="\n\n".join([head, *declared.values(), *calls]),
         cwd=JS,
         capture_output=True,
@@ -109,4 +113,5 @@ def typescript() -> str:
 
 
 if __name__ == "__main__":
-    TARGET.write_text(typescript(), encoding="utf-8")
+    for each in TARGETS:
+        each.write_text(typescript(each), encoding="utf-8")

@@ -42,7 +42,8 @@ SURFACE = {
         sessions requests tools problems totals() costs(*, prices=None) open(id)
         to_parquet(folder, *, redact=True) turns edits interventions tool_costs(*, prices=None)
         cache_misses(*, prices=None) findings(*, prices=None) cost_by(by='day', *, tz='UTC', prices=None)
-        search(pattern, *, regex=False, case=False) map(function, *, executor=None) view(row, **options)
+        search(pattern, *, regex=False, case=False) map(function, *, executor=None) view(row=None, **options)
+        charts
     """,
     "comparison": "a b totals steps divergence",
     "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",

@@ -3,7 +3,7 @@
 import type { InitializeProps, RenderProps } from "@anywidget/types";
 import type { Incoming, Pushed } from "../source/kernel";
 
-type Bundle = typeof import("./widget");
+type Bundle = Pick<typeof import("./sessions"), "mount">;
 
 const PATIENCE_MS = 1000;
 
@@ -72,7 +72,7 @@ export default () => {
         await hasFrame;
         if (isGone) return;
         waiting.replaceWith(hiding);
-        unmount = bundle.mount(el, model, pushed);
+        unmount = bundle.mount(el, model, pushed, host);
       }
 
       draw().catch((error: Error) => {

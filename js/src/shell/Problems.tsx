@@ -3,16 +3,15 @@ import { Icon } from "../common/Icon";
 import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import type { Problem } from "../source/protocol";
-import type { DataSource } from "../source/source";
 import { useShellLabels } from "./labels";
 import { Popover } from "./Popover";
 
 interface Props {
-  source: DataSource;
+  ask(): Promise<Problem[]>;
   count: number;
 }
 
-export function Problems({ source, count }: Props) {
+export function Problems({ ask, count }: Props) {
   const labels = useShellLabels();
   const button = (
     <>
@@ -22,19 +21,19 @@ export function Problems({ source, count }: Props) {
   );
   return (
     <Popover class="strip-problems" name={labels.problems} button={button}>
-      <ProblemList source={source} count={count} />
+      <ProblemList ask={ask} count={count} />
     </Popover>
   );
 }
 
-function ProblemList({ source, count }: Props) {
+function ProblemList({ ask, count }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const phrase = useKernelPhrase();
   const [answer, setAnswer] = useState<Problem[] | string>(common.loading);
   useEffect(() => {
-    source.call("problems", null).then(setAnswer, (error: Error) => setAnswer(error.message));
-  }, [source, count]);
+    ask().then(setAnswer, (error: Error) => setAnswer(error.message));
+  }, [count]);
   if (typeof answer === "string") return <p>{phrase(answer)}</p>;
   return (
     <>

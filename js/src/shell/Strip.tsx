@@ -52,7 +52,7 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
           {labels.cutShort}
         </span>
       )}
-      {frame.problems > 0 && <Problems source={source} count={frame.problems} />}
+      {frame.problems > 0 && <Problems ask={() => source.call("problems", null)} count={frame.problems} />}
     </div>
   );
 }

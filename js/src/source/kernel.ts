@@ -3,7 +3,8 @@ import type { Calls, Progress, UpdateCall } from "./protocol";
 import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
-const CHOICES: Op[] = ["update", "reveal", "focus", "reveal_prompt", "step", "lift", "back"];
+// The last is the session browser's.
+const CHOICES = ["update", "reveal", "focus", "reveal_prompt", "step", "lift", "back", "open"];
 
 /** What the kernel sends unasked, each as JSON text. */
 export type Pushed = Partial<Record<"frame" | "strips" | "findings", string>>;

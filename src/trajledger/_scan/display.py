@@ -10,6 +10,7 @@ from .._analysis.bounds import Row, cost_text, output_text, summed_bounds
 from .._analysis.words import counted, shortened
 from .._export.wording import bound_html
 from .._model.text import one_line
+from .sessions import totals_of
 
 MOST_SHOWN = 10
 _TITLE_CHARS, _ID_CHARS = 48, 16
@@ -45,10 +46,9 @@ def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
     return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False)
 
 
-def scan_html(
-    sessions: pd.DataFrame, shown: pd.DataFrame, totals: Mapping[str, int | None], problems: int
-) -> str:
+def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problems: int) -> str:
     """All text is from `shown`, which is redacted, since a notebook is saved with its outputs."""
+    totals = totals_of(sessions[list(_COUNTS)])
     sums = {**totals, **sums_of(sessions, totals)}
     unpriced, labels = sums["requests_without_cost"], ["Sessions", *_COUNTS.values(), "Estimated cost"]
     figures = dict(zip(labels, [_figure(len(sessions)), *_figures(sums)], strict=True))
@@ -59,7 +59,8 @@ def scan_html(
     )
     notes = [
         f"The {MOST_SHOWN} costliest sessions; all are in .sessions." if len(sessions) > MOST_SHOWN else "",
-        "" if len(sessions) else "No session was found.",
+        f"The filters leave {len(sessions):,} of {scanned:,} sessions." if len(sessions) < scanned else "",
+        "" if scanned else "No session was found. Pass tl.scan() the folder that holds your logs.",
         f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage." if unpriced else "",
         "≥ marks a lower bound: some logs lack final output counts." if sums["output_is_lower_bound"] else "",
         f"{counted(problems, 'problem')}: see .problems." if problems else "",

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
 from .._export.redaction import Redact, checked_redact
-from .._export.tables import Origin, Searched, TableRedactor, searched
+from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
 from .._readers.registry import usual_folders
 from .._session import Session
@@ -29,21 +29,22 @@ from .._store.full_text import Query
 from .._store.named_rows import Row, first_visible, keys_in, one_row
 from .._store.store import Store
 from .analyses import TABLES, Values, by_cause, hits_of, joined, table_of
-from .batches import Failure, check_executor
+from .batches import check_executor
+from .charts import ScanCharts
 from .display import MOST_SHOWN, by_cost, scan_html
 from .mapping import Function, mapped
-from .merge import Member, Merged, merged
+from .merge import Merged, merged
 from .parquet import parquet_folder, write_parquet
 from .pipeline import Pipeline
 from .sessions import counts_frame, sessions_frame, totals_of
+from .shareable import SEARCHING, Shareable, secrets_in
 from .sources import Source, Sources
-from .spending import cost_by, placed
+from .spending import cost_by, placed, spent_frame
 from .visits import Visits
 
 if TYPE_CHECKING:
     from .._widget.view import View
-
-_SEARCHING = "Searching for secrets"
+    from .browser.widget import Browser
 
 
 def scan(
@@ -63,7 +64,8 @@ def scan(
         )
         read = Pipeline(sources, executor, kept)
         tables = merged(read.sessions, read.problems, sources)
-        return Scan(tables, Visits(tables.members, read.crowds, executor, kept))
+        places = list(map(str, usual_folders())) if source is None else sources.places
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept), places)
 
 
 class Scan:
@@ -73,8 +75,8 @@ class Scan:
     when it is first asked for.
     """
 
-    def __init__(self, tables: Merged, visits: Visits) -> None:
-        self._merged, self._visits = tables, visits
+    def __init__(self, tables: Merged, visits: Visits, places: list[str]) -> None:
+        self._merged, self._visits, self._places = tables, visits, places
         self._origin = Origin(f"scan {uuid.uuid4().hex}")
         self._origin.search = partial(_search_behind, visits)
         self._tables: dict[str, pd.DataFrame] = {}
@@ -113,6 +115,11 @@ class Scan:
     def problems(self) -> pd.DataFrame:
         """One row per file or line that could not be read."""
         return self._merged.problems.copy()
+
+    @property
+    def charts(self) -> ScanCharts:
+        """Altair charts: `cost()` over time."""
+        return ScanCharts(self._spent)
 
     def totals(self) -> dict[str, int | None]:
         """Requests, tokens and tool calls. A figure that no log recorded is None."""
@@ -170,11 +177,25 @@ class Scan:
 
     def open(self, id: str | Row) -> Session:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
-        member = self._member(id if isinstance(id, str) else one_row(id).get("session"))
+        member = self._merged.members[
+            self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
+        ]
         return Session(Store(member.open(), cache=member.job.cache), member.open)
 
-    def view(self, row: str | Row, **options: Any) -> "View":
-        """A row's session, open at the row's record. `options` are those of `Session.view`."""
+    @overload
+    def view(self, row: None = None, **options: Any) -> "Browser": ...
+    @overload
+    def view(self, row: str | Row, **options: Any) -> "View": ...
+    def view(self, row: str | Row | None = None, **options: Any) -> "Browser | View":
+        """A browser of all sessions. `options` are its traits, and `prices` and `redact`.
+
+        With a row: that session, open at the row's record. `options` are then those of `Session.view`.
+        """
+        if row is None:
+            # Imported here so that scripts that only want tables never load the widget stack.
+            from .browser.widget import Browser
+
+            return Browser(self, **options)
         session, named = self.open(row), {} if isinstance(row, str) else one_row(row)
         view = session.view(**options)
         if keys := keys_in(named, session._whole.snapshot()) if {"key", "keys"} & named.keys() else None:
@@ -200,12 +221,9 @@ class Scan:
 
     def _shareable(self, count: int | None = None) -> pd.DataFrame:
         """The costliest sessions, redacted. One whose log is gone loses its title."""
-        rows = by_cost(self._sessions).iloc[:count]
-        found = dict(self._visits.each(partial(_searched, True), _SEARCHING, rows["session"]))
-        unread = [name for name, each in found.items() if isinstance(each, Failure)]
-        searches = [each for each in found.values() if not isinstance(each, Failure)]
-        rows = rows.assign(title=rows["title"].mask(rows["session"].isin(unread)))
-        return TableRedactor(True, searches).table(rows)
+        rows, shareable = by_cost(self._sessions).iloc[:count], Shareable(self._visits, True)
+        shareable.search(rows["session"])
+        return shareable.of(rows)
 
     @cached_property
     def _shown(self) -> pd.DataFrame:
@@ -220,26 +238,38 @@ class Scan:
         return self._origin.copy_of(self._tables[label])
 
     def _priced_by(self, prices: Prices | None) -> Priced:
-        costs = self._priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
+        costs = self._priced_at(prices)
         warn_of_unpriced(costs, stacklevel=3)
         return costs
+
+    def _priced_at(self, prices: Prices | None) -> Priced:
+        return self._priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
+
+    def _sessions_at(self, prices: Prices | None) -> pd.DataFrame:
+        if prices is None:
+            return self._sessions
+        return sessions_frame(self._merged, self._counts, self._priced_at(prices))
+
+    def _spent(self, prices: Prices | None) -> pd.DataFrame:
+        costs = self._priced_at(prices)
+        return spent_frame(self._costs(costs), self._merged.requests, costs.lowers_sums)
 
     def _costs(self, costs: Priced) -> pd.DataFrame:
         requests = self._merged.requests
         return placed(costs_frame(requests, costs), requests, self._sessions)
 
-    def _member(self, name: object) -> Member:
+    def _name_of(self, name: object) -> str:
         members = self._merged.members
         if not isinstance(name, str) or not name:
             raise OptionError(f"Pass a row of a table, or a value from a `session` column, not {name!r:.80}.")
         if name in members:
-            return members[name]
+            return name
         start = name.removesuffix("…").removeprefix("session-")
         matches = [each for each in members if each.removeprefix("session-").startswith(start)]
         if len(matches) != 1:
             cause = f"{len(matches)} sessions that start with" if matches else "no session"
             raise UnknownKeyError(f"The scan has {cause} {name!r:.80}. Pass a value from a `session` column.")
-        return members[matches[0]]
+        return matches[0]
 
     @cached_property
     def _counts(self) -> pd.DataFrame:
@@ -263,15 +293,18 @@ class Scan:
         return f"<trajledger.Scan: {', '.join(counted(size, name) for name, size in sizes.items())}>"
 
     def _repr_html_(self) -> str:
-        return scan_html(self._sessions, self._shown, self.totals(), len(self._merged.problems))
+        return scan_html(self._sessions, self._shown, len(self._sessions), len(self._merged.problems))
 
+    def _ipython_display_(self) -> None:
+        self.view()._ipython_display_()
 
-def _searched(redact: Redact, _: Member, store: Store) -> Searched:
-    return searched(store.whole(), redact)
+    def _display_(self) -> "Browser":
+        """What marimo shows. Its editor puts a scrollbar on any taller output."""
+        return self.view(height=570)
 
 
 def _search_behind(visits: Visits, table: pd.DataFrame, redact: Redact) -> list[Searched]:
     """A scan's tables hold only the start of each text, so their secrets are looked for in the logs."""
     named = set(table.get("session", visits.members))
-    found = visits.each(partial(_searched, redact), _SEARCHING, filter(named.__contains__, visits.members))
+    found = visits.each(partial(secrets_in, redact), SEARCHING, filter(named.__contains__, visits.members))
     return list(visits.in_order(found, "secrets").values())

@@ -42,6 +42,7 @@ class Sources:
         self._folders: list[ScratchFolder] = []
         self._cleanup, self._unpacked, self._wanted = cleanup, set[Path](), _wanted_ids(source)
         given, missing = _texts(source), list[MissingLogError]()
+        self.places = given
         for text in given:
             try:
                 self._add_given(text)

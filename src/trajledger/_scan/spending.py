@@ -53,3 +53,14 @@ def cost_by(
     return table.sort_values(
         order, ascending=[name in periods for name in order], kind="stable", ignore_index=True
     )
+
+
+def spent_frame(costs: pd.DataFrame, requests: pd.DataFrame, lowers_sums: Mask) -> pd.DataFrame:
+    """For each request: when and where it was made, and all that sums over requests need."""
+    counts = requests[["input_tokens", "output_tokens", "output_tokens_estimate"]]
+    return costs[["session", "model", *_OF_SESSIONS]].assign(
+        time=requests["start"].fillna(requests["end"]),
+        **costs[["cost_usd", "cost_usd_estimate"]].join(counts).astype("float64"),
+        cost_is_lower_bound=lowers_sums,
+        output_is_lower_bound=costs["output_is_lower_bound"].fillna(False).astype(bool),
+    )

@@ -64,24 +64,31 @@ def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
         "selected": lambda key: key if key is None else whole.snapshot_with(key).locate(key).entity.key,
         "agent": lambda agent: _agent(agent, whole),
         "branch": lambda branch: _branch(branch, whole),
+    }
+    return checks[name](value) if name in checks else checked_alone(name, value, tz)
+
+
+def checked_alone(name: str, value: Any, tz: str | None) -> Any:
+    """The same for a trait that needs no session."""
+    checks: dict[str, Callable[[Any], Any]] = {
         "kinds": lambda kinds: _some_of(name, kinds, VISIBLE_KINDS),
         "actions": lambda actions: _some_of(name, actions, ACTIONS),
         "query": _query,
-        "regex": lambda flag: bool(_one_of(name, flag, (False, True))),
+        "regex": lambda flag: bool(one_of(name, flag, (False, True))),
         "time_range": lambda span: _time_range(span, tz),
-        "failures_only": lambda flag: bool(_one_of(name, flag, (False, True))),
-        "follow": lambda flag: bool(_one_of(name, flag, (False, True))),
-        "show_context": lambda flag: bool(_one_of(name, flag, (False, True))),
-        "mode": lambda mode: _one_of(name, mode or "ledger", get_args(Mode)),
+        "failures_only": lambda flag: bool(one_of(name, flag, (False, True))),
+        "follow": lambda flag: bool(one_of(name, flag, (False, True))),
+        "show_context": lambda flag: bool(one_of(name, flag, (False, True))),
+        "mode": lambda mode: one_of(name, mode or "ledger", get_args(Mode)),
         "height": _height,
-        "theme": lambda theme: _one_of(name, theme, ("auto", "light", "dark")),
-        "lang": lambda lang: _one_of(name, lang, ("en", "zh")),
+        "theme": lambda theme: one_of(name, theme, ("auto", "light", "dark")),
+        "lang": lambda lang: one_of(name, lang, ("en", "zh")),
         "tz": zone_named,
     }
     return checks[name](value)
 
 
-def _one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
+def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> Any:
     if not isinstance(value, str | bool | np.bool_) or value not in choices:
         raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
     return value
@@ -121,7 +128,7 @@ def _some_of(name: str, values: Any, choices: tuple[str, ...]) -> list[str] | No
     if values is None:
         return None
     listed = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
-    return list(dict.fromkeys(_one_of(f"Each of {name}", value, choices) for value in listed))
+    return list(dict.fromkeys(one_of(f"Each of {name}", value, choices) for value in listed))
 
 
 def _query(query: Any) -> str:

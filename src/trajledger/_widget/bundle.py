@@ -15,13 +15,12 @@ class Bundle(anywidget.AnyWidget):
     digest = traitlets.Unicode().tag(sync=True)
 
 
-_shared: Bundle | None = None
+_shared: dict[str, Bundle] = {}
 
 
-def shared_bundle() -> Bundle:
-    global _shared
+def shared_bundle(name: str = "widget.js") -> Bundle:
     # marimo closes a widget along with the cell that made it, so there each view needs its own.
-    if _shared is None or _shared.comm is None or in_marimo():
-        source = static_text("widget.js")
-        _shared = Bundle(source=source, digest=hashlib.sha256(source.encode()).hexdigest())
-    return _shared
+    if name not in _shared or _shared[name].comm is None or in_marimo():
+        source = static_text(name)
+        _shared[name] = Bundle(source=source, digest=hashlib.sha256(source.encode()).hexdigest())
+    return _shared[name]

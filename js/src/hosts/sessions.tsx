@@ -1,0 +1,32 @@
+/** The session browser. It has a bundle of its own, because every report holds the view's. */
+
+import type { AnyModel, RenderProps } from "@anywidget/types";
+import { Browser } from "../sessions/Browser";
+import chart from "../sessions/chart.css";
+import list from "../sessions/sessions.css";
+import type { BrowserSource, Embed } from "../sessions/source";
+import { styles } from "../shell/styles";
+import { KernelSource, type Pushed } from "../source/kernel";
+import { drawInShadow } from "./shadow";
+
+export function mount(
+  el: HTMLElement,
+  model: AnyModel,
+  pushed: Pushed,
+  host: RenderProps["host"],
+): () => void {
+  const kernel = new KernelSource(model, pushed);
+  // It passes frames and calls on without looking into them.
+  const source = kernel as unknown as BrowserSource;
+  const embed: Embed = async (ref, el, signal) => {
+    const widget = await host.getWidget(ref);
+    if (!signal.aborted) await widget.render({ el, signal });
+  };
+  const remove = drawInShadow(el, styles + chart + list, (dark) => (
+    <Browser source={source} hostIsDark={dark} embed={embed} />
+  ));
+  return () => {
+    remove();
+    kernel.close();
+  };
+}

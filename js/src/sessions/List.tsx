@@ -1,0 +1,142 @@
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useVirtualRows, VirtualRows } from "../common/VirtualRows";
+import { cursorAfter } from "../ledger/keys";
+import { CauseCells, FindingCells, GroupCells, HitCells, SessionCells } from "./cells";
+import { Heading } from "./Heading";
+import { useLabels } from "./labels";
+import { Pages } from "./pages";
+import type { Frame, OpenCall } from "./protocol";
+import type { Act, Line } from "./source";
+
+// sessions.css has the same.
+const [ROW_HEIGHT, HEADING_HEIGHT] = [30, 28];
+
+interface Props {
+  frame: Frame;
+  act: Act;
+  grid: RefObject<HTMLDivElement | null>;
+  ticked: string[];
+  onTick(session: string): void;
+  onOpen(call: OpenCall): void;
+}
+
+/** The sessions with their groups and hits, or the causes of their findings. */
+export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
+  const labels = useLabels();
+  const { tab, query } = frame.controls;
+  const order = JSON.stringify(frame.controls);
+  const pages = useMemo(() => new Pages(), [order]);
+  const [cursor, setCursor] = useState<number | null>(null);
+  const rows = useVirtualRows(grid, {
+    count: frame.lines,
+    estimateSize: () => ROW_HEIGHT,
+    scrollPaddingEnd: HEADING_HEIGHT,
+  });
+  const { startIndex: first, endIndex: last } = rows.calculateRange() ?? { startIndex: 0, endIndex: 0 };
+  useLayoutEffect(() => {
+    grid.current?.scrollTo({ top: 0 });
+    setCursor(null);
+  }, [order]);
+
+  // One call at a time, so that a drag of the scrollbar asks only for where it has got to.
+  const isAsking = useRef(false);
+  const [, setAnswers] = useState(0);
+  useEffect(() => {
+    const span = !isAsking.current && pages.wanted(frame, first, last);
+    if (!span) return;
+    isAsking.current = true;
+    void act("window", span).then((window) => {
+      isAsking.current = false;
+      pages.add(window ?? { revision: frame.revision, start: span.start, lines: [] });
+      setAnswers((count) => count + 1);
+    });
+  });
+
+  function choose(line: Line): void {
+    if ("id" in line) void act("toggle", line.id);
+    else {
+      const searches = query !== "" && (line.type === "hit" || (line.type === "session" && line.hits > 0));
+      onOpen({ sessions: [line.session], key: "key" in line ? line.key : null, searches });
+    }
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.target !== grid.current || event.altKey || event.ctrlKey || event.metaKey) return;
+    const to = cursorAfter(event.key, cursor, [first, last + 1], frame.lines);
+    const line = cursor === null ? undefined : pages.line(frame, cursor);
+    const folds = line && "id" in line && event.key === (line.is_open ? "ArrowLeft" : "ArrowRight");
+    if (to !== null) {
+      setCursor(to);
+      rows.scrollToIndex(to);
+    } else if (line?.type === "session" && event.key === " ") onTick(line.session);
+    else if (line && (folds || event.key === "Enter" || event.key === " ")) choose(line);
+    else return;
+    event.preventDefault();
+  }
+
+  function cells(line: Line | undefined) {
+    switch (line?.type) {
+      case "session": {
+        const isTicked = ticked.includes(line.session);
+        return (
+          <SessionCells line={line} frame={frame} isTicked={isTicked} onTick={() => onTick(line.session)} />
+        );
+      }
+      case "group":
+        return <GroupCells line={line} frame={frame} />;
+      case "hit":
+        return <HitCells line={line} frame={frame} />;
+      case "cause":
+        return <CauseCells line={line} />;
+      case "finding":
+        return <FindingCells line={line} />;
+      default:
+        return <div role="gridcell" class="sessions-blank" />;
+    }
+  }
+
+  const isInSight = cursor !== null && cursor >= first && cursor <= last && cursor < frame.lines;
+  return (
+    <div
+      ref={grid}
+      class="sessions-grid"
+      role="grid"
+      tabIndex={0}
+      aria-label={labels[tab]}
+      aria-rowcount={frame.lines + 1}
+      aria-multiselectable={tab === "sessions"}
+      aria-activedescendant={isInSight ? `line-${cursor}` : undefined}
+      data-tab={tab}
+      onKeyDown={onKeyDown}
+    >
+      <Heading frame={frame} onChange={(change) => act("update", { change })} />
+      <VirtualRows rows={rows}>
+        {(index) => {
+          const line = pages.line(frame, index);
+          return (
+            <div
+              id={`line-${index}`}
+              class="sessions-line"
+              role="row"
+              aria-rowindex={index + 2}
+              aria-busy={!line}
+              aria-selected={line?.type === "session" ? ticked.includes(line.session) : undefined}
+              data-type={line?.type}
+              data-session={line && "session" in line ? line.session : undefined}
+              data-key={line && "key" in line ? line.key : undefined}
+              data-cursor={index === cursor || undefined}
+              style={line?.type === "cause" ? { "--share": line.share } : undefined}
+              onClick={() => {
+                setCursor(index);
+                if (line) choose(line);
+              }}
+            >
+              {cells(line)}
+            </div>
+          );
+        }}
+      </VirtualRows>
+    </div>
+  );
+}

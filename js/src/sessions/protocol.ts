@@ -1,0 +1,268 @@
+// Written by `python -m scripts.protocol` from _scan/browser/protocol.py. Change that file.
+
+export interface Controls {
+  tab: Tab;
+  query: string;
+  regex: boolean;
+  time_range: Range | null;
+  sort: Column;
+  descending: boolean;
+  group_by: Grouping | null;
+  /** Of every group, but those that were folded or opened one by one. */
+  folded: boolean;
+}
+
+export type Tab = "sessions" | "findings";
+
+export type Range = [number, number];
+
+export type Column =
+  | "title"
+  | "start"
+  | "project"
+  | "branch"
+  | "task"
+  | "duration_ms"
+  | "tokens"
+  | "cost_usd"
+  | "findings"
+  | "score";
+
+export type Grouping = "project" | "branch" | "model" | "day" | "task" | "score";
+
+export interface Change {
+  tab?: Tab;
+  query?: string;
+  regex?: boolean;
+  time_range?: Range | null;
+  sort?: Column;
+  descending?: boolean;
+  group_by?: Grouping | null;
+  folded?: boolean;
+}
+
+export interface Cost {
+  usd: number;
+  /** Null unless `usd` is a lower bound. */
+  estimate: number | null;
+}
+
+export interface Sums {
+  input_tokens: number | null;
+  output_tokens: number | null;
+  /** Null unless the output is a lower bound. */
+  output_estimate: number | null;
+  cost: Cost | null;
+  findings: number;
+  /** Of several sessions, the mean. */
+  score: number | null;
+}
+
+export interface SessionLine {
+  type: "session";
+  session: string;
+  title: string | null;
+  start: number | null;
+  project: string | null;
+  cwd: string | null;
+  branch: string | null;
+  task: string | null;
+  duration_ms: number | null;
+  sums: Sums;
+  /** Its tokens and cost are those of this group, and other groups have the rest. */
+  is_part: boolean;
+  hits: number;
+}
+
+export interface GroupLine {
+  type: "group";
+  id: string;
+  name: string | null;
+  is_open: boolean;
+  sessions: number;
+  sums: Sums;
+}
+
+export interface HitLine {
+  type: "hit";
+  session: string;
+  key: string;
+  kind: Kind;
+  name: string | null;
+  snippet: string;
+}
+
+export type Kind =
+  | "system"
+  | "user"
+  | "context"
+  | "input"
+  | "thinking"
+  | "assistant"
+  | "tool"
+  | "mcp"
+  | "subtool"
+  | "compaction"
+  | "event";
+
+export interface CauseLine {
+  type: "cause";
+  id: string;
+  kind: FindingKind;
+  topic: string | null;
+  /** Which advice: a kind, or a kind and its reason. */
+  advice: string;
+  is_open: boolean;
+  sessions: number;
+  time_ms: number | null;
+  cost: Cost | null;
+  saving_usd: number | null;
+  /** Its cost over that of the costliest cause. */
+  share: number;
+}
+
+export type FindingKind =
+  | "repeated_failure"
+  | "repeated_call"
+  | "cache_miss"
+  | "oversized_result"
+  | "retry_storm"
+  | "stall"
+  | "unfinished_call"
+  | "failed_subtools"
+  | "reread_file"
+  | "broken_tool"
+  | "hidden_test_failure"
+  | "failing_tests"
+  | "undone_edit"
+  | "same_correction";
+
+export interface FindingLine {
+  type: "finding";
+  session: string;
+  key: string;
+  session_title: string | null;
+  title: string;
+  time_ms: number | null;
+  cost: Cost | null;
+  saving_usd: number | null;
+}
+
+export interface Span {
+  start: number;
+  stop: number;
+}
+
+export interface Window {
+  revision: number;
+  start: number;
+  lines: (SessionLine | GroupLine | HitLine | CauseLine | FindingLine)[];
+}
+
+export interface Totals {
+  sessions: number;
+  requests: number | null;
+  tool_calls: number;
+  requests_without_cost: number;
+  sums: Sums;
+}
+
+export interface Part {
+  bar: number;
+  /** Its place in `names`, or one past them for the rest. */
+  series: number;
+  low: number;
+  cost: Cost;
+}
+
+export interface Bars {
+  unit: Unit;
+  edges: number[];
+  /** The same on the zone's own clock, as if that were UTC's. */
+  clock: number[];
+  names: string[];
+  parts: Part[];
+}
+
+export type Unit = "minute" | "hour" | "day" | "week" | "month" | "year";
+
+export interface Searched {
+  state: "running" | "stopped" | "done";
+  share: number;
+  /** In the sessions that are listed. */
+  hits: number;
+  /** Sessions whose logs could not be read again. */
+  unread: number;
+}
+
+export interface Opened {
+  sessions: string[];
+  /** The widget that shows one session. Two are compared. */
+  view: string | null;
+}
+
+export interface Frame {
+  revision: number;
+  look: Look;
+  /** The zone that days are counted in. */
+  zone: string;
+  controls: Controls;
+  columns: Column[];
+  /** Of the whole scan. The totals are of the sessions that are listed. */
+  sessions: number;
+  problems: number;
+  totals: Totals;
+  bars: Bars | null;
+  search: Searched | null;
+  lines: number;
+  first: Window;
+  opened: Opened | null;
+  /** Where an empty scan looked. */
+  places: string[];
+}
+
+export interface Look {
+  height: number;
+  theme: "auto" | "light" | "dark";
+  lang: "en" | "zh";
+  tz: string | null;
+}
+
+export interface UpdateCall {
+  change: Change;
+}
+
+export interface OpenCall {
+  /** None closes what is open, one opens its view, and two open side by side. */
+  sessions: string[];
+  key: string | null;
+  /** Whether the view starts with the browser's query. */
+  searches: boolean;
+}
+
+export interface CompareCall {
+  op: string;
+  args: unknown;
+}
+
+export interface Problem {
+  file: string;
+  /** A line number. Unknown until the file is read from its start. */
+  position: number | null;
+  cause: string;
+}
+
+/** Each call's arguments, and its answer. */
+export interface Calls {
+  window: [Span, Window];
+  update: [UpdateCall, "bad_pattern" | null];
+  /** Folds or opens the group or the cause with this id. */
+  toggle: [string, null];
+  /** Tells the page's zone, which counts where the view was given none. */
+  zone: [string, null];
+  stop: [null, null];
+  open: [OpenCall, null];
+  /** Passes a call on to the comparison that is open. */
+  compare: [CompareCall, unknown];
+  problems: [null, Problem[]];
+}

@@ -1,0 +1,1 @@
+"""The session browser: what it lists, and its widget."""

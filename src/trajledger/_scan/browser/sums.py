@@ -1,0 +1,43 @@
+"""The figures of a session, of a part of one, and of many."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from .protocol import Cost, Sums
+
+AMOUNTS = ["input_tokens", "output_tokens", "output_tokens_estimate", "cost_usd", "cost_usd_estimate"]
+BOUNDS = ["output_is_lower_bound", "cost_is_lower_bound"]
+
+Row = Mapping[Any, Any]
+
+
+def added(rows: pd.DataFrame, by: Any) -> pd.DataFrame:
+    groups = rows.groupby(by, dropna=False)
+    sums = groups[AMOUNTS].sum(min_count=1).join(groups[BOUNDS].any())
+    return sums.assign(tokens=sums["input_tokens"].add(sums["output_tokens"], fill_value=0))
+
+
+def subtotals(rows: pd.DataFrame, by: Any) -> pd.DataFrame:
+    groups = rows.groupby(by, dropna=False)
+    return added(rows, by).assign(
+        sessions=groups.size(), findings=groups["findings"].sum(), score=groups["score"].mean()
+    )
+
+
+def plain(rows: pd.DataFrame) -> list[dict[Any, Any]]:
+    """With None for all that is unknown."""
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def cost_of(row: Row) -> Cost | None:
+    if (usd := row["cost_usd"]) is None:
+        return None
+    return Cost(usd, (row.get("cost_usd_estimate") or usd) if row["cost_is_lower_bound"] else None)
+
+
+def sums_of(row: Row) -> Sums:
+    prompt, output, estimate = (None if row[name] is None else int(row[name]) for name in AMOUNTS[:3])
+    estimate = estimate if row["output_is_lower_bound"] else None
+    return Sums(prompt, output, estimate, cost_of(row), int(row["findings"]), row["score"])

@@ -1,0 +1,127 @@
+"""A scan's sessions in the form that the browser filters, groups and draws."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from ..._model.block import Mask
+from ..._model.text import preview
+from ..._view.protocol import Range
+from ..over_time import over_time, short_paths, stacks
+from .protocol import Bars, Column, Grouping, Part, Sums, Totals
+from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of
+
+_EPOCH, _MILLISECOND = pd.Timestamp(0, tz="UTC"), pd.Timedelta(milliseconds=1)
+_OF_REQUESTS = {"project": "cwd", "branch": "git_branch", "model": "model"}
+
+
+class Table:
+    def __init__(self, sessions: pd.DataFrame, spent: pd.DataFrame) -> None:
+        """`spent` has a row for each request. From here on a request's session is its place."""
+        self.sessions, self.places = sessions, pd.Index(sessions["session"])
+        self._spent = spent.assign(session=self.places.get_indexer(pd.Index(spent["session"])))
+        self._projects = short_paths(sessions["cwd"].unique())
+        amounts = sessions[[*AMOUNTS, "duration_ms", "score"]].astype("float64")
+        tokens = amounts["input_tokens"].add(amounts["output_tokens"], fill_value=0)
+        # A session with no price at all makes a lower bound of any sum that it is in.
+        is_bound = sessions["cost_is_lower_bound"] | (amounts["cost_usd"].isna() & tokens.notna())
+        self.rows = sessions[["session", "title", "cwd", "task", "findings"]].assign(
+            **amounts,
+            start=_milliseconds(sessions["start"]),
+            project=sessions["cwd"].map(self._projects).astype("string"),
+            branch=sessions["git_branch"],
+            tokens=tokens,
+            output_is_lower_bound=sessions["output_is_lower_bound"].astype(bool),
+            cost_is_lower_bound=is_bound.astype(bool),
+            is_part=False,
+        )
+        optional = ("project", "branch", "task", "score")
+        self.columns = [
+            name for name in get_args(Column) if name not in optional or self.rows[name].notna().any()
+        ]
+        self.grouped: Callable[[Grouping, str], pd.DataFrame] = cache(self._grouped)
+        self._over_time = cache(lambda by, zone: over_time(self._spent, by, zone))
+
+    def within(self, span: Range | None) -> Mask:
+        """The sessions that started, or made a request, in that time."""
+        if span is None:
+            return np.ones(len(self.rows), np.bool_)
+        kept = self.rows["start"].between(*span).to_numpy(copy=True)
+        kept[self._spent["session"][self._times.between(*span)]] = True
+        return kept
+
+    def totals(self, kept: Mask) -> Totals:
+        rows, counts = (
+            self.rows[kept],
+            self.sessions.loc[kept, ["requests", "tool_calls", "requests_without_cost"]],
+        )
+        if rows.empty:
+            return Totals(0, 0, 0, 0, Sums(None, None, None, None, 0, None))
+        requests, calls, unpriced = (
+            None if each.isna().all() else int(each.sum()) for _, each in counts.items()
+        )
+        sums = sums_of(*plain(subtotals(rows, np.zeros(len(rows)))))
+        return Totals(len(rows), requests, calls or 0, unpriced or 0, sums)
+
+    def bars(self, kept: Mask, grouping: Grouping | None, zone: str) -> Bars | None:
+        by = _OF_REQUESTS.get(grouping or "", "cwd" if len(self._projects) > 1 else "model")
+        if (found := self._over_time(by, zone)) is None:
+            return None
+        edges = found.edges.tz_localize(zone, np.ones(len(found.edges), np.bool_), "shift_forward")
+        parts = plain(stacks(found.cells[kept[found.cells["session"]]]))
+        return Bars(
+            found.unit,
+            _milliseconds(edges).tolist(),
+            _milliseconds(found.edges.tz_localize("UTC")).tolist(),
+            [preview(self._projects[name] if by == "cwd" else name) for name in found.names],
+            [
+                Part(each["bar"], each["series"], each["low"], cost)
+                for each in parts
+                if (cost := cost_of(each))
+            ],
+        )
+
+    def _grouped(self, grouping: Grouping, zone: str) -> pd.DataFrame:
+        """The rows with their `group`. Each request counts on its own day, branch and model."""
+        rows, spent = self.rows, self._spent
+        if grouping in ("project", "task", "score"):
+            return rows.assign(group=rows[grouping])
+        if grouping == "day":
+            own, names = _days(self.sessions["start"], zone), _days(spent["time"], zone)
+        else:
+            names = spent[_OF_REQUESTS[grouping]]
+            own = rows["branch"] if grouping == "branch" else pd.Series(pd.NA, rows.index, names.dtype)
+        # A request that used nothing would only add an empty row.
+        used = spent.assign(group=names)[
+            spent[["input_tokens", "output_tokens", "cost_usd"]].gt(0).any(axis=1)
+        ]
+        parts = added(used, ["session", "group"]).reset_index("group")
+        is_part = parts.index.duplicated(keep=False)
+        split, whole = parts[is_part], parts["group"][~is_part]
+        named = pd.concat([names.groupby(spent["session"]).first(), whole])
+        named = named[~named.index.duplicated(keep="last")].reindex(rows.index).fillna(own)
+        return pd.concat(
+            [
+                rows.assign(group=named).drop(split.index),
+                rows.loc[split.index].assign(
+                    is_part=True, **{str(n): each.array for n, each in split.items()}
+                ),
+            ]
+        )
+
+    @cached_property
+    def _times(self) -> "pd.Series[float]":
+        times: pd.Series[float] = _milliseconds(self._spent["time"])
+        return times
+
+
+def _milliseconds(times: Any) -> Any:
+    return (times - _EPOCH) / _MILLISECOND
+
+
+def _days(times: "pd.Series[Any]", zone: str) -> "pd.Series[Any]":
+    days: pd.Series[Any] = times.dt.tz_convert(zone).dt.tz_localize(None).dt.floor("D")
+    return days

@@ -1,0 +1,51 @@
+"""Rows of `sessions` that a notebook may store."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import pandas as pd
+
+from .._export.redaction import Redact
+from .._export.tables import Searched, TableRedactor, searched
+from .._store.store import Store
+from .._store.track import OnShare
+from .batches import Failure
+from .merge import Member
+from .visits import Visits
+
+SEARCHING = "Searching for secrets"
+# About a second's work.
+_QUICK_ROWS = 1500
+
+
+def secrets_in(redact: Redact, _: Member, store: Store) -> Searched:
+    return searched(store.whole(), redact)
+
+
+class Shareable:
+    """A title is safe only once its whole session was searched for secrets."""
+
+    def __init__(self, visits: Visits, redact: Redact) -> None:
+        self._visits, self._redact = visits, redact
+        self._found: dict[str, Searched | Failure] = {}
+
+    def left(self, names: Iterable[str]) -> list[str]:
+        """Those that are yet to be searched."""
+        return [] if self._redact is False else [name for name in names if name not in self._found]
+
+    def is_quick(self, names: Iterable[str]) -> bool:
+        return sum(self._visits.members[name].facts.rows for name in self.left(names)) <= _QUICK_ROWS
+
+    def search(self, names: Iterable[str], progress: str | OnShare = SEARCHING) -> None:
+        if left := self.left(names):
+            self._found |= dict(self._visits.each(partial(secrets_in, self._redact), progress, left))
+
+    def of(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Redacted. A session that was not searched, or whose log is gone, loses its title."""
+        if self._redact is False:
+            return rows
+        found = {
+            name: each for name in rows["session"] if isinstance(each := self._found.get(name), Searched)
+        }
+        rows = rows.assign(title=rows["title"].where(rows["session"].isin(list(found))))
+        return TableRedactor(self._redact, found.values()).table(rows)
