@@ -52,6 +52,9 @@ def test_each_part_has_room_and_takes_taps(phone: Report) -> None:
     findings.get_by_role("option").first.tap()
     expect(phone.inspector).to_contain_text("make migrate")
     phone.inspector.get_by_role("button", name="Close").tap()
+    # Sideways there is room for the list beside the rows, so it stays open.
+    if phone.page.evaluate("innerWidth > innerHeight"):
+        findings.get_by_role("button", name="Close").tap()
     expect(phone.button("Clear range")).to_be_visible()
     assert_room(phone, phone.grid, 0.45)
 
