@@ -61,6 +61,7 @@ def checked(scan):
     assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"])
     assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
     assert scan.costs()["cost_usd"].sum() == pytest.approx(sessions["cost_usd"].sum())
+    pd.testing.assert_frame_equal(scan.costs(), scan.costs(prices={}))
     return scan
 
 

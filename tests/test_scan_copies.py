@@ -135,12 +135,11 @@ def test_a_sub_agent_counts_once_wherever_its_file_is(tmp_path):
 
 
 def test_hiding_strangers_from_a_reader_changes_nothing(monkeypatch):
-    scans = []
-    for crowd in (0, 10**9):
-        monkeypatch.setattr(relatives, "_CROWD", crowd)
-        scans.append([tl.scan(FIXTURES), tl.scan(FIXTURES / "**/session-*/*.jsonl")])
-    for narrowed, whole in zip(*scans, strict=True):
-        assert_same_scans(narrowed, whole)
+    sources = FIXTURES, FIXTURES / "**/session-*/*.jsonl"
+    narrowed = [tl.scan(each, cache=False) for each in sources]
+    monkeypatch.setattr(relatives.Relatives, "crowds", lambda *_: {})
+    for source, scan in zip(sources, narrowed, strict=True):
+        assert_same_scans(scan, tl.scan(source, cache=False))
 
 
 @pytest.mark.parametrize("pattern", ["", "**/*.jsonl"])

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._analysis.findings.finding import Finding, without
+from .._analysis.pricing import Priced, bills_of, priced
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
@@ -22,6 +23,7 @@ from .._store.frames import frame_of
 from .._store.tables import requests_frame
 from .copies import call_copies, request_copies
 from .fingerprints import is_file_name
+from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
 from .sources import Sources
 
@@ -52,6 +54,13 @@ class Merged:
     numbers: Ints
     call_rows: list[Record]
     call_sessions: "pd.Series[str]"
+    listed_costs: Priced
+
+    @cached_property
+    def priced(self) -> Priced:
+        """A request with no time has today's price, which may not be the one that was kept."""
+        is_timed = all(each.start is not None or each.end is not None for each in self.request_rows)
+        return self.listed_costs if is_timed else priced(bills_of(self.request_rows))
 
     @cached_property
     def requests(self) -> pd.DataFrame:
@@ -100,6 +109,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
         requests.kept - of_request.searchsorted(of_request[requests.kept]) + 1,
         calls.rows(call_rows),
         named.take(of_call[calls.kept]).reset_index(drop=True),
+        joined_costs([each.costs for each in reads], requests.best),
     )
 
 

@@ -38,23 +38,28 @@ class Pipeline:
         # Each with the job that read it.
         self.sessions: list[tuple[Read, Job]] = []
         self._weights = {str(path): _weight(path, is_named) for path, is_named in sources.files.items()}
-        total = sum(self._weights.values()) + _OPENING * len(sources.stored)
-        with ExitStack() as cleanup:
-            on_share = cleanup.enter_context(progress_bar("Scanning", total >= _LONG_SCAN))
-            self._runner = Runner(executor, cleanup)
-            found = self._list(lambda share: on_share(share * _LISTING_SHARE))
+        self._on_share: OnShare = no_progress
+        with ExitStack() as self._cleanup:
+            self._runner = Runner(executor, self._cleanup)
+            found = self._list(lambda share: self._on_share(share * _LISTING_SHARE))
             self._relatives = Relatives(found)
             self.crowds = Crowds(self._relatives.crowds(sources))
             wanted = sources.wanted([each.listed for each in found])
             pending = self._join_slices([each for each in found if each.listed in wanted])
             pending = self._read(
-                pending, lambda share: on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))
+                pending, lambda share: self._on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))
             )
             # A sub-agent that its parent did not take in is a session of the next round.
             while pending:
                 pending = self._read(pending, no_progress)
         if kept:
             kept.tidy(sources.files)
+
+    def _expect(self, weight: int) -> None:
+        """So much is not in the cache."""
+        self._runner.expect(weight)
+        if weight >= _LONG_SCAN and self._on_share is no_progress:
+            self._on_share = self._cleanup.enter_context(progress_bar("Scanning", is_long=True))
 
     def _list(self, on_share: OnShare) -> list[Found]:
         sources, found, faults = self._sources, list[Found](), dict[Path, Contents]()
@@ -75,7 +80,7 @@ class Pipeline:
             self._runner,
             on_share,
             lambda contents: all(map(is_built_in, contents.sessions)),
-            lambda unknown: self._runner.expect(sum(self._weights[str(each.log)] for each in unknown)),
+            lambda unknown: self._expect(sum(self._weights[str(each.log)] for each in unknown)),
         ):
             if isinstance(contents, Failure):
                 faults[path] = Contents(fault=contents.cause, is_like_a_log=True)
@@ -142,7 +147,13 @@ class Pipeline:
         ]
         function, results = partial(read_job, self.crowds), Results[JobRows](self._cache, JobRows)
         for job, rows in results_of(
-            function, works, results, self._runner, on_share, lambda rows: not rows[1]
+            function,
+            works,
+            results,
+            self._runner,
+            on_share,
+            lambda rows: not rows[1],
+            lambda unknown: self._expect(sum(each.weight for each in unknown)),
         ):
             if isinstance(rows, Failure):
                 self.problems.append(Problem(str(job.sessions[0].listing.path), None, rows.cause))

@@ -17,6 +17,7 @@ from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
 from .fingerprints import Fingerprints
+from .listed_costs import ListedCosts, listed_costs
 from .relatives import Crowds
 
 
@@ -55,6 +56,7 @@ class Read(Struct, array_like=True):
     request_marks: bytes
     call_marks: bytes
     findings: list[Finding]
+    costs: ListedCosts
 
 
 JobRows = tuple[list[Read], list[Problem]]
@@ -79,14 +81,15 @@ def read_job(crowds: Crowds, job: Job) -> JobRows:
 
 def _read(listed: Listed, tables: Tables) -> Read:
     facts = _facts_of(listed, tables)
-    marks = Fingerprints(tables, facts.id)
+    marks, analysis = Fingerprints(tables, facts.id), Analysis(tables)
     return Read(
         facts,
         [replace(request, lines=(), note=None) for request in tables.request_rows],
         [replace(call, lines=(), note=None) for call in tables.call_rows],
         b"".join(marks.of_requests()),
         b"".join(marks.of_calls()),
-        Analysis(tables).findings,
+        analysis.findings,
+        listed_costs(analysis.priced),
     )
 
 

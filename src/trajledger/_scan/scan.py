@@ -275,9 +275,9 @@ class Scan:
     def _counts(self) -> pd.DataFrame:
         return counts_frame(self._merged)
 
-    @cached_property
+    @property
     def _priced(self) -> Priced:
-        return priced(bills_of(self._merged.request_rows))
+        return self._merged.priced
 
     @cached_property
     def _sessions(self) -> pd.DataFrame:
