@@ -170,7 +170,8 @@ def test_a_paged_log_says_what_its_cost_and_findings_lack(
     expect(panel.button).to_have_text(f"Findings{widget.nb.eval('len(session.findings())')}")
     expect(cost).to_have_text(f"≈ ${widget.nb.eval('session.costs().cost_usd.sum()'):.2f}")
     panel.items.first.click()
-    expect(widget.grid).to_contain_text("Nothing earlier matches the filters")
+    widget.expect_python("view.selected", widget.nb.eval("session.findings()['keys'][0][0]"))
+    expect(panel.root).to_contain_text("Place 1 of")
 
 
 def test_a_healthy_log_of_an_unknown_model(
