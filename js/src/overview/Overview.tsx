@@ -72,8 +72,9 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
     [layout, view, top, height, sourcesOf],
   );
 
-  useZoomToFinding(view, setZoom);
   const sight = useInSight({ frame, layout, view, range, onZoom: setZoom, onBlock: tracks.showBlock });
+  // Later, so that its zoom wins over the one that only reaches the range.
+  useZoomToFinding(view, setZoom);
   const keys = useKeys({ layout, view, scene, sight, onZoom: setZoom, onRange: setRange, onSelect: select });
   const { outline } = keys;
   const datasets = useMemo(
