@@ -14,9 +14,10 @@ from tests.every_format import every_fixture, opened
 from tests.handmade import Agent, session_of
 from tests.support import T0
 from trajledger._analysis.compare import alignment
-from trajledger._model.entities import Spawn, Usage
+from trajledger._model.entities import Metadata, Spawn, Usage
 from trajledger._model.payload import Payload
 from trajledger._model.text import preview
+from trajledger._readers.work.actions import action_and_target
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -84,6 +85,58 @@ def test_a_log_that_cannot_tell_failures_has_no_other_outcome():
     agent.builder.unknown.add("tool_errors")
     call(agent, "bash", {})
     assert changes(session_of(agent), run(("bash", {}, "error"))) == ["same"]
+
+
+def worked(*calls, cwd=None, request=None):
+    agent = Agent()
+    agent.builder.metadata = Metadata(cwd=cwd)
+    for name, arguments, *code in calls:
+        action, target = action_and_target(name, json.dumps(arguments))
+        call(
+            agent, name, arguments, action=action, target=target, request=request, exit_code=(*code, None)[0]
+        )
+    return session_of(agent)
+
+
+def shell(command, *code):
+    return "Bash", {"command": command}, *code
+
+
+def read(path, **more):
+    return "Read", {"file_path": path, **more}
+
+
+@pytest.mark.parametrize(
+    ("one", "two", "slash"), [("/work/1", "/work/12", "/"), ("C:\\one", "D:\\two", "\\")]
+)
+def test_another_checkout_is_no_difference(one, two, slash):
+    def within(cwd, known):
+        return worked(read(f"{cwd}{slash}a.py"), shell(f"cd {cwd} && make"), cwd=known)
+
+    assert changes(within(one, one), within(two, two)) == ["same", "same"]
+    assert changes(within(one, one), within(one, None)) == ["same", "same"]
+    assert changes(within(one, one), within(f"{one}x", one)) == ["arguments", "arguments"]
+
+
+def test_calls_are_matched_by_what_they_do():
+    a = worked(shell("ls"), shell("cd x && pytest -q"), read("a"), read("b"))
+    b = worked(shell("pytest -x"), read("b", limit=9))
+    assert changes(a, b) == ["only_a", "arguments", "only_a", "arguments"]
+    a = worked(shell("make", 0), shell("test", 1), read("a"), ("Edit", {"file_path": "a", "new_string": "1"}))
+    b = worked(
+        ("exec_command", {"cmd": "make"}, 0), ("exec_command", {"cmd": "test"}, 0),
+        ("read_file", {"path": "a"}), ("write_file", {"path": "a", "content": "2"}),
+    )  # fmt: skip
+    assert changes(a, b) == ["same", "outcome", "same", "arguments"]
+
+
+def test_the_order_of_one_replys_reads_is_no_difference():
+    def swapped(*calls, request):
+        return changes(worked(*calls, request=request), worked(*calls[::-1], request=request))
+
+    assert swapped(read("a"), read("b"), request="r") == ["same", "same"]
+    assert swapped(read("a"), read("b"), request=None).count("same") == 1
+    assert swapped(shell("make"), shell("test"), request="r").count("same") == 1
 
 
 def family(order, last="done"):

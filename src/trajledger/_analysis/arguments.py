@@ -32,8 +32,10 @@ def meaning_of(arguments: str | None) -> Any:
 
 def fingerprint(agent: AgentLog, call: Record) -> int | None:
     """A hash of the meaning, as arguments can be whole files. None where the log lacks them."""
-    if (text := arguments_of(agent, call)) is None:
-        return None
+    return None if (text := arguments_of(agent, call)) is None else fingerprint_of(text)
+
+
+def fingerprint_of(text: str) -> int:
     try:
         return hash(json.dumps(meaning_of(text), sort_keys=True))
     except RecursionError:

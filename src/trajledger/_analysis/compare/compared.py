@@ -4,6 +4,7 @@ from functools import cached_property
 
 from ..analysis import Analysis
 from ..bounds import Row, bounds_of
+from .calls import Folders
 from .runs import run_of
 from .steps import steps_of
 from .totals import totals_frame
@@ -14,7 +15,8 @@ class Compared:
         self.sides = a, b
         self.snapshots = a.tables.snapshot, b.tables.snapshot
         self.totals = totals_frame(a, b)
-        self.steps = steps_of(*map(run_of, self.snapshots))
+        self.folders = Folders(snapshot.main.metadata.cwd for snapshot in self.snapshots)
+        self.steps = steps_of(*(run_of(snapshot, self.folders) for snapshot in self.snapshots))
 
     @cached_property
     def bounds(self) -> list[Row]:

@@ -3,21 +3,11 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record
 from ..._store.snapshot import AgentLog, Snapshot
 from ..._store.spawns import spawning_call
-from ..arguments import fingerprint
-
-
-class Call(NamedTuple):
-    record: Record
-    # Formats differ in the case of a name.
-    tool: str
-    arguments: int | None
-    # False where the log cannot say whether a call failed.
-    knows_failure: bool
+from .calls import Call, Folders, call_of
 
 
 @dataclass
@@ -33,11 +23,11 @@ class Run:
     children: list["Run"] = field(default_factory=list)
 
 
-def run_of(snapshot: Snapshot) -> Run:
+def run_of(snapshot: Snapshot, folders: Folders) -> Run:
     """The main agent, with the others below it. One that an abandoned call started is left out."""
     runs: dict[str, Run] = {}
     for agent in snapshot.agents:
-        run = runs[agent.id] = _own_run(agent)
+        run = runs[agent.id] = _own_run(agent, folders)
         if agent is snapshot.main:
             continue
         owner = snapshot.by_id.get(agent.parent or "", snapshot.main)
@@ -82,16 +72,11 @@ def own_records(agent: AgentLog) -> list[Record]:
     return [r for r in agent.records() if not r.inherited and r.branch is None and r.kind != "event"]
 
 
-def _own_run(agent: AgentLog) -> Run:
+def _own_run(agent: AgentLog, folders: Folders) -> Run:
     agent.require_intact()
     records = own_records(agent)
-    knows_failure = "tool_errors" not in agent.unknown
     return Run(
-        [
-            Call(record, (record.name or "").casefold(), fingerprint(agent, record), knows_failure)
-            for record in records
-            if record.kind in CALL_KINDS
-        ],
+        [call_of(agent, record, folders) for record in records if record.kind in CALL_KINDS],
         agent.label,
         next((record.preview for record in records if record.kind == "user"), None),
         next((record.start for record in records if record.start is not None), None),

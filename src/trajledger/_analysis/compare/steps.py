@@ -10,7 +10,8 @@ from ..._model import columns
 from ..._model.entities import Record, elapsed
 from ..._store.frames import frame_of
 from .alignment import gaps, matches
-from .runs import Call, Run, paired
+from .calls import LIKENESSES, Call, differences, in_one_order
+from .runs import Run, paired
 
 Change = Literal["same", "changed", "only_a", "only_b"]
 
@@ -91,8 +92,9 @@ def _thread(a: Run, b: Run, thread: int) -> Iterator[Step | tuple[Run, Run]]:
     started = defaultdict[tuple[int, str | None], list[tuple[Run, Run]]](list)
     for left, right in paired(a.children, b.children):
         started[(0, left.after) if left.after else (1, right.after)].append((left, right))
-    for x, y in _aligned(a.calls, b.calls):
-        yield Step(x and x.record, y and y.record, _differences(x, y) if x and y else (), thread)
+    left_calls, right_calls = in_one_order(a.calls, b.calls)
+    for x, y in _aligned(left_calls, right_calls):
+        yield Step(x and x.record, y and y.record, differences(x, y) if x and y else (), thread)
         for side, call in enumerate((x, y)):
             if call:
                 yield from started.pop((side, call.record.key), ())
@@ -100,23 +102,13 @@ def _thread(a: Run, b: Run, thread: int) -> Iterator[Step | tuple[Run, Run]]:
         yield from pairs
 
 
-def _aligned(a: list[Call], b: list[Call]) -> Iterator[tuple[Call | None, Call | None]]:
-    """Equal calls are matched first, and then, between those, calls of the same tool."""
-    equal = matches(*([(call.tool, call.arguments) for call in side] for side in (a, b)))
-    for left, right, pair in gaps(equal, len(a), len(b)):
-        alike = matches([a[i].tool for i in left], [b[j].tool for j in right]) if left and right else []
-        for only_a, only_b, near in gaps(alike, len(left), len(right)):
-            yield from ((a[left[i]], None) for i in only_a)
-            yield from ((None, b[right[j]]) for j in only_b)
-            if near:
-                yield a[left[near[0]]], b[right[near[1]]]
+def _aligned(a: list[Call], b: list[Call], level: int = 0) -> Iterator[tuple[Call | None, Call | None]]:
+    if not (a and b) or level == len(LIKENESSES):
+        yield from ((call, None) for call in a)
+        yield from ((None, call) for call in b)
+        return
+    alike = matches(*(list(map(LIKENESSES[level], side)) for side in (a, b)))
+    for left, right, pair in gaps(alike, len(a), len(b)):
+        yield from _aligned(a[left.start : left.stop], b[right.start : right.stop], level + 1)
         if pair:
             yield a[pair[0]], b[pair[1]]
-
-
-def _differences(a: Call, b: Call) -> tuple[str, ...]:
-    statuses = {a.record.status, b.record.status}
-    is_unknown = statuses == {"ok", "error"} and not (a.knows_failure and b.knows_failure)
-    arguments = {a.arguments, b.arguments} - {None}
-    differ = {"arguments": len(arguments) > 1, "outcome": len(statuses) > 1 and not is_unknown}
-    return tuple(name for name, does in differ.items() if does)

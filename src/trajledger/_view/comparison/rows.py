@@ -62,13 +62,11 @@ class Rows:
     def _other_arguments(self, line: Line) -> list[str]:
         calls = zip(self._compared.snapshots, filter(None, (line.a, line.b)), strict=True)
         try:
-            a, b = (
-                meaning_of(Located(snapshot.by_id[call.agent], 0, call).payload().arguments)
-                for snapshot, call in calls
-            )
+            texts = [Located(each.by_id[call.agent], 0, call).payload().arguments for each, call in calls]
         except (TrajledgerError, OSError):
             # The rows outlast a file that is gone or rewritten.
             return []
+        a, b = (meaning_of(self._compared.folders.removed(text or "")) for text in texts)
         if not (isinstance(a, dict) and isinstance(b, dict)):
             return []
         return [preview(name) for name in a | b if a.get(name) != b.get(name)]
