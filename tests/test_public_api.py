@@ -45,7 +45,7 @@ SURFACE = {
         search(pattern, *, regex=False, case=False) map(function, *, executor=None) view(row=None, **options)
         charts
     """,
-    "comparison": "a b totals steps divergence",
+    "comparison": "a b totals steps divergence view(*, height=680, theme='auto', lang='en', tz=None)",
     "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",
     "report": "path masked",
     "ndjson": "path masked",

@@ -2,6 +2,7 @@
 
 import os
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -14,6 +15,11 @@ from ._export.tables import joint_origin
 from ._session import Session, open
 from ._storage.paths import PathLike
 from ._view.comparison.answers import ComparisonAnswers
+from ._view.options import checked
+from ._view.protocol import Look
+
+if TYPE_CHECKING:
+    from ._widget.comparison import ComparisonView
 
 Run = Session | PathLike
 
@@ -53,12 +59,38 @@ class Comparison:
         """The rows of `steps` where the runs first part. Empty if they never do."""
         return self._origin.copy_of(self._frame.iloc[parting(self._steps)])
 
+    def view(
+        self,
+        *,
+        height: int = 680,
+        theme: Literal["auto", "light", "dark"] = "auto",
+        lang: Literal["en", "zh"] = "en",
+        tz: str | None = None,
+    ) -> "ComparisonView":
+        """A new widget. A comparison shows one as a cell's last line."""
+        # Imported here so that scripts that only want tables never load the widget stack.
+        from ._widget.comparison import ComparisonView
+
+        given = {"height": height, "theme": theme, "lang": lang, "tz": tz}
+        look = Look(**{name: checked(name, value, self.a._whole, None) for name, value in given.items()})
+        return ComparisonView(self._answers, look, repr(self), self._page.html)
+
     @cached_property
     def _frame(self) -> pd.DataFrame:
         return steps_frame(self._steps)
 
     def __repr__(self) -> str:
         return self._page.text()
+
+    def _ipython_display_(self) -> None:
+        self.view()._ipython_display_()
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        return self.view()._repr_mimebundle_(**options)
+
+    def _display_(self) -> "ComparisonView":
+        """What marimo shows. Its editor puts a scrollbar on any taller output."""
+        return self.view(height=570)
 
     def _repr_html_(self) -> str:
         return self._page.html()

@@ -6,6 +6,7 @@ import { StatusMark } from "../common/StatusMark";
 import { withoutMarkdown } from "../ledger/prose";
 import type { PairedRecord, PairedRow, Spent } from "../source/protocol";
 import { SIDES } from "./ask";
+import { contrastOf, readAlike } from "./contrast";
 import { useAmount } from "./figures";
 import { useLabels } from "./labels";
 
@@ -70,11 +71,11 @@ export function StepRow({ index, row, isParting, cursor, isOpen, onChoose }: Pro
 function Told({ record, row }: { record: PairedRecord; row: PairedRow }) {
   const labels = useLabels();
   const { kind, name, preview, summary, status } = record;
-  const [a, b] = row.sides.map((each) => JSON.stringify([each?.summary?.subject, each?.summary?.path]));
-  // Where the two lines read alike, they do not tell what differs.
+  const opposite = row.differs.includes("arguments") && row.sides.find((each) => each !== record)?.summary;
   const other =
-    a === b &&
-    row.differs.includes("arguments") &&
+    summary &&
+    opposite &&
+    readAlike(summary, opposite) &&
     labels.other(row.arguments.join(", ") || labels.arguments);
   return (
     <>
@@ -82,7 +83,7 @@ function Told({ record, row }: { record: PairedRecord; row: PairedRow }) {
         <KindTag kind={kind} />
       </span>
       {summary ? (
-        <CallLine name={name} summary={summary} />
+        <CallLine name={name} summary={summary} query={opposite ? contrastOf(summary, opposite) : ""} />
       ) : (
         <span class="row-text">{kind === "user" ? preview : withoutMarkdown(preview)}</span>
       )}

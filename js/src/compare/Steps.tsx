@@ -12,7 +12,7 @@ import type { ComparisonOutline, InspectorOp } from "../source/protocol";
 import { type Ask, SIDES } from "./ask";
 import { useLabels } from "./labels";
 import { StepRow } from "./StepRow";
-import { SideTag } from "./Totals";
+import { ColumnHead } from "./Totals";
 import { usePages } from "./usePages";
 
 const [ROW_PX, PARTING_PX] = [28, 22];
@@ -163,12 +163,9 @@ export function Steps({ ask, outline }: { ask: Ask; outline: ComparisonOutline }
         }
       >
         <div class="compare-columns">
-          <div class="compare-heads" aria-hidden="true">
+          <div class="compare-heads">
             {SIDES.map((each) => (
-              <div class="compare-run">
-                <SideTag side={each} />
-                <span>{at(runs, each).title}</span>
-              </div>
+              <ColumnHead side={each} run={at(runs, each)} />
             ))}
           </div>
           <div

@@ -27,7 +27,10 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
       {SIDES.map((side) => (
         <tr>
           <th scope="row">
-            <Run side={side} run={at(runs, side)} />
+            <div class="compare-run" title={at(runs, side).title}>
+              <SideTag side={side} />
+              <b>{at(runs, side).title}</b>
+            </div>
           </th>
           {totals.map(({ measure, sides }) => {
             const amount = sides[side];
@@ -46,23 +49,20 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
           })}
         </tr>
       ))}
-      <tr class="compare-differences">
-        <th scope="row">b − a</th>
-        {totals.map((total) => {
-          const [difference, ratio] = differenceOf(total);
-          return (
-            <td data-measure={total.measure}>
-              {difference}
-              {ratio && <small> {ratio}</small>}
-            </td>
-          );
-        })}
-      </tr>
+      {(["b − a", "b / a"] as const).map((name, index) => (
+        <tr class={index ? "compare-ratios" : "compare-differences"}>
+          <th scope="row">{name}</th>
+          {totals.map((total) => (
+            <td data-measure={total.measure}>{differenceOf(total)[index]}</td>
+          ))}
+        </tr>
+      ))}
     </table>
   );
 }
 
-function Run({ side, run }: { side: number; run: ComparedRun }) {
+/** Two runs of one task have one title, so this tells them apart. */
+export function ColumnHead({ side, run }: { side: number; run: ComparedRun }) {
   const labels = useLabels();
   const { tz } = useSettings();
   const start = run.start === null ? null : timeParts(run.start, tz);
@@ -75,15 +75,14 @@ function Run({ side, run }: { side: number; run: ComparedRun }) {
   ].filter(Boolean);
   const about = [...notes, ...facts].join(" · ");
   return (
-    <div class="compare-run" title={`${run.title}\n${about}`}>
+    <div class="compare-run" title={about}>
       <SideTag side={side} />
-      <b>{run.title}</b>
-      <small>{about}</small>
+      <span>{about || run.title}</span>
     </div>
   );
 }
 
-export function SideTag({ side }: { side: number }) {
+function SideTag({ side }: { side: number }) {
   return (
     <span class="compare-side" data-side={side} role="img" aria-label={useLabels().run(at(NAMES, side))}>
       {NAMES[side]}

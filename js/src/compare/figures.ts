@@ -27,5 +27,5 @@ export function differenceOf({ measure, sides: [a, b] }: ComparedTotal): [string
   const rounded = about && measure !== "cost_usd" ? Number(size.toPrecision(2)) : size;
   const ratio = to / from;
   const times = ratio < 0.1 ? ratio.toPrecision(2) : ratio.toFixed(ratio < 10 ? 2 : 0);
-  return [`${about}${to > from ? "+" : "−"}${format(rounded)}`, from && to ? `${times}×` : ""];
+  return [`${about}${to > from ? "+" : "−"}${format(rounded)}`, from && to ? `${about}${times}×` : ""];
 }

@@ -18,7 +18,7 @@ export const useLabels = defineLabels(
     },
     change: { same: "same", changed: "changed", only_a: "only in a", only_b: "only in b" },
     step: (step: number) => `Step ${formatCount(step)}`,
-    partAt: (step: number) => `The runs part at step ${formatCount(step)}`,
+    partAt: (step: number) => `The runs part at ${step ? `step ${formatCount(step)}` : "the first step"}`,
     partHere: "The runs part here",
     sameCalls: "The runs made the same calls",
     noCalls: "Neither run called a tool",
@@ -49,7 +49,8 @@ export const useLabels = defineLabels(
     },
     change: { same: "相同", changed: "有变化", only_a: "仅在 a 中", only_b: "仅在 b 中" },
     step: (step) => `步骤 ${formatCount(step)}`,
-    partAt: (step) => `两次运行在步骤 ${formatCount(step)} 分歧`,
+    partAt: (step) =>
+      step ? `两次运行从步骤 ${formatCount(step)} 起出现分歧` : "两次运行从第一步起就有分歧",
     partHere: "从这里开始分歧",
     sameCalls: "两次运行的调用相同",
     noCalls: "两次运行都没有调用工具",

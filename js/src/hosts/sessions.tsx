@@ -1,4 +1,4 @@
-/** The session browser. It has a bundle of its own, because every report holds the view's. */
+/** The session browser and a comparison. They have a bundle of their own, because every report holds the view's. */
 
 import type { AnyModel, RenderProps } from "@anywidget/types";
 import { Browser } from "../sessions/Browser";
@@ -7,6 +7,7 @@ import list from "../sessions/sessions.css";
 import type { BrowserSource, Embed } from "../sessions/source";
 import { styles } from "../shell/styles";
 import { KernelSource, type Pushed } from "../source/kernel";
+import { mountComparison } from "./comparison";
 import { drawInShadow } from "./shadow";
 
 export function mount(
@@ -15,6 +16,7 @@ export function mount(
   pushed: Pushed,
   host: RenderProps["host"],
 ): () => void {
+  if (model.get("_is_comparison")) return mountComparison(el, model, pushed);
   const kernel = new KernelSource(model, pushed);
   // It passes frames and calls on without looking into them.
   const source = kernel as unknown as BrowserSource;

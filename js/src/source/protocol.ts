@@ -1191,6 +1191,15 @@ export interface PairedRow {
   arguments: string[];
 }
 
+/** A comparison's own widget sends it unasked. */
+export interface ComparisonFrame {
+  look: Look;
+  outline: ComparisonOutline;
+  /** The rows around the place where it opens. */
+  start: number;
+  rows: PairedRow[];
+}
+
 export interface PairedRowsCall {
   start: number;
   count: number;

@@ -1,5 +1,6 @@
 """Answers the browser's calls. Each method is named after its call in `protocol.CALLS`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -23,6 +24,16 @@ _MOST_PROBLEMS = 1000
 _SEARCH_SECONDS = 0.25
 
 
+def replied(message: dict[str, Any], answer: Callable[[str, Any], Any]) -> dict[str, Any]:
+    """Never raises: the browser would wait for ever, and nobody would see the exception."""
+    try:
+        value = answer(message["op"], message.get("args"))
+        return {"id": message["id"], "json": msgspec.json.encode(value).decode()}
+    except Exception as error:
+        cause = str(error) if isinstance(error, TrajledgerError) else f"{type(error).__name__}: {error}"
+        return {"id": message.get("id"), "error": cause}
+
+
 class Answers:
     def __init__(self, controller: Controller, display: Display) -> None:
         self._controller, self._display = controller, display
@@ -31,14 +42,9 @@ class Answers:
         self._contexts = Contexts(controller.analysis.of)
 
     def reply(self, message: dict[str, Any]) -> dict[str, Any]:
-        """Never raises: the browser would wait for ever, and nobody would see the exception."""
-        try:
-            op = message["op"]
-            arguments = msgspec.convert(message.get("args"), protocol.CALLS[op][0])
-            return {"id": message["id"], "json": msgspec.json.encode(getattr(self, op)(arguments)).decode()}
-        except Exception as error:
-            cause = str(error) if isinstance(error, TrajledgerError) else f"{type(error).__name__}: {error}"
-            return {"id": message.get("id"), "error": cause}
+        return replied(
+            message, lambda op, args: getattr(self, op)(msgspec.convert(args, protocol.CALLS[op][0]))
+        )
 
     def window(self, viewport: protocol.Viewport) -> protocol.Window:
         return self._controller.window(viewport)

@@ -77,8 +77,8 @@ class StepsTable:
             if "arguments" in step.differences and text[1] != other:
                 arguments = _contrasted(text[1], other)
             html = f"<b>{quoted(shortened(text[0], _CHARS))}</b> {code(arguments)}"
-            if record.status != "ok" or "outcome" in step.differences:
-                html += f" {tag(record.status, RED if record.status == 'error' else QUIET)}"
+            if record.shown_status != "ok" or "outcome" in step.differences:
+                html += f" {tag(record.shown_status, RED if record.shown_status == 'error' else QUIET)}"
             if "arguments" in step.differences and text[1] == other:
                 html += f" {faint('(differs in white space or a masked value)')}"
             style = f"overflow-wrap:anywhere;{tint(colour, 0.1) if colour else ''}"

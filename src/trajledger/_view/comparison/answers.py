@@ -18,6 +18,9 @@ from . import protocol
 from .outline import outline_of
 from .rows import Rows
 
+# Enough for the pages that the browser first asks for.
+_ROWS_AROUND = 110
+
 
 class ComparisonAnswers:
     def __init__(self, a: Whole, b: Whole, prices: Prices | None = None) -> None:
@@ -29,6 +32,12 @@ class ComparisonAnswers:
     def answer(self, op: str, args: Any) -> Any:
         """`args` are JSON values, and msgspec can encode the answer."""
         return getattr(self, op)(msgspec.convert(args, protocol.CALLS[op][0]))
+
+    def frame(self, look: view_protocol.Look) -> protocol.ComparisonFrame:
+        outline = self.outline(None)
+        start = max(0, next(iter(outline.differences), 0) - _ROWS_AROUND)
+        rows = self.rows(protocol.PairedRowsCall(start, 2 * _ROWS_AROUND))
+        return protocol.ComparisonFrame(look, outline, start, rows)
 
     def outline(self, _: None) -> protocol.ComparisonOutline:
         return outline_of(self.compared, self._rows.lines)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..._analysis.compare.steps import Change as StepChange
 from ..._model.call_summary import CallSummary
 from ..._model.entities import Kind, Status
-from ..protocol import History
+from ..protocol import History, Look
 
 Measure = Literal[
     "cost_usd", "wall_ms", "requests", "tool_calls", "tool_errors", "input_tokens", "output_tokens"
@@ -86,6 +86,16 @@ class PairedRow(Struct):
     differs: list[str]
     # The names of the arguments that differ.
     arguments: list[str]
+
+
+class ComparisonFrame(Struct):
+    """A comparison's own widget sends it unasked."""
+
+    look: Look
+    outline: ComparisonOutline
+    # The rows around the place where it opens.
+    start: int
+    rows: list[PairedRow]
 
 
 class PairedRowsCall(Struct):
