@@ -40,9 +40,11 @@ def test_the_lineage_is_a_plain_tree():
             agent.grow(15)
             visible = [key for key in agent.parents if key not in agent.hidden]
             live = agent.path(agent.head)
-            assert [key for key in lineage.live if key not in agent.hidden] == live
+            # It learns of records only at the next rewind.
+            unbranched = lineage.live + agent.builder.keys[agent.builder._keys_in_lineage :]
+            assert [key for key in unbranched if key not in agent.hidden] == live
             assert [key for key in visible if key not in lineage.branch_of] == live
-            assert sorted([*lineage.live, *lineage.branch_of]) == sorted(agent.parents)
+            assert sorted([*unbranched, *lineage.branch_of]) == sorted(agent.parents)
             assert set(lineage.branch_of.values()) == set(lineage.branches)
             for branch in lineage.branches.values():
                 own = [key for key in visible if lineage.branch_of.get(key) == branch.id]
