@@ -17,11 +17,13 @@ from .rates import RATE, Prices, Tariff, catalogue_rates, checked_prices, given_
 
 PARTS = ("fresh_input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "web_search_usd")
 _COUNTS = (*TOKEN_FIELDS, "cache_write_1h_tokens", "web_searches")
+# A DataFrame would take longer to make than a small session takes to price.
+Bills = dict[str, NDArray[Any]]
 # Requests share a few.
 _tariff = lru_cache(maxsize=1024)(Tariff)
 
 
-def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
+def bills_of(requests: Sequence[Request]) -> Bills:
     """All that pricing needs, as plain columns: a row for each request, and then one for each `Charge`.
 
     `request` is the place in `requests`. A request's own row leaves out what its charges hold.
@@ -42,19 +44,17 @@ def bills_of(requests: Sequence[Request]) -> pd.DataFrame:
         else replace(tariffs[at], model=charge.model, speed=None)
         for at, charge in charges
     ]
-    return pd.DataFrame(
-        {
-            "request": places,
-            "tariff": np.fromiter(tariffs, object, len(tariffs)),
-            "calls": np.maximum(floats(request.summed_calls for request in requests), 1)[places],
-            "time": floats(r.end if r.start is None else r.start for r in requests)[places],
-            "recorded": floats(request.recorded_cost_usd for request in requests)[places],
-            "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
-            "is_done": np.array([r.status == "ok" for r in requests], dtype=np.bool_)[places],
-            "uncounted": np.array([r.uncounted_output for r in requests] + [0] * len(charges), np.float64),
-            **dict(zip(_COUNTS, np.maximum(counts, 0).T, strict=True)),
-        }
-    )
+    return {
+        "request": places,
+        "tariff": np.fromiter(tariffs, object, len(tariffs)),
+        "calls": np.maximum(floats(request.summed_calls for request in requests), 1)[places],
+        "time": floats(r.end if r.start is None else r.start for r in requests)[places],
+        "recorded": floats(request.recorded_cost_usd for request in requests)[places],
+        "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
+        "is_done": np.array([r.status == "ok" for r in requests], dtype=np.bool_)[places],
+        "uncounted": np.array([r.uncounted_output for r in requests] + [0] * len(charges), np.float64),
+        **dict(zip(_COUNTS, np.maximum(counts, 0).T, strict=True)),
+    }
 
 
 @dataclass(frozen=True)
@@ -88,16 +88,14 @@ class Priced:
         return self.is_lower_bound | self.is_left_out
 
 
-def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
+def priced(bills: Bills, prices: Prices | None = None) -> Priced:
     """`bills` has each request's own row first, in order."""
-    places = bills["request"].to_numpy()
+    places = bills["request"]
     count = int(places.max(initial=-1)) + 1
     groups = _by_tariff(bills)
     rates, is_given, is_standard = _rates(bills, groups, checked_prices(prices))
-    prompt, read, write, output, reasoning, long, searches = (
-        np.nan_to_num(bills[name].to_numpy()) for name in _COUNTS
-    )
-    fees = rates[:, RATE.request] * bills["calls"].to_numpy()
+    prompt, read, write, output, reasoning, long, searches = (np.nan_to_num(bills[name]) for name in _COUNTS)
+    fees = rates[:, RATE.request] * bills["calls"]
     fresh, long, reasoning = (
         np.maximum(prompt - read - write, 0),
         np.minimum(long, write),
@@ -114,11 +112,11 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     )
     parts = amounts[:count].copy()
     np.add.at(parts, places[count:], amounts[count:])
-    own = bills.iloc[:count]
-    lacks_input, lacks_output = (own[name].isna().to_numpy() for name in ("input_tokens", "output_tokens"))
+    own = {name: column[:count] for name, column in bills.items()}
+    lacks_input, lacks_output = (np.isnan(own[name]) for name in ("input_tokens", "output_tokens"))
     has_no_usage = lacks_input & lacks_output
     parts[has_no_usage] = np.nan
-    cost, recorded = parts.sum(axis=1), own["recorded"].to_numpy()
+    cost, recorded = parts.sum(axis=1), own["recorded"]
     is_recorded = ~np.isnan(recorded) & ~(is_given[:count] & ~np.isnan(cost))
     # A recorded cost is split as the listed prices would split it, which takes both counts.
     can_split = is_recorded & (cost > 0) & ~lacks_input & ~lacks_output
@@ -133,7 +131,7 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     source[is_recorded] = "recorded"
     note[((searches > 0) & (rates[:, RATE.web_search] == 0))[:count]] = "at least: no price for web searches"
     note[places[is_standard]] = "at least: no price for this speed or service tier"
-    note[own["is_lower_bound"].to_numpy()] = "at least: the output count is a lower bound"
+    note[own["is_lower_bound"]] = "at least: the output count is a lower bound"
     note[lacks_input] = "at least: input tokens were not recorded"
     note[lacks_output] = "at least: output tokens were not recorded"
     note[has_no_usage] = "no usage was recorded"
@@ -150,8 +148,8 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     paid = (amounts[:, 0] - fees + amounts[:, 2])[:count]
     unread_rate = np.divide(paid, unread, out=rates[:count, RATE.input].copy(), where=unread > 0)
     read_rate = rates[:count, RATE.cache_read]
-    estimate = cost + np.where(is_recorded, 0, own["uncounted"].to_numpy() * rates[:count, RATE.output])
-    is_left_out = np.isnan(cost) & (~has_no_usage | own["is_done"].to_numpy())
+    estimate = cost + np.where(is_recorded, 0, own["uncounted"] * rates[:count, RATE.output])
+    is_left_out = np.isnan(cost) & (~has_no_usage | own["is_done"])
     return Priced(
         cost,
         estimate,
@@ -165,21 +163,21 @@ def priced(bills: pd.DataFrame, prices: Prices | None = None) -> Priced:
     )
 
 
-def _by_tariff(bills: pd.DataFrame) -> list[tuple[Tariff, Ints]]:
-    codes, tariffs = pd.factorize(bills["tariff"].to_numpy())
+def _by_tariff(bills: Bills) -> list[tuple[Tariff, Ints]]:
+    codes, tariffs = pd.factorize(bills["tariff"])
     rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
     return list(zip(tariffs, rows, strict=False))
 
 
 def _rates(
-    bills: pd.DataFrame, groups: list[tuple[Tariff, Ints]], given: dict[str, Floats]
+    bills: Bills, groups: list[tuple[Tariff, Ints]], given: dict[str, Floats]
 ) -> tuple[Floats, Mask, Mask]:
     """With the rows that have the user's prices, and those of a premium that the list has no price for."""
-    rates = np.full((len(bills), len(RATE)), np.nan)
-    is_given, is_standard = np.zeros((2, len(bills)), dtype=np.bool_)
-    times, searches = bills["time"].to_numpy(), bills["web_searches"].to_numpy()
+    rates = np.full((len(bills["request"]), len(RATE)), np.nan)
+    is_given, is_standard = np.zeros((2, len(bills["request"])), dtype=np.bool_)
+    times, searches = bills["time"], bills["web_searches"]
     # A size tier goes by one call's prompt.
-    prompts = bills["input_tokens"].to_numpy() / bills["calls"].to_numpy()
+    prompts = bills["input_tokens"] / bills["calls"]
     for tariff, rows in groups:
         own = given_rates(given, tariff.model or "")
         needs_list = own is None or (searches[rows] > 0).any()

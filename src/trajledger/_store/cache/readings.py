@@ -20,8 +20,8 @@ from ..track import OnShare
 from .database import Cache, Entry
 from .state import UnstorableError, parts_of, state_in
 
-# A smaller log is read about as quickly as it is restored.
-LEAST_BYTES = 2**17
+# Keeping the state of a smaller log costs more time than it saves.
+LEAST_BYTES = 2**19
 # What was read of a log that has grown is compared whole up to this size, and past it in so many pieces.
 _PIECES, _PIECE_BYTES = 64, 2**14
 
