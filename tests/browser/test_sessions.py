@@ -1,0 +1,124 @@
+"""The session browser in JupyterLab and in marimo."""
+
+from pathlib import Path
+
+from playwright.sync_api import Locator, expect
+
+from tests.browser.lab import Notebooks
+from tests.browser.marimo_host import MarimoApps
+from tests.browser.overview import AXE, SERIOUS_FAULTS
+from tests.browser.test_saved_notebooks import SAVED
+from tests.scans import name_of, step
+from tests.session_browser import DAY, session, week
+
+ONE, TWO, THREE = map(name_of, (1, 2, 3))
+MARIMO_APP = """
+import marimo
+
+app = marimo.App(width="full")
+
+@app.cell
+def _():
+    import marimo as mo
+    import trajledger as tl
+
+    browser = mo.ui.anywidget(tl.scan({path!r}, cache=False).view(height=570))
+    browser
+    return browser, mo
+
+@app.cell
+def _(browser, mo):
+    mo.plain_text(f"open {{browser.selected}};")
+    return
+"""
+
+
+def button(root: Locator, name: str) -> Locator:
+    return root.get_by_role("button", name=name, exact=True)
+
+
+def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path: Path) -> None:
+    week(tmp_path)
+    (tmp_path / "torn.jsonl").write_text("{")
+    for number in range(4, 151):
+        session(tmp_path, number, step(4 * DAY + number, ask=f"Chore {number} <img src=x>"))
+    opening = f"import trajledger as tl\nruns = tl.scan({str(tmp_path)!r})"
+    nb = notebook(opening, "browser = runs.view(tz='UTC')\nbrowser", "tl.scan([])")
+    page, root = nb.page, nb.page.locator(".sessions").first
+    page.add_script_tag(path=AXE)
+    grid, search = root.get_by_role("grid", name="Sessions"), root.get_by_role("searchbox")
+    rows, back = grid.locator("[data-type=session]"), button(root, "Back to sessions")
+    expect(grid).to_have_attribute("aria-rowcount", "151")
+    expect(rows.nth(1)).to_contain_text("Chore 150 <img src=x>")
+    expect(root.locator(".spend-bars .mark-rect path")).to_have_count(5, timeout=60_000)
+    expect(nb.cell_output(2)).to_contain_text("No sessions were found")
+    assert rows.count() < 30
+
+    # By keyboard, to a row beyond the first window, and back to the same place.
+    grid.focus()
+    page.keyboard.press("End")
+    expect(rows.last).to_have_attribute("data-session", ONE)
+    place = rows.last.bounding_box()
+    page.keyboard.press("Enter")
+    expect(nb.rows.first).to_contain_text("bake the bread")
+    assert nb.eval("browser.selected") == ONE
+    expect(back).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(grid).to_be_focused()
+    assert (rows.last.bounding_box(), nb.eval("browser.selected")) == (place, None)
+
+    for key in ("Space", "ArrowUp", "Space"):
+        page.keyboard.press(key)
+    assert root.evaluate(SERIOUS_FAULTS) == []
+    button(root, "Compare").click()
+    expect(root.locator(".compare")).to_contain_text("Count the tea")
+    back.click()
+
+    button(root, "Cost").click()
+    expect(rows.first).to_have_attribute("data-session", THREE)
+    box = root.get_by_role("slider").bounding_box()
+    assert box
+    page.mouse.move(box["x"] + 5, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 1.5 / 7, box["y"] + 20)
+    page.mouse.up()
+    expect(rows).to_have_count(2)
+    assert nb.eval("browser.sessions.session") == [TWO, ONE]
+    for key in ("Escape", "End", "Shift+ArrowLeft"):
+        page.keyboard.press(key)
+    expect(rows).to_have_count(1)
+    nb.run("browser.time_range = None; browser.theme = 'dark'")
+    root.get_by_label("Group by").select_option("project")
+    expect(grid.locator("[data-type=group]").first).to_contain_text("shop149 sessions")
+
+    grid.press("/")
+    page.keyboard.type("needle")
+    expect(root.locator(".strip")).to_contain_text("2 matches in 2 sessions", timeout=30_000)
+    assert root.evaluate(SERIOUS_FAULTS) == []
+    grid.locator(f'[data-type=hit][data-session="{ONE}"]').click()
+    expect(root.get_by_role("complementary")).to_contain_text("Mind the needle")
+    assert "Chore" not in page.evaluate(SAVED)
+    back.click()
+    expect(search).to_have_value("needle")
+
+    root.get_by_role("tab", name="Findings").click()
+    root.get_by_role("row", name="Repeated failures").click()
+    expect(root.locator("[data-type=finding]")).to_contain_text("Add a Needle")
+    button(root, "1 problem").click()
+    expect(root.get_by_role("dialog")).to_contain_text("torn.jsonl")
+    assert root.evaluate(SERIOUS_FAULTS) == []
+    root.locator("[data-type=finding]").click()
+    expect(root.get_by_role("complementary")).to_contain_text("failed")
+
+    nb.reload()
+    expect(root.get_by_role("complementary")).to_contain_text("failed")
+    nb.run("browser.selected = None")
+    expect(root.get_by_role("grid", name="Findings")).to_be_visible()
+
+
+def test_marimo_searches_and_opens_a_session(marimo_app: MarimoApps, tmp_path: Path) -> None:
+    page = marimo_app(MARIMO_APP.format(path=str(week(tmp_path))))
+    page.get_by_role("searchbox").fill("mind", timeout=120_000)
+    page.locator("[data-type=hit]").click()
+    expect(page.get_by_role("complementary", name="Inspector")).to_contain_text("Mind the needle")
+    expect(page.get_by_text(f"open {ONE};")).to_be_visible()
