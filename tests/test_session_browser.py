@@ -185,6 +185,8 @@ def test_a_log_that_is_gone_is_told(tmp_path, browse):
     settle()
     assert (listed(page), page.frame["search"]["unread"]) == ([THREE], 1)
     assert (ONE in page.open(ONE)["error"], page.browser.selected) == (True, None)
+    priced = browse(page.browser._scan, prices=PRICES)
+    assert (ONE in priced.change(tab="findings")["error"], priced.change(sort="title")) == (True, None)
 
 
 def test_causes_lead_to_their_records_at_the_given_prices(runs, browse):
@@ -199,6 +201,8 @@ def test_causes_lead_to_their_records_at_the_given_prices(runs, browse):
     assert (page.browser.selected, page.browser.view.selected) == (THREE, worst["keys"][0])
     page.browser.lang = "zh"
     assert page.browser.view.lang == "zh"
+    page.browser.selected = None
+    assert (page.frame["opened"], page.browser.view) == (None, None)
 
 
 def test_two_sessions_open_side_by_side(runs, browse):

@@ -221,13 +221,13 @@ class Scan:
 
     def _shareable(self, count: int | None = None) -> pd.DataFrame:
         """The costliest sessions, redacted. One whose log is gone loses its title."""
-        rows, shareable = by_cost(self._sessions).iloc[:count], Shareable(self._visits, True)
-        shareable.search(rows["session"])
-        return shareable.of(rows)
+        rows = by_cost(self._sessions).iloc[:count]
+        self._safe.search(rows["session"])
+        return self._safe.of(rows)
 
     @cached_property
-    def _shown(self) -> pd.DataFrame:
-        return self._shareable(MOST_SHOWN)
+    def _safe(self) -> Shareable:
+        return Shareable(self._visits, True)
 
     def _table(self, name: str, prices: Prices | None = None) -> pd.DataFrame:
         checked_prices(prices)
@@ -293,7 +293,8 @@ class Scan:
         return f"<trajledger.Scan: {', '.join(counted(size, name) for name, size in sizes.items())}>"
 
     def _repr_html_(self) -> str:
-        return scan_html(self._sessions, self._shown, len(self._sessions), len(self._merged.problems))
+        shown = self._shareable(MOST_SHOWN)
+        return scan_html(self._sessions, shown, len(self._sessions), len(self._merged.problems))
 
     def _ipython_display_(self) -> None:
         self.view()._ipython_display_()

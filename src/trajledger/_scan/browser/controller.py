@@ -45,6 +45,9 @@ class Controller:
 
     def change(self, changes: dict[str, Any]) -> None:
         """Takes any fields of the controls and of the look. A bad pattern changes nothing."""
+        if changes.get("tab") == "findings":
+            # At other prices they are read from the logs, which can fail.
+            _ = self._findings
         with self._lock:
             looks = {name: value for name, value in changes.items() if name in Look.__struct_fields__}
             old, new = (

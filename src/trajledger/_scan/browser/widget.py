@@ -10,7 +10,7 @@ from IPython.display import publish_display_data
 from msgspec.structs import asdict
 
 from ..._analysis.rates import Prices, checked_prices
-from ..._errors import OptionError, TrajledgerError
+from ..._errors import OptionError
 from ..._export.redaction import Redact, checked_redact
 from ..._model.entities import Problem
 from ..._static_files import static_text
@@ -18,6 +18,7 @@ from ..._store.details import timestamp
 from ..._store.full_text import Query
 from ..._store.named_rows import Row, one_row
 from ..._view import options
+from ..._view.answers import replied
 from ..._view.comparison.answers import ComparisonAnswers
 from ..._view.traits import changes_of
 from ..._widget.bundle import shared_bundle
@@ -89,9 +90,8 @@ class Browser(anywidget.AnyWidget):
         self._spawn = Spawner()
         self._controller = Controller(scan, prices, self._show, lambda: self._summary.update(), self._spawn)
         sizes = len(scan._merged.members), len(scan._merged.problems)
-        self._summary = Summary(
-            self._controller.listed, sizes, Shareable(scan._visits, self._redact), self._spawn
-        )
+        shareable = scan._safe if self._redact is True else Shareable(scan._visits, self._redact)
+        self._summary = Summary(self._controller.listed, sizes, shareable, self._spawn)
         super().__init__(
             _bundle=shared_bundle("sessions.js"), _summary_class=self._summary.css_class, lang=lang
         )
@@ -188,12 +188,15 @@ class Browser(anywidget.AnyWidget):
     @traitlets.validate("selected")
     def _select(self, proposal: Any) -> str | None:
         row = proposal.value
-        if row is None:
-            if self._view:
-                self._replace(None, [])
-        elif not isinstance(row, str) or row != self._selected():
+        if not isinstance(row, str) or row != self._selected():
             self._open(row)
         return self._selected()
+
+    @traitlets.observe("selected")
+    def _deselect(self, change: Any) -> None:
+        """None is never validated."""
+        if change.new is None and self._view:
+            self._replace(None, [])
 
     def _selected(self) -> str | None:
         opened = self._controller.opened
@@ -215,14 +218,7 @@ class Browser(anywidget.AnyWidget):
 
     def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
         def answer() -> None:
-            """Never raises: the page would wait for ever, and nobody would see the exception."""
-            try:
-                arguments = msgspec.convert(message.get("args"), protocol.CALLS[message["op"]][0])
-                reply = {"json": msgspec.json.encode(self._answer(message["op"], arguments)).decode()}
-            except Exception as error:
-                is_ours = isinstance(error, TrajledgerError)
-                reply = {"error": str(error) if is_ours else f"{type(error).__name__}: {error}"}
-            self.send({"id": message.get("id"), **reply})
+            self.send(replied(message, self._answer))
 
         if "on_show" in message:
             if message.get("lacks_frame"):
@@ -233,7 +229,8 @@ class Browser(anywidget.AnyWidget):
         else:
             answer()
 
-    def _answer(self, op: str, call: Any) -> Any:
+    def _answer(self, op: str, arguments: Any) -> Any:
+        call = msgspec.convert(arguments, protocol.CALLS[op][0])
         match op:
             case "update":
                 changes = {name: new for name, new in asdict(call.change).items() if new is not msgspec.UNSET}
