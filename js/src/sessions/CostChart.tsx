@@ -31,7 +31,9 @@ export function CostChart({ bars, spec, range, onBrush }: Props) {
   const period = bars.unit === "week" ? labels.weekOf(periodOf(bars, cursor)) : periodOf(bars, cursor);
   const amount = ({ usd, estimate }: Cost) => dollars(usd, estimate);
   const title = labels.costPer(labels.unit[bars.unit]);
-  const drawn = [...new Set(bars.parts.map(({ series }) => series))].sort();
+  const drawn = [
+    ...new Set(bars.parts.filter(({ cost }) => cost.usd > 0).map(({ series }) => series)),
+  ].sort();
   const across = ([from, to]: Pair) => ({
     left: `${100 * shareAt(bars, from)}%`,
     right: `${100 - 100 * shareAt(bars, to + 1)}%`,

@@ -1,4 +1,4 @@
-import type { RefObject } from "preact";
+import type { RefObject, VNode } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useVirtualRows, VirtualRows } from "../common/VirtualRows";
 import { cursorAfter } from "../ledger/keys";
@@ -96,6 +96,32 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
     }
   }
 
+  function rowOf(line: Line | undefined, index: number): VNode {
+    return (
+      <div
+        id={`line-${index}`}
+        class="sessions-line"
+        role="row"
+        aria-rowindex={index + 2}
+        aria-busy={!line}
+        aria-selected={line?.type === "session" ? ticked.includes(line.session) : undefined}
+        data-type={line?.type}
+        data-session={line && "session" in line ? line.session : undefined}
+        data-key={line && "key" in line ? line.key : undefined}
+        data-cursor={index === cursor || undefined}
+        style={line?.type === "cause" ? { "--share": line.share } : undefined}
+        onClick={() => {
+          setCursor(index);
+          if (line) choose(line);
+        }}
+      >
+        {cells(line)}
+      </div>
+    );
+  }
+
+  // Preact passes over a node that it has drawn before, so a scroll costs only the rows that it brings.
+  const drawn = useMemo(() => new WeakMap<Line, VNode>(), [frame, ticked, cursor, onOpen]);
   const isInSight = cursor !== null && cursor >= first && cursor <= last && cursor < frame.lines;
   return (
     <div
@@ -114,27 +140,9 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       <VirtualRows rows={rows}>
         {(index) => {
           const line = pages.line(frame, index);
-          return (
-            <div
-              id={`line-${index}`}
-              class="sessions-line"
-              role="row"
-              aria-rowindex={index + 2}
-              aria-busy={!line}
-              aria-selected={line?.type === "session" ? ticked.includes(line.session) : undefined}
-              data-type={line?.type}
-              data-session={line && "session" in line ? line.session : undefined}
-              data-key={line && "key" in line ? line.key : undefined}
-              data-cursor={index === cursor || undefined}
-              style={line?.type === "cause" ? { "--share": line.share } : undefined}
-              onClick={() => {
-                setCursor(index);
-                if (line) choose(line);
-              }}
-            >
-              {cells(line)}
-            </div>
-          );
+          const row = (line && drawn.get(line)) ?? rowOf(line, index);
+          if (line) drawn.set(line, row);
+          return row;
         }}
       </VirtualRows>
     </div>

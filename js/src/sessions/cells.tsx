@@ -122,7 +122,7 @@ export function SessionCells({ line, frame, isTicked, onTick }: SessionProps) {
         (name) =>
           frame.columns.includes(name) && (
             <Cell key={name} column={name} title={name === "project" ? line.cwd : line[name]}>
-              {line[name]}
+              {line[name] && <bdi>{line[name]}</bdi>}
             </Cell>
           ),
       )}

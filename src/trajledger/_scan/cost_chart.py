@@ -49,7 +49,7 @@ def cost_chart(spent: pd.DataFrame, by: str | None, tz: str) -> alt.LayerChart:
     reading = f"utcFormat(datum.value, +datum.value % 86400000 ? '%H:%M' : '{day}')"
     bars = _bars(alt.Chart(), domain, title=f"Time in {tz}", labelExpr=reading, tickCount=8).encode(
         upwards(f"Cost per {found.unit} (USD)", "$,.2~f" if data["high"].max() >= 0.05 else "$.8~f"),
-        fill=look.fill("group", colours, data["group"]) if by else alt.value(look.INPUT),
+        fill=look.fill("group", colours, data["group"][data["cost_usd"] > 0]) if by else alt.value(look.INPUT),
         tooltip=[
             tip("period", found.unit.capitalize()), *[tip("group", "Group")] * bool(by),
             tip("amount", "Cost"), tip("session", "Costliest session"),
