@@ -244,6 +244,8 @@ def test_a_notebook_stores_no_secret_and_nothing_that_was_filtered_out(
         False,
         False,
     )
+    page.browser.lang = "zh"
+    assert "筛选后剩 1 个会话" in outputs[-1]
     state = json.dumps([page.browser.get_state(), page.browser.view.get_state(), repr(page.browser)])
     assert ("Zq8v" in "".join(outputs) + state, "Log in" in state) == (False, False)
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._analysis.bounds import Row, cost_text, output_text, summed_bounds
-from .._analysis.words import counted, shortened
+from .._analysis.words import counted, say, shortened
 from .._export.wording import bound_html
 from .._model.text import one_line
 from .sessions import totals_of
@@ -53,17 +53,17 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
     unpriced, labels = sums["requests_without_cost"], ["Sessions", *_COUNTS.values(), "Estimated cost"]
     figures = dict(zip(labels, [_figure(len(sessions)), *_figures(sums)], strict=True))
     tiles = "".join(
-        f'<div><div style="opacity:0.7">{label}</div>'
+        f'<div><div style="opacity:0.7">{say(label)}</div>'
         f'<div style="font-size:18px;font-weight:600">{value}</div></div>'
         for label, value in figures.items()
     )
     notes = [
-        f"The {MOST_SHOWN} costliest sessions; all are in .sessions." if len(sessions) > MOST_SHOWN else "",
-        f"The filters leave {len(sessions):,} of {scanned:,} sessions." if len(sessions) < scanned else "",
-        "" if scanned else "No session was found. Pass tl.scan() the folder that holds your logs.",
-        f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage." if unpriced else "",
-        "≥ marks a lower bound: some logs lack final output counts." if sums["output_is_lower_bound"] else "",
-        f"{counted(problems, 'problem')}: see .problems." if problems else "",
+        len(sessions) > MOST_SHOWN and say("The {} costliest sessions; all are in .sessions.", MOST_SHOWN),
+        len(sessions) < scanned and say("The filters leave {:,} of {:,} sessions.", len(sessions), scanned),
+        not scanned and say("No session was found. Pass tl.scan() the folder that holds your logs."),
+        unpriced and say("The cost leaves out {} with no price or no usage.", counted(unpriced, "request")),
+        sums["output_is_lower_bound"] and say("≥ marks a lower bound: some logs lack final output counts."),
+        problems and say("{}: see .problems.", counted(problems, "problem")),
     ]
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;font-variant-numeric:tabular-nums">'
@@ -74,7 +74,8 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
 
 
 def _table(sessions: pd.DataFrame) -> str:
-    rows = [_row("th", ["Session", "Title", "Format", "Start (UTC)"], [*_COUNTS.values(), "Cost"])]
+    names = "Session", "Title", "Format", "Start (UTC)"
+    rows = [_row("th", list(map(say, names)), list(map(say, [*_COUNTS.values(), "Cost"])))]
     for each in sessions.to_dict("records"):
         name, title = each["session"], "" if pd.isna(each["title"]) else each["title"]
         start = "–" if pd.isna(each["start"]) else f"{each['start']:%Y-%m-%d %H:%M}"

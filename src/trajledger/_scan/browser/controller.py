@@ -65,7 +65,7 @@ class Controller:
                 self._toggled.clear()
             self.controls, self.look = new, replace(self.look, **looks)
             self.publish()
-        if is_new_search or old.time_range != new.time_range:
+        if is_new_search or old.time_range != new.time_range or "lang" in looks:
             self._on_filtered()
 
     def open(self, sessions: list[str], view: str | None) -> None:

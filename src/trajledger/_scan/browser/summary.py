@@ -4,12 +4,13 @@ import threading
 import uuid
 from collections.abc import Callable
 
-import pandas as pd
 from IPython.display import publish_display_data
 
+from ..._analysis.words import speaking
 from ..._store.track import no_progress
 from ..display import MOST_SHOWN, by_cost, scan_html
 from ..shareable import Shareable
+from .controller import Controller
 
 
 class Summary:
@@ -17,13 +18,13 @@ class Summary:
 
     def __init__(
         self,
-        listed: Callable[[], pd.DataFrame],
+        controller: Controller,
         sizes: tuple[int, int],
         shareable: Shareable,
         spawn: Callable[[Callable[[], None]], object],
     ) -> None:
         """`sizes` are how many sessions and problems the whole scan has."""
-        self._listed, self._sizes, self._shareable, self._spawn = listed, sizes, shareable, spawn
+        self._controller, self._sizes, self._shareable, self._spawn = controller, sizes, shareable, spawn
         self.css_class = f"trajledger-summary-{uuid.uuid4().hex}"
         self._lock = threading.RLock()
         self._is_shown = self._is_searching = False
@@ -47,11 +48,14 @@ class Summary:
         self._is_shown = False
 
     def _costliest(self) -> list[str]:
-        return by_cost(self._listed())["session"].iloc[:MOST_SHOWN].tolist()
+        return by_cost(self._controller.listed())["session"].iloc[:MOST_SHOWN].tolist()
 
     def _html(self) -> str:
-        listed, (sessions, problems) = self._listed(), self._sizes
-        return scan_html(listed, self._shareable.of(by_cost(listed).iloc[:MOST_SHOWN]), sessions, problems)
+        listed, (sessions, problems) = self._controller.listed(), self._sizes
+        with speaking(self._controller.look.lang):
+            return scan_html(
+                listed, self._shareable.of(by_cost(listed).iloc[:MOST_SHOWN]), sessions, problems
+            )
 
     def _publish(self, html: str, is_update: bool) -> None:
         output = {"text/html": f'<div class="{self.css_class}">{html}</div>'}

@@ -91,7 +91,7 @@ class Browser(anywidget.AnyWidget):
         self._controller = Controller(scan, prices, self._show, lambda: self._summary.update(), self._spawn)
         sizes = len(scan._merged.members), len(scan._merged.problems)
         shareable = scan._safe if self._redact is True else Shareable(scan._visits, self._redact)
-        self._summary = Summary(self._controller.listed, sizes, shareable, self._spawn)
+        self._summary = Summary(self._controller, sizes, shareable, self._spawn)
         super().__init__(
             _bundle=shared_bundle("sessions.js"), _summary_class=self._summary.css_class, lang=lang
         )
