@@ -173,7 +173,7 @@ def test_no_session_gives_empty_tables(runs, tmp_path):
         ("nothing", {}, FileNotFoundError, "does not exist"),
         (["nothing", "~nobody-at-all/x"], {}, FileNotFoundError, "does not exist"),
         ("nothing/*.jsonl", {}, FileNotFoundError, "No file matches"),
-        (None, {}, ValueError, "not None"),
+        ([None], {}, ValueError, "not None"),
         ([""], {}, ValueError, "Pass a folder"),
         (pd.DataFrame({"a": [1]}), {}, ValueError, "without a path column"),
         ("http://127.0.0.1/log", {}, ValueError, "tl.open"),

@@ -44,12 +44,13 @@ def cost_chart(spent: pd.DataFrame, by: str | None, tz: str) -> alt.LayerChart:
         session=look.masked(tops, Redactor(True).text).array,
     )
     colours = dict(zip(names[:-1], _COLOURS, strict=False)) | {_OTHER: look.QUIET}
+    drawn = data["group"][data["cost_usd"] > 0]
     domain = [clock[0].value // 10**6, clock[-1].value // 10**6]
     day = "%Y-%m" if found.unit in ("month", "year") else "%b %-d"
     reading = f"utcFormat(datum.value, +datum.value % 86400000 ? '%H:%M' : '{day}')"
     bars = _bars(alt.Chart(), domain, title=f"Time in {tz}", labelExpr=reading, tickCount=8).encode(
         upwards(f"Cost per {found.unit} (USD)", "$,.2~f" if data["high"].max() >= 0.05 else "$.8~f"),
-        fill=look.fill("group", colours, data["group"][data["cost_usd"] > 0]) if by else alt.value(look.INPUT),
+        fill=look.fill("group", colours, drawn) if by else alt.value(look.INPUT),
         tooltip=[
             tip("period", found.unit.capitalize()), *[tip("group", "Group")] * bool(by),
             tip("amount", "Cost"), tip("session", "Costliest session"),

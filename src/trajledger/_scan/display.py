@@ -57,7 +57,7 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
         f'<div style="font-size:18px;font-weight:600">{value}</div></div>'
         for label, value in figures.items()
     )
-    notes = [
+    notes: list[Any] = [
         len(sessions) > MOST_SHOWN and say("The {} costliest sessions; all are in .sessions.", MOST_SHOWN),
         len(sessions) < scanned and say("The filters leave {:,} of {:,} sessions.", len(sessions), scanned),
         not scanned and say("No session was found. Pass tl.scan() the folder that holds your logs."),
