@@ -12,6 +12,7 @@ from tests.support import CASES, Browser, assert_same_tables, content_of, fixtur
 from trajledger._storage import frames as frame_storage
 from trajledger._storage import plain as plain_storage
 from trajledger._storage.lines import open_bytes
+from trajledger._view import windows
 
 PAGE = 2**17
 
@@ -75,7 +76,17 @@ def large(request, tmp_path_factory):
 
 @pytest.fixture
 def bytes_read(monkeypatch):
-    sizes = []
+    """For paging. A call's line in a window reads that call again, which has a bound of its own."""
+    sizes, summary_of = [], windows.summary_of
+
+    def summary_apart(snapshot, record):
+        before = len(sizes)
+        summary = summary_of(snapshot, record)
+        assert sum(sizes[before:]) <= PAGE
+        del sizes[before:]
+        return summary
+
+    monkeypatch.setattr(windows, "summary_of", summary_apart)
 
     def counting(path):
         file = open_bytes(path)

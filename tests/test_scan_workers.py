@@ -111,7 +111,7 @@ def test_dask_gives_the_same_and_sees_a_log_grow(in_process, logs):
         places = scan.map(lambda _: {"process": os.getpid()})["process"]
         assert set(places) <= set(client.run(os.getpid).values())
     with pytest.raises(tl.TrajledgerError, match="takes no work"):
-        tl.scan(logs, executor=executor)
+        tl.scan(logs, executor=executor, cache=False)
 
 
 @pytest.mark.parametrize("is_ours", [True, False])

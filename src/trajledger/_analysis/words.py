@@ -25,7 +25,7 @@ def say(english: str, *values: object) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {say(noun)}{'s' * (count != 1 and say(noun) == noun)}"
+    return f"{count:,} {say(noun)}{'s' if count != 1 and say(noun) == noun else ''}"
 
 
 def dollars(amount: float) -> str:
