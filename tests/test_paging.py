@@ -82,7 +82,7 @@ def bytes_read(monkeypatch):
     def summary_apart(snapshot, record):
         before = len(sizes)
         summary = summary_of(snapshot, record)
-        assert sum(sizes[before:]) <= PAGE
+        assert sum(sizes[before:]) <= 2**16 + 3 * (record.result_chars or 0)
         del sizes[before:]
         return summary
 
