@@ -29,6 +29,21 @@ def test_a_result_answers_the_latest_open_call_with_its_id():
     ]
 
 
+def test_a_result_may_name_its_call_in_a_list_and_a_submission_is_no_hang(tmp_path):
+    def called(name, command):
+        call = {"id": name, "function": {"name": "bash", "arguments": json.dumps({"command": command})}}
+        return {"role": "assistant", "tool_calls": [call]}
+
+    answer = {"role": "tool", "tool_call_ids": ["a"], "content": "cart.py"}
+    talk = [TALK[0], called("a", "ls"), answer, called("b", "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")]
+    session = tl.open(written(tmp_path / "run.json", talk))
+    assert [result for _, result in results(session)] == ["cart.py", None]
+    assert session.findings().empty
+    assert tl.open(written(tmp_path / "cut.json", talk[:2])).findings()["kind"].tolist() == [
+        "unfinished_call"
+    ]
+
+
 def test_calls_without_ids_are_answered_in_order_and_a_prompts_tags_are_no_call():
     session = opened("chat/sharegpt")
     assert results(session) == [({"at": "lake"}, "Rain."), ({"at": "hill"}, "Sun."), ({}, "North.")]

@@ -154,6 +154,8 @@ def _untagged(content: str, tags: tuple[str, ...]) -> list[Block]:
 
 def _result(holder: Json, content: Any) -> Message:
     call_id = word(holder, "tool_use_id", "tool_call_id", "call_id", *["id"] * ("requestor" in holder))
+    # SWE-agent keeps its one id in a list.
+    call_id = call_id or next(map(string, items(holder, "tool_call_ids")), None)
     result = Message("tool", blocks=blocks_of(content), call_id=call_id, raw=holder)
     if first(holder, "is_error", "error") is True:
         result.status = "cancelled" if was_called_off(text_of(result.blocks)) else "error"

@@ -1,5 +1,6 @@
 """Retry storms, and work that never finished."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -14,6 +15,8 @@ from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
 LEAST_FAILED_ATTEMPTS = 3
+# mini-SWE-agent ends its run on this command, and logs no result for it.
+_SUBMITS = re.compile(r"echo (?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT")
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
@@ -85,4 +88,6 @@ def made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:
 
 def _could_hang(call: Record) -> bool:
     """The others were waiting for a person, a sub-agent or a hook when the log ended."""
-    return call.action not in ("edit", "plan", "finish", "ask", "agent") and not commits(command_of(call))
+    if call.action in ("edit", "plan", "finish", "ask", "agent"):
+        return False
+    return not (commits(command := command_of(call)) or _SUBMITS.match(command))
