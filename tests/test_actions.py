@@ -112,6 +112,7 @@ def test_only_a_harnesss_own_words_give_an_exit_code(name, result, status, code)
         ("Ran 4 tests\n\nFAILED (failures=1, errors=2)", (True, 3, None)),
         ("--- FAIL: TestA (0.0s)\n    --- FAIL: TestA/b\nFAIL\nFAIL\tshop/cart\t0.4s", (True, 1, None)),
         ("FAIL\tshop/cart [build failed]", (True, None, None)),
+        ("--- PASS: TestLast (0.0s)\nPASS\nok  \tshop/cart\t0.4s", (False, None, None)),
         ("ok  \tshop/cart\t(cached)", (False, None, None)),
         ("2 errors, 1 warning", None),
         ("We saw that 3 failed in May.", None),

@@ -76,4 +76,5 @@ def tests_in(result: str) -> TestRun | None:
     tests, packages = _GO_TEST.findall(tail), _GO_PACKAGE.findall(tail)
     if not (tests or packages):
         return None
-    return TestRun("FAIL" in tests + packages, tests.count("FAIL") or None, tests.count("PASS") or None)
+    # Go gives no total, and the lines of passes that `tail` or `grep` left are not their number.
+    return TestRun("FAIL" in tests + packages, tests.count("FAIL") or None, None)
