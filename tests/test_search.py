@@ -59,3 +59,16 @@ def test_the_prefilter_drops_no_line_that_holds_the_text(tmp_path_factory, texts
             assert wanted <= prefilter.candidate_lines(lines, held, needle)
         if not is_ascii and all(text.isascii() for text in texts):
             assert prefilter.candidate_lines(lines, held, "head") == {0}
+
+
+# js/src/report/search.test.ts has the same cases.
+@pytest.mark.parametrize(
+    ("text", "snippet"),
+    [
+        ("     9→def total():\n    10→  return tax\n    11→# end", "…def total(): return tax # end"),
+        ("<tool_use_error>No tax here</tool_use_error>", "No tax here"),
+        ("id\tname\n7\ttax\n8\t<b>", "id name 7 tax 8 <b>"),
+    ],
+)
+def test_a_snippet_has_no_line_numbers_or_tags_of_a_harness(text, snippet):
+    assert Query("tax").snippet([text]) == snippet

@@ -7,7 +7,7 @@ import { Preview } from "../common/Preview";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { useLedgerLabels } from "./labels";
-import { withoutMarkdown } from "./prose";
+import { withoutMarkdown, withoutTags } from "./prose";
 
 export function RecordContent({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
@@ -52,7 +52,8 @@ function MessageText({ row, query }: { row: Row; query: string }) {
   const isMarkdown = !query && of !== "failure" && (row.kind === "assistant" || row.kind === "compaction");
   const phrase = useKernelPhrase();
   const own = of === "failure" ? phrase(row.preview) : row.preview;
-  const text = row.hit ?? (isMarkdown ? withoutMarkdown(own) : own);
+  const isInjected = !query && row.kind === "context";
+  const text = row.hit ?? (isMarkdown ? withoutMarkdown(own) : isInjected ? withoutTags(own) : own);
   const lead = of === "calls" ? labels.onlyCalled : of === "reasoning" ? labels.reasoning : null;
   return (
     <span class="row-text" data-of={text ? of : "nothing"}>

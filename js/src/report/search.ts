@@ -9,6 +9,9 @@ import { casefold, lengthOf, oneLine, sliceOf, withoutEscapes } from "./text";
 
 const [BEFORE, AFTER, LONGEST] = [30, 140, 200];
 const SLICE_MS = 25;
+// A harness's line numbers and tags, which would crowd out the words around a hit.
+const CLUTTER =
+  /\n *\d+→|\n +\d+\t|<\/?(?:system-reminder|tool_use_error|persisted-output|(?:local-)?command-[a-z]+)>/g;
 
 type Asked = Pick<Filters, "query" | "regex">;
 
@@ -52,10 +55,7 @@ export class Search {
     if (!this.needle || (await this.rowMatches(record))) return null;
     for (const text of await this.textsOf(record)) {
       const [at, length] = this.spanIn(text) ?? [-1, 0];
-      if (at < 0) continue;
-      const start = Math.max(0, at - BEFORE);
-      const around = oneLine(sliceOf(text, start, at + Math.min(length, LONGEST) + AFTER));
-      return (start > 0 ? `…${around}` : around) || null;
+      if (at >= 0) return aroundHit(text, at, at + Math.min(length, LONGEST)) || null;
     }
     return null;
   }
@@ -97,6 +97,12 @@ export class Search {
     const at = folded.indexOf(this.needle);
     return at < 0 ? null : [unfoldedIndex(text, lengthOf(folded.slice(0, at))), lengthOf(this.asked.query)];
   }
+}
+
+export function aroundHit(text: string, at: number, end: number): string {
+  const before = [...`\n${sliceOf(text, Math.max(0, at - 2 * BEFORE), at)}`.replace(CLUTTER, " ")];
+  const after = sliceOf(text, end, end + AFTER).replace(CLUTTER, " ");
+  return (at > BEFORE ? "…" : "") + oneLine(before.slice(-BEFORE).join("") + sliceOf(text, at, end) + after);
 }
 
 /** Case folding lengthens some letters, such as ß, which moves all that follows. */

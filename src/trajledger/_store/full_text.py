@@ -13,6 +13,11 @@ from .snapshot import AgentLog
 
 BEFORE_HIT, _AFTER_HIT = 30, 140
 _LONGEST_HIT = 200
+# A harness's line numbers and tags, which would crowd out the words around a hit.
+_CLUTTER = re.compile(
+    r"\n *[0-9]+→|\n +[0-9]+\t"
+    r"|</?(?:system-reminder|tool_use_error|persisted-output|(?:local-)?command-[a-z]+)>"
+)
 # A character that stands for itself, and once. Anything else is passed over whole.
 _TOKEN = re.compile(
     r"([A-Za-z0-9 _:/=<>,;'\"!@#%&~-]|\\[.()\[\]{}*+?$^/-])(?![*?{])"
@@ -80,9 +85,10 @@ class Query:
         for text in texts:
             plain = without_escapes(text) if "\x1b" in text else text
             if span := self.span_in(plain):
-                start, end = max(0, span[0] - BEFORE_HIT), min(span[1], span[0] + _LONGEST_HIT)
-                end += _AFTER_HIT
-                return "…" * (start > 0) + one_line(plain[start:end]) + cut_mark * (end < len(plain))
+                at, end = span[0], min(span[1], span[0] + _LONGEST_HIT)
+                before = _CLUTTER.sub(" ", "\n" + plain[max(0, at - 2 * BEFORE_HIT) : at])[-BEFORE_HIT:]
+                around = one_line(before + plain[at:end] + _CLUTTER.sub(" ", plain[end : end + _AFTER_HIT]))
+                return "…" * (at > BEFORE_HIT) + around + cut_mark * (end + _AFTER_HIT < len(plain))
         return None
 
     def snippets(self, agent: AgentLog, records: Sequence[Record], prefilter: bool = True) -> dict[str, str]:
