@@ -10,6 +10,8 @@ import pytest
 import trajledger as tl
 from tests.every_format import ALL_CASES, opened
 from tests.support import Browser
+from trajledger._analysis.chinese import CHINESE
+from trajledger._analysis.findings.advice import ADVICE
 
 PHRASES = json.loads((Path(__file__).parents[1] / "js/src/common/kernelPhrases.zh.json").read_text("utf-8"))
 KNOWN = re.compile("|".join(re.escape(phrase).replace(r"\{\}", ".+") for phrase in PHRASES))
@@ -50,3 +52,14 @@ def test_a_summary_and_a_report_s_title_have_no_english_but_the_log_s(filters, t
         words = set(re.findall("[A-Za-z]{2,}", html.unescape(re.sub("<[^>]*>", " ", own))))
         assert words - KEPT - set(re.findall("[A-Za-z]+", " ".join(session.tools["name"]))) == set()
     assert "Static summary" in session.view(**filters)._repr_mimebundle_()[0]["text/html"]
+
+
+def test_findings_are_chinese_in_a_summary_and_english_in_the_table():
+    session = tl.demo()
+    assert "bash make migrate failed 6 times" in session.findings()["title"].tolist()
+    summary = session.view(lang="zh")._repr_mimebundle_()[0]["text/html"]
+    first = re.sub("<[^>]*>", "", re.search("<li>(.*?)</li>", summary)[1])
+    assert first.startswith("bash make migrate 失败了 6 次")
+    assert set(re.findall("[A-Za-z]{2,}", first)) - KEPT == {"bash", "make", "migrate"}
+    widget = (Path(__file__).parents[1] / "js/src/shell/findings/advice.ts").read_text("utf-8")
+    assert [advice for advice in ADVICE.values() if f'"{CHINESE[advice]}"' not in widget] == []

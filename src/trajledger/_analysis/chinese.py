@@ -43,6 +43,117 @@ CHINESE = {
     " Problems: {:,}.": "问题：{:,} 个。",
     "Static summary ({}): {}. Times are in UTC.": "静态摘要（{}）：{}。时间为 UTC。",
     "Worst findings": "最重要的发现",
+    "A tool": "某个工具",
+    " ({:,} times)": "（{:,} 次）",
+    "A request": "一次请求",
+    " and {}": " 及 {}",
+    "other call": "次其他调用",
+    "time": "次",
+    "attempt": "次尝试",
+    "token": "个 token",
+    "{} failed {}": "{} 失败了 {}",
+    "Every sub-tool call failed: {}": "子工具调用全部失败：{}",
+    "{} was called {}": "{} 被调用了 {}",
+    "after {} idle": "空闲了 {}",
+    "The cache lost {:,} tokens {}": "缓存丢失 {:,} 个 token：{}",
+    "after idle gaps": "空闲过久",
+    "after the prompt or tools changed": "提示词或工具有变",
+    "after the model changed": "更换了模型",
+    "after the session was resumed": "恢复了会话",
+    "after the harness trimmed the history": "历史被裁剪",
+    "after the thinking setting changed": "思考设置有变",
+    "as a skill began or ended": "技能开始或结束",
+    "for no known reason": "原因不明",
+    ", re-read {}": "，被重读 {}",
+    "{} returned about {:,} tokens": "{} 返回约 {:,} 个 token",
+    ": the first with {}": "，首次为 {}",
+    "{} to call the model failed": "调用模型的 {}失败",
+    "{} never finished": "{} 未完成",
+    "{} was read {}": "{} 被读取了 {}",
+    "A tool does not work: {} failed": "工具不可用：{} 失败",
+    "Tests failed behind a pipe{}: {}": "管道掩盖了测试失败{}：{}",
+    "A turn": "一轮",
+    "{} ended on failing tests: {}": "{}结束时测试仍失败：{}",
+    "{} were undone": "{} 均被撤销",
+    "{} was undone": "{} 被撤销",
+    "A correction had to be repeated{}: {}": "同一纠正被重复提出{}：{}",
+    "some time": "一段时间",
+    "timed out after {}": "在 {} 后超时",
+    "took {}, against a usual {}": "耗时 {}，通常为 {}",
+    "took {} to write {}": "耗时 {}，写出 {}",
+    "took {}": "耗时 {}",
+    " That would save {}.": "可节省 {}。",
+    " and ": " 和 ",
+    "at least ": "至少 ",
+    "{} at stake": "涉及 {}",
+    "the rest of its evidence is left out": "其余证据未包含在内",
+    "Fix the first error, and tell the agent to change course after two failures.": (
+        "先解决第一个错误，并要求智能体连续失败两次后换个办法。"
+    ),
+    "Tell the agent to reuse the result, or to wait until there is news.": (
+        "让智能体复用已有结果，或改用有新情况才返回的命令。"
+    ),
+    "Fix the first error, and make the script fail when its commands do.": (
+        "先解决第一个错误，并让脚本在命令失败时一同失败。"
+    ),
+    "Check the provider's status and your rate limit, or set a fallback model.": (
+        "检查服务商状态和速率限制，或设置备用模型。"
+    ),
+    "Check whether its work was done, and give it a timeout.": "确认其工作是否完成，并为它设置超时。",
+    "Find what it waited for, then narrow it or run it in the background.": (
+        "查明它在等什么，再缩小范围或放到后台运行。"
+    ),
+    "Make it non-interactive, narrow it, or run it in the background.": (
+        "改为非交互式，缩小范围，或放到后台运行。"
+    ),
+    "The provider was slow. Set a shorter request timeout, or a fallback model.": (
+        "服务商响应缓慢。可缩短请求超时，或设置备用模型。"
+    ),
+    "Filter the output, or write it to a file and search that.": "过滤输出，或写入文件后再搜索。",
+    "Have the agent search first and read a range of lines, or split the file.": (
+        "让智能体先搜索再按行读取，或拆分文件。"
+    ),
+    "Have the agent read it once and keep notes, or split the file.": (
+        "让智能体读一次并记下要点，或拆分文件。"
+    ),
+    "Repair or remove the tool, so that the agent stops working around it.": (
+        "修复或移除该工具，免得智能体反复绕行。"
+    ),
+    "Use set -o pipefail and keep the whole output in a file, so that failures show.": (
+        "让管道传递退出码，并把完整输出存入文件，使失败可见。"
+    ),
+    "Run them before you merge. A hook can keep a turn from ending until they pass.": (
+        "合并前先运行测试。可用钩子确保测试通过后才结束本轮。"
+    ),
+    "Agree on the approach before the agent edits, for example with a plan.": (
+        "动手修改前先商定方案，例如先做计划。"
+    ),
+    "Put the rule into the agent's instructions, so that nobody has to say it again.": (
+        "把这条规则写入智能体的指令，就不必再说一遍。"
+    ),
+    "Give the agent a check that shows the fault, so that it can test its fix.": (
+        "给智能体一个能复现问题的检查，让它自行验证修复。"
+    ),
+    "Compact before a break, start afresh after it, or use a longer cache life.": (
+        "离开前先压缩，回来后另开会话，或延长缓存有效期。"
+    ),
+    "Settle the system prompt and the tools before the session starts.": (
+        "在会话开始前确定系统提示词和工具。"
+    ),
+    "Change models after a compaction, or give the other model a sub-agent.": (
+        "压缩之后再换模型，或把另一个模型交给子智能体。"
+    ),
+    "Keep the agent running, or compact before you leave it.": "保持智能体运行，或在退出前先压缩。",
+    "Compact or start afresh before the context fills up.": "在上下文占满之前压缩，或另开会话。",
+    "Keep one thinking setting. Slash commands and plans may change it.": (
+        "保持同一思考设置。斜杠命令或已批准的计划可能自带设置。"
+    ),
+    "Load skills while the context is small, or run them in a sub-agent.": (
+        "趁上下文较小时加载技能，或交给子智能体运行。"
+    ),
+    "Look for a hook, proxy or tool server that changes the start of the prompt.": (
+        "检查是否有钩子、代理或工具服务改动了提示词的开头。"
+    ),
     "Input, model and tool work over time": "输入、模型和工具随时间的活动",
     "Redaction was off, so it may hold secrets.": "脱敏已关闭，可能含有机密。",
     "Masked {}; free text may still be sensitive.": "已遮盖 {}；自由文本仍可能含有敏感信息。",

@@ -8,7 +8,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from .._analysis.findings.titles import title_of
-from .._analysis.words import counted, duration, say, shortened, speaking
+from .._analysis.words import counted, duration, say, shortened
 from .._model.call_summary import CallSummary
 from .._model.entities import Record, elapsed
 from .._model.text import one_line
@@ -80,12 +80,10 @@ def _last(excerpt: Excerpt) -> Iterator[Record]:
 
 def _findings(excerpt: Excerpt) -> str:
     heading = say("Worst findings")
-    # Their titles are those of the table of findings.
-    with speaking("en"):
-        items = "".join(
-            f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
-            for finding, row in islice(findings_in(excerpt), _FINDINGS)
-        )
+    items = "".join(
+        f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
+        for finding, row in islice(findings_in(excerpt), _FINDINGS)
+    )
     return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ol style="margin-top:0">{items}</ol>'
 
 

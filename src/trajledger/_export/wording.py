@@ -55,14 +55,14 @@ def _cost_text(cost: Cost) -> str | None:
 
 def stakes_text(finding: FindingRow) -> str:
     """What follows a finding's title."""
-    about, sign = "≈ " * finding.is_estimated, "at least " if finding.cost_is_lower_bound else "≈ "
+    about, sign = "≈ " * finding.is_estimated, say("at least ") if finding.cost_is_lower_bound else "≈ "
     saved = saving_text(finding.saving_ms, finding.saving_usd, about, sign)
     facts = [
         finding.start and time_text(finding.start),
-        finding.time_ms and f"{about}{duration(finding.time_ms)} at stake",
+        finding.time_ms and say("{} at stake", about + duration(finding.time_ms)),
         finding.cost_usd and sign + dollars(finding.cost_usd),
         advice_on(finding.kind, finding.reason) + saved,
-        finding.is_part and "the rest of its evidence is left out",
+        finding.is_part and say("the rest of its evidence is left out"),
     ]
     return "".join(f" · {fact}" for fact in facts if fact)
 

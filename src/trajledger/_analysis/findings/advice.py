@@ -1,6 +1,6 @@
 """What to do about a finding, by its kind and reason. js/src/shell/findings/advice.ts says the same."""
 
-from ..words import dollars, duration
+from ..words import dollars, duration, say
 
 ADVICE = {
     "repeated_failure": "Fix the first error, and tell the agent to change course after two failures.",
@@ -32,11 +32,11 @@ ADVICE = {
 
 
 def advice_on(kind: str, reason: str | None) -> str:
-    return ADVICE.get(f"{kind}:{reason}") or ADVICE[kind]
+    return say(ADVICE.get(f"{kind}:{reason}") or ADVICE[kind])
 
 
 def saving_text(time_ms: float | None, usd: float | None, time_sign: str, cost_sign: str) -> str:
     """What follows the advice."""
     amounts = [time_ms and time_sign + duration(time_ms), usd and cost_sign + dollars(usd)]
-    saved = " and ".join(each for each in amounts if isinstance(each, str))
-    return saved and f" That would save {saved}."
+    saved = say(" and ").join(each for each in amounts if isinstance(each, str))
+    return saved and say(" That would save {}.", saved)

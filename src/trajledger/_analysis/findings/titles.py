@@ -1,7 +1,7 @@
-"""A finding in one line of English."""
+"""A finding in one line."""
 
 from ..._model.text import one_line
-from ..words import counted, duration, shortened
+from ..words import counted, duration, say, shortened
 from .finding import Finding
 
 _MOST_SUBJECT_CHARS = 60
@@ -19,52 +19,56 @@ _REASONS = {
 
 def title_of(finding: Finding) -> str:
     subject = shortened(finding.subject or "", _MOST_SUBJECT_CHARS)
-    call, count = one_line(f"{finding.name or 'A tool'} {subject}"), finding.count
-    times, often = counted(count, "time"), f" ({count:,} times)" * (count > 1)
+    call, count = one_line(f"{finding.name or say('A tool')} {subject}"), finding.count
+    times, often = counted(count, "time"), say(" ({:,} times)", count) * (count > 1)
     if finding.subject is None:
-        calls = counted(count, "request") if count > 1 else "A request"
+        calls = counted(count, "request") if count > 1 else say("A request")
     else:
-        calls = call + f" and {counted(count - 1, 'other call')}" * (count > 1)
+        calls = call + say(" and {}", counted(count - 1, "other call")) * (count > 1)
     match finding.kind:
         case "repeated_failure":
-            title = f"{call} failed {times}"
+            title = say("{} failed {}", call, times)
         case "failed_subtools":
-            title = f"Every sub-tool call failed: {calls}"
+            title = say("Every sub-tool call failed: {}", calls)
         case "repeated_call":
-            title = f"{call} was called {times}"
+            title = say("{} was called {}", call, times)
         case "cache_miss":
-            idle = finding.idle_ms and f"after {duration(finding.idle_ms)} idle"
-            title = (
-                f"The cache lost {finding.tokens:,} tokens {idle or _REASONS[finding.reason or '']}{often}"
-            )
+            idle = finding.idle_ms and say("after {} idle", duration(finding.idle_ms))
+            reason = idle or say(_REASONS[finding.reason or ""])
+            title = say("The cache lost {:,} tokens {}", finding.tokens, reason) + often
         case "oversized_result":
-            rereads = f", re-read {counted(finding.rereads, 'time')}" if finding.rereads else ""
-            title = f"{calls} returned about {finding.tokens:,} tokens{rereads}"
+            rereads = say(", re-read {}", counted(finding.rereads, "time")) if finding.rereads else ""
+            title = say("{} returned about {:,} tokens", calls, finding.tokens) + rereads
         case "retry_storm":
-            title = f"{counted(count, 'attempt')} to call the model failed" + f": {subject}" * bool(subject)
+            # The later ones may have failed for other causes.
+            first = say(": the first with {}", subject) * bool(subject)
+            title = say("{} to call the model failed", counted(count, "attempt")) + first
         case "stall":
             title = f"{calls} {_slowness(finding)}"
         case "unfinished_call":
-            title = f"{calls} never finished"
+            title = say("{} never finished", calls)
         case "reread_file":
-            title = f"{subject} was read {times}"
+            title = say("{} was read {}", subject, times)
         case "broken_tool":
-            title = f"A tool does not work: {calls} failed"
+            title = say("A tool does not work: {} failed", calls)
         case "hidden_test_failure":
-            title = f"Tests failed behind a pipe{often}: {subject}"
+            title = say("Tests failed behind a pipe{}: {}", often, subject)
         case "failing_tests":
-            title = f"{counted(count, 'turn') if count > 1 else 'A turn'} ended on failing tests: {subject}"
+            turns = counted(count, "turn") if count > 1 else say("A turn")
+            title = say("{} ended on failing tests: {}", turns, subject)
         case "undone_edit":
-            title = f"{calls} {'were' if count > 1 else 'was'} undone"
+            title = say("{} were undone", calls) if count > 1 else say("{} was undone", calls)
         case "same_correction":
-            title = f"A correction had to be repeated{often}: {subject}"
+            title = say("A correction had to be repeated{}: {}", often, subject)
     return title
 
 
 def _slowness(stall: Finding) -> str:
-    took = "some time" if stall.time_ms is None else duration(stall.time_ms)
+    took = say("some time") if stall.time_ms is None else duration(stall.time_ms)
     if stall.reason == "timeout":
-        return f"timed out after {took}"
+        return say("timed out after {}", took)
     if stall.usual_ms is not None:
-        return f"took {took}, against a usual {duration(stall.usual_ms)}"
-    return f"took {took}" + (f" to write {counted(stall.tokens, 'token')}" if stall.tokens else "")
+        return say("took {}, against a usual {}", took, duration(stall.usual_ms))
+    if stall.tokens:
+        return say("took {} to write {}", took, counted(stall.tokens, "token"))
+    return say("took {}", took)
