@@ -9,7 +9,8 @@ from tests.browser.lab import standalone
 
 CELL = """import trajledger as tl
 
-tl.demo().view(tz="UTC", height=720)"""
+view = tl.demo().view(tz="UTC", height=860)
+view"""
 
 
 def main() -> None:
@@ -17,10 +18,12 @@ def main() -> None:
     with standalone() as notebook:
         nb = notebook(CELL, width=1520, height=1100, scale=1.5)
         expect(nb.page.get_by_role("application")).to_have_attribute("aria-busy", "false", timeout=60_000)
-        nb.page.get_by_role("button", name="Findings").click()
-        nb.page.get_by_role("option", name="make migrate").click()
+        nb.page.get_by_role("button", name="Context size").click()
+        nb.run('view.selected = "main/103"')
         nb.page.mouse.move(0, 0)
-        nb.page.get_by_role("tabpanel").get_by_role("heading").first.wait_for()
+        expect(nb.page.get_by_role("tabpanel", name="Summary")).to_contain_text("def prices", timeout=60_000)
+        expect(nb.page.locator(".strip")).to_contain_text("$", timeout=60_000)
+        expect(nb.page.get_by_role("application")).to_have_attribute("aria-busy", "false", timeout=60_000)
         nb.page.locator(".app.shell").screenshot(path=Path(__file__).parent.parent / "docs/screenshot.png")
 
 
