@@ -65,8 +65,8 @@ export const useCostLabels = defineLabels(
     reported: "日志自报合计",
     reportedNote: "日志为整个会话记录的合计高于各请求之和：",
     reportedCause: "其中可能含有未列出的调用，或采用了其他价格。",
-    inputTokens: "输入 token",
-    outputTokens: "输出 token",
+    inputTokens: "输入词元",
+    outputTokens: "输出词元",
   },
 );
 

@@ -55,7 +55,7 @@ export const useSourceLabels = defineLabels(
       unattributed: "来源不明",
     },
     orUnloaded: "来源不明或未加载",
-    madeOf: (tokens) => `提示词共 ${tokens} 个 token`,
+    madeOf: (tokens) => `提示词共 ${tokens} 个词元`,
     largest: "最大的条目",
     estimates: "总数来自日志，各部分由提示词的增长估算得出。",
     unloaded: "更早的历史尚未加载，其在此提示词中的部分计为来源不明。",

@@ -44,7 +44,7 @@ export const useLedgerLabels = defineLabels(
     noText: "无文本",
     inherited: "继承",
     untimed: "时间未记录",
-    truncated: "达到 token 上限",
+    truncated: "达到词元上限",
     attempts: (count) => `${count} 次尝试`,
     images: (count) => `${count} 张图片`,
     records: (count) => `${formatCount(count)} 条记录`,

@@ -108,8 +108,8 @@ export const useLabels = defineLabels(
     cacheRead: "缓存读取",
     cacheWrite: "缓存写入",
     peak: "峰值",
-    largest: (tokens) => `最大提示词：${tokens} 个 token`,
-    prompt: (tokens) => `提示词 ${formatCount(tokens)} 个 token`,
+    largest: (tokens) => `最大提示词：${tokens} 个词元`,
+    prompt: (tokens) => `提示词 ${formatCount(tokens)} 个词元`,
     compacts: "此请求用于压缩上下文",
     standsFor: {
       largest: (count) => `此处 ${formatCount(count)} 次请求中最大的一次`,
