@@ -154,7 +154,8 @@ def test_the_strip_follows_the_filters_and_lists_problems(widget: NotebookWidget
     expect(widget.strip).to_contain_text("2 turns5 requests4 tool calls")
     expect(widget.strip).to_contain_text(re.compile("s model.+s tools1.45K tokens in138 out75% cached"))
     widget.root.get_by_role("switch", name="Failures only").click()
-    expect(widget.strip).to_contain_text(re.compile(r"^1 turn\d requests?1 tool call"))
+    # An error, and a command that exited with 1.
+    expect(widget.strip).to_contain_text("1 turn2 requests2 tool calls")
 
     widget.show("unknown-events")
     widget.button("2 problems").click()
