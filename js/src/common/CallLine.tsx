@@ -22,9 +22,11 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
   const labels = useCallLabels();
   const firstHit = useFirstHit(query);
   const hasHit = (text: string | null) => firstHit(text) >= 0;
-  const { subject, path, extent, wait_ms } = summary;
+  const { extent, wait_ms } = summary;
+  // Preact writes an empty text again at every render.
+  const [subject, path] = [summary.subject || null, summary.path || null];
   const hit = [name, subject, path, summary.result].some(hasHit) ? null : around.find(hasHit);
-  const [outcome, result] = hit ? [[], hit] : [summary.outcome, summary.result];
+  const [outcome, result] = hit ? [[], hit] : [summary.outcome, summary.result || null];
 
   function nearHit(text: string) {
     const before = [...text.slice(0, Math.max(0, firstHit(text)))];
@@ -80,7 +82,7 @@ export function Path({ path, query = "" }: { path: string; query?: string }) {
   return (
     <span class="row-path" title={path}>
       <bdi dir="ltr">
-        <span class="row-folder">{path.slice(0, cut)}</span>
+        <span class="row-folder">{path.slice(0, cut) || null}</span>
         <Marked text={path.slice(cut)} query={query} />
       </bdi>
     </span>
@@ -91,7 +93,7 @@ function Said({ phrase, before }: { phrase: Phrase; before: string }) {
   const words = useCallLabels().words[phrase.word];
   return (
     <span data-word={phrase.word}>
-      {before}
+      {before || null}
       {typeof words === "string" ? words : words(phrase)}
     </span>
   );
