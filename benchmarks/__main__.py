@@ -68,6 +68,7 @@ def main() -> None:
     options = parser.parse_args()
     os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory(prefix="trajledger-bench-") as scratch:
+        os.environ["TRAJLEDGER_CACHE"] = scratch
         folder = (options.logs or Path(scratch)).resolve()
         if options.scale != 1:
             print(f"100 MB, 1 GB and 1,000 logs are all scaled by {options.scale:g}.")

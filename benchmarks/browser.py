@@ -38,7 +38,8 @@ _WATCH = """(grid) => {
     if (window.seen !== seen) return tasks.disconnect();
     const { top, bottom } = grid.getBoundingClientRect();
     let covered = 0;
-    const rows = grid.role === "feed" ? "article" : "[data-key], [role=treeitem]";
+    const rows = grid.role === "feed" ? "article"
+      : grid.matches(".changes-diffs") ? "[data-index]" : "[data-key], [role=treeitem]";
     for (const row of grid.querySelectorAll(rows)) {
       const box = row.getBoundingClientRect();
       covered += Math.max(0, Math.min(box.bottom, bottom) - Math.max(box.top, top));

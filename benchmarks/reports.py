@@ -28,7 +28,7 @@ def slice_over_floor(logs: Logs) -> Ratio:
     minutes = _two_minutes(tl.open(log.path))
 
     def export() -> None:
-        view = tl.open(log.path).view(time_range=minutes)
+        view = tl.open(log.path, cache=False).view(time_range=minutes)
         with tempfile.TemporaryDirectory() as folder:
             view.to_html(Path(folder, "part.html"))
         view.close()

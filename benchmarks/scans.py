@@ -15,7 +15,7 @@ from .logs import Logs
 from .processes import check_sums, run
 from .timing import Ratio, milliseconds, side_by_side
 
-MEGABYTES = 0.2
+MEGABYTES = 0.5
 ROWS = (
     ("First scan, over the floor", "≤ 3"),
     ("First scan with `cache=False`, over the floor", ""),

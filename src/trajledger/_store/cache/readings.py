@@ -22,6 +22,8 @@ from .state import UnstorableError, parts_of, state_in
 
 # Keeping the state of a smaller log costs more time than it saves.
 LEAST_BYTES = 2**19
+# Storing or restoring a state nearly doubles the peak of memory, which matters past this.
+_MOST_BYTES = 2**29
 # What was read of a log that has grown is compared whole up to this size, and past it in so many pieces.
 _PIECES, _PIECE_BYTES = 64, 2**14
 
@@ -34,7 +36,8 @@ class _Basis(Struct, array_like=True):
 
 def is_worth_caching(loader: PagedLoader) -> bool:
     log = loader.log
-    return log.main.lines.appendable and not origin_of(log).scratch and loader.unloaded_bytes() >= LEAST_BYTES
+    fits = LEAST_BYTES <= loader.unloaded_bytes() <= _MOST_BYTES
+    return fits and log.main.lines.appendable and not origin_of(log).scratch
 
 
 def whole_loader(old: PagedLoader, cache: Cache, on_share: OnShare) -> PagedLoader | None:

@@ -44,18 +44,16 @@ def parts_of(state: object) -> Iterator[bytes]:
     try:
         tree, rows = writer.value(state), {name: list(pool.values()) for name, pool in writer.pools.items()}
         notes = {name: writer.items(list(map(attrgetter("note"), own))) for name, own in rows.items()}
-        first = _ENCODE([tree, notes])
-        for name, own in rows.items():
-            rows[name] = own if notes[name][0] == "plain" else [replace(row, note=None) for row in own]
+        first, has_notes = _ENCODE([tree, notes]), {name: own[0] != "plain" for name, own in notes.items()}
+        del writer, tree, notes
     except (TypeError, OverflowError, UnicodeError, RecursionError) as error:
         raise UnstorableError from error
 
     def parts() -> Iterator[bytes]:
         yield first
         for name, own in rows.items():
-            yield from (
-                _ENCODE([name, own[at : at + _ROWS_A_PART]]) for at in range(0, len(own), _ROWS_A_PART)
-            )
+            for some in (own[at : at + _ROWS_A_PART] for at in range(0, len(own), _ROWS_A_PART)):
+                yield _ENCODE([name, [replace(row, note=None) for row in some] if has_notes[name] else some])
 
     return parts()
 
