@@ -21,6 +21,8 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         "≤ 2",
         tables.tables_over_floor,
     ),
+    "uncached": ("The same with `cache=False`", "≤ 2", tables.uncached_over_floor),
+    "again": ("The same for a log that was read before", "≤ 0.5", tables.again_over_floor),
     "read_json": ("`pandas.read_json` of 100 MB, over the floor", "", tables.read_json_over_floor),
     "peer": ("agent-trajviz over those three tables, as whole processes", "≥ 3", processes.peer_over_ours),
     "memory": (

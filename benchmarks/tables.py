@@ -1,5 +1,6 @@
 """Reading a whole log into tables, and analysing them, in this process."""
 
+import tempfile
 from statistics import fmean
 
 import pandas as pd
@@ -16,6 +17,15 @@ def floor_ms(log: Log) -> float:
 
 def tables_over_floor(logs: Logs) -> Ratio:
     return side_by_side(lambda: _table_ms(logs.medium), lambda: floor_ms(logs.medium), 7)
+
+
+def uncached_over_floor(logs: Logs) -> Ratio:
+    return side_by_side(lambda: _read_ms(logs.medium, False), lambda: floor_ms(logs.medium), 7)
+
+
+def again_over_floor(logs: Logs) -> Ratio:
+    _read_ms(logs.medium, True)
+    return side_by_side(lambda: _read_ms(logs.medium, True), lambda: floor_ms(logs.medium), 7)
 
 
 def read_json_over_floor(logs: Logs) -> Ratio:
@@ -49,10 +59,16 @@ def analysis_over_floor(logs: Logs) -> Ratio:
 
 
 def _table_ms(log: Log) -> float:
+    """A first read, which fills the cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        return _read_ms(log, cache)
+
+
+def _read_ms(log: Log, cache: str | bool) -> float:
     sessions = []
 
     def read() -> object:
-        sessions.append(session := tl.open(log.path))
+        sessions.append(session := tl.open(log.path, cache=cache))
         return session.records, session.requests, session.tools
 
     spent = milliseconds(read)
