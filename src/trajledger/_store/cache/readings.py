@@ -11,10 +11,12 @@ from msgspec import Struct
 
 from ..._errors import TrajledgerError
 from ..._readers.base import OnePageLog, PagedLog
+from ..._readers.core.lines import LineAgent
 from ..._readers.origins import origin_of
 from ..._readers.registry import open_again
 from ..._storage.dependencies import Dependencies, note_file, note_folder, noting
 from ..._storage.lines import open_bytes
+from ..._storage.plain import PlainLines
 from ..paged import PagedLoader
 from ..track import OnShare
 from .database import Cache, Entry
@@ -35,9 +37,12 @@ class _Basis(Struct, array_like=True):
 
 
 def is_worth_caching(loader: PagedLoader) -> bool:
-    log = loader.log
+    """The state of a DeepSeek Harness reader takes as long to restore as its log takes to read."""
+    main = loader.log.main
+    if not isinstance(main, LineAgent) or not isinstance(main.lines, PlainLines):
+        return False
     fits = LEAST_BYTES <= loader.unloaded_bytes() <= _MOST_BYTES
-    return fits and log.main.lines.appendable and not origin_of(log).scratch
+    return fits and main.lines.appendable and not origin_of(loader.log).scratch
 
 
 def whole_loader(old: PagedLoader, cache: Cache, on_share: OnShare) -> PagedLoader | None:
