@@ -93,12 +93,14 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
 
 
 def _print_scans(logs: Logs, real: Path | None) -> None:
-    folders = {"5,000 generated": logs.many(5000, scans.MEGABYTES)[0]} | ({"Real": real} if real else {})
+    folders = {f"{5000 * logs.scale:,.0f} generated": logs.many(5000, scans.MEGABYTES)[0]} | (
+        {"Real": real} if real else {}
+    )
     columns = [scans.measures(folder.resolve(), logs.folder) for folder in folders.values()]
     _head("Many sessions", "Target", *folders)
     for at, (title, target) in enumerate(scans.ROWS):
         _row(title, target, *(column[at] for column in columns))
-    _row("First scan, 5,000 sessions over 500", "≤ 11", scans.growth(logs), *[""] * bool(real))
+    _row("First scan, ten times the sessions", "≤ 11", scans.growth(logs), *[""] * bool(real))
 
 
 def _print_frames(logs: Logs, with_edits: Logs) -> None:
