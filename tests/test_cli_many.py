@@ -56,6 +56,16 @@ def test_a_snippet_that_cuts_a_secret_shows_none_of_it(tmp_path, left, right):
     assert (any(each in before for each in pieces), any(each in after for each in pieces)) == (True, False)
 
 
+def test_a_groups_name_loses_a_secret_that_only_the_text_gives_away(run, logs):
+    path = transcript(logs, 3, step(5, ask="export DB_PASSWORD=Tr0ub4dor-x9"))
+    path.write_text(path.read_text().replace('"/shop"', '"/srv/Tr0ub4dor-x9"'))
+    for _ in ("cold", "warm"):
+        runs = tl.scan(logs)
+        assert "Tr0ub4dor" in runs.cost_by("project").to_csv()
+        for shared in (run("scan", "--by", "project")[1], runs.charts.cost().to_json()):
+            assert ("shop" in shared, "Tr0ub4dor" in shared) == (True, False)
+
+
 def test_what_may_be_missing_is_said_beside_the_data(run, home):
     code, text, errors = run("scan", "--format", "json")
     assert (code, json.loads(text), str(home / ".claude") in errors) == (0, [], True)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from .._analysis.bounds import cost_text, output_text
 from .._analysis.words import counted
-from .._export.tables import TableRedactor
 from .._model.text import one_line
 from .._redact import redact
 from .._scan.display import sums_of
 from .._scan.scan import Scan, scan
+from .._scan.shareable import masked_groups
 from .._scan.spending import checked_groups
 from .._store.cache.database import cache_for
 from .._store.full_text import Query
@@ -30,7 +30,7 @@ def spending(args: Namespace) -> tuple[str, Scan]:
     runs = _scanned(args)
     table = runs.cost_by(by, tz=args.tz)
     days = {name: table[name].dt.strftime(_PERIODS[name]) for name in by if name in _PERIODS}
-    table = TableRedactor(True, []).table(table.assign(**days))
+    table = masked_groups(runs._visits, table.assign(**days), by)
     if args.format != "table":
         return _as_data(table, args.format), runs
     if table.empty:

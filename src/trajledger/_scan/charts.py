@@ -8,6 +8,8 @@ import pandas as pd
 from .._analysis.rates import Prices
 from .._errors import OptionError
 from .._view.options import zone_named
+from .shareable import masked_groups
+from .visits import Visits
 
 if TYPE_CHECKING:
     from altair import LayerChart
@@ -18,8 +20,8 @@ By = Literal["cwd", "project", "repo", "git_branch", "model", "format"]
 class ScanCharts:
     """Altair charts of all sessions. Pass a row of a chart's `data` to `Scan.view` for the evidence."""
 
-    def __init__(self, spent: Callable[[Prices | None], pd.DataFrame]) -> None:
-        self._spent = spent
+    def __init__(self, spent: Callable[[Prices | None], pd.DataFrame], visits: Visits) -> None:
+        self._spent, self._visits = spent, visits
 
     def cost(self, *, by: By | None = "cwd", tz: str = "UTC", prices: Prices | None = None) -> "LayerChart":
         """Cost over time on the clock of `tz`, with the five largest groups of `by` named."""
@@ -30,7 +32,8 @@ class ScanCharts:
         zone = zone_named(tz) or "UTC"
         from .cost_chart import cost_chart
 
-        return cost_chart(self._spent(prices), "cwd" if by == "project" else by, zone)
+        by = "cwd" if by == "project" else by
+        return cost_chart(masked_groups(self._visits, self._spent(prices), [by]), by, zone)
 
     def __repr__(self) -> str:
         return "<trajledger charts: cost()>"

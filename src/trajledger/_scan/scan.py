@@ -119,7 +119,7 @@ class Scan:
     @property
     def charts(self) -> ScanCharts:
         """Altair charts: `cost()` over time."""
-        return ScanCharts(self._spent)
+        return ScanCharts(self._spent, self._visits)
 
     def totals(self) -> dict[str, int | None]:
         """Requests, tokens and tool calls. A figure that no log recorded is None."""

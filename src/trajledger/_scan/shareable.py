@@ -16,10 +16,21 @@ from .visits import Visits
 SEARCHING = "Searching for secrets"
 # About a second's work.
 _QUICK_ROWS = 1500
+_NAMED_BY_LOGS = ("cwd", "repo", "git_branch", "model", "session")
 
 
 def secrets_in(redact: Redact, _: Member, store: Store) -> Searched:
     return searched(store.whole(), redact)
+
+
+def masked_groups(visits: Visits, table: pd.DataFrame, by: Iterable[str | None]) -> pd.DataFrame:
+    """A group's name may hold a secret that only some session's text gives away."""
+    names = [name for name in by if name in _NAMED_BY_LOGS]
+    if not names:
+        return table
+    found = visits.kept(partial(secrets_in, True), SEARCHING, "secrets", Searched)
+    masks = TableRedactor(True, (each for _, each in found if isinstance(each, Searched)))
+    return table.assign(**{name: masks.table(table[[name]])[name] for name in names})
 
 
 class Shareable:
