@@ -66,6 +66,14 @@ def test_a_groups_name_loses_a_secret_that_only_the_text_gives_away(run, logs):
             assert ("shop" in shared, "Tr0ub4dor" in shared) == (True, False)
 
 
+def test_no_group_is_named_once_a_log_cannot_be_searched(logs):
+    runs = tl.scan(logs)
+    (logs / f"{name_of(1)}.jsonl").unlink()
+    with pytest.raises(tl.TrajledgerError, match="without its log"):
+        runs.charts.cost()
+    assert len(runs.charts.cost(by=None).data) == 2
+
+
 def test_what_may_be_missing_is_said_beside_the_data(run, home):
     code, text, errors = run("scan", "--format", "json")
     assert (code, json.loads(text), str(home / ".claude") in errors) == (0, [], True)

@@ -29,7 +29,7 @@ def masked_groups(visits: Visits, table: pd.DataFrame, by: Iterable[str | None])
     if not names:
         return table
     found = visits.kept(partial(secrets_in, True), SEARCHING, "secrets", Searched)
-    masks = TableRedactor(True, (each for _, each in found if isinstance(each, Searched)))
+    masks = TableRedactor(True, visits.in_order(found, "secrets").values())
     return table.assign(**{name: masks.table(table[[name]])[name] for name in names})
 
 
