@@ -21,7 +21,8 @@ from .summary import aligned, figure, rows_of
 
 _HEADS = {"cost": 10, "sessions": 8, "requests": 8, "input tokens": 14, "output tokens": 14}
 _PERIODS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m"}
-_SHORTEST_ID = 8
+# Up to each of a UUID's first dashes.
+_ID_LENGTHS = (8, 13, 18)
 
 
 def spending(args: Namespace) -> tuple[str, Scan]:
@@ -78,12 +79,10 @@ def _cost_cells(row: dict[str, Any], name: str) -> list[str]:
     return [cost_text(row, brief=True), *counts, output_text(row, brief=True), name]
 
 
-def _id_length(sessions: "pd.Series[str]") -> int:
-    """So much of each tells it from the others, and `--session` takes it."""
+def _id_length(sessions: "pd.Series[str]") -> int | None:
+    """So much of each tells it from the others, and `--session` takes it. None for all of it."""
     names = sessions.str.removeprefix("session-")
-    return next(
-        length for length in (_SHORTEST_ID, 13, 18, 2**16) if names.str[:length].is_unique or length > 18
-    )
+    return next((length for length in _ID_LENGTHS if names.str[:length].is_unique), None)
 
 
 def _as_data(table: pd.DataFrame, kind: str) -> str:

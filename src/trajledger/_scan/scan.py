@@ -211,7 +211,7 @@ class Scan:
         tables = {
             "sessions": self._sessions,
             **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
-            "costs": self._costs(self._priced),
+            "costs": self._costs(self._merged.priced),
         }
         if redact is False:
             return Export(write_parquet(target, tables), None)
@@ -243,7 +243,7 @@ class Scan:
         return costs
 
     def _priced_at(self, prices: Prices | None) -> Priced:
-        return self._priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
+        return self._merged.priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
 
     def _sessions_at(self, prices: Prices | None) -> pd.DataFrame:
         if prices is None:
@@ -275,13 +275,9 @@ class Scan:
     def _counts(self) -> pd.DataFrame:
         return counts_frame(self._merged)
 
-    @property
-    def _priced(self) -> Priced:
-        return self._merged.priced
-
     @cached_property
     def _sessions(self) -> pd.DataFrame:
-        return sessions_frame(self._merged, self._counts, self._priced)
+        return sessions_frame(self._merged, self._counts, self._merged.priced)
 
     def __repr__(self) -> str:
         tables = self._merged

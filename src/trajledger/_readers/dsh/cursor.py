@@ -3,7 +3,6 @@
 from array import array
 from bisect import bisect_left
 from typing import Any
-from zlib import crc32
 
 from msgspec.structs import replace
 
@@ -44,7 +43,7 @@ class Cursor:
             or (self._events_read if seq is None else seq) < self._seed_length
         )
         self._events_read += count
-        fingerprint, earlier = abs(hash((crc32(kind.encode()), time or 0))), None
+        fingerprint, earlier = abs(hash((kind, time))), None
         if seq is not None and seq > self._highest_seq:
             self._highest_seq = seq
             self._seqs.append(seq)
