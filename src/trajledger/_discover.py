@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import cache as cached
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     listed += [with_given_name(each) for name in files for each in known[name].sessions]
     found = Survey(current(listed)).roots()
     listings = [each.listing for each in found]
-    stamps = [_size_and_time(listing.path) for listing in listings]
+    stamps = list(map(cached(_size_and_time), (listing.path for listing in listings)))
     frame = frame_of(
         columns.DISCOVERED,
         listings,

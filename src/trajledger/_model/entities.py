@@ -64,7 +64,8 @@ class Metadata(Struct, frozen=True, gc=False):
     git_branch: str | None = None
     agent_name: str | None = None
     agent_version: str | None = None
-    # Of an evaluation.
+    # Of an evaluation: the problem, which all runs of it share, and each scorer's verdict. A reader gives a
+    # verdict as a number where it can, with 1 for correct and 0 for incorrect.
     task: str | None = None
     scores: dict[str, Any] | None = None
 

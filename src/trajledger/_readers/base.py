@@ -133,6 +133,8 @@ class Reader:
     # In tables, and in messages.
     format: str
     name: str
+    # Whether `open_every` parses all of a file, so that a second worker would only repeat that.
+    opens_files_whole = False
 
     def usual_folders(self) -> Sequence[Path]:
         """Where the program keeps this user's logs. They need not exist."""
@@ -158,7 +160,11 @@ class Reader:
         return None
 
     def open_every(self, path: Path) -> Mapping[str, Log]:
-        """The sessions of a file by id, where opening them together is cheaper than one by one."""
+        """The sessions of a file by id, where opening them together is cheaper than one by one.
+
+        Each worker of a scan calls it once, and then reads a run of neighbours in the order of `list_file`.
+        So it should read only the file's index, and leave a session's content to `read`.
+        """
         return {}
 
     def open_folder(self, path: Path, session: str | None) -> Log | None:

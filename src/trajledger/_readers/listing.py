@@ -9,7 +9,7 @@ from msgspec import Struct
 from .._errors import TrajledgerError
 from .._storage.files import peek_lines
 from .head import head_of
-from .registry import BUILT_IN, READERS
+from .registry import READERS, reader_of
 from .survey import Listed, is_named_like_a_log, list_head
 
 _SHORT_VALUE = re.compile(rb'": ?"([^"\\\s]{1,100})"')
@@ -45,11 +45,11 @@ def contents_of(path: Path) -> Contents:
 
 def with_given_name(listed: Listed) -> Listed:
     """One that is kept apart from the log, and can change without it."""
-    reader = next((each for each in BUILT_IN if each.format == listed.format), None)
+    reader = reader_of(listed)
     name = reader and reader.given_name(listed.listing)
     return replace(listed, listing=replace(listed.listing, title=name)) if name else listed
 
 
 def is_built_in(listed: Listed) -> bool:
     """What a plugin gives is never kept, since its code can change unseen."""
-    return any(each.format == listed.format for each in BUILT_IN)
+    return reader_of(listed) is not None

@@ -122,12 +122,26 @@ def archive_kind_of(path: Path) -> str | None:
 
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     """For one reading of several sessions of one path. A file of traces is parsed once for them all."""
-    first = sessions[0]
-    reader = next((each for each in BUILT_IN if each.format == first.format), None) if sessions[1:] else None
-    ready = reader.open_every(first.listing.path) if reader else {}
-    for log in ready.values():
-        origin_of(log).format = first.format
-    return lambda each: ready.get(each.listing.id) or open_listed(each)
+    reader = reader_of(sessions[0]) if sessions[1:] else None
+    ready = reader.open_every(sessions[0].listing.path) if reader else {}
+
+    def open_session(listed: Listed) -> Log:
+        if (log := ready.get(listed.listing.id)) is None:
+            return open_listed(listed)
+        origin_of(log).format = listed.format
+        return log
+
+    return open_session
+
+
+def reader_of(listed: Listed) -> Reader | None:
+    """None for a plugin."""
+    return _reader_named(listed.format)
+
+
+@cache
+def _reader_named(name: str) -> Reader | None:
+    return next((each for each in BUILT_IN if each.format == name), None)
 
 
 def open_listed(listed: Listed) -> Log:

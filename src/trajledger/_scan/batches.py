@@ -1,5 +1,6 @@
 """Runs work in batches: in this process, in processes of our own, or on the user's executor."""
 
+import math
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
@@ -10,6 +11,8 @@ from typing import Generic, TypeVar
 
 from .._errors import OptionError, TrajledgerError
 from .._model.text import preview
+from .._readers.registry import reader_of
+from .._readers.survey import Listed
 from .._store.track import OnShare
 from .processes import Processes, usable_cores
 
@@ -21,6 +24,8 @@ _WORTH_A_PROCESS = 32 * 2**20
 _SMALLEST_BATCH, _LARGEST_BATCH = 4 * 2**20, 32 * 2**20
 # An executor does not say how many workers it has.
 _ASSUMED_WORKERS = 32
+# Of one file, which each worker may have to hold in memory.
+_MOST_SHARES = 8
 
 
 @dataclass(frozen=True)
@@ -122,6 +127,14 @@ class Runner:
         processes = Processes(self._workers)
         self._cleanup.callback(processes.close)
         return processes
+
+
+def shares_of(sessions: Sequence[Item], weight: int, first: Listed) -> list[Sequence[Item]]:
+    """The sessions of one file, in a run of neighbours for each worker. Each opens the file once."""
+    if len(sessions) == 1 or (reader := reader_of(first)) is None or reader.opens_files_whole:
+        return [sessions]
+    size = math.ceil(len(sessions) / max(1, min(usable_cores(), _MOST_SHARES, weight // _WORTH_A_PROCESS)))
+    return [sessions[at : at + size] for at in range(0, len(sessions), size)]
 
 
 def check_executor(executor: object) -> None:

@@ -17,6 +17,7 @@ from .._store.tables import Tables
 
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _LEAST_SIGNS = 8
+_ROW = re.compile(r"#\d+$")
 _ENCODE = msgspec.msgpack.Encoder().encode
 
 
@@ -30,6 +31,9 @@ class Fingerprints:
     def __init__(self, tables: Tables, session: str) -> None:
         self._tables, self._session = tables, session
         self._seen = Counter[bytes]()
+        # Samples of an evaluation and rows of a file can be alike in all else. Only the same one is a copy.
+        task, row = tables.snapshot.main.metadata.task, _ROW.search(session)
+        self._sample = _ENCODE(row[0] if row else task and (task, None if is_file_name(session) else session))
 
     def of_requests(self) -> Iterator[bytes]:
         uses = Counter(request.response_id for request in self._tables.request_rows)
@@ -84,7 +88,7 @@ class Fingerprints:
         text = _ENCODE(facts)
         key = text + among.encode() if among else text
         count = self._seen[key] = self._seen.get(key, 0) + 1
-        return blake2b(b"%b%d" % (text, count), digest_size=8).digest()
+        return blake2b(b"%b%b%d" % (self._sample, text, count), digest_size=8).digest()
 
     @cached_property
     def _is_named(self) -> bool:

@@ -1,6 +1,6 @@
 """Lists the files, and then reads sessions until every log is part of one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -14,7 +14,7 @@ from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
 from .._store.track import OnShare, no_progress
-from .batches import Failure, Runner
+from .batches import Failure, Runner, shares_of
 from .reading import Job, JobRows, Read, read_job
 from .relatives import Crowds, Found, Relatives
 from .sources import Sources
@@ -101,7 +101,7 @@ class Pipeline:
             self.problems += [
                 Problem(str(path), None, f"{path} {cause}") for path, named in sources.files.items() if named
             ]
-        return sorted(found, key=lambda each: (each.file, each.listed.listing.id))
+        return sorted(found, key=lambda each: each.file)
 
     def _join_slices(self, found: list[Found]) -> list[Found]:
         """Only within one archive, or outside of any, so that a session can be opened again."""
@@ -139,11 +139,11 @@ class Pipeline:
         works = [
             Work(
                 job,
-                sum(self._weights.get(path, _OPENING) for path in job.relatives),
+                weight,
                 job.sessions[0].listing.path,
                 f"rows of {self.crowds.name_of(job.sessions, job.relatives)}" if job.cache else None,
             )
-            for job in self._jobs(each for each in pending if each.listed in roots)
+            for job, weight in self._jobs(each for each in pending if each.listed in roots)
         ]
         function, results = partial(read_job, self.crowds), Results[JobRows](self._cache, JobRows)
         for job, rows in results_of(
@@ -163,15 +163,21 @@ class Pipeline:
                 read += rows[0]
         return _unread([each for each in pending if each.listed not in roots], read)
 
-    def _jobs(self, roots: Iterable[Found]) -> Iterable[Job]:
+    def _jobs(self, roots: Iterable[Found]) -> Iterator[tuple[Job, int]]:
+        """Each with its weight."""
         jobs: dict[tuple[str, str | None], Job] = {}
         for each in roots:
             # A store's sessions have files of their own, so they can be shared out.
             key = each.file, None if each.file in self._weights else each.listed.listing.id
-            job = jobs.setdefault(key, Job([], set(), self._cache if self._may_keep([each.listed]) else None))
+            if (job := jobs.get(key)) is None:
+                job = jobs[key] = Job([], set(), self._cache if self._may_keep([each.listed]) else None)
             job.sessions.append(each.listed)
             job.relatives.update(self._relatives.paths_of(each), map(str, each.listed.slices))
-        return jobs.values()
+        for job in jobs.values():
+            count, files = len(job.sessions), sum(self._weights.get(path, _OPENING) for path in job.relatives)
+            weight = files + _OPENING * (count - 1)
+            for share in shares_of(job.sessions, weight, job.sessions[0]):
+                yield job._replace(sessions=list(share)), weight * len(share) // count
 
     def _may_keep(self, sessions: Sequence[Listed]) -> bool:
         """Not of a folder that is one store: its reader looks at more than can be noted."""

@@ -1,5 +1,6 @@
 """The table of sessions. Its figures are summed from the rows that each session kept."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -119,4 +120,5 @@ def _about(merged: Merged) -> pd.DataFrame:
 
 def _score(scores: dict[str, Any]) -> float:
     """The first that is a number."""
-    return next((float(each) for each in scores.values() if isinstance(each, int | float)), np.nan)
+    numbers = (each for each in scores.values() if isinstance(each, int | float))
+    return next((float(each) for each in numbers if abs(each) <= sys.float_info.max), np.nan)

@@ -5,7 +5,6 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from .._errors import TrajledgerError
@@ -75,11 +74,11 @@ class Visits:
         return {name: found[name] for name in self.members if name in found}
 
     def _groups(self, names: Iterable[str] | None) -> list[_Group]:
-        """The sessions of one file are opened together."""
-        groups: dict[tuple[Path, Path | None], _Group] = {}
+        """The sessions that were read together are opened together again."""
+        groups: dict[int, _Group] = {}
         for name in self.members if names is None else names:
             member = self.members[name]
-            groups.setdefault((member.facts.listed.listing.path, member.inside), {})[name] = member
+            groups.setdefault(id(member.job), {})[name] = member
         return list(groups.values())
 
     def _start(

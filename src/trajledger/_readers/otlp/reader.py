@@ -16,6 +16,7 @@ from .sessions import Traces, sessions_in
 
 class OtlpReader(Reader):
     format = "otlp"
+    opens_files_whole = True
     name = "OTLP/JSON (GenAI, OpenInference)"
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
