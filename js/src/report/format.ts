@@ -4,7 +4,7 @@
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
  * once, so it holds no text but names, paths, each branch's first words and what findings quote.
- * The script that starts the report stands before the chunks, and runs
+ * The script that starts the report stands before the index and the chunks, and runs
  * while the browser still reads them.
  */
 

@@ -22,9 +22,9 @@ def write_element(file: BinaryIO, name: str, content: bytes) -> None:
 
 
 class Chunks:
-    def __init__(self, file: BinaryIO, keys: Container[str]) -> None:
+    def __init__(self, file: BinaryIO, keys: Container[str], prefix: str = "") -> None:
         self.shared: list[int] = []
-        self._file, self._keys = file, keys
+        self._file, self._keys, self._prefix = file, keys, prefix
         self._numbers: dict[bytes, int] = {}
         self._open: dict[str, msgspec.Raw] = {}
         self._open_number, self._size, self._count = 0, 0, 1
@@ -34,7 +34,7 @@ class Chunks:
         return self._add(key, msgspec.json.encode(value))
 
     def add_alone(self, value: Any) -> int:
-        write_element(self._file, f"chunk-{self._count}", msgspec.json.encode(value))
+        write_element(self._file, f"{self._prefix}chunk-{self._count}", msgspec.json.encode(value))
         self._count += 1
         return self._count - 1
 
@@ -61,7 +61,7 @@ class Chunks:
         return {"#": self.share(fields)} if isinstance(value, ToolSchema) else fields
 
     def flush(self) -> None:
-        write_element(self._file, f"chunk-{self._open_number}", msgspec.json.encode(self._open))
+        write_element(self._file, f"{self._prefix}chunk-{self._open_number}", msgspec.json.encode(self._open))
         self._open, self._size, self._open_number = {}, 0, self._count
         self._count += 1
 

@@ -1,11 +1,8 @@
 """One HTML file with the widget's code and an excerpt, which needs no network and is allowed none."""
 
-import base64
-import hashlib
 import shutil
 import tempfile
 from dataclasses import dataclass
-from html import escape
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,8 +10,6 @@ import msgspec
 from .._analysis.words import say, speaking
 from .._errors import OptionError
 from .._model.entities import Record
-from .._model.text import one_line
-from .._static_files import static_text
 from .._store.track import OnShare
 from .._view.branches import fork_at
 from .._view.images import data_url
@@ -26,32 +21,14 @@ from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
 from .fallback import fallback_html
 from .findings import findings_in
+from .page import PAGE_END, start_page
 from .report_conversation import said_in
 from .report_index import ReportIndex
 from .report_inputs import ReportInputs
 
-_POLICY = (
-    "default-src 'none'; script-src 'sha256-{digest}' blob:; style-src 'unsafe-inline'; "
-    "img-src data: blob:; base-uri 'none'; form-action 'none'"
-)
-_HEAD = """<!doctype html>
-<html lang="{lang}">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="no-referrer">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-</head>
-<body>
-<div id="report"></div>
-"""
-_FOOT = """<noscript>{fallback}
+_NO_SCRIPT = """<noscript>{fallback}
 <p style="font:13px sans-serif">{advice}</p>
 </noscript>
-</body>
-</html>
 """
 
 
@@ -75,23 +52,30 @@ def write_report(
 ) -> str:
     """Returns the static fallback, which the file shows where scripts do not run."""
     with speaking(state.look.lang):
-        loader, title = static_text("report.js"), excerpt.title(options.title)
-    policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
-    file.write(_HEAD.format(lang=state.look.lang, policy=policy, title=escape(one_line(title))).encode())
-    write_element(file, "bundle", static_text("widget.js").encode())
-    # The chunks go last, so that a browser draws the first rows while it still reads the rest.
-    with tempfile.TemporaryFile(prefix="trajledger-") as chunks:
-        with speaking(state.look.lang):
-            content = _write_chunks(excerpt, options, chunks, on_share)
-        write_element(file, "index", msgspec.json.encode(content | _about(excerpt, state, options, title)))
-        file.write(f'<script type="module" async>{loader}</script>\n'.encode())
+        start_page(file, state.look.lang, excerpt.title(options.title), "widget.js")
+        fallback = write_view(excerpt, state, options, file, on_share)
+        advice = say("With JavaScript on, this file shows every record. It uses no network.")
+    file.write(_NO_SCRIPT.format(fallback=fallback, advice=advice).encode() + PAGE_END)
+    return fallback
+
+
+def write_view(
+    excerpt: Excerpt,
+    state: ViewState,
+    options: ReportOptions,
+    file: BinaryIO,
+    on_share: OnShare,
+    prefix: str = "",
+) -> str:
+    """Writes one view's data in elements whose ids start with `prefix`. Returns its static fallback."""
+    with speaking(state.look.lang), tempfile.TemporaryFile(prefix="trajledger-") as chunks:
+        content = _write_chunks(excerpt, options, Chunks(chunks, excerpt.keys, prefix), on_share)
+        about = _about(excerpt, state, options, excerpt.title(options.title))
+        # The first rows need the index, so it goes first.
+        write_element(file, f"{prefix}index", msgspec.json.encode(content | about))
         chunks.seek(0)
         shutil.copyfileobj(chunks, file)
-    with speaking(state.look.lang):
-        fallback = fallback_html(excerpt, options.title, options.note)
-        advice = say("With JavaScript on, this file shows every record. It uses no network.")
-    file.write(_FOOT.format(fallback=fallback, advice=advice).encode())
-    return fallback
+        return fallback_html(excerpt, options.title, options.note)
 
 
 def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: str) -> dict[str, Any]:
@@ -137,9 +121,9 @@ def _first_branch(excerpt: Excerpt, state: ViewState) -> str:
 
 
 def _write_chunks(
-    excerpt: Excerpt, options: ReportOptions, file: BinaryIO, on_share: OnShare
+    excerpt: Excerpt, options: ReportOptions, chunks: Chunks, on_share: OnShare
 ) -> dict[str, Any]:
-    chunks, index = Chunks(file, excerpt.keys), ReportIndex(excerpt)
+    index = ReportIndex(excerpt)
     # Prices all blocks in one go, which is much quicker than each in its turn.
     excerpt.analysis.costs.total(excerpt.layout)
     inputs, image_ids = ReportInputs(excerpt, chunks), []
