@@ -174,7 +174,7 @@ def test_stated_totals_stand_in_only_for_what_no_step_has(log):
     totals = session.totals()
     assert (totals["input_tokens"], totals["output_tokens"], totals["cache_read_tokens"]) == (10, 20, None)
     assert (session.reported["input_tokens"], session.reported["cost_usd"]) == (1500, 0.5)
-    assert "own total: $0.50, 1,500 input tokens" in session.view().to_markdown()
+    assert "≈ $0.50 · the log's own total: 1,500 input tokens" in session.view().to_markdown()
 
 
 def test_harbor_s_copy_of_claude_s_usage_sets_the_price(log):

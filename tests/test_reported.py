@@ -10,7 +10,7 @@ from tests.support import T0
 from trajledger._cli.summary import summary_of, summary_text
 from trajledger._model.entities import Charge, Reported, Usage
 
-NOTHING = dict.fromkeys([*Usage.__struct_fields__, "cost_usd"])
+NOTHING = dict.fromkeys([*Usage.__struct_fields__, "cost_usd", "kind"])
 
 
 def reporting(reported):
@@ -57,11 +57,72 @@ def test_a_count_that_only_the_sum_has_is_the_total_also_in_an_export_and_a_scan
     session = reporting(Reported(Usage(99, 7), 3.5))
     session.to_ndjson(tmp_path / "run.ndjson")
     back, runs = tl.open(tmp_path / "run.ndjson"), tl.scan(tmp_path)
-    assert back.reported == NOTHING | {"input_tokens": 99, "cache_read_tokens": 7, "cost_usd": 3.5}
+    assert back.reported == NOTHING | {
+        "input_tokens": 99,
+        "cache_read_tokens": 7,
+        "cost_usd": 3.5,
+        "kind": "sum",
+    }
     for each in (session, back, runs):
         assert (each.totals()["input_tokens"], each.totals()["cache_read_tokens"]) == (20, 7)
         assert each.requests["cache_read_tokens"].isna().all()
     assert runs.sessions["reported_cost_usd"].tolist() == [3.5]
+
+
+SONNET, HAIKU = "claude-sonnet-4-5", "claude-haiku-4-5"
+BY_MODEL = (
+    Charge(SONNET, Usage(100_000, output_tokens=4000)),
+    Charge(HAIKU, Usage(50_000, output_tokens=2000)),
+)
+WHOLE = Usage(150_000, output_tokens=6000)
+
+
+def summed(reported):
+    """Its requests have only their output, which costs $0.03 and $0.01."""
+    agent = Agent()
+    agent.add("user", "Count.")
+    for model in (SONNET, HAIKU):
+        agent.reply("One.", model=model, usage=Usage(output_tokens=2000), start=T0, end=T0 + 1)
+    agent.builder.reported = reported
+    return session_of(agent)
+
+
+@pytest.mark.parametrize(
+    ("kind", "recorded", "usd", "words"),
+    [
+        ("sum", None, 0.42, "sums over the run"),
+        ("estimate", 0.5, 0.5, "own estimates"),
+        ("partial sum", 0.5, 0.5, "a part of the run"),
+    ],
+)
+def test_sums_over_the_run_are_the_totals_and_the_cost_everywhere(kind, recorded, usd, words, tmp_path):
+    session = summed(Reported(WHOLE, recorded, kind, BY_MODEL))
+    session.to_ndjson(tmp_path / "run.ndjson")
+    back, runs = tl.open(tmp_path / "run.ndjson"), tl.scan(tmp_path)
+    for each in (session, back, runs):
+        assert (each.totals()["input_tokens"], each.totals()["output_tokens"]) == (150_000, 6000)
+        assert each.requests["input_tokens"].isna().tolist() == [True, True]
+        assert each.costs()["cost_usd"].sum() == pytest.approx(usd)
+    row, is_bound = runs.sessions.iloc[0], kind == "partial sum"
+    assert (row.cost_usd, row.tokens_from, row.cost_is_lower_bound) == (pytest.approx(usd), kind, is_bound)
+    by_model = runs.cost_by("model")
+    assert by_model[["input_tokens", "requests"]].to_numpy().tolist() == [[100_000, 1], [50_000, 1]]
+    assert tl.compare(session, back).totals.loc["cost_usd", "a"] == pytest.approx(usd)
+    for text in (summary(back), session.view().to_markdown(), runs._repr_html_()):
+        assert words in text
+        assert "150,000" in text
+        assert f"${usd:.2f}" in text
+        assert ("at least" in text, "own total" in text, "no price" in text) == (is_bound, False, False)
+    assert "150,000" not in session.view(query="One").to_markdown()
+    session.to_atif(tmp_path / "run.json")
+    assert tl.open(tmp_path / "run.json").reported == session.reported
+
+
+def test_your_prices_hold_for_a_sum_too():
+    prices = {model: {"input": 1, "output": 10} for model in (SONNET, HAIKU)}
+    session = summed(Reported(WHOLE, 0.5, "sum", BY_MODEL))
+    assert session.costs(prices=prices)["cost_usd"].sum() == pytest.approx(0.21)
+    assert "$0.21" in session.view(prices=prices).to_markdown()
 
 
 def dear():

@@ -12,7 +12,14 @@ from tests.support import Browser, paged
 from tests.transcript import OUTPUT, PRICES, SONNET, WRITE, Transcript
 from trajledger._model.entities import Usage
 
-NO_GAPS = {"reported": None, "without_price": 0, "without_usage": 0, "lower_bounds": 0, "usd_estimate": None}
+NO_GAPS = {
+    "is_summed": False,
+    "reported": None,
+    "without_price": 0,
+    "without_usage": 0,
+    "lower_bounds": 0,
+    "usd_estimate": None,
+}
 
 
 @pytest.fixture

@@ -144,8 +144,8 @@ class Session:
         return not self._whole.snapshot().cut_short
 
     @property
-    def reported(self) -> dict[str, float | None]:
-        """The log's own sums over the session: the five token counts and `cost_usd`, or None for each."""
+    def reported(self) -> dict[str, Any]:
+        """The log's own sums over the session: five token counts, `cost_usd` and their `kind`."""
         return self._whole.tables().reported
 
     def totals(self) -> dict[str, int | None]:
@@ -177,7 +177,7 @@ class Session:
 
         `prices` gives dollars per million tokens, such as `{"my-model": {"input": 3, "output": 15}}`.
         """
-        return self._priced(prices).costs_frame()
+        return self._priced(prices).spending.costs.copy()
 
     def context(self) -> pd.DataFrame:
         """One row per request: its prompt by source, in estimates that add up to `input_tokens`."""
@@ -210,7 +210,7 @@ class Session:
 
     def _priced(self, prices: Prices | None) -> Analysis:
         analysis = analysis_of(self._whole.tables(), prices)
-        warn_of_unpriced(analysis.priced, stacklevel=3)
+        warn_of_unpriced(analysis.spending.unpriced_models, stacklevel=3)
         return analysis
 
     def refresh(self) -> None:

@@ -12,6 +12,7 @@ import type {
   Action,
   AgentInfo,
   BranchInfo,
+  Cost,
   CostGap,
   FindingRow,
   HigherTotals,
@@ -27,6 +28,7 @@ import type {
   Sources,
   Status,
   SteppedIn,
+  Totals,
   Touch,
   Voice,
 } from "../source/protocol";
@@ -135,6 +137,8 @@ export interface Index {
   findings: FindingRow[];
   cut_short: boolean;
   reported: HigherTotals | null;
+  /** Of the whole run, where the log has sums of its own. */
+  run_sums: { totals: Totals; cost: Cost } | null;
   records: Records;
   requests: Requests;
   /** In the order of their records. */

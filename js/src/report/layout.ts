@@ -52,8 +52,11 @@ export class Layout {
     const elsewhere = totalsOf(catalog, hidden);
     this.elsewhere = elsewhere.records || elsewhere.requests ? elsewhere : null;
     this.streams = kept.map((each) => fold(catalog, each, folds));
-    this.totals = totalsOf(catalog, kept);
-    this.cost = costOf(catalog, kept, picksRecords(filters) || filters.time_range !== null);
+    const isNarrowed = picksRecords(filters) || filters.time_range !== null;
+    const isWhole = !isNarrowed && !this.elsewhere && kept.length === catalog.tracks.length;
+    const sums = isWhole ? catalog.index.run_sums : null;
+    this.totals = sums?.totals ?? totalsOf(catalog, kept);
+    this.cost = sums?.cost ?? costOf(catalog, kept, isNarrowed);
     this.total = 0;
     for (const { rows } of this.streams) {
       this.rowsBefore.push(this.total);

@@ -52,6 +52,7 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
     tools_are_estimated: tools.some(
       (record) => catalog.estimated.has(record) && duration(records, record) !== null,
     ),
+    sum_kind: null,
   };
 }
 
@@ -67,6 +68,7 @@ export function costOf({ requests, index }: Catalog, streams: Filtered[], isNarr
       ? sum(asked, (request) => requests.usd_estimate[request] ?? at(requests.usd, request))
       : null,
     reported: isNarrowed ? null : index.reported,
+    is_summed: false,
   };
 }
 

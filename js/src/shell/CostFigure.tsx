@@ -16,6 +16,7 @@ export function CostFigure({ frame: { cost, report, history, agents, controls } 
     without_price > 0 && `${labels.withoutPrice(without_price)} ${report ? "" : labels.advice}`.trim(),
     without_usage > 0 && labels.withoutUsage(without_usage),
     lower_bounds > 0 && labels.lowerBounds(lower_bounds),
+    cost.is_summed && labels.sumNote,
     !history.whole && labels.loadedNote,
     isOneOfSeveral && labels.oneAgent,
   ];

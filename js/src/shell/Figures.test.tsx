@@ -9,6 +9,7 @@ const EXACT: Totals = {
   ...{ records: 4, turns: 1, requests: 2, tool_calls: 1, failures: 0, model_ms: 1500, tool_ms: 20 },
   ...{ usage: { ...NO_USAGE, input_tokens: 1200, output_tokens: 34 }, cache_hit_rate: null },
   ...{ lower_bounds: 0, output_estimate: null, model_is_estimated: false, tools_are_estimated: false },
+  sum_kind: null,
 };
 
 function shown(content: preact.VNode, lang: "en" | "zh" = "en") {
@@ -35,6 +36,14 @@ test("exact figures have no sign", () => {
   expect(Object.keys(figures({})).join()).toBe(
     "1 turn,2 requests,1 tool call,1.50 s model,20 ms tools,1.2K tokens in,34 out,– cached",
   );
+});
+
+test.each([
+  ["sum", "1.2K tokens in,34 out,– cached,(run totals)"],
+  ["partial sum", "≥ 1.2K tokens in,≥ 34 out,– cached,(totals of part of the run)"],
+  ["estimate", "≈ 1.2K tokens in,≈ 34 out,– cached,(agent's own estimate)"],
+] as const)("tokens that are the log's %s say so", (sum_kind, text) => {
+  expect(Object.keys(figures({ sum_kind })).slice(5).join()).toBe(text);
 });
 
 test("an estimate and a lower bound have a sign and a reason", () => {

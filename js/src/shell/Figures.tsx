@@ -75,6 +75,10 @@ export function Figures({ frame }: { frame: Frame }) {
   const lacksTokens =
     input_tokens === null && output_tokens === null && (lacksRequests || totals.requests > 0);
   const tokens = { format: formatCompact, exact: formatCount };
+  const costs = useCostLabels();
+  const { sum_kind } = totals;
+  const guessed = sum_kind === "estimate" && costs.guessed;
+  const least = (count: number | null) => (sum_kind === "partial sum" ? count : null);
   return (
     <>
       <span class="strip-group">
@@ -107,15 +111,26 @@ export function Figures({ frame }: { frame: Frame }) {
         <Unrecorded what={labels.usage} />
       ) : (
         <span class="strip-group">
-          <Figure value={input_tokens} name={`${labels.tokens} ${labels.tokensIn}`} {...tokens} />
+          <Figure
+            value={input_tokens}
+            name={`${labels.tokens} ${labels.tokensIn}`}
+            doubt={guessed}
+            estimate={least(input_tokens)}
+            {...tokens}
+          />
           <Figure
             value={output_tokens}
             name={labels.tokensOut}
-            doubt={totals.lower_bounds > 0 && labels.lowerBounds(totals.lower_bounds)}
-            estimate={totals.output_estimate}
+            doubt={(totals.lower_bounds > 0 && labels.lowerBounds(totals.lower_bounds)) || guessed}
+            estimate={totals.output_estimate ?? least(output_tokens)}
             {...tokens}
           />
           <Figure value={totals.cache_hit_rate} name={labels.cacheHits} format={formatShare} />
+          {sum_kind && (
+            <span class="strip-figure" title={costs.sumNote} data-inexact>
+              ({costs.sumKind[sum_kind]})
+            </span>
+          )}
         </span>
       )}
     </>

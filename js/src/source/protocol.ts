@@ -70,6 +70,8 @@ export interface Totals {
   /** Whether any part of `model_ms`, and of `tool_ms`, is an estimate. */
   model_is_estimated: boolean;
   tools_are_estimated: boolean;
+  /** Where `usage` rests on the log's own sums, which no filter can split. */
+  sum_kind: SumKind | null;
 }
 
 /** Input is the whole prompt, cache included. Output includes reasoning. */
@@ -80,6 +82,8 @@ export interface Usage {
   output_tokens: number | null;
   reasoning_tokens: number | null;
 }
+
+export type SumKind = "sum" | "partial sum" | "estimate";
 
 /** An estimate for some requests. The counts are of those that it leaves out, or holds only in part. */
 export interface Cost {
@@ -93,6 +97,8 @@ export interface Cost {
   usd_estimate: number | null;
   /** Null where the log's own sums are no higher than ours, or a filter narrows the view. */
   reported: HigherTotals | null;
+  /** `usd` rests on the log's own sums. */
+  is_summed: boolean;
 }
 
 /** The log's own figures. Each is None unless it is higher than ours. */

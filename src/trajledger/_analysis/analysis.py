@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._model import columns
 from .._model.collector import collector_paused
+from .._model.entities import Request
 from .._store.frames import frame_of
 from .._store.tables import Tables
 from .cache import Cache, Miss
@@ -22,6 +23,7 @@ from .findings.ranking import findings_of
 from .findings.titles import title_of
 from .pricing import Priced, bills_of, priced
 from .rates import Prices
+from .run_sums import Spending, rests_of, spending_of
 from .time_split import time_split
 
 
@@ -39,6 +41,18 @@ class Analysis:
     @cached_property
     def priced(self) -> Priced:
         return priced(bills_of(self.tables.request_rows), self._prices)
+
+    @cached_property
+    def rests(self) -> list[Request]:
+        reported, rows = self.tables.snapshot.reported, self.tables.request_rows
+        if reported is None:
+            return []
+        listed = self.priced if self._prices is None else priced(bills_of(rows))
+        return rests_of(reported, rows, float(np.nansum(listed.cost)))
+
+    @cached_property
+    def spending(self) -> Spending:
+        return spending_of(self.tables.requests, self.priced, self.rests, self._prices)
 
     @cached_property
     def findings(self) -> list[Finding]:

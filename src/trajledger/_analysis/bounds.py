@@ -13,9 +13,9 @@ Row = Mapping[Any, Any]
 
 def bounds_of(analysis: Analysis) -> dict[str, Any]:
     """Of a whole session."""
-    tables, priced = analysis.tables, analysis.priced
-    costs = pd.DataFrame({"cost_usd_estimate": priced.estimate, "cost_is_lower_bound": priced.lowers_sums})
-    return summed_bounds(tables.requests, costs, tables.totals["output_tokens"])
+    spending = analysis.spending
+    costs = spending.costs.assign(cost_is_lower_bound=spending.lowers_sums)
+    return summed_bounds(spending.requests, costs, analysis.tables.totals["output_tokens"])
 
 
 def summed_bounds(outputs: pd.DataFrame, costs: pd.DataFrame, output_tokens: int | None) -> dict[str, Any]:

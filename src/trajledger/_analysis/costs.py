@@ -23,9 +23,9 @@ def costs_frame(requests: pd.DataFrame, priced: Priced) -> pd.DataFrame:
     )
 
 
-def warn_of_unpriced(priced: Priced, stacklevel: int) -> None:
+def warn_of_unpriced(models: tuple[str, ...], stacklevel: int) -> None:
     """A plain sum skips nulls, and would pass for the whole cost."""
-    if models := priced.unpriced_models:
+    if models:
         named = ", ".join(repr(preview(model)) for model in models[:_MOST_NAMED])
         more = f" and {len(models) - _MOST_NAMED} more" if len(models) > _MOST_NAMED else ""
         warnings.warn(

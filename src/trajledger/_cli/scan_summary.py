@@ -6,7 +6,7 @@ from .._analysis.bounds import cost_text, output_text
 from .._analysis.words import shortened
 from .._model.text import one_line
 from .._redact import redact
-from .._scan.display import by_cost, sums_of
+from .._scan.display import by_cost, sums_of, sums_text
 from .._scan.scan import Scan
 from .summary import MOST_LISTED, aligned, figure, figure_lines, problem_lines, rows_of, time_span
 
@@ -29,7 +29,8 @@ def scan_summary_of(scan: Scan, lists_all: bool) -> dict[str, Any]:
 
 def scan_summary_text(summary: dict[str, Any]) -> str:
     sessions = summary["sessions"]
-    lines = figure_lines({"sessions": len(sessions), "time": time_span(sessions)}, summary)
+    sums = {"run_sums": sums_text(each["tokens_from"] for each in sessions)}
+    lines = figure_lines({"sessions": len(sessions), "time": time_span(sessions)}, summary | sums)
     if sessions:
         lines += aligned(_HEADS, "session", list(map(_session_cells, sessions)))
     return "\n".join([*lines, *problem_lines(summary["problems"])])

@@ -11,6 +11,7 @@ from .._analysis.analysis import analysis_of
 from .._analysis.bounds import bounds_of, cost_text, output_text
 from .._analysis.findings.advice import saving_text
 from .._analysis.reported import HigherTotals, higher_text, higher_totals
+from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import bounded_count, counted, duration
 from .._export.session_redactor import redactor_for
 from .._model import columns
@@ -26,7 +27,7 @@ _AGENT_HEADS = {"requests": 8, "calls": 7, "input tokens": 14, "output tokens": 
 def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
     redactor, snapshot = redactor_for(tables.snapshot, True), tables.snapshot
     analysis = analysis_of(tables)
-    costs = analysis.costs_frame()["cost_usd"]
+    costs = analysis.spending.costs["cost_usd"]
     texts = {
         "session": snapshot.log.id,
         "title": snapshot.title,
@@ -37,10 +38,11 @@ def summary_of(tables: Tables, unread: Sequence[Problem]) -> dict[str, Any]:
     figures: dict[str, Any] = {
         "totals": tables.totals,
         "cost_usd": float(costs.sum()) if costs.notna().any() else None,
-        "requests_without_cost": int(costs.isna().sum()),
+        "requests_without_cost": int(analysis.spending.lacks_cost.sum()),
+        "tokens_from": snapshot.sum_kind or "requests",
         **bounds_of(analysis),
     }
-    higher = higher_totals(snapshot.reported, snapshot.usage, figures["cost_usd"])
+    higher = higher_totals(snapshot.reported, snapshot.total_usage, figures["cost_usd"])
     subtools = [call.status == "error" for call in tables.call_rows if call.kind == "subtool"]
     return {
         **redactor.value(texts),
@@ -87,6 +89,8 @@ def figure_lines(facts: dict[str, Any], summary: dict[str, Any]) -> list[str]:
         figures["output_tokens"] = output_text(summary | figures)
         if (reasoning := figures["reasoning_tokens"]) is not None:
             figures["reasoning_tokens"] = bounded_count(reasoning, reasoning)
+    if words := summary.get("run_sums") or SUM_WORDS.get(summary.get("tokens_from", "")):
+        figures["tokens from"] = words
     if calls := summary.get("subtool_calls"):
         figures["sub-tool errors"] = f"{summary['subtool_errors']:,} of {counted(calls, 'call')}"
     figures["estimated cost"] = estimate

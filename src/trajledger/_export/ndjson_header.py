@@ -6,7 +6,7 @@ from pathlib import PurePath
 from msgspec.structs import asdict
 
 from .._model.block import floats, merge_order
-from .._model.entities import Problem, Request
+from .._model.entities import Problem, Reported, Request
 from .._model.payload import Payload
 from .._readers.ndjson import wire
 from .._readers.ndjson.wire import to_wire
@@ -57,9 +57,16 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
         requests=[_request(agent, request, at, redactor) for at, request in placed_requests(agent)],
         branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
         unknown=sorted(agent.unknown),
-        reported=wire.Reported(to_wire(wire.Usage, sums.usage), sums.cost_usd) if sums else None,
+        reported=_reported(sums, redactor) if sums else None,
         metadata=wire.Metadata(**about) if any(about.values()) else None,
     )
+
+
+def _reported(sums: Reported, redactor: Redactor) -> wire.Reported:
+    parts = [
+        wire.Charge(to_wire(wire.Usage, each.usage), redactor.text(each.model)) for each in sums.by_model
+    ]
+    return wire.Reported(to_wire(wire.Usage, sums.usage), sums.cost_usd, sums.kind, parts)
 
 
 def _request(agent: AgentLog, request: Request, position: int, redactor: Redactor) -> wire.Request:

@@ -66,8 +66,12 @@ class ReportIndex:
         place |= {r.key: i for i, r in enumerate(requests)}
         replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
         agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
+        costs = self._excerpt.analysis.costs
         return {
-            "reported": self._excerpt.analysis.costs.total(layout).reported,
+            "reported": None if layout.filters.narrows else costs.higher_totals(layout.snapshot),
+            "run_sums": {"totals": layout.totals, "cost": costs.total(layout)}
+            if layout.has_run_sums
+            else None,
             "touches": self._touches,
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
             "records": {

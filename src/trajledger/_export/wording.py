@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from .._analysis.findings.advice import advice_on, saving_text
 from .._analysis.reported import higher_text
+from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration, say
 from .._store.details import timestamp
 from .._view.layout import Layout
@@ -36,6 +37,7 @@ def totals_text(layout: Layout, cost: Cost | None) -> str:
     lacks_errors = layout.totals.tool_calls > 0 and all("tool_errors" in each for each in unknown)
     figures = [
         *_figures(layout.totals, lacks_requests),
+        *([say("tokens are {}", say(SUM_WORDS[kind]))] if (kind := layout.totals.sum_kind) else []),
         *filter(None, [_cost_text(cost) if cost else None]),
         *([say("the log's own total: {}", higher_text(cost.reported))] if cost and cost.reported else []),
         *[say("requests not recorded")] * lacks_requests,

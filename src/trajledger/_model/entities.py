@@ -3,6 +3,7 @@
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 Kind = Literal[
     "system", "user", "context", "input", "thinking", "assistant", "tool", "mcp",
@@ -12,6 +13,7 @@ Status = Literal["ok", "error", "cancelled", "unfinished"]
 Purpose = Literal["generate", "compaction"]
 Timing = Literal["recorded", "estimated"]
 PreviewOf = Literal["reasoning", "calls", "failure"]
+SumKind = Literal["sum", "partial sum", "estimate"]
 Count = Literal["requests", "tool_errors"]
 Action = Literal["shell", "read", "edit", "search", "web", "agent", "plan", "ask", "wait", "finish", "other"]
 InterventionKind = Literal["rejection", "interrupt", "steer", "answer"]
@@ -54,6 +56,20 @@ class Reported(Struct, frozen=True, gc=False):
 
     usage: Usage = NO_USAGE
     cost_usd: float | None = None
+    # Where requests hold only a part of the usage, which makes these the totals. Work followed a "partial
+    # sum", and the tokens of an "estimate" are the agent's guess. Without it they only fill what none has.
+    kind: SumKind | None = None
+    # All of `usage`, by the names that requests have.
+    by_model: tuple[Charge, ...] = ()
+
+    def beyond(self, own: Usage) -> Usage:
+        """What these sums add to the totals of requests that used `own`."""
+        pairs = zip(astuple(self.usage), astuple(own), strict=True)
+        return Usage(*(a if b is None else a - b if self.kind and a and a > b else None for a, b in pairs))
+
+    def kind_beyond(self, own: Usage) -> SumKind | None:
+        """None where they add no token."""
+        return None if self.beyond(own) == NO_USAGE else self.kind or "sum"
 
 
 class Metadata(Struct, frozen=True, gc=False):

@@ -1,12 +1,14 @@
 """A scan at a glance, as a notebook's output."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from typing import Any
 
 import pandas as pd
 
 from .._analysis.bounds import Row, cost_text, output_text, summed_bounds
+from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import counted, say, shortened
 from .._export.wording import bound_html
 from .._model.text import one_line
@@ -42,6 +44,16 @@ def sums_of(sessions: pd.DataFrame, totals: Mapping[str, int | None]) -> dict[st
     }
 
 
+def sums_text(tokens_from: Iterable[str]) -> str:
+    """How many sessions have tokens that are not their requests'."""
+    found = Counter(tokens_from)
+    return say(", ").join(
+        say("{} in {}", say(words), counted(found[kind], "session"))
+        for kind, words in SUM_WORDS.items()
+        if found[kind]
+    )
+
+
 def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
     return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False)
 
@@ -63,6 +75,7 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
         not scanned and say("No session was found. Pass tl.scan() the folder that holds your logs."),
         unpriced and say("The cost leaves out {} with no price or no usage.", counted(unpriced, "request")),
         sums["output_is_lower_bound"] and say("≥ marks a lower bound: some logs lack final output counts."),
+        (summed := sums_text(sessions["tokens_from"])) and say("Tokens are {}.", summed),
         problems and say("{}: see .problems.", counted(problems, "problem")),
     ]
     return (

@@ -14,6 +14,8 @@ import pandas as pd
 
 from .._analysis.findings.finding import Finding, without
 from .._analysis.pricing import Priced, bills_of, priced
+from .._analysis.rates import Prices
+from .._analysis.run_sums import Spending, spending_of
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
@@ -61,6 +63,12 @@ class Merged:
         """A request with no time has today's price, which may not be the one that was kept."""
         is_timed = all(each.start is not None or each.end is not None for each in self.request_rows)
         return self.listed_costs if is_timed else priced(bills_of(self.request_rows))
+
+    def spending(self, prices: Prices | None) -> Spending:
+        own = self.priced if prices is None else priced(bills_of(self.request_rows), prices)
+        rests = [(name, rest) for name, each in self.members.items() for rest in each.facts.rests]
+        names = pd.Series([name for name, _ in rests], dtype=self.request_sessions.dtype)
+        return spending_of(self.requests, own, [rest for _, rest in rests], prices, names)
 
     @cached_property
     def requests(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from .._analysis.analysis import Analysis
 from .._analysis.findings.finding import Finding
-from .._model.entities import Count, Metadata, Problem, Record, Reported, Request
+from .._model.entities import Count, Metadata, Problem, Record, Reported, Request, SumKind, Usage
 from .._model.text import preview
 from .._readers.registry import opener
 from .._readers.survey import Listed
@@ -39,6 +39,10 @@ class Facts(Struct, array_like=True):
     complete: bool
     unknown: frozenset[Count]
     reported: Reported
+    # What those sums add to its requests: in tokens, of what kind, and as rows to price.
+    beyond: Usage
+    sum_kind: SumKind | None
+    rests: list[Request]
     metadata: Metadata
     # Agents at work whose requests the log does not show.
     silent_agents: int
@@ -80,8 +84,9 @@ def read_job(crowds: Crowds, job: Job) -> JobRows:
 
 
 def _read(listed: Listed, tables: Tables) -> Read:
-    facts = _facts_of(listed, tables)
-    marks, analysis = Fingerprints(tables, facts.id), Analysis(tables)
+    analysis = Analysis(tables)
+    facts = _facts_of(listed, tables, analysis.rests)
+    marks = Fingerprints(tables, facts.id)
     return Read(
         facts,
         [replace(request, lines=(), note=None) for request in tables.request_rows],
@@ -93,7 +98,7 @@ def _read(listed: Listed, tables: Tables) -> Read:
     )
 
 
-def _facts_of(listed: Listed, tables: Tables) -> Facts:
+def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
     snapshot = tables.snapshot
     own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
     times = [time for record in own for time in (record.start, record.end) if time]
@@ -109,6 +114,9 @@ def _facts_of(listed: Listed, tables: Tables) -> Facts:
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),
+        beyond=(snapshot.reported or Reported()).beyond(snapshot.usage),
+        sum_kind=snapshot.sum_kind,
+        rests=rests,
         metadata=snapshot.main.metadata,
         silent_agents=len(silent and silent - {request.agent for request in tables.request_rows}),
         files=[agent.file for agent in snapshot.agents],

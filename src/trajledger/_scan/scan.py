@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, overload
 import pandas as pd
 
 from .._analysis.analysis import findings_frame
-from .._analysis.costs import costs_frame, warn_of_unpriced
-from .._analysis.pricing import Priced, bills_of, priced
+from .._analysis.costs import warn_of_unpriced
 from .._analysis.rates import Prices, checked_prices
+from .._analysis.run_sums import Spending
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
@@ -137,7 +137,7 @@ class Scan:
         A list groups by several.
         """
         costs = self._priced_by(prices)
-        table = cost_by(self._costs(costs), self._merged.requests, costs.lowers_sums, by, tz)
+        table = cost_by(self._costs(costs), costs, by, tz)
         return self._origin.copy_of(table)
 
     def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
@@ -211,7 +211,7 @@ class Scan:
         tables = {
             "sessions": self._sessions,
             **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
-            "costs": self._costs(self._merged.priced),
+            "costs": self._costs(self._listed_spending),
         }
         if redact is False:
             return Export(write_parquet(target, tables), None)
@@ -237,13 +237,13 @@ class Scan:
             self._tables[label] = joined(TABLES[name][0], self._visits.in_order(parts, name))
         return self._origin.copy_of(self._tables[label])
 
-    def _priced_by(self, prices: Prices | None) -> Priced:
+    def _priced_by(self, prices: Prices | None) -> Spending:
         costs = self._priced_at(prices)
-        warn_of_unpriced(costs, stacklevel=3)
+        warn_of_unpriced(costs.unpriced_models, stacklevel=3)
         return costs
 
-    def _priced_at(self, prices: Prices | None) -> Priced:
-        return self._merged.priced if prices is None else priced(bills_of(self._merged.request_rows), prices)
+    def _priced_at(self, prices: Prices | None) -> Spending:
+        return self._listed_spending if prices is None else self._merged.spending(prices)
 
     def _sessions_at(self, prices: Prices | None) -> pd.DataFrame:
         if prices is None:
@@ -252,11 +252,10 @@ class Scan:
 
     def _spent(self, prices: Prices | None) -> pd.DataFrame:
         costs = self._priced_at(prices)
-        return spent_frame(self._costs(costs), self._merged.requests, costs.lowers_sums)
+        return spent_frame(self._costs(costs), costs)
 
-    def _costs(self, costs: Priced) -> pd.DataFrame:
-        requests = self._merged.requests
-        return placed(costs_frame(requests, costs), requests, self._sessions)
+    def _costs(self, spending: Spending) -> pd.DataFrame:
+        return placed(spending.costs, spending.requests, self._sessions)
 
     def _name_of(self, name: object) -> str:
         members = self._merged.members
@@ -277,7 +276,11 @@ class Scan:
 
     @cached_property
     def _sessions(self) -> pd.DataFrame:
-        return sessions_frame(self._merged, self._counts, self._merged.priced)
+        return sessions_frame(self._merged, self._counts, self._listed_spending)
+
+    @cached_property
+    def _listed_spending(self) -> Spending:
+        return self._merged.spending(None)
 
     def __repr__(self) -> str:
         tables = self._merged

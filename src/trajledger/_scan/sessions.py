@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import astuple
 
-from .._analysis.pricing import Priced
+from .._analysis.run_sums import Spending
 from .._model.columns import COUNT, DOLLARS, FLAG, KEYS, MILLISECONDS, SHARE, TEXT, TIME
 from .._model.entities import TOKEN_FIELDS
 from .._store.frames import frame_of
@@ -47,8 +47,8 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
     agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
     counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
     # Some logs have a count only as a sum over the run.
-    sums = [astuple(each.reported.usage) for each in facts]
-    counts = counts.fillna(pd.DataFrame(sums, names, list(TOKEN_FIELDS), dtype="Int64"))
+    sums = [astuple(each.beyond) for each in facts]
+    counts = counts.add(pd.DataFrame(sums, names, list(TOKEN_FIELDS), dtype="Int64"), fill_value=0)
     counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
     errors = count(merged.call_sessions[is_call & has_failed])
     return counts.assign(
@@ -68,7 +68,7 @@ def totals_of(counts: pd.DataFrame) -> dict[str, int | None]:
     return {name: None if pd.isna(value) else int(value) for name, value in sums.items()}
 
 
-def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.DataFrame:
+def sessions_frame(merged: Merged, counts: pd.DataFrame, spending: Spending) -> pd.DataFrame:
     members = merged.members.values()
     listings = [each.facts.listed.listing for each in members]
     facts = frame_of(
@@ -80,16 +80,16 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.D
         parent=[each.parent and encodable(each.parent) for each in listings],
         path=[encodable(str(each.path)) for each in members],
     )
-    requests = merged.requests
+    requests, costs = spending.requests, spending.costs
 
     def summed(values: Any, dtype: str) -> "pd.Series[Any]":
         column = pd.Series(values, dtype=dtype)
         return column.groupby(requests["session"]).sum(min_count=1).reindex(counts.index)
 
-    cost = summed(priced.cost, DOLLARS)
+    cost = summed(costs["cost_usd"], DOLLARS)
     figures = counts.assign(
         cost_usd=cost,
-        requests_without_cost=summed(np.isnan(priced.cost), COUNT).fillna(0),
+        requests_without_cost=summed(spending.lacks_cost, COUNT).fillna(0),
         reported_cost_usd=pd.array([each.facts.reported.cost_usd for each in members], dtype="Float64"),
     )
     bounds = {
@@ -97,8 +97,9 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, priced: Priced) -> pd.D
         "output_tokens_estimate": summed(requests["output_tokens_estimate"], COUNT).fillna(
             counts["output_tokens"]
         ),
-        "cost_is_lower_bound": cost.notna() & (summed(priced.lowers_sums, COUNT).fillna(0) > 0),
-        "cost_usd_estimate": summed(priced.estimate, DOLLARS),
+        "cost_is_lower_bound": cost.notna() & (summed(spending.lowers_sums, COUNT).fillna(0) > 0),
+        "cost_usd_estimate": summed(costs["cost_usd_estimate"], DOLLARS),
+        "tokens_from": pd.array([each.facts.sum_kind or "requests" for each in members], dtype="string"),
     }
     parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds), _about(merged)
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from .._analysis.run_sums import Spending
 from .._errors import OptionError
-from .._model.block import Mask
 from .._model.entities import TOKEN_FIELDS
 from .._view.options import zone_named
 
@@ -28,22 +28,20 @@ def checked_groups(by: str | Sequence[str]) -> list[str]:
     return list(dict.fromkeys(_ALSO_CALLED.get(name, name) for name in given))
 
 
-def cost_by(
-    costs: pd.DataFrame, requests: pd.DataFrame, lowers_sums: Mask, by: str | Sequence[str], tz: str
-) -> pd.DataFrame:
-    names = checked_groups(by)
+def cost_by(costs: pd.DataFrame, spending: Spending, by: str | Sequence[str], tz: str) -> pd.DataFrame:
+    names, requests = checked_groups(by), spending.requests
     local = (
         requests["start"].fillna(requests["end"]).dt.tz_convert(zone_named(tz) or "UTC").dt.tz_localize(None)
     )
     periods = {name: local.dt.to_period(_PERIODS[name]).dt.start_time for name in names if name in _PERIODS}
     counts = requests[[*TOKEN_FIELDS, "output_tokens_estimate"]]
     rows = costs.join(counts).assign(
-        **periods, cost_is_lower_bound=lowers_sums, unpriced=costs["cost_usd"].isna()
+        **periods, cost_is_lower_bound=spending.lowers_sums, unpriced=spending.lacks_cost
     )
     groups = rows.groupby(names, dropna=False)
     sums = groups[["cost_usd", *counts.columns, "cost_usd_estimate"]].sum(min_count=1)
     sums.insert(1, "sessions", groups["session"].nunique().astype("Int64"))
-    sums.insert(2, "requests", groups.size().astype("Int64"))
+    sums.insert(2, "requests", groups["key"].count().astype("Int64"))
     table = sums.assign(
         output_is_lower_bound=groups["output_is_lower_bound"].any().astype("boolean"),
         cost_is_lower_bound=groups["cost_is_lower_bound"].any().astype("boolean") & sums["cost_usd"].notna(),
@@ -55,12 +53,13 @@ def cost_by(
     )
 
 
-def spent_frame(costs: pd.DataFrame, requests: pd.DataFrame, lowers_sums: Mask) -> pd.DataFrame:
+def spent_frame(costs: pd.DataFrame, spending: Spending) -> pd.DataFrame:
     """For each request: when and where it was made, and all that sums over requests need."""
+    requests = spending.requests
     counts = requests[["input_tokens", "output_tokens", "output_tokens_estimate"]]
     return costs[["session", "model", *_OF_SESSIONS]].assign(
         time=requests["start"].fillna(requests["end"]),
         **costs[["cost_usd", "cost_usd_estimate"]].join(counts).astype("float64"),
-        cost_is_lower_bound=lowers_sums,
+        cost_is_lower_bound=spending.lowers_sums,
         output_is_lower_bound=costs["output_is_lower_bound"].fillna(False).astype(bool),
     )

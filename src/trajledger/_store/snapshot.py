@@ -24,6 +24,7 @@ from .._model.entities import (
     Reported,
     Request,
     Spawn,
+    SumKind,
     Usage,
 )
 from .._model.model_input import ModelInput
@@ -195,6 +196,16 @@ class Snapshot:
     def usage(self) -> Usage:
         """The sum over every request."""
         return sum((agent.usage for agent in self.agents), NO_USAGE)
+
+    @property
+    def total_usage(self) -> Usage:
+        """With what the log has only as a sum over the run."""
+        return self.usage + self.reported.beyond(self.usage) if self.reported else self.usage
+
+    @property
+    def sum_kind(self) -> SumKind | None:
+        """None where `total_usage` is only the requests'."""
+        return self.reported.kind_beyond(self.usage) if self.reported else None
 
     @property
     def cut_short(self) -> bool:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from .._model import columns
 from .._model.block import Floats, Mask, floats, merge_order
-from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn
+from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn, Usage
 from .frames import frame_of
 from .snapshot import Snapshot
 from .spawns import spawning_call
@@ -109,8 +109,9 @@ class Tables:
     @cached_property
     def totals(self) -> dict[str, int | None]:
         sums = {name: values[0] for name, values in self._sums([None], lambda _: None, [None]).items()}
-        # Some logs have a count only as a sum over the run.
-        sums |= {name: self.reported[name] for name in TOKEN_FIELDS if sums[name] is None}
+        if reported := self.snapshot.reported:
+            own = Usage(*(sums[name] for name in TOKEN_FIELDS))
+            sums |= asdict(own + reported.beyond(self.snapshot.usage))
         return {
             **{name: sums[name] for name in ("requests", *TOKEN_FIELDS, "tool_calls", "tool_errors")},
             "agents": len({r.agent for r in self.request_rows} | self._agents_with_uncounted_requests()),
@@ -120,7 +121,7 @@ class Tables:
     @property
     def reported(self) -> dict[str, Any]:
         reported = self.snapshot.reported or Reported()
-        return {**asdict(reported.usage), "cost_usd": reported.cost_usd}
+        return {**asdict(reported.usage), "cost_usd": reported.cost_usd, "kind": self.snapshot.sum_kind}
 
     @cached_property
     def record_rows(self) -> list[Record]:

@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
+from msgspec.structs import replace
 
 from .._analysis.pricing import Priced, bills_of, priced
 from .._analysis.rates import Prices
 from .._analysis.reported import HigherTotals, higher_totals
+from .._analysis.run_sums import priced_rests, prices_sums, rests_of
 from .._model.block import Block, Floats, Ints
 from .._model.entities import Request
 from .._store.snapshot import Snapshot
@@ -38,12 +40,27 @@ class Costs:
         self._bills: WeakKeyDictionary[Block, _Bill] = WeakKeyDictionary()
         self._sums: WeakKeyDictionary[Filtered, Floats] = WeakKeyDictionary()
         self._latest: tuple[list[Request], Priced] | None = None
+        self._rests: tuple[ref[Snapshot], Priced] | None = None
 
     def total(self, layout: Layout) -> Cost:
         parts = [kept for part in layout.parts if len((kept := part.folding.kept).requests)]
         self._price(kept.block for kept in parts)
         reported = None if layout.filters.narrows else self.higher_totals(layout.snapshot)
-        return _cost(map(self._sum, parts), reported)
+        cost = _cost(map(self._sum, parts), reported)
+        return self._with_run_sums(cost, layout.snapshot) if layout.has_run_sums else cost
+
+    def _with_run_sums(self, own: Cost, snapshot: Snapshot) -> Cost:
+        if prices_sums(snapshot.reported, snapshot.usage):
+            if self._rests is None or self._rests[0]() is not snapshot:
+                rows = [r for agent in snapshot.agents for block in agent.blocks for r in block.requests]
+                listed = own.usd if self._prices is None else np.nansum(priced(bills_of(rows)).cost)
+                rests = rests_of(snapshot.reported, rows, float(listed or 0))
+                self._rests = ref(snapshot), priced_rests(rests, self._prices)
+            found = self._rests[1]
+            unpriced, bounds = int(np.isnan(found.cost).sum()), int(found.is_lower_bound.sum())
+            usd = own.usd if unpriced == len(found.cost) else (own.usd or 0) + float(np.nansum(found.cost))
+            own = Cost(usd, unpriced, 0, bounds, usd if bounds else None, None, True)
+        return replace(own, reported=higher_totals(snapshot.reported, snapshot.total_usage, own.usd))
 
     def of_requests(self, requests: list[tuple[Block, Ints]]) -> Cost:
         requests = [(block, indexes) for block, indexes in requests if len(indexes)]
@@ -103,7 +120,7 @@ def _cost(sums: Iterable[Floats], reported: HigherTotals | None) -> Cost:
     usd, estimate, known, *gaps = np.sum([np.zeros(3 + len(_GAPS)), *sums], axis=0).tolist()
     without_price, without_usage, lower_bounds = map(int, gaps)
     estimate = estimate if lower_bounds else None
-    return Cost(usd if known else None, without_price, without_usage, lower_bounds, estimate, reported)
+    return Cost(usd if known else None, without_price, without_usage, lower_bounds, estimate, reported, False)
 
 
 def _gap(request: Request, source: str | None, note: str | None) -> CostGap | None:

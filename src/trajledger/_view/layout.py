@@ -18,7 +18,7 @@ from .folding import Carry, Folding
 from .protocol import Totals
 from .search import Search, search_for
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
-from .totals import totals_of
+from .totals import totals_of, with_run_sums
 
 
 class Part(NamedTuple):
@@ -78,7 +78,16 @@ class Layout:
 
     @cached_property
     def totals(self) -> Totals:
-        return totals_of([[part.folding.kept.sums for part in stream] for stream in self.streams])
+        totals = totals_of([[part.folding.kept.sums for part in stream] for stream in self.streams])
+        return with_run_sums(totals, self.snapshot) if self.has_run_sums else totals
+
+    @property
+    def has_run_sums(self) -> bool:
+        """The log has sums over the run, and all of the run is here."""
+        snapshot, filters = self.snapshot, self.filters
+        if snapshot.reported is None or not snapshot.whole or filters.narrows:
+            return False
+        return (filters.agent == ALL_AGENTS or len(snapshot.agents) == 1) and not self.elsewhere
 
     @cached_property
     def elsewhere(self) -> Totals | None:

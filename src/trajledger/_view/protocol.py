@@ -20,6 +20,7 @@ from .._model.entities import (
     Problem,
     Purpose,
     Status,
+    SumKind,
     Timing,
     Usage,
 )
@@ -91,6 +92,8 @@ class Totals(Struct):
     # Whether any part of `model_ms`, and of `tool_ms`, is an estimate.
     model_is_estimated: bool
     tools_are_estimated: bool
+    # Where `usage` rests on the log's own sums, which no filter can split.
+    sum_kind: SumKind | None
 
 
 class Cost(Struct):
@@ -106,6 +109,8 @@ class Cost(Struct):
     usd_estimate: float | None
     # Null where the log's own sums are no higher than ours, or a filter narrows the view.
     reported: HigherTotals | None
+    # `usd` rests on the log's own sums.
+    is_summed: bool
 
 
 class FindingPlace(Struct):

@@ -4,9 +4,11 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace
 
 from .._model.block import NO_TURN, Block, Floats, Mask
 from .._model.entities import TOKEN_FIELDS, Usage
+from .._store.snapshot import Snapshot
 from .protocol import Totals
 
 # Of a request: its tokens, its time, and the two sides of the hit rate.
@@ -89,7 +91,17 @@ def totals_of(streams: list[list[Sums]]) -> Totals:
         output_estimate=(usage.output_tokens or 0) + uncounted if lower_bounds else None,
         model_is_estimated=model_estimates > 0,
         tools_are_estimated=tool_estimates > 0,
+        sum_kind=None,
     )
+
+
+def with_run_sums(totals: Totals, snapshot: Snapshot) -> Totals:
+    if snapshot.sum_kind is None:
+        return totals
+    usage = snapshot.total_usage
+    prompt, cached = usage.input_tokens, usage.cache_read_tokens
+    hit_rate = cached / prompt if prompt and cached is not None else None
+    return replace(totals, usage=usage, cache_hit_rate=hit_rate, sum_kind=snapshot.sum_kind)
 
 
 def _turns_in(stream: list[Sums]) -> int:

@@ -15,8 +15,9 @@ def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
 
 def unpriced_requests(analysis: Analysis) -> int:
     """Those that used tokens, and have no price."""
-    used = analysis.tables.requests[["input_tokens", "output_tokens"]].fillna(0).gt(0).any(axis=1)
-    return int((np.isnan(analysis.priced.cost) & used.to_numpy(dtype=bool)).sum())
+    spending = analysis.spending
+    used = spending.requests[["input_tokens", "output_tokens"]].fillna(0).gt(0).any(axis=1)
+    return int((spending.lacks_cost & used.to_numpy(dtype=bool)).sum())
 
 
 def _measures(analysis: Analysis) -> "pd.Series[float]":
@@ -26,7 +27,8 @@ def _measures(analysis: Analysis) -> "pd.Series[float]":
     if times[["model", "tools"]].isna().any():
         times["waiting"] = np.nan
     # Part of one run's cost would pass for a saving.
-    cost = None if unpriced_requests(analysis) else pd.Series(analysis.priced.cost).sum(min_count=1)
+    costs = analysis.spending.costs["cost_usd"].astype("float64")
+    cost = None if unpriced_requests(analysis) else costs.sum(min_count=1)
     bounds = bounds_of(analysis)
     measures = {
         **analysis.tables.totals,

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from msgspec.structs import astuple
-
 from ..._model.entities import NO_USAGE, Charge, Reported, Request, Usage
 from ..._model.json_text import json_text
 from ..._readers.values import is_shallow
@@ -88,10 +86,8 @@ def _iteration(charge: Charge) -> Json:
 def final_metrics_of(requests: Sequence[Request], steps: int, reported: Reported | None) -> Json:
     """The log's own sums stand in for those that its requests cannot give."""
     reported = reported or Reported()
-    own = astuple(sum((request.usage for request in requests), NO_USAGE))
-    usage = Usage(
-        *(theirs if ours is None else ours for ours, theirs in zip(own, astuple(reported.usage), strict=True))
-    )
+    own = sum((request.usage for request in requests), NO_USAGE)
+    usage = own + reported.beyond(own)
     estimate = sum(r.output_tokens_estimate or 0 for r in requests)
     bound = {"output_is_lower_bound": True, "output_tokens_estimate": estimate}
     costs = [r.recorded_cost_usd for r in requests if r.recorded_cost_usd is not None]
@@ -105,7 +101,9 @@ def final_metrics_of(requests: Sequence[Request], steps: int, reported: Reported
         if costs and not is_partial
         else reported.cost_usd,
         total_steps=steps,
-        extra=_other_tokens(usage) | (bound if any(r.output_is_lower_bound for r in requests) else {}),
+        extra=_other_tokens(usage)
+        | known(sum_kind=reported.kind)
+        | (bound if any(r.output_is_lower_bound for r in requests) else {}),
     )
 
 

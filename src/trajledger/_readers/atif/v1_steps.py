@@ -1,8 +1,9 @@
 """One step of a v1 document."""
 
 from dataclasses import dataclass
+from typing import get_args
 
-from ..._model.entities import NO_USAGE, Charge, Reported, Usage
+from ..._model.entities import NO_USAGE, Charge, Reported, SumKind, Usage
 from ..._model.json_text import as_text
 from ..core.dialects import usage_of
 from ..core.harnesses import was_called_off
@@ -106,7 +107,8 @@ def stated_totals(final: Fields, dialect: Dialect) -> Reported:
         final.count("total_completion_tokens"),
         extra.count(*_REASONING),
     )
-    return Reported(Usage(*(each or None for each in counts)), final.number("total_cost_usd") or None)
+    kind = next((each for each in get_args(SumKind) if each == extra.text("sum_kind")), None)
+    return Reported(Usage(*(each or None for each in counts)), final.number("total_cost_usd") or None, kind)
 
 
 def declared_call(fields: Fields) -> Call:

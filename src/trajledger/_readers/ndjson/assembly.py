@@ -17,8 +17,9 @@ def build(agent: wire.Agent, placed: list[tuple[int, Record]], file: str) -> Bui
     builder = Builder(agent.id, file)
     builder.title, builder.label = agent.title, agent.label
     builder.metadata = from_wire(Metadata, agent.metadata or wire.Metadata())
-    if agent.reported:
-        builder.reported = Reported(from_wire(Usage, agent.reported.usage), agent.reported.cost_usd)
+    if sums := agent.reported:
+        by_model = tuple(Charge(each.model, from_wire(Usage, each.usage)) for each in sums.by_model)
+        builder.reported = Reported(from_wire(Usage, sums.usage), sums.cost_usd, sums.kind, by_model)
     placed = sorted(placed, key=lambda each: each[0])
     builder.unknown = {count for count in get_args(Count) if count in agent.unknown}
     branches = Branches(agent, [record for _, record in placed])

@@ -51,6 +51,8 @@ class Charge(_Object):
 class Reported(_Object):
     usage: Usage = field(default_factory=Usage)
     cost_usd: float | None = None
+    kind: Literal["sum", "partial sum", "estimate"] | None = None
+    by_model: list[Charge] = []
 
 
 class Request(_Object, kw_only=True):
