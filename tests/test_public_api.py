@@ -18,10 +18,12 @@ SURFACE = {
     "module": """
         Scan Session TrajledgerError View EMAILS HOME_FOLDERS redact(data, also=True)
         compare(a, b, *, prices=None, redact=True) demo() discover(*, cache=True)
-        open(path, *, session=None, token=None, cache=True) scan(source=None, *, executor=None, cache=True)
+        open(path, *, session=None, token=None, cache=True, annotations=None)
+        scan(source=None, *, executor=None, cache=True, annotations=None)
     """,
     "session": f"""
         records requests tools turns agents problems complete reported charts edits files interventions
+        annotations annotate(key=None, label=Ellipsis, note=Ellipsis, *, until=None, author=None)
         metadata text(frame=None) search(pattern, *, regex=False, case=False)
         totals() detail(key) model_input(key, *, attempt=None) refresh() time_split()
         context() costs(*, prices=None) tool_costs(*, prices=None) cache_misses(*, prices=None)
@@ -43,7 +45,7 @@ SURFACE = {
         to_parquet(folder, *, redact=True) turns edits interventions tool_costs(*, prices=None)
         cache_misses(*, prices=None) findings(*, prices=None) cost_by(by='day', *, tz='UTC', prices=None)
         search(pattern, *, regex=False, case=False) map(function, *, executor=None) view(row=None, **options)
-        charts
+        charts annotations annotate(rows, label=Ellipsis, note=Ellipsis, *, until=None, author=None)
     """,
     "comparison": "a b totals steps divergence view(*, height=680, theme='auto', lang='en', tz=None)",
     "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",

@@ -25,6 +25,9 @@ from ._readers.base import Address, Log
 from ._readers.registry import open_address, open_log, open_spooled
 from ._storage.paths import PathLike
 from ._storage.spooled import Data, Spooled, on_disk
+from ._store.annotations.book import Text
+from ._store.annotations.file import annotations_path
+from ._store.annotations.table import Said, annotations_frame, changes_in, warn_of_damage, with_problems
 from ._store.cache.database import CacheOption, cache_for
 from ._store.details import detail_of
 from ._store.full_text import Query
@@ -44,13 +47,19 @@ if TYPE_CHECKING:
 
 
 def open(
-    path: PathLike | Data, *, session: str | None = None, token: str | None = None, cache: CacheOption = True
+    path: PathLike | Data,
+    *,
+    session: str | None = None,
+    token: str | None = None,
+    cache: CacheOption = True,
+    annotations: PathLike | None = None,
 ) -> "Session":
     """Open a session log, its folder, an archive or a server's URL. The format is found from the content.
 
     It also takes a pipe, a file object, bytes, a notebook's upload, or messages as a list or a dict.
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
     `token` is the bearer token for a URL. `cache` is False to keep nothing, or a folder to keep its rows in.
+    `annotations` is a team's file for them, in place of your own.
     """
     is_paths = isinstance(path, list | tuple) and all(isinstance(each, str | os.PathLike) for each in path)
     if (is_paths and path) or isinstance(path, pd.DataFrame | pd.Series):
@@ -68,7 +77,7 @@ def open(
         reopen = partial(open_spooled, place, session)
     else:
         reopen = partial(open_log, place, session)
-    return Session(Store(reopen(), cache=cache_for(cache)), reopen)
+    return Session(Store(reopen(), cache=cache_for(cache)), reopen, annotations_path(annotations))
 
 
 def demo() -> "Session":
@@ -83,7 +92,10 @@ class Session:
     that is yours to change.
     """
 
-    def __init__(self, store: Store, reopen: Callable[[], Log] | None = None) -> None:
+    def __init__(
+        self, store: Store, reopen: Callable[[], Log] | None = None, annotations: Path | None = None
+    ) -> None:
+        store.annotations.path = annotations
         self._whole = Whole(store)
         self._origin = session_origin(store, reopen or (lambda: store.log))
         self._listed_costs = Costs()
@@ -136,7 +148,32 @@ class Session:
     @property
     def problems(self) -> pd.DataFrame:
         """One row per thing that could not be read."""
-        return self._origin.copy_of(self._whole.tables().problems)
+        damage = self._whole.store.annotations.file.problems()
+        return self._origin.copy_of(with_problems(self._whole.tables().problems, damage))
+
+    @property
+    def annotations(self) -> pd.DataFrame:
+        """One row per label or note. `found` is False where its records are gone."""
+        book = self._whole.store.annotations
+        warn_of_damage(book.file.problems())
+        return self._origin.copy_of(annotations_frame(book.placed(self._whole.snapshot())))
+
+    def annotate(
+        self,
+        key: Rows | None = None,
+        label: Text = ...,
+        note: Text = ...,
+        *,
+        until: str | None = None,
+        author: str | None = None,
+    ) -> None:
+        """Save a label and a Markdown note: on a key, on each row of a table, or with no key on the session.
+
+        `until` is the last record of a range. A label or a note that is left out comes from a column of that
+        name, or stays as it was. None clears it, and `label=None, note=None` removes the annotation.
+        """
+        snapshot = self._whole.snapshot()
+        snapshot.annotations.write(snapshot, changes_in(key, Said(label, note, until, author), snapshot))
 
     @property
     def complete(self) -> bool:

@@ -11,6 +11,7 @@ from typing import BinaryIO
 from .._analysis.words import counted, say
 from .._errors import OptionError, TrajledgerError
 from .._storage.paths import PathLike, expanded, is_path, resolved
+from .._store.annotations.file import holds_annotations
 from .._store.snapshot import Snapshot
 from .access import copy_access
 
@@ -49,6 +50,8 @@ def replacing(
         raise OptionError(f"Pass the path of the file to write, not {path!r:.80}.")
     named, target = Path(expanded(path)), resolved(path)
     _refuse_sources(target, snapshot)
+    if holds_annotations(target):
+        raise TrajledgerError(f"{named} holds annotations. Choose another path.")
     if target.exists() and not target.is_file():
         raise TrajledgerError(f"{named} is not a regular file. Pass the path of the file to write.")
     try:

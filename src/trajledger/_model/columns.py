@@ -75,3 +75,7 @@ DISCOVERED = {
     "size_bytes": COUNT, "path": TEXT,
 }  # fmt: skip
 PROBLEMS = {"file": TEXT, "position": COUNT, "cause": TEXT}
+ANNOTATIONS = {
+    "key": TEXT, "label": TEXT, "note": TEXT, "author": TEXT, "time": TIME, "until": TEXT, "keys": KEYS,
+    "found": FLAG,
+}  # fmt: skip

@@ -1,9 +1,10 @@
 """What the registry remembers of each log that it opened, so that no reader has to."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from .._model.annotations import Annotation
 from .._storage.scratch import ScratchFolder
 from .base import Log
 
@@ -14,6 +15,8 @@ class Origin:
     again: Callable[[], Log] | None = None
     # Its files lie in these, which last as long as they are held.
     scratch: list[ScratchFolder] = field(default_factory=list)
+    # Those that an export brings with it.
+    annotations: Sequence[Annotation] = ()
 
 
 # By identity, since a log need not be hashable.

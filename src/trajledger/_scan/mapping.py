@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -38,7 +39,7 @@ def _received(function: bytes) -> _Sendable:
     return _Sendable(pickle.loads(function))
 
 
-def mapped(visits: Visits, function: Function) -> pd.DataFrame:
+def mapped(visits: Visits, function: Function, annotations: Path) -> pd.DataFrame:
     if not callable(function):
         raise OptionError(
             f"Pass a function that takes a session and gives a DataFrame, not {function!r:.80}."
@@ -49,7 +50,7 @@ def mapped(visits: Visits, function: Function) -> pd.DataFrame:
         # It holds something of this process, such as a connection or a widget.
         visits = replace(visits, executor=None, is_local=True)
     tables = {}
-    for name, outcome in visits.each(partial(_apply, _Sendable(function)), "Mapping"):
+    for name, outcome in visits.each(partial(_apply, _Sendable(function), annotations), "Mapping"):
         if isinstance(outcome, _Raised):
             raise TrajledgerError(f"The function failed on session {name!r:.80}:\n{outcome.traceback}")
         tables[name] = outcome
@@ -65,10 +66,10 @@ def mapped(visits: Visits, function: Function) -> pd.DataFrame:
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame({"session": pd.array([], STRING)})
 
 
-def _apply(sent: _Sendable, member: Member, store: Store) -> pd.DataFrame | _Raised | None:
+def _apply(sent: _Sendable, annotations: Path, member: Member, store: Store) -> pd.DataFrame | _Raised | None:
     store.whole()
     try:
-        return _table(sent.function(Session(store, member.open)))
+        return _table(sent.function(Session(store, member.open, annotations)))
     except Exception as error:
         return _Raised("".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next)))  # type: ignore[union-attr]
 

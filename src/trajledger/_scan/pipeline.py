@@ -10,6 +10,7 @@ from .._model.entities import Problem
 from .._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
 from .._readers.slices import groups_of, sessions_in
 from .._readers.survey import Listed, Survey, is_named_like_a_log, without_parts
+from .._store.annotations.file import holds_annotations
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
@@ -95,6 +96,7 @@ class Pipeline:
             Problem(str(path), None, each.fault or "")
             for path, each in faults.items()
             if sources.files[path] or each.is_like_a_log or (not found and is_named_like_a_log(path))
+            if not holds_annotations(path)
         ]
         if not found and not faults:
             cause = "is no session's current log. Pass the folder that it is in."

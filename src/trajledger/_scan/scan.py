@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
@@ -23,12 +24,16 @@ from .._model import columns
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
+from .._store.annotations.book import Text
+from .._store.annotations.file import annotations_path
+from .._store.annotations.table import Said, warn_of_damage, with_problems
 from .._store.cache.database import CacheOption, cache_for
 from .._store.frames import STRING
 from .._store.full_text import Query
-from .._store.named_rows import Row, first_visible, keys_in, one_row
+from .._store.named_rows import Row, first_visible, keys_in, one_row, rows_in
 from .._store.store import Store
 from .analyses import TABLES, Values, by_cause, hits_of, joined, table_of
+from .annotations import ScanAnnotations
 from .batches import check_executor
 from .charts import ScanCharts
 from .display import MOST_SHOWN, by_cost, scan_html
@@ -48,16 +53,21 @@ if TYPE_CHECKING:
 
 
 def scan(
-    source: Source | None = None, *, executor: Executor | None = None, cache: CacheOption = True
+    source: Source | None = None,
+    *,
+    executor: Executor | None = None,
+    cache: CacheOption = True,
+    annotations: PathLike | None = None,
 ) -> "Scan":
     """Read every session in a folder, a file, an archive, a glob, a list of those, or `discover`'s table.
 
     Without a source, it reads the usual folders of every agent. What several logs hold counts once, and a bad
     file is a row in `problems`. A large job uses every core, or else `executor`, which is left running.
     `cache` is False to keep nothing of the logs, or a folder to keep their rows in.
+    `annotations` is a team's file for them, in place of your own.
     """
     check_executor(executor)
-    kept = cache_for(cache)
+    kept, notes = cache_for(cache), annotations_path(annotations)
     with ExitStack() as cleanup:
         sources = Sources(
             [each for each in usual_folders() if each.is_dir()] if source is None else source, cleanup
@@ -65,7 +75,7 @@ def scan(
         read = Pipeline(sources, executor, kept)
         tables = merged(read.sessions, read.problems, sources)
         places = list(map(str, usual_folders())) if source is None else sources.places
-        return Scan(tables, Visits(tables.members, read.crowds, executor, kept), places)
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept), places, notes)
 
 
 class Scan:
@@ -75,7 +85,8 @@ class Scan:
     when it is first asked for.
     """
 
-    def __init__(self, tables: Merged, visits: Visits, places: list[str]) -> None:
+    def __init__(self, tables: Merged, visits: Visits, places: list[str], annotations: Path) -> None:
+        self._annotations = ScanAnnotations(visits, annotations)
         self._merged, self._visits, self._places = tables, visits, places
         self._origin = Origin(f"scan {uuid.uuid4().hex}")
         self._origin.search = partial(_search_behind, visits)
@@ -114,7 +125,34 @@ class Scan:
     @property
     def problems(self) -> pd.DataFrame:
         """One row per file or line that could not be read."""
-        return self._merged.problems.copy()
+        return with_problems(self._merged.problems, self._annotations.file.problems()).copy()
+
+    @property
+    def annotations(self) -> pd.DataFrame:
+        """One row per label or note on any of the sessions, as they are now."""
+        warn_of_damage(self._annotations.file.problems())
+        return self._origin.copy_of(self._annotations.table())
+
+    def annotate(
+        self,
+        rows: str | Row,
+        label: Text = ...,
+        note: Text = ...,
+        *,
+        until: str | None = None,
+        author: str | None = None,
+    ) -> None:
+        """Annotate rows of any table, as `Session.annotate` does. A row with no key is its whole session."""
+        table = rows_in({"session": rows} if isinstance(rows, str) else rows)
+        if table is not None:
+            table = table.reset_index(drop=not {"session", "key"} & {*table.index.names} - {*table.columns})
+        if table is None or "session" not in table:
+            raise OptionError("Pass a table with a `session` column, one of its rows, or a session's id.")
+        if "key" not in table and "keys" not in table:
+            table = table.assign(key=None, until=None)
+        names = [self._name_of(each) for each in table["session"]]
+        parts = table.drop(columns="session").groupby(pd.Series(names), sort=False)
+        self._annotations.write({str(name): part for name, part in parts}, Said(label, note, until, author))
 
     @property
     def charts(self) -> ScanCharts:
@@ -173,14 +211,14 @@ class Scan:
         """
         check_executor(executor)
         visits = replace(self._visits, executor=executor) if executor else self._visits
-        return self._origin.copy_of(mapped(visits, function))
+        return self._origin.copy_of(mapped(visits, function, self._annotations.file.path))
 
     def open(self, id: str | Row) -> Session:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
         member = self._merged.members[
             self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
         ]
-        return Session(Store(member.open(), cache=member.job.cache), member.open)
+        return Session(Store(member.open(), cache=member.job.cache), member.open, self._annotations.file.path)
 
     @overload
     def view(self, row: None = None, **options: Any) -> "Browser": ...

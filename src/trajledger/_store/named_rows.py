@@ -12,16 +12,33 @@ from .snapshot import Snapshot
 Row = pd.DataFrame | Mapping[str, Any] | Iterable[Any]
 Rows = pd.DataFrame | Mapping[str, Any] | Iterable[str]
 
-_NAMING = ("key", "keys", "agent")
+_NAMING = ("key", "keys", "agent", "session")
+
+
+def rows_in(rows: Any) -> pd.DataFrame | None:
+    """A table, or one of its rows as a table. None for anything else."""
+    row = rows._asdict() if hasattr(rows, "_fields") else rows
+    if isinstance(row, Mapping) or (isinstance(row, pd.Series) and row.index.isin(_NAMING).any()):
+        return pd.DataFrame([dict(row)])
+    return rows if isinstance(rows, pd.DataFrame) else None
+
+
+def names_whole_session(rows: Any) -> bool:
+    """Whether they are all annotations of a whole session."""
+    table = rows_in(rows)
+    return (
+        table is not None
+        and len(table) > 0
+        and "note" in table
+        and "key" in table
+        and not table["key"].count()
+    )
 
 
 def keys_in(rows: Any, snapshot: Snapshot) -> list[str]:
     """In order, and each once. From a DataFrame, one of its rows in any form, or a collection of keys."""
-    row = rows._asdict() if hasattr(rows, "_fields") else rows
-    if isinstance(row, Mapping) or (isinstance(row, pd.Series) and row.index.isin(_NAMING).any()):
-        rows = pd.DataFrame([dict(row)])
-    if isinstance(rows, pd.DataFrame):
-        rows = _named_by(rows, snapshot)
+    if (table := rows_in(rows)) is not None:
+        rows = _named_by(table, snapshot)
     if isinstance(rows, pd.Series):
         rows = rows.explode().dropna()
     keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import asdict
@@ -33,6 +33,9 @@ from .._readers.base import AgentSource, Log
 from .._readers.origins import origin_of
 from .._readers.work.changes import changes_of
 from .tree import Tree
+
+if TYPE_CHECKING:
+    from .annotations.book import Book
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +170,8 @@ class Snapshot:
     agents: tuple[AgentLog, ...]
     problems: tuple[Problem, ...]
     whole: bool
+    # The one part that changes.
+    annotations: "Book"
 
     @property
     def main(self) -> AgentLog:

@@ -8,6 +8,7 @@ from functools import partial
 from .._errors import TrajledgerError
 from .._readers.base import Log, OnePageLog
 from .._readers.registry import open_again
+from .annotations.book import Book
 from .cache.database import Cache
 from .cache.readings import is_worth_caching, whole_loader
 from .one_page import OnePageLoader
@@ -24,6 +25,7 @@ class Store:
     def __init__(self, log: Log, page_bytes: int = PAGE_BYTES, cache: Cache | None = None) -> None:
         self._page_bytes, self._cache = page_bytes, cache
         self._loader = self._new_loader(log)
+        self.annotations = Book()
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
         # Left True by an interrupt, after which a reader's state may be half changed.
@@ -103,7 +105,7 @@ class Store:
         if self._snapshot and self._snapshot.agents == agents:
             return self._snapshot
         problems = (*(problem for agent in agents for problem in agent.problems), *self._loader.problems())
-        return Snapshot(self.log, agents, problems, whole=all(agent.whole for agent in agents))
+        return Snapshot(self.log, agents, problems, all(agent.whole for agent in agents), self.annotations)
 
 
 def _in_tree_order(agents: list[AgentLog]) -> tuple[AgentLog, ...]:

@@ -17,7 +17,7 @@ from .._export.report import ReportOptions
 from .._export.tables import Origin
 from .._static_files import static_text
 from .._storage.paths import PathLike
-from .._store.named_rows import Rows, keys_in
+from .._store.named_rows import Rows, keys_in, names_whole_session
 from .._store.whole import Whole
 from .._view import options
 from .._view.analysis import ViewAnalysis
@@ -176,7 +176,7 @@ class View(anywidget.AnyWidget):
 
         The view switches to the rows' agent and branch, or to all. None lifts this filter, and stays there.
         """
-        if frame is None:
+        if frame is None or names_whole_session(frame):
             self._controller.change({"shown": None})
             return
         snapshot = self._whole.snapshot()

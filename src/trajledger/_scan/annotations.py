@@ -1,0 +1,72 @@
+"""The annotations of a scan's sessions. Only the logs that may have some are read again."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from .._errors import TrajledgerError
+from .._store.annotations.book import Placed
+from .._store.annotations.file import file_at
+from .._store.annotations.identity import is_nameless
+from .._store.annotations.table import Said, annotations_frame, changes_in
+from .._store.annotations.wire import Line, Name
+from .._store.frames import STRING
+from .._store.store import Store
+from .merge import Member
+from .visits import Visits
+
+
+class ScanAnnotations:
+    def __init__(self, visits: Visits, path: Path) -> None:
+        # Another machine's worker would not see this one's file.
+        self.file, self._visits = file_at(path), replace(visits, executor=None)
+        self._placed: dict[str, tuple[Name, list[Placed]]] = {}
+        self._lines: dict[Name, frozenset[Line]] = {}
+
+    def table(self) -> pd.DataFrame:
+        lines, members = self.file.by_name(), self._visits.members
+        has_nameless = any(name.opening is not None for name in lines)
+
+        def is_stale(session: str) -> bool:
+            facts = members[session].facts
+            if session in self._placed:
+                name = self._placed[session][0]
+                return lines.get(name) != self._lines.get(name)
+            is_named = not is_nameless(facts.id, str(facts.listed.listing.path))
+            return facts.listed.is_export or (Name(facts.id, None) in lines if is_named else has_nameless)
+
+        read = partial(_placed, self.file.path)
+        outcomes = self._visits.each(read, "Reading annotations", filter(is_stale, members))
+        self._placed |= self._visits.in_order(outcomes, "annotations")
+        self._lines = lines
+        rows = [(name, each) for name in members if name in self._placed for each in self._placed[name][1]]
+        table = annotations_frame([each for _, each in rows])
+        table.insert(0, "session", pd.Series([name for name, _ in rows], dtype=STRING))
+        return table
+
+    def write(self, rows: dict[str, pd.DataFrame], said: Said) -> None:
+        """Nothing is written unless every row is good."""
+        visits = replace(self._visits, is_local=True)
+        own = {id(visits.members[name]): table for name, table in rows.items()}
+
+        def lines_of(member: Member, store: Store) -> list[Line] | TrajledgerError:
+            store.annotations.path, snapshot = self.file.path, store.whole()
+            try:
+                return store.annotations.lines(snapshot, changes_in(own[id(member)], said, snapshot))
+            except TrajledgerError as error:
+                return error
+
+        lines: list[Line] = []
+        for outcome in visits.in_order(visits.each(lines_of, "Annotating", rows), "records").values():
+            if isinstance(outcome, TrajledgerError):
+                raise outcome
+            lines += outcome
+        self.file.append(lines)
+
+
+def _placed(path: Path, _: Member, store: Store) -> tuple[Name, list[Placed]]:
+    book, snapshot = store.annotations, store.whole()
+    book.path = path
+    return book.recogniser(snapshot).name, book.placed(snapshot)

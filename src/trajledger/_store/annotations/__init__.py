@@ -1,0 +1,1 @@
+"""What users say of sessions: the file that keeps it, and how it finds its session again."""

@@ -1,0 +1,197 @@
+"""Knows a session again after its log has grown, moved or been renamed.
+
+An id is not enough: trials of one task share one, and some logs have only their file's name. So a line also
+keeps digests of a few records, and belongs to a session that has those very records.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from hashlib import blake2b
+from itertools import dropwhile, islice, takewhile
+from pathlib import PurePath
+from typing import Literal
+
+from ..._model.entities import CALL_KINDS, Record
+from ..._model.ids import is_random
+from ..._readers.base import OnePageLog
+from ..snapshot import AgentLog, Located, Snapshot
+from .wire import Identity, Name, Sample
+
+# "rewritten": the file that the line was written for, which has since lost or changed some of the records.
+Match = Literal["same", "rewritten"] | None
+
+_SAMPLED_KINDS = frozenset(("system", "user", "assistant", "tool", "mcp"))
+_TRAIL_RECORDS, _TEXTS_KEPT = 100, 16
+_FILE_NAME = re.compile(r"\.(?:json|ndjson|parquet|traj)")
+
+
+def is_nameless(session: str, file: str) -> bool:
+    return bool(_FILE_NAME.search(session)) or session.partition("#")[0] == PurePath(file).name
+
+
+def _digest(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _is_dated(record: Record) -> bool:
+    return record.kind == "user" and record.timing == "recorded"
+
+
+class Digests:
+    """Reads each record once for as long as it stays as it is, so that following a log reads nothing."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, int | None], tuple[Record, Sample]] = {}
+        self._texts: dict[str, tuple[Record, str]] = {}
+
+    def of(self, found: Located, length: int | None = None) -> Sample:
+        record = found.entity
+        assert isinstance(record, Record)
+        known = self._known.get((record.key, length))
+        if known is None or known[0] != record:
+            text = self._text(found.agent, record)[:length]
+            time = round(record.start or 0) if _is_dated(record) else ""
+            known = record, Sample(record.key, len(text), _digest(f"{time}\n{text}"))
+            self._known[record.key, length] = self._known[record.key, len(text)] = known
+        return known[1]
+
+    def _text(self, agent: AgentLog, record: Record) -> str:
+        if record.key not in self._texts or self._texts[record.key][0] != record:
+            if len(self._texts) > _TEXTS_KEPT:
+                self._texts.clear()
+            agent.require_intact()
+            payload = agent.source.payload(record)
+            words = payload.setup.system if record.kind == "system" else payload.text
+            self._texts[record.key] = (
+                record,
+                "".join(filter(None, (words, payload.arguments, payload.result))),
+            )
+        return self._texts[record.key][1]
+
+
+class Recogniser:
+    def __init__(self, snapshot: Snapshot, digests: Digests) -> None:
+        self.snapshot, self._digests = snapshot, digests
+        self.id = snapshot.log.id.encode(errors="backslashreplace").decode()
+        self.nameless = is_nameless(snapshot.log.id, snapshot.log.name)
+        self._matches: dict[Identity, Match] = {}
+
+    @cached_property
+    def name(self) -> Name:
+        if not self.nameless:
+            return Name(self.id, None)
+        return Name(None, self._digests.of(self._opening).digest if self._opening else "")
+
+    @cached_property
+    def identity(self) -> Identity:
+        """Of a whole snapshot."""
+        records = list(self._sampled())
+        replies = [each for each in records if _record(each).kind == "assistant"]
+        picked = [*filter(None, [self._opening]), *replies[:1], *replies[-1:], *records[-1:]]
+        # From the last reply on, a record may still change.
+        settled = takewhile(lambda each: each not in replies[-1:] and _is_over(each), records[:-1])
+        # A random key tells as much as its text.
+        is_keyed = any(is_random(each.entity.key) for each in picked[:1])
+        return Identity(
+            self.id,
+            self.name.opening,
+            self._place,
+            tuple(dict.fromkeys(map(self._digests.of, picked))),
+            None if is_keyed else self._trail(list(islice(settled, _TRAIL_RECORDS))),
+        )
+
+    def sample(self, key: str) -> Sample | None:
+        found = self.snapshot.find(key)
+        return self._digests.of(found) if found and _is_sampled(found) else None
+
+    def has(self, sample: Sample) -> bool | None:
+        """None where no record has its key."""
+        found = self.snapshot.find(sample.key)
+        return found and _is_sampled(found) and self._digests.of(found, sample.length) == sample
+
+    def match(self, other: Identity) -> Match:
+        if other not in self._matches:
+            self._matches[other] = self._match(other)
+        return self._matches[other]
+
+    def is_same_run(self, other: Identity) -> bool:
+        """Whether the first prompt is the same by its time or its id, and not only by its words."""
+        found = self.snapshot.find(other.samples[0].key) if other.samples else None
+        if found is None or not self.has(other.samples[0]):
+            return False
+        return _is_dated(_record(found)) or is_random(found.entity.key)
+
+    def _match(self, other: Identity) -> Match:
+        is_here = other.place == self._place and other.id == self.id
+        has_own_id = not self.nameless and is_random(self.id)
+        if not other.samples:
+            return "same" if is_here or has_own_id else None
+        may_grow = self.is_same_run(other) or (is_here and not isinstance(self.snapshot.log, OnePageLog))
+        held = [self.has(each) and (may_grow or not self._says_more(each)) for each in other.samples]
+        if False not in held and self._has_trail(other.trail):
+            if all(held):
+                return "same" if is_here or self._continues(other) else None
+            # A part of it, such as an earlier copy or the loaded pages.
+            if self.is_same_run(other) or (has_own_id and (is_here or any(held))):
+                return "same"
+        return "rewritten" if is_here and (held[0] or has_own_id) else None
+
+    def _says_more(self, sample: Sample) -> bool:
+        """One trial answers "4" and another "42"."""
+        found = self.snapshot.locate(sample.key)
+        may_grow = _record(found).kind in CALL_KINDS or is_random(sample.key)
+        return not may_grow and self._digests.of(found).length > sample.length
+
+    def _continues(self, other: Identity) -> bool:
+        """Whether a session that starts with all the sampled records is that session, or a longer one."""
+        keys = {each.key for each in other.samples}
+        if self._last in keys or self.is_same_run(other):
+            return True
+        # Every trial of a task starts with its prompt, and a data set's rows may be each other's beginnings.
+        has_reply = any(_record(self.snapshot.locate(key)).kind == "assistant" for key in keys)
+        is_same_row = not self.nameless or other.id.partition("#")[2] == self.id.partition("#")[2]
+        return is_same_row and (has_reply or (not self.nameless and is_random(self.id)))
+
+    def _has_trail(self, trail: Sample | None) -> bool:
+        """True too where the session has only a part of it."""
+        if trail is None or not self.snapshot.whole:
+            return True
+        records = list(islice(dropwhile(lambda r: r.entity.key != trail.key, self._sampled()), trail.length))
+        return len(records) < trail.length or self._trail(records) == trail
+
+    def _trail(self, records: list[Located]) -> Sample | None:
+        digests = "".join(self._digests.of(each).digest for each in records)
+        return Sample(records[0].entity.key, len(records), _digest(digests)) if records else None
+
+    def _sampled(self) -> Iterator[Located]:
+        main = self.snapshot.main
+        for number, block in enumerate(main.blocks):
+            yield from (Located(main, number, each) for each in block.records if each.kind in _SAMPLED_KINDS)
+
+    @cached_property
+    def _opening(self) -> Located | None:
+        prompts = (each for each in self._sampled() if _record(each).kind == "user")
+        return next(prompts, None) or next(self._sampled(), None)
+
+    @cached_property
+    def _last(self) -> str | None:
+        records = (each for block in reversed(self.snapshot.main.blocks) for each in reversed(block.records))
+        return next((each.key for each in records if each.kind in _SAMPLED_KINDS), None)
+
+    @cached_property
+    def _place(self) -> str:
+        return _digest(self.snapshot.log.name)
+
+
+def _record(found: Located) -> Record:
+    assert isinstance(found.entity, Record)
+    return found.entity
+
+
+def _is_sampled(found: Located) -> bool:
+    return isinstance(found.entity, Record) and found.entity.kind in _SAMPLED_KINDS
+
+
+def _is_over(found: Located) -> bool:
+    return found.entity.status != "unfinished"

@@ -1,0 +1,105 @@
+"""A line of an annotations file, as docs/annotations.md describes it.
+
+Files outlive releases: a field may be added with a default, and any other change needs a new VERSION.
+"""
+
+from datetime import datetime
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ..._model.annotations import Annotation
+from ..._model.json_text import UnreadableJson, decode
+from ..._model.text import preview
+
+TYPE, VERSION = "trajledger-annotation", 1
+# Raw in JSON, but line breaks to `str.splitlines` and to some editors.
+_SEPARATORS = {char.encode(): rb"\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
+
+
+class Sample(Struct, frozen=True, array_like=True):
+    """A digest of the start of a record's text, which stays true while that text grows."""
+
+    key: str
+    length: int
+    digest: str
+
+
+class Name(NamedTuple):
+    """What lines are looked up by: one of the two."""
+
+    id: str | None
+    opening: str | None
+
+
+class Identity(Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    """What tells a session from others, as it was when a line was written."""
+
+    id: str
+    # Where `id` is only the name of its file: the digest of its first prompt.
+    opening: str | None = None
+    # A digest of its path.
+    place: str = ""
+    # Its first prompt comes first.
+    samples: tuple[Sample, ...] = ()
+    # A digest of `length` records from `key` on.
+    trail: Sample | None = None
+
+    @property
+    def name(self) -> Name:
+        return Name(self.id if self.opening is None else None, self.opening)
+
+
+class Line(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Lines are only ever added. One with no label and no note removes those that it replaces."""
+
+    type: str
+    version: int
+    label: str | None = None
+    note: str | None = None
+    author: str | None = None
+    time: Annotated[datetime, Meta(tz=True)]
+    keys: tuple[str, ...] = ()
+    until: str | None = None
+    id: str
+    replaces: tuple[str, ...] = ()
+    session: Identity
+    # Of the first record that it is about.
+    sample: Sample | None = None
+
+    @property
+    def annotation(self) -> Annotation:
+        said: dict[str, Any] = {name: getattr(self, name) for name in Annotation.__struct_fields__}
+        said["time"] = self.time.timestamp() * 1000
+        return Annotation(**said)
+
+
+class _Label(Struct):
+    """What every version has."""
+
+    type: Any = None
+    version: Any = None
+
+
+_LABEL, _LINE = msgspec.json.Decoder(_Label), msgspec.json.Decoder(Line)
+
+
+def encoded(line: Line) -> bytes:
+    data = msgspec.json.encode(line)
+    for separator, escape in _SEPARATORS.items():
+        data = data.replace(separator, escape)
+    return data + b"\n"
+
+
+def decoded(data: bytes) -> Line | str:
+    """The line, or why it cannot be read."""
+    try:
+        label = decode(data, _LABEL)
+        if label.type == TYPE and label.version == VERSION:
+            return decode(data, _LINE)
+    except (UnreadableJson, msgspec.ValidationError) as error:
+        return f"the annotation is damaged ({preview(str(error))}); the line is kept"
+    if label.type == TYPE and isinstance(label.version, int) and label.version > VERSION:
+        return f"the annotation is of version {label.version}, which needs a later trajledger; it is kept"
+    return "the line is no annotation; it is kept"
