@@ -93,6 +93,14 @@ class Builder:
         draft.requests[request.key] = request
         draft.changed = True
 
+    def drop_request(self, key: str) -> None:
+        """Take back one that has no record."""
+        for draft in reversed(self._drafts):
+            if draft.requests.pop(key, None):
+                del draft.opened_at[key]
+                draft.changed = True
+                return
+
     def turn(self, number: int | None, run: str | None = None) -> Turn | None:
         draft = self._turn_holders.get((run, number))
         return draft.turns[run, number] if draft else None

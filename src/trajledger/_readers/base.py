@@ -144,6 +144,10 @@ class Reader:
         """If `folder` is the program's home, the folders in it that hold logs."""
         return ()
 
+    def log_files(self, folder: Path) -> Sequence[Path] | None:
+        """If `folder` is one session's own, with files of any kind: those in it that are logs."""
+        return None
+
     def list_folder(self, folder: Path) -> Sequence[Listing]:
         """The sessions of a folder that is one store, and is not read file by file."""
         return ()

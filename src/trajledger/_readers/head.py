@@ -1,13 +1,16 @@
 """The first lines of a file, which tell its format."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from .._model.json_text import parse_json
 from .._storage.glued import split_entries
 from .._storage.lines import Damage, Lines
+from .values import Json
 
 _HEAD_LINES = 60
 _HEAD_BYTES = 2**12
+_MOST_ENTRIES = 500
 _MOST_BLANK_LINES = 10_000
 
 
@@ -25,6 +28,12 @@ def first_lines(lines: Lines) -> list[bytes]:
             if len(head) >= _HEAD_LINES or (len(head) > 1 and sum(map(len, head)) >= _HEAD_BYTES):
                 break
     return head
+
+
+def entries_in(lines: Lines) -> Iterator[Json]:
+    """The objects that a file opens with, for what lies past its head."""
+    pieces = (piece for _, line in islice(lines.read(), _MOST_ENTRIES) for _, piece in split_entries(line))
+    return (entry for entry in map(parse_json, pieces) if isinstance(entry, dict))
 
 
 def first_line(lines: Lines) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._model.entities import Metadata, Status, Usage
-from .._model.json_text import UnreadableJson, parse_json
+from .._model.json_text import parse_json
 from .._model.payload import Failure
 from .._model.text import preview
 from .._model.times import LATEST_MS, iso_milliseconds
@@ -18,7 +18,7 @@ from .core.dialects import blocks_of, call_of, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
 from .core.pictures import Pictures
-from .values import Json, at, count, fields, items, parsed, string, text, word
+from .values import Json, at, count, fields, items, milliseconds, parsed_object, string, text, word
 
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
 # The last line of a result that a person's interrupt or next message brought about.
@@ -37,8 +37,7 @@ class PiAgent(LineAgent):
         self._forked_at = self.created if header.get("parentSession") else None
 
     def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
-        if not isinstance(entry := parsed(line), dict):
-            raise UnreadableJson("not a JSON object")
+        entry = parsed_object(line)
         messages, time = _messages(entry), iso_milliseconds(entry.get("timestamp"))
         for message in messages:
             message.time, message.inherited = time, bool(time and time < (self._forked_at or 0))
@@ -88,7 +87,7 @@ def _message(said: Json) -> Message:
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
         if said.get("isError") is True:
             result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
-        result.duration_ms = _duration(said)
+        result.duration_ms = milliseconds(said, "durationMs")
         result.response = _response(said) if _usage(said.get("usage")) else None
         return result
     if role == "system":
@@ -107,7 +106,8 @@ def _extension(value: Json) -> str:
 
 def _nested(call: Any, parent: str | None) -> Message:
     status, blocks = _STATUSES.get(text(call, "status"), "ok"), [call_of(call)]
-    return Message("subtool", blocks=blocks, call_id=parent, status=status, duration_ms=_duration(call))
+    took = milliseconds(call, "durationMs")
+    return Message("subtool", blocks=blocks, call_id=parent, status=status, duration_ms=took)
 
 
 def _setup(said: Json, content: str) -> SetupChange:
@@ -145,11 +145,6 @@ def _usage(usage: Any) -> Usage | None:
 
 def _start(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 < value < LATEST_MS else None
-
-
-def _duration(value: Any) -> float | None:
-    took = at(value, "durationMs")
-    return float(took) if type(took) in (int, float) and 0 <= took < 2**32 else None
 
 
 def _header(head: list[bytes]) -> Json | None:

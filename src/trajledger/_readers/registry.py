@@ -30,8 +30,11 @@ _CLASSES = {
     "sciencediscovery.reader": "ScienceDiscoveryReader",
     "pi": "PiReader",
     "dsh.reader": "DshReader",
+    "qwen_code.reader": "QwenCodeReader",
     "claude_code.reader": "ClaudeCodeReader",
     "codex.reader": "CodexReader",
+    "gemini_cli.reader": "GeminiCliReader",
+    "copilot_cli.reader": "CopilotCliReader",
     "otlp.reader": "OtlpReader",
     "atif.reader": "AtifReader",
 }

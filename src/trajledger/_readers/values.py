@@ -21,6 +21,13 @@ def parsed(data: bytes | msgspec.Raw) -> Any:
         raise UnreadableJson("JSON with a number out of range") from None
 
 
+def parsed_object(line: bytes) -> Json:
+    """Raises `UnreadableJson`."""
+    if not isinstance(entry := parsed(line), dict):
+        raise UnreadableJson("not a JSON object")
+    return entry
+
+
 def at(value: Any, *path: str) -> Any:
     for name in path:
         if not isinstance(value, dict):
@@ -44,6 +51,12 @@ def count(value: Any, *path: str) -> int | None:
         found = int(found)
     is_count = type(found) in (int, float) and 0 <= found < _LARGEST_COUNT and found == int(found)
     return int(found) if is_count else None
+
+
+def milliseconds(value: Any, *path: str) -> float | None:
+    """A duration."""
+    took = at(value, *path)
+    return float(took) if type(took) in (int, float) and 0 <= took < 2**32 else None
 
 
 def items(value: Any, *path: str) -> list[Any]:

@@ -33,6 +33,10 @@ def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
                 yield from stored
                 continue
             entries = entries_of(folder)
+            if (
+                own := next((n for r in readers if (n := r.log_files(folder)) is not None), None)
+            ) is not None:
+                entries = [entry for entry in entries if Path(entry) in own]
             pending += reversed(_folders([Path(entry) for entry in entries if _is_dir(entry)], root))
             for file in _files(entries, root):
                 if file not in seen:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
-from .dependencies import note_folder
+from .dependencies import note_file, note_folder
 from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
 from .glued import split_entries
@@ -100,6 +100,18 @@ def first_line_of(path: Path) -> bytes:
         if b"\n" in start:
             break
     return split_entries(start.partition(b"\n")[0])[0][1]
+
+
+def note_beside(path: Path, name: str) -> str:
+    """The text of a small file in which a program keeps facts about `path`. Empty if there is none."""
+    note_file(note := path.parent / name)
+    try:
+        if not (note.is_file() and is_inside(note, path.parent)):
+            return ""
+        with note.open("rb") as file:
+            return file.read(_LONGEST_FIRST_LINE).decode("utf-8-sig", errors="replace")
+    except OSError:
+        return ""
 
 
 def entries_of(folder: Path) -> list[os.DirEntry[str]]:

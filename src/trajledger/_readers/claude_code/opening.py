@@ -9,7 +9,7 @@ from pathlib import Path
 from ..._model.json_text import parse_json
 from ..._storage.files import peek_lines
 from ..core.messages import text_of
-from ..values import string
+from ..values import at, string
 from .decoding import messages_of
 from .entries import is_local, milliseconds, read_entry
 from .titles import NAMES, Titles
@@ -52,6 +52,9 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         fields = parse_json(line)
         if not isinstance(fields, dict) or (entry := read_entry(line)) is None:
             continue
+        if "systemPayload" in fields or at(fields, "message", "parts") is not None:
+            # Qwen Code's lines have the same keys otherwise.
+            return None
         has_state |= entry.type in _STATE_TYPES and bool(_SIGN.search(line))
         if entry.type in NAMES:
             titles.name(entry.type, line)

@@ -1,62 +1,34 @@
 """Sub-agents whose lines lie in the main file, as in release 1.0."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
 from ..._model.text import digest
-from ..._storage.lines import Line, Lines, Stamp
+from ..._storage.subset import SubsetLines
 from ..core.messages import text_of
 from .decoding import messages_of
 from .entries import Entry, milliseconds
 from .members import Member
 
-_MOST_AT_ONCE = 64
 _MOST_HELD_BYTES = 2**25
 
 
-class ChainLines(Lines):
-    """Some lines of a file, as if they were a file of their own."""
-
-    is_subset = True
-
+class ChainLines(SubsetLines):
     def __init__(self, owner: Member) -> None:
-        super().__init__(owner.lines.path, owner.lines.name)
-        self._file, self._family = owner.lines, owner.family
-        self._positions: list[int] = []
+        super().__init__(owner.lines)
+        self._family = owner.family
         # Some lines that have not been read yet, which saves going back to the file for them.
         self._held: dict[int, bytes] = {}
 
     def add(self, position: int, line: bytes) -> None:
-        self._positions.append(position)
+        self.positions.append(position)
         if self._family.held_bytes + len(line) <= _MOST_HELD_BYTES:
             self._family.held_bytes += len(line)
             self._held[position] = line
 
-    def batches(self, start: int, may_end_in_newline: bool = False) -> Iterator[list[Line]]:
-        # Few at first: most callers want one line.
-        at, count = bisect_left(self._positions, start), 1
-        while wanted := self._positions[at : at + count]:
-            found = {position: line for position in wanted if (line := self._held.pop(position, None))}
-            self._family.held_bytes -= sum(map(len, found.values()))
-            found |= self._file.lines_at(position for position in wanted if position not in found)
-            yield [(position, found.get(position, b"")) for position in wanted]
-            at, count = at + len(wanted), min(4 * count, _MOST_AT_ONCE)
-
-    def pieces(self, start: int) -> Iterator[Line]:
-        return (
-            (position, line.rstrip() + b"\n") for batch in self.batches(start) for position, line in batch
-        )
-
-    def back(self, before: int | None, budget: int) -> int:
-        return 0
-
-    def offset(self, position: int) -> int:
-        return self._file.offset(position)
-
-    def stamp(self) -> Stamp:
-        return Stamp(0, len(self._positions), 0)
+    def _fetch(self, positions: list[int]) -> dict[int, bytes]:
+        found = {position: line for position in positions if (line := self._held.pop(position, None))}
+        self._family.held_bytes -= sum(map(len, found.values()))
+        return found | super()._fetch([position for position in positions if position not in found])
 
 
 class Sidechains:

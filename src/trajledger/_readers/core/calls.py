@@ -9,12 +9,25 @@ from ..._model.entities import Record
 from ..._model.text import preview
 from ..work.actions import action_and_target
 from ..work.endings import exit_code_of
+from ..work.people import is_rejection
 from .cursor import Cursor
 from .messages import Block, Message, count_images, preview_of, text_of
 
 _NO_CALL = "a tool result has no call in the log, so it is kept as context"
 # A shorter time before a tool starts is the harness's own.
 LEAST_WAIT_MS = 2000
+# These only touch a file, so a longer time than this is not theirs.
+INSTANT_ACTIONS, LONGEST_INSTANT_MS = ("read", "edit", "plan"), 10_000
+
+
+def part_from_wait(call: Record, result: Message) -> None:
+    """Where a call's time includes its approval: all of it is a wait, if it was rejected or takes no time."""
+    if result.status == "cancelled":
+        result.waited = is_rejection(text_of(result.blocks))
+    elif result.status == "ok" and call.action in INSTANT_ACTIONS and call.start and result.time:
+        result.waited = result.time - call.start > LONGEST_INSTANT_MS
+    if result.waited:
+        result.start = result.time
 
 
 class Calls:

@@ -7,7 +7,8 @@ from ..._model.entities import Usage
 from ..._model.json_text import as_text
 from ..._model.payload import ToolSchema
 from ..values import at, count, fields, first, items, string, structured, text, word
-from .messages import Block
+from .harnesses import was_called_off
+from .messages import Block, Message, text_of
 
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolCall")
@@ -25,7 +26,8 @@ def blocks_of(content: Any) -> list[Block]:
 def block_of(part: Any) -> Block:
     if not isinstance(part, dict):
         return Block("text", as_text(part) or "")
-    kind = string(part.get("type"))
+    if (kind := string(part.get("type"))) is None and (block := _gemini_block(part)):
+        return block
     if kind in _TEXTS or (kind is None and isinstance(part.get("text"), str)):
         return Block("text", as_text(first(part, "text", "refusal")) or "")
     if kind in ("thinking", "reasoning"):
@@ -33,6 +35,33 @@ def block_of(part: Any) -> Block:
     if kind in _CALLS:
         return call_of(part)
     return _image(part) if kind in _IMAGES else Block("other", name=kind, value=part)
+
+
+def _gemini_block(part: dict[str, Any]) -> Block | None:
+    """Gemini's parts have no type: each lies under the name of its kind."""
+    if part.get("thought"):
+        return Block("reasoning", text(part, "text") or "")
+    if call := first(part, "functionCall", "function_call"):
+        return call_of(call)
+    inline = fields(first(part, "inlineData", "inline_data"))
+    if (media_type := word(inline, "mimeType", "mime_type")) and media_type.startswith("image/"):
+        return Block("image", text(inline, "data") or "", media_type, value=part)
+    return None
+
+
+def function_result(part: dict[str, Any]) -> Message:
+    """Of one of Gemini's parts that answers a call."""
+    answer = fields(first(part, "functionResponse", "function_response"))
+    said = answer.get("response")
+    if error := at(said, "error"):
+        said = error
+    elif len(fields(said)) == 1:
+        said = said.get("output", said.get("content", said))  # type: ignore[union-attr]
+    blocks = blocks_of(as_text(said)) + blocks_of(items(answer, "parts"))
+    result = Message("tool", blocks=blocks, call_id=word(answer, "id"), raw=part)
+    if error:
+        result.status = "cancelled" if was_called_off(text_of(blocks)) else "error"
+    return result
 
 
 def call_of(call: Any) -> Block:
@@ -95,6 +124,18 @@ def usage_of(usage: Any) -> Usage | None:
         prompt, read if cached is None else cached, written, count(usage, f"{made}_tokens"), reasoning
     )
     return None if found == Usage() else found
+
+
+def gemini_usage(usage: Any, adds_thoughts: bool = True) -> Usage | None:
+    """Gemini's own output leaves out the thoughts. That of another provider in this shape does not."""
+    names = ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
+    prompt, for_tools, cached, output, thoughts, total = (count(usage, f"{n}TokenCount") for n in names)
+    prompt = prompt and prompt + (for_tools or 0)
+    if total and prompt and total >= prompt + (output or 0):
+        output = total - prompt
+    elif adds_thoughts and thoughts:
+        output = (output or 0) + thoughts
+    return Usage(prompt, cached, None, output, thoughts) if prompt or output else None
 
 
 def tool_schemas(definitions: Any) -> list[ToolSchema]:

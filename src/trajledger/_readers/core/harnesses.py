@@ -10,7 +10,7 @@ INTERRUPTED = "interrupted"
 # Each group is named after what added the text, or holds that name.
 _ADDED = re.compile(
     r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
-    r"|teammate-message|user-prompt-submit-hook|(?:environment|session)_context|user_instructions"
+    r"|teammate-message|user-prompt-submit-hook|(?:environment|session|hook)_context|user_instructions"
     r"|subagent_notification)[ >]"
     r"|# (AGENTS\.md) instructions for"
     r"|(?P<interrupted>\[Request interrupted by user|<turn_aborted>)"
@@ -25,6 +25,7 @@ REJECTED = re.compile(
     r"|Permission for this tool use was denied\. The tool use was rejected"
     r"|The agent proposed a plan that was rejected by the user"
     r"|(?:exec command|patch) rejected by user|The user rejected permission|User rejected the tool call"
+    r"|The user rejected this tool call"
     r'|The tool call was denied|Tool execution (?:was not approved|denied)|\{"type":"execution-denied"'
 )
 _CALLED_OFF = re.compile(

@@ -21,6 +21,9 @@ from .pictures import Pictures
 class LineAgent(Agent):
     """A format says what one line means, in `decode`."""
 
+    # Whether a line with a known id is that message again, which the format's own parser then has to merge.
+    rewrites_messages = False
+
     def __init__(
         self,
         lines: Lines,
@@ -85,6 +88,8 @@ class _LineParser:
 
     def _repeats(self, message: Message, line: bytes) -> bool:
         """Files that were joined repeat lines. Another line with a known id is given a new one."""
+        if self._agent.rewrites_messages:
+            return False
         earlier = self._agent.lines.line_at(self._parser.positions[message.id or ""])
         message.id = f"{message.id}~{zlib.crc32(line.strip()):08x}"
         return earlier.strip() == line.strip() or message.id in self._parser.positions

@@ -119,6 +119,11 @@ class MessageParser:
             place = Place(builder.position, cursor.number) if message.blocks else None
             self.context.replace(builder.position, self.positions[message.replaces], place)
 
+    def carry(self, message: Message) -> None:
+        """A copy that a compaction puts into the context. The model is given it, but it is no new work."""
+        seq = self.cursor.to_context(self.cursor.key, None)
+        self.cursor.instant(message, "event", name="kept", preview=preview_of(message), message_seq=seq)
+
     def system(self, message: Message) -> None:
         """It has a row only where the prompt or the tools really change."""
         place = Place(self.builder.position, self.cursor.number)

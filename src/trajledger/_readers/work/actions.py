@@ -24,11 +24,12 @@ _NAMES: dict[Action, str] = {
     "read": "(?:read|view|open)(?:text|media)?(?:file|image)?|notebookread|cat",
     "edit": "(?:multi|notebook|file|text|strreplace|strreplacebased)?edit(?:file|or|tool)?"
     "|applypatch|filechange|(?:write|create|delete)(?:to)?(?:file)?|(?:str|search)?replace(?:infile)?|insert",
-    "search": "(?:rip)?grep(?:search|files)?|glob|ls|lsp|list(?:dir|directory|files)|find(?:file)?"
+    "search": "(?:rip)?grep(?:search|files)?|rg|glob|ls|lsp|list(?:dir|directory|files)|find(?:file)?"
     "|(?:codebase|file)?search(?:dir|files?|filecontent)?",
     "web": "(?:google)?web(?:fetch|search)|fetch(?:url)?|browser.*",
     "agent": "task|workflow|delegate|(?:spawn|invoke)?(?:sub)?agent(?:fork)?",
-    "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)|enterplanmode",
+    "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)"
+    "|enterplanmode|updatetopic",
     # It lasts until a person answers.
     "ask": "ask(?:user|human|userquestion|followupquestion)|question|requestuserinput|exitplanmode",
     # It collects from a process or an agent that runs in the background.

@@ -62,6 +62,11 @@ def _recorded(path: str, meta: Any) -> FileChange | None:
         return _created(path, content)
     if (hunks := items(meta, "structuredPatch")) or at(meta, "type") == "update":
         return _change(path, "modify", (line for hunk in hunks for line in _numbered_hunk(hunk)))
+    diff = text(meta, "fileDiff") or text(meta, "detailedContent") or ""
+    if (start := diff.find("\n@@ -")) > 0 and not at(meta, "fileDiffTruncated"):
+        is_new = at(meta, "isNewFile") if at(meta, "isNewFile") is not None else "\n@@ -0,0 " in diff
+        is_new = is_new or "/dev/null\n+++" in diff[:start]
+        return _change(path, "create" if is_new else "modify", _lines(diff[start + 1 :].rstrip("\n")))
     if pairs := [each for each in items(meta, "diffs") if text(each, "newText") is not None]:
         if text(pairs[0], "oldText") is None:
             return _created(path, pairs[0]["newText"])

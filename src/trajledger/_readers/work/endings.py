@@ -19,7 +19,8 @@ _LAST = re.compile(
     rf"|<[^<>\n]* with exit code {_CODE}>|\[Command finished with exit code {_CODE}\])\s*$"
 )
 _LAST_OF_GEMINI = re.compile(
-    rf"\nExit Code: {_CODE}(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\s*$"
+    rf"\nExit Code: {_CODE}(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*"
+    r"(?:\n</untrusted_context>)?\s*$"
 )
 _TAIL_CHARS = 200
 

@@ -10,7 +10,7 @@ from ..values import at, text
 _APPENDED = re.compile(r"\n\n\[(?:metadata\] \{|stdout\]\n)")
 _ADDED_TAGS = ("system-reminder", "usage", "bash_metadata", "task_metadata")
 _ENVELOPE = re.compile(
-    r"<(tool_use_error|persisted-output|error|file|task_result)>\n?"
+    r"<(tool_use_error|persisted-output|error|file|task_result|untrusted_context)>\n?"
     # Facts in tags of their own may come first.
     r"|(?:<(?:path|type|returncode|retrieval_status|task_id|task_type|status|exit_code)>[^<]*</\w+>\s*)+"
     r"<(content|output|entries)>\n?"
@@ -18,6 +18,7 @@ _ENVELOPE = re.compile(
 _HEADING = re.compile(
     r"(?:(?:Chunk ID:|Exit code:|Wall time|Process (?:exited|running)|Original token count:"
     r"|Total output lines:|Script (?:completed|failed|running)|Command:|Directory:)[^\n]*\n)+Output:[ \n]?"
+    r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)"
     r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
     r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n"
     r"|\((?:Bash completed with no output|[Nn]o (?:output|content))\)$"
@@ -25,10 +26,12 @@ _HEADING = re.compile(
 _ENDING = re.compile(
     r"(?:^|\n)(?:\[exit code: -?\d+\]|Command exited with code -?\d+|<[^<>\n]* with exit code -?\d+>"
     r"|\[Command finished with exit code -?\d+\]|\(End of file[^\n]*\)|agentId: \w+ \([^\n]*\)"
-    r"|Exit Code: \S+(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"
+    r"|(?:(?:Error: \(none\)\n)?Exit Code: \S+|Process Group PGID: \S+)"
+    r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"
 )
 _IN_BACKGROUND = re.compile(
-    r"Command running in background|Async agent launched|Spawned successfully|started subagent \S+$"
+    r"Command (?:running in|moved to) background|Async agent launched"
+    r"|Spawned successfully|started subagent \S+$"
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
 _TAIL_CHARS = 300

@@ -10,7 +10,9 @@ from ..values import at, fields, items
 ANSWERED = "User has answered your question"
 
 # A choice in the menu under a question puts the harness's own words in the place of a reason.
-_FEEDBACK = re.compile(r"[^\n]{,400}?[Tt]he user said:\n(?!The user wants to clarify these questions\.)")
+_FEEDBACK = re.compile(
+    r"[^\n]{,400}?(?:[Tt]he user said:\n(?!The user wants to clarify these questions\.)|User feedback: )"
+)
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
 _QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:)', re.DOTALL)
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")

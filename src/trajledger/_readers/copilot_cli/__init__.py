@@ -1,0 +1,1 @@
+"""The events of GitHub Copilot CLI, with those of its sub-agents among them."""

@@ -1,0 +1,1 @@
+"""Chats of Gemini CLI: lines that edit a list of messages, or that list as one document."""

@@ -1,0 +1,122 @@
+"""What one message, or one edit of the list of messages, means."""
+
+import re
+from typing import Any
+
+from ..._model.entities import Status
+from ..._model.payload import Failure
+from ..._model.text import preview
+from ..._model.times import iso_milliseconds
+from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
+from ..core.harnesses import INTERRUPTED, blocks_added_by
+from ..core.messages import Block, Message, Response, text_of
+from ..values import Json, at, fields, items, string, text, word
+
+_STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
+_TOKENS = {
+    "promptTokenCount": "input", "cachedContentTokenCount": "cached", "candidatesTokenCount": "output",
+    "thoughtsTokenCount": "thoughts", "toolUsePromptTokenCount": "tool", "totalTokenCount": "total",
+}  # fmt: skip
+_INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
+_NUDGES = ("Please continue.", "System: Please continue.")
+_SHELL_ESCAPE = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
+
+
+def messages_of(entry: Json) -> list[Message]:
+    """An edit is an event, with the line for its `meta`."""
+    if (name := word(entry, "id")) is None:
+        return _edit(entry)
+    kind, content = string(entry.get("type")), entry.get("content")
+    parts = content if isinstance(content, list) else [content] if content else []
+    if kind == "gemini":
+        messages = _reply(entry, parts, name)
+    elif kind == "user":
+        messages = _from_user(entry, parts)
+    else:
+        messages = [_notice(kind, blocks_of(parts))]
+    time, messages[0].id = iso_milliseconds(entry.get("timestamp")), name
+    for message in messages:
+        message.time, message.raw = message.time or time, message.raw or entry
+    return messages
+
+
+def _edit(entry: Json) -> list[Message]:
+    changed = fields(entry, "$set")
+    if len(entry) == len(changed) == 1 and "lastUpdated" in changed:
+        return []
+    name = "header" if "sessionId" in entry else preview(next(iter(entry), ""))
+    title = preview(text(changed or entry, "summary") or "")
+    shown = ", ".join(changed or fields(entry, "$patch"))
+    time = iso_milliseconds(changed.get("lastUpdated") or entry.get("startTime"))
+    return [Message("event", time=time, name=name, preview=title or shown, title=title, meta=entry)]
+
+
+def _reply(entry: Json, parts: list[Any], name: str) -> list[Message]:
+    calls = [each for each in items(entry, "toolCalls") if isinstance(each, dict)]
+    blocks = [Block("reasoning", _thought(each)) for each in items(entry, "thoughts")]
+    # Content in the API's form repeats the thoughts and the calls.
+    repeated = ("reasoning" if blocks else None, "call" if calls else None)
+    blocks += [block for block in blocks_of(parts) if block.type not in repeated]
+    reply, results = Message("assistant", blocks=blocks), []
+    for number, call in enumerate(calls):
+        blocks.append(block := call_of(call))
+        block.id = block.id or f"{name}.{number}"
+        block.kind = "mcp" if (block.name or "").startswith("mcp_") else None
+        if status := _STATUSES.get(string(call.get("status"))):
+            results.append(_result(call, block.id, status))
+    tokens, model = fields(entry, "tokens"), text(entry, "model")
+    if model or tokens:
+        usage = gemini_usage({name: tokens.get(own) for name, own in _TOKENS.items()})
+        reply.response = Response(name, name, model, usage, status="ok")
+    return [reply, *results]
+
+
+def _thought(thought: Any) -> str:
+    subject, words = text(thought, "subject"), text(thought, "description") or ""
+    return f"{subject}: {words}" if subject and words else subject or words or string(thought) or ""
+
+
+def _result(call: Json, call_id: str, status: Status) -> Message:
+    given, shown = call.get("result"), call.get("resultDisplay")
+    parts: list[Any] = given if isinstance(given, list) else [given or string(shown) or ""]
+    answers = [part for part in parts if fields(part, "functionResponse")]
+    own = next((part for part in answers if at(part, "functionResponse", "id") == call_id), None)
+    result = function_result(own or answers[0]) if answers else Message("tool")
+    result.blocks = [*result.blocks, *blocks_of([p for p in parts if not fields(p, "functionResponse")])]
+    result.call_id, result.status, result.time = call_id, status, iso_milliseconds(call.get("timestamp"))
+    # The sub-agent that it ran.
+    result.name, result.meta = word(call, "agentId"), shown if isinstance(shown, dict) else None
+    if call.get("name") == "complete_task" and status == "ok":
+        result.ends_turn = "ok", None
+    return result
+
+
+def _from_user(entry: Json, parts: list[Any]) -> list[Message]:
+    if answers := [function_result(part) for part in parts if fields(part, "functionResponse")]:
+        added = blocks_of([part for part in parts if text(part, "text")])
+        return [*answers, *[Message("context", blocks=added, name="harness")] * bool(added)]
+    blocks = blocks_of(parts)
+    words = text_of(blocks).strip()
+    if words.endswith("</state_snapshot>") or words.startswith("<state_snapshot>"):
+        return [Message("compaction", blocks=blocks)]
+    if producer := "harness" if words in _NUDGES else blocks_added_by(blocks):
+        return [Message("context", blocks=blocks, name=producer)]
+    if escape := _SHELL_ESCAPE.match(words):
+        return [Message("user", blocks=blocks, preview=f"!{escape[1]}", starts_turn=False)]
+    # Files that a prompt names with "@", and notes on it, are further parts.
+    typed = text_of(blocks_of(entry.get("displayContent"))) or text_of(blocks[:1])
+    return [Message("user", blocks=blocks, preview=typed or None)]
+
+
+def _notice(kind: str | None, blocks: list[Block]) -> Message:
+    """The model never sees one."""
+    words = text_of(blocks)
+    if words in _INTERRUPTS:
+        stop: tuple[Status, str] = "cancelled", INTERRUPTED
+        return Message("context", blocks=blocks, name=INTERRUPTED, is_sent=False, ends_turn=stop)
+    if kind == "error" and words.startswith("[API Error"):
+        failure = Failure(None, words)
+        return Message("assistant", blocks=blocks, status="error", failure=failure, is_sent=False)
+    if kind in ("error", "warning") and words:
+        return Message("context", blocks=blocks, name=kind, is_sent=False)
+    return Message("event", name=preview(kind or "message"), preview=words)
