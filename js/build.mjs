@@ -1,4 +1,16 @@
+import { readFile } from "node:fs/promises";
 import { build } from "esbuild";
+import { compile } from "vega-lite";
+
+/** So that no view carries Vega-Lite, or waits for it. */
+const toVega = {
+  name: "vega-lite",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.vl\.json$/ }, async ({ path }) => {
+      const { spec } = compile(JSON.parse(await readFile(path, "utf8")));
+      return { contents: JSON.stringify(spec), loader: "json" };
+    }),
+};
 
 await build({
   absWorkingDir: import.meta.dirname,
@@ -16,5 +28,6 @@ await build({
   target: "es2022",
   // Styles go into the widget's shadow root, so they are imported as strings.
   loader: { ".css": "text" },
+  plugins: [toVega],
   logLevel: "warning",
 });

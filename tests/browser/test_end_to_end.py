@@ -1,31 +1,12 @@
 """A session from the first cell to the last, in real JupyterLab."""
 
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.browser.lab import Notebooks
 from tests.browser.widget import BUSY_CELL, FIXTURES, Widget
 
-# Holds back whichever thread imports Altair, until the file `release` exists.
-HOLD_ALTAIR = """
-import pathlib, sys, time
-release = pathlib.Path({release!r})
-class Hold:
-    def find_spec(self, name, path, target=None):
-        if name == "altair":
-            import importlib.machinery
-            spec = importlib.machinery.PathFinder.find_spec(name)
-            execute = spec.loader.exec_module
-            def held(module):
-                while not release.exists():
-                    time.sleep(0.05)
-                execute(module)
-            spec.loader.exec_module = held
-            return spec
-sys.meta_path.insert(0, Hold())
-"""
 COUNT_LARGE_MESSAGES = """() => {
   window.largeMessages = 0;
   jupyterapp.shell.currentWidget.sessionContext.session.kernel.iopubMessage.connect((_, message) => {
@@ -76,24 +57,24 @@ def test_open_inspect_brush_and_read_the_range_in_python(notebook: Notebooks) ->
     expect(nb.cell_output(1)).to_contain_text(f"None {len(keys)}")
 
 
-def test_run_all_shows_rows_first_and_sends_the_bundle_once(notebook: Notebooks, tmp_path: Path) -> None:
+def test_run_all_shows_the_view_without_altair_and_sends_the_bundle_once(notebook, tmp_path):
     release = tmp_path / "release"
     nb = notebook("import trajledger as tl\ntl.demo()", BUSY_CELL, "tl.demo()", run=False)
-    nb.run(HOLD_ALTAIR.format(release=str(release)))
+    nb.run(f"import pathlib; release = pathlib.Path({str(release)!r})")
     nb.page.evaluate(COUNT_LARGE_MESSAGES)
     nb.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
     first = Widget(nb.page)
     expect(nb.cell_output(1)).to_contain_text("running")
     first.root.scroll_into_view_if_needed()
     expect(first.rows.last).to_contain_text("Checkout's p95 is down")
-    expect(first.root.locator("canvas")).to_have_count(0)
+    expect(first.root.locator("canvas")).to_be_visible()
 
     release.touch()
-    expect(first.root.locator("canvas")).to_be_visible()
     expect(Widget(nb.page, 1).rows.last).to_be_attached()
     nb.run_cell(0)
     expect(first.rows.last).to_be_attached()
     assert nb.page.evaluate("largeMessages") == 1
+    assert not nb.eval("'altair' in __import__('sys').modules")
 
 
 def test_hostile_markup_stays_text(notebook: Notebooks) -> None:

@@ -22,10 +22,7 @@ def _():
     import threading
     import marimo as mo
     import trajledger as tl
-    from trajledger._view.answers import Answers
 
-    # The spec must come unasked, from its thread.
-    del Answers.spec
     again = mo.ui.button(label="Run again", value=0, on_click=lambda runs: runs + 1)
     again
     return again, mo, threading, tl

@@ -25,7 +25,7 @@ const part = (id: string) => new TextDecoder().decode(gunzipSync(bytesOf(id)));
 export function printInto(el: HTMLElement, source: SnapshotSource): void {
   document.head.append(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
   addEventListener("beforeprint", () => {
-    if (!source.current.spec) source.showOverview();
+    if (!source.current.strips.length) source.showOverview();
     const { frame, strips } = source.current;
     const { windows } = source.shown;
     const changes = frame.controls.mode === "changes" && (

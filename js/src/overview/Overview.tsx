@@ -18,7 +18,6 @@ import { SourceLegend } from "./SourceLegend";
 import { type ScaleMode, timeScale } from "./scale";
 import { buildScene, shapeAt } from "./scene";
 import type { Stop } from "./stops";
-import { useSpec } from "./useChart";
 import { useInSight } from "./useInSight";
 import { useKeys } from "./useKeys";
 import { useSources } from "./useSources";
@@ -45,7 +44,6 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   const plotId = useId();
   const plot = useRef<HTMLDivElement>(null);
   const width = useWidth(plot);
-  const spec = useSpec(source, published.spec);
   const timeline = useTimeline(source, published);
   const { layout, height, top, ...tracks } = useTracks(frame, timeline);
   const [chosenMode, setMode] = useState<ScaleMode>("folded");
@@ -155,7 +153,6 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
           <Plot
             id={plotId}
             element={plot}
-            spec={spec}
             view={view}
             datasets={datasets}
             height={height}

@@ -17,7 +17,6 @@ export interface Point {
 interface Props extends Omit<Stage, "chart" | "onClick"> {
   id: string;
   element: RefObject<HTMLDivElement | null>;
-  spec: string | null;
   datasets: Datasets;
   height: number;
   markerSize: number;
@@ -38,7 +37,7 @@ export function Plot(props: Props) {
   const { view, datasets, height, markerSize, range, pointer, hovered } = props;
   const labels = useLabels();
   const host = useRef<HTMLDivElement>(null);
-  const chart = useChart(host, props.spec);
+  const chart = useChart(host);
   const latest = useRef(props);
   latest.current = props;
 

@@ -1,7 +1,8 @@
-import { parse, View } from "vega";
+import { parse, type Spec, View } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
-import { compile } from "vega-lite";
 import type { Range } from "../source/protocol";
+// The build compiles it to Vega.
+import spec from "./chart.vl.json";
 import { type Datasets, PAINTS } from "./datasets";
 
 /** Vega-Lite's own name for the pixels of the selection called "brush". */
@@ -14,12 +15,9 @@ export class Chart {
   private datasets: Partial<Datasets> = {};
   private isRunDue = false;
 
-  constructor(
-    private readonly host: HTMLElement,
-    spec: string,
-  ) {
+  constructor(private readonly host: HTMLElement) {
     // Interpreted expressions need no `unsafe-eval`.
-    const runtime = parse(compile(JSON.parse(spec)).spec, undefined, { ast: true });
+    const runtime = parse(spec as unknown as Spec, undefined, { ast: true });
     this.view = new View(runtime, { expr: expressionInterpreter, renderer: "canvas", container: host });
   }
 

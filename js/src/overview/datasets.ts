@@ -34,7 +34,7 @@ export interface Datum {
   opacity: number;
 }
 
-/** The named datasets of `overview_spec.py`. */
+/** The named datasets of `scripts/charts.py`. */
 export type Datasets = Record<
   "guides" | "peaks" | "context" | "bars" | "estimates" | "markers" | "selection",
   Datum[]

@@ -123,8 +123,6 @@ export interface Index {
   slice: Slice | null;
   title: string;
   look: Look;
-  /** The Overview's Vega-Lite JSON. */
-  spec: string;
   /** What the report opens on, unless its address says otherwise. */
   selected: string | null;
   agent: string;

@@ -27,7 +27,7 @@ interface Job {
 /** A report, which answers from its own file what a kernel would. */
 export class SnapshotSource implements DataSource {
   // `open` publishes the first frame before anyone else sees the source.
-  current = { strips: [], spec: null, progress: null, link: "ready" } as unknown as Published;
+  current = { strips: [], progress: null, link: "ready" } as unknown as Published;
   /** The selection, filters and rows of the current frame. */
   shown!: { chosen: Chosen; windows: Windows };
   private readonly listeners = new Set<() => void>();
@@ -86,7 +86,6 @@ export class SnapshotSource implements DataSource {
       back: () => this.run({ work: () => controller.goBack() }),
       // Those asked for before `showOverview` arrive with it.
       strips: ({ ids }) => this.current.strips.filter(({ id }) => ids.includes(id)),
-      spec: () => catalog.index.spec,
       problems: () => catalog.index.problems.slice(0, MOST_PROBLEMS),
       findings: () => findings,
       touches: ({ held }) => touchesOf(controller.windows.layout, held),
@@ -141,7 +140,6 @@ export class SnapshotSource implements DataSource {
   showOverview(): void {
     const { catalog } = this;
     this.publish({
-      spec: catalog.index.spec,
       strips: catalog.tracks.map((track) => stripOf(catalog, track)),
     });
   }

@@ -43,7 +43,7 @@ export function Browser({ source, hostIsDark, embed }: Props) {
 
 type ShellProps = Omit<Props, "hostIsDark"> & { dark: boolean; current: BrowserSource["current"] };
 
-function Shell({ source, embed, dark, current: { frame, spec, link } }: ShellProps) {
+function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
   const labels = { ...useShellLabels(), close: useCommonLabels().close, opening: useLabels().opening };
   const shell = useRef<HTMLDivElement>(null);
   const grid = useRef<HTMLDivElement>(null);
@@ -94,7 +94,6 @@ function Shell({ source, embed, dark, current: { frame, spec, link } }: ShellPro
             {bars && (
               <CostChart
                 bars={bars}
-                spec={spec}
                 range={controls.time_range}
                 onBrush={(time_range) => change({ time_range })}
               />

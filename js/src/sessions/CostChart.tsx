@@ -8,13 +8,12 @@ import { useBars } from "./useBars";
 
 interface Props {
   bars: Bars;
-  spec: string | null;
   range: Pair | null;
   onBrush(range: Pair | null): Promise<unknown>;
 }
 
 /** Cost over time. Its brush takes whole bars, by pointer or by Shift and the arrows. */
-export function CostChart({ bars, spec, range, onBrush }: Props) {
+export function CostChart({ bars, range, onBrush }: Props) {
   const labels = useLabels();
   const { dollars } = useBounded();
   const host = useRef<HTMLDivElement>(null);
@@ -23,7 +22,7 @@ export function CostChart({ bars, spec, range, onBrush }: Props) {
   const [draft, setDraft] = useState<Pair | null>(null);
   const held = range && barsIn(bars, range);
   const brush = draft ?? held;
-  useBars(host, spec, bars, brush);
+  useBars(host, bars, brush);
 
   const last = bars.edges.length - 2;
   const cursor = Math.min(pointed ?? last, last);

@@ -8,7 +8,7 @@ export type Act = <O extends keyof Calls>(op: O, args: Calls[O][0]) => Promise<C
 
 /** A view's source, with the browser's frames and calls. */
 export interface BrowserSource {
-  readonly current: Pick<Published, "spec" | "link"> & { frame: Frame };
+  readonly current: Pick<Published, "link"> & { frame: Frame };
   subscribe(listener: () => void): () => void;
   call<O extends keyof Calls>(op: O, args: Calls[O][0]): Promise<Calls[O][1]>;
 }

@@ -1,12 +1,13 @@
 import type { RefObject } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { parse, View } from "vega";
+import { parse, type Spec, View } from "vega";
 import { expressionInterpreter } from "vega-interpreter";
-import { compile } from "vega-lite";
 import { at } from "../common/lists";
 import { useSettings } from "../common/settings";
 import { useWidth } from "../overview/useWidth";
 import { colourOf, type Pair, ticksOf } from "./bars";
+// The build compiles it to Vega.
+import spec from "./chart.vl.json";
 import type { Bars } from "./protocol";
 
 /** Around the plot, for the axes. chart.css has the same. */
@@ -14,19 +15,14 @@ const PADDING = { left: 52, right: 16, top: 8, bottom: 22 };
 const HEIGHT = 108;
 
 /** Runs the Altair chart in `host`. Bars outside the brush are pale. */
-export function useBars(
-  host: RefObject<HTMLElement | null>,
-  spec: string | null,
-  bars: Bars,
-  brush: Pair | null,
-) {
+export function useBars(host: RefObject<HTMLElement | null>, bars: Bars, brush: Pair | null) {
   const { lang } = useSettings();
   const width = useWidth(host) - PADDING.left - PADDING.right;
   const [view, setView] = useState<View | null>(null);
   useEffect(() => {
-    if (spec === null || !host.current) return;
+    if (!host.current) return;
     // Interpreted expressions need no `unsafe-eval`. SVG takes the theme's colours from CSS.
-    const runtime = parse(compile(JSON.parse(spec)).spec, undefined, { ast: true });
+    const runtime = parse(spec as unknown as Spec, undefined, { ast: true });
     const created = new View(runtime, {
       expr: expressionInterpreter,
       renderer: "svg",
@@ -34,7 +30,7 @@ export function useBars(
     });
     setView(created.padding(PADDING).height(HEIGHT - PADDING.top - PADDING.bottom));
     return () => void created.finalize();
-  }, [host, spec]);
+  }, [host]);
 
   const [first, last] = brush ?? [0, Infinity];
   useEffect(() => {

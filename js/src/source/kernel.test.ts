@@ -3,7 +3,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { KernelSource } from "./kernel";
 
 function connect() {
-  const traits: Record<string, string> = { _spec: "" };
+  const traits: Record<string, string> = {};
   const handlers = new Map<string, (message?: unknown) => void>();
   const sent: { id: string }[] = [];
   const model = {
@@ -28,7 +28,7 @@ test("a pushed frame is published, and closing lets go of the model", () => {
   const listener = vi.fn();
   source.subscribe(listener);
   emit("msg:custom", { pushed: { frame: '{"revision":2}' } });
-  expect([source.current.frame.revision, source.current.spec]).toEqual([2, null]);
+  expect(source.current.frame.revision).toBe(2);
   expect(listener).toHaveBeenCalledOnce();
   source.close();
   expect(handlers.size).toBe(0);
@@ -36,7 +36,7 @@ test("a pushed frame is published, and closing lets go of the model", () => {
 
 test("answers and errors find their calls in any order, and another view's are ignored", async () => {
   const { source, emit, reply } = connect();
-  const [first, second] = [source.call("spec", null), source.call("spec", null)];
+  const [first, second] = [source.call("problems", null), source.call("problems", null)];
   emit("msg:custom", { id: "other:0", json: '"wrong"' });
   reply(1, { error: "No such key" });
   reply(0, { json: '"right"' });
@@ -46,7 +46,7 @@ test("answers and errors find their calls in any order, and another view's are i
 
 test("the kernel is busy when a call waits long, unless it reports progress", () => {
   const { source, emit, reply } = connect();
-  void source.call("spec", null);
+  void source.call("problems", null);
   vi.advanceTimersByTime(1000);
   emit("msg:custom", { progress: { task: "load", share: 0.5 } });
   vi.advanceTimersByTime(1000);
@@ -61,7 +61,7 @@ test("the kernel is busy when a call waits long, unless it reports progress", ()
 test("a kernel that is gone is not called busy, and its calls fail", async () => {
   const { source, emit } = connect();
   emit("comm_live_update");
-  const call = source.call("spec", null);
+  const call = source.call("problems", null);
   vi.runAllTimers();
   await expect(call).rejects.toThrow("did not answer");
   expect(source.current.link).toBe("gone");
@@ -98,6 +98,6 @@ test("a call that cannot be sent fails once", async () => {
   model.send = () => {
     throw new Error("Cannot send");
   };
-  await expect(source.call("spec", null)).rejects.toThrow("Cannot send");
+  await expect(source.call("problems", null)).rejects.toThrow("Cannot send");
   await vi.runAllTimersAsync();
 });

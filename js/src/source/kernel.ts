@@ -36,7 +36,6 @@ export class KernelSource implements DataSource {
   private latestSearch: unknown;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private readonly handlers = {
-    "change:_spec": () => this.publish({ spec: this.model.get("_spec") }),
     "msg:custom": (message: Incoming) => this.receive(message),
     // Jupyter's word that the kernel was restarted, shut down or disconnected.
     comm_live_update: () => {
@@ -50,13 +49,7 @@ export class KernelSource implements DataSource {
     private readonly model: AnyModel,
     pushed: Pushed,
   ) {
-    const rest = {
-      strips: [],
-      findings: null,
-      spec: model.get("_spec") || null,
-      progress: null,
-      link: "ready",
-    };
+    const rest = { strips: [], findings: null, progress: null, link: "ready" };
     this.current = { ...rest, ...parsed(pushed) } as Published;
     for (const [event, handler] of Object.entries(this.handlers)) model.on(event, handler);
   }

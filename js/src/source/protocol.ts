@@ -1239,8 +1239,6 @@ export interface Calls {
   strips: [StripsCall, Strip[]];
   sources: [StripsCall, StripSources[]];
   context: [DetailCall, PromptContext];
-  /** Vega-Lite JSON, for a browser that missed the spec. */
-  spec: [null, string];
   problems: [null, Problem[]];
   findings: [null, FindingRow[]];
   /** Loads the whole session, and counts what an export would hold. Null if `export_end` cancelled it. */

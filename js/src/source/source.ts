@@ -7,8 +7,6 @@ export interface Published {
   frame: Frame;
   /** The strips that changed last. Others are fetched with the `strips` call. */
   strips: Strip[];
-  /** The Overview's Vega-Lite JSON. It follows the first rows. */
-  spec: string | null;
   /** Null until they are worked out, and while history is unloaded. */
   findings: Findings | null;
   progress: Progress | null;

@@ -13,7 +13,6 @@ from .._model.entities import Record
 from .._store.track import OnShare
 from .._view.branches import fork_at
 from .._view.images import data_url
-from .._view.overview_spec import overview_spec
 from .._view.protocol import ReportInfo
 from .._view.slices import slice_index
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
@@ -98,7 +97,6 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "report": about,
         "title": title,
         "look": state.look,
-        "spec": overview_spec(),
         "selected": state.selected if state.selected in excerpt.keys else None,
         "agent": ALL_AGENTS if len(agents) > 1 else agents[0].id,
         "branch": _first_branch(excerpt, state),

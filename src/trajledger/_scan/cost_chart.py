@@ -1,7 +1,5 @@
-"""Cost over time: as a chart of its own, and as the spec that the browser fills."""
+"""Cost over time, as an Altair chart."""
 
-import json
-from functools import cache
 from typing import Any
 
 import altair as alt
@@ -48,7 +46,7 @@ def cost_chart(spent: pd.DataFrame, by: str | None, tz: str) -> alt.LayerChart:
     domain = [clock[0].value // 10**6, clock[-1].value // 10**6]
     day = "%Y-%m" if found.unit in ("month", "year") else "%b %-d"
     reading = f"utcFormat(datum.value, +datum.value % 86400000 ? '%H:%M' : '{day}')"
-    bars = _bars(alt.Chart(), domain, title=f"Time in {tz}", labelExpr=reading, tickCount=8).encode(
+    bars = time_bars(alt.Chart(), domain, title=f"Time in {tz}", labelExpr=reading, tickCount=8).encode(
         upwards(f"Cost per {found.unit} (USD)", "$,.2~f" if data["high"].max() >= 0.05 else "$.8~f"),
         fill=look.fill("group", colours, drawn) if by else alt.value(look.INPUT),
         tooltip=[
@@ -67,30 +65,7 @@ def cost_chart(spent: pd.DataFrame, by: str | None, tz: str) -> alt.LayerChart:
     return look.chart(data, [bars], "Estimated cost", notes)
 
 
-@cache
-def browser_spec() -> str:
-    """It holds no log data. The browser fills `bars`, sets the params, and colours the text."""
-    values = {"span": [0, 1], "top": 1, "ticks": [], "labels": {}}
-    axis = look.value_axis(title=None, tickCount=3, labelExpr="format(datum.value, '$,.6~f')")
-    ticks = {"values": alt.ExprRef("ticks"), "labelExpr": "labels[+datum.value]", "labelPadding": 6}
-    bars = _bars(alt.Chart(alt.NamedData("bars")), alt.ExprRef("span"), title=None, ticks=False, **ticks)
-    chart = (
-        bars.encode(
-            alt.Y("high:Q", axis=axis, scale=alt.Scale(domain=alt.ExprRef("[0, top]"), nice=False)),
-            alt.Fill("colour:N", scale=None, legend=None),
-            alt.Opacity("opacity:Q", scale=None, legend=None),
-        )
-        .add_params(*(alt.param(name=name, value=value) for name, value in values.items()))
-        .properties(width=600, height=80, padding=0, autosize="none", background="transparent")
-        .configure(aria=False)
-        .configure_view(stroke=None)
-    )
-    # The user's own Altair theme and data transformer must not reach the widget.
-    spec = chart.to_dict(context={"top_level": False, "pre_transform": False})
-    return json.dumps({"$schema": alt.SCHEMA_URL, **spec})
-
-
-def _bars(chart: alt.Chart, span: list[int] | alt.ExprRef, **axis: Any) -> alt.Chart:
+def time_bars(chart: alt.Chart, span: list[int] | alt.ExprRef, **axis: Any) -> alt.Chart:
     scale = alt.Scale(type="utc", domain=span)
     x = alt.X("left:T", scale=scale, axis=look.axis(grid=False, labelFlush=False, **axis))
     drawn: alt.Chart = chart.mark_rect(x2Offset=-1).encode(x, x2="right:T", y2="low:Q")

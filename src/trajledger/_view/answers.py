@@ -15,7 +15,6 @@ from .controller import Controller, Display
 from .images import data_url
 from .inputs import INPUT_PATH, Inputs
 from .inspection import Inspection
-from .overview_spec import overview_spec
 from .strips import key_of, request_key_of, strips
 from .touches import Touches, TouchesCall
 
@@ -115,9 +114,6 @@ class Answers:
 
     def context(self, call: protocol.DetailCall) -> protocol.PromptContext:
         return self._contexts.of_request(self._controller.layout.snapshot, call.key)
-
-    def spec(self, _: None) -> str:
-        return overview_spec()
 
     def problems(self, _: None) -> tuple[Problem, ...]:
         return self._controller.layout.snapshot.problems[:_MOST_PROBLEMS]

@@ -966,8 +966,6 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "strips": (StripsCall, list[Strip]),
     "sources": (StripsCall, list[StripSources]),
     "context": (DetailCall, PromptContext),
-    # Vega-Lite JSON, for a browser that missed the spec.
-    "spec": (None, str),
     "problems": (None, list[Problem]),
     "findings": (None, list[FindingRow]),
     # Loads the whole session, and counts what an export would hold. Null if `export_end` cancelled it.

@@ -13,9 +13,8 @@ _STANDBY_SECONDS = 1.0
 
 
 class AnalysisThread:
-    def __init__(self, controller: Controller, first: Callable[[], None]) -> None:
-        """`first` runs ahead of the other work, which would slow it down."""
-        self._controller, self._first = controller, first
+    def __init__(self, controller: Controller) -> None:
+        self._controller = controller
         self._lock, self._wanted, self._closed = threading.Lock(), threading.Event(), threading.Event()
         self._is_on_show = False
         self._rests_until = 0.0
@@ -44,7 +43,6 @@ class AnalysisThread:
         while self._has_work():
             if self._wanted.wait(_STANDBY_SECONDS) and not self._closed.wait(self._rest_seconds()):
                 self._wanted.clear()
-                self._attempt(self._first)
                 self._attempt(self._controller.show_cost)
                 started = time.thread_time()
                 if self._controller.show_findings():

@@ -23,7 +23,6 @@ from .._view import options
 from .._view.analysis import ViewAnalysis
 from .._view.controller import Controller
 from .._view.layout import Layout
-from .._view.overview_spec import overview_spec
 from .._view.saved_state import saved
 from .._view.selection import agent_showing, branch_showing, kept_keys, owners_of
 from .._view.state import ViewState
@@ -63,7 +62,6 @@ class View(anywidget.AnyWidget):
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
 
     # A notebook may store what is synced, so log text travels only in messages.
-    _spec = traitlets.Unicode().tag(sync=True)
     # The browser sets this after each choice, because marimo re-runs dependent cells only on such a write.
     _last_choice = traitlets.Unicode().tag(sync=True)
     _summary_class = traitlets.Unicode().tag(sync=True)
@@ -91,7 +89,7 @@ class View(anywidget.AnyWidget):
         self._own_layout = self.layout
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
-        self._analysis_thread = AnalysisThread(self._controller, first=self._send_spec)
+        self._analysis_thread = AnalysisThread(self._controller)
         self._follower = Follower(self._controller)
 
     @property
@@ -245,10 +243,6 @@ class View(anywidget.AnyWidget):
         if self._follower and self._analysis_thread:
             self._follower.set_on_show(is_on_show)
             self._analysis_thread.set_on_show(is_on_show)
-
-    def _send_spec(self) -> None:
-        """Importing Altair can take seconds, and the rows must not wait for it."""
-        self._spec = self._spec or overview_spec()
 
     def _whole_layout(self) -> Layout:
         self._whole.snapshot()

@@ -57,7 +57,6 @@ class Browser(anywidget.AnyWidget):
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
 
     # The loader and the source are a view's: see `View`. No log text is synced.
-    _spec = traitlets.Unicode().tag(sync=True)
     _last_choice = traitlets.Unicode().tag(sync=True)
     _summary_class = traitlets.Unicode().tag(sync=True)
     _bundle = anywidget.WidgetTrait().tag(sync=True)
@@ -82,7 +81,7 @@ class Browser(anywidget.AnyWidget):
         self._scan, self._prices, self._redact = scan, prices, checked_redact(redact)
         self._view: View | None = None
         self._comparison: ComparisonAnswers | None = None
-        self._frame, self._draws = "null", False
+        self._frame = "null"
         given = zip(_TRAITS, (query, regex, time_range, group_by, height, theme, lang, tz), strict=True)
         traits = {name: _checked(name, value, options.zone_named(tz)) for name, value in given}
         if query:
@@ -128,7 +127,6 @@ class Browser(anywidget.AnyWidget):
     def _ipython_display_(self) -> None:
         publish_display_data(self._widget_output())
         self._summary.show()
-        self._send_spec()
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """For hosts that take one output, and show its HTML where they run no widget."""
@@ -137,18 +135,6 @@ class Browser(anywidget.AnyWidget):
     def _widget_output(self) -> dict[str, Any]:
         bundle = super()._repr_mimebundle_()
         return (bundle[0] if bundle else {}) | {"text/plain": repr(self)}
-
-    def _send_spec(self) -> None:
-        """Importing Altair can take seconds, and the rows must not wait for it."""
-
-        def send() -> None:
-            from ..cost_chart import browser_spec
-
-            self._spec = browser_spec()
-
-        if not self._draws:
-            self._draws = True
-            self._spawn(send)
 
     def _show(self, frame: protocol.Frame) -> None:
         self._frame = msgspec.json.encode(frame).decode()
@@ -223,7 +209,6 @@ class Browser(anywidget.AnyWidget):
         if "on_show" in message:
             if message.get("lacks_frame"):
                 self._push()
-            self._send_spec()
         elif message.get("op") == "open" and self._spawn.stands_by:
             self._spawn(answer)
         else:

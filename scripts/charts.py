@@ -1,21 +1,24 @@
-"""The Overview's Altair chart.
+"""Writes the Altair charts of the widgets into js/src/ as Vega-Lite, so that no view waits for Altair.
 
-The spec holds no log data. The browser fills its named datasets with shapes in pixels, because
-folding, binning and hit testing must agree on them, and sets its params from the theme.
+They hold no log data. The browser fills their named datasets, and sets their params.
 """
 
 import json
-from functools import cache
+from typing import Any
+
+import altair as alt
+
+from trajledger._analysis.charts import look
+from trajledger._scan.cost_chart import time_bars
+
+from .bundle import JS
 
 # The browser sends `brushstart` once a press has become a drag, so that a click keeps the range.
 _BRUSH_DRAG = "[view:brushstart, window:pointerup] > window:pointermove"
 
 
-@cache
-def overview_spec() -> str:
-    """Return the chart as Vega-Lite JSON."""
-    import altair as alt  # Takes seconds, and the first rows must not wait for it.
-
+def overview() -> alt.LayerChart:
+    """Its shapes come in pixels, because folding, binning and hit testing must agree on them."""
     colors = alt.param(name="colors", value={})
     marker_size = alt.param(name="marker_size", value=64)
     brush = alt.selection_interval(
@@ -56,6 +59,7 @@ def overview_spec() -> str:
         .mark_rect(filled=False, strokeWidth=1.5, cornerRadius=3)
         .encode(scaled_x)
         .add_params(brush)
+        .properties(name="selection")
     )
     markers = (
         alt.Chart(alt.NamedData("markers"))
@@ -91,6 +95,35 @@ def overview_spec() -> str:
         .configure(aria=False)
         .configure_view(stroke=None)
     )
-    # The user's own Altair theme and data transformer must not reach the widget.
-    spec = chart.to_dict(context={"top_level": False, "pre_transform": False})
-    return json.dumps({"$schema": alt.SCHEMA_URL, **spec})
+    assert isinstance(chart, alt.LayerChart)
+    return chart
+
+
+def cost() -> alt.Chart:
+    values = {"span": [0, 1], "top": 1, "ticks": [], "labels": {}}
+    axis = look.value_axis(title=None, tickCount=3, labelExpr="format(datum.value, '$,.6~f')")
+    ticks = {"values": alt.ExprRef("ticks"), "labelExpr": "labels[+datum.value]", "labelPadding": 6}
+    bars = time_bars(alt.Chart(alt.NamedData("bars")), alt.ExprRef("span"), title=None, ticks=False, **ticks)
+    chart: alt.Chart = (
+        bars.encode(
+            alt.Y("high:Q", axis=axis, scale=alt.Scale(domain=alt.ExprRef("[0, top]"), nice=False)),
+            alt.Fill("colour:N", scale=None, legend=None),
+            alt.Opacity("opacity:Q", scale=None, legend=None),
+        )
+        .add_params(*(alt.param(name=name, value=value) for name, value in values.items()))
+        .properties(width=600, height=80, padding=0, autosize="none", background="transparent")
+        .configure(aria=False)
+        .configure_view(stroke=None)
+    )
+    return chart
+
+
+def specs() -> dict[str, dict[str, Any]]:
+    """By file, and without Altair's theme."""
+    charts = {"src/overview/chart.vl.json": overview(), "src/sessions/chart.vl.json": cost()}
+    return {file: chart.to_dict(context={"top_level": False}) for file, chart in charts.items()}
+
+
+if __name__ == "__main__":
+    for file, spec in specs().items():
+        (JS / file).write_text(json.dumps(spec) + "\n", encoding="utf-8")
