@@ -31,6 +31,7 @@ ONE_OF_EACH = [
         "atif/flattened.json",
         "atif/steps.atif.jsonl",
         "otlp/span-events.jsonl",
+        "opencode/export-2.json",
         "sciencediscovery/wrong-count/export.ndjson",
         "ndjson/dsh-retries-v1.ndjson",
     )

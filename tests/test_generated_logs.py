@@ -24,7 +24,7 @@ def unpacked(name: str, content: bytes) -> object:
     if name.endswith(".zip"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
-    if name.endswith(".sqlite"):
+    if name.endswith((".sqlite", ".db")):
         with closing(sqlite3.connect(":memory:")) as database:
             database.deserialize(content)
             return list(database.iterdump())

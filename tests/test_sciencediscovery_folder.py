@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 import trajledger as tl
+from tests.sqlite_server import running
 from tests.support import FIXTURES, TABLES, assert_same_tables, store_of
 
 ROOT = FIXTURES / "sciencediscovery"
@@ -63,17 +64,17 @@ def stream_with(folder, text):
     return next(path for path in folder.glob("run-events/*/*/main.jsonl") if text in path.read_bytes())
 
 
-@pytest.mark.parametrize("live", [True, False])
-def test_nothing_is_created_and_a_live_wal_is_read(folder, live):
-    with closing(sqlite3.connect(folder / "catalog.sqlite")) as server:
-        server.execute("PRAGMA journal_mode = WAL")
-        change_catalog(server, lambda state: state["sessions"][0].update(title="Renamed"))
-        if not live:
-            server.close()
+def test_nothing_is_created_and_a_live_wal_is_read(folder):
+    def check(live):
         before = contents(folder)
         assert (folder / "catalog.sqlite-wal" in before) is live
         assert store_of(tl.open(folder)).whole().title == "Renamed"
         assert contents(folder) == before
+
+    rename = "UPDATE catalog_state SET json = json_set(json, '$.sessions[0].title', 'Renamed')"
+    with running(folder / "catalog.sqlite", rename):
+        check(live=True)
+    check(live=False)
 
 
 @pytest.mark.parametrize("name", ["session", "legacy"])

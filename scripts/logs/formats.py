@@ -12,6 +12,7 @@ FORMATS = {
     "codex": "codex.fixtures",
     "atif": "atif.fixtures",
     "otlp": "otlp.fixtures",
+    "opencode": "opencode",
 }
 
 

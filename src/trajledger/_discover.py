@@ -40,7 +40,8 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     listed += [with_given_name(each) for name in files for each in known[name].sessions]
     found = Survey(current(listed)).roots()
     listings = [each.listing for each in found]
-    stamps = list(map(cached(_size_and_time), (listing.path for listing in listings)))
+    of_file = cached(_size_and_time)
+    stamps = [(None, each.modified) if each.modified else of_file(each.path) for each in listings]
     frame = frame_of(
         columns.DISCOVERED,
         listings,

@@ -123,6 +123,8 @@ class Listing:
     # Of the files with one format and id, only those of the highest rank are the session.
     rank: tuple[int, ...] = ()
     created: float | None = None
+    # Where the file's own time says nothing of this session.
+    modified: float | None = None
     title: str | None = None
     cwd: str | None = None
 
@@ -141,7 +143,7 @@ class Reader:
         return ()
 
     def log_folders(self, folder: Path) -> Sequence[Path]:
-        """If `folder` is the program's home, the folders in it that hold logs."""
+        """If `folder` is the program's home, the folders and files in it that hold logs."""
         return ()
 
     def log_files(self, folder: Path) -> Sequence[Path] | None:

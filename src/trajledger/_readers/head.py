@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from .._model.json_text import parse_json
+from .._storage.files import SQLITE
 from .._storage.glued import split_entries
 from .._storage.lines import Damage, Lines
 from .values import Json
@@ -22,6 +23,9 @@ def head_of(lines: Lines) -> list[bytes]:
 def first_lines(lines: Lines) -> list[bytes]:
     head: list[bytes] = []
     for _, line in islice(lines.read(), _MOST_BLANK_LINES):
+        # A database may hold credentials, which no reader is shown.
+        if not head and line.startswith(SQLITE):
+            return [SQLITE]
         if line.strip():
             head.append(line)
             # The first line may be damaged, however long it is.
@@ -45,6 +49,8 @@ def why_unknown(lines: Lines, head: list[bytes]) -> str:
     if not head:
         first = next(lines.batches(0), None)
         return f"has no readable line: {first.cause}" if isinstance(first, Damage) else "is empty"
+    if head == [SQLITE]:
+        return "is an SQLite database of an unknown format, or a compressed one"
     if any(isinstance(parse_json(line), dict) for line in head):
         return "holds JSON of an unknown format"
     if head[0].lstrip().startswith((b"{", b"[")):

@@ -35,6 +35,7 @@ _CLASSES = {
     "codex.reader": "CodexReader",
     "gemini_cli.reader": "GeminiCliReader",
     "copilot_cli.reader": "CopilotCliReader",
+    "opencode.reader": "OpenCodeReader",
     "otlp.reader": "OtlpReader",
     "atif.reader": "AtifReader",
 }

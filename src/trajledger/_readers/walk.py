@@ -23,8 +23,11 @@ def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
         folder, is_hidden = pending.pop()
         if folder in seen:
             continue
+        if os.path.isfile(folder):  # noqa: PTH113
+            seen.add(folder)
+            yield folder
         # A program's home also holds its credentials, so nothing there is opened but the folders of logs.
-        if inner := [each for reader in readers for each in reader.log_folders(folder)]:
+        elif inner := [each for reader in readers for each in reader.log_folders(folder)]:
             seen.add(folder)
             pending += _folders(inner, root)
         elif not is_hidden:
@@ -56,7 +59,8 @@ def _folders(paths: list[Path], root: Path) -> list[tuple[Path, bool]]:
 
 def _files(entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:
     for entry in entries:
-        if entry.name.startswith("."):
+        # A database is read with its side files.
+        if entry.name.startswith(".") or entry.name.endswith(("-wal", "-shm")):
             continue
         path = Path(entry)
         if not entry.is_symlink():

@@ -70,7 +70,7 @@ def scan(
     kept, notes = cache_for(cache), annotations_path(annotations)
     with ExitStack() as cleanup:
         sources = Sources(
-            [each for each in usual_folders() if each.is_dir()] if source is None else source, cleanup
+            [each for each in usual_folders() if each.exists()] if source is None else source, cleanup
         )
         read = Pipeline(sources, executor, kept)
         tables = merged(read.sessions, read.problems, sources)

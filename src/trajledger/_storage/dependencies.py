@@ -96,7 +96,9 @@ def version_of(path: bytes) -> Version:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
         return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    # Run as root, SQLite sets the owner of a write-ahead log whenever it reads one.
+    touched = status.st_mtime_ns if path.endswith(b"-wal") else status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns, touched
 
 
 def _settled_version(path: bytes) -> Version:

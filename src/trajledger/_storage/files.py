@@ -20,6 +20,7 @@ from .plain import PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
 
+SQLITE = b"SQLite format 3\0"
 _LONGEST_FIRST_LINE = 2**16
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR = re.compile(rb".{257}ustar(?:\x0000|  \0)", re.DOTALL)

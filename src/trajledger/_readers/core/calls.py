@@ -142,7 +142,9 @@ class Calls:
             estimated=took is None and (result.start is None or result.waited),
             wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
             result_preview=preview(text) if is_text and result.preview is None else preview_of(result),
-            exit_code=exit_code_of(call, text, result.status),
+            exit_code=exit_code_of(call, text, result.status)
+            if result.exit_code is None
+            else result.exit_code,
             result_chars=len(text),
             images=0 if is_text else count_images(blocks),
             message_seq=seq,

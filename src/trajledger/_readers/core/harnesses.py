@@ -24,8 +24,8 @@ REJECTED = re.compile(
     r"The user doesn't want to (?:proceed with this tool use|take this action)"
     r"|Permission for this tool use was denied\. The tool use was rejected"
     r"|The agent proposed a plan that was rejected by the user"
-    r"|(?:exec command|patch) rejected by user|The user rejected permission|User rejected the tool call"
-    r"|The user rejected this tool call"
+    r"|(?:exec command|patch) rejected by user|User rejected the tool call"
+    r"|(?:Error: )?The user (?:rejected permission|(?:declined|rejected) this tool|dismissed this question)"
     r'|The tool call was denied|Tool execution (?:was not approved|denied)|\{"type":"execution-denied"'
 )
 _CALLED_OFF = re.compile(

@@ -65,6 +65,8 @@ class Response(Struct, gc=False):
     # Only where recorded: the core estimates a start, and never a first token.
     start: float | None = None
     first_token: float | None = None
+    # Its start is recorded, but its end is not.
+    is_estimated: bool = False
     # Other fields of `Request`, such as its recorded cost and what its price rests on.
     billing: dict[str, Any] | None = None
 

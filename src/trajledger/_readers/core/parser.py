@@ -172,6 +172,7 @@ class MessageParser:
             "compaction",
             name=message.name,
             preview=preview_of(message),
+            status=message.status,
             request=request and request.key,
             start=start or end,
             end=start and end,

@@ -13,7 +13,7 @@ from .reply import Reply
 from .turns import Turns
 
 _MOST_LINES = 256
-_GOES_ON = ("tool_use", "pause_turn", "toolUse", "tool_calls")
+_GOES_ON = ("tool_use", "pause_turn", "toolUse", "tool_calls", "tool-calls")
 
 
 class Replies:
@@ -130,7 +130,7 @@ class Replies:
             start=start,
             end=end,
             first_token=response.first_token,
-            estimated=response.start is None,
+            estimated=response.start is None or response.is_estimated,
             inherited=message.inherited,
             result=result,
         )

@@ -41,6 +41,8 @@ def changes_of(call: Record, payload: Payload) -> list[FileChange]:
         return []
     meta = payload.meta if payload.meta is not None else parse_json(result.partition(_APPENDED)[2])
     recorded = _recorded(call.target, meta) if call.status == "ok" else None
+    if type(existed := at(meta, "exists")) is bool:
+        result = "Updated file" if existed else "Created file"
     return [recorded or _of_arguments(call, fields(asked), result)]
 
 
@@ -62,7 +64,9 @@ def _recorded(path: str, meta: Any) -> FileChange | None:
         return _created(path, content)
     if (hunks := items(meta, "structuredPatch")) or at(meta, "type") == "update":
         return _change(path, "modify", (line for hunk in hunks for line in _numbered_hunk(hunk)))
-    diff = text(meta, "fileDiff") or text(meta, "detailedContent") or ""
+    edited = fields(meta, "filediff") or next(map(fields, items(meta, "files")), {})
+    diff = text(meta, "fileDiff") or text(meta, "detailedContent") or text(edited, "patch") or ""
+    diff = diff or (edited and text(meta, "diff")) or ""
     if (start := diff.find("\n@@ -")) > 0 and not at(meta, "fileDiffTruncated"):
         is_new = at(meta, "isNewFile") if at(meta, "isNewFile") is not None else "\n@@ -0,0 " in diff
         is_new = is_new or "/dev/null\n+++" in diff[:start]

@@ -8,9 +8,11 @@ from ..values import at, text
 
 # By Harbor's converter for Claude Code.
 _APPENDED = re.compile(r"\n\n\[(?:metadata\] \{|stdout\]\n)")
-_ADDED_TAGS = ("system-reminder", "usage", "bash_metadata", "task_metadata")
+_ADDED_TAGS = ("system-reminder", "usage", "bash_metadata", "shell_metadata", "task_metadata")
 _ENVELOPE = re.compile(
-    r"<(tool_use_error|persisted-output|error|file|task_result|untrusted_context)>\n?"
+    r"(?:<task id=[^>]*>\n|task_id: [^\n]*\n\n)?"
+    r"<(tool_use_error|persisted-output|error|file|task_result|untrusted_context|subagent)"
+    r"(?: sessionID=[^>]*)?>\n?"
     # Facts in tags of their own may come first.
     r"|(?:<(?:path|type|returncode|retrieval_status|task_id|task_type|status|exit_code)>[^<]*</\w+>\s*)+"
     r"<(content|output|entries)>\n?"
@@ -21,10 +23,11 @@ _HEADING = re.compile(
     r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)"
     r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
     r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n"
+    r"|Read file [^\n]*, lines \d+-\d+[^\n]*\n"
     r"|\((?:Bash completed with no output|[Nn]o (?:output|content))\)$"
 )
 _ENDING = re.compile(
-    r"(?:^|\n)(?:\[exit code: -?\d+\]|Command exited with code -?\d+|<[^<>\n]* with exit code -?\d+>"
+    r"(?:^|\n)(?:\[exit code: -?\d+\]|(?:Command e|E)xited with code -?\d+|<[^<>\n]* with exit code -?\d+>"
     r"|\[Command finished with exit code -?\d+\]|\(End of file[^\n]*\)|agentId: \w+ \([^\n]*\)"
     r"|(?:(?:Error: \(none\)\n)?Exit Code: \S+|Process Group PGID: \S+)"
     r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"

@@ -1,0 +1,1 @@
+"""OpenCode: its databases, its older tree of JSON files, and its exports."""

@@ -1,0 +1,234 @@
+"""The three places that hold sessions. Each gives a session as an export has it."""
+
+import json
+import os
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..._errors import TrajledgerError
+from ..._model.json_text import parse_json, without_half_pairs
+from ..._model.text import preview
+from ..._storage.dependencies import Version, not_noting, version_of
+from ..._storage.files import entries_of, is_inside, open_lines
+from ..._storage.lines import open_bytes
+from ..._storage.sqlite import tables_of
+from ..values import Json, fields, items, text
+from .messages import time_of
+
+# The database also holds credentials.
+TABLES = ("session", "message", "part", "session_v2", "session_message", "session_part")
+_SESSIONS = "SELECT id, parent_id, title, directory, version, time_created, time_updated FROM {} WHERE {}"
+_ROWS = "SELECT {}, CAST(data AS BLOB) FROM {} WHERE session_id = ? ORDER BY {}"
+_ID = re.compile(r"[\w-]{1,200}")
+_MEMBER = re.compile(r'"(info|messages)"\s*:\s*(\[\s*)?')
+_COMMA = re.compile(r"\s*,?\s*")
+
+
+class Saved(NamedTuple):
+    info: Json
+    # Those of 1.x have an `info` and `parts`. Those of 2.x are flat, and have a `type`.
+    messages: list[Any]
+    faults: list[str]
+    is_cut: bool = False
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def is_known(self) -> bool:
+        with self._open():
+            return bool(self._session_tables)
+
+    def sessions(self) -> list[Json]:
+        with self._open():
+            return [info for _, info in self._infos("1")]
+
+    def has(self, session: str) -> bool:
+        with self._open():
+            return bool(self._infos("id = ?", session))
+
+    def family(self, session: str) -> list[Saved]:
+        with self._open():
+            found = _with_descendants(
+                self._infos("id = ?", session),
+                lambda each: self._infos("parent_id = ?", each[1]["id"]),
+                lambda each: each[1]["id"],
+            )
+            return [self._saved(*each) for each in found]
+
+    @contextmanager
+    def _open(self) -> Iterator[None]:
+        try:
+            with tables_of(self.path, TABLES) as (self._connection, self._tables):
+                schemas = {"session": {"message", "part"}, "session_v2": {"session_message"}}
+                self._session_tables = [t for t, more in schemas.items() if {t, *more} <= self._tables]
+                yield
+        except (sqlite3.Error, UnicodeError) as error:
+            raise TrajledgerError(f"{self.path} is a database that cannot be read: {error}.") from None
+
+    def _infos(self, condition: str, *values: str) -> list[tuple[str, Json]]:
+        """Each with its table. An upgrade leaves the old copy of a session, so the newer table wins."""
+        found = {}
+        for table in self._session_tables:
+            for row in self._connection.execute(_SESSIONS.format(table, condition), values):
+                info = dict(zip(("id", "parentID", "title", "directory", "version"), row, strict=False))
+                found[row[0]] = table, info | {"time": {"created": row[-2], "updated": row[-1]}}
+        return [each for name, each in found.items() if isinstance(name, str)]
+
+    def _saved(self, table: str, info: Json) -> Saved:
+        saved, parts = Saved(info, [], []), defaultdict[str, list[Json]](list)
+
+        def rows(table: str, columns: str, order: str) -> Iterator[tuple[Any, Any, Json]]:
+            for name, other, data in self._connection.execute(
+                _ROWS.format(columns, table, order), [info["id"]]
+            ):
+                if isinstance(value := parse_json(data or b""), dict):
+                    yield str(name), str(other), value
+                else:
+                    saved.faults.append(
+                        f"the row {preview(str(name))} of the table {table} is no JSON object"
+                    )
+
+        if table == "session":
+            for name, message, part in rows("part", "id, message_id", "id"):
+                part["id"] = name
+                parts[message].append(part)
+            for name, _, said in rows("message", "id, 0", "time_created, id"):
+                said["id"] = name
+                saved.messages.append({"info": said, "parts": parts[name]})
+            return saved
+        if "session_part" in self._tables:
+            for name, _, part in rows("session_part", "message_id, 0", "message_id, ordinal"):
+                parts[name].append(part)
+        for name, kind, said in rows("session_message", "id, type", "seq"):
+            if name in parts:
+                said["content"] = parts[name] + items(said, "content")
+            saved.messages.append({"id": name, "type": kind} | said)
+        return saved
+
+
+class Tree:
+    """The folder `storage`, with one file for each session, message and part."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def is_known(self) -> bool:
+        return os.path.isdir(self.path / "message") and any(self.path.glob("session/*/ses_*.json"))  # noqa: PTH112
+
+    def sessions(self) -> list[Json]:
+        return [info for file in self._index()[0].values() if (info := _info_in(file))]
+
+    def has(self, session: str) -> bool:
+        return session in self._index()[0]
+
+    def family(self, session: str) -> list[Saved]:
+        files, children = self._index()
+        names = _with_descendants([session] * (session in files), lambda name: children.get(name, []), str)
+        return [self._saved(info) for name in names if (info := _info_in(files[name]))]
+
+    def _index(self) -> tuple[dict[str, Path], dict[str | None, list[str]]]:
+        projects = self._entries(self.path / "session")
+        return _index_of(tuple((project, version_of(bytes(project))) for project in projects))
+
+    def _entries(self, folder: Path) -> list[Path]:
+        """A link could lead to the credentials."""
+        found = entries_of(folder) if is_inside(folder, self.path) else []
+        return [Path(entry) for entry in found if not (entry.is_symlink() or entry.name.startswith("."))]
+
+    def _saved(self, info: Json) -> Saved:
+        saved = Saved(info, [], [])
+
+        def objects(kind: str, owner: str) -> Iterator[Json]:
+            for file in self._entries(self.path / kind / owner) if _ID.fullmatch(owner) else ():
+                if file.suffix == ".json" and (value := _object_in(file)):
+                    yield value | {"id": file.stem}
+                elif file.suffix == ".json":
+                    saved.faults.append(f"{kind}/{owner}/{preview(file.name)} is no JSON object")
+
+        # The clock in ids has wrapped around.
+        for said in sorted(objects("message", info["id"]), key=lambda said: time_of(said, "created") or 0):
+            saved.messages.append({"info": said, "parts": list(objects("part", said["id"]))})
+        return saved
+
+
+@lru_cache(maxsize=4)
+def _index_of(
+    projects: tuple[tuple[Path, Version], ...],
+) -> tuple[dict[str, Path], dict[str | None, list[str]]]:
+    """Each session's file, and its children. Only their own files name them, so a scan looks once."""
+    files, children = {}, defaultdict[str | None, list[str]](list)
+    with not_noting():
+        for entry in (entry for project, _ in projects for entry in entries_of(project)):
+            if not entry.is_symlink() and (info := _info_in(file := Path(entry))):
+                files[info["id"]] = file
+                children[text(info, "parentID")].append(info["id"])
+    return files, dict(children)
+
+
+def _info_in(file: Path) -> Json | None:
+    """A session whose own file is damaged still has its messages."""
+    return _object_in(file) | {"id": file.stem} if file.suffix == ".json" else None
+
+
+def _object_in(file: Path) -> Json:
+    with suppress(TrajledgerError), open_bytes(file) as content:
+        return fields(parse_json(content.read().removeprefix(b"\xef\xbb\xbf")))
+    return {}
+
+
+class Export:
+    """One session, without its sub-agents."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def sessions(self) -> list[Json]:
+        return [each.info for each in self.family("")]
+
+    def has(self, session: str) -> bool:
+        return False
+
+    def family(self, session: str) -> list[Saved]:
+        data = b"\n".join(line for _, line in open_lines(self.path).read())
+        # The command may have printed a line before it.
+        is_cut = not isinstance(whole := parse_json(data := data[max(0, data.find(b"{")) :]), dict)
+        whole = _whole_values(data) if is_cut else whole
+        faults = ["the export is cut short, or damaged: only the messages before that are read"] * is_cut
+        if not (text(whole, "info", "id") or "").startswith("ses_"):
+            return []
+        return [Saved(whole["info"], items(whole, "messages"), faults, is_cut)]
+
+
+def _whole_values(data: bytes) -> Json:
+    document, found = without_half_pairs(data).decode(errors="replace"), Json(messages=[])
+    value_at, position = json.JSONDecoder(parse_constant=lambda _: None).raw_decode, 0
+    with suppress(ValueError, RecursionError):
+        while member := _MEMBER.search(document, position):
+            position = member.end()
+            while member[1] == "messages" and (comma := _COMMA.match(document, position)):
+                message, position = value_at(document, comma.end())
+                found["messages"].append(message)
+            found["info"], position = value_at(document, position)
+    return found
+
+
+def _with_descendants(
+    top: list[Any], below: Callable[[Any], list[Any]], id_of: Callable[[Any], str]
+) -> list[Any]:
+    """Parents first. A cycle ends."""
+    seen = set(map(id_of, top))
+    for parent in top:
+        top += (children := [child for child in below(parent) if id_of(child) not in seen])
+        seen.update(map(id_of, children))
+    return top
+
+
+Store = Database | Tree | Export
