@@ -16,7 +16,7 @@ from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
-FORMATS = (*formats.FORMATS, "pi", "chat")
+FORMATS = (*formats.FORMATS, "pi", "chat", "inspect")
 ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
 PAGED_FORMATS = ("dsh", "claude-code", "codex", "pi")
 # One small log in each format, the paged ones first.

@@ -154,6 +154,10 @@ class Reader:
         """The sessions of a folder that is one store, and is not read file by file."""
         return ()
 
+    def owns_zip(self, path: Path) -> bool:
+        """Whether a ZIP file is itself a log, for `list_file` and `open_file`, and no archive of logs."""
+        return False
+
     def list_file(self, path: Path, head: list[bytes]) -> Sequence[Listing] | None:
         """Empty for a file of this format's store that is no log. It reads no more than the format needs."""
         return None

@@ -27,18 +27,20 @@ class Choice(Generic[T]):
     parent: str | None = None
 
 
-def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path) -> T:
+def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path, by_name: bool = False) -> T:
+    """With `by_name` they are the parts of one file, and only a whole name matches."""
     ids = {each.id for each in sessions}
     roots = [each for each in sessions if each.parent not in ids] or list(sessions)
     if wanted is None:
         if len(roots) == 1:
             return roots[0].value
-        cause = f"holds {len(roots)} sessions"
+        cause = f"holds {len(roots):,} sessions"
     else:
         start = wanted.removeprefix("session-")
         matches = [each for each in sessions if each.id == wanted] or [
             each for each in sessions if wanted and each.id.removeprefix("session-").startswith(start)
         ]
+        matches = [each for each in matches if each.id == wanted] if by_name else matches
         if len(matches) == 1:
             return matches[0].value
         cause = (
@@ -49,8 +51,9 @@ def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path) -> T:
         roots = matches or roots
     roots.sort(key=lambda each: -(each.created or 0))
     listed = [f"  {preview(each.id)}  {each.hint}" for each in roots[:_MOST_LISTED]]
-    more = [f"  … and {len(roots) - _MOST_LISTED} older ones"] if len(roots) > _MOST_LISTED else []
-    advice = "Pass session= with one of these ids, or open its file:"
+    rest = len(roots) - _MOST_LISTED
+    more = [f"  … and {rest:,} {'more' if by_name else 'older ones'}"] * (rest > 0)
+    advice = f"Pass session= with one of these ids{'' if by_name else ', or open its file'}:"
     if wanted is None:
         raise SeveralSessionsError(
             "\n".join([f"{path} {cause}, which tl.scan reads together. {advice}", *listed, *more])

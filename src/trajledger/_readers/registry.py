@@ -28,6 +28,7 @@ MOST_FILES_SEARCHED = 50_000
 _CLASSES = {
     "ndjson.reader": "NdjsonReader",
     "sciencediscovery.reader": "ScienceDiscoveryReader",
+    "inspect_ai.reader": "InspectReader",
     "pi": "PiReader",
     "dsh.reader": "DshReader",
     "qwen_code.reader": "QwenCodeReader",
@@ -121,7 +122,7 @@ def archive_kind_of(path: Path) -> str | None:
     kind = archive_kind(content_start(path))
     if kind == "ZIP" and not is_zip(path):
         raise TrajledgerError(f"{path} is a ZIP file that was compressed again. Unpack it once.")
-    return archive_in(head_of(peek_lines(path))) if kind == "tar" else kind
+    return kind and archive_in(path, head_of(peek_lines(path)), BUILT_IN)
 
 
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:

@@ -7,13 +7,13 @@ from pathlib import Path, PurePath
 
 from .._errors import TrajledgerError
 from .._model.entities import Problem
-from .._storage.files import archive_kind, peek_lines
+from .._storage.files import archive_kind, is_zip, peek_lines
 from .._storage.lines import Lines
 from .base import Listing, Reader
 from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
 
-_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson"))
+_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson", ".eval"))
 _ATIF_ARCHIVE = re.compile(rb"(?:^|\0)(?:\./)?atif\.jsonl\0")
 
 
@@ -76,9 +76,11 @@ def is_named_like_a_log(path: PurePath) -> bool:
     return not _LOG_SUFFIXES.isdisjoint(path.suffixes)
 
 
-def archive_in(head: list[bytes]) -> str | None:
-    """The kind of archive that a file with this head is, unless it is itself one session's log."""
+def archive_in(path: Path, head: list[bytes], readers: Iterable[Reader]) -> str | None:
+    """The kind of archive that a file with this head is, unless it is itself a log."""
     kind = archive_kind(head[0]) if head else None
+    if kind == "ZIP" and is_zip(path) and any(reader.owns_zip(path) for reader in readers):
+        return None
     return None if kind == "tar" and _ATIF_ARCHIVE.search(b"\n".join(head)) else kind
 
 
@@ -88,7 +90,7 @@ def list_file(path: Path, readers: Iterable[Reader]) -> Sequence[Listed]:
 
 
 def list_head(path: Path, lines: Lines, head: list[bytes], readers: Iterable[Reader]) -> Sequence[Listed]:
-    if kind := archive_in(head):
+    if kind := archive_in(path, head, readers):
         raise TrajledgerError(f"{path} is a {kind} file. Pass it by itself.")
     for reader in readers:
         if (listings := reader.list_file(path, head)) is not None:

@@ -26,7 +26,7 @@ _OPENING, _LISTING, _LONG_SCAN = 100_000, 20_000, 16 * 2**20
 _PACKING = 5
 # How much faster files are compared than read.
 _COMPARING = 4
-_PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd")
+_PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd", ".eval")
 _LISTING_SHARE = 0.1
 
 

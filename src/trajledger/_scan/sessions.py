@@ -120,6 +120,7 @@ def _about(merged: Merged) -> pd.DataFrame:
 
 
 def _score(scores: dict[str, Any]) -> float:
-    """The first that is a number."""
-    numbers = (each for each in scores.values() if isinstance(each, int | float))
+    """The first that is a number. A scorer may give several by name."""
+    values = (it for each in scores.values() for it in (each.values() if isinstance(each, dict) else [each]))
+    numbers = (each for each in values if isinstance(each, int | float))
     return next((float(each) for each in numbers if abs(each) <= sys.float_info.max), np.nan)

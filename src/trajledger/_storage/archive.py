@@ -1,13 +1,18 @@
 """ZIP and tar files, unpacked to a private folder that no member can leave. A ZIP can be read in place."""
 
+import os
 import shutil
+import struct
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BufferedReader, RawIOBase
 from pathlib import Path
 from typing import IO, Any, cast
+
+import zstandard
 
 from .._errors import TrajledgerError
 from .files import as_json_lines, is_zip, unpacking
@@ -20,6 +25,9 @@ from .unpacked import UNPACKING_ERRORS, UnpackedLines, content_of
 
 # tarfile trusts the sizes in a header.
 _TAR_ERRORS = (tarfile.TarError, OSError, ValueError, OverflowError, MemoryError, RecursionError, KeyError)
+_ZSTD_METHOD = 93
+# In the header before a member's content.
+_NAME_AND_EXTRA_SIZES = struct.Struct("<26xHH")
 
 
 def unpack(path: Path) -> ScratchFolder:
@@ -39,6 +47,42 @@ def member_names(path: Path) -> Iterator[str]:
             yield from (member.name for member in _headers(tar))
     except _TAR_ERRORS as error:
         raise _damaged(path, "tar", error) from None
+
+
+def members_of(path: Path) -> dict[str, zipfile.ZipInfo]:
+    """The index of a ZIP file, for `read_member`. Of the members with one name, the last holds."""
+    with _reading_zip(path), open_bytes(path) as file, zipfile.ZipFile(file) as archive:
+        return {member.filename: member for member in archive.infolist()}
+
+
+def read_member(path: Path, member: zipfile.ZipInfo) -> bytes:
+    """Without reading the index again. zipfile knows no zstd before Python 3.14."""
+    with _reading_zip(path), open_bytes(path) as file:
+        check_expansion(str(path), member.file_size, min(member.compress_size, stamp_of(path).size))
+        file.seek(member.header_offset)
+        file.seek(sum(_NAME_AND_EXTRA_SIZES.unpack(file.read(_NAME_AND_EXTRA_SIZES.size))), os.SEEK_CUR)
+        if member.compress_type != _ZSTD_METHOD:
+            return zipfile.ZipExtFile(file, "r", member).read()
+        packed = file.read(min(member.compress_size, stamp_of(path).size))
+        frames = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+        if zlib.crc32(content := frames.read(member.file_size)) != member.CRC:
+            raise zipfile.BadZipFile(f"the checksum of {member.filename!r} is wrong")
+        return content
+
+
+@contextmanager
+def _reading_zip(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        *UNPACKING_ERRORS,
+        RuntimeError,
+        KeyError,
+        ValueError,
+        struct.error,
+        zstandard.ZstdError,
+    ) as error:
+        raise _damaged(path, "ZIP", error) from None
 
 
 class _Stream(RawIOBase):
@@ -90,11 +134,8 @@ class Archive:
 
     @contextmanager
     def _zip(self) -> Iterator[zipfile.ZipFile]:
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                yield archive
-        except (*UNPACKING_ERRORS, RuntimeError, KeyError) as error:
-            raise _damaged(self.path, "ZIP", error) from None
+        with _reading_zip(self.path), zipfile.ZipFile(self.path) as archive:
+            yield archive
 
 
 def _unpack_tar(path: Path) -> ScratchFolder:

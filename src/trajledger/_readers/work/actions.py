@@ -26,7 +26,7 @@ _NAMES: dict[Action, str] = {
     "|applypatch|filechange|(?:write|create|delete)(?:to)?(?:file)?|(?:str|search)?replace(?:infile)?|insert",
     "search": "(?:rip)?grep(?:search|files)?|rg|glob|ls|lsp|list(?:dir|directory|files)|find(?:file)?"
     "|(?:codebase|file)?search(?:dir|files?|filecontent)?",
-    "web": "(?:google)?web(?:fetch|search)|fetch(?:url)?|browser.*",
+    "web": "(?:google)?web(?:fetch|search)|fetch(?:url)?|(?:web)?browser.*",
     "agent": "task|workflow|delegate|(?:spawn|invoke)?(?:sub)?agent(?:fork)?",
     "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)"
     "|enterplanmode|updatetopic",
