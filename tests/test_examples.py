@@ -25,6 +25,7 @@ FILES = {
     "two-orders.jsonl": "otlp/shuffled.jsonl",
     "trajectory.ndjson": "sciencediscovery/session/export.ndjson",
     "sciencediscovery/data": "sciencediscovery/session/data",
+    "evaluation": "../notebooks/evaluation",
     "runs": "claude-code/story",
     ".claude": "claude-code/story",
 }

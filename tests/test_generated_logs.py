@@ -1,15 +1,18 @@
 """The committed demo and fixtures are what the scripts write, and large logs keep their promises."""
 
 import io
+import json
 import sqlite3
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import zstandard
 
 from scripts.logs.demo import demo
+from scripts.logs.evaluation import evaluation
 from scripts.logs.formats import FORMATS, fixture_files
 from scripts.logs.large import write_large
 from scripts.logs.writer import Files, home
@@ -21,7 +24,7 @@ def unpacked(name: str, content: bytes) -> object:
     """Content apart from its compression or page layout, which may differ between library versions."""
     if name.endswith((".zstd", ".zst")):
         return zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read()
-    if name.endswith(".zip"):
+    if name.endswith((".zip", ".eval")):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
     if name.endswith((".sqlite", ".db")):
@@ -70,3 +73,17 @@ def test_compression_does_not_change_a_large_log(tmp_path: Path) -> None:
 def test_large_log_needs_one_size(tmp_path: Path, size: dict[str, int]) -> None:
     with pytest.raises(ValueError, match="either megabytes or records"):
         write_large(tmp_path / "log", records=size.get("records"), megabytes=size.get("megabytes"))
+
+
+def test_the_evaluation_is_current_and_has_the_differences_that_its_notebook_tells_of(monkeypatch):
+    assert stale(evaluation(), ROOT / "notebooks/evaluation") == []
+    monkeypatch.chdir(ROOT / "notebooks")
+    cells, names = json.loads(Path("evaluation.ipynb").read_text("utf-8"))["cells"], {}
+    with pd.option_context("display.max_colwidth", 50):
+        for cell in cells:
+            exec("".join(cell["source"]) if cell["cell_type"] == "code" else "", names)
+    habits = names["habits"].sort_values("cost_per_run")
+    assert habits["pass_rate"].to_dict() == {
+        "never tests": 0, "none": 1, "repeats a failing edit": 0, "reads a whole log": 0
+    }  # fmt: skip
+    assert (habits.index[0], habits.index[-1]) == ("never tests", "reads a whole log")

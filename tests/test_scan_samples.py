@@ -9,7 +9,7 @@ import pytest
 import trajledger as tl
 from tests.scans import assert_same_scans, checked
 from tests.support import FIXTURES
-from trajledger._readers.chat import ChatReader
+from trajledger._readers.chat.reader import ChatReader
 from trajledger._scan import batches
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")

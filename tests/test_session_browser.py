@@ -67,7 +67,7 @@ def test_the_list_sorts_and_its_totals_and_bars_are_the_scans(runs, browse):
     page.change(sort="cost_usd")
     assert listed(page) == [ONE, TWO, THREE]
     totals, bars, cost = page.frame["totals"], page.frame["bars"], runs.sessions["cost_usd"].sum()
-    assert (totals["requests"], totals["sums"]["input_tokens"]) == (9, runs.totals()["input_tokens"])
+    assert (totals["sums"]["requests"], totals["sums"]["input_tokens"]) == (9, runs.totals()["input_tokens"])
     assert totals["sums"]["cost"] == {"usd": pytest.approx(cost), "estimate": None}
     assert (bars["unit"], bars["names"], len(bars["edges"])) == ("day", ["shop", "till"], 8)
     assert sum(part["cost"]["usd"] for part in bars["parts"]) == pytest.approx(cost)
@@ -209,7 +209,8 @@ def test_two_sessions_open_side_by_side(runs, browse):
     page = browse(runs)
     page.browser.selected = TWO[:8]
     page.open(ONE, THREE)
-    assert (page.browser.selected, page.frame["opened"]) == (None, {"sessions": [ONE, THREE], "view": None})
+    assert page.browser.selected is None
+    assert page.frame["opened"] == {"sessions": [ONE, THREE], "view": None, "passing": None}
     assert "Add a Needle" in json.dumps(page.call("compare", {"op": "outline", "args": None}))
 
 

@@ -1,4 +1,4 @@
-"""Rewrite the demo and the fixtures: python -m scripts.logs [demo | month | FORMAT ...]"""
+"""Rewrite the demo and the fixtures: python -m scripts.logs [demo | month | evaluation | FORMAT ...]"""
 
 import shutil
 import sys
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .claude_code.month import month
 from .demo import demo
+from .evaluation import evaluation
 from .formats import FORMATS, fixture_files
 from .writer import Files, home, save
 
@@ -19,11 +20,13 @@ def rewrite(folder: Path, files: Files) -> None:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or ["demo", "month", *FORMATS]:
+    for name in sys.argv[1:] or ["demo", "month", "evaluation", *FORMATS]:
         if name == "demo":
             rewrite(ROOT / "src/trajledger/_demo", home(demo(), compress=True))
         elif name == "month":
             rewrite(ROOT / "notebooks/month", month())
+        elif name == "evaluation":
+            rewrite(ROOT / "notebooks/evaluation", evaluation())
         else:
             rewrite(ROOT / "fixtures" / name, fixture_files(name))
 

@@ -1,175 +1,175 @@
-"""Writes Inspect AI logs. `python -m scripts.logs.evaluation` writes those in `fixtures/inspect/`."""
+"""An Inspect AI log of ten small bugs, each tried four times. A run fails in one of three ways.
 
-import hashlib
+It may never run the tests, or send one edit that does not apply until the limit, or drown in a long log.
+"""
+
+import io
 import json
-import struct
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import random
+import zipfile
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import zstandard
+from .writer import Files
 
 Json = dict[str, Any]
 
-MODEL = "anthropic/claude-sonnet-4-5"
-SYSTEM = (
-    "You mend the code of a small shop. Look before you change anything, keep each change small, and test it."
-)
-_START = datetime(2026, 10, 1, 9, tzinfo=UTC)
-_USAGE = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 170, "input_tokens_cache_read": 50}
-_TOOLS: list[Json] = [
-    {"name": name, "description": f"Runs {name}.", "parameters": {}} for name in ("bash", "submit")
+_MODEL, _START = "anthropic/claude-sonnet-4-5", datetime(2026, 3, 12, 9, tzinfo=UTC)
+_SYSTEM = "You fix bugs in the repository in /repo. Change as little as you can, and then call submit."
+_MOST_MESSAGES = 40
+_TOOLS = [
+    {"name": name, "description": said, "parameters": {"type": "object", "required": [needs]}}
+    for name, needs, said in (
+        ("bash", "command", "Run a command."),
+        ("text_editor", "command", "View or change a file."),
+        ("submit", "answer", "Hand in your work."),
+    )
 ]
 
 
-def header(task: str = "shop", model: str = MODEL, status: str = "success") -> Json:
-    run = {"task": task, "model": model, "created": _START.isoformat(), "packages": {"inspect_ai": "0.3.299"}}
-    return {"version": 2, "status": status, "eval": run}
+class _Bug(NamedTuple):
+    module: str
+    report: str
+    # A letter for each epoch: passed, untested, stuck or drowned.
+    fates: str
+    wrong: str
+    # What cures the symptom alone, and what the tests want.
+    hasty: str
+    right: str
 
 
-class Run:
-    """One sample as it happens. Each event takes a second. An old one has no spans, pool or message ids."""
+_BUGS = (
+    _Bug("cart", "An empty cart raises an error", "pppp",
+         "max(prices)", "max(prices or [1])", "max(prices, default=0)"),
+    _Bug("tax", "Tax is a cent short on some orders", "upup",
+         "int(net * rate)", "int(net * rate) + 1", "round(net * rate)"),
+    _Bug("paging", "The last page of results is missing", "pupp",
+         "count // size", "count // size + 1", "-(-count // size)"),
+    _Bug("coupons", "A coupon fails on its last day", "pppp",
+         "today < ends", "today != ends", "today <= ends"),
+    _Bug("stock", "Stock can go below zero", "psps",
+         "held - sold", "abs(held - sold)", "max(held - sold, 0)"),
+    _Bug("search", "Search misses capitalised words", "ppup",
+         "word in title", "word in title.lower()", "word.lower() in title.lower()"),
+    _Bug("orders", "The nightly import drops orders", "dpdp",
+         "rows[1:-1]", "rows[:-1]", "rows[1:]"),
+    _Bug("shipping", "Free shipping starts a cent late", "pppp",
+         "total > limit", "total > limit - 1", "total >= limit"),
+    _Bug("refunds", "A second refund exceeds the price", "sups",
+         "min(asked, paid)", "min(asked, paid / 2)", "min(asked, paid - refunded)"),
+    _Bug("invoices", "Invoice numbers repeat after a restart", "dusd",
+         "len(issued) + 1", "len(issued) + 2", "max(issued) + 1"),
+)  # fmt: skip
 
-    def __init__(self, name: str | int = 1, epoch: int = 1, ask: str = "Mend the total.", old: bool = False):
-        self.facts: Json = {"id": name, "epoch": epoch, "input": ask, "target": "42"}
+
+class _Run:
+    def __init__(self, bug: _Bug, epoch: int, start: datetime) -> None:
+        self.rng, self.now, self.cached = random.Random(f"{bug.module} {epoch}"), start, 0
         self.events: list[Json] = []
-        self.talk: list[Json] = []
-        self._old, self._ticks, self._span = old, 0, ""
-        self._pool: list[Json] = []
-        self._attachments: dict[str, str] = {}
-        self.say(SYSTEM, "system")
-        self.say(ask, source="input")
-
-    def event(self, kind: str, **fields: Any) -> Json:
-        self._ticks += 1
-        event = {"event": kind, "timestamp": self._time(0), "span_id": self._span or None, **fields}
-        self.events.append(event)
-        return event
-
-    def say(self, content: Any, role: str = "user", **fields: Any) -> Json:
-        self._ticks += 1
-        named = {} if self._old else {"id": f"m{self._ticks}"}
-        self.talk.append({**named, "role": role, "content": self._attached(content), **fields})
-        return self.talk[-1]
-
-    def reply(self, content: Any = "", *calls: tuple[str, Json], usage: Any = _USAGE, **fields: Any) -> Json:
-        given: Json = {"input": list(self.talk)}
-        if not self._old:
-            self._pool += [each for each in self.talk if each not in self._pool]
-            given = {"input": [], "input_refs": [[at, at + 1] for at in map(self._pool.index, self.talk)]}
-        listed = [
-            {"id": f"c{self._ticks}.{n}", "function": a, "arguments": b} for n, (a, b) in enumerate(calls)
+        self.messages: list[Json] = [
+            {"role": "system", "content": _SYSTEM},
+            {"role": "user", "content": f"{bug.report}. Please fix it.", "source": "input"},
         ]
-        message = self.say(content, "assistant", tool_calls=listed)
-        output = {"choices": [{"message": message, "stop_reason": "tool_calls" if calls else "stop"}]}
-        facts = {"model": MODEL, "tools": _TOOLS, "config": {}, "output": output | {"usage": usage}}
-        return self.event("model", completed=self._time(1.5), **facts | given | fields)
 
-    @contextmanager
-    def calling(self, tool: str, arguments: Json, result: Any = "done", **fields: Any) -> Iterator[None]:
-        """A reply with one call, and inside it what the call does."""
-        self.reply("", (tool, arguments))
-        call, outer, talk = self.talk[-1]["tool_calls"][0], self.events, list(self.talk)
-        with self.span("tool", tool) as caller:
-            event = self.event("tool", **call, result=self._attached(result), span_id=caller, **fields)
-            self.events = event.setdefault("events", []) if self._old else outer
-            yield
-            event["completed"], self.events, self.talk = self._time(0.25), outer, talk
-        self.say(result, "tool", tool_call_id=call["id"], function=tool, error=fields.get("error"))
+    def _timed(self, least: float, most: float) -> Json:
+        start, self.now = self.now, self.now + timedelta(seconds=round(self.rng.uniform(least, most), 3))
+        return {"timestamp": start.isoformat(), "completed": self.now.isoformat()}
 
-    def call(self, tool: str, arguments: Json, result: Any = "done", **fields: Any) -> None:
-        with self.calling(tool, arguments, result, **fields):
-            pass
+    def step(self, said: str, function: str, arguments: Json, result: str, fails: bool = False) -> None:
+        call = {"id": f"toolu_{self.rng.getrandbits(96):024x}", "function": function, "arguments": arguments}
+        reply = {"role": "assistant", "content": said, "tool_calls": [call]}
+        prompt, output = 2400 + len(json.dumps(self.messages)) // 3, len(json.dumps(reply)) // 3
+        usage = {
+            "input_tokens": 3, "input_tokens_cache_read": self.cached, "output_tokens": output,
+            "input_tokens_cache_write": prompt - self.cached, "total_tokens": 3 + prompt + output,
+        }  # fmt: skip
+        asked = {"model": _MODEL, "input": [], "input_refs": [[0, len(self.messages)]], "tools": _TOOLS}
+        made = {"choices": [{"message": reply, "stop_reason": "tool_calls"}], "usage": usage}
+        self.events.append({"event": "model", **self._timed(2, 6), **asked, "output": made})
+        error = {"error": {"type": "unknown", "message": result}} if fails else {}
+        took = self._timed(*((2, 5) if "pytest" in arguments.get("command", "") else (0.05, 0.3)))
+        self.events.append({"event": "tool", **took, **call, "result": "" if fails else result, **error})
+        self.messages += [reply, {"role": "tool", "tool_call_id": call["id"], "content": result, **error}]
+        self.cached = prompt
 
-    @contextmanager
-    def span(self, kind: str, name: str) -> Iterator[str | None]:
-        outer = self._span
-        if not self._old:
-            self._span = f"s{self._ticks}"
-            self.event("span_begin", id=self._span, parent_id=outer or None, type=kind, name=name)
-        elif kind == "scorer":
-            self.event("step", action="begin", type=kind, name=name)
-        yield outer or None
-        if not self._old:
-            self.event("span_end", id=self._span)
-        elif kind == "scorer":
-            self.event("step", action="end", type=kind, name=name)
-        self._span = outer
-
-    def sample(self, score: Any = None, **facts: Any) -> Json:
-        scores = {} if score is None else {"scores": {"match": {"value": score, "answer": "42"}}}
-        pool = {} if self._old else {"events_data": {"messages": self._pool}}
-        return self.facts | scores | pool | {"events": self.events, "attachments": self._attachments} | facts
-
-    def _time(self, later: float) -> str:
-        return (_START + timedelta(seconds=self._ticks + later)).isoformat()
-
-    def _attached(self, content: Any) -> Any:
-        if not isinstance(content, str) or len(content) <= 100:
-            return content
-        self._attachments[name := hashlib.sha256(content.encode()).hexdigest()[:32]] = content
-        return f"attachment://{name}"
+    def bash(self, said: str, command: str, result: str) -> None:
+        self.step(said, "bash", {"command": command}, result)
 
 
-def write_json(path: Path, samples: Iterable[Json], head: Json | None = None) -> Path:
-    path.write_bytes(json.dumps((head or header()) | {"samples": list(samples)}, indent=2).encode())
-    return path
+def _work(run: _Run, bug: _Bug, fate: str) -> None:
+    rng, name, path = run.rng, bug.module, f"shop/{bug.module}.py"
+
+    def edit(said: str, old: str, new: str, fails: bool = False) -> None:
+        arguments = {"command": "str_replace", "path": path, "old_str": f"    return {old}"}
+        result = f"No match for old_str in {path}." if fails else f"The file {path} has been edited."
+        run.step(said, "text_editor", arguments | {"new_str": f"    return {new}"}, result, fails)
+
+    def test(said: str, fails: bool) -> None:
+        failed = f"FAILED tests/test_{name}.py::test_edge_case - AssertionError\n1 failed, 11 passed"
+        outcome = failed if fails else "12 passed"
+        run.bash(said, f"pytest -q tests/test_{name}.py", f"{outcome} in {rng.uniform(1, 2):.2f}s")
+
+    run.bash("I'll find the code for this.", f"grep -rl {name} shop tests", f"{path}\ntests/test_{name}.py")
+    if rng.random() < 0.5:
+        run.bash("Has it changed lately?", f"git log --oneline -1 {path}", f"4be1c07 Simplify {name}")
+    if name in ("orders", "invoices"):
+        lines = [
+            f"02:{at // 60:02}:{at % 60:02} INFO {name}: batch {at} saved, queue is idle"
+            for at in range(2400)
+        ]
+        warning = f"02:40:00 WARNING {name}: expected 2400 rows, found 2399"
+        whole = f"cat logs/{name}.log", "\n".join([*lines, warning])
+        run.bash(
+            "The log may say more.", *(whole if fate == "d" else (f"grep WARN logs/{name}.log", warning))
+        )
+    helpers = "".join(
+        f"def rule_{at}(order):\n    return order.total * {at}\n\n\n" for at in range(rng.randint(20, 50))
+    )
+    source = f"{helpers}def compute(order):\n    return {bug.wrong}\n"
+    run.step("Let me read it.", "text_editor", {"command": "view", "path": path}, source)
+    if fate == "s":
+        while len(run.messages) < _MOST_MESSAGES:
+            edit("I'll apply the fix.", f"({bug.wrong})", bug.right, fails=True)
+        return
+    if fate == "p" and rng.random() < 0.7:
+        test("First I'll see it fail.", fails=True)
+    is_hasty = fate != "p" or rng.random() < 0.4
+    edit(f"The fault is in `{bug.wrong}`.", bug.wrong, bug.hasty if is_hasty else bug.right)
+    if fate != "u":
+        test("Now the tests.", fails=is_hasty)
+    if fate == "p" and is_hasty:
+        edit("That misses the edge case.", bug.hasty, bug.right)
+        test("Once more.", fails=False)
+    answer = "Changed the code. The last failure looks unrelated." if fate == "d" else f"Fixed in {path}."
+    run.step("That should do it.", "submit", {"answer": answer}, answer)
 
 
-def write_eval(path: Path, samples: Iterable[Json], head: Json | None = None) -> Path:
-    """With zstd members, which zipfile cannot write. A run that is under way has no header yet."""
-    head = head or header()
-    members = [("_journal/start.json", {"version": 2, "eval": head["eval"]})]
-    members += [(f"samples/{each['id']}_epoch_{each['epoch']}.json", each) for each in samples]
-    members += [("header.json", head)] * (head["status"] != "started")
-    body, index, compress = bytearray(), bytearray(), zstandard.ZstdCompressor().compress
-    for text, value in members:
-        name, packed = text.encode(), compress(content := json.dumps(value).encode())
-        sizes = zlib.crc32(content), len(packed), len(content), len(name), 0
-        facts = struct.pack("<5H3I2H", 63, 0x800, 93, 0, 33, *sizes)
-        index += b"PK\1\2\x3f\0" + facts + struct.pack("<10xI", len(body)) + name
-        body += b"PK\3\4" + facts + name + packed
-    end = struct.pack("<4x2H2I2x", len(members), len(members), len(index), len(body))
-    path.write_bytes(body + index + b"PK\5\6" + end)
-    return path
+def _sample(bug: _Bug, epoch: int, start: datetime) -> Json:
+    fate = bug.fates[epoch - 1]
+    _work(run := _Run(bug, epoch, start), bug, fate)
+    score = (
+        {"value": "C", "explanation": "12 passed"}
+        if fate == "p"
+        else {"value": "I", "explanation": "1 failed"}
+    )
+    return {
+        "id": bug.module,
+        "epoch": epoch,
+        "input": run.messages[1]["content"],
+        "scores": {"tests": score},
+        "events": run.events,
+        "events_data": {"messages": run.messages, "calls": []},
+        **({"limit": {"type": "message", "limit": _MOST_MESSAGES}} if fate == "s" else {}),
+    }
 
 
-def with_agents(old: bool = False) -> Json:
-    """A command that fails, an edit, a handoff, and a model as the scorer."""
-    run = Run("total", old=old)
-    with run.span("agent", "react"):
-        with run.calling("bash", {"command": "pytest"}, "1 failed in 0.1s\n" + "assert 41 == 42\n" * 8):
-            run.event("sandbox", action="exec", cmd="pytest", result=1)
-        run.call("text_editor", {"command": "str_replace", "path": "a.py", "old_str": "41", "new_str": "42"})
-        with run.calling("transfer_to_checker", {}, agent="checker"), run.span("agent", "checker"):
-            run.call("bash", {"command": "sleep 99"}, "", error={"type": "timeout", "message": "Timed out."})
-            run.reply("It looks right.")
-        run.call("submit", {"answer": "42"}, "42")
-    with run.span("scorer", "match"):
-        run.talk = []
-        run.say("Is 42 the total?")
-        run.reply("GRADE: C", tools=[])
-    return run.sample("C")
-
-
-def with_compaction() -> Json:
-    """A summary, and a request that fails for good."""
-    run = Run("total", 2)
-    run.call("bash", {"command": "ls"}, "a.py")
-    run.say("Sum up the work so far.")
-    run.reply("Only a.py is there.", origin="compaction", tools=[])
-    run.event("compaction", type="summary", tokens_before=900)
-    del run.talk[2:]
-    run.say("In short: only a.py is there.", metadata={"summary": True})
-    run.call("bash", {"command": "cat a.py"}, "total = 41")
-    run.reply(error="Overloaded", usage=None)
-    return run.sample(error={"message": "Overloaded", "traceback": "Traceback (most recent call last): …"})
-
-
-if __name__ == "__main__":
-    folder = Path(__file__).parents[2] / "fixtures/inspect"
-    write_eval(folder / "shop.eval", [with_agents(), with_compaction()])
-    write_json(folder / "nested.json", [with_agents(old=True)])
+def evaluation() -> Files:
+    about = {"task": "shop_bugs", "model": _MODEL, "created": _START.isoformat(), "config": {"epochs": 4}}
+    members: dict[str, Json] = {"header.json": {"version": 2, "status": "success", "eval": about}}
+    for at, (epoch, bug) in enumerate((epoch, bug) for epoch in range(1, 5) for bug in _BUGS):
+        start = _START + timedelta(seconds=31.007 * at)
+        members[f"samples/{bug.module}_epoch_{epoch}.json"] = _sample(bug, epoch, start)
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, value in members.items():
+            archive.writestr(zipfile.ZipInfo(name), json.dumps(value), zipfile.ZIP_DEFLATED, 9)
+    return {"shop_bugs.eval": content.getvalue()}

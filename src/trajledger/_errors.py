@@ -9,6 +9,10 @@ class MissingLogError(TrajledgerError, FileNotFoundError):
     pass
 
 
+class NoLogError(TrajledgerError):
+    """A sound file that holds something else, and may well lie beside logs."""
+
+
 class OptionError(TrajledgerError, ValueError):
     pass
 

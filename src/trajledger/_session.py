@@ -22,7 +22,7 @@ from ._export.tables import session_origin
 from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address, Log
-from ._readers.registry import open_address, open_log, open_spooled
+from ._readers.registry import open_address, open_log, open_spooled, spooled_frame
 from ._storage.paths import PathLike
 from ._storage.spooled import Data, Spooled, on_disk
 from ._store.annotations.book import Text
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 
 
 def open(
-    path: PathLike | Data,
+    path: "PathLike | Data | pd.DataFrame | pd.Series[Any]",
     *,
     session: str | None = None,
     token: str | None = None,
@@ -56,23 +56,27 @@ def open(
 ) -> "Session":
     """Open a session log, its folder, an archive or a server's URL. The format is found from the content.
 
-    It also takes a pipe, a file object, bytes, a notebook's upload, or messages as a list or a dict.
+    It also takes a pipe, a file object, bytes, a notebook's upload, messages as a list or a dict, and a
+    DataFrame of conversations or one of its rows.
     Only the header is read. Where the path holds several sessions, `session` is the id of one, or its start.
     `token` is the bearer token for a URL. `cache` is False to keep nothing, or a folder to keep its rows in.
     `annotations` is a team's file for them, in place of your own.
     """
-    is_paths = isinstance(path, list | tuple) and all(isinstance(each, str | os.PathLike) for each in path)
-    if (is_paths and path) or isinstance(path, pd.DataFrame | pd.Series):
-        raise OptionError(
-            'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
-            "tl.scan reads several."
-        )
     if session is not None and not isinstance(session, str):
         raise OptionError(f"session must be a session's id as a string, not {session!r:.80}.")
+    table = spooled_frame(path, session)
+    is_paths = isinstance(path, list | tuple) and all(isinstance(each, str | os.PathLike) for each in path)
+    if not table and ((is_paths and path) or isinstance(path, pd.DataFrame | pd.Series)):
+        raise OptionError(
+            'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
+            "tl.scan reads several. A table of conversations needs them in a column such as `messages`."
+        )
     if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
         reopen = partial(open_address, Address(path, token))
     elif token is not None:
         raise OptionError("token= is only for a URL. Leave it out to open a file or a folder.")
+    elif table:
+        reopen = partial(open_spooled, table, None)
     elif isinstance(place := on_disk(path), Spooled):
         reopen = partial(open_spooled, place, session)
     else:

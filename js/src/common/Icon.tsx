@@ -4,6 +4,7 @@ const PATHS = {
   up: "M4 10l4-4 4 4",
   right: "M6 4l4 4-4 4",
   left: "M10 4l-4 4 4 4",
+  beside: "M2.5 3h11v10h-11zM8 3v10",
   branch: "M1.5 11.5h13M3.5 11.5c4 0 3-7 7-7h4",
   created: "M2.5 2.5h11v11h-11zM8 5.5v5M5.5 8h5",
   file: "M3.5 2h6l3 3v9h-9zM9.5 2v3h3",

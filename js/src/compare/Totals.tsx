@@ -4,6 +4,7 @@ import { timeParts } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import { at } from "../common/lists";
 import { useSettings } from "../common/settings";
+import { Score } from "../shell/Evaluation";
 import type { ComparedRun, ComparisonOutline } from "../source/protocol";
 import { NAMES, SIDES } from "./ask";
 import { differenceOf, useAmount } from "./figures";
@@ -29,6 +30,7 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
           <th scope="row">
             <div class="compare-run" title={at(runs, side).title}>
               <SideTag side={side} />
+              <Verdict run={at(runs, side)} />
               <b>{at(runs, side).title}</b>
             </div>
           </th>
@@ -77,9 +79,15 @@ export function ColumnHead({ side, run }: { side: number; run: ComparedRun }) {
   return (
     <div class="compare-run" title={about}>
       <SideTag side={side} />
+      <Verdict run={run} />
       <span>{about || run.title}</span>
     </div>
   );
+}
+
+function Verdict({ run }: { run: ComparedRun }) {
+  const score = run.evaluation?.scores.find(({ value }) => typeof value === "number");
+  return score ? <Score {...score} /> : null;
 }
 
 function SideTag({ side }: { side: number }) {

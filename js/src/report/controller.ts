@@ -148,7 +148,7 @@ export class Controller {
 
   async frame(viewport: Viewport | null, height: number): Promise<Omit<Frame, "look" | "error">> {
     const { catalog, layout, state, target, windows } = this;
-    const { title, agents, problems, cut_short, report } = catalog.index;
+    const { title, agents, problems, cut_short, report, evaluation } = catalog.index;
     const index = layout.indexOf(catalog.find(target.key)) ?? 0;
     const reveal: Reveal = { serial: target.serial, index, align: target.key ? "nearest" : "start" };
     const count = Math.floor(height / ROW_PIXELS) + SPARE_ROWS;
@@ -158,7 +158,7 @@ export class Controller {
     const rank = selected && state.filters.query ? layout.searched().rankOf(selected) : null;
     const hasInherited = ({ marks }: Track) => marks.some((record) => catalog.inherited.has(record));
     return {
-      ...{ title, agents, report, reveal },
+      ...{ title, agents, report, reveal, evaluation },
       revision: windows.revision,
       passages: null,
       controls: controlsOf(state),

@@ -14,6 +14,7 @@ import type {
   BranchInfo,
   Cost,
   CostGap,
+  Evaluation,
   FindingRow,
   HigherTotals,
   Input,
@@ -134,6 +135,7 @@ export interface Index {
   problems: Problem[];
   findings: FindingRow[];
   cut_short: boolean;
+  evaluation: Evaluation | null;
   reported: HigherTotals | null;
   /** Of the whole run, where the log has sums of its own. */
   run_sums: { totals: Totals; cost: Cost } | null;

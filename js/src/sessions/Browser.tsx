@@ -138,6 +138,7 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
           embed={embed}
           takesFocus={isOpening}
           onBack={() => act("open", { sessions: [], key: null, searches: false })}
+          onCompare={(sessions) => open({ sessions, key: null, searches: false })}
         />
       )}
       <div class="shell-notices">

@@ -12,9 +12,8 @@ export function Heading({ frame, onChange }: { frame: Frame; onChange(change: Ch
   const ofCauses = {
     title: labels.cause,
     sessions: labels.sessions,
-    duration_ms: labels.time,
-    cost_usd: labels.column.cost_usd,
-    saving: saves,
+    ...(frame.cause_columns.includes("duration_ms") && { duration_ms: labels.time }),
+    ...(frame.cause_columns.includes("cost_usd") && { cost_usd: labels.column.cost_usd, saving: saves }),
   };
   return (
     <div class="sessions-heading" role="row" aria-rowindex={1}>
@@ -49,6 +48,11 @@ export function Heading({ frame, onChange }: { frame: Frame; onChange(change: Ch
                 </button>
               </div>
             )),
+            frame.has_pairs && (
+              <div key="pair" role="columnheader" data-column="pair">
+                <span>{labels.beside}</span>
+              </div>
+            ),
           ]}
     </div>
   );

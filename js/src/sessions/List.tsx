@@ -6,7 +6,7 @@ import { CauseCells, FindingCells, GroupCells, HitCells, SessionCells } from "./
 import { Heading } from "./Heading";
 import { useLabels } from "./labels";
 import { Pages } from "./pages";
-import type { Frame, OpenCall } from "./protocol";
+import type { Frame, OpenCall, SessionLine } from "./protocol";
 import type { Act, Line } from "./source";
 
 // sessions.css has the same.
@@ -61,6 +61,10 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
     }
   }
 
+  function pair({ session, passing }: SessionLine): void {
+    if (passing !== null) onOpen({ sessions: [session, passing], key: null, searches: false });
+  }
+
   function onKeyDown(event: KeyboardEvent): void {
     if (event.target !== grid.current || event.altKey || event.ctrlKey || event.metaKey) return;
     const to = cursorAfter(event.key, cursor, [first, last + 1], frame.lines);
@@ -70,6 +74,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       setCursor(to);
       rows.scrollToIndex(to);
     } else if (line?.type === "session" && event.key === " ") onTick(line.session);
+    else if (line?.type === "session" && event.key.toLowerCase() === "p") pair(line);
     else if (line && (folds || event.key === "Enter" || event.key === " ")) choose(line);
     else return;
     event.preventDefault();
@@ -80,7 +85,13 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       case "session": {
         const isTicked = ticked.includes(line.session);
         return (
-          <SessionCells line={line} frame={frame} isTicked={isTicked} onTick={() => onTick(line.session)} />
+          <SessionCells
+            line={line}
+            frame={frame}
+            isTicked={isTicked}
+            onTick={() => onTick(line.session)}
+            onPair={() => pair(line)}
+          />
         );
       }
       case "group":
@@ -88,9 +99,9 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       case "hit":
         return <HitCells line={line} frame={frame} />;
       case "cause":
-        return <CauseCells line={line} />;
+        return <CauseCells line={line} frame={frame} />;
       case "finding":
-        return <FindingCells line={line} />;
+        return <FindingCells line={line} frame={frame} />;
       default:
         return <div role="gridcell" class="sessions-blank" />;
     }
@@ -110,9 +121,9 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
         data-key={line && "key" in line ? line.key : undefined}
         data-cursor={index === cursor || undefined}
         style={line?.type === "cause" ? { "--share": line.share } : undefined}
-        onClick={() => {
+        onClick={({ target }) => {
           setCursor(index);
-          if (line) choose(line);
+          if (line && !(target as Element).closest("button")) choose(line);
         }}
       >
         {cells(line)}
@@ -134,6 +145,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       aria-multiselectable={tab === "sessions"}
       aria-activedescendant={isInSight ? `line-${cursor}` : undefined}
       data-tab={tab}
+      data-scored={frame.columns.includes("score") || undefined}
       onKeyDown={onKeyDown}
     >
       <Heading frame={frame} onChange={(change) => act("update", { change })} />

@@ -13,10 +13,18 @@ interface Props {
   /** Whether the page opened it, and not Python. */
   takesFocus: boolean;
   onBack(): void;
+  onCompare(sessions: string[]): void;
 }
 
 /** A session's own view, or two sessions side by side, over the list. */
-export function OpenPane({ source, opened: { sessions, view }, embed, takesFocus, onBack }: Props) {
+export function OpenPane({
+  source,
+  opened: { sessions, view, passing },
+  embed,
+  takesFocus,
+  onBack,
+  onCompare,
+}: Props) {
   const labels = useLabels();
   const button = useRef<HTMLButtonElement>(null);
   const host = useRef<HTMLDivElement>(null);
@@ -46,6 +54,17 @@ export function OpenPane({ source, opened: { sessions, view }, embed, takesFocus
         </button>
         <span class="muted">{sessions.join(" · ")}</span>
         {error && <span role="alert">{error}</span>}
+        {passing !== null && (
+          <button
+            type="button"
+            class="button sessions-pair"
+            title={labels.besideNote}
+            onClick={() => onCompare([...sessions, passing])}
+          >
+            <Icon name="beside" />
+            {labels.beside}
+          </button>
+        )}
       </div>
       {view ? <div ref={host} class="sessions-view" /> : <Compare ask={ask} />}
     </div>

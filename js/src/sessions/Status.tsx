@@ -37,7 +37,9 @@ export function Status({ source, frame, act }: { source: BrowserSource; frame: F
         )}
         {search && search.unread > 0 && <span>{labels.unread(search.unread)}</span>}
       </div>
-      {totals.sessions > 0 && <span class="sessions-zone">{labels.zone(tz)}</span>}
+      {totals.sessions > 0 && frame.columns.includes("start") && (
+        <span class="sessions-zone">{labels.zone(tz)}</span>
+      )}
       {frame.problems > 0 && <Problems ask={() => source.call("problems", null)} count={frame.problems} />}
     </div>
   );

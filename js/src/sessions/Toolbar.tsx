@@ -7,8 +7,6 @@ import type { Pair } from "./bars";
 import { useLabels } from "./labels";
 import type { Change, Frame, Grouping } from "./protocol";
 
-const GROUPINGS = ["project", "branch", "model", "day", "task", "score"] as const;
-
 interface Props {
   frame: Frame;
   search: ComponentChildren;
@@ -18,13 +16,11 @@ interface Props {
   onUntick(): void;
 }
 
-export function Toolbar({ frame: { controls, columns, totals }, search, ticked, ...on }: Props) {
+export function Toolbar({ frame: { controls, groupings: known, totals }, search, ticked, ...on }: Props) {
   const labels = useLabels();
   const { tz } = useSettings();
   const { tab, group_by, folded, time_range } = controls;
-  const groupings = GROUPINGS.filter(
-    (each) => each === "model" || each === "day" || each === group_by || columns.includes(each),
-  );
+  const groupings = group_by && !known.includes(group_by) ? [...known, group_by] : known;
   return (
     <div class="toolbar sessions-toolbar">
       <div class="toolbar-modes" role="tablist" aria-label={useShellLabels().mode}>
@@ -45,7 +41,7 @@ export function Toolbar({ frame: { controls, columns, totals }, search, ticked, 
         ))}
       </div>
       {search}
-      {tab === "sessions" && (
+      {tab === "sessions" && groupings.length > 0 && (
         <select
           class="toolbar-select"
           aria-label={labels.groupBy}

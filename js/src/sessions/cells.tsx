@@ -8,6 +8,8 @@ import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
 import { Marked } from "../common/Marked";
 import { useSettings } from "../common/settings";
+import { formatScore, Score } from "../shell/Evaluation";
+import { formatShare } from "../shell/Figures";
 import { useAdvice } from "../shell/findings/advice";
 import { useFindingLabels } from "../shell/findings/labels";
 import { useLabels } from "./labels";
@@ -24,7 +26,7 @@ import type {
 } from "./protocol";
 
 interface CellProps {
-  column: Column | "tick" | "sessions" | "saving";
+  column: Column | "tick" | "sessions" | "saving" | "pair";
   title?: string | null;
   isOpen?: boolean;
   children?: ComponentChildren;
@@ -57,30 +59,68 @@ function Duration({ ms }: { ms: number | null }) {
   return <Cell column="duration_ms">{ms === null ? null : duration(ms)}</Cell>;
 }
 
-function SumCells({ sums, frame, scoreNote }: { sums: Sums; frame: Frame; scoreNote?: string }) {
+function TokensCell({
+  sums: { input_tokens: input, output_tokens: output, output_estimate },
+}: {
+  sums: Sums;
+}) {
   const { count } = useBounded();
-  const { input_tokens: input, output_tokens: output, output_estimate, findings, score } = sums;
+  if (input === null && output === null) return <Cell column="tokens" />;
   const tokens = (input ?? 0) + (output ?? 0);
   const estimate = output_estimate === null ? null : (input ?? 0) + output_estimate;
   return (
+    <Figure column="tokens" shown={count(tokens, estimate, formatCompact)} exact={count(tokens, estimate)} />
+  );
+}
+
+function SumCells({ sums, frame: { columns } }: { sums: Sums; frame: Frame }) {
+  return (
     <>
-      {input === null && output === null ? (
-        <Cell column="tokens" />
-      ) : (
-        <Figure
-          column="tokens"
-          shown={count(tokens, estimate, formatCompact)}
-          exact={count(tokens, estimate)}
-        />
+      {(["requests", "tool_calls"] as const).map(
+        (name) =>
+          columns.includes(name) && (
+            <Cell key={name} column={name}>
+              {sums[name] === null ? null : formatCount(sums[name])}
+            </Cell>
+          ),
       )}
-      <CostCell cost={sums.cost} />
+      {columns.includes("tokens") && <TokensCell sums={sums} />}
+      {columns.includes("cost_usd") && <CostCell cost={sums.cost} />}
       <Cell column="findings">
-        <span class={findings ? "sessions-count" : "muted"}>{formatCount(findings)}</span>
+        <span class={sums.findings ? "sessions-count" : "muted"}>{formatCount(sums.findings)}</span>
       </Cell>
-      {frame.columns.includes("score") && (
-        <Cell column="score" title={scoreNote}>
-          {score === null ? null : formatCount(score)}
-        </Cell>
+    </>
+  );
+}
+
+function RateCell({ sums: { score, passed, judged } }: { sums: Sums }) {
+  const labels = useLabels();
+  if (score === null) return <Cell column="score" />;
+  const mean = `${labels.meanScore}: ${formatScore(score)}`;
+  if (judged === 0)
+    return (
+      <Cell column="score" title={mean}>
+        {formatScore(score)}
+      </Cell>
+    );
+  return (
+    <Cell column="score" title={`${labels.passRate}: ${labels.passedOf(passed, judged)}\n${mean}`}>
+      <span class="sessions-rate" style={{ "--share": passed / judged }}>
+        {formatShare(passed / judged)}
+      </span>
+    </Cell>
+  );
+}
+
+function StakeCells({ line, frame }: { line: CauseLine | FindingLine; frame: Frame }) {
+  return (
+    <>
+      {frame.cause_columns.includes("duration_ms") && <Duration ms={line.time_ms} />}
+      {frame.cause_columns.includes("cost_usd") && (
+        <>
+          <CostCell cost={line.cost} />
+          <Cell column="saving">{line.saving_usd ? ABOUT + formatDollars(line.saving_usd) : null}</Cell>
+        </>
       )}
     </>
   );
@@ -91,12 +131,15 @@ interface SessionProps {
   frame: Frame;
   isTicked: boolean;
   onTick(): void;
+  onPair(): void;
 }
 
-export function SessionCells({ line, frame, isTicked, onTick }: SessionProps) {
+export function SessionCells({ line, frame, isTicked, onTick, onPair }: SessionProps) {
   const labels = useLabels();
   const { tz } = useSettings();
   const start = line.start === null ? null : timeParts(line.start, tz);
+  const texts = { ...line, start: start && `${start.date} ${start.clock.slice(0, 5)}` };
+  const { score, passed, judged } = line.sums;
   return (
     <>
       <Cell column="tick">
@@ -117,17 +160,40 @@ export function SessionCells({ line, frame, isTicked, onTick }: SessionProps) {
         {line.hits > 0 && <small>{labels.matches(line.hits)}</small>}
         {line.is_part && <small title={labels.partNote}>{labels.part}</small>}
       </Cell>
-      <Cell column="start">{start && `${start.date} ${start.clock.slice(0, 5)}`}</Cell>
-      {(["project", "branch", "task"] as const).map(
+      {(["task", "start", "project", "branch"] as const).map(
         (name) =>
           frame.columns.includes(name) && (
-            <Cell key={name} column={name} title={name === "project" ? line.cwd : line[name]}>
-              {line[name] && <bdi>{line[name]}</bdi>}
+            <Cell key={name} column={name} title={name === "project" ? line.cwd : texts[name]}>
+              {texts[name] && <bdi>{texts[name]}</bdi>}
             </Cell>
           ),
       )}
-      <Duration ms={line.duration_ms} />
+      {frame.columns.includes("duration_ms") && <Duration ms={line.duration_ms} />}
       <SumCells sums={line.sums} frame={frame} />
+      {frame.columns.includes("score") && (
+        <Cell column="score">
+          {score === null ? null : <Score value={score} passed={judged ? passed > 0 : null} />}
+        </Cell>
+      )}
+      {frame.has_pairs && (
+        <Cell column="pair">
+          {line.passing !== null && (
+            <button
+              type="button"
+              class="link"
+              tabIndex={-1}
+              title={`${labels.besideNote} (P)`}
+              aria-label={labels.beside}
+              aria-keyshortcuts="P"
+              onClick={onPair}
+            >
+              <Icon name="beside" />
+              <span>{labels.beside}</span>
+              <kbd>P</kbd>
+            </button>
+          )}
+        </Cell>
+      )}
     </>
   );
 }
@@ -135,13 +201,23 @@ export function SessionCells({ line, frame, isTicked, onTick }: SessionProps) {
 export function GroupCells({ line, frame }: { line: GroupLine; frame: Frame }) {
   const labels = useLabels();
   const { notRecorded } = useCommonLabels();
+  const name =
+    line.name !== null && frame.controls.group_by === "score"
+      ? `${labels.column.score} ${line.name}`
+      : line.name;
   return (
     <>
       <Cell column="title" isOpen={line.is_open} title={line.name}>
-        <span class={line.name === null ? "muted" : undefined}>{line.name ?? notRecorded}</span>
+        <span class={line.name === null ? "muted" : undefined}>{name ?? notRecorded}</span>
         <small>{labels.sessionCount(line.sessions)}</small>
       </Cell>
-      <SumCells sums={line.sums} frame={frame} scoreNote={labels.meanScore} />
+      <SumCells sums={line.sums} frame={frame} />
+      {frame.columns.includes("score") && <RateCell sums={line.sums} />}
+      {frame.has_pairs && (
+        <Cell column="pair">
+          {line.sums.judged > 0 && <small>{labels.passedOf(line.sums.passed, line.sums.judged)}</small>}
+        </Cell>
+      )}
     </>
   );
 }
@@ -158,7 +234,7 @@ export function HitCells({ line, frame }: { line: HitLine; frame: Frame }) {
   );
 }
 
-export function CauseCells({ line }: { line: CauseLine }) {
+export function CauseCells({ line, frame }: { line: CauseLine; frame: Frame }) {
   const labels = useFindingLabels();
   const { kind, topic } = line;
   const reason = kind === "cache_miss" && (labels.reason[topic ?? ""] ?? labels.noReason);
@@ -178,14 +254,12 @@ export function CauseCells({ line }: { line: CauseLine }) {
         </div>
       </Cell>
       <Cell column="sessions">{formatCount(line.sessions)}</Cell>
-      <Duration ms={line.time_ms} />
-      <CostCell cost={line.cost} />
-      <Cell column="saving">{line.saving_usd ? ABOUT + formatDollars(line.saving_usd) : null}</Cell>
+      <StakeCells line={line} frame={frame} />
     </>
   );
 }
 
-export function FindingCells({ line }: { line: FindingLine }) {
+export function FindingCells({ line, frame }: { line: FindingLine; frame: Frame }) {
   const title = line.session_title || line.session;
   return (
     <>
@@ -193,9 +267,7 @@ export function FindingCells({ line }: { line: FindingLine }) {
         <span>{title}</span>
         <span class="muted">{line.title}</span>
       </Cell>
-      <Duration ms={line.time_ms} />
-      <CostCell cost={line.cost} />
-      <Cell column="saving">{line.saving_usd ? ABOUT + formatDollars(line.saving_usd) : null}</Cell>
+      <StakeCells line={line} frame={frame} />
     </>
   );
 }

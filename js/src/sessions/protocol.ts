@@ -18,11 +18,13 @@ export type Range = [number, number];
 
 export type Column =
   | "title"
+  | "task"
   | "start"
   | "project"
   | "branch"
-  | "task"
   | "duration_ms"
+  | "requests"
+  | "tool_calls"
   | "tokens"
   | "cost_usd"
   | "findings"
@@ -53,9 +55,14 @@ export interface Sums {
   /** Null unless the output is a lower bound. */
   output_estimate: number | null;
   cost: Cost | null;
+  requests: number | null;
+  tool_calls: number;
   findings: number;
   /** Of several sessions, the mean. */
   score: number | null;
+  /** How many sessions passed, of those that passed or failed. */
+  passed: number;
+  judged: number;
 }
 
 export interface SessionLine {
@@ -71,6 +78,8 @@ export interface SessionLine {
   sums: Sums;
   /** Its tokens and cost are those of this group, and other groups have the rest. */
   is_part: boolean;
+  /** If it failed: a run of the same task that passed. */
+  passing: string | null;
   hits: number;
 }
 
@@ -161,8 +170,6 @@ export interface Window {
 
 export interface Totals {
   sessions: number;
-  requests: number | null;
-  tool_calls: number;
   requests_without_cost: number;
   sums: Sums;
 }
@@ -199,6 +206,8 @@ export interface Opened {
   sessions: string[];
   /** The widget that shows one session. Two are compared. */
   view: string | null;
+  /** For one session, as in its line. */
+  passing: string | null;
 }
 
 export interface Frame {
@@ -207,7 +216,13 @@ export interface Frame {
   /** The zone that days are counted in. */
   zone: string;
   controls: Controls;
+  /** Those that the scan has data for. */
   columns: Column[];
+  groupings: Grouping[];
+  /** Whether any failed run has a passing one to open beside it. */
+  has_pairs: boolean;
+  /** Which of the time and the cost any finding has, while their tab is open. */
+  cause_columns: Column[];
   /** Of the whole scan. The totals are of the sessions that are listed. */
   sessions: number;
   problems: number;

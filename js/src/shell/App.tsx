@@ -10,6 +10,7 @@ import { Ledger } from "../ledger/Ledger";
 import { Overview } from "../overview/Overview";
 import { ChosenFinding } from "../overview/useZoomToFinding";
 import type { DataSource } from "../source/source";
+import { Evaluation } from "./Evaluation";
 import { FindingsPanel } from "./findings/FindingsPanel";
 import { usePanel } from "./findings/usePanel";
 import { Notices } from "./Notices";
@@ -88,7 +89,11 @@ export function App({ source, hostIsDark, place }: Props) {
           tabIndex={-1}
           onKeyDown={onKeyDown}
         >
-          {frame.report && <ReportHeader frame={frame} report={frame.report} />}
+          {frame.report ? (
+            <ReportHeader frame={frame} report={frame.report} />
+          ) : (
+            frame.evaluation && <Evaluation of={frame.evaluation} />
+          )}
           <Toolbar
             view={view}
             exporter={exporter}

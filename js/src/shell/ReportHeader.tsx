@@ -3,6 +3,7 @@ import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
 import { Markdown } from "../inspector/payload/MarkdownView";
 import type { Frame, ReportInfo } from "../source/protocol";
+import { Evaluation } from "./Evaluation";
 import { Elsewhere } from "./Figures";
 import { useFilterNames } from "./filterNames";
 import { useSharingLabels } from "./sharingLabels";
@@ -26,6 +27,7 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
       >
         <Icon name="down" />
       </button>
+      {frame.evaluation && <Evaluation of={frame.evaluation} />}
       {report.note && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll
         <div class="report-note" tabIndex={0}>

@@ -557,6 +557,18 @@ export interface MarkRef {
   index: number;
 }
 
+export interface Score {
+  name: string;
+  value: number | string;
+  /** Null for a value that is no plain verdict. */
+  passed: boolean | null;
+}
+
+export interface Evaluation {
+  task: string | null;
+  scores: Score[];
+}
+
 export interface Frame {
   /** Rises whenever the rows may have changed. */
   revision: number;
@@ -596,6 +608,7 @@ export interface Frame {
   error: string | null;
   /** In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed. */
   passages: Passages | null;
+  evaluation: Evaluation | null;
 }
 
 export interface Link {
@@ -1145,6 +1158,7 @@ export interface ComparedRun {
   unpriced: number;
   abandoned_calls: number;
   problems: number;
+  evaluation: Evaluation | null;
 }
 
 export interface StepCount {

@@ -7,6 +7,7 @@ from .._analysis.words import shortened
 from .._model.text import one_line
 from .._redact import redact
 from .._scan.display import by_cost, sums_of, sums_text
+from .._scan.evaluation import without_text
 from .._scan.scan import Scan
 from .summary import MOST_LISTED, aligned, figure, figure_lines, problem_lines, rows_of, time_span
 
@@ -17,7 +18,7 @@ _TITLE_CHARS = 60
 def scan_summary_of(scan: Scan, lists_all: bool) -> dict[str, Any]:
     """Each title that is shown costs a search of its session, so the others are left out."""
     sessions, shown = by_cost(scan.sessions), scan._shareable(None if lists_all else MOST_LISTED)
-    rows = rows_of(shown) + rows_of(sessions.iloc[len(shown) :].assign(title=None))
+    rows = rows_of(shown) + rows_of(without_text(sessions.iloc[len(shown) :]))
     totals = scan.totals()
     return {
         "totals": totals,

@@ -13,6 +13,7 @@ from .._model.call_summary import CallSummary
 from .._model.entities import Record, elapsed
 from .._model.text import one_line
 from .._store.details import timestamp
+from .._view.evaluation import evaluation_of
 from .._view.protocol import Controls, Cost
 from .call_text import asked_text, outcome_text, wait_text
 from .excerpt import Excerpt
@@ -36,7 +37,8 @@ def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None =
     rows = [_redacted_row(excerpt, record) for record in _last(excerpt)]
     said = f"<p>{_text(excerpt.redactor.text(note))}</p>" if note else ""
     cost = excerpt.analysis.costs.total(layout) if is_cheap else None
-    head = _head(excerpt, _text(excerpt.title(title)), cost) + said + (_findings(excerpt) if is_cheap else "")
+    head = _head(excerpt, _text(excerpt.title(title)), cost) + _evaluation(excerpt) + said
+    head += _findings(excerpt) if is_cheap else ""
     filters = excerpt.filters()
     return _page(excerpt, head, rows, filters, redaction_note(excerpt.redactor.masked))
 
@@ -53,6 +55,14 @@ def fallback_without_text(excerpt: Excerpt) -> str:
 def _head(excerpt: Excerpt, title: str, cost: Cost | None) -> str:
     totals = say("In the loaded part: ") * (not excerpt.snapshot.whole) + totals_text(excerpt.layout, cost)
     return f'<p><b style="font-size:15px">{title}</b><br>{totals}</p>{_picture(excerpt)}'
+
+
+def _evaluation(excerpt: Excerpt) -> str:
+    if (run := evaluation_of(excerpt.snapshot.main.metadata, excerpt.redactor.value)) is None:
+        return ""
+    facts = [(say("Task"), run.task)] if run.task else []
+    facts += [(it.name, it.value if isinstance(it.value, str) else f"{it.value:g}") for it in run.scores]
+    return f"<p>{' · '.join(f'{_text(name)} <b>{_text(value)}</b>' for name, value in facts)}</p>"
 
 
 def _page(excerpt: Excerpt, head: str, rows: list[str], filters: Controls, last_words: str) -> str:

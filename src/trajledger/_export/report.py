@@ -12,6 +12,7 @@ from .._errors import OptionError
 from .._model.entities import Record
 from .._store.track import OnShare
 from .._view.branches import fork_at
+from .._view.evaluation import evaluation_of
 from .._view.images import data_url
 from .._view.protocol import ReportInfo
 from .._view.slices import slice_index
@@ -82,6 +83,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
     note, filters = options.note and excerpt.redactor.text(options.note), excerpt.filters()
     agents, problems = list(excerpt.agents.values()), excerpt.problems()
     findings = [each.row for each in findings_in(excerpt)]
+    evaluation = evaluation_of(excerpt.snapshot.main.metadata, excerpt.redactor.value)
     about = ReportInfo(
         session=excerpt.session,
         note=note,
@@ -105,6 +107,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "agents": agents,
         "problems": problems,
         "findings": findings,
+        "evaluation": evaluation,
         "cut_short": excerpt.snapshot.cut_short,
     }
 

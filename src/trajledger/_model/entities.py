@@ -84,6 +84,8 @@ class Metadata(Struct, frozen=True, gc=False):
     # verdict as a number where it can, with 1 for correct and 0 for incorrect.
     task: str | None = None
     scores: dict[str, Any] | None = None
+    # Of a row of a dataset: its other columns.
+    columns: dict[str, Any] | None = None
 
 
 class Record(Struct, frozen=True, gc=False, kw_only=True, array_like=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .._errors import TrajledgerError
+from .._errors import NoLogError, TrajledgerError
 from .._storage.files import peek_lines
 from .head import head_of
 from .registry import READERS, reader_of
@@ -38,6 +38,7 @@ def contents_of(path: Path) -> Contents:
     except TrajledgerError as error:
         # Programs keep settings and summaries as JSON documents, beside their logs.
         is_document = path.suffix == ".json" and head is not None and not any(map(_TALK.search, head))
+        is_document |= isinstance(error, NoLogError)
         return Contents(fault=str(error), is_like_a_log=is_named_like_a_log(path) and not is_document)
     words = _SHORT_VALUE.findall(head[0], 0, _MOST_SEARCHED) if len(sessions) == 1 and head else []
     return Contents(sessions, tuple(sorted({word.decode(errors="replace") for word in words})))

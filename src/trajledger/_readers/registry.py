@@ -26,6 +26,8 @@ MOST_FILES_SEARCHED = 50_000
 
 # Our export comes before ScienceDiscovery's, whose first line has the same type.
 _CLASSES = {
+    # It may hold another format's lines as they are.
+    "chat.parquet": "ParquetReader",
     "ndjson.reader": "NdjsonReader",
     "sciencediscovery.reader": "ScienceDiscoveryReader",
     "inspect_ai.reader": "InspectReader",
@@ -55,7 +57,7 @@ class _Readers:
 
             yield from installed_readers()
         # Many formats hold a list of messages.
-        yield _built_in("chat", "ChatReader")
+        yield _built_in("chat.reader", "ChatReader")
 
 
 BUILT_IN, READERS = _Readers(with_installed=False), _Readers(with_installed=True)
@@ -108,6 +110,13 @@ def open_spooled(spooled: Spooled, session: str | None) -> Log:
         log = open_log(spooled.path, session)
     origin_of(log).scratch.append(spooled.folder)
     return log
+
+
+def spooled_frame(given: object, session: str | None = None) -> Spooled | None:
+    """A DataFrame of conversations, or a row of one, as a file. With `session`, that row alone."""
+    from .chat import frames
+
+    return frames.spooled_frame(given, session)
 
 
 def open_again(log: Log) -> Log:

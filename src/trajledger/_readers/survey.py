@@ -13,7 +13,7 @@ from .base import Listing, Reader
 from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
 
-_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson", ".eval"))
+_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson", ".eval", ".parquet"))
 _ATIF_ARCHIVE = re.compile(rb"(?:^|\0)(?:\./)?atif\.jsonl\0")
 
 

@@ -12,16 +12,19 @@ from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import counted, say, shortened
 from .._export.wording import bound_html
 from .._model.text import one_line
+from .fingerprints import is_row
 from .sessions import totals_of
 
 MOST_SHOWN = 10
-_TITLE_CHARS, _ID_CHARS = 48, 16
+_CHARS, _ID_CHARS = {"title": 48, "task": 32}, 16
 _COUNTS = {
     "requests": "Requests",
     "input_tokens": "Input tokens",
     "output_tokens": "Output tokens",
     "tool_calls": "Tool calls",
 }
+_TEXTS = {"session": "Session", "task": "Task", "title": "Title", "format": "Format", "start": "Start (UTC)"}
+_FIGURES = _COUNTS | {"cost_usd": "Cost", "score": "Score"}
 _CELL = "padding:4px 10px;vertical-align:baseline;white-space:nowrap;text-align:"
 # The title gives way, so that the cost stays in sight.
 _TITLE = "left;width:100%;min-width:8em;max-width:0;overflow:hidden;text-overflow:ellipsis"
@@ -55,22 +58,25 @@ def sums_text(tokens_from: Iterable[str]) -> str:
 
 
 def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
-    return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False)
+    return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False, kind="stable")
 
 
 def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problems: int) -> str:
     """All text is from `shown`, which is redacted, since a notebook is saved with its outputs."""
     totals = totals_of(sessions[list(_COUNTS)])
     sums = {**totals, **sums_of(sessions, totals)}
-    unpriced, labels = sums["requests_without_cost"], ["Sessions", *_COUNTS.values(), "Estimated cost"]
-    figures = dict(zip(labels, [_figure(len(sessions)), *_figures(sums)], strict=True))
+    names, labels = _columns(sessions), _COUNTS | {"cost_usd": "Estimated cost"}
+    unpriced = "cost_usd" in names and sums["requests_without_cost"]
+    figures = {"Sessions": f"{len(sessions):,}", **_scores(sessions)}
+    figures |= {label: _cell(name, sums) for name, label in labels.items() if name in names}
+    which = "The {} costliest sessions" if "cost_usd" in names else "The first {} sessions"
     tiles = "".join(
         f'<div><div style="opacity:0.7">{say(label)}</div>'
         f'<div style="font-size:18px;font-weight:600">{value}</div></div>'
         for label, value in figures.items()
     )
     notes: list[Any] = [
-        len(sessions) > MOST_SHOWN and say("The {} costliest sessions; all are in .sessions.", MOST_SHOWN),
+        len(sessions) > MOST_SHOWN and say(which + "; all are in .sessions.", MOST_SHOWN),
         len(sessions) < scanned and say("The filters leave {:,} of {:,} sessions.", len(sessions), scanned),
         not scanned and say("No session was found. Pass tl.scan() the folder that holds your logs."),
         unpriced and say("The cost leaves out {} with no price or no usage.", counted(unpriced, "request")),
@@ -81,44 +87,60 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;font-variant-numeric:tabular-nums">'
         f'<div style="display:flex;flex-wrap:wrap;gap:8px 32px;margin:6px 10px 12px">{tiles}</div>'
-        f"{_table(shown) if len(sessions) else ''}"
+        f"{_table(shown, names) if len(sessions) else ''}"
         f'<div style="opacity:0.7;margin:6px 10px">{" ".join(filter(None, notes))}</div></div>'
     )
 
 
-def _table(sessions: pd.DataFrame) -> str:
-    names = "Session", "Title", "Format", "Start (UTC)"
-    rows = [_row("th", list(map(say, names)), list(map(say, [*_COUNTS.values(), "Cost"])))]
-    for each in sessions.to_dict("records"):
-        name, title = each["session"], "" if pd.isna(each["title"]) else each["title"]
-        start = "–" if pd.isna(each["start"]) else f"{each['start']:%Y-%m-%d %H:%M}"
-        texts = [_text(name, _ID_CHARS), _text(title, _TITLE_CHARS), _text(each["format"], _ID_CHARS), start]
-        rows.append(_row("td", texts, _figures(each)))
-    head, *body = rows
-    return f'<table style="{_TABLE}"><thead>{head}</thead><tbody>{"".join(body)}</tbody></table>'
+def _columns(sessions: pd.DataFrame) -> list[str]:
+    """Those that any session has data for."""
+    known = {"title", *(name for name in _TEXTS | _FIGURES if sessions[name].notna().any())}
+    # With tokens, a missing cost is news. An evaluation needs the room for its tasks and scores.
+    known |= {"cost_usd"} if "input_tokens" in known else set()
+    known -= {"format", "start"} if "task" in known else set()
+    return [name for name in _TEXTS | _FIGURES if name in known]
 
 
-def _row(tag: str, texts: list[str], figures: list[str]) -> str:
-    sides = ["left", _TITLE, "left", "left", *["right"] * len(figures)]
-    cells = zip(sides, [*texts, *figures], strict=True)
-    row = "".join(f'<{tag} style="{_CELL}{side}">{content}</{tag}>' for side, content in cells)
-    return f"<tr>{row}</tr>"
+def _scores(sessions: pd.DataFrame) -> dict[str, str]:
+    passed, scores = sessions["passed"].dropna(), sessions["score"].dropna()
+    if len(passed):
+        return {"Passed": say("{:,} of {:,}", int(passed.sum()), len(passed))}
+    return {"Mean score": f"{scores.mean():.3g}"} if len(scores) else {}
 
 
-def _figures(row: Row) -> list[str]:
-    counts = (_bound(output_text, row) if name == "output_tokens" else _figure(row[name]) for name in _COUNTS)
-    return [*counts, _bound(cost_text, row)]
+def _table(sessions: pd.DataFrame, names: list[str]) -> str:
+    def row(tag: str, cells: Iterable[str]) -> str:
+        sides = (_TITLE if name == "title" else "left" if name in _TEXTS else "right" for name in names)
+        pairs = zip(sides, cells, strict=True)
+        return (
+            "<tr>" + "".join(f'<{tag} style="{_CELL}{side}">{cell}</{tag}>' for side, cell in pairs) + "</tr>"
+        )
+
+    head = row("th", (say((_TEXTS | _FIGURES)[name]) for name in names))
+    body = "".join(row("td", (_cell(name, each) for name in names)) for each in sessions.to_dict("records"))
+    return f'<table style="{_TABLE}"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def _cell(name: str, row: Row) -> str:
+    if name in ("output_tokens", "cost_usd"):
+        return _bound(cost_text if name == "cost_usd" else output_text, row)
+    if pd.isna(value := row[name]):
+        return _text("", 0) if name == "title" else "–"
+    if name == "start":
+        return f"{value:%Y-%m-%d %H:%M}"
+    if name == "score":
+        return f"{'' if pd.isna(row['passed']) else '✓ ' if row['passed'] else '✕ '}{value:g}"
+    if name == "session" and is_row(value):
+        # A row is known by its end.
+        return _text(value, _ID_CHARS, value if len(value) <= _ID_CHARS else f"…{value[1 - _ID_CHARS :]}")
+    return _text(value, _CHARS.get(name, _ID_CHARS)) if name in _TEXTS else f"{value:,}"
 
 
 def _bound(text: Callable[..., str], row: Row) -> str:
     return bound_html(text(row, brief=True), text(row))
 
 
-def _figure(count: Any) -> str:
-    return "–" if pd.isna(count) else f"{count:,}"
-
-
-def _text(text: str, chars: int) -> str:
+def _text(text: str, chars: int, short: str | None = None) -> str:
     """Notebook viewers typeset math and link URLs anywhere but in code."""
     text = one_line(text)
-    return f'<code style="{_PLAIN}" title="{escape(text)}">{escape(shortened(text, chars))}</code>'
+    return f'<code style="{_PLAIN}" title="{escape(text)}">{escape(short or shortened(text, chars))}</code>'

@@ -124,9 +124,13 @@ class Fingerprints:
         return blake2b(_ENCODE((usages, calls, words))).digest()
 
 
+def is_row(session: str) -> bool:
+    return _ROW.search(session) is not None
+
+
 def is_file_name(session: str) -> bool:
     """A log that names no session is called after its file."""
-    return ".json" in session
+    return ".json" in session or ".parquet" in session
 
 
 def _whole(time: float | None) -> int | None:

@@ -24,7 +24,7 @@ from .._readers.registry import open_listed, open_member
 from .._store.frames import frame_of
 from .._store.tables import requests_frame
 from .copies import call_copies, request_copies
-from .fingerprints import is_file_name
+from .fingerprints import is_file_name, is_row
 from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
 from .sources import Sources
@@ -57,6 +57,8 @@ class Merged:
     call_rows: list[Record]
     call_sessions: "pd.Series[str]"
     listed_costs: Priced
+    # A DataFrame's sessions have no path to show.
+    is_of_frame: bool
 
     @cached_property
     def priced(self) -> Priced:
@@ -118,6 +120,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
         calls.rows(call_rows),
         named.take(of_call[calls.kept]).reset_index(drop=True),
         joined_costs([each.costs for each in reads], requests.best),
+        sources.frame is not None,
     )
 
 
@@ -143,6 +146,18 @@ def _precedence(members: Sequence[Member]) -> list[int]:
         listed, (name, start) = facts.listed, begun[at]
         when = listed.listing.parent is not None, start, ends[name, start]
         lack = -facts.rows, not facts.complete, listed.is_export, not listed.listing.cwd
+        if is_row(name):
+            # A dataset keeps its order.
+            return (
+                *when,
+                1,
+                listed.is_export,
+                inside is not None,
+                str(path),
+                listed.listing.path,
+                len(name),
+                name,
+            )
         return *when, *lack, inside is not None, len(str(path)), str(path), str(inside), name
 
     return sorted(range(len(members)), key=key)

@@ -21,9 +21,11 @@ from .._export.files import Export
 from .._export.redaction import Redact, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
+from .._readers.base import Log
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
+from .._storage.spooled import Spooled
 from .._store.annotations.book import Text
 from .._store.annotations.file import annotations_path
 from .._store.annotations.table import Said, warn_of_damage, with_problems
@@ -37,8 +39,9 @@ from .annotations import ScanAnnotations
 from .batches import check_executor
 from .charts import ScanCharts
 from .display import MOST_SHOWN, by_cost, scan_html
+from .evaluation import storable
 from .mapping import Function, mapped
-from .merge import Merged, merged
+from .merge import Member, Merged, merged
 from .parquet import parquet_folder, write_parquet
 from .pipeline import Pipeline
 from .sessions import counts_frame, sessions_frame, totals_of
@@ -61,8 +64,9 @@ def scan(
 ) -> "Scan":
     """Read every session in a folder, a file, an archive, a glob, a list of those, or `discover`'s table.
 
-    Without a source, it reads the usual folders of every agent. What several logs hold counts once, and a bad
-    file is a row in `problems`. A large job uses every core, or else `executor`, which is left running.
+    A DataFrame of conversations gives a session for each row. Without a source, it reads the usual folders of
+    every agent. What several logs hold counts once, and a bad file is a row in `problems`. A large job uses
+    every core, or else `executor`, which is left running.
     `cache` is False to keep nothing of the logs, or a folder to keep their rows in.
     `annotations` is a team's file for them, in place of your own.
     """
@@ -72,10 +76,11 @@ def scan(
         sources = Sources(
             [each for each in usual_folders() if each.exists()] if source is None else source, cleanup
         )
+        kept = None if sources.frame else kept
         read = Pipeline(sources, executor, kept)
         tables = merged(read.sessions, read.problems, sources)
         places = list(map(str, usual_folders())) if source is None else sources.places
-        return Scan(tables, Visits(tables.members, read.crowds, executor, kept), places, notes)
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept, sources.frame), places, notes)
 
 
 class Scan:
@@ -218,7 +223,8 @@ class Scan:
         member = self._merged.members[
             self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
         ]
-        return Session(Store(member.open(), cache=member.job.cache), member.open, self._annotations.file.path)
+        reopen = partial(_opened, member, self._visits.frame)
+        return Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
 
     @overload
     def view(self, row: None = None, **options: Any) -> "Browser": ...
@@ -251,11 +257,14 @@ class Scan:
             **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
             "costs": self._costs(self._listed_spending),
         }
-        if redact is False:
-            return Export(write_parquet(target, tables), None)
-        masks = TableRedactor(redact, _search_behind(self._visits, self._sessions, redact))
-        written = write_parquet(target, {name: masks.table(table) for name, table in tables.items()})
-        return Export(written, masks.redactor.masked)
+        masks = (
+            TableRedactor(redact, _search_behind(self._visits, self._sessions, redact))
+            if redact is not False
+            else None
+        )
+        tables = {name: masks.table(table) if masks else table for name, table in tables.items()}
+        written = write_parquet(target, tables | {"sessions": storable(tables["sessions"])})
+        return Export(written, masks.redactor.masked if masks else None)
 
     def _shareable(self, count: int | None = None) -> pd.DataFrame:
         """The costliest sessions, redacted. One whose log is gone loses its title."""
@@ -339,6 +348,11 @@ class Scan:
     def _display_(self) -> "Browser":
         """What marimo shows. Its editor puts a scrollbar on any taller output."""
         return self.view(height=570)
+
+
+def _opened(member: Member, frame: Spooled | None) -> Log:
+    """A session may outlive its scan, so it holds the copy of a DataFrame too."""
+    return member.open()
 
 
 def _search_behind(visits: Visits, table: pd.DataFrame, redact: Redact) -> list[Searched]:

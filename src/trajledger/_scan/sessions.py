@@ -11,6 +11,7 @@ from .._analysis.run_sums import Spending
 from .._model.columns import COUNT, DOLLARS, FLAG, KEYS, MILLISECONDS, SHARE, TEXT, TIME
 from .._model.entities import TOKEN_FIELDS
 from .._store.frames import frame_of
+from .evaluation import with_columns, with_verdicts
 from .merge import Merged
 from .reading import encodable
 
@@ -78,7 +79,7 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, spending: Spending) -> 
         format=[each.facts.listed.format for each in members],
         cwd=[each.facts.metadata.cwd or each.facts.listed.listing.cwd for each in members],
         parent=[each.parent and encodable(each.parent) for each in listings],
-        path=[encodable(str(each.path)) for each in members],
+        path=[None if merged.is_of_frame else encodable(str(each.path)) for each in members],
     )
     requests, costs = spending.requests, spending.costs
 
@@ -102,7 +103,8 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, spending: Spending) -> 
         "tokens_from": pd.array([each.facts.sum_kind or "requests" for each in members], dtype="string"),
     }
     parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds), _about(merged)
-    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    table = with_verdicts(pd.concat([part.reset_index(drop=True) for part in parts], axis=1))
+    return with_columns(table, [each.facts.metadata.columns or {} for each in members])
 
 
 def _about(merged: Merged) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from .._export.tables import Searched, TableRedactor, searched
 from .._store.store import Store
 from .._store.track import OnShare
 from .batches import Failure
+from .evaluation import without_text
 from .merge import Member
 from .visits import Visits
 
@@ -52,11 +53,10 @@ class Shareable:
             self._found |= dict(self._visits.each(partial(secrets_in, self._redact), progress, left))
 
     def of(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Redacted. A session that was not searched, or whose log is gone, loses its title."""
+        """Redacted. A session that was not searched, or whose log is gone, loses its own words."""
         if self._redact is False:
             return rows
         found = {
             name: each for name in rows["session"] if isinstance(each := self._found.get(name), Searched)
         }
-        rows = rows.assign(title=rows["title"].where(rows["session"].isin(list(found))))
-        return TableRedactor(self._redact, found.values()).table(rows)
+        return TableRedactor(self._redact, found.values()).table(without_text(rows, but=found))

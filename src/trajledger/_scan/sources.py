@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
-from .._readers.registry import BUILT_IN, archive_kind_of
+from .._readers.registry import BUILT_IN, archive_kind_of, spooled_frame
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
 from .._storage.archive import member_names, unpack
@@ -40,9 +40,12 @@ class Sources:
         # Each archive by the folder that it was unpacked to.
         self.archives: dict[Path, Path] = {}
         self._folders: list[ScratchFolder] = []
+        # A DataFrame of conversations is read from a copy, which lasts as long as this does.
+        self.frame = spooled_frame(source) if isinstance(source, pd.DataFrame | pd.Series) else None
+        source = self.frame.path if self.frame else source
         self._cleanup, self._unpacked, self._wanted = cleanup, set[Path](), _wanted_ids(source)
         given, missing = _texts(source), list[MissingLogError]()
-        self.places = given
+        self.places = [self.frame.label] if self.frame else given
         for text in given:
             try:
                 self._add_given(text)
@@ -79,6 +82,8 @@ class Sources:
 
     def shown(self, problem: Problem) -> Problem:
         file, cause = problem.file, problem.cause
+        if self.frame:
+            return Problem(self.frame.path.name, problem.position, cause.replace(file, "the DataFrame"))
         archive, member = self.origin(Path(file))
         if member is not None:
             folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
@@ -142,7 +147,8 @@ def _texts(source: Source) -> list[str]:
     texts: dict[str, None] = {}
     for each in given if isinstance(given, Iterable) and not is_one else [given]:
         if not is_path(each):
-            shown = "a table without a path column" if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
+            table = "a table without a path column, or conversations in a column such as `messages`"
+            shown = table if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
             raise OptionError(
                 f"Pass a folder, a file, a glob, a list of those or discover()'s table, not {shown}."
             )

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from .._errors import TrajledgerError
 from .._readers.registry import opener
 from .._storage.folder_filter import filtering_folders
+from .._storage.spooled import Spooled
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
@@ -34,6 +35,8 @@ class Visits:
     crowds: Crowds
     executor: Executor | None
     cache: Cache | None
+    # The copy of a DataFrame that the members are read from. It is removed once nothing holds it.
+    frame: Spooled | None = None
     is_local: bool = False
 
     def each(
@@ -79,7 +82,7 @@ class Visits:
         for name in self.members if names is None else names:
             member = self.members[name]
             groups.setdefault(id(member.job), {})[name] = member
-        return list(groups.values())
+        return [_in_file_order(group) if len(group) > 1 else group for group in groups.values()]
 
     def _start(
         self, groups: list[_Group], progress: str | OnShare, cleanup: ExitStack
@@ -94,6 +97,11 @@ class Visits:
         return (
             f"{name} of {self.crowds.name_of(listed, job.relatives)} without {copied}" if job.cache else None
         )
+
+
+def _in_file_order(group: _Group) -> _Group:
+    places = {each.listing.id: at for at, each in enumerate(_first(group).job.sessions)}
+    return dict(sorted(group.items(), key=lambda each: places.get(each[1].facts.listed.listing.id, 0)))
 
 
 def _first(group: _Group) -> Member:

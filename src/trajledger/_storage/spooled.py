@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -66,16 +67,16 @@ def on_disk(given: Any) -> Path | Spooled:
     if is_path(given):
         return resolved(given)
     if isinstance(given, _Bytes):
-        return _spooled("The data", {"log": [given]})
+        return spooled("The data", {"log": [given]})
     if callable(getattr(given, "read", None)):
         name = name if isinstance(name := getattr(given, "name", None), str) else "log"
-        return _file_behind(given) or _spooled("The file object", {Path(name).name: _chunks(given.read)})
+        return _file_behind(given) or spooled("The file object", {Path(name).name: _chunks(given.read)})
     if (uploads := _uploads(given)) is not None:
         if not uploads:
             raise OptionError("There is nothing to open yet. Pass a message, or upload a file first.")
-        return _spooled("The upload", uploads)
+        return spooled("The upload", uploads)
     if isinstance(given, Mapping | list | tuple) or hasattr(given, "model_dump"):
-        return _spooled("The data", {"messages.json": [_as_json(given)]})
+        return spooled("The data", {"messages.json": [as_json(given)]})
     raise OptionError(
         f"Pass the path of a session log, its folder or an archive, or its content, not {given!r:.80}."
     )
@@ -84,13 +85,13 @@ def on_disk(given: Any) -> Path | Spooled:
 def _piped(path: Any) -> Spooled:
     if path != "-":
         with open_bytes(Path(expanded(path))) as pipe:
-            return _spooled(os.fspath(path), {"log": _chunks(pipe.read)})
+            return spooled(os.fspath(path), {"log": _chunks(pipe.read)})
     if sys.stdin is None or sys.stdin.isatty():
         raise OptionError("- stands for standard input, and nothing is piped to it.")
-    return _spooled("Standard input", {"log": _chunks(getattr(sys.stdin, "buffer", sys.stdin).read)})
+    return spooled("Standard input", {"log": _chunks(getattr(sys.stdin, "buffer", sys.stdin).read)})
 
 
-def _spooled(label: str, files: Mapping[str, Iterable[_Bytes]]) -> Spooled:
+def spooled(label: str, files: Mapping[str, Iterable[_Bytes]]) -> Spooled:
     folder = ScratchFolder("given")
     for name, content in files.items():
         with folder.writing(name) as file:
@@ -137,18 +138,21 @@ def _uploaded(file: Any) -> tuple[str, _Bytes] | None:
     return (name, content) if isinstance(name, str) and isinstance(content, _Bytes) else None
 
 
-def _as_json(value: object) -> bytes:
+def as_json(value: object, others: Callable[[Any], Any] | None = None) -> bytes:
+    """`others` gives what to write for a value of no known kind."""
     try:
-        return msgspec.json.encode(value, enc_hook=_plain)
+        return msgspec.json.encode(value, enc_hook=partial(_plain, others))
     except (TypeError, ValueError, RecursionError) as error:
         raise OptionError(f"The messages cannot be written as JSON: {error}.") from None
 
 
-def _plain(value: Any) -> Any:
+def _plain(others: Callable[[Any], Any] | None, value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump()
     if isinstance(value, Mapping):
         return dict(value)
     if hasattr(value, "tolist"):
         return value.tolist()
+    if others:
+        return others(value)
     raise TypeError(f"{type(value).__name__} is no dict, and has no model_dump")

@@ -192,7 +192,8 @@ class Snapshot:
             "id": self.log.id,
             "title": self.main.title or self.main.label,
         }
-        return named | deepcopy(asdict(self.main.metadata))
+        about = deepcopy(asdict(self.main.metadata))
+        return named | {name: value for name, value in about.items() if value or name != "columns"}
 
     def cwd_of(self, agent: str) -> str | None:
         return self.by_id[agent].metadata.cwd or self.main.metadata.cwd

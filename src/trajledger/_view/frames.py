@@ -4,6 +4,7 @@ from .._model.entities import ACTIONS, VISIBLE_KINDS
 from .._model.text import preview
 from .._store.snapshot import AgentLog, Snapshot
 from .branches import listed_branches
+from .evaluation import evaluation_of
 from .layout import Layout
 from .protocol import AgentInfo, Cost, Frame, History, Reveal, Window
 from .state import ViewState
@@ -51,6 +52,7 @@ def frame_of(
         can_go_back=can_go_back,
         report=None,
         error=error,
+        evaluation=evaluation_of(snapshot.main.metadata),
     )
 
 

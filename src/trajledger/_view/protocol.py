@@ -497,6 +497,18 @@ class MarkRef(Struct):
     index: int
 
 
+class Score(Struct):
+    name: str
+    value: float | str
+    # Null for a value that is no plain verdict.
+    passed: bool | None
+
+
+class Evaluation(Struct):
+    task: str | None
+    scores: list[Score]
+
+
 class Frame(Struct):
     # Rises whenever the rows may have changed.
     revision: int
@@ -536,6 +548,7 @@ class Frame(Struct):
     error: str | None
     # In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed.
     passages: Passages | None = None
+    evaluation: Evaluation | None = None
 
 
 class Link(Struct):

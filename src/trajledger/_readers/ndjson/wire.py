@@ -116,6 +116,7 @@ class Metadata(_Object):
     agent_version: str | None = None
     task: str | None = None
     scores: dict[str, Any] | None = None
+    columns: dict[str, Any] | None = None
 
 
 class Agent(_Object):

@@ -13,7 +13,7 @@ from ..._analysis.rates import Prices
 from ..._store.full_text import Query
 from ..._view.protocol import Look
 from .lines import CauseLines, Lines, SessionLines
-from .protocol import Controls, Frame, Opened, Searched, Span, Window
+from .protocol import Column, Controls, Frame, Opened, Searched, Span, Window
 from .search import Found, Search
 from .table import Table
 
@@ -69,7 +69,8 @@ class Controller:
             self._on_filtered()
 
     def open(self, sessions: list[str], view: str | None) -> None:
-        self.opened = Opened(sessions, view) if sessions else None
+        passing = self._table.passing(sessions[0]) if view else None
+        self.opened = Opened(sessions, view, passing) if sessions else None
         self.publish()
 
     def toggle(self, head: str) -> None:
@@ -111,7 +112,9 @@ class Controller:
             self._revision += 1
             hits = sum(found[name].hits for name in table.places[kept].tolist()) if found else 0
             frame = Frame(
-                *(self._revision, self.look, self._zone, controls, table.columns),
+                *(self._revision, self.look, self._zone, controls, table.columns, table.groupings),
+                has_pairs=table.has_pairs,
+                cause_columns=self._cause_columns if controls.tab == "findings" else [],
                 sessions=len(kept),
                 problems=len(self._scan._merged.problems),
                 totals=table.totals(kept),
@@ -133,6 +136,11 @@ class Controller:
         findings = self._scan.findings(prices=self._prices)
         titles = self._table.sessions["title"].set_axis(self._table.places)
         return findings.assign(session_title=findings["session"].map(titles))
+
+    @cached_property
+    def _cause_columns(self) -> list[Column]:
+        shown: dict[Column, str] = {"duration_ms": "time_ms", "cost_usd": "cost_usd"}
+        return [column for column, name in shown.items() if self._findings[name].notna().any()]
 
     def _kept(self) -> tuple[Any, Any, dict[str, Found]]:
         """The sessions that the search leaves, those that the time range leaves of them, and the hits."""

@@ -15,7 +15,7 @@ from .sums import Row, cost_of, plain, subtotals, sums_of
 
 Line = SessionLine | GroupLine | HitLine | CauseLine | FindingLine
 
-_SUMMED = ("tokens", "cost_usd", "findings", "score")
+_SUMMED = ("requests", "tool_calls", "tokens", "cost_usd", "findings", "score")
 _ADVICE_NAMES = {words: name for name, words in ADVICE.items()}
 _HEAD = -1
 
@@ -63,7 +63,11 @@ class SessionLines(Lines):
         if controls.group_by:
             codes, groups = pd.factorize(rows["group"], use_na_sentinel=False)
             heads = subtotals(rows, codes).assign(group=groups)
-            heads = _sorted(heads, *_order_of_groups(controls))
+            name, descending = _order_of_groups(controls)
+            # A group shows its pass rate in place of its mean.
+            is_by_rate = name == "score" and heads["judged"].any()
+            heads = heads.assign(rate=heads["passed"] / heads["judged"])
+            heads = _sorted(heads, "rate" if is_by_rate else name, descending)
             ids = pd.Series([f"{controls.group_by} {each}" for each in heads["group"]], heads.index, object)
             heads = heads.assign(id=ids, is_open=ids.isin(toggled) == controls.folded)
             rows = rows.assign(rank=np.argsort(heads.index)[codes]).sort_values("rank", kind="stable")
@@ -81,7 +85,7 @@ class SessionLines(Lines):
         texts: dict[str, Any] = {
             name: row[name] and preview(row[name]) for name in ("title", "project", "cwd", "branch", "task")
         }
-        facts = {name: row[name] for name in ("session", "start", "duration_ms", "is_part")}
+        facts = {name: row[name] for name in ("session", "start", "duration_ms", "is_part", "passing")}
         return SessionLine(sums=sums_of(row), hits=found.hits, **texts, **facts)
 
 

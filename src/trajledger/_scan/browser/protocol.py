@@ -10,8 +10,9 @@ from ..._view.protocol import Look, Range
 from ..over_time import Unit
 
 Column = Literal[
-    "title", "start", "project", "branch", "task", "duration_ms", "tokens", "cost_usd", "findings", "score"
-]
+    "title", "task", "start", "project", "branch", "duration_ms", "requests", "tool_calls", "tokens",
+    "cost_usd", "findings", "score",
+]  # fmt: skip
 Grouping = Literal["project", "branch", "model", "day", "task", "score"]
 Tab = Literal["sessions", "findings"]
 
@@ -51,9 +52,14 @@ class Sums(Struct):
     # Null unless the output is a lower bound.
     output_estimate: int | None
     cost: Cost | None
+    requests: int | None
+    tool_calls: int
     findings: int
     # Of several sessions, the mean.
     score: float | None
+    # How many sessions passed, of those that passed or failed.
+    passed: int
+    judged: int
 
 
 class SessionLine(Struct, kw_only=True):
@@ -69,6 +75,8 @@ class SessionLine(Struct, kw_only=True):
     sums: Sums
     # Its tokens and cost are those of this group, and other groups have the rest.
     is_part: bool
+    # If it failed: a run of the same task that passed.
+    passing: str | None
     hits: int
 
 
@@ -130,8 +138,6 @@ class Window(Struct):
 
 class Totals(Struct):
     sessions: int
-    requests: int | None
-    tool_calls: int
     requests_without_cost: int
     sums: Sums
 
@@ -166,6 +172,8 @@ class Opened(Struct):
     sessions: list[str]
     # The widget that shows one session. Two are compared.
     view: str | None
+    # For one session, as in its line.
+    passing: str | None
 
 
 class Frame(Struct):
@@ -174,7 +182,13 @@ class Frame(Struct):
     # The zone that days are counted in.
     zone: str
     controls: Controls
+    # Those that the scan has data for.
     columns: list[Column]
+    groupings: list[Grouping]
+    # Whether any failed run has a passing one to open beside it.
+    has_pairs: bool
+    # Which of the time and the cost any finding has, while their tab is open.
+    cause_columns: list[Column]
     # Of the whole scan. The totals are of the sessions that are listed.
     sessions: int
     problems: int

@@ -8,6 +8,7 @@ import pandas as pd
 from .protocol import Cost, Sums
 
 AMOUNTS = ["input_tokens", "output_tokens", "output_tokens_estimate", "cost_usd", "cost_usd_estimate"]
+COUNTS = ["requests", "tool_calls", "findings", "passed", "judged"]
 BOUNDS = ["output_is_lower_bound", "cost_is_lower_bound"]
 
 Row = Mapping[Any, Any]
@@ -21,9 +22,8 @@ def added(rows: pd.DataFrame, by: Any) -> pd.DataFrame:
 
 def subtotals(rows: pd.DataFrame, by: Any) -> pd.DataFrame:
     groups = rows.groupby(by, dropna=False)
-    return added(rows, by).assign(
-        sessions=groups.size(), findings=groups["findings"].sum(), score=groups["score"].mean()
-    )
+    sums = added(rows, by).join(groups[COUNTS].sum(min_count=1))
+    return sums.assign(sessions=groups.size(), score=groups["score"].mean())
 
 
 def plain(rows: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -40,4 +40,6 @@ def cost_of(row: Row) -> Cost | None:
 def sums_of(row: Row) -> Sums:
     prompt, output, estimate = (None if row[name] is None else int(row[name]) for name in AMOUNTS[:3])
     estimate = estimate if row["output_is_lower_bound"] else None
-    return Sums(prompt, output, estimate, cost_of(row), int(row["findings"]), row["score"])
+    requests, calls, findings, passed, judged = (int(row[name] or 0) for name in COUNTS)
+    counts = None if row["requests"] is None else requests, calls, findings
+    return Sums(prompt, output, estimate, cost_of(row), *counts, row["score"], passed, judged)

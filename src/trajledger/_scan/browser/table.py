@@ -28,7 +28,9 @@ class Table:
         tokens = amounts["input_tokens"].add(amounts["output_tokens"], fill_value=0)
         # A session with no price at all makes a lower bound of any sum that it is in.
         is_bound = sessions["cost_is_lower_bound"] | (amounts["cost_usd"].isna() & tokens.notna())
-        self.rows = sessions[["session", "title", "cwd", "task", "findings"]].assign(
+        self.rows = sessions[
+            ["session", "title", "cwd", "task", "requests", "tool_calls", "findings"]
+        ].assign(
             **amounts,
             start=_milliseconds(sessions["start"]),
             project=sessions["cwd"].map(self._projects).astype("string"),
@@ -37,11 +39,18 @@ class Table:
             output_is_lower_bound=sessions["output_is_lower_bound"].astype(bool),
             cost_is_lower_bound=is_bound.astype(bool),
             is_part=False,
+            passed=sessions["passed"].fillna(False).astype(int),
+            judged=sessions["passed"].notna().astype(int),
+            passing=sessions["passing_session"],
         )
-        optional = ("project", "branch", "task", "score")
-        self.columns = [
-            name for name in get_args(Column) if name not in optional or self.rows[name].notna().any()
-        ]
+        known = {"title", "findings", *self.rows.columns[self.rows.notna().any()]}
+        # The counts tell a run's size where no tokens do.
+        known -= {"requests", "tool_calls"} if "tokens" in known else set()
+        self.columns = [name for name in get_args(Column) if name in known]
+        known |= {"day"} if "start" in known else set()
+        known |= {"model"} if spent["model"].notna().any() else set()
+        self.groupings = [name for name in get_args(Grouping) if name in known]
+        self.has_pairs = "passing" in known
         self.grouped: Callable[[Grouping, str], pd.DataFrame] = cache(self._grouped)
         self._over_time = cache(lambda by, zone: over_time(self._spent, by, zone))
 
@@ -54,17 +63,13 @@ class Table:
         return kept
 
     def totals(self, kept: Mask) -> Totals:
-        rows, counts = (
-            self.rows[kept],
-            self.sessions.loc[kept, ["requests", "tool_calls", "requests_without_cost"]],
-        )
-        if rows.empty:
-            return Totals(0, 0, 0, 0, Sums(None, None, None, None, 0, None))
-        requests, calls, unpriced = (
-            None if each.isna().all() else int(each.sum()) for _, each in counts.items()
-        )
-        sums = sums_of(*plain(subtotals(rows, np.zeros(len(rows)))))
-        return Totals(len(rows), requests, calls or 0, unpriced or 0, sums)
+        if (rows := self.rows[kept]).empty:
+            return Totals(0, 0, Sums(None, None, None, None, 0, 0, 0, None, 0, 0))
+        unpriced = int(self.sessions.loc[kept, "requests_without_cost"].sum())
+        return Totals(len(rows), unpriced, sums_of(*plain(subtotals(rows, np.zeros(len(rows))))))
+
+    def passing(self, session: str) -> str | None:
+        return next(iter(self.rows["passing"][self.places == session].dropna()), None)
 
     def bars(self, kept: Mask, grouping: Grouping | None, zone: str) -> Bars | None:
         by = _OF_REQUESTS.get(grouping or "", "cwd" if len(self._projects) > 1 else "model")

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -184,6 +185,8 @@ def _release() -> bytes:
     """Changes with our code, also in a checkout, with the price list, and with the installed readers."""
     facts: list[object] = [metadata.version(name) for name in ("trajledger", "genai-prices")]
     facts += sorted(each.value for each in metadata.entry_points(group="trajledger.readers"))
+    # Without it, a Parquet file is only a problem.
+    facts.append(find_spec("pyarrow") is None)
     for folder, _, names in sorted(os.walk(Path(__file__).parents[2])):
         statuses = (os.stat(f"{folder}/{name}") for name in sorted(names) if name.endswith(".py"))  # noqa: PTH116
         facts += [(each.st_size, each.st_mtime_ns) for each in statuses]

@@ -9,6 +9,7 @@ from ..._analysis.compare.compared import Compared
 from ..._analysis.compare.steps import Change
 from ..._analysis.compare.totals import unpriced_requests
 from ..._model.text import preview
+from ..evaluation import evaluation_of
 from ..protocol import History
 from .lines import Line
 from .protocol import Amount, ComparedRun, ComparedTotal, ComparisonOutline, Measure, StepCount
@@ -49,6 +50,7 @@ def _run(compared: Compared, side: int) -> ComparedRun:
         unpriced=unpriced_requests(analysis),
         abandoned_calls=compared.abandoned_calls(side),
         problems=len(snapshot.problems),
+        evaluation=evaluation_of(snapshot.main.metadata),
     )
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ..._analysis.compare.steps import Change as StepChange
 from ..._model.call_summary import CallSummary
 from ..._model.entities import Kind, Status
-from ..protocol import History, Look
+from ..protocol import Evaluation, History, Look
 
 Measure = Literal[
     "cost_usd", "wall_ms", "requests", "tool_calls", "tool_errors", "input_tokens", "output_tokens"
@@ -36,6 +36,7 @@ class ComparedRun(Struct):
     unpriced: int
     abandoned_calls: int
     problems: int
+    evaluation: Evaluation | None
 
 
 class StepCount(Struct):

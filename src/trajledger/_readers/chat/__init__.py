@@ -1,0 +1,1 @@
+"""Plain lists of messages: one list, or a dataset with one a row."""

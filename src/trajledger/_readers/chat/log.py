@@ -1,0 +1,96 @@
+"""One conversation as a session, and the names of a dataset's rows."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from ..._errors import TrajledgerError
+from ..._model.builder import Builder
+from ..._model.entities import MAIN_AGENT, Problem
+from ..base import Listing, Reading
+from ..choice import SeveralSessionsError
+from ..core.listed import ListedAgent
+from ..core.pictures import Pictures
+from ..stamps import stamp_or_none
+from ..values import Json, first
+from .decoding import is_message, units_of
+from .rows import conversation_in, metadata_of
+
+# Gives a row, which is parsed only if it is asked for.
+Load = Callable[[], Any]
+
+
+class _Chat(ListedAgent):
+    never_logged = ("whether the list was sent as it was saved",)
+
+
+class ChatLog:
+    poll_seconds = 1.0
+
+    def __init__(
+        self, path: Path, row: int | None, load: Load, find: Callable[[Path, int], Load | None]
+    ) -> None:
+        """`find` looks for the row again, once the file has changed."""
+        self.id, self.name = id_of(path, row), str(path)
+        self._path, self._row, self._stamp, self._find = path, row or 0, stamp_or_none(path), find
+        self._pictures = Pictures()
+        self.image = self._pictures.bytes_of
+        self._load: Load | None = load
+
+    def loaded(self) -> Self:
+        """Raises now, if the row is no conversation."""
+        self._checked(value := self._load and self._load())
+        self._load = lambda: value
+        return self
+
+    def read(self) -> Reading | None:
+        load, stamp = self._load, stamp_or_none(self._path)
+        if stamp and stamp.size and stamp != self._stamp:
+            load = self._find(self._path, self._row) or load
+        if load is None:
+            return None
+        beside, entries = self._checked(load())
+        agent, builder = _Chat(self._pictures), Builder(MAIN_AGENT, self.name)
+        agent.metadata = metadata_of(beside)
+        agent.read(units := units_of(beside, entries), builder)
+        for number, (_, messages) in enumerate(units[bool(beside) :]):
+            if messages[0].name == "unknown" and not is_message(entries[number]):
+                cause = f"entry {number} of the list is not a message in valid JSON; it is kept as an event"
+                builder.problems[number, cause] = Problem(self.name, None, cause)
+        results = (each.raw for _, messages in units for each in messages if each.role == "tool")
+        if not any(first(each, "tool_use_id", "is_error", "error") is not None for each in results):
+            builder.unknown.add("tool_errors")
+        self._load, self._stamp = None, stamp
+        return Reading([(agent, builder)])
+
+    def holds(self, path: Path) -> bool:
+        return False
+
+    def _checked(self, row: Any) -> tuple[Json, list[Any]]:
+        if (found := conversation_in(row)) is None:
+            raise TrajledgerError(
+                f"Row {self._row} of {self._path} is no list of messages. Pass session= with another."
+            )
+        return found
+
+
+def id_of(path: Path, row: int | None) -> str:
+    return path.name + ("" if row is None else f"#{row}")
+
+
+def listings_of(path: Path, count: int) -> list[Listing]:
+    return [Listing(path=path, id=id_of(path, row), session=str(row)) for row in range(count)]
+
+
+def row_named(session: str, file: str) -> int | None:
+    number = session.removeprefix(f"{file}#")
+    return int(number) if number.isdecimal() and len(number) < 12 else None
+
+
+def no_such_row(place: Path | str, session: str | None, count: int) -> TrajledgerError:
+    advice = f'Pass session= with the number of a row, from "0" to "{count - 1}".'
+    if session is None:
+        return SeveralSessionsError(
+            f"{place} holds {count:,} sessions, which tl.scan reads together. {advice}"
+        )
+    return TrajledgerError(f"{place} holds no session {session!r}. {advice}")
