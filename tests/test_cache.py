@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest.mock import Mock
 
 import pandas as pd
@@ -19,6 +20,7 @@ from tests.support import FIXTURES, TABLES, assert_same_tables
 from trajledger._readers.claude_code.parser import TranscriptParser
 from trajledger._scan import batches, pipeline
 from trajledger._store.cache import database, readings
+from trajledger._store.store import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
@@ -124,6 +126,41 @@ def test_a_log_that_grows_reads_as_it_does_whole(name, tmp_path, kept):
         assert_same_tables(got, want, (*TABLES, "edits", "interventions"))
         pd.testing.assert_frame_equal(got.text(), want.text())
     assert kept.exists()
+
+
+MAIN_TABLES = ("records", "requests", "tools")
+
+
+@pytest.mark.parametrize(
+    "name", ["dsh", "claude-code", "codex", "atif", "otlp", "pi"]
+)
+def test_the_main_tables_of_an_unchanged_file_need_no_reading(name, kept, monkeypatch):
+    paths = [
+        path
+        for path in tl.scan(FIXTURES / name, cache=False).sessions["path"].drop_duplicates(keep=False)
+        if Path(path).is_file()
+    ]
+    assert paths
+    for path in paths[:3]:
+        assert_same_tables(tl.open(path), want := tl.open(path, cache=False), MAIN_TABLES)
+        with monkeypatch.context() as patch:
+            patch.setattr(Store, "_read_all", Mock(side_effect=AssertionError))
+            assert_same_tables(tl.open(path), want, MAIN_TABLES)
+
+
+def test_kept_tables_are_the_users_own_and_follow_every_change(logs):
+    path = logs / f"{name_of(1)}.jsonl"
+    assert len(tl.open(path).requests) == 2
+    session = tl.open(path)
+    changed = session.requests
+    changed.loc[0, ["input_tokens", "model", "start"]] = None
+    assert session.requests.loc[0, ["input_tokens", "model", "start"]].notna().all()
+    transcript(logs / name_of(1) / "subagents", 1, step(30), agent="a1")
+    assert (len(session.requests), len(tl.open(path).requests)) == (2, 3)
+    session.refresh()
+    assert len(session.requests) == 3
+    transcript(logs / name_of(1) / "subagents", 1, step(30), step(31), agent="a1")
+    assert len(tl.open(path).requests) == 4
 
 
 def test_another_process_uses_it(logs, kept, tmp_path):

@@ -32,7 +32,7 @@ from ._store.cache.database import CacheOption, cache_for
 from ._store.details import detail_of
 from ._store.full_text import Query
 from ._store.named_rows import Rows, keys_in
-from ._store.store import Store
+from ._store.store import Store, open_store
 from ._store.whole import Whole
 from ._store.work_tables import work_of
 from ._view.analysis import ViewAnalysis
@@ -71,6 +71,7 @@ def open(
             'tl.open takes one path, such as tl.discover()["path"][0] for your newest session. '
             "tl.scan reads several. A table of conversations needs them in a column such as `messages`."
         )
+    place: Path | Spooled | None = None
     if isinstance(path, str) and path.lower().startswith(("http://", "https://")):
         reopen = partial(open_address, Address(path, token))
     elif token is not None:
@@ -81,7 +82,8 @@ def open(
         reopen = partial(open_spooled, place, session)
     else:
         reopen = partial(open_log, place, session)
-    return Session(Store(reopen(), cache=cache_for(cache)), reopen, annotations_path(annotations))
+    store = open_store(reopen, cache_for(cache), place if isinstance(place, Path) else None, session)
+    return Session(store, reopen, annotations_path(annotations))
 
 
 def demo() -> "Session":
@@ -107,17 +109,17 @@ class Session:
     @property
     def records(self) -> pd.DataFrame:
         """One row per ledger entry, hidden events and inherited history included."""
-        return self._origin.copy_of(self._whole.tables().records)
+        return self._origin.copy_of(self._whole.table("records"))
 
     @property
     def requests(self) -> pd.DataFrame:
         """One row per model call, with its timing and tokens."""
-        return self._origin.copy_of(self._whole.tables().requests)
+        return self._origin.copy_of(self._whole.table("requests"))
 
     @property
     def tools(self) -> pd.DataFrame:
         """One row per tool, MCP or sub-tool call."""
-        return self._origin.copy_of(self._whole.tables().tools)
+        return self._origin.copy_of(self._whole.table("tools"))
 
     @property
     def turns(self) -> pd.DataFrame:

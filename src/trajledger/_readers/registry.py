@@ -150,11 +150,11 @@ def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
 
 def reader_of(listed: Listed) -> Reader | None:
     """None for a plugin."""
-    return _reader_named(listed.format)
+    return reader_named(listed.format)
 
 
 @cache
-def _reader_named(name: str) -> Reader | None:
+def reader_named(name: str) -> Reader | None:
     return next((each for each in BUILT_IN if each.format == name), None)
 
 

@@ -50,8 +50,8 @@ _NOTED: ContextVar[tuple[Dependencies, ...]] = ContextVar("dependencies", defaul
 
 
 @contextmanager
-def noting() -> Iterator[Dependencies]:
-    token = _NOTED.set((*_NOTED.get(), noted := Dependencies()))
+def noting(so_far: Dependencies | None = None) -> Iterator[Dependencies]:
+    token = _NOTED.set((*_NOTED.get(), noted := so_far or Dependencies()))
     try:
         yield noted
     finally:

@@ -19,7 +19,7 @@ START_BYTES = 512
 _NEAR_BYTES = 2**16
 # Several zstd frames, so that going back to the end of one is no system call.
 _BUFFER_BYTES = 2**15
-_BOM = b"\xef\xbb\xbf"
+BOM = b"\xef\xbb\xbf"
 _without_last_byte = itemgetter(slice(-1))
 
 Line = tuple[int, bytes]
@@ -190,7 +190,7 @@ class Lines(ABC):
 
 def _join(parts: list[bytes], position: int) -> bytes:
     line = b"".join(parts)
-    return line if position else line.removeprefix(_BOM)
+    return line if position else line.removeprefix(BOM)
 
 
 def _too_long(position: int) -> Damage:

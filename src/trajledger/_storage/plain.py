@@ -1,8 +1,8 @@
 """An uncompressed file. A position is a byte offset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from .lines import START_BYTES, Damage, Line, Lines, open_bytes, stamp_of
+from .lines import BOM, MAX_LINE_BYTES, START_BYTES, Damage, Line, Lines, open_bytes, stamp_of
 
 _FIRST_READ = 2**14
 # It stays in the processor's cache while its lines are parsed.
@@ -18,6 +18,18 @@ class PlainLines(Lines):
             while data := file.read(size):
                 yield start, data
                 start, size = start + len(data), min(2 * size, _LARGEST_READ)
+
+    def lines_at(self, positions: Iterable[int]) -> dict[int, bytes]:
+        if self.split_pieces:
+            return super().lines_at(positions)
+        found = {}
+        with open_bytes(self.path) as file:
+            for position in sorted(positions):
+                file.seek(position)
+                if line := file.readline(MAX_LINE_BYTES + 1):
+                    line = line.removesuffix(b"\n").removeprefix(b"" if position else BOM)
+                    found[position] = line if len(line) <= MAX_LINE_BYTES else b""
+        return found
 
     def start(self) -> bytes:
         with open_bytes(self.path) as file:

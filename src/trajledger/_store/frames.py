@@ -34,9 +34,7 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
         values["timing"] = _TIMINGS[np.where(np.isnan(values["start"]), 2, is_estimated)]
     # Times are floats, and their differences have noise below a microsecond.
     values |= {name: values[name].round(3) for name in columns if name.endswith("_ms")}
-    return pd.DataFrame(
-        {name: _typed(values.pop(name), dtype) for name, dtype in columns.items()}, copy=False
-    )
+    return pd.DataFrame({name: typed(values.pop(name), dtype) for name, dtype in columns.items()}, copy=False)
 
 
 def values_of(frame: pd.DataFrame) -> dict[str, list[Any]]:
@@ -56,7 +54,7 @@ def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
     return np.fromiter(column, dtype=np.float64 if is_number else object, count=len(column))
 
 
-def _typed(values: Any, dtype: str) -> Any:
+def typed(values: Any, dtype: str) -> Any:
     if dtype == TEXT:
         return pd.array(values, dtype=STRING, copy=False)
     if dtype == KEYS:

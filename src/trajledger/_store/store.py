@@ -4,13 +4,16 @@ import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from .._errors import TrajledgerError
 from .._readers.base import Log, OnePageLog
-from .._readers.registry import open_again
+from .._readers.origins import origin_of
+from .._readers.registry import open_again, reader_named
 from .annotations.book import Book
 from .cache.database import Cache
 from .cache.readings import is_worth_caching, whole_loader
+from .cache.tables import KeptTables, kept_tables, noting_for
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
@@ -22,8 +25,14 @@ Loader = PagedLoader | OnePageLoader
 
 
 class Store:
-    def __init__(self, log: Log, page_bytes: int = PAGE_BYTES, cache: Cache | None = None) -> None:
-        self._page_bytes, self._cache = page_bytes, cache
+    def __init__(
+        self,
+        log: Log,
+        page_bytes: int = PAGE_BYTES,
+        cache: Cache | None = None,
+        kept: KeptTables | None = None,
+    ) -> None:
+        self._page_bytes, self._cache, self.kept = page_bytes, cache, kept
         self._loader = self._new_loader(log)
         self.annotations = Book()
         self._snapshot: Snapshot | None = None
@@ -35,6 +44,10 @@ class Store:
     @property
     def log(self) -> Log:
         return self._loader.log
+
+    @property
+    def is_unread(self) -> bool:
+        return self._snapshot is None
 
     @property
     def poll_seconds(self) -> float:
@@ -72,7 +85,7 @@ class Store:
         return OnePageLoader(log) if isinstance(log, OnePageLog) else PagedLoader(log, self._page_bytes)
 
     def _change(self, work: Callable[[Loader], None]) -> Snapshot:
-        with self._lock:
+        with self._lock, noting_for(self.kept):
             before, loader = self._snapshot, self._loader
             was_interrupted, self._is_reading = self._is_reading, True
             try:
@@ -106,6 +119,17 @@ class Store:
             return self._snapshot
         problems = (*(problem for agent in agents for problem in agent.problems), *self._loader.problems())
         return Snapshot(self.log, agents, problems, all(agent.whole for agent in agents), self.annotations)
+
+
+def open_store(
+    opener: Callable[[], Log], cache: Cache | None, path: Path | None, session: str | None
+) -> Store:
+    """`path` is that of a log that lies on disk to stay."""
+    kept = kept_tables(cache, path, session) if path else None
+    with noting_for(kept):
+        log = opener()
+    # A plugin's code can change unseen.
+    return Store(log, cache=cache, kept=kept if kept and reader_named(origin_of(log).format or "") else None)
 
 
 def _in_tree_order(agents: list[AgentLog]) -> tuple[AgentLog, ...]:

@@ -1,5 +1,8 @@
 """The whole session for Python callers: loads what is missing, with a progress bar if that is much."""
 
+import pandas as pd
+
+from .cache.tables import TableName
 from .progress import progress_bar
 from .snapshot import Snapshot
 from .store import Store
@@ -21,6 +24,15 @@ class Whole:
         """The loaded pages if they hold `key`, and otherwise all."""
         snapshot = self.store.loaded()
         return snapshot if isinstance(key, str) and snapshot.find(key) else self.snapshot()
+
+    def table(self, name: TableName) -> pd.DataFrame:
+        kept = self.store.kept
+        if kept and self.store.is_unread and (restored := kept.get(name)) is not None:
+            return restored
+        table: pd.DataFrame = getattr(self.tables(), name)
+        if kept:
+            kept.put(name, table)
+        return table
 
     def tables(self, snapshot: Snapshot | None = None) -> Tables:
         snapshot, tables = snapshot or self.snapshot(), self._tables

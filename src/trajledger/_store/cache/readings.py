@@ -36,12 +36,16 @@ class _Basis(Struct, array_like=True):
     checksums: dict[bytes, int]
 
 
+def is_worth_keeping(size: int) -> bool:
+    return LEAST_BYTES <= size <= _MOST_BYTES
+
+
 def is_worth_caching(loader: PagedLoader) -> bool:
     """The state of a DeepSeek Harness reader takes as long to restore as its log takes to read."""
     main = loader.log.main
     if not isinstance(main, LineAgent) or not isinstance(main.lines, PlainLines):
         return False
-    fits = LEAST_BYTES <= loader.unloaded_bytes() <= _MOST_BYTES
+    fits = is_worth_keeping(loader.unloaded_bytes())
     return fits and main.lines.appendable and not origin_of(loader.log).scratch
 
 

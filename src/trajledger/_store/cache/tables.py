@@ -1,0 +1,91 @@
+"""Keeps the main tables of a large file, so that they need no reading at all while it stays as it is."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from ..._model import columns
+from ..._storage.dependencies import Dependencies, noting
+from ..frames import STRING, typed
+from .database import Cache, Entry
+from .readings import is_worth_keeping
+
+TableName = Literal["records", "requests", "tools"]
+_COLUMNS = {"records": columns.RECORDS, "requests": columns.REQUESTS, "tools": columns.TOOLS}
+_TEXTS = msgspec.msgpack.Decoder(tuple[list[str | None], bytes])
+
+
+class KeptTables:
+    def __init__(self, cache: Cache, path: Path, session: str | None) -> None:
+        self._cache, self._path, self._session = cache, path.absolute(), session
+        # Of opening and reading the log.
+        self.dependencies = Dependencies()
+        self._restored: dict[str, pd.DataFrame] = {}
+        self._stored = set[str]()
+
+    def get(self, table: TableName) -> pd.DataFrame | None:
+        name = self._name(table)
+        if table not in self._restored and (parts := self._cache.get([name]).get(name)):
+            if not msgspec.msgpack.decode(parts[0], type=Dependencies).are_unchanged():
+                return None
+            kinds = _COLUMNS[table]
+            unpacked = dict(zip(kinds, map(_unpacked, parts[1:], kinds.values()), strict=True))
+            self._restored[table] = pd.DataFrame(unpacked, copy=False)
+            self._stored.add(table)
+        return self._restored.get(table)
+
+    def put(self, table: TableName, frame: pd.DataFrame) -> None:
+        self._restored.clear()
+        if table in self._stored:
+            return
+        self._stored.add(table)
+        dependencies = self.dependencies.without_scratch()
+
+        def parts() -> Iterator[bytes]:
+            yield msgspec.msgpack.encode(dependencies)
+            yield from (_packed(frame[name], kind) for name, kind in _COLUMNS[table].items())
+
+        if dependencies.are_unchanged():
+            # An agent can be named after a file, whose name need not be UTF-8.
+            with suppress(UnicodeError):
+                self._cache.put([Entry(self._name(table), self._path, parts())])
+
+    def _name(self, table: str) -> str:
+        return f"{table} of {self._path!r} {self._session!r}"
+
+
+def kept_tables(cache: Cache | None, path: Path, session: str | None) -> KeptTables | None:
+    with suppress(OSError, ValueError):
+        if cache and path.is_file() and is_worth_keeping(path.stat().st_size):
+            return KeptTables(cache, path, session)
+    return None
+
+
+def noting_for(kept: KeptTables | None) -> AbstractContextManager[object]:
+    return noting(kept.dependencies) if kept else nullcontext()
+
+
+def _packed(column: "pd.Series[Any]", kind: str) -> bytes:
+    if kind == columns.TIME:
+        return column.to_numpy("datetime64[us]").tobytes()
+    if kind != columns.TEXT:
+        return column.to_numpy(np.float64, na_value=np.nan).tobytes()
+    # `pd.factorize` takes a text to end at its first NUL.
+    texts = np.asarray(column.array).tolist()
+    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    numbers = np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
+    return msgspec.msgpack.encode(([None if each is pd.NA else each for each in codes], numbers.tobytes()))
+
+
+def _unpacked(data: bytes, kind: str) -> Any:
+    if kind == columns.TIME:
+        return pd.DatetimeIndex(np.frombuffer(data, "datetime64[us]").copy(), tz="UTC").array
+    if kind != columns.TEXT:
+        return typed(np.frombuffer(data).copy(), kind)
+    texts, numbers = _TEXTS.decode(data)
+    return pd.array(texts, dtype=STRING).take(np.frombuffer(numbers, np.int32))
