@@ -8,7 +8,6 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from unittest.mock import Mock
 
 import pandas as pd
@@ -131,21 +130,18 @@ def test_a_log_that_grows_reads_as_it_does_whole(name, tmp_path, kept):
 MAIN_TABLES = ("records", "requests", "tools")
 
 
-@pytest.mark.parametrize(
-    "name", ["dsh", "claude-code", "codex", "atif", "otlp", "pi"]
-)
+@pytest.mark.parametrize("name", ["dsh", "claude-code", "codex", "atif", "otlp", "pi"])
 def test_the_main_tables_of_an_unchanged_file_need_no_reading(name, kept, monkeypatch):
-    paths = [
-        path
-        for path in tl.scan(FIXTURES / name, cache=False).sessions["path"].drop_duplicates(keep=False)
-        if Path(path).is_file()
-    ]
-    assert paths
+    paths = tl.scan(FIXTURES / name, cache=False).sessions["path"].drop_duplicates(keep=False)
+    assert len(paths)
     for path in paths[:3]:
         assert_same_tables(tl.open(path), want := tl.open(path, cache=False), MAIN_TABLES)
         with monkeypatch.context() as patch:
             patch.setattr(Store, "_read_all", Mock(side_effect=AssertionError))
-            assert_same_tables(tl.open(path), want, MAIN_TABLES)
+            for table in MAIN_TABLES:
+                pd.testing.assert_frame_equal(
+                    getattr(tl.open(path), table), getattr(want, table), check_exact=True
+                )
 
 
 def test_kept_tables_are_the_users_own_and_follow_every_change(logs):

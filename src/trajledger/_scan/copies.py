@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 from msgspec.structs import astuple, replace
+from numpy.typing import NDArray
 
 from .._model.block import Floats, Ints, Mask
 from .._model.entities import TOKEN_FIELDS, Record, Request
@@ -15,6 +16,14 @@ Row = TypeVar("Row", Record, Request)
 # The fields that say where a row is. The others say what happened.
 _PLACE = ("key", "agent", "run", "turn", "request", "parent", "branch", "result")
 _ODD_CONSTANT = np.int64(0x5851F42D4C957F2D)
+# What merging and counting need of a call. `request` is a row among those of its session, or -1.
+TRAITS = np.dtype(
+    [
+        ("request", "<i8"),
+        *((name, "?") for name in ("is_done", "has_id", "has_result", "counts", "has_failed")),
+    ]
+)
+Traits = NDArray[np.void]
 
 
 class Copies(NamedTuple):
@@ -37,14 +46,32 @@ def request_copies(requests: Sequence[Request], marks: Ints) -> Copies:
     return _copies(marks, is_open | (prompt <= 0), [output, prompt, ~is_open, read + written])
 
 
-def call_copies(calls: Sequence[Record], marks: Ints, request: Ints, requests: Copies) -> Copies:
-    """`request` has the row of each call's request, or -1."""
-    has_request = request >= 0
+def traits_of(calls: Sequence[Record], requests: Sequence[Request]) -> Traits:
+    row_of: dict[str | None, int] = {each.key: row for row, each in enumerate(requests)}
+    traits = [
+        (
+            row_of.get(call.request, -1),
+            call.status != "unfinished",
+            call.call_id is not None,
+            call.result_chars is not None,
+            call.kind != "subtool",
+            call.status == "error",
+        )
+        for call in calls
+    ]
+    return np.array(traits, TRAITS)
+
+
+def call_copies(traits: Traits, marks: Ints, first_request: Ints, requests: Copies) -> Copies:
+    """`first_request` has, for each call, the row of its session's first request."""
+    has_request, request, is_done = (
+        traits["request"] >= 0,
+        traits["request"] + first_request,
+        traits["is_done"],
+    )
     marks = marks.copy()
     marks[has_request, :2] += (requests.keeper[request[has_request]] * _ODD_CONSTANT)[:, None]
-    is_done = _mask(each.status != "unfinished" for each in calls)
-    is_partial = ~has_request | (~is_done & _mask(each.call_id is None for each in calls))
-    return _copies(marks, is_partial, [is_done, _mask(each.result_chars is not None for each in calls)])
+    return _copies(marks, ~has_request | ~(is_done | traits["has_id"]), [is_done, traits["has_result"]])
 
 
 def _copies(marks: Ints, is_partial: Mask, merits: list[Floats | Mask]) -> Copies:

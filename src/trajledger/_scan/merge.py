@@ -3,9 +3,10 @@
 import math
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,8 +24,8 @@ from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
 from .._store.frames import frame_of
 from .._store.tables import requests_frame
-from .copies import call_copies, request_copies
 from .fingerprints import is_file_name, is_row
+from .copies import TRAITS, Copies, Traits, call_copies, request_copies
 from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
 from .sources import Sources
@@ -54,7 +55,8 @@ class Merged:
     request_rows: list[Request]
     request_sessions: "pd.Series[str]"
     numbers: Ints
-    call_rows: list[Record]
+    call_rows: Callable[[], list[Record]]
+    call_traits: Traits
     call_sessions: "pd.Series[str]"
     listed_costs: Priced
     # A DataFrame's sessions have no path to show.
@@ -78,7 +80,7 @@ class Merged:
 
     @cached_property
     def tools(self) -> pd.DataFrame:
-        return pd.concat([self.call_sessions, frame_of(columns.TOOLS, self.call_rows)], axis=1)
+        return pd.concat([self.call_sessions, frame_of(columns.TOOLS, self.call_rows())], axis=1)
 
 
 def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: Sources) -> Merged:
@@ -86,28 +88,20 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
     order = _precedence(members)
     # From here on a session is its place in that order.
     members, reads = [members[at] for at in order], [sessions[at][0] for at in order]
-    request_rows, call_rows, of_calls = list[Request](), list[Record](), list[int]()
-    for read in reads:
-        row_of: dict[str | None, int] = {
-            each.key: row for row, each in enumerate(read.requests, len(request_rows))
-        }
-        of_calls += [row_of.get(call.request, -1) for call in read.calls]
-        request_rows += read.requests
-        call_rows += read.calls
+    request_rows = [request for read in reads for request in read.requests]
+    traits = np.frombuffer(b"".join(each.call_traits for each in reads), TRAITS)
     of_request = np.repeat(np.arange(len(reads)), [len(each.requests) for each in reads])
-    of_call = np.repeat(np.arange(len(reads)), [len(each.calls) for each in reads])
+    of_call = np.repeat(np.arange(len(reads)), [each.facts.rows - len(each.requests) for each in reads])
     requests = request_copies(request_rows, _marks([each.request_marks for each in reads]))
-    calls = call_copies(
-        call_rows, _marks([each.call_marks for each in reads]), np.array(of_calls, np.int64), requests
-    )
+    call_marks = _marks([each.call_marks for each in reads])
+    calls = call_copies(traits, call_marks, of_request.searchsorted(of_call), requests)
     owners = np.concatenate([of_request, of_call])
     keepers = np.concatenate([of_request[requests.keeper], of_call[calls.keeper]])
     standing = _standing(members, owners, keepers)
     names = _names(members, standing)
-    rows: list[Request | Record] = [*request_rows, *call_rows]
     copied = [set[str]() for _ in members]
-    for row in np.flatnonzero(owners != keepers).tolist():
-        copied[owners[row]].add(rows[row].key)
+    _note_copied(copied, of_request, requests, lambda at: reads[at].requests)
+    _note_copied(copied, of_call, calls, lambda at: reads[at].call_rows())
     own = [at for at in range(len(members)) if standing[at] == at]
     named = frame_of({"session": columns.TEXT}, (), session=names)["session"]
     return Merged(
@@ -117,11 +111,20 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
         requests.rows(request_rows),
         named.take(of_request[requests.kept]).reset_index(drop=True),
         requests.kept - of_request.searchsorted(of_request[requests.kept]) + 1,
-        calls.rows(call_rows),
+        lambda: calls.rows([call for read in reads for call in read.call_rows()]),
+        traits[calls.best],
         named.take(of_call[calls.kept]).reset_index(drop=True),
         joined_costs([each.costs for each in reads], requests.best),
         sources.frame is not None,
     )
+
+
+def _note_copied(
+    copied: list[set[str]], owners: Ints, copies: Copies, rows_of: Callable[[int], Sequence[Request | Record]]
+) -> None:
+    is_copy = owners != owners[copies.keeper]
+    for at in np.unique(owners[is_copy]).tolist():
+        copied[at].update(row.key for row in compress(rows_of(at), is_copy[owners.searchsorted(at) :]))
 
 
 def _marks(parts: list[bytes]) -> Ints:

@@ -1,8 +1,8 @@
 """The rows that a scan keeps of each session. Nothing else of a log leaves its worker."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
 
 from .._analysis.analysis import Analysis
@@ -16,9 +16,12 @@ from .._store.cache.database import Cache
 from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
+from .copies import traits_of
 from .fingerprints import Fingerprints
 from .listed_costs import ListedCosts, listed_costs
 from .relatives import Crowds
+
+_CALLS = msgpack.Decoder(list[Record])
 
 
 class Job(NamedTuple):
@@ -55,12 +58,18 @@ class Facts(Struct, array_like=True):
 class Read(Struct, array_like=True):
     facts: Facts
     requests: list[Request]
-    calls: list[Record]
+    # Most scans never show them, so they stay encoded.
+    calls: Raw
+    call_traits: bytes
     # Three for each row, of eight bytes.
     request_marks: bytes
     call_marks: bytes
     findings: list[Finding]
     costs: ListedCosts
+
+    def call_rows(self) -> list[Record]:
+        """They are a list still where the cache could not encode them."""
+        return _CALLS.decode(self.calls) if isinstance(self.calls, Raw) else self.calls
 
 
 JobRows = tuple[list[Read], list[Problem]]
@@ -90,7 +99,8 @@ def _read(listed: Listed, tables: Tables) -> Read:
     return Read(
         facts,
         [replace(request, lines=(), note=None) for request in tables.request_rows],
-        [replace(call, lines=(), note=None) for call in tables.call_rows],
+        cast(Raw, [replace(call, lines=(), note=None) for call in tables.call_rows]),
+        traits_of(tables.call_rows, tables.request_rows).tobytes(),
         b"".join(marks.of_requests()),
         b"".join(marks.of_calls()),
         analysis.findings,

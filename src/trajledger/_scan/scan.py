@@ -22,6 +22,7 @@ from .._export.redaction import Redact, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
 from .._readers.base import Log
+from .._model.collector import collector_paused
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
@@ -78,7 +79,8 @@ def scan(
         )
         kept = None if sources.frame else kept
         read = Pipeline(sources, executor, kept)
-        tables = merged(read.sessions, read.problems, sources)
+        with collector_paused():
+            tables = merged(read.sessions, read.problems, sources)
         places = list(map(str, usual_folders())) if source is None else sources.places
         return Scan(tables, Visits(tables.members, read.crowds, executor, kept, sources.frame), places, notes)
 

@@ -32,7 +32,7 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
         pd.Index(list(merged.members), dtype=TEXT),
         [each.facts for each in merged.members.values()],
     )
-    requests, calls = merged.requests, merged.call_rows
+    requests, calls = merged.requests, merged.call_traits
 
     def count(sessions: "pd.Series[str]") -> "pd.Series[int]":
         return sessions.value_counts().reindex(names, fill_value=0).astype("Int64")
@@ -41,10 +41,7 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
         return [name in each.unknown for each in facts]
 
     tokens = requests[list(TOKEN_FIELDS)]
-    is_call, has_failed = (
-        np.fromiter(map(test, calls), np.bool_)
-        for test in (lambda c: c.kind != "subtool", lambda c: c.status == "error")
-    )
+    is_call, has_failed = calls["counts"], calls["has_failed"]
     agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
     counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
     # Some logs have a count only as a sum over the run.

@@ -101,7 +101,7 @@ class Query:
 
     def hits(self, agent: AgentLog) -> Iterator[Hit]:
         for block in agent.blocks:
-            for key in self.snippets(agent, [block.records[i] for i in block.columns.marks.tolist()]):
+            for key in self.snippets(agent, [each for each in block.records if each.kind != "event"]):
                 record = block.records[block.index[key]]
                 yield from self._first_hit(record, agent.source.payload(record))
 

@@ -126,10 +126,15 @@ def open_store(
 ) -> Store:
     """`path` is that of a log that lies on disk to stay."""
     kept = kept_tables(cache, path, session) if path else None
+    is_folder = bool(kept and path and path.is_dir())
     with noting_for(kept):
         log = opener()
-    # A plugin's code can change unseen.
-    return Store(log, cache=cache, kept=kept if kept and reader_named(origin_of(log).format or "") else None)
+    # A plugin's code can change unseen, and the reader of a whole store looks at more than can be noted.
+    if kept and (
+        not reader_named(origin_of(log).format or "") or (is_folder and isinstance(log, OnePageLog))
+    ):
+        kept = None
+    return Store(log, cache=cache, kept=kept)
 
 
 def _in_tree_order(agents: list[AgentLog]) -> tuple[AgentLog, ...]:

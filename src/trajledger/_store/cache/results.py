@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from ..._model.collector import collector_paused
 from ..._storage.dependencies import Dependencies, noting
 from .database import Cache, Entry
 
@@ -46,11 +47,12 @@ class Results(Generic[T]):
 
     def known(self, names: Iterable[str]) -> dict[str, T]:
         found, kept = {}, self.cache.get(list(names)) if self.cache else {}
-        while kept:
-            name, (packed,) = kept.popitem()
-            dependencies, value = self._outer.decode(packed)
-            if dependencies.are_unchanged():
-                found[name] = self._decoder.decode(value)
+        with collector_paused():
+            while kept:
+                name, (packed,) = kept.popitem()
+                dependencies, value = self._outer.decode(packed)
+                if dependencies.are_unchanged():
+                    found[name] = self._decoder.decode(value)
         return found
 
     def value_of(self, outcome: Outcome) -> T:

@@ -60,8 +60,10 @@ class KeptTables:
 
 
 def kept_tables(cache: Cache | None, path: Path, session: str | None) -> KeptTables | None:
+    """A session's own folder goes by its largest file."""
     with suppress(OSError, ValueError):
-        if cache and path.is_file() and is_worth_keeping(path.stat().st_size):
+        files = path.iterdir() if path.is_dir() else [path]
+        if cache and is_worth_keeping(max(each.stat().st_size for each in files if each.is_file())):
             return KeptTables(cache, path, session)
     return None
 
