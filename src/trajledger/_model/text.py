@@ -29,10 +29,14 @@ def without_escapes(text: str) -> str:
 
 
 def preview(text: str) -> str:
+    start = text[: PREVIEW_CHARS + 1]
+    # Most prose and JSON need no folding, which is the slow part.
+    if start.isprintable() and "  " not in start and start.strip() == start:
+        return text if len(text) <= PREVIEW_CHARS else start[:-2] + "…"
     if len(text) <= PREVIEW_CHARS:
         return one_line(text)
     text = text.lstrip()
-    start = " ".join(text[:_USUALLY_ENOUGH].split())
+    start = "" if "    " in start else " ".join(text[:_USUALLY_ENOUGH].split())
     if len(start) <= PREVIEW_CHARS or not start.isprintable():
         start = one_line(text[: 2 * PREVIEW_CHARS])
     cut = len(start) > PREVIEW_CHARS or len(text) > 2 * PREVIEW_CHARS

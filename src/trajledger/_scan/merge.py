@@ -24,8 +24,8 @@ from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
 from .._store.frames import frame_of
 from .._store.tables import requests_frame
-from .fingerprints import is_file_name, is_row
 from .copies import TRAITS, Copies, Traits, call_copies, request_copies
+from .fingerprints import is_file_name, is_row
 from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
 from .sources import Sources

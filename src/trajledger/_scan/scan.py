@@ -21,8 +21,8 @@ from .._export.files import Export
 from .._export.redaction import Redact, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
-from .._readers.base import Log
 from .._model.collector import collector_paused
+from .._readers.base import Log
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike

@@ -18,51 +18,62 @@ from .results import status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
 
-_NO_RESULTS: list[Message] = []
 _NOTICES = (*texts.RESULT_TAGS, ANSWERED)
+
+
+def plain_message(entry: Entry) -> Message | None:
+    """Nearly all lines hold one block of a reply or one plain result, and take this short way."""
+    said = entry.message
+    if said is None or type(content := said.content) is not list or len(content) != 1:
+        return None
+    only = content[0]
+    if only.tool_use_id:
+        text = only.content
+        if entry.type != "user" or type(text) is not str or only.is_error or text.startswith(_NOTICES):
+            return None
+        time = milliseconds(entry.timestamp)
+        return Message("tool", entry.uuid, time, [Block("text", text)], None, None, None, only.tool_use_id)
+    if entry.type != "assistant" or only.type == "tool_result" or said.model == SYNTHETIC:
+        return None
+    return None if entry.is_api_error_message else _reply(entry, said, [_block(only, None)])
 
 
 def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Message]:
     """All have the line's uuid, but for what a person typed into a result."""
+    if not is_full and (plain := plain_message(entry)):
+        return [plain]
     time, said, kind = milliseconds(entry.timestamp), entry.message, entry.type
     if said is None or (kind != "assistant" and kind != "user"):
         held = _in_blob(entry, line) if is_full and said and kind == "api-request-blob" else ()
         return [_notice(entry, line, time), *held]
-    whole = raw = None
-    content, results = said.content, _NO_RESULTS
-    # Nearly all lines hold one plain block, and take a short way to the same messages.
-    only = content[0] if type(content) is list and len(content) == 1 and not is_full else None
-    if only and kind == "user" and type(text := only.content) is str and _is_plain_result(only, text):
-        return [Message("tool", entry.uuid, time, [Block("text", text)], call_id=only.tool_use_id)]
-    if only and not only.tool_use_id and only.type != "tool_result":
-        blocks = [_block(only, None)]
-    else:
-        raw = (whole := object_of(line)).get("message") if is_full else None
-        blocks, results = _content(content, raw and at(raw, "content"))
-        for result in results:
-            result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
-            result.response = None if kind == "user" else Response()
+    whole = object_of(line) if is_full else None
+    raw = whole and whole.get("message")
+    blocks, results = _content(said.content, raw and at(raw, "content"))
+    for result in results:
+        result.id, result.time, result.meta = entry.uuid, time, whole and whole.get("toolUseResult")
+        result.response = None if kind == "user" else Response()
     if kind == "user":
         return _user_line(entry, line, blocks, results, time, raw)
-    reply = Message("assistant", entry.uuid, time, blocks)
-    reply.raw = raw
-    if (said.model == SYNTHETIC or entry.is_api_error_message) and is_local(entry):
-        reply.is_sent = False
+    if is_local(entry):
+        local = Message("assistant", entry.uuid, time, blocks, is_sent=False, raw=raw)
         if entry.is_api_error_message:
-            reply.status = "error"
-            reply.failure = Failure(string(at(whole, "error")), text_of(blocks) or None)
-        return [reply]
+            local.status, local.failure = (
+                "error",
+                Failure(string(at(whole, "error")), text_of(blocks) or None),
+            )
+        return [local]
+    (reply := _reply(entry, said, blocks)).raw = raw
+    return [reply, *results]
+
+
+def _reply(entry: Entry, said: entries.Message, blocks: list[Block]) -> Message:
     stop = said.stop_reason
-    reply.response = response = Response(said.id, said.id or entry.uuid, said.model, None, not stop, stop)
+    response = Response(said.id, said.id or entry.uuid, said.model, None, not stop, stop)
     if said.usage:
         response.usage, response.billing = usage_of(said.usage)
     if entry.cost is not None:
         response.billing = (response.billing or {}) | {"recorded_cost_usd": entry.cost}
-    return [reply, *results]
-
-
-def _is_plain_result(block: entries.Block, text: str) -> bool:
-    return bool(block.tool_use_id) and not (block.is_error or text.startswith(_NOTICES))
+    return Message("assistant", entry.uuid, milliseconds(entry.timestamp), blocks, None, None, response)
 
 
 def _in_blob(entry: Entry, line: bytes) -> list[Message]:

@@ -21,7 +21,7 @@ CALLS = frozenset(("tool_use", "server_tool_use"))
 _KNOWN_TYPES = ("user", "assistant", "system", "attachment")
 _KNOWN_BLOCKS = ("text", "thinking", "tool_result", "image", *CALLS)
 _MOST_REPAIRS = 32
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH, _NAIVE_EPOCH = datetime(1970, 1, 1, tzinfo=UTC), datetime(1970, 1, 1)
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
@@ -136,9 +136,7 @@ def milliseconds(time: datetime | None) -> float | None:
     if time is None:
         return None
     # Faster than `timestamp`.
-    since_1970 = (
-        ((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH).total_seconds() * 1000 + 0.5
-    ) // 1
+    since_1970 = ((time - (_EPOCH if time.tzinfo else _NAIVE_EPOCH)).total_seconds() * 1000 + 0.5) // 1
     return since_1970 if 0 < since_1970 < LATEST_MS else None
 
 

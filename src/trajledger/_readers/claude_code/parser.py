@@ -15,7 +15,7 @@ from ..core.messages import Message, Place, Response, SetupChange, preview_of, t
 from ..core.parser import MessageParser
 from ..values import fields, string, text
 from . import texts
-from .decoding import messages_of
+from .decoding import messages_of, plain_message
 from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, milliseconds, object_of, read_entry, repaired
 from .members import Member
 from .queue import Queue
@@ -78,6 +78,20 @@ class TranscriptParser(MessageParser):
                 if entry.type == "progress":
                     self._progress(entry, name)
                     return
+            message = plain_message(entry)
+            if (
+                message
+                and name
+                and name is entry.uuid
+                and not (entry.forked_from or entry.request_session_id)
+            ):
+                self.cursor.number = 0
+                self._name(name)
+                if message.response:
+                    self._reply(message, message.response)
+                else:
+                    self.result(message)
+                return
             messages = messages_of(entry, line)
             if name is not entry.uuid or entry.forked_from or entry.request_session_id:
                 for message in messages:
@@ -252,7 +266,7 @@ class TranscriptParser(MessageParser):
         """In some releases these outnumber all other lines, so they take the shortest way."""
         cursor, time, data = self.cursor, milliseconds(entry.timestamp), entry.data
         cursor.number, event = 0, Message("event", name, time)
-        self._name(event)
+        self._name(name)
         event.inherited = bool(entry.forked_from)
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")

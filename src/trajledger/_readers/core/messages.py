@@ -157,7 +157,11 @@ def text_of(blocks: Sequence[Block], kind: BlockType = "text", between: str = "\
 
 def size_of(blocks: Sequence[Block]) -> int:
     """In bytes, which tell the number of tokens in any language about as well."""
-    return sum(len(block.text.encode(errors="replace")) for block in blocks if block.type != "image")
+    size = 0
+    for block in blocks:
+        if block.type != "image":
+            size += len(block.text) if block.text.isascii() else len(block.text.encode(errors="replace"))
+    return size
 
 
 def count_images(blocks: Sequence[Block]) -> int:

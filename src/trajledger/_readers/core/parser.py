@@ -39,7 +39,10 @@ class MessageParser:
         for self.cursor.number, message in enumerate(messages):
             if message.parent is not UNSET and message.parent != self._last_id:
                 self._go_on_from(message.parent)
-            self._name(message)
+            if message.id:
+                self._name(message.id)
+            else:
+                self._name_after_last()
             self.take(message)
 
     def take(self, message: Message) -> None:
@@ -179,11 +182,12 @@ class MessageParser:
             estimated=recorded is None,
         )
 
-    def _name(self, message: Message) -> None:
-        if message.id:
-            self.positions[message.id], self._since_id = self.builder.position, 0
-            self.cursor.id = self._last_id = message.id
-        elif self.cursor.number:
+    def _name(self, name: str) -> None:
+        self.positions[name], self._since_id = self.builder.position, 0
+        self.cursor.id = self._last_id = name
+
+    def _name_after_last(self) -> None:
+        if self.cursor.number:
             self.cursor.id = f"{self.cursor.id.partition('#')[0]}#{self.cursor.number}"
         else:
             # Counted in units that are read, not in bytes, so that line endings change no key.

@@ -30,7 +30,7 @@ class Reply:
     def count(self, response: Response) -> None:
         """Each piece has the usage so far, so the one with the largest output holds."""
         usage, known = response.usage, self.usage
-        if usage and (known is NO_USAGE or _size(usage) >= _size(known)):
+        if usage and (known is NO_USAGE or usage == known or _size(usage) >= _size(known)):
             self.usage, self.billing = usage, response.billing or self.billing
 
     def settle(self, status: Status) -> None:
