@@ -168,6 +168,8 @@ def test_no_fixture_shows_the_notes_of_one_with_another_id():
         session.annotate(label=session.metadata["id"], author=str(number))
     for session in sessions:
         assert set(labels(session)) == {session.metadata["id"]}
+    runs = tl.scan([FIXTURES / ALL_CASES[names_of(folder)[0]]["open"] for folder in FORMATS])
+    assert runs.annotations["session"].nunique() >= len(FORMATS)
 
 
 def test_trials_that_share_an_id_or_a_name_keep_their_own(tmp_path):

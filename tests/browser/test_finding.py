@@ -172,7 +172,7 @@ def test_python_selects_and_chooses_rows(widget: NotebookWidget) -> None:
     widget.settle()
     assert sorted(widget.in_sight()) == sorted(widget.nb.eval("slow.key"))
     assert list(widget.in_sight()) == widget.nb.eval("view.records.key")
-    widget.button("5 from Python").click()
+    widget.button("5 chosen").click()
     widget.until(lambda: widget.row_count() > 100)
     widget.scroll_to(0)
     expect(widget.rows.first).to_have_attribute("data-key", widget.nb.eval("view.records.key.iloc[0]"))

@@ -63,7 +63,7 @@ view.show(session.tools.query("agent == @call.agent"))""")
     widget.expect_python("view.selected == call.key", True)
     for control in (
         widget.button("Clear range"),
-        widget.root.get_by_title("Clear the rows chosen in Python"),
+        widget.root.get_by_title("Clear the chosen rows"),
     ):
         control.press("Enter")
         expect(control).to_have_count(0)

@@ -28,6 +28,7 @@ const PATHS = {
   shield: "M8 2l5 1.8v4c0 3-2 5.2-5 6.2-3-1-5-3.2-5-6.2v-4z",
   steps: "M2 13.5V10h3V7h3V3.5h3V10h3v3.5z",
   pause: "M6 4v8M10 4v8",
+  tag: "M2.2 2.2h5.6l6 6-5.6 5.6-6-6zM5.3 5.3h.1",
   flag: "M3.5 14V2.5M3.5 3h9l-2 3.2 2 3.3h-9",
   end: "M8 3v9M4 8.5l4 4 4-4",
 } as const;

@@ -1,5 +1,15 @@
 import type { ComponentChildren, Ref } from "preact";
-import type { Change, FindingRow, Fold, Frame, LoadCall, Mode, Side, Viewport } from "../source/protocol";
+import type {
+  AnnotateCall,
+  Change,
+  FindingRow,
+  Fold,
+  Frame,
+  LoadCall,
+  Mode,
+  Side,
+  Viewport,
+} from "../source/protocol";
 import type { DataSource } from "../source/source";
 
 export const MODES: Mode[] = ["ledger", "conversation", "changes"];
@@ -15,6 +25,11 @@ export interface Actions {
   /** Lifts the filters that hide hits of the search. */
   lift(): void;
   back(): void;
+  /** Keeps only these records. */
+  show(keys: string[]): void;
+  /** Rejects where it is not saved. */
+  annotate(call: AnnotateCall): Promise<string | null>;
+  showError(message: string): void;
   load(what: LoadCall["what"]): void;
   dismissError(): void;
 }

@@ -6,6 +6,8 @@ import { StatusMark } from "../common/StatusMark";
 import { useSettings } from "../common/settings";
 import { ForkMark } from "../ledger/ForkMark";
 import { useLedgerLabels } from "../ledger/labels";
+import { NotesFrom } from "../notes/Cards";
+import { useBoard } from "../notes/context";
 import type { Passage } from "../source/protocol";
 import { Line, useChoice } from "./Line";
 import { useConversationLabels } from "./labels";
@@ -24,6 +26,7 @@ interface Props {
 
 export function PassageView({ passage, previous, position, total }: Props) {
   const { names } = useReader();
+  const { on } = useBoard();
   const { row, start, end } = passage;
   const isSpeech = row.kind !== "compaction" && !passage.work && passage.voice !== "inherited";
   return (
@@ -31,6 +34,7 @@ export function PassageView({ passage, previous, position, total }: Props) {
       class="passage"
       aria-posinset={position}
       aria-setsize={total}
+      data-noted={passage.keys.some((key) => on(key).length > 0) || undefined}
       data-voice={passage.voice}
       data-inherited={row.inherited || undefined}
       data-abandoned={row.branch !== null || undefined}
@@ -40,6 +44,7 @@ export function PassageView({ passage, previous, position, total }: Props) {
         <Notes passage={passage} previous={previous} />
         {isSpeech && start !== null && <Clock time={start} />}
         <Body passage={passage} />
+        <NotesFrom keys={passage.keys} />
         {end && <TurnEnd passage={passage} end={end} />}
       </div>
     </article>

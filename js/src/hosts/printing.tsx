@@ -37,7 +37,13 @@ export function printInto(el: HTMLElement, source: SnapshotSource): void {
     const rows = changes || conversation ? [] : allRows(windows, part);
     render(
       frame.report && (
-        <Paper frame={frame} report={frame.report} strips={strips} rows={rows}>
+        <Paper
+          frame={frame}
+          report={frame.report}
+          strips={strips}
+          rows={rows}
+          notes={source.current.notes?.notes ?? []}
+        >
           {changes || conversation}
         </Paper>
       ),

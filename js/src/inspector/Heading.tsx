@@ -17,16 +17,20 @@ interface Props {
   isExcerpt: boolean;
   onClose(): void;
   onOpenInput(request: string): void;
+  children?: preact.ComponentChildren;
 }
 
-export function Heading({ detail, isExcerpt, onClose, onOpenInput }: Props) {
+export function Heading({ detail, isExcerpt, onClose, onOpenInput, children }: Props) {
   const common = useCommonLabels();
   return (
     <div class="inspector-heading">
       {detail && <Title detail={detail} />}
-      <button type="button" class="button" aria-label={common.close} title={common.close} onClick={onClose}>
-        <Icon name="close" />
-      </button>
+      <div class="inspector-tools">
+        {children}
+        <button type="button" class="button" aria-label={common.close} title={common.close} onClick={onClose}>
+          <Icon name="close" />
+        </button>
+      </div>
       {detail && (
         <div class="inspector-subheading">
           <Place detail={detail} />

@@ -15,12 +15,16 @@ interface Props {
   selected: string;
   revision: number;
   query: string;
+  /** Beside the close button, and under the heading. */
+  tools?: preact.ComponentChildren;
+  notes?: preact.ComponentChildren;
   onOpen(key: string): void;
   onClose(): void;
   onLoadAll(): void;
 }
 
-export function Inspector({ source, selected, revision, query, onOpen, onClose, onLoadAll }: Props) {
+export function Inspector(props: Props) {
+  const { source, selected, revision, query, onOpen, onClose, onLoadAll } = props;
   const labels = useLabels();
   const common = useCommonLabels();
   const { detail, error, slow, retry } = useDetail(source, selected, revision);
@@ -46,7 +50,10 @@ export function Inspector({ source, selected, revision, query, onOpen, onClose, 
 
   return (
     <aside class="inspector" aria-label={labels.inspector} aria-busy={slow}>
-      <Heading detail={detail} isExcerpt={isExcerpt(source)} onClose={onClose} onOpenInput={openInput} />
+      <Heading detail={detail} isExcerpt={isExcerpt(source)} onClose={onClose} onOpenInput={openInput}>
+        {props.tools}
+      </Heading>
+      {props.notes}
       {detail && tab && (
         <TabList
           names={tabs.map(({ name }) => name)}

@@ -4,6 +4,7 @@ import { Icon } from "../common/Icon";
 import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import type { ModeProps } from "../common/modes";
+import { useBoard } from "../notes/context";
 import type { Fold, Side } from "../source/protocol";
 import { ROW_HEIGHT } from "./geometry";
 import { cursorAfter, foldFor } from "./keys";
@@ -30,6 +31,7 @@ export function Ledger(props: Props) {
   const common = useCommonLabels();
   const phrase = useKernelPhrase();
   const { model, scroller } = useLedger(props);
+  const { pen } = useBoard();
   const { rows, pinned } = model;
   const { selected, query, agent, branch } = frame.controls;
   const canLoadOlder = !frame.history.whole && !isLoadingOlder;
@@ -44,17 +46,22 @@ export function Ledger(props: Props) {
 
   // With the inspector open, the selection follows the keys, even to a row that has yet to arrive.
   const selectsOnArrival = useRef(false);
+  // With Shift, a range from this record does.
+  const extendsFrom = useRef<string | null>(null);
   useLayoutEffect(() => {
     const row = selectsOnArrival.current && model.cursor !== null ? rows.at(model.cursor) : undefined;
     if (!row) return;
     selectsOnArrival.current = false;
-    if (!row.folded && !row.is_run_heading) on.onSelect(row.key);
+    if (row.folded || row.is_run_heading) return;
+    if (extendsFrom.current) pen?.extend(row.key, extendsFrom.current);
+    else on.onSelect(row.key);
   });
 
-  function activate(index: number): void {
+  function activate(index: number, extend = false): void {
     const row = rows.at(index);
     model.cursor = index;
     if (row?.folded) on.onFold({ ...row.folded.fold, folded: false });
+    else if (row && pen && extend && selected !== null) pen.extend(row.key);
     else if (row && !row.is_run_heading) on.onSelect(row.key);
   }
 
@@ -66,7 +73,8 @@ export function Ledger(props: Props) {
     if (to !== null) {
       const paged = event.key.startsWith("Page") && model.cursor !== null ? to - model.cursor : 0;
       model.cursor = to;
-      selectsOnArrival.current = selected !== null;
+      extendsFrom.current = pen && event.shiftKey ? (row?.key ?? selected) : null;
+      selectsOnArrival.current = selected !== null || extendsFrom.current !== null;
       if (event.key === "End") model.goToEnd();
       else model.bringIntoSight(to, paged);
       if (to === 0 && canLoadOlder) on.onLoadOlder();
@@ -148,7 +156,7 @@ export function Ledger(props: Props) {
                   branch={branch}
                   agentName={names.get(row.agent) ?? null}
                   isPinned={row === pinned?.row}
-                  onActivate={() => activate(index)}
+                  onActivate={(event) => activate(index, event.shiftKey)}
                   onSelect={on.onSelect}
                   onFold={on.onFold}
                   onCross={on.onCross}

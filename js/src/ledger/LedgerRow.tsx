@@ -2,6 +2,7 @@ import { useRef } from "preact/hooks";
 import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
+import { Marks, useMarked } from "../notes/Marks";
 import type { Fold, Row, Side } from "../source/protocol";
 import { FoldedContent, RecordContent } from "./Content";
 import { ForkMark } from "./ForkMark";
@@ -22,7 +23,7 @@ interface Props {
   isPinned: boolean;
   /** Of a sub-agent, where the ledger mixes agents. */
   agentName: string | null;
-  onActivate(): void;
+  onActivate(event: MouseEvent): void;
   onSelect(key: string): void;
   onFold(fold: Fold): void;
   onCross(side: Side): void;
@@ -43,6 +44,7 @@ export function LedgerRow({
   const branches = useBranchLabels();
   const element = useRef<HTMLDivElement>(null);
   useKeptFocus(element, isCursor);
+  const marked = useMarked(row.key);
   const turnFold = row.folds.find((fold) => fold.level === "turn");
   const callsFold = row.folds.find((fold) => fold.level === "calls");
   const turnName = useTurnName(row.turn);
@@ -67,6 +69,9 @@ export function LedgerRow({
       data-parts={fork?.ends === false || undefined}
       data-cursor={isCursor || undefined}
       data-pinned={isPinned || undefined}
+      {...(row.folded ? {} : marked)}
+      // With Shift it would select text.
+      onMouseDown={(event) => event.shiftKey && event.preventDefault()}
       onClick={on.onActivate}
     >
       <div class="row-gutter" role="gridcell">
@@ -103,6 +108,7 @@ export function LedgerRow({
             {agentName}
           </span>
         )}
+        {!row.folded && <Marks of={row.key} />}
         {fork && <ForkMark fork={fork} onCross={on.onCross} />}
       </div>
     </div>

@@ -41,6 +41,7 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   const { frame } = published;
   const { controls, agents, selected_mark: selected, selected_prompt: prompt } = frame;
   const labels = useLabels();
+  const notes = published.notes?.notes;
   const plotId = useId();
   const plot = useRef<HTMLDivElement>(null);
   const width = useWidth(plot);
@@ -76,8 +77,8 @@ export function Overview({ source, published, onChange, onLoadOlder }: Props) {
   const keys = useKeys({ layout, view, scene, sight, onZoom: setZoom, onRange: setRange, onSelect: select });
   const { outline } = keys;
   const datasets = useMemo(
-    () => toDatasets(scene, view, top, selected, prompt, outline),
-    [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index, outline],
+    () => toDatasets(scene, view, top, selected, prompt, outline, notes),
+    [scene, view, top, selected?.strip, selected?.index, prompt?.strip, prompt?.index, outline, notes],
   );
   const hovered = pointer && !draft ? shapeAt(scene, pointer.x, pointer.y + top) : null;
   const hover = keys.hover ?? (pointer && { x: pointer.x, shape: hovered });

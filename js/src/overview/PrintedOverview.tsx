@@ -1,4 +1,5 @@
 import { at } from "../common/lists";
+import { useBoard } from "../notes/context";
 import type { Frame, Strip } from "../source/protocol";
 import { Axis } from "./Axis";
 import { brushPixels } from "./brush";
@@ -19,6 +20,7 @@ const WIDTH = 590;
 /** The whole Overview as SVG. The chart's canvas has the screen's width and colours, and redraws too late. */
 export function PrintedOverview({ frame, strips }: { frame: Frame; strips: Strip[] }) {
   const { agents, controls } = frame;
+  const { notes } = useBoard();
   const byId = new Map(strips.map((strip) => [strip.id, strip]));
   const timeline = timelineBuilder()(frame.strips.map((info) => ({ info, strip: byId.get(info.id) })));
   if (timeline.parts.length === 0) return null;
@@ -33,7 +35,7 @@ export function PrintedOverview({ frame, strips }: { frame: Frame; strips: Strip
   const marks = timeline.parts.map((part) => part.marks);
   const view = toViewport(untimed ? equalScale(marks) : timeScale(marks, "folded"), null, WIDTH);
   const scene = buildScene(layout, view, 0, height);
-  const { guides, context, bars, markers } = toDatasets(scene, view, 0, null);
+  const { guides, context, bars, markers } = toDatasets(scene, view, 0, null, null, null, notes);
   const range = untimed ? controls.position_range : controls.time_range;
   const brush = range && brushPixels(view, range);
   const several = agents.length > 1;

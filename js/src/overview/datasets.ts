@@ -1,6 +1,6 @@
 import { at, clamp } from "../common/lists";
 import { SOURCE_COLOURS, stacked } from "../common/sources";
-import type { MarkRef } from "../source/protocol";
+import type { MarkRef, Note } from "../source/protocol";
 import { locate } from "./bars";
 import { LANE_OF, LANES } from "./marks";
 import type { Scene } from "./scene";
@@ -20,6 +20,7 @@ export const PAINTS = {
   failure: "--danger",
   line: "--line-strong",
   accent: "--accent",
+  note: "--note-bar",
   surface: "--surface",
 } as const;
 export type Paint = keyof typeof PAINTS;
@@ -53,6 +54,7 @@ export function toDatasets(
   selected: MarkRef | null,
   selectedPrompt: MarkRef | null = null,
   cursor: Box | null = null,
+  notes: Note[] = [],
 ): Datasets {
   const data: Datasets = {
     guides: [],
@@ -145,6 +147,11 @@ export function toDatasets(
     data.bars.push(datum({ ...gap, x, x2: x + 4 }, "surface", 1), ...edges);
   }
 
+  for (const band of noteBands(scene, view, notes)) {
+    data.guides.push(datum(band, "note", 0.14));
+    data.bars.push(datum({ ...band, y2: band.y + 3 }, "note", 1));
+  }
+
   const chosen = selected && boxOf(scene, view, selected);
   if (chosen) data.selection.push(datum(chosen, "accent", 1, 2));
   const step = selectedPrompt && stepOf(scene.steps, scene.blocks, view, selectedPrompt);
@@ -176,6 +183,24 @@ function firstTokenX({ marks: { strip }, index, x, x2 }: Bar): number | null {
   const ttft = at(strip.ttft, index);
   if (start === null || end === null || ttft === null || end <= start) return null;
   return x + (x2 - x) * clamp(ttft / (end - start), 0, 1);
+}
+
+/** A column over its agent's lanes for each annotated record or range. */
+function noteBands(scene: Scene, view: Viewport, notes: Note[]): Box[] {
+  const bars = new Map(
+    notes.length ? scene.bars.map((bar) => [`${bar.marks.strip.id} ${bar.index}`, bar]) : [],
+  );
+  const place = (ref: MarkRef) =>
+    bars.get(`${ref.strip} ${ref.index}`) ?? locate(scene.blocks, view, ref) ?? [];
+  return notes.flatMap(({ marks, target }) => {
+    const boxes = marks.flatMap(place);
+    return (target.until ? [boxes] : boxes.map((box) => [box])).flatMap(([first, last = first]) => {
+      const block = first && scene.blocks.findLast(({ top }) => top <= first.y);
+      if (!block || !last) return [];
+      const [x, x2] = [Math.min(first.x, last.x) - 1, Math.max(first.x2, last.x2) + 1];
+      return x2 < 0 || x > view.width ? [] : { x, x2, y: block.top, y2: block.top + block.height };
+    });
+  });
 }
 
 export function boxOf(scene: Scene, view: Viewport, ref: MarkRef): Box | null {

@@ -66,7 +66,7 @@ export class Controller {
     return this.layout.filters === this.state.filters && this.layout.folds === this.state.folds;
   }
 
-  async change(change: Change): Promise<void> {
+  async change(change: Change | Partial<Chosen>): Promise<void> {
     const before = this.layout.filters;
     const picksBranch = Object.keys(change).join() === "branch";
     await this.adopt(changed(this.state, change), picksBranch);
@@ -77,6 +77,19 @@ export class Controller {
       picksBranch && [this.state.filters.branch, before.branch].find((id) => this.catalog.find(id));
     if (parting) this.aim(parting);
     else this.aimAtSelection();
+  }
+
+  /** Keeps only these, and goes to their agent and branch. */
+  show(keys: string[]): Promise<void> {
+    const { catalog, state } = this;
+    const wanted = keys
+      .flatMap((key) => catalog.find(key) ?? [])
+      .map((found) => withAgentAndBranch(catalog, state.filters, found));
+    const common = (name: "agent" | "branch") => {
+      const [first = state.filters[name], other] = new Set(wanted.map((filters) => filters[name]));
+      return other === undefined ? first : "all";
+    };
+    return this.change({ shown: keys, agent: common("agent"), branch: common("branch") });
   }
 
   async restore(chosen: Chosen): Promise<void> {

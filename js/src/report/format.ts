@@ -22,6 +22,7 @@ import type {
   Kind,
   Look,
   Mode,
+  Note,
   Problem,
   Purpose,
   ReportInfo,
@@ -134,6 +135,7 @@ export interface Index {
   branches: Limb[];
   problems: Problem[];
   findings: FindingRow[];
+  notes: Note[];
   cut_short: boolean;
   evaluation: Evaluation | null;
   reported: HigherTotals | null;

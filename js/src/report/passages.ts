@@ -103,6 +103,8 @@ export class Conversation {
       reasoning: text("reasoning"),
       interventions: speakers.flatMap((slot) => read(at(records, slot))[0].stepped_in ?? []),
       records: stop - first,
+      keys:
+        voice === "inherited" ? [] : records.slice(first, stop).map((each) => at(catalog.records.key, each)),
       work: voice === "work" ? workIn(catalog, records.slice(first, stop)) : null,
       lines: slots.map((slot) => this.row(stream, slot, read)),
       first_line: lines.first,

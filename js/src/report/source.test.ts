@@ -21,6 +21,7 @@ async function open(slice: Index["slice"] = null) {
     slice,
     problems: [],
     findings: [],
+    notes: [],
     branches: [],
     records: {
       ...{ key: numbers.map(String), chunk: numbers, merged: numbers, inherited: [] },

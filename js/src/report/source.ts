@@ -6,6 +6,7 @@ import { Chunks, type Parts } from "./chunks";
 import { Contents, type Texts } from "./contents";
 import { Controller } from "./controller";
 import { INPUT_PATH, Inputs } from "./inputs";
+import { notesOf } from "./notes";
 import { Conversation } from "./passages";
 import type { Chosen } from "./state";
 import { keyOf, requestKeyOf, stripOf } from "./strips";
@@ -56,7 +57,10 @@ export class SnapshotSource implements DataSource {
     this.controller = controller;
     this.height = catalog.index.look.height;
     const { findings } = catalog.index;
-    this.publish({ findings: { count: findings.length, worst: findings, error: null } });
+    this.publish({
+      findings: { count: findings.length, worst: findings, error: null },
+      notes: notesOf(catalog),
+    });
     let conversation: Conversation | undefined;
     this.answers = {
       window: (viewport) => controller.windows.around(viewport),
@@ -82,6 +86,7 @@ export class SnapshotSource implements DataSource {
         this.run({ work: () => controller.reveal(key, { time_range: range, position_range: null }) }),
       cross: (side) => this.run({ work: () => controller.cross(side) }),
       step: ({ by }) => this.run({ work: () => controller.step(by) }),
+      show: ({ keys }) => this.run({ work: () => controller.show(keys) }),
       lift: () => this.run({ work: () => controller.showAllHits() }),
       back: () => this.run({ work: () => controller.goBack() }),
       // Those asked for before `showOverview` arrive with it.

@@ -7,6 +7,10 @@ import { SettingsContext, settingsOf } from "../common/settings";
 import { Conversation } from "../conversation/Conversation";
 import { Inspector } from "../inspector/Inspector";
 import { Ledger } from "../ledger/Ledger";
+import { RecordNotes } from "../notes/Cards";
+import { BoardContext } from "../notes/context";
+import { NoteNotices, RecordTools, SessionLine } from "../notes/NotesMenu";
+import { useNotes } from "../notes/useNotes";
 import { Overview } from "../overview/Overview";
 import { ChosenFinding } from "../overview/useZoomToFinding";
 import type { DataSource } from "../source/source";
@@ -36,6 +40,7 @@ export function App({ source, hostIsDark, place }: Props) {
   const exporter = useExport(source);
   const { published, actions } = view;
   const findings = usePanel(actions.focus);
+  const notebook = useNotes(source, view, () => ledger.current?.focus());
   const { frame } = published;
   const { selected, query, regex, mode } = frame.controls;
   const { theme, lang, tz, height } = frame.look;
@@ -68,83 +73,101 @@ export function App({ source, hostIsDark, place }: Props) {
     const saves = event.key === "s" && (event.ctrlKey || event.metaKey);
     if (!saves) event.stopPropagation();
     if (event.defaultPrevented) return;
-    if (event.key === "Escape" && selected !== null) closeInspector();
-    else if (event.key === "/" && event.target !== search.current) {
-      event.preventDefault();
+    if (event.key === "Escape" && notebook.spanSize !== null) notebook.clearSpan();
+    else if (event.key === "Escape" && selected !== null) closeInspector();
+    const target = event.target as HTMLElement;
+    if (target.matches("textarea, input:not([type=checkbox])")) return;
+    const letter =
+      event.ctrlKey || event.metaKey || event.altKey || target.matches("select")
+        ? ""
+        : event.key.toLowerCase();
+    if (event.key === "/") {
       search.current?.focus();
       search.current?.select();
-    }
+    } else if (letter === "a" && notebook.board.pen)
+      notebook.annotate(selected ?? target.closest<HTMLElement>("[data-key]")?.dataset.key);
+    else if (letter === "n") notebook.step(event.shiftKey ? -1 : 1);
+    else return;
+    event.preventDefault();
   }
 
   return (
     <SettingsContext.Provider value={settings}>
       <IsRegex.Provider value={regex}>
-        {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the notebook */}
-        <div
-          ref={shell}
-          class="app shell"
-          data-theme={dark ? "dark" : "light"}
-          lang={lang}
-          style={{ height: frame.report ? "100%" : `${height}px` }}
-          tabIndex={-1}
-          onKeyDown={onKeyDown}
-        >
-          {frame.report ? (
-            <ReportHeader frame={frame} report={frame.report} />
-          ) : (
-            frame.evaluation && <Evaluation of={frame.evaluation} />
-          )}
-          <Toolbar
-            view={view}
-            exporter={exporter}
-            findings={findings}
-            search={search}
-            onLeaveSearch={() => ledger.current?.focus()}
-          />
-          <ChosenFinding.Provider value={findings.chosen}>
-            <Overview
-              source={source}
-              published={published}
-              onChange={actions.change}
-              onLoadOlder={() => actions.load("older")}
+        <BoardContext.Provider value={notebook.board}>
+          {/* biome-ignore lint/a11y/noStaticElementInteractions: it only keeps keys from the notebook */}
+          <div
+            ref={shell}
+            class="app shell"
+            data-theme={dark ? "dark" : "light"}
+            lang={lang}
+            style={{ height: frame.report ? "100%" : `${height}px` }}
+            tabIndex={-1}
+            onKeyDown={onKeyDown}
+          >
+            {frame.report ? (
+              <ReportHeader frame={frame} report={frame.report} />
+            ) : (
+              frame.evaluation && <Evaluation of={frame.evaluation} />
+            )}
+            <Toolbar
+              view={view}
+              exporter={exporter}
+              findings={findings}
+              notebook={notebook}
+              search={search}
+              onLeaveSearch={() => ledger.current?.focus()}
             />
-          </ChosenFinding.Provider>
-          <div class="shell-body">
-            {findings.isOpen && <FindingsPanel source={source} view={view} panel={findings} />}
-            <Split
-              side={
-                selected !== null && (
-                  <Inspector
-                    source={source}
-                    selected={selected}
-                    revision={frame.revision}
-                    query={query}
-                    onOpen={actions.open}
-                    onClose={closeInspector}
-                    onLoadAll={() => actions.load("all")}
+            <SessionLine notebook={notebook} />
+            <ChosenFinding.Provider value={findings.chosen}>
+              <Overview
+                source={source}
+                published={published}
+                onChange={actions.change}
+                onLoadOlder={() => actions.load("older")}
+              />
+            </ChosenFinding.Provider>
+            <div class="shell-body">
+              {findings.isOpen && <FindingsPanel source={source} view={view} panel={findings} />}
+              <Split
+                side={
+                  selected !== null && (
+                    <Inspector
+                      source={source}
+                      selected={selected}
+                      revision={frame.revision}
+                      query={query}
+                      tools={<RecordTools notebook={notebook} selected={selected} />}
+                      notes={<RecordNotes selected={selected} />}
+                      onOpen={actions.open}
+                      onClose={closeInspector}
+                      onLoadAll={() => actions.load("all")}
+                    />
+                  )
+                }
+              >
+                {mode === "ledger" ? (
+                  <Ledger
+                    {...shared}
+                    onSelect={(key) => actions.change({ selected: key })}
+                    onFold={actions.fold}
+                    onCross={actions.cross}
+                    onLoadOlder={() => actions.load("older")}
+                    onClearFilters={() => actions.change(NO_FILTERS)}
                   />
-                )
-              }
-            >
-              {mode === "ledger" ? (
-                <Ledger
-                  {...shared}
-                  onSelect={(key) => actions.change({ selected: key })}
-                  onFold={actions.fold}
-                  onCross={actions.cross}
-                  onLoadOlder={() => actions.load("older")}
-                  onClearFilters={() => actions.change(NO_FILTERS)}
-                />
-              ) : mode === "conversation" ? (
-                <Conversation {...shared} />
-              ) : (
-                <Changes {...shared} onClearFilters={() => actions.change(NO_FILTERS)} />
-              )}
-            </Split>
+                ) : mode === "conversation" ? (
+                  <Conversation {...shared} />
+                ) : (
+                  <Changes {...shared} onClearFilters={() => actions.change(NO_FILTERS)} />
+                )}
+              </Split>
+            </div>
+            <Notices view={view} exporter={exporter}>
+              <NoteNotices notebook={notebook} />
+            </Notices>
+            <Strip source={source} view={view} />
           </div>
-          <Notices view={view} exporter={exporter} />
-          <Strip source={source} view={view} />
-        </div>
+        </BoardContext.Provider>
       </IsRegex.Provider>
     </SettingsContext.Provider>
   );

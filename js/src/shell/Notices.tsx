@@ -8,7 +8,15 @@ import type { Exporter } from "./useExport";
 import type { ViewModel } from "./useViewModel";
 
 /** Notices float, so that their coming and going moves no row. */
-export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporter }) {
+export function Notices({
+  view,
+  exporter,
+  children,
+}: {
+  view: ViewModel;
+  exporter: Exporter;
+  children: preact.ComponentChildren;
+}) {
   const labels = useShellLabels();
   const common = useCommonLabels();
   const branches = useBranchLabels();
@@ -33,6 +41,7 @@ export function Notices({ view, exporter }: { view: ViewModel; exporter: Exporte
           )}
         </div>
       )}
+      {children}
       <ExportNotice exporter={exporter} progress={view.published.progress} />
       {link !== "ready" && (
         <div class="floating" role="status">

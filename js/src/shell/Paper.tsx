@@ -1,4 +1,4 @@
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { agentName } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import { IsRegex } from "../common/Marked";
@@ -6,8 +6,10 @@ import { SettingsContext, settingsOf } from "../common/settings";
 import { LedgerRow } from "../ledger/LedgerRow";
 import { useLedgerLabels } from "../ledger/labels";
 import { RunHeading } from "../ledger/RunHeading";
+import { NotesFrom, OtherNotes } from "../notes/Cards";
+import { BoardContext, byRow } from "../notes/context";
 import { PrintedOverview } from "../overview/PrintedOverview";
-import type { Frame, ReportInfo, Row, Strip } from "../source/protocol";
+import type { Frame, Note, ReportInfo, Row, Strip } from "../source/protocol";
 import { CostFigure } from "./CostFigure";
 import { Figures } from "./Figures";
 import { useFilterNames } from "./filterNames";
@@ -19,6 +21,7 @@ interface Props {
   report: ReportInfo;
   strips: Strip[];
   rows: Row[];
+  notes: Note[];
   /** Stands in place of the rows. */
   children?: ComponentChildren;
 }
@@ -28,11 +31,14 @@ const NO_ACTIONS = { onActivate() {}, onSelect() {}, onFold() {}, onCross() {} }
 /** A report as it is printed. It is complete after one render, and measures nothing. */
 export function Paper(props: Props) {
   const { look, controls } = props.frame;
+  const { notes } = props;
   return (
     <SettingsContext.Provider value={settingsOf(look, false)}>
       <div class="app paper" data-theme="light" lang={look.lang}>
         <IsRegex.Provider value={controls.regex}>
-          <Pages {...props} />
+          <BoardContext.Provider value={{ notes, on: byRow(notes), pen: null }}>
+            <Pages {...props} />
+          </BoardContext.Provider>
         </IsRegex.Provider>
       </div>
     </SettingsContext.Provider>
@@ -65,22 +71,25 @@ function Pages({ frame, report, strips, rows, children }: Props) {
         <CostFigure frame={frame} />
       </div>
       <PrintedOverview frame={frame} strips={strips} />
+      <OtherNotes hasRows={controls.mode !== "changes"} />
       <div class="paper-rows">
         {rows.map((row, index) => {
           const place = { rowIndex: index + 1, isCursor: false, agentName: names.get(row.agent) ?? null };
           return row.is_run_heading ? (
             <RunHeading key={row.key} run={row.run ?? ""} {...place} />
           ) : (
-            <LedgerRow
-              key={row.key}
-              row={row}
-              selected={null}
-              query={controls.query}
-              branch={controls.branch}
-              isPinned={false}
-              {...place}
-              {...NO_ACTIONS}
-            />
+            <Fragment key={row.key}>
+              <LedgerRow
+                row={row}
+                selected={null}
+                query={controls.query}
+                branch={controls.branch}
+                isPinned={false}
+                {...place}
+                {...NO_ACTIONS}
+              />
+              <NotesFrom keys={[row.key]} />
+            </Fragment>
           );
         })}
         {children}

@@ -1,6 +1,9 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { useNoteLabels } from "../notes/labels";
+import { NotesMenu } from "../notes/NotesMenu";
+import type { Notebook } from "../notes/useNotes";
 import { BranchPicker } from "./BranchPicker";
 import { ExportMenu } from "./ExportMenu";
 import { FilterMenu } from "./FilterMenu";
@@ -18,14 +21,16 @@ interface Props {
   view: ViewModel;
   exporter: Exporter;
   findings: Panel;
+  notebook: Notebook;
   search: preact.Ref<HTMLInputElement>;
   onLeaveSearch(): void;
 }
 
 /** One line says what is shown and acts on the session. The other narrows it down. */
-export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Props) {
+export function Toolbar({ view, exporter, findings, notebook, search, onLeaveSearch }: Props) {
   const labels = useShellLabels();
   const common = useCommonLabels();
+  const { annotated } = useNoteLabels();
   const { actions } = view;
   const { frame } = view.published;
   const { controls } = frame;
@@ -61,6 +66,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
         <ModeSwitch mode={controls.mode} onPick={(mode) => actions.change({ mode })} />
         <div class="toolbar-group toolbar-end">
           <FindingsButton panel={findings} published={view.published} />
+          <NotesMenu notebook={notebook} view={view} />
           {!frame.report && (
             <>
               <button
@@ -133,7 +139,7 @@ export function Toolbar({ view, exporter, findings, search, onLeaveSearch }: Pro
             title={labels.clearShown}
             onClick={() => actions.change({ shown: null })}
           >
-            {labels.shown(controls.shown)}
+            {notebook.isFiltering ? (notebook.label ?? annotated) : labels.shown(controls.shown)}
             <Icon name="close" />
           </button>
         )}

@@ -12,6 +12,7 @@ import payload from "../inspector/payload/payload.css";
 import branch from "../ledger/branch.css";
 import ledger from "../ledger/ledger.css";
 import row from "../ledger/row.css";
+import notes from "../notes/notes.css";
 import overview from "../overview/overview.css";
 import exportMenu from "./export.css";
 import findings from "./findings/findings.css";
@@ -42,6 +43,7 @@ export const styles = [
   input,
   changes,
   conversation,
+  notes,
   phone,
   paper,
 ].join("\n");

@@ -61,6 +61,9 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
     },
     lift: () => void call("lift", null),
     back: () => void call("back", null),
+    show: (keys) => void call("show", { keys }),
+    annotate: (args) => source.call("annotate", args).finally(catchUp),
+    showError: setError,
     load: (what) => {
       if (loading && what !== "all") return;
       setLoading(what);

@@ -4,10 +4,21 @@ import type { DataSource, Op, Published } from "./source";
 
 const PATIENCE_MS = 1500;
 // The last is the session browser's.
-const CHOICES = ["update", "reveal", "focus", "reveal_prompt", "step", "lift", "back", "open"];
+const CHOICES = [
+  "update",
+  "reveal",
+  "focus",
+  "reveal_prompt",
+  "step",
+  "lift",
+  "back",
+  "show",
+  "annotate",
+  "open",
+];
 
 /** What the kernel sends unasked, each as JSON text. */
-export type Pushed = Partial<Record<"frame" | "strips" | "findings", string>>;
+export type Pushed = Partial<Record<"frame" | "strips" | "findings" | "notes", string>>;
 
 export type Incoming =
   | { id: string; json: string }

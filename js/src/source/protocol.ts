@@ -168,6 +168,52 @@ export interface Findings {
   error: string | null;
 }
 
+export interface MarkRef {
+  strip: number;
+  index: number;
+}
+
+export interface NoteTarget {
+  /** Empty for the whole session. With `until`, the first record of a range. */
+  keys: string[];
+  until: string | null;
+  /** The records and requests that bear its mark. */
+  rows: string[];
+}
+
+/** An annotation. */
+export interface Note {
+  id: string;
+  target: NoteTarget;
+  label: string | null;
+  /** Markdown. */
+  note: string | null;
+  author: string | null;
+  time: number;
+  /** False where its records are gone, or not loaded. */
+  found: boolean;
+  /** Of its first record. */
+  kind: Kind | "request" | null;
+  about: string | null;
+  /** Of its records, or of the ends of its range. A report works them out itself. */
+  marks: MarkRef[];
+}
+
+export interface Writing {
+  author: string | null;
+  /** Of all sessions in the file, the most used first. */
+  labels: string[];
+  file: string;
+  /** Names the session where the browser keeps what is not saved yet. */
+  session: string;
+}
+
+export interface Notes {
+  notes: Note[];
+  /** Null in a report. */
+  writing: Writing | null;
+}
+
 export interface AgentInfo {
   id: string;
   /** Null for the main agent, and for a child that the log gives no name. */
@@ -456,6 +502,8 @@ export interface Passage {
   reasoning: Text | null;
   interventions: SteppedIn[];
   records: number;
+  /** Of all its records, unless it is folded history. */
+  keys: string[];
   work: Work | null;
   /** Some of its records, unless it is a message or folded history. */
   lines: Row[];
@@ -550,11 +598,6 @@ export interface Strip {
   abandoned: number[];
   estimated: number[];
   prompts: Prompts;
-}
-
-export interface MarkRef {
-  strip: number;
-  index: number;
 }
 
 export interface Score {
@@ -1002,6 +1045,24 @@ export interface FocusCall {
   range: Range | null;
 }
 
+export interface ShowCall {
+  keys: string[];
+}
+
+export interface TargetCall {
+  /** The ends of a range. Null for all that the filters leave. */
+  ends: string[] | null;
+}
+
+/** With no label and no note, it removes the one that it replaces. */
+export interface AnnotateCall {
+  keys: string[];
+  until: string | null;
+  label: string;
+  note: string;
+  replaces: string | null;
+}
+
 /** Select the next or previous record that the filters leave. */
 export interface StepCall {
   by: number;
@@ -1249,6 +1310,13 @@ export interface Calls {
   /** Lifts the filters that may hide hits of the search. */
   lift: [null, null];
   back: [null, null];
+  /** Keeps only these records, as `View.show` does. */
+  show: [ShowCall, null];
+  target: [TargetCall, NoteTarget];
+  /** Answers once it is on the disk and the notes are published, with its id unless it was removed. */
+  annotate: [AnnotateCall, string | null];
+  /** Publishes what other programs have written. */
+  notes: [null, null];
   load: [LoadCall, null];
   strips: [StripsCall, Strip[]];
   sources: [StripsCall, StripSources[]];

@@ -1,4 +1,4 @@
-import type { Calls, Findings, Frame, Progress, Strip } from "./protocol";
+import type { Calls, Findings, Frame, Notes, Progress, Strip } from "./protocol";
 
 export type Op = keyof Calls;
 
@@ -9,6 +9,7 @@ export interface Published {
   strips: Strip[];
   /** Null until they are worked out, and while history is unloaded. */
   findings: Findings | null;
+  notes?: Notes | null;
   progress: Progress | null;
   /** "busy" while a call has waited long for its answer; "gone" once nothing can answer. */
   link: "ready" | "busy" | "gone";

@@ -139,6 +139,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "-o", "--output", metavar="FILE", required=True, help="the file to write, or - for standard output"
     )
+    command.add_argument("--annotations", metavar="FILE", help="a team's file of them, in place of your own")
     redaction = command.add_mutually_exclusive_group()
     redaction.add_argument(
         "--redact", metavar="REGEX", action="append", help="mask this too; may be repeated"

@@ -30,7 +30,8 @@ class One(NamedTuple):
 
 def one_session(args: Namespace) -> Whole:
     token = os.environ.get(TOKEN_VARIABLE) if _is_url(args.log) else None
-    return open_session(args.log, session=args.session, token=token)._whole
+    annotations = getattr(args, "annotations", None)
+    return open_session(args.log, session=args.session, token=token, annotations=annotations)._whole
 
 
 def one_or_many(args: Namespace) -> One | Scan:

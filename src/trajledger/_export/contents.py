@@ -4,6 +4,7 @@ from .._store.snapshot import Snapshot
 from .._store.track import OnShare
 from .._view.layout import Layout
 from .._view.protocol import MaskedCount
+from .annotations import notes_in
 from .excerpt import Excerpt
 from .redaction import Redact, Redactor
 from .redaction.patterns import extras_of
@@ -19,6 +20,7 @@ def of_view(layout: Layout, redact: Redact, on_share: OnShare) -> Contents:
     excerpt = Excerpt(layout, Redactor(redact, secrets))
     # The redactor counts what passes through it.
     _ = excerpt.title(), excerpt.filters(), excerpt.problems(), excerpt.session, excerpt.agents
+    list(notes_in(excerpt))
     if secrets or extras_of(redact).personal:
         for found in excerpt.entities(lambda share: on_share(0.5 + share / 2)):
             excerpt.item(found)

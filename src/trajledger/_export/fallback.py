@@ -14,17 +14,18 @@ from .._model.entities import Record, elapsed
 from .._model.text import one_line
 from .._store.details import timestamp
 from .._view.evaluation import evaluation_of
-from .._view.protocol import Controls, Cost
+from .._view.protocol import Controls, Cost, Note
+from .annotations import notes_in
 from .call_text import asked_text, outcome_text, wait_text
 from .excerpt import Excerpt
 from .files import redaction_note
 from .findings import findings_in
 from .lanes import WIDTH, lanes_svg
-from .wording import filters_text, stakes_text, totals_text
+from .wording import filters_text, place_text, stakes_text, totals_text
 
-_ROWS, _FINDINGS = 12, 5
+_ROWS, _FINDINGS, _NOTES = 12, 5, 10
 _MOST_ANALYSED_RECORDS = 10_000
-_PREVIEW_CHARS, _RESULT_CHARS = 100, 60
+_PREVIEW_CHARS, _RESULT_CHARS, _NOTE_CHARS = 100, 60, 300
 _BOX = "font-family:sans-serif;font-size:13px;line-height:1.45;max-width:1000px"
 _CELL = "padding:2px 8px;text-align:left"
 _FAINT, _RED = "opacity:0.7", "color:#dc4a4f"
@@ -38,6 +39,7 @@ def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None =
     said = f"<p>{_text(excerpt.redactor.text(note))}</p>" if note else ""
     cost = excerpt.analysis.costs.total(layout) if is_cheap else None
     head = _head(excerpt, _text(excerpt.title(title)), cost) + _evaluation(excerpt) + said
+    head += _annotations(excerpt)
     head += _findings(excerpt) if is_cheap else ""
     filters = excerpt.filters()
     return _page(excerpt, head, rows, filters, redaction_note(excerpt.redactor.masked))
@@ -95,6 +97,24 @@ def _findings(excerpt: Excerpt) -> str:
         for finding, row in islice(findings_in(excerpt), _FINDINGS)
     )
     return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ol style="margin-top:0">{items}</ol>'
+
+
+def _annotations(excerpt: Excerpt) -> str:
+    notes = list(notes_in(excerpt, _NOTES + 1))
+    items = "".join(f"<li>{_annotation(each)}</li>" for each in notes[:_NOTES]) + "<li>…</li>" * (
+        len(notes) > _NOTES
+    )
+    heading = say("Annotations")
+    return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ul style="margin-top:0">{items}</ul>'
+
+
+def _annotation(note: Note) -> str:
+    label, words = (
+        note.label and f"<b>{_text(note.label)}</b>",
+        _text(shortened(note.note or "", _NOTE_CHARS)),
+    )
+    about = f"{place_text(note)} {shortened(note.about or '', _RESULT_CHARS)}"
+    return f'{label or ""} {words} <span style="{_FAINT}">· {_text(about)}</span>'
 
 
 def _picture(excerpt: Excerpt) -> str:

@@ -12,6 +12,7 @@ from .._readers.ndjson import wire
 from .._readers.ndjson.wire import to_wire
 from .._store.snapshot import AgentLog, Snapshot
 from .._store.spawns import spawning_call
+from .annotations import all_annotations
 from .redaction import Redactor
 
 
@@ -29,6 +30,10 @@ def header_of(snapshot: Snapshot, redactor: Redactor) -> wire.Header:
         untimed_entries=[listed[i] for i in order if listed[i].start is None],
         agents=[_agent(snapshot, agent, redactor) for agent in snapshot.agents],
         problems=[_problem(problem, redactor) for problem in snapshot.problems],
+        annotations=[
+            to_wire(wire.Annotation, each.annotation, gone=not each.found)
+            for each in all_annotations(snapshot, redactor)
+        ],
     )
 
 

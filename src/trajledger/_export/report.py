@@ -17,6 +17,7 @@ from .._view.images import data_url
 from .._view.protocol import ReportInfo
 from .._view.slices import slice_index
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
+from .annotations import notes_in
 from .chunks import Chunks, write_element
 from .excerpt import Excerpt, Item
 from .fallback import fallback_html
@@ -84,6 +85,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
     agents, problems = list(excerpt.agents.values()), excerpt.problems()
     findings = [each.row for each in findings_in(excerpt)]
     evaluation = evaluation_of(excerpt.snapshot.main.metadata, excerpt.redactor.value)
+    notes = list(notes_in(excerpt))
     about = ReportInfo(
         session=excerpt.session,
         note=note,
@@ -108,6 +110,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         "problems": problems,
         "findings": findings,
         "evaluation": evaluation,
+        "notes": notes,
         "cut_short": excerpt.snapshot.cut_short,
     }
 

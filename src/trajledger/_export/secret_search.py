@@ -53,7 +53,9 @@ def everything_in(snapshots: Sequence[Snapshot], extras: Extras, on_share: OnSha
             found[extras] = own
         secrets.update(found[extras])
         done += size
-    return secrets
+    notes = (placed.annotation for each in snapshots for placed in each.annotations.placed(each))
+    texts = (text for each in notes for text in (each.label, each.note) if text)
+    return {span.secret: span.kind for text in texts for span in scanner.spans(text)} | secrets
 
 
 def is_quick_to_search(snapshot: Snapshot, redact: Redact) -> bool:

@@ -8,7 +8,7 @@ from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration, say
 from .._store.details import timestamp
 from .._view.layout import Layout
-from .._view.protocol import Controls, Cost, FindingRow, Totals
+from .._view.protocol import Controls, Cost, FindingRow, Note, Totals
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH
 
 
@@ -69,6 +69,14 @@ def stakes_text(finding: FindingRow) -> str:
     return "".join(f" · {fact}" for fact in facts if fact)
 
 
+def place_text(note: Note) -> str:
+    """What an annotation is on."""
+    if not note.found or note.kind is None:
+        return say("the whole session" if note.found else "a record that is gone")
+    count = len(note.target.rows if note.target.until else note.target.keys)
+    return say(note.kind) if count == 1 else say("{}, first {}", counted(count, "record"), say(note.kind))
+
+
 def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
     figures = {
         "turn": totals.turns,
@@ -97,7 +105,7 @@ def filters_text(filters: Controls, layout: Layout) -> str:
         filters.actions is not None and say("actions {}", _listed(filters.actions)),
         filters.query and say('matching "{}"' if filters.regex else 'containing "{}"', filters.query),
         filters.failures_only and say("failures only"),
-        filters.shown is not None and say("{:,} keys chosen in Python", filters.shown),
+        filters.shown is not None and say("{:,} chosen keys", filters.shown),
     ]
     return "; ".join(part for part in parts if isinstance(part, str) and part)
 

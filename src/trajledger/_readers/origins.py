@@ -15,8 +15,8 @@ class Origin:
     again: Callable[[], Log] | None = None
     # Its files lie in these, which last as long as they are held.
     scratch: list[ScratchFolder] = field(default_factory=list)
-    # Those that an export brings with it.
-    annotations: Sequence[Annotation] = ()
+    # Those that an export brings with it, each with whether its records were still there.
+    annotations: Sequence[tuple[Annotation, bool]] = ()
 
 
 # By identity, since a log need not be hashable.

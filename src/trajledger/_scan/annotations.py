@@ -34,8 +34,8 @@ class ScanAnnotations:
             if session in self._placed:
                 name = self._placed[session][0]
                 return lines.get(name) != self._lines.get(name)
-            is_named = not is_nameless(facts.id, str(facts.listed.listing.path))
-            return facts.listed.is_export or (Name(facts.id, None) in lines if is_named else has_nameless)
+            may_be_nameless = has_nameless and is_nameless(facts.id, str(facts.listed.listing.path))
+            return facts.listed.is_export or may_be_nameless or Name(facts.id, None) in lines
 
         read = partial(_placed, self.file.path)
         outcomes = self._visits.each(read, "Reading annotations", filter(is_stale, members))

@@ -17,8 +17,9 @@ from .._analysis.rates import Prices, checked_prices
 from .._analysis.run_sums import Spending
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
+from .._export.annotations import shared_author
 from .._export.files import Export
-from .._export.redaction import Redact, checked_redact
+from .._export.redaction import Redact, Redactor, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
 from .._model.collector import collector_paused
@@ -249,7 +250,7 @@ class Scan:
         return view
 
     def to_parquet(self, folder: PathLike, *, redact: Redact = True) -> Export:
-        """Write sessions, requests, tools, problems and costs as a Parquet file each.
+        """Write sessions, requests, tools, problems, costs and any annotations as a Parquet file each.
 
         To mask their secrets it reads the logs again, which `redact=False` spares.
         """
@@ -259,6 +260,12 @@ class Scan:
             **{name: getattr(self._merged, name) for name in ("requests", "tools", "problems")},
             "costs": self._costs(self._listed_spending),
         }
+        # One that is there already must not outlive the annotations in it.
+        if len(notes := self.annotations) or (target / "annotations.parquet").exists():
+            authors = [
+                None if pd.isna(each) else shared_author(each, Redactor(redact)) for each in notes["author"]
+            ]
+            tables["annotations"] = notes.assign(author=pd.array(authors, STRING))
         masks = (
             TableRedactor(redact, _search_behind(self._visits, self._sessions, redact))
             if redact is not False

@@ -15,6 +15,7 @@ from .controller import Controller, Display
 from .images import data_url
 from .inputs import INPUT_PATH, Inputs
 from .inspection import Inspection
+from .notes import save, target_of
 from .strips import key_of, request_key_of, strips
 from .touches import Touches, TouchesCall
 
@@ -76,6 +77,24 @@ class Answers:
     def back(self, _: None) -> None:
         self._controller.go_back()
 
+    def show(self, call: protocol.ShowCall) -> None:
+        self._controller.show(frozenset(call.keys))
+
+    def target(self, call: protocol.TargetCall) -> protocol.NoteTarget:
+        return target_of(self._controller.layout, call)
+
+    def annotate(self, call: protocol.AnnotateCall) -> str | None:
+        try:
+            snapshot = self._controller.store.whole(self._on_load)
+        finally:
+            self._display.show_progress(None)
+        saved = save(snapshot, call)
+        self._controller.show_notes()
+        return saved
+
+    def notes(self, _: None) -> None:
+        self._controller.show_notes()
+
     def focus(self, call: protocol.FocusCall) -> None:
         self._controller.focus(call.key, call.range)
 
@@ -100,6 +119,7 @@ class Answers:
             if call.what == "appended":
                 store.refresh()
                 self._controller.report(None)
+                self._controller.show_notes()
             else:
                 (store.older if call.what == "older" else store.whole)(self._on_load)
         finally:
@@ -116,7 +136,8 @@ class Answers:
         return self._contexts.of_request(self._controller.layout.snapshot, call.key)
 
     def problems(self, _: None) -> tuple[Problem, ...]:
-        return self._controller.layout.snapshot.problems[:_MOST_PROBLEMS]
+        snapshot = self._controller.layout.snapshot
+        return (*snapshot.annotations.file.problems(), *snapshot.problems)[:_MOST_PROBLEMS]
 
     def findings(self, _: None) -> list[protocol.FindingRow]:
         return self._controller.findings or []

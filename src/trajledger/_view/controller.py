@@ -18,12 +18,14 @@ from .conversation.passages import Conversation
 from .findings import finding_row, without_running_work
 from .frames import frame_of
 from .layout import Layout
+from .notes import NoteBoard
 from .protocol import (
     Align,
     FindingRow,
     Findings,
     Fold,
     Frame,
+    Notes,
     Passages,
     PassagesCall,
     Progress,
@@ -36,6 +38,7 @@ from .protocol import (
 )
 from .revealing import one_fold_less, showing_all_hits, with_agent_and_branch, without_hiding_filters
 from .search import Search, search_for
+from .selection import agent_showing, branch_showing, owners_of
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, ViewState
 from .strips import strips
 from .windows import window, window_at
@@ -53,6 +56,8 @@ class Display(Protocol):
         """Called with the controller's lock held, so that frames arrive in order."""
 
     def show_findings(self, findings: Findings | None) -> None: ...
+
+    def show_notes(self, notes: Notes) -> None: ...
 
     def show_progress(self, progress: Progress | None) -> None: ...
 
@@ -90,6 +95,7 @@ class Controller:
         self._is_searching_new_pages = False
         self._earlier: deque[_Earlier] = deque(maxlen=_MOST_STEPS_BACK)
         self._conversation = Conversation()
+        self._notes = NoteBoard()
         self._revision = 1
         self._target = _Target(1, None, "start" if state.filters.narrows and not state.follow else "end")
         self._error: str | None = None
@@ -150,6 +156,12 @@ class Controller:
                 self._aim(None, "end")
 
         self._transact(work, viewport)
+
+    def show(self, keys: frozenset[str]) -> None:
+        """Keeps only these, and goes to their agent and branch."""
+        snapshot, filters = self.store.loaded(), self.state.filters
+        agent = agent_showing(owners_of(snapshot, keys), filters.agent)
+        self.change({"shown": keys, "agent": agent, "branch": branch_showing(snapshot, keys, filters.branch)})
 
     def fold(self, fold: Fold, viewport: Viewport | None) -> None:
         self._transact(
@@ -225,6 +237,12 @@ class Controller:
         pushed = Findings(len(rows), rows[:_MOST_PUSHED_FINDINGS], error)
         self._display.show_findings(pushed if snapshot else None)
         return snapshot is not None
+
+    def show_notes(self) -> None:
+        # The frame tells of a log that cannot be read.
+        with self._lock, suppress(TrajledgerError):
+            if not self._closed and (notes := self._notes.changed(self._layout.snapshot)):
+                self._display.show_notes(notes)
 
     def report(self, error: str | None) -> None:
         with self._lock:
@@ -360,7 +378,9 @@ class Controller:
             # The browser then asks for them, and is told why they cannot be read.
             with suppress(TrajledgerError, OSError):
                 frame.passages = self.passages(PassagesCall(*place, _PUSHED_PASSAGES, []))
+        frame.problems += len(self.store.annotations.file.problems())
         self._display.show_frame(frame, self._changed_strips(frame))
+        self.show_notes()
 
     def _changed_strips(self, frame: Frame) -> list[Strip]:
         ids, marks = set(), 0

@@ -158,6 +158,53 @@ class Findings(Struct):
     error: str | None
 
 
+class MarkRef(Struct):
+    strip: int
+    index: int
+
+
+class NoteTarget(Struct):
+    # Empty for the whole session. With `until`, the first record of a range.
+    keys: list[str]
+    until: str | None
+    # The records and requests that bear its mark.
+    rows: list[str]
+
+
+class Note(Struct):
+    """An annotation."""
+
+    id: str
+    target: NoteTarget
+    label: str | None
+    # Markdown.
+    note: str | None
+    author: str | None
+    time: float
+    # False where its records are gone, or not loaded.
+    found: bool
+    # Of its first record.
+    kind: Kind | Literal["request"] | None
+    about: str | None
+    # Of its records, or of the ends of its range. A report works them out itself.
+    marks: list[MarkRef]
+
+
+class Writing(Struct):
+    author: str | None
+    # Of all sessions in the file, the most used first.
+    labels: list[str]
+    file: str
+    # Names the session where the browser keeps what is not saved yet.
+    session: str
+
+
+class Notes(Struct):
+    notes: list[Note]
+    # Null in a report.
+    writing: Writing | None
+
+
 class AgentInfo(Struct):
     id: str
     # Null for the main agent, and for a child that the log gives no name.
@@ -392,6 +439,8 @@ class Passage(Struct):
     reasoning: Text | None
     interventions: list[SteppedIn]
     records: int
+    # Of all its records, unless it is folded history.
+    keys: list[str]
     work: Work | None
     # Some of its records, unless it is a message or folded history.
     lines: list[Row]
@@ -490,11 +539,6 @@ class Strip(Struct):
     abandoned: list[int]
     estimated: list[int]
     prompts: Prompts
-
-
-class MarkRef(Struct):
-    strip: int
-    index: int
 
 
 class Score(Struct):
@@ -885,6 +929,25 @@ class FocusCall(Struct):
     range: Range | None
 
 
+class ShowCall(Struct):
+    keys: list[str]
+
+
+class TargetCall(Struct):
+    # The ends of a range. Null for all that the filters leave.
+    ends: list[str] | None
+
+
+class AnnotateCall(Struct):
+    """With no label and no note, it removes the one that it replaces."""
+
+    keys: list[str]
+    until: str | None
+    label: str
+    note: str
+    replaces: str | None
+
+
 class StepCall(Struct):
     """Select the next or previous record that the filters leave."""
 
@@ -975,6 +1038,13 @@ CALLS: dict[str, tuple[Any, Any]] = {
     # Lifts the filters that may hide hits of the search.
     "lift": (None, None),
     "back": (None, None),
+    # Keeps only these records, as `View.show` does.
+    "show": (ShowCall, None),
+    "target": (TargetCall, NoteTarget),
+    # Answers once it is on the disk and the notes are published, with its id unless it was removed.
+    "annotate": (AnnotateCall, str | None),
+    # Publishes what other programs have written.
+    "notes": (None, None),
     "load": (LoadCall, None),
     "strips": (StripsCall, list[Strip]),
     "sources": (StripsCall, list[StripSources]),

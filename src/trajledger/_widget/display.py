@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from .._view.protocol import Findings, Frame, Progress, Strip
+from .._view.protocol import Findings, Frame, Notes, Progress, Strip
 from .._view.state import ViewState
 
 _PROGRESS_SECONDS = 0.15
@@ -22,7 +22,7 @@ class WidgetDisplay:
     ) -> None:
         self._send, self._on_frame, self._on_state = send, on_frame, on_state
         # The last of each, as JSON text, which the comm passes on without walking through it.
-        self.pushed = {"frame": "null", "strips": "[]", "findings": "null"}
+        self.pushed = {"frame": "null", "strips": "[]", "findings": "null", "notes": "null"}
         self._lock = threading.Lock()
         self._next_progress: float | None = None
         self._progress_is_shown = False
@@ -37,6 +37,9 @@ class WidgetDisplay:
 
     def show_findings(self, findings: Findings | None) -> None:
         self._push({"findings": findings})
+
+    def show_notes(self, notes: Notes) -> None:
+        self._push({"notes": notes})
 
     def show_progress(self, progress: Progress | None) -> None:
         """Work that ends quickly sends nothing."""

@@ -24,7 +24,7 @@ from .._view.analysis import ViewAnalysis
 from .._view.controller import Controller
 from .._view.layout import Layout
 from .._view.saved_state import saved
-from .._view.selection import agent_showing, branch_showing, kept_keys, owners_of
+from .._view.selection import kept_keys, owners_of
 from .._view.state import ViewState
 from .._view.traits import FILTER_TRAITS, changes_of, traits_of
 from .analysis_thread import AnalysisThread
@@ -32,6 +32,7 @@ from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
 from .hosts import in_marimo, start_thread
+from .notes_relay import NotesRelay
 from .summary import SummaryOutput
 
 _TRAITS = tuple(traits_of(ViewState()))
@@ -71,6 +72,7 @@ class View(anywidget.AnyWidget):
     _follower: Follower | None = None
     _analysis_thread: AnalysisThread | None = None
     _controller: Controller
+    _summarised_notes: str | None = None
 
     def __init__(
         self, whole: Whole, state: ViewState, redact: Redact, analysis: ViewAnalysis, origin: Origin
@@ -91,6 +93,8 @@ class View(anywidget.AnyWidget):
         self.on_msg(self._on_call)
         self._analysis_thread = AnalysisThread(self._controller)
         self._follower = Follower(self._controller)
+        self._relay = NotesRelay(self._show_notes)
+        whole.store.annotations.file.subscribe(self._relay.changed)
 
     @property
     def records(self) -> pd.DataFrame:
@@ -179,14 +183,12 @@ class View(anywidget.AnyWidget):
             return
         snapshot = self._whole.snapshot()
         keys = frozenset(keys_in(frame, snapshot))
-        owners = owners_of(snapshot, keys)
-        if keys and not owners:
+        if keys and not owners_of(snapshot, keys):
             raise UnknownKeyError(
                 f"This session has none of those keys, such as {min(keys)!r:.80}. "
                 "Pass rows of its own tables, or search for text with `view.query = …`."
             )
-        agent, branch = agent_showing(owners, self.agent), branch_showing(snapshot, keys, self.branch)
-        self._controller.change({"shown": keys, "agent": agent, "branch": branch})
+        self._controller.show(keys)
 
     def close(self) -> None:
         """Stop following, and remove the widget."""
@@ -238,6 +240,14 @@ class View(anywidget.AnyWidget):
             if value != before[name]:
                 # Read again: an observer of the last trait may have changed this one.
                 setattr(self, name, traits_of(self._controller.state)[name])
+
+    def _show_notes(self) -> None:
+        self._controller.show_notes()
+        # The file holds other sessions' too.
+        notes = self._display.pushed["notes"].partition(',"writing":')[0]
+        if self.comm is not None and notes != self._summarised_notes:
+            self._summarised_notes = notes
+            self._summary.update(self._controller.layout, self.lang)
 
     def _set_on_show(self, is_on_show: bool) -> None:
         if self._follower and self._analysis_thread:

@@ -8,9 +8,13 @@ import msgspec
 
 from ..._model.entities import Record, Request
 from ..._model.payload import Setup
+from ..._store.annotations.book import Placed
+from ..._store.details import timestamp
 from ..._store.snapshot import AgentLog, Snapshot
 from ..._store.spawns import spawning_call
 from ..._store.track import OnShare
+from ..._view.notes import rows_of
+from ..annotations import all_annotations
 from ..redaction import Redactor
 from .content import Content
 from .images import ImageFolder
@@ -46,6 +50,9 @@ class Document:
                 self._spawned[call].append(self._ids[agent.id])
         self._total = sum(len(block.records) for agent in snapshot.agents for block in agent.blocks) or 1
         self._done = 0
+        self._notes: defaultdict[str, list[Placed]] = defaultdict(list)
+        for each in all_annotations(snapshot, redactor):
+            self._notes[snapshot.locate(each.keys[0]).agent.id if each.keys else main].append(each)
 
     def write(self, file: BinaryIO, on_share: OnShare) -> None:
         on_share(0)
@@ -121,10 +128,25 @@ class Document:
             title=self._redactor.text(agent.title),
             parent_trajectory_id=self._ids.get(agent.parent or ""),
             abandoned_branches=steps.branches(),
+            annotations=self._annotations(agent, steps) or None,
             unknown_counts=sorted(agent.unknown),
             source_cut_short=(is_main and self._snapshot.cut_short) or None,
             source_problems=(is_main and len(self._snapshot.problems)) or None,
         )
+
+    def _annotations(self, agent: AgentLog, steps: Steps) -> list[Json]:
+        """Each is in the trajectory of its first record."""
+        return [
+            known(
+                label=said.label,
+                note=said.note,
+                author=said.author,
+                time=f"{timestamp(said.time):%Y-%m-%dT%H:%M:%SZ}",
+                step_ids=steps.holding(rows_of(self._snapshot, keys)) or None,
+                gone=not found or None,
+            )
+            for said, keys, found in self._notes[agent.id]
+        ]
 
 
 def _members(fields: dict[str, Any]) -> bytes:

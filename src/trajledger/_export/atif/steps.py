@@ -1,6 +1,6 @@
 """One agent's steps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.payload import Payload, Setup
@@ -43,6 +43,9 @@ class Steps:
     def placeholder(self) -> Json:
         """ATIF requires a step."""
         return self._numbered({"source": "system", "message": "", "extra": {"is_placeholder": True}}, None)
+
+    def holding(self, keys: Iterable[str | None]) -> list[int]:
+        return sorted({self._last_steps[key] for key in keys if key and key in self._last_steps})
 
     def branches(self) -> list[Json]:
         """Once all steps are written. A hidden event stands for the last step before it on its path."""

@@ -8,10 +8,11 @@ from ..._analysis.findings.titles import title_of
 from ..._analysis.words import counted
 from ..._model.text import PREVIEW_CHARS, one_line
 from ..._store.track import OnShare
+from ..annotations import notes_in
 from ..excerpt import Excerpt
 from ..files import redaction_note
 from ..findings import findings_in
-from ..wording import filters_text, stakes_text, totals_text
+from ..wording import filters_text, place_text, stakes_text, totals_text
 from .quoting import code, quote
 from .ranking import by_worth
 from .sections import Section, section_of
@@ -47,6 +48,7 @@ class _Document:
         self._totals = totals_text(layout, excerpt.analysis.costs.total(layout))
         self._records = [layout.kept_record(rank) for rank in range(layout.totals.records)]
         self._failures_before = list(accumulate((r.status == "error" for r in self._records), initial=0))
+        self._annotations = list(notes_in(excerpt))
         self._sections: dict[int, Section] = {}
         findings = excerpt.analysis.findings(excerpt.snapshot)
         self._findings = [finding for finding in findings if not excerpt.keys.isdisjoint(finding.keys)]
@@ -59,7 +61,7 @@ class _Document:
             section = self._section(at)
             if room and (size := size + len(section.written(None))) > room:
                 return None
-        findings = list(self._finding_lines(None))
+        findings = [*self._annotation_lines(None), *self._finding_lines(None)]
         text = _joined([*self._head(None), *findings, *self._body(list(places), None)])
         return text if room is None or len(text) <= room else None
 
@@ -67,6 +69,8 @@ class _Document:
         """As many records as fit at their shortest, and then payloads as long as fit."""
         findings, ranked, size = list(self._finding_lines(room // 10)), [], 0
         evidence = {key for finding in self._findings[: len(findings)] for key in finding.keys[:3]}
+        evidence |= {key for note in self._annotations for key in note.target.keys[:3]}
+        findings[:0] = self._annotation_lines(room // 5)
         for at in by_worth(self._records, evidence):
             on_share(size / room)
             # One that would take the room of all the others is passed over.
@@ -116,6 +120,21 @@ class _Document:
             "`max_total_chars=None` or `--full` gives everything."
         )
 
+    def _annotation_lines(self, room: int | None) -> Iterator[str]:
+        """A note may quote the log, so it stays text as the log does."""
+        size, chars = 0, room and max(room // max(4, len(self._annotations)), _LEAST_SHARE)
+        if self._annotations:
+            yield "## Annotations"
+        for told, note in enumerate(self._annotations):
+            facts = [note.label, *note.target.keys[:1], note.author]
+            head = " · ".join(code(each, PREVIEW_CHARS) for each in facts if each)
+            words = note.note and quote(None, note.note, "prose", None).written(chars)
+            text = _joined([f"**On {place_text(note)}** · {head}".removesuffix(" · "), words]).rstrip("\n")
+            if room and (size := size + len(text)) > room:
+                yield f"*{counted(len(self._annotations) - told, 'annotation')} left out.*"
+                return
+            yield text
+
     def _finding_lines(self, room: int | None) -> Iterator[str]:
         """A paragraph each, or a notebook would typeset what lies between two dollar signs."""
         size = 0
@@ -131,7 +150,7 @@ class _Document:
     def _body(self, places: list[int], share: int | None) -> Iterator[str]:
         names_agent, before = len(self._excerpt.agents) > 1, 0
         setting: tuple[str | None, str | None] = None, None
-        if places and self._findings and self._records[places[0]].kind != "user":
+        if places and (self._findings or self._annotations) and self._records[places[0]].kind != "user":
             yield "## Records"
         for at in places:
             yield from self._gap(before, at)

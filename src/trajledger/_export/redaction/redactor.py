@@ -35,7 +35,7 @@ class Redactor:
         """`secrets` are masked wherever they occur."""
         self._known = Known(secrets or {})
         self._scanner = Scanner(extras_of(redact), self._known)
-        self._on = redact is not False
+        self._on, self.personal = redact is not False, extras_of(redact).personal
         # What was masked so far.
         self.found: dict[str, SecretKind] = {}
         # By identity. The original is held too, so that its id is not given to another object.

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..._model.annotations import Annotation
 from ..._model.entities import Problem, Record, Spawn
 from ..._model.json_text import UnreadableJson
 from ..._model.text import preview
@@ -10,6 +11,7 @@ from ..._storage.lines import Lines, stamp_of
 from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..numbered import numbered_lines
+from ..origins import origin_of
 from . import wire
 from .assembly import build
 from .header import label_in, listing_of, read_header
@@ -53,6 +55,10 @@ class NdjsonLog:
         contents = _Contents(lines)
         self.id, self._places = contents.header.session, contents.places
         self._stamp, self._unread = stamp, None
+        carried = contents.header.annotations
+        origin_of(self).annotations = [
+            (wire.from_wire(Annotation, each, "gone"), not each.gone) for each in carried
+        ]
         return contents.reading()
 
     def holds(self, path: Path) -> bool:

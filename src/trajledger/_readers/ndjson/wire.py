@@ -147,6 +147,17 @@ class Listed(_Object):
     start: Time | None = None
 
 
+class Annotation(_Object):
+    id: str
+    time: Time
+    keys: tuple[str, ...] = ()
+    until: str | None = None
+    label: str | None = None
+    note: str | None = None
+    author: str | None = None
+    gone: bool = False
+
+
 class Header(_Object, tag="trajectory"):
     format: str
     version: int
@@ -157,6 +168,7 @@ class Header(_Object, tag="trajectory"):
     untimed_entries: list[Listed]
     agents: list[Agent]
     problems: list[Problem]
+    annotations: list[Annotation] = []
 
 
 class Record(_Object):

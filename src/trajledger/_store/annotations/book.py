@@ -77,6 +77,16 @@ class Book:
     def write(self, snapshot: Snapshot, changes: Iterable[Change]) -> None:
         self.file.append(self.lines(snapshot, changes))
 
+    def edit(self, snapshot: Snapshot, change: Change) -> str | None:
+        """Gives the id of what then stands. Made twice, because an answer was lost, it adds nothing."""
+        with self.file.lock:
+            self.file.read()
+            said = _tidy(change.author), _label(str(change.label)), _tidy(str(change.note))
+            same = [a.id for a in self._on(snapshot, change.target) if (a.author, a.label, a.note) == said]
+            lines = self.lines(snapshot, [change._replace(replaces=[*(change.replaces or ()), *same])])
+        self.file.append(lines)
+        return next((each.id if each.label or each.note else None for each in lines), next(iter(same), None))
+
     def lines(self, snapshot: Snapshot, changes: Iterable[Change]) -> list[Line]:
         """The snapshot is a whole one. Of several changes to one annotation, the last holds."""
         with self.file.lock:
@@ -99,7 +109,7 @@ class Book:
         labels, notes = ([getattr(each, name) for each in old] for name in ("label", "note"))
         label = next(filter(None, reversed(labels)), None) if change.label is ... else change.label
         note = "\n\n".join(dict.fromkeys(filter(None, notes))) if change.note is ... else change.note
-        label, note = _tidy(" ".join((label or "").split())), _tidy(note)
+        label, note = _label(label), _tidy(note)
         if [(each.label, each.note) for each in old] == ([(label, note)] if label or note else []):
             return None
         (keys, until), recogniser = change.target, self.recogniser(snapshot)
@@ -134,7 +144,7 @@ class Book:
             if line.id not in replaced and (line.label or line.note)
         ]
         carried = origin_of(snapshot.log).annotations
-        standing += [(each, True) for each in carried if each.id not in stored and each.id not in replaced]
+        standing += [each for each in carried if each[0].id not in stored and each[0].id not in replaced]
         return sorted(standing, key=lambda each: (each[0].time, each[0].id, each[0].note or ""))
 
     def recogniser(self, snapshot: Snapshot) -> Recogniser:
@@ -164,6 +174,10 @@ def _position(snapshot: Snapshot, agents: dict[str, int], placed: Placed) -> tup
     block = found.block
     at = block.index[key] if key in block.index else block.opened_at[block.request_index[key]]
     return agents[found.agent.id], found.block_number, at
+
+
+def _label(text: str | None) -> str | None:
+    return _tidy(" ".join((text or "").split()))
 
 
 def _tidy(text: str | None) -> str | None:

@@ -5,6 +5,7 @@ import re
 import threading
 import weakref
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from io import FileIO
@@ -51,6 +52,7 @@ class AnnotationFile:
         self.path, self.lock = path, threading.RLock()
         # Rises whenever the content may have changed.
         self.revision = 0
+        self._labels: tuple[int, list[str]] = 0, []
         self._listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
         self._forget()
 
@@ -70,6 +72,16 @@ class AnnotationFile:
         with self.lock:
             self.read()
             return {name: frozenset().union(*by_key.values()) for name, by_key in self.lines.items()}
+
+    def labels(self) -> list[str]:
+        """Those in use, the most used first."""
+        with self.lock:
+            if self._labels[0] != self.revision:
+                lines = [line for by_key in self.lines.values() for each in by_key.values() for line in each]
+                replaced = {each for line in lines for each in line.replaces}
+                uses = Counter(line.label for line in lines if line.label and line.id not in replaced)
+                self._labels = self.revision, [label for label, _ in uses.most_common()]
+            return self._labels[1]
 
     def problems(self) -> list[Problem]:
         with self.lock:

@@ -15,6 +15,7 @@ from typing import Literal
 from ..._model.entities import CALL_KINDS, Record
 from ..._model.ids import is_random
 from ..._readers.base import OnePageLog
+from ..._readers.origins import origin_of
 from ..snapshot import AgentLog, Located, Snapshot
 from .wire import Identity, Name, Sample
 
@@ -27,7 +28,8 @@ _FILE_NAME = re.compile(r"\.(?:json|ndjson|parquet|traj)")
 
 
 def is_nameless(session: str, file: str) -> bool:
-    return bool(_FILE_NAME.search(session)) or session.partition("#")[0] == PurePath(file).name
+    is_its_name = session.partition("#")[0] == PurePath(file).name and not is_random(session)
+    return is_its_name or bool(_FILE_NAME.search(session))
 
 
 def _digest(text: str) -> str:
@@ -100,6 +102,12 @@ class Recogniser:
             tuple(dict.fromkeys(map(self._digests.of, picked))),
             None if is_keyed else self._trail(list(islice(settled, _TRAIL_RECORDS))),
         )
+
+    @property
+    def tag(self) -> str:
+        """The same in every kernel, whatever is loaded. Content that was handed over has no lasting place."""
+        is_given = self.snapshot.whole and origin_of(self.snapshot.log).scratch
+        return _digest(f"{self.id} {self.identity.samples if is_given else self._place}")
 
     def sample(self, key: str) -> Sample | None:
         found = self.snapshot.find(key)

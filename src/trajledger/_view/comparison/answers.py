@@ -65,4 +65,4 @@ class _NoDisplay:
     def _ignore(self, *_: Any, **__: Any) -> None:
         pass
 
-    show_frame = show_findings = show_progress = state_changed = _ignore
+    show_frame = show_findings = show_notes = show_progress = state_changed = _ignore

@@ -72,11 +72,16 @@ class _Writer:
             reasoning=texts.text("reasoning", payload.reasoning or None) if payload else None,
             interventions=[each for place in speakers if (each := stepped_in(self._record(*place)[0]))],
             records=sum(span.stop - span.first for span in spans),
+            keys=[] if voice == INHERITED else [key for span in spans for key in self._keys(span)],
             work=work_in(self._layout, spans) if voice == WORK else None,
             lines=[row if place == (number, slot) else self._row(*place) for place in wanted],
             first_line=lines.first,
             end=self._end(spans[-1]),
         )
+
+    def _keys(self, span: Span) -> list[str]:
+        kept = self._layout.parts[span.part].folding.kept
+        return [kept.block.records[at].key for at in kept.records[span.first : span.stop].tolist()]
 
     def _end(self, last: Span) -> TurnEnd | None:
         found, record = self._record(last.part, last.stop - 1)
