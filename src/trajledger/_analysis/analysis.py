@@ -59,7 +59,7 @@ class Analysis:
         tables = self.tables
         with collector_paused():
             evidence = Evidence(
-                tables.snapshot, tables.request_rows, self.priced, self._context, self._results
+                tables.snapshot, tables.request_rows, self.priced, self._context, lambda: self._results
             )
             return findings_of(evidence, self._misses)
 

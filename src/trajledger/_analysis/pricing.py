@@ -1,7 +1,7 @@
 """Prices requests. Rates are looked up once for each model, and the rest is arithmetic on columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -81,6 +81,11 @@ class Priced:
         """Of `cost`. The note says why."""
         found: Mask = pd.notna(self.note) & ~np.isnan(self.cost)
         return found
+
+    def between(self, start: int, stop: int) -> "Priced":
+        """Of a run of its requests. It still names the unpriced models of all."""
+        own = ((each.name, getattr(self, each.name)) for each in fields(self))
+        return Priced(**{name: it if name == "unpriced_models" else it[start:stop] for name, it in own})
 
     @property
     def lowers_sums(self) -> Mask:

@@ -137,10 +137,11 @@ def archive_kind_of(path: Path) -> str | None:
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     """For one reading of several sessions of one path. A file of traces is parsed once for them all."""
     reader = reader_of(sessions[0]) if sessions[1:] else None
-    ready = reader.open_every(sessions[0].listing.path) if reader else {}
+    ready = dict(reader.open_every(sessions[0].listing.path)) if reader else {}
 
     def open_session(listed: Listed) -> Log:
-        if (log := ready.get(listed.listing.id)) is None:
+        # A log may hold on to what it has read.
+        if (log := ready.pop(listed.listing.id, None)) is None:
             return open_listed(listed)
         origin_of(log).format = listed.format
         return log

@@ -1,5 +1,8 @@
 """The rows that a scan keeps of each session. Nothing else of a log leaves its worker."""
 
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, cast
 
 from msgspec import Raw, Struct, msgpack
@@ -7,6 +10,8 @@ from msgspec.structs import replace
 
 from .._analysis.analysis import Analysis
 from .._analysis.findings.finding import Finding
+from .._analysis.pricing import bills_of, priced
+from .._model.collector import collector_paused
 from .._model.entities import Count, Metadata, Problem, Record, Reported, Request, SumKind, Usage
 from .._model.text import preview
 from .._readers.registry import opener
@@ -22,6 +27,7 @@ from .listed_costs import ListedCosts, listed_costs
 from .relatives import Crowds
 
 _CALLS = msgpack.Decoder(list[Record])
+_RECORDS_HELD = 500
 
 
 class Job(NamedTuple):
@@ -81,19 +87,46 @@ def encodable(text: str) -> str:
 
 
 def read_job(crowds: Crowds, job: Job) -> JobRows:
-    sessions, problems = [], []
-    with filtering_folders(crowds.showing(job.relatives)):
+    sessions, problems, pending = list[Read](), list[Problem](), job.sessions[::-1]
+    with filtering_folders(crowds.showing(job.relatives)), collector_paused():
         open_session = opener(job.sessions)
-        for listed in job.sessions:
-            try:
-                sessions.append(_read(listed, Tables(Store(open_session(listed), cache=job.cache).whole())))
-            except Exception as error:
-                problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
+        while pending:
+            sessions += _read_some(pending, lambda it: Store(open_session(it), cache=job.cache), problems)
+            if pending:
+                # Now all that they were read into is garbage, and young.
+                gc.collect(0)
     return sessions, problems
 
 
-def _read(listed: Listed, tables: Tables) -> Read:
-    analysis = Analysis(tables)
+def _read_some(
+    pending: list[Listed], store_of: Callable[[Listed], Store], problems: list[Problem]
+) -> list[Read]:
+    """Pricing a small session takes as long as pricing a hundred, so a few are taken together."""
+    loaded, held = list[tuple[Listed, Tables]](), 0
+    while pending and held < _RECORDS_HELD:
+        with _noting_failure(listed := pending.pop(), problems):
+            tables = Tables(store_of(listed).whole())
+            held += 1 + len(tables.record_rows)
+            loaded.append((listed, tables))
+    costs = priced(bills_of([row for _, tables in loaded for row in tables.request_rows]))
+    sessions, start = [], 0
+    for listed, tables in loaded:
+        analysis = Analysis(tables)
+        analysis.priced = costs.between(start, start := start + len(tables.request_rows))
+        with _noting_failure(listed, problems):
+            sessions.append(_read(listed, tables, analysis))
+    return sessions
+
+
+@contextmanager
+def _noting_failure(listed: Listed, problems: list[Problem]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
+
+
+def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
     facts = _facts_of(listed, tables, analysis.rests)
     marks = Fingerprints(tables, facts.id)
     return Read(

@@ -1,7 +1,7 @@
 """What the detectors look at."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,11 +27,16 @@ class Evidence:
         requests: Sequence[Request],
         priced: Priced,
         context: Context,
-        results: ResultCosts,
+        results: Callable[[], ResultCosts],
     ) -> None:
-        self.snapshot, self.requests, self.priced, self.results = snapshot, requests, priced, results
+        self.snapshot, self.requests, self.priced, self._results = snapshot, requests, priced, results
         self.context = context
         self.row_of = {request.key: row for row, request in enumerate(requests)}
+
+    @cached_property
+    def results(self) -> ResultCosts:
+        """Dear to work out, and a session in which nothing is found never needs them."""
+        return self._results()
 
     @cached_property
     def calls_by_agent(self) -> list[list[Record]]:

@@ -36,6 +36,11 @@ def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
 
 
 def oversized_results(evidence: Evidence) -> Iterator[Finding]:
+    context = evidence.context
+    sizes = [each.tokens for each in context.prompts] + [each.tokens for each in context.items]
+    sizes += [(each.record.result_chars or 0) // CHARS_PER_TOKEN for each in context.results]
+    if not context.results or max(sizes) < OVERSIZED_TOKENS - 1:
+        return
     costs = evidence.results
     for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
         call = result.record

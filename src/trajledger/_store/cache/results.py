@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -14,7 +15,7 @@ from .database import Cache, Entry
 
 T = TypeVar("T")
 
-_ENCODE = msgspec.msgpack.Encoder(enc_hook=lambda path: bytes(Path(path))).encode
+_ENCODE = msgspec.msgpack.Encoder(enc_hook=lambda path: os.fsencode(path)).encode
 
 
 class Outcome(NamedTuple):
@@ -42,7 +43,9 @@ class Results(Generic[T]):
     shape: Any
 
     def __post_init__(self) -> None:
-        self._decoder = msgspec.msgpack.Decoder(self.shape, dec_hook=lambda _, path: Path(os.fsdecode(path)))
+        # Thousands of sessions may have one path.
+        path_of = lru_cache(maxsize=16)(lambda path: Path(os.fsdecode(path)))
+        self._decoder = msgspec.msgpack.Decoder(self.shape, dec_hook=lambda _, path: path_of(path))
         self._outer = msgspec.msgpack.Decoder(tuple[Dependencies, msgspec.Raw])
 
     def known(self, names: Iterable[str]) -> dict[str, T]:
