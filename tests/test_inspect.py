@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import trajledger as tl
-from scripts.logs.evaluation import SYSTEM, Run, header, with_agents, write_eval, write_json
+from scripts.logs.inspect_ai import SYSTEM, Run, header, with_agents, write_eval, write_json
 from tests.scans import checked
 from tests.support import FIXTURES
 from trajledger._readers.inspect_ai import reader
