@@ -7,11 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import trajledger as tl
 from tests.every_format import PAGED_FORMATS, names_of, opened
 from tests.support import frames, store_of
 from trajledger._model.text import without_escapes
 from trajledger._storage import prefilter
 from trajledger._storage.files import open_lines
+from trajledger._store import full_text
 from trajledger._store.full_text import Query
 from trajledger._view.search import Search, _row_matches
 
@@ -72,3 +74,16 @@ def test_the_prefilter_drops_no_line_that_holds_the_text(tmp_path_factory, texts
 )
 def test_a_snippet_has_no_line_numbers_or_tags_of_a_harness(text, snippet):
     assert Query("tax").snippet([text]) == snippet
+
+
+def test_a_pattern_that_would_never_end_is_refused_and_the_view_goes_on(monkeypatch):
+    monkeypatch.setattr(full_text, "MOST_SECONDS", 0.05)
+    session = tl.open([{"role": "user", "content": "a" * 80 + "!"}, {"role": "assistant", "content": "Yes"}])
+    with pytest.raises(ValueError, match="takes too long"):
+        session.search(r"(a|aa)+$", regex=True)
+    view = session.view(regex=True)
+    with pytest.raises(ValueError, match="takes too long"):
+        view.query = r"(a|aa)+$"
+    assert (view.query, len(view.records)) == ("", 2)
+    view.query = "Y.s"
+    assert len(view.records) == 1

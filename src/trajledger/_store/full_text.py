@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import NamedTuple, Protocol, runtime_checkable
 
+import regex as stoppable
+
 from .._errors import OptionError
 from .._model.entities import Record, Request
 from .._model.payload import Payload
@@ -13,6 +15,8 @@ from .snapshot import AgentLog
 
 BEFORE_HIT, _AFTER_HIT = 30, 140
 _LONGEST_HIT = 200
+# For a pattern on one text, and as much again for each MB of it.
+MOST_SECONDS = 2.0
 # A harness's line numbers and tags, which would crowd out the words around a hit.
 _CLUTTER = re.compile(
     r"\n *[0-9]+→|\n +[0-9]+\t"
@@ -64,19 +68,25 @@ class Query:
         self._needle, self._length = pattern.casefold(), len(pattern)
         flags = re.MULTILINE | (0 if case else re.IGNORECASE)
         try:
+            source = _anchored(pattern) if regex else re.escape(pattern)
+            # Python's own syntax, in an engine that can be stopped.
             self._regex = (
-                re.compile(_anchored(pattern) if regex else re.escape(pattern), flags)
-                if regex or case
-                else None
+                stoppable.compile(re.compile(source, flags).pattern, flags) if regex or case else None
             )
-        except (re.error, OverflowError, RecursionError) as error:
+        except (re.error, stoppable.error, OverflowError, RecursionError) as error:
             raise OptionError(f"{pattern!r:.80} is no regular expression: {error}.") from None
         if regex:
             self._needle = _longest_literal(pattern)
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self._regex:
-            return next((match.span() for match in self._regex.finditer(text) if match[0]), None)
+            matches = self._regex.finditer(text, timeout=MOST_SECONDS * (1 + len(text) / 2**20))
+            try:
+                return next((match.span() for match in matches if match[0]), None)
+            except TimeoutError:
+                raise OptionError(
+                    f"{self._regex.pattern!r:.80} takes too long on one text. Avoid a repeat inside a repeat."
+                ) from None
         at = text.casefold().find(self._needle)
         return None if at < 0 else (start := _unfolded_index(text, at), start + self._length)
 
