@@ -16,9 +16,9 @@ from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
-FORMATS = (*formats.FORMATS, "pi", "chat", "inspect")
+FORMATS = (*formats.FORMATS, "pi", "chat", "inspect", "gemini-cli", "qwen-code", "copilot-cli")
 ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
-PAGED_FORMATS = ("dsh", "claude-code", "codex", "pi")
+PAGED_FORMATS = ("dsh", "claude-code", "codex", "pi", "gemini-cli", "qwen-code", "copilot-cli")
 # One small log in each format, the paged ones first.
 ONE_OF_EACH = [
     str(next(FIXTURES.glob(pattern)).relative_to(FIXTURES))

@@ -57,9 +57,13 @@ def checked(scan):
         *sessions["session"]
     }
     assert {name: sessions[name].sum() for name in totals} == {name: n or 0 for name, n in totals.items()}
-    assert [requests[name].sum() for name in TOKENS] == [totals[name] or 0 for name in TOKENS]
+    # The others have some figures only as sums over the run, or mark only some failures.
+    plain = sessions.query("tokens_from == 'requests'")
+    own = requests[requests["session"].isin(plain["session"])]
+    assert [own[name].sum() for name in TOKENS] == [plain[name].sum() for name in TOKENS]
+    marked = calls[calls["session"].isin(sessions.dropna(subset="tool_errors")["session"])]
     assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"])
-    assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
+    assert (marked["status"] == "error").sum() == (totals["tool_errors"] or 0)
     assert scan.costs()["cost_usd"].sum() == pytest.approx(sessions["cost_usd"].sum())
     pd.testing.assert_frame_equal(scan.costs(), scan.costs(prices={}))
     return scan

@@ -109,7 +109,7 @@ def test_a_new_sub_agent_is_seen(logs):
 
 GROWING = sorted(
     path.relative_to(FIXTURES).as_posix()
-    for folder in ("claude-code", "codex", "pi")
+    for folder in ("claude-code", "codex", "pi", "qwen-code", "copilot-cli", "gemini-cli")
     for path in sorted((FIXTURES / folder).rglob("*.jsonl"), key=lambda each: -each.stat().st_size)[:4]
 )
 

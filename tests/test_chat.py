@@ -233,3 +233,31 @@ def test_bedrocks_results_answer_its_calls_and_are_no_prompt():
     assert results(session) == [({"at": "lake"}, "No station."), ({"at": "hill"}, '{"sun":true}')]
     assert (session.tools["status"].tolist(), session.totals()["tool_errors"]) == (["error", "ok"], 1)
     assert (len(session.turns), session.detail("main/reply/1")["reasoning"]) == (1, "Check both.")
+
+
+def test_geminis_parts_and_usage():
+    calls = [{"functionCall": {"name": "weather", "args": {"in": place}}} for place in ("Oslo", "Rome")]
+    answers = [
+        {"functionResponse": {"name": "weather", "response": it}} for it in ({"output": "9"}, {"error": "no"})
+    ]
+    used = {"promptTokenCount": 50, "candidatesTokenCount": 4, "thoughtsTokenCount": 6}
+    contents = [
+        {"role": "user", "parts": [{"text": "Warm?"}]},
+        {"role": "model", "parts": [{"text": "Ask.", "thought": True}, *calls]},
+        {"role": "user", "parts": answers},
+        {"candidates": [{"content": {"role": "model", "parts": [{"text": "No."}]}}], "usageMetadata": used},
+    ]
+    setup = {
+        "systemInstruction": {"parts": [{"text": "Be brief."}]},
+        "tools": [{"functionDeclarations": [{"name": "weather"}]}],
+    }
+    session = tl.open(setup | {"contents": contents})
+    assert results(session) == [({"in": "Oslo"}, "9"), ({"in": "Rome"}, "no")]
+    assert [session.totals()[name] for name in ("input_tokens", "output_tokens", "tool_errors")] == [
+        50,
+        10,
+        1,
+    ]
+    given = session.model_input(session.requests["key"].iloc[-1])
+    assert (given.system, given.tools[0].name, len(session.turns)) == ("Be brief.", "weather", 1)
+    assert session.text()["reasoning"].dropna().tolist() == ["Ask."]

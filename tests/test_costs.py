@@ -270,7 +270,8 @@ def test_every_answer_has_its_columns_and_keys_that_join(name):
         warnings.filterwarnings("ignore", "No price is known")
         costs, split, findings = session.costs(), session.time_split(), session.findings()
         causes = [session.tool_costs(), session.cache_misses(), session.compaction_costs()]
-    assert costs["key"].equals(session.requests["key"])
+    # What only the log's sums hold follows the requests, and has no key.
+    assert costs["key"].dropna().equals(session.requests["key"])
     split_up = costs.dropna(subset=list(PARTS))
     assert split_up[list(PARTS)].sum(axis=1).tolist() == pytest.approx(split_up["cost_usd"].tolist())
     assert (costs["cost_usd"].notna() | costs["note"].notna()).all()

@@ -57,7 +57,10 @@ def test_a_plain_sum_of_any_table_is_the_total(name):
     assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
     assert session.requests["number"].tolist() == list(range(1, (totals["requests"] or 0) + 1))
     for field in ("input_tokens", "cache_read_tokens", "output_tokens"):
-        assert session.requests[field].sum() == session.agents[field].sum() == (totals[field] or 0)
+        own = session.requests[field].sum()
+        assert own == session.agents[field].sum()
+        # The one exception: a figure that the log has only as a sum over the run.
+        assert (totals[field] or 0) == max(own, (session.reported["kind"] and session.reported[field]) or 0)
         assert session.turns[field].sum() == session.requests.dropna(subset="turn")[field].sum()
 
 

@@ -120,8 +120,9 @@ class Listing:
     parent: str | None = None
     # The other files that it includes, where those cannot tell so themselves.
     includes: tuple[Path, ...] = ()
-    # Of the files with one format and id, only those of the highest rank are the session.
+    # Of the files with one format, id and part, only those of the highest rank are the session.
     rank: tuple[int, ...] = ()
+    part: str | None = None
     created: float | None = None
     # Where the file's own time says nothing of this session.
     modified: float | None = None

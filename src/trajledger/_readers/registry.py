@@ -24,7 +24,7 @@ from .walk import walk
 
 MOST_FILES_SEARCHED = 50_000
 
-# Our export comes before ScienceDiscovery's, whose first line has the same type.
+# Our export comes before ScienceDiscovery's, which takes a damaged first line of that type for its own.
 _CLASSES = {
     # It may hold another format's lines as they are.
     "chat.parquet": "ParquetReader",

@@ -13,6 +13,8 @@ from .base import Listing, Reader
 from .head import head_of, why_unknown
 from .ndjson.reader import NdjsonReader
 
+EXPORT_FORMAT = NdjsonReader.format
+
 _LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson", ".eval", ".parquet"))
 _ATIF_ARCHIVE = re.compile(rb"(?:^|\0)(?:\./)?atif\.jsonl\0")
 
@@ -29,7 +31,7 @@ class Listed:
     @property
     def is_export(self) -> bool:
         """Whether it is our own copy of a log, which may be masked."""
-        return self.format == NdjsonReader.format
+        return self.format == EXPORT_FORMAT
 
 
 @dataclass
@@ -99,11 +101,11 @@ def list_head(path: Path, lines: Lines, head: list[bytes], readers: Iterable[Rea
 
 
 def _latest(sessions: list[Listed]) -> list[Listed]:
-    best: dict[tuple[str, str], tuple[int, ...]] = {}
-    for each in sessions:
-        name = each.format, each.listing.id
+    best: dict[tuple[str, str, str | None], tuple[int, ...]] = {}
+    names = [(each.format, each.listing.id, each.listing.part) for each in sessions]
+    for name, each in zip(names, sessions, strict=True):
         best[name] = max(best.get(name, ()), each.listing.rank)
-    return [each for each in sessions if each.listing.rank == best[each.format, each.listing.id]]
+    return [each for name, each in zip(names, sessions, strict=True) if each.listing.rank == best[name]]
 
 
 def without_parts(current: list[Listed]) -> list[Listed]:

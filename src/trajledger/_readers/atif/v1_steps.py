@@ -97,7 +97,7 @@ def _response(step: Fields, about: Fields, dialect: Dialect) -> Response:
 
 
 def stated_totals(final: Fields, dialect: Dialect) -> Reported:
-    """Writers give 0 for what they did not count."""
+    """Other writers give 0 for what they did not count."""
     extra, read = final.free("extra"), final.count("total_cached_tokens")
     prompt = final.count("total_prompt_tokens")
     counts = (
@@ -108,7 +108,8 @@ def stated_totals(final: Fields, dialect: Dialect) -> Reported:
         extra.count(*_REASONING),
     )
     kind = next((each for each in get_args(SumKind) if each == extra.text("sum_kind")), None)
-    return Reported(Usage(*(each or None for each in counts)), final.number("total_cost_usd") or None, kind)
+    usage = Usage(*(each if kind else each or None for each in counts))
+    return Reported(usage, final.number("total_cost_usd") or None, kind)
 
 
 def declared_call(fields: Fields) -> Call:

@@ -1,11 +1,19 @@
-"""What a message means, in the dialects of OpenAI, Anthropic and ShareGPT."""
+"""What a message means, in the dialects of OpenAI, Anthropic, Gemini and ShareGPT."""
 
 import re
 from typing import Any
 
 from ..._model.json_text import as_text, parse_json
 from ..._model.times import iso_milliseconds
-from ..core.dialects import block_of, blocks_of, call_of, plain_message, tool_schemas, usage_of
+from ..core.dialects import (
+    block_of,
+    blocks_of,
+    call_of,
+    function_result,
+    plain_message,
+    tool_schemas,
+    usage_of,
+)
 from ..core.harnesses import as_typed, blocks_added_by, was_called_off
 from ..core.messages import Block, Message, Response, SetupChange, text_of
 from ..values import Json, at, fields, first, items, string, structured, text, word
@@ -55,10 +63,9 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         is_output = entry["type"].endswith("_output")
         role, content = "tool" if is_output else "assistant", entry.get("output")
     parts = [_typed(part) for part in items(content)]
-    results = [_result(part, part.get("content")) for part in parts if text(part, "tool_use_id")]
-    blocks = (
-        [block_of(part) for part in parts if not text(part, "tool_use_id")] if parts else blocks_of(content)
-    )
+    results = [_result(part, part.get("content")) for part in parts if text(part, "tool_use_id") is not None]
+    others = (part for part in parts if text(part, "tool_use_id") is None)
+    blocks = list(map(block_of, others)) if parts else blocks_of(content)
     if entry.get("requestor") == "user":
         messages = [Message("event", blocks=blocks, name="user's tool")]
     elif role == "assistant":
@@ -87,7 +94,11 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
 
 
 def _typed(part: Any) -> Any:
-    """Bedrock's parts have no type: each lies under the name of its kind."""
+    """Bedrock's and Gemini's parts have no type: each lies under the name of its kind."""
+    if fields(part, "functionResponse") or fields(part, "function_response"):
+        answer = function_result(part)
+        said, failed = text_of(answer.blocks), answer.status != "ok"
+        return {"tool_use_id": answer.call_id or "", "content": said, "is_error": failed}
     if call := fields(part, "toolUse"):
         return call | {"type": "tool_use", "id": call.get("toolUseId")}
     if result := fields(part, "toolResult"):
@@ -154,7 +165,9 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
     """With what depends on the entries before."""
     units, is_opening, run = [], True, None
     if beside:
-        prompt = first(beside, "system", "instructions")
+        prompt = (
+            first(beside, "system", "instructions") or items(beside, "systemInstruction", "parts") or None
+        )
         tools = tool_schemas(first(beside, "tools", "functions")) or None
         setup = SetupChange(None if prompt is None else text_of(blocks_of(prompt)), tools=tools)
         units.append((beside, [Message("system", "top", name="metadata", setup=setup)]))

@@ -11,7 +11,7 @@ from ..._storage.spooled import as_json
 from ..values import Json, at, is_shallow, structured, text, word
 from .decoding import is_message
 
-LISTS = ("messages", "conversations", "input", "traj", "conversation", "history", "trajectory")
+LISTS = ("messages", "conversations", "input", "traj", "conversation", "history", "trajectory", "contents")
 # Trainers keep what was given apart from what the model made of it.
 HALVES = ("prompt", "completion")
 # These are the system record.

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..._model.json_text import parse_json
 from ..._storage.files import peek_lines
 from ..core.messages import text_of
-from ..values import at, string
+from ..values import Json, at, string
 from .decoding import messages_of
 from .entries import is_local, milliseconds, read_entry
 from .titles import NAMES, Titles
@@ -46,14 +46,22 @@ def opening_of(path: Path, head: list[bytes]) -> Opening | None:
     return opening
 
 
+def _is_foreign(line: Json) -> bool:
+    """Other programs have borrowed its keys and its lines of state, and write their messages otherwise."""
+    if "systemPayload" in line or at(line, "message", "parts") is not None:
+        return True
+    return line.get("type") not in ("user", "assistant") and bool(
+        line.get("role") or at(line, "message", "role")
+    )
+
+
 def _read(lines: Iterable[bytes]) -> Opening | None:
     opening, has_state, titles, uuids = Opening(), False, Titles(), set[str]()
     for line in lines:
         fields = parse_json(line)
         if not isinstance(fields, dict) or (entry := read_entry(line)) is None:
             continue
-        if "systemPayload" in fields or at(fields, "message", "parts") is not None:
-            # Qwen Code's lines have the same keys otherwise.
+        if not opening.has_talk and _is_foreign(fields):
             return None
         has_state |= entry.type in _STATE_TYPES and bool(_SIGN.search(line))
         if entry.type in NAMES:

@@ -25,7 +25,8 @@ def message_of(event: Json) -> Message:
         message.response = _response(used, time)
     elif kind == "session.title_changed":
         message.title = preview(text(data, "title") or "")
-    elif message.role == "context" and message.name == "agent" and event.get("agentId"):
+    elif message.name == "agent" and (event.get("agentId") or data.get("parentToolCallId")):
+        # A sub-agent's task.
         message.role, message.name = "user", None
     message.id, message.time, message.raw = word(event, "id"), time, event
     return message

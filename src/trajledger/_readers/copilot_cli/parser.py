@@ -35,7 +35,8 @@ class EventParser(MessageParser):
 
     def take(self, message: Message) -> None:
         if message.role == "assistant" and message.response:
-            message.response = self._newest = self._response(message.response)
+            message.response = self._newest = self._response(message, message.response)
+            self._model = message.response.model
             self._running |= {block.id: (None, False) for block in message.blocks if block.type == "call"}
         elif message.role == "compaction" and message.response:
             message.response.model = message.response.model or self._model
@@ -61,7 +62,7 @@ class EventParser(MessageParser):
             self._start(word(data, "toolCallId"), data, message.time)
         elif kind == "permission.requested":
             call_id = self._approvals[word(data, "requestId")] = text(data, "permissionRequest", "toolCallId")
-            self._running |= {call_id: (None, True)} if call_id in self._running else {}
+            self._ask(call_id, message.time)
         elif kind == "permission.completed":
             self._answered(self._approvals.pop(word(data, "requestId"), None), data, message.time)
         elif kind == "subagent.started" and (call := self.calls.by_id.get(word(data, "toolCallId"))):
@@ -84,11 +85,11 @@ class EventParser(MessageParser):
             message.duration_ms = message.time - start
         return super().result(message)
 
-    def _response(self, own: Response) -> Response:
+    def _response(self, reply: Message, own: Response) -> Response:
         """One call may be several messages, and in recent releases has its usage on an earlier line."""
         asked, self._asked = self._asked, None
         if waiting := [each for each in self._announced.waiting if each.id == own.id]:
-            return self._announced.claim(waiting[-1])
+            return self._announced.claim(waiting[-1], reply)
         if (newest := self._newest) and own.id and own.id == newest.id and asked is None:
             return newest if newest.usage else replace(newest, usage=own.usage)
         return replace(own, name=self.cursor.id, model=own.model or self._model, start=asked)
@@ -98,6 +99,13 @@ class EventParser(MessageParser):
             self._running[call_id] = time, False
         if text(data, "mcpServerName") and (call := self.calls.by_id.get(call_id)):
             self.calls.update(replace(call, kind="mcp"))
+
+    def _ask(self, call_id: str | None, time: float | None) -> None:
+        """Its wait begins with its first request for approval."""
+        if call_id in self._running and (call := self.calls.by_id.get(call_id)):
+            if not self._running[call_id][1]:
+                self.calls.update(replace(call, start=time or call.start))
+            self._running[call_id] = None, True
 
     def _answered(self, call_id: str | None, data: Json, time: float | None) -> None:
         if call_id in self._running and (call := self.calls.by_id.get(call_id)):

@@ -26,6 +26,7 @@ from .decoding import message_of
 from .parser import EventParser, MainParser
 
 _STATE = "session-state"
+_OF_CHILD = re.compile(rb'"(?:agentId|parentToolCallId)"')
 # A YAML value that is plain, quoted, or the first line of a block.
 _NAME = re.compile(r"^(?:name|summary): +(?:[|>][-+\d]*\s+)?(.+)", re.MULTILINE)
 
@@ -62,16 +63,18 @@ class MainAgent(EventAgent):
         cwd, repo, branch = (text(start, "context", name) for name in ("cwd", "repository", "branch"))
         self.metadata = Metadata(cwd, repo, branch, "Copilot CLI", text(start, "copilotVersion"))
         self.children, self._title = Children(lines, pictures), title
+        self.first_title = _first_prompt(lines)
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> EventParser:
         if context.from_top:
             self.children.agents.clear()
-        builder.title, parser = self._title, MainParser(builder, context, turn_numbers, self.children.start)
+        builder.title = self._title or builder.title
+        parser = MainParser(builder, context, turn_numbers, self.children.start)
         parser.replies.git_branch = self.metadata.git_branch if self.metadata else None
         return parser
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
-        return super().page_start(line for line in lines if b'"agentId"' not in line[1])
+        return super().page_start(line for line in lines if not _OF_CHILD.search(line[1]))
 
 
 class EventLog(OneFileLog):
@@ -88,6 +91,12 @@ def _start_in(head: list[bytes]) -> Json | None:
     events = map(parse_json, (line for line in head if b'"session.start"' in line))
     starts = (fields(each, "data") for each in events if text(each, "type") == "session.start")
     return next((each for each in starts if text(each, "sessionId")), None)
+
+
+def _first_prompt(lines: Lines) -> str | None:
+    return next(
+        (preview_of(each) for each in map(message_of, entries_in(lines)) if each.role == "user"), None
+    )
 
 
 def _given_name(log: Path) -> str | None:
@@ -120,9 +129,8 @@ class CopilotCliReader(Reader):
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
         if (start := _start_in(head)) is None:
             return None
-        prompt = next((m for m in map(message_of, entries_in(peek_lines(path))) if m.role == "user"), None)
         created, cwd = iso_milliseconds(start.get("startTime")), text(start, "context", "cwd")
-        title = preview_of(prompt) if prompt else None
+        title = _first_prompt(peek_lines(path))
         return [Listing(path=path, id=start["sessionId"], created=created, title=title, cwd=cwd)]
 
     def given_name(self, listing: Listing) -> str | None:

@@ -1,7 +1,5 @@
 """The sums that a shutdown gives, which in earlier releases are all that is known of the input."""
 
-from collections import defaultdict
-
 from msgspec.structs import replace
 
 from ..._model.entities import NO_USAGE, Charge, Reported, Usage
@@ -14,7 +12,7 @@ class Sums:
     def __init__(self) -> None:
         # By model. The last shutdown's include those before it and all sub-agents, but no compaction.
         self._metrics: Json = {}
-        self._compactions = defaultdict[str | None, Usage](Usage)
+        self._compactions = dict[str | None, Usage]()
         # What each call of any agent has of its own, and how many of them the last shutdown followed.
         self._calls: dict[str | None, Usage] = {}
         self._calls_before = 0
@@ -24,7 +22,8 @@ class Sums:
             self._calls[response.id] = response.usage or self._calls.get(response.id, NO_USAGE)
 
     def compaction(self, response: Response) -> None:
-        self._compactions[response.model] += response.usage or NO_USAGE
+        used = self._compactions.get(response.model, NO_USAGE)
+        self._compactions[response.model] = used + (response.usage or NO_USAGE)
 
     def shutdown(self, data: Json) -> None:
         if metrics := fields(data, "modelMetrics"):
@@ -35,7 +34,7 @@ class Sums:
             return None
         used = self._compactions.copy()
         for model, metrics in self._metrics.items():
-            used[model] += usage_of(fields(metrics, "usage"))
+            used[model] = used.get(model, NO_USAGE) + usage_of(fields(metrics, "usage"))
         total, own = sum(used.values(), NO_USAGE), self._calls.values()
         if all(each.input_tokens is not None for each in own):
             return Reported(total)

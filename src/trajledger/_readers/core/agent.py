@@ -21,6 +21,8 @@ class Agent(ABC):
     # What no log of the format says of a model's input. An input that lacks nothing is "rebuilt".
     never_logged: Sequence[str] = ()
     metadata: Metadata | None = None
+    # What the start of the log calls the session, for a page that does not reach there.
+    first_title: str | None = None
 
     def __init__(
         self,
@@ -46,6 +48,7 @@ class Agent(ABC):
     def start_parsing(self, builder: Builder, start: int = 0) -> MessageParser:
         context = self._contexts[start] = Context(from_top=not start)
         builder.metadata = builder.metadata or self.metadata
+        builder.title = builder.title or (self.first_title if start else None)
         return self.new_parser(builder, context, self._unnumbered if start else count(1))
 
     def payload(self, entity: Record | Request) -> Payload:

@@ -13,6 +13,7 @@ class Announced:
     def __init__(self, parser: MessageParser) -> None:
         self._builder, self._cursor, self._replies = parser.builder, parser.cursor, parser.replies
         self.waiting: list[Response] = []
+        self._ends: dict[str | None, float | None] = {}
 
     def add(self, message: Message, response: Response, purpose: Purpose = "generate") -> None:
         response.name = response.name or self._cursor.id
@@ -20,8 +21,11 @@ class Announced:
         if purpose != request.purpose:
             self._builder.put_request(replace(request, purpose=purpose))
         self.waiting.append(response)
+        self._ends[response.name] = message.time
 
-    def claim(self, response: Response) -> Response:
+    def claim(self, response: Response, reply: Message) -> Response:
+        """The reply ended with the request, however late it was written."""
+        reply.time = self._ends.pop(response.name, None) or reply.time
         self.waiting = [each for each in self.waiting if each is not response]
         self._builder.drop_request(self._cursor.key_of("request", response.name or ""))
         return response

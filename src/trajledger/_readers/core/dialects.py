@@ -82,7 +82,12 @@ def _image(part: dict[str, Any]) -> Block:
 
 
 def plain_message(value: Any) -> Any:
-    """A whole chat completion, or one of LangChain's messages, as a message in OpenAI's dialect."""
+    """A whole chat completion, or a message of Gemini or LangChain, as a message in OpenAI's dialect."""
+    if candidate := next(iter(items(value, "candidates")), None):
+        beside = {"model": value.get("modelVersion"), "usage": value.get("usageMetadata")}
+        value = fields(candidate, "content") | beside | {"finish_reason": at(candidate, "finishReason")}
+    if (parts := items(value, "parts")) and "content" not in value and not at(parts[0], "type"):
+        return {"usage": value.get("usageMetadata"), **value, "content": parts}
     if choice := next(iter(items(value, "choices")), None):
         beside = {name: value.get(name) for name in ("id", "model", "usage")}
         return fields(choice, "message") | beside | {"finish_reason": at(choice, "finish_reason")}
@@ -109,6 +114,8 @@ def plain_message(value: Any) -> Any:
 
 def usage_of(usage: Any) -> Usage | None:
     """OpenAI's input includes the cache, and Anthropic's does not."""
+    if at(usage, "promptTokenCount") is not None:
+        return gemini_usage(usage)
     read, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
     given, made = ("prompt", "completion") if at(usage, "prompt_tokens") is not None else ("input", "output")
     prompt, details = count(usage, f"{given}_tokens"), at(usage, f"{given}_tokens_details")
@@ -140,7 +147,10 @@ def gemini_usage(usage: Any, adds_thoughts: bool = True) -> Usage | None:
 
 def tool_schemas(definitions: Any) -> list[ToolSchema]:
     """A provider's own tool has a type for a name."""
-    found = (at(each, "function") or each for each in map(structured, items(structured(definitions))))
+    given = map(structured, items(structured(definitions)))
+    found = (
+        it for each in given for it in items(each, "functionDeclarations") or [at(each, "function") or each]
+    )
     return [
         ToolSchema(name, text(tool, "description"), structured(first(tool, "parameters", "input_schema")))
         for tool in found

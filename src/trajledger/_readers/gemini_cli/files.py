@@ -22,6 +22,7 @@ from .decoding import messages_of
 
 _SIGN = re.compile(rb'"(?:projectHash|lastUpdated)"\s*:')
 _FOLDER = re.compile(r"(?:working in the directory: |(?:Workspace Directories:\*\*|directories:)\n +- )(.+)")
+_WITHOUT_TALK = ("header", "$set", "$patch", "session_context", "hook_context", "info", "warning", "error")
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
@@ -50,7 +51,7 @@ def opening_of(path: Path, lines: Lines, head: list[bytes]) -> Opening | None:
         for message in messages_of(entry)[:1] if isinstance(entry, dict) else ():
             if message.name == "session_context" and (folder := _FOLDER.search(text_of(message.blocks))):
                 opening.cwd = folder[1].strip()
-            opening.has_talk |= message.name not in ("session_context", "info", "$set", "header")
+            opening.has_talk |= message.name not in _WITHOUT_TALK
             opening.title = preview_of(message) if message.role == "user" else None
         if opening.title:
             break

@@ -98,6 +98,9 @@ class ChatParser(MessageParser):
             if not self.cursor.number:
                 self.cursor.event(message, "tool_results", preview_of(message))
             return
+        if call.start and message.time and message.time - call.start <= 1:
+            # Early releases write a reply with no text only once its calls have ended.
+            message.time = None
         # The calls of a batch share their end, so a slow one's time is no wait of the others.
         if self._is_quick_batch or message.status == "cancelled":
             part_from_wait(call, message)

@@ -1,6 +1,7 @@
 """Opens a chat with its sub-agents, and finds the chats of a home."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,7 @@ from ..core.messages import Message
 from ..core.payloads import Unit
 from ..core.pictures import Pictures
 from ..head import head_of
-from ..values import items, parsed_object
+from ..values import items, parsed_object, text
 from .decoding import messages_of
 from .files import Opening, as_lines, opening_of
 from .parser import ChatParser
@@ -40,6 +41,7 @@ class ChatAgent(LineAgent):
         created = iso_milliseconds(opening.header.get("startTime"))
         super().__init__(own, pictures, self.id if parent else MAIN_AGENT, parent, created)
         self.metadata = Metadata(cwd=opening.cwd, agent_name="Gemini CLI")
+        self.first_title = None if parent else opening.title
         self._listed: dict[int, tuple[int, int]] = {}
 
     def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
@@ -124,12 +126,15 @@ class GeminiCliReader(Reader):
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
         if (opening := opening_of(path, peek_lines(path), head)) is None:
             return None
+        updated = iso_milliseconds(opening.header.get("lastUpdated"))
         listing = Listing(
             path=path,
             id=opening.header["sessionId"],
             parent=_parent_of(path, opening),
-            # Resuming a document copies it to lines.
-            rank=(int(not opening.is_document),),
+            # Resuming a document copies it to lines. Of several copies of a document, one that is latest.
+            rank=(0, int(updated or 0), zlib.crc32(bytes(path))) if opening.is_document else (1,),
+            # A chat that starts anew keeps its id.
+            part=text(opening.header, "startTime"),
             created=iso_milliseconds(opening.header.get("startTime")),
             title=opening.title,
             cwd=opening.cwd,

@@ -50,7 +50,7 @@ class ChatParser(MessageParser):
                 self._announced.waiting.clear()
             elif message.role == "compaction":
                 waiting = self._announced.waiting
-                message.response = self._announced.claim(waiting[-1]) if waiting else None
+                message.response = self._announced.claim(waiting[-1], message) if waiting else None
             super().take(message)
 
     def _reply(self, message: Message, response: Response) -> None:
@@ -63,12 +63,12 @@ class ChatParser(MessageParser):
                 for label in {preview(text(asked, name) or "") for name in ("description", "subagent_type")}:
                     self.builder.spawns[f"{call.key} {label}"] = Spawn(call=call.key, label=label, task=task)
 
-    def _claim(self, own: Response) -> Response | None:
+    def _claim(self, reply: Message, own: Response) -> Response | None:
         """A reply and its telemetry share no id, but have the same usage."""
         waiting = [each for each in self._announced.waiting if each.status == "ok"]
         size = (own.usage or NO_USAGE).input_tokens
         same = [each for each in waiting if not size or (each.usage or NO_USAGE).input_tokens == size]
-        return self._announced.claim(same[-1]) if same else None
+        return self._announced.claim(same[-1], reply) if same else None
 
 
 class MainParser(ChatParser):
@@ -115,6 +115,9 @@ class MainParser(ChatParser):
                 part_from_wait(call, message)
             elif message.time and took is not None:
                 message.start = message.time - took
+        if message.status == "cancelled":
+            # Unless a reply follows.
+            message.ends_turn = "cancelled", None
         return super().result(message)
 
     def _end_of(self, call: Record) -> Message | None:
@@ -127,7 +130,7 @@ class MainParser(ChatParser):
     def _reply(self, message: Message, response: Response) -> None:
         if message.name != ERROR:
             self._ended.clear()
-            if told := self._claim(response):
+            if told := self._claim(message, response):
                 response = replace(
                     told, model=told.model or response.model, usage=told.usage or response.usage
                 )
@@ -188,7 +191,7 @@ class ChildParser(ChatParser):
         self._has_rounds |= is_round
         if is_round or response.usage or self._open is None:
             self._announce(message.time or 0)
-            if message.name is None and (told := self._claim(response)):
+            if message.name is None and (told := self._claim(message, response)):
                 response = replace(told, usage=told.usage or response.usage)
             self._open = self.cursor.id
         else:

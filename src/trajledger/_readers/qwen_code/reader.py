@@ -53,7 +53,7 @@ class MainAgent(ChatAgent):
             text(first, "cwd"), None, text(first, "gitBranch") or None, "Qwen Code", text(first, "version")
         )
         self.told: dict[str, Telemetry] = {}
-        self._is_child = bool(_agent_of(first))
+        self._is_child, self.first_title = bool(_agent_of(first)), _first_prompt(lines)
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> MessageParser:
         if self._is_child:
@@ -129,6 +129,11 @@ def _first_line(head: list[bytes]) -> Json | None:
     return first
 
 
+def _first_prompt(lines: Lines) -> str | None:
+    said = (messages_of(entry)[0] for entry in entries_in(lines))
+    return next((preview_of(each) for each in said if each.role == "user" and each.starts_turn), None)
+
+
 class QwenCodeReader(Reader):
     format = "qwen-code"
     name = "Qwen Code"
@@ -147,11 +152,9 @@ class QwenCodeReader(Reader):
             return []
         if (first := _first_line(head)) is None:
             return None
-        said = (messages_of(entry)[0] for entry in entries_in(peek_lines(path)))
-        prompt = next((each for each in said if each.role == "user" and each.starts_turn), None)
         agent, created = _agent_of(first), iso_milliseconds(first.get("timestamp"))
         name, parent = (agent, first["sessionId"]) if agent else (first["sessionId"], None)
-        title = preview_of(prompt) if prompt else None
+        title = _first_prompt(peek_lines(path))
         return [
             Listing(path=path, id=name, parent=parent, created=created, title=title, cwd=text(first, "cwd"))
         ]

@@ -40,6 +40,7 @@ class _Line(Struct, rename="camel"):
     entries: Raw = ABSENT
     session_id: Any = None
     schema_version: Any = None
+    format: Any = None
 
 
 _LINE = msgspec.json.Decoder(_Line)
@@ -56,7 +57,7 @@ def session_in(first_line: bytes, name: str) -> str | None:
             f"{name} is a ScienceDiscovery export whose first line, the index, is {error}: "
             "it is cut short or was reformatted. Export it again."
         ) from None
-    if header.type != "trajectory":
+    if header.type != "trajectory" or header.format == "trajledger":
         return None
     if header.schema_version not in (None, 1, "1"):
         raise TrajledgerError(

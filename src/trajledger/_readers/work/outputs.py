@@ -19,8 +19,10 @@ _ENVELOPE = re.compile(
 )
 _HEADING = re.compile(
     r"(?:(?:Chunk ID:|Exit code:|Wall time|Process (?:exited|running)|Original token count:"
-    r"|Total output lines:|Script (?:completed|failed|running)|Command:|Directory:)[^\n]*\n)+Output:[ \n]?"
-    r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)"
+    r"|Total output lines:|Script (?:completed|failed|running)|Command:|Directory:)[^\n]*\n)+"
+    r"Output:[ \n]?(?:\(empty\)\n)?"
+    r"|Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n"
+    r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)(?:\(empty\)\n)?"
     r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
     r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n"
     r"|Read file [^\n]*, lines \d+-\d+[^\n]*\n"

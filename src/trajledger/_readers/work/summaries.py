@@ -129,7 +129,7 @@ class _Summariser:
             self._tell_result()
 
     def _agent(self) -> None:
-        kind = said(self._asked, "subagent_type", "agent_type")
+        kind = said(self._asked, "subagent_type", "agent_type", "agent_name")
         task = said(self._asked, "description") or task_in(self._asked)
         self._line.subject = self._short(f"{kind}: {task}" if kind and task else task)
         self._tell_result()

@@ -1,0 +1,113 @@
+import json
+import shutil
+
+import pytest
+
+import trajledger as tl
+from tests.every_format import opened
+from tests.support import FIXTURES, assert_same_tables
+
+FOLDER = FIXTURES / "gemini-cli"
+DOCUMENT = json.loads((FOLDER / "document.json").read_text(encoding="utf-8"))
+
+
+def last_input(session):
+    return [message.text for message in session.model_input(session.requests["key"].iloc[-1]).messages]
+
+
+def test_a_reply_that_is_written_again_is_one_reply():
+    session = opened("gemini-cli/home")
+    texts = session.text().set_index("key")
+    assert texts.loc["main/reply/r1", ["text", "reasoning"]].tolist() == [
+        "Running the test.",
+        "Plan: Test first.",
+    ]
+    assert [message.role for message in session.model_input("main/request/r2").messages] == [
+        *("user", "user", "assistant", "tool", "tool")
+    ]
+    assert (session.metadata["title"], session.metadata["cwd"]) == ("A lamp is mended", "/work/lamp")
+    assert session.agents[["label", "spawned_by"]].iloc[1].tolist() == ["Count the lamps.", "main/call/c4"]
+    assert session.turns["status"].tolist() == ["ok", "ok"]
+
+
+def test_calls_have_exit_codes_diffs_and_waits():
+    session = opened("gemini-cli/home")
+    tools = session.tools.set_index("key")
+    assert tools.loc["main/call/c1", ["status", "exit_code", "duration_ms"]].tolist() == ["ok", 2, 20_000]
+    # The read shares its end with a slow command, and did not wait.
+    assert tools["wait_ms"].dropna().to_dict() == {"main/call/c3": 60_000}
+    assert session.edits[["path", "change", "added", "removed"]].to_numpy().tolist() == [
+        ["lamp.py", "modify", 2, 1]
+    ]
+    assert "@@ -3,2 +3,3 @@" in session.detail("main/call/c3")["diff"]
+
+
+def test_only_a_persons_rewind_is_a_branch():
+    session = opened("gemini-cli/edits")
+    assert session.records.dropna(subset="branch").query("kind != 'event'")["preview"].tolist() == [
+        "Name a shape.",
+        "Oval.",
+    ]
+    assert session.turns["status"].tolist() == ["ok", "ok", "cancelled", "cancelled", "error", "ok", "ok"]
+    assert session.interventions["kind"].tolist() == ["rejection", "interrupt"]
+    given = [message.text for message in session.model_input("main/request/r4").messages[1:]]
+    assert given == ["Name a colour.", "Amber.", "Drop the shade.", "Name a metal."]
+
+
+@pytest.mark.parametrize("name", ["edits", "lists"])
+def test_a_compaction_keeps_its_copies_in_the_context(name):
+    session = opened(f"gemini-cli/{name}")
+    setup, summary, *rest = last_input(session)
+    assert setup.startswith("<session_context>")
+    assert summary == "<state_snapshot>Names.</state_snapshot>"
+    assert rest == ["Noted.", "Name a metal.", "Tin.", "Name a wood."]
+    assert session.records["kind"].tolist().count("compaction") == 1
+
+
+def test_each_message_of_a_whole_list_has_its_own_text():
+    session = opened("gemini-cli/lists")
+    assert session.text().query("kind == 'assistant'")["text"].tolist() == ["Amber.", "Oval.", "Tin.", "Elm."]
+    assert session.search("oval")["key"].tolist() == ["main/reply/r2"]
+
+
+def test_a_call_that_was_written_with_its_reply_has_no_duration():
+    assert opened("gemini-cli/document").tools["duration_ms"].fillna(-1).tolist() == [3000, -1]
+
+
+def test_a_document_is_followed_as_it_is_rewritten(tmp_path):
+    (path := tmp_path / "chat.json").write_text(json.dumps(DOCUMENT | {"messages": DOCUMENT["messages"][:2]}))
+    keys = (session := tl.open(path)).records["key"].tolist()
+    path.write_text(json.dumps(DOCUMENT, indent=2))
+    session.refresh()
+    assert_same_tables(session, opened("gemini-cli/document"))
+    assert session.records["key"].tolist()[: len(keys)] == keys
+
+
+def test_a_document_that_is_cut_short_gives_its_whole_messages(tmp_path):
+    (path := tmp_path / "chat.json").write_text(json.dumps(DOCUMENT, indent=2).partition("It says")[0])
+    session = tl.open(path)
+    assert (session.totals()["input_tokens"], session.complete, len(session.problems)) == (250, False, 1)
+
+
+def test_copies_of_a_document_are_one_session_and_its_lines_replace_it(tmp_path):
+    early = DOCUMENT | {"lastUpdated": DOCUMENT["startTime"], "messages": DOCUMENT["messages"][:2]}
+    for name, value in {"a": DOCUMENT, "b": early, "c": DOCUMENT}.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(value, indent=2))
+    assert tl.scan(tmp_path).sessions["requests"].tolist() == [3]
+    header = {name: value for name, value in DOCUMENT.items() if name != "messages"}
+    rows = [header, *DOCUMENT["messages"], DOCUMENT["messages"][-1] | {"id": "r5"}]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert tl.open(tmp_path).totals()["requests"] == 4
+    anew = {
+        "startTime": "2026-10-02T09:00:00Z",
+        "messages": [DOCUMENT["messages"][1] | {"id": "r6", "tokens": {"input": 7}}],
+    }
+    (tmp_path / "d.json").write_text(json.dumps(DOCUMENT | anew))
+    assert len(tl.scan(tmp_path).sessions) == 2
+
+
+def test_a_missing_sub_agent_is_a_problem(tmp_path):
+    shutil.copy(FOLDER / "home/tmp/lamp/chats/session-lamp.jsonl", tmp_path)
+    assert tl.open(tmp_path).problems["cause"].tolist() == [
+        "the log of sub-agent count-1 is missing or unreadable"
+    ]

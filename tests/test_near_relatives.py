@@ -1,0 +1,115 @@
+"""No format claims another's file, and a log that only looks like a format does not open empty in silence."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+import trajledger as tl
+from tests.support import FIXTURES
+from trajledger._readers.head import head_of
+from trajledger._readers.registry import READERS
+from trajledger._storage.files import open_lines
+
+TIME = "2026-10-01T09:00:00Z"
+CHAINED = {"uuid": "u1", "parentUuid": None, "sessionId": "s", "timestamp": TIME}
+# How a log of each format begins, and its first prompt.
+STARTS = {
+    "claude-code": [
+        CHAINED | {"type": "system", "subtype": "init"},
+        CHAINED | {"uuid": "u2", "type": "user", "message": {"role": "user", "content": "Hello"}},
+    ],
+    "codex": [
+        {"type": "session_meta", "timestamp": TIME, "payload": {"id": "s", "cwd": "/"}},
+        {"type": "event_msg", "timestamp": TIME, "payload": {"type": "user_message", "message": "Hello"}},
+    ],
+    "copilot-cli": [
+        {"type": "session.start", "data": {"sessionId": "s"}},
+        {"type": "user.message", "data": {"content": 'Mend {"role":"assistant"}'}},
+    ],
+    "dsh": [
+        {"type": "session", "version": 4, "id": "s", "createdAt": 1},
+        {"type": "turn/start", "seq": 0, "time": 1, "data": {"turn": 1}},
+    ],
+    "gemini-cli": [{"sessionId": "s", "projectHash": "0f"}, {"id": "1", "type": "user", "content": "Hello"}],
+    "pi": [
+        {"type": "session", "id": "s", "cwd": "/", "timestamp": TIME},
+        {"type": "message", "id": "1", "parentId": None, "message": {"role": "user", "content": "Hello"}},
+    ],
+    "qwen-code": [
+        CHAINED | {"type": "system", "systemPayload": {}},
+        CHAINED | {"uuid": "u2", "type": "user", "message": {"parts": [{"text": "Hello"}]}},
+    ],
+}
+FOREIGN_REPLIES = [
+    {"type": "turn", "data": {"speaker": "assistant", "said": "Good day"}},
+    {"type": "sparrow", "data": {}, "content": "Good day", "tokens": {"input": 9, "output": 2}},
+    {"type": "step.tool_call", "data": {"name": "ls"}},
+]
+
+
+def written(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def claims(path):
+    """The formats that list a session in a file, or open it."""
+    lines = open_lines(path)
+    head, found = head_of(lines), set()
+    for reader in READERS:
+        try:
+            if reader.list_file(path, head) or reader.open_file(path, lines, head, None):
+                found.add(reader.format)
+        except tl.TrajledgerError:
+            found.add(reader.format)
+    return found
+
+
+def test_every_fixture_is_claimed_only_by_its_own_format():
+    folders = defaultdict(set)
+    for path in filter(Path.is_file, FIXTURES.glob("*/**/*")):
+        found = claims(path)
+        # Many formats hold a list of messages, so that reader is asked last.
+        found = found - {"chat"} or found
+        assert len(found) <= 1, path
+        for form in found:
+            folders[form].add(path.relative_to(FIXTURES).parts[0])
+    assert folders.keys() >= STARTS.keys()
+    assert {form: names for form, names in folders.items() if len(names) > 1} == {}
+
+
+@pytest.mark.parametrize("count", [1, 2], ids=["empty", "just started"])
+@pytest.mark.parametrize("form", STARTS)
+def test_a_session_that_has_only_begun_opens_with_no_problem(form, count, tmp_path):
+    session = tl.open(written(tmp_path / "log.jsonl", STARTS[form][:count]))
+    assert (session.metadata["format"], session.problems["cause"].tolist()) == (form, [])
+    assert tl.scan(tmp_path).problems.empty
+
+
+@pytest.mark.parametrize("reply", range(len(FOREIGN_REPLIES)))
+@pytest.mark.parametrize("form", STARTS)
+def test_a_relatives_log_is_a_problem_in_open_and_in_scan(form, reply, tmp_path):
+    line = FOREIGN_REPLIES[reply] | {"id": "2", "uuid": "u3", "seq": 1, "time": 2, "timestamp": TIME}
+    path = written(tmp_path / "log.jsonl", [*STARTS[form], line])
+    for read in (tl.open(path), tl.scan(tmp_path)):
+        assert read.problems["cause"].str.contains(f"looks like the format '{form}', but no reply").sum() == 1
+
+
+def test_a_long_log_with_nothing_said_is_a_problem_in_any_dialect(tmp_path):
+    rows = [
+        STARTS["copilot-cli"][0],
+        *({"type": "x", "id": n, "data": {"b": "Good day"}} for n in range(150)),
+    ]
+    (cause,) = tl.open(written(tmp_path / "log.jsonl", rows)).problems["cause"]
+    assert "151 of its 151 records" in cause
+
+
+def test_borrowed_lines_of_state_do_not_make_a_log_claude_codes(tmp_path):
+    state = {"type": "file-history-snapshot", "messageId": "1"}
+    said = {"type": "message", "id": "1", "sessionId": "s", "message": {"role": "user", "content": "Hello"}}
+    path = written(tmp_path / "log.jsonl", [state, said])
+    with pytest.raises(tl.TrajledgerError, match="JSON of an unknown format"):
+        tl.open(path)
+    assert tl.scan([path, FIXTURES / "pi/tree.jsonl"]).problems["cause"].str.contains("unknown format").all()
