@@ -16,7 +16,17 @@ from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
-FORMATS = (*formats.FORMATS, "pi", "chat", "inspect", "gemini-cli", "qwen-code", "copilot-cli")
+FORMATS = (
+    *formats.FORMATS,
+    "pi",
+    "chat",
+    "inspect",
+    "gemini-cli",
+    "qwen-code",
+    "copilot-cli",
+    "swe-agent",
+    "streams",
+)
 ALL_CASES = {f"{folder}/{name}": case for folder in FORMATS for name, case in cases_of(folder).items()}
 PAGED_FORMATS = ("dsh", "claude-code", "codex", "pi", "gemini-cli", "qwen-code", "copilot-cli")
 # One small log in each format, the paged ones first.
@@ -28,6 +38,7 @@ ONE_OF_EACH = [
         "dsh/retries-v4/*.jsonl",
         "pi/tree.jsonl",
         "chat/anthropic.jsonl",
+        "swe-agent/mini.traj.json",
         "atif/flattened.json",
         "atif/steps.atif.jsonl",
         "otlp/span-events.jsonl",

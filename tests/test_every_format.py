@@ -54,7 +54,7 @@ def test_a_plain_sum_of_any_table_is_the_total(name):
     totals, calls = session.totals(), session.tools.query("kind != 'subtool'")
     assert all(type(value) in (int, type(None)) for value in totals.values())
     assert len(calls) == totals["tool_calls"]
-    assert (calls["status"] == "error").sum() == (totals["tool_errors"] or 0)
+    assert totals["tool_errors"] in (None, (calls["status"] == "error").sum())
     assert session.requests["number"].tolist() == list(range(1, (totals["requests"] or 0) + 1))
     for field in ("input_tokens", "cache_read_tokens", "output_tokens"):
         own = session.requests[field].sum()
@@ -181,7 +181,7 @@ def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
     assert_same_tables(session, whole)
 
 
-@pytest.mark.parametrize("format", ["claude-code", "codex", "pi"])
+@pytest.mark.parametrize("format", ["claude-code", "codex", "pi", "streams"])
 @settings(max_examples=80)
 @given(data=st.data(), page_bytes=st.integers(1, 4000))
 def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path_factory, format, data, page_bytes):

@@ -210,10 +210,10 @@ def test_duckdb_reads_the_parquet_files(tmp_path):
     scan = checked(tl.scan(FIXTURES))
     folder = Path(scan.to_parquet(tmp_path / "new/out"))
     assert {path.name for path in folder.iterdir()} == {f"{name}.parquet" for name in (*SCAN_TABLES, "costs")}
-    joined = f"'{folder}/requests.parquet' join '{folder}/costs.parquet' using (session, key)"
-    assert duckdb.sql(f"select count(*), sum(input_tokens), sum(cost_usd) from {joined}").fetchall()[0] == (
+    joined = f"'{folder}/requests.parquet' full join '{folder}/costs.parquet' using (session, key)"
+    assert duckdb.sql(f"select count(key), sum(input_tokens), sum(cost_usd) from {joined}").fetchall()[0] == (
         scan.totals()["requests"],
-        scan.totals()["input_tokens"],
+        scan.requests["input_tokens"].sum(),
         pytest.approx(scan.sessions["cost_usd"].sum()),
     )
     with pytest.raises(tl.TrajledgerError, match="cannot be written"):

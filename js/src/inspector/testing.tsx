@@ -47,7 +47,7 @@ export function entity(kind: Detail["kind"], fields: Partial<Detail> = {}): Deta
   return {
     ...{ key: kind, kind, name: null, status: "ok", inherited: false, branch: null },
     agent: { id: "main", label: null, parent: null, depth: 0, unknown: [] },
-    ...{ run: null, turn: null, step: null, seq: null, start: null, end: null, timing: null },
+    ...{ run: null, turn: null, step: null, seq: null, start: null, end: null, took_ms: null, timing: null },
     ...{ failure: null, message: null, call: null, request: null, prompt: null, replaced: null },
     ...{ images: [], other: null, state: null, links: links(), raw: text('[{"type":"some/event"}]', "raw") },
     ...fields,

@@ -74,6 +74,8 @@ export interface Records extends Lineage {
   /** Lists of indexes: the records that are so, and all records in the order of "all agents". */
   inherited: number[];
   estimated: number[];
+  /** By index: the durations of calls in a log that has no clock. */
+  took: Record<number, number>;
   merged: number[];
 }
 

@@ -35,7 +35,7 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
     tool_calls: tools.length,
     failures,
     model_ms: sum(asked, (request) => duration(requests, request)),
-    tool_ms: sum(tools, (record) => duration(records, record)),
+    tool_ms: sum(tools, (record) => duration(records, record) ?? records.took[record] ?? null),
     usage: {
       input_tokens: tokens(0),
       cache_read_tokens: tokens(1),

@@ -875,6 +875,8 @@ export interface Detail {
   branch: number | null;
   start: number | null;
   end: number | null;
+  /** Of a call in a log that has no clock. */
+  took_ms: number | null;
   timing: Timing | null;
   failure: Failure | null;
   /** Of user, context, assistant and compaction records. A compaction's text is its summary. */

@@ -86,6 +86,7 @@ class ReportIndex:
                 "chunk": [chunk for _, chunk in self._records],
                 "inherited": [i for i, r in enumerate(records) if r.inherited],
                 "estimated": [i for i, r in enumerate(records) if r.timing == "estimated"],
+                "took": {i: r.took_ms for i, r in enumerate(records) if r.took_ms is not None},
                 "merged": [place[layout.kept_record(rank).key] for rank in range(len(records))],
             },
             "requests": {

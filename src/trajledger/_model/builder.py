@@ -32,6 +32,8 @@ class Builder:
         self.children: dict[str, bool] = {}
         self.problems: dict[tuple[int, str], Problem] = {}
         self.losses = 0
+        # The log lacks the end that its format has.
+        self.is_cut_short = False
         # What this log cannot say. Such a count is null, not 0.
         self.unknown: set[Count] = set()
         # Of all records, in the log's order. The lineage learns of them only at a rewind.

@@ -131,6 +131,8 @@ class Record(Struct, frozen=True, gc=False, kw_only=True, array_like=True):
     lines: tuple[int, ...] = ()
     # Whatever else its reader needs to build the payload.
     note: Any = None
+    # Of a call in a log that has no clock: how long it took.
+    took_ms: float | None = None
 
     @property
     def timing(self) -> Timing | None:

@@ -123,6 +123,8 @@ class Listing:
     # Of the files with one format, id and part, only those of the highest rank are the session.
     rank: tuple[int, ...] = ()
     part: str | None = None
+    # It tells less than a log of another format with its id, which then stands for it.
+    is_abridged: bool = False
     created: float | None = None
     # Where the file's own time says nothing of this session.
     modified: float | None = None

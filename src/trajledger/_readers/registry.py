@@ -41,6 +41,10 @@ _CLASSES = {
     "opencode.reader": "OpenCodeReader",
     "otlp.reader": "OtlpReader",
     "atif.reader": "AtifReader",
+    "swe_agent.steps": "SweAgentReader",
+    "swe_agent.mini": "MiniSweAgentReader",
+    "streams.codex": "CodexStreamReader",
+    "streams.claude": "ClaudeStreamReader",
 }
 
 

@@ -71,7 +71,13 @@ def survey(sources: Iterable[Path | Listed], readers: Iterable[Reader]) -> Surve
 
 def current(sessions: list[Listed]) -> list[Listed]:
     """Without older forms of a session, and the files that another includes."""
-    return without_parts(_latest(sessions))
+    return without_parts(_latest(without_abridged(sessions)))
+
+
+def without_abridged(sessions: list[Listed]) -> list[Listed]:
+    """A job may save both what an agent printed and its own log."""
+    full = {each.listing.id for each in sessions if not (each.listing.is_abridged or each.is_export)}
+    return [each for each in sessions if not (each.listing.is_abridged and each.listing.id in full)]
 
 
 def is_named_like_a_log(path: PurePath) -> bool:

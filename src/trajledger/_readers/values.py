@@ -53,10 +53,13 @@ def count(value: Any, *path: str) -> int | None:
     return int(found) if is_count else None
 
 
-def milliseconds(value: Any, *path: str) -> float | None:
-    """A duration."""
-    took = at(value, *path)
-    return float(took) if type(took) in (int, float) and 0 <= took < 2**32 else None
+def amount(value: Any, *path: str) -> float | None:
+    """Of time or money."""
+    found = at(value, *path)
+    return float(found) if type(found) in (int, float) and 0 <= found < 2**32 else None
+
+
+milliseconds = amount
 
 
 def items(value: Any, *path: str) -> list[Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from .._model.entities import Problem
 from .._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
 from .._readers.slices import groups_of, sessions_in
-from .._readers.survey import Listed, Survey, is_named_like_a_log, without_parts
+from .._readers.survey import Listed, Survey, is_named_like_a_log, without_abridged, without_parts
 from .._store.annotations.file import holds_annotations
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
@@ -45,7 +45,7 @@ class Pipeline:
             found = self._list(lambda share: self._on_share(share * _LISTING_SHARE))
             self._relatives = Relatives(found)
             self.crowds = Crowds(self._relatives.crowds(sources))
-            wanted = sources.wanted([each.listed for each in found])
+            wanted = sources.wanted(without_abridged([each.listed for each in found]))
             pending = self._join_slices([each for each in found if each.listed in wanted])
             pending = self._read(
                 pending, lambda share: self._on_share(_LISTING_SHARE + share * (1 - _LISTING_SHARE))

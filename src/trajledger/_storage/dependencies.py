@@ -67,11 +67,11 @@ def not_noting() -> Iterator[None]:
         _NOTED.reset(token)
 
 
-def note_file(path: os.PathLike[str] | bytes) -> None:
+def note_file(path: os.PathLike[str] | bytes, may_be_folder: bool = False) -> None:
     """Before it is read, or looked for."""
     if (all_noted := _NOTED.get()) and (name := os.fsencode(path)) not in all_noted[-1].files:
         # What a folder holds is noted only if it is listed.
-        if os.path.isdir(name):  # noqa: PTH112
+        if not may_be_folder and os.path.isdir(name):  # noqa: PTH112
             return
         version = _settled_version(name)
         for noted in all_noted:

@@ -29,6 +29,10 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
             column[at : at + len(some)] = np.fromiter(map(attrgetter(name), some), column.dtype, len(some))
     if "duration_ms" in columns and "duration_ms" not in given:
         values["duration_ms"] = values["end"] - values["start"]
+        untimed = np.flatnonzero(np.isnan(values["start"])).tolist()
+        values["duration_ms"][untimed] = (
+            [getattr(rows[at], "took_ms", None) for at in untimed] if rows else np.nan
+        )
     if "timing" in columns:
         is_estimated = np.fromiter(map(attrgetter("estimated"), rows), np.intp, len(rows))
         values["timing"] = _TIMINGS[np.where(np.isnan(values["start"]), 2, is_estimated)]

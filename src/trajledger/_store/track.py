@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from .._errors import TrajledgerError
+from .._model.builder import Builder
 from .._readers.base import Stream
 from .segment import Segment
 from .snapshot import AgentLog, agent_log
@@ -100,7 +101,8 @@ class Track:
 
     def _publish(self) -> AgentLog:
         torn, lines = self._segments[-1].torn, self.stream.lines
-        log = agent_log(self.stream, [segment.builder for segment in self._segments], lines.name, bool(torn))
+        builders: list[Builder] = [segment.builder for segment in self._segments]
+        log = agent_log(self.stream, builders, lines.name, bool(torn) or builders[-1].is_cut_short)
         return replace(
             log,
             problems=(*log.problems, torn) if torn else log.problems,

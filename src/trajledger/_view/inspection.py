@@ -56,6 +56,7 @@ class Inspection:
             branch=self._found.agent.tree.number(entity.branch),
             start=entity.start,
             end=entity.end,
+            took_ms=record.took_ms if record else None,
             timing=entity.timing,
             failure=payload.failure,
             message=self._message(request, links.children) if is_message else None,

@@ -782,6 +782,8 @@ class Detail(Struct):
     branch: int | None
     start: float | None
     end: float | None
+    # Of a call in a log that has no clock.
+    took_ms: float | None
     timing: Timing | None
     failure: Failure | None
     # Of user, context, assistant and compaction records. A compaction's text is its summary.

@@ -48,6 +48,8 @@ def sums_of(block: Block, records: Mask, requests: Mask) -> Sums:
 def _terms_of(block: Block) -> _Terms:
     columns = block.columns
     tool_ms = columns.end - columns.start
+    untimed = np.flatnonzero(columns.is_own_tool & np.isnan(columns.start)).tolist()
+    tool_ms[untimed] = [block.records[at].took_ms for at in untimed]
     is_timed = columns.is_own_tool & ~np.isnan(tool_ms)
     of_records = [
         np.ones(len(block.records)),

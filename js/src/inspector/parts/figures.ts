@@ -3,10 +3,11 @@ import type { RequestFacts, Usage } from "../../source/protocol";
 export interface Interval {
   start: number | null;
   end: number | null;
+  took_ms?: number | null;
 }
 
-export function durationOf({ start, end }: Interval): number | null {
-  return start === null || end === null ? null : end - start;
+export function durationOf({ start, end, took_ms = null }: Interval): number | null {
+  return start === null || end === null ? took_ms : end - start;
 }
 
 /** Where `part` lies within `whole`, as shares of it. Null unless both are timed. */

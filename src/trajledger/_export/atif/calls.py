@@ -54,6 +54,7 @@ class Calls:
             kind="mcp" if record.kind == "mcp" else None,
             status=record.status if record.status in ("cancelled", "unfinished") else None,
             wait_ms=record.wait_ms,
+            took_ms=record.took_ms,
             exit_code=record.exit_code,
             rejected=record.rejected or None,
             **({} if record.estimated else {"start": iso_time(record.start), "end": iso_time(record.end)}),

@@ -95,6 +95,7 @@ class StepParser(MessageParser):
             parent = self._declared.get(call.parent_id) if call.parent_id else None
             self._declared[call.call_id] = record = replace(
                 record, status=call.status, end=call.time, estimated=call.estimated, wait_ms=call.wait_ms,
+                took_ms=call.took_ms,
                 depth=parent.depth + 1 if parent else int(call.role == "subtool"),
                 parent=parent and parent.key, start=call.start, images=images, message_seq=seq,
                 result_preview=shown if call.is_sent else None,

@@ -63,6 +63,7 @@ class Call(Part, kw_only=True, gc=False):
     estimated: bool = True
     parent_id: str | None = None
     wait_ms: float | None = None
+    took_ms: float | None = None
     rejected: bool = False
     # Whether the log says if it failed.
     is_judged: bool = False

@@ -75,6 +75,7 @@ class Export:
             known = Fields(call.raws[0], extra.report).free("extra")
             call.call.kind = "mcp" if known.get("kind") == "mcp" else call.call.kind
             call.status = _status(known, "error" if call.status == "error" else "ok")
+            call.took_ms = known.number("took_ms")
             call.wait_ms, call.rejected, code = (
                 known.number("wait_ms"),
                 known.flag("rejected"),

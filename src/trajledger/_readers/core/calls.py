@@ -146,6 +146,7 @@ class Calls:
             if result.exit_code is None
             else result.exit_code,
             result_chars=len(text),
+            took_ms=None if start else took,
             images=0 if is_text else count_images(blocks),
             message_seq=seq,
             lines=(call.lines[0], position),

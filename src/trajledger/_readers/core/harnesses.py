@@ -23,6 +23,7 @@ _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 REJECTED = re.compile(
     r"The user doesn't want to (?:proceed with this tool use|take this action)"
     r"|Permission for this tool use was denied\. The tool use was rejected"
+    r"|Commands? not executed\. (?:The user rejected|Switching to human)"
     r"|The agent proposed a plan that was rejected by the user"
     r"|(?:exec command|patch) rejected by user|User rejected the tool call"
     r"|(?:Error: )?The user (?:rejected permission|(?:declined|rejected) this tool|dismissed this question)"

@@ -194,6 +194,7 @@ class Record(_Object):
     estimated: bool = False
     inherited: bool = False
     wait_ms: Annotated[float, Meta(ge=0, le=2**48)] | None = None
+    took_ms: Annotated[float, Meta(ge=0, le=2**48)] | None = None
     call_id: str | None = None
     action: Action | None = None
     target: str | None = None

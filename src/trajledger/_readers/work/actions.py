@@ -21,7 +21,8 @@ PATCH_START = "*** Begin Patch"
 _NAMES: dict[Action, str] = {
     "shell": "(?:run|exec|execute|local)?(?:bash|shell|terminal|powershell)(?:command|cmd|session|tool)?"
     "|(?:run|exec|execute)(?:command|code|python|ipythoncell)|exec|python|commandexecution",
-    "read": "(?:read|view|open)(?:text|media)?(?:file|image)?|notebookread|cat",
+    "read": "(?:read|view|open)(?:text|media)?(?:file|image)?|notebookread|cat"
+    "|goto|scroll(?:up|down)|filemap",
     "edit": "(?:multi|notebook|file|text|strreplace|strreplacebased)?edit(?:file|or|tool)?"
     "|applypatch|filechange|(?:write|create|delete)(?:to)?(?:file)?|(?:str|search)?replace(?:infile)?|insert",
     "search": "(?:rip)?grep(?:search|files)?|rg|glob|ls|lsp|list(?:dir|directory|files)|find(?:file)?"
@@ -39,7 +40,7 @@ _NAMES: dict[Action, str] = {
     "|(?:mark)?taskcomplete|completetask",
 }
 # A tool with one of these names may act on anything, and counts only if it is given a target.
-_GENERIC = ("read", "view", "open", "write", "create", "delete", "replace", "insert", "find")
+_GENERIC = ("read", "view", "open", "write", "create", "delete", "replace", "insert", "find", "goto")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 _RUNS_PATCH = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
 
@@ -61,6 +62,7 @@ class _Arguments(Struct, gc=False):
     filename: Any = None
     dir_path: Any = None
     search_term: Any = None
+    file_name: Any = None
     query: Any = None
     url: Any = None
     old_string: Raw = Raw()
@@ -74,7 +76,7 @@ _TARGETS = {
     "shell": attrgetter("command", "cmd", "keystrokes", "code"),
     "read": _PATH,
     "edit": _PATH,
-    "search": attrgetter("pattern", "query", "search_term", "path", "dir_path", "camel_path"),
+    "search": attrgetter("pattern", "query", "search_term", "file_name", "path", "dir_path", "camel_path"),
     "web": attrgetter("url", "query"),
     "other": attrgetter("url", "file_path", "path", "camel_path"),
 }

@@ -107,7 +107,9 @@ def _of_arguments(call: Record, asked: Json, result: str) -> FileChange:
         return FileChange(
             path, "modify" if _OVERWROTE.search(head) else None, written.added, None, written.hunks
         )
-    if (added := string(first(asked, "insert_text", "new_str", "new_source"))) is not None:
+    if (
+        added := string(first(asked, "insert_text", "new_str", "new_source", "replacement_text"))
+    ) is not None:
         change = _change(path, "modify", _hunks([("", added)]))
         is_insert = "insert" in (asked.get("command"), asked.get("edit_mode"))
         return change if is_insert else FileChange(path, "modify", change.added, None, change.hunks)

@@ -24,7 +24,7 @@ _HEADING = re.compile(
     r"|Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n"
     r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)(?:\(empty\)\n)?"
     r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
-    r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n"
+    r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n(?:\(\d+ more lines above\)\n)?"
     r"|Read file [^\n]*, lines \d+-\d+[^\n]*\n"
     r"|\((?:Bash completed with no output|[Nn]o (?:output|content))\)$"
 )
@@ -39,9 +39,11 @@ _IN_BACKGROUND = re.compile(
     r"|Spawned successfully|started subagent \S+$"
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
+_PRINTED = ("output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
 _TAIL_CHARS = 300
 # A blank last line may have lost its tab.
 _NUMBER = re.compile(r"^ *(\d{1,9})(?:→|\t|[:|](?: |$)|\Z)", re.MULTILINE)
+_TIGHT_NUMBER = re.compile(r"^(\d{1,9}):", re.MULTILINE)
 _MOST_LINES_AFTER = 3
 
 
@@ -66,6 +68,8 @@ def output_in(result: str) -> str:
         output = _text_in_json(output)
     if heading := _HEADING.match(output):
         output = output[heading.end() :]
+        # SWE-agent leaves no space after a line's number.
+        output = _TIGHT_NUMBER.sub(r"\1\t", output) if heading[0].startswith("[File: ") else output
     if ending := _ENDING.search(output, max(0, len(output) - _TAIL_CHARS)):
         output = output[: ending.start()]
     return output.strip("\n")
@@ -116,5 +120,5 @@ def _text_in_json(output: str) -> str:
         at(value, "metadata", "exit_code"),
         *(at(value, n) for n in ("exit_code", "exitCode", "returncode")),
     )
-    printed = [each for name in ("output", "stdout", "stderr") if (each := text(value, name)) is not None]
+    printed = [each for name in _PRINTED if (each := text(value, name)) is not None]
     return "\n".join(filter(None, printed)) if printed and any(end is not None for end in ends) else output

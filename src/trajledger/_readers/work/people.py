@@ -12,7 +12,7 @@ ANSWERED = "User has answered your question"
 # A choice in the menu under a question puts the harness's own words in the place of a reason.
 _FEEDBACK = re.compile(
     r"[^\n]{,400}?(?:[Tt]he user said:\n(?!The user wants to clarify these questions\.)"
-    r"|(?:User|following) feedback: )"
+    r"|(?:User|following) feedback: |following message: )"
 )
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
 _QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:)', re.DOTALL)

@@ -1,0 +1,1 @@
+"""What Claude Code and Codex print as they run without a terminal."""
