@@ -40,6 +40,13 @@ def test_groups_and_totals_have_pass_rates_and_sort_by_them(page):
     assert rates() == [("1", 3, 3), ("0", 0, 9)]
 
 
+def test_tasks_sort_by_their_numbers():
+    page = Page(tl.scan(frame(3, instance_id=[10, 9, 100])).view())
+    page.change(sort="task", descending=False)
+    assert ([line["task"] for line in page.lines()], page.frame["tasks"]) == (["9", "10", "100"], "most")
+    page.browser.close()
+
+
 def test_a_failed_run_leads_to_a_passing_one_of_its_task(page):
     assert [line["passing"] for line in page.lines()[:4]] == ["DataFrame#2", None, None, None]
     page.open("DataFrame#4")

@@ -1,6 +1,7 @@
 """The session browser in JupyterLab and in marimo."""
 
 from pathlib import Path
+from urllib.parse import urljoin
 
 from playwright.sync_api import Locator, expect
 
@@ -10,6 +11,7 @@ from tests.browser.overview import AXE, SERIOUS_FAULTS
 from tests.browser.test_saved_notebooks import SAVED
 from tests.scans import name_of, step
 from tests.session_browser import DAY, session, week
+from tests.support import FIXTURES
 
 ONE, TWO, THREE = map(name_of, (1, 2, 3))
 MARIMO_APP = """
@@ -122,3 +124,34 @@ def test_marimo_searches_and_opens_a_session(marimo_app: MarimoApps, tmp_path: P
     page.locator("[data-type=hit]").click()
     expect(page.get_by_role("complementary", name="Inspector")).to_contain_text("Mind the needle")
     expect(page.get_by_text(f"open {ONE};")).to_be_visible()
+
+
+def test_from_a_failed_run_to_a_passing_one_and_to_its_report(notebook: Notebooks, tmp_path: Path) -> None:
+    opening = f"import trajledger as tl\nruns = tl.scan({str(FIXTURES / 'chat/rows.parquet')!r})"
+    nb = notebook(opening, "runs.view(group_by='task')")
+    page, root = nb.page, nb.page.locator(".sessions")
+    page.add_script_tag(path=AXE)
+    grid, back = root.get_by_role("grid", name="Sessions"), button(root, "Back to sessions")
+    headings = ["Compare", "Title", "Task", "Requests", "Tool calls", "Findings", "Score", "Beside a pass"]
+    expect(grid.get_by_role("columnheader")).to_have_text(headings)
+    expect(grid.locator("[data-type=group]")).to_contain_text("50%1 of 2")
+    expect(root.get_by_role("region", name="Totals")).to_contain_text("Pass rate50% 1 of 2Sessions2")
+    assert root.evaluate(SERIOUS_FAULTS) == []
+
+    def expect_the_pair() -> None:
+        expect(root.locator(".compare-totals .score")).to_have_text(["Fail", "Pass"])
+        back.click()
+
+    button(grid, "Beside a pass").click()
+    expect_the_pair()
+    grid.press("p")
+    expect_the_pair()
+    grid.press("Enter")
+    expect(root.get_by_role("region", name="Evaluation")).to_have_text("Task picnicresolved Fail")
+    button(root.locator(".sessions-bar"), "Beside a pass").press("Enter")
+    expect_the_pair()
+
+    nb.run(f"runs.open('rows.parquet#1').to_html({str(tmp_path / 'run.html')!r})")
+    page.route("**/run.html", lambda route: route.fulfill(path=tmp_path / "run.html"))
+    page.goto(urljoin(page.url, "/run.html"))
+    expect(page.get_by_role("region", name="Evaluation")).to_have_text("Task picnicresolved Pass")

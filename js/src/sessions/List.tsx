@@ -145,7 +145,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       aria-multiselectable={tab === "sessions"}
       aria-activedescendant={isInSight ? `line-${cursor}` : undefined}
       data-tab={tab}
-      data-scored={frame.columns.includes("score") || undefined}
+      data-tasks={frame.tasks}
       onKeyDown={onKeyDown}
     >
       <Heading frame={frame} onChange={(change) => act("update", { change })} />

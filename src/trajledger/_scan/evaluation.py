@@ -24,21 +24,16 @@ def with_verdicts(sessions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _passing(sessions: pd.DataFrame) -> "pd.Series[Any]":
-    """For each failed run, the first of its task that passed: by the same models, if there is one."""
+    """For each failed run, the first of its task that passed. The same models, and then file, come first."""
     judged = sessions.dropna(subset=["task", "passed"])
-    runs = list(
-        zip(*(judged[name].tolist() for name in ("session", "task", "models", "passed")), strict=True)
-    )
-    first: dict[tuple[str, ...], str] = {}
-    for name, task, models, passed in runs:
-        if passed:
-            first.setdefault((task, *models), name)
-            first.setdefault((task,), name)
-    found = [
-        None if passed else first.get((task, *models)) or first.get((task,))
-        for _, task, models, passed in runs
-    ]
-    return pd.Series(found, judged.index, STRING).reindex(sessions.index)
+    facts = zip(judged["task"], map(tuple, judged["models"]), judged["path"].fillna(""), strict=True)
+    kins = [(run, run[:2], run[:1]) for run in facts]
+    first: dict[tuple[Any, ...], str] = {}
+    for name, passed, kin in zip(judged["session"], judged["passed"], kins, strict=True):
+        for each in kin if passed else ():
+            first.setdefault(each, name)
+    found = [next(filter(None, map(first.get, kin)), None) for kin in kins]
+    return pd.Series(found, judged.index, STRING).mask(judged["passed"]).reindex(sessions.index)
 
 
 def with_columns(sessions: pd.DataFrame, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

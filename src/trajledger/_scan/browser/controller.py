@@ -114,6 +114,7 @@ class Controller:
             frame = Frame(
                 *(self._revision, self.look, self._zone, controls, table.columns, table.groupings),
                 has_pairs=table.has_pairs,
+                tasks="most" if table.task_share > 0.5 else "some" if table.task_share > 0 else "none",
                 cause_columns=self._cause_columns if controls.tab == "findings" else [],
                 sessions=len(kept),
                 problems=len(self._scan._merged.problems),

@@ -125,8 +125,13 @@ class CauseLines(Lines):
 def _sorted(rows: pd.DataFrame, name: str, descending: bool) -> pd.DataFrame:
     """What is unknown comes last either way."""
     is_text = isinstance(rows[name].dtype, pd.StringDtype)
-    key = (lambda texts: texts.str.lower()) if is_text else None
+    key = (_by_number if name in ("task", "group") else lambda texts: texts.str.lower()) if is_text else None
     return rows.sort_values(name, ascending=not descending, kind="stable", key=key)
+
+
+def _by_number(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """Task 9 comes before task 10."""
+    return texts.str.lower().str.replace(r"\d+", lambda found: found[0].zfill(12), regex=True)
 
 
 def _order_of_groups(controls: Controls) -> tuple[str, bool]:

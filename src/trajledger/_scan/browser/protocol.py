@@ -187,6 +187,8 @@ class Frame(Struct):
     groupings: list[Grouping]
     # Whether any failed run has a passing one to open beside it.
     has_pairs: bool
+    # How many of the sessions are runs of a task, which decides what a narrow list leaves out.
+    tasks: Literal["none", "some", "most"]
     # Which of the time and the cost any finding has, while their tab is open.
     cause_columns: list[Column]
     # Of the whole scan. The totals are of the sessions that are listed.

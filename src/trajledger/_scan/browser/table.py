@@ -50,7 +50,7 @@ class Table:
         known |= {"day"} if "start" in known else set()
         known |= {"model"} if spent["model"].notna().any() else set()
         self.groupings = [name for name in get_args(Grouping) if name in known]
-        self.has_pairs = "passing" in known
+        self.has_pairs, self.task_share = "passing" in known, self.rows["task"].notna().mean()
         self.grouped: Callable[[Grouping, str], pd.DataFrame] = cache(self._grouped)
         self._over_time = cache(lambda by, zone: over_time(self._spent, by, zone))
 
