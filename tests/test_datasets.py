@@ -202,6 +202,16 @@ def test_the_usual_shapes_of_datasets(row, tmp_path):
     assert (session.metadata["task"], *session.metadata["scores"].values()) == ("7", 1)
 
 
+def test_a_call_has_only_its_own_arguments(tmp_path):
+    given = [{"command": "ls"}, {"path": "a.py"}]
+    calls = [
+        {"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": it}}]} for it in given
+    ]
+    table = pd.DataFrame({"messages": [[{"role": "user", "content": "Go."}, *calls]]})
+    session = tl.open(stored(table, tmp_path / "row.parquet"))
+    assert [session.detail(key)["arguments"] for key in session.tools["key"]] == given
+
+
 def test_another_table_is_no_problem_beside_logs_and_a_damaged_one_is(tmp_path):
     whole = stored(frame(), tmp_path / "rows.parquet").read_bytes()
     (tmp_path / "cut.parquet").write_bytes(whole[:-100])

@@ -30,6 +30,8 @@ _TAG = re.compile(r"<(think|tool_call|tool_response)>")
 
 
 def is_message(value: Any) -> bool:
+    if type(value) is dict and "content" in value and type(role := value.get("role")) is str and role:
+        return True
     if not isinstance(value := plain_message(value), dict):
         return False
     has_role = string(first(value, "role", "from")) and not value.keys().isdisjoint(_BODIES)
@@ -37,15 +39,21 @@ def is_message(value: Any) -> bool:
 
 
 def _is_item(value: Json) -> bool:
-    is_typed = value.get("role") is None and _ITEM.fullmatch(text(value, "type") or "")
-    return bool(is_typed) and not value.keys().isdisjoint(("call_id", "summary", "action"))
+    if value.get("role") is not None or not _ITEM.fullmatch(text(value, "type") or ""):
+        return False
+    return not value.keys().isdisjoint(("call_id", "summary", "action"))
 
 
-def _filled(value: Any, depth: int = 5) -> Any:
+def _is_padded(value: Any) -> bool:
     """A table gives each object every key that any has, with null for those that it lacks."""
-    if depth and isinstance(value, dict):
-        return {name: _filled(each, depth - 1) for name, each in value.items() if each is not None}
-    return [_filled(each, depth - 1) for each in value] if depth and isinstance(value, list) else value
+    return isinstance(value, dict) and None in value.values()
+
+
+def _without_nulls(value: Any, depth: int = 3) -> Any:
+    """As deep as a call's arguments."""
+    if not depth or not isinstance(value, dict):
+        return value
+    return {name: _without_nulls(each, depth - 1) for name, each in value.items() if each is not None}
 
 
 def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
@@ -53,8 +61,6 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if not is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
     raw, entry = entry, plain_message(entry)
-    if any(None in each.values() for each in (entry, *items(entry, "content")) if isinstance(each, dict)):
-        entry = _filled(entry)
     given = (string(first(entry, "role", "from")) or "").strip().lower()
     role, content = _ROLES.get(given, given), first(entry, "content", "value", "refusal")
     if content is None:
@@ -62,14 +68,18 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if _is_item(entry):
         is_output = entry["type"].endswith("_output")
         role, content = "tool" if is_output else "assistant", entry.get("output")
-    parts = [_typed(part) for part in items(content)]
-    results = [_result(part, part.get("content")) for part in parts if text(part, "tool_use_id") is not None]
-    others = (part for part in parts if text(part, "tool_use_id") is None)
-    blocks = list(map(block_of, others)) if parts else blocks_of(content)
+    if isinstance(content, list):
+        parts = [_typed(_without_nulls(part) if _is_padded(part) else part) for part in content]
+        results = [
+            _result(part, part.get("content")) for part in parts if text(part, "tool_use_id") is not None
+        ]
+        blocks = [block_of(part) for part in parts if text(part, "tool_use_id") is None]
+    else:
+        results, blocks = [], blocks_of(content)
     if entry.get("requestor") == "user":
         messages = [Message("event", blocks=blocks, name="user's tool")]
     elif role == "assistant":
-        usage = usage_of(entry.get("usage"))
+        usage = usage_of(entry["usage"]) if entry.get("usage") else None
         stop, cost = word(entry, "stop_reason", "finish_reason"), entry.get("cost")
         response = Response(name, word(entry, "id") if usage else None, text(entry, "model") or model, usage)
         response.stop_reason, response.status = stop, "ok"
@@ -118,6 +128,7 @@ def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
         called = structured(first(entry, "value", "content"))
         blocks = [call_of(each) for each in (called if isinstance(called, list) else [called])]
     calls = [*items(structured(entry.get("tool_calls"))), *filter(None, [entry.get("function_call")])]
+    calls = list(map(_without_nulls, calls)) if _is_padded(entry) else calls
     if not calls and all(block.type != "call" for block in blocks):
         tags = ("think", "tool_call")
         blocks = [
@@ -152,7 +163,7 @@ def _untagged(content: str, tags: tuple[str, ...]) -> list[Block]:
 
 
 def _result(holder: Json, content: Any) -> Message:
-    call_id = word(holder, "tool_use_id", "tool_call_id", "call_id", *["id"] * ("requestor" in holder))
+    call_id = word(holder, "tool_use_id", "tool_call_id", "call_id", *["id"] * bool(holder.get("requestor")))
     # SWE-agent keeps its one id in a list.
     call_id = call_id or next(map(string, items(holder, "tool_call_ids")), None)
     result = Message("tool", blocks=blocks_of(content), call_id=call_id, raw=holder)
@@ -163,7 +174,7 @@ def _result(holder: Json, content: Any) -> Message:
 
 def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]]:
     """With what depends on the entries before."""
-    units, is_opening, run = [], True, None
+    units, is_opening, run, model = [], True, None, word(beside, "model", "model_name")
     if beside:
         prompt = (
             first(beside, "system", "instructions") or items(beside, "systemInstruction", "parts") or None
@@ -172,7 +183,7 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
         setup = SetupChange(None if prompt is None else text_of(blocks_of(prompt)), tools=tools)
         units.append((beside, [Message("system", "top", name="metadata", setup=setup)]))
     for number, entry in enumerate(entries):
-        message = (messages := _decode(entry, str(number), word(beside, "model", "model_name")))[0]
+        message = (messages := _decode(entry, str(number), model))[0]
         is_opening &= message.name == "system"
         if is_opening:
             message.role, message.setup = (
