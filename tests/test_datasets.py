@@ -71,12 +71,14 @@ def test_each_row_is_a_session_in_its_order_with_its_columns(source):
     assert sessions["task"].tolist() == sessions["instance_id"].tolist() == ["shop-0", "shop-1"] * 6
     assert sessions["score"].tolist() == sessions["passed"].tolist() == [0, 0, 1, 0] * 3
     assert sessions[["step", "resolved"]].dtypes.tolist() == ["Int64", "boolean"]
-    assert sessions["passing_session"].dropna().to_dict() == dict.fromkeys([0, 4, 8], sessions["session"][2])
+    is_sharded = isinstance(source, Path) and source.is_dir()
+    passing = sessions["passing_session"].dropna().map(sessions.set_index("session")["step"])
+    assert passing.to_dict() == {0: 2, 4: 2, 8: 6 if is_sharded else 2}
     assert len(runs.search("ls 2")) == 3
     session = runs.open(sessions.iloc[7])
     assert_same_tables(session, tl.open(talk(3)), ("requests", "tools"))
     assert session.detail(session.tools["key"][1])["arguments"] == {"path": "a.py"}
-    name = "train-6.parquet#1" if isinstance(source, Path) and source.is_dir() else "7"
+    name = "train-6.parquet#1" if is_sharded else "7"
     assert tl.open(source, session=name).metadata == session.metadata
     assert session.metadata["columns"] == {"instance_id": "shop-1", "resolved": False, "step": 7}
 
