@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.logs.shapes import WRITERS
 
-from . import browser, exports, processes, scans, tables, views
+from . import browser, evaluations, exports, processes, scans, tables, views
 from .logs import CLAUDE_CODE, DSH, KINDS, Logs
 from .reports import report_bytes, slice_over_floor
 from .timing import Ratio
@@ -57,7 +57,7 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         browser.first_rows_over_demo,
     ),
 }
-_NAMES = [*_RATIOS, "scans", "frames", "reports", "exports"]
+_NAMES = [*_RATIOS, "scans", "evaluations", "frames", "reports", "exports"]
 
 
 def main() -> None:
@@ -78,6 +78,8 @@ def main() -> None:
             _print_ratios(names, [Logs(kind, folder, options.scale) for kind in options.kinds])
         if "scans" in options.only:
             _print_scans(Logs(CLAUDE_CODE, folder, options.scale), options.real)
+        if "evaluations" in options.only:
+            _print_evaluations(round(evaluations.SAMPLES * options.scale))
         if "frames" in options.only:
             _print_frames(Logs(DSH, folder, options.scale), Logs(CLAUDE_CODE, folder, options.scale))
         if "reports" in options.only:
@@ -101,6 +103,12 @@ def _print_scans(logs: Logs, real: Path | None) -> None:
     for at, (title, target) in enumerate(scans.ROWS):
         _row(title, target, *(column[at] for column in columns))
     _row("First scan, ten times the sessions", "≤ 11", scans.growth(logs), *[""] * bool(real))
+
+
+def _print_evaluations(count: int) -> None:
+    _head("One evaluation", "Target", f"{count:,} samples over {count // 10:,}")
+    for row, ratio in zip(evaluations.ROWS, evaluations.measures(count), strict=True):
+        _row(*row, ratio)
 
 
 def _print_frames(logs: Logs, with_edits: Logs) -> None:

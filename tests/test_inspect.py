@@ -58,6 +58,21 @@ def test_a_sample_has_its_agents_work_and_score(opened, old):
     assert session.interventions.empty
 
 
+@pytest.mark.parametrize("export", ["to_ndjson", "to_atif"])
+def test_an_export_keeps_the_task_and_scores(tmp_path, export):
+    getattr(tl.open(SHOP, session="total_epoch_1"), export)(path := tmp_path / "copy.json")
+    assert tl.scan(path).sessions[["task", "score"]].to_numpy().tolist() == [["shop/total", 1]]
+
+
+def test_a_folder_named_logs_is_searched_only_if_it_holds_an_evaluation(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "logs/monday").mkdir(parents=True)
+    (tmp_path / "logs/server.jsonl").write_text('{"level": "info"}\n')
+    assert tl.scan().problems.empty
+    write_json(tmp_path / "logs/monday/2026-10-01T09-00-00+00-00_shop_a1.json", [answered()])
+    assert tl.discover()["session"].tolist() == ["1_epoch_1"]
+
+
 def test_a_handoff_repeats_no_record_and_inputs_lead_back_to_records(opened):
     session = opened(with_agents())
     assert ["user"] not in rows(session, "kind", agent="agent-1")

@@ -88,6 +88,7 @@ class Document:
     def _head(self, agent: AgentLog, sources: list[Source], requests: list[Request]) -> Json:
         text, models = self._redactor.text, [request.model for request in requests]
         about = agent.metadata
+        run = known(program=text(about.agent_name), cwd=text(about.cwd), task=text(about.task))
         git = known(repository_url=text(about.repo), branch=text(about.git_branch))
         return known(
             schema_version="ATIF-v1.7",
@@ -100,7 +101,7 @@ class Document:
                 # It stands in for any step that names none.
                 model_name=text(models[0]) if models and all(models) else None,
                 tool_definitions=self._tools(agent, sources),
-                extra=known(program=text(about.agent_name), cwd=text(about.cwd), git=git or None) or None,
+                extra=known(**run, git=git or None, scores=self._redactor.value(about.scores)) or None,
             ),
         )
 

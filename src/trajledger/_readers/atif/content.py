@@ -82,4 +82,7 @@ def metadata_of(agent: Any) -> Metadata:
         git_branch=text(extra, "git", "branch") or branch,
         agent_name=text(extra, "program") or text(agent, "name"),
         agent_version=None if (version := text(agent, "version")) == "unknown" else version,
+        # Other writers may mean a prompt by it.
+        task=text(extra, "task") if text(extra, "program") else None,
+        scores=fields(extra, "scores") or None,
     )

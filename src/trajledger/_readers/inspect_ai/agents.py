@@ -9,7 +9,7 @@ from msgspec import Raw, structs
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, NO_USAGE, Charge, Metadata, Problem, Reported, Request, Spawn
-from ..._model.model_input import InputMessage, ModelInput
+from ..._model.model_input import Fidelity, InputMessage, ModelInput
 from ..._model.text import preview
 from ..base import Reading
 from ..core.inputs import Inputs
@@ -19,7 +19,7 @@ from ..core.payloads import Unit
 from ..core.pictures import Pictures
 from ..values import at, fields, items, string, text
 from .sample import EVENT, Event, Sample, blocks_of, decoded, raws, usage_of
-from .transcript import Entry, Transcript
+from .transcript import NO_EVENT, Entry, Transcript
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -127,9 +127,9 @@ class _Agent(ListedAgent):
         messages = [
             self._given.get(it) or self._message(it) for it in self._told.sample.input_of(event)[skipped:]
         ]
-        missing = [] if event.event else ["whether the final conversation was sent as it was saved"]
-        fidelity = "partial" if missing else "recorded"
-        return ModelInput(system, messages, tools, fidelity, missing, attempt=attempt or request.attempts)  # type: ignore[arg-type]
+        missing = ["whether the final conversation was sent as it was saved"] * (event.origin == NO_EVENT)
+        fidelity: Fidelity = "partial" if missing else "recorded"
+        return ModelInput(system, messages, tools, fidelity, missing, attempt=attempt or request.attempts)
 
     def _message(self, entry: bytes) -> InputMessage:
         message, (key, is_typed) = (

@@ -26,6 +26,7 @@ from .sample import OBJECT, Sample, decoded, raws, value_of
 
 _HEADERS = ("header.json", "_journal/start.json")
 _MEMBER = re.compile(r"samples/(.+_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
+_FILE_NAME = re.compile(r"\.eval$|^\d{4}-\d\d-\d\dT[^_]+_.+_\w+\.json$")
 _HAS_EVAL = re.compile(rb'\s*\{.{0,4096}?"eval"\s*:\s*\{', re.DOTALL)
 _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status"')
 # No string holds a line's end. This spares a large document the slow, general repair.
@@ -145,7 +146,11 @@ class InspectReader(Reader):
     name = "Inspect AI"
 
     def usual_folders(self) -> list[Path]:
-        return [Path(os.environ.get("INSPECT_LOG_DIR") or "logs").expanduser()]
+        if named := os.environ.get("INSPECT_LOG_DIR"):
+            return [Path(named).expanduser()]
+        # Many projects have such a folder for other things.
+        is_ours = any(_FILE_NAME.search(name) for _, _, names in os.walk("logs") for name in names)
+        return [Path("logs")] * is_ours
 
     def owns_zip(self, path: Path) -> bool:
         # The first member's name nearly always tells, and spares a cached scan the index.

@@ -21,6 +21,8 @@ from .sample import Event, Sample, blocks_of, call_of, raws, reply_of, result_of
 # How Inspect's own agents urge a model on.
 _NUDGES = ("Please proceed to the next step using your best judgement", "Your submission was incorrect")
 _GRADES = {"C": "correct", "I": "incorrect", "P": "partly correct", "N": "no answer"}
+# The origin of a request that only the final conversation tells of.
+NO_EVENT = "messages"
 # A role, and a text or a call's id.
 _Words = tuple[str | None, str | None]
 _SUMMARY: _Words = "summary", None
@@ -67,7 +69,7 @@ class Transcript:
         summaries = set(_summaries_in(entries))
         for entry in entries:
             event = entry.event
-            if event.event == "model" or entry.name.startswith("m"):
+            if event.event == "model":
                 self._request(entry, entry.name in summaries)
             elif event.event == "tool":
                 self._call(entry)
@@ -114,10 +116,8 @@ class Transcript:
         for number, failure in enumerate(items(sample.facts, "error_retries")):
             said = f"An earlier try failed, and is not counted: {text(failure, 'message')}"
             self._add(f"retry{number}", failure, _note("retry", said, None))
-        kinds = [entry.event.event for entry in entries]
-        if not entries:
-            entries = list(_as_requests(sample))
-        if "model" not in kinds and (kinds or not entries):
+        entries = entries or list(_as_requests(sample))
+        if "model" not in (kinds := [entry.event.event for entry in entries]):
             given = sample.facts.get("input")
             asked = given if isinstance(given, list) else [{"role": "user", "content": given}] * bool(given)
             said_all = (sample.messages if "tool" not in kinds else []) or list(map(encode, asked))
@@ -295,6 +295,9 @@ class Transcript:
             self._approvals[text(value_of(event.call), "id")] = event
         elif event.event == "compaction":
             if not (has_summary and self._compaction):
+                if self._compaction:
+                    # No input shows what the one before took out, so it all falls to this one.
+                    self._compaction.keeps_all = True
                 self._compaction = message.compaction = Compaction()
                 message.role, message.name = "compaction", string(event.type)
                 self._said.pop(_SUMMARY, None)
@@ -360,9 +363,9 @@ def _summaries_in(entries: list[Entry]) -> Iterator[str]:
 
 def _as_requests(sample: Sample) -> Iterator[Entry]:
     """Where events were not logged, the replies of the final conversation stand for them."""
-    sample.pool = sample.messages
+    sample.pool, model = sample.messages, sample.header["eval"]["model"]
     for number, said in enumerate(sample.messages):
         if text(message := value_of(said), "role") == "assistant" and message.get("source") != "input":
             output = {"choices": [{"message": message}]}
-            event = Event(model=sample.header["eval"]["model"], input_refs=[[0, number]], output=output)
+            event = Event("model", model=model, origin=NO_EVENT, input_refs=[[0, number]], output=output)
             yield Entry(f"m{number}", event, said)
