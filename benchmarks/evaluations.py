@@ -23,14 +23,14 @@ _STEPS = {
     "scan": "int(tl.scan(path).sessions['score'].count())",
 }
 _PROGRAM = """
-import json, os, sys, time
+import json, os, sys
 import trajledger as tl
 
 path, os.environ["TRAJLEDGER_CACHE"] = sys.argv[1:]
 os.environ["INSPECT_LOG_DIR"] = os.path.dirname(path)
-start = time.perf_counter()
+start = sum(os.times()[:4])
 count = {}
-print(json.dumps([1000 * (time.perf_counter() - start), count]))
+print(json.dumps([1000 * (sum(os.times()[:4]) - start), count]))
 """
 
 

@@ -51,8 +51,8 @@ def test_a_sample_has_its_agents_work_and_score(opened, old):
     assert agents[["label", "requests"]].to_numpy()[1:].tolist() == [["checker", 2], ["match", 1]]
     assert agents["spawned_by"].dropna().tolist() == [tools["key"].iloc[2]]
     assert session.tools.query("status == 'error'")["result_preview"].tolist() == ["Timed out."]
-    assert rows(session, "name", "preview")[-1] == ["score", "match: correct Answer: 42 Target: 42"]
-    assert session.turns["status"].eq("ok").all()
+    assert rows(session, "name", "preview")[-1] == ["score", "match: correct · Answer: 42 · Target: 42"]
+    assert session.turns["status"].tolist() == ["ok"] * 3
     assert session.requests["duration_ms"].eq(500).all()
     assert session.costs()["cost_usd"].notna().all()
     assert session.interventions.empty

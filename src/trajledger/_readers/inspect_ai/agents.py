@@ -1,6 +1,6 @@
 """Shares a sample's events among its agents: the solver, its sub-agents, and the scorers that ask a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import Any
@@ -8,13 +8,16 @@ from typing import Any
 from msgspec import Raw, structs
 
 from ..._model.builder import Builder
+from ..._model.collector import collector_paused
 from ..._model.entities import MAIN_AGENT, NO_USAGE, Charge, Metadata, Problem, Reported, Request, Spawn
 from ..._model.model_input import Fidelity, InputMessage, ModelInput
 from ..._model.text import preview
 from ..base import Reading
+from ..core.context import Context
 from ..core.inputs import Inputs
 from ..core.listed import ListedAgent
 from ..core.messages import text_of
+from ..core.parser import MessageParser
 from ..core.payloads import Unit
 from ..core.pictures import Pictures
 from ..values import at, fields, items, string, text
@@ -118,6 +121,13 @@ class _Agent(ListedAgent):
         self._told, self._given = told, dict[bytes, InputMessage]()
         self._recorded = Inputs(self.units, lambda _, block: pictures.image_of(block, lambda: [block]))
 
+    def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> MessageParser:
+        parser, told = super().new_parser(builder, context, turn_numbers), self._told
+        # A handoff brings no prompt of its own.
+        if told.requests and all(messages[0].role != "user" for _, messages in told.units):
+            parser.turns.start(self.created, is_command=False, inherited=False)
+        return parser
+
     def units(self, positions: Iterable[int], is_full: bool = True) -> dict[int, Unit]:
         units, shown = super().units(positions, is_full), self._told.sample.shown
         return {at: unit._replace(raw=shown(unit.raw)) for at, unit in units.items()} if is_full else units
@@ -146,6 +156,7 @@ class _Agent(ListedAgent):
         return self._given.setdefault(entry, given)
 
 
+@collector_paused()
 def read_sample(sample: Sample, file: str, pictures: Pictures) -> Reading:
     splitter = _Splitter(main := _Track(is_agent=True))
     splitter.walk(sample.events, _Scope(main))

@@ -107,7 +107,9 @@ class Transcript:
             verdict = f"{name}: {_GRADES.get(value or '', value or 'not scored')}"
             about = {"Answer": at(score, "answer"), "Target": target, "Explanation": at(score, "explanation")}
             lines = [verdict, *(f"{label}: {as_text(it)}" for label, it in about.items() if it)]
-            self._add(f"score{number}", score, _note("score", "\n\n".join(lines), time))
+            note = _note("score", "\n\n".join(lines), time)
+            note.preview = " · ".join(lines)
+            self._add(f"score{number}", score, note)
         self._add("sample", facts, Message("event", time=time, name="sample", preview=self.sample.name))
 
     def _open_sample(self, entries: list[Entry]) -> list[Entry]:
