@@ -4,6 +4,8 @@ BIN := .venv/bin
 UV := sh scripts/uv.sh
 VENV := .venv/.synced
 NODE_MODULES := js/node_modules/.package-lock.json
+# What the browser tests need of conda-forge.
+PROGRAMS := quarto
 
 # Node and npm come from the environment too, whatever the system has.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -13,7 +15,7 @@ export JUPYTER_PREFER_ENV_PATH := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test test-python test-notebooks test-js test-browser test-install
-.PHONY: lint format bundle fixtures bench build chromium
+.PHONY: lint format bundle fixtures bench build chromium conda-forge
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
@@ -33,7 +35,7 @@ test-notebooks: bundle ## Run the notebooks with nbval
 test-js: $(NODE_MODULES) ## Run Vitest
 	$(BIN)/npm --prefix js test
 
-test-browser: bundle chromium ## Run the browser tests
+test-browser: bundle chromium conda-forge ## Run the browser tests
 	$(BIN)/pytest tests/browser $(ARGS)
 
 test-install: bundle chromium ## Install a wheel, the last commit and the oldest dependencies elsewhere, and use each
@@ -65,6 +67,9 @@ build: bundle ## Build an sdist and a wheel into dist/
 
 chromium: $(VENV)
 	@$(BIN)/python -m scripts.ensure_chromium
+
+conda-forge: $(VENV)
+	@$(BIN)/python -m scripts.conda_forge $(PROGRAMS)
 
 $(VENV): pyproject.toml uv.lock
 	$(UV) sync --frozen --inexact $(if $(PYTHON),--python $(PYTHON))

@@ -11,7 +11,7 @@ from scripts.logs.shapes import WRITERS
 
 from . import browser, evaluations, exports, processes, scans, tables, views
 from .logs import CLAUDE_CODE, DSH, KINDS, Logs
-from .reports import report_bytes, slice_over_floor
+from .reports import report_bytes, slice_over_floor, ten_views_over_one
 from .timing import Ratio
 
 # By name: what is measured, the target, and how.
@@ -45,6 +45,7 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         "≤ 15",
         slice_over_floor,
     ),
+    "views": ("A report's file to its first rows, ten views over one", "≤ 1.2", ten_views_over_one),
     "scan": ("`scan` of 1,000 logs, one core over two", "≥ 1.6", processes.one_core_over_two),
     "import": (
         "Import and first display, over importing pandas and anywidget",

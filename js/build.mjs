@@ -12,22 +12,30 @@ const toVega = {
     }),
 };
 
-await build({
+const shared = {
   absWorkingDir: import.meta.dirname,
+  outdir: process.argv[2] ?? "../src/trajledger/_static",
+  bundle: true,
+  minify: true,
+  logLevel: "warning",
+};
+
+await build({
+  ...shared,
   entryPoints: {
+    article: "src/hosts/article.ts",
     loader: "src/hosts/loader.ts",
     report: "src/hosts/report.ts",
     sessions: "src/hosts/sessions.tsx",
     snapshot: "src/hosts/snapshot.ts",
     widget: "src/hosts/widget.tsx",
   },
-  outdir: process.argv[2] ?? "../src/trajledger/_static",
-  bundle: true,
   format: "esm",
-  minify: true,
   target: "es2022",
   // Styles go into the widget's shadow root, so they are imported as strings.
   loader: { ".css": "text" },
   plugins: [toVega],
-  logLevel: "warning",
 });
+
+// A report of several parts has these in its head, so that it reads well before any script runs.
+await build({ ...shared, entryPoints: { article: "src/article/article.css" } });

@@ -13,9 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 JS = ROOT / "js"
 STATIC = ROOT / "src/trajledger/_static"
 
-_OUTPUTS = tuple(
-    STATIC / name for name in ("loader.js", "report.js", "sessions.js", "snapshot.js", "widget.js")
-)
+_SCRIPTS = ("article.js", "loader.js", "report.js", "sessions.js", "snapshot.js", "widget.js")
+_OUTPUTS = tuple(STATIC / name for name in (*_SCRIPTS, "article.css"))
 _DIGEST = STATIC / "digest"
 _BUILD_FILES = ("build.mjs", "package.json", "package-lock.json", "tsconfig.json")
 _OLDEST_NODE = (20, 11)  # for import.meta.dirname

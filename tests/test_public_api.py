@@ -17,7 +17,8 @@ REPORT = "title=None, note=None, include_inputs=False, include_raw=False"
 SURFACE = {
     "module": """
         Scan Session TrajledgerError View EMAILS HOME_FOLDERS redact(data, also=True)
-        compare(a, b, *, prices=None, redact=True) demo() discover(*, cache=True)
+        report(*parts, title=None, lang=None, redact=True)
+        compare(a, b, *, prices=None, redact=True) demo(*, annotations=None) discover(*, cache=True)
         open(path, *, session=None, token=None, cache=True, annotations=None)
         scan(source=None, *, executor=None, cache=True, annotations=None)
     """,
@@ -50,6 +51,7 @@ SURFACE = {
     "comparison": "a b totals steps divergence view(*, height=680, theme='auto', lang='en', tz=None)",
     "charts": "context(*, by='cache') cost(*, prices=None) latency() tools() timeline()",
     "report": "path masked",
+    "article": "to_html(path, *, redact=None)",
     "ndjson": "path masked",
     "atif": "path masked",
     "parquet": "path masked",
@@ -75,6 +77,7 @@ def objects(tmp_path_factory):
         "comparison": tl.compare(session, session),
         "charts": session.charts,
         "report": session.to_html(folder / "report.html"),
+        "article": tl.report("Words"),
         "ndjson": session.to_ndjson(folder / "run.ndjson"),
         "atif": session.to_atif(folder / "trajectory.json"),
         "parquet": scan.to_parquet(folder / "tables"),

@@ -7,12 +7,13 @@ from ._discover import discover
 from ._errors import TrajledgerError
 from ._export.redaction import Personal as _Personal
 from ._redact import redact
+from ._report import report
 from ._scan.scan import Scan, scan
 from ._session import Session, demo, open
 
 __all__ = [
     "EMAILS", "HOME_FOLDERS", "Scan", "Session", "TrajledgerError", "View",
-    "compare", "demo", "discover", "open", "redact", "scan",
+    "compare", "demo", "discover", "open", "redact", "report", "scan",
 ]  # fmt: skip
 
 # For `redact`, to be masked besides credentials.

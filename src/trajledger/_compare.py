@@ -73,7 +73,7 @@ class Comparison:
 
         given = {"height": height, "theme": theme, "lang": lang, "tz": tz}
         look = Look(**{name: checked(name, value, self.a._whole, None) for name, value in given.items()})
-        return ComparisonView(self._answers, look, repr(self), self._page.html)
+        return ComparisonView(self._answers, look, self._page, self._origin)
 
     @cached_property
     def _frame(self) -> pd.DataFrame:

@@ -40,7 +40,7 @@ from ._view.costs import Costs
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
 from ._view.protocol import Mode
-from ._view.state import ALL_AGENTS, ALL_BRANCHES
+from ._view.state import ALL_AGENTS, ALL_BRANCHES, ViewState
 
 if TYPE_CHECKING:
     from ._widget.view import View
@@ -86,9 +86,9 @@ def open(
     return Session(store, reopen, annotations_path(annotations))
 
 
-def demo() -> "Session":
-    """A bundled, synthetic session."""
-    return open(Path(__file__).parent / "_demo", cache=False)
+def demo(*, annotations: PathLike | None = None) -> "Session":
+    """A bundled, synthetic session. `annotations` is as for `open`."""
+    return open(Path(__file__).parent / "_demo", cache=False, annotations=annotations)
 
 
 class Session:
@@ -220,11 +220,11 @@ class Session:
 
         `prices` gives dollars per million tokens, such as `{"my-model": {"input": 3, "output": 15}}`.
         """
-        return self._priced(prices).spending.costs.copy()
+        return self._origin.copy_of(self._priced(prices).spending.costs)
 
     def context(self) -> pd.DataFrame:
         """One row per request: its prompt by source, in estimates that add up to `input_tokens`."""
-        return analysis_of(self._whole.tables()).context_frame()
+        return self._origin.copy_of(analysis_of(self._whole.tables()).context_frame())
 
     def tool_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per tool result: the tokens that it added, how often they were re-read, and the cost."""
@@ -232,15 +232,15 @@ class Session:
 
     def cache_misses(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per request that paid again for cached tokens, with the extra cost and the reason."""
-        return self._priced(prices).cache_misses_frame()
+        return self._origin.copy_of(self._priced(prices).cache_misses_frame())
 
     def compaction_costs(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """One row per compaction or rewrite: the cost of its request, and of refilling the cache."""
-        return self._priced(prices).compaction_costs_frame()
+        return self._origin.copy_of(self._priced(prices).compaction_costs_frame())
 
     def time_split(self) -> pd.DataFrame:
         """Wall time as model, tools, compaction, retries and waiting. The parts add up to the whole."""
-        return analysis_of(self._whole.tables()).time_split_frame()
+        return self._origin.copy_of(analysis_of(self._whole.tables()).time_split_frame())
 
     def findings(self, *, prices: Prices | None = None) -> pd.DataFrame:
         """What went wrong or was wasted, worst first. Pass rows to `View.show` to see the evidence."""
@@ -249,7 +249,7 @@ class Session:
     @property
     def charts(self) -> Charts:
         """Altair charts: `context()`, `cost()`, `latency()`, `tools()` and `timeline()`."""
-        return Charts(self._whole, label_mask)
+        return Charts(self._whole, label_mask, self._origin.copy_of)
 
     def _priced(self, prices: Prices | None) -> Analysis:
         analysis = analysis_of(self._whole.tables(), prices)
@@ -275,12 +275,8 @@ class Session:
 
         `prices` is as for `costs`.
         """
-        content, state = (
-            ReportOptions(title, note, include_inputs, include_raw),
-            initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES}),
-        )
-        layout = Layout(self._whole.snapshot(), state.filters, state.folds)
-        return sharing.to_html(layout, state, path, content, redact, self._view_analysis(prices))
+        content = ReportOptions(title, note, include_inputs, include_raw)
+        return sharing.to_html(*self._everything(), path, content, redact, self._view_analysis(prices))
 
     def to_ndjson(self, path: PathLike, *, redact: Redact = True) -> Export:
         """Write every record with its payload and source events, in a format that `open` reads back."""
@@ -327,6 +323,10 @@ class Session:
         redact = checked_redact(redact)
         analysis = self._view_analysis(prices)
         return View(self._whole, initial_state(self._whole, traits, state), redact, analysis, self._origin)
+
+    def _everything(self) -> tuple[Layout, ViewState]:
+        state = initial_state(self._whole, {"agent": ALL_AGENTS, "branch": ALL_BRANCHES})
+        return Layout(self._whole.snapshot(), state.filters, state.folds), state
 
     def _view_analysis(self, prices: Prices | None) -> ViewAnalysis:
         return ViewAnalysis(prices, self._whole.tables, self._listed_costs)

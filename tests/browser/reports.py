@@ -56,3 +56,8 @@ def snapshots(page: Page, count: int) -> list[Report]:
         reports.append(Report(frame))
         reports[-1].wait()
     return reports
+
+
+def view_in(page: Page | Frame, number: int) -> Report:
+    """One view of a report of several parts."""
+    return Report(page.locator(f"#view-{number}"))  # type: ignore[arg-type]

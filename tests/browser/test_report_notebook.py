@@ -1,26 +1,93 @@
-"""notebooks/report.ipynb, run and converted by nbconvert, then used offline."""
+"""notebooks/report.ipynb, with its snapshot and its report, in the pages that other programs build of it."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
+import pytest
 from playwright.sync_api import Browser, expect
 
+from scripts.conda_forge import command
 from tests.browser.chromium import guarded_page
-from tests.browser.reports import snapshots
+from tests.browser.reports import Report, view_in
 from tests.browser.widget import ROOT
 
+# Quarto's own scripts do not run from a file. The test answers for this address, and nothing listens there.
+SITE = "http://127.0.0.1/site"
+# It adds jQuery and RequireJS from a CDN to any page with HTML outputs. Nothing of ours needs them.
+FROM_A_CDN = re.compile(
+    r"""<script (src="https://|type="application/javascript">define\('jquery').*?</script>"""
+)
+# Quarto would act on each of these, if it stood bare in an output.
+TEXT = "a\n```\n:::\n{{< meta title >}} $x$ <b>"
+LAST_CELL = f"import pandas as pd\ntl.report(pd.Series([{TEXT!r}]))"
 
-def test_the_example_converts_and_its_snapshot_works(browser: Browser, tmp_path: Path) -> None:
+
+def run(*arguments: str | Path) -> None:
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def executed(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    path, notebook = (
+        tmp_path_factory.mktemp("built") / "report.ipynb",
+        nbformat.read(ROOT / "notebooks/report.ipynb", 4),
+    )
+    notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
+    nbformat.write(notebook, path)
+    options = "--execute", "--inplace", "--ExecutePreprocessor.store_widget_state=False"
+    run(sys.executable, "-m", "nbconvert", "--to=notebook", *options, path)
+    return path
+
+
+def by_nbconvert(notebook: Path) -> Path:
     # The default template would ask a CDN for these.
     offline = [f"--HTMLExporter.{name}_url=data:," for name in ("require_js", "mathjax", "mermaid_js")]
-    run = ["--execute", "--ExecutePreprocessor.store_widget_state=False"]
-    convert = [sys.executable, "-m", "nbconvert", "--to=html", f"--output-dir={tmp_path}", *run, *offline]
-    subprocess.run([*convert, ROOT / "notebooks/report.ipynb"], check=True, capture_output=True)
-    with guarded_page(browser, height=1200) as page:
+    run(sys.executable, "-m", "nbconvert", "--to=html", "--output=nbconvert", *offline, notebook)
+    return notebook.with_name("nbconvert.html")
+
+
+def by_quarto(notebook: Path) -> Path:
+    run(*command("quarto"), "render", notebook, "--to=html", "--metadata=html-math-method:plain")
+    page = notebook.with_suffix(".html")
+    page.write_text(FROM_A_CDN.sub("", page.read_text("utf-8")), "utf-8")
+    return page
+
+
+@pytest.mark.parametrize("build", [by_nbconvert, by_quarto])
+def test_the_snapshot_and_the_report_work_offline(build, executed: Path, browser: Browser) -> None:
+    built = f"{SITE}/{build(executed).name}"
+    with guarded_page(browser, height=1000) as page:
         page.context.set_offline(True)
-        page.goto((tmp_path / "report.html").as_uri())
-        (report,) = snapshots(page, 1)
-        expect(report.header).to_contain_text("It was waiting for a lock on orders.")
-        expect(report.panel).to_contain_text("timed out after 18 s")
-        expect(page.get_by_text("free text may still be sensitive").last).to_be_visible()
+        page.route(
+            f"{SITE}/**",
+            lambda route: route.fulfill(path=executed.parent / route.request.url[len(SITE) + 1 :]),
+        )
+        page.goto(built)
+        frames = page.locator("iframe[title='trajledger report']")
+        expect(frames).to_have_count(3)
+        first, article, last = (each.content_frame() for each in frames.element_handles())
+
+        frames.first.scroll_into_view_if_needed()
+        snapshot = Report(first)
+        expect(snapshot.header).to_contain_text("It was waiting for a lock on orders.")
+        expect(snapshot.panel).to_contain_text("timed out after 18 s")
+        snapshot.search.fill("Trying once more")
+        snapshot.expect_row_count(1)
+
+        expect(article.locator("main")).to_contain_text("6 times in 117 seconds")
+        article.get_by_role("cell", name="root-cause").click()
+        expect(view_in(article, 2).panel).to_contain_text("idle in transaction")
+        expect(view_in(article, 2).inspector).to_be_in_viewport()
+        article.locator("#chart-1 .role-mark path").nth(3).click()
+        expect(view_in(article, 1).selected).to_have_attribute("aria-rowindex", "8")
+        article.get_by_role("link", name="What we change").click()
+        expect(article.get_by_role("heading", name="What we change")).to_be_in_viewport()
+        assert article.evaluate("document.documentElement.scrollHeight - innerHeight") <= 0
+        assert page.url == built
+
+        assert last.locator("td").text_content() == TEXT
+        expect(page.locator("iframe + div").filter(visible=True)).to_have_count(0)

@@ -8,22 +8,10 @@ import type { SnapshotSource } from "../report/source";
 import { allEdits } from "../report/touches";
 import { Paper } from "../shell/Paper";
 
-const PAGE_STYLE = `
-@page {
-  margin: 14mm 12mm;
-  @bottom-right { content: counter(page) " / " counter(pages); font: 10px sans-serif; color: #626b7b }
-}
-@media print {
-  html { background: none !important; color-scheme: light !important }
-  body { margin: 0 }
-}`;
-
-/** The browser's own gunzip is asynchronous, and so would come too late. */
-const part = (id: string) => new TextDecoder().decode(gunzipSync(bytesOf(id)));
-
 /** Draws every row into `el` for as long as the browser prints. Until then it costs nothing. */
-export function printInto(el: HTMLElement, source: SnapshotSource): void {
-  document.head.append(Object.assign(document.createElement("style"), { textContent: PAGE_STYLE }));
+export function printInto(el: HTMLElement, source: SnapshotSource, prefix: string): void {
+  // The browser's own gunzip is asynchronous, and so would come too late.
+  const part = (id: string) => new TextDecoder().decode(gunzipSync(bytesOf(prefix + id)));
   addEventListener("beforeprint", () => {
     if (!source.current.strips.length) source.showOverview();
     const { frame, strips } = source.current;

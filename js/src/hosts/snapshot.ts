@@ -6,8 +6,20 @@ declare const event: Event;
 
 const frame = event.currentTarget as HTMLIFrameElement;
 const inner = frame.contentWindow;
+const gone = new AbortController();
 const stop = watchHostTheme(frame, (dark) => {
   // A frame that is put back into the page loads anew, in another window.
   if (frame.contentWindow === inner) inner?.postMessage({ hostTheme: dark ? "dark" : "light" }, "*");
-  else stop();
+  else gone.abort();
 });
+gone.signal.addEventListener("abort", stop);
+
+// A report of several parts is as tall as its content, so that only the notebook scrolls.
+// In an `onload`, a bare name would be the frame's own method.
+window.addEventListener(
+  "message",
+  ({ source, data }) => {
+    if (source === inner && Number.isFinite(data?.height)) frame.style.height = `${data.height}px`;
+  },
+  { signal: gone.signal },
+);

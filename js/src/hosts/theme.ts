@@ -4,7 +4,7 @@ function isDark(el: HTMLElement): boolean {
   if (jpThemeLight) return jpThemeLight === "false";
   if (vscodeThemeKind) return !vscodeThemeKind.includes("light");
   const named = theme ?? documentElement.getAttribute("theme");
-  return body.classList.contains("dark") || (named ?? getComputedStyle(el).colorScheme) === "dark";
+  return body.matches(".dark, .quarto-dark") || (named ?? getComputedStyle(el).colorScheme) === "dark";
 }
 
 /** Reports the notebook's theme now and on each change. `prefers-color-scheme` does not follow it. */

@@ -6,8 +6,35 @@ import type { SnapshotSource } from "./source";
 // Browsers refuse a page that rewrites its address many times a second.
 const REWRITE_MS = 150;
 
-/** Keeps the page's address and the report in step, starting from the address. */
-export function followAddress(source: SnapshotSource, catalog: Catalog): void {
+type How = "pushState" | "replaceState";
+
+/** Where a view keeps its `#state=` fragment. */
+export interface Address {
+  fragment(): string;
+  write(fragment: string, how: How): void;
+  /** Told what is in sight after a fragment was followed, which the reader did not choose. */
+  settle(fragment: string): void;
+  onChange(listener: () => void): void;
+}
+
+export function changeHistory(how: How, state: unknown, url: string): void {
+  try {
+    history[how](state, "", url);
+  } catch {
+    // A sandbox may forbid it, and the report works without.
+  }
+}
+
+/** Of a view that has the page to itself. */
+export const PAGE_ADDRESS: Address = {
+  fragment: () => location.hash,
+  write: (fragment, how) => changeHistory(how, null, fragment),
+  settle: (fragment) => changeHistory("replaceState", null, fragment),
+  onChange: (listener) => addEventListener("hashchange", listener),
+};
+
+/** Keeps an address and a view in step, starting from the address. */
+export function followAddress(source: SnapshotSource, catalog: Catalog, address: Address): Promise<void> {
   let written = source.shown;
   /** What the newest entry changed, if more changes of the same may go into it. */
   let streak: string | null = null;
@@ -15,14 +42,12 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
   let restoring = 0;
   let rewrite: ReturnType<typeof setTimeout> | undefined;
 
-  function write(how: "pushState" | "replaceState"): void {
+  const link = () => linkTo(written.chosen, written.windows.layout);
+
+  function write(how: How): void {
     clearTimeout(rewrite);
     rewrite = undefined;
-    try {
-      history[how](null, "", linkTo(written.chosen, written.windows.layout));
-    } catch {
-      // A sandbox may forbid it, and the report works without.
-    }
+    address.write(link(), how);
   }
 
   async function read(): Promise<void> {
@@ -30,7 +55,7 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
     rewrite = undefined;
     restoring++;
     try {
-      await source.restore(...followLink(catalog, location.hash));
+      await source.restore(...followLink(catalog, address.fragment()));
     } catch (error) {
       source.showError((error as Error).message);
     } finally {
@@ -38,7 +63,7 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
       written = source.shown;
       streak = null;
       // Whatever address opened it, the one that is copied now must name what is in sight.
-      if (restoring === 0) write("replaceState");
+      if (restoring === 0) address.settle(link());
     }
   }
 
@@ -56,6 +81,6 @@ export function followAddress(source: SnapshotSource, catalog: Catalog): void {
   for (const type of ["keydown", "pointerdown"]) {
     addEventListener(type, () => (byKeyboard = type === "keydown"), true);
   }
-  addEventListener("hashchange", read);
-  void read();
+  address.onChange(read);
+  return read();
 }

@@ -5,7 +5,7 @@
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
  * once, so it holds no text but names, paths, each branch's first words and what findings quote.
  * The script that starts the report stands before the index and the chunks, and runs
- * while the browser still reads them.
+ * while the browser still reads them. In a report of several parts, each view's ids start with its name.
  */
 
 import type {

@@ -16,7 +16,7 @@ from .report import ReportOptions, write_report
 from .session_redactor import redactor_for
 
 # For what the report says about itself, above the view.
-_ABOUT_PIXELS = 60
+ABOUT_PIXELS = 60
 # Shows the frame or the fallback. A sanitiser removes this along with the frame, and leaves the fallback.
 _EITHER = (
     "<style>iframe.trajledger-snapshot{display:block}iframe.trajledger-snapshot+div{display:none}"
@@ -45,10 +45,16 @@ def to_embedded(
     excerpt, page = Excerpt(layout, redactor_for(layout.snapshot, redact), analysis), io.BytesIO()
     with export_progress(layout.totals.records) as on_share:
         fallback = write_report(excerpt, state, options, page, on_share)
-    style = f"width:100%;height:{state.look.height + _ABOUT_PIXELS}px;border:0"
+    html = framed(page.getvalue(), fallback, state.look.height + ABOUT_PIXELS)
+    return EmbeddedReport(html, excerpt.redactor.masked)
+
+
+def framed(page: bytes, fallback: str, pixels: int, *, has_web_links: bool = False) -> str:
+    sandbox = "allow-scripts" + " allow-popups allow-popups-to-escape-sandbox" * has_web_links
     frame = (
-        f'<iframe title="trajledger report" class="trajledger-snapshot" sandbox="allow-scripts" '
-        f'style="{style}" onload="{escape(static_text("snapshot.js"))}" '
-        f'srcdoc="{escape(page.getvalue().decode())}"></iframe>'
+        f'<iframe title="trajledger report" class="trajledger-snapshot" sandbox="{sandbox}" '
+        f'style="width:100%;height:{pixels}px;border:0" onload="{escape(static_text("snapshot.js"))}" '
+        f'srcdoc="{escape(page.decode())}"></iframe>'
     )
-    return EmbeddedReport(f"<div>{_EITHER}{frame}<div>{fallback}</div></div>", excerpt.redactor.masked)
+    # On one line, since Quarto puts it into Markdown, where a line of backticks would end it.
+    return f"<div>{_EITHER}{frame}<div>{fallback}</div></div>".replace("\n", "&#10;").replace("\r", "&#13;")

@@ -43,13 +43,14 @@ def redaction_note(masked: int | None) -> str:
 
 @contextmanager
 def replacing(
-    path: PathLike, snapshot: Snapshot, like: Path | None = None
+    path: PathLike, *snapshots: Snapshot, like: Path | None = None
 ) -> Iterator[tuple[Path, BinaryIO]]:
-    """A draft that never takes the name of one of the session's logs."""
+    """A draft that never takes the name of one of the sessions' logs."""
     if not is_path(path):
         raise OptionError(f"Pass the path of the file to write, not {path!r:.80}.")
     named, target = Path(expanded(path)), resolved(path)
-    _refuse_sources(target, snapshot)
+    for snapshot in snapshots:
+        _refuse_sources(target, snapshot)
     if holds_annotations(target):
         raise TrajledgerError(f"{named} holds annotations. Choose another path.")
     if target.exists() and not target.is_file():

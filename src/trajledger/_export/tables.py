@@ -4,6 +4,7 @@ import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -20,7 +21,10 @@ from .secret_search import secrets_of
 
 _ORIGIN = "trajledger"
 _COPIES_ON_WRITE = not pd.__version__.startswith("2.")
-_NAME_COLUMNS = ("name", "key", "Name", "Key")
+NAME_COLUMNS = ("name", "key", "Name", "Key")
+
+# Names of one session, each as where it is and its id there. Two sessions that share one are the same.
+Places = frozenset[tuple[str, str]]
 
 
 class Searched(NamedTuple):
@@ -35,8 +39,15 @@ class Origin(str):
     """Rides in a table's `attrs`, so that `redact` finds the sessions behind it. Stored, it is plain text."""
 
     search: Callable[[pd.DataFrame, Redact], list[Searched]]
+    # Of a row's session, by its value in a `session` column. Empty where that does not tell.
+    places: Callable[[str | None], Places]
+    # Of one session.
+    snapshot: Callable[[], Snapshot] | None = None
+    # Of a comparison.
+    parts: tuple["Origin", ...] = ()
 
     def __init__(self, name: str) -> None:
+        self.places = lambda _: frozenset()
         _IN_USE[name] = self
 
     def __deepcopy__(self, memo: object) -> "Origin":
@@ -57,22 +68,41 @@ _IN_USE: weakref.WeakValueDictionary[str, Origin] = weakref.WeakValueDictionary(
 def session_origin(store: Store, reopen: Callable[[], Log]) -> Origin:
     """A table must not keep its session in memory, so one that is gone is opened again."""
     held, origin = weakref.ref(store), Origin(f"session {uuid.uuid4().hex}")
-    origin.search = lambda _, redact: [searched((held() or Store(reopen())).whole(), redact)]
+
+    def whole() -> Snapshot:
+        return (held() or Store(reopen())).whole()
+
+    @cache
+    def places() -> Places:
+        snapshot = whole()
+        return frozenset([(snapshot.main.file, snapshot.log.id)])
+
+    origin.snapshot, origin.places = whole, lambda _: places()
+    origin.search = lambda _, redact: [searched(whole(), redact)]
     return origin
 
 
 def joint_origin(*parts: Origin) -> Origin:
     origin = Origin(" and ".join(parts))
+    origin.parts = parts
     origin.search = lambda table, redact: [each for part in parts for each in part.search(table, redact)]
     return origin
 
 
+def origin_of(table: pd.DataFrame) -> Origin | None:
+    return origin if isinstance(origin := table.attrs.get(_ORIGIN), Origin) else None
+
+
+def origins_in_use() -> list[Origin]:
+    return list(_IN_USE.values())
+
+
 def searches_behind(table: pd.DataFrame, redact: Redact) -> list[Searched]:
     """pandas drops `attrs` in a merge, a grouping and more. Such rows may come from any session in use."""
-    if isinstance(origin := table.attrs.get(_ORIGIN), Origin):
+    if origin := origin_of(table):
         return origin.search(table, redact)
     searches = []
-    for each in list(_IN_USE.values()):
+    for each in origins_in_use():
         # A log that is gone may have nothing to do with this table.
         with suppress(TrajledgerError):
             searches += each.search(table, redact)
@@ -114,7 +144,7 @@ class TableRedactor:
         copy = table.copy(deep=not _COPIES_ON_WRITE)
         copy.attrs.pop(_ORIGIN, None)
         for at, (label, column) in enumerate(table.items()):
-            names = table.get(next((each for each in _NAME_COLUMNS if each in table), None))
+            names = table.get(next((each for each in NAME_COLUMNS if each in table), None))
             is_pair = str(label).lower() == "value" and isinstance(names, pd.Series)
             labels = map(str, names) if is_pair and names is not None else [str(label)] * len(column)
             if self._may_change(str(label), column) or is_pair:

@@ -61,7 +61,9 @@ def by_cost(sessions: pd.DataFrame) -> pd.DataFrame:
     return sessions.sort_values(["cost_usd", "input_tokens"], ascending=False, kind="stable")
 
 
-def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problems: int) -> str:
+def scan_html(
+    sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problems: int, *, in_python: bool = True
+) -> str:
     """All text is from `shown`, which is redacted, since a notebook is saved with its outputs."""
     totals = totals_of(sessions[list(_COUNTS)])
     sums = {**totals, **sums_of(sessions, totals)}
@@ -75,14 +77,16 @@ def scan_html(sessions: pd.DataFrame, shown: pd.DataFrame, scanned: int, problem
         f'<div style="font-size:18px;font-weight:600">{value}</div></div>'
         for label, value in figures.items()
     )
+    rest = "; all are in .sessions." if in_python else "."
+    damage = "{}: see .problems." if in_python else "Reading the logs met {}."
     notes: list[Any] = [
-        len(sessions) > MOST_SHOWN and say(which + "; all are in .sessions.", MOST_SHOWN),
+        len(sessions) > MOST_SHOWN and say(which + rest, MOST_SHOWN),
         len(sessions) < scanned and say("The filters leave {:,} of {:,} sessions.", len(sessions), scanned),
         not scanned and say("No session was found. Pass tl.scan() the folder that holds your logs."),
         unpriced and say("The cost leaves out {} with no price or no usage.", counted(unpriced, "request")),
         sums["output_is_lower_bound"] and say("≥ marks a lower bound: some logs lack final output counts."),
         (summed := sums_text(sessions["tokens_from"])) and say("Tokens are {}.", summed),
-        problems and say("{}: see .problems.", counted(problems, "problem")),
+        problems and say(damage, counted(problems, "problem")),
     ]
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;font-variant-numeric:tabular-nums">'

@@ -46,6 +46,7 @@ from .mapping import Function, mapped
 from .merge import Member, Merged, merged
 from .parquet import parquet_folder, write_parquet
 from .pipeline import Pipeline
+from .places import member_places
 from .sessions import counts_frame, sessions_frame, totals_of
 from .shareable import SEARCHING, Shareable, secrets_in
 from .sources import Source, Sources
@@ -98,6 +99,7 @@ class Scan:
         self._merged, self._visits, self._places = tables, visits, places
         self._origin = Origin(f"scan {uuid.uuid4().hex}")
         self._origin.search = partial(_search_behind, visits)
+        self._origin.places = member_places(str(self._origin), tables.members)
         self._tables: dict[str, pd.DataFrame] = {}
 
     @property
@@ -223,11 +225,12 @@ class Scan:
 
     def open(self, id: str | Row) -> Session:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
-        member = self._merged.members[
-            self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
-        ]
+        name = self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
+        member, places = self._merged.members[name], self._origin.places(name)
         reopen = partial(_opened, member, self._visits.frame)
-        return Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
+        session = Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
+        session._origin.places = lambda _: places
+        return session
 
     @overload
     def view(self, row: None = None, **options: Any) -> "Browser": ...

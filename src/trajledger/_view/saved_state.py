@@ -1,5 +1,6 @@
 """A view's selection and filters as versioned JSON. A report keeps the same in its URL's fragment."""
 
+import re
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,7 +15,8 @@ from .state import LIVE_BRANCH, ViewState
 
 # Version 2 adds `within`. Only a sliced report writes it.
 VERSION, _SLICED_VERSION = 1, 2
-_FRAGMENT = "#state="
+# In a report of several parts, the view's name comes first.
+_FRAGMENT = re.compile(r"#(?:view-\d+&)?state=(.*)")
 
 
 class Slice(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -75,8 +77,8 @@ def restored(state: Any) -> SavedState:
     """From `view.state`, its JSON text, or the address of a report."""
     try:
         if isinstance(state, str):
-            is_json = state.lstrip().startswith("{")
-            state = msgspec.json.decode(state if is_json else unquote(state.partition(_FRAGMENT)[2]))
+            link = None if state.lstrip().startswith("{") else _FRAGMENT.search(state)
+            state = msgspec.json.decode(unquote(link[1]) if link else state)
         if (
             isinstance(state, dict)
             and isinstance(version := state.get("version"), int)

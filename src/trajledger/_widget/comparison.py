@@ -1,7 +1,6 @@
 """Two runs side by side as a widget."""
 
 import uuid
-from collections.abc import Callable
 from typing import Any
 
 import anywidget
@@ -9,6 +8,8 @@ import msgspec
 import traitlets
 from IPython.display import publish_display_data
 
+from .._export.comparison.page import ComparisonPage
+from .._export.tables import Origin
 from .._static_files import static_text
 from .._view.answers import replied
 from .._view.comparison.answers import ComparisonAnswers
@@ -28,9 +29,9 @@ class ComparisonView(anywidget.AnyWidget):
     _bundle = anywidget.WidgetTrait().tag(sync=True)
     _esm = static_text("loader.js")
 
-    def __init__(self, answers: ComparisonAnswers, look: Look, text: str, html: Callable[[], str]) -> None:
-        """`text` and `html` are what a notebook stores in its place."""
-        self._answers, self._text, self._html = answers, text, html
+    def __init__(self, answers: ComparisonAnswers, look: Look, page: ComparisonPage, origin: Origin) -> None:
+        """`page` is what a notebook stores in its place."""
+        self._answers, self._page, self._origin = answers, page, origin
         self._pushed = {"pushed": {"frame": msgspec.json.encode(answers.frame(look)).decode()}}
         super().__init__(
             _bundle=shared_bundle("sessions.js"), _summary_class=f"trajledger-summary-{uuid.uuid4().hex}"
@@ -49,16 +50,16 @@ class ComparisonView(anywidget.AnyWidget):
             self._own_layout.close()
 
     def __repr__(self) -> str:
-        return self._text
+        return self._page.text()
 
     def _ipython_display_(self) -> None:
         """The page is an output of its own, which the widget hides: see `summary`."""
         publish_display_data(self._widget_output())
-        publish_display_data({"text/html": f'<div class="{self._summary_class}">{self._html()}</div>'})
+        publish_display_data({"text/html": f'<div class="{self._summary_class}">{self._page.html()}</div>'})
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         """For hosts that take one output, and show its HTML where they run no widget."""
-        return self._widget_output() | ({} if in_marimo() else {"text/html": self._html()}), {}
+        return self._widget_output() | ({} if in_marimo() else {"text/html": self._page.html()}), {}
 
     def _widget_output(self) -> dict[str, Any]:
         bundle = super()._repr_mimebundle_()

@@ -2,7 +2,7 @@
 
 import base64
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import vl_convert
@@ -13,15 +13,21 @@ _SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 _PICTURE_SCALE = 2
 
 
-def _picture(spec: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+class Picture(NamedTuple):
+    base64: str
+    width: int
+    height: int
+
+
+def picture_of(spec: dict[str, Any]) -> Picture | None:
     """For viewers that have no Vega, such as nbconvert and GitHub."""
     try:
         png = vl_convert.vegalite_to_png(spec, scale=_PICTURE_SCALE, allowed_base_urls=[])
     # The user may have added data from a URL, which only the browser may fetch.
     except ValueError:
-        return {}, {}
-    width = int.from_bytes(png[16:20]) // _PICTURE_SCALE
-    return {"image/png": base64.b64encode(png).decode()}, {"image/png": {"width": width}}
+        return None
+    width, height = (int.from_bytes(png[at : at + 4]) // _PICTURE_SCALE for at in (16, 20))
+    return Picture(base64.b64encode(png).decode(), width, height)
 
 
 class _Offline:
@@ -35,8 +41,9 @@ class _Offline:
             {_MIME_TYPE: spec, "text/plain": "<Altair chart>"},
             {_MIME_TYPE: {"embed_options": embedding}},
         )
-        picture, size = _picture(spec)
-        return data | picture, metadata | size
+        if picture := picture_of(spec):
+            return data | {"image/png": picture.base64}, metadata | {"image/png": {"width": picture.width}}
+        return data, metadata
 
     def __and__(self, other: Any) -> Any:
         return VConcatChart(**super().__and__(other)._kwds)  # type: ignore[misc]

@@ -8,10 +8,10 @@ from ..._analysis.compare.totals import unpriced_requests
 from ..._analysis.words import counted, shortened
 from ..._model.text import preview
 from ..files import redaction_note
-from ..redaction import Redact
+from ..redaction import Redact, Redactor
 from ..session_redactor import redactor_for
 from .markup import TINTS, faint, quoted, tag
-from .steps import LABELS, StepsTable
+from .steps import LABELS, Opener, StepsTable
 from .totals import totals_html, totals_text
 
 
@@ -26,17 +26,19 @@ class ComparisonPage:
             [" ".join(self._verdict()), "", totals_text(self.totals, self._compared.bounds), *self._notes()]
         )
 
-    def html(self) -> str:
+    def html(self, redactor: Redactor | None = None, opener: Opener | None = None) -> str:
+        """Inside a report, it takes that report's redactor and links."""
         snapshots = [side.tables.snapshot for side in self.sides]
-        redactor = redactor_for(snapshots[0], self.redact, snapshots[1])
+        is_alone = redactor is None
+        redactor = redactor or redactor_for(snapshots[0], self.redact, snapshots[1])
         titles = "".join(
             f'<div style="margin-bottom:3px">{tag(side, TINTS[f"only_{side}"])} '
             f"{quoted(shortened(preview(redactor.text(snapshot.title)), 120))}</div>"
             for side, snapshot in zip("ab", snapshots, strict=True)
         )
-        steps = StepsTable(self.steps, snapshots, redactor).html() if self.steps else ""
+        steps = StepsTable(self.steps, snapshots, redactor, opener).html() if self.steps else ""
         headline, counts = self._verdict()
-        notes = " ".join([*self._notes(), redaction_note(redactor.masked)])
+        notes = " ".join([*self._notes(), redaction_note(redactor.masked) * is_alone])
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;max-width:1100px;width:100%">'
             f'{titles}<div style="margin-top:10px">{totals_html(self.totals, self._compared.bounds)}</div>'

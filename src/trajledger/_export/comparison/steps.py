@@ -1,6 +1,6 @@
 """The aligned calls as a table. Only calls that it shows are read back, to be redacted whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 
@@ -18,6 +18,9 @@ from .markup import QUIET, RED, TINTS, cell, code, faint, quoted, row, table, ta
 
 LABELS = {"same": "same", "changed": "changed", "only_a": "only in a", "only_b": "only in b"}
 
+# The HTML of a link to a call, by its side and key.
+Opener = Callable[[int, str], str]
+
 _MOST_ROWS = 40
 # How many steps are kept at each end of a stretch of one kind.
 _ENDS = {"same": 1, "changed": 5, "only_a": 3, "only_b": 3}
@@ -25,8 +28,10 @@ _CHARS, _LEAD_CHARS, _SAME_CHARS = 110, 36, 48
 
 
 class StepsTable:
-    def __init__(self, steps: Sequence[Step], sides: Sequence[Snapshot], redactor: Redactor) -> None:
-        self._steps, self._sides, self._redactor = steps, sides, redactor
+    def __init__(
+        self, steps: Sequence[Step], sides: Sequence[Snapshot], redactor: Redactor, opener: Opener | None
+    ) -> None:
+        self._steps, self._sides, self._redactor, self._opener = steps, sides, redactor, opener
 
     def html(self) -> str:
         heads = {"Step": "width:36px;text-align:right", "": "width:68px", "a": "", "b": ""}
@@ -34,7 +39,8 @@ class StepsTable:
         for places in self._folded():
             step = self._steps[places[0]]
             if len(rows) > _MOST_ROWS:
-                rows.append(_aside(f"{counted(len(self._steps) - places[0], 'more step')} in .steps"))
+                rest = counted(len(self._steps) - places[0], "more step")
+                rows.append(_aside(f"{rest} not shown" if self._opener else f"{rest} in .steps"))
                 break
             if len(places) > 1:
                 kind = "the same" if step.change == "same" else LABELS[step.change]
@@ -69,7 +75,7 @@ class StepsTable:
         texts = [self._texts(record, side) if record else None for side, record in enumerate(records)]
         whole = [each[1] if each else "" for each in texts]
         cells = []
-        for record, text, other in zip(records, texts, reversed(whole), strict=True):
+        for side, (record, text, other) in enumerate(zip(records, texts, reversed(whole), strict=True)):
             if not (record and text):
                 cells.append(cell(""))
                 continue
@@ -82,7 +88,8 @@ class StepsTable:
             if "arguments" in step.differences and text[1] == other:
                 html += f" {faint('(differs in white space or a masked value)')}"
             style = f"overflow-wrap:anywhere;{tint(colour, 0.1) if colour else ''}"
-            cells.append(cell(html if colour else faint(html), style))
+            link = self._opener(side, record.key) if self._opener else ""
+            cells.append(cell((html if colour else faint(html)) + link, style))
         change = tag(LABELS[step.change], colour) if colour else ""
         return row(cell(faint(f"{place:,}"), "text-align:right"), cell(change), *cells)
 

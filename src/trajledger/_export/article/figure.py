@@ -1,0 +1,113 @@
+"""Anything that can show itself as an image. An SVG's text is redacted, and pixels cannot be."""
+
+import base64
+import io
+import re
+import sys
+from typing import Any
+from xml.etree import ElementTree
+
+from ..._analysis.words import say
+from ..._errors import OptionError
+from ..._model.text import without_escapes
+from ..tables import TableRedactor
+from .part import Draft, Part
+
+_SVG, _PNG = "image/svg+xml", "image/png"
+_METHODS = {_SVG: "_repr_svg_", _PNG: "_repr_png_", "image/jpeg": "_repr_jpeg_"}
+_NAMESPACE = "http://www.w3.org/2000/svg"
+_GEOMETRY = ("d", "points", "transform")
+_TEXT_CHUNKS = (b"tEXt", b"iTXt", b"zTXt", b"eXIf")
+_PICTURE = re.compile(r"\s*data:image/(?:png|jpeg|gif|webp);base64,")
+
+
+def figure_of(value: Any) -> Part | None:
+    figure = getattr(value, "figure", value)
+    if "matplotlib" in sys.modules and isinstance(figure, _matplotlib_figure()):
+        drawing = io.StringIO()
+        # As text, and not as the outlines of letters, so that it can be redacted.
+        with sys.modules["matplotlib"].rc_context({"svg.fonttype": "none", "svg.image_inline": True}):
+            figure.savefig(drawing, format="svg", bbox_inches="tight")
+        return Drawing(drawing.getvalue())
+    for kind, name in _METHODS.items():
+        if content := _shown_by(value, name):
+            return _figure(kind, content)
+    bundle = _shown_by(value, "_repr_mimebundle_", include=list(_METHODS), exclude=None) or {}
+    return next((_figure(kind, bundle[kind]) for kind in _METHODS if bundle.get(kind)), None)
+
+
+def _matplotlib_figure() -> Any:
+    return getattr(sys.modules.get("matplotlib.figure"), "Figure", ())
+
+
+def _shown_by(value: Any, method: str, **options: Any) -> Any:
+    """IPython's convention: the content, with or without metadata, or None."""
+    shown = getattr(value, method)(**options) if callable(getattr(value, method, None)) else None
+    return shown[0] if isinstance(shown, tuple) else shown
+
+
+def _figure(kind: str, content: str | bytes) -> Part:
+    if kind == _SVG:
+        return Drawing(content if isinstance(content, str) else content.decode(errors="replace"))
+    data = base64.b64decode(content) if isinstance(content, str) else bytes(content)
+    return Picture(kind, _without_text(data) if kind == _PNG else data)
+
+
+class Picture(Part):
+    def __init__(self, kind: str, data: bytes) -> None:
+        self._kind, self._data = kind, data
+
+    def html(self, draft: Draft) -> str:
+        draft.has_pixels = True
+        return _image(self._kind, self._data)
+
+
+class Drawing(Part):
+    def __init__(self, svg: str) -> None:
+        self._svg = without_escapes(svg).strip()
+        try:
+            ElementTree.fromstring(self._svg)
+        except ElementTree.ParseError as error:
+            raise OptionError(f"This figure's SVG cannot be read ({error}). Pass it as a PNG.") from None
+
+    def search(self, masks: TableRedactor) -> None:
+        self._masked(masks)
+
+    def html(self, draft: Draft) -> str:
+        root = self._masked(draft.masks)
+        draft.has_pixels |= any(each.tag.endswith("image") for each in root.iter())
+        return _image(_SVG, ElementTree.tostring(root, encoding="unicode").encode())
+
+    def _masked(self, masks: TableRedactor) -> ElementTree.Element:
+        """The parser drops comments."""
+        root = ElementTree.fromstring(self._svg)
+        if not root.tag.startswith("{"):
+            root.set("xmlns", _NAMESPACE)
+        for element in root.iter():
+            # A secret may be spread over the pieces of one text.
+            if element.tag.rpartition("}")[2] == "text" and len(element):
+                whole = "".join(piece.strip("\n") for piece in element.itertext() if piece.strip())
+                if (safe := masks.text(whole)) != whole:
+                    element.attrib = element[0].attrib | element.attrib
+                    element.text, element[:] = safe, []
+            element.text, element.tail = (text and masks.text(text) for text in (element.text, element.tail))
+            for name, value in element.items():
+                if name not in _GEOMETRY and not _PICTURE.match(value):
+                    element.set(name, masks.text(value))
+        return root
+
+
+def _without_text(png: bytes) -> bytes:
+    """A PNG may carry words beside its pixels."""
+    kept, at = [png[:8]], 8
+    while at < len(png):
+        end = at + 12 + int.from_bytes(png[at : at + 4])
+        kept += [png[at:end]] * (png[at + 4 : at + 8] not in _TEXT_CHUNKS)
+        at = end
+    return b"".join(kept)
+
+
+def _image(kind: str, data: bytes) -> str:
+    """In an `img`, an SVG runs no script and fetches nothing."""
+    source = f"data:{kind};base64,{base64.b64encode(data).decode()}"
+    return f'<figure class="picture"><img src="{source}" alt="{say("Figure")}"></figure>'
