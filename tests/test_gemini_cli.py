@@ -83,6 +83,17 @@ def test_a_document_is_followed_as_it_is_rewritten(tmp_path):
     assert session.records["key"].tolist()[: len(keys)] == keys
 
 
+@pytest.mark.parametrize("order", [sorted, reversed])
+def test_the_order_of_a_documents_keys_changes_nothing(order, tmp_path):
+    (path := tmp_path / "chat.json").write_text(json.dumps(dict(order(DOCUMENT.items())), indent=8))
+    assert_same_tables(tl.open(path), opened("gemini-cli/document"))
+
+
+def test_a_message_of_an_unknown_type_is_a_problem():
+    session = tl.open(DOCUMENT | {"messages": [*DOCUMENT["messages"], {"id": "x", "type": "thought"}]})
+    assert session.problems["cause"].tolist() == ["the message is of an unknown type; it is kept as an event"]
+
+
 def test_a_document_that_is_cut_short_gives_its_whole_messages(tmp_path):
     (path := tmp_path / "chat.json").write_text(json.dumps(DOCUMENT, indent=2).partition("It says")[0])
     session = tl.open(path)

@@ -37,7 +37,8 @@ def at(value: Any, *path: str) -> Any:
 
 
 def text(value: Any, *path: str) -> str | None:
-    return string(at(value, *path))
+    found = at(value, *path)
+    return found if isinstance(found, str) else None
 
 
 def string(value: Any) -> str | None:
@@ -47,6 +48,8 @@ def string(value: Any) -> str | None:
 def count(value: Any, *path: str) -> int | None:
     """Some writers give a number as text."""
     found = at(value, *path)
+    if found is None or (type(found) is int and 0 <= found < _LARGEST_COUNT):
+        return found
     if type(found) is str and found.isdecimal() and len(found) < 20:
         found = int(found)
     is_count = type(found) in (int, float) and 0 <= found < _LARGEST_COUNT and found == int(found)
@@ -73,12 +76,18 @@ def fields(value: Any, *path: str) -> Json:
 
 
 def first(value: Json, *names: str) -> Any:
-    return next((value[name] for name in names if value.get(name) is not None), None)
+    for name in names:
+        if (found := value.get(name)) is not None:
+            return found
+    return None
 
 
 def word(value: Json, *names: str) -> str | None:
     """The first of some fields that can serve as a name or an id."""
-    return next((str(v) for name in names if type(v := value.get(name)) in (str, int) and v != ""), None)
+    for name in names:
+        if (found := value.get(name)) is not None and found != "" and type(found) in (str, int):
+            return str(found)
+    return None
 
 
 def structured(value: Any) -> Any:

@@ -11,9 +11,9 @@ from .snapshot import AgentLog
 
 # A model at work, in any dialect. Quotes within a text are escaped, so a prompt cannot match.
 _MODEL_AT_WORK = re.compile(
-    r'(?<!\\)"(?:role|type|kind|source|speaker|sender|author|from)": ?'
-    r'"(?:[\w./-]{0,30}?(?:assistant|(?:agent|ai|model)[_./-]?(?:message|response|output)'
-    r'|(?:tool|function)[_./-]?(?:use|call|result))[\w./-]{0,30}|model|agent|ai|bot|llm)"'
+    r'(?<!\\)"(?:role|speaker|sender|author|from)": ?"(?:assistant|model|agent|ai|bot)"'
+    r'|(?<!\\)"(?:type|kind)": ?"[\w./-]{0,30}?(?:assistant|(?:agent|ai|model)[_./-]?(?:message|response)'
+    r"|(?:tool|function)[_./-]?(?:use|call|result))"
     r'|(?<!\\)"(?:(?:output|completion)_?tokens|candidatesTokenCount|output)": ?[1-9]'
     r'|(?<!\\)"(?:tool_?calls|thoughts)": ?\[\s*\{',
     re.IGNORECASE,

@@ -88,7 +88,7 @@ class EventParser(MessageParser):
     def _response(self, reply: Message, own: Response) -> Response:
         """One call may be several messages, and in recent releases has its usage on an earlier line."""
         asked, self._asked = self._asked, None
-        if waiting := [each for each in self._announced.waiting if each.id == own.id]:
+        if waiting := [each for each in self._announced.waiting if each.id in (own.id, None)]:
             return self._announced.claim(waiting[-1], reply)
         if (newest := self._newest) and own.id and own.id == newest.id and asked is None:
             return newest if newest.usage else replace(newest, usage=own.usage)

@@ -1,6 +1,7 @@
 """The shapes that model APIs give to content, usage and tool definitions. Many formats embed them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ..._model.entities import Usage
@@ -13,6 +14,10 @@ from .messages import Block, Message, text_of
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolCall")
 _IMAGES = ("image", "image_url", "input_image")
+_GEMINI_COUNTS = [
+    f"{name}TokenCount"
+    for name in ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
+]
 _DATA_URL = re.compile(r"data:([\w.+/-]{1,80});base64,")
 
 
@@ -133,10 +138,14 @@ def usage_of(usage: Any) -> Usage | None:
     return None if found == Usage() else found
 
 
-def gemini_usage(usage: Any, adds_thoughts: bool = True) -> Usage | None:
-    """Gemini's own output leaves out the thoughts. That of another provider in this shape does not."""
-    names = ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
-    prompt, for_tools, cached, output, thoughts, total = (count(usage, f"{n}TokenCount") for n in names)
+def gemini_usage(
+    usage: Any, names: Sequence[str] = _GEMINI_COUNTS, adds_thoughts: bool = True
+) -> Usage | None:
+    """`names` are those of Gemini's counts, where a log has its own.
+
+    Gemini's output leaves out the thoughts. That of another provider in this shape does not.
+    """
+    prompt, for_tools, cached, output, thoughts, total = [count(usage, name) for name in names]
     prompt = prompt and prompt + (for_tools or 0)
     if total and prompt and total >= prompt + (output or 0):
         output = total - prompt

@@ -12,11 +12,10 @@ from ..core.harnesses import INTERRUPTED, blocks_added_by
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
 
+UNKNOWN = "unknown message"
+
 _STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
-_TOKENS = {
-    "promptTokenCount": "input", "cachedContentTokenCount": "cached", "candidatesTokenCount": "output",
-    "thoughtsTokenCount": "thoughts", "toolUsePromptTokenCount": "tool", "totalTokenCount": "total",
-}  # fmt: skip
+_COUNTS = ("input", "tool", "cached", "output", "thoughts", "total")
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 _NUDGES = ("Please continue.", "System: Please continue.")
 _SHELL_ESCAPE = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
@@ -66,8 +65,7 @@ def _reply(entry: Json, parts: list[Any], name: str) -> list[Message]:
             results.append(_result(call, block.id, status))
     tokens, model = fields(entry, "tokens"), text(entry, "model")
     if model or tokens:
-        usage = gemini_usage({name: tokens.get(own) for name, own in _TOKENS.items()})
-        reply.response = Response(name, name, model, usage, status="ok")
+        reply.response = Response(name, name, model, gemini_usage(tokens, _COUNTS), status="ok")
     return [reply, *results]
 
 
@@ -119,4 +117,4 @@ def _notice(kind: str | None, blocks: list[Block]) -> Message:
         return Message("assistant", blocks=blocks, status="error", failure=failure, is_sent=False)
     if kind in ("error", "warning") and words:
         return Message("context", blocks=blocks, name=kind, is_sent=False)
-    return Message("event", name=preview(kind or "message"), preview=words)
+    return Message("event", name=kind if kind in ("info", "error", "warning") else UNKNOWN, preview=words)

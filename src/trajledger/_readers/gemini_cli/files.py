@@ -20,7 +20,9 @@ from ..head import entries_in
 from ..values import Json, items, string, text
 from .decoding import messages_of
 
-_SIGN = re.compile(rb'"(?:projectHash|lastUpdated)"\s*:')
+# With keys in another order, the messages may come before the rest of the header.
+_SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"|"lastUpdated"\s*:\s*"[^"]*",\s*"messages"')
+_SEARCHED_BYTES = 2**12
 _FOLDER = re.compile(r"(?:working in the directory: |(?:Workspace Directories:\*\*|directories:)\n +- )(.+)")
 _WITHOUT_TALK = ("header", "$set", "$patch", "session_context", "hook_context", "info", "warning", "error")
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -38,7 +40,7 @@ class Opening:
 
 
 def opening_of(path: Path, lines: Lines, head: list[bytes]) -> Opening | None:
-    if not any(map(_SIGN.search, head)):
+    if not _SIGN.search(b"".join(line[:_SEARCHED_BYTES] for line in head)):
         return None
     is_document = not any(_is_header(each) and "messages" not in each for each in map(parse_json, head))
     if is_document and not head[0].lstrip().startswith(b"{"):

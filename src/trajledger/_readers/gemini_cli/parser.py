@@ -12,7 +12,7 @@ from ..core.context import EMPTY, Context
 from ..core.messages import Message, preview_of
 from ..core.parser import MessageParser
 from ..values import Json, at, items, string, text, word
-from .decoding import messages_of
+from .decoding import UNKNOWN, messages_of
 
 # A compaction writes its summary and its copies at one instant.
 _COPYING_MS = 1000
@@ -43,6 +43,8 @@ class ChatParser(MessageParser):
             self._edit(first.meta)
             return
         self._ids[self.builder.position] = first.id
+        if first.name == UNKNOWN:
+            self.builder.problem("the message is of an unknown type; it is kept as an event")
         if first.id in self.positions:
             first.id = None
             if not (first.response or first.role == "tool"):

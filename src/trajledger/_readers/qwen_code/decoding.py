@@ -15,11 +15,9 @@ from ..values import Json, at, count, fields, items, milliseconds, string, text,
 RESPONSE, ERROR, CALL = "api_response", "api_error", "tool_call"
 
 _STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
-_TOKENS = {
-    "promptTokenCount": "input_token_count", "cachedContentTokenCount": "cached_content_token_count",
-    "candidatesTokenCount": "output_token_count", "thoughtsTokenCount": "thoughts_token_count",
-    "totalTokenCount": "total_token_count",
-}  # fmt: skip
+_COUNTS = [
+    f"{name}_token_count" for name in ("input", "tool", "cached_content", "output", "thoughts", "total")
+]
 _ABORTS = ("APIUserAbortError", "AbortError")
 
 
@@ -52,7 +50,10 @@ def _reply(entry: Json, parts: list[Any]) -> Message:
         block.key = f"{word(entry, 'uuid')}.{number}" if block.type == "call" and "uuid" in entry else None
     usage = gemini_usage(entry.get("usageMetadata"), adds_thoughts=False)
     response = Response(model=text(entry, "model"), usage=usage, status="ok")
-    return Message("assistant", blocks=blocks, response=response, meta=count(entry, "agentRound"))
+    reply = Message("assistant", blocks=blocks, meta=count(entry, "agentRound"))
+    # The program writes the calls of the skills that a person invokes.
+    reply.response = None if entry.get("clientInitiatedSkills") else response
+    return reply
 
 
 def _unwrapped(part: Any) -> Any:
@@ -117,7 +118,7 @@ def _telemetry(event: Json) -> Message:
     message = Message("event", time=end, name=name, preview=shown, duration_ms=took, meta=event)
     if name in (RESPONSE, ERROR):
         start, wait = None if end is None or took is None else end - took, milliseconds(event, "ttft_ms")
-        usage = gemini_usage({name: event.get(own) for name, own in _TOKENS.items()}, adds_thoughts=False)
+        usage = gemini_usage(event, _COUNTS, adds_thoughts=False)
         message.response = Response(
             None, word(event, "response_id"), text(event, "model"), usage, start=start
         )

@@ -35,6 +35,8 @@ class ChatParser(MessageParser):
     def __init__(self, builder: Builder, context: Context, numbers: Iterator[int]) -> None:
         super().__init__(builder, context, numbers)
         self._announced = Announced(self)
+        # The request for a summary that no compaction has followed yet.
+        self._summary: Response | None = None
 
     def take(self, message: Message) -> None:
         """The messages after a compaction's summary are what it kept."""
@@ -47,10 +49,10 @@ class ChatParser(MessageParser):
                 self.context.move(self.builder.position, head)
         else:
             if message.role == "user" and message.starts_turn:
-                self._announced.waiting.clear()
+                self._announced.waiting, self._summary = [], None
             elif message.role == "compaction":
-                waiting = self._announced.waiting
-                message.response = self._announced.claim(waiting[-1], message) if waiting else None
+                summary, self._summary = self._summary, None
+                message.response = summary and self._announced.claim(summary, message)
             super().take(message)
 
     def _reply(self, message: Message, response: Response) -> None:
@@ -65,7 +67,9 @@ class ChatParser(MessageParser):
 
     def _claim(self, reply: Message, own: Response) -> Response | None:
         """A reply and its telemetry share no id, but have the same usage."""
-        waiting = [each for each in self._announced.waiting if each.status == "ok"]
+        waiting = [
+            each for each in self._announced.waiting if each.status == "ok" and each is not self._summary
+        ]
         size = (own.usage or NO_USAGE).input_tokens
         same = [each for each in waiting if not size or (each.usage or NO_USAGE).input_tokens == size]
         return self._announced.claim(same[-1], reply) if same else None
@@ -98,6 +102,7 @@ class MainParser(ChatParser):
         elif message.response:
             is_summary = (text(message.meta, "prompt_id") or "").startswith("compress")
             self._announced.add(message, message.response, "compaction" if is_summary else "generate")
+            self._summary = message.response if is_summary else self._summary
         elif message.name == CALL:
             self._ended.append(message)
 
