@@ -77,6 +77,8 @@ def test_every_fixture_is_claimed_only_by_its_own_format():
         for form in found:
             folders[form].add(path.relative_to(FIXTURES).parts[0])
     assert folders.keys() >= STARTS.keys()
+    # That of the annotations has an export.
+    folders["ndjson"].discard("annotations")
     assert {form: names for form, names in folders.items() if len(names) > 1} == {}
 
 

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Record, Spawn
+from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..core.announced import Announced
 from ..core.calls import LEAST_WAIT_MS
@@ -134,6 +135,8 @@ class MainParser(EventParser):
         self._lines: dict[str, list[int]] = {}
         self._children: dict[str | None, str] = {}
         self._callers: dict[str | None, str] = {}
+        # How each call for a sub-agent describes its task.
+        self._tasks: dict[str | None, str | None] = {}
 
     def read(self, messages: Sequence[Message]) -> None:
         (message,) = messages
@@ -146,6 +149,9 @@ class MainParser(EventParser):
             self._callers |= {block.id: owner for block in message.blocks if block.type == "call"}
         else:
             super().read(messages)
+        for block in message.blocks:
+            if block.name == "task":
+                self._tasks[block.id] = text(parse_json(block.text), "description")
         if message.response and event.get("type") == "session.compaction_complete":
             self._sums.compaction(message.response)
         elif message.response:
@@ -162,7 +168,8 @@ class MainParser(EventParser):
         call_id = word(data, "toolCallId") or text(data, "permissionRequest", "toolCallId")
         if message.name == "subagent.started" and (child := child_named(message.raw)):
             parent = self._callers.get(call_id, MAIN_AGENT)
-            self._add(child, parent, word(data, "agentDisplayName", "agentName"), message.time)
+            label = self._tasks.get(call_id) or word(data, "agentDisplayName", "agentName")
+            self._add(child, parent, label, message.time)
             self._children[call_id] = child
             return parent
         name = word(message.raw, "agentId") or word(data, "parentToolCallId")
