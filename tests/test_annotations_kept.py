@@ -216,7 +216,7 @@ def test_another_trial_in_the_same_file_gets_no_note_on_its_records(tmp_path):
     assert trial(tmp_path / "t.json", "Another task", "One way").annotations.empty
 
 
-@pytest.mark.parametrize("name", ONE_OF_EACH[: len(PAGED_FORMATS) - 1])
+@pytest.mark.parametrize("name", [*ONE_OF_EACH[:3], "gemini-cli/lists.jsonl", "qwen-code/fork.jsonl"])
 def test_the_last_page_shows_its_own_without_loading_the_rest(name):
     session = tl.open(FIXTURES / name)
     session.annotate(key := session.records.query("kind != 'event'")["key"].iloc[-1], "last")
