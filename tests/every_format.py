@@ -19,6 +19,7 @@ from trajledger._storage.files import open_lines
 FORMATS = (
     *formats.FORMATS,
     "pi",
+    "cursor",
     "chat",
     "inspect",
     "gemini-cli",

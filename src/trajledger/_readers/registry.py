@@ -39,6 +39,7 @@ _CLASSES = {
     "gemini_cli.reader": "GeminiCliReader",
     "copilot_cli.reader": "CopilotCliReader",
     "opencode.reader": "OpenCodeReader",
+    "cursor": "CursorReader",
     "otlp.reader": "OtlpReader",
     "atif.reader": "AtifReader",
     "swe_agent.steps": "SweAgentReader",

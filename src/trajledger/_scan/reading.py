@@ -153,7 +153,7 @@ def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
         id=encodable(snapshot.log.id),
         title=preview(title) if title else None,
         start=min(times, default=None),
-        end=max(times, default=None),
+        end=max(times) if any(record.end for record in own) else None,
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),

@@ -9,6 +9,7 @@ from ..._model.json_text import as_text
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
+from ..core.calls import INSTANT_ACTIONS, LONGEST_INSTANT_MS
 from ..core.dialects import block_of
 from ..core.harnesses import REJECTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response, text_of
@@ -22,8 +23,6 @@ _ENDED = ("completed", "error")
 _OUTCOMES: dict[str | None, Status] = {"failed": "error", "interrupted": "cancelled"}
 # From this release on, `output` leaves out the reasoning.
 _REASONING_APART = (1, 3, 16)
-# A read or an edit that seems to take longer waited for approval.
-_LONGEST_INSTANT_MS = 10_000
 # 2.x stamps a message that steers once the step before it is over.
 _BETWEEN_STEPS_MS = 1000
 
@@ -249,8 +248,8 @@ class Conversation:
         elif call.name == "bash" and said and _ABORTED.search(said[-100:]):
             result.status = "cancelled"
         # A tool's times include its approval.
-        is_slow = result.start and (result.time or 0) - result.start > _LONGEST_INSTANT_MS
-        is_instant = is_slow and action_and_target(call.name, call.text)[0] in ("read", "edit")
+        is_slow = result.start and (result.time or 0) - result.start > LONGEST_INSTANT_MS
+        is_instant = is_slow and action_and_target(call.name, call.text)[0] in INSTANT_ACTIONS
         if is_instant or (
             result.status == "cancelled" and call.name != "question" and REJECTED.match(said or "")
         ):

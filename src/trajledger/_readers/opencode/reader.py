@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..._errors import TrajledgerError
 from ..._model.builder import Builder
+from ..._model.collector import collector_paused
 from ..._model.entities import MAIN_AGENT, Metadata
 from ..._model.text import preview
 from ..._storage.dependencies import Dependencies, noting
@@ -45,6 +46,7 @@ class OpenCodeLog:
         self._seen: Dependencies | None = None
         self._family: list[Saved] = []
 
+    @collector_paused()
     def read(self) -> Reading | None:
         if self._seen and self._seen.are_unchanged():
             return None

@@ -11,12 +11,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ..._errors import TrajledgerError
-from ..._model.json_text import parse_json, without_half_pairs
+from ..._model.json_text import decode, parse_json, without_half_pairs
 from ..._model.text import preview
 from ..._storage.dependencies import Version, not_noting, version_of
 from ..._storage.files import entries_of, is_inside, open_lines
-from ..._storage.lines import open_bytes
+from ..._storage.lines import Damage, open_bytes
 from ..._storage.sqlite import tables_of
 from ..values import Json, fields, items, text
 from .messages import time_of
@@ -27,6 +29,7 @@ _SESSIONS = "SELECT id, parent_id, title, directory, version, time_created, time
 _ROWS = "SELECT {}, CAST(data AS BLOB) FROM {} WHERE session_id = ? ORDER BY {}"
 _ID = re.compile(r"[\w-]{1,200}")
 _MEMBER = re.compile(r'"(info|messages)"\s*:\s*(\[\s*)?')
+_INFO: msgspec.json.Decoder[Any] = msgspec.json.Decoder(msgspec.defstruct("Export", [("info", Json)]))
 _COMMA = re.compile(r"\s*,?\s*")
 
 
@@ -191,20 +194,30 @@ class Export:
         self.path = path
 
     def sessions(self) -> list[Json]:
+        with suppress(ValueError, msgspec.MsgspecError):
+            info = decode(self._content(), _INFO).info
+            return [info] * _is_session(info)
         return [each.info for each in self.family("")]
 
     def has(self, session: str) -> bool:
         return False
 
     def family(self, session: str) -> list[Saved]:
-        data = b"\n".join(line for _, line in open_lines(self.path).read())
-        # The command may have printed a line before it.
-        is_cut = not isinstance(whole := parse_json(data := data[max(0, data.find(b"{")) :]), dict)
+        is_cut = not isinstance(whole := parse_json(data := self._content()), dict)
         whole = _whole_values(data) if is_cut else whole
         faults = ["the export is cut short, or damaged: only the messages before that are read"] * is_cut
-        if not (text(whole, "info", "id") or "").startswith("ses_"):
-            return []
-        return [Saved(whole["info"], items(whole, "messages"), faults, is_cut)]
+        saved = Saved(fields(whole, "info"), items(whole, "messages"), faults, is_cut)
+        return [saved] * _is_session(saved.info)
+
+    def _content(self) -> bytes:
+        """The command may have printed a line before it."""
+        pieces = open_lines(self.path).pieces(0)
+        data = b"".join(piece[1] for piece in pieces if not isinstance(piece, Damage))
+        return data[max(0, data.find(b"{")) :]
+
+
+def _is_session(info: Json) -> bool:
+    return (text(info, "id") or "").startswith("ses_")
 
 
 def _whole_values(data: bytes) -> Json:

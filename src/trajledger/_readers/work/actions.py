@@ -26,15 +26,15 @@ _NAMES: dict[Action, str] = {
     "edit": "(?:multi|notebook|file|text|strreplace|strreplacebased)?edit(?:file|or|tool)?"
     "|applypatch|filechange|(?:write|create|delete)(?:to)?(?:file)?|(?:str|search)?replace(?:infile)?|insert",
     "search": "(?:rip)?grep(?:search|files)?|rg|glob|ls|lsp|list(?:dir|directory|files)|find(?:file)?"
-    "|(?:codebase|file)?search(?:dir|files?|filecontent)?",
+    "|(?:codebase|file|semantic)?search(?:dir|files?|filecontent)?",
     "web": "(?:google)?web(?:fetch|search)|fetch(?:url)?|(?:web)?browser.*",
     "agent": "task|workflow|delegate|(?:spawn|invoke)?(?:sub)?agent(?:fork)?",
     "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)"
-    "|enterplanmode|updatetopic",
+    "|createplan|enterplanmode|updatetopic",
     # It lasts until a person answers.
-    "ask": "ask(?:user|human|userquestion|followupquestion)|question|requestuserinput|exitplanmode",
+    "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|requestuserinput|exitplanmode",
     # It collects from a process or an agent that runs in the background.
-    "wait": "wait|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin",
+    "wait": "a?wait|awaitshell|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin",
     # It ends a run, and may get no result.
     "finish": "finish|submit|done|final(?:answer|result)|attemptcompletion"
     "|(?:mark)?taskcomplete|completetask",
@@ -63,6 +63,7 @@ class _Arguments(Struct, gc=False):
     dir_path: Any = None
     search_term: Any = None
     file_name: Any = None
+    glob_pattern: Any = None
     query: Any = None
     url: Any = None
     old_string: Raw = Raw()
@@ -76,8 +77,10 @@ _TARGETS = {
     "shell": attrgetter("command", "cmd", "keystrokes", "code"),
     "read": _PATH,
     "edit": _PATH,
-    "search": attrgetter("pattern", "query", "search_term", "file_name", "path", "dir_path", "camel_path"),
-    "web": attrgetter("url", "query"),
+    "search": attrgetter(
+        "pattern", "glob_pattern", "query", "search_term", "file_name", "path", "dir_path", "camel_path"
+    ),
+    "web": attrgetter("url", "query", "search_term"),
     "other": attrgetter("url", "file_path", "path", "camel_path"),
 }
 

@@ -107,9 +107,9 @@ class _Summariser:
 
     def _search(self) -> None:
         line, name = self._line, (self._call.name or "").lower()
-        pattern = said(self._asked, "pattern", "query", "search_term", "file_name")
+        pattern = said(self._asked, "pattern", "glob_pattern", "query", "search_term", "file_name")
         line.subject = f'"{self._short(pattern)}"' if pattern else self._short(said(self._asked, "operation"))
-        where = self._path(said(self._asked, *PATHS, "dir_path", "dir", "file"))
+        where = self._path(said(self._asked, *PATHS, "dir_path", "target_directory", "dir", "file"))
         among = preview(said(self._asked, "glob", "include"))
         line.path = "/".join(each for each in (where, among) if each and (each != "." or not pattern)) or None
         unit: Word | None = "matches" if "grep" in name else "files" if name in ("glob", "find") else None
