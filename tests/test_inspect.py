@@ -73,6 +73,13 @@ def test_a_folder_named_logs_is_searched_only_if_it_holds_an_evaluation(tmp_path
     assert tl.discover()["session"].tolist() == ["1_epoch_1"]
 
 
+def test_the_order_of_keys_and_the_layout_change_nothing(tmp_path):
+    document = json.dumps({"samples": [with_agents() | {"epoch": 1.0}], **header()})
+    (path := tmp_path / "log").write_text(document.replace('"tools": [', '"tools": [ ', 1))
+    got, want = (tl.open(each, session="total_epoch_1").records for each in (path, SHOP))
+    pd.testing.assert_frame_equal(got, want)
+
+
 def test_a_handoff_repeats_no_record_and_inputs_lead_back_to_records(opened):
     session = opened(with_agents())
     assert ["user"] not in rows(session, "kind", agent="agent-1")

@@ -20,14 +20,14 @@ from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..core.pictures import Pictures
 from ..stamps import stamp_or_none
-from ..values import Json, fields, text
+from ..values import Json, count, fields, text
 from .agents import read_sample
 from .sample import OBJECT, Sample, decoded, raws, value_of
 
 _HEADERS = ("header.json", "_journal/start.json")
 _MEMBER = re.compile(r"samples/(.+_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
 _FILE_NAME = re.compile(r"\.eval$|^\d{4}-\d\d-\d\dT[^_]+_.+_\w+\.json$")
-_HAS_EVAL = re.compile(rb'\s*\{.{0,4096}?"eval"\s*:\s*\{', re.DOTALL)
+_HAS_EVAL = re.compile(rb'\s*\{(?:\s*"(?:samples|reductions)"|.{0,4096}?"eval"\s*:\s*\{)', re.DOTALL)
 _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status"')
 # No string holds a line's end. This spares a large document the slow, general repair.
 _LAST_NAN = re.compile(rb"NaN(?=,?\r?\n)")
@@ -85,7 +85,9 @@ def _document(path: Path, lines: Lines) -> _Evaluation | None:
     samples: dict[str, Callable[[], bytes]] = {}
     for number, raw in enumerate(raws(parts.get("samples"))):
         name = decoded(raw, _NAME) or _Name()
-        samples[f"{number + 1 if name.id is None else name.id}_epoch_{name.epoch}"] = partial(bytes, raw)
+        samples[f"{number + 1 if name.id is None else name.id}_epoch_{count(name.epoch) or 1}"] = partial(
+            bytes, raw
+        )
     return _Evaluation(stamp, header, samples)
 
 

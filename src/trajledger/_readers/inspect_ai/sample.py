@@ -103,8 +103,8 @@ class Sample:
         given = list(map(bytes, raws(event.input)))
         for span in items(event.input_refs):
             match span:
-                case [int(start), int(end)]:
-                    given += self.pool[start:end]
+                case [start, end]:
+                    given += self.pool[count(start) or 0 : count(end) or 0]
         return given
 
     def resolved(self, value: Any, depth: int = 0) -> Any:

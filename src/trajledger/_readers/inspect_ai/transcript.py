@@ -149,9 +149,12 @@ class Transcript:
             self._tools = event.tools, tool_schemas(self.sample.resolved(value_of(event.tools)))
         # A question on the side, as a tool or a critic asks it, leaves the agent's setup as it is.
         is_aside = is_summary or (self._setup and system is None and not self._tools[1])
-        if not is_aside and (setup := (system, event.tools, event.config)) != self._setup:
+        if (
+            not is_aside
+            and (setup := (system, self._tools[1], options := fields(value_of(event.config)))) != self._setup
+        ):
             prompt = system or ("" if self._setup and self._setup[0] else None)
-            change = SetupChange(prompt, tools=self._tools[1], options=fields(value_of(event.config)))
+            change = SetupChange(prompt, tools=self._tools[1], options=options)
             raw = {"system": system, "tools": event.tools or None, "config": event.config or None}
             self._add(f"{entry.name}.setup", raw, Message("system", time=time, name="setup", setup=change))
             self._setup = setup
