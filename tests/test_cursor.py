@@ -51,7 +51,9 @@ def test_the_minute_of_a_prompt_gives_nothing_a_duration():
         tl.scan(LOG).sessions,
     ):
         assert table["duration_ms"].isna().all()
-    assert loom.requests["start"].isna().all()
+    assert loom.records["start"].isna().all()
+    assert loom.time_split()["duration_ms"].isna().all()
+    assert tl.scan(LOG).sessions["start"].item() == loom.turns["start"].min()
 
 
 def test_keys_hold_when_the_end_of_a_turn_is_removed_again(tmp_path):

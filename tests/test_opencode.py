@@ -166,6 +166,11 @@ def test_a_failed_compaction_keeps_the_context_and_a_task_of_the_users_is_no_req
     assert log.model_input(log.requests["key"][1]).messages[0].text == "Review."
 
 
+def test_the_messages_of_an_export_may_come_first():
+    reordered = json.dumps(dict(reversed(second_kind().items())), indent=2).encode()
+    assert_same_tables(tl.open(reordered), tl.open(ROOT / "export-2.json"))
+
+
 def test_an_export_that_is_cut_short_gives_its_whole_messages():
     whole = (ROOT / "export-1.json").read_bytes()
     log = tl.open(b"Exporting session: ses_firing\n" + whole[: whole.index(b"It is hotter")])

@@ -139,8 +139,8 @@ class _Parser(MessageParser):
                 self.builder.spawns |= {} if asked.get("resume") else {call.key: spawn}
 
     def said(self, message: Message) -> Record:
-        """Its time is only the minute, and says nothing of the work that follows."""
-        self.builder.put(record := replace(super().said(message), end=None, estimated=True))
+        """Its time is only the minute at which the turn began. A timeline of just those would be empty."""
+        self.builder.put(record := replace(super().said(message), start=None, end=None))
         self.cursor.ready = self.turns.end = None
         return record
 

@@ -145,6 +145,7 @@ def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
     snapshot = tables.snapshot
     own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
     times = [time for record in own for time in (record.start, record.end) if time]
+    turn_starts = (turn.start for block in snapshot.main.blocks for turn in block.turns if turn.start)
     prompt = next((record.preview for record in own if record.kind == "user"), None)
     title = snapshot.main.title or snapshot.main.label or listed.listing.title or prompt
     silent = {agent.id for agent in snapshot.agents if "requests" in agent.unknown}
@@ -152,8 +153,8 @@ def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
         listed=listed,
         id=encodable(snapshot.log.id),
         title=preview(title) if title else None,
-        start=min(times, default=None),
-        end=max(times) if any(record.end for record in own) else None,
+        start=min(times or turn_starts, default=None),
+        end=max(times, default=None),
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),

@@ -98,10 +98,7 @@ class Tables:
             spawned_by=[spawning_call(self.snapshot, agent) for agent in agents],
             turns=[sum(len(block.turns) for block in agent.blocks) for agent in agents],
             start=[min(own, default=None) for own in times],
-            end=[
-                max(own, default=None) if any(r.end for r in agent.records()) else None
-                for agent, own in zip(agents, times, strict=True)
-            ],
+            end=[max(own, default=None) for own in times],
             **self._sums(ids, lambda entity: entity.agent, ids),
         )
 

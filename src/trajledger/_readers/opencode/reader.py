@@ -26,7 +26,7 @@ from .messages import Conversation, time_of
 from .stores import Database, Export, Saved, Store, Tree
 
 _EXPORT = re.compile(rb'(?:Exporting session[^{]*)?\s*\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
-_SESSION_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"ses_')
+_OWN_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"(?:ses|msg|prt)_')
 _UNNAMED = re.compile(r"(?:New|Child) session - \d{4}-\S+$")
 _AGENT_SUFFIX = re.compile(r" \(@\S+ subagent\)$")
 _MOST_TRIES = 3
@@ -150,7 +150,7 @@ def _store_of(path: Path, head: list[bytes]) -> Store | None:
     if head[:1] == [SQLITE]:
         is_plain = PlainLines(path).start().startswith(SQLITE)
         return Database(path) if is_plain and Database(path).is_known() else None
-    return Export(path) if _EXPORT.match(start := b"".join(head)) and _SESSION_ID.search(start) else None
+    return Export(path) if _EXPORT.match(start := b"".join(head)) and _OWN_ID.search(start) else None
 
 
 def _databases_in(home: Path) -> list[Path]:
