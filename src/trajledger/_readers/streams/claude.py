@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, NO_USAGE, Metadata, Record, Spawn, Status, Usage
-from ..._model.json_text import as_text
+from ..._model.json_text import as_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
@@ -227,7 +227,7 @@ class _Parser(PrintedParser):
             self.end_turn(message)
             self._has_replied, self._has_ended = False, True
         for block in message.blocks if role == "assistant" else ():
-            if (call := self.calls.by_id.get(block.id)) and _may_spawn(call):
+            if block.id and (call := self.calls.by_id.get(block.id)) and _may_spawn(call):
                 self.builder.spawns[call.key] = Spawn(call=call.key, child=f"agent-{call.call_id}")
 
     def flush(self) -> None:
@@ -282,10 +282,12 @@ class _Parser(PrintedParser):
             child.label, child.created = label, messages[0].time if messages else None
             self.builder.children[child.agent] = False
         own = main.children[call] if call else main
-        for part in items(entry, "message", "content"):
-            if text(part, "input", "prompt") or text(part, "input", "skill"):
-                label = word(part["input"], "description", "subagent_type", "skill")
-                self._spawns[text(part, "id")] = own.agent, label and preview(label)
+        for block in messages[0].blocks if messages else ():
+            if block.type == "call" and ('"prompt"' in block.text or block.name == "Skill"):
+                label = word(fields(parse_json(block.text)), "description", "subagent_type", "skill")
+                self._spawns[block.id] = own.agent, label and preview(label)
+        if not main.children:
+            return False
         ended = [m.call_id for m in messages if m.call_id and not is_only_a_start(text_of(m.blocks))]
         ended += [text(entry, "tool_use_id") or ""] * (entry.get("subtype") == "task_notification")
         for each in {call, *ended}:

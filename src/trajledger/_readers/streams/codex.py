@@ -23,7 +23,7 @@ from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
 
 _CALLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
 _TOKENS = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
-_WRAPPED = re.compile(r"\S*sh -l?c (?:'([^']*)'$|(?=.))")
+_WRAPPED = re.compile(r"\S*sh -l?c (?:'([^']*)'$|(\w+)$|(?=.))")
 
 
 class CodexAgent(PrintedAgent):
@@ -90,8 +90,8 @@ def _call(kind: str, item: Json) -> tuple[str, str]:
 
 def _unwrapped(command: str) -> str:
     """Without the shell that Codex ran it in."""
-    if not (found := _WRAPPED.match(command)) or found[1] is not None:
-        return found[1] if found else command
+    if not (found := _WRAPPED.match(command)) or found.lastindex:
+        return found[found.lastindex or 0] if found else command
     try:
         _, _, inner = shlex.split(command)
     except ValueError:
@@ -125,8 +125,8 @@ class _Parser(PrintedParser):
         # Threads that worked after their last sum. Whether a run was killed.
         self._unsummed: set[str | None] = set()
         self._was_killed = False
-        # The key of each call of this turn that has not ended.
-        self._open: dict[str | None, str] = {}
+        # The calls of this turn that have not ended.
+        self._open: dict[str | None, Block] = {}
 
     def read_entry(self, entry: Json, messages: list[Message]) -> None:
         kind = entry.get("type")
@@ -176,10 +176,12 @@ class _Parser(PrintedParser):
 
     def _call(self, block: Block, message: Message) -> None:
         """Each line has the whole item, and a later one may know more. Ids start anew with each run."""
+        if (begun := self._open.get(block.id)) and begun.text == block.text:
+            return
         known = self.calls.by_id.pop(block.id, None)
-        began = known.start if known and block.id in self._open else message.time
-        block.key = self._open.setdefault(block.id, self.cursor.id)
-        self.calls.call(block, 0, replace(message, time=began), None)
+        message.time = known.start if known and begun else message.time
+        block.key, self._open[block.id] = begun.key if begun else self.cursor.id, block
+        self.calls.call(block, 0, message, None)
 
     def _add_sum(self, usage: Usage) -> None:
         before = self._sums.get(self._thread, NO_USAGE)
