@@ -74,7 +74,7 @@ def test_a_request_is_charged_once_on_its_first_row():
     assert [each and each["usd"]["value"] for each in spent] == [3, None, None, 3, None]
     assert spent[3]["key"] == reply
     assert page.ask("outline")["totals"][0] == {
-        "measure": "cost_usd", "sides": [{"value": 6, "estimate": None}, None],
+        "measure": "cost_usd", "sides": [{"value": 6, "estimate": None, "is_guess": False}, None],
     }  # fmt: skip
 
 

@@ -114,6 +114,8 @@ def test_sums_over_the_run_are_the_totals_and_the_cost_everywhere(kind, recorded
         assert f"${usd:.2f}" in text
         assert ("at least" in text, "own total" in text, "no price" in text) == (is_bound, False, False)
     assert "150,000" not in session.view(query="One").to_markdown()
+    assert f"The whole run cost ${usd:.2f}" in session.charts.cost().to_json()
+    assert words in tl.compare(session, back)._repr_html_()
     session.to_atif(tmp_path / "run.json")
     assert tl.open(tmp_path / "run.json").reported == session.reported
 

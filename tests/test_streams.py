@@ -125,6 +125,7 @@ def test_a_stream_beside_the_agents_own_log_is_not_counted_again(tmp_path):
     (tmp_path / "agent.txt").write_text(CLAUDE.read_text().replace(SESSION, name_of(1)))
     assert tl.open(tmp_path).metadata["format"] == "claude-code"
     shutil.copy(CODEX, tmp_path / "codex.txt")
+    (tmp_path / "manual.md").write_text('It prints:\n{"type":"thread.started","thread_id":"example"}\n')
     assert sorted(tl.scan(tmp_path).sessions["format"]) == ["claude-code", "codex-stream"]
 
 

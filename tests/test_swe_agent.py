@@ -7,6 +7,7 @@ import pytest
 
 import trajledger as tl
 from tests.scans import checked
+from tests.session_browser import Page
 from tests.support import FIXTURES, Browser
 
 TEXT, ATTEMPTS, MINI = (
@@ -141,6 +142,13 @@ def test_a_scan_has_tasks_and_the_scores_of_a_report_that_comes_later(name, repo
     assert sessions["tokens_from"].tolist() == ["sum", "estimate", "requests"]
     assert sessions["tool_errors"].fillna(-1).tolist() == [-1, -1, 1]
     assert (len(runs.problems), sessions["cost_usd"].sum()) == (0, pytest.approx(0.31))
+
+
+def test_the_session_browser_marks_sums_with_an_estimate_in_them():
+    for path, is_estimated in ((TEXT, False), ([TEXT, ATTEMPTS], True)):
+        browser = tl.scan(path).view()
+        assert Page(browser).frame["totals"]["sums"]["tokens_are_estimated"] == is_estimated
+        browser.close()
 
 
 def test_minis_last_run_is_discovered(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import type { Measure } from "../source/protocol";
 import { contrastOf, readAlike } from "./contrast";
 import { differenceOf } from "./figures";
 
-const amount = (value: number, estimate: number | null = null) => ({ value, estimate });
+const amount = (value: number, estimate: number | null = null) => ({ value, estimate, is_guess: false });
 
 test.each([
   ["cost_usd", amount(2), amount(3), ["+$1.00", "1.50×"]],

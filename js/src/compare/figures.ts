@@ -10,16 +10,16 @@ function formatOf(measure: Measure): (value: number) => string {
 
 export function useAmount() {
   const bounded = useBounded();
-  return (measure: Measure, { value, estimate }: Amount) =>
+  return (measure: Measure, { value, estimate, is_guess }: Amount) =>
     measure === "cost_usd"
       ? bounded.dollars(value, estimate)
-      : bounded.count(value, estimate, formatOf(measure));
+      : bounded.count(value, estimate, formatOf(measure), is_guess ? ABOUT : "");
 }
 
 /** b − a, and b / a. Two lower bounds say nothing of their difference, so their estimates are compared. */
 export function differenceOf({ measure, sides: [a, b] }: ComparedTotal): [string, string] {
   if (!a || !b) return ["", ""];
-  const about = a.estimate === null && b.estimate === null ? "" : ABOUT;
+  const about = [a, b].some((side) => side.estimate !== null || side.is_guess) ? ABOUT : "";
   const [from, to] = [a.estimate ?? a.value, b.estimate ?? b.value];
   const format = formatOf(measure);
   if (Math.abs(to - from) < 1e-12) return [about ? about + format(0) : "=", ""];

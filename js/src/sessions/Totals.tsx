@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { Bound } from "../common/Bound";
 import { useBounded, useCostLabels } from "../common/costLabels";
-import { formatCompact, formatCount } from "../common/format";
+import { ABOUT, formatCompact, formatCount } from "../common/format";
 import { formatScore } from "../shell/Evaluation";
 import { formatShare } from "../shell/Figures";
 import { useShellLabels } from "../shell/labels";
@@ -15,6 +15,7 @@ export function Totals({ frame: { totals, sessions, columns } }: { frame: Frame 
   const { count, dollars } = useBounded();
   const { cost, input_tokens, output_tokens, output_estimate, requests, tool_calls } = totals.sums;
   const { score, passed, judged } = totals.sums;
+  const sign = totals.sums.tokens_are_estimated ? ABOUT : "";
   const hasTokens = columns.includes("tokens");
   const unpriced = totals.requests_without_cost;
   const tile = (name: string, figure: ComponentChildren, title?: string, isMinor = false) => (
@@ -26,7 +27,11 @@ export function Totals({ frame: { totals, sessions, columns } }: { frame: Frame 
   const tokens = (name: string, value: number | null, estimate: number | null) =>
     value === null
       ? tile(name, null)
-      : tile(name, <Bound of={count(value, estimate, formatCompact)} />, count(value, estimate).words);
+      : tile(
+          name,
+          <Bound of={count(value, estimate, formatCompact, sign)} />,
+          count(value, estimate, formatCount, sign).words,
+        );
   return (
     <section class="sessions-totals" aria-label={useShellLabels().totals}>
       <dl>

@@ -60,7 +60,7 @@ function Duration({ ms }: { ms: number | null }) {
 }
 
 function TokensCell({
-  sums: { input_tokens: input, output_tokens: output, output_estimate },
+  sums: { input_tokens: input, output_tokens: output, output_estimate, tokens_are_estimated },
 }: {
   sums: Sums;
 }) {
@@ -68,8 +68,13 @@ function TokensCell({
   if (input === null && output === null) return <Cell column="tokens" />;
   const tokens = (input ?? 0) + (output ?? 0);
   const estimate = output_estimate === null ? null : (input ?? 0) + output_estimate;
+  const sign = tokens_are_estimated ? ABOUT : "";
   return (
-    <Figure column="tokens" shown={count(tokens, estimate, formatCompact)} exact={count(tokens, estimate)} />
+    <Figure
+      column="tokens"
+      shown={count(tokens, estimate, formatCompact, sign)}
+      exact={count(tokens, estimate, formatCount, sign)}
+    />
   );
 }
 

@@ -63,6 +63,8 @@ export interface Sums {
   /** How many sessions passed, of those that passed or failed. */
   passed: number;
   judged: number;
+  /** Some are an agent's own estimate. */
+  tokens_are_estimated: boolean;
 }
 
 export interface SessionLine {

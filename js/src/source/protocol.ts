@@ -1201,6 +1201,8 @@ export interface Amount {
   value: number;
   /** Null unless `value` is a lower bound. */
   estimate: number | null;
+  /** It is the agent's own estimate. */
+  is_guess: boolean;
 }
 
 export interface ComparedTotal {

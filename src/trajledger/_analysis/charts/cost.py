@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..analysis import Analysis
 from ..pricing import PARTS
-from ..words import bounded_dollars, counted
+from ..words import bounded_dollars, counted, dollars
 from . import look
 from .bars import along, bars, peaks, run_length, runs_of, stacked, upwards
 from .look import tip
@@ -26,7 +26,11 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
     is_unknown = costs["cost_usd"].isna()
     lacks_usage = is_unknown & requests["input_tokens"].isna() & requests["output_tokens"].isna()
     unpriced = int((is_unknown & ~lacks_usage).sum())
+    total_usd = analysis.spending.costs["cost_usd"].sum() if analysis.rests else None
+    summed = total_usd and f"The whole run cost {dollars(total_usd)}, by sums that the log does not split."
     if is_unknown.all():
+        if analysis.rests:
+            return look.nothing("Cost", summed or "The log has usage only as a sum over the run.")
         if unpriced:
             return look.nothing("Cost", "No price is known for this session's models.", _ADVICE)
         return look.nothing("Cost", f"The log records no {'usage' if len(costs) else 'requests'}.")
@@ -81,6 +85,7 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
         " · ".join([headline, *shares]),
         look.left_out_note(int(lacks_usage.sum()), "request", "recorded usage"),
         look.left_out_note(unpriced, "request", "known price"),
+        summed,
         unpriced and _ADVICE,
     ]
     return look.chart(

@@ -5,6 +5,7 @@ from collections import Counter
 from ..._analysis.compare.compared import Compared
 from ..._analysis.compare.steps import parting
 from ..._analysis.compare.totals import unpriced_requests
+from ..._analysis.run_sums import SUM_WORDS
 from ..._analysis.words import counted, shortened
 from ..._model.text import preview
 from ..files import redaction_note
@@ -65,6 +66,8 @@ class ComparisonPage:
                 )
             if self._compared.bounds[at]["output_is_lower_bound"]:
                 notes.append(f"In {name}, output tokens are a lower bound, so the estimate is compared.")
+            if kind := tables.snapshot.sum_kind:
+                notes.append(f"In {name}, tokens are {SUM_WORDS[kind]}.")
             if any(request.estimated for request in tables.request_rows):
                 notes.append(f"In {name}, the split of time is estimated.")
             if left := self._compared.abandoned_calls(at):

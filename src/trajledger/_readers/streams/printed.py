@@ -145,24 +145,26 @@ class PrintedReader(Reader):
     def log_of(self, listing: Listing, lines: Lines) -> OneFileLog: ...
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
-        listing = self._listing(path, head, not _SUFFIXES.isdisjoint(path.suffixes))
+        # A manual or a script may quote a stream.
+        is_output = not (path.suffixes and _SUFFIXES.isdisjoint(path.suffixes))
+        listing = self._listing(path, head) if is_output or (head and _JSON.match(head[0])) else None
         return [listing] if listing else None
 
     def open_file(
         self, path: Path, lines: Lines, head: list[bytes], session: str | None
     ) -> OneFileLog | None:
-        if (listing := self._listing(path, head, looks_further=True)) is None:
+        if (listing := self._listing(path, head)) is None:
             return None
         if _is_indented_result(head):
             content = (piece[1] if isinstance(piece, tuple) else piece for piece in lines.pieces(0))
             lines = UnpackedLines(path, lines.name, one_entry_a_line(content))
         return choose([Choice(self.log_of(listing, lines), listing.id, str(path))], session, path)
 
-    def _listing(self, path: Path, head: list[bytes], looks_further: bool) -> Listing | None:
+    def _listing(self, path: Path, head: list[bytes]) -> Listing | None:
         lines: Iterable[bytes] = head
         if _is_indented_result(head):
             lines = [b"".join(line for _, line in peek_lines(path).read())]
-        elif head and looks_further and not _JSON.match(head[0]) and b"\0" not in head[0]:
+        elif head and not _JSON.match(head[0]) and b"\0" not in head[0]:
             # A job prints much before it starts the agent.
             lines = (line for _, line in islice(peek_lines(path).read(), _MOST_LINES_BEFORE))
         values: Iterator[Any] = (parse_json(_unstamped(line)[0]) for line in lines if self.sign in line)

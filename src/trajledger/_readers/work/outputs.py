@@ -24,13 +24,14 @@ _HEADING = re.compile(
     r"|Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n"
     r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)(?:\(empty\)\n)?"
     r"|(?:Error: )?Exit code -?\d+(?:\n|$)|(?:New Terminal Output|Current Terminal Screen):\n+"
+    r"|(?:<tools-used-before-summary>[^\n]*\s+)?\[Subagent hand-back\][^\n]*The report follows:\n *"
     r"|Here's the result of running `cat -n` on [^\n]*\n|\[File: [^\n]*\]\n(?:\(\d+ more lines above\)\n)?"
     r"|Read file [^\n]*, lines \d+-\d+[^\n]*\n"
     r"|\((?:Bash completed with no output|[Nn]o (?:output|content))\)$"
 )
 _ENDING = re.compile(
     r"(?:^|\n)(?:\[exit code: -?\d+\]|(?:Command e|E)xited with code -?\d+|<[^<>\n]* with exit code -?\d+>"
-    r"|\[Command finished with exit code -?\d+\]|\(End of file[^\n]*\)|agentId: \w+ \([^\n]*\)"
+    r"|\[Command finished with exit code -?\d+\]|\(End of file[^\n]*\)|agentId: \w+(?: \([^\n]*\))?"
     r"|(?:(?:Error: \(none\)\n)?Exit Code: \S+|Process Group PGID: \S+)"
     r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"
 )

@@ -60,6 +60,8 @@ class Sums(Struct):
     # How many sessions passed, of those that passed or failed.
     passed: int
     judged: int
+    # Some are an agent's own estimate.
+    tokens_are_estimated: bool
 
 
 class SessionLine(Struct, kw_only=True):

@@ -9,7 +9,7 @@ from .protocol import Cost, Sums
 
 AMOUNTS = ["input_tokens", "output_tokens", "output_tokens_estimate", "cost_usd", "cost_usd_estimate"]
 COUNTS = ["requests", "tool_calls", "findings", "passed", "judged"]
-BOUNDS = ["output_is_lower_bound", "cost_is_lower_bound"]
+BOUNDS = ["output_is_lower_bound", "cost_is_lower_bound", "tokens_are_estimated"]
 
 Row = Mapping[Any, Any]
 
@@ -42,4 +42,14 @@ def sums_of(row: Row) -> Sums:
     estimate = estimate if row["output_is_lower_bound"] else None
     requests, calls, findings, passed, judged = (int(row[name] or 0) for name in COUNTS)
     counts = None if row["requests"] is None else requests, calls, findings
-    return Sums(prompt, output, estimate, cost_of(row), *counts, row["score"], passed, judged)
+    return Sums(
+        prompt,
+        output,
+        estimate,
+        cost_of(row),
+        *counts,
+        row["score"],
+        passed,
+        judged,
+        bool(row["tokens_are_estimated"]),
+    )

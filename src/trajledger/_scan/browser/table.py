@@ -22,7 +22,9 @@ class Table:
     def __init__(self, sessions: pd.DataFrame, spent: pd.DataFrame) -> None:
         """`spent` has a row for each request. From here on a request's session is its place."""
         self.sessions, self.places = sessions, pd.Index(sessions["session"])
-        self._spent = spent.assign(session=self.places.get_indexer(pd.Index(spent["session"])))
+        is_estimate = sessions["tokens_from"].eq("estimate").to_numpy(np.bool_)
+        places = self.places.get_indexer(pd.Index(spent["session"]))
+        self._spent = spent.assign(session=places, tokens_are_estimated=is_estimate[places])
         self._projects = short_paths(sessions["cwd"].unique())
         amounts = sessions[[*AMOUNTS, "duration_ms", "score"]].astype("float64")
         tokens = amounts["input_tokens"].add(amounts["output_tokens"], fill_value=0)
@@ -36,6 +38,7 @@ class Table:
             project=sessions["cwd"].map(self._projects).astype("string"),
             branch=sessions["git_branch"],
             tokens=tokens,
+            tokens_are_estimated=is_estimate,
             output_is_lower_bound=sessions["output_is_lower_bound"].astype(bool),
             cost_is_lower_bound=is_bound.astype(bool),
             is_part=False,
@@ -64,7 +67,7 @@ class Table:
 
     def totals(self, kept: Mask) -> Totals:
         if (rows := self.rows[kept]).empty:
-            return Totals(0, 0, Sums(None, None, None, None, 0, 0, 0, None, 0, 0))
+            return Totals(0, 0, Sums(None, None, None, None, 0, 0, 0, None, 0, 0, False))
         unpriced = int(self.sessions.loc[kept, "requests_without_cost"].sum())
         return Totals(len(rows), unpriced, sums_of(*plain(subtotals(rows, np.zeros(len(rows))))))
 

@@ -59,4 +59,7 @@ def _amount(compared: Compared, measure: str, side: int) -> Amount | None:
     if pd.isna(totals[measure]):
         return None
     is_bound = measure in _BOUND_FLAGS and compared.bounds[side][_BOUND_FLAGS[measure]]
-    return Amount(float(totals[measure]), float(totals[f"{measure}_estimate"]) if is_bound else None)
+    is_guess = measure.endswith("_tokens") and compared.snapshots[side].sum_kind == "estimate"
+    return Amount(
+        float(totals[measure]), float(totals[f"{measure}_estimate"]) if is_bound else None, is_guess
+    )

@@ -19,6 +19,8 @@ class Amount(Struct):
     value: float
     # Null unless `value` is a lower bound.
     estimate: float | None
+    # It is the agent's own estimate.
+    is_guess: bool = False
 
 
 class ComparedTotal(Struct):
