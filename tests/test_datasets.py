@@ -90,6 +90,7 @@ def test_a_row_of_a_frame_opens_in_every_form():
         assert (about["task"], about["scores"]) == ("shop-0", {"resolved": True})
         assert list(about["columns"].values())[2:] == ["2026-03-01T00:00:00+00:00", None, None, "a"]
     assert tl.scan(table["messages"]).totals()["tool_calls"] == 18
+    assert tl.scan(table.iloc[:0]).sessions.empty
     assert tl.open(pd.DataFrame(talk(2))).totals()["tool_calls"] == 2
     for session in (None, "12", "x"):
         with pytest.raises(tl.TrajledgerError, match=r'^The DataFrame holds .* from "0" to "11"'):

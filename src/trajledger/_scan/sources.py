@@ -143,11 +143,13 @@ class Sources:
 
 def _texts(source: Source) -> list[str]:
     given: object = source["path"] if isinstance(source, pd.DataFrame) and "path" in source else source
+    if isinstance(given, pd.DataFrame) and not len(given):
+        return []
     is_one = isinstance(given, str | bytes | os.PathLike | pd.DataFrame)
     texts: dict[str, None] = {}
     for each in given if isinstance(given, Iterable) and not is_one else [given]:
         if not is_path(each):
-            table = "a table without a path column, or conversations in a column such as `messages`"
+            table = "a table without a path column or a column of conversations, such as `messages`"
             shown = table if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
             raise OptionError(
                 f"Pass a folder, a file, a glob, a list of those or discover()'s table, not {shown}."

@@ -15,7 +15,7 @@ LISTS = ("messages", "conversations", "input", "traj", "conversation", "history"
 # Trainers keep what was given apart from what the model made of it.
 HALVES = ("prompt", "completion")
 # These are the system record.
-_SETUP = ("system", "instructions", "tools", "functions")
+_SETUP = ("system", "instructions", "systemInstruction", "tools", "functions")
 _TASKS = ("instance_id", "task_id", "task_name", "problem_id", "example_id", "question_id", "task")
 _SCORES = ("score", "resolved", "reward", "passed", "success", "correct", "is_correct")
 _DEEPEST = 32
