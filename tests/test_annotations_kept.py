@@ -187,6 +187,18 @@ def test_trials_that_share_an_id_or_a_name_keep_their_own(tmp_path):
     assert all(row.path.endswith(f"{row.label}.json") for row in paths.itertuples())
 
 
+def test_runs_that_differ_only_in_a_call_keep_their_own():
+    def run(count):
+        calls = [{"id": str(at), "function": {"name": "ls", "arguments": "{}"}} for at in range(count)]
+        results = [{"type": "tool_result", "tool_use_id": str(at), "content": "a"} for at in range(count)]
+        asked, *replies = talk("Go.", "Looking.", results, "Done.")
+        return tl.open([asked, replies[0] | {"tool_calls": calls}, *replies[1:]])
+
+    for count in (1, 2):
+        run(count).annotate(label=str(count), author=str(count))
+    assert [labels(run(count)) for count in (1, 2)] == [["1"], ["2"]]
+
+
 def test_a_list_in_memory_may_go_on_and_a_row_that_begins_another_is_not_it(tmp_path):
     short, long = talk("Hello", "Hi"), talk("Hello", "Hi", "More", "Yes")
     tl.open(short).annotate("main/0", "memory")

@@ -40,6 +40,10 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     expect(widget.row(keys[-2])).to_contain_text("wrong-fix")
     assert nb.eval("said()") == [["wrong-fix", "an **a/n** an/"]]
 
+    keyboard.press("a")
+    note.fill("second thoughts")
+    editor.get_by_role("button", name="Discard").click()
+    widget.row(keys[-6]).click()
     keyboard.press("Shift+ArrowDown")
     keyboard.press("Shift+ArrowDown")
     expect(widget.button("Annotate 3 records")).to_be_visible()

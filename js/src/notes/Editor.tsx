@@ -61,8 +61,9 @@ export function Editor({
       type="button"
       class="link"
       onClick={(event) => {
-        holdFocus(event);
+        // First, or the focus would leave and save what is to be discarded.
         act();
+        holdFocus(event);
       }}
     >
       {text}
@@ -75,6 +76,8 @@ export function Editor({
       class="note note-editor"
       aria-label={labels.annotate}
       data-status={status}
+      // Safari gives a clicked button no focus.
+      tabIndex={-1}
       onFocusOut={({ currentTarget, relatedTarget }) => {
         if (!currentTarget.contains(relatedTarget as Node | null) && status === "edited")
           void drafts.save(draft);
@@ -88,14 +91,17 @@ export function Editor({
       }}
     >
       {children}
-      <input
-        aria-label={labels.label}
-        placeholder={labels.label}
-        autocomplete="off"
-        spellcheck={false}
-        value={draft.label}
-        onInput={(event) => drafts.type(draft, { label: event.currentTarget.value })}
-      />
+      <div class="note-head">
+        <input
+          aria-label={labels.label}
+          placeholder={labels.label}
+          autocomplete="off"
+          spellcheck={false}
+          value={draft.label}
+          onInput={(event) => drafts.type(draft, { label: event.currentTarget.value })}
+        />
+        {pen.author && <span class="note-author">{labels.as(pen.author)}</span>}
+      </div>
       {offered.length > 0 && (
         // biome-ignore lint/a11y/useSemanticElements: a fieldset is for form controls
         <div class="note-offers" role="group" aria-label={labels.inUse}>
@@ -134,7 +140,6 @@ export function Editor({
           {status === "failed" && <Icon name="warning" />}
           {labels.status[status]}
         </span>
-        <span class="note-author">{pen.author && labels.as(pen.author)}</span>
         {(status === "edited" || status === "failed") && action(labels.discard, () => drafts.discard(draft))}
         {status === "saved" && action(labels.remove, () => drafts.remove(draft))}
         {status === "removed" &&

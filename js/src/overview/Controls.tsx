@@ -4,6 +4,8 @@ import { useBranchLabels } from "../common/branchLabels";
 import { formatDuration } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useSettings } from "../common/settings";
+import { useBoard } from "../notes/context";
+import { useNoteLabels } from "../notes/labels";
 import type { Range } from "../source/protocol";
 import { useLabels } from "./labels";
 import type { Marks } from "./marks";
@@ -83,6 +85,8 @@ export function Controls(props: Props) {
 export function Legend({ marks, gaps, namesLanes, children }: LegendProps) {
   const labels = useLabels();
   const branches = useBranchLabels();
+  const { notes } = useBoard();
+  const { annotated } = useNoteLabels();
   const hasTtft = marks.some((each) => each.hasTtft);
   const legend = [
     namesLanes && ["input", labels.lane.input],
@@ -92,6 +96,7 @@ export function Legend({ marks, gaps, namesLanes, children }: LegendProps) {
     ["failure", labels.failed],
     marks.some(({ estimated }) => estimated.size > 0) && ["estimate", labels.estimate],
     marks.some(({ abandoned }) => abandoned.size > 0) && ["abandoned", branches.abandoned],
+    notes.some(({ marks }) => marks.length > 0) && ["note", annotated],
     gaps.some(({ isBusy }) => !isBusy) && ["idle", labels.idle],
     gaps.some(({ isBusy }) => isBusy) && ["shortened", labels.shortened],
   ].filter((entry) => entry !== false);

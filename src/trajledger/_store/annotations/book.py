@@ -57,7 +57,7 @@ class Book:
         self.path: Path | None = None
         self._digests = Digests()
         self._latest: Recogniser | None = None
-        self._placed: tuple[Snapshot, int, list[Placed]] | None = None
+        self._placed: tuple[Recogniser, int, list[Placed]] | None = None
 
     @cached_property
     def file(self) -> AnnotationFile:
@@ -67,11 +67,12 @@ class Book:
         """Those on the whole session, then in the order of their records, then those that are not found."""
         with self.file.lock:
             self.file.read()
-            if self._placed is None or self._placed[:2] != (snapshot, self.file.revision):
+            state = self.recogniser(snapshot), self.file.revision
+            if self._placed is None or self._placed[:2] != state:
                 placed = [_place(snapshot, *each) for each in self._standing(snapshot)]
                 order = {agent.id: at for at, agent in enumerate(snapshot.agents)}
                 placed.sort(key=lambda each: (not each.found, _position(snapshot, order, each)))
-                self._placed = snapshot, self.file.revision, placed
+                self._placed = *state, placed
             return self._placed[2]
 
     def write(self, snapshot: Snapshot, changes: Iterable[Change]) -> None:
@@ -148,8 +149,8 @@ class Book:
         return sorted(standing, key=lambda each: (each[0].time, each[0].id, each[0].note or ""))
 
     def recogniser(self, snapshot: Snapshot) -> Recogniser:
-        if self._latest is None or self._latest.snapshot is not snapshot:
-            if self._latest and self._latest.snapshot.log is not snapshot.log:
+        if self._latest is None or self._latest.held() is not snapshot:
+            if self._latest and self._latest.log is not snapshot.log:
                 self._digests = Digests()
             self._latest = Recogniser(snapshot, self._digests)
         return self._latest

@@ -5,6 +5,7 @@ keeps digests of a few records, and belongs to a session that has those very rec
 """
 
 import re
+import weakref
 from collections.abc import Iterator
 from functools import cached_property
 from hashlib import blake2b
@@ -74,10 +75,17 @@ class Digests:
 
 class Recogniser:
     def __init__(self, snapshot: Snapshot, digests: Digests) -> None:
-        self.snapshot, self._digests = snapshot, digests
+        # The snapshot holds this, and a cycle would keep whole sessions in memory.
+        self.held, self._digests, self.log = weakref.ref(snapshot), digests, snapshot.log
         self.id = snapshot.log.id.encode(errors="backslashreplace").decode()
         self.nameless = is_nameless(snapshot.log.id, snapshot.log.name)
         self._matches: dict[Identity, Match] = {}
+
+    @property
+    def snapshot(self) -> Snapshot:
+        snapshot = self.held()
+        assert snapshot, "whoever asks has it"
+        return snapshot
 
     @cached_property
     def name(self) -> Name:
@@ -137,7 +145,7 @@ class Recogniser:
             return "same" if is_here or has_own_id else None
         may_grow = self.is_same_run(other) or (is_here and not isinstance(self.snapshot.log, OnePageLog))
         held = [self.has(each) and (may_grow or not self._says_more(each)) for each in other.samples]
-        if False not in held and self._has_trail(other.trail):
+        if False not in held and self._has_trail(other.trail, is_part=not all(held)):
             if all(held):
                 return "same" if is_here or self._continues(other) else None
             # A part of it, such as an earlier copy or the loaded pages.
@@ -161,12 +169,11 @@ class Recogniser:
         is_same_row = not self.nameless or other.id.partition("#")[2] == self.id.partition("#")[2]
         return is_same_row and (has_reply or (not self.nameless and is_random(self.id)))
 
-    def _has_trail(self, trail: Sample | None) -> bool:
-        """True too where the session has only a part of it."""
+    def _has_trail(self, trail: Sample | None, is_part: bool) -> bool:
         if trail is None or not self.snapshot.whole:
             return True
         records = list(islice(dropwhile(lambda r: r.entity.key != trail.key, self._sampled()), trail.length))
-        return len(records) < trail.length or self._trail(records) == trail
+        return (is_part and len(records) < trail.length) or self._trail(records) == trail
 
     def _trail(self, records: list[Located]) -> Sample | None:
         digests = "".join(self._digests.of(each).digest for each in records)
