@@ -199,6 +199,16 @@ def test_runs_that_differ_only_in_a_call_keep_their_own():
     assert [labels(run(count)) for count in (1, 2)] == [["1"], ["2"]]
 
 
+def test_runs_that_differ_only_in_the_times_of_replies_keep_their_own():
+    def run(day):
+        messages = talk("Go.", "Looking.", "On.", "Done.")
+        messages[1]["timestamp"] = f"2026-10-0{day}T09:00:00Z"
+        return tl.open(messages)
+
+    run(1).annotate(label="first")
+    assert [labels(run(day)) for day in (1, 2)] == [["first"], []]
+
+
 def test_a_list_in_memory_may_go_on_and_a_row_that_begins_another_is_not_it(tmp_path):
     short, long = talk("Hello", "Hi"), talk("Hello", "Hi", "More", "Yes")
     tl.open(short).annotate("main/0", "memory")
@@ -228,7 +238,7 @@ def test_another_trial_in_the_same_file_gets_no_note_on_its_records(tmp_path):
     assert trial(tmp_path / "t.json", "Another task", "One way").annotations.empty
 
 
-@pytest.mark.parametrize("name", [*ONE_OF_EACH[:3], "gemini-cli/lists.jsonl", "qwen-code/fork.jsonl"])
+@pytest.mark.parametrize("name", [*ONE_OF_EACH[:4], "gemini-cli/lists.jsonl", "qwen-code/fork.jsonl"])
 def test_the_last_page_shows_its_own_without_loading_the_rest(name):
     session = tl.open(FIXTURES / name)
     session.annotate(key := session.records.query("kind != 'event'")["key"].iloc[-1], "last")

@@ -108,7 +108,7 @@ class Recogniser:
             self.name.opening,
             self._place,
             tuple(dict.fromkeys(map(self._digests.of, picked))),
-            None if is_keyed else self._trail(list(islice(settled, _TRAIL_RECORDS))),
+            None if is_keyed else self._trail(records[: len(list(islice(settled, _TRAIL_RECORDS))) + 1]),
         )
 
     @property
@@ -149,7 +149,8 @@ class Recogniser:
             if all(held):
                 return "same" if is_here or self._continues(other) else None
             # A part of it, such as an earlier copy or the loaded pages.
-            if self.is_same_run(other) or (has_own_id and (is_here or any(held))):
+            is_page = is_here and any(held) and not self.snapshot.whole
+            if is_page or self.is_same_run(other) or (has_own_id and (is_here or any(held))):
                 return "same"
         return "rewritten" if is_here and (held[0] or has_own_id) else None
 
@@ -172,12 +173,20 @@ class Recogniser:
     def _has_trail(self, trail: Sample | None, is_part: bool) -> bool:
         if trail is None or not self.snapshot.whole:
             return True
-        records = list(islice(dropwhile(lambda r: r.entity.key != trail.key, self._sampled()), trail.length))
-        return (is_part and len(records) < trail.length) or self._trail(records) == trail
+        since = dropwhile(lambda each: each.entity.key != trail.key, self._sampled())
+        records = list(islice(since, trail.length + 1))
+        return (is_part and len(records) <= trail.length) or self._trail(records) == trail
 
     def _trail(self, records: list[Located]) -> Sample | None:
-        digests = "".join(self._digests.of(each).digest for each in records)
-        return Sample(records[0].entity.key, len(records), _digest(digests)) if records else None
+        """Of the last, which may still change, it takes only the key."""
+        if len(records) < 2:
+            return None
+        digests = "".join(self._digests.of(each).digest for each in records[:-1])
+        if not any(_is_dated(_record(each)) for each in records):
+            # Trials may agree in every word, and have times only for their replies.
+            ends = (each.entity.end for each in records[:-1] if _record(each).kind == "assistant")
+            digests += "".join(str(round(end)) for end in ends if end)
+        return Sample(records[0].entity.key, len(records) - 1, _digest(digests + records[-1].entity.key))
 
     def _sampled(self) -> Iterator[Located]:
         main = self.snapshot.main

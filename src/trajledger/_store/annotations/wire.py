@@ -43,7 +43,7 @@ class Identity(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     place: str = ""
     # Its first prompt comes first.
     samples: tuple[Sample, ...] = ()
-    # A digest of `length` records from `key` on.
+    # A digest of `length` records from `key` on, and of the key of the next.
     trail: Sample | None = None
 
     @property
