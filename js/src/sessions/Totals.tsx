@@ -26,11 +26,12 @@ export function Totals({ frame: { totals, sessions, columns } }: { frame: Frame 
   );
   const tokens = (name: string, value: number | null, estimate: number | null) =>
     value === null
-      ? tile(name, null)
+      ? tile(name, null, undefined, score !== null)
       : tile(
           name,
           <Bound of={count(value, estimate, formatCompact, sign)} />,
           count(value, estimate, formatCount, sign).words,
+          score !== null,
         );
   return (
     <section class="sessions-totals" aria-label={useShellLabels().totals}>

@@ -110,7 +110,9 @@ class Table:
         is_part = parts.index.duplicated(keep=False)
         split, whole = parts[is_part], parts["group"][~is_part]
         named = pd.concat([names.groupby(spent["session"]).first(), whole])
-        named = named[~named.index.duplicated(keep="last")].reindex(rows.index).fillna(own)
+        named = named[~named.index.duplicated(keep="last")].reindex(rows.index)
+        # What was spent at no known time is on no day, as in `cost_by`.
+        named = named.fillna(own.drop(whole.index))
         return pd.concat(
             [
                 rows.assign(group=named).drop(split.index),
