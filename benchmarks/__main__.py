@@ -9,7 +9,7 @@ from pathlib import Path
 
 from scripts.logs.shapes import WRITERS
 
-from . import browser, evaluations, exports, processes, scans, tables, views
+from . import browser, evaluations, exports, formats, processes, scans, tables, views
 from .logs import CLAUDE_CODE, DSH, KINDS, Logs
 from .reports import report_bytes, slice_over_floor, ten_views_over_one
 from .timing import Ratio
@@ -27,7 +27,7 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
     "peer": ("agent-trajviz over those three tables, as whole processes", "≥ 3", processes.peer_over_ours),
     "memory": (
         "Peak memory above the imports at 1 GB, over the plain size",
-        "≤ 0.4",
+        "≤ 0.3",
         processes.memory_over_size,
     ),
     "growth": ("The three tables, 1 GB over 100 MB", "≤ 11", tables.large_over_medium),
@@ -57,8 +57,9 @@ _RATIOS: dict[str, tuple[str, str, Callable[[Logs], Ratio | None]]] = {
         "≤ 1.5",
         browser.first_rows_over_demo,
     ),
+    "overview": ("First Overview in a new kernel, over the first rows", "≤ 1.2", browser.overview_over_rows),
 }
-_NAMES = [*_RATIOS, "scans", "evaluations", "frames", "reports", "exports"]
+_NAMES = [*_RATIOS, "formats", "scans", "evaluations", "frames", "reports", "exports"]
 
 
 def main() -> None:
@@ -67,7 +68,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--scale", type=float, default=1, help="of the larger logs: 0.1 is a quick look")
     parser.add_argument("--logs", type=Path, help="a folder that keeps the logs for the next run")
-    parser.add_argument("--real", type=Path, help="a folder of real Claude Code logs, to scan")
+    parser.add_argument("--real", type=Path, help="a folder of real Claude Code logs")
     options = parser.parse_args()
     os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory(prefix="trajledger-bench-") as scratch:
@@ -77,6 +78,8 @@ def main() -> None:
             print(f"100 MB, 1 GB and 1,000 logs are all scaled by {options.scale:g}.")
         if names := [name for name in _RATIOS if name in options.only]:
             _print_ratios(names, [Logs(kind, folder, options.scale) for kind in options.kinds])
+        if "formats" in options.only:
+            _print_formats(options.scale, options.real)
         if "scans" in options.only:
             _print_scans(Logs(CLAUDE_CODE, folder, options.scale), options.real)
         if "evaluations" in options.only:
@@ -93,6 +96,14 @@ def _print_ratios(names: list[str], kinds: list[Logs]) -> None:
     _head("Measure", "Target", *(logs.kind for logs in kinds))
     for title, target, measure in map(_RATIOS.__getitem__, names):
         _row(title, target, *(measure(logs) or "" for logs in kinds))
+
+
+def _print_formats(scale: float, real: Path | None) -> None:
+    _head("The three tables, over the floor", "With `cache=False`", "Read before")
+    if real:
+        _row("Real Claude Code logs", *formats.real(real))
+    for cells in formats.generated(scale):
+        _row(*cells)
 
 
 def _print_scans(logs: Logs, real: Path | None) -> None:

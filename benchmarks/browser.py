@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from statistics import quantiles
+from statistics import median, quantiles
 from time import monotonic
 from typing import NamedTuple
 
@@ -20,13 +20,16 @@ _NOTCH_PIXELS = 120
 _FIRST_ROWS = """async (index) => {
   const { content } = jupyterapp.shell.currentWidget;
   const roots = (node) => [...node.querySelectorAll("*")].flatMap((each) => each.shadowRoot ?? []);
-  const hasRows = (node) => node.querySelector("[role=row][data-key]") || roots(node).some(hasRows);
+  const has = (node, what) => node.querySelector(what) || roots(node).some((each) => has(each, what));
   content.activeCellIndex = index;
   const start = performance.now();
   jupyterapp.commands.execute("notebook:run-cell");
   do await new Promise(requestAnimationFrame);
-  while (!hasRows(content.widgets[index].node));
-  return performance.now() - start;
+  while (!has(content.widgets[index].node, "[role=row][data-key]"));
+  const rows = performance.now() - start;
+  while (!has(content.widgets[index].node, "[role=application][aria-busy=false] canvas"))
+    await new Promise(requestAnimationFrame);
+  return [rows, performance.now() - start];
 }"""
 # A frame is blank if the rows in the DOM leave any of the ledger's height uncovered.
 _WATCH = """(grid) => {
@@ -69,9 +72,8 @@ def first_rows_over_demo(logs: Logs) -> Ratio:
         nb.run("import trajledger as tl")
 
         def once(cell: int) -> float:
-            spent = float(nb.page.evaluate(_FIRST_ROWS, cell))
-            # Its chart and its costs are still on their way.
-            nb.page.locator("canvas").wait_for()
+            spent = float(nb.page.evaluate(_FIRST_ROWS, cell)[0])
+            # Its costs are still on their way.
             nb.page.wait_for_timeout(1500)
             nb.run("view.close()")
             nb.command("notebook:clear-all-cell-outputs")
@@ -79,6 +81,17 @@ def first_rows_over_demo(logs: Logs) -> Ratio:
             return spent
 
         return side_by_side(lambda: once(0), lambda: once(1), 7)
+
+
+def overview_over_rows(logs: Logs) -> Ratio:
+    times = []
+    for _ in range(3):
+        with standalone() as notebook:
+            nb = notebook(f"import trajledger as tl\ntl.open({str(logs.medium.path)!r})", run=False)
+            nb.run("pass")
+            times.append(nb.page.evaluate(_FIRST_ROWS, 0))
+    rows, overview = map(median, zip(*times, strict=True))
+    return Ratio(overview, rows)
 
 
 def frame_times(log: Log) -> Iterator[Frames]:

@@ -9,8 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import orjson
-
+from .formats import parse_floor
 from .logs import Logs
 from .processes import check_sums, run
 from .timing import Ratio, milliseconds, side_by_side
@@ -64,7 +63,7 @@ def growth(logs: Logs) -> Ratio:
 
 
 def _round(logs: Path, ccusage: Path) -> list[float]:
-    floor = milliseconds(lambda: _parse_floor(logs))
+    floor = milliseconds(lambda: parse_floor(list(logs.rglob("*.jsonl"))))
     with tempfile.TemporaryDirectory() as cache:
         first, without, again = _scan(logs, cache), _scan(logs, ""), _scan(logs, cache, _PATTERN)
     if not first["totals"] == without["totals"] == again["totals"]:
@@ -83,16 +82,6 @@ def _round(logs: Path, ccusage: Path) -> list[float]:
 
 def _scan(logs: Path, cache: str, *patterns: str) -> Any:
     return run(_SCAN, logs, cache, *patterns)[1]
-
-
-def _parse_floor(logs: Path) -> None:
-    for path in logs.rglob("*.jsonl"):
-        with path.open("rb", buffering=2**20) as file:
-            for line in file:
-                try:
-                    orjson.loads(line)
-                except orjson.JSONDecodeError:
-                    continue
 
 
 def _peer_ms(logs: Path, ccusage: Path) -> float:
