@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import trajledger as tl
@@ -393,3 +394,20 @@ def test_search_finds_full_texts(opened):
         view = session.view(agent="all", query=query)
         assert view.records["kind"].tolist() == kinds
         view.close()
+
+
+def test_commands_have_their_targets_and_exit_codes(tmp_path):
+    script, filler = Script(GenAI()), "line\n" * 500
+    printed = [
+        f"Exit code: 2\nWall time: 1 s\n{filler}",
+        f"{filler}[exit code: 3]",
+        f"{filler}[exit code: 4]\n{filler}",
+    ]
+    with script.run(Agent("coder", "You mend code.", ["bash"], "one"), "Build it."):
+        for number, output in enumerate(printed):
+            script.say(None, call := ToolCall("bash", {"command": f"make {number}"}))
+            script.tool(call, output)
+    (path := tmp_path / "trace.jsonl").write_bytes(as_lines(script.spans))
+    tools = tl.open(path).tools
+    assert tools["target"].tolist() == ["make 0", "make 1", "make 2"]
+    assert tools["exit_code"].tolist() == [2, 3, pd.NA]

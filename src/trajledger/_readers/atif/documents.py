@@ -4,7 +4,6 @@ A step or a field that cannot be read is an `UnreadableJson`, and so costs only 
 """
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -15,7 +14,6 @@ from .splitting import TOKEN_ARRAYS, Data, elements, members, object_of, value_o
 STEPS, CHILDREN = "steps", "subagent_trajectories"
 DEEPEST_EMBEDDING = 64
 _DEEPEST_PLAIN, _LARGEST = 32, 2**63
-_HALF_PAIR = re.compile("[\ud800-\udfff]")
 
 
 def document_of(data: Data, most_steps: int | None = None, depth: int = 0) -> Json:
@@ -49,6 +47,14 @@ def _or_error(read: Callable[..., Any], data: Data, *path: str) -> Any:
         return error.with_traceback(None)
 
 
+def _has_half_pair(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False
+
+
 def _is_plain(value: Any, depth: int, names: set[Any]) -> bool:
     """Whether the values in a dict or a list are just what their JSON would be read as. Gathers `names`."""
     if type(value) is dict:
@@ -59,7 +65,7 @@ def _is_plain(value: Any, depth: int, names: set[Any]) -> bool:
     for each in value:
         kind = type(each)
         if kind is str:
-            if not each.isascii() and _HALF_PAIR.search(each):
+            if not each.isascii() and _has_half_pair(each):
                 return False
         elif kind is int or kind is float:
             if not -_LARGEST < each < _LARGEST:

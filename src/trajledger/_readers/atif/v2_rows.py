@@ -20,7 +20,8 @@ def is_v2(head: list[bytes]) -> bool:
     """By the header or, where that is lost, by a row that no other format has."""
     for line in head:
         with suppress(UnreadableJson):
-            row = Fields(object_of(line) if b'"meta"' in line or b'_id"' in line else {}, ignore)
+            may_be = any(word in line for word in (b'"meta"', b'"event"', b'"step"'))
+            row = Fields(object_of(line) if may_be else {}, ignore)
             if row.get("type") == "meta" and str(row.free("meta").get("schema_version")).startswith("ATIF"):
                 return True
             if row.get("type") == "event" and row.free("event").get("event_id"):

@@ -35,6 +35,9 @@ _ROTATED_AT = r"-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.\d{3}(?:-size|-time)?"
 
 
 def is_otlp(head: list[bytes]) -> bool:
+    # A line of another format can be a whole session, on which the patterns are slow.
+    if not any(word in line for line in head for word in (b'"resource', b'"batches"', b'"trace_id"')):
+        return False
     return bool(_START.search(b"\n".join(head))) or any(_KEY.search(it) and _is_batch(it) for it in head)
 
 

@@ -6,9 +6,12 @@ from typing import Any
 
 import msgspec
 
+from ..._model.entities import Action
 from ..._model.model_input import Role
 from ..._model.text import preview
 from ..values import structured
+from ..work.actions import action_and_target
+from ..work.endings import edges_of
 from .messages import Cut, Message, PieceKind, read_message, split
 
 _RECENT_MESSAGES = 5000
@@ -26,6 +29,10 @@ class Piece:
     name: str | None = None
     # Of a call's arguments, however they are spelt.
     arguments: bytes = b""
+    action: Action | None = None
+    target: str | None = None
+    # Of a result's text.
+    edges: str = ""
 
 
 class Pieces:
@@ -74,14 +81,14 @@ def piece_of(cut: Cut) -> Piece:
         ", ".join(it.type for it in blocks if it.type not in ("text", "reasoning"))
     )
     identity = digest([kind, message.call_id or ["".join(text.split()), images]])
-    return Piece(kind, identity, shown, len(text), len(images), message.call_id, message.name)
+    edges = edges_of(text) if kind == "result" else ""
+    return Piece(kind, identity, shown, len(text), len(images), message.call_id, message.name, edges=edges)
 
 
 def call_piece(call_id: str | None, name: str | None, arguments: str | None) -> Piece:
     value, text = digest(structured(arguments) or {}), arguments or ""
-    return Piece(
-        "call", digest(["call", call_id, name, value]), preview(text), len(text), 0, call_id, name, value
-    )
+    identity, work = digest(["call", call_id, name, value]), action_and_target(name, arguments)
+    return Piece("call", identity, preview(text), len(text), 0, call_id, name, value, *work)
 
 
 def digest(value: object) -> bytes:

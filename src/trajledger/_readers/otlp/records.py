@@ -5,12 +5,15 @@ from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..._model.builder import Builder
 from ..._model.entities import Kind, PreviewOf, Problem, Record, Request, Spawn, Status, Turn
 from ..._model.text import preview
 from ..base import AgentSource
 from ..core.recorded import reply_preview
 from ..core.reply import TOKEN_LIMITS
+from ..work.endings import exit_code_of
 from .calls import Call, uncached_libraries
 from .payloads import Note, Payloads
 from .pieces import Piece
@@ -179,7 +182,12 @@ class _Writer:
                 estimated=span is None,
                 result_preview=result.preview if result else preview(str(failure)) if failure else None,
                 result_chars=result and result.chars,
+                action=call.action,
+                target=call.target,
             )
+            if result and result.edges:
+                record = self.builder.get(key)
+                self.builder.put(replace(record, exit_code=exit_code_of(record, result.edges, record.status)))
             if use.returned:
                 self.origins[use.returned.piece.identity].append(key)
             if child := next(filter(None, map(self._children.get, use.spans)), None):

@@ -55,8 +55,15 @@ def exit_code_of(call: Record, result: str, status: Status) -> int | None:
     # Claude Code adds nothing else.
     if not found and call.name != "Bash":
         last = _LAST_OF_GEMINI if call.name == "run_shell_command" else _LAST
-        found = _FIRST.match(result) or last.search(result[-_TAIL_CHARS:])
+        tail = result[-_TAIL_CHARS:]
+        found = _FIRST.match(result) or (last.search(tail) if "ode" in tail else None)
     return int(found[found.lastindex or 0]) if found else None
+
+
+def edges_of(result: str) -> str:
+    """What `exit_code_of` needs of a result, for a reader that learns only later which call it answers."""
+    edges = result if len(result) <= 2 * _TAIL_CHARS else f"{result[:_TAIL_CHARS]}…{result[-_TAIL_CHARS:]}"
+    return edges if "ode" in edges else ""
 
 
 def tests_in(result: str) -> TestRun | None:
