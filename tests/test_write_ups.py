@@ -289,6 +289,21 @@ def test_a_key_given_by_hand_opens_where_no_other_session_could_have_it(tmp_path
     assert Page(frame, one).opens() == Page(frame, two).opens() == [[[]]]
 
 
+def test_a_row_does_not_open_in_the_run_that_replaced_its_log(tmp_path):
+    path, runs = tmp_path / "run.json", []
+    for word in ("one", "two"):
+        path.write_text(json.dumps([{"role": role, "content": word} for role in ("user", "assistant")]))
+        runs.append((session := tl.open(path), session.records))
+    assert Page(runs[0][1], runs[1][1], session, redact=False).opens() == [[[], []], [[1], [1]]]
+
+
+def test_a_view_has_its_annotations(pair):
+    pair[0].annotate(pair[0].tools["key"][0], "wrong-fix", f"It printed {BARE}")
+    page = Page(pair[0].annotations, pair[0])
+    assert page.opens() == [[[1]]]
+    assert json.loads(page.data["view-1-index"])["notes"][0]["note"] == "It printed [REDACTED]"
+
+
 @pytest.mark.parametrize(
     ("parts", "words"),
     [

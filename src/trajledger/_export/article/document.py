@@ -1,5 +1,6 @@
 """Puts the parts on one page, with a title and a table of contents."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from .secrets import joint_redact, searches_of
 from .sessions import EmbeddedView
 
 _DEEPEST_LISTED = 3
+_ID = re.compile(r' id="[^"]*"')
 
 
 class Written(NamedTuple):
@@ -50,7 +52,8 @@ def write_article(
         data.seek(0)
         shutil.copyfileobj(data, file)
     file.write(PAGE_END)
-    return Written(head + content + foot, masks.redactor.masked)
+    # It stands in a notebook, whose own headings may have the same ids.
+    return Written(head + _ID.sub("", content) + foot, masks.redactor.masked)
 
 
 def _contents(entries: Sequence[Entry]) -> str:

@@ -39,6 +39,7 @@ class Links:
         self._targets = targets
         # How many views stand before the part that is being written.
         self.passed = 0
+        self._snapshots: dict[Origin, Snapshot] = {}
 
     def of_rows(self, table: pd.DataFrame) -> list[list[Link]]:
         """For each row, a link to its first key that a view has, or one for each side of a comparison."""
@@ -65,7 +66,10 @@ class Links:
     def _link(self, key: str, origin: Origin | None, session: Any, start: Any) -> Link | None:
         session = session if isinstance(session, str) else None
         if origin and (places := origin.places(session)):
-            return self.to(key, places)
+            link, own = self.to(key, places), self._own(origin)
+            # The next run may have been written over the log.
+            is_other = link and own and _mark(own, key) != _mark(self._targets[link.view - 1].snapshot, key)
+            return None if is_other else link
         # pandas has dropped the origin, or the table was made by hand.
         targets = self._having(key)
         if not targets:
@@ -78,6 +82,11 @@ class Links:
             if all(places & target.places for places in rivals):
                 return Link(target.number, key)
         return None
+
+    def _own(self, origin: Origin) -> Snapshot | None:
+        if origin.snapshot and origin not in self._snapshots:
+            self._snapshots[origin] = origin.snapshot()
+        return self._snapshots.get(origin)
 
     def _named(self, session: str | None) -> list[Places]:
         if session is None:
@@ -104,8 +113,13 @@ class Links:
         found = []
         for origin in self._origins:
             with suppress(TrajledgerError):
-                found += [(origin.places(None), origin.snapshot())] if origin.snapshot else []
+                found += [(origin.places(None), own)] if (own := self._own(origin)) else []
         return found
+
+
+def _mark(snapshot: Snapshot, key: str) -> object:
+    found = snapshot.find(key)
+    return found and (found.entity.start, getattr(found.entity, "preview", None))
 
 
 def _was_under_way(snapshot: Snapshot, key: str, time: pd.Timestamp) -> bool | None:

@@ -14,7 +14,7 @@ from .part import Draft, Part
 from .styled import Styled
 
 MOST_ROWS = 2000
-_FOLDED_CHARS, _ONE_LINE_CHARS = 320, 48
+_FOLDED_CHARS, _WIDE_FOLDED_CHARS = 320, 96
 # What fits across a page and a screen, and what a column that wraps takes of that.
 _PAPER_CHARS, _SCREEN_CHARS, _WRAPPED_CHARS = 118, 150, 20
 
@@ -45,7 +45,7 @@ class Table(Part):
         has_links, width = any(links), sum(_least_chars(*each) for each in columns)
         # On paper, each row of a wide table is a paragraph of names and values.
         is_wide = width > _PAPER_CHARS
-        fold = _ONE_LINE_CHARS if width > _SCREEN_CHARS else _FOLDED_CHARS
+        fold = _WIDE_FOLDED_CHARS if width > _SCREEN_CHARS else _FOLDED_CHARS
 
         heads = [f'<th scope="col" aria-label="{say("Opens in")}"></th>'] * has_links
         for name, column in columns:
