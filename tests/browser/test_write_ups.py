@@ -1,4 +1,4 @@
-"""A report of several parts, opened from disk."""
+"""A report of several parts, opened from disk and in a notebook."""
 
 import re
 from pathlib import Path
@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import Browser, Locator, Page, expect
 
 import trajledger as tl
+from tests.browser.lab import Notebooks
 from tests.browser.reports import Report, view_in
 from tests.browser.test_ledger import SERIOUS_FAULTS
 from tests.browser.widget import ROOT
@@ -141,3 +142,17 @@ def test_without_scripts_it_has_pictures_and_summaries(browser: Browser, written
         page.goto(written.as_uri())
         expect(page.get_by_role("img", name="Estimated cost")).to_be_visible()
         expect(page.locator("#view-2").get_by_role("row").nth(3)).to_contain_text("make migrate")
+
+
+def test_as_a_cells_last_line_it_needs_no_kernel_and_follows_the_theme(notebook: Notebooks) -> None:
+    nb = notebook("import trajledger as tl\ns = tl.demo()\ntl.report(s.findings()[['title', 'keys']], s)")
+    nb.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    nb.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    nb.page.reload()
+    nb.wait_until_ready()
+    nb.set_theme("dark")
+    frame = nb.page.frame_locator("iframe[title='trajledger report']")
+    frame.get_by_role("cell", name="failed 6 times").click()
+    expect(frame.get_by_role("complementary")).to_contain_text("timed out after 18 s")
+    expect(frame.locator("body")).to_have_css("background-color", "rgb(21, 24, 30)")
+    assert frame.locator("html").evaluate("(page) => page.scrollHeight - innerHeight") <= 0

@@ -19,7 +19,8 @@ gone.signal.addEventListener("abort", stop);
 window.addEventListener(
   "message",
   ({ source, data }) => {
-    if (source === inner && Number.isFinite(data?.height)) frame.style.height = `${data.height}px`;
+    // One that is not laid out yet has no height, and with none it would never be.
+    if (source === inner && data?.height > 0) frame.style.height = `${data.height}px`;
   },
   { signal: gone.signal },
 );
