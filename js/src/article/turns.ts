@@ -18,7 +18,8 @@ export function inTurn(all: Pending[]): void {
   function add(figure: HTMLElement, work: () => Promise<unknown>): Promise<void> {
     queue = queue.then(async () => {
       await work().catch((error: Error) => fail(figure, error));
-      // So that the browser paints it before the next.
+      // So that the browser paints it before the next. A page that is out of sight gets no frames.
+      await Promise.race([new Promise(requestAnimationFrame), pause(REST_AFTER_MS)]);
       await pause();
     });
     return queue;
