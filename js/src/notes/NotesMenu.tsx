@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isFiltered } from "../common/filters";
 import { formatCount } from "../common/format";
 import { Icon } from "../common/Icon";
@@ -62,7 +62,13 @@ function Contents({ notebook, view, close }: Props & { close(): void }) {
   const { notes, pen } = board;
   const uses = new Map<string, number>();
   for (const each of notes) if (each.label) uses.set(each.label, (uses.get(each.label) ?? 0) + 1);
+  const list = useRef<HTMLDivElement>(null);
   useEffect(notebook.refresh, []);
+  // The toolbar wraps, so its button may be anywhere.
+  useLayoutEffect(() => {
+    const menu = list.current?.closest<HTMLElement>(".notes-menu");
+    menu?.style.setProperty("--at", `${menu.offsetLeft}px`);
+  }, []);
 
   function go(key: string): void {
     close();
@@ -102,7 +108,7 @@ function Contents({ notebook, view, close }: Props & { close(): void }) {
             ))}
         </div>
       )}
-      <div class="notes-list">
+      <div ref={list} class="notes-list">
         <NoteList
           notes={listed.slice(0, count)}
           drafts={pen?.drafts.all ?? []}
