@@ -96,6 +96,19 @@ def test_a_prompt_that_only_the_queue_has_is_shown_searched_and_sent_after_the_r
     assert [(each.part, each.text) for each in given[2:]] == [("result", "ok"), ("user", "No milk.")]
 
 
+def test_a_background_task_in_the_queue_is_no_prompt(tmp_path):
+    task = '{"task_id":"b1","tool_use_id":"t","description":"Boil water","task_type":"local_bash"}'
+    queue = queued(2, "enqueue", task), queued(3, "remove")
+    session = read(tmp_path, *called(), *queue, result("r", 4, "t"), reply("b", 5))
+    assert (said(session), len(session.interventions)) == ([], 0)
+    assert session.records.query("kind == 'context'")["preview"].tolist() == ["Boil water"]
+
+
+def test_what_a_host_puts_before_a_prompt_is_not_its_title(tmp_path):
+    session = read(tmp_path, user("u", 0, "<system_instruction>\nBe brief.</system_instruction>\n\nBrew it."))
+    assert session.metadata["title"] == "Brew it."
+
+
 MILK, SUGAR = queued(2, "enqueue", "Milk."), queued(3, "enqueue", "Sugar.")
 REMOVE = queued(4, "remove")
 

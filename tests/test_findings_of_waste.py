@@ -31,6 +31,10 @@ def causes(log):
         ("psql -f slow.sql", [200], {}, True),
         ("psql -f slow.sql", [70, 65, 75], {}, False),
         ("psql -f slow.sql", [2, 3, 75], {}, True),
+        ("./train.sh", [200], {}, False),
+        ("./train.sh", [400], {}, True),
+        ("./train.sh", [120], {"result": "bash tool terminated command after exceeding timeout"}, True),
+        ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
         ("npm test", [90], {}, False),
         ("npm test", [400], {}, True),
         ("npm test", [120, 120], {"result": "Command timed out after 2m", "fails": True}, True),
@@ -86,6 +90,12 @@ def shrink(log):
     log.cached -= 5000
 
 
+def call_at_once(log, count):
+    log.reply(*({"type": "tool_use", "id": f"c{n}", "name": "Glob", "input": {}} for n in range(count)))
+    results = [{"type": "tool_result", "tool_use_id": f"c{n}", "content": "ok"} for n in range(count)]
+    log.line("user", message={"role": "user", "content": results})
+
+
 def end_skill(log):
     log.call("review", name="Skill")
     log.reply()
@@ -102,6 +112,9 @@ def end_skill(log):
         (shrink, "history_trimmed"),
         (lambda log: log.call("review", name="Skill"), "skill"),
         (end_skill, "skill"),
+        (lambda log: log.call("mail", name="ToolSearch"), "prompt_changed"),
+        (lambda log: call_at_once(log, 9), "unknown"),
+        (lambda log: call_at_once(log, 10), "many_calls"),
         (lambda log: (end_skill(log), log.reply(), log.prompt("And more.")), "unknown"),
     ],
 )
@@ -110,6 +123,58 @@ def test_a_miss_has_the_reason_that_the_log_shows(log, between, reason):
     between(log)
     log.reply(read=2000)
     assert log.opened().cache_misses()["reason"].tolist() == [reason]
+
+
+@pytest.mark.parametrize(
+    ("turn", "prompt", "read", "reason"),
+    [
+        (1, 61_000, 2000, "provider"),
+        (1, 50_000, 2000, "history_trimmed"),
+        (2, 50_000, 20_000, "reasoning_dropped"),
+        (2, 50_000, 2000, "provider"),
+    ],
+)
+def test_a_miss_of_an_automatic_cache(turn, prompt, read, reason):
+    agent = Agent()
+    agent.reply("One.", turn=1, usage=Usage(20_000, 0, None, 900, 800))
+    agent.reply("Two.", turn=1, usage=Usage(60_000, 20_000, None, 900, 800))
+    agent.reply("Three.", turn=turn, usage=Usage(prompt, read, None, 9))
+    assert session_of(agent).cache_misses()["reason"].tolist() == [reason]
+
+
+@pytest.mark.parametrize(("misses", "found"), [(4, []), (5, ["cache_miss:unknown"])])
+def test_misses_with_no_known_reason_are_listed_only_as_a_habit(log, misses, found):
+    log.new = 150_000
+    log.reply()
+    for _ in range(misses):
+        log.prompt("More.")
+        log.reply(read=0)
+    assert causes(log) == found
+
+
+def test_a_run_that_failed_at_once_says_nothing_of_the_usual_time(log):
+    log.call("./train.sh", "Permission denied", fails=True, runs=10)
+    log.call("./train.sh", runs=200_000)
+    assert causes(log) == []
+
+
+@pytest.mark.parametrize(("seconds", "found"), [(2, []), (20, ["retry_storm"])])
+def test_retries_that_cost_seconds_are_left_out(log, seconds, found):
+    for _ in range(3):
+        log.retry(seconds * 1000)
+    log.reply()
+    assert causes(log) == found
+
+
+@pytest.mark.parametrize(
+    ("prompt", "found"), [("Follow plan.md.", []), ("Go on.", ["oversized_result:read"])]
+)
+def test_a_document_that_the_prompt_names_is_not_oversized(log, prompt, found):
+    log.reply()
+    log.prompt(prompt)
+    log.call(None, "x" * 600_000, name="Read", file_path="/app/plan.md")
+    log.reply()
+    assert causes(log) == found
 
 
 def idle(log):
@@ -136,11 +201,17 @@ def test_one_cause_is_one_row_whose_places_are_worst_first(log, tmp_path):
     assert (part["count"], part["is_part"], part["cost_usd"]) == (1, True, misses["cost_usd"][0])
 
 
+def test_a_miss_of_a_few_cents_is_left_out(log):
+    idle(log)
+    assert (causes(log), len(log.opened().cache_misses())) == ([], 1)
+
+
 def test_what_is_small_beside_the_session_is_left_out(log):
+    log.new = 180_000
     idle(log)
     assert causes(log) == ["cache_miss:idle"]
     log.prompt("Write a book.")
-    log.reply(output=200_000)
+    log.reply(output=900_000)
     assert (causes(log), len(log.opened().cache_misses())) == ([], 1)
 
 
@@ -163,6 +234,7 @@ def test_a_cost_that_lacks_output_is_a_lower_bound(log):
         ("git -C /a push origin mine", "git push"),
         ("curl -H 'a: b; c' https://a.example", "curl"),
         ("python3 /tmp/a/load.py --all", "python3 load.py"),
+        ("git fetch \\\n  --all && git rev-list HEAD", "git fetch"),
         ("", ""),
     ],
 )

@@ -39,6 +39,8 @@ def play(log, steps):
                 log.call(f"pytest 2>&1 | tail -{number + 5}", RED)
             case "green":
                 log.call("pytest", GREEN)
+            case "reworded":
+                log.call("pytest -q", "All is well.")
             case "commit":
                 log.call("git commit -am Done")
             case "end" | "expected":
@@ -56,6 +58,7 @@ def play(log, steps):
         ("edit red expected", []),
         ("edit red interrupt", []),
         ("edit red", []),
+        ("edit red edit reworded end", []),
         ("edit red end", [["failing_tests", 1]]),
         ("green edit red end edit red end", [["failing_tests", 2]]),
         ("edit piped end", [["hidden_test_failure", 1]]),
@@ -136,6 +139,8 @@ def test_an_edit_that_is_undone(log, first, then, is_found):
         ("不要修改配置文件", "不要修改配置文件！", 2),
         ("Add a flag.", "I told you to keep the old name.", 1),
         ("Fix the build.", "It is still broken.", 1),
+        ("Fix the menu.", "The second link in the menu is still not blue.", 1),
+        ("Fix the menu.", "Is the plan still good?", 0),
         ("Don't use tabs.", "Don't push yet.", 0),
         ("Check it again.", "Check it again.", 0),
     ],
@@ -151,6 +156,19 @@ def test_a_prompt_that_is_sent_again_after_an_interrupt_is_no_correction(log):
     for words in ("Do not use tabs here.", "[Request interrupted by user]", "Do not use tabs here."):
         log.reply()
         log.prompt(words)
+    assert found(log) == []
+
+
+def test_a_prompt_that_is_sent_again_after_an_empty_reply_is_no_correction(log):
+    for _ in range(2):
+        log.prompt("Use spaces instead of tabs.")
+        log.reply({"type": "text", "text": ""})
+    assert found(log) == []
+
+
+def test_a_call_that_cannot_hang_is_not_unfinished(log):
+    log.call("git status", None)
+    log.call(None, None, name="Read", file_path="/app/a.py")
     assert found(log) == []
 
 

@@ -171,6 +171,16 @@ def test_the_messages_of_an_export_may_come_first():
     assert_same_tables(tl.open(reordered), tl.open(ROOT / "export-2.json"))
 
 
+def test_messages_whose_ids_were_scrubbed_all_count():
+    export = small("kiln")
+    export["messages"] += small("pots", at=10)["messages"]
+    export["info"] |= {"id": "REDACTED", "projectID": "p"}
+    for message in export["messages"]:
+        message["info"] |= {"id": "REDACTED", "sessionID": "REDACTED"}
+    found = tl.open(json.dumps(export).encode())
+    assert (len(found.turns), found.totals()["input_tokens"], len(found.problems)) == (2, 20, 0)
+
+
 def test_an_export_that_is_cut_short_gives_its_whole_messages():
     whole = (ROOT / "export-1.json").read_bytes()
     log = tl.open(b"Exporting session: ses_firing\n" + whole[: whole.index(b"It is hotter")])

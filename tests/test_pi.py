@@ -29,6 +29,13 @@ def test_statuses_and_recorded_times():
     assert session.detail("main/call/n1")["arguments"] == {"bed": 3}
 
 
+def test_a_skill_reads_as_it_was_typed():
+    sent = '<skill name="weed" location="/s/SKILL.md">\nPull them all.\n</skill>\n\nin bed 3'
+    entry = {"type": "message", "id": "u", "parentId": None, "message": {"role": "user", "content": sent}}
+    session = tl.open(TREE.read_bytes().splitlines()[0] + b"\n" + json.dumps(entry).encode() + b"\n")
+    assert session.records["preview"].tolist()[-1] == "/skill:weed in bed 3"
+
+
 def test_going_back_leaves_a_branch_and_its_setup_behind():
     session = opened("pi/tree")
     left = session.records.dropna(subset="branch")

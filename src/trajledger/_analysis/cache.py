@@ -6,13 +6,20 @@ from functools import lru_cache
 from typing import Literal
 
 from .._model.entities import Record, elapsed
-from .._readers.work.signs import ends_process, loads_skill, sent_with, thinking_options, trims_history
+from .._readers.work.signs import (
+    ends_process,
+    loads_skill,
+    loads_tools,
+    sent_with,
+    thinking_options,
+    trims_history,
+)
 from .._store.snapshot import Snapshot
 from .context import Call, Context
 
 Reason = Literal[
     "idle", "prompt_changed", "model_changed", "resumed", "history_trimmed", "thinking_changed", "skill",
-    "unknown",
+    "many_calls", "reasoning_dropped", "provider", "unknown",
 ]  # fmt: skip
 
 _MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
@@ -27,6 +34,8 @@ _LIVES_MS = {
 _LEAST_LOST = 1024
 # With no reason in sight, a smaller loss is the cache's own rounding, or reasoning that a new turn drops.
 _LEAST_UNEXPLAINED_SHARE = 0.2
+# Anthropic looks 20 blocks back for a cached prompt, and a call with its result is two.
+_CALLS_PAST_LOOKBACK = 10
 
 
 @dataclass(frozen=True)
@@ -131,14 +140,37 @@ class Cache:
         release, thinking = sent_with(payload(new)) if old and new else (None, None)
         if any(map(ends_process, call.since)) or (release and old_release and release != old_release):
             return "resumed"
-        shrank = call.prompt <= before.prompt // before.request.attempts - _LEAST_LOST
-        if shrank or any(map(trims_history, call.since)):
+        if any(map(trims_history, call.since)):
+            return "history_trimmed"
+        shrinkage = before.prompt // before.request.attempts - call.prompt
+        is_automatic = not (call.write and call.request.model not in self._automatic)
+        # Its loss of reasoning explains why a prompt shrank, but only a miss within the turn that ended.
+        if shrinkage > 0 and is_automatic and (start := self._reasoned_from(call, previous)):
+            if (call.read or 0) >= (1 - _LEAST_UNEXPLAINED_SHARE) * start:
+                return "reasoning_dropped"
+        elif shrinkage >= (_LEAST_LOST if is_automatic else 1):
             return "history_trimmed"
         # A skill's own settings hold until the turn ends.
         if any(map(loads_skill, call.since)) or (had_skill and new):
             return "skill"
         options = [thinking_options(payload(each.request)) for each in (before, call)]
-        return "thinking_changed" if thinking != old_thinking or options[0] != options[1] else "unknown"
+        if thinking != old_thinking or options[0] != options[1]:
+            return "thinking_changed"
+        if any(map(loads_tools, call.since)):
+            return "prompt_changed"
+        if is_automatic and "claude" not in (call.request.model or ""):
+            return "provider"
+        calls = sum(record.kind == "tool" for record in call.since)
+        return "many_calls" if calls >= _CALLS_PAST_LOOKBACK else "unknown"
+
+    def _reasoned_from(self, call: Call, previous: int) -> int | None:
+        """The first prompt of the turn before, if the call begins a turn and the model reasoned in that."""
+        turn = [self._calls[previous]]
+        if (number := turn[0].request.turn) == call.request.turn:
+            return None
+        while (at := turn[-1].previous) is not None and self._calls[at].request.turn == number:
+            turn.append(self._calls[at])
+        return turn[-1].prompt if any(each.request.usage.reasoning_tokens for each in turn) else None
 
     def _turn_of(self, number: int) -> tuple[Record | None, bool]:
         for call in self._calls[len(self._turns) : number + 1]:

@@ -75,6 +75,9 @@ CHINESE = {
     "after the harness trimmed the history": "历史被裁剪",
     "after the thinking setting changed": "思考设置有变",
     "as a skill began or ended": "技能开始或结束",
+    "after many calls at once": "一次发出的调用过多",
+    "as a new turn dropped earlier reasoning": "新一轮丢弃了之前的推理",
+    "though the log shows no change": "服务商的缓存未命中",
     "for no known reason": "原因不明",
     ", re-read {}": "，被重读 {}",
     "{} returned about {:,} tokens": "{} 返回约 {:,} 个词元",
@@ -162,6 +165,13 @@ CHINESE = {
     ),
     "Load skills while the context is small, or run them in a sub-agent.": (
         "趁上下文较小时加载技能，或交给子智能体运行。"
+    ),
+    "Tell the agent to make fewer than ten calls at once.": "让智能体一次发出的调用少于十个。",
+    "Compact after a long turn, before you send the next prompt.": (
+        "在较长的一轮之后先压缩，再发送下一条提示。"
+    ),
+    "This cache is best effort. Keep the context small, and check your plugins.": (
+        "这种缓存不保证命中。保持上下文较小，并检查插件。"
     ),
     "Look for a hook, proxy or tool server that changes the start of the prompt.": (
         "检查是否有钩子、代理或工具服务改动了提示词的开头。"

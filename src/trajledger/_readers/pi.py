@@ -1,6 +1,7 @@
 """Sessions of the pi coding agent: a tree of entries in one file."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ from .values import Json, at, count, fields, items, milliseconds, parsed_object,
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
 # The last line of a result that a person's interrupt or next message brought about.
 _STOPPED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
+# What `/skill:name words` is sent as.
+_SKILL = re.compile(r'<skill name="([^"]+)" location=.*?</skill>(.*)', re.DOTALL)
 _FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
 _SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
 
@@ -77,7 +80,8 @@ def _messages(entry: Json) -> list[Message]:
 def _message(said: Json) -> Message:
     role, blocks = said.get("role"), blocks_of(said.get("content"))
     if role == "user":
-        return Message("user", blocks=blocks)
+        skill = _SKILL.match(text_of(blocks))
+        return Message("user", blocks=blocks, preview=f"/skill:{skill[1]}{skill[2]}" if skill else None)
     if role == "assistant":
         response, error = _response(said), text(said, "errorMessage")
         response.start = _start(said.get("timestamp"))

@@ -27,6 +27,9 @@ export const useAdvice = defineLabels<Record<string, string>>(
     "cache_miss:history_trimmed": "Compact or start afresh before the context fills up.",
     "cache_miss:thinking_changed": "Keep one thinking setting. Slash commands and plans may change it.",
     "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
+    "cache_miss:many_calls": "Tell the agent to make fewer than ten calls at once.",
+    "cache_miss:reasoning_dropped": "Compact after a long turn, before you send the next prompt.",
+    "cache_miss:provider": "This cache is best effort. Keep the context small, and check your plugins.",
     "cache_miss:unknown": "Look for a hook, proxy or tool server that changes the start of the prompt.",
   },
   {
@@ -54,6 +57,9 @@ export const useAdvice = defineLabels<Record<string, string>>(
     "cache_miss:history_trimmed": "在上下文占满之前压缩，或另开会话。",
     "cache_miss:thinking_changed": "保持同一思考设置。斜杠命令或已批准的计划可能自带设置。",
     "cache_miss:skill": "趁上下文较小时加载技能，或交给子智能体运行。",
+    "cache_miss:many_calls": "让智能体一次发出的调用少于十个。",
+    "cache_miss:reasoning_dropped": "在较长的一轮之后先压缩，再发送下一条提示。",
+    "cache_miss:provider": "这种缓存不保证命中。保持上下文较小，并检查插件。",
     "cache_miss:unknown": "检查是否有钩子、代理或工具服务改动了提示词的开头。",
   },
 );

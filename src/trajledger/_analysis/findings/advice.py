@@ -27,6 +27,9 @@ ADVICE = {
     "cache_miss:history_trimmed": "Compact or start afresh before the context fills up.",
     "cache_miss:thinking_changed": "Keep one thinking setting. Slash commands and plans may change it.",
     "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
+    "cache_miss:many_calls": "Tell the agent to make fewer than ten calls at once.",
+    "cache_miss:reasoning_dropped": "Compact after a long turn, before you send the next prompt.",
+    "cache_miss:provider": "This cache is best effort. Keep the context small, and check your plugins.",
     "cache_miss:unknown": "Look for a hook, proxy or tool server that changes the start of the prompt.",
 }
 

@@ -21,6 +21,8 @@ _REPEATS = re.compile(
 )
 _UNFIXED = re.compile(
     r"^(?:\S+ ){0,2}still (?:not|doesn.?t|isn.?t|broken|wrong|fails|failing)\b|还是不|仍然不"
+    r"|(?:\bis|\bare|\bit.?s) still (?:not|there|broken|wrong|failing|doing|trying|happening)\b"
+    r"|\bi(?:.m| am)? still (?:see|seeing|get|getting)\b"
 )
 _WORDS = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z][\w./-]*\w)")
 _FILLER = re.compile(
@@ -34,11 +36,13 @@ def same_corrections(evidence: Evidence) -> Iterator[Finding]:
     if (agent := evidence.snapshot.by_id.get(MAIN_AGENT)) is None:
         return
     earlier = deque[tuple[Record, set[str]]](maxlen=_MOST_REMEMBERED)
-    # A prompt that was interrupted is often sent again as it was.
+    # A prompt that was interrupted, or whose reply failed, is often sent again as it was.
     has_replied, latest, stopped = False, None, None
     for record in agent.records():
-        has_replied |= record.kind == "assistant"
-        stopped = latest if record.kind == "context" and record.name == INTERRUPTED else stopped
+        has_replied |= record.kind == "assistant" and bool(record.preview)
+        is_broken_off = record.kind == "assistant" and record.status in ("cancelled", "error")
+        if is_broken_off or (record.kind == "context" and record.name == INTERRUPTED):
+            stopped = latest
         if record.kind != "user" or record.inherited or record.preview.startswith(("/", "!")):
             continue
         said = record.preview.lower()

@@ -9,7 +9,7 @@ import numpy as np
 from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
-from ..._readers.work.commands import commits
+from ..._readers.work.commands import commits, is_instant
 from ..time_split import retrying_until
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
@@ -62,6 +62,7 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
         "retry_storm",
         run,
         count=count,
+        reason="gave_up" if run[-1].status == "error" else None,
         subject=preview(str(failure)) if failure else None,
         time_ms=sum(filter(None, lost)) if any(each is not None for each in lost) else None,
         cost_usd=None if np.isnan(costs).all() else np.nansum(costs),
@@ -87,7 +88,7 @@ def made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:
 
 
 def _could_hang(call: Record) -> bool:
-    """The others were waiting for a person, a sub-agent or a hook when the log ended."""
-    if call.action in ("edit", "plan", "finish", "ask", "agent"):
+    """The others were waiting for a person, a sub-agent or a hook, or the log has lost their result."""
+    if call.action in ("read", "search", "edit", "plan", "finish", "ask", "agent"):
         return False
-    return not (commits(command := command_of(call)) or _SUBMITS.match(command))
+    return not (commits(command := command_of(call)) or is_instant(command) or _SUBMITS.match(command))

@@ -19,7 +19,11 @@ from .waste import cache_misses, oversized_results, reread_files
 # After loops of failures, these are where a run went wrong, whatever they cost.
 _FAULTS = ("broken_tool", "failing_tests", "hidden_test_failure", "same_correction")
 # These matter only for what they waste.
-_WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "undone_edit")
+_WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "reread_file", "undone_edit")
+# These are no fault of the work, so a large share of a few cents is not worth a look.
+_PRICE_ONLY = ("cache_miss", "oversized_result")
+# Little can be done about these misses, unless they are a habit that takes much of the cost.
+_OBSCURE, _HABIT = ("unknown", "provider", "reasoning_dropped"), 5
 # A saving matters if it reaches both the dollars and the share of the session's cost in one of these.
 _SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
 _LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3
@@ -70,6 +74,10 @@ class _Scale:
         return self._money_share(finding) + (finding.time_ms or 0) / self._working
 
     def matters(self, finding: Finding) -> bool:
+        if finding.kind == "retry_storm":
+            # The time of one that never got through, or that the log does not time, says nothing.
+            is_brief = finding.time_ms is not None and finding.time_ms < _FAIR_MS
+            return not is_brief or any(each.reason for each in finding.occasions)
         if finding.kind not in _WASTE:
             return True
         if finding.kind == "undone_edit" and (
@@ -79,13 +87,14 @@ class _Scale:
         time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
         if time >= _FAIR_MS or time >= _LARGE_SHARE * self._working:
             return True
+        if finding.reason in _OBSCURE:
+            is_habit = finding.count >= _HABIT and share >= _LARGE_SHARE
+            return is_habit and (finding.cost_usd is None or usd >= _SMALL_SESSION_USD)
         if not (self._is_dear and usd):
             return share >= (_FAIR_SHARE if finding.weight >= _FAIR_TOKENS else _LARGE_SHARE)
-        if self._cost < _SMALL_SESSION_USD:
+        if self._cost < _SMALL_SESSION_USD and finding.kind not in _PRICE_ONLY:
             return share >= _LARGE_SHARE
-        # Nobody can act on an unknown reason.
-        bars = _SAVINGS[:1] if finding.reason == "unknown" else _SAVINGS
-        return any(usd >= least and usd >= part * self._cost for least, part in bars)
+        return any(usd >= least and usd >= part * self._cost for least, part in _SAVINGS)
 
     def _money_share(self, finding: Finding) -> float:
         return finding.weight / self._tokens if finding.cost_usd is None else finding.cost_usd / self._cost

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from ..._model.entities import MAIN_AGENT, Record
-from ..._readers.work.commands import commits, hides_exit_code, may_run_tests
+from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, stem_of
 from ..._readers.work.endings import TestRun, tests_in
 from ..._store.snapshot import AgentLog
 from .evidence import Evidence, command_of
@@ -35,6 +35,7 @@ def _in_turn(evidence: Evidence, work: list[Record], red: Set[str], turns: "_Tur
     """From its end, so that each run knows what came of it."""
     next_run: Record | None = None
     is_edited = is_committed = False
+    stems = {stem_of(command_of(call)) for call in work if call.key in red}
     for call in reversed(work):
         is_committed |= call.shown_status == "ok" and commits(command_of(call))
         if call.action == "edit" and call.shown_status == "ok":
@@ -47,7 +48,7 @@ def _in_turn(evidence: Evidence, work: list[Record], red: Set[str], turns: "_Tur
             if is_committed or (not is_edited and _is_rerun(next_run, call)):
                 spent = {} if is_committed else evidence.spent_on([next_run])
                 yield finding_of("hidden_test_failure", [call], **evidence.named([call], topic=None), **spent)
-        elif not _tests_of(evidence, call):
+        elif not (_tests_of(evidence, call) or _has_passed(call, stems)):
             continue
         next_run, is_edited, is_committed = call, False, False
 
@@ -55,6 +56,11 @@ def _in_turn(evidence: Evidence, work: list[Record], red: Set[str], turns: "_Tur
 def _tests_of(evidence: Evidence, call: Record) -> TestRun | None:
     has_run = call.status in ("ok", "error") and may_run_tests(command_of(call))
     return tests_in(evidence.result(call)) if has_run else None
+
+
+def _has_passed(call: Record, stems: Set[str]) -> bool:
+    """By its status, as a wrapper may reword what the runner says."""
+    return call.shown_status == "ok" and not _is_piped(call) and stem_of(command_of(call)) in stems
 
 
 def _is_piped(call: Record) -> bool:

@@ -9,7 +9,13 @@ from statistics import median
 from ..._model.entities import Record, Request, elapsed
 from ..._model.json_text import parse_json
 from ..._readers.values import fields, first
-from ..._readers.work.commands import is_instant, is_long_by_nature, waits_on_purpose, work_of
+from ..._readers.work.commands import (
+    is_brief_by_nature,
+    is_instant,
+    is_long_by_nature,
+    waits_on_purpose,
+    work_of,
+)
 from ..._readers.work.signs import shows_progress
 from ..time_split import spawning_calls
 from .delays import made_together
@@ -20,12 +26,15 @@ STALL_MS = 30_000
 _TIMES_USUAL = 3
 # What tests, a build or an install may take with a cold cache.
 _BUILD_MS = 100_000
+_FALSE_START_MS = 1000
 # No client waits this long, so the machine slept.
 _LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
 _FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
 _MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
 # A person, a sub-agent or the wait itself takes their time.
 _NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
+# By OpenCode, which does not fail the call.
+_STOPPED = "terminated command after exceeding timeout"
 
 
 def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
@@ -106,14 +115,19 @@ class _Habits:
             return True
         usual, is_long = self.usual_ms(call), is_long_by_nature(command)
         if usual is None:
-            return not is_long or took > _TIMES_USUAL * _BUILD_MS
+            # A script or an unknown tool gets as long as a build, unless it came to nothing.
+            is_brief = call.action in ("search", "web") or is_brief_by_nature(command)
+            has_failed = call.shown_status != "ok" and not call.estimated
+            return took > _TIMES_USUAL * _BUILD_MS or (not is_long and (is_brief or has_failed))
         return took > _TIMES_USUAL * usual and (not is_long or took > _BUILD_MS)
 
     def timed_out(self, call: Record) -> bool:
-        if call.shown_status == "ok":
-            return False
         result = self._evidence.result(call)
-        return call.exit_code == 124 or "timed out" in result[:200] + result[-200:]
+        if call.shown_status == "ok":
+            return _STOPPED in result[-400:]
+        return (
+            call.exit_code == 124 or "timed out" in result[:200] + result[-200:] or _STOPPED in result[-400:]
+        )
 
     def usual_ms(self, call: Record) -> float | None:
         """Of its other runs. A cache can make most of them instant, so the slower ones count."""
@@ -159,7 +173,11 @@ class _Habits:
         durations: dict[str, list[float]] = {_work(call): [] for call in slow}
         names = {call.name for call in slow}
         for call in calls:
-            if call.name in names and call.status != "cancelled" and (work := _work(call)) in durations:
+            # A run that failed at once did not do the work.
+            has_run = call.shown_status == "ok" or (
+                call.status != "cancelled" and _took(call) > _FALSE_START_MS
+            )
+            if call.name in names and has_run and (work := _work(call)) in durations:
                 durations[work].append(_took(call))
         return {work: sorted(each) for work, each in durations.items()}
 

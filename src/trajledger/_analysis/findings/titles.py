@@ -13,6 +13,9 @@ _REASONS = {
     "history_trimmed": "after the harness trimmed the history",
     "thinking_changed": "after the thinking setting changed",
     "skill": "as a skill began or ended",
+    "many_calls": "after many calls at once",
+    "reasoning_dropped": "as a new turn dropped earlier reasoning",
+    "provider": "though the log shows no change",
     "unknown": "for no known reason",
 }
 

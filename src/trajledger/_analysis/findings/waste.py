@@ -18,6 +18,7 @@ OVERSIZED_TOKENS = 10_000
 # What a filter, or a range of lines, would have given.
 _NEEDED_TOKENS = 2000
 _LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 15, 150
+_DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
 _NUMBER = re.compile(r"[:\[] ?(\d{1,9})\b")
 
 
@@ -41,13 +42,15 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
     sizes += [(each.record.result_chars or 0) // CHARS_PER_TOKEN for each in context.results]
     if not context.results or max(sizes) < OVERSIZED_TOKENS - 1:
         return
-    costs = evidence.results
+    costs, prompts = evidence.results, dict[str, dict[object, Record]]()
     for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
         call = result.record
         if (
             tokens < OVERSIZED_TOKENS
             and (tokens := (call.result_chars or 0) // CHARS_PER_TOKEN) < OVERSIZED_TOKENS
         ):
+            continue
+        if call.action == "read" and _was_handed_over(evidence, call, prompts):
             continue
         yield finding_of(
             "oversized_result",
@@ -61,6 +64,18 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
                 [call], **({"topic": "read", "reason": "read"} if call.action == "read" else {})
             ),
         )
+
+
+def _was_handed_over(evidence: Evidence, read: Record, prompts: dict[str, dict[object, Record]]) -> bool:
+    """A document that the turn's prompt names, such as a plan, is meant to be read whole."""
+    name = re.split(r"[/\\]", read.target or "")[-1]
+    if not name.endswith(_DOCUMENTS):
+        return False
+    if read.agent not in prompts:
+        said = [each for each in evidence.snapshot.by_id[read.agent].records() if each.kind == "user"]
+        prompts[read.agent] = {(each.run, each.turn): each for each in reversed(said)}
+    prompt = prompts[read.agent].get((read.run, read.turn))
+    return prompt is not None and name in (evidence.payload(prompt).text or "")
 
 
 def reread_files(evidence: Evidence) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ..._model.json_text import UnreadableJson, decode, json_text
+from ..._model.json_text import UnreadableJson, decode, json_text, parse_json
 from ..._model.text import preview
 from ..core.harnesses import added_by, inside, is_command
 from ..values import at, string
@@ -49,6 +49,8 @@ def producer_of(text: str, origin: Any = None, is_meta: Any = False) -> str | No
 
 def untagged(text: str) -> str | None:
     """What the tags around the harness's text hold. None if it starts with no tag."""
+    if text.startswith('{"task_id":'):
+        return string(at(parse_json(text), "description")) or None
     if not _TAG.match(start := text[:_UNTAGGED_CHARS].lstrip()):
         return None
     if start.startswith(("<task-notification>", "<agent-notification>")):

@@ -54,13 +54,17 @@ class Conversation:
         self._system: list[Any] = []
         # When each result left the context, with its id.
         self._pruned: list[tuple[float, str]] = []
-        seen: dict[str, Any] = {}
+        seen, times = dict[str, Any](), dict[str, Any]()
         for number, message in enumerate(messages):
             said = fields(message, "info") or fields(message)
             if not (name := word(said, "id")) or not word(said, "role", "type"):
                 self.faults.append(f"message {number} has no id or no role, and is left out")
-            elif name not in seen:
-                seen[name] = message
+                continue
+            # A scrubber gives one id to all messages whose own it takes for a secret.
+            if name in seen and (made := at(said, "time", "created")) != times[name]:
+                name = f"{name}-{made}"
+            if name not in seen:
+                seen[name], times[name] = message, at(said, "time", "created")
                 self._read(name, said, message)
             elif seen[name] != message:
                 self.faults.append(f"the id {preview(name)!r} is used twice, and counts once")

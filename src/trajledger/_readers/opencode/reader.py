@@ -26,7 +26,7 @@ from .messages import Conversation, time_of
 from .stores import Database, Export, Saved, Store, Tree
 
 _EXPORT = re.compile(rb'(?:Exporting session[^{]*)?\s*\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
-_OWN_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"(?:ses|msg|prt)_')
+_OWN_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"(?:ses|msg|prt)_|"projectID"\s*:')
 _UNNAMED = re.compile(r"(?:New|Child) session - \d{4}-\S+$")
 _AGENT_SUFFIX = re.compile(r" \(@\S+ subagent\)$")
 _MOST_TRIES = 3

@@ -217,7 +217,9 @@ class Export:
 
 
 def _is_session(info: Json) -> bool:
-    return (text(info, "id") or "").startswith("ses_")
+    """A scrubber may have taken its id for a secret."""
+    name = text(info, "id") or ""
+    return name.startswith("ses_") or bool(name and text(info, "projectID"))
 
 
 def _whole_values(data: bytes) -> Json:

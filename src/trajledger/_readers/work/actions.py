@@ -32,9 +32,11 @@ _NAMES: dict[Action, str] = {
     "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)"
     "|createplan|enterplanmode|updatetopic",
     # It lasts until a person answers.
-    "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|requestuserinput|exitplanmode",
+    "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|requestuserinput|exitplanmode"
+    "|.*submitplan",
     # It collects from a process or an agent that runs in the background.
-    "wait": "a?wait|awaitshell|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin",
+    "wait": "a?wait|awaitshell|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin"
+    "|readbackgroundoutput|listbackgroundprocesses|.*waitfor(?:feedback|user)",
     # It ends a run, and may get no result.
     "finish": "finish|submit|done|final(?:answer|result)|attemptcompletion"
     "|(?:mark)?taskcomplete|completetask",
@@ -122,7 +124,7 @@ def _named(name: str | None) -> tuple[Action, bool]:
     server, _, own = (name or "")[-200:].rpartition("__")
     own = re.sub(r"[\W_]", "", own.casefold())
     action: Action = next((action for action, names in _NAMES.items() if re.fullmatch(names, own)), "other")
-    return action, bool(server) or own in _GENERIC
+    return action, (bool(server) and own != "askuserquestion") or own in _GENERIC
 
 
 def _by_shape(given: _Arguments) -> Action:

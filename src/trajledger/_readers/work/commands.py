@@ -4,14 +4,14 @@ import re
 from functools import lru_cache
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|<<-?\s*['"]?\w+[\s\S]*|(?<!\S)#.*""")
-_REDIRECT = re.compile(r"(?<!\S)[\d&]?>>?\s*&?\S+|\\(?=\s)")
+_REDIRECT = re.compile(r"(?<!\S)[\d&]?>>?\s*&?\S+|\\\r?\s")
 _PIPELINES = re.compile(r"&&|\|\||[;\n]")
 _PREFIX = re.compile(r"[\s({]*(?:(?:\w+=\S*|time|sudo|env|timeout\s+\S+|do|then)(?:\s+|$))*")
 _GIT_OPTIONS = re.compile(r"^git(?: -[Cc] \S+| --no-pager)+")
 _INSTANT = re.compile(
     r"(?:cd|ls|pwd|echo|printf|cat|head|tail(?!.* -[fF])|wc|mkdir|touch|chmod|mv|ln|which|export|set|true"
     r"|sed|awk|tr|sort|uniq|cut|jq|rm(?!.* -\w*[rR])|grep(?!.* -\w*[rR])"
-    r"|git (?:add|status|diff|log|show|branch|rev-parse|check-ignore|restore|rm|mv))(?: |$)"
+    r"|git (?:add|status|diff|log|show|branch|rev-parse|rev-list|check-ignore|restore|rm|mv))(?: |$)"
 )
 _SETUP = re.compile(r"(?:cd|export|set|source|\.|echo|mkdir|for|if)(?: |$)")
 _WORD = re.compile(r"[a-z][a-z:_-]{0,24}")
@@ -21,6 +21,7 @@ _RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
 _PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b")
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
 _BUILD = re.compile(r"build|install|compile|lint")
+_BRIEF = re.compile(r"(?:git(?! clone)|gh|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
 _COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
 _RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.+)")
 
@@ -72,6 +73,10 @@ def may_run_tests(command: str) -> bool:
 
 def is_long_by_nature(command: str) -> bool:
     return may_run_tests(command) or bool(_BUILD.search(work_of(command)))
+
+
+def is_brief_by_nature(command: str) -> bool:
+    return bool(command) and all(_BRIEF.match(p) or _INSTANT.match(p) for p in work_of(command).split("; "))
 
 
 def hides_exit_code(command: str) -> bool:

@@ -10,6 +10,7 @@ from ..values import at, fields
 
 _THINKING = re.compile(r"think|reason|effort", re.IGNORECASE)
 _PROGRESS = re.compile(r'"type": ?"(?:bash|mcp)_progress"')
+_TRIMS = (("context", "microcompact"), ("event", "prune"), ("tool", "compress"))
 
 
 def ends_process(record: Record) -> bool:
@@ -17,7 +18,11 @@ def ends_process(record: Record) -> bool:
 
 
 def trims_history(record: Record) -> bool:
-    return record.kind == "context" and record.name == "microcompact"
+    return (record.kind, record.name) in _TRIMS
+
+
+def loads_tools(record: Record) -> bool:
+    return record.kind == "tool" and record.status == "ok" and record.name in ("ToolSearch", "tool_search")
 
 
 def loads_skill(record: Record) -> bool:
