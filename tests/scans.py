@@ -21,7 +21,7 @@ def name_of(number):
 def step(second, response=None, *, output=10, prompt=100, call=None, stop="tool_use", done=True, ask="Go on"):
     """A prompt, a reply with one call, and its result, as Claude Code writes them."""
     response, call = response or f"msg_{name_of(second)}", call or f"toolu_{name_of(-second)}"
-    use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": "ls"}}
+    use = {"type": "tool_use", "id": call, "name": "Bash", "input": {"command": "ls" if done else "make"}}
     usage = {"input_tokens": prompt, "output_tokens": output}
     reply = {
         "id": response,

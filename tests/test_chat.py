@@ -35,7 +35,7 @@ def test_a_result_may_name_its_call_in_a_list_and_a_submission_is_no_hang(tmp_pa
         return {"role": "assistant", "tool_calls": [call]}
 
     answer = {"role": "tool", "tool_call_ids": ["a"], "content": "cart.py"}
-    talk = [TALK[0], called("a", "ls"), answer, called("b", "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")]
+    talk = [TALK[0], called("a", "make"), answer, called("b", "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")]
     session = tl.open(written(tmp_path / "run.json", talk))
     assert [result for _, result in results(session)] == ["cart.py", None]
     assert session.findings().empty

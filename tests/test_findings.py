@@ -92,29 +92,29 @@ def test_a_repeat_is_back_to_back_or_learns_nothing(log):
 
 
 def test_an_oversized_result_a_storm_a_stall_and_a_call_that_never_finished(log):
-    log.call("cat big", "x" * 40_000)
+    log.call("cat big", "x" * 800_000)
     log.call("cat less", "x" * 39_000)
     for _ in range(3):
         log.retry(20_000)
     log.reply()
     log.prompt("More.")
-    log.reply(takes=31_000)
+    log.reply(takes=131_000)
     log.call("hang", None)
     findings = log.opened().findings().set_index("kind")
     assert findings["title"].str.partition(":")[0].to_dict() == {
         "retry_storm": "3 attempts to call the model failed",
-        "stall": "A request took 31.0 s to write 100 tokens",
-        "oversized_result": "Bash cat big returned about 10,000 tokens, re-read 3 times",
+        "stall": "A request took 2 min 11 s to write 100 tokens",
+        "oversized_result": "Bash cat big returned about 200,000 tokens, re-read 3 times",
         "unfinished_call": "Bash hang never finished",
     }
-    assert findings["time_ms"].dropna().to_dict() == {"retry_storm": 60_000, "stall": 31_000}
-    assert findings.index[[0, -1]].tolist() == ["retry_storm", "unfinished_call"]
+    assert findings["time_ms"].dropna().to_dict() == {"retry_storm": 60_000, "stall": 131_000}
+    assert findings.index[[0, -1]].tolist() == ["oversized_result", "unfinished_call"]
 
 
 def test_waiting_for_a_sub_agent_is_no_stall_and_calls_made_together_are_one(tmp_path):
     log = Log(4)
     with log.turn("Work."):
-        slow = [Call("bash", {"command": name}, "ok", ms=50_000) for name in "ab"]
+        slow = [Call("bash", {"command": name}, "ok", ms=500_000) for name in "ab"]
         log.step(
             delegate(log, spawn(log, "Helper"), "Count.", lambda child: child.step(*slow), background=False)
         )

@@ -13,6 +13,7 @@ from tests.transcript import PRICES, READ, WRITE, Transcript
 from trajledger._analysis.cache import Reason
 from trajledger._analysis.findings.advice import ADVICE
 from trajledger._analysis.findings.finding import FindingKind
+from trajledger._model.entities import Usage
 from trajledger._readers.work.commands import stem_of
 
 
@@ -35,6 +36,11 @@ def causes(log):
         ("./train.sh", [400], {}, True),
         ("./train.sh", [120], {"result": "bash tool terminated command after exceeding timeout"}, True),
         ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
+        ("./Watch-CI.ps1", [500], {}, False),
+        (None, [500], {"name": "subagent_wait"}, False),
+        ("git commit -m Done", [50], {}, False),
+        ("git commit -m Done", [90], {}, True),
+        ("npm test", [3, 4, 110], {}, False),
         ("npm test", [90], {}, False),
         ("npm test", [400], {}, True),
         ("npm test", [120, 120], {"result": "Command timed out after 2m", "fails": True}, True),
@@ -64,7 +70,8 @@ def test_a_command_that_cannot_be_slow_waited_and_so_may_the_others_have(log):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "tokens", "is_stall"), [(100, 50, True), (100, 5000, False), (9000, 50, False)]
+    ("seconds", "tokens", "is_stall"),
+    [(200, 50, True), (100, 50, False), (200, 5000, False), (9000, 50, False)],
 )
 def test_a_request_stalls_by_what_it_wrote(log, seconds, tokens, is_stall):
     log.reply(takes=seconds * 1000, output=tokens)
@@ -73,7 +80,7 @@ def test_a_request_stalls_by_what_it_wrote(log, seconds, tokens, is_stall):
 
 def test_a_model_that_is_always_slow_does_not_stall(log):
     for _ in range(3):
-        log.reply(takes=100_000, output=300)
+        log.reply(takes=200_000, output=300)
         log.prompt("More.")
     assert causes(log) == []
 
@@ -235,6 +242,8 @@ def test_a_cost_that_lacks_output_is_a_lower_bound(log):
         ("curl -H 'a: b; c' https://a.example", "curl"),
         ("python3 /tmp/a/load.py --all", "python3 load.py"),
         ("git fetch \\\n  --all && git rev-list HEAD", "git fetch"),
+        ("git commit -m 'Go' && git push", "git commit"),
+        ("for f in *.gif; do ffmpeg -i $f; done", "ffmpeg"),
         ("", ""),
     ],
 )

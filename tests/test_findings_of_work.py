@@ -103,6 +103,7 @@ def test_one_file_read_again_and_again(log, offsets, between, count):
         ("mcp__db__query", "Syntax error", True, None),
         ("Grep", "spawn rg ENOENT", True, "broken_tool:Grep"),
         ("Bash", "Exit code 127\nbash: rg: command not found", False, "broken_tool:rg"),
+        ("Bash", "Exit code 127\n(eval):1: command not found: rg", False, "broken_tool:rg"),
         ("Bash", "Exit code 1", False, None),
     ],
 )
@@ -163,6 +164,21 @@ def test_a_prompt_that_is_sent_again_after_an_empty_reply_is_no_correction(log):
     for _ in range(2):
         log.prompt("Use spaces instead of tabs.")
         log.reply({"type": "text", "text": ""})
+    assert found(log) == []
+
+
+@pytest.mark.parametrize(("is_edited", "expected"), [(False, []), (True, [["same_correction", 1]])])
+def test_a_prompt_that_is_reworded_before_any_edit_is_no_correction(log, is_edited, expected):
+    log.prompt("No, keep the old parser.")
+    edit(log) if is_edited else log.reply()
+    log.prompt("No, keep the old parser module.")
+    assert found(log) == expected
+
+
+def test_a_call_that_a_person_stopped_and_left_behind_is_not_unfinished(log):
+    log.call("make", None)
+    log.prompt("Try the other one.")
+    log.call("make other")
     assert found(log) == []
 
 

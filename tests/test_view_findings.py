@@ -65,7 +65,7 @@ def test_choosing_one_brushes_its_range_and_lifts_what_would_hide_it():
 
 def test_only_the_worst_are_pushed_and_a_call_gives_all(log):
     for number in range(210):
-        log.call(f"job{number}", runs=61_000 + number)
+        log.call(f"job{number}", runs=301_000 + number)
     browser = Browser(log.opened().view())
     pushed, listed = browser.appraise(), browser.call("findings")
     assert (pushed["count"], len(listed), pushed["worst"]) == (210, 210, listed[:200])
@@ -104,16 +104,16 @@ def test_a_failure_to_work_them_out_is_shown(monkeypatch):
 
 
 def test_an_estimated_time_says_so(log):
-    log.call("sleep", runs=40_000)
+    log.call("find /", runs=70_000)
     view = log.opened().view()
     assert Browser(view).appraise()["worst"][0]["is_estimated"]
-    assert "≈ 40.0 s at stake" in view.to_markdown()
+    assert "≈ 1 min 10 s at stake" in view.to_markdown()
 
 
 def test_an_export_has_the_findings_of_its_slice_and_no_other(log, tmp_path):
     fail(log, "outsideloop")
-    log.call("outsidestall", runs=60_000)
-    log.call("outsidebig", "x" * 50_000)
+    log.call("outsidestall", runs=400_000)
+    log.call("outsidebig", "x" * 500_000)
     fail(log, "insideloop")
     view = log.opened().view(query="insideloop", prices=PRICES)
     findings, text = exported(view, tmp_path)
@@ -144,8 +144,8 @@ def test_calls_made_together_are_named_after_one_that_is_kept(tmp_path):
     log = Log()
     with log.turn("Go."):
         log.step(
-            Call("outsidetool", {"command": "outsidecall"}, "", ms=90_000),
-            Call("bash", {"command": "insidecall"}, "", ms=40_000),
+            Call("outsidetool", {"command": "outsidecall"}, "", ms=900_000),
+            Call("bash", {"command": "insidecall"}, "", ms=400_000),
         )
     save(home(log), tmp_path / "log")
     session = tl.open(tmp_path / "log")
@@ -165,7 +165,7 @@ def test_findings_are_redacted_before_they_are_cut(tmp_path, filler):
     with log.turn("Go."):
         for _ in range(3):
             log.step(Call("bash", {"command": secret}, "denied", error="DENIED"))
-        log.step(say="Done.", retries=[Attempt("SERVER", secret, 500)] * 3)
+        log.step(say="Done.", retries=[Attempt("SERVER", secret, 500, backoff_ms=30_000)] * 3)
     save(home(log), tmp_path / "log")
     session = tl.open(tmp_path / "log")
     session.findings()

@@ -67,9 +67,6 @@ def test_a_click_brushes_the_range_and_selects_the_record(
     cost = widget.nb.eval("session.costs().set_index('key').cost_usd[view.requests.key].sum()")
     expect(widget.strip).to_contain_text(f"≈ ${cost:.4f}")
 
-    panel.items.filter(has_text="batches.py").click()
-    expect(widget.selected).to_contain_text("batches.py")
-    assert widget.nb.eval("view.agent") != "main"
     panel.items.filter(has_text="idle").click()
     expect(widget.inspector).to_contain_text("list price")
     widget.inspector.get_by_role("tab", name="Usage").click()
@@ -144,7 +141,7 @@ def test_a_long_list_is_fetched_and_filtered(
 ) -> None:
     log = Transcript(tmp_path)
     for number in range(250):
-        log.call(f"job{number};", runs=61_000 + number)
+        log.call(f"job{number};", runs=301_000 + number)
     log.call("hang", None)
     log.opened()
     widget.show(log.path)

@@ -11,7 +11,7 @@ from .finding import Finding, finding_of
 
 _LEAST_FAILURES, _LEAST_UNSTARTED = 3, 2
 _UNSTARTED = re.compile(r"spawn\b.*ENOENT|ENOENT.*spawn|No such tool|not connected", re.IGNORECASE)
-_NO_PROGRAM = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found")
+_NO_PROGRAM = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found(?!: )")
 
 
 def broken_tools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:

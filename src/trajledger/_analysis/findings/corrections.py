@@ -19,9 +19,10 @@ _REPEATS = re.compile(
     r"|\byou(?:.re| are)? (?:still|keep) \w+ing\b"
     r"|说过|说了"
 )
+_NOT = r"not(?!.{,12} (?:sure|clear))"
 _UNFIXED = re.compile(
-    r"^(?:\S+ ){0,2}still (?:not|doesn.?t|isn.?t|broken|wrong|fails|failing)\b|还是不|仍然不"
-    r"|(?:\bis|\bare|\bit.?s) still (?:not|there|broken|wrong|failing|doing|trying|happening)\b"
+    rf"^(?:\S+ ){{0,2}}still (?:{_NOT}|doesn.?t|isn.?t|broken|wrong|fails|failing)\b|还是不|仍然不"
+    rf"|(?:\bis|\bare|\bit.?s) still (?:{_NOT}|there|broken|wrong|failing|doing|trying|happening)\b"
     r"|\bi(?:.m| am)? still (?:see|seeing|get|getting)\b"
 )
 _WORDS = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z][\w./-]*\w)")
@@ -37,9 +38,10 @@ def same_corrections(evidence: Evidence) -> Iterator[Finding]:
         return
     earlier = deque[tuple[Record, set[str]]](maxlen=_MOST_REMEMBERED)
     # A prompt that was interrupted, or whose reply failed, is often sent again as it was.
-    has_replied, latest, stopped = False, None, None
+    has_replied, has_edited, latest, stopped = False, False, None, None
     for record in agent.records():
         has_replied |= record.kind == "assistant" and bool(record.preview)
+        has_edited |= record.action == "edit"
         is_broken_off = record.kind == "assistant" and record.status in ("cancelled", "error")
         if is_broken_off or (record.kind == "context" and record.name == INTERRUPTED):
             stopped = latest
@@ -52,7 +54,10 @@ def same_corrections(evidence: Evidence) -> Iterator[Finding]:
             words = {pair or word for pair, word in _WORDS.findall(_FILLER.sub(" ", said))}
             # A rewind sends the same words again, on another branch.
             alike = [each for each, its in earlier if each.branch == record.branch and _are_alike(words, its)]
-            if has_replied and (alike or is_repeat) and record.preview != stopped:
+            # Nor is one that is sent again, reworded, before any work, or a long brief that is used twice.
+            is_resent = bool(alike) and alike[-1].preview == latest and not has_edited
+            is_said_twice = alike and not is_resent and not record.preview.endswith("…")
+            if has_replied and (is_said_twice or is_repeat) and record.preview != stopped:
                 yield finding_of(
                     "same_correction",
                     [record, *alike[-1:]],
@@ -61,7 +66,7 @@ def same_corrections(evidence: Evidence) -> Iterator[Finding]:
                     reason=reason,
                 )
             earlier.append((record, words))
-        has_replied, latest = False, record.preview
+        has_replied, has_edited, latest = False, False, record.preview
 
 
 def _are_alike(first: set[str], second: set[str]) -> bool:

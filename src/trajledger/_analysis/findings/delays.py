@@ -15,6 +15,7 @@ from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
 LEAST_FAILED_ATTEMPTS = 3
+_BEGUN_MS = 30_000
 # mini-SWE-agent ends its run on this command, and logs no result for it.
 _SUBMITS = re.compile(r"echo (?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT")
 
@@ -74,12 +75,18 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     # A compaction takes the place of the calls that it finds waiting.
     dropped = {record.key for call in evidence.context.calls if call.cut for record in call.since}
     for calls in evidence.calls_by_agent:
-        unfinished = (c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped)
-        for group in made_together(filter(_could_hang, unfinished)):
+        unfinished = [c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped]
+        # A person who went on to a later turn had stopped it, and knows.
+        last = calls[-1].turn if calls else None
+        for group in made_together(c for c in unfinished if c.turn == last and _could_hang(c)):
             yield finding_of("unfinished_call", group, **evidence.named(group, topic=None))
     for request in evidence.requests:
         # A log that writes no closing count does not say that its last reply is whole.
-        if request.status == "unfinished" and not request.output_is_lower_bound:
+        is_cut = request.status == "unfinished" and not request.output_is_lower_bound
+        # One that has only just begun is where a copy of the log was taken.
+        if is_cut and not (
+            request.end is not None and (elapsed(request.start, request.end) or 0) < _BEGUN_MS
+        ):
             yield finding_of("unfinished_call", [request], topic="request")
 
 

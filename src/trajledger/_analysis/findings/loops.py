@@ -97,12 +97,16 @@ def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
             if evidence.fingerprint(same[0][1]) is None:
                 continue
             for run in _needless_runs(evidence, same, calls):
+                spent = evidence.spent_on(run[1:])
+                if run[0].action == "wait":
+                    # What it waited for would have taken as long.
+                    spent["time_ms"] = busy_ms(evidence.requests_of(run[1:]))
                 yield finding_of(
                     "repeated_call",
                     run,
                     evidence.requests_of(run),
                     **evidence.named(run),
-                    **evidence.spent_on(run[1:]),
+                    **spent,
                 )
 
 

@@ -29,6 +29,8 @@ _SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
 _LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3
 # With a model that is cheap or has no price, a fair sum is this many prompt tokens.
 _FAIR_TOKENS, _CHEAP_RATE = 30_000, 1e-6
+# Or this many of a result, since reading it again from the cache costs a tenth.
+_FAIR_REREAD_TOKENS = 300_000
 
 
 def findings_of(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
@@ -81,16 +83,20 @@ class _Scale:
         if finding.kind not in _WASTE:
             return True
         if finding.kind == "undone_edit" and (
-            finding.count >= _MANY_UNDONE or any(each.reason for each in finding.occasions)
+            finding.count + any(each.reason for each in finding.occasions) >= _MANY_UNDONE
         ):
             return True
         time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
-        if time >= _FAIR_MS or time >= _LARGE_SHARE * self._working:
+        # The requests around a few repeats take their time for other work too.
+        is_few = finding.kind == "repeated_call" and finding.count < _HABIT
+        if (time >= _FAIR_MS and not is_few) or time >= _LARGE_SHARE * self._working:
             return True
         if finding.reason in _OBSCURE:
             is_habit = finding.count >= _HABIT and share >= _LARGE_SHARE
             return is_habit and (finding.cost_usd is None or usd >= _SMALL_SESSION_USD)
         if not (self._is_dear and usd):
+            if finding.kind == "oversized_result" and finding.weight < _FAIR_REREAD_TOKENS:
+                return False
             return share >= (_FAIR_SHARE if finding.weight >= _FAIR_TOKENS else _LARGE_SHARE)
         if self._cost < _SMALL_SESSION_USD and finding.kind not in _PRICE_ONLY:
             return share >= _LARGE_SHARE

@@ -13,6 +13,7 @@ from .evidence import Evidence, command_of
 from .finding import Finding, FindingKind, finding_of
 
 _FILTERS = re.compile(r"(?: 2>&1)?(?: \| .*)?$")
+_ONLY_LOOK = re.compile(r"[?\uff1f]$|\breview\b", re.IGNORECASE)
 _ON_PURPOSE = re.compile(
     r"fail\w* (?:as expected|on purpose|by design)|expected(?: to)? fail|red phase|\bTDD\b"
     r"|(?:write|add) (?:a |the )?failing test|预期.{0,4}失败",
@@ -83,7 +84,7 @@ class _Turns:
         if last.kind != "assistant" or last.status in ("cancelled", "error"):
             return False
         # Whoever was asked only to look may well find a failure.
-        is_asked = self._agent.id != MAIN_AGENT or first.preview.endswith(("?", "\uff1f"))
+        is_asked = self._agent.id != MAIN_AGENT or _ONLY_LOOK.search(first.preview)
         if is_asked and all(each.action != "edit" for each in work):
             return False
         return not any(_ON_PURPOSE.search(evidence.payload(each).text or "") for each in (first, last))

@@ -1,5 +1,6 @@
 """Work that took far longer than it should, as opposed to work that is long, or that waited for something."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Set
@@ -23,9 +24,13 @@ from .evidence import Evidence, command_of
 from .finding import Finding, busy_ms, finding_of
 
 STALL_MS = 30_000
+# Nobody would set a timeout below this, so work that got done sooner leaves nothing to act on.
+_LONG_STALL_MS = 120_000
+# A commit may run hooks, and a search may have much to go through.
+_BRIEF_STALL_MS = 60_000
 _TIMES_USUAL = 3
 # What tests, a build or an install may take with a cold cache.
-_BUILD_MS = 100_000
+_BUILD_MS = 300_000
 _FALSE_START_MS = 1000
 # No client waits this long, so the machine slept.
 _LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
@@ -33,12 +38,13 @@ _FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
 _MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
 # A person, a sub-agent or the wait itself takes their time.
 _NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
+_WAITS = re.compile(r"wait|spawn|agent$|delegate", re.IGNORECASE)
 # By OpenCode, which does not fail the call.
 _STOPPED = "terminated command after exceeding timeout"
 
 
 def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    slow = [each for each in evidence.requests if _took(each) > STALL_MS and each.key not in explained]
+    slow = [each for each in evidence.requests if _took(each) > _LONG_STALL_MS and each.key not in explained]
     if not slow:
         return
     compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
@@ -49,7 +55,7 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         usual = _FIRST_TOKEN_MS + (tokens or 0) * paces.get(request.model, _MS_PER_TOKEN)
         usual += 0 if is_counted else _UNLOGGED_THINKING_MS
         is_one_call = request.summed_calls == 1 and request.purpose == "generate"
-        if is_one_call and max(STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
+        if is_one_call and max(_LONG_STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
             yield finding_of(
                 "stall",
                 [request],
@@ -109,17 +115,18 @@ class _Habits:
         command, took = command_of(call), _took(call)
         if call.action in _NEVER_SLOW or waits_on_purpose(command) or self._may_have_waited(call):
             return False
-        if self._outlived_its_limit(call):
+        if (call.action == "other" and _WAITS.search(call.name or "")) or self._outlived_its_limit(call):
             return False
         if self.timed_out(call):
             return True
         usual, is_long = self.usual_ms(call), is_long_by_nature(command)
-        if usual is None:
-            # A script or an unknown tool gets as long as a build, unless it came to nothing.
-            is_brief = call.action in ("search", "web") or is_brief_by_nature(command)
-            has_failed = call.shown_status != "ok" and not call.estimated
-            return took > _TIMES_USUAL * _BUILD_MS or (not is_long and (is_brief or has_failed))
-        return took > _TIMES_USUAL * usual and (not is_long or took > _BUILD_MS)
+        if usual is not None and took <= _TIMES_USUAL * usual:
+            return False
+        if not is_long and (call.action in ("search", "web") or is_brief_by_nature(command)):
+            return took > _BRIEF_STALL_MS
+        # A script or an unknown tool that ran once gets as long as a build, unless it came to nothing.
+        has_failed = call.shown_status != "ok" and not call.estimated
+        return took > (_BUILD_MS if is_long or (usual is None and not has_failed) else _LONG_STALL_MS)
 
     def timed_out(self, call: Record) -> bool:
         result = self._evidence.result(call)

@@ -18,12 +18,16 @@ OVERSIZED_TOKENS = 10_000
 # What a filter, or a range of lines, would have given.
 _NEEDED_TOKENS = 2000
 _LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 15, 150
+_FILLING_TOKENS = 120_000
 _DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
 _NUMBER = re.compile(r"[:\[] ?(\d{1,9})\b")
 
 
 def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
     for miss in misses:
+        # Compacting sooner would not have spared it.
+        if miss.reason == "history_trimmed" and miss.previous.prompt < _FILLING_TOKENS:
+            continue
         yield finding_of(
             "cache_miss",
             [miss.call.request],

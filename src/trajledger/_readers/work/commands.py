@@ -13,15 +13,17 @@ _INSTANT = re.compile(
     r"|sed|awk|tr|sort|uniq|cut|jq|rm(?!.* -\w*[rR])|grep(?!.* -\w*[rR])"
     r"|git (?:add|status|diff|log|show|branch|rev-parse|rev-list|check-ignore|restore|rm|mv))(?: |$)"
 )
-_SETUP = re.compile(r"(?:cd|export|set|source|\.|echo|mkdir|for|if)(?: |$)")
+_SETUP = re.compile(
+    r"(?:cd|export|set|source|\.|echo|mkdir|for|if|done|fi|else|\}|Write-(?:Host|Output))(?: |$)"
+)
 _WORD = re.compile(r"[a-z][a-z:_-]{0,24}")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|(?:ba|z)?sh")
 # These only start what the next word names.
 _RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
-_PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b")
+_PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b", re.IGNORECASE)
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
 _BUILD = re.compile(r"build|install|compile|lint")
-_BRIEF = re.compile(r"(?:git(?! clone)|gh|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
+_BRIEF = re.compile(r"(?:git(?! clone)|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
 _COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
 _RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.+)")
 
@@ -46,6 +48,9 @@ def work_of(command: str) -> str:
 def stem_of(command: str) -> str:
     """Its main program and subcommand, such as `npm run build`, which mean the same in any session."""
     parts = work_of(command).split("; ")
+    # Its hooks take the time, with or without a push after it.
+    if any(part.startswith("git commit") for part in parts):
+        return "git commit"
     program, *words = next((p for p in reversed(parts) if not _INSTANT.match(p)), parts[0]).split() or [""]
     stem = [program.rpartition("/")[2]]
     for word in words[:4]:
