@@ -104,8 +104,9 @@ def test_a_background_task_in_the_queue_is_no_prompt(tmp_path):
     assert session.records.query("kind == 'context'")["preview"].tolist() == ["Boil water"]
 
 
-def test_what_a_host_puts_before_a_prompt_is_not_its_title(tmp_path):
-    session = read(tmp_path, user("u", 0, "<system_instruction>\nBe brief.</system_instruction>\n\nBrew it."))
+@pytest.mark.parametrize("tag", ["system_instruction", "system-instruction"])
+def test_what_a_host_puts_before_a_prompt_is_not_its_title(tmp_path, tag):
+    session = read(tmp_path, user("u", 0, f"<{tag}>\nBe brief.</{tag}>\n\nBrew it."))
     assert session.metadata["title"] == "Brew it."
 
 

@@ -182,6 +182,14 @@ def test_a_call_that_a_person_stopped_and_left_behind_is_not_unfinished(log):
     assert found(log) == []
 
 
+def test_a_slip_of_the_model_is_no_broken_tool(log):
+    log.call("ls")
+    for word in ("one", "two", "three"):
+        log.call(f"ls {word}", "No such tool available: bash", fails=True, name="bash")
+        log.call(None, f"Not found: {word}", fails=True, name="Edit", file_path="/app/a.py", old_string=word)
+    assert found(log) == []
+
+
 def test_a_call_that_cannot_hang_is_not_unfinished(log):
     log.call("git status", None)
     log.call(None, None, name="Read", file_path="/app/a.py")
@@ -198,7 +206,7 @@ def test_a_call_that_a_compaction_dropped_is_not_unfinished(log):
 def test_scattered_evidence_opens_place_by_place_and_is_redacted(log, tmp_path):
     for _ in range(2):
         log.reply()
-        log.prompt(f"Do not print {'x' * 160} {KEY} in the logs.")
+        log.prompt(f"Do not print, as I said, {'x' * 148} {KEY} in the logs.")
     session = log.opened()
     (row,) = Browser(session.view()).appraise()["worst"]
     assert row["places"] == [{"key": key, "range": None} for key in session.findings()["keys"][0]]

@@ -21,7 +21,12 @@ def broken_tools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     for call in calls:
         if call.kind != "subtool" and call.action != "ask":
             by_tool[call.name].append(call)
-    runs = [(name, _broken(each)) for name, each in by_tool.items()]
+    # A name in the wrong case is the model's slip.
+    working = {(call.name or "").lower(): call.name for call in calls if call.shown_status == "ok"}
+    named = (
+        (name, each) for name, each in by_tool.items() if working.get((name or "").lower(), name) == name
+    )
+    runs = [(name, _broken(each)) for name, each in named]
     runs += _missing_programs([call for call in calls if call.action == "shell"])
     for name, run in runs:
         if any(call.key not in explained for call in run):
@@ -48,6 +53,9 @@ def _broken(calls: list[Record]) -> list[Record]:
     if sum(bool(_UNSTARTED.search(call.result_preview or "")) for call in failed) >= _LEAST_UNSTARTED:
         return failed
     if worked >= 0 or len(failed) < _LEAST_FAILURES:
+        return []
+    # A tool for files that objects to each call in other words does work.
+    if failed[0].action in ("read", "edit") and len({call.result_preview for call in failed}) > 1:
         return []
     # A shell that gives exit codes works.
     is_shell_fine = failed[0].action == "shell" and (

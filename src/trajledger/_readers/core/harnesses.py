@@ -19,7 +19,7 @@ _ADDED = re.compile(
     r'|(?P<task>\{"task_id":"\w+",.*"task_type":"\w+"\}$)'
     r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
 )
-_WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system_instruction)>.*?</\1>", re.DOTALL)
+_WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system[_-]instruction)>.*?</\1>", re.DOTALL)
 _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 REJECTED = re.compile(
     r"The user doesn't want to (?:proceed with this tool use|take this action)"
