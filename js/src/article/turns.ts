@@ -10,6 +10,13 @@ const REST_AFTER_MS = 300;
 
 const pause = (ms = 0) => new Promise((resolve) => setTimeout(resolve, ms));
 
+/** A view measures itself in one frame, and has its rows in the next. A page out of sight gets no frames. */
+async function painted(): Promise<void> {
+  const frames = new Promise(requestAnimationFrame).then(() => new Promise(requestAnimationFrame));
+  await Promise.race([frames, pause(REST_AFTER_MS)]);
+  await pause();
+}
+
 /** Draws each figure as it comes into sight, one at a time, and the others when there is nothing else to do. */
 export function inTurn(all: Pending[]): void {
   const byFigure = new Map(all.map((each) => [each.figure as Element, each]));
@@ -18,9 +25,7 @@ export function inTurn(all: Pending[]): void {
   function add(figure: HTMLElement, work: () => Promise<unknown>): Promise<void> {
     queue = queue.then(async () => {
       await work().catch((error: Error) => fail(figure, error));
-      // So that the browser paints it before the next. A page that is out of sight gets no frames.
-      await Promise.race([new Promise(requestAnimationFrame), pause(REST_AFTER_MS)]);
-      await pause();
+      await painted();
     });
     return queue;
   }
@@ -39,7 +44,9 @@ export function inTurn(all: Pending[]): void {
   );
   for (const { figure } of all) observer.observe(figure);
 
-  void pause(REST_AFTER_MS).then(async () => {
+  void painted().then(async () => {
+    await queue;
+    await pause(REST_AFTER_MS);
     for (const { figure, open } of all) await add(figure, open);
     // For the keyboard, a screen reader and the browser's own search.
     for (const { figure, draw } of all) await add(figure, draw).then(() => pause(REST_AFTER_MS));
