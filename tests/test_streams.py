@@ -8,6 +8,7 @@ import pytest
 
 import trajledger as tl
 from tests.scans import name_of, step, transcript
+from tests.session_browser import Page
 from tests.support import FIXTURES, assert_same_tables
 
 CLAUDE, CODEX = (FIXTURES / "streams" / f"{name}.jsonl" for name in ("claude", "codex"))
@@ -135,3 +136,27 @@ def test_another_programs_stream_is_not_claudes(init, tmp_path):
     (tmp_path / "log").write_text("\n".join([first, *lines_of(CLAUDE)[1:]]))
     with pytest.raises(tl.TrajledgerError, match="trajledger reads"):
         tl.open(tmp_path / "log")
+
+
+@pytest.mark.parametrize("subtype", ["success", "error_max_turns"])
+def test_a_result_alone_tells_no_count(subtype, saved, tmp_path):
+    result = json.loads((FIXTURES / "streams/claude-result.json").read_text()) | {"subtype": subtype}
+    session = saved("npm warn", "npm warn again", json.dumps(result))
+    session.to_ndjson(tmp_path / "copy.ndjson")
+    session.to_atif(tmp_path / "copy.json")
+    runs = tl.scan(tmp_path / "job.log")
+    for each in (session, runs, tl.open(tmp_path / "copy.ndjson"), tl.open(tmp_path / "copy.json")):
+        assert [each.totals()[name] for name in ("requests", "tool_calls", "tool_errors")] == [None] * 3
+    assert re.findall("tool calls[^·\n]*", session.view().to_markdown()) == ["tool calls not recorded"]
+    assert Page(runs.view()).frame["totals"]["sums"]["tool_calls"] is None
+
+
+@pytest.mark.parametrize("around", [[], ["Set up the job"] * 200], ids=["bare", "in a job's log"])
+@pytest.mark.parametrize(("path", "cut"), [(CLAUDE, 15), (CODEX, 13)])
+def test_a_resumed_run_in_a_file_of_its_own_counts_once(path, cut, around, tmp_path):
+    lines, whole = lines_of(path), tl.open(path)
+    for name, part in {"a.log": lines[cut:], "b.log": lines[:cut], "copy.log": lines[:cut]}.items():
+        (tmp_path / name).write_text("\n".join([*around, *part, *around, ""]))
+    runs = tl.scan(tmp_path)
+    assert (len(runs.sessions), runs.totals(), len(runs.problems)) == (1, whole.totals(), 0)
+    assert tl.open(tmp_path).turns["outcome"].equals(whole.turns["outcome"])

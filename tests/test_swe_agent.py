@@ -1,6 +1,7 @@
 """SWE-agent and mini-swe-agent."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -157,3 +158,9 @@ def test_minis_last_run_is_discovered(tmp_path, monkeypatch):
     (tmp_path / "keys.json").write_text("{}")
     assert tl.discover().query("format == 'mini-swe-agent'")["session"].tolist() == [THREE]
     assert tl.scan(tmp_path).problems.empty
+
+
+def test_a_session_without_times_says_so_once():
+    view = tl.open(TEXT).view()
+    assert Browser(view).frame["has_times"] is False
+    assert re.findall("times? not recorded", view.to_markdown()) == ["times not recorded"]

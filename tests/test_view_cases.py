@@ -37,6 +37,7 @@ FRAME_FIELDS = (
     "kinds",
     "actions",
     "has_inherited",
+    "has_times",
     "agents",
     "branches",
     "elsewhere",

@@ -155,6 +155,7 @@ export function Ledger(props: Props) {
                   query={query}
                   branch={branch}
                   agentName={names.get(row.agent) ?? null}
+                  hasTimes={frame.has_times}
                   isPinned={row === pinned?.row}
                   onActivate={(event) => activate(index, event.shiftKey)}
                   onSelect={on.onSelect}

@@ -21,6 +21,8 @@ interface Props {
   branch: string;
   /** Its turn label is shown at the ledger's top instead. */
   isPinned: boolean;
+  /** Whether the session has any, so that a row without one stands out. */
+  hasTimes: boolean;
   /** Of a sub-agent, where the ledger mixes agents. */
   agentName: string | null;
   onActivate(event: MouseEvent): void;
@@ -35,6 +37,7 @@ export function LedgerRow({
   selected,
   isCursor,
   isPinned,
+  hasTimes,
   query,
   branch,
   agentName,
@@ -102,7 +105,7 @@ export function LedgerRow({
         {row.branch !== null && row.opens_section && !fork && (
           <span class="row-note">{branches.name(row.branch)}</span>
         )}
-        {!row.timed && !row.folded && <span class="row-note row-untimed">{labels.untimed}</span>}
+        {hasTimes && !row.timed && !row.folded && <span class="row-note row-untimed">{labels.untimed}</span>}
         {agentName && (
           <span class="row-agent" title={agentName}>
             {agentName}

@@ -56,6 +56,7 @@ export class Catalog {
   readonly kinds: Kind[];
   readonly actions: Action[];
   readonly inherited: Set<number>;
+  readonly hasTimes: boolean;
   readonly estimated: Set<number>;
   /** Each record's place in the order of "all agents". */
   readonly rank: Uint32Array;
@@ -79,6 +80,7 @@ export class Catalog {
     this.kinds = VISIBLE_KINDS.filter((kind) => kinds.has(kind));
     this.actions = ACTIONS.filter((action) => actions.has(action));
     this.inherited = new Set(records.inherited);
+    this.hasTimes = records.start.some((start, record) => start !== null && records.kind[record] !== "event");
     this.estimated = new Set(records.estimated);
     this.rank = new Uint32Array(records.key.length);
     for (const [rank, record] of records.merged.entries()) this.rank[record] = rank;

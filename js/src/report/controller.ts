@@ -179,6 +179,7 @@ export class Controller {
       kinds: catalog.kinds,
       actions: catalog.actions,
       has_inherited: catalog.inherited.size > 0 && shownTracks(catalog, state.filters).some(hasInherited),
+      has_times: catalog.hasTimes,
       totals: layout.totals,
       cost: layout.cost,
       elsewhere: layout.elsewhere,

@@ -66,7 +66,7 @@ export function Totals({ frame: { totals, sessions, columns } }: { frame: Frame 
         {tile(labels.requests, requests === null ? null : formatCount(requests), undefined, hasTokens)}
         {hasTokens && tokens(labels.input, input_tokens, null)}
         {hasTokens && tokens(labels.output, output_tokens, output_estimate)}
-        {tile(labels.calls, formatCount(tool_calls), undefined, hasTokens)}
+        {tile(labels.calls, tool_calls === null ? null : formatCount(tool_calls), undefined, hasTokens)}
       </dl>
     </section>
   );

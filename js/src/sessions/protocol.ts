@@ -56,7 +56,7 @@ export interface Sums {
   output_estimate: number | null;
   cost: Cost | null;
   requests: number | null;
-  tool_calls: number;
+  tool_calls: number | null;
   findings: number;
   /** Of several sessions, the mean. */
   score: number | null;

@@ -88,7 +88,11 @@ export function Figures({ frame }: { frame: Frame }) {
         ) : (
           <Figure value={totals.requests} name={labels.requestCount(totals.requests)} />
         )}
-        <Figure value={totals.tool_calls} name={labels.toolCallCount(totals.tool_calls)} />
+        {lacks(frame, "tool_calls") ? (
+          <Unrecorded what={labels.toolCalls} />
+        ) : (
+          <Figure value={totals.tool_calls} name={labels.toolCallCount(totals.tool_calls)} />
+        )}
         {(totals.tool_calls > 0 || frame.controls.failures_only) && lacks(frame, "tool_errors") && (
           <Unrecorded what={labels.toolFailures} />
         )}

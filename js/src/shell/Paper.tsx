@@ -84,6 +84,7 @@ function Pages({ frame, report, strips, rows, children }: Props) {
                 selected={null}
                 query={controls.query}
                 branch={controls.branch}
+                hasTimes={frame.has_times}
                 isPinned={false}
                 {...place}
                 {...NO_ACTIONS}

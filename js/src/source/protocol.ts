@@ -224,7 +224,7 @@ export interface AgentInfo {
   unknown: Count[];
 }
 
-export type Count = "requests" | "tool_errors";
+export type Count = "requests" | "tool_calls" | "tool_errors";
 
 /** Records that a rewind left behind. */
 export interface BranchInfo {
@@ -625,6 +625,8 @@ export interface Frame {
   kinds: Kind[];
   actions: Action[];
   has_inherited: boolean;
+  /** Whether any loaded record has one. If none does, the overview says so in the place of each row. */
+  has_times: boolean;
   totals: Totals;
   /** Of the same requests. Null until the prices are loaded, which follows the first rows. */
   cost: Cost | null;

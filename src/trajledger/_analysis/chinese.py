@@ -25,6 +25,7 @@ CHINESE = {
     ", ": "，",
     "session": "个会话",
     "requests not recorded": "请求数未记录",
+    "tool calls not recorded": "工具调用数未记录",
     "tool failures not recorded": "工具失败数未记录",
     ". Other branches, not counted here: {}.": "。未计入的其他分支：{}。",
     "price unknown": "价格未知",

@@ -33,17 +33,17 @@ def bound_html(brief: str, words: str) -> str:
 
 def totals_text(layout: Layout, cost: Cost | None) -> str:
     unknown = [stream[0].agent.unknown for stream in layout.streams]
-    lacks_requests = bool(unknown) and all("requests" in each for each in unknown)
-    lacks_errors = layout.totals.tool_calls > 0 and all("tool_errors" in each for each in unknown)
+    lacks = frozenset.intersection(*unknown) if unknown else frozenset()
     figures = [
-        *_figures(layout.totals, lacks_requests),
+        *_figures(layout.totals, lacks),
         *([say("tokens are {}", say(SUM_WORDS[kind]))] if (kind := layout.totals.sum_kind) else []),
         *filter(None, [_cost_text(cost) if cost else None]),
         *([say("the log's own total: {}", higher_text(cost.reported))] if cost and cost.reported else []),
-        *[say("requests not recorded")] * lacks_requests,
-        *[say("tool failures not recorded")] * lacks_errors,
+        *[say("requests not recorded")] * ("requests" in lacks),
+        *[say("tool calls not recorded")] * ("tool_calls" in lacks),
+        *[say("tool failures not recorded")] * ("tool_errors" in lacks and layout.totals.tool_calls > 0),
     ]
-    others = layout.elsewhere and " · ".join(_figures(layout.elsewhere, lacks_requests))
+    others = layout.elsewhere and " · ".join(_figures(layout.elsewhere, lacks))
     return " · ".join(figures) + (say(". Other branches, not counted here: {}.", others) if others else "")
 
 
@@ -77,11 +77,11 @@ def place_text(note: Note) -> str:
     return say(note.kind) if count == 1 else say("{}, first {}", counted(count, "record"), say(note.kind))
 
 
-def _figures(totals: Totals, lacks_requests: bool) -> list[str]:
+def _figures(totals: Totals, lacks: frozenset[str]) -> list[str]:
     figures = {
         "turn": totals.turns,
-        "request": None if lacks_requests else totals.requests,
-        "tool call": totals.tool_calls,
+        "request": None if "requests" in lacks else totals.requests,
+        "tool call": None if "tool_calls" in lacks else totals.tool_calls,
         "failure": totals.failures or None,
         "input token": totals.usage.input_tokens,
     }

@@ -129,6 +129,7 @@ class Columns:
         self.has_runs = bool((self.run != NO_RUN).any())
         self.start = floats([r.start for r in records])
         self.end = floats([r.end for r in records])
+        self.has_times = bool((self.visible & ~np.isnan(self.start)).any())
         self.estimated = np.array([r.estimated for r in records], dtype=np.bool_)
         self.clock = clock(self.start)
         self.request = np.array([request_index.get(r.request or "", -1) for r in records], dtype=np.int64)

@@ -14,7 +14,7 @@ Purpose = Literal["generate", "compaction"]
 Timing = Literal["recorded", "estimated"]
 PreviewOf = Literal["reasoning", "calls", "failure"]
 SumKind = Literal["sum", "partial sum", "estimate"]
-Count = Literal["requests", "tool_errors"]
+Count = Literal["requests", "tool_calls", "tool_errors"]
 Action = Literal["shell", "read", "edit", "search", "web", "agent", "plan", "ask", "wait", "finish", "other"]
 InterventionKind = Literal["rejection", "interrupt", "steer", "answer"]
 

@@ -123,7 +123,7 @@ class Listing:
     # Of the files with one format, id and part, only those of the highest rank are the session.
     rank: tuple[int, ...] = ()
     part: str | None = None
-    # It tells less than a log of another format with its id, which then stands for it.
+    # It is what one run printed: a log of another format with its id stands for it, and other runs add to it.
     is_abridged: bool = False
     created: float | None = None
     # Where the file's own time says nothing of this session.

@@ -167,7 +167,7 @@ def reader_named(name: str) -> Reader | None:
 def open_listed(listed: Listed) -> Log:
     if not listed.slices:
         return open_log(listed.listing.path, listed.listing.session)
-    path, lines = listed.slices[-1], joined_lines(listed.slices)
+    path, lines = listed.slices[-1], joined_lines(listed.slices, listed.listing.is_abridged)
     beside = [_sub_agent_files(open_log(each, None), each.parent) for each in listed.slices]
     if any(files - beside[-1] for files in beside):
         folder = gathered(listed.slices, beside, lines)

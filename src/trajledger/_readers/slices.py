@@ -1,9 +1,11 @@
 """Joins the slices and growing copies of one session, which checkpoint tools and backups leave.
 
 Files of one format and id are one session where they agree over the entries that they share, or where one
-begins in the middle of a conversation. Any others only share an id, as trials of one task may.
+begins in the middle of a conversation. Any others only share an id, as trials of one task may. What
+a program printed is one run, and the runs that resume a session follow each other.
 """
 
+import math
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +25,8 @@ from .survey import Listed
 _LINK = re.compile(rb'"parent(?:Uuid|Id)"\s*:\s*(null|")')
 _LINK_OVER_A_COMPACTION = re.compile(rb'"logicalParentUuid"\s*:\s*"')
 _MOST_LINES_BEFORE_A_LINK = 500
+# Codex prints no time, but its sum grows from run to run.
+_RUNNING_SUM = re.compile(rb'"turn\.completed", ?"usage": ?\{"input_tokens": ?(\d{1,15})')
 # A tool that masks secrets may change a few entries from one copy to the next.
 _LEAST_AGREEMENT = 0.9
 _MOST_ALIGNMENTS = 16
@@ -34,6 +38,9 @@ class _File:
     # A hash of each line.
     entries: list[int]
     begins_midway: bool
+    is_run: bool = False
+    # Its place among runs that begin at no known time.
+    order: tuple[float, ...] = ()
 
 
 @dataclass
@@ -48,13 +55,13 @@ class _Chain:
         starts = (at for at, entry in enumerate(self.entries) if entry == file.entries[0])
         for start in islice(starts, _MOST_ALIGNMENTS):
             same = [a == b for a, b in zip(self.entries[start:], file.entries, strict=False)]
-            if all(same) or (same[-1] and sum(same) >= _LEAST_AGREEMENT * len(same)):
+            if all(same) or (same[-1] and not file.is_run and sum(same) >= _LEAST_AGREEMENT * len(same)):
                 return range(len(same), len(file.entries))
         return None
 
     def unseen_in(self, file: _File) -> Sequence[int]:
         seen = set(self.entries)
-        seen = seen if file.entries[0] in seen else set()
+        seen = seen if file.entries[0] in seen and not file.is_run else set()
         return [at for at, entry in enumerate(file.entries) if entry not in seen]
 
     def add(self, file: _File, lines: Sequence[int]) -> None:
@@ -81,8 +88,8 @@ def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
     if len(group) == 1:
         return [list(group)]
     listed = {each.file: each for each in group if each.file}
-    files = [file for path in listed if (file := _read(path))]
-    files.sort(key=lambda file: (listed[file.path].listing.created or 0, -len(file.entries)))
+    files = [file for path in listed if (file := _read(path, group[0].listing.is_abridged))]
+    files.sort(key=lambda file: (listed[file.path].listing.created or 0, file.order, -len(file.entries)))
     sessions = []
     for chain in _chains(files):
         if whole := [listed[file.path] for file in chain.files if file.entries == chain.entries]:
@@ -95,10 +102,10 @@ def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
     return [*sessions, *([each] for each in group if each.file not in compared)]
 
 
-def joined_lines(slices: Sequence[Path]) -> Lines:
+def joined_lines(slices: Sequence[Path], are_runs: bool = False) -> Lines:
     """Each entry once and in order, under the name of the last file."""
     chain = _Chain()
-    for file in filter(None, map(_read, slices)):
+    for file in filter(None, (_read(path, are_runs) for path in slices)):
         new = chain.new_in(file)
         chain.add(file, chain.unseen_in(file) if new is None else new)
 
@@ -141,19 +148,22 @@ def _chains(files: Sequence[_File]) -> list[_Chain]:
                 chain.add(file, new)
                 break
         else:
-            if not (chains and file.begins_midway):
+            if not (chains and (file.begins_midway or file.is_run)):
                 chains.append(_Chain())
             chains[-1].add(file, chains[-1].unseen_in(file))
     return chains
 
 
-def _read(path: Path) -> _File | None:
+def _read(path: Path, is_run: bool) -> _File | None:
     """None for what is no log with an entry in each line. Reading it by itself will tell any problem."""
     entries, opening, last = list[int](), list[bytes](), b""
+    spent = math.inf
     try:
         for last in _lines(peek_lines(path)):
-            if not entries and not _ends_whole(last):
+            if not entries and (last == b"{" if is_run else not _ends_whole(last)):
                 return None
+            if is_run and (found := _RUNNING_SUM.search(last)):
+                spent = int(found[1])
             if len(entries) < _MOST_LINES_BEFORE_A_LINK and not opening and _LINK.search(last):
                 opening.append(last)
             entries.append(hash(last))
@@ -161,6 +171,10 @@ def _read(path: Path) -> _File | None:
         return None
     if not entries:
         return None
+    if is_run:
+        # It may end in other output, and only a last entry can be half written.
+        is_torn = last.startswith(b"{") and not _ends_whole(last) and len(entries) > 1
+        return _File(path, entries[: len(entries) - is_torn], False, True, (spent, path.stat().st_mtime))
     is_midway = any(_LINK.findall(it)[0] != b"null" or _LINK_OVER_A_COMPACTION.search(it) for it in opening)
     return _File(path, entries if _ends_whole(last) else entries[:-1], is_midway)
 

@@ -50,7 +50,7 @@ def counts_frame(merged: Merged) -> pd.DataFrame:
     counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
     errors = count(merged.call_sessions[is_call & has_failed])
     return counts.assign(
-        tool_calls=count(merged.call_sessions[is_call]),
+        tool_calls=count(merged.call_sessions[is_call]).mask(np.array(lacks("tool_calls"), bool)),
         tool_errors=errors.mask(np.array(lacks("tool_errors"), bool)),
         agents=agents + np.array([each.silent_agents for each in facts], dtype=np.int64),
         requests_without_usage=count(requests["session"][tokens.isna().all(axis=1)]),

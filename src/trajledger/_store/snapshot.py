@@ -218,6 +218,10 @@ class Snapshot:
         return any(agent.cut_short for agent in self.agents)
 
     @cached_property
+    def has_times(self) -> bool:
+        return any(block.columns.has_times for agent in self.agents for block in agent.blocks)
+
+    @cached_property
     def unknown(self) -> frozenset[Count]:
         """The counts that no agent's log can give."""
         return frozenset.intersection(*(agent.unknown for agent in self.agents))

@@ -157,7 +157,9 @@ class Tables:
                 failures.get(id_of(call), []).append(call.status == "error")
         return {
             "requests": [None if "requests" in lacks else len(requests[group]) for group, lacks in groups],
-            "tool_calls": [len(failures[group]) for group in ids],
+            "tool_calls": [
+                None if "tool_calls" in lacks else len(failures[group]) for group, lacks in groups
+            ],
             "tool_errors": [
                 None if "tool_errors" in lacks else sum(failures[group]) for group, lacks in groups
             ],

@@ -35,6 +35,7 @@ def frame_of(
         kinds=[kind for kind in VISIBLE_KINDS if kind in kinds],
         actions=[action for action in ACTIONS if action in actions],
         has_inherited=any(part.folding.kept.block.columns.has_inherited for part in layout.parts),
+        has_times=snapshot.has_times,
         totals=layout.totals,
         cost=cost,
         elsewhere=layout.elsewhere,

@@ -566,6 +566,8 @@ class Frame(Struct):
     kinds: list[Kind]
     actions: list[Action]
     has_inherited: bool
+    # Whether any loaded record has one. If none does, the overview says so in the place of each row.
+    has_times: bool
     totals: Totals
     # Of the same requests. Null until the prices are loaded, which follows the first rows.
     cost: Cost | None

@@ -106,7 +106,7 @@ class _Document:
             f"{len(self._records):,} of {excerpt.session_records:,} records of session "
             f"{code(excerpt.session, chars)}{', whose log is cut short' * excerpt.snapshot.cut_short}. "
             f"Filters: {code(self._filters, chars)}.",
-            self._totals,
+            self._totals + " · times not recorded" * (not excerpt.snapshot.has_times),
             redaction_note(excerpt.redactor.masked),
         ]
 

@@ -49,17 +49,19 @@ def section_of(excerpt: Excerpt, record: Record, max_chars: int | None) -> Secti
     is_telling = detail.kind == "user" or detail.status == "error"
     weight = 4 if is_telling else 2 if detail.kind == "assistant" else 1
     agent = code(detail.agent.label or detail.agent.id, PREVIEW_CHARS)
-    return Section(agent, day, _head(detail, item.summary), quotes, list(_notes(detail)), weight)
+    head = _head(detail, item.summary, excerpt.snapshot.has_times)
+    return Section(agent, day, head, quotes, list(_notes(detail)), weight)
 
 
-def _head(detail: Detail, call: CallSummary | None) -> str:
+def _head(detail: Detail, call: CallSummary | None, has_times: bool) -> str:
     name = detail.name and code(detail.name, PREVIEW_CHARS)
     status = detail.status != "ok" and f"({detail.status})"
     words = ("✗" * (detail.status == "error"), detail.kind.capitalize(), name, status)
-    title, facts = " ".join(word for word in words if word), " · ".join(_facts(detail))
+    title, facts = " ".join(word for word in words if word), list(_facts(detail, has_times))
     if detail.kind == "user":
-        return f"## {title}{'' if detail.turn is None else f', turn {detail.turn}'}\n\n{facts}"
-    return f"**{title}**{_line(detail, call) if call else ''} · {facts}"
+        heading = f"## {title}{'' if detail.turn is None else f', turn {detail.turn}'}"
+        return f"{heading}\n\n{' · '.join(facts)}" if facts else heading
+    return " · ".join([f"**{title}**{_line(detail, call) if call else ''}", *facts])
 
 
 def _line(detail: Detail, call: CallSummary) -> str:
@@ -70,8 +72,9 @@ def _line(detail: Detail, call: CallSummary) -> str:
     return (asked and f" {code(asked)}") + (outcome and f" → {outcome}") + (wait and f" · {wait}")
 
 
-def _facts(detail: Detail) -> Iterator[str]:
-    yield "time not recorded" if detail.start is None else time_text(detail.start).split()[1][:8]
+def _facts(detail: Detail, has_times: bool) -> Iterator[str]:
+    if has_times:
+        yield "time not recorded" if detail.start is None else time_text(detail.start).split()[1][:8]
     if detail.start is not None and detail.end is not None and detail.end > detail.start:
         yield duration_text(detail.end - detail.start) + " (estimated)" * (detail.timing == "estimated")
     if request := detail.request:

@@ -20,7 +20,7 @@ class Export:
         extra, self._agent, self._dialect = header.free("extra"), agent, dialect
         unknown = extra.get("unknown_counts")
         unknown = unknown if isinstance(unknown, list) else []
-        agent.builder.unknown = {"requests"} if "requests" in unknown else set()
+        agent.builder.unknown = {count for count in ("requests", "tool_calls") if count in unknown}
         run.marks_errors |= "tool_errors" not in unknown
         run.cut_short |= extra.flag("source_cut_short")
         if agent.parent is None:

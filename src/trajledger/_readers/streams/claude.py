@@ -48,7 +48,7 @@ class ClaudeAgent(PrintedAgent):
         )
 
     def messages_of(self, entry: Json) -> list[Message]:
-        kind, time = entry.get("type"), iso_milliseconds(entry.get("timestamp") or entry.get("written_at"))
+        kind, time = entry.get("type"), _time_of(entry)
         if self.call and entry.get("parent_tool_use_id") != self.call:
             # Its parent's line tells that it has ended.
             status = _ENDINGS.get(text(entry, "status"), "ok")
@@ -72,6 +72,10 @@ class ClaudeAgent(PrintedAgent):
         builder.label = self.label
         self.children.clear()
         return _Parser(builder, context, turn_numbers, self)
+
+
+def _time_of(entry: Json) -> float | None:
+    return iso_milliseconds(entry.get("timestamp") or entry.get("written_at"))
 
 
 def _response(message: Json) -> Response:
@@ -249,8 +253,6 @@ class _Parser(PrintedParser):
 
     def _without_request(self, message: Message) -> None:
         """A result repeats the last reply. Where the stream has no other line, it is all that is known."""
-        if message.response and not self._has_replied and not self.cursor.keys[1:] and not self._has_ended:
-            self.builder.unknown |= {"requests", "tool_errors"}
         if not (message.response and self._has_replied):
             self.local_reply(message)
 
@@ -270,6 +272,9 @@ class _Parser(PrintedParser):
             self._session = session
         elif kind == "result":
             self._sums.result(session, entry)
+            if self._response.name is None and (self._session is None or self._sums.reported()):
+                # The model was at work, and no line shows it.
+                self.builder.unknown |= {"requests", "tool_calls", "tool_errors"}
         elif messages and (response := messages[0].response) and response.id and response.usage:
             self._sums.reply(session, response.id, response.model, response.usage)
 
@@ -330,7 +335,7 @@ class ClaudeStreamReader(PrintedReader):
             return None
         if init is None:
             return None
-        created = iso_milliseconds(init.get("written_at"))
+        created = next(filter(None, map(_time_of, entries)), None)
         return Listing(
             path=path, id=init["session_id"], created=created, cwd=text(init, "cwd"), is_abridged=True
         )

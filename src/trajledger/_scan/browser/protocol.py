@@ -53,7 +53,7 @@ class Sums(Struct):
     output_estimate: int | None
     cost: Cost | None
     requests: int | None
-    tool_calls: int
+    tool_calls: int | None
     findings: int
     # Of several sessions, the mean.
     score: float | None

@@ -40,14 +40,16 @@ def cost_of(row: Row) -> Cost | None:
 def sums_of(row: Row) -> Sums:
     prompt, output, estimate = (None if row[name] is None else int(row[name]) for name in AMOUNTS[:3])
     estimate = estimate if row["output_is_lower_bound"] else None
-    requests, calls, findings, passed, judged = (int(row[name] or 0) for name in COUNTS)
-    counts = None if row["requests"] is None else requests, calls, findings
+    requests, calls = (None if row[name] is None else int(row[name]) for name in COUNTS[:2])
+    findings, passed, judged = (int(row[name] or 0) for name in COUNTS[2:])
     return Sums(
         prompt,
         output,
         estimate,
         cost_of(row),
-        *counts,
+        requests,
+        calls,
+        findings,
         row["score"],
         passed,
         judged,
