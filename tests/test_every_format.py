@@ -53,7 +53,7 @@ def test_a_plain_sum_of_any_table_is_the_total(name):
     session = opened(name)
     totals, calls = session.totals(), session.tools.query("kind != 'subtool'")
     assert all(type(value) in (int, type(None)) for value in totals.values())
-    assert len(calls) == totals["tool_calls"]
+    assert len(calls) == (totals["tool_calls"] or 0)
     assert totals["tool_errors"] in (None, (calls["status"] == "error").sum())
     assert session.requests["number"].tolist() == list(range(1, (totals["requests"] or 0) + 1))
     for field in ("input_tokens", "cache_read_tokens", "output_tokens"):

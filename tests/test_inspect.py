@@ -11,7 +11,7 @@ import trajledger as tl
 from scripts.logs.inspect_ai import SYSTEM, Run, header, with_agents, write_eval, write_json
 from tests.scans import checked
 from tests.support import FIXTURES
-from trajledger._readers.inspect_ai import reader
+from trajledger._readers.inspect_ai import reader, sample
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
@@ -335,3 +335,39 @@ def test_a_sample_that_cannot_be_read_costs_only_itself(tmp_path):
     path.write_bytes(content)
     with pytest.raises(tl.TrajledgerError, match="cannot be read as a ZIP"):
         tl.open(path).totals()
+
+
+@both_forms
+@pytest.mark.parametrize(
+    ("status", "dataset", "limit", "lack"),
+    [
+        ("started", {"samples": 9, "sample_ids": [1, 2, 3]}, 3, "4 of 6 samples: the evaluation was killed"),
+        ("cancelled", {"samples": 9}, 4, "6 of 8 samples: the evaluation was cancelled"),
+        ("error", {"samples": 9}, None, "16 of 18 samples: the evaluation failed"),
+        ("error", {"samples": 9}, [3, 4], None),
+        ("success", {"samples": 9}, None, None),
+    ],
+)
+def test_samples_that_were_never_written_are_one_problem(tmp_path, write, status, dataset, limit, lack):
+    head = header(status=status)
+    head["eval"] |= {"dataset": dataset, "config": {"epochs": 2, "limit": limit}}
+    path = write(tmp_path / "log", [answered(), answered(2)], head)
+    session = tl.open(path, session="2_epoch_1")
+    for problems in (session.problems, tl.scan(path).problems):
+        assert [lack in cause for cause in problems["cause"]] == [True] * bool(lack)
+    write(path, [answered(), answered(2)], head | {"status": "success"})
+    session.refresh()
+    assert session.problems.empty
+
+
+def test_an_input_that_only_grows_is_not_put_together_again(opened, monkeypatch):
+    run, taken, pooled = Run(), [], sample.Sample._pooled
+    for step in range(30):
+        run.call("bash", {"command": f"make {step}"})
+        run.say("Go on.")
+    for event in (each for each in run.events if each["event"] == "model"):
+        event["input_refs"] = [[0, len(event["input_refs"])]]
+    monkeypatch.setattr(sample.Sample, "_pooled", lambda *a: taken.extend(found := pooled(*a)) or found)
+    session = opened(run.sample())
+    assert (session.records["preview"].eq("Go on.").sum(), len(taken)) == (29, 2 + 29 * 3)
+    assert len(session.model_input(session.requests["key"].iloc[-1]).messages) == 1 + 29 * 3

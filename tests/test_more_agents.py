@@ -60,3 +60,9 @@ def test_a_log_that_grows_by_half_lines_keeps_its_keys_and_ends_as_one_read(name
         store.whole()
     assert seen <= set(keys_of(session))
     assert_same_tables(session, opened(name))
+
+
+def test_a_copied_folder_of_logs_does_not_hide_those_beside_it(tmp_path):
+    shutil.copytree(FIXTURES / "copilot-cli/home", tmp_path / "all")
+    shutil.copy(FIXTURES / "streams/codex.jsonl", tmp_path / "all")
+    assert sorted(tl.scan(tmp_path / "all").sessions["format"]) == ["codex-stream", "copilot-cli"]

@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import sys
+import tempfile
 from contextlib import closing
 
 import pytest
@@ -331,3 +332,30 @@ def test_damage_is_named(tmp_path):
     path.write_bytes(DATABASE.read_bytes()[:3000])
     with pytest.raises(tl.TrajledgerError, match="database that cannot be read"):
         tl.open(path)
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_leaves_no_credential_in_the_temporary_folder(kind, server, tmp_path, monkeypatch):
+    server.execute("CREATE TABLE account (token)")
+    server.execute("INSERT INTO account VALUES (?)", [CREDENTIAL])
+    data = next(tmp_path.glob("*/opencode.db")).parent
+    (data / "auth.json").write_text(json.dumps({"key": CREDENTIAL}))
+    archive = shutil.make_archive(tmp_path / "home", kind, data)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    for cup in (tl.open(archive), tl.scan(archive).open("ses_cup")):
+        assert cup.totals()["requests"] == 1
+        assert {CREDENTIAL.encode() in content for content, _ in contents(scratch).values()} == {False}
+
+
+def test_a_scan_reads_only_the_sessions_that_have_changed(server, tmp_path, monkeypatch):
+    path, reads, family = next(tmp_path.glob("*/opencode.db")), [], Database.family
+    monkeypatch.setattr(Database, "family", lambda self, name: reads.append(name) or family(self, name))
+    for each in (small("jug", 10), small("lid", 12, parentID="ses_jug")):
+        insert(server, each)
+    assert tl.scan(path).totals()["input_tokens"] == 30
+    reads.clear()
+    server.execute("UPDATE message SET data = replace(data, ' 10,', ' 17,') WHERE session_id = 'ses_lid'")
+    insert(server, small("pot", 20))
+    assert column(tl.scan(path).sessions, "input_tokens") == [10, 27, 10]
+    assert sorted(reads) == ["ses_jug", "ses_pot"]

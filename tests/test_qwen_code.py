@@ -50,7 +50,8 @@ def test_history_is_inherited_rewound_stopped_and_compacted():
     shown = session.records.query("kind != 'event'")
     assert shown.query("inherited")["preview"].tolist() == ["Name a colour.", "Amber."]
     assert shown.dropna(subset="branch")["preview"].tolist() == ["Name a shape.", "Oval."]
-    assert session.turns["status"].tolist() == ["ok", "cancelled", "cancelled", "error", "ok"]
+    assert session.turns["status"].tolist() == ["ok", "cancelled", "cancelled", "error", "ok", "ok"]
+    assert session.turns["agent"].ne("main").sum() == 1
     assert session.interventions["kind"].tolist() == ["rejection", "interrupt"]
     summary, after = session.requests.iloc[4:6].itertuples()
     assert (summary.purpose, summary.input_tokens) == ("compaction", 130)

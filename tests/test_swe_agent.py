@@ -164,3 +164,33 @@ def test_a_session_without_times_says_so_once():
     view = tl.open(TEXT).view()
     assert Browser(view).frame["has_times"] is False
     assert re.findall("times? not recorded", view.to_markdown()) == ["times not recorded"]
+
+
+def test_the_patch_that_mini_hands_in_is_its_edits(tmp_path):
+    patch = (
+        "\ndiff --git a/my prices.py b/my prices.py\n--- a/my prices.py\n+++ b/my prices.py\n"
+        "@@ -1,2 +1 @@\n--- a comment\n-oolong = 4\n+oolong = 5\n"
+        "diff --git a/new.py b/new.py\nnew file mode 100644\n--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x\n"
+        "diff --git a/a.png b/a.png\ndeleted file mode 100644\nBinary files a/a.png and /dev/null differ\n"
+        "diff --git a/old.md b/moved.md\nrename from old.md\nrename to moved.md\n"
+    )
+    (tmp_path / "run").write_text(MINI.read_text().replace('"A patch."', json.dumps(patch)))
+    session = tl.open(tmp_path / "run")
+    session.to_ndjson(tmp_path / "copy")
+    for each in (session, tl.open(tmp_path / "copy")):
+        assert each.edits[["path", "change", "added", "removed"]].fillna(-1).to_numpy().tolist() == [
+            ["my prices.py", "modify", 1, 2],
+            ["new.py", "create", 1, 0],
+            ["a.png", "delete", -1, -1],
+            ["old.md", "delete", -1, -1],
+            ["moved.md", "modify", 0, 0],
+        ]
+    assert session.tools["action"].iloc[-1] == "finish"
+    assert "-oolong = 4\n+oolong = 5\n--- /dev/null" in session.detail(session.edits["key"].iloc[0])["diff"]
+
+
+def test_a_window_that_names_its_file_in_short_still_gives_the_old_lines(tmp_path):
+    run = json.loads(TEXT.read_text())
+    for step in run["trajectory"]:
+        step["observation"] = re.sub(r"\[File: \S*/", "[File: ", step["observation"])
+    assert tl.open(written(tmp_path / "run", run)).edits["removed"].tolist() == [1]

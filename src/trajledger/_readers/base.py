@@ -180,6 +180,13 @@ class Reader:
         """
         return {}
 
+    def checksums(self, path: Path) -> Mapping[str, int]:
+        """By id, for a file whose sessions change one at a time. A scan then keeps each by itself."""
+        return {}
+
+    def remove_secrets(self, copy: Path) -> None:
+        """From a database that was unpacked from an archive."""
+
     def open_folder(self, path: Path, session: str | None) -> Log | None:
         return None
 

@@ -7,8 +7,10 @@ from typing import Generic, TypeVar
 
 from .._errors import TrajledgerError
 from .._model.text import preview
+from .base import Log
 
 T = TypeVar("T")
+L = TypeVar("L", bound=Log)
 
 _MOST_LISTED = 20
 
@@ -25,6 +27,11 @@ class Choice(Generic[T]):
     hint: str = ""
     created: float | None = None
     parent: str | None = None
+
+
+def only(log: L, wanted: str | None, path: Path) -> L:
+    """The one session of a file, unless another is wanted."""
+    return choose([Choice(log, log.id, str(path))], wanted, path)
 
 
 def choose(sessions: Sequence[Choice[T]], wanted: str | None, path: Path, by_name: bool = False) -> T:

@@ -18,7 +18,7 @@ from .._storage.files import open_lines
 from .._storage.lines import Lines
 from .._storage.paths import expanded
 from .base import Listing, Reader
-from .choice import Choice, choose
+from .choice import only
 from .core.children import ChildFiles
 from .core.context import Context
 from .core.dialects import block_of, blocks_of, call_of
@@ -236,4 +236,4 @@ class CursorReader(Reader):
         if not any(map(_is_line, head)):
             return None
         log = CursorLog(path, lines)
-        return choose([Choice(log, log.id, str(path))], session, path)
+        return only(log, session, path)

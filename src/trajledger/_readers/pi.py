@@ -11,10 +11,11 @@ from .._model.json_text import parse_json
 from .._model.payload import Failure
 from .._model.text import preview
 from .._model.times import LATEST_MS, iso_milliseconds
+from .._storage.files import has_settings
 from .._storage.lines import Lines
 from .._storage.paths import expanded
 from .base import Listing, Reader
-from .choice import Choice, choose
+from .choice import only
 from .core.dialects import blocks_of, call_of, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
@@ -173,7 +174,8 @@ class PiReader(Reader):
         return [Path(expanded(moved)) if moved else Path(expanded(home or "~/.pi/agent")) / "sessions"]
 
     def log_folders(self, folder: Path) -> list[Path]:
-        return [folder / "sessions"] if any((folder / "sessions").glob("--*--")) else []
+        is_home = any((folder / "sessions").glob("--*--")) and has_settings(folder)
+        return [folder / "sessions"] * is_home
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
         if (header := _header(head)) is None:
@@ -189,4 +191,4 @@ class PiReader(Reader):
         if (header := _header(head)) is None:
             return None
         log = OneFileLog(header["id"], path, PiAgent(lines, pictures := Pictures(), header), pictures)
-        return choose([Choice(log, log.id, str(path))], session, path)
+        return only(log, session, path)

@@ -1,5 +1,6 @@
 """Finds the reader for a path."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive, unpack
-from .._storage.files import archive_kind, content_start, is_zip, open_lines, peek_lines
+from .._storage.files import CREDENTIALS, SQLITE, archive_kind, content_start, is_zip, open_lines, peek_lines
 from .._storage.lines import Lines, stamp_of
 from .._storage.paths import is_pattern
+from .._storage.plain import PlainLines
 from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Spooled
 from .base import Address, Log, OnePageLog, Reader
@@ -139,6 +141,19 @@ def archive_kind_of(path: Path) -> str | None:
     return kind and archive_in(path, head_of(peek_lines(path)), BUILT_IN)
 
 
+def unpacked(archive: Path) -> ScratchFolder:
+    """Without the credentials of any home in it, since a kernel that is killed leaves the folder behind."""
+    folder = unpack(archive)
+    for path in [Path(top, name) for top, _, names in os.walk(folder.path) for name in names]:
+        if path.name in CREDENTIALS and any(reader.log_folders(path.parent) for reader in BUILT_IN):
+            # Its name still tells a home.
+            path.write_bytes(b"")
+        elif path.is_file() and PlainLines(path).start().startswith(SQLITE):
+            for reader in BUILT_IN:
+                reader.remove_secrets(path)
+    return folder
+
+
 def opener(sessions: Sequence[Listed]) -> Callable[[Listed], Log]:
     """For one reading of several sessions of one path. A file of traces is parsed once for them all."""
     reader = reader_of(sessions[0]) if sessions[1:] else None
@@ -182,7 +197,7 @@ def open_listed(listed: Listed) -> Log:
 
 def open_member(archive: Path, member: Path, listed: Listed) -> Log:
     """A session that was listed at `member` when `archive` was unpacked before."""
-    folder, path = unpack(archive), listed.listing.path
+    folder, path = unpacked(archive), listed.listing.path
     before = path.parents[len(member.parts) - 1] if member.parts else path
     slices = tuple(folder.path / each.relative_to(before) for each in listed.slices)
     moved = Listed(listed.format, replace(listed.listing, path=folder.path / member), slices=slices)
@@ -242,7 +257,7 @@ def _open_archive(path: Path, session: str | None) -> Log | None:
         archive = Archive(path)
         if log := _first(lambda reader: reader.open_archive(archive, session)):
             return log
-    folder = unpack(path)
+    folder = unpacked(path)
     return _open_unpacked(folder, partial(_open_folder, folder.path, session, path))
 
 

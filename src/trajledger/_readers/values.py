@@ -65,6 +65,11 @@ def amount(value: Any, *path: str) -> float | None:
 milliseconds = amount
 
 
+def exit_code(value: Any, *path: str) -> int | None:
+    found = at(value, *path)
+    return found if type(found) is int and abs(found) < _LARGEST_COUNT else None
+
+
 def items(value: Any, *path: str) -> list[Any]:
     found = at(value, *path)
     return found if isinstance(found, list) else []

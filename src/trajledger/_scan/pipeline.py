@@ -1,13 +1,15 @@
 """Lists the files, and then reads sessions until every log is part of one."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
 from .._model.entities import Problem
+from .._readers.base import Reader
 from .._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
+from .._readers.registry import reader_of
 from .._readers.slices import groups_of, sessions_in
 from .._readers.survey import Listed, Survey, is_named_like_a_log, without_abridged, without_parts
 from .._store.annotations.file import holds_annotations
@@ -143,7 +145,9 @@ class Pipeline:
                 job,
                 weight,
                 job.sessions[0].listing.path,
-                f"rows of {self.crowds.name_of(job.sessions, job.relatives)}" if job.cache else None,
+                f"rows of {self.crowds.name_of(job.sessions, job.relatives)} {job.checksum}"
+                if job.cache
+                else None,
             )
             for job, weight in self._jobs(each for each in pending if each.listed in roots)
         ]
@@ -178,8 +182,20 @@ class Pipeline:
         for job in jobs.values():
             count, files = len(job.sessions), sum(self._weights.get(path, _OPENING) for path in job.relatives)
             weight = files + _OPENING * (count - 1)
-            for share in shares_of(job.sessions, weight, job.sessions[0]):
-                yield job._replace(sessions=list(share)), weight * len(share) // count
+            checksums = self._checksums(job.sessions[0]) if job.cache and count > 1 else {}
+            alone = [[each] for each in job.sessions] if checksums else None
+            for share in alone or shares_of(job.sessions, weight, job.sessions[0]):
+                own = job._replace(sessions=list(share), checksum=checksums.get(share[0].listing.id))
+                yield own, weight * len(share) // count
+
+    def _checksums(self, listed: Listed) -> Mapping[str, int]:
+        reader, path = reader_of(listed), listed.listing.path
+        if reader is None or type(reader).checksums is Reader.checksums:
+            return {}
+        works = [Work(path, _LISTING, path, f"checksums of {path}")]
+        results = Results[Mapping[str, int]](self._cache, dict[str, int])
+        ((_, found),) = results_of(reader.checksums, works, results, self._runner, no_progress)
+        return {} if isinstance(found, Failure) else found
 
     def _may_keep(self, sessions: Sequence[Listed]) -> bool:
         """Not of a folder that is one store: its reader looks at more than can be noted."""

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple, cast
 
 from msgspec import Raw, Struct, msgpack
@@ -16,6 +16,7 @@ from .._model.entities import Count, Metadata, Problem, Record, Reported, Reques
 from .._model.text import preview
 from .._readers.registry import opener
 from .._readers.survey import Listed
+from .._storage.dependencies import not_noting
 from .._storage.folder_filter import filtering_folders
 from .._store.cache.database import Cache
 from .._store.store import Store
@@ -37,6 +38,8 @@ class Job(NamedTuple):
     # The files that their reader has to see in a crowded folder.
     relatives: set[str]
     cache: Cache | None
+    # Of its one session, where that stands for the file.
+    checksum: int | None = None
 
 
 class Facts(Struct, array_like=True):
@@ -88,7 +91,8 @@ def encodable(text: str) -> str:
 
 def read_job(crowds: Crowds, job: Job) -> JobRows:
     sessions, problems, pending = list[Read](), list[Problem](), job.sessions[::-1]
-    with filtering_folders(crowds.showing(job.relatives)), collector_paused():
+    files = nullcontext() if job.checksum is None else not_noting()
+    with filtering_folders(crowds.showing(job.relatives)), collector_paused(), files:
         open_session = opener(job.sessions)
         while pending:
             sessions += _read_some(pending, lambda it: Store(open_session(it), cache=job.cache), problems)

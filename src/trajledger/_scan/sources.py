@@ -11,10 +11,10 @@ import pandas as pd
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
-from .._readers.registry import BUILT_IN, archive_kind_of, spooled_frame
+from .._readers.registry import BUILT_IN, archive_kind_of, spooled_frame, unpacked
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
-from .._storage.archive import member_names, unpack
+from .._storage.archive import member_names
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 from .._storage.scratch import ScratchFolder
@@ -133,7 +133,7 @@ class Sources:
         if path in self._unpacked:
             return
         if is_named or any(is_named_like_a_log(PurePath(name)) for name in member_names(path)):
-            folder = unpack(path)
+            folder = unpacked(path)
             self._cleanup.callback(folder.remove)
             self._folders.append(folder)
             self._unpacked.add(path)

@@ -21,6 +21,11 @@ from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
 
 SQLITE = b"SQLite format 3\0"
+# In the homes of agents.
+CREDENTIALS = (
+    "auth.json", "oauth_creds.json", ".credentials.json", "mcp-auth.json", "mcp-oauth-tokens.json", ".env",
+)  # fmt: skip
+_SETTINGS = ("settings.json", "config.json", "mcp-config.json", "models.json", "session-store.db")
 _LONGEST_FIRST_LINE = 2**16
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR = re.compile(rb".{257}ustar(?:\x0000|  \0)", re.DOTALL)
@@ -126,6 +131,11 @@ def entries_of(folder: Path) -> list[os.DirEntry[str]]:
         entries = []
     note_folder(folder, entries)
     return entries
+
+
+def has_settings(folder: Path) -> bool:
+    """Tells a program's home from a folder to which only its logs were copied, perhaps among others."""
+    return any(os.path.lexists(folder / name) for name in (*CREDENTIALS, *_SETTINGS))
 
 
 def is_inside(path: Path, root: Path) -> bool:

@@ -85,6 +85,11 @@ class Lines(ABC):
         piece = next(self.pieces(0), None)
         return piece[1][:START_BYTES] if isinstance(piece, tuple) else b""
 
+    def content(self) -> bytes:
+        """All that can be read, without a BOM."""
+        whole = b"".join(piece[1] for piece in self.pieces(0) if isinstance(piece, tuple))
+        return whole.removeprefix(b"\xef\xbb\xbf")
+
     def split(self, position: int, line: bytes) -> list[Line] | None:
         """The pieces of a line with several entries, which `read` then gives as lines. None for any other."""
         pieces = [(position + offset, piece) for offset, piece in split_entries(line)]

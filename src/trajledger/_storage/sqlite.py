@@ -7,7 +7,7 @@ import os
 import sqlite3
 import struct
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,6 +36,20 @@ def tables_of(path: Path, names: Collection[str]) -> Iterator[tuple[sqlite3.Conn
         found = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
         connection.set_authorizer(authorize)
         yield connection, {name for (name,) in found if name in names}
+
+
+def keep_only(copy: Path, names: Collection[str]) -> None:
+    """Of a private copy. Its other tables go, and what is left of them in free pages and its log."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(copy, isolation_level=None)) as connection:
+        connection.executescript(
+            "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON"
+        )
+        for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+            # SQLite's own tables cannot be dropped.
+            with suppress(sqlite3.OperationalError):
+                if name not in names:
+                    connection.execute('DROP TABLE "{}"'.format(name.replace('"', '""')))
+        connection.execute("VACUUM")
 
 
 def side_files(path: Path) -> tuple[Path, Path]:

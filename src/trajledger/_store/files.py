@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from .._model.entities import Record
 from .._model.payload import ChangeKind, FileChange
 from .._readers.base import AgentSource
-from .._readers.work.changes import changes_of
+from .._readers.work.changes import changes_of, hands_in_patch
 from .snapshot import AgentLog, Snapshot
 
 _COUNTED: WeakKeyDictionary[AgentSource, dict[str, tuple[Record, list[FileChange]]]] = WeakKeyDictionary()
@@ -76,7 +76,7 @@ def path_read(call: Record) -> str | None:
 
 
 def has_edited(call: Record) -> bool:
-    return call.action == "edit" and call.shown_status == "ok"
+    return (call.action == "edit" or hands_in_patch(call)) and call.shown_status == "ok"
 
 
 def counted_changes(agent: AgentLog, call: Record) -> list[FileChange]:

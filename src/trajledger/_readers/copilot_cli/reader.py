@@ -10,12 +10,12 @@ from ..._model.entities import Metadata
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
-from ..._storage.files import entries_of, note_beside, peek_lines
+from ..._storage.files import entries_of, has_settings, note_beside, peek_lines
 from ..._storage.lines import Line, Lines
 from ..._storage.paths import expanded
 from ..._storage.subset import SubsetLines
 from ..base import Listing, Reader
-from ..choice import Choice, choose
+from ..choice import only
 from ..core.context import Context
 from ..core.lines import LineAgent, OneFileLog
 from ..core.messages import Message, preview_of
@@ -117,8 +117,8 @@ class CopilotCliReader(Reader):
         return [Path(expanded(os.environ.get("COPILOT_HOME") or "~/.copilot")) / _STATE]
 
     def log_folders(self, folder: Path) -> list[Path]:
-        is_home = folder.name == ".copilot" or os.path.isdir(folder / _STATE)  # noqa: PTH112 - It never raises.
-        return [folder / _STATE] if is_home else []
+        has_state = os.path.isdir(folder / _STATE)  # noqa: PTH112 - It never raises.
+        return [folder / _STATE] if folder.name == ".copilot" or (has_state and has_settings(folder)) else []
 
     def log_files(self, folder: Path) -> list[Path] | None:
         """A session's folder also holds whatever files the agent made for itself."""
@@ -140,4 +140,4 @@ class CopilotCliReader(Reader):
         if (start := _start_in(head)) is None:
             return None
         log = EventLog(path, lines, start)
-        return choose([Choice(log, log.id, str(path))], session, path)
+        return only(log, session, path)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
-from ..._model.json_text import UnreadableJson, decode, parse_json
+from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._storage.files import note_beside
 from ..._storage.layouts import Content, one_entry_a_line
@@ -17,6 +16,7 @@ from ..._storage.lines import Lines
 from ..._storage.streamed import StreamedLines
 from ..core.messages import preview_of, text_of
 from ..head import entries_in
+from ..raw_values import document_in, raws
 from ..values import Json, items, string, text
 from .decoding import messages_of
 
@@ -25,8 +25,6 @@ _SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"|"lastUpdated"\s*:\
 _SEARCHED_BYTES = 2**12
 _FOLDER = re.compile(r"(?:working in the directory: |(?:Workspace Directories:\*\*|directories:)\n +- )(.+)")
 _WITHOUT_TALK = ("header", "$set", "$patch", "session_context", "hook_context", "info", "warning", "error")
-_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
-_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 @dataclass
@@ -70,10 +68,9 @@ def _is_header(entry: object) -> bool:
 
 def as_lines(document: Lines) -> Content:
     """The header and then each message, as a recent release would write them."""
-    content = b"".join(piece[1] for piece in document.pieces(0) if isinstance(piece, tuple))
-    with suppress(UnreadableJson, msgspec.ValidationError):
-        header = decode(content := content.removeprefix(b"\xef\xbb\xbf"), _FIELDS)
-        messages = decode(bytes(header.pop("messages", b"[]")), _ITEMS)
+    header = document_in(content := document.content())
+    if header and bytes(header.get("messages", b"[]")).startswith(b"["):
+        messages = raws(header.pop("messages", None))
         yield from _compact([msgspec.json.encode(header), *messages])
         return
     # It is cut short or damaged, and the messages up to there are whole.

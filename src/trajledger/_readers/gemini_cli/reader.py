@@ -15,7 +15,7 @@ from ..._storage.lines import Line, Lines
 from ..._storage.paths import expanded
 from ..._storage.unpacked import UnpackedLines
 from ..base import Listing, Reader
-from ..choice import Choice, choose
+from ..choice import only
 from ..core.children import ChildFiles
 from ..core.context import Context
 from ..core.lines import LineAgent, OneFileLog
@@ -145,7 +145,7 @@ class GeminiCliReader(Reader):
         if (opening := opening_of(path, lines, head)) is None:
             return None
         log = ChatLog(path, lines, opening)
-        return choose([Choice(log, log.id, str(path))], session, path)
+        return only(log, session, path)
 
 
 def _is_home(folder: Path) -> bool:

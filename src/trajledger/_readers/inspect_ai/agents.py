@@ -20,8 +20,9 @@ from ..core.messages import text_of
 from ..core.parser import MessageParser
 from ..core.payloads import Unit
 from ..core.pictures import Pictures
-from ..values import at, fields, items, string, text
-from .sample import EVENT, Event, Sample, blocks_of, decoded, raws, usage_of
+from ..raw_values import decoded, raws
+from ..values import at, exit_code, fields, items, string, text
+from .sample import EVENT, Event, Sample, blocks_of, usage_of
 from .transcript import NO_EVENT, Entry, Transcript
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -84,7 +85,7 @@ class _Splitter:
             if kind == "model":
                 own.track.confirm()
             elif kind == "sandbox" and event.action == "exec" and own.call and own.call.entry:
-                own.call.entry.exit_code = event.result
+                own.call.entry.exit_code = exit_code(event.result)
             elif kind == "tool" and (begun := self.waiting.get((own.track, string(event.function)))):
                 begun.pop().entry = entry
             if kind == "tool" and string(event.agent_span_id):
@@ -157,7 +158,7 @@ class _Agent(ListedAgent):
 
 
 @collector_paused()
-def read_sample(sample: Sample, file: str, pictures: Pictures) -> Reading:
+def read_sample(sample: Sample, file: str, pictures: Pictures, loss: str | None) -> Reading:
     splitter = _Splitter(main := _Track(is_agent=True))
     splitter.walk(sample.events, _Scope(main))
     entries: dict[_Track, list[Entry]] = {main: []}
@@ -190,6 +191,8 @@ def read_sample(sample: Sample, file: str, pictures: Pictures) -> Reading:
             builder.problems[number, cause] = Problem(file, None, cause)
     if not sample.is_readable:
         builder.problem(f"the sample {preview(sample.name)!r} is not a JSON object")
+    if loss:
+        builder.problems[-1, loss] = Problem(file, None, loss)
     return Reading(list(agents.values()), cut_short=not sample.is_readable)
 
 
@@ -197,8 +200,8 @@ def _built(told: Transcript, file: str, pictures: Pictures) -> tuple[_Agent, Bui
     created = next((messages[0].time for _, messages in told.units if messages[0].time), None)
     agent, builder = _Agent(pictures, told, created), Builder(told.agent, file)
     agent.read(told.units, builder)
-    for key, facts in told.call_facts.items():
-        builder.put(structs.replace(builder.get(key), **facts))
+    for key in told.rejected:
+        builder.put(structs.replace(builder.get(key), rejected=True))
     return agent, builder
 
 

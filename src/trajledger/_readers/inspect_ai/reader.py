@@ -19,10 +19,11 @@ from ..._storage.plain import PlainLines
 from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..core.pictures import Pictures
+from ..raw_values import decoded, document_in, raws, value_of
 from ..stamps import stamp_or_none
-from ..values import Json, count, fields, text
+from ..values import Json, count, fields, items, text
 from .agents import read_sample
-from .sample import OBJECT, Sample, decoded, raws, value_of
+from .sample import Sample
 
 _HEADERS = ("header.json", "_journal/start.json")
 _MEMBER = re.compile(r"samples/(.+_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
@@ -39,6 +40,16 @@ class _Evaluation(NamedTuple):
     # The way to each sample's JSON.
     samples: dict[str, Callable[[], bytes]]
 
+    @property
+    def loss(self) -> str | None:
+        """One that ran to its end may have skipped samples on purpose."""
+        run, status = self.header["eval"], text(self.header, "status")
+        planned = (count(run, "dataset", "sample_count") or 0) * (count(run, "config", "epochs") or 1)
+        if status == "success" or planned <= len(self.samples):
+            return None
+        why = {"cancelled": "was cancelled", "error": "failed"}.get(status or "", "was killed, or still runs")
+        return f"the log lacks {planned - len(self.samples):,} of {planned:,} samples: the evaluation {why}"
+
 
 class _Name(Struct):
     id: Any = None
@@ -49,9 +60,15 @@ _NAME = Decoder(_Name)
 
 
 def _header_in(parts: dict[str, Raw]) -> Json | None:
-    """Without the list of all ids, as each sample shows it."""
+    """With a count for the list of all ids, as each sample shows it."""
     header = {name: value_of(raw) for name, raw in parts.items() if name in ("status", "eval", "plan")}
-    fields(header, "eval", "dataset").pop("sample_ids", None)
+    dataset, config = fields(header, "eval", "dataset"), fields(header, "eval", "config")
+    size = count(dataset, "samples") or 0
+    # Early releases have only the whole dataset's size, which tells nothing of a part.
+    is_part = config.get("sample_id") is not None or items(config, "limit")
+    dataset["sample_count"] = len(items(dataset.pop("sample_ids", None))) or (
+        None if is_part else min(size, count(config, "limit") or size)
+    )
     return header if text(header, "eval", "task") and text(header, "eval", "model") else None
 
 
@@ -60,7 +77,7 @@ def _zipped(path: Path, stamp: Stamp) -> _Evaluation | None:
     """Only the index and the header are read, and kept for the next sample."""
     members = members_of(path)
     headers = (read_member(path, members[name]) for name in _HEADERS if name in members)
-    if not (header := next(filter(None, (_header_in(decoded(it, OBJECT) or {}) for it in headers)), None)):
+    if not (header := next(filter(None, (_header_in(document_in(it) or {}) for it in headers)), None)):
         return None
     samples: dict[str, Callable[[], bytes]] = {}
     for name, member in members.items():
@@ -76,9 +93,8 @@ def _chunked(path: Path) -> bytes:
 
 def _document(path: Path, lines: Lines) -> _Evaluation | None:
     stamp = stamp_of(path)
-    content = b"".join(piece[1] for piece in lines.pieces(0) if isinstance(piece, tuple))
-    content = _LAST_NAN.sub(b"null", content.removeprefix(b"\xef\xbb\xbf"))
-    if (parts := decoded(content, OBJECT)) is None and _OPENING.match(content):
+    content = _LAST_NAN.sub(b"null", lines.content())
+    if (parts := document_in(content)) is None and _OPENING.match(content):
         raise TrajledgerError(f"{path} is an Inspect log that is cut short or damaged. Copy it again.")
     if not (parts and "version" in parts and (header := _header_in(parts))):
         return None
@@ -112,7 +128,7 @@ class SampleLog:
 
     def __init__(self, path: Path, name: str, evaluation: _Evaluation) -> None:
         self.id, self.name, self._path = name, str(path), path
-        self._stamp, self._header = evaluation.stamp, evaluation.header
+        self._stamp, self._header, self._loss = evaluation.stamp, evaluation.header, evaluation.loss
         self._load: Callable[[], bytes] | None = evaluation.samples[name]
         self._digest: int | None = None
         self._pictures = Pictures()
@@ -122,20 +138,17 @@ class SampleLog:
         """A sample changes when it is scored or run again. While the file is being written, it stays."""
         try:
             if (stamp_or_none(self._path) or self._stamp) != self._stamp and (new := _read_anew(self._path)):
-                self._stamp, self._header, self._load = (
-                    new.stamp,
-                    new.header,
-                    new.samples.get(self.id, self._load),
-                )
+                self._stamp, self._header, self._loss = new.stamp, new.header, new.loss
+                self._load = new.samples.get(self.id, self._load)
             content = self._load and self._load()
         except TrajledgerError:
             if self._digest is None:
                 raise
             return None
         reading = None
-        if content is not None and hash(content) != self._digest:
-            reading = read_sample(Sample(self.id, content, self._header), self.name, self._pictures)
-            self._digest = hash(content)
+        if content is not None and (digest := hash((content, self._loss))) != self._digest:
+            sample = Sample(self.id, content, self._header)
+            reading, self._digest = read_sample(sample, self.name, self._pictures, self._loss), digest
         self._load = None
         return reading
 

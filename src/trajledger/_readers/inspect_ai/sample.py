@@ -1,21 +1,20 @@
 """The parts of one sample, with its attachments and its pool of messages put back in place."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from itertools import chain
+from typing import Any
 
-from msgspec import Raw, Struct, ValidationError
+from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from ..._model.entities import Usage
-from ..._model.json_text import UnreadableJson, as_text, decode, json_text, parse_json
+from ..._model.json_text import as_text, json_text, parse_json
 from ..._model.payload import Failure
 from ..core.dialects import block_of
 from ..core.messages import Block, Message
+from ..raw_values import document_in, raws, value_of
 from ..values import Json, at, count, fields, items, of_type, string, text, word
 
-T = TypeVar("T")
-
-OBJECT, _LIST, _ANY = Decoder(dict[str, Raw]), Decoder(list[Raw]), Decoder()
 _LINKS = ("attachment://", "tc://")
 _DEEPEST = 100
 
@@ -64,30 +63,14 @@ class Event(Struct, gc=False):
 EVENT = Decoder(Event)
 
 
-def decoded(data: Raw | bytes | None, decoder: Decoder[T]) -> T | None:
-    """None for what is absent, damaged or of another shape."""
-    try:
-        return decode(bytes(data), decoder) if data else None
-    except (UnreadableJson, ValidationError):
-        return None
-
-
-def raws(data: Raw | None) -> list[Raw]:
-    return decoded(data, _LIST) or []
-
-
-def value_of(data: Raw | bytes | None) -> Any:
-    return decoded(data, _ANY)
-
-
 class Sample:
     def __init__(self, name: str, content: bytes, header: Json) -> None:
-        self.name, parts = name, decoded(content, OBJECT) or {}
+        self.name, parts = name, document_in(content) or {}
         self.is_readable = bool(parts)
-        self.header, old = header, decoded(parts.pop("transcript", None), OBJECT) or {}
+        self.header, old = header, document_in(parts.pop("transcript", None)) or {}
         self.events = raws(parts.pop("events", None)) or raws(old.get("events"))
         self._attachments = fields(value_of(parts.pop("attachments", None) or old.get("content")))
-        pools = decoded(parts.pop("events_data", None), OBJECT) or {}
+        pools = document_in(parts.pop("events_data", None)) or {}
         self.pool = list(map(bytes, raws(parts.pop("message_pool", None)) or raws(pools.get("messages"))))
         self._messages = parts.pop("messages", None)
         parts.pop("call_pool", None)
@@ -100,12 +83,19 @@ class Sample:
         return list(map(bytes, raws(self._messages)))
 
     def input_of(self, event: Event) -> list[bytes]:
-        given = list(map(bytes, raws(event.input)))
-        for span in items(event.input_refs):
-            match span:
-                case [start, end]:
-                    given += self.pool[count(start) or 0 : count(end) or 0]
-        return given
+        return [*map(bytes, raws(event.input)), *self._pooled(_spans_of(event))]
+
+    def added_by(self, event: Event, before: Event) -> list[bytes] | None:
+        """What an input adds to an earlier one, where their spans show that it only grew."""
+        old, new = _spans_of(before), _spans_of(event)
+        if not 0 < len(old) <= len(new) or len(event.input) > 2 or len(before.input) > 2:
+            return None
+        (start, end), (same, later) = old.pop(), new[len(old)]
+        has_grown = new[: len(old)] == old and same == start <= end <= later
+        return self._pooled([(end, later), *new[len(old) + 1 :]]) if has_grown else None
+
+    def _pooled(self, spans: list[tuple[int, int]]) -> list[bytes]:
+        return list(chain.from_iterable(self.pool[start:end] for start, end in spans))
 
     def resolved(self, value: Any, depth: int = 0) -> Any:
         if type(value) is str:
@@ -134,6 +124,11 @@ class Sample:
         if role == "assistant":
             return Message("assistant", blocks=reply_of(raw), name=role, raw=raw)
         return Message("context", blocks=blocks_of(content), name=role, raw=raw)
+
+
+def _spans_of(event: Event) -> list[tuple[int, int]]:
+    pairs = (each for each in items(event.input_refs) if len(items(each)) == 2)
+    return [(count(start) or 0, count(end) or 0) for start, end in pairs]
 
 
 def blocks_of(content: Any) -> list[Block]:

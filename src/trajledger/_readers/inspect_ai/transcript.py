@@ -15,8 +15,9 @@ from ..._model.times import LATEST_MS, iso_milliseconds
 from ..core.dialects import tool_schemas
 from ..core.harnesses import INTERRUPTED
 from ..core.messages import Block, Compaction, Message, Response, SetupChange, text_of
-from ..values import Json, at, count, fields, items, string, text, word
-from .sample import Event, Sample, blocks_of, call_of, raws, reply_of, result_of, usage_of, value_of
+from ..raw_values import raws, value_of
+from ..values import amount, at, count, fields, items, string, text, word
+from .sample import Event, Sample, blocks_of, call_of, reply_of, result_of, usage_of
 
 # How Inspect's own agents urge a model on.
 _NUDGES = ("Please proceed to the next step using your best judgement", "Your submission was incorrect")
@@ -34,7 +35,7 @@ class Entry:
     event: Event
     raw: Raw | bytes
     # Of a call: that of the last command that it ran, and its record's key once it is read.
-    exit_code: Any = None
+    exit_code: int | None = None
     call_key: str | None = None
 
 
@@ -44,8 +45,8 @@ class Transcript:
         self.units: list[tuple[Any, list[Message]]] = []
         # By a request's key: its event, its system prompt, how many messages that is, and its tools.
         self.requests: dict[str, tuple[Event, str | None, int, list[ToolSchema] | None]] = {}
-        # By a call's key: what the core has no place for.
-        self.call_facts: dict[str, Json] = {}
+        # The keys of the calls that a person rejected.
+        self.rejected: list[str] = []
         # For each message of an input: the key of its record, and whether it is a prompt.
         self.seen: dict[bytes, tuple[str | None, bool]] = {}
         # The same by what a message says, which outlasts a new id.
@@ -57,6 +58,7 @@ class Transcript:
         self._open: set[str | None] = set()
         self._approvals: dict[str | None, Event] = {}
         self._input: list[bytes] | None = None
+        self._asked = Event()
         self._setup: tuple[object, ...] | None = None
         self._system: tuple[list[bytes], str | None] = [], None
         self._tools: tuple[Raw, list[ToolSchema] | None] = Raw(), None
@@ -124,7 +126,7 @@ class Transcript:
             asked = given if isinstance(given, list) else [{"role": "user", "content": given}] * bool(given)
             said_all = (sample.messages if "tool" not in kinds else []) or list(map(encode, asked))
             first = entries[0].event if entries else Event()
-            self._take_input(Entry("input", first, b"{}"), said_all, is_summary=False)
+            self._take_input(Entry("input", first, b"{}"), False, said_all)
         return entries
 
     def _add(self, name: str, raw: Any, *messages: Message) -> str:
@@ -136,11 +138,16 @@ class Transcript:
         self._order[key] = len(self._order), name
         return key
 
-    def _take_input(self, entry: Entry, given: list[bytes], is_summary: bool) -> int:
+    def _take_input(self, entry: Entry, is_summary: bool, given: list[bytes] | None = None) -> int:
         """Adds what is new in an input, and gives the number of its system messages."""
         before, time, event = self._input, iso_milliseconds(entry.event.timestamp), entry.event
-        opening, system = self._system
-        goes_on = bool(before) and given[: len(before or ())] == before
+        (opening, system), known = self._system, len(before or ())
+        if before and (added := self.sample.added_by(event, self._asked)) is not None:
+            before += added
+            given, goes_on = before, True
+        else:
+            given = given or self.sample.input_of(event)
+            goes_on = known > 0 and given[:known] == before
         if not goes_on:
             leading = list(takewhile(lambda it: it.name == "system", map(self.sample.message_in, given)))
             system = "\n\n".join(text_of(each.blocks) for each in leading) if leading else None
@@ -159,13 +166,13 @@ class Transcript:
             self._add(f"{entry.name}.setup", raw, Message("system", time=time, name="setup", setup=change))
             self._setup = setup
         self._has_asked = False
-        for number in range(len(before or ()) if goes_on else len(opening), len(given)):
+        for number in range(known if goes_on else len(opening), len(given)):
             if goes_on or given[number] not in self.seen:
                 found = self._take(f"{entry.name}.{number}", given[number], time, goes_on, is_summary)
                 self.seen.setdefault(given[number], found)
         if self._compaction and not is_summary:
             self._compaction.kept, self._compaction = list(self._runs(given)), None
-        self._input = given
+        self._input, self._asked = given, event
         return len(opening)
 
     def _take(
@@ -215,12 +222,12 @@ class Transcript:
 
     def _request(self, entry: Entry, is_summary: bool) -> None:
         event, name = entry.event, entry.name
-        skipped = self._take_input(entry, self.sample.input_of(event), is_summary)
+        skipped = self._take_input(entry, is_summary)
         self.requests[f"{self.agent}/request/{name}"] = event, self._system[1], skipped, self._tools[1]
         choice = next(iter(items(event.output, "choices")), None)
-        start, took = iso_milliseconds(event.timestamp), at(event.output, "time")
+        start, took = iso_milliseconds(event.timestamp), amount(event.output, "time")
         end = iso_milliseconds(event.completed)
-        if start and not end and type(took) in (int, float) and 0 <= 1000 * took < LATEST_MS - start:
+        if start and not end and took is not None and 1000 * took < LATEST_MS - start:
             end = start + 1000 * took
         error, is_cached = as_text(event.error), event.cache == "read"
         response, message = _response(event, name, start), Message("assistant", time=end)
@@ -285,13 +292,9 @@ class Transcript:
         if approval and is_by_person and (decided := iso_milliseconds(approval.timestamp)):
             result.start, result.waited = min(max(start or 0, decided), result.time or LATEST_MS), True
         if text(event.error, "type") == "approval" and (is_by_person or not approval):
-            self.call_facts[key] = {"rejected": True}
-        elif (
-            event.function in ("bash", "python")
-            and type(code := entry.exit_code) is int
-            and abs(code) < 2**40
-        ):
-            self.call_facts[key] = {"exit_code": code}
+            self.rejected.append(key)
+        elif event.function in ("bash", "python"):
+            result.exit_code = entry.exit_code
         self._answer(entry.name, entry.raw, result, *asked)
 
     def _other(self, entry: Entry, has_summary: bool) -> None:
@@ -337,8 +340,7 @@ def _response(event: Event, name: str, start: float | None) -> Response:
     response = Response(name, string(event.uuid), model or None, usage_of(usage, named), start=start)
     response.provider, response.status = provider or None, "unfinished"
     response.billing = {"attempts": 1 + (count(event.retries) or 0)}
-    if type(cost := at(usage, "total_cost")) in (int, float) and 0 <= cost < 1e9:
-        response.billing["recorded_cost_usd"] = float(cost)
+    response.billing["recorded_cost_usd"] = amount(usage, "total_cost")
     if event.origin == "compaction":
         response.billing["purpose"] = "compaction"
     return response

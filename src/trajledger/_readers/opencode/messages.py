@@ -13,7 +13,7 @@ from ..core.calls import INSTANT_ACTIONS, LONGEST_INSTANT_MS
 from ..core.dialects import block_of
 from ..core.harnesses import REJECTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response, text_of
-from ..values import Json, at, count, fields, first, items, string, text, word
+from ..values import Json, amount, at, count, exit_code, fields, first, items, string, text, word
 from ..work.actions import action_and_target
 
 _OWN_COMMAND = "The following tool was executed by the user"
@@ -241,7 +241,7 @@ class Conversation:
         blocks += map(_content, items(state, "content") or items(state, "attachments"))
         result = Message("tool", name, time_of(timed, "end", "completed"), blocks, call_id=call.id)
         result.start, result.meta = time_of(timed, "start", "ran", "created"), meta or None
-        result.exit_code = code if type(code := meta.get("exit")) is int and abs(code) < 2**40 else None
+        result.exit_code = exit_code(meta, "exit")
         if status == "error":
             is_stopped = (
                 at(error, "type") == "aborted" or meta.get("interrupted") or was_called_off(said or "")
@@ -264,7 +264,6 @@ class Conversation:
         return result
 
     def _response(self, name: str, said: Json, counted: Json) -> Response:
-        cost = at(counted, "cost")
         return Response(
             name,
             model=text(said, "modelID") or text(said, "model", "id"),
@@ -274,9 +273,7 @@ class Conversation:
             status=_status(said, time_of(said, "completed") is not None),
             start=time_of(said, "created"),
             # It is 0 under a subscription, and for any model that OpenCode has no price for.
-            billing={"recorded_cost_usd": float(cost)}
-            if type(cost) in (int, float) and 0 < cost < 1e9
-            else None,
+            billing={"recorded_cost_usd": amount(counted, "cost") or None},
         )
 
     def _usage(self, said: Json, counted: Json) -> Usage | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,14 +17,14 @@ from ..._storage.files import SQLITE
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..._storage.plain import PlainLines
-from ..._storage.sqlite import side_files
+from ..._storage.sqlite import keep_only, side_files
 from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..core.listed import ListedAgent
 from ..core.pictures import Pictures
 from ..values import Json, text
 from .messages import Conversation, time_of
-from .stores import Database, Export, Saved, Store, Tree
+from .stores import TABLES, Database, Export, Saved, Store, Tree
 
 _EXPORT = re.compile(rb'(?:Exporting session[^{]*)?\s*\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
 _OWN_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"(?:ses|msg|prt)_|"projectID"\s*:')
@@ -146,10 +147,13 @@ def _open(store: Store, session: str | None) -> OpenCodeLog | None:
     return OpenCodeLog(store, choose(choices, session, store.path)) if choices else None
 
 
+def _is_database(path: Path) -> bool:
+    return PlainLines(path).start().startswith(SQLITE) and Database(path).is_known()
+
+
 def _store_of(path: Path, head: list[bytes]) -> Store | None:
     if head[:1] == [SQLITE]:
-        is_plain = PlainLines(path).start().startswith(SQLITE)
-        return Database(path) if is_plain and Database(path).is_known() else None
+        return Database(path) if _is_database(path) else None
     return Export(path) if _EXPORT.match(start := b"".join(head)) and _OWN_ID.search(start) else None
 
 
@@ -212,6 +216,14 @@ class OpenCodeReader(Reader):
         if store := _store_of(path, head):
             return _open(store, session)
         return _open(Tree(path.parents[2]), session or path.stem) if _is_in_a_tree(path) else None
+
+    def checksums(self, path: Path) -> dict[str, int]:
+        return Database(path).checksums() if _is_database(path) else {}
+
+    def remove_secrets(self, copy: Path) -> None:
+        with suppress(TrajledgerError):
+            if _is_database(copy):
+                keep_only(copy, TABLES)
 
     def open_folder(self, path: Path, session: str | None) -> OpenCodeLog | None:
         return _open(Tree(path), session) if Tree(path).is_known() else None

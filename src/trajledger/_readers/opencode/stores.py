@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,7 +19,7 @@ from ..._model.json_text import decode, parse_json, without_half_pairs
 from ..._model.text import preview
 from ..._storage.dependencies import Version, not_noting, version_of
 from ..._storage.files import entries_of, is_inside, open_lines
-from ..._storage.lines import Damage, open_bytes
+from ..._storage.lines import open_bytes
 from ..._storage.sqlite import tables_of
 from ..values import Json, fields, items, text
 from .messages import time_of
@@ -27,6 +28,11 @@ from .messages import time_of
 TABLES = ("session", "message", "part", "session_v2", "session_message", "session_part")
 _SESSIONS = "SELECT id, parent_id, title, directory, version, time_created, time_updated FROM {} WHERE {}"
 _ROWS = "SELECT {}, CAST(data AS BLOB) FROM {} WHERE session_id = ? ORDER BY {}"
+# All else that is read of a row.
+_PLACES = {
+    "message": "id, time_created", "part": "id, message_id",
+    "session_message": "id, type, seq", "session_part": "message_id, ordinal",
+}  # fmt: skip
 _ID = re.compile(r"[\w-]{1,200}")
 _MEMBER = re.compile(r'"(info|messages)"\s*:\s*(\[\s*)?')
 _INFO: msgspec.json.Decoder[Any] = msgspec.json.Decoder(msgspec.defstruct("Export", [("info", Json)]))
@@ -56,6 +62,23 @@ class Database:
     def has(self, session: str) -> bool:
         with self._open():
             return bool(self._infos("id = ?", session))
+
+    def checksums(self) -> dict[str, int]:
+        """Of each session with its sub-agents. It reads every row, and parses none."""
+        own, below = defaultdict[str, int](int), defaultdict[str, list[str]](list)
+        with self._open():
+            for table, info in self._infos("1"):
+                own[info["id"]] = zlib.crc32(repr((table, info)).encode())
+                below[info["parentID"]].append(info["id"])
+            names = list(own)
+            for table in self._tables & _PLACES.keys():
+                query = f"SELECT session_id, CAST(data AS BLOB), {_PLACES[table]} FROM {table}"
+                for name, data, *place in self._connection.execute(query):
+                    own[name] += zlib.crc32(data or b"", zlib.crc32(repr(place).encode()))
+        return {
+            name: sum(map(own.__getitem__, _with_descendants([name], below.__getitem__, str)))
+            for name in names
+        }
 
     def family(self, session: str) -> list[Saved]:
         with self._open():
@@ -211,8 +234,7 @@ class Export:
 
     def _content(self) -> bytes:
         """The command may have printed a line before it."""
-        pieces = open_lines(self.path).pieces(0)
-        data = b"".join(piece[1] for piece in pieces if not isinstance(piece, Damage))
+        data = open_lines(self.path).content()
         return data[max(0, data.find(b"{")) :]
 
 

@@ -14,7 +14,7 @@ from ..._storage.files import entries_of, note_beside, open_lines, peek_lines
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..base import Listing, Reader
-from ..choice import Choice, choose
+from ..choice import only
 from ..core.children import ChildFiles
 from ..core.context import Context
 from ..core.lines import LineAgent, OneFileLog
@@ -70,7 +70,11 @@ class ChildAgent(ChatAgent):
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> MessageParser:
         builder.label, told = self.child.label, self.child.told
-        return ChildParser(builder, context, turn_numbers, told[0].requests if told else [])
+        parser = ChildParser(builder, context, turn_numbers, told[0].requests if told else [])
+        # Telemetry has no prompt to start a turn.
+        if self.lines.is_subset:
+            parser.turns.start(self.created, is_command=False, inherited=False)
+        return parser
 
 
 class ChatLog(OneFileLog):
@@ -163,7 +167,7 @@ class QwenCodeReader(Reader):
         if (first := _first_line(head)) is None:
             return None
         log = ChatLog(path, lines, first)
-        return choose([Choice(log, log.id, str(path))], session, path)
+        return only(log, session, path)
 
 
 def _is_project(folder: Path) -> bool:

@@ -18,7 +18,7 @@ from ..core.dialects import blocks_of
 from ..core.lines import OneFileLog
 from ..core.messages import Block, Message, Response, text_of
 from ..core.pictures import Pictures
-from ..values import Json, at, count, fields, items, text, word
+from ..values import Json, at, count, exit_code, fields, items, text, word
 from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
 
 _CALLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
@@ -108,8 +108,7 @@ def _result(kind: str, item: Json) -> Message:
     result = Message("tool", blocks=blocks_of(content), call_id=word(item, "id"))
     if (status := item.get("status")) in ("failed", "declined"):
         result.status, result.preview = "error", None if content else status
-    if type(code := item.get("exit_code")) is int and abs(code) < 2**32 and kind == "command_execution":
-        result.exit_code = code
+    result.exit_code = exit_code(item, "exit_code") if kind == "command_execution" else None
     return result
 
 

@@ -17,7 +17,7 @@ from ..._storage.layouts import one_entry_a_line
 from ..._storage.lines import Line, Lines
 from ..._storage.unpacked import UnpackedLines
 from ..base import Listing, Parser, Reader
-from ..choice import Choice, choose
+from ..choice import only
 from ..core.context import Context
 from ..core.lines import LineAgent, OneFileLog
 from ..core.messages import Block, Message, Response
@@ -158,7 +158,7 @@ class PrintedReader(Reader):
         if _is_indented_result(head):
             content = (piece[1] if isinstance(piece, tuple) else piece for piece in lines.pieces(0))
             lines = UnpackedLines(path, lines.name, one_entry_a_line(content))
-        return choose([Choice(self.log_of(listing, lines), listing.id, str(path))], session, path)
+        return only(self.log_of(listing, lines), session, path)
 
     def _listing(self, path: Path, head: list[bytes]) -> Listing | None:
         lines: Iterable[bytes] = head

@@ -84,7 +84,9 @@ class Window:
                 {int(at): line for at, line in _NUMBERED.findall(self._shown)},
                 count(asked, "end_line"),
             )
-            if not (first and last and first <= last and first in seen and asked.get("path") == self._path):
+            # The window may name its file from the working folder.
+            is_shown = self._path and f"/{asked.get('path')}".endswith(f"/{self._path.lstrip('/')}")
+            if not (first and last and first <= last and first in seen and is_shown):
                 return None
             if len(old := [line for at, line in seen.items() if first <= at <= last]) <= last - first:
                 return None

@@ -13,8 +13,8 @@ from ..._storage.paths import expanded
 from ..core.dialects import usage_of
 from ..core.harnesses import INTERRUPTED, was_called_off
 from ..core.messages import Block, Message, Response, text_of
-from ..values import Json, amount, at, fields, items, string, text, word
-from .documents import Document, value_of
+from ..raw_values import Document, value_of
+from ..values import Json, amount, at, exit_code, fields, items, string, text, word
 from .reader import RunReader
 from .runs import Run, call_id_of, content_of, ending, is_reply, reply_blocks
 
@@ -25,7 +25,7 @@ _TYPED = re.compile(r"(?:(The user added a new task)|Interrupted by user): ")
 
 
 def run_of(root: Document) -> Run:
-    info, entries = fields(value_of(root, "info")), items(value_of(root, "messages"))
+    info, entries = fields(value_of(root.get("info"))), items(value_of(root.get("messages")))
     # It can hold keys.
     config = info.pop("config", None)
     run = _Reading(entries, info, text(config, "model", "model_name")).read()
@@ -121,8 +121,7 @@ class _Reading:
         """Gives the name of its call."""
         call_id, words = call_id_of(entry), text_of(blocks)
         self._open.remove(call := next((each for each in self._open if each.id == call_id), self._open[0]))
-        code = at(entry, "extra", "returncode")
-        if type(code) is not int or abs(code) >= 2**32:
+        if (code := exit_code(entry, "extra", "returncode")) is None:
             code = int(found[1]) if (found := _RETURN_CODE.match(words)) else None
         has_failed = code or (code is None and "timed out and has been killed" in words)
         status: Status = "error" if has_failed else "ok"
@@ -173,11 +172,11 @@ class MiniSweAgentReader(RunReader):
         return [last] if is_home or str(folder) == os.environ.get("MSWEA_GLOBAL_CONFIG_DIR") else None
 
     def is_run(self, root: Document) -> bool:
-        is_named = (string(value_of(root, "trajectory_format")) or "").startswith("mini-swe-agent")
-        return "messages" in root and (is_named or at(value_of(root, "info"), "mini_version") is not None)
+        is_named = (string(value_of(root.get("trajectory_format"))) or "").startswith("mini-swe-agent")
+        return "messages" in root and (is_named or at(value_of(root.get("info")), "mini_version") is not None)
 
     def id_of(self, root: Document) -> str | None:
-        return word({"id": value_of(root, "instance_id")}, "id")
+        return word({"id": value_of(root.get("instance_id"))}, "id")
 
     def run_of(self, root: Document) -> Run:
         return run_of(root)

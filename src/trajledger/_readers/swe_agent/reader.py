@@ -13,10 +13,10 @@ from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.files import open_lines, peek_lines
 from ..._storage.lines import Lines
 from ..base import Listing, Reader, Reading
-from ..choice import Choice, choose
+from ..choice import only
 from ..core.pictures import Pictures
+from ..raw_values import Document, document_in, documents_in
 from ..stamps import stamp_or_none
-from .documents import Document, document_in, documents_in
 from .results import is_resolved, is_side_file
 from .runs import Run, RunAgent
 
@@ -43,7 +43,7 @@ class RunLog:
         if (stamp, resolved) == self._version or (self._version and stamp is None):
             return None
         root, self.root = self.root if stamp in (None, self._stamp) else None, None
-        if (root := root or document_in(open_lines(self._path))) is None:
+        if (root := root or document_in(open_lines(self._path).content())) is None:
             # It was caught half-written.
             if self._version:
                 return None
@@ -87,18 +87,18 @@ class RunReader(Reader):
         if (log := self._log(path, head, lambda: peek_lines(path))) is None:
             return [] if is_side_file(path, head) else None
         # A retrying agent saves each attempt again.
-        attempts = range(len(documents_in(log.root or {}, "attempts")))
+        attempts = range(len(documents_in((log.root or {}).get("attempts"))))
         copies = tuple(path.parent / f"attempt_{number}" / path.name for number in attempts)
         return [Listing(path=path, id=log.id, includes=copies)]
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> RunLog | None:
         log = self._log(path, head, lambda: lines)
-        return choose([Choice(log, log.id, str(path))], session, path) if log else None
+        return only(log, session, path) if log else None
 
     def _log(self, path: Path, head: list[bytes], lines: Callable[[], Lines]) -> RunLog | None:
         is_rows = len(head) > 1 and head[1].startswith(b"{")
         if is_rows or not self.opening.match(b"".join(line[:_OPENING_BYTES] for line in head[:2])):
             return None
-        root = document_in(lines())
+        root = document_in(lines().content())
         is_own = self.is_run(root) if root else self.sign.search(b"".join(head))
         return RunLog(path, root, self) if is_own else None

@@ -10,9 +10,9 @@ from ..._model.entities import NO_USAGE, Metadata, Reported, Usage
 from ..._model.json_text import json_text
 from ..._model.text import preview
 from ..core.messages import Block, Message, Response
+from ..raw_values import Document, documents_in, value_of
 from ..values import Json, amount, count, fields, items, structured, text
 from .commands import Window, call_in, is_refused
-from .documents import Document, documents_in, value_of
 from .reader import RunReader
 from .runs import Run, ending, is_reply, reply_blocks
 
@@ -23,19 +23,19 @@ _INPUTS = ("query", "messages")
 
 def _config(root: Document) -> Any:
     """Until an attempt is chosen, only the attempts have one."""
-    holder = root if "replay_config" in root else (documents_in(root, "attempts") or [root])[0]
-    return structured(value_of(holder, "replay_config"))
+    holder = root if "replay_config" in root else (documents_in(root.get("attempts")) or [root])[0]
+    return structured(value_of(holder.get("replay_config")))
 
 
 def run_of(root: Document) -> Run:
     """Each attempt is a turn. The root only repeats the one that was chosen."""
-    documents, config = documents_in(root, "attempts") or [root], _config(root)
+    documents, config = documents_in(root.get("attempts")) or [root], _config(root)
     run = Run(marks_errors=False, missing=("how old results were shortened", "the tool definitions"))
     run.title = preview((text(config, "problem_statement", "text") or "").strip().partition("\n")[0])
     attempts = [_Attempt(run, each, number) for number, each in enumerate(documents, 1)]
     for attempt in attempts:
         attempt.read()
-    info, first, repo = fields(value_of(root, "info")), attempts[0], fields(config, "env", "repo")
+    info, first, repo = fields(value_of(root.get("info"))), attempts[0], fields(config, "env", "repo")
     run.is_cut_short = not text(info, "exit_status")
     name, version = text(repo, "github_url") or text(repo, "repo_name"), text(first.info, "swe_agent_version")
     run.metadata = Metadata(first.cwd, name, None, "SWE-agent", version)
@@ -53,10 +53,10 @@ class _Attempt:
     def __init__(self, run: Run, document: Document, number: int) -> None:
         self._run, self._document, self._number = run, document, number
         self._model = text(_config(document), "agent", "model", "name")
-        self._history, self._window = items(value_of(document, "history")), Window()
+        self._history, self._window = items(value_of(document.get("history"))), Window()
         # The places of the history's replies by their action, and the first place that no step has reached.
         self._replies, self._reached = defaultdict[str, deque[int]](deque), 0
-        self.info = fields(value_of(document, "info"))
+        self.info = fields(value_of(document.get("info")))
         self.cwd: str | None = None
 
     def read(self) -> None:
@@ -67,9 +67,12 @@ class _Attempt:
         self._reached = real[0] if real else len(history)
         for place, entry in enumerate(history[: self._reached]):
             run.add_prompt(entry, f"{self._number}.prompt-{place}")
-        steps = documents_in(self._document, "trajectory")
+        steps = documents_in(self._document.get("trajectory"))
         for number, lazy in enumerate(steps, 1):
-            name, step = f"{self._number}.{number}", {n: value_of(lazy, n) for n in lazy if n not in _INPUTS}
+            name, step = (
+                f"{self._number}.{number}",
+                {n: value_of(lazy.get(n)) for n in lazy if n not in _INPUTS},
+            )
             thought, action = text(step, "thought") or "", (text(step, "action") or "").strip()
             if number == len(steps) and thought.startswith(_MADE_UP) and action[:5] in ("", "exit_"):
                 run.add(step, Message("event", name, name="exit", preview=(why := thought)))
@@ -129,8 +132,8 @@ class SweAgentReader(RunReader):
     sign = re.compile(rb'"trajectory":\s*\[\s*\{\s*"action":')
 
     def is_run(self, root: Document) -> bool:
-        first = (documents_in(root, "attempts") or [root])[0]
-        if found := documents_in(first, "trajectory"):
+        first = (documents_in(root.get("attempts")) or [root])[0]
+        if found := documents_in(first.get("trajectory")):
             is_agents = "history" in first or "info" in first
             return is_agents and any("action" in step and "observation" in step for step in found)
         return {"trajectory", "history", "info"} <= first.keys()

@@ -44,6 +44,10 @@ _NAMES: dict[Action, str] = {
 # A tool with one of these names may act on anything, and counts only if it is given a target.
 _GENERIC = ("read", "view", "open", "write", "create", "delete", "replace", "insert", "find", "goto")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+# As mini-swe-agent ends a run.
+_HANDS_IN = re.compile(
+    r"""\s*(?:cd \S+ && )?echo ["']?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT"""
+)
 _RUNS_PATCH = re.compile(r"(?:cd \S+ && )?apply_?patch\b")
 
 
@@ -108,6 +112,8 @@ def action_and_target(name: str | None, arguments: str | None) -> tuple[Action, 
         return "other" if needs_target else action, None
     if action == "shell" and PATCH_START in target and _RUNS_PATCH.match(target):
         return "edit", _patched_file(arguments)
+    if action == "shell" and "_FINAL_OUTPUT" in target and _HANDS_IN.match(target):
+        action = "finish"
     return action, target if len(target) <= TARGET_CHARS else f"{target[: TARGET_CHARS - 1]}…"
 
 

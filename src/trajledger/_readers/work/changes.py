@@ -15,7 +15,7 @@ from .actions import changes_by_path, patch_in
 _UNPLACED = "@@ @@"
 _REPLACEMENTS = (
     ("old_string", "new_string"), ("old_str", "new_str"), ("oldString", "newString"), ("oldText", "newText"),
-    ("search", "replace"),
+    ("search", "replace"), ("old_text", "new_text"), ("old", "new"),
 )  # fmt: skip
 _EVERYWHERE = ("replace_all", "replaceAll", "replace-all", "allow_multiple")
 _CREATED = re.compile(r"File created|Successfully created|Created file", re.IGNORECASE)
@@ -23,6 +23,7 @@ _OVERWROTE = re.compile(r"has been updated|overwr[io]t|Updated file", re.IGNOREC
 _PATCH_HEADING = re.compile(
     r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE
 )
+_GIT_HEADING = re.compile(r'^diff --git "?\w/(.{1,4096}?)"? "?\w/(.{1,4096}?)"?(?=\r?$)', re.MULTILINE)
 _KINDS: dict[str | None, ChangeKind] = {"add": "create", "update": "modify", "delete": "delete"}
 # Harbor's converter for Claude Code adds the harness's account to the text of a result.
 _APPENDED = "\n[metadata] "
@@ -31,7 +32,7 @@ _APPENDED = "\n[metadata] "
 def changes_of(call: Record, payload: Payload) -> list[FileChange]:
     """Of a call that did not succeed, those that it asked for."""
     if call.action != "edit":
-        return []
+        return list(_of_git_diff(payload.result or "")) if hands_in_patch(call) else []
     asked, result = parse_json(payload.arguments or ""), payload.result or ""
     if patch := None if call.target and at(asked, "content") else _own_patch(asked):
         return list(_of_patch(patch))
@@ -44,6 +45,12 @@ def changes_of(call: Record, payload: Payload) -> list[FileChange]:
     if type(existed := at(meta, "exists")) is bool:
         result = "Updated file" if existed else "Created file"
     return [recorded or _of_arguments(call, fields(asked), result)]
+
+
+def hands_in_patch(call: Record) -> bool:
+    """An agent with only a shell edits unseen, so the patch that it ends with is all that is known."""
+    is_shell = call.action == "finish" and call.target is not None
+    return is_shell and (call.result_preview or "").startswith("diff --git ")
 
 
 def growth_of(arguments: str | None) -> int | None:
@@ -133,6 +140,19 @@ def _of_patch(patch: str) -> Iterator[FileChange]:
             lines = [_UNPLACED + line[2:] if line.startswith("@@") else line for line in lines]
             opening = [_UNPLACED] if lines and not lines[0].startswith("@@") else []
             yield _change((moved or path).strip(), "modify", opening + lines)
+
+
+def _of_git_diff(patch: str) -> Iterator[FileChange]:
+    _, *parts = _GIT_HEADING.split(patch.lstrip())
+    for before, path, body in zip(*[iter(parts)] * 3, strict=True):
+        facts, mark, hunks = body.partition("\n@@ ")
+        kind: ChangeKind = "delete" if "\ndeleted file" in facts else "modify"
+        kind = "create" if "\nnew file" in facts or "\ncopy from" in facts else kind
+        if "\nrename from" in facts:
+            yield FileChange(before, "delete")
+        is_binary = "\nBinary files" in facts or "\nGIT binary" in facts
+        lines = _lines((mark + hunks).strip("\n"))
+        yield FileChange(path, kind) if is_binary else _change(path, kind, lines)
 
 
 def _of_account(path: str, account: Any) -> FileChange:

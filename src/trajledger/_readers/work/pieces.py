@@ -50,7 +50,7 @@ def _own(
             rest = named_values({name: each for name, each in fields(asked).items() if name not in _TYPED})
             label = " · ".join(filter(None, (text(asked, "description"), rest)))
             yield Piece("command", command.text, label or None, command.language)
-        case "edit" if any(each.hunks or each.kind == "delete" for each in payload.changes):
+        case "edit" | "finish" if any(each.hunks or each.kind == "delete" for each in payload.changes):
             yield from (Piece("diff", each.hunks, relative(each.path), each.path) for each in payload.changes)
         case "read" if call.target and call.status == "ok" and output and not payload.images:
             path = relative(call.target)

@@ -48,7 +48,7 @@ class _Summariser:
             "shell": self._shell, "read": self._read, "edit": self._edit, "search": self._search,
             "web": self._web, "agent": self._agent, "plan": self._plan, "ask": self._ask,
         }  # fmt: skip
-        by_action.get(self._call.action, self._other)()
+        by_action.get("edit" if self._payload.changes else self._call.action, self._other)()
         if not (line.subject or line.path):
             line.subject = self._gist(self._asked) or self._short(self._call.target or "")
         if status == "cancelled" and is_rejection(result):
@@ -161,7 +161,9 @@ class _Summariser:
 
     def _other(self) -> None:
         if self._call.action == "finish":
-            self._line.subject = self._gist(said(self._asked, "message", "answer", "result", "summary"))
+            self._line.subject = self._gist(
+                said(self._asked, "message", "answer", "result", "summary", "command")
+            )
         if self._call.action == "wait" and (tests := tests_in(self._output)) and tests.failed:
             self._line.outcome = [Phrase("failed", tests.failed)]
         else:
