@@ -62,7 +62,7 @@ def checked(scan):
     own = requests[requests["session"].isin(plain["session"])]
     assert [own[name].sum() for name in TOKENS] == [plain[name].sum() for name in TOKENS]
     marked = calls[calls["session"].isin(sessions.dropna(subset="tool_errors")["session"])]
-    assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"])
+    assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"] or 0)
     assert (marked["status"] == "error").sum() == (totals["tool_errors"] or 0)
     assert scan.costs()["cost_usd"].sum() == pytest.approx(sessions["cost_usd"].sum())
     pd.testing.assert_frame_equal(scan.costs(), scan.costs(prices={}))
