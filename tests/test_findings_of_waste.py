@@ -54,6 +54,7 @@ def causes(log):
     ],
 )
 def test_a_call_stalls_only_if_nothing_explains_its_time(log, command, seconds, more, is_stall):
+    log.call("cargo build", runs=290_000)
     for each in seconds:
         log.call(command, runs=each * 1000, **more)
         log.reply()
@@ -159,7 +160,13 @@ def test_misses_with_no_known_reason_are_listed_only_as_a_habit(log, misses, fou
     assert causes(log) == found
 
 
+def test_a_script_that_is_most_of_the_session_stalls_after_a_minute(log):
+    log.call("./train.sh", runs=90_000)
+    assert causes(log) == ["stall:train.sh"]
+
+
 def test_a_run_that_failed_at_once_says_nothing_of_the_usual_time(log):
+    log.call("cargo build", runs=290_000)
     log.call("./train.sh", "Permission denied", fails=True, runs=10)
     log.call("./train.sh", runs=200_000)
     assert causes(log) == []

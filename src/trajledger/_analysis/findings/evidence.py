@@ -45,6 +45,11 @@ class Evidence:
             for agent in self.snapshot.agents
         ]
 
+    @cached_property
+    def working_ms(self) -> float:
+        calls = (call for calls in self.calls_by_agent for call in calls if call.action != "ask")
+        return busy_ms([*self.requests, *calls]) or 1
+
     def payload(self, entity: Record | Request) -> Payload:
         return self.snapshot.by_id[entity.agent].source.payload(entity)
 

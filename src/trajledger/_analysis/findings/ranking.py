@@ -9,7 +9,7 @@ from .broken import broken_tools
 from .corrections import same_corrections
 from .delays import retry_storms, unfinished_calls
 from .evidence import Evidence
-from .finding import Finding, busy_ms, summed
+from .finding import Finding, summed
 from .loops import failed_subtools, loops
 from .red_tests import failed_tests
 from .stalls import slow_calls, slow_requests
@@ -66,8 +66,7 @@ class _Scale:
     """The whole session's time and money."""
 
     def __init__(self, evidence: Evidence) -> None:
-        calls = (call for calls in evidence.calls_by_agent for call in calls if call.action != "ask")
-        self._working = busy_ms([*evidence.requests, *calls]) or 1
+        self._working = evidence.working_ms
         self._cost = float(np.nansum(evidence.priced.cost)) or 1
         self._tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests) or 1
         self._is_dear = bool((evidence.priced.unread_rate > _CHEAP_RATE).any())

@@ -122,7 +122,8 @@ class _Habits:
         usual, is_long = self.usual_ms(call), is_long_by_nature(command)
         if usual is not None and took <= _TIMES_USUAL * usual:
             return False
-        if not is_long and (call.action in ("search", "web") or is_brief_by_nature(command)):
+        is_most = took > self._evidence.working_ms / 2
+        if not is_long and (is_most or call.action in ("search", "web") or is_brief_by_nature(command)):
             return took > _BRIEF_STALL_MS
         # A script or an unknown tool that ran once gets as long as a build, unless it came to nothing.
         has_failed = call.shown_status != "ok" and not call.estimated
