@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -13,11 +14,13 @@ import platformdirs
 import pytest
 
 import trajledger as tl
-from tests.every_format import ALL_CASES, FORMATS, ONE_OF_EACH, PAGED_FORMATS, names_of, opened, plain
+from tests.every_format import ALL_CASES, FORMATS, ONE_OF_EACH, names_of, opened, plain
 from tests.support import FIXTURES, paged, store_of
 from trajledger._store.annotations import file as annotation_file
+from trajledger._store.annotations import identity
 
 CHAT = FIXTURES / "chat/anthropic.jsonl"
+SINGLE_FILES = [*ONE_OF_EACH, str(next(FIXTURES.glob("cursor/**/5b1f*.jsonl")).relative_to(FIXTURES))]
 WRITER = """
 import os, sys, trajledger as tl
 session = tl.open(sys.argv[1])
@@ -35,14 +38,22 @@ def talk(*texts):
     return [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
 
 
-def trial(path, *texts):
+def trial(path, *texts, task="task"):
     steps = [
         {"step_id": at + 1, "source": ("user", "agent")[at % 2], "message": text}
         for at, text in enumerate(texts)
     ]
-    about = {"schema_version": "ATIF-v1.6", "session_id": "task", "agent": {"name": "a", "version": "1"}}
+    about = {"schema_version": "ATIF-v1.6", "session_id": task, "agent": {"name": "a", "version": "1"}}
     path.write_text(json.dumps(about | {"steps": steps}))
     return tl.open(path)
+
+
+def first_in(log):
+    """A trace is a session of its own until its name is written."""
+    try:
+        return tl.open(log)
+    except tl.TrajledgerError:
+        return tl.open(log, session=tl.scan(log).sessions.sort_values("start")["session"].iloc[0])
 
 
 @pytest.fixture
@@ -137,29 +148,65 @@ def test_a_log_is_never_written_to_and_no_export_replaces_the_annotations(tmp_pa
         tl.open(log).to_ndjson(team)
 
 
-@pytest.mark.parametrize("name", ONE_OF_EACH)
+@pytest.mark.parametrize("name", SINGLE_FILES)
 def test_they_follow_a_log_that_is_moved_renamed_and_compressed(name, tmp_path):
     session, moved = tl.open(FIXTURES / name), tmp_path / "another name.gz"
     session.annotate(label="whole")
-    session.annotate(session.records["key"].iloc[-1], "last")
+    session.annotate(session.records.query("agent == 'main'")["key"].iloc[-1], "last")
     moved.write_bytes(gzip.compress(data := plain(FIXTURES / name)))
     for holder in (tl.open(moved), tl.open(data), tl.scan(moved)):
         assert labels(holder) == ["whole", "last"]
         assert holder.annotations["found"].all()
 
 
-@pytest.mark.parametrize(
-    "name", [each for each in ONE_OF_EACH if each.startswith((*PAGED_FORMATS, "chat", "atif/steps"))]
-)
+@pytest.mark.parametrize("name", [each for each in SINGLE_FILES if each.endswith(".jsonl")])
 def test_they_follow_a_log_that_grows_from_any_line(name, tmp_path):
     lines, log, want = plain(FIXTURES / name).splitlines(keepends=True), tmp_path / "log.jsonl", []
-    for count in range(2, len(lines) + 1):
+    for count in range(1, len(lines) + 1):
         log.write_bytes(b"".join(lines[:count]))
-        if (session := tl.open(log)).records["kind"].eq("user").any():
-            session.annotate(session.records["key"].iloc[-1], str(count), author=str(count))
-            want.append(str(count))
-    assert want
-    assert sorted(labels(tl.open(log))) == sorted(want)
+        session = first_in(log)
+        keys = list(session.records.query("kind != 'event'")["key"])
+        session.annotate(keys[-1] if keys else None, str(count), author=str(count))
+        want.append(str(count))
+    for table in (tl.open(log).annotations, tl.scan(log).annotations):
+        assert sorted(table.query("found")["label"]) == sorted(want)
+
+
+def test_they_follow_a_trace_that_is_named_by_its_last_span(tmp_path):
+    named = plain(FIXTURES / "otlp/span-events.jsonl")
+    (log := tmp_path / "a.jsonl").write_bytes(re.sub(rb"conversation\.id|session\.id", b"other", named))
+    (early := first_in(log)).annotate(early.requests["key"][0], "early")
+    log.write_bytes(named)
+    assert tl.open(log).metadata["id"] != early.metadata["id"]
+    moved = log.rename(tmp_path / "b.jsonl")
+    for table in (tl.open(moved).annotations, tl.scan(moved).annotations):
+        assert list(table.query("found")["label"]) == ["early"]
+
+
+@pytest.mark.parametrize("folder", FORMATS)
+def test_frozen_ones_are_found_by_a_release_that_reads_other_texts_and_times(folder, monkeypatch):
+    def found():
+        case, frozen = ALL_CASES[names_of(folder)[0]], FIXTURES / "annotations/every-format-v1.jsonl"
+        table = tl.open(FIXTURES / case["open"], session=case.get("session"), annotations=frozen).annotations
+        return list(table.query("found")["label"])
+
+    assert found() == [folder] * 2
+    read = identity.Digests._read
+    monkeypatch.setattr(identity.Digests, "_read", lambda *args: (f"> {read(*args)[0]}", read(*args)[1]))
+    monkeypatch.setattr(identity, "round", lambda time: round(time) + 1, raising=False)
+    assert found() == [folder] * 2
+
+
+@pytest.mark.parametrize("name", [*ONE_OF_EACH[:3], "gemini-cli/lists.jsonl"])
+def test_they_follow_an_agents_log_from_which_words_were_struck(name, tmp_path):
+    session = tl.open(FIXTURES / name)
+    said = session.records.query("kind in ('user', 'assistant') and agent == 'main'")
+    session.annotate(label="whole")
+    session.annotate(said["key"].iloc[0], "first")
+    data, word = plain(FIXTURES / name), said["preview"].iloc[-1].encode()
+    assert word in data
+    struck = tl.open(data.replace(word, b"[struck]"))
+    assert list(struck.annotations.query("found")["label"]) == ["whole", "first"]
 
 
 def test_no_fixture_shows_the_notes_of_one_with_another_id():
@@ -172,11 +219,15 @@ def test_no_fixture_shows_the_notes_of_one_with_another_id():
     assert runs.annotations["session"].nunique() >= len(FORMATS)
 
 
-def test_trials_that_share_an_id_or_a_name_keep_their_own(tmp_path):
+@pytest.mark.parametrize("task", ["task", "c61d22de-5f6c-4958-a7f6-5e9707bd3466"])
+def test_trials_that_share_an_id_or_a_name_keep_their_own(task, tmp_path):
     long = "The same start. " * 50
     endings = [(), ("a",), ("ab",), ("c", "and", "d", "and", "e"), ("c", "and", "other", "and", "e")]
     texts = [(long + "Go.", *each) for each in endings] + [(long + "Stop.", "a")]
-    kinds = (lambda at: trial(tmp_path / f"{at}.json", *texts[at]), lambda at: tl.open(talk(*texts[at])))
+    kinds = (
+        lambda at: trial(tmp_path / f"{at}.json", *texts[at], task=task),
+        lambda at: tl.open(talk(*texts[at])),
+    )
     for made in kinds:
         for at in range(len(texts)):
             made(at).annotate(label=str(at), author=str(at))

@@ -15,6 +15,8 @@ class Origin:
     again: Callable[[], Log] | None = None
     # Its files lie in these, which last as long as they are held.
     scratch: list[ScratchFolder] = field(default_factory=list)
+    # Where its id may change as it grows: others that it goes by, the most lasting first.
+    aliases: Sequence[str] = ()
     # Those that an export brings with it, each with whether its records were still there.
     annotations: Sequence[tuple[Annotation, bool]] = ()
 

@@ -9,33 +9,40 @@ import pandas as pd
 from .._errors import TrajledgerError
 from .._store.annotations.book import Placed
 from .._store.annotations.file import file_at
-from .._store.annotations.identity import is_nameless
+from .._store.annotations.identity import early_name, is_nameless
 from .._store.annotations.table import Said, annotations_frame, changes_in
-from .._store.annotations.wire import Line, Name
+from .._store.annotations.wire import Line
 from .._store.frames import STRING
 from .._store.store import Store
 from .merge import Member
 from .visits import Visits
+
+# Its listings do not tell which ids a session had before.
+_RENAMING_FORMAT = "otlp"
 
 
 class ScanAnnotations:
     def __init__(self, visits: Visits, path: Path) -> None:
         # Another machine's worker would not see this one's file.
         self.file, self._visits = file_at(path), replace(visits, executor=None)
-        self._placed: dict[str, tuple[Name, list[Placed]]] = {}
-        self._lines: dict[Name, frozenset[Line]] = {}
+        self._placed: dict[str, tuple[set[str], list[Placed]]] = {}
+        self._lines: dict[str, frozenset[Line]] = {}
 
     def table(self) -> pd.DataFrame:
         lines, members = self.file.by_name(), self._visits.members
-        has_nameless = any(name.opening is not None for name in lines)
+        noted = {line.session for each in lines.values() for line in each}
+        has_nameless = any(each.opening is not None for each in noted)
+        may_be_renamed = any(each.alias for each in noted)
 
         def is_stale(session: str) -> bool:
             facts = members[session].facts
             if session in self._placed:
-                name = self._placed[session][0]
-                return lines.get(name) != self._lines.get(name)
-            may_be_nameless = has_nameless and is_nameless(facts.id, str(facts.listed.listing.path))
-            return facts.listed.is_export or may_be_nameless or Name(facts.id, None) in lines
+                return any(lines.get(name) != self._lines.get(name) for name in self._placed[session][0])
+            if may_be_renamed and facts.listed.format == _RENAMING_FORMAT:
+                return True
+            path = str(facts.listed.listing.path)
+            may_be_nameless = has_nameless and (is_nameless(facts.id, path) or early_name(path) in lines)
+            return facts.listed.is_export or may_be_nameless or facts.id in lines
 
         read = partial(_placed, self.file.path)
         outcomes = self._visits.each(read, "Reading annotations", filter(is_stale, members))
@@ -66,7 +73,7 @@ class ScanAnnotations:
         self.file.append(lines)
 
 
-def _placed(path: Path, _: Member, store: Store) -> tuple[Name, list[Placed]]:
+def _placed(path: Path, _: Member, store: Store) -> tuple[set[str], list[Placed]]:
     book, snapshot = store.annotations, store.whole()
     book.path = path
-    return book.recogniser(snapshot).name, book.placed(snapshot)
+    return book.recogniser(snapshot).names, book.placed(snapshot)

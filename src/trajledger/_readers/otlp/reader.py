@@ -8,6 +8,7 @@ from ..._storage.files import open_lines
 from ..._storage.lines import Lines, Stamp, stamp_of
 from ..base import Listing, Log, Reader, Reading
 from ..choice import Choice, choose
+from ..origins import origin_of
 from .collector import Collector
 from .files import is_otlp, refuse_length_prefixes, rotated_from
 from .records import assemble
@@ -99,6 +100,7 @@ class TraceLog:
     def _hold(self, session: Traces) -> None:
         first = session.calls[0].placed if session.calls else session.spans[0]
         self.id, self._trace = session.id, first.trace
+        origin_of(self).aliases = list(dict.fromkeys(span.trace for span in (first, *session.spans)))
 
     def _notes(self, sessions: list[Traces], own: Traces | None) -> list[str]:
         if own is None and (self._collector.spans or self._collector.logs):

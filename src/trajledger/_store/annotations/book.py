@@ -135,9 +135,11 @@ class Book:
     def _standing(self, snapshot: Snapshot, target: Target | None = None) -> list[tuple[Annotation, bool]]:
         """Oldest first, each with whether its record is still the one that it was written about."""
         recogniser = self.recogniser(snapshot)
-        by_key = self.file.lines.get(recogniser.name, {}) if self.file.lines else {}
-        groups = [by_key.get(next(iter(target[0]), None), {})] if target else by_key.values()
-        lines = [line for group in groups for line in group if recogniser.match(line.session)]
+        groups: list[Iterable[Line]] = []
+        for name in self.file.lines.keys() & recogniser.names if self.file.lines else ():
+            by_key = self.file.lines[name]
+            groups += [by_key.get(next(iter(target[0]), None), {})] if target else by_key.values()
+        lines = {line for group in groups for line in group if recogniser.match(line.session)}
         replaced, stored = {each for line in lines for each in line.replaces}, {line.id for line in lines}
         standing = [
             (line.annotation, _is_intact(recogniser, line))

@@ -18,7 +18,7 @@ from ..._model.entities import Problem
 from ..._readers.registry import BUILT_IN
 from ..._readers.survey import list_file
 from ..._storage.paths import PathLike, is_path, resolved
-from .wire import TYPE, Line, Name, decoded, encoded
+from .wire import TYPE, Line, decoded, encoded
 
 _CONFLICT_MARKER = re.compile(rb"(?:<{7,}|={7,}|>{7,}|\|{7,})(?:\s|$)")
 _LINE_START = re.compile(rb'^\{"type": ?"%b"' % TYPE.encode(), re.MULTILINE)
@@ -57,8 +57,8 @@ class AnnotationFile:
         self._forget()
 
     def _forget(self) -> None:
-        # By session, and then by the first key.
-        self.lines: dict[Name, dict[str | None, dict[Line, None]]] = {}
+        # By each name of their session, and then by the first key.
+        self.lines: dict[str, dict[str | None, dict[Line, None]]] = {}
         self._problems: list[Problem] = []
         self._stamp: tuple[int, int, int] | None = None
         self._seam, self._count = b"", 0
@@ -68,7 +68,7 @@ class AnnotationFile:
         """Calls a bound method after each `append`, for as long as its object lives."""
         self._listeners = [*(ref for ref in self._listeners if ref()), weakref.WeakMethod(listener)]
 
-    def by_name(self) -> dict[Name, frozenset[Line]]:
+    def by_name(self) -> dict[str, frozenset[Line]]:
         with self.lock:
             self.read()
             return {name: frozenset().union(*by_key.values()) for name, by_key in self.lines.items()}
@@ -77,7 +77,7 @@ class AnnotationFile:
         """Those in use, the most used first."""
         with self.lock:
             if self._labels[0] != self.revision:
-                lines = [line for by_key in self.lines.values() for each in by_key.values() for line in each]
+                lines = {line: 1 for own in self.lines.values() for each in own.values() for line in each}
                 replaced = {each for line in lines for each in line.replaces}
                 uses = Counter(line.label for line in lines if line.label and line.id not in replaced)
                 self._labels = self.revision, [label for label, _ in uses.most_common()]
@@ -128,8 +128,8 @@ class AnnotationFile:
         if isinstance(line := decoded(data), str):
             self._problems.append(Problem(str(self.path), self._count, line))
         else:
-            by_key = self.lines.setdefault(line.session.name, {})
-            by_key.setdefault(next(iter(line.keys), None), {})[line] = None
+            for name in line.session.names:
+                self.lines.setdefault(name, {}).setdefault(next(iter(line.keys), None), {})[line] = None
 
     def append(self, lines: Sequence[Line]) -> None:
         """All or none. They are on the disk when it returns. Listeners take locks, so hold none."""

@@ -1,7 +1,8 @@
 """Knows a session again after its log has grown, moved or been renamed.
 
 An id is not enough: trials of one task share one, and some logs have only their file's name. So a line also
-keeps digests of a few records, and belongs to a session that has those very records.
+keeps a few records, and belongs to a session that has those very records. A record is known by its key where
+that is random, or else by the log's own JSON, or else by its text.
 """
 
 import re
@@ -18,7 +19,7 @@ from ..._model.ids import is_random
 from ..._readers.base import OnePageLog
 from ..._readers.origins import origin_of
 from ..snapshot import AgentLog, Located, Snapshot
-from .wire import Identity, Name, Sample
+from .wire import Identity, Sample
 
 # "rewritten": the file that the line was written for, which has since lost or changed some of the records.
 Match = Literal["same", "rewritten"] | None
@@ -33,8 +34,18 @@ def is_nameless(session: str, file: str) -> bool:
     return is_its_name or bool(_FILE_NAME.search(session))
 
 
+def early_name(file: str) -> str:
+    """Of lines that were written before the file had named its session."""
+    return f"{_digest(file)} {PurePath(file).name}"
+
+
 def _digest(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _is_keyed(key: str) -> bool:
+    """Whether no record of another run has this key. An agent's name may be a long word."""
+    return is_random(key.partition("/")[2])
 
 
 def _is_dated(record: Record) -> bool:
@@ -46,31 +57,31 @@ class Digests:
 
     def __init__(self) -> None:
         self._known: dict[tuple[str, int | None], tuple[Record, Sample]] = {}
-        self._texts: dict[str, tuple[Record, str]] = {}
+        self._texts: dict[str, tuple[Record, str, str]] = {}
 
     def of(self, found: Located, length: int | None = None) -> Sample:
         record = found.entity
         assert isinstance(record, Record)
         known = self._known.get((record.key, length))
         if known is None or known[0] != record:
-            text = self._text(found.agent, record)[:length]
+            text, raw = self._read(found.agent, record)
+            text = text[:length]
             time = round(record.start or 0) if _is_dated(record) else ""
-            known = record, Sample(record.key, len(text), _digest(f"{time}\n{text}"))
+            known = record, Sample(record.key, len(text), _digest(f"{time}\n{text}"), raw)
             self._known[record.key, length] = self._known[record.key, len(text)] = known
         return known[1]
 
-    def _text(self, agent: AgentLog, record: Record) -> str:
+    def _read(self, agent: AgentLog, record: Record) -> tuple[str, str]:
         if record.key not in self._texts or self._texts[record.key][0] != record:
             if len(self._texts) > _TEXTS_KEPT:
                 self._texts.clear()
             agent.require_intact()
             payload = agent.source.payload(record)
             words = payload.setup.system if record.kind == "system" else payload.text
-            self._texts[record.key] = (
-                record,
-                "".join(filter(None, (words, payload.arguments, payload.result))),
-            )
-        return self._texts[record.key][1]
+            text = "".join(filter(None, (words, payload.arguments, payload.result)))
+            raw = "".join(payload.raw)
+            self._texts[record.key] = record, text, raw and _digest(raw)
+        return self._texts[record.key][1:]
 
 
 class Recogniser:
@@ -79,6 +90,8 @@ class Recogniser:
         self.held, self._digests, self.log = weakref.ref(snapshot), digests, snapshot.log
         self.id = snapshot.log.id.encode(errors="backslashreplace").decode()
         self.nameless = is_nameless(snapshot.log.id, snapshot.log.name)
+        self._aliases = origin_of(snapshot.log).aliases
+        self._ids = {self.id, *self._aliases}
         self._matches: dict[Identity, Match] = {}
 
     @property
@@ -88,10 +101,13 @@ class Recogniser:
         return snapshot
 
     @cached_property
-    def name(self) -> Name:
+    def names(self) -> set[str]:
+        """Those that its lines may be under."""
+        names = {f"{self._place} {self.id}", early_name(self.log.name)}
         if not self.nameless:
-            return Name(self.id, None)
-        return Name(None, self._digests.of(self._opening).digest if self._opening else "")
+            return names | self._ids
+        first = self._opening and self._digests.of(self._opening)
+        return names | ({first.digest, first.raw} if first else set())
 
     @cached_property
     def identity(self) -> Identity:
@@ -102,12 +118,17 @@ class Recogniser:
         # From the last reply on, a record may still change.
         settled = takewhile(lambda each: each not in replies[-1:] and _is_over(each), records[:-1])
         # A random key tells as much as its text.
-        is_keyed = any(is_random(each.entity.key) for each in picked[:1])
+        is_keyed = any(_is_keyed(each.entity.key) for each in picked[:1])
+        samples = tuple(dict.fromkeys(map(self._digests.of, picked)))
+        # Even a random id may be lost with the file's name.
+        is_stem = self.id == PurePath(self.log.name).name.partition(".")[0] and is_random(self.id)
+        may_lose_id = self.nameless or (is_stem and not is_keyed)
         return Identity(
             self.id,
-            self.name.opening,
+            next(iter(self._aliases), None),
+            next((each.digest for each in samples), "") if may_lose_id else None,
             self._place,
-            tuple(dict.fromkeys(map(self._digests.of, picked))),
+            samples,
             None if is_keyed else self._trail(records[: len(list(islice(settled, _TRAIL_RECORDS))) + 1]),
         )
 
@@ -115,7 +136,9 @@ class Recogniser:
     def tag(self) -> str:
         """The same in every kernel, whatever is loaded. Content that was handed over has no lasting place."""
         is_given = self.snapshot.whole and origin_of(self.snapshot.log).scratch
-        return _digest(f"{self.id} {self.identity.samples if is_given else self._place}")
+        return _digest(
+            f"{next(iter(self._aliases), self.id)} {self.identity.samples if is_given else self._place}"
+        )
 
     def sample(self, key: str) -> Sample | None:
         found = self.snapshot.find(key)
@@ -124,7 +147,9 @@ class Recogniser:
     def has(self, sample: Sample) -> bool | None:
         """None where no record has its key."""
         found = self.snapshot.find(sample.key)
-        return found and _is_sampled(found) and self._digests.of(found, sample.length) == sample
+        if found is None or _is_keyed(sample.key):
+            return found and True
+        return isinstance(found.entity, Record) and _agree(self._digests.of(found, sample.length), sample)
 
     def match(self, other: Identity) -> Match:
         if other not in self._matches:
@@ -136,13 +161,17 @@ class Recogniser:
         found = self.snapshot.find(other.samples[0].key) if other.samples else None
         if found is None or not self.has(other.samples[0]):
             return False
-        return _is_dated(_record(found)) or is_random(found.entity.key)
+        return _is_dated(_record(found)) or _is_keyed(found.entity.key)
 
     def _match(self, other: Identity) -> Match:
-        is_here = other.place == self._place and other.id == self.id
-        has_own_id = not self.nameless and is_random(self.id)
+        is_here = other.place == self._place and not self._ids.isdisjoint((other.id, other.alias))
+        # An agent makes up an id for each log that it appends to. An evaluation's may be that of its task.
+        has_own_id = not self.nameless and is_random(self.id) and not isinstance(self.log, OnePageLog)
         if not other.samples:
-            return "same" if is_here or has_own_id else None
+            is_early = early_name(self.log.name) in other.names
+            return "same" if is_here or is_early or (other.id == self.id and is_random(self.id)) else None
+        if self._is_proved(other, has_own_id):
+            return "same"
         may_grow = self.is_same_run(other) or (is_here and not isinstance(self.snapshot.log, OnePageLog))
         held = [self.has(each) and (may_grow or not self._says_more(each)) for each in other.samples]
         if False not in held and self._has_trail(other.trail, is_part=not all(held)):
@@ -152,13 +181,21 @@ class Recogniser:
             is_page = is_here and any(held) and not self.snapshot.whole
             if is_page or self.is_same_run(other) or (has_own_id and (is_here or any(held))):
                 return "same"
-        return "rewritten" if is_here and (held[0] or has_own_id) else None
+        return "rewritten" if is_here and (held[0] or is_random(self.id)) else None
+
+    def _is_proved(self, other: Identity, has_own_id: bool) -> bool:
+        """By what no other run has, whatever became of the other records."""
+        if other.alias in self._ids and is_random(other.alias):
+            return True
+        held = [each.key for each in other.samples if not self.nameless and self.has(each)]
+        return bool(held) if has_own_id else other.samples[0].key in held and _is_keyed(held[0])
 
     def _says_more(self, sample: Sample) -> bool:
         """One trial answers "4" and another "42"."""
         found = self.snapshot.locate(sample.key)
-        may_grow = _record(found).kind in CALL_KINDS or is_random(sample.key)
-        return not may_grow and self._digests.of(found).length > sample.length
+        if _is_keyed(sample.key) or _record(found).kind in CALL_KINDS:
+            return False
+        return not _agree(self._digests.of(found), sample)
 
     def _continues(self, other: Identity) -> bool:
         """Whether a session that starts with all the sampled records is that session, or a longer one."""
@@ -168,25 +205,27 @@ class Recogniser:
         # Every trial of a task starts with its prompt, and a data set's rows may be each other's beginnings.
         has_reply = any(_record(self.snapshot.locate(key)).kind == "assistant" for key in keys)
         is_same_row = not self.nameless or other.id.partition("#")[2] == self.id.partition("#")[2]
-        return is_same_row and (has_reply or (not self.nameless and is_random(self.id)))
+        return is_same_row and has_reply
 
     def _has_trail(self, trail: Sample | None, is_part: bool) -> bool:
         if trail is None or not self.snapshot.whole:
             return True
         since = dropwhile(lambda each: each.entity.key != trail.key, self._sampled())
         records = list(islice(since, trail.length + 1))
-        return (is_part and len(records) <= trail.length) or self._trail(records) == trail
+        return (is_part and len(records) <= trail.length) or _agree(self._trail(records), trail)
 
     def _trail(self, records: list[Located]) -> Sample | None:
         """Of the last, which may still change, it takes only the key."""
         if len(records) < 2:
             return None
-        digests = "".join(self._digests.of(each).digest for each in records[:-1])
+        samples, last = [self._digests.of(each) for each in records[:-1]], records[-1].entity.key
+        digests, raws = "".join(each.digest for each in samples), [each.raw for each in samples]
         if not any(_is_dated(_record(each)) for each in records):
             # Trials may agree in every word, and have times only for their replies.
             ends = (each.entity.end for each in records[:-1] if _record(each).kind == "assistant")
             digests += "".join(str(round(end)) for end in ends if end)
-        return Sample(records[0].entity.key, len(records) - 1, _digest(digests + records[-1].entity.key))
+        raw = _digest("".join(raws) + last) if all(raws) else ""
+        return Sample(samples[0].key, len(samples), _digest(digests + last), raw)
 
     def _sampled(self) -> Iterator[Located]:
         main = self.snapshot.main
@@ -206,6 +245,10 @@ class Recogniser:
     @cached_property
     def _place(self) -> str:
         return _digest(self.snapshot.log.name)
+
+
+def _agree(own: Sample | None, other: Sample) -> bool:
+    return own is not None and (own.digest == other.digest or own.raw == other.raw != "")
 
 
 def _record(found: Located) -> Record:

@@ -4,12 +4,13 @@ Files outlive releases: a field may be added with a default, and any other chang
 """
 
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
 from ..._model.annotations import Annotation
+from ..._model.ids import is_random
 from ..._model.json_text import UnreadableJson, decode
 from ..._model.text import preview
 
@@ -19,24 +20,22 @@ _SEPARATORS = {char.encode(): rb"\u%04x" % ord(char) for char in "\x85\u2028\u20
 
 
 class Sample(Struct, frozen=True, array_like=True):
-    """A digest of the start of a record's text, which stays true while that text grows."""
+    """Two digests of a record, of which one is enough to know it again."""
 
     key: str
+    # Of so much of its text, which stays true while the record grows.
     length: int
     digest: str
-
-
-class Name(NamedTuple):
-    """What lines are looked up by: one of the two."""
-
-    id: str | None
-    opening: str | None
+    # Of the log's own JSON, which stays true when a later release reads another text or time from that.
+    raw: str = ""
 
 
 class Identity(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """What tells a session from others, as it was when a line was written."""
 
     id: str
+    # What it keeps if `id` changes as the log grows.
+    alias: str | None = None
     # Where `id` is only the name of its file: the digest of its first prompt.
     opening: str | None = None
     # A digest of its path.
@@ -47,8 +46,13 @@ class Identity(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     trail: Sample | None = None
 
     @property
-    def name(self) -> Name:
-        return Name(self.id if self.opening is None else None, self.opening)
+    def names(self) -> set[str]:
+        """What its lines are looked up by. Any number of files have one name, so that goes with the place."""
+        names = [self.id, self.alias]
+        if self.opening is not None:
+            names = [self.id * is_random(self.id), f"{self.place} {self.id}", self.opening]
+            names += [each.raw for each in self.samples[:1]]
+        return set(filter(None, names))
 
 
 class Line(Struct, frozen=True, kw_only=True, omit_defaults=True):
