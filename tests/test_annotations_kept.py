@@ -184,7 +184,7 @@ def test_they_follow_a_trace_that_is_named_by_its_last_span(tmp_path):
 
 
 @pytest.mark.parametrize("folder", FORMATS)
-def test_frozen_ones_are_found_by_a_release_that_reads_other_texts_and_times(folder, monkeypatch):
+def test_frozen_ones_are_found_by_a_release_that_reads_other_texts(folder, monkeypatch):
     def found():
         case, frozen = ALL_CASES[names_of(folder)[0]], FIXTURES / "annotations/every-format-v1.jsonl"
         table = tl.open(FIXTURES / case["open"], session=case.get("session"), annotations=frozen).annotations
@@ -193,7 +193,6 @@ def test_frozen_ones_are_found_by_a_release_that_reads_other_texts_and_times(fol
     assert found() == [folder] * 2
     read = identity.Digests._read
     monkeypatch.setattr(identity.Digests, "_read", lambda *args: (f"> {read(*args)[0]}", read(*args)[1]))
-    monkeypatch.setattr(identity, "round", lambda time: round(time) + 1, raising=False)
     assert found() == [folder] * 2
 
 
@@ -260,6 +259,14 @@ def test_runs_that_differ_only_in_the_times_of_replies_keep_their_own():
     assert [labels(run(day)) for day in (1, 2)] == [["first"], []]
 
 
+def test_evaluations_that_differ_only_in_their_times_keep_their_own():
+    case = ALL_CASES["inspect/nested"]
+    first = plain(FIXTURES / "inspect/nested.json")
+    second = first.replace(b"2026-", b"2027-")
+    tl.open(first, session=case.get("session")).annotate(label="first")
+    assert [labels(tl.open(each, session=case.get("session"))) for each in (first, second)] == [["first"], []]
+
+
 def test_a_list_in_memory_may_go_on_and_a_row_that_begins_another_is_not_it(tmp_path):
     short, long = talk("Hello", "Hi"), talk("Hello", "Hi", "More", "Yes")
     tl.open(short).annotate("main/0", "memory")
@@ -281,6 +288,14 @@ def test_one_whose_record_is_gone_is_listed_as_such_and_can_be_removed(tmp_path)
     assert session.annotations[["label", "found"]].to_numpy().tolist() == [["first", True], ["last", False]]
     session.annotate(session.annotations.query("~found"), None, None)
     assert labels(session) == ["first"]
+
+
+def test_a_slice_shows_the_notes_of_its_records():
+    session, lines = tl.open(FIXTURES / ONE_OF_EACH[0]), plain(FIXTURES / ONE_OF_EACH[0]).splitlines(True)
+    key = session.records.query("kind == 'user'")["key"].iloc[1]
+    session.annotate(key, "middle")
+    own = next(line for line in lines if f'"uuid":"{key[5:]}"'.encode() in line)
+    assert labels(tl.open(own)) == ["middle"]
 
 
 def test_another_trial_in_the_same_file_gets_no_note_on_its_records(tmp_path):

@@ -139,7 +139,7 @@ class Book:
         for name in self.file.lines.keys() & recogniser.names if self.file.lines else ():
             by_key = self.file.lines[name]
             groups += [by_key.get(next(iter(target[0]), None), {})] if target else by_key.values()
-        lines = {line for group in groups for line in group if recogniser.match(line.session)}
+        lines = {line for group in groups for line in group if recogniser.owns(line)}
         replaced, stored = {each for line in lines for each in line.replaces}, {line.id for line in lines}
         standing = [
             (line.annotation, _is_intact(recogniser, line))

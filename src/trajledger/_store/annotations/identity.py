@@ -19,7 +19,7 @@ from ..._model.ids import is_random
 from ..._readers.base import OnePageLog
 from ..._readers.origins import origin_of
 from ..snapshot import AgentLog, Located, Snapshot
-from .wire import Identity, Sample
+from .wire import Identity, Line, Sample
 
 # "rewritten": the file that the line was written for, which has since lost or changed some of the records.
 Match = Literal["same", "rewritten"] | None
@@ -67,7 +67,9 @@ class Digests:
             text, raw = self._read(found.agent, record)
             text = text[:length]
             time = round(record.start or 0) if _is_dated(record) else ""
-            known = record, Sample(record.key, len(text), _digest(f"{time}\n{text}"), raw)
+            # A recorded time may stand outside the record's own JSON.
+            digest, raw = _digest(f"{time}\n{text}"), raw and _digest(f"{time}\n{raw}")
+            known = record, Sample(record.key, len(text), digest, raw)
             self._known[record.key, length] = self._known[record.key, len(text)] = known
         return known[1]
 
@@ -90,6 +92,8 @@ class Recogniser:
         self.held, self._digests, self.log = weakref.ref(snapshot), digests, snapshot.log
         self.id = snapshot.log.id.encode(errors="backslashreplace").decode()
         self.nameless = is_nameless(snapshot.log.id, snapshot.log.name)
+        # An agent makes up an id for each log that it appends to. An evaluation's may be that of its task.
+        self._has_own_id = not self.nameless and is_random(self.id) and not isinstance(self.log, OnePageLog)
         self._aliases = origin_of(snapshot.log).aliases
         self._ids = {self.id, *self._aliases}
         self._matches: dict[Identity, Match] = {}
@@ -151,6 +155,11 @@ class Recogniser:
             return found and True
         return isinstance(found.entity, Record) and _agree(self._digests.of(found, sample.length), sample)
 
+    def owns(self, line: Line) -> bool:
+        """A slice of a log may have a line's own record, and none of its samples."""
+        is_keyed = line.session.id == self.id and self._has_own_id and any(map(_is_keyed, line.keys[:1]))
+        return bool(self.match(line.session) or (is_keyed and self.snapshot.find(line.keys[0])))
+
     def match(self, other: Identity) -> Match:
         if other not in self._matches:
             self._matches[other] = self._match(other)
@@ -165,12 +174,10 @@ class Recogniser:
 
     def _match(self, other: Identity) -> Match:
         is_here = other.place == self._place and not self._ids.isdisjoint((other.id, other.alias))
-        # An agent makes up an id for each log that it appends to. An evaluation's may be that of its task.
-        has_own_id = not self.nameless and is_random(self.id) and not isinstance(self.log, OnePageLog)
         if not other.samples:
             is_early = early_name(self.log.name) in other.names
             return "same" if is_here or is_early or (other.id == self.id and is_random(self.id)) else None
-        if self._is_proved(other, has_own_id):
+        if self._is_proved(other):
             return "same"
         may_grow = self.is_same_run(other) or (is_here and not isinstance(self.snapshot.log, OnePageLog))
         held = [self.has(each) and (may_grow or not self._says_more(each)) for each in other.samples]
@@ -179,16 +186,16 @@ class Recogniser:
                 return "same" if is_here or self._continues(other) else None
             # A part of it, such as an earlier copy or the loaded pages.
             is_page = is_here and any(held) and not self.snapshot.whole
-            if is_page or self.is_same_run(other) or (has_own_id and (is_here or any(held))):
+            if is_page or self.is_same_run(other) or (self._has_own_id and is_here):
                 return "same"
         return "rewritten" if is_here and (held[0] or is_random(self.id)) else None
 
-    def _is_proved(self, other: Identity, has_own_id: bool) -> bool:
+    def _is_proved(self, other: Identity) -> bool:
         """By what no other run has, whatever became of the other records."""
         if other.alias in self._ids and is_random(other.alias):
             return True
         held = [each.key for each in other.samples if not self.nameless and self.has(each)]
-        return bool(held) if has_own_id else other.samples[0].key in held and _is_keyed(held[0])
+        return bool(held) if self._has_own_id else other.samples[0].key in held and _is_keyed(held[0])
 
     def _says_more(self, sample: Sample) -> bool:
         """One trial answers "4" and another "42"."""

@@ -26,7 +26,7 @@ class Sample(Struct, frozen=True, array_like=True):
     # Of so much of its text, which stays true while the record grows.
     length: int
     digest: str
-    # Of the log's own JSON, which stays true when a later release reads another text or time from that.
+    # Of the log's own JSON, which stays true when a later release reads another text from that.
     raw: str = ""
 
 
