@@ -26,6 +26,7 @@ FILES = {
     "trajectory.ndjson": "sciencediscovery/session/export.ndjson",
     "sciencediscovery/data": "sciencediscovery/session/data",
     "evaluation": "../notebooks/evaluation",
+    "logs": "../notebooks/evaluation",
     "batch": "swe-agent",
     "runs": "claude-code/story",
     ".claude": "claude-code/story",
