@@ -50,8 +50,10 @@ def files_opened(monkeypatch):
     return paths
 
 
-def test_an_empty_home_gives_an_empty_table_with_its_columns():
-    found = tl.discover()
+def test_an_empty_home_gives_an_empty_table_with_its_columns(home):
+    with pytest.warns(UserWarning, match="No session is in the usual folders") as said:
+        found = tl.discover()
+    assert f"\n  {home / '.claude' / 'projects'}\n" in str(said[0].message)
     assert (len(found), found.dtypes.astype(str).to_dict()) == (0, columns.DISCOVERED)
 
 

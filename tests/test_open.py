@@ -32,7 +32,9 @@ def test_a_tilde_that_names_no_user_is_part_of_the_name(tmp_path, monkeypatch):
     assert (tmp_path / "~tables/requests.parquet").is_file()
     for variable in ("DSH_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"):
         monkeypatch.setenv(variable, "~nobody-at-all")
-    assert tl.discover().empty
+    with pytest.warns(UserWarning, match="No session is in the usual folders") as said:
+        assert tl.discover().empty
+    assert f"\n  {tmp_path / '~nobody-at-all' / 'projects'}\n" in str(said[0].message)
 
 
 @pytest.mark.parametrize("name", ["*.jsonl", "run?.jsonl", "[ab].jsonl"])
@@ -189,6 +191,7 @@ assert "altair" not in sys.modules
     subprocess.run([sys.executable, "-c", code, FIXTURES / "dsh/v0/session.jsonl"], check=True)
 
 
+@pytest.mark.filterwarnings("ignore:No session is in")
 def test_a_table_of_sessions_is_answered_with_how_to_pick_one():
     for several in (tl.discover(), tl.discover()["path"], ["a", "b"]):
         with pytest.raises(ValueError, match=r"one path, such as tl\.discover.*tl\.scan reads several"):

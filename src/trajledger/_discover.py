@@ -1,6 +1,7 @@
 """Lists the sessions that this user's agents have left in their usual folders."""
 
 import os
+import warnings
 from contextlib import suppress
 from functools import cache as cached
 from functools import partial
@@ -23,9 +24,11 @@ from ._store.frames import frame_of
 def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     """One row per session in the usual folders of the agents that have one, newest first.
 
-    Only the start of each log is read. Pass a row's `path` to `open`.
+    Only the start of each log is read. Pass a row's `path` to `open`. If there is none, a warning says
+    where it looked.
     """
-    sources = [source for folder in usual_folders() for source in walk(folder, BUILT_IN)]
+    folders = usual_folders()
+    sources = [source for folder in folders for source in walk(folder, BUILT_IN)]
     files = {name_of_listing(path): path for path in sources if isinstance(path, Path)}
     results = Results[Contents](cache_for(cache), Contents)
     known = results.known(files)
@@ -39,6 +42,10 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     listed = [each for each in sources if isinstance(each, Listed)]
     listed += [with_given_name(each) for name in files for each in known[name].sessions]
     found = Survey(current(listed)).roots()
+    if not found:
+        places = "".join(f"\n  {folder}" for folder in folders)
+        advice = "For logs elsewhere, use tl.scan(folder) or tl.open(path). tl.demo() opens an example."
+        warnings.warn(f"No session is in the usual folders:{places}\n{advice}", stacklevel=2)
     listings = [each.listing for each in found]
     of_file = cached(_size_and_time)
     stamps = [(None, each.modified) if each.modified else of_file(each.path) for each in listings]
