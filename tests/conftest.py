@@ -73,6 +73,8 @@ def pytest_configure(config: pytest.Config) -> None:
 def home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Path:
     """An empty home folder for this test alone."""
     folder = tmp_path_factory.mktemp("home")
+    # In a child process, other people's code would warn too.
+    monkeypatch.delenv("PYTHONWARNDEFAULTENCODING", raising=False)
     for name in _HOME_VARIABLES:
         monkeypatch.setenv(name, str(folder))
     return folder

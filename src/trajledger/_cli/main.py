@@ -33,7 +33,9 @@ from .summary import summary_of, summary_text
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write JSON and CSV to a pipe in its own code page.
+        is_data = not sys.stdout.isatty() and "PYTHONIOENCODING" not in os.environ
+        sys.stdout.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
     args = parser().parse_args(arguments)
     try:
         said = _run(args)

@@ -4,7 +4,7 @@ import base64
 import gzip
 import hashlib
 from collections.abc import Container
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
@@ -15,14 +15,14 @@ from .._view.texts import Texts
 _CHUNK_BYTES = 2**18
 
 
-def write_element(file: BinaryIO, name: str, content: bytes) -> None:
+def write_element(file: IO[bytes], name: str, content: bytes) -> None:
     """Base64 cannot close its element, whatever the log holds."""
     packed = base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0))
     file.write(b'<script type="application/gzip" id="%s">%s</script>\n' % (name.encode(), packed))
 
 
 class Chunks:
-    def __init__(self, file: BinaryIO, keys: Container[str], prefix: str = "") -> None:
+    def __init__(self, file: IO[bytes], keys: Container[str], prefix: str = "") -> None:
         self.shared: list[int] = []
         self._file, self._keys, self._prefix = file, keys, prefix
         self._numbers: dict[bytes, int] = {}

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import msgspec
 
@@ -64,7 +64,7 @@ def write_view(
     excerpt: Excerpt,
     state: ViewState,
     options: ReportOptions,
-    file: BinaryIO,
+    file: IO[bytes],
     on_share: OnShare,
     prefix: str = "",
 ) -> str:

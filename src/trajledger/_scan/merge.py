@@ -1,7 +1,6 @@
 """Joins the sessions' rows into tables that do not depend on how the work was shared out."""
 
 import math
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
 from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
+from .._storage.paths import common_path
 from .._store.frames import frame_of
 from .._store.tables import requests_frame
 from .copies import TRAITS, Copies, Traits, call_copies, request_copies
@@ -134,7 +134,7 @@ def _marks(parts: list[bytes]) -> Ints:
 def _member(facts: Facts, job: Job, sources: Sources) -> Member:
     path, inside = sources.origin(facts.listed.listing.path)
     slices = facts.listed.slices if inside is None else ()
-    return Member(facts, Path(os.path.commonpath(slices)) if slices else path, inside, job)
+    return Member(facts, Path(common_path(slices) or path), inside, job)
 
 
 def _precedence(members: Sequence[Member]) -> list[int]:

@@ -32,7 +32,7 @@ _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with suppress(OSError, ValueError):
-        quota, period = map(int, _CPU_QUOTA.read_text().split())
+        quota, period = map(int, _CPU_QUOTA.read_bytes().split())
         return min(cores, math.ceil(quota / period))
     return cores
 
@@ -51,8 +51,8 @@ class Processes:
 
     def __init__(self, count: int) -> None:
         self._threads = ThreadPoolExecutor(count, "trajledger-scan")
-        # A killed worker cannot remove the files that it unpacked.
-        self._scratch = TemporaryDirectory(prefix="trajledger-")
+        # A killed worker cannot remove the files that it unpacked. On Windows it may still hold them.
+        self._scratch = TemporaryDirectory(prefix="trajledger-", ignore_cleanup_errors=True)
         self._workers: dict[int, subprocess.Popen[bytes] | None] = {}
         self._lock, self._is_closed = threading.Lock(), False
 
@@ -96,6 +96,9 @@ class Processes:
             # Ctrl-C is for the parent, which then ends its workers.
             "start_new_session": True,
         }
+        if sys.platform == "win32":
+            # Which has no sessions, and would open a window for each worker of a kernel.
+            options["creationflags"] = subprocess.CREATE_NO_WINDOW
         command, worker = [sys.executable or "", "-c", _START, *map(str, sys.path)], None
         with self._lock, suppress(OSError):
             self._workers[thread] = None

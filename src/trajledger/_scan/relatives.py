@@ -13,6 +13,7 @@ from .._readers.survey import Listed, Survey
 from .._storage.dependencies import not_noting
 from .._storage.files import entries_of
 from .._storage.folder_filter import FolderFilter, filtering_folders
+from .._storage.paths import common_path
 from .sources import Sources
 
 _Name = tuple[str, str | None]
@@ -100,7 +101,7 @@ class Relatives:
         above = {up for path in own for up, _ in _steps_up(path)}
         seen, walked = own | set(map(str, sources.files)), set(map(str, sources.walked))
         unseen: dict[str, Sequence[str]] = {}
-        top = os.path.commonpath(own) if own else ""
+        top = common_path(own)
         # The deepest first: a folder is known once all its entries are.
         for folder in sorted((each for each in above - own if each.startswith(top)), key=len, reverse=True):
             if folder in walked or any(up in walked for up, _ in _steps_up(folder)):

@@ -9,7 +9,7 @@ import zstandard
 from .limits import check_expansion
 from .lines import Damage, Line, Lines, open_bytes, stamp_of
 from .plain import PlainLines
-from .scratch import scratch_file
+from .scratch import remove_file, scratch_file
 
 MAGIC = zstandard.FRAME_HEADER
 _INNER_BITS = 44
@@ -95,7 +95,7 @@ class FrameLines(Lines):
                 copy.write(data)
             size = copy.tell()
         if frame.fault:
-            path.unlink()
+            remove_file(path)
             return None
         spill = self._spills[offset] = _Spill(PlainLines(path), size, frame.end, _ending(file, frame.end))
         return spill

@@ -1,6 +1,7 @@
 """What a path means, as a user typed it."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeGuard
 
@@ -20,6 +21,14 @@ def is_pattern(text: str) -> bool:
 def expanded(path: PathLike) -> str:
     # Path.expanduser raises for an unknown user, and so for a name such as ~draft.
     return os.path.expanduser(path)  # noqa: PTH111
+
+
+def common_path(paths: Iterable[PathLike]) -> str:
+    """Empty where they have none, as on two drives of Windows."""
+    try:
+        return os.path.commonpath([os.fspath(each) for each in paths])
+    except ValueError:
+        return ""
 
 
 def resolved(path: PathLike) -> Path:

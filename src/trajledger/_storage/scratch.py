@@ -2,11 +2,13 @@
 
 import errno
 import os
+import re
 import shutil
+import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +17,10 @@ from .dependencies import note_scratch
 
 _PREFIX = "trajledger-"
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# Signs that no name may hold, and the start of a device's name.
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"|?*\x01-\x1f]|^(?=(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$))', re.IGNORECASE
+)
 
 
 @contextmanager
@@ -40,13 +46,19 @@ def scratch_file(owner: object) -> Iterator[tuple[Path, BinaryIO]]:
     with needing_room():
         descriptor, name = tempfile.mkstemp(prefix=_PREFIX)
         note_scratch(name)
-        remove = weakref.finalize(owner, Path(name).unlink, missing_ok=True)
+        remove = weakref.finalize(owner, remove_file, Path(name))
         try:
             with os.fdopen(descriptor, "wb") as file:
                 yield Path(name), file
         except BaseException:
             remove()
             raise
+
+
+def remove_file(path: Path) -> None:
+    # Windows removes none that is open, as it may be in a virus scanner.
+    with suppress(OSError):
+        path.unlink()
 
 
 class ScratchFolder:
@@ -77,6 +89,6 @@ class ScratchFolder:
 def inner_path(name: str) -> str:
     """Without root, drive and `..`. Some programs on Windows write backslashes into archives."""
     parts = name.replace("\\", "/").replace("\0", "").split("/")
-    if os.name == "nt":
-        parts = [part.replace(":", "_").rstrip(". ") for part in parts]
+    if sys.platform == "win32":
+        parts = [_NOT_ON_WINDOWS.sub("_", part).rstrip(". ") for part in parts]
     return "/".join(part for part in parts if part not in ("", ".", "..")) or "_"

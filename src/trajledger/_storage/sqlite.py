@@ -9,7 +9,8 @@ import struct
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from .dependencies import note_file
 from .lines import Stamp, open_bytes, stamp_of
@@ -57,8 +58,13 @@ def side_files(path: Path) -> tuple[Path, Path]:
     return Path(f"{path.resolve()}-wal"), Path(f"{path.resolve()}-shm")
 
 
+def uri_of(path: PurePath) -> str:
+    """SQLite takes no host, so that of a network drive or of WSL goes into the path."""
+    return f"file://{'/' * path.drive.endswith(':')}{quote(os.fsencode(path.as_posix()))}"
+
+
 def _connect(path: Path) -> sqlite3.Connection:
-    (wal, index), address = side_files(path), f"{path.as_uri()}?mode=ro"
+    (wal, index), address = side_files(path), f"{uri_of(path)}?mode=ro"
     note_file(wal)
     # SQLite deletes the log of an empty database.
     has_log = stamp_of(path).size > 1 and wal.is_file() and not wal.is_symlink()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 import pandas as pd
 
@@ -33,7 +33,7 @@ class Draft:
     masks: TableRedactor
     links: Links
     # Takes the data of charts and views.
-    data: BinaryIO
+    data: IO[bytes]
     # The least level of any heading in the Markdown, which becomes level 2.
     top_level: int
     contents: list[Entry] = field(default_factory=list)
