@@ -34,7 +34,10 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     note.fill("an **a/n** ")
     keyboard.type("an/")
     expect(editor.get_by_role("status")).to_have_text("Not saved yet")
-    assert faults(widget) == []
+    for theme in ("dark", "light"):
+        nb.run(f"view.theme = {theme!r}")
+        expect(widget.root).to_have_attribute("data-theme", theme)
+        assert faults(widget) == []
     # Going to another record saves it.
     widget.row(keys[-6]).click()
     expect(widget.row(keys[-2])).to_contain_text("wrong-fix")
@@ -105,7 +108,10 @@ def test_a_report_shows_them_to_filter_step_through_and_print(report, tmp_path):
     report.root.get_by_role("button", name=re.compile("^Notes")).click()
     report.root.get_by_role("checkbox", name="Only annotated rows").check()
     expect(report.rows).to_have_count(2)
-    assert faults(report) == []
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        expect(report.root).to_have_attribute("data-theme", scheme)
+        assert faults(report) == []
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(page.locator(".paper .note .note-label")).to_have_text(["verdict", "first", "second"])
     page.evaluate("dispatchEvent(new Event('afterprint'))")

@@ -186,7 +186,10 @@ def test_a_report_is_read_by_keyboard_searched_and_printed(feed: Feed) -> None:
     expect(feed.root.locator(".passage-inside .markdown")).to_have_count(0)
     feed.root.get_by_role("button", name="Reasoning").click()
     expect(feed.root.locator(".passage-inside .markdown")).to_have_text("The rate has a typo.")
-    assert widget.root.evaluate(SERIOUS_FAULTS) == []
+    for scheme in ("dark", "light"):
+        widget.page.emulate_media(color_scheme=scheme)
+        expect(widget.root).to_have_attribute("data-theme", scheme)
+        assert widget.root.evaluate(SERIOUS_FAULTS) == []
     expect(feed.root).not_to_contain_text("Omega.")
 
     widget.page.evaluate("dispatchEvent(new Event('beforeprint'))")

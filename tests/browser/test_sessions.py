@@ -56,6 +56,12 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
     expect(nb.cell_output(2)).to_contain_text("No sessions were found")
     assert rows.count() < 30
 
+    def audit() -> None:
+        for theme in ("dark", "light"):
+            nb.run(f"browser.theme = {theme!r}")
+            expect(page.locator(".app").first).to_have_attribute("data-theme", theme)
+            assert root.evaluate(SERIOUS_FAULTS) == []
+
     # By keyboard, to a row beyond the first window, and back to the same place.
     grid.focus()
     page.keyboard.press("End")
@@ -71,7 +77,7 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
 
     for key in ("Space", "ArrowUp", "Space"):
         page.keyboard.press(key)
-    assert root.evaluate(SERIOUS_FAULTS) == []
+    audit()
     button(root, "Compare").click()
     expect(root.locator(".compare")).to_contain_text("Count the tea")
     back.click()
@@ -89,14 +95,14 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
     for key in ("Escape", "End", "Shift+ArrowLeft"):
         page.keyboard.press(key)
     expect(rows).to_have_count(1)
-    nb.run("browser.time_range = None; browser.theme = 'dark'")
+    nb.run("browser.time_range = None")
     root.get_by_label("Group by").select_option("project")
     expect(grid.locator("[data-type=group]").first).to_contain_text("shop149 sessions")
 
     grid.press("/")
     page.keyboard.type("needle")
     expect(root.locator(".strip")).to_contain_text("2 matches in 2 sessions", timeout=30_000)
-    assert root.evaluate(SERIOUS_FAULTS) == []
+    audit()
     grid.locator(f'[data-type=hit][data-session="{ONE}"]').click()
     expect(root.get_by_role("complementary")).to_contain_text("Mind the needle")
     assert "Chore" not in page.evaluate(SAVED)
@@ -108,7 +114,7 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
     expect(root.locator("[data-type=finding]")).to_contain_text("Add a Needle")
     button(root, "1 problem").click()
     expect(root.get_by_role("dialog")).to_contain_text("torn.jsonl")
-    assert root.evaluate(SERIOUS_FAULTS) == []
+    audit()
     root.locator("[data-type=finding]").click()
     expect(root.get_by_role("complementary")).to_contain_text("failed")
 
