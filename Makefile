@@ -5,7 +5,7 @@ UV := sh scripts/uv.sh
 VENV := .venv/.synced
 NODE_MODULES := js/node_modules/.package-lock.json
 # What the browser tests need of conda-forge.
-PROGRAMS := quarto
+PROGRAMS := quarto firefox geckodriver
 
 # Node and npm come from the environment too, whatever the system has.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -27,7 +27,7 @@ demo: bundle ## Open the tour notebook in JupyterLab
 test: test-js test-python test-notebooks test-browser ## Run Vitest, pytest, the notebooks and the browser tests
 
 test-python: bundle ## Run pytest without a browser
-	$(BIN)/pytest -n auto --maxprocesses 4 --ignore=tests/browser $(ARGS)
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -n auto --maxprocesses 4 --ignore=tests/browser $(ARGS)
 
 test-notebooks: bundle ## Run the notebooks with nbval
 	$(BIN)/pytest tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
@@ -38,13 +38,15 @@ test-js: $(NODE_MODULES) ## Run Vitest
 test-browser: bundle chromium conda-forge ## Run the browser tests
 	$(BIN)/pytest tests/browser $(ARGS)
 
-test-install: bundle chromium ## Install a wheel, the last commit and the oldest dependencies elsewhere, and use each
+test-install: bundle chromium ## Install a wheel, the last commit, Colab's versions and the oldest ones elsewhere, and use each
 	$(BIN)/pytest tests/browser/test_install.py -m install $(ARGS)
 
 lint: $(NODE_MODULES) ## Check with Ruff, mypy, Import Linter, Biome and tsc
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/ruff check --preview --select PLW1514 src
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 src
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/npm --prefix js run lint
 

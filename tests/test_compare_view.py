@@ -112,7 +112,10 @@ def test_a_failed_call_is_answered_and_a_bad_option_explained():
 def test_a_notebook_stores_the_redacted_page_and_no_other_text():
     comparison = tl.compare(run(f"deploy {SECRET}"), run("ls"))
     view = comparison.view()
-    with mock.patch("trajledger._widget.comparison.publish_display_data") as publish:
+    with (
+        mock.patch("trajledger._widget.hosted.publish_display_data") as publish,
+        mock.patch("trajledger._widget.comparison.publish_display_data", publish),
+    ):
         view._ipython_display_()
     widget, page = (each.args[0] for each in publish.call_args_list)
     assert "deploy" not in str([widget, view.get_state()])

@@ -42,12 +42,14 @@ def test_content_reads_like_its_file(tmp_path, name):
     clean, upload = tl.open(tmp_path / "log"), uploaded(log=content)
     # As marimo's ui.file has it.
     in_marimo = SimpleNamespace(value=(SimpleNamespace(name="log", contents=content),))
+    in_colab = SimpleNamespace(value={"log": {"metadata": {"name": "log"}, "content": content}})
     files = (
         io.BytesIO(content),
         io.StringIO(content.decode()),
         gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(content))),
     )
-    for given in (content, *files, upload, upload.value, upload.value[0], in_marimo, in_marimo.value[0]):
+    uploads = (upload, upload.value, upload.value[0], in_marimo, in_marimo.value[0], in_colab, in_colab.value)
+    for given in (content, *files, *uploads):
         assert_same_tables(tl.open(given), clean, TABLES)
 
 

@@ -138,7 +138,7 @@ def test_a_search_lists_its_hits_and_one_opens_at_its_record(runs, browse):
     page.open(hit["session"], key=hit["key"], searches=True)
     view = page.browser.view
     assert (page.browser.selected, view.selected, view.query) == (ONE, hit["key"], "needle")
-    assert page.frame["opened"]["view"].endswith(view.model_id)
+    assert page.frame["opened"]["view"] == view._summary_class
     page.open()
     assert (page.browser.selected, page.frame["opened"], view.comm) == (None, None, None)
 

@@ -22,13 +22,12 @@ def view(demo):
 
 def test_the_first_rows_and_marks_are_sent_unasked_and_are_no_state(demo, monkeypatch):
     sent = []
-    monkeypatch.setattr(tl.View, "send", lambda view, message: sent.append(message["pushed"]))
+    monkeypatch.setattr(tl.View, "send", lambda view, message: sent.append(message.get("pushed")))
     state = demo.view().get_state()
     last = demo.records.query("agent == 'main' and kind != 'event'")["key"].iloc[-1]
-    assert (last in sent[0]["frame"], last in str(state)) == (True, False)
-    assert '"ttft"' in sent[0]["strips"]
+    assert (last in sent[-1]["frame"], last in str(state)) == (True, False)
+    assert '"ttft"' in sent[-1]["strips"]
     assert sum(len(str(value)) for value in state.values()) < 100_000
-    assert state["_bundle"] == demo.view().get_state()["_bundle"]
 
 
 def test_a_range_is_inclusive_and_keeps_what_touches_it(tmp_path):

@@ -41,7 +41,7 @@ _RUN_CELL = """async ([index, wait]) => {
 }"""
 _CELL_ERRORS = """() => [...panel.model.cells].map((cell) =>
   (cell.toJSON().outputs ?? []).flatMap((output) => output.traceback ?? []))"""
-_READY = """() => {
+READY = """() => {
   const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
   const kernel = context?.session?.kernel;
   return context?.isReady && kernel?.connectionStatus === "connected" && kernel.status === "idle";
@@ -116,7 +116,7 @@ class Notebook:
         self.wait_until_ready()
 
     def wait_until_ready(self) -> None:
-        self.page.wait_for_function(_READY, polling=100, timeout=_TIMEOUT_MS)
+        self.page.wait_for_function(READY, polling=100, timeout=_TIMEOUT_MS)
         self._evaluate("async () => { await jupyterapp.restored; }")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
@@ -155,7 +155,7 @@ class Notebooks(ExitStack):
     ) -> Notebook:
         name = uuid.uuid4().hex[:8]
         file = f"{name}.ipynb"
-        content = copy_of.read_bytes() if copy_of else json.dumps(_document(cells or [""])).encode()
+        content = copy_of.read_bytes() if copy_of else json.dumps(document_of(cells or [""])).encode()
         (self.server.root / file).write_bytes(content)
         self.server.reset_settings()
         self.callback(self.server.shut_down_kernel, file)
@@ -177,7 +177,7 @@ def standalone() -> Iterator[Notebooks]:
         yield notebooks
 
 
-def _document(sources: Sequence[str]) -> dict[str, Any]:
+def document_of(sources: Sequence[str]) -> dict[str, Any]:
     empty: dict[str, Any] = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
     return {
         "cells": [{**empty, "id": f"cell-{index}", "source": source} for index, source in enumerate(sources)],

@@ -1,12 +1,14 @@
-"""The same widget in Notebook 7 and in marimo."""
+"""The same widget in Notebook 7, in marimo, and in a page like those of Colab and VS Code."""
 
 import re
+import sys
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from scripts.logs.dsh.story import story
 from scripts.logs.writer import Log
+from tests.browser.bare_host import bare_host, use_every_widget
 from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.marimo_host import MarimoApps
@@ -85,3 +87,8 @@ def test_marimo_opens_selects_brushes_follows_and_reruns(marimo_app: MarimoApps,
     expect(widget.rows.last).to_contain_text("by argument done")
     select_and_brush(widget)
     expect(dependent).to_contain_text("threads 2;")
+
+
+def test_each_widget_works_alone_in_a_frame_and_after_a_reload(jupyter, browser) -> None:
+    with bare_host(jupyter, browser, sys.executable) as page:
+        use_every_widget(page)

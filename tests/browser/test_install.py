@@ -15,7 +15,8 @@ import pytest
 from playwright.sync_api import Browser, expect
 from uv import find_uv_bin
 
-from tests.browser.jupyter import jupyter_server
+from tests.browser.bare_host import bare_host, use_every_widget
+from tests.browser.jupyter import JupyterServer, jupyter_server
 from tests.browser.lab import Notebooks
 
 pytestmark = pytest.mark.install
@@ -97,7 +98,31 @@ def test_the_lowest_versions_that_we_declare_work(no_node: dict[str, str], tmp_p
     call(*uv_install, "--no-deps", ROOT)
     call(*uv_install, "pytest", "hypothesis")
     call(python, "-c", "import pandas; assert pandas.__version__.startswith('2.2.')")
-    tests = ("examples", "dsh_fixtures", "claude_code", "costs", "findings", "view")
+    tests = ("examples", "dsh_fixtures", "claude_code", "costs", "findings")
+    call(python, "-m", "pytest", "-q", *(f"tests/test_{name}.py" for name in tests))
+
+
+def test_it_installs_and_works_among_colabs_packages(
+    no_node: dict[str, str], jupyter: JupyterServer, browser: Browser, tmp_path: Path
+) -> None:
+    def call(*command: str | Path) -> None:
+        run(*command, env=no_node, cwd=ROOT)
+
+    def installed() -> set[str]:
+        return {each.name for each in tmp_path.glob("lib/*/site-packages/*.dist-info")}
+
+    python = tmp_path / "bin/python"
+    uv_install = (UV, "pip", "install", "--python", python)
+    call(UV, "venv", "--python", sys.executable, tmp_path)
+    call(*uv_install, "-r", Path(__file__).with_name("colab.txt"))
+    before = installed()
+    call(*uv_install, f"{ROOT}[dask,parquet]", "pytest", "hypothesis", "matplotlib")
+    assert "ipywidgets-7.7.1.dist-info" in before
+    assert before < installed()
+
+    with bare_host(jupyter, browser, python) as page:
+        use_every_widget(page)
+    tests = ("view", "charts", "write_ups", "session_browser")
     call(python, "-m", "pytest", "-q", *(f"tests/test_{name}.py" for name in tests))
 
 

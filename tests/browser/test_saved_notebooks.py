@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, expect
 
 from tests import claude_code as cc
-from tests.browser.lab import Notebooks, _document
+from tests.browser.lab import Notebooks, document_of
 from tests.browser.widget import Widget
 from tests.reports import everything_in
 from tests.test_session_secrets import SECRET, session_of
@@ -42,7 +42,7 @@ def test_an_executed_notebook_holds_no_secret_and_shows_its_views_and_charts(
         "view.query = 'staging'",
         "session.charts.tools()",
     ]
-    (tmp_path / "a.ipynb").write_text(json.dumps(_document(cells)))
+    (tmp_path / "a.ipynb").write_text(json.dumps(document_of(cells)))
     nbconvert("--execute", "--inplace", tmp_path / "a.ipynb")
     saved = (tmp_path / "a.ipynb").read_text()
     assert "AnyModel" in json.dumps(json.loads(saved)["metadata"]["widgets"])

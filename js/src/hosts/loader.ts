@@ -1,6 +1,6 @@
 /** Each view's `_esm`. It is tiny, because anywidget gives that only 2 s to load, and sends it with every view. */
 
-import type { InitializeProps, RenderProps } from "@anywidget/types";
+import type { AnyModel } from "@anywidget/types";
 import type { Incoming, Pushed } from "../source/kernel";
 
 type Bundle = Pick<typeof import("./sessions"), "mount">;
@@ -12,17 +12,36 @@ const WAITING: Record<string, string> = {
   zh: "实时视图正在等待内核。如果内核已断开，请重新运行单元格。",
 };
 
-const page = globalThis as { trajledgerBundles?: Map<string, Promise<Bundle>> };
+/** A bundle as the views of one page share it. It comes in a message to any of them. */
+class Shared {
+  hasCome = false;
+  isAskedFor = false;
+  private resolve = (_: string) => {};
+  private readonly source = new Promise<string>((done) => (this.resolve = done));
+  private module: Promise<Bundle> | undefined;
 
-function importOnce(digest: string, source: string): Promise<Bundle> {
-  page.trajledgerBundles ??= new Map();
-  let bundle = page.trajledgerBundles.get(digest);
-  if (!bundle) {
-    const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-    bundle = import(url).finally(() => URL.revokeObjectURL(url));
-    page.trajledgerBundles.set(digest, bundle);
+  take(source: string): void {
+    this.hasCome = true;
+    this.resolve(source);
   }
-  return bundle;
+
+  load(): Promise<Bundle> {
+    this.module ??= this.source.then((source) => {
+      const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+      return import(url).finally(() => URL.revokeObjectURL(url));
+    });
+    return this.module;
+  }
+}
+
+const page = globalThis as { trajledgerBundles?: Map<string, Shared> };
+
+function bundleOf(model: AnyModel): Shared {
+  page.trajledgerBundles ??= new Map();
+  const key = `${model.get("_bundle")} ${model.get("_bundle_digest")}`;
+  const shared = page.trajledgerBundles.get(key) ?? new Shared();
+  page.trajledgerBundles.set(key, shared);
+  return shared;
 }
 
 /** Hides the static summary, which is the output after the widget, for as long as this is in the page. */
@@ -48,31 +67,40 @@ export default () => {
   let resolve = () => {};
   const hasFrame = new Promise<void>((done) => (resolve = done));
   return {
-    initialize({ model }: InitializeProps) {
+    initialize({ model }: { model: AnyModel }) {
       model.on("msg:custom", (message: Incoming) => {
+        if ("bundle" in message) bundleOf(model).take(message.bundle);
         if ("pushed" in message && Object.assign(pushed, message.pushed).frame) resolve();
         if ("roll_call" in message && outputs > 0) model.send({ on_show: true });
       });
-      addEventListener("pagehide", () => outputs > 0 && model.send({ on_show: false }));
-      addEventListener("pageshow", () => outputs > 0 && model.send({ on_show: true }));
     },
-    render({ model, el, host }: RenderProps) {
+    render({ model, el }: { model: AnyModel; el: HTMLElement }) {
       const [hiding, waiting] = [styleHiding(model.get("_summary_class")), notice(model.get("lang"))];
-      const timer = setTimeout(() => pushed.frame || hiding.replaceWith(waiting), PATIENCE_MS);
+      const [shared, shown] = [bundleOf(model), new AbortController()];
+      const { signal } = shown;
       let unmount: (() => void) | undefined;
-      let isGone = false;
       el.append(hiding);
       // The kernel follows a log only while some output shows it. A reloaded page has missed the frames so far.
       outputs++;
       model.send({ on_show: true, lacks_frame: !pushed.frame });
+      addEventListener("pagehide", () => model.send({ on_show: false }), { signal });
+      addEventListener("pageshow", () => model.send({ on_show: true }), { signal });
+
+      // One view asks for all. The others ask only if that brings nothing, since its widget may be gone.
+      const asksFirst = !shared.hasCome && !shared.isAskedFor;
+      shared.isAskedFor = true;
+      if (asksFirst) model.send({ lacks_bundle: true });
+      const timer = setTimeout(() => {
+        if (!shared.hasCome || !pushed.frame) hiding.replaceWith(waiting);
+        if (!shared.hasCome && !asksFirst) model.send({ lacks_bundle: true });
+      }, PATIENCE_MS);
 
       async function draw(): Promise<void> {
-        const holder = await host.getModel(model.get("_bundle"));
-        const bundle = await importOnce(holder.get("digest"), holder.get("source"));
+        const bundle = await shared.load();
         await hasFrame;
-        if (isGone) return;
+        if (signal.aborted) return;
         waiting.replaceWith(hiding);
-        unmount = bundle.mount(el, model, pushed, host);
+        unmount = bundle.mount(el, model, pushed);
       }
 
       draw().catch((error: Error) => {
@@ -80,7 +108,7 @@ export default () => {
         hiding.replaceWith(waiting);
       });
       return () => {
-        isGone = true;
+        shown.abort();
         clearTimeout(timer);
         unmount?.();
         el.replaceChildren();

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Icon } from "../common/Icon";
 import type { Ask } from "../compare/ask";
 import { Compare } from "../compare/Compare";
@@ -28,13 +28,11 @@ export function OpenPane({
   const labels = useLabels();
   const button = useRef<HTMLButtonElement>(null);
   const host = useRef<HTMLDivElement>(null);
-  const [error, setError] = useState<string | null>(null);
   const ask = useMemo(() => ((op, args) => source.call("compare", { op, args })) as Ask, [source]);
   useLayoutEffect(() => {
     if (takesFocus) button.current?.focus({ preventScroll: true });
     const shown = new AbortController();
-    if (view && host.current)
-      embed(view, host.current, shown.signal).catch(({ message }) => setError(message));
+    if (view && host.current) embed(view, host.current, shown.signal);
     return () => shown.abort();
   }, []);
   return (
@@ -53,7 +51,6 @@ export function OpenPane({
           {labels.sessions}
         </button>
         <span class="muted">{sessions.join(" · ")}</span>
-        {error && <span role="alert">{error}</span>}
         {passing !== null && (
           <button
             type="button"

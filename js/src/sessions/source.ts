@@ -13,5 +13,5 @@ export interface BrowserSource {
   call<O extends keyof Calls>(op: O, args: Calls[O][0]): Promise<Calls[O][1]>;
 }
 
-/** Draws another widget in `el`, until the signal. */
-export type Embed = (ref: string, el: HTMLElement, signal: AbortSignal) => Promise<void>;
+/** Draws the open session's view in `el`, until the signal. */
+export type Embed = (view: string, el: HTMLElement, signal: AbortSignal) => void;

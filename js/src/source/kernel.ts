@@ -25,7 +25,9 @@ export type Incoming =
   | { id: string; error: string }
   | { progress: Progress | null }
   | { pushed: Pushed }
-  | { roll_call: true };
+  | { roll_call: true }
+  | { bundle: string }
+  | { carried: Incoming; view: string };
 
 interface Waiting {
   resolve(json: string): void;
@@ -98,7 +100,6 @@ export class KernelSource implements DataSource {
   }
 
   private receive(message: Incoming): void {
-    if ("roll_call" in message) return;
     if ("pushed" in message) {
       // It may come from a thread, and so says nothing of whether calls are answered.
       this.publish(parsed(message.pushed));
@@ -107,7 +108,7 @@ export class KernelSource implements DataSource {
     if ("progress" in message) {
       this.publish({ progress: message.progress });
     } else {
-      if (!message.id.startsWith(`${this.name}:`)) return;
+      if (!("id" in message) || !message.id.startsWith(`${this.name}:`)) return;
       const waiting = this.waiting.get(message.id);
       this.waiting.delete(message.id);
       if ("error" in message) waiting?.reject(new Error(message.error));

@@ -122,6 +122,11 @@ def _uploads(given: Any) -> dict[str, list[_Bytes]] | None:
     files = [_uploaded(value)]
     if files == [None] and isinstance(value, list | tuple):
         files = [_uploaded(each) for each in value]
+    # ipywidgets 7 has them by name.
+    elif files == [None] and isinstance(value, Mapping):
+        files = [
+            _uploaded({**it, "name": name}) if isinstance(it, dict) else None for name, it in value.items()
+        ]
     if None in files:
         return None
     uploads: dict[str, list[_Bytes]] = {}

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import anywidget
 import pandas as pd
 import traitlets
-from IPython.display import publish_display_data
 
 from .._errors import UnknownKeyError
 from .._export import sharing
@@ -15,7 +13,6 @@ from .._export.files import Export
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
 from .._export.tables import Origin
-from .._static_files import static_text
 from .._storage.paths import PathLike
 from .._store.named_rows import Rows, keys_in, names_whole_session
 from .._store.whole import Whole
@@ -28,9 +25,9 @@ from .._view.selection import kept_keys, owners_of
 from .._view.state import ViewState
 from .._view.traits import FILTER_TRAITS, changes_of, traits_of
 from .analysis_thread import AnalysisThread
-from .bundle import shared_bundle
 from .display import WidgetDisplay
 from .follower import Follower
+from .hosted import Hosted, Message, Send
 from .hosts import in_marimo, start_thread
 from .notes_relay import NotesRelay
 from .summary import SummaryOutput
@@ -38,7 +35,7 @@ from .summary import SummaryOutput
 _TRAITS = tuple(traits_of(ViewState()))
 
 
-class View(anywidget.AnyWidget):
+class View(Hosted):
     """A ledger, an Overview and an inspector over one session. Get one from `Session.view`.
 
     Each trait follows the widget, and the widget follows each trait. A filter set from Python applies to the
@@ -62,13 +59,8 @@ class View(anywidget.AnyWidget):
     lang = traitlets.Any(help="'en' or 'zh'.").tag(sync=True)
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
 
-    # A notebook may store what is synced, so log text travels only in messages.
-    # The browser sets this after each choice, because marimo re-runs dependent cells only on such a write.
-    _last_choice = traitlets.Unicode().tag(sync=True)
-    _summary_class = traitlets.Unicode().tag(sync=True)
-    _bundle = anywidget.WidgetTrait().tag(sync=True)
-    _esm = static_text("loader.js")
-
+    # The session browser, which draws this view inside itself.
+    _carrier: Send | None = None
     _follower: Follower | None = None
     _analysis_thread: AnalysisThread | None = None
     _controller: Controller
@@ -85,10 +77,9 @@ class View(anywidget.AnyWidget):
                 setattr(self, name, value)
         self._controller = Controller(whole.store, state, self._display, analysis)
         self._answers = AnswersWithExports(self._controller, self._display, redact)
-        super().__init__(_bundle=shared_bundle(), _summary_class=self._summary.css_class)
+        super().__init__("widget.js", self._summary.css_class)
         # Unasked, so that the first rows show while later cells keep the kernel busy.
         self._display.send_all()
-        self._own_layout = self.layout
         self.observe(self._trait_changed, list(_TRAITS))
         self.on_msg(self._on_call)
         self._analysis_thread = AnalysisThread(self._controller)
@@ -200,31 +191,28 @@ class View(anywidget.AnyWidget):
         if hasattr(self, "_controller"):
             self._controller.close()
         super().close()
-        # A widget of its own, which ipywidgets would keep for ever.
-        if hasattr(self, "_own_layout"):
-            self._own_layout.close()
 
     def __repr__(self) -> str:
         return f"<trajledger.View of {self._whole.store.log.id!r:.200}>"
 
     def _ipython_display_(self) -> None:
-        publish_display_data(self._widget_output())
+        self._publish_widget()
         self._summary.show(self._controller.layout, self.lang)
         self._set_on_show(True)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        """For hosts that take one output, and show its HTML where they run no widget."""
-        summary = {} if in_marimo() else {"text/html": self._summary.html(self._controller.layout, self.lang)}
+        output = super()._repr_mimebundle_()
         self._set_on_show(True)
-        return self._widget_output() | summary, {}
+        return output
 
-    def _widget_output(self) -> dict[str, Any]:
-        bundle = super()._repr_mimebundle_()
-        return (bundle[0] if bundle else {}) | {"text/plain": repr(self)}
+    def _summary_html(self) -> str:
+        return self._summary.html(self._controller.layout, self.lang)
 
-    def _send_if_open(self, message: dict[str, Any]) -> None:
+    def _send_if_open(self, message: Message) -> None:
         if self.comm is not None:
             self.send(message)
+            if self._carrier:
+                self._carrier(message)
 
     def _frame_shown(self) -> None:
         if self._analysis_thread:
@@ -285,18 +273,18 @@ class View(anywidget.AnyWidget):
             setattr(self, name, traits_of(self._controller.state)[name])
             raise
 
-    def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
+    def _answer_message(self, message: Message, reply: Send) -> None:
         if "on_show" in message:
             if message.get("lacks_frame"):
                 self._display.send_all()
             self._set_on_show(message["on_show"])
             if not message["on_show"]:
                 # A page may go without a word, so pages are not counted. Any other that shows it answers.
-                self.send({"roll_call": True})
+                self._send_if_open({"roll_call": True})
             return
 
         def answer() -> None:
-            self.send(self._answers.reply(message))
+            reply(self._answers.reply(message))
 
         # The ledger and the inspector still want their answers during many seconds of loading or exporting.
         # marimo lets only a cell start a thread.

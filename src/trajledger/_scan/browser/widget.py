@@ -2,18 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-import anywidget
 import msgspec
 import pandas as pd
 import traitlets
-from IPython.display import publish_display_data
 from msgspec.structs import asdict
 
 from ..._analysis.rates import Prices, checked_prices
 from ..._errors import OptionError
 from ..._export.redaction import Redact, checked_redact
 from ..._model.entities import Problem
-from ..._static_files import static_text
 from ..._store.details import timestamp
 from ..._store.full_text import Query
 from ..._store.named_rows import Row, one_row
@@ -21,8 +18,7 @@ from ..._view import options
 from ..._view.answers import replied
 from ..._view.comparison.answers import ComparisonAnswers
 from ..._view.traits import changes_of
-from ..._widget.bundle import shared_bundle
-from ..._widget.hosts import in_marimo
+from ..._widget.hosted import Hosted, Message, Send
 from ..._widget.view import View
 from ..shareable import Shareable
 from . import protocol
@@ -40,7 +36,7 @@ _MOST_PROBLEMS = 1000
 _BAR_HEIGHT = 34
 
 
-class Browser(anywidget.AnyWidget):
+class Browser(Hosted):
     """Totals, cost over time, a list and a search over a scan's sessions. Get one from `Scan.view`.
 
     Each trait follows the widget, and the widget follows each trait.
@@ -55,12 +51,6 @@ class Browser(anywidget.AnyWidget):
     theme = traitlets.Any(help="'auto', 'light' or 'dark'.")
     lang = traitlets.Any(help="'en' or 'zh'.").tag(sync=True)
     tz = traitlets.Any(help="An IANA zone, or None for the browser's.")
-
-    # The loader and the source are a view's: see `View`. No log text is synced.
-    _last_choice = traitlets.Unicode().tag(sync=True)
-    _summary_class = traitlets.Unicode().tag(sync=True)
-    _bundle = anywidget.WidgetTrait().tag(sync=True)
-    _esm = static_text("loader.js")
 
     def __init__(
         self,
@@ -91,10 +81,7 @@ class Browser(anywidget.AnyWidget):
         sizes = len(scan._merged.members), len(scan._merged.problems)
         shareable = scan._safe if self._redact is True else Shareable(scan._visits, self._redact)
         self._summary = Summary(self._controller, sizes, shareable, self._spawn)
-        super().__init__(
-            _bundle=shared_bundle("sessions.js"), _summary_class=self._summary.css_class, lang=lang
-        )
-        self._own_layout = self.layout
+        super().__init__("sessions.js", self._summary.css_class, lang=lang)
         # Unasked, so that the first rows show while later cells keep the kernel busy.
         self._change(_changes(traits))
         self.observe(self._trait_changed, list(_TRAITS))
@@ -116,7 +103,6 @@ class Browser(anywidget.AnyWidget):
             self._summary.close()
             self._controller.stop()
             self._spawn.close()
-            self._own_layout.close()
             if self._view:
                 self._view.close()
         super().close()
@@ -125,16 +111,11 @@ class Browser(anywidget.AnyWidget):
         return repr(self._scan).replace("Scan:", "Browser:")
 
     def _ipython_display_(self) -> None:
-        publish_display_data(self._widget_output())
+        self._publish_widget()
         self._summary.show()
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        """For hosts that take one output, and show its HTML where they run no widget."""
-        return self._widget_output() | ({} if in_marimo() else {"text/html": self._summary.html()}), {}
-
-    def _widget_output(self) -> dict[str, Any]:
-        bundle = super()._repr_mimebundle_()
-        return (bundle[0] if bundle else {}) | {"text/plain": repr(self)}
+    def _summary_html(self) -> str:
+        return self._summary.html()
 
     def _show(self, frame: protocol.Frame) -> None:
         self._frame = msgspec.json.encode(frame).decode()
@@ -198,15 +179,22 @@ class Browser(anywidget.AnyWidget):
         self, view: View | None, names: list[str], comparison: ComparisonAnswers | None = None
     ) -> None:
         old, self._view, self._comparison = self._view, view, comparison
-        self._controller.open(names, view and f"anywidget:{view.model_id}")
+        if view:
+            # Its own widget is in no output, so a host may never give it to the page.
+            name = view._summary_class
+            view._carrier = lambda message: self.send({"carried": message, "view": name})
+        self._controller.open(names, view and view._summary_class)
         if old:
             old.close()
 
-    def _on_call(self, _: Any, message: dict[str, Any], buffers: list[bytes]) -> None:
+    def _answer_message(self, message: Message, reply: Send) -> None:
         def answer() -> None:
-            self.send(replied(message, self._answer))
+            reply(replied(message, self._answer))
 
-        if "on_show" in message:
+        if "carried" in message:
+            if (view := self._view) and view._carrier and view._summary_class == message["view"]:
+                view._receive(message["carried"], view._carrier)
+        elif "on_show" in message:
             if message.get("lacks_frame"):
                 self._push()
         elif message.get("op") == "open" and self._spawn.stands_by:
