@@ -122,3 +122,11 @@ def test_a_missing_sub_agent_is_a_problem(tmp_path):
     assert tl.open(tmp_path).problems["cause"].tolist() == [
         "the log of sub-agent count-1 is missing or unreadable"
     ]
+
+
+def test_a_providers_error_is_shown_in_words():
+    answer = json.dumps({"error": {"code": 429, "status": "RESOURCE_EXHAUSTED", "message": "Slow down."}})
+    log = (FIXTURES / "gemini-cli/edits.jsonl").read_text("utf-8")
+    session = tl.open(log.replace('"[API Error: quota]"', json.dumps(f"[API Error: {answer}]")).encode())
+    failed = session.records.query("kind == 'assistant' and status == 'error'")
+    assert failed["preview"].tolist() == ["RESOURCE_EXHAUSTED: Slow down."]

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._model.entities import Usage
 from ..._model.json_text import as_text
-from ..._model.payload import ToolSchema
+from ..._model.payload import Failure, ToolSchema
 from ..values import at, count, fields, first, items, string, structured, text, word
 from .harnesses import was_called_off
 from .messages import Block, Message, text_of
@@ -165,3 +165,9 @@ def tool_schemas(definitions: Any) -> list[ToolSchema]:
         for tool in found
         if isinstance(tool, dict) and (name := word(tool, "name", "type"))
     ]
+
+
+def failure_in(said: str) -> Failure:
+    """A harness may pass on the provider's whole answer as its message."""
+    error = at(structured(said), "error")
+    return Failure(text(error, "type") or text(error, "status"), text(error, "message") or said)

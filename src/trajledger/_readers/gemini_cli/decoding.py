@@ -4,10 +4,9 @@ import re
 from typing import Any
 
 from ..._model.entities import Status
-from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
-from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
+from ..core.dialects import blocks_of, call_of, failure_in, function_result, gemini_usage
 from ..core.harnesses import INTERRUPTED, blocks_added_by
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
@@ -113,8 +112,8 @@ def _notice(kind: str | None, blocks: list[Block]) -> Message:
         stop: tuple[Status, str] = "cancelled", INTERRUPTED
         return Message("context", blocks=blocks, name=INTERRUPTED, is_sent=False, ends_turn=stop)
     if kind == "error" and words.startswith("[API Error"):
-        failure = Failure(None, words)
-        return Message("assistant", blocks=blocks, status="error", failure=failure, is_sent=False)
+        failure = failure_in(words.removeprefix("[API Error: ").removesuffix("]"))
+        return Message("assistant", preview=str(failure), status="error", failure=failure, is_sent=False)
     if kind in ("error", "warning") and words:
         return Message("context", blocks=blocks, name=kind, is_sent=False)
     return Message("event", name=kind if kind in ("info", "error", "warning") else UNKNOWN, preview=words)

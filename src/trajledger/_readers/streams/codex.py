@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import NO_USAGE, Metadata, Reported, SumKind, Usage
-from ..._model.json_text import as_text, json_text, parse_json
+from ..._model.json_text import as_text, json_text
 from ..._model.text import preview
 from ..._storage.lines import Lines
 from ..base import Listing
 from ..core.context import Context
-from ..core.dialects import blocks_of
+from ..core.dialects import blocks_of, failure_in
 from ..core.lines import OneFileLog
 from ..core.messages import Block, Message, Response, text_of
 from ..core.pictures import Pictures
@@ -47,9 +47,8 @@ class CodexAgent(PrintedAgent):
 
 
 def _failure(message: str | None) -> Message:
-    """It may be the provider's whole answer."""
-    error = at(parse_json(message or ""), "error")
-    return failed(text(error, "type"), text(error, "message") or message or "error")
+    failure = failure_in(message or "error")
+    return failed(failure.code, failure.message)
 
 
 def _of_item(item: Json, stage: str) -> list[Message]:
