@@ -245,7 +245,7 @@ def test_no_credential_is_read_or_kept(home, tmp_path, monkeypatch):
     connect = sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: connect(*a, **k, factory=Watched))
     sys.addaudithook(lambda event, args: is_on and event == "open" and files.add(str(args[0])))
-    assert len(tl.discover()) == len(tl.scan().sessions) == len(tl.scan(home).sessions) + 2 == 2
+    assert len(tl.discover()) == len(tl.scan().sessions) == len(tl.scan(home).sessions) == 2
     assert len(tl.scan(data).sessions) == 2
     firing = tl.open(data, session="ses_firing")
     firing.to_ndjson(tmp_path / "export", redact=False)

@@ -10,6 +10,8 @@ from .base import Reader
 from .survey import Listed, is_named_like_a_log
 
 _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
+# The homes of programs that lie inside a hidden folder.
+_HOMES_BELOW = {".local": ["share/opencode"], ".config": ["claude"], ".pi": ["agent"]}
 
 
 def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
@@ -30,7 +32,9 @@ def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
         elif inner := [each for reader in readers for each in reader.log_folders(folder)]:
             seen.add(folder)
             pending += _folders(inner, root)
-        elif not is_hidden:
+        elif is_hidden:
+            pending += [(folder / home, True) for home in _HOMES_BELOW.get(folder.name, ())]
+        else:
             seen.add(folder)
             if stored := [Listed(r.format, each) for r in readers for each in r.list_folder(folder)]:
                 yield from stored
