@@ -64,6 +64,8 @@ def text_of(arguments):
         ("create", {"title": "An order"}, "other", None),
         ("stock", {"item": "gears"}, "other", None),
         (None, "[1]", "other", None),
+        ("sql", {"query": "UPDATE todos SET status = 'done'"}, "plan", None),
+        ("sql", {"query": "SELECT * FROM orders"}, "other", None),
     ],
 )
 def test_action_and_target(name, arguments, action, target):

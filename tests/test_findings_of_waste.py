@@ -136,10 +136,10 @@ def test_a_miss_has_the_reason_that_the_log_shows(log, between, reason):
 @pytest.mark.parametrize(
     ("turn", "prompt", "read", "reason"),
     [
-        (1, 61_000, 2000, "provider"),
+        (1, 61_000, 2000, "unknown"),
         (1, 50_000, 2000, "history_trimmed"),
         (2, 50_000, 20_000, "reasoning_dropped"),
-        (2, 50_000, 2000, "provider"),
+        (2, 50_000, 2000, "unknown"),
     ],
 )
 def test_a_miss_of_an_automatic_cache(turn, prompt, read, reason):

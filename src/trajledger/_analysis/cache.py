@@ -19,7 +19,7 @@ from .context import Call, Context
 
 Reason = Literal[
     "idle", "prompt_changed", "model_changed", "resumed", "history_trimmed", "thinking_changed", "skill",
-    "many_calls", "reasoning_dropped", "provider", "unknown",
+    "many_calls", "reasoning_dropped", "unknown",
 ]  # fmt: skip
 
 _MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
@@ -158,10 +158,9 @@ class Cache:
             return "thinking_changed"
         if any(map(loads_tools, call.since)):
             return "prompt_changed"
-        if is_automatic and "claude" not in (call.request.model or ""):
-            return "provider"
+        looks_back = not is_automatic or "claude" in (call.request.model or "")
         calls = sum(record.kind == "tool" for record in call.since)
-        return "many_calls" if calls >= _CALLS_PAST_LOOKBACK else "unknown"
+        return "many_calls" if looks_back and calls >= _CALLS_PAST_LOOKBACK else "unknown"
 
     def _reasoned_from(self, call: Call, previous: int) -> int | None:
         """The first prompt of the turn before, if the call begins a turn and the model reasoned in that."""

@@ -78,7 +78,6 @@ CHINESE = {
     "as a skill began or ended": "技能开始或结束",
     "after many calls at once": "一次发出的调用过多",
     "as a new turn dropped earlier reasoning": "新一轮丢弃了之前的推理",
-    "though the log shows no change": "服务商的缓存未命中",
     "for no known reason": "原因不明",
     ", re-read {}": "，被重读 {}",
     "{} returned about {:,} tokens": "{} 返回约 {:,} 个词元",
@@ -171,11 +170,8 @@ CHINESE = {
     "Compact after a long turn, before you send the next prompt.": (
         "在较长的一轮之后先压缩，再发送下一条提示。"
     ),
-    "This cache is best effort. Keep the context small, and check your plugins.": (
-        "这种缓存不保证命中。保持上下文较小，并检查插件。"
-    ),
-    "Look for a hook, proxy or tool server that changes the start of the prompt.": (
-        "检查是否有钩子、代理或工具服务改动了提示词的开头。"
+    "Look for a hook or proxy that changes the prompt. Some caches miss at random.": (
+        "检查是否有钩子或代理改动了提示词。有些缓存会随机未命中。"
     ),
     "Input, model and tool work over time": "输入、模型和工具随时间的活动",
     "Redaction was off, so it may hold secrets.": "脱敏已关闭，可能含有机密。",

@@ -29,8 +29,7 @@ export const useAdvice = defineLabels<Record<string, string>>(
     "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
     "cache_miss:many_calls": "Tell the agent to make fewer than ten calls at once.",
     "cache_miss:reasoning_dropped": "Compact after a long turn, before you send the next prompt.",
-    "cache_miss:provider": "This cache is best effort. Keep the context small, and check your plugins.",
-    "cache_miss:unknown": "Look for a hook, proxy or tool server that changes the start of the prompt.",
+    "cache_miss:unknown": "Look for a hook or proxy that changes the prompt. Some caches miss at random.",
   },
   {
     repeated_failure: "先解决第一个错误，并要求智能体连续失败两次后换个办法。",
@@ -59,7 +58,6 @@ export const useAdvice = defineLabels<Record<string, string>>(
     "cache_miss:skill": "趁上下文较小时加载技能，或交给子智能体运行。",
     "cache_miss:many_calls": "让智能体一次发出的调用少于十个。",
     "cache_miss:reasoning_dropped": "在较长的一轮之后先压缩，再发送下一条提示。",
-    "cache_miss:provider": "这种缓存不保证命中。保持上下文较小，并检查插件。",
-    "cache_miss:unknown": "检查是否有钩子、代理或工具服务改动了提示词的开头。",
+    "cache_miss:unknown": "检查是否有钩子或代理改动了提示词。有些缓存会随机未命中。",
   },
 );

@@ -29,8 +29,7 @@ ADVICE = {
     "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
     "cache_miss:many_calls": "Tell the agent to make fewer than ten calls at once.",
     "cache_miss:reasoning_dropped": "Compact after a long turn, before you send the next prompt.",
-    "cache_miss:provider": "This cache is best effort. Keep the context small, and check your plugins.",
-    "cache_miss:unknown": "Look for a hook, proxy or tool server that changes the start of the prompt.",
+    "cache_miss:unknown": "Look for a hook or proxy that changes the prompt. Some caches miss at random.",
 }
 
 

@@ -15,7 +15,6 @@ _REASONS = {
     "skill": "as a skill began or ended",
     "many_calls": "after many calls at once",
     "reasoning_dropped": "as a new turn dropped earlier reasoning",
-    "provider": "though the log shows no change",
     "unknown": "for no known reason",
 }
 

@@ -99,6 +99,9 @@ def action_and_target(name: str | None, arguments: str | None) -> tuple[Action, 
         given = _DECODER.decode(arguments)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return _of_free_text(action, arguments, needs_target)
+    # Copilot CLI keeps its plan in a table.
+    if name == "sql" and "todo" in str(given.query):
+        return "plan", None
     if action == "other" and not needs_target:
         action = _by_shape(given)
     elif action == "edit" and given.command == "view":
