@@ -4,12 +4,14 @@ import base64
 import io
 import json
 import shutil
+from collections import namedtuple
 from urllib.parse import unquote
 from weakref import WeakValueDictionary
 
 import altair as alt
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from bs4 import BeautifulSoup
 from IPython import display
@@ -162,6 +164,43 @@ def test_what_one_part_gives_away_is_masked_in_the_others(tmp_path):
     assert "Redaction was off" in page.texts("footer")[0]
 
 
+TOKEN = "ghp_a8Kd93LmQ2xZ7vB1nR5tY6uW0eC4fH2jS9pX"
+ESCAPED = TOKEN.replace("_", "\\_")
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda: f"# {ESCAPED}\n[a](https://h/{ESCAPED}) ![{ESCAPED}](https://h/)",
+        lambda: f"&#113;{BARE[1:]}, {BARE[:3]}**{BARE[3:]}**",
+        lambda: figure(BARE),
+        lambda: figure(f"{TOKEN[:9]}\n{TOKEN[9:]}"),
+        lambda: display.SVG(f"<svg><foreignObject><p>{BARE[:3]}<b>{BARE[3:]}</b></p></foreignObject></svg>"),
+        lambda: pd.DataFrame({"user": ["a"], "password": ["Zx81kkqPw7"]}).groupby("user").agg(["first"]),
+        lambda: pd.DataFrame({"a": [namedtuple("Login", "password")("Zx81kkqPw7")]}),
+        lambda: alt.Chart(pa.table({"a": [TOKEN]})).mark_point().encode(x="a:N"),
+    ],
+)
+def test_a_secret_is_masked_as_it_reads_and_though_its_session_is_no_part(part, pair):
+    page = Page(part())
+    assert "[REDACTED]" in page.all
+    assert not any(each in page.all for each in (BARE[3:], TOKEN[9:], "Zx81kkqPw7"))
+
+
+def test_masking_keeps_the_markup_around_a_secret():
+    page = Page(f"**Key**: `{TOKEN}`, as in [the docs](https://h/a?b=c)\n\n**Password**: required")
+    assert page.texts(".prose :is(strong, code, a)") == ["Key", "[REDACTED]", "the docs", "Password"]
+
+
+def test_a_login_name_goes_with_home_folders_in_a_table_too(pair, monkeypatch):
+    monkeypatch.setenv("LOGNAME", "login")
+    pair[0].annotate(label="own")
+    pair[0].annotate(label="other", author="judge")
+    table = pair[0].annotations[["author"]]
+    assert Page(table).texts("td") == ["login", "judge"]
+    assert Page(table, redact=tl.HOME_FOLDERS).texts("td") == ["–", "judge"]
+
+
 def test_a_png_loses_the_words_beside_its_pixels():
     info, file = PngImagePlugin.PngInfo(), io.BytesIO()
     info.add_text("Comment", KEY)
@@ -181,6 +220,12 @@ def test_log_text_stays_text():
     assert page.soup.select("main :is(img, script, a), .prose b") == []
     assert page.soup.select("td")[1]["style"] == "color:red"
     assert page.chart()["spec"]["datasets"] == {"rows-0": [{"a": MARKUP}]}
+
+
+def test_half_of_a_surrogate_pair_does_no_harm():
+    shown = tl.report("a\ud800", pd.Series(["b\ud800"], dtype=object))._repr_html_()
+    assert "<p>a?</p>" in shown
+    assert "<td>b?</td>" in shown
 
 
 def test_a_table_is_written_for_people():

@@ -13,6 +13,7 @@ from tests.browser.lab import Notebooks
 from tests.browser.reports import Report, view_in
 from tests.browser.test_ledger import SERIOUS_FAULTS
 from tests.browser.widget import ROOT
+from tests.support import FIXTURES
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PICTURE = "https://pictures.invalid/a.png"
@@ -102,6 +103,19 @@ def test_rows_and_marks_open_their_records_and_each_view_keeps_its_own_link(
     expect(view_in(other, 2).selected).to_be_in_viewport()
     other.goto(f"{written.as_uri()}#view-2&key={keys[3]}")
     expect(view_in(other, 2).selected).to_have_attribute("data-key", keys[3])
+
+
+def test_a_phone_shows_both_sides_of_a_comparison_and_a_scans_costs(
+    page: Page, session: tl.Session, tmp_path: Path
+) -> None:
+    log = FIXTURES / "claude-code/split-lines"
+    report = tl.report(tl.compare(session, tl.open(log)), tl.scan(log))
+    page.set_viewport_size({"width": 390, "height": 700})
+    settled(page, report.to_html(tmp_path / "a.html").path)
+    cells = page.locator(".steps td:nth-child(4):not(:empty), td[data-column=cost_usd]")
+    edges = cells.evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+    assert len(edges) > 1
+    assert all(0 < each <= 390 for each in edges)
 
 
 def test_it_reads_in_both_themes_on_a_phone_and_on_paper(

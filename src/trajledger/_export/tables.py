@@ -16,7 +16,9 @@ from .._model.entities import Record, Request
 from .._readers.base import Log
 from .._store.snapshot import Snapshot
 from .._store.store import Store
+from .annotations import shared_author
 from .redaction import Redact, Redactor, Secrets
+from .redaction.names import sense_of
 from .secret_search import secrets_of
 
 _ORIGIN = "trajledger"
@@ -146,8 +148,12 @@ class TableRedactor:
         for at, (label, column) in enumerate(table.items()):
             names = table.get(next((each for each in NAME_COLUMNS if each in table), None))
             is_pair = str(label).lower() == "value" and isinstance(names, pd.Series)
-            labels = map(str, names) if is_pair and names is not None else [str(label)] * len(column)
-            if self._may_change(str(label), column) or is_pair:
+            name = str(label)
+            if isinstance(label, tuple) and column.dtype.kind in "OSU":
+                # As after `agg`, where any level may be the one that tells.
+                name = next(filter(sense_of, map(str, label)), name)
+            labels = map(str, names) if is_pair and names is not None else [name] * len(column)
+            if self._may_change(name, column) or is_pair:
                 copy.isetitem(at, self._column(column, labels).array)
         return copy.rename(index=self._label, columns=self._label)
 
@@ -180,8 +186,11 @@ class TableRedactor:
                 yield self._cell(label, value)
 
     def _cell(self, label: str, value: Any) -> Any:
+        if label == "author" and isinstance(value, str) and shared_author(value, self.redactor) is None:
+            return None
         plain = value.decode(errors="replace") if isinstance(value, bytes) else value
         plain = str(plain) if isinstance(plain, PurePath) else plain
+        plain = plain._asdict() if isinstance(plain, tuple) and hasattr(plain, "_asdict") else plain
         plain = list(plain) if isinstance(plain, set | tuple | np.ndarray) else plain
         if not isinstance(plain, str | int | list | dict):
             return value

@@ -68,6 +68,9 @@ def scan_html(
     totals = totals_of(sessions[list(_COUNTS)])
     sums = {**totals, **sums_of(sessions, totals)}
     names, labels = _columns(sessions), _COUNTS | {"cost_usd": "Estimated cost"}
+    if not in_python and sessions["format"].nunique() == 1:
+        # A report is narrower than a notebook, and its titles need the room.
+        names = [name for name in names if name != "format"]
     unpriced = "cost_usd" in names and sums["requests_without_cost"]
     figures = {"Sessions": f"{len(sessions):,}", **_scores(sessions)}
     figures |= {label: _cell(name, sums) for name, label in labels.items() if name in names}
@@ -115,10 +118,11 @@ def _scores(sessions: pd.DataFrame) -> dict[str, str]:
 def _table(sessions: pd.DataFrame, names: list[str]) -> str:
     def row(tag: str, cells: Iterable[str]) -> str:
         sides = (_TITLE if name == "title" else "left" if name in _TEXTS else "right" for name in names)
-        pairs = zip(sides, cells, strict=True)
-        return (
-            "<tr>" + "".join(f'<{tag} style="{_CELL}{side}">{cell}</{tag}>' for side, cell in pairs) + "</tr>"
+        pairs = zip(names, sides, cells, strict=True)
+        own = (
+            f'<{tag} data-column="{name}" style="{_CELL}{side}">{cell}</{tag}>' for name, side, cell in pairs
         )
+        return f"<tr>{''.join(own)}</tr>"
 
     head = row("th", (say((_TEXTS | _FIGURES)[name]) for name in names))
     body = "".join(row("td", (_cell(name, each) for name in names)) for each in sessions.to_dict("records"))

@@ -17,9 +17,8 @@ from .._analysis.rates import Prices, checked_prices
 from .._analysis.run_sums import Spending
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
-from .._export.annotations import shared_author
 from .._export.files import Export
-from .._export.redaction import Redact, Redactor, checked_redact
+from .._export.redaction import Redact, checked_redact
 from .._export.tables import Origin, Searched, TableRedactor
 from .._model import columns
 from .._model.collector import collector_paused
@@ -265,10 +264,7 @@ class Scan:
         }
         # One that is there already must not outlive the annotations in it.
         if len(notes := self.annotations) or (target / "annotations.parquet").exists():
-            authors = [
-                None if pd.isna(each) else shared_author(each, Redactor(redact)) for each in notes["author"]
-            ]
-            tables["annotations"] = notes.assign(author=pd.array(authors, STRING))
+            tables["annotations"] = notes
         masks = (
             TableRedactor(redact, _search_behind(self._visits, self._sessions, redact))
             if redact is not False

@@ -92,6 +92,12 @@ def _spec_of(chart: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _frame(source: Any) -> pd.DataFrame:
+    # Of Arrow or Polars.
+    source = (
+        source.to_pandas()
+        if hasattr(source, "to_pandas") and not isinstance(source, pd.DataFrame)
+        else source
+    )
     if isinstance(source, pd.DataFrame):
         return source.copy()
     rows = source if isinstance(source, list | str | dict) else to_values(source)["values"]

@@ -53,7 +53,8 @@ def write_article(
         shutil.copyfileobj(data, file)
     file.write(PAGE_END)
     # It stands in a notebook, whose own headings may have the same ids.
-    return Written(head + _ID.sub("", content) + foot, masks.redactor.masked)
+    fallback = head + _ID.sub("", content) + foot
+    return Written(fallback.encode(errors="replace").decode(), masks.redactor.masked)
 
 
 def _contents(entries: Sequence[Entry]) -> str:

@@ -63,6 +63,8 @@ class Picture(Part):
 
 
 class Drawing(Part):
+    may_quote = True
+
     def __init__(self, svg: str) -> None:
         self._svg = without_escapes(svg).strip()
         try:
@@ -84,17 +86,28 @@ class Drawing(Part):
         if not root.tag.startswith("{"):
             root.set("xmlns", _NAMESPACE)
         for element in root.iter():
-            # A secret may be spread over the pieces of one text.
-            if element.tag.rpartition("}")[2] == "text" and len(element):
-                whole = "".join(piece.strip("\n") for piece in element.itertext() if piece.strip())
-                if (safe := masks.text(whole)) != whole:
-                    element.attrib = element[0].attrib | element.attrib
-                    element.text, element[:] = safe, []
+            is_lines = len(element) > 1 and all(_name(each) == "text" for each in element)
+            if is_lines or _name(element) in ("text", "foreignObject"):
+                _mask_across(element, masks)
             element.text, element.tail = (text and masks.text(text) for text in (element.text, element.tail))
             for name, value in element.items():
                 if name not in _GEOMETRY and not _PICTURE.match(value):
                     element.set(name, masks.text(value))
         return root
+
+
+def _name(element: ElementTree.Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _mask_across(element: ElementTree.Element, masks: TableRedactor) -> None:
+    """A secret may be spread over the pieces or the lines of one text. The first then gets all of it."""
+    pieces = [piece.strip("\n") for piece in element.itertext() if piece.strip()]
+    if len(pieces) > 1 and (safe := masks.text("".join(pieces))) != "".join(map(masks.text, pieces)):
+        holder = next((each for each in element.iter() if (each.text or "").strip()), element)
+        for each in element.iter():
+            each.text, each.tail = None, each.tail if each is element else None
+        holder.text = safe
 
 
 def _without_text(png: bytes) -> bytes:

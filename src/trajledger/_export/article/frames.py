@@ -28,6 +28,9 @@ def is_missing(value: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        # pandas takes no half of a surrogate pair.
+        return value.encode(errors="replace").decode()
     return value if isinstance(value, _PLAIN) or is_missing(value) else str(value)
 
 

@@ -64,6 +64,8 @@ class Part:
     # All of their secrets are masked in every part.
     snapshots: Sequence[Snapshot] = ()
     tables: Sequence[pd.DataFrame] = ()
+    # Its text does not tell where it is from, so it loses the secrets of every open session.
+    may_quote = False
     # What its owner was told to mask.
     redact: Redact = True
     lang: str | None = None

@@ -18,6 +18,8 @@ _ALLOWED_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)
 
 
 class Prose(Part):
+    may_quote = True
+
     def __init__(self, text: str) -> None:
         # Triple-quoted text is often indented along with its code.
         self._text = textwrap.dedent(text)
@@ -25,19 +27,20 @@ class Prose(Part):
 
     def take_title(self, given: str | None, masks: TableRedactor) -> str | None:
         """A first line of `# Title` is the article's, redacted, unless that was given another."""
-        tokens = _parser().parse(masks.text(self._text))
+        tokens = _masked(self._text, masks)
         title = _words(tokens[1]) if tokens and tokens[0].tag == "h1" else None
         self._lacks_title = title is not None and given in (None, title)
         return title if self._lacks_title else None
 
     def levels(self) -> list[int]:
-        return [int(each.tag[1]) for each in self._tokens(self._text) if each.type == "heading_open"]
+        tokens = _parsed(self._text)[3 * self._lacks_title :]
+        return [int(each.tag[1]) for each in tokens if each.type == "heading_open"]
 
     def search(self, masks: TableRedactor) -> None:
-        masks.text(self._text)
+        _masked(self._text, masks)
 
     def html(self, draft: Draft) -> str:
-        tokens = self._tokens(draft.masks.text(self._text))
+        tokens = _masked(self._text, draft.masks)[3 * self._lacks_title :]
         for at, token in enumerate(tokens):
             if token.type in ("heading_open", "heading_close"):
                 level = min(max(int(token.tag[1]) - draft.top_level, 0) + 2, 6)
@@ -47,12 +50,25 @@ class Prose(Part):
         html = _parser().renderer.render(tokens, _parser().options, {})
         return f'<div class="prose">{html}</div>' if tokens else ""
 
-    def _tokens(self, text: str) -> list[Token]:
-        return _parser().parse(without_escapes(text))[3 * self._lacks_title :]
+
+def _parsed(text: str) -> list[Token]:
+    return _parser().parse(without_escapes(text))
+
+
+def _masked(text: str, masks: TableRedactor) -> list[Token]:
+    """As it is written, and again as it reads, since an escape or emphasis may stand inside a secret."""
+    tokens = _parsed(masks.text(text))
+    for inline in (each for each in tokens if each.children):
+        for child in inline.children or ():
+            child.content = masks.text(_words(child) if child.children else child.content)
+            child.attrs = {name: masks.text(str(value)) for name, value in child.attrs.items()}
+        if (safe := masks.text(_words(inline))) != _words(inline):
+            inline.children = [Token("text", "", 0, content=safe)]
+    return tokens
 
 
 def _words(inline: Token) -> str:
-    return "".join(each.content for each in inline.children or ())
+    return "".join("\n" if each.tag == "br" else each.content for each in inline.children or ())
 
 
 @cache

@@ -28,11 +28,20 @@ def searches_of(parts: Sequence[Part], title: str | None, redact: Redact) -> lis
     snapshots = [snapshot for part in parts for snapshot in part.snapshots]
     searches = [Searched(secrets_with_progress(snapshots, redact), {})]
     searches += _behind([table for part in parts for table in part.tables], redact)
+    searches += _of_open_sessions(redact) if title or any(part.may_quote for part in parts) else ()
     masks = TableRedactor(redact, searches)
     masks.text(title or "")
     for part in parts:
         part.search(masks)
     return [*searches, Searched(masks.redactor.found, {})]
+
+
+def _of_open_sessions(redact: Redact) -> Iterator[Searched]:
+    for origin in origins_in_use():
+        # A log that is gone may have nothing to do with this article.
+        with suppress(TrajledgerError):
+            if origin.snapshot:
+                yield Searched(secrets_with_progress([origin.snapshot()], redact), {})
 
 
 def _behind(tables: Sequence[pd.DataFrame], redact: Redact) -> Iterator[Searched]:

@@ -41,6 +41,6 @@ def row(*cells: str) -> str:
     return f'<tr style="background-color:transparent">{"".join(cells)}</tr>'
 
 
-def table(rows: list[str], style: str) -> str:
+def table(rows: list[str], style: str, name: str = "") -> str:
     base = "border-collapse:collapse;font-size:12px;line-height:18px;margin:0 0 14px"
-    return f'<table style="{base};{style}">{"".join(rows)}</table>'
+    return f'<table class="{name}" style="{base};{style}">{"".join(rows)}</table>'

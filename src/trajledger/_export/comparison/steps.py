@@ -50,7 +50,7 @@ class StepsTable:
                 thread = step.thread
                 rows.append(self._heading(step))
             rows.append(self._row(places[0], step))
-        return table(rows, "width:100%;table-layout:fixed")
+        return table(rows, "width:100%;table-layout:fixed", "steps")
 
     def _folded(self) -> Iterator[list[int]]:
         for change, stretch in groupby(range(len(self._steps)), lambda at: self._steps[at].change):
