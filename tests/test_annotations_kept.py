@@ -14,6 +14,7 @@ import platformdirs
 import pytest
 
 import trajledger as tl
+from scripts.logs.writer import Log, home, save
 from tests.every_format import ALL_CASES, FORMATS, ONE_OF_EACH, names_of, opened, plain
 from tests.support import FIXTURES, paged, store_of
 from trajledger._store.annotations import file as annotation_file
@@ -198,13 +199,15 @@ def test_frozen_ones_are_found_by_a_release_that_reads_other_texts(folder, monke
 
 @pytest.mark.parametrize("name", [*ONE_OF_EACH[:3], "gemini-cli/lists.jsonl"])
 def test_they_follow_an_agents_log_from_which_words_were_struck(name, tmp_path):
-    session = tl.open(FIXTURES / name)
+    (log := tmp_path / "log.jsonl").write_bytes(data := plain(FIXTURES / name))
+    session = tl.open(log)
     said = session.records.query("kind in ('user', 'assistant') and agent == 'main'")
     session.annotate(label="whole")
     session.annotate(said["key"].iloc[0], "first")
-    data, word = plain(FIXTURES / name), said["preview"].iloc[-1].encode()
+    word = said["preview"].iloc[-1].encode()
     assert word in data
-    struck = tl.open(data.replace(word, b"[struck]"))
+    log.write_bytes(data.replace(word, b"[struck]"))
+    struck = tl.open(log)
     assert list(struck.annotations.query("found")["label"]) == ["whole", "first"]
 
 
@@ -235,6 +238,27 @@ def test_trials_that_share_an_id_or_a_name_keep_their_own(task, tmp_path):
     paths = runs.annotations.merge(runs.sessions, on="session")
     assert len(paths) > 2
     assert all(row.path.endswith(f"{row.label}.json") for row in paths.itertuples())
+
+
+def test_logs_that_share_a_random_id_and_a_start_keep_their_own(tmp_path):
+    for word in ("one", "two"):
+        log = Log(4)
+        with log.turn("Go."):
+            log.step(say=word)
+        save(home(log), tmp_path / word)
+        tl.open(tmp_path / word).annotate(label=word, author=word)
+    assert [labels(tl.open(tmp_path / word)) for word in ("one", "two")] == [["one"], ["two"]]
+
+
+def test_they_follow_a_log_to_a_later_version_in_its_folder(tmp_path):
+    old, new = (opened(f"dsh/v{version}") for version in (1, 2))
+    (folder := tmp_path / old.metadata["id"]).mkdir()
+    files = [each._whole.snapshot().main.file for each in (old, new)]
+    shutil.copy(files[0], folder)
+    tl.open(folder).annotate(label="whole")
+    shutil.copy(files[1], folder)
+    assert list(tl.open(folder).records["key"]) != list(old.records["key"])
+    assert labels(tl.open(folder)) == ["whole"]
 
 
 def test_runs_that_differ_only_in_a_call_keep_their_own():

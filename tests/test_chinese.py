@@ -48,7 +48,7 @@ def test_a_summary_and_a_report_s_title_have_no_english_but_the_log_s(filters, t
     title, fallback = (re.search(f"<{tag}>(.*)</{tag}>", page, re.DOTALL)[1] for tag in ("title", "noscript"))
     for text in (title, fallback, view._repr_mimebundle_()[0]["text/html"]):
         # Without the findings, and each row's own text.
-        own = re.sub(r'<ol.*</ol>|<td style="[^"]*left">.*?</td>', "", text)
+        own = re.sub(r'<ol.*</ol>|<td [^>]*left">.*?</td>', "", text)
         words = set(re.findall("[A-Za-z]{2,}", html.unescape(re.sub("<[^>]*>", " ", own))))
         assert words - KEPT - set(re.findall("[A-Za-z]+", " ".join(session.tools["name"]))) == set()
     assert "Static summary" in session.view(**filters)._repr_mimebundle_()[0]["text/html"]

@@ -186,7 +186,7 @@ class Recogniser:
                 return "same" if is_here or self._continues(other) else None
             # A part of it, such as an earlier copy or the loaded pages.
             is_page = is_here and any(held) and not self.snapshot.whole
-            if is_page or self.is_same_run(other) or (self._has_own_id and is_here):
+            if is_page or self.is_same_run(other) or (self._has_own_id and (is_here or any(held))):
                 return "same"
         return "rewritten" if is_here and (held[0] or is_random(self.id)) else None
 
@@ -194,8 +194,8 @@ class Recogniser:
         """By what no other run has, whatever became of the other records."""
         if other.alias in self._ids and is_random(other.alias):
             return True
-        held = [each.key for each in other.samples if not self.nameless and self.has(each)]
-        return bool(held) if self._has_own_id else other.samples[0].key in held and _is_keyed(held[0])
+        samples = () if self.nameless else other.samples if self._has_own_id else other.samples[:1]
+        return any(_is_keyed(each.key) and self.has(each) for each in samples)
 
     def _says_more(self, sample: Sample) -> bool:
         """One trial answers "4" and another "42"."""
@@ -251,7 +251,9 @@ class Recogniser:
 
     @cached_property
     def _place(self) -> str:
-        return _digest(self.snapshot.log.name)
+        # In a folder of its own, a session may move to a file of a later version.
+        folder = PurePath(self.log.name).parent
+        return _digest(str(folder) if self._has_own_id and folder.name == self.id else self.log.name)
 
 
 def _agree(own: Sample | None, other: Sample) -> bool:
