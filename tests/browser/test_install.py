@@ -116,7 +116,7 @@ def test_it_installs_and_works_among_colabs_packages(
     call(UV, "venv", "--python", sys.executable, tmp_path)
     call(*uv_install, "-r", Path(__file__).with_name("colab.txt"))
     before = installed()
-    call(*uv_install, f"{ROOT}[dask,parquet]", "pytest", "hypothesis", "matplotlib")
+    call(*uv_install, f"{ROOT}[parquet]", "pytest", "hypothesis", "matplotlib")
     assert "ipywidgets-7.7.1.dist-info" in before
     assert before < installed()
 
