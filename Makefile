@@ -36,7 +36,7 @@ test-js: $(NODE_MODULES) ## Run Vitest
 	$(BIN)/npm --prefix js test
 
 test-browser: bundle chromium conda-forge ## Run the browser tests
-	$(BIN)/pytest tests/browser $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile tests/browser $(ARGS)
 
 test-install: bundle chromium ## Install a wheel, the last commit, Colab's versions and the oldest ones elsewhere, and use each
 	$(BIN)/pytest tests/browser/test_install.py -m install $(ARGS)
