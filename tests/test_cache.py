@@ -137,11 +137,12 @@ def test_the_main_tables_of_an_unchanged_file_need_no_reading(name, kept, monkey
     for path in paths[:3]:
         assert_same_tables(tl.open(path), want := tl.open(path, cache=False), MAIN_TABLES)
         with monkeypatch.context() as patch:
-            patch.setattr(Store, "_read_all", Mock(side_effect=AssertionError))
+            patch.setattr(Store, "_new_loader", Mock(side_effect=AssertionError))
             for table in MAIN_TABLES:
                 pd.testing.assert_frame_equal(
                     getattr(tl.open(path), table), getattr(want, table), check_exact=True
                 )
+        assert_same_tables(tl.open(path), want)
 
 
 def test_kept_tables_are_the_users_own_and_follow_every_change(logs):

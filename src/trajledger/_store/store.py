@@ -3,7 +3,7 @@
 import threading
 import weakref
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from .._errors import TrajledgerError
@@ -28,19 +28,28 @@ Loader = PagedLoader | OnePageLoader
 class Store:
     def __init__(
         self,
-        log: Log,
+        log: Log | Callable[[], Log],
         page_bytes: int = PAGE_BYTES,
         cache: Cache | None = None,
         kept: KeptTables | None = None,
     ) -> None:
+        """A function opens the log once it is needed."""
         self._page_bytes, self._cache, self.kept = page_bytes, cache, kept
-        self._loader = self._new_loader(log)
+        if callable(log):
+            self._opener = log
+        else:
+            self._loader = self._new_loader(log)
         self.annotations = Book()
         self._snapshot: Snapshot | None = None
         self._lock = threading.Lock()
         # Left True by an interrupt, after which a reader's state may be half changed.
         self._is_reading = False
         self._listeners: list[weakref.WeakMethod[Callable[[], None]]] = []
+
+    @cached_property
+    def _loader(self) -> Loader:
+        with noting_for(self.kept):
+            return self._new_loader(self._opener())
 
     @property
     def log(self) -> Log:
@@ -128,6 +137,9 @@ def open_store(
 ) -> Store:
     """`path` is that of a log that lies on disk to stay."""
     kept = kept_tables(cache, path, session) if path else None
+    # To open some formats is to read them.
+    if kept and kept.is_current():
+        return Store(opener, cache=cache, kept=kept)
     is_folder = bool(kept and path and path.is_dir())
     with noting_for(kept):
         log = opener()

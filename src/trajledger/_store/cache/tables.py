@@ -1,7 +1,7 @@
 """Keeps the main tables of a large file, so that they need no reading at all while it stays as it is."""
 
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,13 +28,14 @@ class KeptTables:
         self._restored: dict[str, pd.DataFrame] = {}
         self._stored = set[str]()
 
+    def is_current(self) -> bool:
+        """Whether the log opened before, as it is now."""
+        return self._current("opening") is not None
+
     def get(self, table: TableName) -> pd.DataFrame | None:
-        name = self._name(table)
-        if table not in self._restored and (parts := self._cache.get([name]).get(name)):
-            if not msgspec.msgpack.decode(parts[0], type=Dependencies).are_unchanged():
-                return None
+        if table not in self._restored and (parts := self._current(table)):
             kinds = _COLUMNS[table]
-            unpacked = dict(zip(kinds, map(_unpacked, parts[1:], kinds.values()), strict=True))
+            unpacked = dict(zip(kinds, map(_unpacked, parts, kinds.values()), strict=True))
             self._restored[table] = pd.DataFrame(unpacked, copy=False)
             self._stored.add(table)
         return self._restored.get(table)
@@ -45,15 +46,24 @@ class KeptTables:
             return
         self._stored.add(table)
         dependencies = self.dependencies.without_scratch()
-
-        def parts() -> Iterator[bytes]:
-            yield msgspec.msgpack.encode(dependencies)
-            yield from (_packed(frame[name], kind) for name, kind in _COLUMNS[table].items())
-
+        basis = [msgspec.msgpack.encode(dependencies)]
+        parts = chain(basis, (_packed(frame[name], kind) for name, kind in _COLUMNS[table].items()))
+        entries = [
+            Entry(self._name("opening"), self._path, basis),
+            Entry(self._name(table), self._path, parts),
+        ]
         if dependencies.are_unchanged():
             # An agent can be named after a file, whose name need not be UTF-8.
             with suppress(UnicodeError):
-                self._cache.put([Entry(self._name(table), self._path, parts())])
+                self._cache.put(entries)
+
+    def _current(self, what: str) -> list[bytes] | None:
+        parts = self._cache.get([name := self._name(what)]).get(name)
+        return (
+            parts[1:]
+            if parts and msgspec.msgpack.decode(parts[0], type=Dependencies).are_unchanged()
+            else None
+        )
 
     def _name(self, table: str) -> str:
         return f"{table} of {self._path!r} {self._session!r}"
