@@ -33,6 +33,7 @@ test("labels thin out to fit, at round times, in the view's language", () => {
     ...["Oct 1", "06:00", "12:00", "18:00", "Oct 2"],
   ]);
   expect([...ticksOf(barsOf("day", 24, 10), 200, "zh").values()]).toEqual(["10月1日", "10月5日", "10月9日"]);
+  expect([...ticksOf(barsOf("week", 168, 60), 200, "en").values()][0]).toMatch(/, 20\d\d$/);
 });
 
 test("one lower bound makes one of the sum", () => {

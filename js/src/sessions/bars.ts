@@ -49,8 +49,9 @@ export function ticksOf(bars: Bars, width: number, lang: string): Map<number, st
   const { unit, clock } = bars;
   const least = (TICK_SPACING * (clock.length - 1)) / width;
   const parts = { year: { year: "numeric" }, month: { year: "numeric", month: "short" } } as const;
-  const shown =
-    unit === "year" || unit === "month" ? parts[unit] : ({ month: "short", day: "numeric" } as const);
+  const spansYears = at(clock, clock.length - 1) - at(clock, 0) > 365 * 24 * UNIT_MS.hour;
+  const day = { year: spansYears ? "numeric" : undefined, month: "short", day: "numeric" } as const;
+  const shown = unit === "year" || unit === "month" ? parts[unit] : day;
   const date = new Intl.DateTimeFormat(lang, { ...shown, timeZone: "UTC" });
   const ticks = new Map<number, string>();
   clock.slice(0, -1).forEach((time, bar) => {
