@@ -236,3 +236,10 @@ def test_without_pyarrow_it_says_what_to_install_and_does_not_remember_that(tmp_
         assert "trajledger[parquet]" in tl.scan(tmp_path).problems["cause"].item()
     database._release.cache_clear()
     assert len(tl.scan(tmp_path).sessions) == 12
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_columns_named_role_and_content_make_no_message_of_a_row(count):
+    talk = [{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "So."}]
+    runs = tl.scan(pd.DataFrame([{"role": "judge", "content": "An essay", "messages": talk}] * count))
+    assert (runs.sessions["requests"].tolist(), len(runs.problems)) == ([1] * count, 0)

@@ -36,11 +36,14 @@ def _rows(lines: Lines) -> Iterator[Load]:
         document = parse_json(b"\n".join(line for _, line in each_line()))
         # Or else only the first line is damaged.
         start = start if isinstance(document, bytes) else [document]
-    if len(start) == 1 and not is_message(whole := start[0]):
+    # A row may have columns that are named as a message's fields are.
+    are_messages = any(map(is_message, start)) and not all(map(conversation_in, start))
+    if len(start) == 1 and not are_messages:
+        whole = start[0]
         rows = [whole] if conversation_in(whole) else items(at(whole, "simulations") or whole)
         if any(map(conversation_in, rows[:3])):
             yield from (partial(rows.__getitem__, number) for number in range(len(rows)))
-    elif any(map(is_message, start)):
+    elif are_messages:
         yield lambda: list(values())
     elif any(map(conversation_in, start)):
         yield from (
