@@ -160,3 +160,16 @@ def test_a_resumed_run_in_a_file_of_its_own_counts_once(path, cut, around, tmp_p
     runs = tl.scan(tmp_path)
     assert (len(runs.sessions), runs.totals(), len(runs.problems)) == (1, whole.totals(), 0)
     assert tl.open(tmp_path).turns["outcome"].equals(whole.turns["outcome"])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_resumed_results_are_one_session_however_they_are_laid_out(indent, tmp_path):
+    first = json.loads((FIXTURES / "streams/claude-result.json").read_text(encoding="utf-8"))
+    results = {"a.json": first, "b.json": first | {"uuid": "later", "result": "Resumed."}}
+    for name, result in results.items():
+        (tmp_path / name).write_text(json.dumps(result, indent=indent) + "\n", encoding="utf-8")
+    (whole := tmp_path / ".whole").write_text(
+        "".join(json.dumps(each) + "\n" for each in results.values()), encoding="utf-8"
+    )
+    runs = tl.scan(tmp_path)
+    assert (len(runs.sessions), runs.totals(), len(runs.problems)) == (1, tl.open(whole).totals(), 0)

@@ -111,7 +111,7 @@ def joined_lines(slices: Sequence[Path], are_runs: bool = False) -> Lines:
 
     def content() -> Iterator[bytes]:
         for path, numbers in chain.added.items():
-            lines, wanted = _lines(open_lines(path)), set(numbers)
+            lines, wanted = _lines(open_lines(path), are_runs), set(numbers)
             # What is half written at the very end is still to be reported.
             end = numbers[-1] if path == slices[-1] else float("inf")
             yield from (line + b"\n" for at, line in enumerate(lines) if at in wanted or at > end)
@@ -159,8 +159,8 @@ def _read(path: Path, is_run: bool) -> _File | None:
     entries, opening, last = list[int](), list[bytes](), b""
     spent = math.inf
     try:
-        for last in _lines(peek_lines(path)):
-            if not entries and (last == b"{" if is_run else not _ends_whole(last)):
+        for last in _lines(peek_lines(path), is_run):
+            if not entries and not (is_run or _ends_whole(last)):
                 return None
             if is_run and (found := _RUNNING_SUM.search(last)):
                 spent = int(found[1])
@@ -179,8 +179,12 @@ def _read(path: Path, is_run: bool) -> _File | None:
     return _File(path, entries if _ends_whole(last) else entries[:-1], is_midway)
 
 
-def _lines(lines: Lines) -> Iterator[bytes]:
-    return filter(None, (line.strip() for _, line in lines.read()))
+def _lines(lines: Lines, is_run: bool = False) -> Iterator[bytes]:
+    found = filter(None, (line.strip() for _, line in lines.read()))
+    for line in islice(found, 1):
+        # A run's result may be one indented document.
+        yield b"".join([line, *found]) if is_run and line == b"{" else line
+    yield from found
 
 
 def _ends_whole(line: bytes) -> bool:
