@@ -265,6 +265,8 @@ WHOLE = alt.LookupData(FRAME.copy(), "b")
     [
         (BASE.encode(x=alt.X("a", axis=alt.Axis(labelExpr="datum.label + datum.value"))), ["a"]),
         (BASE.encode(x="count()"), [""]),
+        (BASE.encode(x="a", y="count(b)"), ["a"]),
+        (BASE.encode(x="a", y="n:Q").transform_aggregate(n="count(b)", groupby=["a"]), ["a"]),
         (BASE.encode(x=r"f\.g:Q", tooltip=["b", "d e"]), ["b,d e,f.g"]),
         (BASE.encode(y=alt.Y("a:N", sort=alt.EncodingSortField("c", op="sum"))), ["a,c"]),
         (BASE.encode(x="z:Q").transform_calculate(z=alt.datum["d e"] + alt.datum.b), ["b,d e"]),

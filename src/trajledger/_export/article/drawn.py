@@ -16,7 +16,7 @@ _NAMING = frozenset((
 _EXPRESSIONS = ("calculate", "filter", "test", "expr", "signal", "and", "or", "not")
 # Their `datum` is a tick or a label, and a lookup's `from` has data of its own.
 _NOT_OF_ROWS = ("axis", "legend", "header", "data", "from", "datasets")
-_STEP = r"""\s*\??\.\s*([\w$]+)|\s*\[\s*(['"])((?:\\.|(?!\2).)*)\2\s*\]"""
+_STEP = re.compile(r"""\s*\??\.\s*([\w$]+)|\s*\[\s*(['"])((?:\\.|(?!\2).)*)\2\s*\]""")
 _DATUM = re.compile(r"(?<![\w$])datum(?![\w$])")
 _BY_PARAM = re.compile(r"\s*\[\s*[A-Za-z_$][\w$]*\s*\]")
 
@@ -49,6 +49,9 @@ class _Search:
         for name, value in node.items():
             if name in skipped or name in _NOT_OF_ROWS:
                 continue
+            # A count is of rows, whichever field it names.
+            if name == "field" and "count" in (node.get("aggregate"), node.get("op")):
+                continue
             if name in _NAMING or (name == "value" and "pivot" in node):
                 lists = value.values() if name == "repeat" and isinstance(value, dict) else [value]
                 yield from (step for each in lists for path in _texts(each) for step in _steps(path))
@@ -68,7 +71,7 @@ class _Search:
     def _in_expression(self, text: str) -> Iterator[str]:
         for match in _DATUM.finditer(text):
             at = match.end()
-            while step := re.compile(_STEP).match(text, at):
+            while step := _STEP.match(text, at):
                 yield step[1] or re.sub(r"\\(.)", r"\1", step[3])
                 at = step.end()
             if at == match.end() and _BY_PARAM.match(text, at):
