@@ -19,6 +19,8 @@ export interface Actions {
   fold(fold: Fold): void;
   /** As a link does: it lifts the filters that hide the record. */
   open(key: string): void;
+  /** Opens what `choose` finds once the last selection is confirmed, since only then does the frame place it. */
+  openNext(choose: (frame: Frame) => string | undefined): void;
   focus(finding: FindingRow): void;
   cross(side: Side): void;
   step(by: number): void;

@@ -122,7 +122,7 @@ export function useNotes(source: DataSource, view: ViewModel, focusRows: () => v
     canFilter: rows.length > 0,
     spanSize: span && spanned.size,
     clearSpan: () => setSpan(null),
-    step: (by: 1 | -1) => go(noteBeside(listed, frame, by)),
+    step: (by: 1 | -1) => view.actions.openNext((now) => noteBeside(listed, now, by)?.target.rows[0]),
     annotateKept: () =>
       source
         .call("target", { ends: null })

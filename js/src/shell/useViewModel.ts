@@ -24,6 +24,7 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
   // With the query in force at that time, since one that Python sets later takes its place.
   const [refused, setRefused] = useState<[string, string] | null>(null);
   const search = useRef<Promise<unknown>>(Promise.resolve(null));
+  const selecting = useRef<Promise<unknown>>(Promise.resolve(null));
   const { query, regex } = confirmed.frame.controls;
   const badPattern = refused?.[1] === query ? refused[0] : null;
 
@@ -45,15 +46,28 @@ export function useViewModel(source: DataSource, viewport: () => Viewport | null
     }
   }
 
+  const reveal = (key: string) => call("reveal", { target: key }, { selected: key });
+
   const actions: Actions = {
     // Sent at once, so that a cell run right after it sees the change.
     change: (change) => {
       const done = call("update", { change, viewport: viewport() }, change);
       if ("query" in change) search.current = done;
+      if ("selected" in change) selecting.current = done;
     },
     fold: (fold) => void call("fold", { fold, viewport: viewport() }),
-    open: (key) => void call("reveal", { target: key }, { selected: key }),
-    focus: ({ key, range }) => void call("focus", { key, range }, { selected: key, time_range: range }),
+    open: (key) => {
+      selecting.current = reveal(key);
+    },
+    openNext: (choose) => {
+      selecting.current = selecting.current.then(() => {
+        const key = choose(source.current.frame);
+        return key && reveal(key);
+      });
+    },
+    focus: ({ key, range }) => {
+      selecting.current = call("focus", { key, range }, { selected: key, time_range: range });
+    },
     cross: (side) => void call("cross", side),
     step: async (by) => {
       const awaited = search.current;
