@@ -7,12 +7,12 @@ import { useViewModel, type ViewModel } from "./useViewModel";
 test("a step goes on from a selection that the kernel has yet to confirm", async () => {
   const answers: (() => void)[] = [];
   const source = {
-    current: { frame: { controls: { selected: "0" } } },
+    current: { frame: { controls: { query: "", selected: "0" } } },
     subscribe: () => () => {},
     call: (_: string, { target, change }: { target?: string; change?: { selected: string } }) =>
       new Promise<null>((resolve) =>
         answers.push(() => {
-          source.current = { frame: { controls: { selected: target ?? change?.selected ?? "" } } };
+          source.current = { frame: { controls: { query: "", selected: target ?? change?.selected ?? "" } } };
           resolve(null);
         }),
       ),
