@@ -11,8 +11,8 @@ from types import ModuleType
 from typing import Any, Literal, get_args, get_origin
 
 from trajledger._scan.browser import protocol as browser
-from trajledger._view import protocol
 from trajledger._view.comparison import protocol as comparison
+from trajledger._view.protocol import calls, findings, frame, notes
 
 JS = Path(__file__).parent.parent / "js"
 _SIMPLE = {
@@ -23,11 +23,7 @@ _SIMPLE = {
     "UnsetType": "",
     "Any": "unknown",
 }
-# For each file: the modules that have `CALLS`, by the name of those in TypeScript.
-TARGETS = {
-    JS / "src/source/protocol.ts": {"Calls": protocol, "ComparisonCalls": comparison},
-    JS / "src/sessions/protocol.ts": {"Calls": browser},
-}
+VIEW, SESSIONS = JS / "src/source/protocol.ts", JS / "src/sessions/protocol.ts"
 
 
 def _comment(text: str | None) -> str:
@@ -40,6 +36,11 @@ def _comment_above(lines: list[str], node: ast.stmt | ast.expr) -> str:
 
 
 class Declarations(dict[str, str]):
+    def __init__(self, of_view: "Declarations | None" = None) -> None:
+        self.of_view = of_view
+        self.python: dict[str, Any] = {}
+        self.imported: set[str] = set()
+
     def type_of(self, node: ast.expr, module: ModuleType) -> str:
         """Also declares each name in it."""
         match node:
@@ -61,9 +62,13 @@ class Declarations(dict[str, str]):
         raise TypeError(f"{ast.unparse(node)} has no form in TypeScript")
 
     def declare(self, name: str, value: Any) -> None:
-        if name in self:
+        if name in self.python:
+            assert self.python[name] == value, f"Two types are called {name}."
             return
-        if get_origin(value) is Literal:
+        self.python[name] = value
+        if self.of_view and self.of_view.python.get(name) == value:
+            self.imported.add(name)
+        elif get_origin(value) is Literal:
             self[name] = f"export type {name} = {' | '.join(map(json.dumps, get_args(value)))};"
         elif get_origin(value) is tuple:
             self[name] = f"export type {name} = [{', '.join(_SIMPLE[t.__name__] for t in get_args(value))}];"
@@ -79,39 +84,46 @@ class Declarations(dict[str, str]):
                 )
             self[name] += "}"
 
+    def add(self, module: ModuleType, calls_name: str = "Calls") -> None:
+        """Declares a module's classes and any `CALLS`, with all that those name."""
+        source = inspect.getsource(module)
+        lines = source.splitlines()
+        for node in ast.parse(source).body:
+            match node:
+                case ast.ClassDef():
+                    self.declare(node.name, getattr(module, node.name))
+                case ast.AnnAssign(ast.Name("CALLS"), value=ast.Dict(keys, values)):
+                    text = f"{_comment_above(lines, node)}export interface {calls_name} {{\n"
+                    for key, value in zip(keys, values, strict=True):
+                        assert isinstance(key, ast.Constant)
+                        text += f"{_comment_above(lines, key)}{key.value!s}: {self.type_of(value, module)};\n"
+                    self[calls_name] = text + "}"
 
-def _calls(name: str, module: ModuleType, declared: Declarations) -> str:
-    """Also declares the module's classes."""
-    source, calls = inspect.getsource(module), ""
-    for node in ast.parse(source).body:
-        match node:
-            case ast.ClassDef():
-                declared.declare(node.name, getattr(module, node.name))
-            case ast.AnnAssign(ast.Name("CALLS"), value=ast.Dict(keys, values)):
-                for key, value in zip(keys, values, strict=True):
-                    assert isinstance(key, ast.Constant)
-                    calls += _comment_above(source.splitlines(), key)
-                    calls += f"{key.value!s}: {declared.type_of(value, module)};\n"
-                calls = f"{_comment_above(source.splitlines(), node)}export interface {name} {{\n{calls}}}"
-    return calls
+    def typescript(self) -> str:
+        parts = ["// Written by `python -m scripts.protocol`. Change the Python declarations."]
+        if names := ", ".join(sorted(self.imported)):
+            parts.append(f'import type {{ {names} }} from "../source/protocol";')
+        node_path, biome = Path(sys.executable).with_name("node"), "node_modules/@biomejs/biome/bin/biome"
+        return subprocess.run(
+            [node_path, biome, "format", "--stdin-file-path=protocol.ts"],
+            input="\n\n".join([*parts, *self.values()]),
+            cwd=JS,
+            capture_output=True,
+            encoding="utf-8",
+            check=True,
+        ).stdout
 
 
-def typescript(target: Path) -> str:
-    declared = Declarations()
-    calls = [_calls(name, module, declared) for name, module in TARGETS[target].items()]
-    source = TARGETS[target]["Calls"].__name__.removeprefix("trajledger.").replace(".", "/")
-    head = f"// Written by `python -m scripts.protocol` from {source}.py. Change that file."
-    node_path, biome = Path(sys.executable).with_name("node"), "node_modules/@biomejs/biome/bin/biome"
-    return subprocess.run(
-        [node_path, biome, "format", f"--stdin-file-path={target.name}"],
-        input="\n\n".join([head, *declared.values(), *calls]),
-        cwd=JS,
-        capture_output=True,
-        encoding="utf-8",
-        check=True,
-    ).stdout
+def files() -> dict[Path, str]:
+    view = Declarations()
+    for module in (frame, findings, notes, calls):
+        view.add(module)
+    view.add(comparison, "ComparisonCalls")
+    sessions = Declarations(view)
+    sessions.add(browser)
+    return {VIEW: view.typescript(), SESSIONS: sessions.typescript()}
 
 
 if __name__ == "__main__":
-    for each in TARGETS:
-        each.write_text(typescript(each), encoding="utf-8")
+    for path, text in files().items():
+        path.write_text(text, encoding="utf-8")

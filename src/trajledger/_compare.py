@@ -16,7 +16,7 @@ from ._session import Session, open
 from ._storage.paths import PathLike
 from ._view.comparison.answers import ComparisonAnswers
 from ._view.options import checked
-from ._view.protocol import Look
+from ._view.protocol.controls import Look
 
 if TYPE_CHECKING:
     from ._widget.comparison import ComparisonView

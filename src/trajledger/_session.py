@@ -39,7 +39,7 @@ from ._view.analysis import ViewAnalysis
 from ._view.costs import Costs
 from ._view.layout import Layout
 from ._view.options import TimeLike, initial_state
-from ._view.protocol import Mode
+from ._view.protocol.controls import Mode
 from ._view.state import ALL_AGENTS, ALL_BRANCHES, ViewState
 
 if TYPE_CHECKING:

@@ -1,4 +1,6 @@
-// Written by `python -m scripts.protocol` from _scan/browser/protocol.py. Change that file.
+// Written by `python -m scripts.protocol`. Change the Python declarations.
+
+import type { FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
 
 export interface Controls {
   tab: Tab;
@@ -13,8 +15,6 @@ export interface Controls {
 }
 
 export type Tab = "sessions" | "findings";
-
-export type Range = [number, number];
 
 export type Column =
   | "title"
@@ -103,19 +103,6 @@ export interface HitLine {
   snippet: string;
 }
 
-export type Kind =
-  | "system"
-  | "user"
-  | "context"
-  | "input"
-  | "thinking"
-  | "assistant"
-  | "tool"
-  | "mcp"
-  | "subtool"
-  | "compaction"
-  | "event";
-
 export interface CauseLine {
   type: "cause";
   id: string;
@@ -131,22 +118,6 @@ export interface CauseLine {
   /** Its cost over that of the costliest cause. */
   share: number;
 }
-
-export type FindingKind =
-  | "repeated_failure"
-  | "repeated_call"
-  | "cache_miss"
-  | "oversized_result"
-  | "retry_storm"
-  | "stall"
-  | "unfinished_call"
-  | "failed_subtools"
-  | "reread_file"
-  | "broken_tool"
-  | "hidden_test_failure"
-  | "failing_tests"
-  | "undone_edit"
-  | "same_correction";
 
 export interface FindingLine {
   type: "finding";
@@ -240,13 +211,6 @@ export interface Frame {
   places: string[];
 }
 
-export interface Look {
-  height: number;
-  theme: "auto" | "light" | "dark";
-  lang: "en" | "zh";
-  tz: string | null;
-}
-
 export interface UpdateCall {
   change: Change;
 }
@@ -262,13 +226,6 @@ export interface OpenCall {
 export interface CompareCall {
   op: string;
   args: unknown;
-}
-
-export interface Problem {
-  file: string;
-  /** A line number. Unknown until the file is read from its start. */
-  position: number | null;
-  cause: string;
 }
 
 /** Each call's arguments, and its answer. */

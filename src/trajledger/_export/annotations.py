@@ -10,7 +10,7 @@ from .._model.text import preview
 from .._store.annotations.book import Placed, login_name
 from .._store.snapshot import Snapshot
 from .._view.notes import about, note_of
-from .._view.protocol import Note
+from .._view.protocol.notes import Note
 from .._view.state import ALL_AGENTS
 from .excerpt import Excerpt
 from .redaction import Personal, Redactor

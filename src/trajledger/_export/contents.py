@@ -3,7 +3,7 @@
 from .._store.snapshot import Snapshot
 from .._store.track import OnShare
 from .._view.layout import Layout
-from .._view.protocol import MaskedCount
+from .._view.protocol.exports import MaskedCount
 from .annotations import notes_in
 from .excerpt import Excerpt
 from .redaction import Redact, Redactor

@@ -10,9 +10,17 @@ from typing import BinaryIO
 from .._model.masks import PersonalKind
 from .._storage.scratch import scratch_file
 from .._store.track import OnShare
-from .._view import protocol
 from .._view.answers import Answers
 from .._view.controller import Controller, Display
+from .._view.protocol.exports import (
+    ExportCall,
+    Exported,
+    ExportEndCall,
+    ExportPartCall,
+    ExportPreview,
+    ExportPreviewCall,
+)
+from .._view.protocol.frame import Progress
 from .contents import of_session, of_view
 from .excerpt import Excerpt
 from .markdown import markdown_of
@@ -44,18 +52,16 @@ class AnswersWithExports(Answers):
         # The cancel can overtake the thread that is to do the work.
         self._ended: set[str] = set()
 
-    def export_preview(self, call: protocol.ExportPreviewCall) -> protocol.ExportPreview | None:
+    def export_preview(self, call: ExportPreviewCall) -> ExportPreview | None:
         with self._working(call.id) as on_share:
             snapshot, redact = self._controller.store.whole(lambda _: on_share(0)), self._with(call.also)
             always = [each.kind for each in extras_of(self._redact).personal]
             if call.scope == "session":
-                return protocol.ExportPreview(*of_session(snapshot, redact, on_share), always)
-            return protocol.ExportPreview(
-                *of_view(self._controller.current_layout(), redact, on_share), always
-            )
+                return ExportPreview(*of_session(snapshot, redact, on_share), always)
+            return ExportPreview(*of_view(self._controller.current_layout(), redact, on_share), always)
         return None
 
-    def export(self, call: protocol.ExportCall) -> protocol.Exported | None:
+    def export(self, call: ExportCall) -> Exported | None:
         with self._working(call.id) as on_share:
             snapshot, download = self._controller.store.whole(lambda _: on_share(0)), _Download()
             redactor = redactor_for(snapshot, self._with(call.also), on_share=lambda _: on_share(0))
@@ -65,15 +71,15 @@ class AnswersWithExports(Answers):
             self._downloads[call.id] = download
             name = re.sub(r"[^\w-]+", "-", redactor.text(snapshot.log.id))[:60].strip("-") or "session"
             size = download.path.stat().st_size
-            return protocol.Exported(f"{name}.{_SUFFIXES[call.format]}", size, redactor.masked)
+            return Exported(f"{name}.{_SUFFIXES[call.format]}", size, redactor.masked)
         return None
 
-    def export_part(self, call: protocol.ExportPartCall) -> str:
+    def export_part(self, call: ExportPartCall) -> str:
         with self._downloads[call.id].path.open("rb") as file:
             file.seek(call.offset)
             return base64.b64encode(file.read(_PART_BYTES)).decode()
 
-    def export_end(self, call: protocol.ExportEndCall) -> None:
+    def export_end(self, call: ExportEndCall) -> None:
         self._ended.add(call.id)
         self._downloads.pop(call.id, None)
 
@@ -84,7 +90,7 @@ class AnswersWithExports(Answers):
         def on_share(share: float) -> None:
             if call in self._ended:
                 raise _Cancelled
-            self._display.show_progress(protocol.Progress("export", share))
+            self._display.show_progress(Progress("export", share))
 
         try:
             with suppress(_Cancelled):
@@ -96,9 +102,7 @@ class AnswersWithExports(Answers):
         patterns, personal = extras_of(self._redact)
         return [*patterns, *personal, *map(Personal, also)] if also else self._redact
 
-    def _write(
-        self, call: protocol.ExportCall, file: BinaryIO, redactor: Redactor, on_share: OnShare
-    ) -> None:
+    def _write(self, call: ExportCall, file: BinaryIO, redactor: Redactor, on_share: OnShare) -> None:
         if call.format == "ndjson":
             write_ndjson(self._controller.store.whole(), file, redactor, on_share)
             return

@@ -24,7 +24,8 @@ from .._view.branches import is_on
 from .._view.frames import agent_info
 from .._view.inspection import Inspection
 from .._view.layout import Layout
-from .._view.protocol import AgentInfo, Controls, Detail
+from .._view.protocol.controls import Controls
+from .._view.protocol.detail import AgentInfo, Detail
 from .._view.selection import kept_keys
 from .._view.state import ALL_AGENTS, ViewState
 from .._view.texts import Texts

@@ -14,7 +14,9 @@ from .._model.entities import Record, elapsed
 from .._model.text import one_line
 from .._store.details import timestamp
 from .._view.evaluation import evaluation_of
-from .._view.protocol import Controls, Cost, Note
+from .._view.protocol.controls import Controls
+from .._view.protocol.notes import Note
+from .._view.protocol.totals import Cost
 from .annotations import notes_in
 from .call_text import asked_text, outcome_text, wait_text
 from .excerpt import Excerpt

@@ -12,7 +12,7 @@ from .._model.entities import Record
 from .._model.text import preview
 from .._store.snapshot import Located
 from .._view.findings import finding_row, loop_requests
-from .._view.protocol import FindingRow
+from .._view.protocol.findings import FindingRow
 from .excerpt import Excerpt
 
 

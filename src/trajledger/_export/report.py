@@ -14,7 +14,7 @@ from .._store.track import OnShare
 from .._view.branches import fork_at
 from .._view.evaluation import evaluation_of
 from .._view.images import data_url
-from .._view.protocol import ReportInfo
+from .._view.protocol.frame import ReportInfo
 from .._view.slices import slice_index
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
 from .annotations import notes_in

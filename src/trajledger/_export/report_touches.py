@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .._model.entities import Record
 from .._view.changes import file_name, files_touched, touch
-from .._view.touches import Touch
+from .._view.protocol.touches import Touch
 from .excerpt import Excerpt, Item
 
 

@@ -8,7 +8,10 @@ from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import bounded_count, bounded_dollars, counted, dollars, duration, say
 from .._store.details import timestamp
 from .._view.layout import Layout
-from .._view.protocol import Controls, Cost, FindingRow, Note, Totals
+from .._view.protocol.controls import Controls
+from .._view.protocol.findings import FindingRow
+from .._view.protocol.notes import Note
+from .._view.protocol.totals import Cost, Totals
 from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH
 
 

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from .._store.snapshot import AgentLog, Located, Snapshot
 from .._store.tree import Path, Tree, Way
-from .protocol import BranchInfo, Fork, Side
+from .protocol.frame import BranchInfo
+from .protocol.ledger import Fork, Side
 from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, Filters
 
 # Every frame lists them. The others are reached by their marks, bars and keys.

@@ -15,8 +15,8 @@ from .._model.payload import FileChange
 from .._store.files import absolute, counted_changes, has_edited, path_read, relative
 from .._store.snapshot import AgentLog, Snapshot
 from .layout import Layout, Part
+from .protocol.touches import KeptTouches, Touch, Touches, TouchGroup, TouchKind
 from .state import ALL_AGENTS
-from .touches import KeptTouches, Touch, Touches, TouchGroup, TouchKind
 
 # An answer ends with the block that passes either.
 _MOST_SECONDS, _MOST_TOUCHES = 0.04, 4000

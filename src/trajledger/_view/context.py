@@ -9,7 +9,8 @@ from .._analysis.context_items import SOURCES, Item
 from .._model.entities import Request
 from .._store.snapshot import AgentLog, Snapshot
 from .links import record_link
-from .protocol import ContextItem, PromptContext, Sources, StripSources
+from .protocol.detail import ContextItem, PromptContext
+from .protocol.overview import Sources, StripSources
 
 
 class KnownPrompts:

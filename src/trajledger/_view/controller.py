@@ -19,23 +19,13 @@ from .findings import finding_row, without_running_work
 from .frames import frame_of
 from .layout import Layout
 from .notes import NoteBoard
-from .protocol import (
-    Align,
-    FindingRow,
-    Findings,
-    Fold,
-    Frame,
-    Notes,
-    Passages,
-    PassagesCall,
-    Progress,
-    Range,
-    Reveal,
-    Side,
-    Strip,
-    Viewport,
-    Window,
-)
+from .protocol.controls import Range
+from .protocol.conversation import Passages, PassagesCall
+from .protocol.findings import FindingRow, Findings
+from .protocol.frame import Align, Frame, Progress, Reveal
+from .protocol.ledger import Fold, Side, Viewport, Window
+from .protocol.notes import Notes
+from .protocol.overview import Strip
 from .revealing import one_fold_less, showing_all_hits, with_agent_and_branch, without_hiding_filters
 from .search import Search, search_for
 from .selection import agent_showing, branch_showing, owners_of

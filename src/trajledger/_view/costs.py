@@ -18,7 +18,7 @@ from .._model.entities import Request
 from .._store.snapshot import Snapshot
 from .filtered import Filtered
 from .layout import Layout
-from .protocol import Cost, CostGap, RequestCost
+from .protocol.totals import Cost, CostGap, RequestCost
 
 
 class _Bill(NamedTuple):

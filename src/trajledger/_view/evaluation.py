@@ -7,7 +7,7 @@ from typing import Any
 from .._model.entities import Metadata
 from .._model.json_text import json_text
 from .._model.text import preview
-from .protocol import Evaluation, Score
+from .protocol.frame import Evaluation, Score
 
 _MOST_SCORES, _LARGEST = 8, 1e300
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from .._model.block import Block, Floats, Ints, Mask, kind_mask
 from .._store.tree import Reach
-from .protocol import Range
+from .protocol.controls import Range
 from .search import Hits
 from .state import Filters
 from .totals import Sums, sums_of

@@ -6,7 +6,7 @@ from itertools import islice
 from .._analysis.findings.finding import Finding, without
 from .._model.entities import Record, Request
 from .._store.snapshot import AgentLog, Snapshot
-from .protocol import FindingPlace, FindingRow
+from .protocol.findings import FindingPlace, FindingRow
 
 _MOST_PLACES = 100
 # The evidence of these lies far apart, with other work between.

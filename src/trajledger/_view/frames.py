@@ -6,7 +6,10 @@ from .._store.snapshot import AgentLog, Snapshot
 from .branches import listed_branches
 from .evaluation import evaluation_of
 from .layout import Layout
-from .protocol import AgentInfo, Cost, Frame, History, Reveal, Window
+from .protocol.detail import AgentInfo
+from .protocol.frame import Frame, History, Reveal
+from .protocol.ledger import Window
+from .protocol.totals import Cost
 from .state import ViewState
 from .strips import mark_of, prompt_of, strip_infos
 

@@ -14,7 +14,8 @@ from .._model.payload import Image
 from .._model.text import preview
 from .._store.snapshot import Located, Snapshot
 from .links import request_link
-from .protocol import (
+from .protocol.detail import ToolSchema
+from .protocol.inputs import (
     Comparison,
     Difference,
     Input,
@@ -23,7 +24,6 @@ from .protocol import (
     InputBody,
     InputPart,
     SystemSection,
-    ToolSchema,
 )
 from .texts import Texts
 

@@ -13,7 +13,7 @@ from .costs import Costs
 from .frames import agent_info
 from .links import links_of, record_link
 from .prompts import prompt_of
-from .protocol import Attempt, Call, DeclaredCall, Detail, Link, Message, Piece, Replaced, RequestFacts
+from .protocol.detail import Attempt, Call, DeclaredCall, Detail, Link, Message, Piece, Replaced, RequestFacts
 from .texts import Texts
 
 _MOST_REPLACED_LINKS = 2000

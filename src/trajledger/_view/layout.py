@@ -15,7 +15,7 @@ from .._store.snapshot import AgentLog, Located, Snapshot
 from .branches import path_of
 from .filtered import Filtered
 from .folding import Carry, Folding
-from .protocol import Totals
+from .protocol.totals import Totals
 from .search import Search, search_for
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds
 from .totals import totals_of, with_run_sums

@@ -8,7 +8,7 @@ from .._model.entities import CALL_KINDS, Record, Request
 from .._store.snapshot import Located, Snapshot
 from .._store.spawns import spawned_by_call, spawning_record
 from .._store.summaries import summary_of
-from .protocol import Link, Links
+from .protocol.detail import Link, Links
 
 # Injected context can come before a sub-agent's task.
 _MOST_BEFORE_A_TASK = 20

@@ -8,7 +8,7 @@ from .._store.annotations.book import Change, Placed, default_author
 from .._store.annotations.targets import canonical, covered
 from .._store.snapshot import Snapshot
 from .layout import Layout
-from .protocol import AnnotateCall, Note, Notes, NoteTarget, TargetCall, Writing
+from .protocol.notes import AnnotateCall, Note, Notes, NoteTarget, TargetCall, Writing
 from .strips import mark_of
 
 _MOST_LABELS = 200

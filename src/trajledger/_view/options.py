@@ -16,7 +16,7 @@ from .._model.text import preview
 from .._store.full_text import Query
 from .._store.whole import Whole
 from .branches import fitted
-from .protocol import Mode
+from .protocol.controls import Mode
 from .saved_state import restored
 from .slices import inside
 from .state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState

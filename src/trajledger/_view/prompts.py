@@ -7,7 +7,7 @@ import msgspec
 
 from .._model.json_text import json_text
 from .._model.payload import Availability, Setup, ToolSchema
-from .protocol import Prompt
+from .protocol.detail import Prompt
 from .texts import Texts
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 from .._errors import OptionError
 from .._model.entities import MAIN_AGENT, Action, Kind
 from .._store.details import timestamp
-from .protocol import Mode, Range
+from .protocol.controls import Mode, Range
 from .state import LIVE_BRANCH, ViewState
 
 # Version 2 adds `within`. Only a sliced report writes it.

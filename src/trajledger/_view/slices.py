@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from .._errors import OptionError
 from .._store.snapshot import Snapshot
 from .layout import Layout
-from .protocol import Range
+from .protocol.controls import Range
 from .saved_state import Slice
 from .selection import branch_showing, kept_keys
 from .state import ALL_AGENTS, ALL_BRANCHES, Filters, Folds

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .._model.entities import MAIN_AGENT, Action, Kind
-from .protocol import Controls, Fold, Look, Mode, Range
+from .protocol.controls import Controls, Look, Mode, Range
+from .protocol.ledger import Fold
 
 ALL_AGENTS = "all"
 LIVE_BRANCH, ALL_BRANCHES = "live", "all"

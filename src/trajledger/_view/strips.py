@@ -3,7 +3,7 @@
 from .._model.block import Block
 from .._model.entities import Record, elapsed
 from .._store.snapshot import Located, Snapshot
-from .protocol import MarkRef, Prompts, Strip, StripInfo
+from .protocol.overview import MarkRef, Prompts, Strip, StripInfo
 
 
 def strip_infos(snapshot: Snapshot) -> list[StripInfo]:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
+from .._model import payload
 from .._model.json_text import json_text
-from .._model.payload import ToolSchema
-from . import protocol
-from .protocol import Text
+from .protocol.detail import Text, ToolSchema
 
 CLIP_CHARS = 32_000
 
@@ -24,6 +23,6 @@ class Texts:
     def json(self, path: str, value: Any) -> Text | None:
         return None if value is None else self.required(path, json_text(value))
 
-    def schema(self, path: str, tool: ToolSchema) -> protocol.ToolSchema:
+    def schema(self, path: str, tool: payload.ToolSchema) -> ToolSchema:
         description = self.text(f"{path}.description", tool.description)
-        return protocol.ToolSchema(tool.name, description, self.json(f"{path}.parameters", tool.parameters))
+        return ToolSchema(tool.name, description, self.json(f"{path}.parameters", tool.parameters))

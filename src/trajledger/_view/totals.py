@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from .._model.block import NO_TURN, Block, Floats, Mask
 from .._model.entities import TOKEN_FIELDS, Usage
 from .._store.snapshot import Snapshot
-from .protocol import Totals
+from .protocol.totals import Totals
 
 # Of a request: its tokens, its time, and the two sides of the hit rate.
 _MEASURES = len(TOKEN_FIELDS) + 3

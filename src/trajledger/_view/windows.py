@@ -10,7 +10,7 @@ from .._store.summaries import summary_of
 from .branches import fork_at
 from .folding import FOLD_LEVELS, IN_CALLS, IN_INHERITED, SHOWN
 from .layout import Layout, Part
-from .protocol import Fold, Folded, Point, Row, Viewport, Window
+from .protocol.ledger import Fold, Folded, Point, Row, Viewport, Window
 from .state import turn_key
 
 MOST_ROWS = 600

@@ -10,7 +10,7 @@ from .._export.comparison.page import ComparisonPage
 from .._export.tables import Origin
 from .._view.answers import replied
 from .._view.comparison.answers import ComparisonAnswers
-from .._view.protocol import Look
+from .._view.protocol.controls import Look
 from .hosted import Hosted, Message, Send
 
 

@@ -7,7 +7,10 @@ from typing import Any
 
 import msgspec
 
-from .._view.protocol import Findings, Frame, Notes, Progress, Strip
+from .._view.protocol.findings import Findings
+from .._view.protocol.frame import Frame, Progress
+from .._view.protocol.notes import Notes
+from .._view.protocol.overview import Strip
 from .._view.state import ViewState
 
 _PROGRESS_SECONDS = 0.15

@@ -8,7 +8,7 @@ from ..._model.call_summary import CallSummary, ItemState
 from ..._model.entities import Record
 from ..._model.json_text import parse_json
 from ..._model.text import PREVIEW_CHARS
-from ..._view.protocol import Call, Detail, Text
+from ..._view.protocol.detail import Call, Detail, Text
 from ..call_text import asked_text, outcome_text, wait_text
 from ..excerpt import Excerpt, Item
 from ..wording import duration_text, time_text

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..._analysis.rates import Prices
 from ..._store.full_text import Query
-from ..._view.protocol import Look
+from ..._view.protocol.controls import Look
 from .lines import CauseLines, Lines, SessionLines
 from .protocol import Column, Controls, Frame, Opened, Searched, Span, Window
 from .search import Found, Search

@@ -6,7 +6,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 from ..._analysis.findings.finding import FindingKind
 from ..._model.entities import Kind, Problem
-from ..._view.protocol import Look, Range
+from ..._view.protocol.controls import Look, Range
 from ..over_time import Unit
 
 Column = Literal[

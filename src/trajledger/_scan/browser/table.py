@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..._model.block import Mask
 from ..._model.text import preview
-from ..._view.protocol import Range
+from ..._view.protocol.controls import Range
 from ..over_time import over_time, short_paths, stacks
 from .protocol import Bars, Column, Grouping, Part, Sums, Totals
 from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of

@@ -8,10 +8,11 @@ import msgspec
 from ..._analysis.compare.compared import Compared
 from ..._analysis.rates import Prices
 from ..._store.whole import Whole
-from .. import protocol as view_protocol
 from ..analysis import ViewAnalysis
 from ..answers import Answers
 from ..controller import Controller
+from ..protocol.calls import CALLS
+from ..protocol.controls import Look
 from ..state import ViewState
 from ..windows import MOST_ROWS
 from . import protocol
@@ -33,7 +34,7 @@ class ComparisonAnswers:
         """`args` are JSON values, and msgspec can encode the answer."""
         return getattr(self, op)(msgspec.convert(args, protocol.CALLS[op][0]))
 
-    def frame(self, look: view_protocol.Look) -> protocol.ComparisonFrame:
+    def frame(self, look: Look) -> protocol.ComparisonFrame:
         outline = self.outline(None)
         start = max(0, next(iter(outline.differences), 0) - _ROWS_AROUND)
         rows = self.rows(protocol.PairedRowsCall(start, 2 * _ROWS_AROUND))
@@ -51,7 +52,7 @@ class ComparisonAnswers:
             (whole, analysis), display = self._sides[call.side], _NoDisplay()
             controller = Controller(whole.store, ViewState(), display, analysis)
             self._inspected[call.side] = Answers(controller, display)
-        arguments = msgspec.convert(call.args, view_protocol.CALLS[call.op][0])
+        arguments = msgspec.convert(call.args, CALLS[call.op][0])
         return getattr(self._inspected[call.side], call.op)(arguments)
 
     @cached_property

@@ -10,7 +10,7 @@ from ..._analysis.compare.steps import Change
 from ..._analysis.compare.totals import unpriced_requests
 from ..._model.text import preview
 from ..evaluation import evaluation_of
-from ..protocol import History
+from ..protocol.frame import History
 from .lines import Line
 from .protocol import Amount, ComparedRun, ComparedTotal, ComparisonOutline, Measure, StepCount
 

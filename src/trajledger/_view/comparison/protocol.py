@@ -7,7 +7,8 @@ from msgspec import Struct
 from ..._analysis.compare.steps import Change as StepChange
 from ..._model.call_summary import CallSummary
 from ..._model.entities import Kind, Status
-from ..protocol import Evaluation, History, Look
+from ..protocol.controls import Look
+from ..protocol.frame import Evaluation, History
 
 Measure = Literal[
     "cost_usd", "wall_ms", "requests", "tool_calls", "tool_errors", "input_tokens", "output_tokens"

@@ -9,7 +9,8 @@ from ..._model.entities import Record
 from ..._store.snapshot import Located
 from ..costs import Costs
 from ..layout import Layout
-from ..protocol import Lines, Passage, Passages, PassagesCall, Row, TurnEnd
+from ..protocol.conversation import Lines, Passage, Passages, PassagesCall, TurnEnd
+from ..protocol.ledger import Row
 from ..texts import Texts
 from ..windows import row_at
 from .cuts import Cuts, Span

@@ -12,7 +12,7 @@ from ..._model.entities import Record
 from ..._readers.core.harnesses import as_typed
 from ..._store.interventions import interventions_in, is_stopped_by_person, may_intervene
 from ..._store.snapshot import AgentLog, Located
-from ..protocol import SteppedIn, Voice
+from ..protocol.conversation import SteppedIn, Voice
 
 VOICES: tuple[Voice, ...] = get_args(Voice)
 WORK, MESSAGE, PERSON, SEQUEL, INHERITED = range(len(VOICES))

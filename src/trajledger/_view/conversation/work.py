@@ -9,7 +9,7 @@ from ..._model.entities import Action
 from ..changes import file_name, files_touched
 from ..filtered import Filtered
 from ..layout import Layout
-from ..protocol import ChangedFile, LineSum, Tally, Work
+from ..protocol.conversation import ChangedFile, LineSum, Tally, Work
 from .cuts import Span
 
 MOST_FILES = 40
