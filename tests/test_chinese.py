@@ -61,5 +61,4 @@ def test_findings_are_chinese_in_a_summary_and_english_in_the_table():
     first = re.sub("<[^>]*>", "", re.search("<li>(.*?)</li>", summary)[1])
     assert first.startswith("bash make migrate 失败了 6 次")
     assert set(re.findall("[A-Za-z]{2,}", first)) - KEPT == {"bash", "make", "migrate"}
-    widget = (Path(__file__).parents[1] / "js/src/shell/findings/advice.ts").read_text("utf-8")
-    assert [advice for advice in ADVICE.values() if f'"{CHINESE[advice]}"' not in widget] == []
+    assert set(ADVICE.values()) <= set(CHINESE)

@@ -195,7 +195,7 @@ def test_causes_lead_to_their_records_at_the_given_prices(runs, browse):
     page.change(tab="findings")
     page.call("toggle", worst["cause"])
     cause, finding = page.lines()[:2]
-    assert (cause["advice"], cause["cost"]["usd"]) == ("repeated_failure", worst["cost_usd"])
+    assert (cause["advice"]["en"], cause["cost"]["usd"]) == (worst["advice"], worst["cost_usd"])
     assert (finding["session"], finding["key"]) == (THREE, worst["keys"][0])
     page.browser.selected = worst
     assert (page.browser.selected, page.browser.view.selected) == (THREE, worst["keys"][0])

@@ -10,7 +10,6 @@ import { Marked } from "../common/Marked";
 import { useSettings } from "../common/settings";
 import { formatScore, Score } from "../shell/Evaluation";
 import { formatShare } from "../shell/Figures";
-import { useAdvice } from "../shell/findings/advice";
 import { useFindingLabels } from "../shell/findings/labels";
 import { useLabels } from "./labels";
 import type {
@@ -255,7 +254,7 @@ export function CauseCells({ line, frame }: { line: CauseLine; frame: Frame }) {
               topic && <span class="mono">{topic.split(/[\\/]/).slice(-3).join("/")}</span>
             )}
           </p>
-          <p>{useAdvice()[line.advice]}</p>
+          <p>{line.advice[useSettings().lang]}</p>
         </div>
       </Cell>
       <Cell column="sessions">{formatCount(line.sessions)}</Cell>

@@ -1,6 +1,6 @@
 // Written by `python -m scripts.protocol`. Change the Python declarations.
 
-import type { FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
+import type { Advice, FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
 
 export interface Controls {
   tab: Tab;
@@ -108,8 +108,7 @@ export interface CauseLine {
   id: string;
   kind: FindingKind;
   topic: string | null;
-  /** Which advice: a kind, or a kind and its reason. */
-  advice: string;
+  advice: Advice;
   is_open: boolean;
   sessions: number;
   time_ms: number | null;

@@ -483,6 +483,12 @@ export interface TurnEnd {
   is_partly_loaded: boolean;
 }
 
+/** In each language, since a view can change its own. */
+export interface Advice {
+  en: string;
+  zh: string;
+}
+
 export interface FindingPlace {
   key: string;
   /** Null where it is best seen among the rows around it. */
@@ -501,6 +507,7 @@ export interface FindingRow {
   /** What is at stake. */
   time_ms: number | null;
   cost_usd: number | null;
+  advice: Advice;
   /** What the advice would save. */
   saving_ms: number | null;
   saving_usd: number | null;

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from .._analysis.findings.advice import advice_on
 from .._analysis.findings.finding import Finding, without
+from .._analysis.words import say, speaking
 from .._model.entities import Record, Request
 from .._store.snapshot import AgentLog, Snapshot
-from .protocol.findings import FindingPlace, FindingRow
+from .protocol.findings import Advice, FindingPlace, FindingRow
 
 _MOST_PLACES = 100
 # The evidence of these lies far apart, with other work between.
@@ -20,15 +22,23 @@ _SHARED = (
 
 def finding_row(finding: Finding, snapshot: Snapshot, is_part: bool = False) -> FindingRow:
     places = list(islice(_places(finding), _MOST_PLACES))
+    with speaking("en"):
+        advice = translated(advice_on(finding.kind, finding.reason))
     return FindingRow(
         key=places[0].key,
         range=places[0].range,
         places=places,
+        advice=advice,
         is_estimated=finding.time_ms is not None
         and any(each.estimated for each in _timed(finding, snapshot)),
         is_part=is_part,
         **{name: getattr(finding, name) for name in _SHARED},
     )
+
+
+def translated(advice: str) -> Advice:
+    with speaking("zh"):
+        return Advice(advice, say(advice))
 
 
 def _places(finding: Finding) -> Iterator[FindingPlace]:

@@ -9,6 +9,7 @@ const STALL: FindingRow = {
   ...{ time_ms: null, cost_usd: null, saving_ms: null, saving_usd: null },
   ...{ is_estimated: false, cost_is_lower_bound: false, is_part: false },
   ...{ name: "bash", subject: "make", reason: null, idle_ms: null, usual_ms: null },
+  advice: { en: "Narrow it.", zh: "缩小范围。" },
 };
 const REQUEST = { name: null, subject: null };
 const MISS = { ...REQUEST, kind: "cache_miss", tokens: 2000 } as const;
@@ -50,7 +51,7 @@ const WORDED: [Partial<FindingRow>, string, string][] = [
 
 test.each(WORDED)("%j is worded, with advice", (facts, headline, below) => {
   const lines = [...item(facts).querySelectorAll("p")].map((line) => line.textContent);
-  expect(lines).toEqual([headline, below, expect.stringMatching(/\w\.$/)]);
+  expect(lines).toEqual([headline, below, "Narrow it."]);
 });
 
 test.each(WORDED)("%j has no English in Chinese", (facts) => {

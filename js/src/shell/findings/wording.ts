@@ -1,7 +1,7 @@
 import { useBounded } from "../../common/costLabels";
 import { ABOUT } from "../../common/format";
+import { useSettings } from "../../common/settings";
 import type { FindingRow } from "../../source/protocol";
-import { useAdvice } from "./advice";
 import { useFindingLabels } from "./labels";
 
 interface Gist {
@@ -14,9 +14,9 @@ interface Gist {
 
 export function useWording(finding: FindingRow) {
   const labels = useFindingLabels();
-  const advice = useAdvice();
+  const { lang } = useSettings();
   const bounded = useBounded();
-  const { kind, reason, name, subject, is_estimated, cost_is_lower_bound } = finding;
+  const { kind, advice, name, subject, is_estimated, cost_is_lower_bound } = finding;
 
   function amounts(ms: number | null, usd: number | null, form: "least" | "words"): string {
     const time = ms && (is_estimated ? ABOUT : "") + labels.duration(ms);
@@ -27,7 +27,7 @@ export function useWording(finding: FindingRow) {
   return {
     ...gistOf(finding, labels),
     quote: [kind === "reread_file" ? null : name, subject].filter(Boolean).join(" "),
-    advice: advice[`${kind}:${reason}`] ?? advice[kind],
+    advice: advice[lang],
     stakes: amounts(finding.time_ms, finding.cost_usd, "words"),
     saving: amounts(finding.saving_ms, finding.saving_usd, "least"),
   };

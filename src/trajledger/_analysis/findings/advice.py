@@ -1,4 +1,4 @@
-"""What to do about a finding, by its kind and reason. js/src/shell/findings/advice.ts says the same."""
+"""What to do about a finding, by its kind and reason."""
 
 from ..words import dollars, duration, say
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._analysis.findings.advice import ADVICE
 from ..._model.block import Ints, Mask
 from ..._model.text import preview
+from ..._view.findings import translated
 from .protocol import CauseLine, Controls, FindingLine, GroupLine, HitLine, SessionLine
 from .search import Found
 from .sums import Row, cost_of, plain, subtotals, sums_of
@@ -16,7 +16,6 @@ from .sums import Row, cost_of, plain, subtotals, sums_of
 Line = SessionLine | GroupLine | HitLine | CauseLine | FindingLine
 
 _SUMMED = ("requests", "tool_calls", "tokens", "cost_usd", "findings", "score")
-_ADVICE_NAMES = {words: name for name, words in ADVICE.items()}
 _HEAD = -1
 
 
@@ -108,7 +107,7 @@ class CauseLines(Lines):
         names = ("id", "kind", "is_open", "sessions", "time_ms", "saving_usd", "share")
         return CauseLine(
             topic=preview(head["id"].partition(":")[2]) or None,
-            advice=_ADVICE_NAMES[head["advice"]],
+            advice=translated(head["advice"]),
             cost=cost_of(head),
             **{name: head[name] for name in names},
         )

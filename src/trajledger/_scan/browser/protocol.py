@@ -7,6 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from ..._analysis.findings.finding import FindingKind
 from ..._model.entities import Kind, Problem
 from ..._view.protocol.controls import Look, Range
+from ..._view.protocol.findings import Advice
 from ..over_time import Unit
 
 Column = Literal[
@@ -105,8 +106,7 @@ class CauseLine(Struct, kw_only=True):
     id: str
     kind: FindingKind
     topic: str | None
-    # Which advice: a kind, or a kind and its reason.
-    advice: str
+    advice: Advice
     is_open: bool
     sessions: int
     time_ms: float | None

@@ -6,6 +6,13 @@ from ..._analysis.findings.finding import FindingKind
 from .controls import Range
 
 
+class Advice(Struct):
+    """In each language, since a view can change its own."""
+
+    en: str
+    zh: str
+
+
 class FindingPlace(Struct):
     key: str
     # Null where it is best seen among the rows around it.
@@ -24,6 +31,7 @@ class FindingRow(Struct):
     # What is at stake.
     time_ms: float | None
     cost_usd: float | None
+    advice: Advice
     # What the advice would save.
     saving_ms: float | None
     saving_usd: float | None
