@@ -271,6 +271,12 @@ WHOLE = alt.LookupData(FRAME.copy(), "b")
         (BASE.encode(y=alt.Y("a:N", sort=alt.EncodingSortField("c", op="sum"))), ["a,c"]),
         (BASE.encode(x="z:Q").transform_calculate(z=alt.datum["d e"] + alt.datum.b), ["b,d e"]),
         (BASE.encode(color=alt.when(alt.datum.c > 1).then("a").otherwise(alt.value("red"))), ["a,c"]),
+        (BASE.encode(x="a").transform_calculate(a="datum.b").transform_calculate(z="datum.a"), ["b"]),
+        (BASE.encode(x="a").transform_calculate(z="datum.a", a="datum.b"), ["a,b"]),
+        (alt.layer(BASE.transform_calculate(a="datum.b"), BASE.encode(x="c")).encode(y="a:Q"), ["a,b,c"]),
+        (alt.layer(BASE.transform_calculate(a="datum.b")).encode(y="a:Q"), ["b"]),
+        (BASE.encode(x="a").transform_calculate(a="datum.b").facet("c"), ["b,c"]),
+        (BASE.encode(x="top.c:Q").transform_aggregate(top="argmax(a)"), ["a,c"]),
         (BASE.transform_filter(~alt.FieldEqualPredicate(field="c", equal=1) & (alt.datum.a > 0)), ["a,c"]),
         (BASE.transform_fold(["a", "b"], as_=["k", "v"]).encode(x="v:Q"), ["a,b"]),
         (BASE.transform_window(r="sum(a)", groupby=["b"], sort=[{"field": "c"}]), ["a,b,c"]),
@@ -290,6 +296,56 @@ WHOLE = alt.LookupData(FRAME.copy(), "b")
 def test_a_chart_carries_only_the_columns_that_it_draws(chart, columns):
     datasets = Page(chart).chart()["spec"]["datasets"]
     assert [",".join(rows[0]) for rows in datasets.values()] == columns
+
+
+def test_a_chart_carries_only_the_fields_that_it_draws_of_a_nested_column():
+    nested = {"at": {"x": 1, "y": 2}, "name": "DB_PASSWORD", "value": "plain", "tags": [{"x": 1}]}
+    base = alt.Chart(pd.DataFrame({"m": [nested, None], "name": "other"})).mark_point()
+    charts = [
+        (base.encode(x="m.at.x:Q", y="m['value']:N"), {"at": {"x": 1}, "value": "[REDACTED]"}),
+        (base.transform_calculate(z="datum.m.name.length"), {"name": "DB_PASSWORD"}),
+        (base.encode(x="m.tags[0].x:Q", tooltip="m.at:N"), {"at": {"x": 1, "y": 2}, "tags": [{"x": 1}]}),
+    ]
+    for chart, kept in charts:
+        assert Page(chart).chart()["spec"]["datasets"] == {"rows-0": [{"m": kept}, {"m": None}]}
+
+
+def test_a_chart_leaves_out_the_rows_that_no_reader_can_bring_into_sight():
+    days = pd.date_range("2026-01-01", periods=4, freq="400D", tz="UTC") + pd.Timedelta(days=9)
+    frame = pd.DataFrame({"n": range(4), "day": days, "token": [KEY, KEY[::-1], "x", None]})
+    base, least = alt.Chart(frame).mark_point().encode(x="n"), alt.param(value=3)
+    one, late = base.transform_filter(alt.datum.n == 1), base.transform_filter("datum.n > 2")
+    charts = [
+        (one, [1]),
+        (base.transform_filter(alt.FieldOneOfPredicate(field="n", oneOf=[0, 2])), [0, 2]),
+        (base.transform_filter(alt.FieldEqualPredicate(field="day", timeUnit="year", equal=2027)), [1]),
+        (base.encode(y="day").transform_filter("datum.day > utc(2028, 0)"), [2, 3]),
+        (base.transform_filter(alt.datum.token == KEY), [0]),
+        (base.transform_calculate(z="datum.n * 2").transform_filter("datum.z == 4"), [2]),
+        (
+            base.transform_filter(alt.datum.n >= least).transform_filter("datum.n").add_params(least),
+            [1, 2, 3],
+        ),
+        (one + late, [1, 3]),
+        (one.facet("n") & late.encode(y="count()"), [1, 3]),
+        (base.transform_filter("datum.n > 9"), []),
+        (one + base, [0, 1, 2, 3]),
+        (base.transform_filter(BRUSH).add_params(BRUSH), [0, 1, 2, 3]),
+        (base.transform_joinaggregate(top="max(n)").transform_filter("datum.n == datum.top"), [0, 1, 2, 3]),
+        (base.transform_filter("datum.day > now()"), [0, 1, 2, 3]),
+        (base.transform_filter("datum.n >"), [0, 1, 2, 3]),
+    ]
+    page = Page(*(chart for chart, _ in charts))
+    rows = [page.chart(number)["spec"]["datasets"]["rows-0"] for number in range(1, len(charts) + 1)]
+    assert [[row["n"] for row in each] for each in rows] == [kept for _, kept in charts]
+
+
+def test_path_data_loses_secrets_and_keeps_its_coordinates():
+    line = "M 0.123456 1e-3 l5,5 zM1 1"
+    paths = "".join(f'<path d="{each}"/>' for each in (line, f"M0 0 {KEY}", "M0 90817263"))
+    page = Page("PIN_PASSWORD=90817263", display.SVG(f"<svg>{paths}</svg>"), redact=r"\b\d{6}\b")
+    drawn = [each["d"] for each in BeautifulSoup(page.images[0], "html.parser").find_all(d=True)]
+    assert drawn == [line, "M0 0 [REDACTED]", "M0 [REDACTED]"]
 
 
 def test_a_chart_has_any_number_of_rows_and_leaves_altair_as_it_was():

@@ -1,7 +1,7 @@
-"""An Altair chart, with only the columns that it draws."""
+"""An Altair chart, with only the rows and columns that it can draw."""
 
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import altair as alt
 import msgspec
@@ -13,7 +13,8 @@ from ..._analysis.words import say
 from ..._errors import OptionError
 from ..chunks import write_element
 from ..tables import NAME_COLUMNS, TableRedactor
-from .drawn import ALL, drawn_columns, has_images
+from .chart_filters import passing_rows
+from .drawn import Node, Path, drawn_paths, has_filters, has_images, part_of, paths_below
 from .frames import masked_frame
 from .part import Draft, Part
 
@@ -21,26 +22,34 @@ _MOST_PICTURED_ROWS = 10_000
 _ADVICE = "Pass alt.Chart() a DataFrame."
 
 
+class _Dataset(NamedTuple):
+    frame: pd.DataFrame
+    # What the spec reads from its rows.
+    paths: set[Path]
+
+
 class Chart(Part):
     def __init__(self, chart: Any) -> None:
         self._spec, sources = _spec_of(chart)
-        # By the name that the spec then has for it: a table, and what is read from it.
-        self._data: dict[str, tuple[pd.DataFrame, set[str]]] = {}
-        names: dict[int, str] = {}
-        for data, columns in drawn_columns(self._spec):
+        # By the name that the spec then has for it.
+        self._datasets: dict[str, _Dataset] = {}
+        names: dict[object, str] = {}
+        for data, paths in drawn_paths(self._spec):
             if "url" in data:
                 raise OptionError(
                     f"A report fetches nothing, and this chart has its data at a URL. {_ADVICE}"
                 )
-            if (source := data.pop("values", None)) is None and "name" not in data:
+            inline, given = data.pop("values", None), data.get("name")
+            if inline is None and given is None:
                 continue
-            source = sources.get(data["name"], []) if source is None else source
-            data["name"] = name = names.setdefault(id(source), f"rows-{len(names)}")
-            sources[f"held {name}"] = source
-            if name not in self._data:
-                self._data[name] = _frame(source), set()
-            self._data[name][1].update(columns)
-        self.tables = [frame for frame, _ in self._data.values()]
+            data["name"] = name = names.setdefault(
+                given if inline is None else id(data), f"rows-{len(names)}"
+            )
+            if name not in self._datasets:
+                source = sources.get(given or "", []) if inline is None else inline
+                self._datasets[name] = _Dataset(_frame(source), set())
+            self._datasets[name].paths.update(paths)
+        self.tables = [each.frame for each in self._datasets.values()]
 
     def search(self, masks: TableRedactor) -> None:
         _masked(self._spec, masks)
@@ -49,8 +58,9 @@ class Chart(Part):
 
     def html(self, draft: Draft) -> str:
         spec = _masked(self._spec, draft.masks)
-        rows = {name: _rows(frame, columns, draft.masks) for name, (frame, columns) in self._data.items()}
-        links = {name: draft.links.of_rows(frame) for name, (frame, _) in self._data.items()}
+        shown = {name: self._shown(name) for name in self._datasets}
+        rows = {name: _rows(dataset, draft.masks) for name, dataset in shown.items()}
+        links = {name: draft.links.of_rows(dataset.frame) for name, dataset in shown.items()}
         opens = {name: [each[0] if each else None for each in own] for name, own in links.items() if any(own)}
         title, *notes = _take_title(spec) or [""]
         content = msgspec.json.encode({"spec": spec | {"datasets": rows}, "opens": opens}, enc_hook=str)
@@ -70,6 +80,14 @@ class Chart(Part):
             + f'<div class="scroller" tabindex="0"><div class="still">{still}</div></div></figure>'
         )
 
+    def _shown(self, name: str) -> _Dataset:
+        """The filters run before redaction, which would make different values equal."""
+        dataset = self._datasets[name]
+        if not has_filters(self._spec):
+            return dataset
+        rows = _plain_json(_rows(dataset, TableRedactor(False, [])))
+        return dataset._replace(frame=dataset.frame.iloc[passing_rows(self._spec, name, rows)])
+
 
 def _spec_of(chart: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The spec, and its data by name. Altair's own way would convert every column, and refuse many rows."""
@@ -87,19 +105,20 @@ def _spec_of(chart: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         alt.data_transformers.register(__name__, None)
     sources = frames | spec.pop("datasets", {})
     kept = {name: value for name, value in spec.items() if name not in ("$schema", "usermeta")}
-    # A copy, which shares nothing with the chart.
-    return msgspec.json.decode(msgspec.json.encode(kept, enc_hook=str)), sources
+    return _plain_json(kept), sources
+
+
+def _plain_json(value: Any) -> Any:
+    """A copy as the browser would get it, which shares nothing with the chart."""
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
 
 
 def _frame(source: Any) -> pd.DataFrame:
-    # Of Arrow or Polars.
-    source = (
-        source.to_pandas()
-        if hasattr(source, "to_pandas") and not isinstance(source, pd.DataFrame)
-        else source
-    )
     if isinstance(source, pd.DataFrame):
         return source.copy()
+    if hasattr(source, "to_pandas"):
+        # Of Arrow or Polars.
+        return _frame(source.to_pandas())
     rows = source if isinstance(source, list | str | dict) else to_values(source)["values"]
     if not isinstance(rows, list):
         raise OptionError(f"This chart's data is no table, so its columns cannot be told apart. {_ADVICE}")
@@ -108,15 +127,21 @@ def _frame(source: Any) -> pd.DataFrame:
     return pd.DataFrame(rows, index=range(len(rows)), dtype=object)
 
 
-def _rows(frame: pd.DataFrame, wanted: set[str], masks: TableRedactor) -> Any:
-    drawn = [at for at, name in enumerate(frame) if ALL in wanted or str(name) in wanted]
+def _rows(dataset: _Dataset, masks: TableRedactor) -> list[Node]:
+    frame, paths = dataset
+    drawn = [at for at, name in enumerate(frame) if paths_below(str(name), paths)]
     if not drawn:
         return [{}] * len(frame)
     # Beside a `value`, these may say that it is a secret.
     has_values = any(str(frame.columns[at]).lower() == "value" for at in drawn)
     naming = [at for at, name in enumerate(frame) if has_values and name in NAME_COLUMNS and at not in drawn]
     safe = masked_frame(frame.iloc[:, drawn + naming], masks).iloc[:, : len(drawn)]
-    return to_values(safe.rename(columns=str))["values"]
+    for at, (_, column) in enumerate(safe.items()):
+        # After redaction, since a field that goes may be the one that tells of a secret.
+        fields = paths_below(str(frame.columns[drawn[at]]), paths)
+        if column.dtype == object and () not in fields:
+            safe.isetitem(at, pd.Series([part_of(each, fields) for each in column], dtype=object).array)
+    return cast(list[Node], to_values(safe.rename(columns=str))["values"])
 
 
 def _masked(value: Any, masks: TableRedactor, name: str = "") -> Any:

@@ -17,6 +17,11 @@ _SVG, _PNG = "image/svg+xml", "image/png"
 _METHODS = {_SVG: "_repr_svg_", _PNG: "_repr_png_", "image/jpeg": "_repr_jpeg_"}
 _NAMESPACE = "http://www.w3.org/2000/svg"
 _GEOMETRY = ("d", "points", "transform")
+# Numbers, the one-letter commands of a path, and the functions of a transform.
+_ONLY_GEOMETRY = re.compile(
+    r"(?>(?:[-+\d.,()\s]|matrix|translate|scale|rotate|skew[XY]|[ACEHLMQSTVZ](?![A-Z])|Z(?=M))*)",
+    re.IGNORECASE,
+)
 _TEXT_CHUNKS = (b"tEXt", b"iTXt", b"zTXt", b"eXIf")
 _PICTURE = re.compile(r"\s*data:image/(?:png|jpeg|gif|webp);base64,")
 
@@ -91,13 +96,19 @@ class Drawing(Part):
                 _mask_across(element, masks)
             element.text, element.tail = (text and masks.text(text) for text in (element.text, element.tail))
             for name, value in element.items():
-                if name not in _GEOMETRY and not _PICTURE.match(value):
+                if not (_is_geometry(name, value, masks) or _PICTURE.match(value)):
                     element.set(name, masks.text(value))
         return root
 
 
 def _name(element: ElementTree.Element) -> str:
     return element.tag.rpartition("}")[2]
+
+
+def _is_geometry(name: str, value: str, masks: TableRedactor) -> bool:
+    """A pattern for digits would ruin coordinates, so only a secret that is known counts among them."""
+    is_plain = name in _GEOMETRY and _ONLY_GEOMETRY.fullmatch(value) is not None
+    return is_plain and not masks.redactor.has_known_secret(value)
 
 
 def _mask_across(element: ElementTree.Element, masks: TableRedactor) -> None:

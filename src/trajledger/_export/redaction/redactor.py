@@ -65,6 +65,10 @@ class Redactor:
         """For a text that is only compared with redacted ones, and so does not count as masked."""
         return masked(text, self._scanner.spans(text)) if self._on and text else text
 
+    def has_known_secret(self, text: str) -> bool:
+        """Whether one of `secrets` is in it. No rule is tried."""
+        return bool(self._known) and any(self._known.spans(text))
+
     def value(self, value: Any) -> Any:
         if not self._on or value is None or isinstance(value, str):
             return self.text(value)
