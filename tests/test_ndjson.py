@@ -274,7 +274,7 @@ def test_progress_rises_and_can_cancel():
 
 
 def test_a_line_that_could_not_be_read_back_is_refused(monkeypatch):
-    monkeypatch.setattr(ndjson, "MAX_LINE_BYTES", 100)
+    monkeypatch.setattr(ndjson.lines, "MAX_LINE_BYTES", 100)
     with pytest.raises(tl.TrajledgerError, match="could not be read back"):
         exported(fixture("v4"))
 

@@ -82,7 +82,7 @@ def test_a_comparisons_table_outlives_its_sessions(session):
     table = tl.compare(path, path).steps.head(1)
     gc.collect()
     # Or the session of the fixture would give the secret away.
-    with mock.patch.dict("trajledger._export.tables._IN_USE", clear=True):
+    with mock.patch.dict("trajledger._export.origins._IN_USE", clear=True):
         assert (SECRET[:4] in table.to_csv(), SECRET[:4] in tl.redact(table).to_csv()) == (True, False)
 
 

@@ -159,7 +159,7 @@ def test_the_fallback_has_totals_a_picture_and_rows_of_the_loaded_pages_only(tmp
 
 def test_a_failed_export_leaves_the_old_file(path, monkeypatch):
     path.write_text("old")
-    monkeypatch.setattr(report, "_about", lambda *_: 1 / 0)
+    monkeypatch.setattr(report.document, "_about", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         fixture("v4").to_html(path)
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])

@@ -49,7 +49,7 @@ def pair(tmp_path):
 @pytest.fixture(autouse=True)
 def alone(monkeypatch):
     """Without other tests' sessions, and without the charts' still pictures, which the browser tests see."""
-    monkeypatch.setattr("trajledger._export.tables._IN_USE", WeakValueDictionary())
+    monkeypatch.setattr("trajledger._export.origins._IN_USE", WeakValueDictionary())
     monkeypatch.setattr("trajledger._export.article.chart.picture_of", lambda spec: None)
 
 

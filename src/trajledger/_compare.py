@@ -10,8 +10,8 @@ from ._analysis.compare.steps import parting, steps_frame
 from ._analysis.rates import Prices, checked_prices
 from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
+from ._export.origins import joint_origin
 from ._export.redaction import Redact, checked_redact
-from ._export.tables import joint_origin
 from ._session import Session, open
 from ._storage.paths import PathLike
 from ._view.comparison.answers import ComparisonAnswers

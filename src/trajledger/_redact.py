@@ -5,8 +5,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from ._errors import OptionError
+from ._export.origins import searches_behind
 from ._export.redaction import Redact, checked_redact
-from ._export.tables import Searched, TableRedactor, searches_behind
+from ._export.secret_search import Searched
+from ._export.table_redactor import TableRedactor
 
 Data = TypeVar("Data", str, pd.DataFrame, "pd.Series[Any]")
 
@@ -23,7 +25,7 @@ def redact(data: Data, also: Redact = True) -> Data:
     if isinstance(data, str):
         return str(_redacted(pd.DataFrame({"": [data]}, dtype=object), also, []).iloc[0, 0])
     table = data.to_frame() if isinstance(data, pd.Series) else data
-    safe = _redacted(table, also, searches_behind(table, also))
+    safe = _redacted(table, also, list(searches_behind([table], also)))
     if isinstance(data, pd.Series):
         # A row has the columns' names as its index.
         named = pd.DataFrame({"name": data.index.map(str), "value": data.array})

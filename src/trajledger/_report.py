@@ -13,10 +13,10 @@ from ._analysis.words import counted
 from ._compare import Comparison
 from ._errors import OptionError, TrajledgerError
 from ._export.article.part import Part
-from ._export.embedded import EmbeddedReport, framed
 from ._export.endings import check_ending
 from ._export.files import Export, replacing
 from ._export.redaction import Redact, checked_redact
+from ._export.report.embedded import EmbeddedReport, framed
 from ._readers.registry import READERS
 from ._readers.survey import list_file
 from ._scan.scan import Scan

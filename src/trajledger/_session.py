@@ -15,10 +15,10 @@ from ._analysis.rates import Prices
 from ._errors import OptionError
 from ._export import sharing
 from ._export.files import Export
+from ._export.origins import session_origin
 from ._export.redaction import Redact, checked_redact
 from ._export.report import ReportOptions
 from ._export.session_redactor import label_mask
-from ._export.tables import session_origin
 from ._model.model_input import ModelInput
 from ._model.text import preview
 from ._readers.base import Address, Log

@@ -24,7 +24,7 @@ def of_view(layout: Layout, redact: Redact, on_share: OnShare) -> Contents:
     if secrets or extras_of(redact).personal:
         for found in excerpt.entities(lambda share: on_share(0.5 + share / 2)):
             excerpt.item(found)
-    return layout.totals.records, excerpt.session_records, _counts(excerpt.redactor)
+    return layout.totals.records, layout.snapshot.row_count, _counts(excerpt.redactor)
 
 
 def of_session(snapshot: Snapshot, redact: Redact, on_share: OnShare) -> Contents:
@@ -32,8 +32,7 @@ def of_session(snapshot: Snapshot, redact: Redact, on_share: OnShare) -> Content
     redactor = Redactor(redact)
     if redact is not False:
         redactor.found.update(everything_in([snapshot], extras_of(redact), on_share))
-    records = sum(len(block.columns.marks) for agent in snapshot.agents for block in agent.blocks)
-    return records, records, _counts(redactor)
+    return snapshot.row_count, snapshot.row_count, _counts(redactor)
 
 
 def _counts(redactor: Redactor) -> list[MaskedCount] | None:

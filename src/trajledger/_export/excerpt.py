@@ -61,10 +61,6 @@ class Excerpt:
     def session(self) -> str:
         return preview(self.redactor.text(self.snapshot.log.id))
 
-    @property
-    def session_records(self) -> int:
-        return sum(len(block.columns.marks) for agent in self.snapshot.agents for block in agent.blocks)
-
     def title(self, given: str | None = None) -> str:
         """A session's own title is made from its first prompt, which a part of it may leave out."""
         if given is not None:

@@ -1,18 +1,18 @@
 """Searches a whole session for secrets, so that a value is masked also where nothing gives it away."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary
 
-from .._model.entities import CALL_KINDS, Record
+from .._model.entities import CALL_KINDS, Record, Request
 from .._model.json_text import json_text
 from .._model.masks import SecretKind
 from .._model.payload import Payload
 from .._storage.lines import Lines
 from .._store.snapshot import AgentLog, Snapshot
 from .._store.track import OnShare, no_progress
-from .redaction import Redact, Secrets
+from .redaction import Redact, Redactor, Secrets
 from .redaction.answers import asks_for_secret, secret_in_answer
 from .redaction.patterns import Extras, extras_of
 from .redaction.previews import texts_of
@@ -32,6 +32,14 @@ class _InLines(Protocol):
 @runtime_checkable
 class _SavesOutput(Protocol):
     def has_saved_output(self, record: Record) -> bool: ...
+
+
+class Searched(NamedTuple):
+    """What the search of a session tells about its tables. Plain values, so that a worker can send them."""
+
+    secrets: Secrets
+    # The previews that change, each with the secrets that it held.
+    previews: Mapping[str, tuple[str, Secrets]]
 
 
 def secrets_of(snapshots: Sequence[Snapshot], redact: Redact, on_share: OnShare = no_progress) -> Secrets:
@@ -65,9 +73,31 @@ def is_quick_to_search(snapshot: Snapshot, redact: Redact) -> bool:
     return sum(map(_size, left)) * (_PATTERNS_SLOWER if extras.patterns else 1) <= _QUICK_BYTES
 
 
+def searched(snapshot: Snapshot, redact: Redact) -> Searched:
+    secrets, previews = secrets_of([snapshot], redact), {}
+    redactor = Redactor(redact, secrets)
+    for agent in snapshot.agents if secrets else ():
+        entities = (each for block in agent.blocks for each in block.entities())
+        for entity in filter(_previews, entities):
+            payload = agent.source.payload(entity)
+            for shown in _previews(entity):
+                redactor.found.clear()
+                if (safe := redactor.preview(shown, payload)) != shown:
+                    previews[shown] = safe, dict(redactor.found)
+            redactor.found.clear()
+            if isinstance(entity, Record) and (own := redactor.target(entity, payload)) != entity.target:
+                previews[entity.target or ""] = own or "", dict(redactor.found)
+    return Searched(secrets, previews)
+
+
+def _previews(entity: Record | Request) -> list[str]:
+    texts = (entity.preview, entity.result_preview) if isinstance(entity, Record) else (entity.error,)
+    return [text for text in texts if text]
+
+
 def _size(agent: AgentLog) -> int:
     """About its bytes, unpacked."""
-    by_records = _RECORD_BYTES * sum(len(block.records) for block in agent.blocks)
+    by_records = _RECORD_BYTES * agent.record_count
     return max(by_records, agent.source.lines.stamp().size if isinstance(agent.source, _InLines) else 0)
 
 

@@ -123,4 +123,4 @@ def _check_sizes(max_chars: int | None, max_total_chars: int | None) -> None:
 
 
 def _records_in(snapshot: Snapshot) -> int:
-    return sum(len(block.records) for agent in snapshot.agents for block in agent.blocks)
+    return sum(agent.record_count for agent in snapshot.agents)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from .._export.tables import Places
+from .._export.origins import Places
 from .merge import Member
 
 

@@ -18,8 +18,10 @@ from .._analysis.run_sums import Spending
 from .._analysis.words import counted
 from .._errors import OptionError, UnknownKeyError
 from .._export.files import Export
+from .._export.origins import Origin
 from .._export.redaction import Redact, checked_redact
-from .._export.tables import Origin, Searched, TableRedactor
+from .._export.secret_search import Searched
+from .._export.table_redactor import TableRedactor
 from .._model import columns
 from .._model.collector import collector_paused
 from .._readers.base import Log

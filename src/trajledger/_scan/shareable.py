@@ -6,7 +6,8 @@ from functools import partial
 import pandas as pd
 
 from .._export.redaction import Redact
-from .._export.tables import Searched, TableRedactor, searched
+from .._export.secret_search import Searched, searched
+from .._export.table_redactor import TableRedactor
 from .._store.store import Store
 from .._store.track import OnShare
 from .batches import Failure

@@ -68,6 +68,17 @@ class AgentLog:
     def records(self) -> Iterator[Record]:
         return chain.from_iterable(block.records for block in self.blocks)
 
+    @property
+    def record_count(self) -> int:
+        return sum(len(block.records) for block in self.blocks)
+
+    def placed_requests(self) -> Iterator[tuple[int, Request]]:
+        """Each with the number of records before it."""
+        before = 0
+        for block in self.blocks:
+            yield from ((before + at, r) for at, r in zip(block.opened_at, block.requests, strict=True))
+            before += len(block.records)
+
     def record(self, key: str | None) -> Record | None:
         return next((b.records[b.index[key]] for b in reversed(self.blocks) if key and key in b.index), None)
 
@@ -194,6 +205,11 @@ class Snapshot:
         }
         about = deepcopy(asdict(self.main.metadata))
         return named | {name: value for name, value in about.items() if value or name != "columns"}
+
+    @property
+    def row_count(self) -> int:
+        """Its records, without hidden events."""
+        return sum(len(block.columns.marks) for agent in self.agents for block in agent.blocks)
 
     def cwd_of(self, agent: str) -> str | None:
         return self.by_id[agent].metadata.cwd or self.main.metadata.cwd

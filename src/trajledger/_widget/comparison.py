@@ -7,7 +7,7 @@ import traitlets
 from IPython.display import publish_display_data
 
 from .._export.comparison.page import ComparisonPage
-from .._export.tables import Origin
+from .._export.origins import Origin
 from .._view.answers import replied
 from .._view.comparison.answers import ComparisonAnswers
 from .._view.protocol.controls import Look

@@ -8,11 +8,11 @@ import traitlets
 from .._errors import UnknownKeyError
 from .._export import sharing
 from .._export.downloads import AnswersWithExports
-from .._export.embedded import EmbeddedReport, to_embedded
 from .._export.files import Export
+from .._export.origins import Origin
 from .._export.redaction import Redact
 from .._export.report import ReportOptions
-from .._export.tables import Origin
+from .._export.report.embedded import EmbeddedReport, to_embedded
 from .._storage.paths import PathLike
 from .._store.named_rows import Rows, keys_in, names_whole_session
 from .._store.whole import Whole

@@ -11,8 +11,8 @@ from altair.utils.data import to_values
 from ..._analysis.charts.offline import picture_of
 from ..._analysis.words import say
 from ..._errors import OptionError
-from ..chunks import write_element
-from ..tables import NAME_COLUMNS, TableRedactor
+from ..report.chunks import write_element
+from ..table_redactor import NAME_COLUMNS, TableRedactor
 from .chart_filters import passing_rows
 from .drawn import Node, Path, drawn_paths, has_filters, has_images, part_of, paths_below
 from .frames import masked_frame

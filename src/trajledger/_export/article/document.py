@@ -10,9 +10,9 @@ from typing import BinaryIO, NamedTuple
 from ..._analysis.words import say, speaking
 from ..._static_files import static_text
 from ..files import redaction_note
-from ..page import PAGE_END, start_page
 from ..redaction import Redact
-from ..tables import TableRedactor
+from ..report.page import PAGE_END, start_page
+from ..table_redactor import TableRedactor
 from .links import Links
 from .part import Draft, Entry, Part
 from .prose import Prose

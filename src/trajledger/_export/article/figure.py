@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from ..._analysis.words import say
 from ..._errors import OptionError
 from ..._model.text import without_escapes
-from ..tables import TableRedactor
+from ..table_redactor import TableRedactor
 from .part import Draft, Part
 
 _SVG, _PNG = "image/svg+xml", "image/png"

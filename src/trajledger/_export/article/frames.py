@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..tables import TableRedactor
+from ..table_redactor import TableRedactor
 
 _PLAIN = (str, bytes, Number, np.bool_, date, time, timedelta, list, tuple, set, dict, np.ndarray)
 

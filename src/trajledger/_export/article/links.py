@@ -13,7 +13,7 @@ import pandas as pd
 from ..._analysis.words import say
 from ..._errors import TrajledgerError
 from ..._store.snapshot import Snapshot
-from ..tables import Origin, Places, origin_of, origins_in_use
+from ..origins import Origin, Places, origin_of, origins_in_use
 
 _SIDES = ("key_a", "key_b")
 
@@ -106,7 +106,7 @@ class Links:
 
     @cached_property
     def _origins(self) -> list[Origin]:
-        return [each for each in origins_in_use() if not each.parts]
+        return origins_in_use()
 
     @cached_property
     def _open(self) -> list[tuple[Places, Snapshot]]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..._store.snapshot import Snapshot
 from ..redaction import Redact, Redactor, Secrets
-from ..tables import TableRedactor
+from ..table_redactor import TableRedactor
 from .links import Links
 
 _OUR_IDS = re.compile(r"report|bundle|(view|chart)-\d.*")

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ..._model.text import without_escapes
-from ..tables import TableRedactor
+from ..table_redactor import TableRedactor
 from .part import Draft, Part
 
 _ALLOWED_LINK = re.compile(r"https?://|mailto:|#", re.IGNORECASE)

@@ -6,12 +6,12 @@ from ..._view.layout import Layout
 from ..._view.selection import kept_keys
 from ..._view.state import ViewState
 from ..comparison.page import ComparisonPage
-from ..embedded import ABOUT_PIXELS
 from ..excerpt import Excerpt
+from ..origins import Origin
 from ..progress import export_progress
 from ..redaction import Redact
 from ..report import ReportOptions, write_view
-from ..tables import Origin
+from ..report.embedded import ABOUT_PIXELS
 from .links import Target
 from .part import Draft, Entry, Part
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._analysis.words import say, shortened
 from ..._model.text import one_line, without_escapes
-from ..tables import TableRedactor
+from ..table_redactor import TableRedactor
 from .cells import Column, column_of
 from .frames import is_missing, masked_frame
 from .part import Draft, Part

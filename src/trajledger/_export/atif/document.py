@@ -48,7 +48,7 @@ class Document:
             holders[agent.id] = (agent.id, depth + 1) if depth + 1 < _DEEPEST_AGENT else (holder, depth)
             if holder == agent.parent and (call := spawning_call(snapshot, agent)):
                 self._spawned[call].append(self._ids[agent.id])
-        self._total = sum(len(block.records) for agent in snapshot.agents for block in agent.blocks) or 1
+        self._total = sum(agent.record_count for agent in snapshot.agents) or 1
         self._done = 0
         self._notes: defaultdict[str, list[Placed]] = defaultdict(list)
         for each in all_annotations(snapshot, redactor):

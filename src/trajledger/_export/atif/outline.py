@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from ..._model.entities import CALL_KINDS, NO_USAGE, Record, Request
 from ..._model.payload import Setup
 from ..._store.snapshot import AgentLog
-from ..ndjson_header import placed_requests
 
 _OUTPUT_KINDS = ("thinking", "assistant", *CALL_KINDS)
 
@@ -29,7 +28,7 @@ Source = Record | Reply | Setup
 
 
 def outline(agent: AgentLog) -> list[Source]:
-    records, requests = list(agent.records()), list(placed_requests(agent))
+    records, requests = list(agent.records()), list(agent.placed_requests())
     placed: list[tuple[float, Source]] = [*_prompts(agent, records, requests)]
     placed += _grouped(records, {request.key: request for _, request in requests})
     answered = {each.request.key for _, each in placed if isinstance(each, Reply) and each.request}

@@ -103,7 +103,7 @@ class _Document:
         return [
             f"# {title if is_own else code(title, chars)}",
             note,
-            f"{len(self._records):,} of {excerpt.session_records:,} records of session "
+            f"{len(self._records):,} of {excerpt.snapshot.row_count:,} records of session "
             f"{code(excerpt.session, chars)}{', whose log is cut short' * excerpt.snapshot.cut_short}. "
             f"Filters: {code(self._filters, chars)}.",
             self._totals + " · times not recorded" * (not excerpt.snapshot.has_times),

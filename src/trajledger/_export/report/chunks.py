@@ -9,8 +9,8 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 
-from .._view.protocol.detail import Link, Text, ToolSchema
-from .._view.texts import Texts
+from ..._view.protocol.detail import Link, Text, ToolSchema
+from ..._view.texts import Texts
 
 _CHUNK_BYTES = 2**18
 

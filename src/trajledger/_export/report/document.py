@@ -7,25 +7,25 @@ from typing import IO, Any, BinaryIO
 
 import msgspec
 
-from .._analysis.words import say, speaking
-from .._errors import OptionError
-from .._model.entities import Record
-from .._store.track import OnShare
-from .._view.branches import fork_at
-from .._view.evaluation import evaluation_of
-from .._view.images import data_url
-from .._view.protocol.frame import ReportInfo
-from .._view.slices import slice_index
-from .._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
-from .annotations import notes_in
+from ..._analysis.words import say, speaking
+from ..._errors import OptionError
+from ..._model.entities import Record
+from ..._store.track import OnShare
+from ..._view.branches import fork_at
+from ..._view.evaluation import evaluation_of
+from ..._view.images import data_url
+from ..._view.protocol.frame import ReportInfo
+from ..._view.slices import slice_index
+from ..._view.state import ALL_AGENTS, ALL_BRANCHES, LIVE_BRANCH, ViewState
+from ..annotations import notes_in
+from ..excerpt import Excerpt, Item
+from ..fallback import fallback_html
+from ..findings import findings_in
 from .chunks import Chunks, write_element
-from .excerpt import Excerpt, Item
-from .fallback import fallback_html
-from .findings import findings_in
+from .conversation import said_in
+from .index import ReportIndex
+from .inputs import ReportInputs
 from .page import PAGE_END, start_page
-from .report_conversation import said_in
-from .report_index import ReportIndex
-from .report_inputs import ReportInputs
 
 _NO_SCRIPT = """<noscript>{fallback}
 <p style="font:13px sans-serif">{advice}</p>
@@ -90,7 +90,7 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         session=excerpt.session,
         note=note,
         records=excerpt.layout.totals.records,
-        of_records=excerpt.session_records,
+        of_records=excerpt.snapshot.row_count,
         filters=filters,
         elsewhere=excerpt.layout.elsewhere,
         masked=excerpt.redactor.masked,
@@ -155,7 +155,7 @@ def _write_chunks(
     urls = ((name, data_url(excerpt.snapshot.log.image(name))) for name in wanted)
     images = {name: chunks.add_alone(url) for name, url in urls if url}
     is_public = is_public and excerpt.filters().query == layout.filters.query
-    is_slice = layout.filters.narrows or layout.totals.records < excerpt.session_records
+    is_slice = layout.filters.narrows or layout.totals.records < excerpt.snapshot.row_count
     part = slice_index(layout, may_quote_query=is_public) if is_slice else None
     return index.columns() | {"images": images, "shared": chunks.shared, "slice": part}
 

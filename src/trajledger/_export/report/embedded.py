@@ -4,16 +4,16 @@ import io
 from dataclasses import dataclass, field
 from html import escape
 
-from .._static_files import static_text
-from .._view.analysis import ViewAnalysis
-from .._view.layout import Layout
-from .._view.state import ViewState
-from .excerpt import Excerpt
-from .files import redaction_note
-from .progress import export_progress
-from .redaction import Redact
-from .report import ReportOptions, write_report
-from .session_redactor import redactor_for
+from ..._static_files import static_text
+from ..._view.analysis import ViewAnalysis
+from ..._view.layout import Layout
+from ..._view.state import ViewState
+from ..excerpt import Excerpt
+from ..files import redaction_note
+from ..progress import export_progress
+from ..redaction import Redact
+from ..session_redactor import redactor_for
+from .document import ReportOptions, write_report
 
 # For what the report says about itself, above the view.
 ABOUT_PIXELS = 60

@@ -5,8 +5,8 @@ import hashlib
 from html import escape
 from typing import BinaryIO
 
-from .._model.text import one_line
-from .._static_files import static_text
+from ..._model.text import one_line
+from ..._static_files import static_text
 from .chunks import write_element
 
 _POLICY = (

@@ -7,18 +7,18 @@ from typing import Any
 
 import msgspec
 
-from .._model.model_input import InputMessage, ModelInput, repeated
-from .._model.payload import Setup, ToolSchema
-from .._readers.base import Log
-from .._readers.ndjson import wire
-from .._readers.ndjson.wire import to_wire
-from .redaction import Redactor
+from ..._model.model_input import InputMessage, ModelInput, repeated
+from ..._model.payload import Setup, ToolSchema
+from ..._readers.base import Log
+from ..._readers.ndjson import wire
+from ..._readers.ndjson.wire import to_wire
+from ..redaction import Redactor
 
 # A list of more runs than this is split into shared lists of about half as many.
 _MOST_RUNS = 16
 
 
-class Shelf:
+class SharedItems:
     """It remembers digests, not content."""
 
     def __init__(self, log: Log, redactor: Redactor) -> None:

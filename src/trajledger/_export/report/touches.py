@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from .._model.entities import Record
-from .._view.changes import file_name, files_touched, touch
-from .._view.protocol.touches import Touch
-from .excerpt import Excerpt, Item
+from ..._model.entities import Record
+from ..._view.changes import file_name, files_touched, touch
+from ..._view.protocol.touches import Touch
+from ..excerpt import Excerpt, Item
 
 
 def redacted_touches(excerpt: Excerpt, item: Item) -> Iterator[Touch]:

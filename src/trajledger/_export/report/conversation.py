@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from .._model.entities import Record
-from .._store.snapshot import Located
-from .._view.conversation.voices import VOICES, is_in_stopped_turn, spoken, stepped_in, voices_of
-from .excerpt import Excerpt, Item
+from ..._model.entities import Record
+from ..._store.snapshot import Located
+from ..._view.conversation.voices import VOICES, is_in_stopped_turn, spoken, stepped_in, voices_of
+from ..excerpt import Excerpt, Item
 
 
 class ReportVoices:

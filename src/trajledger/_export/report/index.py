@@ -5,16 +5,16 @@ from typing import Any
 
 from msgspec.structs import asdict, astuple
 
-from .._analysis.context_items import SOURCES
-from .._model.entities import CALL_KINDS, Record, Request, elapsed
-from .._store.snapshot import AgentLog
-from .._view.branches import branch_info
-from .._view.context import KnownPrompts
-from .._view.protocol.totals import RequestCost
-from .._view.protocol.touches import Touch
-from .excerpt import Excerpt, Item
-from .report_conversation import ReportVoices
-from .report_touches import redacted_touches
+from ..._analysis.context_items import SOURCES
+from ..._model.entities import CALL_KINDS, Record, Request, elapsed
+from ..._store.snapshot import AgentLog
+from ..._view.branches import branch_info
+from ..._view.context import KnownPrompts
+from ..._view.protocol.totals import RequestCost
+from ..._view.protocol.touches import Touch
+from ..excerpt import Excerpt, Item
+from .conversation import ReportVoices
+from .touches import redacted_touches
 
 
 class ReportIndex:

@@ -1,19 +1,18 @@
 """The first line of an export: its index, and all that is no record's own."""
 
-from collections.abc import Iterator
 from pathlib import PurePath
 
 from msgspec.structs import asdict
 
-from .._model.block import floats, merge_order
-from .._model.entities import Problem, Reported, Request
-from .._model.payload import Payload
-from .._readers.ndjson import wire
-from .._readers.ndjson.wire import to_wire
-from .._store.snapshot import AgentLog, Snapshot
-from .._store.spawns import spawning_call
-from .annotations import all_annotations
-from .redaction import Redactor
+from ..._model.block import floats, merge_order
+from ..._model.entities import Problem, Reported, Request
+from ..._model.payload import Payload
+from ..._readers.ndjson import wire
+from ..._readers.ndjson.wire import to_wire
+from ..._store.snapshot import AgentLog, Snapshot
+from ..._store.spawns import spawning_call
+from ..annotations import all_annotations
+from ..redaction import Redactor
 
 
 def header_of(snapshot: Snapshot, redactor: Redactor) -> wire.Header:
@@ -37,13 +36,6 @@ def header_of(snapshot: Snapshot, redactor: Redactor) -> wire.Header:
     )
 
 
-def placed_requests(agent: AgentLog) -> Iterator[tuple[int, Request]]:
-    before = 0
-    for block in agent.blocks:
-        yield from ((before + at, r) for at, r in zip(block.opened_at, block.requests, strict=True))
-        before += len(block.records)
-
-
 def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agent:
     text, sums = redactor.text, agent.reported
     about = {name: redactor.value(value) for name, value in asdict(agent.metadata).items()}
@@ -59,7 +51,7 @@ def _agent(snapshot: Snapshot, agent: AgentLog, redactor: Redactor) -> wire.Agen
             for block in agent.blocks
             for turn in block.turns
         ],
-        requests=[_request(agent, request, at, redactor) for at, request in placed_requests(agent)],
+        requests=[_request(agent, request, at, redactor) for at, request in agent.placed_requests()],
         branches=[to_wire(wire.Branch, branch) for branch in agent.branches],
         unknown=sorted(agent.unknown),
         reported=_reported(sums, redactor) if sums else None,

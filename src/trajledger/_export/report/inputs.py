@@ -8,15 +8,15 @@ from typing import Any
 
 import msgspec
 
-from .._model.json_text import json_text
-from .._model.model_input import InputMessage, ModelInput, repeated
-from .._model.payload import Image
-from .._readers.file_copies import without_file_copies
-from .._store.snapshot import Located
-from .._view.inputs import Inputs, body_of, part_of, setup_of
-from .._view.texts import Texts
+from ..._model.json_text import json_text
+from ..._model.model_input import InputMessage, ModelInput, repeated
+from ..._model.payload import Image
+from ..._readers.file_copies import without_file_copies
+from ..._store.snapshot import Located
+from ..._view.inputs import Inputs, body_of, part_of, setup_of
+from ..._view.texts import Texts
+from ..excerpt import Excerpt
 from .chunks import Chunks
-from .excerpt import Excerpt
 
 
 class ReportInputs:

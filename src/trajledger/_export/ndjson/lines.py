@@ -1,31 +1,30 @@
-"""Writes the evidence export, a line at a time. docs/formats/ndjson.md describes it."""
+"""The header, a line for each record, and the end marker."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
 import msgspec
 
-from .._errors import TrajledgerError
-from .._model.entities import Record, Request
-from .._model.payload import Attempt, Failure, Payload, Setup
-from .._readers.ndjson import wire
-from .._readers.ndjson.wire import to_wire
-from .._storage.lines import MAX_LINE_BYTES
-from .._store.snapshot import AgentLog, Snapshot
-from .ndjson_header import header_of, placed_requests
-from .ndjson_shared import Shelf
-from .redaction import Redactor
+from ..._errors import TrajledgerError
+from ..._model.entities import Record, Request
+from ..._model.payload import Attempt, Failure, Payload, Setup
+from ..._readers.ndjson import wire
+from ..._readers.ndjson.wire import to_wire
+from ..._storage.lines import MAX_LINE_BYTES
+from ..._store.snapshot import AgentLog, Snapshot
+from ..._store.track import OnShare
+from ..redaction import Redactor
+from .header import header_of
+from .shared import SharedItems
 
 _NO_SETUP = Setup()
 # Raw in JSON, but line breaks to `str.splitlines` and to some editors.
 _SEPARATORS = {char.encode(): rb"\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 
 
-def write_ndjson(
-    snapshot: Snapshot, file: BinaryIO, redactor: Redactor, on_share: Callable[[float], None]
-) -> None:
+def write_ndjson(snapshot: Snapshot, file: BinaryIO, redactor: Redactor, on_share: OnShare) -> None:
     on_share(0)
     for agent in snapshot.agents:
         agent.require_intact()
@@ -55,7 +54,8 @@ def _write(file: BinaryIO, line: msgspec.Struct, name: str) -> None:
 
 class _Lines:
     def __init__(self, snapshot: Snapshot, redactor: Redactor) -> None:
-        self._redactor, self._shelf = redactor, Shelf(snapshot.log, redactor)
+        self._redactor, self._shared = redactor, SharedItems(snapshot.log, redactor)
+        # The requests of agents that have no record.
         self._homeless: list[tuple[AgentLog, Request]] = []
 
     def entries(self, agent: AgentLog) -> Iterator[wire.Entry]:
@@ -63,7 +63,7 @@ class _Lines:
         records = list(agent.records())
         positions = {record.key: position for position, record in enumerate(records)}
         riders: defaultdict[int, list[Request]] = defaultdict(list)
-        for position, request in placed_requests(agent):
+        for position, request in agent.placed_requests():
             riders[positions.get(request.result or "", min(position, len(records) - 1))].append(request)
         self._homeless += [(agent, request) for request in riders[-1]]
         for position, record in enumerate(records):
@@ -73,7 +73,7 @@ class _Lines:
 
     def end(self, entries: int) -> wire.Complete:
         requests = [self._request(agent, request, []) for agent, request in self._homeless]
-        return wire.Complete(entries, self._redactor.masked, requests, self._shelf.take_new())
+        return wire.Complete(entries, self._redactor.masked, requests, self._shared.take_new())
 
     def _entry(self, agent: AgentLog, position: int, record: Record, riders: list[Request]) -> wire.Entry:
         payload = agent.source.payload(record)
@@ -84,7 +84,7 @@ class _Lines:
             detail,
             raw,
             [self._request(agent, request, raw) for request in riders],
-            self._shelf.take_new(),
+            self._shared.take_new(),
         )
 
     def _request(self, agent: AgentLog, request: Request, beside: list[str]) -> wire.RequestDetail:
@@ -95,15 +95,15 @@ class _Lines:
             request.key,
             detail,
             [places.get(event, event) for event in raw],
-            [self._shelf.input(given) for given in inputs if given],
+            [self._shared.input(given) for given in inputs if given],
         )
 
     def _detail(self, original: Payload) -> tuple[wire.Detail, list[str]]:
-        # The shelf redacts what it holds, once.
+        # What is shared is redacted once, where it is first written.
         own = self._redactor.payload(replace(original, setup=_NO_SETUP, previous_setup=None, state=None))
-        shelf = self._shelf
+        shared = self._shared
         for image in own.images:
-            shelf.image(image.id)
+            shared.image(image.id)
         detail = to_wire(
             wire.Detail,
             own,
@@ -111,9 +111,9 @@ class _Lines:
             images=[to_wire(wire.Image, image) for image in own.images],
             failure=_failure(own.failure),
             attempts=[_attempt(each) for each in own.attempts],
-            setup=None if original.setup == _NO_SETUP else shelf.setup(original.setup),
-            previous_setup=original.previous_setup and shelf.setup(original.previous_setup),
-            state=shelf.state(original.state),
+            setup=None if original.setup == _NO_SETUP else shared.setup(original.setup),
+            previous_setup=original.previous_setup and shared.setup(original.previous_setup),
+            state=shared.state(original.state),
         )
         return detail, own.raw
 
