@@ -220,7 +220,7 @@ class Session:
 
         `prices` gives dollars per million tokens, such as `{"my-model": {"input": 3, "output": 15}}`.
         """
-        return self._origin.copy_of(self._priced(prices).spending.costs)
+        return self._origin.copy_of(self._priced(prices).costs)
 
     def context(self) -> pd.DataFrame:
         """One row per request: its prompt by source, in estimates that add up to `input_tokens`."""
@@ -253,7 +253,7 @@ class Session:
 
     def _priced(self, prices: Prices | None) -> Analysis:
         analysis = analysis_of(self._whole.tables(), prices)
-        warn_of_unpriced(analysis.spending.unpriced_models, stacklevel=3)
+        warn_of_unpriced(analysis.unpriced_models, stacklevel=3)
         return analysis
 
     def refresh(self) -> None:

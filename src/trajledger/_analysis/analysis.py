@@ -15,7 +15,8 @@ from .causes import ResultCosts, miss_cost, refills, result_costs
 from .context import Context, context_of
 from .context_items import SOURCES
 from .context_parts import ContextParts
-from .costs import costs_frame
+from .context_sizes import Sizes
+from .costs import costs_frame, named_columns
 from .findings.advice import advice_on
 from .findings.evidence import Evidence
 from .findings.finding import Finding
@@ -54,6 +55,10 @@ class Analysis:
     def spending(self) -> Spending:
         return spending_of(self.tables.requests, self.priced, self.rests, self._prices)
 
+    @property
+    def unpriced_models(self) -> tuple[str, ...]:
+        return (self.spending if self.rests else self.priced).unpriced_models
+
     @cached_property
     def findings(self) -> list[Finding]:
         tables = self.tables
@@ -69,7 +74,7 @@ class Analysis:
 
     @cached_property
     def parts(self) -> ContextParts:
-        return ContextParts(self._context, self.tables.request_rows)
+        return ContextParts(self._context, self.tables.request_rows, self._sizes())
 
     @cached_property
     def missed_rows(self) -> frozenset[int]:
@@ -81,15 +86,17 @@ class Analysis:
         named = self.tables.requests[[name for name in columns.CONTEXT if name not in tokens]]
         return named.join(frame_of({name: columns.CONTEXT[name] for name in tokens}, (), **tokens))
 
-    def costs_frame(self) -> pd.DataFrame:
-        return costs_frame(self.tables.requests, self.priced)
+    @cached_property
+    def costs(self) -> pd.DataFrame:
+        if self.rests:
+            return self.spending.costs
+        return costs_frame(named_columns(self.tables.request_rows), self.priced)
 
     def findings_frame(self) -> pd.DataFrame:
         return findings_frame(self.findings)
 
     def time_split_frame(self) -> pd.DataFrame:
-        for agent in self.tables.snapshot.agents:
-            agent.require_intact()
+        self._require_intact()
         return time_split(self.tables.record_rows, self.tables.request_rows, self.tables.snapshot)
 
     def tool_costs_frame(self) -> pd.DataFrame:
@@ -149,9 +156,16 @@ class Analysis:
 
     @cached_property
     def _context(self) -> Context:
+        self._require_intact()
+        return context_of(self.tables.snapshot, self._row_of)
+
+    def _sizes(self) -> Sizes:
+        self._require_intact()
+        return Sizes(self._context, self.tables.snapshot)
+
+    def _require_intact(self) -> None:
         for agent in self.tables.snapshot.agents:
             agent.require_intact()
-        return context_of(self.tables.snapshot, self._row_of)
 
     @cached_property
     def _misses(self) -> list[Miss]:
@@ -159,7 +173,9 @@ class Analysis:
 
     @cached_property
     def _results(self) -> ResultCosts:
-        return result_costs(self._context, self.parts.result_tokens, self._misses, self.priced)
+        if (tokens := self._sizes().of_results()) is None:
+            tokens = self.parts.result_tokens
+        return result_costs(self._context, tokens, self._misses, self.priced)
 
 
 def findings_frame(found: list[Finding]) -> pd.DataFrame:

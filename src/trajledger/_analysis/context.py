@@ -2,19 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from .._model.entities import Record, Request, elapsed
 from .._store.snapshot import AgentLog, Snapshot
-from .context_items import INJECTED, REPLY, RESULT, SUMMARY, USER, Item, reply_item, result_item, text_item
+from .context_items import (
+    INJECTED,
+    REPLY,
+    RESULT,
+    SUMMARY,
+    UNREAD,
+    USER,
+    Item,
+    reply_item,
+    result_item,
+    text_item,
+)
 
 # A prompt that shrinks below this share with no compaction belongs to a new conversation.
 _RESTART_SHARE = 0.5
 # Keeps a log of many rewinds linear. No model's context holds this many messages.
 _MOST_HELD = 20_000
+_OUTPUTS = ("assistant", "thinking", "tool", "mcp", "compaction")
 
 
-class Call(NamedTuple):
+class Call(Struct, frozen=True, gc=False):
     """A request whose prompt size is known."""
 
     request: Request
@@ -45,12 +58,12 @@ class Call(NamedTuple):
         return self.request.end if self.request.start is None else self.request.start + self.compacting_ms
 
 
-class Result(NamedTuple):
+class Result(Struct, frozen=True, gc=False):
     record: Record
     node: int
 
 
-class Prompt(NamedTuple):
+class Prompt(Struct, frozen=True, gc=False):
     """How the messages of a request with a known size differ from those of the one before."""
 
     request: Request
@@ -112,11 +125,10 @@ def context_of(snapshot: Snapshot, row_of: dict[str, int]) -> Context:
 def _in_order(agent: AgentLog) -> Iterator[Record | Request]:
     """Each request comes after its inputs, and before what it gave."""
     for block in agent.blocks:
-        outputs = {
-            record.request: at
-            for at, record in reversed(list(enumerate(block.records)))
-            if record.kind in ("assistant", "thinking", "tool", "mcp", "compaction")
-        }
+        outputs: dict[str | None, int] = {}
+        for at, record in enumerate(block.records):
+            if record.request not in outputs and record.kind in _OUTPUTS:
+                outputs[record.request] = at
         done, opened = 0, zip(block.requests, block.opened_at, strict=True)
         for request, at in opened:
             place = max(done, outputs.get(request.key, at))
@@ -195,7 +207,7 @@ class _Path:
 
     def _add_prompt(self, request: Request, row: int, tokens: int) -> None:
         added, kept = tuple(self.added), tuple(self.held) if self.has_dropped else None
-        has_new_setup = any(record.kind == "system" for record in self.since)
+        has_new_setup = "system" in [record.kind for record in self.since]
         self.context.prompts.append(
             Prompt(request, row, tokens, self.prompt, added, kept, has_new_setup, self.agent.whole)
         )
@@ -205,7 +217,7 @@ class _Path:
         is_counted_already = request is None and record.request is not None and not record.inherited
         if record.status != "error" and self._was_sent(record) and not is_counted_already:
             counted = reply_item(record, request) if request else None
-            self._add(counted or text_item(record, REPLY, self.agent.source.payload(record)))
+            self._add(counted or Item(record, REPLY, UNREAD))
 
     def _add_result(self, record: Record) -> None:
         results, is_own = self.context.results, record.result_chars is not None and not record.inherited
@@ -225,14 +237,14 @@ class _Path:
             self._add(text_item(record, SUMMARY, payload))
 
     def _add_message(self, record: Record) -> None:
-        payload = self.agent.source.payload(record)
         last = self.context.items[self.added[-1]].record if self.added else None
-        source = INJECTED if record.kind == "context" else USER
+        source, payload = INJECTED if record.kind == "context" else USER, self.agent.source.payload
         # An input shows its latest message, which is news only if that is a prompt, and no retry.
-        if record.kind == "input" and (payload.producer != "user" or (last and last.kind == "input")):
+        if record.kind == "input" and ((last and last.kind == "input") or payload(record).producer != "user"):
             return
-        if record.kind == "context" and payload.replaced:
-            self._drop(payload.replaced)
+        may_replace = record.kind == "context" and (record.name == "prune" or self.cut is not None)
+        if may_replace and (replaced := payload(record).replaced):
+            self._drop(replaced)
             source = RESULT
             # A compaction's own checkpoint, and a run of prunings, cost one refill.
             if self.cut is None and not record.inherited:
@@ -241,7 +253,7 @@ class _Path:
         # Some logs send a compaction's summary as a message of its own.
         if record.kind == "context" and last and last.kind == "compaction" and not self._was_sent(last):
             self.added, source = self.added[:-1], SUMMARY
-        self._add(text_item(record, source, payload))
+        self._add(Item(record, source, UNREAD))
 
     def _restart(self) -> None:
         """Only what was said after the last reply and its results opens the new conversation."""

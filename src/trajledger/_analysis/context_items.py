@@ -13,6 +13,8 @@ SYSTEM, USER, INJECTED, REPLY, RESULT, SUMMARY, UNATTRIBUTED = range(len(SOURCES
 
 CHARS_PER_TOKEN = 4
 _IMAGE_TOKENS = 1500
+# In place of the size of a message whose text has not been read.
+UNREAD = -1
 
 
 class Item(Struct, frozen=True, gc=False):

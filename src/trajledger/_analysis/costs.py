@@ -1,25 +1,50 @@
 """The table of costs."""
 
 import warnings
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from .._model import columns
+from .._model.block import floats
+from .._model.entities import Request
 from .._model.text import preview
+from .._store.frames import typed
 from .pricing import PARTS, Priced
 
 _SHARED = ("session", "key", "number", "agent", "turn", "model", "start")
 _MOST_NAMED = 5
 
 
-def costs_frame(requests: pd.DataFrame, priced: Priced) -> pd.DataFrame:
+def named_columns(requests: Sequence[Request]) -> dict[str, Any]:
+    """What `costs_frame` takes from the table of requests, which has several times as many columns."""
+    values = {
+        "key": np.array([each.key for each in requests], dtype=object),
+        "number": np.arange(1.0, len(requests) + 1),
+        "agent": np.array([each.agent for each in requests], dtype=object),
+        "turn": floats(each.turn for each in requests),
+        "model": np.array([each.model for each in requests], dtype=object),
+        "start": floats(each.start for each in requests),
+        "output_is_lower_bound": floats(each.output_is_lower_bound for each in requests),
+    }
+    return {name: typed(column, columns.REQUESTS[name]) for name, column in values.items()}
+
+
+def costs_frame(requests: pd.DataFrame | dict[str, Any], priced: Priced) -> pd.DataFrame:
     amounts = {"cost_usd": priced.cost, **dict(zip(PARTS, priced.parts.T, strict=True))}
-    return requests[[name for name in _SHARED if name in requests]].assign(
-        **{name: pd.array(values, dtype="Float64") for name, values in amounts.items()},
-        source=pd.array(priced.source, dtype="string"),
-        note=pd.array(priced.note, dtype="string"),
-        output_is_lower_bound=requests["output_is_lower_bound"],
-        cost_is_lower_bound=pd.array(priced.is_lower_bound, dtype="boolean"),
-        cost_usd_estimate=pd.array(priced.estimate, dtype="Float64"),
+    return pd.DataFrame(
+        {
+            **{name: requests[name] for name in _SHARED if name in requests},
+            **{name: typed(values.copy(), "Float64") for name, values in amounts.items()},
+            "source": pd.array(priced.source, dtype="string"),
+            "note": pd.array(priced.note, dtype="string"),
+            "output_is_lower_bound": requests["output_is_lower_bound"],
+            "cost_is_lower_bound": typed(priced.is_lower_bound, columns.FLAG),
+            "cost_usd_estimate": typed(priced.estimate.copy(), "Float64"),
+        },
+        copy=False,
     )
 
 

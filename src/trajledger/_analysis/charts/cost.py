@@ -22,7 +22,7 @@ _ADVICE = "Pass prices={model: {'input': …, 'output': …}}, in dollars per mi
 
 
 def cost_chart(analysis: Analysis) -> alt.LayerChart:
-    costs, requests = analysis.costs_frame(), analysis.tables.requests
+    costs, requests = analysis.costs.iloc[: len(analysis.tables.request_rows)], analysis.tables.requests
     is_unknown = costs["cost_usd"].isna()
     lacks_usage = is_unknown & requests["input_tokens"].isna() & requests["output_tokens"].isna()
     unpriced = int((is_unknown & ~lacks_usage).sum())

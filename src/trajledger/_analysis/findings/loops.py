@@ -91,12 +91,19 @@ def _between_successes(
 
 def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
     """Each turn is asked for anew, so a repeat lies within one."""
-    answered = [(at, call) for at, call in calls if call.shown_status == "ok"]
-    for near in near_runs(answered, _outline):
+    answered, edits_before, edits = [], {}, 0
+    for at, call in calls:
+        if call.action == "edit":
+            edits += 1
+        elif call.shown_status == "ok":
+            answered.append((at, call))
+            edits_before[call.key] = edits
+    # A call that checks an edit is needed.
+    for near in near_runs(answered, lambda call: (_outline(call), edits_before[call.key])):
         for same in near_runs(near, evidence.fingerprint):
             if evidence.fingerprint(same[0][1]) is None:
                 continue
-            for run in _needless_runs(evidence, same, calls):
+            for run in _needless_runs(evidence, same):
                 spent = evidence.spent_on(run[1:])
                 if run[0].action == "wait":
                     # What it waited for would have taken as long.
@@ -112,16 +119,16 @@ def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
 
 def _outline(call: Record) -> Hashable:
     """Sorts calls before they are read. Commentary is worded anew, so only the start of a preview counts."""
-    return call.name, call.run, call.turn, call.target, call.preview[:60].partition('",')[0]
+    asked = call.preview if call.action == "read" else call.preview[:60].partition('",')[0]
+    return call.name, call.run, call.turn, call.target, asked
 
 
-def _needless_runs(evidence: Evidence, same: list[_Placed], calls: list[_Placed]) -> Iterator[list[Record]]:
-    """A call that checks an edit is needed, as is one that collects or follows other work and gives news."""
+def _needless_runs(evidence: Evidence, same: list[_Placed]) -> Iterator[list[Record]]:
+    """A call that collects or follows other work, and gives news, is needed."""
     runs = [[same[0][1]]]
     for (before_at, before), (at, call) in pairwise(same):
-        between = [other.action for _, other in calls[before_at + 1 : at]]
-        expects_news = between or call.action == "wait" or waits_on_purpose(command_of(call))
-        if "edit" in between or (expects_news and not _gave_the_same(evidence, before, call)):
+        expects_news = at > before_at + 1 or call.action == "wait" or waits_on_purpose(command_of(call))
+        if expects_news and not _gave_the_same(evidence, before, call):
             runs.append([])
         runs[-1].append(call)
     return (run for run in runs if len(run) >= LEAST_REPEATS)

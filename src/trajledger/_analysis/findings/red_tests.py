@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import groupby
 
 from ..._model.entities import MAIN_AGENT, Record
-from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, stem_of
-from ..._readers.work.endings import TestRun, tests_in
+from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, runs_tests
+from ..._readers.work.endings import tests_in
 from ..._store.snapshot import AgentLog
 from .evidence import Evidence, command_of
 from .finding import Finding, FindingKind, finding_of
@@ -22,46 +22,47 @@ _ON_PURPOSE = re.compile(
 
 
 def failed_tests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    """The results of a turn are read only where the status of a test run leaves room for a failure."""
+    """A result is read only where its failure would be a finding."""
     for agent, calls in zip(evidence.snapshot.agents, evidence.calls_by_agent, strict=True):
         turns, is_blind = _Turns(agent), "tool_errors" in agent.unknown
         for _, group in groupby(calls, lambda call: (call.run, call.turn, call.branch)):
             work = [call for call in group if call.action in ("shell", "edit")]
-            doubtful = (call for call in work if is_blind or call.shown_status == "error" or _is_piped(call))
-            if red := {c.key for c in doubtful if (run := _tests_of(evidence, c)) and run.has_failed}:
-                yield from _in_turn(evidence, work, red - explained, turns)
+            doubtful = {c.key for c in work if is_blind or c.shown_status == "error" or _is_piped(c)}
+            if doubtful := doubtful - explained:
+                yield from _in_turn(evidence, work, doubtful, turns)
 
 
-def _in_turn(evidence: Evidence, work: list[Record], red: Set[str], turns: "_Turns") -> Iterator[Finding]:
+def _in_turn(
+    evidence: Evidence, work: list[Record], doubtful: Set[str], turns: "_Turns"
+) -> Iterator[Finding]:
     """From its end, so that each run knows what came of it."""
     next_run: Record | None = None
     is_edited = is_committed = False
-    stems = {stem_of(command_of(call)) for call in work if call.key in red}
     for call in reversed(work):
-        is_committed |= call.shown_status == "ok" and commits(command_of(call))
-        if call.action == "edit" and call.shown_status == "ok":
-            is_edited, is_committed = True, False
-        if call.key in red and next_run is None:
-            if turns.ends_badly(evidence, call, work):
+        if call.action == "edit":
+            if call.shown_status == "ok":
+                is_edited, is_committed = True, False
+            continue
+        command = command_of(call)
+        is_committed |= call.shown_status == "ok" and commits(command)
+        if call.status not in ("ok", "error") or not may_run_tests(command):
+            continue
+        if next_run is None:
+            run = tests_in(evidence.result(call))
+            # A wrapper may reword what the runner says.
+            if not (run or (call.shown_status == "ok" and runs_tests(command))):
+                continue
+            # After an edit, nobody knows whether they still fail.
+            is_red = run and run.has_failed and call.key in doubtful and not is_edited
+            if is_red and turns.ends_badly(evidence, call, work):
                 kind: FindingKind = "hidden_test_failure" if _is_piped(call) else "failing_tests"
                 yield finding_of(kind, [call], **evidence.named([call], topic=None))
-        elif call.key in red and next_run and _is_piped(call):
-            if is_committed or (not is_edited and _is_rerun(next_run, call)):
+        elif call.key in doubtful and _is_piped(call):
+            is_suspect = is_committed or (not is_edited and _is_rerun(next_run, call))
+            if is_suspect and (run := tests_in(evidence.result(call))) and run.has_failed:
                 spent = {} if is_committed else evidence.spent_on([next_run])
                 yield finding_of("hidden_test_failure", [call], **evidence.named([call], topic=None), **spent)
-        elif not (_tests_of(evidence, call) or _has_passed(call, stems)):
-            continue
         next_run, is_edited, is_committed = call, False, False
-
-
-def _tests_of(evidence: Evidence, call: Record) -> TestRun | None:
-    has_run = call.status in ("ok", "error") and may_run_tests(command_of(call))
-    return tests_in(evidence.result(call)) if has_run else None
-
-
-def _has_passed(call: Record, stems: Set[str]) -> bool:
-    """By its status, as a wrapper may reword what the runner says."""
-    return call.shown_status == "ok" and not _is_piped(call) and stem_of(command_of(call)) in stems
 
 
 def _is_piped(call: Record) -> bool:

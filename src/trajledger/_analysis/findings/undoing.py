@@ -27,7 +27,7 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
         for edit in (each for each in edits if each.key not in growths):
             growths[edit.key] = growth_of(arguments_of(evidence.snapshot.by_id[edit.agent], edit))
         first, second = (growths[edit.key] for edit in edits)
-        return first is None or second is None or first == -second
+        return first is second if first is None or second is None else first == -second
 
     def lines_of(edit: Record) -> _Lines:
         return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))

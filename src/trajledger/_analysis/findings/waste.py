@@ -42,9 +42,10 @@ def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
 
 def oversized_results(evidence: Evidence) -> Iterator[Finding]:
     context = evidence.context
-    sizes = [each.tokens for each in context.prompts] + [each.tokens for each in context.items]
-    sizes += [(each.record.result_chars or 0) // CHARS_PER_TOKEN for each in context.results]
-    if not context.results or max(sizes) < OVERSIZED_TOKENS - 1:
+    calls, half = context.calls, OVERSIZED_TOKENS // 2
+    growths = (each.prompt - calls[each.previous].prompt for each in calls if each.previous is not None)
+    sizes = (each.tokens for each in context.items if each.result is not None)
+    if not context.results or (max(growths, default=0) < OVERSIZED_TOKENS and max(sizes) < half):
         return
     costs, prompts = evidence.results, dict[str, dict[object, Record]]()
     for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):

@@ -22,6 +22,7 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|(?:ba|z)?sh")
 _RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
 _PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b", re.IGNORECASE)
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
+_TESTS = re.compile(r"test|spec\b|jest|mocha")
 _BUILD = re.compile(r"build|install|compile|lint")
 _BRIEF = re.compile(r"(?:git(?! clone)|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
 _COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
@@ -74,6 +75,11 @@ def waits_on_purpose(command: str) -> bool:
 
 def may_run_tests(command: str) -> bool:
     return any(_is_check(first) for first, *_ in _pipelines(command))
+
+
+def runs_tests(command: str) -> bool:
+    """By its name, as opposed to a check that may be a linter's."""
+    return any(_is_check(first) and _TESTS.search(first) for first, *_ in _pipelines(command))
 
 
 def is_long_by_nature(command: str) -> bool:
