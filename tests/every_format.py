@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import trajledger as tl
 from scripts.logs import formats
 from tests.support import FIXTURES, cases_of
-from trajledger._readers.registry import BUILT_IN
+from trajledger._readers.built_in import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 

@@ -258,3 +258,18 @@ def test_its_folder_is_the_users_cache_folder_or_the_one_given(logs, home, tmp_p
     assert [each.parent.name for each in home.rglob("*.sqlite")] == ["trajledger"]
     with pytest.raises(ValueError, match="True, False or a folder"):
         tl.scan(logs, cache=1)
+
+
+def test_only_the_latest_logs_keep_their_readers_state(logs, lines_read, monkeypatch):
+    monkeypatch.setattr(pipeline, "_LATEST_LOGS", 1)
+    for number in (1, 2, 3):
+        os.utime(logs / f"{name_of(number)}.jsonl", (number, number))
+    assert (tl.scan(logs).totals()["requests"], lines_read()) == (6, 18)
+    for number, lines in ((3, [3, 3]), (1, [9, 3])):
+        for more, count in enumerate(lines, 1):
+            added = [step(100 * number + at) for at in range(more)]
+            path = transcript(logs, number, step(number, ask=f"Task {number}"), step(10 + number), *added)
+            os.utime(path, (10 - number, 10 - number))
+            tl.scan(logs)
+            assert lines_read() == count
+    assert_as_without(logs)

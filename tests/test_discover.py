@@ -13,7 +13,7 @@ import trajledger as tl
 from tests.every_format import ALL_CASES, logs_of, opened
 from tests.support import FIXTURES, store_of
 from trajledger._model import columns
-from trajledger._readers import registry
+from trajledger._readers import built_in, registry, walk
 
 HOMES = {
     "dsh/subagents-background": (".dsh", "DSH_HOME", ".credentials.yaml"),
@@ -137,3 +137,10 @@ def test_no_member_of_a_zip_is_written_outside_its_private_folder(tmp_path, monk
     assert session.totals() == tl.open(FIXTURES / "otlp/story.jsonl").totals()
     (private,) = scratch.iterdir()
     assert [path.is_relative_to(private) for path in tmp_path.rglob("*.txt")] == [True, True]
+
+
+def test_a_walk_loses_nothing_by_asking_only_some_readers(monkeypatch):
+    assert [each.format for each in built_in.BUILT_IN] == list(built_in._CLASSES)
+    want = list(walk.walk(FIXTURES))
+    monkeypatch.setattr(walk, "readers_with", lambda _: list(built_in.BUILT_IN))
+    assert list(walk.walk(FIXTURES)) == want

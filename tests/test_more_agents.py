@@ -8,7 +8,6 @@ import pytest
 import trajledger as tl
 from tests.every_format import copied, keys_of, logs_of, names_of, opened
 from tests.support import FIXTURES, assert_same_tables, paged
-from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.walk import walk
 
 # The home, the variable that moves it and the folder below that, and files that are no logs.
@@ -41,7 +40,7 @@ def test_a_home_is_found_and_only_its_logs_are_opened(form, is_moved, tmp_path, 
         other.parent.mkdir(parents=True, exist_ok=True)
         other.write_text('[{"role": "user", "content": "no log"}]')
     assert tl.discover()[["format", "session", "cwd"]].to_numpy().tolist() == [[form, "lamp-1", "/work/lamp"]]
-    assert set(walk(home.parent, BUILT_IN)).isdisjoint(others)
+    assert set(walk(home.parent)).isdisjoint(others)
     runs = tl.scan(home)
     assert (runs.totals(), len(runs.problems)) == (opened(f"{form}/home").totals(), 0)
 

@@ -27,8 +27,8 @@ from tests.support import (
 from trajledger._export import ndjson
 from trajledger._export.redaction import Redactor
 from trajledger._model import entities, payload
+from trajledger._readers.built_in import BUILT_IN
 from trajledger._readers.ndjson import wire
-from trajledger._readers.registry import BUILT_IN
 from trajledger._readers.survey import list_file
 
 SCIENCE = FIXTURES / "sciencediscovery"

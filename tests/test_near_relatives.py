@@ -8,8 +8,8 @@ import pytest
 
 import trajledger as tl
 from tests.support import FIXTURES
+from trajledger._readers.built_in import READERS
 from trajledger._readers.head import head_of
-from trajledger._readers.registry import READERS
 from trajledger._storage.files import open_lines
 
 TIME = "2026-10-01T09:00:00Z"

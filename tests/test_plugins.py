@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
-from trajledger._readers import registry
+from trajledger._readers import built_in
 from trajledger._readers.plugins import installed_readers
 
 PAGE = (Path(__file__).parent.parent / "docs/readers.md").read_text(encoding="utf-8")
@@ -185,7 +185,7 @@ def test_the_documented_built_in_reader_works(tmp_path, monkeypatch):
     module.__package__ = "trajledger._readers"
     exec(re.search(r"```python\n(.*?)```", PAGE, flags=re.DOTALL)[1], vars(module))
     monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setitem(registry._CLASSES, "notes", "NotesReader")
+    monkeypatch.setitem(built_in._CLASSES, "notes", "notes:NotesReader")
     (tmp_path / "notes.log").write_text(EXAMPLE["json"], encoding="utf-8")
     session = tl.open(tmp_path / "notes.log")
     assert session.requests[["input_tokens", "duration_ms"]].to_numpy().tolist() == [[120, 2000]]

@@ -11,8 +11,8 @@ import pandas as pd
 
 from ._model import columns
 from ._model.text import preview
-from ._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
-from ._readers.registry import BUILT_IN, usual_folders
+from ._readers.listing import Contents, contents_of, name_of_listing, with_given_name
+from ._readers.registry import usual_folders
 from ._readers.survey import Listed, Survey, current
 from ._readers.walk import walk
 from ._storage.files import entries_of
@@ -28,7 +28,7 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     where it looked.
     """
     folders = usual_folders()
-    sources = [source for folder in folders for source in walk(folder, BUILT_IN)]
+    sources = [source for folder in folders for source in walk(folder)]
     files = {name_of_listing(path): path for path in sources if isinstance(path, Path)}
     results = Results[Contents](cache_for(cache), Contents)
     known = results.known(files)
@@ -38,7 +38,7 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
         if name not in known
     }
     known |= {name: results.value_of(outcome) for name, (_, outcome) in new.items()}
-    results.keep({name: each for name, each in new.items() if all(map(is_built_in, known[name].sessions))})
+    results.keep({name: each for name, each in new.items() if known[name].may_be_kept()})
     listed = [each for each in sources if isinstance(each, Listed)]
     listed += [with_given_name(each) for name in files for each in known[name].sessions]
     found = Survey(current(listed)).roots()

@@ -17,7 +17,7 @@ from ._export.endings import check_ending
 from ._export.files import Export, replacing
 from ._export.redaction import Redact, checked_redact
 from ._export.report.embedded import EmbeddedReport, framed
-from ._readers.registry import READERS
+from ._readers.built_in import READERS
 from ._readers.survey import list_file
 from ._scan.scan import Scan
 from ._session import Session

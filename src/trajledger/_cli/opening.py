@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._model.entities import Problem
+from .._readers.built_in import READERS
 from .._readers.choice import SeveralSessionsError
-from .._readers.registry import BUILT_IN, READERS, open_spooled
+from .._readers.registry import open_spooled
 from .._readers.survey import survey
 from .._readers.walk import walk
 from .._scan.scan import Scan, scan
@@ -72,7 +73,7 @@ def _piped(args: Namespace) -> One | Scan:
 def _files_in(log: str) -> list[Path]:
     if not log or not (folder := resolved(log)).is_dir():
         return []
-    return [each for each in walk(folder, BUILT_IN) if isinstance(each, Path)]
+    return [each for each in walk(folder) if isinstance(each, Path)]
 
 
 def _is_url(log: str) -> bool:

@@ -184,6 +184,14 @@ class Reader:
         """By id, for a file whose sessions change one at a time. A scan then keeps each by itself."""
         return {}
 
+    def files_to_search(self, listing: Listing, word: str) -> Sequence[Path] | None:
+        """Files of which one has `word` as it is, if any text of the session does. A scan looks there first.
+
+        `word` is in lower case, and has only letters, digits, spaces and `_.-`. None where the reader may
+        have made it up.
+        """
+        return None
+
     def remove_secrets(self, copy: Path) -> None:
         """From a database that was unpacked from an archive."""
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from .._errors import NoLogError, TrajledgerError
 from .._storage.files import peek_lines
+from .built_in import READERS, is_built_in, reader_named
 from .head import head_of
-from .registry import READERS, reader_of
 from .survey import Listed, is_named_like_a_log, list_head
 
 _SHORT_VALUE = re.compile(rb'": ?"([^"\\\s]{1,100})"')
@@ -24,6 +24,9 @@ class Contents(Struct, array_like=True):
     # Why it is no log, and whether it looks like one all the same.
     fault: str | None = None
     is_like_a_log: bool = False
+
+    def may_be_kept(self) -> bool:
+        return all(is_built_in(each.format) for each in self.sessions)
 
 
 def name_of_listing(path: Path) -> str:
@@ -46,11 +49,6 @@ def contents_of(path: Path) -> Contents:
 
 def with_given_name(listed: Listed) -> Listed:
     """One that is kept apart from the log, and can change without it."""
-    reader = reader_of(listed)
+    reader = reader_named(listed.format)
     name = reader and reader.given_name(listed.listing)
     return replace(listed, listing=replace(listed.listing, title=name)) if name else listed
-
-
-def is_built_in(listed: Listed) -> bool:
-    """What a plugin gives is never kept, since its code can change unseen."""
-    return reader_of(listed) is not None

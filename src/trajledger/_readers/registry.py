@@ -1,10 +1,9 @@
 """Finds the reader for a path."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from .._storage.plain import PlainLines
 from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Spooled
 from .base import Address, Log, OnePageLog, Reader
+from .built_in import BUILT_IN, READERS, reader_named
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown
 from .origins import origin_of
@@ -25,55 +25,6 @@ from .survey import Listed, archive_in, survey
 from .walk import walk
 
 MOST_FILES_SEARCHED = 50_000
-
-# Our export comes before ScienceDiscovery's, which takes a damaged first line of that type for its own.
-_CLASSES = {
-    # It may hold another format's lines as they are.
-    "chat.parquet": "ParquetReader",
-    "ndjson.reader": "NdjsonReader",
-    "sciencediscovery.reader": "ScienceDiscoveryReader",
-    "inspect_ai.reader": "InspectReader",
-    "pi": "PiReader",
-    "dsh.reader": "DshReader",
-    "qwen_code.reader": "QwenCodeReader",
-    "claude_code.reader": "ClaudeCodeReader",
-    "codex.reader": "CodexReader",
-    "gemini_cli.reader": "GeminiCliReader",
-    "copilot_cli.reader": "CopilotCliReader",
-    "opencode.reader": "OpenCodeReader",
-    "cursor": "CursorReader",
-    "otlp.reader": "OtlpReader",
-    "atif.reader": "AtifReader",
-    "swe_agent.steps": "SweAgentReader",
-    "swe_agent.mini": "MiniSweAgentReader",
-    "streams.codex": "CodexStreamReader",
-    "streams.claude": "ClaudeStreamReader",
-}
-
-
-class _Readers:
-    """A reader is imported, or looked for, only once those before it have not answered."""
-
-    def __init__(self, with_installed: bool) -> None:
-        self._with_installed = with_installed
-
-    def __iter__(self) -> Iterator[Reader]:
-        yield from map(_built_in, _CLASSES, _CLASSES.values())
-        if self._with_installed:
-            from .plugins import installed_readers
-
-            yield from installed_readers()
-        # Many formats hold a list of messages.
-        yield _built_in("chat.reader", "ChatReader")
-
-
-BUILT_IN, READERS = _Readers(with_installed=False), _Readers(with_installed=True)
-
-
-@cache
-def _built_in(module: str, name: str) -> Reader:
-    reader: Reader = getattr(import_module(f".{module}", __package__), name)()
-    return reader
 
 
 def usual_folders() -> list[Path]:
@@ -92,7 +43,10 @@ def open_address(address: Address) -> Log:
     return log
 
 
-def open_log(path: Path, session: str | None) -> Log:
+def open_log(path: Path, session: str | None, known: Reader | None = None) -> Log:
+    """`known` is the reader that listed it, which spares asking the others."""
+    if known and path.is_file() and (log := _open_file_with([known], path, open_lines(path), session)):
+        return _remembered(log, path, session)
     if is_pattern(str(path)):
         raise MissingLogError(f"{path} does not exist. Pass one log, or read all that match with tl.scan.")
     stamp_of(path)
@@ -106,6 +60,10 @@ def open_log(path: Path, session: str | None) -> Log:
         log = _open_file(path, open_lines(path), session)
     if log is None:
         raise TrajledgerError(f"{path} {cause}. {_what_we_read()}")
+    return _remembered(log, path, session)
+
+
+def _remembered(log: Log, path: Path, session: str | None) -> Log:
     if (origin := origin_of(log)).again is None:
         # A paged log knows a path that leads to this very session, whatever appears beside it.
         origin.again = partial(open_log, *((path, session) if isinstance(log, OnePageLog) else log.location))
@@ -174,16 +132,13 @@ def reader_of(listed: Listed) -> Reader | None:
     return reader_named(listed.format)
 
 
-@cache
-def reader_named(name: str) -> Reader | None:
-    return next((each for each in BUILT_IN if each.format == name), None)
-
-
 def open_listed(listed: Listed) -> Log:
     if not listed.slices:
-        return open_log(listed.listing.path, listed.listing.session)
+        return open_log(listed.listing.path, listed.listing.session, reader_of(listed))
     path, lines = listed.slices[-1], joined_lines(listed.slices, listed.listing.is_abridged)
-    beside = [_sub_agent_files(open_log(each, None), each.parent) for each in listed.slices]
+    beside = [
+        _sub_agent_files(open_log(each, None, reader_of(listed)), each.parent) for each in listed.slices
+    ]
     if any(files - beside[-1] for files in beside):
         folder = gathered(listed.slices, beside, lines)
         origin_of(log := _open_file(folder.path / path.name, lines, None)).scratch.append(folder)
@@ -215,16 +170,20 @@ def _sub_agent_files(log: Log, folder: Path) -> set[Path]:
 
 
 def _open_file(path: Path, lines: Lines, session: str | None) -> Log:
-    head = head_of(lines)
-    if log := _first(lambda reader: reader.open_file(path, lines, head, session)):
+    if log := _open_file_with(READERS, path, lines, session):
         return log
-    raise TrajledgerError(f"{path} {why_unknown(lines, head)}. {_what_we_read()}")
+    raise TrajledgerError(f"{path} {why_unknown(lines, head_of(lines))}. {_what_we_read()}")
+
+
+def _open_file_with(readers: Iterable[Reader], path: Path, lines: Lines, session: str | None) -> Log | None:
+    head = head_of(lines)
+    return _first(lambda reader: reader.open_file(path, lines, head, session), readers)
 
 
 def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
     if log := _first(lambda reader: reader.open_folder(folder, session), BUILT_IN):
         return log
-    sources = list(islice(walk(folder, BUILT_IN), MOST_FILES_SEARCHED + 1))
+    sources = list(islice(walk(folder), MOST_FILES_SEARCHED + 1))
     if len(sources) > MOST_FILES_SEARCHED:
         raise SeveralSessionsError(
             f"{shown} holds more than {MOST_FILES_SEARCHED:,} files, which is over the limit. "
@@ -272,7 +231,7 @@ def _open_unpacked(folder: ScratchFolder, work: Callable[[], Log | None]) -> Log
             folder.remove()
 
 
-def _first(attempt: Callable[[Reader], Log | None], readers: _Readers = READERS) -> Log | None:
+def _first(attempt: Callable[[Reader], Log | None], readers: Iterable[Reader] = READERS) -> Log | None:
     for reader in readers:
         if log := attempt(reader):
             origin_of(log).format = reader.format

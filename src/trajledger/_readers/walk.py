@@ -1,12 +1,12 @@
 """The files below a folder that may be logs."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from .._storage.files import entries_of, is_inside
 from .._storage.paths import resolved
-from .base import Reader
+from .built_in import readers_with
 from .survey import Listed, is_named_like_a_log
 
 _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
@@ -14,18 +14,19 @@ _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
 _HOMES_BELOW = {".local": ["share/opencode"], ".config": ["claude"], ".pi": ["agent"]}
 
 
-def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
+def walk(root: Path) -> Iterator[Path | Listed]:
     """Files, and the sessions of folders that are one store.
 
     What a link leads to is given by its real path, where its reader finds the rest of its session.
     """
     pending, seen = [(root, False)], set[Path]()
-    readers = list(readers)
     while pending:
         folder, is_hidden = pending.pop()
         if folder in seen:
             continue
-        if os.path.isfile(folder):  # noqa: PTH113
+        entries = entries_of(folder)
+        readers = readers_with(_signs(folder, entries))
+        if not entries and os.path.isfile(folder):  # noqa: PTH113
             seen.add(folder)
             yield folder
         # A program's home also holds its credentials, so nothing there is opened but the folders of logs.
@@ -39,34 +40,39 @@ def walk(root: Path, readers: Iterable[Reader]) -> Iterator[Path | Listed]:
             if stored := [Listed(r.format, each) for r in readers for each in r.list_folder(folder)]:
                 yield from stored
                 continue
-            entries = entries_of(folder)
             if (
                 own := next((n for r in readers if (n := r.log_files(folder)) is not None), None)
             ) is not None:
                 entries = [entry for entry in entries if Path(entry) in own]
-            pending += reversed(_folders([Path(entry) for entry in entries if _is_dir(entry)], root))
-            for file in _files(entries, root):
+            pending += reversed(_folders([folder / each.name for each in entries if _is_dir(each)], root))
+            for file in _files(folder, entries, root):
                 if file not in seen:
                     seen.add(file)
                     yield file
 
 
+def _signs(folder: Path, entries: list[os.DirEntry[str]]) -> set[str]:
+    """In lower case, since a file system may ignore it."""
+    own = (up + name for up, name in zip(("", "../", "../../"), reversed(folder.parts), strict=False))
+    return {sign.lower() for sign in (*own, *("./" + each.name for each in entries))}
+
+
 def _folders(paths: list[Path], root: Path) -> list[tuple[Path, bool]]:
     """Each with whether it is hidden. A link to a folder above would take in all that lies beside `root`."""
-    real = {path: resolved(path) if path.is_symlink() else path for path in paths}
+    real = [(path, resolved(path) if path.is_symlink() else path) for path in paths]
     return [
         (target, path.name.startswith(".") or path.name in _NEVER_LOGS)
-        for path, target in real.items()
-        if target == path or not (root.is_relative_to(target) or path.is_relative_to(target))
+        for path, target in real
+        if target is path or not (root.is_relative_to(target) or path.is_relative_to(target))
     ]
 
 
-def _files(entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:
+def _files(folder: Path, entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:
     for entry in entries:
         # A database is read with its side files.
         if entry.name.startswith(".") or entry.name.endswith(("-wal", "-shm")):
             continue
-        path = Path(entry)
+        path = folder / entry.name
         if not entry.is_symlink():
             yield from [path] * entry.is_file()
         elif os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises where access is denied.

@@ -14,6 +14,7 @@ from .._store.full_text import Query
 from .._store.store import Store
 from .._store.tables import Tables
 from .._store.work_tables import WorkTables
+from .clues import clues_of, may_match
 from .merge import Member
 
 # A table as plain lists, by column. Empty where it has no rows.
@@ -37,6 +38,9 @@ def table_of(name: str, prices: Prices | None, member: Member, store: Store) -> 
 
 
 def hits_of(query: Query, member: Member, store: Store) -> Values:
+    clues = None if member.inside else clues_of(query)
+    if clues and not any(may_match(member.facts.listed, each) for each in clues):
+        return {}
     tables = Tables(store.whole())
     hits = [hit for agent in tables.snapshot.agents for hit in query.hits(agent) if not hit.record.inherited]
     return _own(WorkTables(tables).hits(hits), tables, member) if hits else {}

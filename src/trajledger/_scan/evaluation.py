@@ -25,6 +25,8 @@ def with_verdicts(sessions: pd.DataFrame) -> pd.DataFrame:
 
 def _passing(sessions: pd.DataFrame) -> "pd.Series[Any]":
     """For each failed run, the first of its task that passed. The same models, and then file, come first."""
+    if sessions["task"].isna().all():
+        return pd.Series(pd.NA, sessions.index, STRING)
     judged = sessions.dropna(subset=["task", "passed"])
     facts = zip(judged["task"], map(tuple, judged["models"]), judged["path"].fillna(""), strict=True)
     kins = [(run, run[:2], run[:1]) for run in facts]

@@ -22,13 +22,14 @@ from .._model.entities import Problem, Record, Request
 from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
 from .._storage.paths import common_path
-from .._store.frames import frame_of
+from .._store.frames import STRING, frame_of
 from .._store.tables import requests_frame
-from .copies import TRAITS, Copies, Traits, call_copies, request_copies
+from .copies import Copies, call_copies, request_copies
 from .fingerprints import is_file_name, is_row
 from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
 from .sources import Sources
+from .traits import OF_CALLS, OF_REQUESTS, Traits
 
 
 class Member(NamedTuple):
@@ -45,42 +46,70 @@ class Member(NamedTuple):
         return open_listed(listed) if self.inside is None else open_member(self.path, self.inside, listed)
 
 
+class Kept(NamedTuple):
+    """The requests or the calls that stay."""
+
+    copies: Copies
+    # For each: its session's place among the members, and the traits of its best copy.
+    sessions: Ints
+    traits: Traits
+
+
 @dataclass
 class Merged:
     # By their `session`, earliest first.
     members: dict[str, Member]
-    findings: dict[str, list[Finding]]
     problems: pd.DataFrame
-    # Each row with its session, and for a request its number there.
-    request_rows: list[Request]
-    request_sessions: "pd.Series[str]"
+    # Of every log, also one that only repeats a member, and the place here of each member.
+    reads: list[Read]
+    places: list[int]
+    kept_requests: Kept
+    kept_calls: Kept
+    # For each request: its number in its session, its agent there, and its place in `models`.
     numbers: Ints
-    call_rows: Callable[[], list[Record]]
-    call_traits: Traits
-    call_sessions: "pd.Series[str]"
-    listed_costs: Priced
+    agents: Ints
+    model_places: Ints
+    models: list[str | None]
     # A DataFrame's sessions have no path to show.
     is_of_frame: bool
 
-    @cached_property
-    def priced(self) -> Priced:
+    def priced(self, prices: Prices | None) -> Priced:
         """A request with no time has today's price, which may not be the one that was kept."""
-        is_timed = all(each.start is not None or each.end is not None for each in self.request_rows)
-        return self.listed_costs if is_timed else priced(bills_of(self.request_rows))
+        if prices is None and self.kept_requests.traits["is_timed"].all():
+            return joined_costs([each.costs for each in self.reads], self.kept_requests.copies.best)
+        return priced(bills_of(self._request_rows), prices)
 
-    def spending(self, prices: Prices | None) -> Spending:
-        own = self.priced if prices is None else priced(bills_of(self.request_rows), prices)
+    def spending(self, prices: Prices | None, requests: pd.DataFrame | None = None) -> Spending:
+        """`requests` is that table with fewer columns."""
         rests = [(name, rest) for name, each in self.members.items() for rest in each.facts.rests]
-        names = pd.Series([name for name, _ in rests], dtype=self.request_sessions.dtype)
-        return spending_of(self.requests, own, [rest for _, rest in rests], prices, names)
+        names = pd.Series([name for name, _ in rests], dtype=STRING)
+        table = self.requests if requests is None else requests
+        return spending_of(table, self.priced(prices), [rest for _, rest in rests], prices, names)
+
+    def names(self, sessions: Ints) -> "pd.Series[str]":
+        return pd.Series(pd.array(list(self.members), dtype=STRING).take(sessions), name="session")
+
+    def findings(self) -> dict[str, list[Finding]]:
+        pairs = zip(self.members.items(), self.places, strict=True)
+        return {name: _own_findings(self.reads[at], member) for (name, member), at in pairs}
+
+    def finding_counts(self) -> list[int]:
+        pairs = zip(self.members.values(), map(self.reads.__getitem__, self.places), strict=True)
+        return [len(_own_findings(read, it)) if it.copied else read.finding_count for it, read in pairs]
 
     @cached_property
     def requests(self) -> pd.DataFrame:
-        return pd.concat([self.request_sessions, requests_frame(self.request_rows, self.numbers)], axis=1)
+        table = requests_frame(self._request_rows, self.numbers)
+        return pd.concat([self.names(self.kept_requests.sessions), table], axis=1)
 
     @cached_property
     def tools(self) -> pd.DataFrame:
-        return pd.concat([self.call_sessions, frame_of(columns.TOOLS, self.call_rows())], axis=1)
+        rows = self.kept_calls.copies.rows([call for read in self.reads for call in read.call_rows()])
+        return pd.concat([self.names(self.kept_calls.sessions), frame_of(columns.TOOLS, rows)], axis=1)
+
+    @cached_property
+    def _request_rows(self) -> list[Request]:
+        return self.kept_requests.copies.rows([each for read in self.reads for each in read.request_rows()])
 
 
 def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: Sources) -> Merged:
@@ -88,35 +117,41 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
     order = _precedence(members)
     # From here on a session is its place in that order.
     members, reads = [members[at] for at in order], [sessions[at][0] for at in order]
-    request_rows = [request for read in reads for request in read.requests]
-    traits = np.frombuffer(b"".join(each.call_traits for each in reads), TRAITS)
-    of_request = np.repeat(np.arange(len(reads)), [len(each.requests) for each in reads])
-    of_call = np.repeat(np.arange(len(reads)), [each.facts.rows - len(each.requests) for each in reads])
-    requests = request_copies(request_rows, _marks([each.request_marks for each in reads]))
+    request_traits, of_request = _joined([each.request_traits for each in reads], OF_REQUESTS)
+    call_traits, of_call = _joined([each.call_traits for each in reads], OF_CALLS)
+    requests = request_copies(request_traits, _marks([each.request_marks for each in reads]))
+    first_request = of_request.searchsorted(np.arange(len(reads)))
     call_marks = _marks([each.call_marks for each in reads])
-    calls = call_copies(traits, call_marks, of_request.searchsorted(of_call), requests)
+    calls = call_copies(call_traits, call_marks, first_request[of_call], requests)
     owners = np.concatenate([of_request, of_call])
     keepers = np.concatenate([of_request[requests.keeper], of_call[calls.keeper]])
     standing = _standing(members, owners, keepers)
     names = _names(members, standing)
     copied = [set[str]() for _ in members]
-    _note_copied(copied, of_request, requests, lambda at: reads[at].requests)
+    _note_copied(copied, of_request, requests, lambda at: reads[at].request_rows())
     _note_copied(copied, of_call, calls, lambda at: reads[at].call_rows())
     own = [at for at in range(len(members)) if standing[at] == at]
-    named = frame_of({"session": columns.TEXT}, (), session=names)["session"]
+    place = np.searchsorted(own, standing)
+    first_model = np.cumsum([0, *(len(each.models) for each in reads)])
     return Merged(
         {names[at]: members[at]._replace(copied=frozenset(copied[at])) for at in own},
-        {names[at]: _own_findings(reads[at].findings, copied[at]) for at in own},
         _problems(members, names, problems, sources),
-        requests.rows(request_rows),
-        named.take(of_request[requests.kept]).reset_index(drop=True),
-        requests.kept - of_request.searchsorted(of_request[requests.kept]) + 1,
-        lambda: calls.rows([call for read in reads for call in read.call_rows()]),
-        traits[calls.best],
-        named.take(of_call[calls.kept]).reset_index(drop=True),
-        joined_costs([each.costs for each in reads], requests.best),
+        reads,
+        own,
+        Kept(requests, place[of_request[requests.kept]], request_traits[requests.best]),
+        Kept(calls, place[of_call[calls.kept]], call_traits[calls.best]),
+        requests.kept - first_request[of_request[requests.kept]] + 1,
+        request_traits["agent"][requests.kept],
+        (first_model[of_request] + request_traits["model"])[requests.best],
+        [model for each in reads for model in each.models],
         sources.frame is not None,
     )
+
+
+def _joined(parts: list[bytes], kind: np.dtype[np.void]) -> tuple[Traits, Ints]:
+    """With the part that each row is from."""
+    sizes = [len(each) // kind.itemsize for each in parts]
+    return np.frombuffer(b"".join(parts), kind), np.repeat(np.arange(len(parts)), sizes)
 
 
 def _note_copied(
@@ -134,7 +169,7 @@ def _marks(parts: list[bytes]) -> Ints:
 def _member(facts: Facts, job: Job, sources: Sources) -> Member:
     path, inside = sources.origin(facts.listed.listing.path)
     slices = facts.listed.slices if inside is None else ()
-    return Member(facts, Path(common_path(slices) or path), inside, job)
+    return Member(facts, Path(common_path(slices) or path) if slices else path, inside, job)
 
 
 def _precedence(members: Sequence[Member]) -> list[int]:
@@ -168,7 +203,7 @@ def _precedence(members: Sequence[Member]) -> list[int]:
 
 def _standing(members: Sequence[Member], owners: Ints, keepers: Ints) -> list[int]:
     """For each session itself, or the one that it only repeats. A fork that did nothing stays."""
-    has_rows = set(np.unique(keepers).tolist())
+    has_rows = set(np.flatnonzero(np.bincount(keepers)).tolist())
     repeats = np.unique(np.column_stack([owners, keepers])[owners != keepers], axis=0).tolist()
     standing = list(range(len(members)))
     for at, keeper in repeats:
@@ -198,8 +233,9 @@ def _names(members: Sequence[Member], standing: list[int]) -> list[str]:
     return names
 
 
-def _own_findings(findings: list[Finding], copied: set[str]) -> list[Finding]:
-    return without(findings, lambda each: copied.issuperset(each.keys))
+def _own_findings(read: Read, member: Member) -> list[Finding]:
+    found, copied = read.finding_rows(), member.copied
+    return without(found, lambda each: copied.issuperset(each.keys)) if copied else found
 
 
 def _problems(

@@ -4,15 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, suppress
 from functools import partial
+from heapq import nlargest
 from pathlib import Path
 
 from .._model.entities import Problem
 from .._readers.base import Reader
-from .._readers.listing import Contents, contents_of, is_built_in, name_of_listing, with_given_name
+from .._readers.built_in import is_built_in
+from .._readers.listing import Contents, contents_of, name_of_listing, with_given_name
 from .._readers.registry import reader_of
 from .._readers.slices import groups_of, sessions_in
 from .._readers.survey import Listed, Survey, is_named_like_a_log, without_abridged, without_parts
 from .._store.annotations.file import holds_annotations
+from .._store.cache import readings
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
@@ -30,6 +33,9 @@ _PACKING = 5
 _COMPARING = 4
 _PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd", ".eval")
 _LISTING_SHARE = 0.1
+# Keeping a reader's state adds half to the reading. It pays for the logs that were written last, which are
+# those that grow, and for those that take long to read again.
+_LATEST_LOGS, _LARGE_LOG = 16, 16 * 2**20
 
 
 class Pipeline:
@@ -40,7 +46,9 @@ class Pipeline:
         self.problems = list(sources.problems)
         # Each with the job that read it.
         self.sessions: list[tuple[Read, Job]] = []
-        self._weights = {str(path): _weight(path, is_named) for path, is_named in sources.files.items()}
+        sizes = {str(path): _weight_and_time(path, is_named) for path, is_named in sources.files.items()}
+        self._weights = {path: weight for path, (weight, _) in sizes.items()}
+        self._times = {path: time for path, (weight, time) in sizes.items() if weight >= readings.LEAST_BYTES}
         self._on_share: OnShare = no_progress
         with ExitStack() as self._cleanup:
             self._runner = Runner(executor, self._cleanup)
@@ -82,7 +90,7 @@ class Pipeline:
             Results[Contents](self._cache, Contents),
             self._runner,
             on_share,
-            lambda contents: all(map(is_built_in, contents.sessions)),
+            Contents.may_be_kept,
             lambda unknown: self._expect(sum(self._weights[str(each.log)] for each in unknown)),
         ):
             if isinstance(contents, Failure):
@@ -179,9 +187,12 @@ class Pipeline:
                 job = jobs[key] = Job([], set(), self._cache if self._may_keep([each.listed]) else None)
             job.sessions.append(each.listed)
             job.relatives.update(self._relatives.paths_of(each), map(str, each.listed.slices))
-        for job in jobs.values():
+        times = {key: max(self._times.get(path, 0) for path in job.relatives) for key, job in jobs.items()}
+        latest = set(nlargest(_LATEST_LOGS, times, key=times.__getitem__))
+        for key, job in jobs.items():
             count, files = len(job.sessions), sum(self._weights.get(path, _OPENING) for path in job.relatives)
             weight = files + _OPENING * (count - 1)
+            job = job._replace(may_grow=True) if key in latest or files >= _LARGE_LOG else job
             checksums = self._checksums(job.sessions[0]) if job.cache and count > 1 else {}
             alone = [[each] for each in job.sessions] if checksums else None
             for share in alone or shares_of(job.sessions, weight, job.sessions[0]):
@@ -199,7 +210,7 @@ class Pipeline:
 
     def _may_keep(self, sessions: Sequence[Listed]) -> bool:
         """Not of a folder that is one store: its reader looks at more than can be noted."""
-        return all(each.file and is_built_in(each) and self._lasts(each.file) for each in sessions)
+        return all(each.file and is_built_in(each.format) and self._lasts(each.file) for each in sessions)
 
     def _lasts(self, path: Path) -> bool:
         """An archive is unpacked to another folder each time."""
@@ -216,8 +227,9 @@ def _unread(pending: list[Found], read: Sequence[Read]) -> list[Found]:
     return [each for each in pending if each.file not in taken]
 
 
-def _weight(path: Path, is_named: bool) -> int:
+def _weight_and_time(path: Path, is_named: bool) -> tuple[int, float]:
     with suppress(OSError):
         if is_named or is_named_like_a_log(path):
-            return _OPENING + path.stat().st_size * (_PACKING if path.suffix in _PACKED else 1)
-    return _LISTING
+            status = path.stat()
+            return _OPENING + status.st_size * (_PACKING if path.suffix in _PACKED else 1), status.st_mtime
+    return _LISTING, 0

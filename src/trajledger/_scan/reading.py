@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
@@ -14,6 +14,8 @@ from .._analysis.pricing import bills_of, priced
 from .._model.collector import collector_paused
 from .._model.entities import Count, Metadata, Problem, Record, Reported, Request, SumKind, Usage
 from .._model.text import preview
+from .._readers.base import Log
+from .._readers.built_in import is_built_in
 from .._readers.registry import opener
 from .._readers.survey import Listed
 from .._storage.dependencies import not_noting
@@ -22,12 +24,15 @@ from .._store.cache.database import Cache
 from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
-from .copies import traits_of
 from .fingerprints import Fingerprints
 from .listed_costs import ListedCosts, listed_costs
 from .relatives import Crowds
+from .traits import call_traits, request_traits
 
-_CALLS = msgpack.Decoder(list[Record])
+Row = TypeVar("Row")
+
+_REQUESTS, _CALLS = msgpack.Decoder(list[Request]), msgpack.Decoder(list[Record])
+_FINDINGS = msgpack.Decoder(list[Finding])
 _RECORDS_HELD = 500
 
 
@@ -40,6 +45,11 @@ class Job(NamedTuple):
     cache: Cache | None
     # Of its one session, where that stands for the file.
     checksum: int | None = None
+    # Whether its reader's state is worth keeping.
+    may_grow: bool = False
+
+    def store_of(self, log: Log | Callable[[], Log]) -> Store:
+        return Store(log, cache=self.cache if self.may_grow else None)
 
 
 class Facts(Struct, array_like=True):
@@ -66,19 +76,27 @@ class Facts(Struct, array_like=True):
 
 class Read(Struct, array_like=True):
     facts: Facts
-    requests: list[Request]
-    # Most scans never show them, so they stay encoded.
+    # The table of sessions needs only their traits, so they stay encoded.
+    requests: Raw
     calls: Raw
+    findings: Raw
+    finding_count: int
+    models: list[str | None]
+    request_traits: bytes
     call_traits: bytes
     # Three for each row, of eight bytes.
     request_marks: bytes
     call_marks: bytes
-    findings: list[Finding]
     costs: ListedCosts
 
+    def request_rows(self) -> list[Request]:
+        return _decoded(self.requests, _REQUESTS)
+
     def call_rows(self) -> list[Record]:
-        """They are a list still where the cache could not encode them."""
-        return _CALLS.decode(self.calls) if isinstance(self.calls, Raw) else self.calls
+        return _decoded(self.calls, _CALLS)
+
+    def finding_rows(self) -> list[Finding]:
+        return _decoded(self.findings, _FINDINGS)
 
 
 JobRows = tuple[list[Read], list[Problem]]
@@ -95,7 +113,7 @@ def read_job(crowds: Crowds, job: Job) -> JobRows:
     with filtering_folders(crowds.showing(job.relatives)), collector_paused(), files:
         open_session = opener(job.sessions)
         while pending:
-            sessions += _read_some(pending, lambda it: Store(open_session(it), cache=job.cache), problems)
+            sessions += _read_some(pending, lambda it: job.store_of(open_session(it)), problems)
             if pending:
                 # Now all that they were read into is garbage, and young.
                 gc.collect(0)
@@ -133,16 +151,36 @@ def _noting_failure(listed: Listed, problems: list[Problem]) -> Iterator[None]:
 def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
     facts = _facts_of(listed, tables, analysis.rests)
     marks = Fingerprints(tables, facts.id)
-    return Read(
+    models = list(dict.fromkeys(request.model for request in tables.request_rows))
+    read = Read(
         facts,
-        [replace(request, lines=(), note=None) for request in tables.request_rows],
-        cast(Raw, [replace(call, lines=(), note=None) for call in tables.call_rows]),
-        traits_of(tables.call_rows, tables.request_rows).tobytes(),
+        _encoded([replace(request, lines=(), note=None) for request in tables.request_rows]),
+        _encoded([replace(call, lines=(), note=None) for call in tables.call_rows]),
+        _encoded(analysis.findings),
+        len(analysis.findings),
+        models,
+        request_traits(tables.request_rows, models).tobytes(),
+        call_traits(tables.call_rows, tables.request_rows).tobytes(),
         b"".join(marks.of_requests()),
         b"".join(marks.of_calls()),
-        analysis.findings,
         listed_costs(analysis.priced),
     )
+    if not is_built_in(listed.format):
+        # It can give a value of any type, which is to be its log's problem.
+        read.request_rows(), read.call_rows(), read.finding_rows()
+    return read
+
+
+def _encoded(rows: list[Row]) -> Raw:
+    """They stay a list where a text is no UTF-8, as a file's name need not be."""
+    try:
+        return Raw(msgpack.encode(rows))
+    except (UnicodeError, OverflowError):
+        return cast(Raw, rows)
+
+
+def _decoded(rows: Raw, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
+    return decoder.decode(rows) if isinstance(rows, Raw) else rows
 
 
 def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:

@@ -203,7 +203,7 @@ class Scan:
         """Each session's findings. The causes that cost most over all sessions come first."""
         if prices is not None:
             return by_cause(self._table("findings", prices))
-        found = self._merged.findings
+        found = self._merged.findings()
         table = findings_frame([each for own in found.values() for each in own])
         table.insert(
             0, "session", pd.Series([name for name, own in found.items() for _ in own], dtype=STRING)
@@ -305,7 +305,7 @@ class Scan:
     def _sessions_at(self, prices: Prices | None) -> pd.DataFrame:
         if prices is None:
             return self._sessions
-        return sessions_frame(self._merged, self._counts, self._priced_at(prices))
+        return sessions_frame(self._merged, self._counts, prices)
 
     def _spent(self, prices: Prices | None) -> pd.DataFrame:
         costs = self._priced_at(prices)
@@ -333,7 +333,7 @@ class Scan:
 
     @cached_property
     def _sessions(self) -> pd.DataFrame:
-        return sessions_frame(self._merged, self._counts, self._listed_spending)
+        return sessions_frame(self._merged, self._counts, None)
 
     @cached_property
     def _listed_spending(self) -> Spending:
@@ -343,7 +343,7 @@ class Scan:
         tables = self._merged
         sizes = {
             "session": len(tables.members),
-            "request": len(tables.request_rows),
+            "request": len(tables.numbers),
             "problem": len(tables.problems),
         }
         return f"<trajledger.Scan: {', '.join(counted(size, name) for name, size in sizes.items())}>"

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import astuple
 
-from .._analysis.run_sums import Spending
-from .._model.columns import COUNT, DOLLARS, FLAG, KEYS, MILLISECONDS, SHARE, TEXT, TIME
+from .._analysis.rates import Prices
+from .._model.block import Floats, Ints
+from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, SHARE, TEXT, TIME
 from .._model.entities import TOKEN_FIELDS
-from .._store.frames import frame_of
+from .._store.frames import frame_of, typed
 from .evaluation import with_columns, with_verdicts
 from .merge import Merged
 from .reading import encodable
@@ -28,33 +29,27 @@ _LAST = ["complete", "id", "parent", "path"]
 
 def counts_frame(merged: Merged) -> pd.DataFrame:
     """A column for each total, and a row for each session."""
-    names, facts = (
-        pd.Index(list(merged.members), dtype=TEXT),
-        [each.facts for each in merged.members.values()],
-    )
-    requests, calls = merged.requests, merged.call_traits
+    facts, size = [each.facts for each in merged.members.values()], len(merged.members)
+    (_, of_request, requests), (_, of_call, calls) = merged.kept_requests, merged.kept_calls
 
-    def count(sessions: "pd.Series[str]") -> "pd.Series[int]":
-        return sessions.value_counts().reindex(names, fill_value=0).astype("Int64")
+    def count(sessions: Ints, name: str = "") -> Floats:
+        return np.where([name in each.unknown for each in facts], np.nan, np.bincount(sessions, None, size))
 
-    def lacks(name: str) -> list[bool]:
-        return [name in each.unknown for each in facts]
-
-    tokens = requests[list(TOKEN_FIELDS)]
-    is_call, has_failed = calls["counts"], calls["has_failed"]
-    agents = count(requests[["session", "agent"]].drop_duplicates()["session"])
-    counts = tokens.groupby(requests["session"]).sum(min_count=1).reindex(names)
     # Some logs have a count only as a sum over the run.
-    sums = [astuple(each.beyond) for each in facts]
-    counts = counts.add(pd.DataFrame(sums, names, list(TOKEN_FIELDS), dtype="Int64"), fill_value=0)
-    counts.insert(0, "requests", count(requests["session"]).mask(np.array(lacks("requests"), bool)))
-    errors = count(merged.call_sessions[is_call & has_failed])
-    return counts.assign(
-        tool_calls=count(merged.call_sessions[is_call]).mask(np.array(lacks("tool_calls"), bool)),
-        tool_errors=errors.mask(np.array(lacks("tool_errors"), bool)),
-        agents=agents + np.array([each.silent_agents for each in facts], dtype=np.int64),
-        requests_without_usage=count(requests["session"][tokens.isna().all(axis=1)]),
-    )
+    beyond = np.array([astuple(each.beyond) for each in facts], np.float64).reshape(size, len(TOKEN_FIELDS))
+    sessions = np.concatenate([of_request, np.arange(size)])
+    counts = {
+        "requests": count(of_request, "requests"),
+        **{
+            name: _sums(np.concatenate([requests[name], beyond[:, at]]), sessions, size)
+            for at, name in enumerate(TOKEN_FIELDS)
+        },
+        "tool_calls": count(of_call[calls["counts"]], "tool_calls"),
+        "tool_errors": count(of_call[calls["counts"] & calls["has_failed"]], "tool_errors"),
+        "agents": count(_distinct(of_request, merged.agents)[0]) + [each.silent_agents for each in facts],
+        "requests_without_usage": count(of_request[np.isnan([requests[it] for it in TOKEN_FIELDS]).all(0)]),
+    }
+    return pd.DataFrame({name: typed(values, COUNT) for name, values in counts.items()}, copy=False)
 
 
 def totals_of(counts: pd.DataFrame) -> dict[str, int | None]:
@@ -66,7 +61,7 @@ def totals_of(counts: pd.DataFrame) -> dict[str, int | None]:
     return {name: None if pd.isna(value) else int(value) for name, value in sums.items()}
 
 
-def sessions_frame(merged: Merged, counts: pd.DataFrame, spending: Spending) -> pd.DataFrame:
+def sessions_frame(merged: Merged, counts: pd.DataFrame, prices: Prices | None) -> pd.DataFrame:
     members = merged.members.values()
     listings = [each.facts.listed.listing for each in members]
     facts = frame_of(
@@ -78,42 +73,66 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, spending: Spending) -> 
         parent=[each.parent and encodable(each.parent) for each in listings],
         path=[None if merged.is_of_frame else encodable(str(each.path)) for each in members],
     )
-    requests, costs = spending.requests, spending.costs
-
-    def summed(values: Any, dtype: str) -> "pd.Series[Any]":
-        column = pd.Series(values, dtype=dtype)
-        return column.groupby(requests["session"]).sum(min_count=1).reindex(counts.index)
-
-    cost = summed(costs["cost_usd"], DOLLARS)
+    costs = _costs(merged, counts, prices)
     figures = counts.assign(
-        cost_usd=cost,
-        requests_without_cost=summed(spending.lacks_cost, COUNT).fillna(0),
+        cost_usd=costs.pop("cost_usd"),
+        requests_without_cost=costs.pop("requests_without_cost"),
         reported_cost_usd=pd.array([each.facts.reported.cost_usd for each in members], dtype="Float64"),
     )
-    bounds = {
-        "output_is_lower_bound": summed(requests["output_is_lower_bound"], COUNT).fillna(0) > 0,
-        "output_tokens_estimate": summed(requests["output_tokens_estimate"], COUNT).fillna(
-            counts["output_tokens"]
-        ),
-        "cost_is_lower_bound": cost.notna() & (summed(spending.lowers_sums, COUNT).fillna(0) > 0),
-        "cost_usd_estimate": summed(costs["cost_usd_estimate"], DOLLARS),
-        "tokens_from": pd.array([each.facts.sum_kind or "requests" for each in members], dtype="string"),
-    }
-    parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(bounds), _about(merged)
-    table = with_verdicts(pd.concat([part.reset_index(drop=True) for part in parts], axis=1))
+    costs["tokens_from"] = pd.array([each.facts.sum_kind or "requests" for each in members], dtype="string")
+    parts = facts.drop(columns=_LAST), figures, facts[_LAST], pd.DataFrame(costs), _about(merged)
+    table = with_verdicts(pd.concat(parts, axis=1))
     return with_columns(table, [each.facts.metadata.columns or {} for each in members])
 
 
+def _costs(merged: Merged, counts: pd.DataFrame, prices: Prices | None) -> dict[str, Any]:
+    _, sessions, traits = merged.kept_requests
+    needed = {"output_is_lower_bound": FLAG, "output_tokens_estimate": COUNT}
+    own = {name: typed(traits[name].astype(np.float64), kind) for name, kind in needed.items()}
+    spending = merged.spending(prices, pd.DataFrame({"session": merged.names(sessions), **own}))
+    rests, size = [len(each.facts.rests) for each in merged.members.values()], len(merged.members)
+    sessions = np.concatenate([sessions, np.repeat(np.arange(size), rests)])
+
+    def sums(column: "pd.Series[Any]") -> Floats:
+        return _sums(column.to_numpy(np.float64, na_value=np.nan), sessions, size)
+
+    # Unlike NumPy, pandas makes up for the rounding in a sum.
+    dollars = spending.costs[["cost_usd", "cost_usd_estimate"]].groupby(sessions).sum(min_count=1)
+    cost, estimate = (column.array for _, column in dollars.reindex(range(size)).items())
+    output = pd.Series(typed(sums(spending.requests["output_tokens_estimate"]), COUNT))
+    return {
+        "cost_usd": cost,
+        "requests_without_cost": typed(np.bincount(sessions, spending.lacks_cost, size), COUNT),
+        "output_is_lower_bound": typed(np.nan_to_num(sums(spending.requests["output_is_lower_bound"])), FLAG),
+        "output_tokens_estimate": output.fillna(counts["output_tokens"]),
+        "cost_is_lower_bound": typed(np.bincount(sessions, spending.lowers_sums, size) * ~cost.isna(), FLAG),
+        "cost_usd_estimate": estimate,
+    }
+
+
+def _sums(values: Floats, sessions: Ints, size: int) -> Floats:
+    """NaN for a session that has no value."""
+    is_known = ~np.isnan(values)
+    sums = np.bincount(sessions, np.where(is_known, values, 0), size)
+    return np.where(np.bincount(sessions, is_known, size) > 0, sums, np.nan)
+
+
+def _distinct(sessions: Ints, places: Ints) -> tuple[Ints, Ints]:
+    """Each pair once, in the order of first use."""
+    return np.divmod(pd.unique(sessions * 2**32 + places), 2**32)
+
+
 def _about(merged: Merged) -> pd.DataFrame:
-    models: dict[str, dict[str | None, None]] = {name: {} for name in merged.members}
-    for name, request in zip(merged.request_sessions.tolist(), merged.request_rows, strict=True):
-        models[name][request.model] = None
+    models: list[dict[str | None, None]] = [{} for _ in merged.members]
+    sessions, places = _distinct(merged.kept_requests.sessions, merged.model_places)
+    for session, place in zip(sessions.tolist(), places.tolist(), strict=True):
+        models[session][merged.models[place]] = None
     facts = [each.facts.metadata for each in merged.members.values()]
     return frame_of(
         _ABOUT,
         facts,
-        models=[list(filter(None, own)) for own in models.values()],
-        findings=list(map(len, merged.findings.values())),
+        models=[list(filter(None, own)) for own in models],
+        findings=merged.finding_counts(),
         score=[_score(each.scores or {}) for each in facts],
     )
 

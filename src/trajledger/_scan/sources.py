@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
-from .._readers.registry import BUILT_IN, archive_kind_of, spooled_frame, unpacked
+from .._readers.registry import archive_kind_of, spooled_frame, unpacked
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
 from .._storage.archive import member_names
@@ -112,7 +112,7 @@ class Sources:
         if folder in self.walked:
             return
         self.walked.add(folder)
-        for found in walk(folder, BUILT_IN):
+        for found in walk(folder):
             if isinstance(found, Listed):
                 self.stored[found] = None
             else:

@@ -120,7 +120,7 @@ def _visit(crowds: Crowds, visit: Visit[T], group: _Group) -> list[T]:
     members = list(group.values())
     with filtering_folders(crowds.showing({file for each in members for file in each.job.relatives})):
         listed = [each.facts.listed for each in members]
-        logs = map(opener(listed), listed) if members[0].inside is None else (each.open() for each in members)
-        return [
-            visit(each, Store(log, cache=each.job.cache)) for each, log in zip(members, logs, strict=True)
-        ]
+        # A visit may do without its log.
+        open_session = opener(listed) if members[0].inside is None else None
+        logs = [partial(open_session, each.facts.listed) if open_session else each.open for each in members]
+        return [visit(each, each.job.store_of(log)) for each, log in zip(members, logs, strict=True)]

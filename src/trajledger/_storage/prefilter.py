@@ -2,19 +2,25 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
+from pathlib import Path
+from string import ascii_letters, digits
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .lines import Damage, Line, Lines
+from .files import unpacking
+from .layouts import is_utf16
+from .lines import MAX_LINE_BYTES, START_BYTES, Damage, Line, Lines, open_bytes
 
 # JSON writes these as they are, unless it uses \u. The ideographs have no case.
 _VERBATIM = re.compile(r"[a-z0-9 _.\-\u4e00-\u9fff]+")
-# The letters that case folding turns into ASCII ones, each by its first two bytes.
-_FOLD_TO_ASCII = np.zeros(2**16, dtype=np.bool_)
-_FOLD_TO_ASCII[[int.from_bytes(letter.encode()[:2]) for letter in "ßİŉſǰẖ\u212aﬀ"]] = True
-_LOWEST_LEAD = "ß".encode()[0]
+# The letters that case folding turns into ASCII ones, and each by its first two bytes.
+_FOLDING = "ßİŉſǰẖẗẘẙẚẞ\u212aﬀﬁﬂﬃﬄﬅﬆ"
+_FOLDING_STARTS = {letter.encode()[:2] for letter in _FOLDING}
+# A terminal's escape may lie inside a word.
+_ESCAPED_ASCII = np.array([b"%04x" % ord(each) for each in f"{ascii_letters}{digits} _.-\x1b{_FOLDING}"])
 _CASE_BIT = 0x20
 # Enough for NumPy to pay, and little enough for the processor's cache.
 _BATCH_BYTES = 2**17
@@ -22,10 +28,33 @@ _BATCH_BYTES = 2**17
 _MOST_CANDIDATES = 64
 
 
+def word_in(needle: str) -> str:
+    """Its longest part that JSON writes as it is. A space at either end may come from joining two strings."""
+    return max((each.strip() for each in _VERBATIM.findall(needle)), key=len, default="")
+
+
+def file_may_hold(path: Path, word: str, line_holds: Callable[[bytes], bool]) -> bool:
+    """Asks `line_holds` about the lines that may have `word`, in any case or disguise."""
+    with open_bytes(path) as file:
+        data = file.read(_BATCH_BYTES)
+        if unpacking(path, data[:START_BYTES]) or is_utf16(data):
+            return True
+        while data:
+            data, end = data + (rest := file.readline(MAX_LINE_BYTES)), 0
+            if len(rest) == MAX_LINE_BYTES or b"\x1b" in data:
+                return True
+            for at in sorted([*_like(data, word.encode()), *_disguised(data, word.isascii())]):
+                if at >= end:
+                    start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
+                    if line_holds(data[start:end]):
+                        return True
+            data = file.read(_BATCH_BYTES)
+    return False
+
+
 def candidate_lines(lines: Lines, positions: Iterable[int], needle: str) -> set[int]:
     """Those of some lines whose strings may hold the case-folded `needle`, with a few that do not."""
-    # A space at either end may come from the joining of two strings.
-    word = max((each.strip() for each in _VERBATIM.findall(needle)), key=len, default="").encode()
+    word = word_in(needle).encode()
     starts = sorted(set(positions))
     if not word:
         return set(starts)
@@ -78,11 +107,16 @@ def _like(data: bytes, word: bytes) -> list[int]:
     return offsets
 
 
-def _disguised(data: bytes) -> list[int]:
-    """Where an escape or a rare letter may stand for part of any word."""
+def _disguised(data: bytes, is_ascii: bool = False) -> list[int]:
+    """Where an escape or a rare letter may stand for part of any word, or of any in ASCII."""
     codes = np.frombuffer(data, dtype=np.uint8)
-    first, second = codes[:-1], codes[1:]
-    escapes = np.flatnonzero((first == ord("\\")) & (second == ord("u")))
-    leads = np.flatnonzero(first >= _LOWEST_LEAD)
-    letters = leads[_FOLD_TO_ASCII[first[leads].astype(np.uint16) << 8 | second[leads]]]
-    return [*escapes.tolist(), *letters.tolist()]
+
+    def places(pair: bytes) -> NDArray[np.intp]:
+        return np.flatnonzero((codes[:-1] == pair[0]) & (codes[1:] == pair[1]))
+
+    escapes = places(b"\\u")
+    if is_ascii and len(escapes):
+        numbers = codes.take(escapes[:, None] + np.arange(2, 6), mode="clip") | _CASE_BIT
+        escapes = escapes[np.isin(numbers.view("S4")[:, 0], _ESCAPED_ASCII)]
+    letters = (places(pair) for pair in _FOLDING_STARTS if pair[0] in data)
+    return [at for found in (escapes, *letters) for at in found.tolist()]

@@ -23,7 +23,7 @@ _CLUTTER = re.compile(
     r"|</?(?:system-reminder|tool_use_error|persisted-output|(?:local-)?command-[a-z]+)>"
 )
 # A character that stands for itself, and once. Anything else is passed over whole.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"([A-Za-z0-9 _:/=<>,;'\"!@#%&~-]|\\[.()\[\]{}*+?$^/-])(?![*?{])"
     r"|\\(?:[xuUN\d][\w{} -]*|.)|\[\^?\]?(?:\\.|[^\]])*\]|\{[^}]*\}|.",
     re.DOTALL,
@@ -64,8 +64,9 @@ class Query:
     def __init__(self, pattern: str, regex: bool = False, case: bool = False) -> None:
         if not isinstance(pattern, str) or not pattern:
             raise OptionError(f"pattern must be a string that is not empty, not {pattern!r:.80}.")
+        self.expression = pattern if regex else None
         # What every match holds once its case is folded, where that is known.
-        self._needle, self._length = pattern.casefold(), len(pattern)
+        self.needle, self._length = pattern.casefold(), len(pattern)
         flags = re.MULTILINE | (0 if case else re.IGNORECASE)
         try:
             source = _anchored(pattern) if regex else re.escape(pattern)
@@ -76,7 +77,7 @@ class Query:
         except (re.error, stoppable.error, OverflowError, RecursionError) as error:
             raise OptionError(f"{pattern!r:.80} is no regular expression: {error}.") from None
         if regex:
-            self._needle = _longest_literal(pattern)
+            self.needle = _longest_literal(pattern)
 
     def span_in(self, text: str) -> tuple[int, int] | None:
         if self._regex:
@@ -87,7 +88,7 @@ class Query:
                 raise OptionError(
                     f"{self._regex.pattern!r:.80} takes too long on one text. Avoid a repeat inside a repeat."
                 ) from None
-        at = text.casefold().find(self._needle)
+        at = text.casefold().find(self.needle)
         return None if at < 0 else (start := _unfolded_index(text, at), start + self._length)
 
     def snippet(self, texts: Iterable[str], cut_mark: str = "") -> str | None:
@@ -104,8 +105,8 @@ class Query:
     def snippets(self, agent: AgentLog, records: Sequence[Record], prefilter: bool = True) -> dict[str, str]:
         """Of those of some neighbouring records that match, by key."""
         agent.require_intact()
-        if records and prefilter and self._needle and isinstance(agent.source, _Prefilters):
-            records = list(compress(records, agent.source.may_hold(records, self._needle)))
+        if records and prefilter and self.needle and isinstance(agent.source, _Prefilters):
+            records = list(compress(records, agent.source.may_hold(records, self.needle)))
         found = zip(records, map(self.snippet, agent.source.texts(records)), strict=True)
         return {record.key: snippet for record, snippet in found if snippet is not None}
 
@@ -127,7 +128,7 @@ def _longest_literal(pattern: str) -> str:
     if "|" in pattern or "(?" in pattern:
         return ""
     depth, runs = 0, [""]
-    for token in _TOKEN.finditer(pattern):
+    for token in TOKEN.finditer(pattern):
         depth += (token[0] == "(") - (token[0] == ")")
         if token[1] and not depth:
             runs[-1] += token[1][-1]

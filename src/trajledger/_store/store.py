@@ -8,8 +8,9 @@ from pathlib import Path
 
 from .._errors import TrajledgerError
 from .._readers.base import Log, OnePageLog
+from .._readers.built_in import is_built_in
 from .._readers.origins import origin_of
-from .._readers.registry import open_again, reader_named
+from .._readers.registry import open_again
 from .annotations.book import Book
 from .cache.database import Cache
 from .cache.readings import is_worth_caching, whole_loader
@@ -144,9 +145,7 @@ def open_store(
     with noting_for(kept):
         log = opener()
     # A plugin's code can change unseen, and the reader of a whole store looks at more than can be noted.
-    if kept and (
-        not reader_named(origin_of(log).format or "") or (is_folder and isinstance(log, OnePageLog))
-    ):
+    if kept and (not is_built_in(origin_of(log).format or "") or (is_folder and isinstance(log, OnePageLog))):
         kept = None
     return Store(log, cache=cache, kept=kept)
 

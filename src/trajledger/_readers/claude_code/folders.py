@@ -13,7 +13,7 @@ SUBAGENTS = "subagents"
 SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".jsonl.zstd")
 
 _SUFFIX = re.compile(r"(?:\.(?:jsonl|ndjson|json))?(?:\.(?:gz|zstd?))?$")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # A folder's path with every sign turned into a dash, on Unix or on Windows.
 _PROJECT = re.compile(r"-|[A-Za-z]--")
 
@@ -55,14 +55,14 @@ def session_name(path: Path, opening: Opening) -> str:
     """After its file or folder, since copied lines may hold the id of another. A renamed file cannot tell."""
     above = _session_folder_above(path) if is_agent_file(path, opening) else None
     stem = above.name if above else stem_of(path)
-    return stem if _UUID.fullmatch(stem) else opening.session or stem
+    return stem if UUID.fullmatch(stem) else opening.session or stem
 
 
 def session_folders(path: Path, opening: Opening) -> list[Path]:
     """Where its sub-agents and saved output may be. Only a UUID from the log can name a folder."""
     if is_agent_file(path, opening):
         return [folder for folder in [_session_folder_above(path)] if folder]
-    names = (stem_of(path), *filter(_UUID.fullmatch, [session_name(path, opening)]))
+    names = (stem_of(path), *filter(UUID.fullmatch, [session_name(path, opening)]))
     folders = [path.parent / name for name in dict.fromkeys(names) if name.strip(".")]
     # The user may have moved the one that is named after the file, and left a link.
     return [resolved(each) if each.name == names[0] and each.is_symlink() else each for each in folders]

@@ -13,7 +13,16 @@ from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
 from ..values import string
 from .entries import object_of
-from .folders import SUBAGENTS, SUFFIXES, agent_name, is_side_file, session_folders, session_name, stem_of
+from .folders import (
+    SUBAGENTS,
+    SUFFIXES,
+    UUID,
+    agent_name,
+    is_side_file,
+    session_folders,
+    session_name,
+    stem_of,
+)
 from .members import Family, Member
 from .opening import Opening, opening_of
 from .saved_output import SAVED_FOLDER
@@ -116,6 +125,14 @@ class Neighbours:
             member.call_id = string(meta.get("toolUseId"))
             if member.call_id:
                 self._family.child_of_call[member.call_id] = member.name
+
+
+def files_of(path: Path, session: str) -> list[Path]:
+    """A main log, and whatever may be a sub-agent or a saved output of its session."""
+    beside = [Path(each) for each in entries_of(path.parent) if each.name.startswith("agent-")]
+    names = {stem_of(path), *filter(UUID.fullmatch, [session])}
+    roots = [path.parent / name / kind for name in names for kind in (SUBAGENTS, SAVED_FOLDER)]
+    return [path, *beside, *(file for root in roots for file in _files_below(root))]
 
 
 def _files_below(root: Path) -> Iterator[Path]:

@@ -1,6 +1,7 @@
 """Opens a session, and keeps the tree of its sub-agents up to date."""
 
 import os
+import re
 from pathlib import Path
 
 from ..._model.entities import MAIN_AGENT, Metadata, Problem
@@ -14,10 +15,13 @@ from ..head import head_of
 from . import folders
 from .members import Family, Member
 from .model_calls import CALLS_FILE, ModelCalls
-from .neighbours import Neighbours
+from .neighbours import Neighbours, files_of
 from .opening import Opening, opening_of
 from .saved_output import SAVED_FOLDER
 from .stream import TranscriptStream
+
+# All that decoding adds to the texts of a log.
+_OWN_WORDS = "http 000, image, null"
 
 
 class ClaudeCodeLog:
@@ -105,6 +109,11 @@ class ClaudeCodeReader(Reader):
         if (opening := opening_of(path, head)) is None:
             return None
         return [_listing(path, opening)] if opening.has_talk else []
+
+    def files_to_search(self, listing: Listing, word: str) -> list[Path] | None:
+        if listing.parent or re.sub(r"\d", "0", word) in _OWN_WORDS:
+            return None
+        return files_of(listing.path, listing.id)
 
     def open_file(
         self, path: Path, lines: Lines, head: list[bytes], session: str | None

@@ -15,7 +15,7 @@ import platformdirs
 
 from ..._errors import OptionError, TrajledgerError
 from ..._model.entities import Problem
-from ..._readers.registry import BUILT_IN
+from ..._readers.built_in import BUILT_IN
 from ..._readers.survey import list_file
 from ..._storage.paths import PathLike, is_path, resolved
 from .wire import TYPE, Line, decoded, encoded
