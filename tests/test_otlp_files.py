@@ -10,10 +10,12 @@ import zstandard
 
 import trajledger as tl
 from scripts.logs.otlp.dialects import ClientOnly, GenAI, Nested, OpenInference
+from scripts.logs.otlp.script import Agent, Script, ToolCall
 from scripts.logs.otlp.story import story
 from scripts.logs.otlp.wire import Span, as_lines, batch
 from tests.every_format import keys_of
 from tests.support import assert_same_tables
+from trajledger._readers.otlp import pieces
 
 DIALECTS = {"genai": GenAI(), "bare": GenAI(False), "openinference": OpenInference(), "nested": Nested()}
 STORIES = {name: story(dialect) for name, dialect in DIALECTS.items()}
@@ -207,3 +209,48 @@ def test_a_followed_file_may_be_rotated_replaced_or_gain_a_session(path):
     path.write_bytes(as_lines([CALL]))
     session.refresh()
     assert (session.totals()["requests"], len(session.problems)) == (1, 0)
+
+
+def long_run(seed, steps):
+    script = Script(GenAI(), seed)
+    with script.run(Agent("coder", "You mend code.", ["bash"], seed), f"Mend {seed}."):
+        for number in range(steps):
+            script.say(f"Step {number}.", call := ToolCall("bash", {"command": f"cat {seed}{number}"}))
+            script.tool(call, f"{seed} {number} " * 100)
+    return script
+
+
+def test_a_history_is_parsed_once_while_conversations_take_turns(path, monkeypatch):
+    reads, read = [], pieces.Pieces._read
+    monkeypatch.setattr(pieces.Pieces, "_read", lambda *given: reads.append(1) or read(*given))
+    mixed = zip(long_run("cup", 40).spans, long_run("jug", 40).spans, strict=True)
+    session = opened(path, as_lines([span for pair in mixed for span in pair]), session="jug")
+    assert len(reads) == 2 * (1 + 40 + 2 * 39)
+    assert list(session.tools["result_chars"]) == [len(f"jug {number} ") * 100 for number in range(40)]
+
+
+def test_details_outlast_a_file_that_is_rotated_away(path):
+    session = opened(path, as_lines(long_run("cup", 60).spans), cache=False)
+    keys = list(session.tools["key"])
+    assert path.stat().st_size > 2**20
+    path.unlink()
+    assert [session.detail(key)["result"] for key in keys] == [f"cup {n} " * 100 for n in range(60)]
+
+
+@pytest.mark.parametrize("rest", [",]", ', {"role": "user", "content": "b"]', ', {"role": "user"}] ]'])
+def test_an_input_that_only_begins_like_the_last_is_partial(path, rest):
+    start = '[{"role": "user", "content": "a"}'
+    spans = [
+        Span(
+            "t1",
+            f"s{at}",
+            None,
+            "chat",
+            10 * at,
+            10 * at + 9,
+            CALL.attributes | {"gen_ai.input.messages": it},
+        )
+        for at, it in enumerate([f"{start}]", start + rest])
+    ]
+    session = opened(path, as_lines(spans))
+    assert [session.model_input(key).fidelity for key in session.requests["key"]] == ["recorded", "partial"]

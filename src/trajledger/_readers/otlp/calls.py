@@ -35,19 +35,27 @@ class Call:
         return self.placed.place
 
     def first(self, field: Callable[[Span], T | None]) -> T | None:
-        return next((value for span in self.spans if (value := field(span)) is not None), None)
+        for span in self.spans:
+            if (value := field(span)) is not None:
+                return value
+        return None
 
     def holding(self, field: Callable[[Span], object]) -> Span:
-        return next((span for span in self.spans if field(span)), self.span)
+        return next(filter(field, self.spans), self.spans[0])
 
     @property
     def asked(self) -> Span:
         """The span with the fullest record of the input."""
-        return max(self.spans, key=lambda span: (span.sent is not None, span.sent_all))
+        return (
+            self.spans[0]
+            if self.spans[0].sent_all
+            else max(self.spans, key=lambda span: (span.sent is not None, span.sent_all))
+        )
 
     @property
     def answered(self) -> Span:
-        return self.span if self.span.failure else self.holding(lambda span: span.reply)
+        own = self.spans[0]
+        return own if own.failure or own.reply else self.holding(lambda span: span.reply)
 
     @property
     def reply(self) -> tuple[Piece, ...]:
@@ -70,8 +78,10 @@ class Call:
         """`uncached` has the libraries whose input counts leave out the cache."""
         if status_of(self.span.failure) == "error":
             return NO_USAGE
-        counts = zip(*(astuple(span.usage) for span in self.spans), strict=True)
-        usage = Usage(*(next((count for count in each if count is not None), None) for each in counts))
+        usage = self.span.usage
+        for other in self.spans[1:]:
+            counts = zip(astuple(usage), astuple(other.usage), strict=True)
+            usage = Usage(*(theirs if own is None else own for own, theirs in counts))
         counter, cached = self.holding(lambda span: span.usage.input_tokens is not None), cached_tokens(usage)
         if usage.input_tokens is not None and (cached > usage.input_tokens or _library(counter) in uncached):
             return replace(usage, input_tokens=usage.input_tokens + cached)

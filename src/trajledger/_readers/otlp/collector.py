@@ -1,24 +1,26 @@
 """Gathers the spans of a file by id, in any order, and goes on where it stopped when the file grows."""
 
+import hashlib
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
-import zstandard
 
+from ..._model.collector import collector_paused
 from ..._model.entities import Problem
 from ..._model.json_text import TOO_DEEP, UnreadableJson, decode
 from ..._model.text import preview
 from ..._storage.files import open_lines
 from ..._storage.lines import Damage, Lines, Unterminated
 from ..values import Json, word
-from .content import Content
 from .files import Text, rotated_from, texts_in, unglued
+from .packing import Packed, Packer
 from .pieces import Pieces
 from .spans import SESSION_KEYS, Span, span_of
 from .wire import (
@@ -26,31 +28,33 @@ from .wire import (
     SCOPE,
     Batch,
     Event,
+    Resource,
+    Scope,
     WireSpan,
     batches_in,
     described,
     event_in,
     identifier,
+    sound_batch,
     span_in,
 )
 
+T = TypeVar("T")
 SpanId = tuple[str, str]
 _TORN = "the last line is cut short: the log was truncated, or is still being written"
-
-
-def content_of(span: Span) -> Content:
-    return Content(*_decoded(span.packed))
+_FAULTS = (msgspec.ValidationError, RecursionError, UnreadableJson)
 
 
 class Collector:
     def __init__(self, path: Path, lines: Lines) -> None:
         self.spans: dict[SpanId, Span] = {}
-        self.logs: defaultdict[SpanId, dict[tuple[bytes, int], None]] = defaultdict(dict)
-        self.pieces = Pieces()
+        # Each by its digest, and its number among the equal ones of its batch.
+        self.logs: defaultdict[SpanId, dict[tuple[bytes, int], Packed]] = defaultdict(dict)
+        self.pieces, self.packer = Pieces(), Packer()
         self.problems: list[Problem] = []
         # What is half written at the end, and may yet be finished.
         self.torn: Problem | None = None
-        self._pack = zstandard.ZstdCompressor(level=1).compress
+        self._described = lru_cache(maxsize=16)(described)
         self._touched: set[SpanId] = set()
         self._batches = 0
         # Where the reading is.
@@ -82,52 +86,60 @@ class Collector:
         self._read(lines, ((n, at, data) for n, (at, data) in numbered if data.strip()))
         return True
 
+    @collector_paused()
     def _read(self, lines: Lines, texts: Iterator[Text]) -> None:
         self.torn, unreadable, self._file = None, None, lines.name
-        for self._line, position, data in unglued(lines, texts):
-            self.problems += [unreadable] if unreadable else []
-            self.torn, unreadable, what = None, None, "the document" if position is None else "the line"
-            try:
-                with self._reporting(what, also=()):
-                    for batch in batches_in(data):
+        for self._line, start, text in texts:
+            sound = sound_batch(text)
+            for position, data in [(start, text)] if sound else unglued(lines, start, text):
+                self.problems += [unreadable] if unreadable else []
+                self.torn, unreadable, what = None, None, "the document" if position is None else "the line"
+                try:
+                    for batch in [sound] if sound else batches_in(data):
                         self._add_batch(batch)
+                except UnreadableJson as error:
+                    unreadable = self._problem(f"{what} is {error}")
+                    is_torn = position is not None and not data.rstrip().endswith(b"}")
+                    self.torn = self._problem(_TORN) if is_torn else unreadable
+                    continue
+                except _FAULTS as error:
+                    self._report(what, error)
                 self._last = None if position is None else (position, self._line, _checksum(data))
-            except UnreadableJson as error:
-                unreadable = self._problem(f"{what} is {error}")
-                is_torn = position is not None and not data.rstrip().endswith(b"}")
-                self.torn = self._problem(_TORN) if is_torn else unreadable
-        for span_id in self._touched & self.spans.keys():
-            self._join_logs(self.spans[span_id])
+        # In the file's order, so that each block of spans is unpacked once.
+        for span in sorted(
+            map(self.spans.__getitem__, self._touched & self.spans.keys()), key=attrgetter("packed")
+        ):
+            self._try("a span's log record", self._join_logs, span)
         self._touched.clear()
         self.pieces.drop_texts()
 
-    def _add_batch(self, batch: Batch) -> None:
+    def _add_batch(self, batch: Batch[Any]) -> None:
         if batch == Batch():
             self.problems.append(self._problem("the line holds no spans, logs or metrics"))
         self._batches += 1
         copies = Counter[bytes]()
-        for raw in [*(batch.resource_spans or ()), *(batch.batches or ()), *(batch.resource_logs or ())]:
-            with self._reporting("a resource"):
-                self._add_resource(bytes(raw), copies)
+        for each in [*(batch.resource_spans or ()), *(batch.batches or ()), *(batch.resource_logs or ())]:
+            self._try("a resource", self._add_resource, each, copies)
 
-    def _add_resource(self, data: bytes, copies: Counter[bytes]) -> None:
-        found = decode(data, RESOURCE)
-        session = word(self._described(found.resource)[1], *SESSION_KEYS)
+    def _add_resource(self, given: Resource[Scope] | msgspec.Raw, copies: Counter[bytes]) -> None:
+        found = given if isinstance(given, Resource) else decode(bytes(given), RESOURCE)
+        session = word(self._description(found.resource)[1], *SESSION_KEYS)
         for each in found.scope_spans or found.instrumentation_library_spans or found.scope_logs or ():
-            with self._reporting("a scope"):
-                scope = decode(bytes(each), SCOPE)
-                library, _ = self._described(scope.scope or scope.instrumentation_library)
-                for raw in scope.spans or ():
-                    with self._reporting("a span"):
-                        self._add_span(bytes(raw), str(library), session)
-                for raw in scope.log_records or ():
-                    with self._reporting("a log record"):
-                        self._add_log(bytes(raw), copies)
+            self._try("a scope", self._add_scope, each, session, copies)
 
-    def _described(self, raw: msgspec.Raw) -> tuple[Any, Json]:
-        with self._reporting("the description of a resource or a scope"):
-            return described(raw)
-        return None, {}
+    def _add_scope(self, given: Scope | msgspec.Raw, session: str | None, copies: Counter[bytes]) -> None:
+        scope = given if isinstance(given, Scope) else decode(bytes(given), SCOPE)
+        library, _ = self._description(scope.scope or scope.instrumentation_library)
+        for raw in scope.spans or ():
+            self._try("a span", self._add_span, bytes(raw), str(library), session)
+        for raw in scope.log_records or ():
+            self._try("a log record", self._add_log, bytes(raw), copies)
+
+    def _description(self, raw: msgspec.Raw) -> tuple[Any, Json]:
+        return self._try("the description of a resource or a scope", self._described, bytes(raw)) or (
+            None,
+            {},
+        )
 
     def _add_span(self, data: bytes, scope: str, session: str | None) -> None:
         wire = span_in(data)
@@ -135,49 +147,49 @@ class Collector:
         if not all(span_id):
             raise msgspec.ValidationError("it has no id")
         if span_id not in self.spans:
-            span = self.spans[span_id] = span_of(wire, [], self.pieces)
+            span = self.spans[span_id] = span_of(*span_id, wire, [], self.pieces)
             span.scope, span.file, span.line = scope, self._file, self._line
-            span.session, span.packed = span.session or session, [self._packed(data)]
+            span.session, span.packed = span.session or session, [self.packer.add(data)]
             if span_id in self.logs:
                 self._touched.add(span_id)
 
     def _add_log(self, data: bytes, copies: Counter[bytes]) -> None:
         """Equal records in one batch are equal messages, while a batch that is sent again adds nothing."""
-        span_id, packed = event_in(data).span, self._packed(data)
-        copies[packed] += 1
-        self.logs[span_id][packed, copies[packed]] = None
+        span_id, mark = event_in(data).span, hashlib.sha256(data).digest()
+        copies[mark] += 1
+        self.logs[span_id][mark, copies[mark]] = self.packer.add(data)
         self._touched.add(span_id)
 
     def _join_logs(self, old: Span) -> None:
-        packed = [old.packed[0], *(each for each, _ in self.logs[old.trace, old.id])]
+        packed = [old.packed[0], *self.logs[old.trace, old.id].values()]
         self._file, self._line = old.file, old.line
-        with self._reporting("a span's log record"):
-            span = self.spans[old.trace, old.id] = span_of(*_decoded(packed), self.pieces)
-            span.scope, span.file, span.line = old.scope, old.file, old.line
-            span.session, span.packed = old.session, packed
+        span = span_of(old.trace, old.id, *decoded(self.packer.get(packed)), self.pieces)
+        span.scope, span.file, span.line = old.scope, old.file, old.line
+        span.session, span.packed = old.session, packed
+        self.spans[old.trace, old.id] = span
 
-    def _packed(self, data: bytes) -> bytes:
-        # The compressor's result keeps room for the worst case, and its copy does not.
-        return bytes(memoryview(self._pack(data)))
+    def _try(self, what: str, work: Callable[..., T], *given: Any) -> T | None:
+        """A fault costs only the part that has it."""
+        try:
+            return work(*given)
+        except _FAULTS as error:
+            self._report(what, error)
+            return None
+
+    def _report(self, what: str, error: Exception) -> None:
+        if isinstance(error, msgspec.ValidationError):
+            cause = f"cannot be read: {preview(str(error))}"
+        else:
+            cause = f"is {TOO_DEEP if isinstance(error, RecursionError) else error}"
+        self.problems.append(self._problem(f"{what} {cause}"))
 
     def _problem(self, cause: str) -> Problem:
         return Problem(self._file, self._line, cause)
 
-    @contextmanager
-    def _reporting(self, what: str, also: tuple[type[Exception], ...] = (UnreadableJson,)) -> Iterator[None]:
-        try:
-            yield
-        except msgspec.ValidationError as error:
-            self.problems.append(self._problem(f"{what} cannot be read: {preview(str(error))}"))
-        except RecursionError:
-            self.problems.append(self._problem(f"{what} is {TOO_DEEP}"))
-        except also as error:
-            self.problems.append(self._problem(f"{what} is {error}"))
 
-
-def _decoded(packed: list[bytes]) -> tuple[WireSpan, list[Event]]:
-    own, *logs = map(zstandard.decompress, packed)
-    return span_in(own), [event_in(each) for each in logs]
+def decoded(texts: list[bytes]) -> tuple[WireSpan, list[Event]]:
+    """A span, then its log records."""
+    return span_in(texts[0]), [event_in(each) for each in texts[1:]]
 
 
 def _checksum(line: bytes) -> int:

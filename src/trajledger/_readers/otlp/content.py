@@ -1,14 +1,16 @@
 """Finds what a span says of messages, tools and options, in whichever vocabulary it uses."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
-from ..._model.json_text import as_text
+from ..._model.json_text import as_text, json_text
+from ..._model.model_input import Role
 from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
 from ..values import Json, at, fields, first, items, structured, word
-from .messages import Cut, Message, ReadMessage, blocks_in, messages_in, read_message, result_blocks, split
+from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
 _REDACTED = "__REDACTED__"
@@ -22,6 +24,10 @@ _VERCEL_REPLY = {
 }
 _STOP_REASONS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _ADK = "gcp.vertex.agent."
+_SETUP_KEYS = (
+    "gen_ai.system_instructions", "gen_ai.tool.definitions", "ai.prompt.tools", "llm.tools.",
+    "llm.request.functions.", f"{_ADK}llm_request",
+)  # fmt: skip
 # Deeper than any flat key of the conventions.
 _MOST_SEGMENTS = 12
 
@@ -29,15 +35,22 @@ _MOST_SEGMENTS = 12
 class Content:
     """None stands for what was not recorded."""
 
-    def __init__(self, span: WireSpan, logs: list[Event], read: ReadMessage = read_message) -> None:
+    def __init__(
+        self, span: WireSpan, logs: list[Event], read: Callable[[Any, Role], list[Message]] = messages_in
+    ) -> None:
         self._read = read
-        logged = sorted(logs, key=lambda it: it.time if type(it.time) is int else 0)
-        self.events = [*map(event_of, span.events or ()), *logged]
+        self.events = [*map(event_of, span.events or ()), *sorted(logs, key=_time_of)]
         self.attributes = span.plain()
         self.lacks_attributes = integer(span.dropped_attributes_count) not in (None, 0)
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
                 self.attributes = fields(event.body) | event.attributes | self.attributes
+
+    @property
+    def setup_source(self) -> Hashable:
+        """All that `system` and `tools` are made of."""
+        given = [each for each in self.attributes.items() if each[0].startswith(_SETUP_KEYS)]
+        return json_text(given), *(self._sent or [])[: self._leading]
 
     @cached_property
     def system(self) -> str | None:
@@ -55,7 +68,7 @@ class Content:
     @cached_property
     def outputs(self) -> list[Message] | None:
         found = self._replies
-        return None if found is None else messages_in(found, "assistant", self._read)
+        return None if found is None else self._read(found, "assistant")
 
     @cached_property
     def input_parts(self) -> list[Cut]:
@@ -139,7 +152,7 @@ class Content:
                 or self._adk("llm_request").get("contents")
                 or self._raw("input.value", "messages")
             )
-        return None if found is None else messages_in(found, "user", self._read)
+        return None if found is None else self._read(found, "user")
 
     @property
     def _replies(self) -> Any:
@@ -185,6 +198,10 @@ class Content:
                 node[last] = value
         numbered = {name: node for name, node in tree.items() if name.isdecimal()}
         return [it for it in _listed(numbered) if isinstance(it, dict)]
+
+
+def _time_of(event: Event) -> int:
+    return event.time if type(event.time) is int else 0
 
 
 def _listed(node: Any) -> Any:

@@ -1,7 +1,7 @@
 """Recognises an exporter's file, and cuts it into JSON texts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -83,13 +83,12 @@ def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[Text]:
         yield from found
 
 
-def unglued(lines: Lines, texts: Iterable[Text]) -> Iterator[Text]:
-    for number, position, data in texts:
-        # Where indented spans were brought to one line each, what a program printed leads the next one's.
-        output = _AFTER_OUTPUT.match(data)
-        for part in (output[0], data[output.end() :]) if output else (data,):
-            pieces = None if position is None else lines.split(position, part)
-            yield from [(number, *piece) for piece in pieces] if pieces else [(number, position, part)]
+def unglued(lines: Lines, position: int | None, data: bytes) -> Iterator[tuple[int | None, bytes]]:
+    # Where indented spans were brought to one line each, what a program printed leads the next one's.
+    output = _AFTER_OUTPUT.match(data)
+    for part in (output[0], data[output.end() :]) if output else (data,):
+        pieces = None if position is None else lines.split(position, part)
+        yield from [(position, part)] if pieces is None else pieces
 
 
 def _is_batch(data: bytes) -> bool:

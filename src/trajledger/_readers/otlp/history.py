@@ -26,12 +26,15 @@ def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
     pieces = span.sent
     old, answer = (before.asked.sent or (), before.reply) if before else ((), ())
     latest = next((i + 1 for i in reversed(range(len(pieces))) if pieces[i].kind in ("said", "call")), 0)
+    # Usually it begins with all of the last input, which then needs no comparing piece by piece.
+    shared = len(old) if latest >= len(old) and pieces[: len(old)] == old else 0
+    continues, old = any(piece.kind in _WORK for piece in old[:shared]), old[shared:]
     known = Counter(piece.identity for piece in (*old, *answer))
     was_answered = bool(latest) and any(piece.identity == pieces[latest - 1].identity for piece in answer)
     # The same prompt, asked again from the start.
     starts_over = is_new_task and not latest and not (before and before.span.failure)
-    added, continues = [], False
-    for position, piece in enumerate(pieces):
+    added = []
+    for position, piece in enumerate(pieces[shared:], shared):
         if known[piece.identity] and not (position >= latest and (was_answered or starts_over)):
             known[piece.identity] -= 1
             continues |= piece.kind in _WORK

@@ -71,12 +71,11 @@ def split(messages: list[Message]) -> list[Cut]:
     return found
 
 
-ReadMessage = Callable[[Any, Role], Iterable[Message]]
-
-
-def messages_in(value: Any, role: Role, read: ReadMessage) -> list[Message]:
+def messages_in(
+    value: Any, role: Role, read: Callable[[Any, Role], Iterable[Message]] | None = None
+) -> list[Message]:
     """`role` is for those that name none."""
-    listed = structured(value)
+    listed, read = structured(value), read or read_message
     if not isinstance(listed, list | dict):
         text = as_text(value) or ""
         return [Message(role, _text(text), value, unparsed=text.lstrip()[:1] in ("[", "{"))]

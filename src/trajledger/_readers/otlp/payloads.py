@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from zstandard import decompress
 
 from ..._model.entities import Record, Request
 from ..._model.json_text import json_text, parse_json
@@ -16,8 +15,10 @@ from ..core.messages import text_of
 from ..core.recorded import fill, plain, setup_of
 from .agents import Agent
 from .calls import Call
-from .collector import content_of
+from .collector import decoded
+from .content import Content
 from .messages import Cut, Message, split
+from .packing import Packer
 from .pieces import piece_of
 from .spans import Span
 from .tool_runs import Quote, Use
@@ -35,12 +36,12 @@ class Note(Struct, frozen=True):
 
 
 class Payloads:
-    def __init__(self, agent: Agent, origins: Mapping[bytes, list[str]]) -> None:
+    def __init__(self, agent: Agent, origins: Mapping[bytes, list[str]], packer: Packer) -> None:
         self.agent, self.created = agent.id, agent.created
         self.parent = agent.parent.id if agent.parent else None
-        self._origins = origins
+        self._origins, self._packer = origins, packer
         # Neighbouring records come from the same few spans.
-        self._contents = lru_cache(maxsize=8)(content_of)
+        self._contents = lru_cache(maxsize=8)(lambda span: Content(*decoded(packer.get(span.packed))))
 
     def payload(self, entity: Record | Request) -> Payload:
         note: Note = entity.note
@@ -134,7 +135,7 @@ class Payloads:
         elif note.call and note.call.reply and kind == "assistant":
             replies = self._contents(note.call.answered).outputs or ()
             return list({id(message.raw): message.raw for message in replies}.values())
-        written = (parse_json(decompress(each)) for span in spans for each in span.packed)
+        written = (parse_json(each) for span in spans for each in self._packer.get(span.packed))
         return [
             *(each.decode(errors="replace") if isinstance(each, bytes) else each for each in written),
             *(self._cut(quote).message.raw for quote in quotes if quote),

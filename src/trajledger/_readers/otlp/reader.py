@@ -3,6 +3,7 @@
 import base64
 from pathlib import Path
 
+from ..._model.collector import collector_paused
 from ..._model.entities import Problem
 from ..._storage.files import open_lines
 from ..._storage.lines import Lines, Stamp, stamp_of
@@ -62,6 +63,7 @@ class TraceLog:
             self._hold(choose(choices, session, path))
         self._unread: list[Traces] | None = found
 
+    @collector_paused()
     def read(self) -> Reading | None:
         stamp, sessions = stamp_of(self._path), self._unread
         if self._follows and stamp != self._stamp:
@@ -76,7 +78,7 @@ class TraceLog:
         torn, own = self._collector.torn, self._own(sessions)
         notes = [Problem(self.name, None, cause) for cause in self._notes(sessions, own)]
         problems = [*self._collector.problems, *([torn] if torn else []), *notes]
-        agents = list(assemble(own or Traces(self.id), self.name, problems))
+        agents = list(assemble(own or Traces(self.id), self.name, problems, self._collector.packer))
         self._stamp, self._unread = stamp, None
         return Reading(agents, cut_short=torn is not None)
 

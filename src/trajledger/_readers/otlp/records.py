@@ -15,15 +15,18 @@ from ..core.recorded import reply_preview
 from ..core.reply import TOKEN_LIMITS
 from ..work.endings import exit_code_of
 from .calls import Call, uncached_libraries
+from .packing import Packer
 from .payloads import Note, Payloads
-from .pieces import Piece
+from .pieces import Mark, Piece
 from .sessions import Traces
-from .spans import Mark, Span, status_of
+from .spans import Span, status_of
 from .steps import Shown, Step, Steps
 from .tool_runs import Use
 
 
-def assemble(traces: Traces, file: str, problems: list[Problem]) -> Iterator[tuple[AgentSource, Builder]]:
+def assemble(
+    traces: Traces, file: str, problems: list[Problem], packer: Packer
+) -> Iterator[tuple[AgentSource, Builder]]:
     steps, uncached = Steps(traces), uncached_libraries(traces.calls)
     is_blind = _cannot_see_errors([step for turns in steps.turns.values() for turn in turns for step in turn])
     children = _children(traces, steps)
@@ -40,7 +43,7 @@ def assemble(traces: Traces, file: str, problems: list[Problem]) -> Iterator[tup
                 writer.add_event(span)
             builder.title = traces.title
             builder.problems = {(i, it.cause): it for i, it in enumerate([*problems, *_faults(traces)])}
-        yield Payloads(agent, writer.origins), builder
+        yield Payloads(agent, writer.origins, packer), builder
 
 
 class _Writer:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from ..._model.collector import collector_paused
 from .calls import Call, calls_in
 from .spans import Place, Span
 
@@ -31,6 +32,7 @@ class Traces:
         return next((it.preview for it in reversed(sent or ()) if it.kind == "user"), None)
 
 
+@collector_paused()
 def sessions_in(unsorted: Iterable[Span]) -> list[Traces]:
     """Oldest first. Traces of other work, such as health checks, make no session."""
     spans = sorted(unsorted, key=lambda span: (span.clock, span.trace, span.id))

@@ -3,7 +3,7 @@
 import re
 import zlib
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -14,7 +14,8 @@ from ..._model.times import LATEST_MS
 from ..core.harnesses import was_called_off
 from ..values import Json, word
 from .content import Content
-from .pieces import Piece, Pieces, call_piece, digest
+from .packing import Packed
+from .pieces import Mark, Piece, Pieces, call_piece
 from .usage import Report, amount, billing_in, cache_is_outside, usage_in
 from .wire import Event, WireSpan, identifier, integer
 
@@ -59,13 +60,6 @@ _FAILED = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _PROVIDERS_ID = re.compile(r'\s*\{\s*"id"\s*:\s*"([^"\\]+)"')
 
 
-class Mark(NamedTuple):
-    """Tells whether a prompt or a list of tools has changed."""
-
-    digest: bytes
-    preview: str
-
-
 class Place(Struct, frozen=True, eq=False):
     """What a span's ancestors, and the span itself, say of it."""
 
@@ -93,6 +87,7 @@ _ROOT = Place()
 class Span:
     trace: str
     id: str
+    key: str
     parent: str
     name: str
     kind: SpanKind
@@ -106,7 +101,7 @@ class Span:
     file: str = ""
     line: int = 0
     # The span, then its log records.
-    packed: list[bytes] = field(default_factory=list)
+    packed: list[Packed] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     # Found anew on each reading, since its ancestors are written after it.
     place: Place = _ROOT
@@ -131,10 +126,6 @@ class Span:
     is_mcp: bool = False
 
     @property
-    def key(self) -> str:
-        return f"{zlib.crc32(self.trace.encode()):08x}-{self.id}"
-
-    @property
     def clock(self) -> float:
         """For sorting. What has no time comes last."""
         return self.start or self.end or LATEST_MS
@@ -151,17 +142,21 @@ def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
     return "cancelled" if any(map(_STOPPED.search, types)) or was_called_off(said) else "error"
 
 
-def span_of(wire: WireSpan, logs: list[Event], pieces: Pieces) -> Span:
-    content = Content(wire, logs, pieces.read)
+def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces: Pieces) -> Span:
+    content = Content(wire, logs, pieces.messages_in)
     attributes, faults = content.attributes, list[str]()
-    start, end = (_time(it, faults.append) for it in (wire.start_time_unix_nano, wire.end_time_unix_nano))
+    start, end = (
+        _time(wire.start_time_unix_nano, faults.append),
+        _time(wire.end_time_unix_nano, faults.append),
+    )
     if start and end and end < start:
         faults.append(f"the clock went back by {start - end:.0f} ms, so a duration is unknown")
         end = None
     usage = usage_in(attributes, faults.append)
     span = Span(
-        trace=identifier(wire.trace_id),
-        id=identifier(wire.span_id),
+        trace=trace,
+        id=span_id,
+        key=f"{zlib.crc32(trace.encode()):08x}-{span_id}",
         parent=identifier(wire.parent_span_id),
         name=preview(wire.name or ""),
         kind=_kind(attributes, usage),
@@ -190,7 +185,7 @@ def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
     if attributes.get("gen_ai.tool.name") == "(merged tools)":
         return "other"
     for key in _KIND_KEYS:
-        if kind := _KINDS.get((word(attributes, key) or "").lower()):
+        if key in attributes and (kind := _KINDS.get(str(attributes[key]).lower())):
             return kind
     if operation := word(attributes, "ai.operationId"):
         return _VERCEL_KINDS.get(operation.rpartition(".")[2], "other")
@@ -216,10 +211,7 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
         span.end = min(span.end, span.start + took)
     span.compacted = attributes.get("gen_ai.conversation.compacted") is True
     span.first_token = _first_token(span, content)
-    if content.system is not None:
-        span.system = Mark(digest(content.system), preview(content.system))
-    if content.tools is not None:
-        span.tools = Mark(digest(content.tools), preview(" ".join(tool.name for tool in content.tools)))
+    span.system, span.tools = pieces.setup_of(content)
     if content.inputs is not None:
         span.sent, span.sent_all = pieces.of(content.inputs), not content.missing
     span.reply = pieces.of(content.outputs or []) or None
@@ -230,7 +222,7 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     name = word(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
     call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
     span.call = call_piece(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
-    span.result = pieces.of([result])[0] if result else None
+    span.result = pieces.of_result(result) if result else None
     kind = word(attributes, "gen_ai.tool.type") or ""
     span.is_mcp = "mcp.method.name" in attributes or "mcp" in kind.lower()
 

@@ -1,7 +1,7 @@
 """Joins a reply's call, the tool's span and the result in the next input into one use of a tool."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,10 +49,12 @@ class Waiting:
 
     def add(self, use: Use, owner: object, scopes: Sequence[Hashable]) -> None:
         # A result with neither id nor name can only be matched by order.
-        for mark in dict.fromkeys([*_marks(use.call, scopes), *(("name", scope, None) for scope in scopes)]):
-            if mark not in self._queues or self._queues[mark][0] is not owner:
-                self._queues[mark] = owner, deque()
-            self._queues[mark][1].append(use)
+        unnamed = [("name", scope, None) for scope in scopes if use.call.name is not None]
+        for mark in _marks(use.call, scopes) + unnamed:
+            if (held := self._queues.get(mark)) and held[0] is owner:
+                held[1].append(use)
+            else:
+                self._queues[mark] = owner, deque([use])
 
     def remove(self, use: Use) -> None:
         self._taken.add(use)
@@ -60,7 +62,9 @@ class Waiting:
     def take(self, call: Piece, scopes: Sequence[Hashable], loosely: bool = True) -> Use | None:
         """By id, then by name and arguments, then by name and order. `scopes` go from narrow to wide."""
         for mark in _marks(call, scopes):
-            _, queue = self._queues.get(mark, (None, deque()))
+            if mark not in self._queues:
+                continue
+            _, queue = self._queues[mark]
             while queue and queue[0] in self._taken:
                 queue.popleft()
             if not queue or not (loosely or mark[0] == "id"):
@@ -76,9 +80,10 @@ def _can_join(piece: Piece) -> bool:
     return piece.call_id is not None and not piece.call_id.startswith("fc_")
 
 
-def _marks(call: Piece, scopes: Sequence[Hashable]) -> Iterator[tuple[Hashable, ...]]:
+def _marks(call: Piece, scopes: Sequence[Hashable]) -> list[tuple[Hashable, ...]]:
+    marks: list[tuple[Hashable, ...]] = []
     if call.call_id:
-        yield from (("id", scope, call.call_id) for scope in (*scopes, None))
+        marks += [("id", scope, call.call_id) for scope in (*scopes, None)]
     if call.kind == "call":
-        yield from (("arguments", scope, call.name, call.arguments) for scope in scopes)
-    yield from (("name", scope, call.name) for scope in scopes)
+        marks += [("arguments", scope, call.name, call.arguments) for scope in scopes]
+    return marks + [("name", scope, call.name) for scope in scopes]

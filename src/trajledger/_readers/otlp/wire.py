@@ -1,6 +1,7 @@
 """OTLP's JSON encoding, and the Python SDK's console output. Any field may be left out."""
 
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
@@ -8,6 +9,8 @@ from msgspec import Raw, Struct
 from ..._model.json_text import decode
 from ..._model.times import iso_milliseconds
 from ..values import Json, structured, word
+
+T = TypeVar("T")
 
 
 class _Array(Struct):
@@ -41,7 +44,11 @@ class _Attributed(Struct, kw_only=True):
     def plain(self) -> Json:
         if isinstance(self.attributes, dict):
             return self.attributes
-        return {it.key: value for it in self.attributes or () if (value := _plain(it.value)) is not None}
+        return {
+            it.key: value
+            for it in self.attributes or ()
+            if it.value and (value := it.value.string_value or _plain(it.value)) is not None
+        }
 
 
 class _Event(_Attributed, rename="camel"):
@@ -87,22 +94,20 @@ class Scope(Struct, rename="camel"):
     log_records: list[Raw] | None = None
 
 
-class Resource(Struct, rename="camel"):
-    """Its parts are decoded one by one, so that a fault in one spares the spans."""
-
+class Resource(Struct, Generic[T], rename="camel"):
     resource: Raw = Raw()
-    scope_spans: list[Raw] | None = None
-    scope_logs: list[Raw] | None = None
-    instrumentation_library_spans: list[Raw] | None = None
+    scope_spans: list[T] | None = None
+    scope_logs: list[T] | None = None
+    instrumentation_library_spans: list[T] | None = None
 
 
-class Batch(Struct, rename="camel"):
-    resource_spans: list[Raw] | None = None
-    resource_logs: list[Raw] | None = None
+class Batch(Struct, Generic[T], rename="camel"):
+    resource_spans: list[T] | None = None
+    resource_logs: list[T] | None = None
     resource_metrics: list[Raw] | None = None
     # Grafana Tempo's two envelopes.
-    batches: list[Raw] | None = None
-    trace: "Batch | None" = None
+    batches: list[T] | None = None
+    trace: "Batch[T] | None" = None
     # Only a span that the console printed has one.
     context: Raw = Raw()
 
@@ -117,16 +122,28 @@ class Event(NamedTuple):
     span: tuple[str, str]
 
 
-RESOURCE, SCOPE = msgspec.json.Decoder(Resource), msgspec.json.Decoder(Scope)
-_BATCHES: msgspec.json.Decoder[Batch | list[Batch]] = msgspec.json.Decoder(Batch | list[Batch])
+RESOURCE, SCOPE = msgspec.json.Decoder(Resource[Raw]), msgspec.json.Decoder(Scope)
+_SOUND_BATCH = msgspec.json.Decoder(Batch[Resource[Scope]])
+_BATCHES: msgspec.json.Decoder[Any] = msgspec.json.Decoder(Batch[Raw] | list[Batch[Raw]])
 _DESCRIBED: msgspec.json.Decoder[_Attributed | None] = msgspec.json.Decoder(_Attributed | None)
 _SPAN, _PRINTED = msgspec.json.Decoder(WireSpan), msgspec.json.Decoder(_PrintedSpan)
 _EVENT, _LIST = msgspec.json.Decoder(_Event), msgspec.json.Decoder(list[Raw])
 _LONGEST_INTEGER = 30
 
 
-def batches_in(data: bytes) -> list[Batch]:
-    """Raises as `decode` does. A printed span becomes a batch of one, with the resource that it names."""
+def sound_batch(data: bytes) -> Batch[Resource[Scope]] | None:
+    """The usual line, in one pass. None for any other."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        batch = _SOUND_BATCH.decode(data)
+        return None if batch.context else batch.trace or batch
+    return None
+
+
+def batches_in(data: bytes) -> list[Batch[Raw]]:
+    """Their parts are left to be decoded one by one, so that a fault in one spares the others.
+
+    Raises as `decode` does. A printed span becomes a batch of one, with the resource that it names.
+    """
     found = decode(data, _BATCHES)
     batches = found if isinstance(found, list) else [found]
     if not any(batch.context for batch in batches):
@@ -135,9 +152,9 @@ def batches_in(data: bytes) -> list[Batch]:
     return [Batch([Raw(b'{"scopeSpans":[{"spans":[%b]}],%b' % (it, it.lstrip()[1:]))]) for it in spans]
 
 
-def described(raw: Raw) -> tuple[Any, Json]:
+def described(data: bytes) -> tuple[Any, Json]:
     """The name and the attributes of a resource or a scope."""
-    found = decode(bytes(raw) or b"null", _DESCRIBED) or _Attributed()
+    found = decode(data or b"null", _DESCRIBED) or _Attributed()
     return found.name, found.plain()
 
 
@@ -195,5 +212,6 @@ def _plain(value: _Value | None) -> Any:
         return [_plain(each) for each in value.array_value.values or ()]
     if value.kvlist_value:
         return {pair.key: _plain(pair.value) for pair in value.kvlist_value.values or ()}
-    scalars = value.double_value, value.bool_value, value.bytes_value
-    return next((each for each in scalars if each is not None), None)
+    if value.double_value is not None:
+        return value.double_value
+    return value.bytes_value if value.bool_value is None else value.bool_value
