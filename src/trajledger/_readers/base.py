@@ -125,6 +125,8 @@ class Listing:
     part: str | None = None
     # It is what one run printed: a log of another format with its id stands for it, and other runs add to it.
     is_abridged: bool = False
+    # For runs that have no time: the pattern of a number whose last value in a file grows from run to run.
+    growing_number: bytes | None = None
     created: float | None = None
     # Where the file's own time says nothing of this session.
     modified: float | None = None

@@ -25,8 +25,6 @@ from .survey import Listed
 _LINK = re.compile(rb'"parent(?:Uuid|Id)"\s*:\s*(null|")')
 _LINK_OVER_A_COMPACTION = re.compile(rb'"logicalParentUuid"\s*:\s*"')
 _MOST_LINES_BEFORE_A_LINK = 500
-# Codex prints no time, but its sum grows from run to run.
-_RUNNING_SUM = re.compile(rb'"turn\.completed", ?"usage": ?\{"input_tokens": ?(\d{1,15})')
 # A tool that masks secrets may change a few entries from one copy to the next.
 _LEAST_AGREEMENT = 0.9
 _MOST_ALIGNMENTS = 16
@@ -88,7 +86,8 @@ def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
     if len(group) == 1:
         return [list(group)]
     listed = {each.file: each for each in group if each.file}
-    files = [file for path in listed if (file := _read(path, group[0].listing.is_abridged))]
+    kind = group[0].listing
+    files = [file for path in listed if (file := _read(path, kind.is_abridged, kind.growing_number))]
     files.sort(key=lambda file: (listed[file.path].listing.created or 0, file.order, -len(file.entries)))
     sessions = []
     for chain in _chains(files):
@@ -154,16 +153,16 @@ def _chains(files: Sequence[_File]) -> list[_Chain]:
     return chains
 
 
-def _read(path: Path, is_run: bool) -> _File | None:
+def _read(path: Path, is_run: bool, growing_number: bytes | None = None) -> _File | None:
     """None for what is no log with an entry in each line. Reading it by itself will tell any problem."""
     entries, opening, last = list[int](), list[bytes](), b""
-    spent = math.inf
+    place = math.inf
     try:
         for last in _lines(peek_lines(path), is_run):
             if not entries and not (is_run or _ends_whole(last)):
                 return None
-            if is_run and (found := _RUNNING_SUM.search(last)):
-                spent = int(found[1])
+            if growing_number and (found := re.search(growing_number, last)):
+                place = int(found[1])
             if len(entries) < _MOST_LINES_BEFORE_A_LINK and not opening and _LINK.search(last):
                 opening.append(last)
             entries.append(hash(last))
@@ -174,7 +173,7 @@ def _read(path: Path, is_run: bool) -> _File | None:
     if is_run:
         # It may end in other output, and only a last entry can be half written.
         is_torn = last.startswith(b"{") and not _ends_whole(last) and len(entries) > 1
-        return _File(path, entries[: len(entries) - is_torn], False, True, (spent, path.stat().st_mtime))
+        return _File(path, entries[: len(entries) - is_torn], False, True, (place, path.stat().st_mtime))
     is_midway = any(_LINK.findall(it)[0] != b"null" or _LINK_OVER_A_COMPACTION.search(it) for it in opening)
     return _File(path, entries if _ends_whole(last) else entries[:-1], is_midway)
 

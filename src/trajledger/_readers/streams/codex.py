@@ -23,6 +23,8 @@ from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
 
 _CALLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
 _TOKENS = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
+# Codex prints no time, but its sum grows from run to run.
+_RUNNING_SUM = rb'"turn\.completed", ?"usage": ?\{"input_tokens": ?(\d{1,15})'
 _WRAPPED = re.compile(r"\S*sh -l?c (?:'([^']*)'$|(\w+)$|(?=.))")
 
 
@@ -200,7 +202,9 @@ class CodexStreamReader(PrintedReader):
     def listing_of(self, path: Path, entries: list[Json]) -> Listing | None:
         threads = (text(each, "thread_id") for each in entries if each.get("type") == "thread.started")
         thread = next(filter(None, threads), None)
-        return Listing(path=path, id=thread, is_abridged=True) if thread else None
+        return (
+            Listing(path=path, id=thread, is_abridged=True, growing_number=_RUNNING_SUM) if thread else None
+        )
 
     def log_of(self, listing: Listing, lines: Lines) -> OneFileLog:
         return OneFileLog(listing.id, listing.path, CodexAgent(lines, pictures := Pictures()), pictures)
