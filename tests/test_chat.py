@@ -7,6 +7,8 @@ import pytest
 import trajledger as tl
 from tests.every_format import opened
 from tests.support import FIXTURES, assert_same_tables
+from trajledger._readers.head import head_of
+from trajledger._storage.files import open_lines
 
 ROWS = FIXTURES / "chat/rows.jsonl"
 TALK = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
@@ -261,3 +263,11 @@ def test_geminis_parts_and_usage():
     given = session.model_input(session.requests["key"].iloc[-1])
     assert (given.system, given.tools[0].name, len(session.turns)) == ("Be brief.", "weather", 1)
     assert session.text()["reasoning"].dropna().tolist() == ["Ask."]
+
+
+def test_other_readers_are_shown_only_the_start_of_a_long_list(tmp_path):
+    talk = [each | {"content": f"{number} " * 100} for number in range(400) for each in TALK]
+    path = written(tmp_path / "long.json", {"messages": talk, "model": "last"})
+    (start,) = head_of(open_lines(path))
+    assert json.loads(start) == {"messages": talk[:60], "model": "last"}
+    assert list(tl.open(path).requests["model"]) == ["last"] * 400

@@ -3,21 +3,39 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from msgspec import Raw
+from msgspec.json import encode
+
 from .._model.json_text import parse_json
 from .._storage.files import SQLITE
 from .._storage.glued import split_entries
 from .._storage.lines import Damage, Lines
+from .raw_values import document_in, raws
 from .values import Json
 
 _HEAD_LINES = 60
 _HEAD_BYTES = 2**12
+_LONG_DOCUMENT_BYTES = 2**17
 _MOST_ENTRIES = 500
 _MOST_BLANK_LINES = 10_000
 
 
 def head_of(lines: Lines) -> list[bytes]:
     """With one entry in each."""
-    return [piece for line in first_lines(lines) for _, piece in split_entries(line)][:_HEAD_LINES]
+    head = first_lines(lines)
+    if len(head) == 1 and len(head[0]) > _LONG_DOCUMENT_BYTES and (start := _with_short_lists(head[0])):
+        return [start]
+    return [piece for line in head for _, piece in split_entries(line)][:_HEAD_LINES]
+
+
+def _with_short_lists(line: bytes) -> bytes | None:
+    """Each reader in turn searches the head, which for a document on one line would be the whole log."""
+    if (members := document_in(line)) is None:
+        return None
+    for name, value in members.items():
+        if len(value) > _LONG_DOCUMENT_BYTES and (entries := raws(value)):
+            members[name] = Raw(encode(entries[:_HEAD_LINES]))
+    return encode(members)
 
 
 def first_lines(lines: Lines) -> list[bytes]:
