@@ -13,6 +13,7 @@ from scripts.logs.sciencediscovery import stories
 from scripts.logs.writer import save
 from tests.support import FIXTURES, TABLES, Browser, assert_same_tables, frames, store_of
 from trajledger._model import builder, columns
+from trajledger._readers.sciencediscovery.trajectory import OnDisk
 
 ROOT = FIXTURES / "sciencediscovery"
 CASES = {case["open"]: case for case in json.loads((ROOT / "cases.json").read_text(encoding="utf-8"))}
@@ -331,3 +332,9 @@ def test_a_call_that_its_audit_row_says_was_cancelled_is_no_error(tmp_path):
         return call(opened(tmp_path, lines), "call_frosts")["status"]
 
     assert (status_of("failed"), status_of("cancelled")) == ("error", "cancelled")
+
+
+def test_the_tables_read_no_line_of_an_export_twice(monkeypatch):
+    monkeypatch.setattr(OnDisk, "data", None)
+    tools = tl.open(EXPORT, cache=False).tools
+    assert tools.loc[tools["action"] == "shell", "target"].iloc[0] == "ls harvest"

@@ -37,8 +37,10 @@ def at(value: Any, *path: str) -> Any:
 
 
 def text(value: Any, *path: str) -> str | None:
-    found = at(value, *path)
-    return found if isinstance(found, str) else None
+    # Without `at`, here and below, since a call costs more than the rest.
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else None
 
 
 def string(value: Any) -> str | None:
@@ -71,13 +73,15 @@ def exit_code(value: Any, *path: str) -> int | None:
 
 
 def items(value: Any, *path: str) -> list[Any]:
-    found = at(value, *path)
-    return found if isinstance(found, list) else []
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, list) else []
 
 
 def fields(value: Any, *path: str) -> Json:
-    found = at(value, *path)
-    return found if isinstance(found, dict) else {}
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def first(value: Json, *names: str) -> Any:

@@ -57,6 +57,8 @@ def read_step(fields: Fields, dialect: Dialect) -> Step:
 
 def _response(step: Fields, about: Fields, dialect: Dialect) -> Response:
     metrics = step.object("metrics")
+    if not (metrics.value or about.value):
+        return Response(model=step.label("model_name") or dialect.model, usage=NO_USAGE)
     extra, read = metrics.free("extra"), metrics.count("cached_tokens")
     prompt, output = metrics.count("prompt_tokens"), metrics.count("completion_tokens")
     written, reasoning = extra.count(*_CACHE_WRITES), extra.count(*_REASONING)
@@ -146,7 +148,8 @@ def add_result(call: Call, result: Fields, dialect: Dialect) -> None:
     call.raws.append(result.value)
     call.blocks += blocks
     call.is_sent |= content is not None
-    text, marks = text_of(blocks), [extra[name] for name in _ERROR_MARKS if extra.get(name) is not None]
+    marks = [extra[name] for name in _ERROR_MARKS if extra.get(name) is not None] if extra else []
+    text = text_of(blocks)
     failed = any(marks) if marks else text.rstrip().endswith(_ERROR_TEXT)
     call.is_judged |= failed or bool(marks)
     if (failed or not marks) and call.role != "context" and not dialect.is_export and was_called_off(text):

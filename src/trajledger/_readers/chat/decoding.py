@@ -61,11 +61,12 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if not is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
     raw, entry = entry, plain_message(entry)
+    is_item = _is_item(entry)
     given = (string(first(entry, "role", "from")) or "").strip().lower()
     role, content = _ROLES.get(given, given), first(entry, "content", "value", "refusal")
     if content is None:
         content = entry.get("text") or entry.get("system_prompt")
-    if _is_item(entry):
+    if is_item:
         is_output = entry["type"].endswith("_output")
         role, content = "tool" if is_output else "assistant", entry.get("output")
     if isinstance(content, list):
@@ -86,19 +87,18 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         response.billing = {"recorded_cost_usd": cost} if type(cost) is float and 0 <= cost < 1e9 else None
         messages = [Message("assistant", blocks=_reply(entry, blocks, name), response=response), *results]
     elif role == "tool":
-        tagged = [] if word(entry, "tool_call_id") else _untagged(text_of(blocks), ("tool_response",))
-        answers = [_result(entry, block.text) for block in tagged if block.type == "other"]
-        messages = results or answers or [_result(entry, content)]
+        if not (results or word(entry, "tool_call_id")):
+            tagged = _untagged(text_of(blocks), ("tool_response",))
+            results = [_result(entry, block.text) for block in tagged if block.type == "other"]
+        messages = results or [_result(entry, content)]
     else:
         producer = blocks_added_by(blocks) if role == "user" else role
         said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
         said.preview = as_typed([text_of(blocks)]) or None
         messages = [*results, said] if blocks or not results else results
+    time = iso_milliseconds(entry["timestamp"]) if "timestamp" in entry else None
     for number, message in enumerate(messages):
-        message.id, message.time = (
-            f"{name}.{number}" if number else name,
-            iso_milliseconds(entry.get("timestamp")),
-        )
+        message.id, message.time = f"{name}.{number}" if number else name, time
         message.raw = message.raw or raw
     return messages
 
@@ -127,15 +127,18 @@ def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
     elif first(entry, "role", "from") in ("function_call", "tool_call"):
         called = structured(first(entry, "value", "content"))
         blocks = [call_of(each) for each in (called if isinstance(called, list) else [called])]
-    calls = [*items(structured(entry.get("tool_calls"))), *filter(None, [entry.get("function_call")])]
+    calls = items(structured(entry.get("tool_calls")))
+    if entry.get("function_call"):
+        calls = [*calls, entry["function_call"]]
     calls = list(map(_without_nulls, calls)) if _is_padded(entry) else calls
     if not calls and all(block.type != "call" for block in blocks):
         tags = ("think", "tool_call")
         blocks = [
             b for each in blocks for b in (_untagged(each.text, tags) if each.type == "text" else [each])
         ]
-    thoughts = string(first(entry, "reasoning_content", "reasoning", "thinking"))
-    blocks = [*[Block("reasoning", thoughts or "")] * bool(thoughts), *blocks, *map(call_of, calls)]
+    if thoughts := string(first(entry, "reasoning_content", "reasoning", "thinking")):
+        blocks.insert(0, Block("reasoning", thoughts))
+    blocks += map(call_of, calls)
     for number, block in enumerate(blocks):
         # Ids repeat, and each call counts.
         block.key = f"{name}.{number}" if block.type == "call" else None
@@ -163,7 +166,9 @@ def _untagged(content: str, tags: tuple[str, ...]) -> list[Block]:
 
 
 def _result(holder: Json, content: Any) -> Message:
-    call_id = word(holder, "tool_use_id", "tool_call_id", "call_id", *["id"] * bool(holder.get("requestor")))
+    call_id = word(holder, "tool_use_id", "tool_call_id", "call_id")
+    if call_id is None and holder.get("requestor"):
+        call_id = word(holder, "id")
     # SWE-agent keeps its one id in a list.
     call_id = call_id or next(map(string, items(holder, "tool_call_ids")), None)
     result = Message("tool", blocks=blocks_of(content), call_id=call_id, raw=holder)

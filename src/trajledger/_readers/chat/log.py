@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from ..._errors import TrajledgerError
 from ..._model.builder import Builder
+from ..._model.collector import collector_paused
 from ..._model.entities import MAIN_AGENT, Problem
 from ..base import Listing, Reading
 from ..choice import SeveralSessionsError
@@ -43,6 +44,7 @@ class ChatLog:
         self._load = lambda: value
         return self
 
+    @collector_paused()
     def read(self) -> Reading | None:
         load, stamp = self._load, stamp_or_none(self._path)
         if stamp and stamp.size and stamp != self._stamp:

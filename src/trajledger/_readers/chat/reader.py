@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..._model.collector import collector_paused
 from ..._model.json_text import parse_json
 from ..._storage.files import open_lines, peek_lines
 from ..._storage.glued import split_entries
@@ -66,6 +67,7 @@ class ChatReader(Reader):
     def open_every(self, path: Path) -> dict[str, ChatLog]:
         return {(log := ChatLog(path, *each, _row_of)).id: log for each in enumerate(_rows(open_lines(path)))}
 
+    @collector_paused()
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ChatLog | None:
         row = row_named(session or "0", path.name)
         if not (rows := list(islice(_rows(lines), max(2, (row or 0) + 1)))):

@@ -18,6 +18,7 @@ _GEMINI_COUNTS = [
     f"{name}TokenCount"
     for name in ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
 ]
+_ENVELOPES = frozenset(("candidates", "parts", "choices", "data", "additional_kwargs"))
 _DATA_URL = re.compile(r"data:([\w.+/-]{1,80});base64,")
 
 
@@ -88,6 +89,8 @@ def _image(part: dict[str, Any]) -> Block:
 
 def plain_message(value: Any) -> Any:
     """A whole chat completion, or a message of Gemini or LangChain, as a message in OpenAI's dialect."""
+    if type(value) is dict and _ENVELOPES.isdisjoint(value):
+        return value
     if candidate := next(iter(items(value, "candidates")), None):
         beside = {"model": value.get("modelVersion"), "usage": value.get("usageMetadata")}
         value = fields(candidate, "content") | beside | {"finish_reason": at(candidate, "finishReason")}

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..._errors import TrajledgerError
 from ..._model.json_text import UnreadableJson, decode
 from ..._storage.lines import Lines
+from ..core.exported import unchanged
 from . import wire
 
 Line = wire.Entry | wire.Complete
@@ -66,6 +66,4 @@ class LineIndex:
         return {name: item for line in lines for name, item in getattr(line.shared, kind).items()}
 
     def _checked(self, place: Place, data: bytes) -> Line:
-        if zlib.crc32(data) != place.checksum:
-            raise TrajledgerError(f"{self._lines.name} was rewritten after it was read. Refresh the session.")
-        return line_of(data)
+        return line_of(unchanged(self._lines, data, place.checksum))

@@ -6,10 +6,10 @@ from ..._model.annotations import Annotation
 from ..._model.entities import Problem, Record, Spawn
 from ..._model.json_text import UnreadableJson
 from ..._model.text import preview
-from ..._storage.files import open_lines
-from ..._storage.lines import Lines, stamp_of
+from ..._storage.lines import Lines
 from ..base import Listing, Reader, Reading
-from ..choice import Choice, choose
+from ..choice import only
+from ..core.exported import ExportedLog
 from ..numbered import numbered_lines
 from ..origins import origin_of
 from . import wire
@@ -31,41 +31,23 @@ class NdjsonReader(Reader):
         self, path: Path, lines: Lines, head: list[bytes], session: str | None
     ) -> "NdjsonLog | None":
         label = label_in(head[0], lines.name) if head else None
-        if label is None:
-            return None
-        return NdjsonLog(
-            path, lines, choose([Choice(label.session, label.session, lines.name)], session, path)
-        )
+        return None if label is None else only(NdjsonLog(path, lines, label.session), session, path)
 
 
-class NdjsonLog:
-    poll_seconds = 1.0
+class NdjsonLog(ExportedLog):
+    _places: LineIndex | None = None
 
-    def __init__(self, path: Path, lines: Lines, session: str) -> None:
-        self.id, self.name = session, lines.name
-        self._path, self._stamp = path, stamp_of(path)
-        self._unread: Lines | None = lines
-        self._places = LineIndex(lines)
-
-    def read(self) -> Reading | None:
-        stamp = stamp_of(self._path)
-        lines = self._unread if stamp == self._stamp else open_lines(self._path)
-        if lines is None:
-            return None
+    def reading_of(self, lines: Lines) -> Reading:
         contents = _Contents(lines)
         self.id, self._places = contents.header.session, contents.places
-        self._stamp, self._unread = stamp, None
         carried = contents.header.annotations
         origin_of(self).annotations = [
             (wire.from_wire(Annotation, each, "gone"), not each.gone) for each in carried
         ]
         return contents.reading()
 
-    def holds(self, path: Path) -> bool:
-        return False
-
     def image(self, image_id: str) -> bytes | None:
-        image: bytes | None = self._places.item("images", image_id)
+        image: bytes | None = self._places.item("images", image_id) if self._places else None
         return image
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..._model.entities import NO_USAGE, PreviewOf, Status, Usage
+from ..._model.entities import NO_USAGE, Action, PreviewOf, Status, Usage
 from ..._model.json_text import as_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
@@ -13,6 +13,8 @@ from ..core.dialects import call_of
 from ..core.messages import Block, text_of
 from ..core.recorded import reply_preview
 from ..values import Json, at, count, fields, first, items, text
+from ..work.actions import action_and_target
+from ..work.endings import edges_of
 from .entries import Entry, Phase
 from .messages import blocks_in
 
@@ -38,6 +40,9 @@ class Item(Struct, gc=False):
     name: str | None = None
     result: str | None = None
     result_chars: int = 0
+    # What its whole arguments and its whole result tell, once those are shortened.
+    work: tuple[Action, str | None] | None = None
+    edges: str = ""
     progress: str | None = None
     details: Any = None
     status: Status = "ok"
@@ -64,7 +69,10 @@ class Item(Struct, gc=False):
         """With no more than the tables need."""
         if self.phase and '"prompt"' in self.text:
             self.task = _task(parse_json(self.text))
-        self.result = self.result and self.result[: 4 * PREVIEW_CHARS]
+        if self.phase and self.text:
+            self.work = action_and_target(self.name and preview(self.name), self.text)
+        if result := self.result:
+            self.result, self.edges = result[: 4 * PREVIEW_CHARS], edges_of(result)
         self.text, self.blocks, self.progress, self.details = preview(self.text), (), None, None
         return self
 

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,15 +11,15 @@ from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._model.json_text import TOO_DEEP, UnreadableJson, decode
 from ..._model.text import preview
-from ..._storage.files import open_lines
-from ..._storage.lines import Lines, stamp_of
+from ..._storage.lines import Lines
 from ..base import Reading
+from ..core.exported import ExportedLog
 from ..numbered import numbered_lines
 from ..values import Json, count, parsed, text
 from .assembly import assemble
 from .entries import ABSENT, Entry, Index, converted, read_index
 from .messages import glance_at
-from .trajectory import ContextPart, Lost, OnDisk, Trajectory, TrajectoryLog
+from .trajectory import ContextPart, Lost, OnDisk, Trajectory
 
 _MISSING = "the export lacks this entry's line"
 _START = re.compile(rb'\s*\{\s*"type"\s*:\s*"trajectory"')
@@ -67,22 +66,10 @@ def session_in(first_line: bytes, name: str) -> str | None:
     return header.session_id if isinstance(header.session_id, str) else ""
 
 
-class ExportLog(TrajectoryLog):
-    poll_seconds = 1.0
-
-    def __init__(self, path: Path, lines: Lines, session: str) -> None:
-        self.id, self.name = session, lines.name
-        self._path, self._stamp = path, stamp_of(path)
-        self._unread: Lines | None = lines
-
-    def read(self) -> Reading | None:
-        stamp = stamp_of(self._path)
-        lines = self._unread if stamp == self._stamp else open_lines(self._path)
-        if lines is None:
-            return None
-        trajectory = Export(lines)
-        reading = assemble(trajectory)
-        self.id, self._stamp, self._unread = trajectory.index.session, stamp, None
+class ExportLog(ExportedLog):
+    def reading_of(self, lines: Lines) -> Reading:
+        reading = assemble(trajectory := Export(lines))
+        self.id = trajectory.index.session
         return reading
 
 

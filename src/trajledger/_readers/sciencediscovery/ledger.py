@@ -180,6 +180,10 @@ class Ledger:
         result = fullest_result(items)
         shown = next((item for item in items if item.text and (item is first or not item.lost)), first)
         loss = next((item.text for item in items if item.lost and item.text != shown.text), None)
+        # Without an action, the store reads the payload again, for that and for the exit code.
+        asked = next((item for item in items if item.work), None)
+        is_plain = asked and asked.name == name and not any(item.edges for item in items)
+        action, target = asked.work if asked and asked.work and is_plain else (None, None)
         return self._record(
             items,
             kind,
@@ -189,6 +193,8 @@ class Ledger:
             preview=shown.text,
             preview_of=shown.preview_of,
             status=status,
+            action=action,
+            target=target,
             end=end,
             turn=next((item.turn for item in items if item.turn is not None), None),
             result_preview=preview(result[0]) if result else loss,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..._storage.lines import Lines
 from ..base import Address, Listing, Log, Reader
-from ..choice import Choice, choose
+from ..choice import only
 from .export import ExportLog, session_in
 from .folder.catalog import is_data_folder, sessions_in
 from .folder.files import Files
@@ -27,9 +27,7 @@ class ScienceDiscoveryReader(Reader):
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ExportLog | None:
         found = session_in(head[0], lines.name) if head else None
-        if found is None:
-            return None
-        return ExportLog(path, lines, choose([Choice(found, found, lines.name)], session, path))
+        return None if found is None else only(ExportLog(path, lines, found), session, path)
 
     def open_folder(self, path: Path, session: str | None) -> FolderLog | None:
         return FolderLog(path, session) if is_data_folder(path) else None

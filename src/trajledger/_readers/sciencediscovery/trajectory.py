@@ -1,16 +1,15 @@
 """What one reading gives, whether of an export, a data folder or a server."""
 
-import zlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
-from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._model.json_text import UnreadableJson
 from ..._storage.lines import Lines
+from ..core.exported import unchanged
 from ..values import Json, parsed
 from .content import Item, decode
 from .entries import Entry, Index
@@ -65,10 +64,7 @@ class OnDisk(Struct, frozen=True, gc=False):
     checksum: int
 
     def data(self) -> bytes:
-        data = self.lines.line_at(self.position)
-        if zlib.crc32(data) != self.checksum:
-            raise TrajledgerError(f"{self.lines.name} was rewritten after it was read. Refresh the session.")
-        return data
+        return unchanged(self.lines, self.lines.line_at(self.position), self.checksum)
 
     def __call__(self) -> Any:
         return value_in(self.data())

@@ -24,18 +24,6 @@ _RETURN_CODE = re.compile(r'\s*(?:<returncode>|\{\s*"returncode": ?)(-?\d{1,9})'
 _TYPED = re.compile(r"(?:(The user added a new task)|Interrupted by user): ")
 
 
-def run_of(root: Document) -> Run:
-    info, entries = fields(value_of(root.get("info"))), items(value_of(root.get("messages")))
-    # It can hold keys.
-    config = info.pop("config", None)
-    run = _Reading(entries, info, text(config, "model", "model_name")).read()
-    cwd, version = text(config, "environment", "cwd") or None, text(info, "mini_version")
-    run.metadata = Metadata(cwd, agent_name="mini-swe-agent", agent_version=version)
-    cost = amount(info, "model_stats", "instance_cost")
-    run.reported = Reported(cost_usd=cost) if cost else None
-    return run
-
-
 class _Reading:
     def __init__(self, entries: list[Any], info: Json, model: str | None) -> None:
         self._entries, self._info, self._model = entries, info, model
@@ -179,4 +167,12 @@ class MiniSweAgentReader(RunReader):
         return word({"id": value_of(root.get("instance_id"))}, "id")
 
     def run_of(self, root: Document) -> Run:
-        return run_of(root)
+        info, entries = fields(value_of(root.get("info"))), items(value_of(root.get("messages")))
+        # It can hold keys.
+        config = info.pop("config", None)
+        run = _Reading(entries, info, text(config, "model", "model_name")).read()
+        cwd, version = text(config, "environment", "cwd") or None, text(info, "mini_version")
+        run.metadata = Metadata(cwd, agent_name="mini-swe-agent", agent_version=version)
+        cost = amount(info, "model_stats", "instance_cost")
+        run.reported = Reported(cost_usd=cost) if cost else None
+        return run

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..._errors import TrajledgerError
 from ..._model.builder import Builder
+from ..._model.collector import collector_paused
 from ..._model.entities import MAIN_AGENT, Problem
 from ..._storage.files import open_lines, peek_lines
 from ..._storage.lines import Lines
@@ -37,6 +38,7 @@ class RunLog:
         self.root, self._stamp = root, stamp_or_none(path)
         self._version: object = None
 
+    @collector_paused()
     def read(self) -> Reading | None:
         task = self._task or self._path.name.partition(".traj")[0]
         stamp, resolved = stamp_or_none(self._path), is_resolved(self._path, task)

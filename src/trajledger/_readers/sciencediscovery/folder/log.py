@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from ...._errors import TrajledgerError
+from ...._model.collector import collector_paused
 from ...._storage.lines import stamp_of
 from ...base import Reading
 from ...choice import choose
@@ -39,6 +40,7 @@ class FolderLog(TrajectoryLog):
         self._files: Files | None = None
         self._contexts: dict[str, Context] = {}
 
+    @collector_paused()
     def read(self) -> Reading | None:
         if self._files and not self._files.changed():
             return None

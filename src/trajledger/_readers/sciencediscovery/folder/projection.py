@@ -4,7 +4,7 @@ import heapq
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -25,6 +25,7 @@ _SECRET_KEY = re.compile(
     r"api[_-]?key|apitoken|(?:access|refresh)[_-]?token|authorization|password|(?:client)?secret|(?:set-)?cookie",
     re.IGNORECASE,
 )
+_is_secret = lru_cache(maxsize=1024)(_SECRET_KEY.fullmatch)
 
 
 class Projection(Trajectory):
@@ -140,7 +141,7 @@ def _masked(value: Any) -> Any:
     while pending:
         each = pending.pop()
         if isinstance(each, dict):
-            each.update(dict.fromkeys(filter(_SECRET_KEY.fullmatch, each), "[REDACTED]"))
+            each.update(dict.fromkeys(filter(_is_secret, each), "[REDACTED]"))
             pending += each.values()
         elif isinstance(each, list):
             pending += each
