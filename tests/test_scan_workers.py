@@ -6,7 +6,10 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,7 +18,10 @@ from distributed import Client, LocalCluster
 import trajledger as tl
 from tests.scans import assert_same_scans, step, transcript
 from tests.support import FIXTURES
+from trajledger._readers.listing import contents_of
 from trajledger._scan import batches
+from trajledger._scan.processes import Processes
+from trajledger._scan.reading import read_job
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
@@ -89,6 +95,17 @@ def test_processes_give_the_same_and_leave_nothing(in_process, two_processes):
     assert_same_scans(tl.scan(FIXTURES), in_process)
     assert (psutil.Process().children(), threading.enumerate()) == before
     assert os.times().children_user > spent
+
+
+def test_workers_import_pandas_only_for_a_users_function(logs, two_processes):
+    scan = tl.scan(logs)
+    job = next(iter(scan._merged.members.values())).job
+    with closing(Processes(1)) as worker:
+        worker.submit(partial(contents_of, Path(__file__))).result()
+        assert len(worker.submit(partial(read_job, scan._visits.crowds, job)).result()[0]) == 1
+        assert "pandas" not in worker.submit(partial(eval, "list(__import__('sys').modules)")).result()
+    names = scan.map(lambda session: {"requests": len(session.requests), "name": tl.Session.__name__})
+    assert names[["requests", "name"]].to_numpy().tolist() == [[1, "Session"]] * 3
 
 
 def test_an_executor_gives_the_same_and_keeps_running(in_process, logs):

@@ -1,13 +1,15 @@
 """The answers about one whole session, each worked out on first use."""
 
+from __future__ import annotations
+
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from .._model import columns
 from .._model.collector import collector_paused
 from .._model.entities import Request
+from .._model.late import pd
 from .._store.frames import frame_of
 from .._store.tables import Tables
 from .cache import Cache, Miss
@@ -28,7 +30,7 @@ from .run_sums import Spending, rests_of, spending_of
 from .time_split import time_split
 
 
-def analysis_of(tables: Tables, prices: Prices | None = None) -> "Analysis":
+def analysis_of(tables: Tables, prices: Prices | None = None) -> Analysis:
     if prices is not None:
         return Analysis(tables, prices)
     kept: Analysis = tables.derived.setdefault("analysis", Analysis(tables))

@@ -1,15 +1,17 @@
 """The table of costs."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._model import columns
 from .._model.block import floats
 from .._model.entities import Request
+from .._model.late import pd
 from .._model.text import preview
 from .._store.frames import typed
 from .pricing import PARTS, Priced

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import astuple, replace
 from numpy.typing import NDArray
 
@@ -79,7 +78,7 @@ class Priced:
     @cached_property
     def is_lower_bound(self) -> Mask:
         """Of `cost`. The note says why."""
-        found: Mask = pd.notna(self.note) & ~np.isnan(self.cost)
+        found: Mask = self.note.astype(np.bool_) & ~np.isnan(self.cost)
         return found
 
     def between(self, start: int, stop: int) -> "Priced":
@@ -169,7 +168,8 @@ def priced(bills: Bills, prices: Prices | None = None) -> Priced:
 
 
 def _by_tariff(bills: Bills) -> list[tuple[Tariff, Ints]]:
-    codes, tariffs = pd.factorize(bills["tariff"])
+    tariffs = {tariff: code for code, tariff in enumerate(dict.fromkeys(bills["tariff"]))}
+    codes = np.fromiter(map(tariffs.__getitem__, bills["tariff"]), np.intp)
     rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)))
     return list(zip(tariffs, rows, strict=False))
 

@@ -4,16 +4,18 @@ What the sums hold beyond the requests is a *rest* for each model: a `Request` t
 and is in the tables of costs alone.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import astuple, replace
 
 from .._model.block import Mask
 from .._model.entities import NO_USAGE, Charge, Reported, Request, SumKind, Usage
+from .._model.late import pd
 from .._store.tables import requests_frame
 from .costs import costs_frame
 from .pricing import Priced, bills_of, priced
@@ -115,7 +117,7 @@ def spending_of(
     own: Priced,
     rests: Sequence[Request],
     prices: Prices | None,
-    sessions: "pd.Series[str] | None" = None,
+    sessions: pd.Series[str] | None = None,
 ) -> Spending:
     """In a scan, `sessions` names that of each rest."""
     costs = costs_frame(requests, own)

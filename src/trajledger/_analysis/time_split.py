@@ -1,14 +1,16 @@
 """Divides a session's wall time, so that each moment is in exactly one part."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import CALL_KINDS, Record, Request
+from .._model.late import pd
 from .._store.frames import frame_of
 from .._store.snapshot import Snapshot
 from .._store.spawns import spawning_call

@@ -57,6 +57,9 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[T]) -> T:
 
 def parse_json(text: str | bytes) -> Any:
     """The value that `text` holds, or `text` itself where it is not JSON."""
+    # Most lines of an indented document end so, and every reader is shown them.
+    if type(text) is bytes and text.endswith(b","):
+        return text
     try:
         return decode(text.encode() if isinstance(text, str) else text, _ANY)
     except (UnreadableJson, msgspec.ValidationError):

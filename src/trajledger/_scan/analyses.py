@@ -1,14 +1,15 @@
 """A session's own tables, as a part of a scan's: without the history that an earlier session holds."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from .._analysis.analysis import Analysis
 from .._analysis.rates import Prices
 from .._model import columns
+from .._model.late import pd
 from .._store.frames import frame_of, values_of
 from .._store.full_text import Query
 from .._store.store import Store

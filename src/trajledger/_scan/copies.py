@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import replace
 
 from .._model.block import Floats, Ints, Mask
 from .._model.entities import TOKEN_FIELDS, Record, Request
+from .._model.late import pd
 from .traits import Traits
 
 Row = TypeVar("Row", Record, Request)

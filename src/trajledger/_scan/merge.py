@@ -1,5 +1,7 @@
 """Joins the sessions' rows into tables that do not depend on how the work was shared out."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -10,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._analysis.findings.finding import Finding, without
 from .._analysis.pricing import Priced, bills_of, priced
@@ -19,6 +20,7 @@ from .._analysis.run_sums import Spending, spending_of
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
+from .._model.late import pd
 from .._readers.base import Log
 from .._readers.registry import open_listed, open_member
 from .._storage.paths import common_path
@@ -86,7 +88,7 @@ class Merged:
         table = self.requests if requests is None else requests
         return spending_of(table, self.priced(prices), [rest for _, rest in rests], prices, names)
 
-    def names(self, sessions: Ints) -> "pd.Series[str]":
+    def names(self, sessions: Ints) -> pd.Series[str]:
         return pd.Series(pd.array(list(self.members), dtype=STRING).take(sessions), name="session")
 
     def findings(self) -> dict[str, list[Finding]]:

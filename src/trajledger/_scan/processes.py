@@ -19,12 +19,30 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# Whatever a reader prints goes to standard error, away from the answers. Imports leave no garbage, and
-# looking for it takes a fifth of their time.
-_START = (
-    "import gc, os, sys; sys.path[:] = sys.argv[1:]; answers = os.dup(1); os.dup2(2, 1); gc.disable(); "
-    f"from {__name__} import serve; gc.freeze(); gc.enable(); serve(answers)"
-)
+# Whatever a reader prints goes to standard error, away from the answers. The package's own module imports
+# pandas and every export, so it runs only once a user's function asks it for a name. Imports leave no
+# garbage, and looking for it takes a fifth of their time.
+_START = f"""
+import gc, importlib.util, os, sys
+sys.path[:] = sys.argv[1:]
+answers = os.dup(1)
+os.dup2(2, 1)
+gc.disable()
+
+def first_name(name):
+    del package.__getattr__
+    package.__spec__.loader.exec_module(package)
+    return getattr(package, name)
+
+if "trajledger" not in sys.modules:
+    spec = importlib.util.find_spec("trajledger")
+    package = sys.modules["trajledger"] = importlib.util.module_from_spec(spec)
+    package.__getattr__ = first_name
+import {__package__}.reading
+gc.freeze()
+gc.enable()
+sys.modules["{__name__}"].serve(answers)
+"""
 _READY = b"ready"
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 

@@ -60,7 +60,7 @@ if TYPE_CHECKING:
 
 
 def scan(
-    source: Source | None = None,
+    source: "Source | None" = None,
     *,
     executor: Executor | None = None,
     cache: CacheOption = True,

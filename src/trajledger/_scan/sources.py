@@ -1,16 +1,18 @@
 """Turns what the user passed into the files to look at."""
 
+from __future__ import annotations
+
 import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePath
-
-import pandas as pd
+from typing import TypeAlias
 
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
+from .._model.late import pd
 from .._readers.registry import archive_kind_of, spooled_frame, unpacked
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
@@ -19,7 +21,7 @@ from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 from .._storage.scratch import ScratchFolder
 
-Source = PathLike | Iterable[PathLike] | pd.DataFrame
+Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
 
 _ARCHIVE_NAME = re.compile(r"\.(?:zip|tar|tar\.(?:gz|xz|bz2|zstd?)|tgz|txz|tbz2?|tzst)$", re.IGNORECASE)
 

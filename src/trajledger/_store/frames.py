@@ -1,17 +1,19 @@
 """Builds DataFrames with declared columns."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, TEXT, TIME
+from .._model.late import pd
 
 # It shares the records' strings. Arrow, the default where it is installed, would copy them all.
-STRING = pd.StringDtype("python")
+STRING: Final = "string[python]"
 # So few that they stay in the processor's cache from one column to the next.
 _CACHED_ROWS = 512
 _TIMINGS = np.array(["recorded", "estimated", None], dtype=object)
@@ -46,7 +48,7 @@ def values_of(frame: pd.DataFrame) -> dict[str, list[Any]]:
     return {str(name): _plain(column) for name, column in frame.items()}
 
 
-def _plain(column: "pd.Series[Any]") -> list[Any]:
+def _plain(column: pd.Series[Any]) -> list[Any]:
     if column.dtype == TIME:
         column = (column - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(milliseconds=1)
     values: list[Any] = column.to_numpy(object, na_value=None).tolist()  # type: ignore[call-overload]

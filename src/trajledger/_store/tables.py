@@ -1,5 +1,7 @@
 """The tables of a whole session."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,12 +10,12 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import asdict
 
 from .._model import columns
 from .._model.block import Floats, Mask, floats, merge_order
 from .._model.entities import CALL_KINDS, NO_USAGE, TOKEN_FIELDS, Record, Reported, Request, Turn, Usage
+from .._model.late import pd
 from .frames import frame_of
 from .snapshot import Snapshot
 from .spawns import spawning_call

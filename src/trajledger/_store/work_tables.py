@@ -1,13 +1,14 @@
 """The tables of what a session did and said, which need payloads."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-import pandas as pd
-
 from .._model import columns
 from .._model.entities import Record, Request
+from .._model.late import pd
 from .files import FileWork
 from .frames import frame_of
 from .full_text import Hit, Query, Texts, texts_of
@@ -15,7 +16,7 @@ from .interventions import Intervention, interventions_of
 from .tables import Tables
 
 
-def work_of(tables: Tables) -> "WorkTables":
+def work_of(tables: Tables) -> WorkTables:
     kept: WorkTables = tables.derived.setdefault("work", WorkTables(tables))
     return kept
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import msgspec
-import pandas as pd
 
 from ..._model.entities import Metadata
 from ..._model.json_text import json_text
+from ..._model.late import pd
 from ..._storage.spooled import as_json
 from ..values import Json, at, is_shallow, structured, text, word
 from .decoding import is_message

@@ -1,5 +1,7 @@
 """Keeps the main tables of a large file, so that they need no reading at all while it stays as it is."""
 
+from __future__ import annotations
+
 from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
@@ -7,9 +9,9 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
-import pandas as pd
 
 from ..._model import columns
+from ..._model.late import pd
 from ..._storage.dependencies import Dependencies, noting
 from ..frames import STRING, typed
 from .database import Cache, Entry
@@ -82,7 +84,7 @@ def noting_for(kept: KeptTables | None) -> AbstractContextManager[object]:
     return noting(kept.dependencies) if kept else nullcontext()
 
 
-def _packed(column: "pd.Series[Any]", kind: str) -> bytes:
+def _packed(column: pd.Series[Any], kind: str) -> bytes:
     if kind == columns.TIME:
         return column.to_numpy("datetime64[us]").tobytes()
     if kind != columns.TEXT:
