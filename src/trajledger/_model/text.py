@@ -4,7 +4,8 @@ import re
 from hashlib import blake2b
 
 PREVIEW_CHARS = 200
-_USUALLY_ENOUGH = 256
+_SHOWN, _PAST_PREVIEW = PREVIEW_CHARS - 1, PREVIEW_CHARS + 1
+_USUALLY_ENOUGH, _MOST_READ = 256, 2 * PREVIEW_CHARS
 
 ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
@@ -29,15 +30,14 @@ def without_escapes(text: str) -> str:
 
 
 def preview(text: str) -> str:
-    start = text[: PREVIEW_CHARS + 1]
+    start = text[:_PAST_PREVIEW]
     # Most prose and JSON need no folding, which is the slow part.
-    if start.isprintable() and "  " not in start and start.strip() == start:
-        return text if len(text) <= PREVIEW_CHARS else start[:-2] + "…"
-    if len(text) <= PREVIEW_CHARS:
-        return one_line(text)
-    text = text.lstrip()
-    start = "" if "    " in start else " ".join(text[:_USUALLY_ENOUGH].split())
-    if len(start) <= PREVIEW_CHARS or not start.isprintable():
-        start = one_line(text[: 2 * PREVIEW_CHARS])
-    cut = len(start) > PREVIEW_CHARS or len(text) > 2 * PREVIEW_CHARS
-    return start[: PREVIEW_CHARS - 1] + "…" if cut else start
+    if "\n" in start or not start.isprintable() or "  " in start or start.strip() != start:
+        text = text.lstrip()
+        # Indents take up more of what is read.
+        start = " ".join(text[: _MOST_READ if "    " in start else _USUALLY_ENOUGH].split())[:_PAST_PREVIEW]
+        if not start.isprintable() or (len(start) <= PREVIEW_CHARS and len(text) > _USUALLY_ENOUGH):
+            start = one_line(text[:_MOST_READ])
+        if len(text) > _MOST_READ:
+            return start[:_SHOWN] + "…"
+    return start if len(start) <= PREVIEW_CHARS else start[:_SHOWN] + "…"

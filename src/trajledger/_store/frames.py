@@ -70,5 +70,6 @@ def typed(values: Any, dtype: str) -> Any:
     if dtype == FLAG:
         return pd.arrays.BooleanArray(values > 0, np.isnan(values))
     if dtype == COUNT:
-        return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
+        missing = np.isnan(values)
+        return pd.arrays.IntegerArray(np.where(missing, 0, values).astype(np.int64), missing)
     return pd.arrays.FloatingArray(values, np.isnan(values))

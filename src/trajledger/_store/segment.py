@@ -3,7 +3,7 @@
 import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from itertools import compress
+from itertools import compress, count, repeat
 from math import inf
 from operator import itemgetter
 
@@ -87,20 +87,22 @@ class Segment:
 
     def _feed(self, lines: list[Line], first_number: int) -> None:
         builder, feed, is_first = self.builder, self._parser.feed, self._last is None
+        numbers = repeat(None) if self.start else count(first_number)
         # `lstrip` copies nothing where a line starts with no space.
-        numbered = list(compress(enumerate(lines, first_number), map(bytes.lstrip, map(_TEXT, lines))))
-        for number, (builder.position, line) in numbered:
-            builder.line_number, builder.unsplit = None if self.start else number, line
+        numbered = list(compress(zip(numbers, lines, strict=False), map(bytes.lstrip, map(_TEXT, lines))))
+        for builder.line_number, (builder.position, builder.unsplit) in numbered:
             try:
                 # A parser may take its first line for a header, whatever it holds.
                 if is_first:
-                    is_first = False
+                    is_first, line = False, builder.unsplit
                     builder.stop_if_several()
-                feed(line)
+                    feed(line)
+                else:
+                    feed(builder.unsplit)
             except _SeveralEntries as line_with:
                 self._feed_pieces(line_with.pieces)
         if numbered:
-            self._last_number, self._last = numbered[-1]
+            self._last_number, self._last = numbered[-1][0] or 0, numbered[-1][1]
 
     def _feed_pieces(self, pieces: list[Line]) -> None:
         for position, piece in pieces[:-1] if self.torn else pieces:

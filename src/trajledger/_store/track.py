@@ -10,6 +10,7 @@ from functools import partial
 
 from .._errors import TrajledgerError
 from .._model.builder import Builder
+from .._model.collector import collector_paused
 from .._readers.base import Stream
 from .segment import Segment
 from .snapshot import AgentLog, agent_log
@@ -77,7 +78,8 @@ class Track:
         stop = stop if start else None
         stamp = self.stream.lines.stamp()
         segment = Segment(self.stream, start, stop)
-        segment.read(partial(self._report, on_share) if start == 0 else lambda _: None)
+        with collector_paused():
+            segment.read(partial(self._report, on_share) if start == 0 else lambda _: None)
         if stop is None:
             self._segments = [segment]
             self.stamp = stamp if self.stream.lines.appendable else self.stamp

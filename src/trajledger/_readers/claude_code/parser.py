@@ -67,36 +67,26 @@ class TranscriptParser(MessageParser):
         if entry.is_sidechain and self._sidechains:
             self._sidechains.take(entry, line)
             return
+        self._entry, self._line, name = entry, line, entry.uuid
         try:
-            self._entry, self._line = entry, line
-            if name := entry.uuid:
-                if name in self.positions and not (name := self._other_use(entry, name)):
-                    self._rewinds.repeated = entry.uuid
-                    return
-                if entry.session_id != self._session:
-                    self._enter_session(entry)
-                if entry.type == "progress":
-                    self._progress(entry, name)
-                    return
-            message = plain_message(entry)
             if (
-                message
-                and name
-                and name is entry.uuid
-                and not (entry.forked_from or entry.request_session_id)
+                not name
+                or name in self.positions
+                or entry.session_id != self._session
+                or entry.forked_from
+                or entry.request_session_id
             ):
-                self.cursor.number = 0
-                self._name(name)
+                self._read_unusual(entry, name)
+            elif entry.type == "progress":
+                self._progress(entry, name)
+            elif (message := plain_message(entry)) is None:
+                self.read(messages_of(entry, line))
+            else:
+                self.give_name(name)
                 if message.response:
                     self._reply(message, message.response)
                 else:
                     self.result(message)
-                return
-            messages = messages_of(entry, line)
-            if name is not entry.uuid or entry.forked_from or entry.request_session_id:
-                for message in messages:
-                    message.id, message.inherited = message.id and name, is_copy(entry)
-            self.read(messages)
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
@@ -132,7 +122,7 @@ class TranscriptParser(MessageParser):
         if message.preview and message.blocks[0].text.startswith(SAVED_MARK):
             self._member.saved.add(self.builder.position)
         call = super().result(message)
-        if call and call.name in SPAWNING and call.key in self.builder.spawns:
+        if call and call.key in self.builder.spawns:
             self._tasks.result(call, self._line, text_of(message.blocks), message.time)
         return call
 
@@ -205,6 +195,22 @@ class TranscriptParser(MessageParser):
         self._untimed = record.key if record.end is None else None
         return record
 
+    def _read_unusual(self, entry: Entry, name: str | None) -> None:
+        """A line that has no uuid or a known one, that is a fork's, or that is the first of a session."""
+        if name and name in self.positions and not (name := self._other_use(entry, name)):
+            self._rewinds.repeated = entry.uuid
+            return
+        if name and entry.session_id != self._session:
+            self._enter_session(entry)
+        if name and entry.type == "progress":
+            self._progress(entry, name)
+            return
+        messages = messages_of(entry, self._line)
+        if name is not entry.uuid or entry.forked_from or entry.request_session_id:
+            for message in messages:
+                message.id, message.inherited = message.id and name, is_copy(entry)
+        self.read(messages)
+
     def _part_wait(self, call: Record, result: Message) -> None:
         if wait := self._waits.span_before(call, result, self._entry, self._line, self.cursor.ready):
             self.calls.by_id[result.call_id] = replace(call, start=wait[0])
@@ -265,8 +271,8 @@ class TranscriptParser(MessageParser):
     def _progress(self, entry: Entry, name: str) -> None:
         """In some releases these outnumber all other lines, so they take the shortest way."""
         cursor, time, data = self.cursor, milliseconds(entry.timestamp), entry.data
-        cursor.number, event = 0, Message("event", name, time)
-        self._name(name)
+        event = Message("event", name, time)
+        self.give_name(name)
         event.inherited = bool(entry.forked_from)
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")

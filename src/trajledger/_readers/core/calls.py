@@ -30,6 +30,22 @@ def part_from_wait(call: Record, result: Message) -> None:
         result.start = result.time
 
 
+def _timed(call: Record, result: Message) -> tuple[Record, float | None]:
+    """The call with the start or the duration that its result records, and its end."""
+    start, end, took, wait = call.start, result.time, result.duration_ms, None
+    if result.start is not None:
+        wait = result.start - start if result.waited and start is not None else None
+        start = result.start
+    if took is not None and (start or end):
+        # Results may be written together, when the slowest is in.
+        is_late = call.kind == "subtool" and result.start is None
+        start, end = (start, start + took) if start and not is_late else ((end or 0) - took, end)
+    wait, is_estimated = wait if wait and wait >= LEAST_WAIT_MS else None, took is None and result.waited
+    return replace(
+        call, start=start, estimated=is_estimated, wait_ms=wait, took_ms=None if start else took
+    ), end
+
+
 class Calls:
     def __init__(self, cursor: Cursor) -> None:
         self._cursor, self._builder = cursor, cursor.builder
@@ -41,33 +57,31 @@ class Calls:
 
     def call(self, block: Block, number: int, message: Message, request: str | None) -> Record | None:
         """`number` is the block's index in its message. None if the call is known already."""
-        cursor, name, known = self._cursor, block.name, self.by_id.get(block.id)
-        if known and block.id and not block.key:
-            if known.request != request:
-                self._builder.problem(f"the call id {preview(block.id)!r} is used twice, and counts once")
+        cursor, name, call_id, arguments = self._cursor, block.name, block.id, block.text
+        if call_id in self.by_id and self._comes_again(block, request):
             return None
-        if known and known.status == "unfinished":
-            self._waiting[block.id].append(known)
-        action, target = action_and_target(name, block.text)
-        self.by_id[block.id] = record = Record(
-            key=cursor.key_of("call", block.key or block.id or f"{cursor.id}#{number}"),
+        action, target = action_and_target(name, arguments)
+        # No more than 15 keywords, as in `Replies.request`.
+        record = Record(
+            key=cursor.key_of("call", block.key or call_id or f"{cursor.id}#{number}"),
             agent=cursor.agent,
-            kind=block.kind or ("mcp" if name and name.startswith("mcp__") else "tool"),
+            kind=block.kind or ("mcp" if name and name[:5] == "mcp__" else "tool"),
             turn=cursor.turn,
-            seq=cursor.seq,
             request=request,
             name=name and intern(name),
-            preview=preview(block.text),
+            preview=preview(arguments),
             status="unfinished",
             start=message.start or message.time,
             estimated=message.start is None,
-            inherited=message.inherited,
-            call_id=block.id,
+            call_id=call_id,
             action=action,
             target=target,
             lines=(self._builder.position,),
             note=number,
         )
+        if message.inherited or cursor.seq is not None:
+            record = replace(record, inherited=message.inherited, seq=cursor.seq)
+        self.by_id[call_id] = record
         cursor.add(record)
         if self._strays and block.id in self._strays:
             result, stray = self._strays.pop(block.id)
@@ -123,35 +137,42 @@ class Calls:
             return waiting.pop(-1 if call_id else 0)
         return latest
 
+    def _comes_again(self, block: Block, request: str | None) -> bool:
+        """If not, it is another call with the same id, and the earlier one may still get its result."""
+        known = self.by_id[block.id]
+        if block.id and not block.key:
+            if known.request != request:
+                self._builder.problem(f"the call id {preview(block.id)!r} is used twice, and counts once")
+            return True
+        if known.status == "unfinished":
+            self._waiting[block.id].append(known)
+        return False
+
     def _answer(self, call: Record, result: Message, seq: int | None, position: int) -> Record:
-        start, end, took, wait = call.start, result.time, result.duration_ms, None
-        if result.start is not None:
-            wait = result.start - start if result.waited and start is not None else None
-            start = result.start
-        if took is not None and (start or end):
-            # Results may be written together, when the slowest is in.
-            is_late = call.kind == "subtool" and result.start is None
-            start, end = (start, start + took) if start and not is_late else ((end or 0) - took, end)
-        blocks = result.blocks
-        text, is_text = text_of(blocks), len(blocks) == 1 and blocks[0].type == "text"
-        answered = replace(
-            call,
-            status=result.status,
-            start=start,
-            end=self._cursor.checked_end(start, end),
-            estimated=took is None and (result.start is None or result.waited),
-            wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
-            result_preview=preview(text) if is_text and result.preview is None else preview_of(result),
-            exit_code=exit_code_of(call, text, result.status)
-            if result.exit_code is None
-            else result.exit_code,
-            result_chars=len(text),
-            took_ms=None if start else took,
-            images=0 if is_text else count_images(blocks),
-            message_seq=seq,
-            lines=(call.lines[0], position),
+        blocks, end, code = result.blocks, result.time, result.exit_code
+        if len(blocks) == 1 and blocks[0].type == "text" and result.preview is None:
+            shown, images = preview(text := blocks[0].text), 0
+        else:
+            text, shown, images = text_of(blocks), preview_of(result), count_images(blocks)
+        if result.start is not None or result.duration_ms is not None:
+            call, end = _timed(call, result)
+        elif call.wait_ms or call.took_ms is not None or not call.estimated:
+            call = replace(call, estimated=True, wait_ms=None, took_ms=None)
+        if code is None and call.action == "shell":
+            code = exit_code_of(call, text, result.status)
+        return self.update(
+            replace(
+                call,
+                status=result.status,
+                end=self._cursor.checked_end(call.start, end),
+                result_preview=shown,
+                exit_code=code,
+                result_chars=len(text),
+                images=images,
+                message_seq=seq,
+                lines=(call.lines[0], position),
+            )
         )
-        return self.update(answered)
 
     def _keep_stray(self, message: Message, key: str, seq: int) -> None:
         if message.call_id in self._strays:

@@ -36,14 +36,21 @@ class MessageParser:
 
     def read(self, messages: Sequence[Message]) -> None:
         """Those of the unit at the builder's position."""
-        for self.cursor.number, message in enumerate(messages):
+        for number, message in enumerate(messages):
             if message.parent is not UNSET and message.parent != self._last_id:
                 self._go_on_from(message.parent)
             if message.id:
-                self._name(message.id)
+                self.give_name(message.id)
             else:
-                self._name_after_last()
+                self._name_after_last(number)
+            self.cursor.number = number
             self.take(message)
+
+    def give_name(self, name: str) -> None:
+        cursor = self.cursor
+        self.positions[name] = self.builder.position
+        cursor.id = self._last_id = name
+        cursor.number = self._since_id = 0
 
     def take(self, message: Message) -> None:
         role = message.role
@@ -182,13 +189,9 @@ class MessageParser:
             estimated=recorded is None,
         )
 
-    def _name(self, name: str) -> None:
-        self.positions[name], self._since_id = self.builder.position, 0
-        self.cursor.id = self._last_id = name
-
-    def _name_after_last(self) -> None:
-        if self.cursor.number:
-            self.cursor.id = f"{self.cursor.id.partition('#')[0]}#{self.cursor.number}"
+    def _name_after_last(self, number: int) -> None:
+        if number:
+            self.cursor.id = f"{self.cursor.id.partition('#')[0]}#{number}"
         else:
             # Counted in units that are read, not in bytes, so that line endings change no key.
             self._since_id += 1

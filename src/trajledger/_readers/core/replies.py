@@ -1,5 +1,6 @@
 """Gathers the messages of one response into one request and one reply."""
 
+from math import inf
 from sys import intern
 
 from msgspec.structs import replace
@@ -47,28 +48,32 @@ class Replies:
                 response.name = self._name
 
     def read(self, message: Message, response: Response, is_new: bool | None = None) -> None:
-        cursor, reply = self._cursor, self._newest
-        name = response.name or cursor.id
+        cursor, reply, name = self._cursor, self._newest, response.name or self._cursor.id
+        position = self._builder.position
         if reply is None or (self.is_new(response) if is_new is None else is_new):
             reply = self._start(message, response, name)
-        elif name != self._name:
-            reply = Reply(request := self._requests[name], self._builder.get(request.result or ""))
-        position, time = self._builder.position, message.time
-        cursor.context.add(position, reply.key, Place(position, cursor.number) if cursor.number else None)
-        if len(reply.lines) >= _MOST_LINES:
-            cursor.context.more_lines.setdefault(reply.request.key, []).append(position)
-        elif position not in reply.lines:
-            reply.lines += (position,)
-        if response.usage is not reply.usage:
-            reply.count(response)
+        else:
+            if name != self._name:
+                reply = Reply.resumed(
+                    request := self._requests[name], self._builder.get(request.result or "")
+                )
+            if len(reply.lines) >= _MOST_LINES:
+                cursor.context.more_lines.setdefault(reply.request.key, []).append(position)
+            elif position not in reply.lines:
+                reply.lines += (position,)
+            if response.usage and _is_later(response.usage, reply.usage):
+                reply.usage, reply.billing = response.usage, response.billing or reply.billing
+            if (time := message.time) and time >= reply.earliest_end:
+                reply.end = reply.earliest_end = time
+                if time > (cursor.ready or 0):
+                    cursor.ready = time
+        cursor.context.add(
+            position, reply.record.key, Place(position, cursor.number) if cursor.number else None
+        )
         if not response.is_partial:
             reply.is_partial = False
         if response.stop_reason:
             reply.stop = response.stop_reason
-        if time and time >= reply.earliest_end:
-            reply.end = reply.earliest_end = time
-            if time > (cursor.ready or 0):
-                cursor.ready = time
         reply.blocks += message.blocks
         for number, block in enumerate(message.blocks):
             if block.type == "call":
@@ -114,19 +119,16 @@ class Replies:
         if start and end and start > end and cursor.checked_end(start, end) is None:
             start, end = end, None
         cursor.ready = message.time
-        key = cursor.key_of("request", name)
+        # Python passes more than 15 keywords in a dict, which takes three times as long.
         request = Request(
-            key=key,
+            key=cursor.key_of("request", name),
             agent=cursor.agent,
-            purpose=purpose,
             response_id=response.id,
             turn=cursor.turn,
             provider=response.provider,
             git_branch=self.git_branch,
             model=response.model and intern(response.model),
             status=response.status or "ok",
-            error=preview(str(message.failure)) if message.failure else None,
-            attempts=len(self.failures) + 1,
             start=start,
             end=end,
             first_token=response.first_token,
@@ -134,8 +136,11 @@ class Replies:
             inherited=message.inherited,
             result=result,
         )
+        if self.failures or message.failure or purpose != "generate":
+            error = preview(str(message.failure)) if message.failure else None
+            request = replace(request, purpose=purpose, error=error, attempts=len(self.failures) + 1)
         if self.failures:
-            cursor.context.more_lines[key], self.failures = self.failures, []
+            cursor.context.more_lines[request.key], self.failures = self.failures, []
         return request
 
     def without_reply(self, message: Message, response: Response, result: str | None) -> Request:
@@ -191,7 +196,8 @@ class Replies:
     def _start(self, message: Message, response: Response, name: str) -> Reply:
         cursor, builder, before = self._cursor, self._builder, self._newest
         if before:
-            self.close("ok")
+            if self._last_piece:
+                self.close("ok")
             self._requests[self._name], self.expects_stop = before.request, before.stop is not None
         self._turns.resume()
         builder.checkpoint()
@@ -215,8 +221,19 @@ class Replies:
         # Its place among the records is that of its first piece, however late the two are published.
         builder.reserve_request(request.key)
         cursor.add(record)
-        self._name, self._newest = name, Reply(request, record, response.billing)
+        earliest_end = request.end or (inf if request.start else 0)
+        usage, lines = response.usage or NO_USAGE, (builder.position,)
+        self._name = name
+        self._newest = Reply(request, record, response.billing, request.end, earliest_end, usage, None, lines)
         return self._newest
+
+
+def _is_later(usage: Usage, known: Usage) -> bool:
+    """Each piece has the usage so far, so the one with the largest output holds."""
+    now, before = usage.output_tokens, known.output_tokens
+    if now == before:
+        return usage is not known and (usage.input_tokens or 0) >= (known.input_tokens or 0)
+    return before is None or (now is not None and now > before)
 
 
 def _is_another(response: Response, usage: Usage) -> bool:
