@@ -176,6 +176,15 @@ def test_another_release_reads_anew(logs, lines_read, monkeypatch):
     assert (tl.scan(logs).totals()["requests"], lines_read()) == (6, 18)
 
 
+def test_a_model_without_a_price_leaves_with_its_log(logs, recwarn):
+    odd = transcript(logs, 4, step(4))
+    odd.write_text(odd.read_text().replace("claude-sonnet-4-5", "home-made"))
+    with pytest.warns(UserWarning, match="home-made"):
+        tl.scan(logs).costs()
+    odd.unlink()
+    assert (len(tl.scan(logs).costs()), len(recwarn)) == (6, 0)
+
+
 def test_other_prices_give_other_rows(logs):
     def carried(dollars):
         prices = {"claude-sonnet-4-5": {"input": dollars, "output": dollars}}
@@ -243,8 +252,8 @@ def test_its_size_is_bounded(logs, kept, monkeypatch):
 def test_an_interrupt_keeps_what_was_read(logs, monkeypatch, lines_read):
     with monkeypatch.context() as patch:
         patch.setattr(batches, "_LARGEST_BATCH", 1)
-        read, interrupt = pipeline.read_job, Mock(side_effect=[None, None, KeyboardInterrupt])
-        patch.setattr(pipeline, "read_job", lambda *job: interrupt() or read(*job))
+        read, interrupt = pipeline.read_jobs, Mock(side_effect=[None, None, KeyboardInterrupt])
+        patch.setattr(pipeline, "read_jobs", lambda *job: interrupt() or read(*job))
         with pytest.raises(KeyboardInterrupt):
             tl.scan(logs)
     assert (lines_read(), tl.scan(logs).totals()["requests"], lines_read()) == (12, 6, 6)

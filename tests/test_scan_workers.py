@@ -21,7 +21,7 @@ from tests.support import FIXTURES
 from trajledger._readers.listing import contents_of
 from trajledger._scan import batches
 from trajledger._scan.processes import Processes
-from trajledger._scan.reading import read_job
+from trajledger._scan.reading import read_jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
@@ -102,7 +102,7 @@ def test_workers_import_pandas_only_for_a_users_function(logs, two_processes):
     job = next(iter(scan._merged.members.values())).job
     with closing(Processes(1)) as worker:
         worker.submit(partial(contents_of, Path(__file__))).result()
-        assert len(worker.submit(partial(read_job, scan._visits.crowds, job)).result()[0]) == 1
+        assert b"Go on" in worker.submit(partial(read_jobs, scan._visits.crowds, [job])).result()[0].packed
         assert "pandas" not in worker.submit(partial(eval, "list(__import__('sys').modules)")).result()
     names = scan.map(lambda session: {"requests": len(session.requests), "name": tl.Session.__name__})
     assert names[["requests", "name"]].to_numpy().tolist() == [[1, "Session"]] * 3

@@ -82,14 +82,22 @@ class Priced:
         return found
 
     def between(self, start: int, stop: int) -> "Priced":
-        """Of a run of its requests. It still names the unpriced models of all."""
-        own = ((each.name, getattr(self, each.name)) for each in fields(self))
-        return Priced(**{name: it if name == "unpriced_models" else it[start:stop] for name, it in own})
+        """Of a run of its requests."""
+        own = {name: it[start:stop] for name, it in vars(self).items() if name in _COLUMNS}
+        notes = set(own["note"]) if self.unpriced_models else ()
+        return Priced(**own, unpriced_models=tuple(m for m in self.unpriced_models if _no_price(m) in notes))
 
     @property
     def lowers_sums(self) -> Mask:
         """Whether a sum of costs with this request is a lower bound."""
         return self.is_lower_bound | self.is_left_out
+
+
+_COLUMNS = {each.name for each in fields(Priced)} - {"unpriced_models"}
+
+
+def _no_price(model: str) -> str:
+    return f"no price for model {preview(model)}"
 
 
 def priced(bills: Bills, prices: Prices | None = None) -> Priced:
@@ -144,7 +152,7 @@ def priced(bills: Bills, prices: Prices | None = None) -> Priced:
     for tariff, rows in groups:
         if len(lacking := places[rows[is_unpriced[rows]]]):
             model = tariff.model
-            note[lacking] = f"no price for model {preview(model)}" if model else "no model was recorded"
+            note[lacking] = _no_price(model) if model else "no model was recorded"
             models |= {model: None} if model else {}
     note[is_recorded] = None
 

@@ -11,7 +11,7 @@ from .._analysis.rates import Prices
 from .._model import columns
 from .._model.late import pd
 from .._store.frames import frame_of, values_of
-from .._store.full_text import Query
+from .._store.full_text import Hit, Query
 from .._store.store import Store
 from .._store.tables import Tables
 from .._store.work_tables import WorkTables
@@ -44,7 +44,15 @@ def hits_of(query: Query, member: Member, store: Store) -> Values:
         return {}
     tables = Tables(store.whole())
     hits = [hit for agent in tables.snapshot.agents for hit in query.hits(agent) if not hit.record.inherited]
-    return _own(WorkTables(tables).hits(hits), tables, member) if hits else {}
+    # A DataFrame for each session would take longer than most searches.
+    copied = _copied_keys(tables, member.copied) if hits and member.copied else ()
+    found = {hit.record.key: hit for hit in hits if hit.record.key not in copied}
+    hits = [found[each.key] for each in tables.record_rows if each.key in found] if found else []
+    cells = {
+        name: [getattr(it if name in Hit._fields else it.record, name) for it in hits]
+        for name in columns.HITS
+    }
+    return cells if hits else {}
 
 
 def joined(declared: Mapping[str, str], parts: Mapping[str, Values]) -> pd.DataFrame:

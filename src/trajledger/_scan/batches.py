@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Generic, TypeVar
+from functools import cached_property, partial
+from typing import Any, Generic, TypeVar
 
 from .._errors import OptionError, TrajledgerError
 from .._model.text import preview
@@ -39,21 +39,34 @@ def failure_of(error: Exception) -> Failure:
     return Failure(f"it could not be read: {type(error).__name__}: {preview(str(error))}")
 
 
+# Gives a result for each item. If it raises, they are given to it again one by one.
+Batched = Callable[[Sequence[Item]], Sequence[Result | Failure]]
+
+
+def one_by_one(work: Callable[[Item], Result]) -> Batched[Item, Result]:
+    return partial(_each, work)
+
+
+def _each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | Failure]:
+    return [_attempt(work, item) for item in items]
+
+
+def _attempt(work: Callable[[Item], Result], item: Item) -> Result | Failure:
+    try:
+        return work(item)
+    except Exception as error:
+        return failure_of(error)
+
+
 @dataclass(frozen=True, eq=False)
 class _Task(Generic[Item, Result]):
-    work: Callable[[Item], Result]
+    work: Batched[Item, Result]
     items: Sequence[Item]
     # Dask takes equal tasks to have equal results, but a log may have grown.
     nonce: uuid.UUID = field(default_factory=uuid.uuid4)
 
-    def __call__(self) -> list[Result | Failure]:
-        return list(map(self._attempt, self.items))
-
-    def _attempt(self, item: Item) -> Result | Failure:
-        try:
-            return self.work(item)
-        except Exception as error:
-            return failure_of(error)
+    def __call__(self) -> Sequence[Result | Failure] | Failure:
+        return _attempt(self.work, self.items)
 
 
 class Runner:
@@ -68,7 +81,7 @@ class Runner:
         self._workers = max(self._workers, min(self._cores, weight // _WORTH_A_PROCESS))
 
     def run(
-        self, work: Callable[[Item], Result], items: Sequence[tuple[Item, int]], on_share: OnShare
+        self, work: Batched[Item, Result], items: Sequence[tuple[Item, int]], on_share: OnShare
     ) -> Iterator[list[tuple[int, Result | Failure]]]:
         """Items come with weights. Gives each batch as it is done: its items' places, and their results.
 
@@ -102,11 +115,11 @@ class Runner:
 
     def _outcomes(
         self, tasks: list[_Task[Item, Result]]
-    ) -> Iterator[tuple[int, list[Result | Failure] | Failure]]:
+    ) -> Iterator[tuple[int, Sequence[Result | Failure] | Failure]]:
         if (executor := self._executor) is None and self._workers == 1:
             yield from enumerate(task() for task in tasks)
             return
-        futures: dict[Future[list[Result | Failure]], int] = {}
+        futures: dict[Future[Sequence[Result | Failure] | Failure], int] = {}
         self._cleanup.callback(lambda: [future.cancel() for future in futures])
         for at, task in enumerate(tasks):
             futures[_submitted(executor, task) if executor else self._processes.submit(task)] = at
@@ -148,17 +161,17 @@ def check_executor(executor: object) -> None:
 def if_running(executor: Executor | None) -> Executor | None:
     try:
         if executor:
-            _submitted(executor, _Task(int, []))
+            _submitted(executor, _Task(one_by_one(int), list[int]()))
     except OptionError:
         return None
     return executor
 
 
-def _submitted(executor: Executor, task: _Task[Item, Result]) -> Future[list[Result | Failure]]:
+def _submitted(executor: Executor, task: _Task[Item, Result]) -> Future[Any]:
     try:
         return executor.submit(_Task.__call__, task)
     except BrokenExecutor as error:
-        failed: Future[list[Result | Failure]] = Future()
+        failed: Future[Any] = Future()
         failed.set_exception(error)
         return failed
     except Exception as error:  # Dask has an error of its own for a closed client.

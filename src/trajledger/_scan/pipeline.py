@@ -21,10 +21,10 @@ from .._store.cache.results import Results
 from .._store.progress import progress_bar
 from .._store.track import OnShare, no_progress
 from .batches import Failure, Runner, shares_of
-from .reading import Job, JobRows, Read, read_job
+from .reading import Job, JobRows, Read, read_jobs
 from .relatives import Crowds, Found, Relatives
 from .sources import Sources
-from .steps import Work, results_of
+from .steps import Work, outcomes_of, results_of
 
 # In bytes of plain log that take as long to read.
 _OPENING, _LISTING, _LONG_SCAN = 100_000, 20_000, 16 * 2**20
@@ -85,7 +85,7 @@ class Pipeline:
             for path in sources.files
         ]
         for path, contents in results_of(
-            contents_of,
+            outcomes_of(contents_of),
             works,
             Results[Contents](self._cache, Contents),
             self._runner,
@@ -135,7 +135,9 @@ class Pipeline:
         # What each file stands for now. None where another has all of it.
         outcomes: dict[Path | None, Listed | None] = {}
         results = Results[list[list[Listed]]](self._cache, list[list[Listed]])
-        for group, sessions in results_of(sessions_in, works, results, self._runner, no_progress):
+        for group, sessions in results_of(
+            outcomes_of(sessions_in), works, results, self._runner, no_progress
+        ):
             if not isinstance(sessions, Failure):
                 outcomes |= dict.fromkeys(each.file for each in group)
                 outcomes |= {each.file: each for same in sessions for each in same}
@@ -159,7 +161,7 @@ class Pipeline:
             )
             for job, weight in self._jobs(each for each in pending if each.listed in roots)
         ]
-        function, results = partial(read_job, self.crowds), Results[JobRows](self._cache, JobRows)
+        function, results = partial(read_jobs, self.crowds), Results[JobRows](self._cache, JobRows)
         for job, rows in results_of(
             function,
             works,
@@ -205,7 +207,7 @@ class Pipeline:
             return {}
         works = [Work(path, _LISTING, path, f"checksums of {path}")]
         results = Results[Mapping[str, int]](self._cache, dict[str, int])
-        ((_, found),) = results_of(reader.checksums, works, results, self._runner, no_progress)
+        ((_, found),) = results_of(outcomes_of(reader.checksums), works, results, self._runner, no_progress)
         return {} if isinstance(found, Failure) else found
 
     def _may_keep(self, sessions: Sequence[Listed]) -> bool:

@@ -1,8 +1,9 @@
 """The rows that a scan keeps of each session. Nothing else of a log leaves its worker."""
 
 import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import product
 from typing import NamedTuple, TypeVar, cast
 
 from msgspec import Raw, Struct, msgpack
@@ -18,9 +19,10 @@ from .._readers.base import Log
 from .._readers.built_in import is_built_in
 from .._readers.registry import opener
 from .._readers.survey import Listed
-from .._storage.dependencies import not_noting
-from .._storage.folder_filter import filtering_folders
+from .._storage.dependencies import Dependencies, not_noting, noting
+from .._storage.folder_filter import FolderFilter, filtering_folders
 from .._store.cache.database import Cache
+from .._store.cache.results import Outcome, packed
 from .._store.store import Store
 from .._store.tables import Tables
 from .batches import failure_of
@@ -33,7 +35,7 @@ Row = TypeVar("Row")
 
 _REQUESTS, _CALLS = msgpack.Decoder(list[Request]), msgpack.Decoder(list[Record])
 _FINDINGS = msgpack.Decoder(list[Finding])
-_RECORDS_HELD = 500
+_RECORDS_HELD, _RECORDS_A_SESSION = 2000, 20
 
 
 class Job(NamedTuple):
@@ -107,45 +109,62 @@ def encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def read_job(crowds: Crowds, job: Job) -> JobRows:
-    sessions, problems, pending = list[Read](), list[Problem](), job.sessions[::-1]
-    files = nullcontext() if job.checksum is None else not_noting()
-    with filtering_folders(crowds.showing(job.relatives)), collector_paused(), files:
-        open_session = opener(job.sessions)
-        while pending:
-            sessions += _read_some(pending, lambda it: job.store_of(open_session(it)), problems)
-            if pending:
-                # Now all that they were read into is garbage, and young.
-                gc.collect(0)
-    return sessions, problems
+def read_jobs(crowds: Crowds, jobs: Sequence[Job]) -> list[Outcome]:
+    """Each is of `JobRows`."""
+    readings = [_Reading(job, crowds.showing(job.relatives)) for job in jobs]
+    loaded = (each for reading in readings for each in reading.loaded())
+    with collector_paused():
+        while _read_some(loaded):
+            # Now all that they were read into is garbage, and young.
+            gc.collect(0)
+    return [packed((each.sessions, each.problems), each.dependencies) for each in readings]
 
 
-def _read_some(
-    pending: list[Listed], store_of: Callable[[Listed], Store], problems: list[Problem]
-) -> list[Read]:
+class _Reading:
+    """Of one job. Its steps take turns with those of others."""
+
+    def __init__(self, job: Job, entries: FolderFilter) -> None:
+        self._job, self._entries, self.dependencies = job, entries, Dependencies()
+        self.sessions, self.problems = list[Read](), list[Problem]()
+
+    def loaded(self) -> Iterator[tuple["_Reading", Listed, Tables]]:
+        job, ready = self._job, list[Callable[[Listed], Log]]()
+        with self.step(job.sessions[0]):
+            ready.append(opener(job.sessions))
+        for open_session, listed in product(ready, job.sessions):
+            found = []
+            with self.step(listed):
+                found.append(Tables(job.store_of(open_session(listed)).whole()))
+            # Outside the step, whose context would hold for the caller too.
+            if found:
+                yield self, listed, found.pop()
+
+    @contextmanager
+    def step(self, listed: Listed) -> Iterator[None]:
+        """An error in it is a problem of that log."""
+        files = noting(self.dependencies) if self._job.checksum is None else not_noting()
+        try:
+            with filtering_folders(self._entries), files:
+                yield
+        except Exception as error:
+            self.problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
+
+
+def _read_some(pending: Iterator[tuple[_Reading, Listed, Tables]]) -> bool:
     """Pricing a small session takes as long as pricing a hundred, so a few are taken together."""
-    loaded, held = list[tuple[Listed, Tables]](), 0
-    while pending and held < _RECORDS_HELD:
-        with _noting_failure(listed := pending.pop(), problems):
-            tables = Tables(store_of(listed).whole())
-            held += 1 + len(tables.record_rows)
-            loaded.append((listed, tables))
-    costs = priced(bills_of([row for _, tables in loaded for row in tables.request_rows]))
-    sessions, start = [], 0
-    for listed, tables in loaded:
+    loaded, held, start = [], 0, 0
+    while held < _RECORDS_HELD and (each := next(pending, None)):
+        loaded.append(each)
+        held += _RECORDS_A_SESSION + len(each[2].record_rows)
+    if not loaded:
+        return False
+    costs = priced(bills_of([row for *_, tables in loaded for row in tables.request_rows]))
+    for reading, listed, tables in loaded:
         analysis = Analysis(tables)
         analysis.priced = costs.between(start, start := start + len(tables.request_rows))
-        with _noting_failure(listed, problems):
-            sessions.append(_read(listed, tables, analysis))
-    return sessions
-
-
-@contextmanager
-def _noting_failure(listed: Listed, problems: list[Problem]) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        problems.append(Problem(str(listed.listing.path), None, failure_of(error).cause))
+        with reading.step(listed):
+            reading.sessions.append(_read(listed, tables, analysis))
+    return True
 
 
 def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:

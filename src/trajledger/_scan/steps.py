@@ -9,7 +9,7 @@ from msgspec import ValidationError
 
 from .._store.cache.results import Outcome, Results, outcome_of
 from .._store.track import OnShare
-from .batches import Failure, Runner, failure_of
+from .batches import Batched, Failure, Runner, failure_of, one_by_one
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Work(NamedTuple, Generic[Item]):
 
 
 def results_of(
-    function: Callable[[Item], T],
+    function: Batched[Item, Outcome],
     works: Sequence[Work[Item]],
     results: Results[T],
     runner: Runner,
@@ -38,9 +38,7 @@ def results_of(
     on_unknown(unknown := [each for each in works if each.name not in known])
     yield from ((each.item, known[each.name]) for each in works if each.name in known)
     del known
-    for batch in runner.run(
-        partial(_outcome, function), [(each.item, each.weight) for each in unknown], on_share
-    ):
+    for batch in runner.run(function, [(each.item, each.weight) for each in unknown], on_share):
         values, kept = list[tuple[Item, T | Failure]](), dict[str, tuple[Path, Outcome]]()
         for at, outcome in batch:
             work, value = unknown[at], _value(results, outcome)
@@ -57,6 +55,10 @@ def _value(results: Results[T], outcome: Outcome | Failure) -> T | Failure:
         return outcome if isinstance(outcome, Failure) else results.value_of(outcome)
     except ValidationError as error:  # A plugin's reader can give a value of any type.
         return failure_of(error)
+
+
+def outcomes_of(function: Callable[[Item], object]) -> Batched[Item, Outcome]:
+    return one_by_one(partial(_outcome, function))
 
 
 def _outcome(function: Callable[[Item], Any], item: Item) -> Outcome:

@@ -16,10 +16,10 @@ from .._store.cache.results import Results
 from .._store.progress import progress_bar
 from .._store.store import Store
 from .._store.track import OnShare
-from .batches import Failure, Runner, if_running
+from .batches import Failure, Runner, if_running, one_by_one
 from .merge import Member
 from .relatives import Crowds
-from .steps import Work, results_of
+from .steps import Work, outcomes_of, results_of
 
 T = TypeVar("T")
 Visit = Callable[[Member, Store], T]
@@ -47,7 +47,7 @@ class Visits:
         items = [(group, _weight(group)) for group in groups]
         with ExitStack() as cleanup:
             runner, on_share = self._start(groups, progress, cleanup)
-            for batch in runner.run(partial(_visit, self.crowds, visit), items, on_share):
+            for batch in runner.run(one_by_one(partial(_visit, self.crowds, visit)), items, on_share):
                 for at, outcome in batch:
                     yield from _by_name(groups[at], outcome)
 
@@ -60,7 +60,7 @@ class Visits:
         with ExitStack() as cleanup:
             runner, on_share = self._start(groups, title, cleanup)
             for group, outcome in results_of(
-                partial(_visit, self.crowds, visit), works, results, runner, on_share
+                outcomes_of(partial(_visit, self.crowds, visit)), works, results, runner, on_share
             ):
                 yield from _by_name(group, outcome)
 

@@ -28,6 +28,10 @@ class Outcome(NamedTuple):
 def outcome_of(work: Callable[[], object]) -> Outcome:
     with noting() as dependencies:
         value = work()
+    return packed(value, dependencies)
+
+
+def packed(value: object, dependencies: Dependencies) -> Outcome:
     try:
         return Outcome(_ENCODE((dependencies.without_scratch(), value)))
     # A file's name need not be UTF-8.
@@ -52,8 +56,8 @@ class Results(Generic[T]):
         found, kept = {}, self.cache.get(list(names)) if self.cache else {}
         with collector_paused():
             while kept:
-                name, (packed,) = kept.popitem()
-                dependencies, value = self._outer.decode(packed)
+                name, (data,) = kept.popitem()
+                dependencies, value = self._outer.decode(data)
                 if dependencies.are_unchanged():
                     found[name] = self._decoder.decode(value)
         return found
