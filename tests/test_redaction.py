@@ -230,7 +230,7 @@ def test_when_off_all_is_returned_as_it_is():
     assert redactor.value(value) is value
     assert redactor.payload(payload) is payload
     assert redactor.record(record, payload) is record
-    assert redactor.request(request, payload) is request
+    assert redactor.request(request, lambda _: payload) is request
     assert redactor.model_input(given_input) is given_input
     assert redactor.masked is None
 
@@ -247,7 +247,8 @@ def test_previews_are_as_if_redaction_ran_first(secret):
             record = Redactor().record(record, Payload(arguments=text, result=text))
             assert (record.preview, record.result_preview) == (want, want)
             request = Request(key="k", agent="main", error=shown)
-            assert Redactor().request(request, Payload(failure=Failure(message=text))).error == want
+            request = Redactor().request(request, lambda _, text=text: Payload(failure=Failure(message=text)))
+            assert request.error == want
             event = Record(key="k", agent="main", kind="event", preview=preview(json.dumps({"a": text})))
             event = Redactor().record(event, Payload(raw=[json.dumps({"data": {"a": text}})]))
             assert BODY[:3] not in event.preview

@@ -28,6 +28,16 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     where it looked.
     """
     folders = usual_folders()
+    found = Survey(current(_listed_in(folders, cache))).roots()
+    if not found:
+        places = "".join(f"\n  {folder}" for folder in folders)
+        advice = "For logs elsewhere, use tl.scan(folder) or tl.open(path). tl.demo() opens an example."
+        warnings.warn(f"No session is in the usual folders:{places}\n{advice}", stacklevel=2)
+    return _table(found).sort_values(["modified", "start"], ascending=False, ignore_index=True)
+
+
+def _listed_in(folders: list[Path], cache: CacheOption) -> list[Listed]:
+    """It opens only the files that the cache does not know as they are."""
     sources = [source for folder in folders for source in walk(folder)]
     files = {name_of_listing(path): path for path in sources if isinstance(path, Path)}
     results = Results[Contents](cache_for(cache), Contents)
@@ -40,16 +50,14 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
     known |= {name: results.value_of(outcome) for name, (_, outcome) in new.items()}
     results.keep({name: each for name, each in new.items() if known[name].may_be_kept()})
     listed = [each for each in sources if isinstance(each, Listed)]
-    listed += [with_given_name(each) for name in files for each in known[name].sessions]
-    found = Survey(current(listed)).roots()
-    if not found:
-        places = "".join(f"\n  {folder}" for folder in folders)
-        advice = "For logs elsewhere, use tl.scan(folder) or tl.open(path). tl.demo() opens an example."
-        warnings.warn(f"No session is in the usual folders:{places}\n{advice}", stacklevel=2)
+    return listed + [with_given_name(each) for name in files for each in known[name].sessions]
+
+
+def _table(found: list[Listed]) -> pd.DataFrame:
     listings = [each.listing for each in found]
     of_file = cached(_size_and_time)
     stamps = [(None, each.modified) if each.modified else of_file(each.path) for each in listings]
-    frame = frame_of(
+    return frame_of(
         columns.DISCOVERED,
         listings,
         format=[each.format for each in found],
@@ -60,7 +68,6 @@ def discover(*, cache: CacheOption = True) -> pd.DataFrame:
         size_bytes=[size for size, _ in stamps],
         path=[str(listing.path) for listing in listings],
     )
-    return frame.sort_values(["modified", "start"], ascending=False, ignore_index=True)
 
 
 def _size_and_time(path: Path) -> tuple[int | None, float | None]:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from ._compare import Comparison
 from ._errors import OptionError, TrajledgerError
 from ._export.article.part import Part
 from ._export.endings import check_ending
+from ._export.fallback import PLAIN_CODE
 from ._export.files import Export, replacing
 from ._export.redaction import Redact, checked_redact
 from ._export.report.embedded import EmbeddedReport, framed
@@ -75,16 +76,15 @@ class Report:
             masked = self._write(file, redact).masked
         return Export(written, masked)
 
-    def _write(self, file: Any, redact: Redact) -> "Written":
+    def _write(self, file: BinaryIO, redact: Redact) -> "Written":
         from ._export.article.document import write_article
 
         return write_article(self._parts, self._title, self._lang, redact, file)
 
     def _repr_html_(self) -> str:
         written = self._write(page := io.BytesIO(), self._redact)
-        # Notebook viewers typeset math and link URLs anywhere but in code.
-        plain = "display:block;font:inherit;color:inherit;background:none;padding:0;white-space:normal"
-        fallback = f'<code class="tex2jax_ignore mathjax_ignore" style="{plain}">{written.fallback}</code>'
+        style = f"display:block;{PLAIN_CODE}"
+        fallback = f'<code class="tex2jax_ignore mathjax_ignore" style="{style}">{written.fallback}</code>'
         return framed(page.getvalue(), fallback, _FIRST_PIXELS, has_web_links=True)
 
     def __repr__(self) -> str:
@@ -92,12 +92,19 @@ class Report:
 
 
 def _part(value: Any, number: int) -> Part:
-    from ._export.article.figure import figure_of
+    if part := _content_part(value) or _session_part(value) or _figure_part(value):
+        return part
+    instead = next((f" {words}" for kind, words in _INSTEAD.items() if isinstance(value, kind)), "")
+    instead = " Call it first, with ()." if callable(value) else instead
+    raise OptionError(
+        f"Part {number} of the report is of type {type(value).__name__}.{instead} Pass {_PARTS}."
+    )
+
+
+def _content_part(value: Any) -> Part | None:
     from ._export.article.prose import Prose
-    from ._export.article.sessions import EmbeddedComparison, EmbeddedView
     from ._export.article.styled import Styled
     from ._export.article.table import Table
-    from ._scan.report_part import EmbeddedScan
 
     if isinstance(value, str):
         return Prose(value)
@@ -111,6 +118,13 @@ def _part(value: Any, number: int) -> Part:
         from ._export.article.chart import Chart
 
         return Chart(value if hasattr(value, "to_dict") else value.chart)
+    return None
+
+
+def _session_part(value: Any) -> Part | None:
+    from ._export.article.sessions import EmbeddedComparison, EmbeddedView
+    from ._scan.report_part import EmbeddedScan
+
     if isinstance(value, Session):
         return EmbeddedView(*value._everything(), True, value._view_analysis(None), value._origin)
     if _is(value, "trajledger._widget.view", "View"):
@@ -122,13 +136,13 @@ def _part(value: Any, number: int) -> Part:
         return EmbeddedScan(value, value.sessions)
     if _is(value, "trajledger._scan.browser.widget", "Browser"):
         return EmbeddedScan(value._scan, value.sessions, value._redact)
-    if not isinstance(value, type) and (figure := figure_of(value)):
-        return figure
-    instead = next((f" {words}" for kind, words in _INSTEAD.items() if isinstance(value, kind)), "")
-    instead = " Call it first, with ()." if callable(value) else instead
-    raise OptionError(
-        f"Part {number} of the report is of type {type(value).__name__}.{instead} Pass {_PARTS}."
-    )
+    return None
+
+
+def _figure_part(value: Any) -> Part | None:
+    from ._export.article.figure import figure_of
+
+    return None if isinstance(value, type) else figure_of(value)
 
 
 def _is(value: object, module: str, name: str) -> bool:

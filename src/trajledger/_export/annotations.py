@@ -32,23 +32,24 @@ def all_annotations(snapshot: Snapshot, redactor: Redactor) -> list[Placed]:
     return [each._replace(annotation=_redacted(each.annotation, redactor)) for each in placed]
 
 
-def notes_in(excerpt: Excerpt, most: int | None = None) -> Iterator[Note]:
+def notes_in(excerpt: Excerpt) -> Iterator[Note]:
     """Those of its own records, and the others only where it is the whole session."""
     snapshot, filters = excerpt.snapshot, excerpt.layout.filters
     is_whole = not filters.narrows and filters.agent in (MAIN_AGENT, ALL_AGENTS)
-    count = 0
     for said, keys, found in snapshot.annotations.placed(snapshot):
         kept = [key for key in keys if key in excerpt.keys]
-        if count != most and (kept or (is_whole and not keys)):
-            count += 1
-            said = _redacted(said, excerpt.redactor)
-            if kept:
-                own = replace(said, keys=(kept[0],), until=kept[-1]) if said.until and kept[1:] else None
-                said = own or replace(said, keys=tuple(kept), until=None)
-            note = note_of(snapshot, Placed(said, kept, found))
+        if kept or (is_whole and not keys):
+            safe = _narrowed(_redacted(said, excerpt.redactor), kept)
+            note = note_of(snapshot, Placed(safe, kept, found))
             note.target.rows = [key for key in note.target.rows if key in excerpt.keys]
             note.about = _about(excerpt, kept[0]) if kept else None
             yield note
+
+
+def _narrowed(said: Annotation, kept: list[str]) -> Annotation:
+    if said.until and len(kept) > 1:
+        return replace(said, keys=(kept[0],), until=kept[-1])
+    return replace(said, keys=tuple(kept), until=None) if kept else said
 
 
 def _about(excerpt: Excerpt, key: str) -> str | None:

@@ -116,20 +116,21 @@ class Excerpt:
         if self._quotes_another(record, payload) and not with_inputs:
             return replace(record, preview=say(_LEFT_OUT))
         if self.is_narrowed and record.preview_of == "calls":
-            calls = (
-                r for r in found.block.by_request.get(record.request or "", ()) if r.call_id and not r.depth
-            )
-            names = ", ".join(call.name or "" for call in calls if call.key in self.keys)
+            kept = (call for call in _calls_of(found) if call.call_id and call.key in self.keys)
+            names = ", ".join(call.name or "" for call in kept)
             return replace(record, preview=preview(self.redactor.text(names)))
         return record
 
     def item(self, found: Located, *, with_inputs: bool = False, with_raw: bool = False) -> Item:
+        # Pruned before redaction, so that only what is exported counts as masked.
         original = copy(found.payload())
-        self._prune_payload(found, original, with_inputs, with_raw)
+        _drop_bulk(found.entity, original, with_raw)
+        if self.is_narrowed:
+            self._drop_other_records(found, original, with_inputs)
         entity = (
             self.record(found, original, with_inputs)
             if isinstance(found.entity, Record)
-            else self.redactor.request(found.entity, original)
+            else self.redactor.request(found.entity, lambda _: original)
         )
         payload, cwd = self.redactor.payload(original), self._cwds[found.agent.id]
         inspection = Inspection(
@@ -163,23 +164,9 @@ class Excerpt:
         snapshot = self.snapshot
         return {agent.id: self.redactor.unshown(snapshot.cwd_of(agent.id)) for agent in snapshot.agents}
 
-    def _prune_payload(self, found: Located, payload: Payload, with_inputs: bool, with_raw: bool) -> None:
-        """Before redaction, so that only what is exported counts as masked."""
+    def _drop_other_records(self, found: Located, payload: Payload, with_inputs: bool) -> None:
+        """What a payload quotes of records that the filters may have left out."""
         entity = found.entity
-        if not with_raw:
-            # An agent's state holds its whole history.
-            payload.raw, payload.state = [], None
-            payload.meta, payload.result = without_file_copies([payload.meta, payload.result])
-        if not isinstance(entity, Record) or entity.kind != "system":
-            setup, tool = payload.setup, isinstance(entity, Record) and payload.setup.tool(entity.name)
-            payload.setup = Setup(
-                tools=(tool,) if tool else (),
-                tools_state=setup.tools_state,
-                options=setup.options,
-                options_state=setup.options_state,
-            )
-        if not self.is_narrowed:
-            return
         if isinstance(entity, Request):
             payload.text = payload.reasoning = None
             payload.calls, payload.images, payload.other = [], [], []
@@ -190,8 +177,7 @@ class Excerpt:
         elif entity.kind == "system" and self._system_before.get(entity.key) not in self.keys:
             payload.previous_setup = None
         elif payload.calls:
-            calls = (r for r in found.block.by_request.get(entity.request or "", ()) if r.call_id is not None)
-            ids = [(call.call_id, call.key in self.keys) for call in calls if not call.depth]
+            ids = [(call.call_id, call.key in self.keys) for call in _calls_of(found)]
             payload.calls = [call for call in payload.calls if _take(ids, call.call_id)]
 
     def _own_label(self) -> str | None:
@@ -216,6 +202,29 @@ class Excerpt:
         """A child's label is its spawning call's description."""
         may_show = not self.is_narrowed or spawning_call(self.snapshot, agent) in self.keys
         return preview(self.redactor.text(agent.label)) if agent.parent and agent.label and may_show else None
+
+
+def _drop_bulk(entity: Record | Request, payload: Payload, with_raw: bool) -> None:
+    """Source events, copies of whole files, and the setup that each record would repeat."""
+    if not with_raw:
+        # An agent's state holds its whole history.
+        payload.raw, payload.state = [], None
+        payload.meta, payload.result = without_file_copies([payload.meta, payload.result])
+    if not isinstance(entity, Record) or entity.kind != "system":
+        setup, tool = payload.setup, isinstance(entity, Record) and payload.setup.tool(entity.name)
+        payload.setup = Setup(
+            tools=(tool,) if tool else (),
+            tools_state=setup.tools_state,
+            options=setup.options,
+            options_state=setup.options_state,
+        )
+
+
+def _calls_of(reply: Located) -> list[Record]:
+    """Those that the model itself asked for."""
+    assert isinstance(reply.entity, Record)
+    records = reply.block.by_request.get(reply.entity.request or "", ())
+    return [each for each in records if each.call_id is not None and not each.depth]
 
 
 def _take(run: list[tuple[str | None, bool]], call_id: str | None) -> bool:

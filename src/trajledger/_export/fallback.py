@@ -31,7 +31,8 @@ _PREVIEW_CHARS, _RESULT_CHARS, _NOTE_CHARS = 100, 60, 300
 _BOX = "font-family:sans-serif;font-size:13px;line-height:1.45;max-width:1000px"
 _CELL = "padding:2px 8px;text-align:left"
 _FAINT, _RED = "opacity:0.7", "color:#dc4a4f"
-_PLAIN = "font:inherit;color:inherit;background:none;padding:0;white-space:normal"
+# Notebook viewers typeset math and link URLs anywhere but in `code`, so text goes into one that looks plain.
+PLAIN_CODE = "font:inherit;color:inherit;background:none;padding:0;white-space:normal"
 
 
 def fallback_html(excerpt: Excerpt, title: str | None = None, note: str | None = None) -> str:
@@ -81,7 +82,7 @@ def _page(excerpt: Excerpt, head: str, rows: list[str], filters: Controls, last_
     )
     return (
         f'<div class="tex2jax_ignore mathjax_ignore" style="{_BOX}">{head}'
-        f'<code style="{_PLAIN}"><table style="margin:8px 0;table-layout:auto;font-size:12px">'
+        f'<code style="{PLAIN_CODE}"><table style="margin:8px 0;table-layout:auto;font-size:12px">'
         f"{''.join(rows)}</table></code>"
         f'<p style="{_FAINT};font-size:12px">{about}{problems} {last_words}</p></div>'
     )
@@ -93,30 +94,31 @@ def _last(excerpt: Excerpt) -> Iterator[Record]:
 
 
 def _findings(excerpt: Excerpt) -> str:
-    heading = say("Worst findings")
-    items = "".join(
-        f'<li>{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span></li>'
+    items = [
+        f'{_text(title_of(finding))}<span style="{_FAINT}">{stakes_text(row)}</span>'
         for finding, row in islice(findings_in(excerpt), _FINDINGS)
-    )
-    return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ol style="margin-top:0">{items}</ol>'
+    ]
+    return _list(say("Worst findings"), "ol", items)
 
 
 def _annotations(excerpt: Excerpt) -> str:
-    notes = list(notes_in(excerpt, _NOTES + 1))
-    items = "".join(f"<li>{_annotation(each)}</li>" for each in notes[:_NOTES]) + "<li>…</li>" * (
-        len(notes) > _NOTES
-    )
-    heading = say("Annotations")
-    return items and f'<p style="margin:8px 0 2px"><b>{heading}</b></p><ul style="margin-top:0">{items}</ul>'
+    notes = list(islice(notes_in(excerpt), _NOTES + 1))
+    items = [_annotation(each) for each in notes[:_NOTES]]
+    return _list(say("Annotations"), "ul", [*items, "…"] if len(notes) > _NOTES else items)
+
+
+def _list(heading: str, tag: str, items: list[str]) -> str:
+    if not items:
+        return ""
+    listed = "".join(f"<li>{item}</li>" for item in items)
+    return f'<p style="margin:8px 0 2px"><b>{heading}</b></p><{tag} style="margin-top:0">{listed}</{tag}>'
 
 
 def _annotation(note: Note) -> str:
-    label, words = (
-        note.label and f"<b>{_text(note.label)}</b>",
-        _text(shortened(note.note or "", _NOTE_CHARS)),
-    )
+    label = f"<b>{_text(note.label)}</b>" if note.label else ""
+    words = _text(shortened(note.note or "", _NOTE_CHARS))
     about = f"{place_text(note)} {shortened(note.about or '', _RESULT_CHARS)}"
-    return f'{label or ""} {words} <span style="{_FAINT}">· {_text(about)}</span>'
+    return f'{label} {words} <span style="{_FAINT}">· {_text(about)}</span>'
 
 
 def _picture(excerpt: Excerpt) -> str:
@@ -137,13 +139,10 @@ def _redacted_row(excerpt: Excerpt, record: Record) -> str:
 def _row(record: Record, call: CallSummary | None) -> str:
     """It goes inside a `code` element."""
     start, took = timestamp(record.start), elapsed(record.start, record.end)
-    asked, status = (
-        asked_text(call, _PREVIEW_CHARS) if call else shortened(record.preview, _PREVIEW_CHARS),
-        record.shown_status,
-    )
-    result = (
-        ", ".join(filter(None, (outcome_text(call), shortened(call.result, _RESULT_CHARS)))) if call else ""
-    )
+    status, asked, result = record.shown_status, shortened(record.preview, _PREVIEW_CHARS), ""
+    if call:
+        asked = asked_text(call, _PREVIEW_CHARS)
+        result = ", ".join(filter(None, (outcome_text(call), shortened(call.result, _RESULT_CHARS))))
     content = (
         status != "ok" and f'<b style="{_RED * (status == "error")}">[{say(status)}]</b>',
         record.branch and f"[{say('abandoned')}]",
@@ -159,5 +158,4 @@ def _row(record: Record, call: CallSummary | None) -> str:
 
 
 def _text(text: str) -> str:
-    # Notebook viewers typeset math and link URLs anywhere but in code.
-    return f'<code style="{_PLAIN}">{escape(one_line(text))}</code>'
+    return f'<code style="{PLAIN_CODE}">{escape(one_line(text))}</code>'

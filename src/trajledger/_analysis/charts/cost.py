@@ -37,60 +37,69 @@ def cost_chart(analysis: Analysis) -> alt.LayerChart:
 
     length = run_length(len(costs), look.WIDTH // 3)
     rows = costs.join(runs_of(costs["number"], length))[~is_unknown].rename(columns=_NAMES)
-    parts = rows[list(_NAMES.values())].astype("float64")
-    # A recorded cost has no parts where the model has no listed price.
-    rest = rows["cost_usd"].astype("float64") - parts.sum(axis=1)
-    parts["Not split"] = rest.where(parts.isna().any(axis=1) & ~rest.lt(rows["cost_usd"] * 1e-9).astype(bool))
-    sums = parts[list(_COLOURS)].groupby(rows["first"]).sum(min_count=1)
+    sums = _parts(rows).groupby(rows["first"]).sum(min_count=1)
     top = peaks(rows, "cost_usd")[["key", "first", "last"]]
     sums = sums.set_axis(top.index)
     data = stacked(top.assign(total_usd=sums.sum(axis=1)), sums, "cost_usd")
-
-    amounts = tip("total_usd", "Cost", "$,.3~r"), tip("cost_usd", "Its cost", "$,.3~r")
     if rows["cost_is_lower_bound"].any():
-        data, amounts = _with_bounds(data, rows), (tip("total", "Cost"), tip("amount", "Its cost"))
+        data = _with_bounds(data, rows)
 
-    per = "request" if length == 1 else f"{length:,} requests"
-    where = [tip("first", "From request", ","), tip("last", "To request", ",")]
-    tips = [
-        *(where if length > 1 else [tip("first", "Request", ",")]),
-        amounts[0], tip("part", "Part"), amounts[1], tip("key", "Costliest" if length > 1 else "Key"),
-    ]  # fmt: skip
-    y = upwards(f"Cost per {per} (USD)", "$,.2f" if data["high"].max() >= 0.05 else "$.8~f")
     total, estimate = float(rows["cost_usd"].sum()), float(rows["cost_usd_estimate"].sum())
-    named = pd.concat([data, data[:1].assign(part=_UNCOUNTED)]) if estimate > total else data
-    layers = [bars(named, along("left", len(costs)), y, {**_COLOURS, _UNCOUNTED: look.MODEL_WAIT}, tips)]
-    if estimate > total:
-        # A layer of its own, so that the data's rows still add up to the cost.
-        tops = layers[0].transform_filter("datum.uncounted_usd > 0")
-        layers.append(
-            tops.transform_calculate(
-                low="datum.high", high="datum.high + datum.uncounted_usd", part=repr(_UNCOUNTED),
-                amount="'about ' + format(datum.uncounted_usd, '$,.2~r')",
-            )
-        )  # fmt: skip
-    # Of the estimate, or output would seem to cost nothing.
-    by_part = (
-        sums.sum().add(pd.Series({"Output": estimate - total}), fill_value=0).sort_values(ascending=False)
-    )
-    shares = [
-        f"{str(name).lower()} {'≈ ' * (estimate > total)}{part / estimate:.0%}"
-        for name, part in by_part.items()
-        if part > estimate / 200
-    ]
     is_bound = is_unknown.any() or rows["note"].notna().any()
     amount = bounded_dollars(total, estimate if is_bound else None).capitalize()
     headline = f"{amount}{',' * ('about' in amount)} for {counted(len(costs), 'request')}"
     notes = [
-        " · ".join([headline, *shares]),
+        " · ".join([headline, *_shares(sums, total, estimate)]),
         look.left_out_note(int(lacks_usage.sum()), "request", "recorded usage"),
         look.left_out_note(unpriced, "request", "known price"),
         summed,
         unpriced and _ADVICE,
     ]
-    return look.chart(
-        data, layers, "Cost" if rows["source"].eq("recorded").all() else "Estimated cost", notes
+    title = "Cost" if rows["source"].eq("recorded").all() else "Estimated cost"
+    return look.chart(data, _layers(data, len(costs), length, has_estimate=estimate > total), title, notes)
+
+
+def _parts(rows: pd.DataFrame) -> pd.DataFrame:
+    parts = rows[list(_NAMES.values())].astype("float64")
+    # A recorded cost has no parts where the model has no listed price.
+    rest = rows["cost_usd"].astype("float64") - parts.sum(axis=1)
+    parts["Not split"] = rest.where(parts.isna().any(axis=1) & ~rest.lt(rows["cost_usd"] * 1e-9).astype(bool))
+    return parts[list(_COLOURS)]
+
+
+def _layers(data: pd.DataFrame, requests: int, length: int, *, has_estimate: bool) -> list[alt.Chart]:
+    """Each bar stands for `length` requests."""
+    whole, part = tip("total_usd", "Cost", "$,.3~r"), tip("cost_usd", "Its cost", "$,.3~r")
+    if "total" in data:
+        whole, part = tip("total", "Cost"), tip("amount", "Its cost")
+    per, where, key = "request", [tip("first", "Request", ",")], tip("key", "Key")
+    if length > 1:
+        per, key = f"{length:,} requests", tip("key", "Costliest")
+        where = [tip("first", "From request", ","), tip("last", "To request", ",")]
+    tips = [*where, whole, tip("part", "Part"), part, key]
+    y = upwards(f"Cost per {per} (USD)", "$,.2f" if data["high"].max() >= 0.05 else "$.8~f")
+    named = pd.concat([data, data[:1].assign(part=_UNCOUNTED)]) if has_estimate else data
+    counted_bars = bars(named, along("left", requests), y, {**_COLOURS, _UNCOUNTED: look.MODEL_WAIT}, tips)
+    if not has_estimate:
+        return [counted_bars]
+    # A layer of its own, so that the data's rows still add up to the cost.
+    tops = counted_bars.transform_filter("datum.uncounted_usd > 0").transform_calculate(
+        low="datum.high",
+        high="datum.high + datum.uncounted_usd",
+        part=repr(_UNCOUNTED),
+        amount="'about ' + format(datum.uncounted_usd, '$,.2~r')",
     )
+    return [counted_bars, tops]
+
+
+def _shares(sums: pd.DataFrame, total: float, estimate: float) -> list[str]:
+    """Of the estimate, or output would seem to cost nothing."""
+    by_part = sums.sum().add(pd.Series({"Output": estimate - total}), fill_value=0)
+    return [
+        f"{str(name).lower()} {'≈ ' * (estimate > total)}{part / estimate:.0%}"
+        for name, part in by_part.sort_values(ascending=False).items()
+        if part > estimate / 200
+    ]
 
 
 def _with_bounds(data: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

@@ -85,11 +85,9 @@ def steps_frame(steps: Sequence[Step]) -> pd.DataFrame:
 
 
 def _field(record: Record, name: str) -> Any:
-    return (
-        record.took_ms or elapsed(record.start, record.end)
-        if name == "duration_ms"
-        else getattr(record, name)
-    )
+    if name == "duration_ms":
+        return record.took_ms or elapsed(record.start, record.end)
+    return getattr(record, name)
 
 
 def _thread(a: Run, b: Run, thread: int) -> Iterator[Step | tuple[Run, Run]]:

@@ -28,22 +28,26 @@ class Column(NamedTuple):
 
 def column_of(name: str, values: list[Any]) -> Column:
     known = [each for each in values if not is_missing(each)]
-    write: Callable[[Any], str] = _text
-    classes, unit = "", ""
-    if known and all(_is_number(each) or isinstance(each, timedelta) for each in known):
-        write, classes = _number_writer(known), "number"
-    elif known and all(isinstance(each, datetime) for each in known):
-        unit = ", ".join(sorted({str(each.tzinfo) for each in known if each.tzinfo}))
-        has_clock = any(each.hour or each.minute or each.second for each in known)
-        write = ("{:%Y-%m-%d %H:%M:%S}" if has_clock else "{:%Y-%m-%d}").format
-    elif name == "keys":
-        write = _first_key
+    is_numeric = bool(known) and all(_is_number(each) or isinstance(each, timedelta) for each in known)
+    write, unit = (_number_writer(known), "") if is_numeric else _writer(name, known)
     texts = [None if is_missing(each) else write(each) for each in values]
-    if not classes and name in _ID_COLUMNS:
-        classes = "id"
-    elif not classes and any(len(each or "") > _SHORT_CHARS for each in texts):
-        classes = "long"
-    return Column(texts, classes + " code" * (name in _CODE_COLUMNS), unit)
+    kind = "number" if is_numeric else _text_class(name, texts)
+    return Column(texts, f"{kind} code" if name in _CODE_COLUMNS else kind, unit)
+
+
+def _writer(name: str, values: list[Any]) -> tuple[Callable[[Any], str], str]:
+    """For values that are no numbers, with the zone of their times."""
+    if not (values and all(isinstance(each, datetime) for each in values)):
+        return _first_key if name == "keys" else _text, ""
+    zones = ", ".join(sorted({str(each.tzinfo) for each in values if each.tzinfo}))
+    has_clock = any(each.hour or each.minute or each.second for each in values)
+    return ("{:%Y-%m-%d %H:%M:%S}" if has_clock else "{:%Y-%m-%d}").format, zones
+
+
+def _text_class(name: str, texts: list[str | None]) -> str:
+    if name in _ID_COLUMNS:
+        return "id"
+    return "long" if any(len(each or "") > _SHORT_CHARS for each in texts) else ""
 
 
 def _is_number(value: Any) -> bool:

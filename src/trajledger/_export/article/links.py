@@ -52,7 +52,8 @@ class Links:
             source = sides.get(names[0], origin)
             for at, values in enumerate(zip(*(_column(table, name) for name in names), strict=True)):
                 found = (self._link(key, source, sessions[at], starts[at]) for key in _keys(values))
-                links[at] += filter(None, [next(filter(None, found), None)])
+                if first := next(filter(None, found), None):
+                    links[at].append(first)
         return links
 
     def to(self, key: str, places: Places) -> Link | None:
@@ -70,7 +71,10 @@ class Links:
             # The next run may have been written over the log.
             is_other = link and own and _mark(own, key) != _mark(self._targets[link.view - 1].snapshot, key)
             return None if is_other else link
-        # pandas has dropped the origin, or the table was made by hand.
+        return self._deduced_link(key, session, start)
+
+    def _deduced_link(self, key: str, session: str | None, start: Any) -> Link | None:
+        """pandas has dropped the origin, or the table was made by hand."""
         targets = self._having(key)
         if not targets:
             return None
@@ -113,7 +117,8 @@ class Links:
         found = []
         for origin in self._origins:
             with suppress(TrajledgerError):
-                found += [(origin.places(None), own)] if (own := self._own(origin)) else []
+                if own := self._own(origin):
+                    found.append((origin.places(None), own))
         return found
 
 

@@ -48,7 +48,7 @@ class EmbeddedView(Part):
 class EmbeddedComparison(Part):
     def __init__(self, page: ComparisonPage, origin: Origin) -> None:
         self._page, self._sides, self.redact = page, origin.parts, page.redact
-        self.snapshots = [side.tables.snapshot for side in page.sides]
+        self.snapshots = page.snapshots
 
     def html(self, draft: Draft) -> str:
         def opener(side: int, key: str) -> str:

@@ -13,7 +13,7 @@ from .frames import is_missing, masked_frame
 from .part import Draft, Part
 from .styled import Styled
 
-MOST_ROWS = 2000
+_MOST_ROWS = 2000
 _FOLDED_CHARS, _WIDE_FOLDED_CHARS = 320, 96
 # What fits across a page and a screen, and what a column that wraps takes of that.
 _PAPER_CHARS, _SCREEN_CHARS, _WRAPPED_CHARS = 118, 150, 20
@@ -36,7 +36,7 @@ class Table(Part):
         self._caption(masks)
 
     def html(self, draft: Draft) -> str:
-        masks, rows = draft.masks, self._rows[:MOST_ROWS]
+        masks, rows = draft.masks, self._rows[:_MOST_ROWS]
         shown = self._frame.iloc[rows]
         labels, values = self._values(shown, masks)
         columns = [self._labels(level, rows, labels[level], masks) for level in self._levels]
@@ -91,9 +91,10 @@ class Table(Part):
         index = self._frame.index
         name = masks.text("" if index.names[level] is None else str(index.names[level]))
         column, given = column_of(name, safe), index.get_level_values(level)
-        for at, row in enumerate(rows if self._styled else ()):
-            if self._styled and _is_same(given[row], safe[at]):
-                column.texts[at] = _own(self._styled.row_label(row, level, given[row]), column, at, masks)
+        if self._styled:
+            for at, row in enumerate(rows):
+                if _is_same(given[row], safe[at]):
+                    column.texts[at] = _own(self._styled.row_label(row, level, given[row]), column, at, masks)
         return name, column
 
     def _column(
@@ -121,9 +122,8 @@ def _least_chars(name: str, column: Column) -> int:
 
 
 def _named(name: Any, value: Any, masks: TableRedactor) -> Any:
-    return (
-        masks.redactor.field(name, value) if isinstance(name, str) and isinstance(value, str | int) else value
-    )
+    is_field = isinstance(name, str) and isinstance(value, str | int)
+    return masks.redactor.field(name, value) if is_field else value
 
 
 def _is_same(given: Any, safe: Any) -> bool:

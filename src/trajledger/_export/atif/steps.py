@@ -90,18 +90,7 @@ class Steps:
         payload = content.payload(record)
         message, extra = content.message(payload.text or "", payload), content.extra(payload)
         if record.kind in ("user", "input"):
-            # An input shows its latest message, which a retry shows again.
-            if record.kind == "input" and self._unanswered == (record.run, record.turn, message):
-                return None
-            self._unanswered = record.run, record.turn, message
-            joins = (
-                record.kind == "user"
-                and record.turn is not None
-                and (record.run, record.turn) in self._prompted
-            )
-            self._prompted.add((record.run, record.turn))
-            extra |= known(joins_turn=joins or None, about_call_id=self._text(record.call_id))
-            return {"source": "user", "message": message, "extra": extra}
+            return self._user_message(record, message, extra)
         extra |= known(
             producer=self._text(record.name), status=None if record.status == "ok" else record.status
         )
@@ -116,23 +105,40 @@ class Steps:
             "extra": {"context_management": change} | extra,
         }
 
+    def _user_message(self, record: Record, message: object, extra: Json) -> Json | None:
+        turn = record.run, record.turn
+        # An input shows its latest message, which a retry shows again.
+        if record.kind == "input" and self._unanswered == (turn, message):
+            return None
+        self._unanswered = turn, message
+        joins = record.kind == "user" and record.turn is not None and turn in self._prompted
+        self._prompted.add(turn)
+        extra |= known(joins_turn=joins or None, about_call_id=self._text(record.call_id))
+        return {"source": "user", "message": message, "extra": extra}
+
+    def _said(self, reply: Reply) -> list[Payload]:
+        """Its replies, or else what its request made, such as a summary."""
+        records = reply.of_kind("assistant")
+        if reply.request and not records and (made := self._agent.record(reply.request.result)):
+            records = [made]
+        return [self._content.payload(record) for record in records]
+
+    def _reasoning(self, reply: Reply, said: list[Payload]) -> str | None:
+        thoughts = map(self._content.payload, reply.of_kind("thinking"))
+        own = _joined([each.reasoning for each in said])
+        return own or _joined([each.text or each.reasoning for each in thoughts])
+
+    def _model_calls(self, reply: Reply) -> int | None:
+        if (reply.request or reply.records[0]).inherited or "requests" in self._agent.unknown:
+            return None
+        return reply.request.summed_calls if reply.request else 0
+
     def _reply(self, reply: Reply) -> Json:
-        content, request = self._content, reply.request
-        first, replies = request or reply.records[0], reply.of_kind("assistant")
-        said = [content.payload(record) for record in replies]
-        if request and not said and (made := self._agent.record(request.result)):
-            said = [content.payload(made)]
-        reasoning = _joined([each.reasoning for each in said]) or _joined(
-            [each.text or each.reasoning for each in map(content.payload, reply.of_kind("thinking"))]
-        )
+        content, replies, said = self._content, reply.of_kind("assistant"), self._said(reply)
+        reasoning, count = self._reasoning(reply, said), self._model_calls(reply)
         calls = Calls(reply.of_kind(*CALL_KINDS), content, self._spawned)
-        if request:
-            request = content.redactor.request(
-                request, self._agent.source.payload(request) if request.error else Payload()
-            )
+        request = reply.request and content.redactor.request(reply.request, self._agent.source.payload)
         model = request.model if request else next((each.model for each in said), None)
-        is_unknown = first.inherited or "requests" in self._agent.unknown
-        count = None if is_unknown else request.summed_calls if request else 0
         status = next((each.status for each in (request, *replies) if each), "ok")
         extra = known(
             status=None if status == "ok" else status,
@@ -146,7 +152,7 @@ class Steps:
             "source": "agent",
             "message": content.message(_joined([each.text for each in said]) or "", *said),
             **known(
-                timestamp=_time(request or next(iter(replies), first)),
+                timestamp=_time(request or (replies or reply.records)[0]),
                 model_name=model,
                 reasoning_content=None if count == 0 else reasoning,
                 tool_calls=calls.tool_calls,

@@ -18,47 +18,46 @@ from .totals import totals_html, totals_text
 
 class ComparisonPage:
     def __init__(self, compared: Compared, redact: Redact) -> None:
-        self._compared, self.redact = compared, redact
-        self.sides, self.totals, self.steps = compared.sides, compared.totals, compared.steps
+        self.snapshots, self.redact = compared.snapshots, redact
+        self._compared, self._totals, self._steps = compared, compared.totals, compared.steps
 
     def text(self) -> str:
         """It quotes nothing from the logs."""
         return "\n".join(
-            [" ".join(self._verdict()), "", totals_text(self.totals, self._compared.bounds), *self._notes()]
+            [" ".join(self._verdict()), "", totals_text(self._totals, self._compared.bounds), *self._notes()]
         )
 
     def html(self, redactor: Redactor | None = None, opener: Opener | None = None) -> str:
         """Inside a report, it takes that report's redactor and links."""
-        snapshots = [side.tables.snapshot for side in self.sides]
-        is_alone = redactor is None
+        snapshots, is_alone = self.snapshots, redactor is None
         redactor = redactor or redactor_for(snapshots[0], self.redact, snapshots[1])
         titles = "".join(
             f'<div style="margin-bottom:3px">{tag(side, TINTS[f"only_{side}"])} '
             f"{quoted(shortened(preview(redactor.text(snapshot.title)), 120))}</div>"
             for side, snapshot in zip("ab", snapshots, strict=True)
         )
-        steps = StepsTable(self.steps, snapshots, redactor, opener).html() if self.steps else ""
+        steps = StepsTable(self._steps, snapshots, redactor, opener).html() if self._steps else ""
         headline, counts = self._verdict()
         notes = " ".join([*self._notes(), redaction_note(redactor.masked) * is_alone])
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="font-size:13px;max-width:1100px;width:100%">'
-            f'{titles}<div style="margin-top:10px">{totals_html(self.totals, self._compared.bounds)}</div>'
+            f'{titles}<div style="margin-top:10px">{totals_html(self._totals, self._compared.bounds)}</div>'
             f'<div style="margin:6px 0"><b>{headline}</b> {faint(counts)}</div>{steps}'
             f'<div style="font-size:11px">{faint(notes)}</div></div>'
         )
 
     def _verdict(self) -> tuple[str, str]:
-        if not self.steps:
+        if not self._steps:
             return "Neither run called a tool.", ""
-        counts = Counter[str](step.change for step in self.steps)
+        counts = Counter[str](step.change for step in self._steps)
         words = ", ".join(f"{counts[change]:,} {label}" for change, label in LABELS.items() if counts[change])
-        first = parting(self.steps)
+        first = parting(self._steps)
         headline = f"The runs part at step {first[0]:,}." if first else "The runs made the same calls."
-        return headline, f"{counted(len(self.steps), 'step')}: {words}."
+        return headline, f"{counted(len(self._steps), 'step')}: {words}."
 
     def _notes(self) -> list[str]:
         notes = []
-        for at, (name, side) in enumerate(zip("ab", self.sides, strict=True)):
+        for at, (name, side) in enumerate(zip("ab", self._compared.sides, strict=True)):
             tables = side.tables
             if unpriced := unpriced_requests(side):
                 notes.append(

@@ -71,27 +71,29 @@ class StepsTable:
         return row(cell("", shade, span=2), *(cell(name, shade) for name in names))
 
     def _row(self, place: int, step: Step) -> str:
-        records, colour = (step.a, step.b), TINTS.get(step.change)
-        texts = [self._texts(record, side) if record else None for side, record in enumerate(records)]
-        whole = [each[1] if each else "" for each in texts]
-        cells = []
-        for side, (record, text, other) in enumerate(zip(records, texts, reversed(whole), strict=True)):
-            if not (record and text):
-                cells.append(cell(""))
-                continue
-            arguments = escape(shortened(text[1], _CHARS if colour else _SAME_CHARS))
-            if "arguments" in step.differences and text[1] != other:
-                arguments = _contrasted(text[1], other)
-            html = f"<b>{quoted(shortened(text[0], _CHARS))}</b> {code(arguments)}"
-            if record.shown_status != "ok" or "outcome" in step.differences:
-                html += f" {tag(record.shown_status, RED if record.shown_status == 'error' else QUIET)}"
-            if "arguments" in step.differences and text[1] == other:
-                html += f" {faint('(differs in white space or a masked value)')}"
-            style = f"overflow-wrap:anywhere;{tint(colour, 0.1) if colour else ''}"
-            link = self._opener(side, record.key) if self._opener else ""
-            cells.append(cell((html if colour else faint(html)) + link, style))
-        change = tag(LABELS[step.change], colour) if colour else ""
+        texts = [self._texts(record, side) if record else ("", "") for side, record in enumerate(step[:2])]
+        cells = [
+            self._call(step, side, record, *texts[side], other=texts[1 - side][1]) if record else cell("")
+            for side, record in enumerate(step[:2])
+        ]
+        change = tag(LABELS[step.change], TINTS[step.change]) if step.change in TINTS else ""
         return row(cell(faint(f"{place:,}"), "text-align:right"), cell(change), *cells)
+
+    def _call(self, step: Step, side: int, record: Record, name: str, arguments: str, other: str) -> str:
+        """`other` is the arguments on the other side."""
+        colour, differ = TINTS.get(step.change), "arguments" in step.differences
+        shown = escape(shortened(arguments, _CHARS if colour else _SAME_CHARS))
+        if differ and arguments != other:
+            shown = _contrasted(arguments, other)
+        html = f"<b>{quoted(shortened(name, _CHARS))}</b> {code(shown)}"
+        if record.shown_status != "ok" or "outcome" in step.differences:
+            html += f" {tag(record.shown_status, RED if record.shown_status == 'error' else QUIET)}"
+        if differ and arguments == other:
+            html += f" {faint('(differs in white space or a masked value)')}"
+        link = self._opener(side, record.key) if self._opener else ""
+        if colour:
+            return cell(html + link, f"overflow-wrap:anywhere;{tint(colour, 0.1)}")
+        return cell(faint(html) + link, "overflow-wrap:anywhere;")
 
     def _texts(self, record: Record, side: int) -> tuple[str, str]:
         """Its name and its arguments, redacted."""

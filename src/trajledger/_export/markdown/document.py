@@ -8,6 +8,7 @@ from ..._analysis.findings.titles import title_of
 from ..._analysis.words import counted
 from ..._model.text import PREVIEW_CHARS, one_line
 from ..._store.track import OnShare
+from ..._view.protocol.notes import Note
 from ..annotations import notes_in
 from ..excerpt import Excerpt
 from ..files import redaction_note
@@ -121,31 +122,17 @@ class _Document:
         )
 
     def _annotation_lines(self, room: int | None) -> Iterator[str]:
-        """A note may quote the log, so it stays text as the log does."""
-        size, chars = 0, room and max(room // max(4, len(self._annotations)), _LEAST_SHARE)
-        if self._annotations:
-            yield "## Annotations"
-        for told, note in enumerate(self._annotations):
-            facts = [note.label, *note.target.keys[:1], note.author]
-            head = " · ".join(code(each, PREVIEW_CHARS) for each in facts if each)
-            words = note.note and quote(None, note.note, "prose", None).written(chars)
-            text = _joined([f"**On {place_text(note)}** · {head}".removesuffix(" · "), words]).rstrip("\n")
-            if room and (size := size + len(text)) > room:
-                yield f"*{counted(len(self._annotations) - told, 'annotation')} left out.*"
-                return
-            yield text
+        chars = room and max(room // max(4, len(self._annotations)), _LEAST_SHARE)
+        lines = (_annotation_text(note, chars) for note in self._annotations)
+        return _listed("## Annotations", lines, len(self._annotations), "annotation", room)
 
     def _finding_lines(self, room: int | None) -> Iterator[str]:
         """A paragraph each, or a notebook would typeset what lies between two dollar signs."""
-        size = 0
-        if self._findings:
-            yield "## Findings, worst first"
-        for told, (finding, row) in enumerate(findings_in(self._excerpt)):
-            line = f"- {code(title_of(finding))}{stakes_text(row)} · {code(row.key, PREVIEW_CHARS)}"
-            if room and (size := size + len(line)) > room:
-                yield f"*{counted(len(self._findings) - told, 'finding')} left out.*"
-                return
-            yield line
+        lines = (
+            f"- {code(title_of(finding))}{stakes_text(row)} · {code(row.key, PREVIEW_CHARS)}"
+            for finding, row in findings_in(self._excerpt)
+        )
+        return _listed("## Findings, worst first", lines, len(self._findings), "finding", room)
 
     def _body(self, places: list[int], share: int | None) -> Iterator[str]:
         names_agent, before = len(self._excerpt.agents) > 1, 0
@@ -169,6 +156,25 @@ class _Document:
         if start < stop:
             failures = self._failures_before[stop] - self._failures_before[start]
             yield f"*… {_left_out(stop - start, failures)} …*"
+
+
+def _listed(heading: str, lines: Iterator[str], count: int, noun: str, room: int | None) -> Iterator[str]:
+    """As many of the `count` lines as fit."""
+    size = 0
+    if count:
+        yield heading
+    for told, line in enumerate(lines):
+        if room and (size := size + len(line)) > room:
+            yield f"*{counted(count - told, noun)} left out.*"
+            return
+        yield line
+
+
+def _annotation_text(note: Note, chars: int | None) -> str:
+    """A note may quote the log, so it stays text as the log does."""
+    facts = [code(each, PREVIEW_CHARS) for each in (note.label, *note.target.keys[:1], note.author) if each]
+    words = note.note and quote(None, note.note, "prose", None).written(chars)
+    return _joined([" · ".join([f"**On {place_text(note)}**", *facts]), words]).rstrip("\n")
 
 
 def _left_out(records: int, failures: int) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from ..._analysis.words import shortened
 from ..._model.text import one_line, without_escapes
 
 Style = Literal["prose", "fields", "text", "sh", "diff"]
@@ -27,18 +28,7 @@ class Quote(NamedTuple):
 
     def written(self, chars: int | None) -> str:
         text = _without_middle(self.text, chars) if chars and self.is_cut_by(chars) else self.text
-        lines = text.split("\n")
-        is_wide = any(len(line) > _WIDE for line in lines)
-        if self.style == "fields" and not is_wide and len(lines) <= _MOST_INLINE_FIELDS and "\n " not in text:
-            body, gap = " · ".join(map(_span, lines)), " "
-        elif self.style not in ("sh", "diff") and len(lines) == 1:
-            body, gap = _span(text), " "
-        elif self.style == "prose" and is_wide and not _NEEDS_COLUMNS.search(text):
-            # Spans wrap, where a fence would scroll sideways.
-            body, gap = "\n\n".join(_span(line) for line in lines if line.strip()), "\n\n"
-        else:
-            ticks, language = _ticks(text, 3), self.style if self.style in ("sh", "diff") else "text"
-            body, gap = f"{ticks}{language}\n{text}\n{ticks}", "\n"
+        gap, body = _set(text, self.style)
         head = f"{self.label}:{gap}" if self.label else ""
         return head + body + f"\n\n*{self.beyond:,} more characters are left out.*" * bool(self.beyond)
 
@@ -50,7 +40,28 @@ def quote(label: str | None, whole: str, style: Style, max_chars: int | None) ->
 
 def code(text: str, chars: int | None = None) -> str:
     text = one_line(text)
-    return _span(text if chars is None or len(text) <= chars else f"{text[: chars - 1]}…")
+    return _span(text if chars is None else shortened(text, chars))
+
+
+def _set(text: str, style: Style) -> tuple[str, str]:
+    """What goes between a label and the text, and the text in spans or in a fence."""
+    lines = text.split("\n")
+    is_wide = any(len(line) > _WIDE for line in lines)
+    if style in ("sh", "diff"):
+        return "\n", _fence(text, style)
+    if style == "fields" and not is_wide and len(lines) <= _MOST_INLINE_FIELDS and "\n " not in text:
+        return " ", " · ".join(map(_span, lines))
+    if len(lines) == 1:
+        return " ", _span(text)
+    if style == "prose" and is_wide and not _NEEDS_COLUMNS.search(text):
+        # Spans wrap, where a fence would scroll sideways.
+        return "\n\n", "\n\n".join(_span(line) for line in lines if line.strip())
+    return "\n", _fence(text, "text")
+
+
+def _fence(text: str, language: str) -> str:
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language}\n{text}\n{ticks}"
 
 
 def _span(line: str) -> str:

@@ -6,7 +6,6 @@ from msgspec.structs import asdict
 
 from ..._model.block import floats, merge_order
 from ..._model.entities import Problem, Reported, Request
-from ..._model.payload import Payload
 from ..._readers.ndjson import wire
 from ..._readers.ndjson.wire import to_wire
 from ..._store.snapshot import AgentLog, Snapshot
@@ -67,8 +66,7 @@ def _reported(sums: Reported, redactor: Redactor) -> wire.Reported:
 
 
 def _request(agent: AgentLog, request: Request, position: int, redactor: Redactor) -> wire.Request:
-    # Only an error is cut from a longer text.
-    request = redactor.request(request, agent.source.payload(request) if request.error else Payload())
+    request = redactor.request(request, agent.source.payload)
     return to_wire(
         wire.Request,
         request,

@@ -60,8 +60,7 @@ _CODE = re.compile(
     r"[(\[{!]\W|[({\[]\Z|\$[({]|[&*!(\[{]?[A-Za-z_$][A-Za-z_$]*+(?:\d\d?)?"
     r"(?>(?:(?:\??\.|->|::)[A-Za-z_]\w*+)*)(?:[(\[]|<[A-Za-z])"
     r"|(?:self|this|cls|os|process|env|args|opts|options|config|cfg|settings|req|request|ctx|props|params"
-    r"|data"
-    r"|user|var|secrets|res|response)\??\.[A-Za-z_]"
+    r"|data|user|var|secrets|res|response)\??\.[A-Za-z_]"
     r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
     r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
 )
@@ -159,24 +158,31 @@ class _Assignment:
         glance = _WORD.match(text, at, at + self._GLANCE)
         if not glance or _GAP.match(text, at) or self._is_code(glance):
             return None
-        reach = len(text) + 1 if self._sense is Sense.HEADER else at + self._GLANCE
-        if self._takes_line() and (line := _LINE.match(text, at, reach)):
-            words = line[0].partition(" #")[0].rstrip()
-            is_value = self._sense is Sense.PASSWORD or any(map(looks_like_password, words.split()))
-            if (
-                self._sense is Sense.HEADER
-                and all(word.isalpha() for word in words.split(" ", 3)[:3])
-                and words.count(" ") > 1
-            ):
-                return None
-            if self._sense is Sense.HEADER or (
-                is_value and not (line.end() == reach or _SENTENCE.match(words))
-            ):
-                return without_scheme(text, at, at + len(words))
+        if self._takes_line():
+            if self._sense is Sense.HEADER and _LINE.match(text, at):
+                return self._header(at)
+            if words := self._phrase(at):
+                return words
         if self._is_prose(glance):
             return None
         word = _WORD.match(text, at) or glance
         return span_in(text, at, at + len(_without_punctuation(word[0])))
+
+    def _header(self, at: int) -> Span | None:
+        """The rest of the line, unless that is a sentence."""
+        words = _words_of_line(_LINE.match(self._text, at))
+        if all(word.isalpha() for word in words.split(" ", 3)[:3]) and words.count(" ") > 1:
+            return None
+        return without_scheme(self._text, at, at + len(words))
+
+    def _phrase(self, at: int) -> Span | None:
+        """A setting's value may be several words."""
+        line = _LINE.match(self._text, at, at + self._GLANCE)
+        words = _words_of_line(line)
+        if not line or line.end() == at + self._GLANCE or _SENTENCE.match(words):
+            return None
+        is_value = self._sense is Sense.PASSWORD or any(map(looks_like_password, words.split()))
+        return without_scheme(self._text, at, at + len(words)) if is_value else None
 
     def _is_code(self, word: re.Match[str]) -> bool:
         value = _without_punctuation(word[0])
@@ -224,6 +230,11 @@ class _Assignment:
         """A plain word with more words after it, as in "invalid token: expected a name"."""
         is_plain = word[0].rstrip(".,").isalpha() and word[0][1:].islower() and len(word[0]) < 16
         return is_plain and self._sign not in ("=", "") and not _LINE_END.match(self._text, word.end())
+
+
+def _words_of_line(line: re.Match[str] | None) -> str:
+    """Without its comment."""
+    return line[0].partition(" #")[0].rstrip() if line else ""
 
 
 def _without_punctuation(value: str) -> str:

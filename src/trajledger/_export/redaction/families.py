@@ -88,14 +88,11 @@ _IN_ADDRESSES = [
 _ISSUERS = either(
     "adafruit adobe airtable algolia alibaba artifactory asana atlassian beamer bintray bitbucket bittrex "
     "cloudflare codecov cohere coinbase confluence confluent contentful contribsys__com datadog discord "
-    "droneci "
-    "dropbox etsy facebook fastly finicity finnhub flickr freshbooks gitter gocardless heroku hubspot "
-    "intercom "
-    "jfrog jira kraken kucoin launchdarkly linear linked_?in looker mailchimp mailgun mapbox mattermost "
-    "meraki "
-    "message_?bird netlify new_?relic nytimes new_?york_?times okta plaid private_?ai rapidapi sendbird "
-    "sentry snyk sonar "
-    "sourcegraph squarespace sumo(?:logic)? travis(?:ci)? twilio twitch twitter xray yandex zendesk"
+    "droneci dropbox etsy facebook fastly finicity finnhub flickr freshbooks gitter gocardless heroku "
+    "hubspot intercom jfrog jira kraken kucoin launchdarkly linear linked_?in looker mailchimp mailgun "
+    "mapbox mattermost meraki message_?bird netlify new_?relic nytimes new_?york_?times okta plaid "
+    "private_?ai rapidapi sendbird sentry snyk sonar sourcegraph squarespace sumo(?:logic)? travis(?:ci)? "
+    "twilio twitch twitter xray yandex zendesk"
 ).replace("_?", "[_-]?")
 _ISSUED = (
     rf"{START}(?i:{_ISSUERS}(?:[_. -]?(?:api|app|access|login|key|(?:client|access"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ..._model.masks import SecretKind
 from .assignments import without_scheme
 from .names import LONGEST_NAME, Sense, kind_named, sense_of
 from .spans import Decoded, Span
@@ -55,6 +56,11 @@ class _Level:
             return self.announced
         return _field_sense(self.key) or (None if self.key in _DESCRIPTIVE else self.sense)
 
+    def inner(self) -> "_Level":
+        """For an object or a list that opens here. A number deep inside a secret is its port or its age."""
+        sense = self.sense_of_value()
+        return _Level(self.key, Sense.TOKEN if sense is Sense.PASSWORD else sense)
+
     def note(self, value: str) -> None:
         if self.key is None:
             is_lead = value.startswith("--") or value[-13:].lower().endswith(_HEADERS)
@@ -89,28 +95,35 @@ def json_secrets(text: str, scan: Scan) -> tuple[list[Span], bool]:
         literal, colon, number, bracket = token.groups()
         if literal is not None:
             value = unescaped(literal)
-            sense = None if colon else level.sense_of_value()
-            if sense and is_secret((whole := without_scheme(value, 0, len(value))).secret, sense):
-                spans += placed([whole._replace(kind=kind_named(level.label))], literal, token.start(1))
-            elif found := scan(value):
-                spans += placed(found, literal, token.start(1))
+            found = scan(value) if colon else _in_value(value, level, scan)
+            spans += placed(found, literal, token.start(1)) if found else ()
             if colon:
                 level.key = value
             else:
                 level.note(value)
         elif number:
-            if level.sense_of_value() is Sense.PASSWORD:
-                spans.append(Span(*token.span(3), number, "password", '"'))
-            elif found := scan(number):
-                spans.append(Span(*token.span(3), number, found[0].kind, '"'))
+            if kind := _kind_of_number(number, level, scan):
+                spans.append(Span(*token.span(3), number, kind, '"'))
         elif bracket in ("{", "["):
             is_schema = bracket == "{" and (level.name == "properties" or _SCHEMA.match(text, at))
-            sense = None if is_schema else level.sense_of_value()
-            # A number deep inside a secret is its port or its age.
-            levels.append(_Level(level.key, Sense.TOKEN if sense is Sense.PASSWORD else sense))
+            levels.append(_Level(level.key) if is_schema else level.inner())
         elif bracket and len(levels) > 1:
             levels.pop()
     return spans, at == len(text)
+
+
+def _in_value(value: str, level: _Level, scan: Scan) -> list[Span]:
+    sense = level.sense_of_value()
+    if sense and is_secret((whole := without_scheme(value, 0, len(value))).secret, sense):
+        return [whole._replace(kind=kind_named(level.label))]
+    return scan(value)
+
+
+def _kind_of_number(number: str, level: _Level, scan: Scan) -> SecretKind | None:
+    if level.sense_of_value() is Sense.PASSWORD:
+        return "password"
+    found = scan(number)
+    return found[0].kind if found else None
 
 
 def placed(spans: list[Span], literal: str, offset: int) -> Iterator[Span]:

@@ -68,24 +68,24 @@ def _is_directive_value(value: str) -> bool:
     return is_password(value) and not (value.isalpha() and (len(value) < 8 or value.endswith(("ing", "ion"))))
 
 
-def _in_code(text: str) -> list[Span]:
+def _in_code(text: str) -> Iterator[Span]:
     """A default, as in `${DB_PASSWORD:-x}`, or an argument, as in `define("DB_PASSWORD", "x")`."""
-    spans = []
     for match in matches(_FALLBACK, text):
         name, span = match[1], last_group(text, match, kind_named(match[1]))
         sense, is_call = sense_of(name), text[match.end(1)] == "("
         if sense is None or not is_secret(span.secret, sense) or (is_call and _GETTER.match(name)):
             continue
-        is_set = name.isupper() or (is_call and name.lower().startswith(("set", "with")))
-        is_setting = is_set and not span.secret.isupper()
-        is_odd = looks_like_password(span.secret) and (span.kind == "password" or name.isupper())
-        if (
-            (is_odd and sense is not Sense.DOUBTFUL)
-            or looks_random(span.secret, least=16)
-            or (is_setting and sense is Sense.PASSWORD and sense_of(span.secret) is None)
-        ):
-            spans.append(span)
-    return spans
+        if looks_random(span.secret, least=16) or _is_chosen(span, name, sense, is_call):
+            yield span
+
+
+def _is_chosen(span: Span, name: str, sense: Sense, is_call: bool) -> bool:
+    """Whether a default or an argument is a password that a person chose."""
+    is_odd = looks_like_password(span.secret) and (span.kind == "password" or name.isupper())
+    if is_odd and sense is not Sense.DOUBTFUL:
+        return True
+    is_set = name.isupper() or (is_call and name.lower().startswith(("set", "with")))
+    return is_set and sense is Sense.PASSWORD and not span.secret.isupper() and sense_of(span.secret) is None
 
 
 def _in_terraform(text: str) -> Iterator[Span]:
@@ -136,9 +136,9 @@ LOGIN_RULES = (
         _is_literal_password,
     ),
     Rule(_FALLBACK.replace(r"\w*", "", 1), _in_code, needs_name=True),
-    pattern_rule(rf"{START}pwd: ?{LITERAL},{GAP}*roles", "password", is_password)._replace(needs_name=True),
+    pattern_rule(rf"{START}pwd: ?{LITERAL},{GAP}*roles", "password", is_password, needs_name=True),
     pattern_rule(_SIGNED, "key", _is_literal_password, trigger=_SIGNS),
-    pattern_rule(_TYPED, "password", _is_literal_password)._replace(needs_name=True),
+    pattern_rule(_TYPED, "password", _is_literal_password, needs_name=True),
     pattern_rule(_EXPECTED, "password", is_password),
     Rule(_TERRAFORM, _in_terraform, needs_name=True),
     # .pgpass: host, port, database, user, password. An IPv6 address has that form too.

@@ -28,8 +28,7 @@ _QUALIFIER = either(
 _SUFFIXES = rf"(?:(?i:[_. -]*{_QUALIFIER})|[_.-]?\d)*_*"
 _KEY_USE = either(
     "signing encryption master account auth session licen[sc]e subscription client app application consumer "
-    "ssh "
-    "deploy admin shared hmac jwt priv role"
+    "ssh deploy admin shared hmac jwt priv role"
 )
 # How a credential's name ends, for RE2 and for `re`. They decide how much of a log is looked at closely, so
 # they leave out what is on every other line: token counts, signatures, and tests that pass.
@@ -60,8 +59,8 @@ _PASSWORD = re.compile(
 )
 _SHORT_PASSWORD = re.compile(
     r"(?:\b(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|ftp|ssh|ldap|proxy|admin"
-    r"|root"
-    r"|user|auth|key|store|wifi|sudo|become|require) ?(?:pass|pwd?)|\w pwd|\b(?:wallet|seed) mnemonic|\bpsk)$"
+    r"|root|user|auth|key|store|wifi|sudo|become|require) ?(?:pass|pwd?)"
+    r"|\w pwd|\b(?:wallet|seed) mnemonic|\bpsk)$"
 )
 _TOKEN = re.compile(rf"(?:token|credentials?|(?:access|api|auth|refresh|bearer)tokens|{_KEY_USE}key)$")
 _HEADER = re.compile(r"(?:authorization|authorisation|cookies?)$")
@@ -70,9 +69,8 @@ _DOUBTFUL = re.compile(
 )
 _INNOCENT = re.compile(
     r"\b(?:(?:max|min|num|total|first|last|next|prev|page|per|input|output|prompt|completion|reasoning|eos"
-    r"|bos"
-    r"|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress|idempotency|lock"
-    r"|change|starting|key) ?token"
+    r"|bos|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress|idempotency"
+    r"|lock|change|starting|key) ?token"
     r"|(?:is|has|use|with|allow|include|show|require|requires)(?! pass$) \w+"
     r"|(?:public|pub|publishable|primary|foreign|sort|partition|cache|idempotency|object|s|row|hash|dedupe?"
     r"|routing|lookup|map|query|storage cache|lock|host|issue|project|site|websocket|socket) key)$"

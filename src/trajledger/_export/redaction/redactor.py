@@ -138,7 +138,8 @@ class Redactor:
             result_preview=record.result_preview and self.preview(record.result_preview, payload),
         )
 
-    def request(self, request: Request, payload: Payload) -> Request:
+    def request(self, request: Request, payload_of: Callable[[Request], Payload]) -> Request:
+        """Only an error is cut from a longer text, so only then is the payload read."""
         if not self._on:
             return request
         return replace(
@@ -152,7 +153,7 @@ class Redactor:
             git_branch=self.text(request.git_branch),
             charges=tuple(replace(each, model=self.text(each.model)) for each in request.charges),
             stop_reason=self.text(request.stop_reason),
-            error=request.error and self.preview(request.error, payload),
+            error=request.error and self.preview(request.error, payload_of(request)),
         )
 
     def target(self, call: Record, payload: Payload) -> str | None:

@@ -53,14 +53,16 @@ class RuleSet:
         return [self._rules[index] for index in sorted(indexes)] if indexes else ()
 
 
-def pattern_rule(pattern: str, kind: SecretKind, check: Check, trigger: str | None = None) -> Rule:
+def pattern_rule(
+    pattern: str, kind: SecretKind, check: Check, trigger: str | None = None, *, needs_name: bool = False
+) -> Rule:
     """The secret is the last group that took part in a match of the RE2 `pattern`."""
 
     def find(text: str) -> Iterator[Span]:
         spans = (last_group(text, match, kind) for match in matches(pattern, text))
         return (span for span in spans if check(span.secret))
 
-    return Rule(trigger or pattern, find)
+    return Rule(trigger or pattern, find, needs_name)
 
 
 def last_group(text: str, match: re.Match[str], kind: SecretKind) -> Span:
@@ -96,7 +98,8 @@ def unless(starts: Iterable[str]) -> str:
     for start in starts:
         rests.setdefault(re.escape(start[0]), []).append(start[1:])
     onward = (first + unless(rest) for first, rest in rests.items() if all(rest))
-    return f"(?:{'|'.join(['$', f'[^{str().join(rests)}]', *onward])})"
+    others = f"[^{''.join(rests)}]"
+    return f"(?:{'|'.join(['$', others, *onward])})"
 
 
 def or_escaped(pattern: str) -> str:

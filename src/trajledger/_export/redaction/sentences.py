@@ -56,14 +56,14 @@ _LABELLED = (
 )
 _WORDS = re.compile(r"[A-Za-z\d][A-Za-z\d -]+")
 _PREDICATE = re.compile(
-    r"(?i)\w+(?:ed|ing|ly|ble|ful|less|ive|ous|al|ent|ant|ary|ory|ect|ure)|set|unset|null|empty|blank|wrong"
-    r"|right"
-    r"|bad|good|fine|ok|okay|weak|strong|long|short|safe|unsafe|known|unknown|hidden|shown|given|taken|kept"
-    r"|lost"
-    r"|sent|read|valid|invalid|there|here|same|secret|private|public|random|unique|stale|old|new|gone|plain"
-    r"|true"
-    r"|false|now|not|none|nil|below|above|a|the|in|it|that|this|password|reset|plaintext|done|ready|simple"
-    r"|whatever|continue|cleartext"
+    either(
+        r"\w+(?:ed|ing|ly|ble|ful|less|ive|ous|al|ent|ant|ary|ory|ect|ure) set unset null empty blank wrong "
+        "right bad good fine ok okay weak strong long short safe unsafe known unknown hidden shown given "
+        "taken kept lost sent read valid invalid there here same secret private public random unique stale "
+        "old new gone plain true false now not none nil below above a the in it that this password reset "
+        "plaintext done ready simple whatever continue cleartext"
+    ),
+    re.IGNORECASE,
 )
 
 
@@ -105,10 +105,14 @@ def _named(text: str) -> Iterator[Span]:
             # The command, with a user's name.
             continue
         is_stated = (sense is Sense.PASSWORD or name == "pass") and " is " in text[match.end(1) : span.start]
-        is_words = is_quoted and _WORDS.fullmatch(span.secret) and not _PREDICATE.fullmatch(span.secret)
-        is_odd = _is_odd(span) or (is_words and span.kind == "password")
-        if (sense and name.lower() != "pass" and _looks_right(span, name)) or (is_stated and is_odd):
+        is_named = sense and name.lower() != "pass" and _looks_right(span, name)
+        if is_named or (is_stated and (_is_odd(span) or (is_quoted and _is_phrase(span)))):
             yield span
+
+
+def _is_phrase(span: Span) -> bool:
+    is_words = _WORDS.fullmatch(span.secret) is not None and not _PREDICATE.fullmatch(span.secret)
+    return is_words and span.kind == "password"
 
 
 def _plain_words(text: str) -> Iterator[Span]:

@@ -68,44 +68,43 @@ def in_tables(text: str) -> Iterator[Span]:
         start, read = text.rfind("\n", 0, inside) + 1, _line_end(text, inside)
         if read - start > _LONGEST_LINE:
             continue
-        line = text[start:read]
-        for signs, split in _SPLITS:
-            cells = _cells(line, start, split) if any(sign in line for sign in signs) else []
-            named = {
-                i: c.secret
-                for i, c in enumerate(cells)
-                if _HEADING.fullmatch(c.secret) and sense_of(c.secret)
-            }
-            if len(cells) < 2 or not named:
-                continue
-            beside = [
-                cells[i + 1]._replace(kind=kind_named(name))
-                for i, name in named.items()
-                if i + 1 < len(cells)
-            ]
-            values = [
-                c for c, name in zip(beside, named.values(), strict=False) if _fits(c.secret, name, False)
-            ]
-            yield from values
-            if not values and all(_HEADING.fullmatch(cell.secret) for cell in cells):
-                rows, read = _rows(text, read, split, len(cells))
-                # The name may also be a value of the first column, above more of its kind.
-                is_column = len(named) < len(cells) and (
-                    min(named) > 0 or _has_ruler(text, start) or signs == ","
-                )
-                for i, name in named.items():
-                    spans = (row[i]._replace(kind=kind_named(name)) for row in rows)
-                    yield from (span for span in spans if _fits(span.secret, name, is_column))
-                yield from _beside_labels(rows)
-            break
+        spans, read = _in_table(text, start, read)
+        yield from spans
+
+
+def _in_table(text: str, start: int, end: int) -> tuple[list[Span], int]:
+    """The secrets in this line, or below it if it is a heading, and how far that has read."""
+    line = text[start:end]
+    for signs, split in _SPLITS:
+        cells = _cells(line, start, split) if any(sign in line for sign in signs) else []
+        named = {at: cell.secret for at, cell in enumerate(cells) if _is_label(cell)}
+        if len(cells) < 2 or not named:
+            continue
+        beside = list(_beside_labels([cells]))
+        if beside or not all(_HEADING.fullmatch(cell.secret) for cell in cells):
+            return beside, end
+        rows, end = _rows(text, end, split, len(cells))
+        # The name may also be a value of the first column, above more of its kind.
+        is_column = len(named) < len(cells) and (min(named) > 0 or _has_ruler(text, start) or signs == ",")
+        return [*_below_labels(rows, named, is_column), *_beside_labels(rows)], end
+    return [], end
+
+
+def _is_label(cell: Span) -> bool:
+    return bool(_HEADING.fullmatch(cell.secret) and sense_of(cell.secret))
+
+
+def _below_labels(rows: list[list[Span]], named: dict[int, str], is_column: bool) -> Iterator[Span]:
+    for at, name in named.items():
+        spans = (row[at]._replace(kind=kind_named(name)) for row in rows)
+        yield from (span for span in spans if _fits(span.secret, name, is_column))
 
 
 def _beside_labels(rows: list[list[Span]]) -> Iterator[Span]:
     for row in rows:
         for label, value in pairwise(row):
-            name = label.secret
-            if _HEADING.fullmatch(name) and sense_of(name) and _fits(value.secret, name, False):
-                yield value._replace(kind=kind_named(name))
+            if _is_label(label) and _fits(value.secret, label.secret, False):
+                yield value._replace(kind=kind_named(label.secret))
 
 
 def _line_end(text: str, at: int) -> int:

@@ -34,16 +34,15 @@ _UNSAYABLE = re.compile(r"(?i)[^aeiouy\d]{6}|^[^aeiouy\d]{5}$")
 _JOINED = re.compile(r"[\w./:' -]+")
 _TECHNICAL = re.compile(
     r"(?i)(?:base|sha|md|aes|rsa|hs|rs|es|ed|utf|oauth|argon|pbkdf|scram-sha|x\.?|u?int|ipv|https?|tlsv?"
-    r"|pkcs#?|v"
-    r"|varchar)[\d._()-]+[a-z]{0,3}(?:[-_ ][a-z]+)*|[\d.+-]+(?:-?[a-z]{1,10})(?:-[a-z]+)*|[\d.:/-]+"
+    r"|pkcs#?|v|varchar)[\d._()-]+[a-z]{0,3}(?:[-_ ][a-z]+)*"
+    r"|[\d.+-]+(?:-?[a-z]{1,10})(?:-[a-z]+)*|[\d.:/-]+"
     r"|[~.]*/.*|\w+://.*|[\w./-]+\.[a-z]{1,4}(?::\d+)?|[\w.]+[(\[].*[)\]]|[<-].*|\w+=[^=].*"
 )
 _STOCK = either(
-    "test(?:ing)? example sample dummy fake mock demo dev local my your the some new old invalid valid wrong "
-    "bad "
-    "super top very change(?:me|it)? me admin root user pass(?:word|wd)? secret token key api access refresh "
-    "auth value here foo bar baz abc(?:def?)? xyz qwerty 1(?:2(?:3(?:4(?:5(?:6(?:7(?:8(?:90?)?)?)?)?)?)?)?)? "
-    "456 0+"
+    "test(?:ing)? example sample dummy fake mock demo dev local my your the some new old invalid valid "
+    "wrong bad super top very change(?:me|it)? me admin root user pass(?:word|wd)? secret token key api "
+    "access refresh auth value here foo bar baz abc(?:def?)? xyz qwerty "
+    "1(?:2(?:3(?:4(?:5(?:6(?:7(?:8(?:90?)?)?)?)?)?)?)?)? 456 0+"
 )
 _COMMON = re.compile(rf"(?i)(?>{_STOCK}[_. -]?)+")
 _VARIABLE = re.compile(
@@ -95,6 +94,10 @@ def is_distinctive(value: str, is_chosen: bool) -> bool:
         return any(map(str.isalnum, value))
     if _TECHNICAL.fullmatch(value) or _VARIABLE.fullmatch(value) or is_software(value):
         return False
+    return _are_distinctive_words(value, is_chosen)
+
+
+def _are_distinctive_words(value: str, is_chosen: bool) -> bool:
     parts = _PARTS.findall(value)
     if is_chosen and value.replace("-", "").isalpha() and is_rare(value) and _is_odd_phrase(parts):
         return True

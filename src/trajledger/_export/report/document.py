@@ -130,11 +130,8 @@ def _write_chunks(
     index = ReportIndex(excerpt)
     # Prices all blocks in one go, which is much quicker than each in its turn.
     excerpt.analysis.costs.total(excerpt.layout)
-    inputs, image_ids = ReportInputs(excerpt, chunks), []
-    layout = excerpt.layout
-    # A link travels without its report, so it quotes a query only if that is in the text after redaction.
-    needle = "" if excerpt.redactor.masked is None else layout.filters.query.casefold()
-    is_public = False
+    inputs, image_ids, layout = ReportInputs(excerpt, chunks), [], excerpt.layout
+    shows_query = False
     for found in excerpt.entities(on_share):
         item = excerpt.item(found, with_inputs=options.include_inputs, with_raw=options.include_raw)
         entry = {"detail": chunks.packed(item.detail, item.texts)}
@@ -143,21 +140,32 @@ def _write_chunks(
             entry |= {"target": item.entity.target} if item.entity.target else {}
             entry |= said_in(excerpt, item)
             image_ids += [image.id for image in item.detail.images]
-            texts = (item.entity.name or "", *item.texts.whole.values())
-            is_public = is_public or (needle != "" and any(needle in text.casefold() for text in texts))
+            shows_query = shows_query or _shows_query(excerpt, item, item.entity)
         else:
             entry["largest"] = index.largest(found.entity.key)
             if options.include_inputs:
                 entry["inputs"] = inputs.of(found)
         index.add(item, chunks.add(found.entity.key, entry))
     chunks.flush()
-    wanted = dict.fromkeys([*image_ids, *(image.id for image in inputs.images)])
-    urls = ((name, data_url(excerpt.snapshot.log.image(name))) for name in wanted)
-    images = {name: chunks.add_alone(url) for name, url in urls if url}
-    is_public = is_public and excerpt.filters().query == layout.filters.query
+    images = _write_images(excerpt, [*image_ids, *(image.id for image in inputs.images)], chunks)
+    # A link travels without its report, so it quotes a query only if that is in the text after redaction.
+    may_quote_query = shows_query and excerpt.filters().query == layout.filters.query
     is_slice = layout.filters.narrows or layout.totals.records < excerpt.snapshot.row_count
-    part = slice_index(layout, may_quote_query=is_public) if is_slice else None
+    part = slice_index(layout, may_quote_query=may_quote_query) if is_slice else None
     return index.columns() | {"images": images, "shared": chunks.shared, "slice": part}
+
+
+def _shows_query(excerpt: Excerpt, item: Item, record: Record) -> bool:
+    query = excerpt.layout.filters.query.casefold()
+    if not query or excerpt.redactor.masked is None:
+        return False
+    return any(query in text.casefold() for text in (record.name or "", *item.texts.whole.values()))
+
+
+def _write_images(excerpt: Excerpt, ids: list[str], chunks: Chunks) -> dict[str, int]:
+    """Returns the chunk of each that the log has."""
+    urls = ((name, data_url(excerpt.snapshot.log.image(name))) for name in dict.fromkeys(ids))
+    return {name: chunks.add_alone(url) for name, url in urls if url}
 
 
 def _row(excerpt: Excerpt, item: Item, record: Record) -> dict[str, Any]:

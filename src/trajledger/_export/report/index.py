@@ -1,5 +1,6 @@
 """The columns that a report filters and folds by. js/src/report/format.ts explains them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,8 @@ from ..._view.protocol.touches import Touch
 from ..excerpt import Excerpt, Item
 from .conversation import ReportVoices
 from .touches import redacted_touches
+
+_Places = dict[str | None, int]
 
 
 class ReportIndex:
@@ -61,52 +64,58 @@ class ReportIndex:
         self._numbers.append(self._excerpt.snapshot.request_number(found.agent, found.block_number, index))
 
     def columns(self) -> dict[str, Any]:
+        layout, costs = self._excerpt.layout, self._excerpt.analysis.costs
         records, requests = [r for r, _ in self._records], [r for r, _ in self._requests]
-        place: dict[str | None, int] = {r.key: i for i, r in enumerate(records)}
+        # Of a record among the records, and of a request among the requests.
+        place: _Places = {r.key: i for i, r in enumerate(records)}
         place |= {r.key: i for i, r in enumerate(requests)}
-        replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
-        agents, layout = {agent: i for i, agent in enumerate(self._excerpt.agents)}, self._excerpt.layout
-        costs = self._excerpt.analysis.costs
+        run_sums = {"totals": layout.totals, "cost": costs.total(layout)} if layout.has_run_sums else None
         return {
             "reported": None if layout.filters.narrows else costs.higher_totals(layout.snapshot),
-            "run_sums": {"totals": layout.totals, "cost": costs.total(layout)}
-            if layout.has_run_sums
-            else None,
+            "run_sums": run_sums,
             "touches": self._touches,
             "branches": self._limbs({r.key: r.preview for r in records if r.key == r.branch}),
-            "records": {
-                **self._lineage(records),
-                **_attributes(records, "key", "kind", "name", "action", "run", "turn", "start", "end"),
-                **self._voices.columns,
-                "status": [r.shown_status for r in records],
-                "agent": [agents[r.agent] for r in records],
-                "ttft": [elapsed(r.start, r.first_token) for r in records],
-                "request": [place.get(r.request, -1) for r in records],
-                "reply": [replies.get(r.request or "", -1) if r.kind in CALL_KINDS else -1 for r in records],
-                "chunk": [chunk for _, chunk in self._records],
-                "inherited": [i for i, r in enumerate(records) if r.inherited],
-                "estimated": [i for i, r in enumerate(records) if r.timing == "estimated"],
-                "took": {i: r.took_ms for i, r in enumerate(records) if r.took_ms is not None},
-                "merged": [place[layout.kept_record(rank).key] for rank in range(len(records))],
-            },
-            "requests": {
-                **self._lineage(requests),
-                "estimated": [i for i, r in enumerate(requests) if r.timing == "estimated"],
-                "uncounted": [r.uncounted_output if r.output_is_lower_bound else None for r in requests],
-                **_attributes(requests, "key", "purpose", "model", "status", "attempts", "start", "end"),
-                "agent": [agents[r.agent] for r in requests],
-                **_attributes(requests, "run", "turn"),
-                "number": self._numbers,
-                "usage": [astuple(r.usage) for r in requests],
-                **_attributes(self._costs, "usd", "usd_estimate", "gap"),
-                "sources": self._prompts.sources([r.key for r in requests]),
-                "anchor": self._anchors,
-                "result": [place.get(r.result, -1) for r in requests],
-                "chunk": [chunk for _, chunk in self._requests],
-            },
+            "records": self._common_columns(self._records) | self._record_columns(records, place),
+            "requests": self._common_columns(self._requests) | self._request_columns(requests, place),
         }
 
-    def _lineage(self, rows: list[Record] | list[Request]) -> dict[str, list[int]]:
+    def _common_columns(self, added: Sequence[tuple[Record | Request, int]]) -> dict[str, Any]:
+        rows, agents = [r for r, _ in added], {agent: i for i, agent in enumerate(self._excerpt.agents)}
+        return {
+            **self._lineage(rows),
+            **_attributes(rows, "key", "run", "turn", "start", "end"),
+            "agent": [agents[r.agent] for r in rows],
+            "estimated": [i for i, r in enumerate(rows) if r.timing == "estimated"],
+            "chunk": [chunk for _, chunk in added],
+        }
+
+    def _record_columns(self, records: list[Record], place: _Places) -> dict[str, Any]:
+        replies = {r.request: i for i, r in enumerate(records) if r.kind == "assistant" and r.request}
+        return {
+            **_attributes(records, "kind", "name", "action"),
+            **self._voices.columns,
+            "status": [r.shown_status for r in records],
+            "ttft": [elapsed(r.start, r.first_token) for r in records],
+            "request": [place.get(r.request, -1) for r in records],
+            "reply": [replies.get(r.request or "", -1) if r.kind in CALL_KINDS else -1 for r in records],
+            "inherited": [i for i, r in enumerate(records) if r.inherited],
+            "took": {i: r.took_ms for i, r in enumerate(records) if r.took_ms is not None},
+            "merged": [place[self._excerpt.layout.kept_record(rank).key] for rank in range(len(records))],
+        }
+
+    def _request_columns(self, requests: list[Request], place: _Places) -> dict[str, Any]:
+        return {
+            **_attributes(requests, "purpose", "model", "status", "attempts"),
+            **_attributes(self._costs, "usd", "usd_estimate", "gap"),
+            "uncounted": [r.uncounted_output if r.output_is_lower_bound else None for r in requests],
+            "number": self._numbers,
+            "usage": [astuple(r.usage) for r in requests],
+            "sources": self._prompts.sources([r.key for r in requests]),
+            "anchor": self._anchors,
+            "result": [place.get(r.result, -1) for r in requests],
+        }
+
+    def _lineage(self, rows: list[Record | Request]) -> dict[str, list[int]]:
         rows = rows if self._branches else []
         numbers: dict[str | None, int] = {branch: i for i, branch in enumerate(self._branches)}
         return {
