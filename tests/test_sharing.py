@@ -73,8 +73,8 @@ def test_inputs_and_raw_events_come_only_when_asked_for_and_are_redacted(plant, 
     session, inside = plant
     session.view(time_range=inside).to_html(path, **{more: True})
     text, about = everything_in(path.read_text()), index_of(path)["report"]
-    assert ("outsideuser" in text, "surfaceOp" in text) == (about["has_inputs"], about["has_raw"])
-    assert about["has_inputs"] != about["has_raw"]
+    assert ("outsideuser" in text) == about["has_inputs"] == (more == "include_inputs")
+    assert ("surfaceOp" in text) == (more == "include_raw")
     assert "Zq7Zq7" not in text
 
 

@@ -33,7 +33,6 @@ export interface ReportInfo {
   /** How many values were masked. Null where redaction was off. */
   masked: number | null;
   has_inputs: boolean;
-  has_raw: boolean;
 }
 
 export interface Controls {

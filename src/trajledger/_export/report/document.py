@@ -95,7 +95,6 @@ def _about(excerpt: Excerpt, state: ViewState, options: ReportOptions, title: st
         elsewhere=excerpt.layout.elsewhere,
         masked=excerpt.redactor.masked,
         has_inputs=options.include_inputs,
-        has_raw=options.include_raw,
     )
     return {
         "report": about,

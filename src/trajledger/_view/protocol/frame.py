@@ -55,7 +55,6 @@ class ReportInfo(Struct):
     # How many values were masked. Null where redaction was off.
     masked: int | None
     has_inputs: bool
-    has_raw: bool
 
 
 class Reveal(Struct):
