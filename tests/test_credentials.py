@@ -130,12 +130,37 @@ def test_what_a_browser_types_into_a_password_field_is_masked(field):
         '"forgotPassword": "Forgot your password?"', "errors.password = 'Must be at least 8 characters'",
         "| Plan | Password |\n|-|-|\n| Free | Supported |", 'token = "<|im_start|>"',
         "enable password authentication", "jwt.sign(payload, secret, 'HS256')",
+        "const [password, setPassword] = useState()", "{ password: vault.read('DB', 1) }", "pwd 2>/dev/null",
+        "clientSecret: process.env.SHOP_SECRET!,", "apiKey: import.meta.env.VITE_KEY || other",
+        "  privateKey: Uint8Array;", "private_key: &[u8],", "sign(&self.private_key, &self.nonce)",
+        "setToken: (token: string) => void", "setToken: (token) => set(token)", "let token = format!(x);",
+        "token = :crypto.hash(a, b)", "let signing_key = sig25519::Key::generate(&mut rng);",
+        "new Shop({ apiKey: shopApiKey })", "{ token: parsed.token }", "apiKey: ownApiKey || null",
+        r"s.replace(/authorization:\s*bearer/, x)", "Cookie: `session=${token}`",
+        "export OPENAI_API_KEY=sk-...", '"access_token": "eyJ..."', "Token: gho_************",
+        'twitter: "https://twitter.com/teashop"', 'old_auth="$HOME/.shop/auth.json"', "me ALL=NOPASSWD:ALL",
+        "**1Password Sync**: on", "Authorization: `DPoP ${jwt}`",
         "kind: ConfigMap\ndata:\n  url: https://a.example/1",
     ],
 )  # fmt: skip
 def test_what_only_looks_like_such_a_place_is_left(text):
     for each in (*wrappings(text), listing(text)):
         assert redacted(each) == each
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("{ password: § }", "mySuperSecret"), ("{ token: § }", "kQzXbRtWpLmNvToken"),
+        ("{ token: § }", "tea_shop_token"), ("Authorization: DPoP §", "Q" + made_up(2)),
+        ('token = "§"', "Q" + made_up(3) + "..."), ('twitter = "§"', "https://a.example/" + made_up(4, 24)),
+        ('os.environ["KAGGLE_KEY"] = "§"', made_up(5, 32, HEX)),
+        ("found §", "KGAT" + "_" + made_up(6, 32, HEX)),
+    ],
+)  # fmt: skip
+def test_a_credential_that_is_near_to_code_is_masked(form, value):
+    for got, wanted in zip(*(wrappings(form.replace("§", each)) for each in (value, MASK)), strict=True):
+        assert redacted(got) == wanted
 
 
 @pytest.mark.parametrize("name", ["hashedPassword", "userInputValue", "new_password2"])

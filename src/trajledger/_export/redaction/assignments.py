@@ -64,6 +64,15 @@ _CODE = re.compile(
     r"|(?:str|string|int|bool|boolean|bytes|number|any|unknown|nil|await|new|not|lambda|function|async|yes|no"
     r"|required|optional|String|Optional|SecretStr|&str)(?![\w!@#$%^&*-])"
 )
+# These have signs that a password would have too, so they are tried first.
+_SURE_CODE = re.compile(
+    r"(?:process|import\.meta)\.env\.[A-Z_]|(?:Uint8Array|&self\.\w+|&\[\w+\])(?=[\s,;)|>]|\\+n|\Z)"
+    # An arrow function, a call as Rust and Elixir write it, and a regular expression.
+    r"|\([a-z]\w*(?:: |\) =>)|(?:format|vec|env)![(\[]"
+    r"|(?:[a-z_]\w*+(?>(?:::\w++)+)|:[a-z]+\.\w+|[A-Z]\w+\.\w+!)\(|\\+s[*+]"
+)
+_AFTER_OPERAND = re.compile(r" (?:\}|\|\||\?\?)")
+_MEMBER_OR_CAMEL_CASE = re.compile(r"[a-z]+(?:\.[a-z]|[A-Z][a-z]).*")
 _EXPRESSION = re.compile(r"[(\[{]|[a-z_][\w.]*+[(\[]")
 _UNLIKE_CODE = re.compile(r"\w[@#$%^]|[@#%^]\w|!\Z")
 _IDENTIFIER = re.compile(r"[A-Za-z_]+(?:\??\.[A-Za-z_]+)*")
@@ -76,7 +85,7 @@ _SENTENCE = re.compile(
 )
 _TWO_WORDS = re.compile(r"(?i)(?:api|secret|access|private|license) key\Z| phrase\Z|[a-z] (?:value|\d+)\Z")
 _OWNED = re.compile(r"(?i)\b(?:my|our) \w+ key\Z")
-_SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot) ++", re.IGNORECASE)
+_SCHEME = re.compile(r"(?:bearer|basic|token|digest|apikey|bot|dpop) ++", re.IGNORECASE)
 
 
 def _credential_names(text: str) -> Iterator[tuple[int, int, Sense]]:
@@ -190,20 +199,27 @@ class _Assignment:
             return True
         if self._sign == "=" and self._name.isupper():
             return value.startswith(("$(", "os.", "process."))
-        if _UNLIKE_CODE.search(value):
-            return False
+        if _SURE_CODE.match(self._text, word.start(), word.start() + self._GLANCE):
+            return True
+        return not _UNLIKE_CODE.search(value) and self._reads_as_code(value, word)
+
+    def _reads_as_code(self, value: str, word: re.Match[str]) -> bool:
         if self._sign == ":" and self._before.endswith(("/", ":")):
             # A path and a line number, as grep prints them, or a part of an ARN.
             return True
-        if _CODE.match(word[0]) or (self._link["space"] and value.startswith("-")):
-            return True
-        if self._sign == " = " and _EXPRESSION.match(value):
+        if _CODE.match(word[0]) or (self._sign == " = " and _EXPRESSION.match(value)):
             return True
         if self._link["space"]:
-            return value.isupper() and value.replace("_", "").isalpha()
-        if self._link["pair"] or _OPTION_LIST.search(self._before):
+            return value.startswith("-") or (value.isupper() and value.replace("_", "").isalpha())
+        if self._link["pair"] or _OPTION_LIST.search(self._before) or not _IDENTIFIER.fullmatch(value):
             return False
-        return bool(_IDENTIFIER.fullmatch(value)) and self._is_type_or_variable(value, word)
+        return self._is_operand(value, word) or self._is_type_or_variable(value, word)
+
+    def _is_operand(self, value: str, word: re.Match[str]) -> bool:
+        """As in `{ token: parsed.token }`. A password, which a person chooses, may look the same."""
+        is_variable = _MEMBER_OR_CAMEL_CASE.fullmatch(value) and is_words(value) and sense_of(value)
+        is_followed = _AFTER_OPERAND.match(self._text, word.end())
+        return bool(is_variable and is_followed) and self._name.lower().endswith(("token", "key"))
 
     def _is_type_or_variable(self, value: str, word: re.Match[str]) -> bool:
         if self._sign.strip() == ":" and _TYPE.fullmatch(value) and is_words(value):

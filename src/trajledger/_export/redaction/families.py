@@ -21,7 +21,7 @@ _PREFIXES = {
         r"dp\.(?:pt|ct|sa|scim|audit|st(?:\.[\w-]+)?)\. wandb_v1_\w*"
     ),
     (_HEX, 19): "NRJS- (?:live|test)_pub_",
-    (_HEX, 32): r"dapi (?:live|test)_ (?:pub)?key- sk_ v1\.0-[0-9a-f]{24}-",
+    (_HEX, 32): r"dapi (?:live|test)_ (?:pub)?key- sk_ KGAT_ v1\.0-[0-9a-f]{24}-",
     (_BASE64, 20): "whsec_ bedrock-api-key-",
     (_BASE64, 32): r"glc_ ops_eyJ fm[12][ar]?_ sntrys_[\w+/=]*",
     (_URL, 8): r"xox[abcdeoprs][-.][\w%.-]* xapp-\d-",  # Slack

@@ -71,7 +71,7 @@ _INNOCENT = re.compile(
     r"\b(?:(?:max|min|num|total|first|last|next|prev|page|per|input|output|prompt|completion|reasoning|eos"
     r"|bos|pad|unk|sep|cls|mask|stop|start|end|special|cancel|cancellation|continuation|progress|idempotency"
     r"|lock|change|starting|key) ?token"
-    r"|(?:is|has|use|with|allow|include|show|require|requires)(?! pass$) \w+"
+    r"|nopasswd|(?:is|has|use|with|allow|include|show|require|requires)(?! pass$) \w+"
     r"|(?:public|pub|publishable|primary|foreign|sort|partition|cache|idempotency|object|s|row|hash|dedupe?"
     r"|routing|lookup|map|query|storage cache|lock|host|issue|project|site|websocket|socket) key)$"
 )

@@ -54,6 +54,8 @@ _LABELLED = (
     rf"(?:(?:已|都|就|默认|统一)?(?:是|为|為|は|는|은"
     rf"|(?:设置|设定|设|修改|更改|改|重置|更新)[为成]|\"? ?[：:=]){_MARKS} ?)* *{_VALUE}"
 )
+# It opens a bracket, reads the environment, is a call or React's setter, or redirects a command's errors.
+_CODE = re.compile(r"[(\[{].*|process\.env\..*|[A-Za-z]+\.[A-Za-z.]+\(|set[A-Z][A-Za-z]+\]|2>.*")
 _WORDS = re.compile(r"[A-Za-z\d][A-Za-z\d -]+")
 _PREDICATE = re.compile(
     either(
@@ -72,13 +74,14 @@ def _trimmed(text: str, match: re.Match[str], name: str) -> tuple[Span, bool]:
     span = last_group(text, match, kind_named(name))
     if span.end < match.end() and text[span.end] != " ":
         return span, True
-    value = span.secret.removesuffix("**").rstrip(".,;:?" + ")" * ("(" not in span.secret))
+    marks = ".,;:?" if "(" in span.secret else ".,;:?)"
+    value = span.secret.rstrip(marks).removesuffix("**").rstrip(marks)
     return span._replace(end=span.start + len(value), secret=value), False
 
 
 def _looks_right(span: Span, name: str) -> bool:
     value = span.secret
-    if not looks_like_password(value) or value[0] in "([{":
+    if not looks_like_password(value) or _CODE.fullmatch(value):
         return False
     if span.kind == "password":
         return True

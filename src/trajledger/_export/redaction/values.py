@@ -7,10 +7,12 @@ from .rules import either
 from .vocabulary import is_rare, is_software
 
 _PLACEHOLDER = re.compile(
-    r"(?:(?:bearer|basic|token) ?)?(?:\[redacted\]|redacted|[*•]+|x{3,}|\.{3}|…|<[\w |/-]+>|\[[a-z _]+\]"
+    r"(?:(?:bearer|basic|token|dpop) ?)?(?:\[redacted\]|redacted|[*•]+|x{3,}|\.{3}|…|<[\w |/-]+>|\[[a-z _]+\]"
     r"|\W{1,3}|(?:arn:|file://).*|\$\{\w+(?::[?-]?[\w ]*)?\}"
     r"|\$?\{\{[^{}]*\}\}|#?\{[a-z_.]+\}|[a-z_-]*[_-]x{4,}|(?-i:\$[A-Z][A-Z_\d]*|\$[a-z_]+|\$\d)|\$env:\w+"
     r'|(?:json|yaml|xml|db|form|env):\\*".*'
+    # An example that is only a key's prefix, and a variable that a script escapes or a path starts with.
+    r"|(?:(?:[a-z]{2,4}[_-]){1,2}|eyJ|0x)(?:\.{3}|…|\*{3,})|\\+\$\{\w+\}|(?-i:\$HOME/\S*)"
     r"|%\w+%|%[sqvw]|\$\(.*|\$"
     r"|null|none|true|false|undefined|your[_-][a-z_-]+|include|inherit|same-origin|(?-i:PASSED|FAILED))?",
     re.IGNORECASE,
@@ -56,7 +58,7 @@ def is_secret(value: str, sense: Sense) -> bool:
     """Of a value that stands where a credential does."""
     if _PLACEHOLDER.fullmatch(value.strip()) or _MESSAGE.fullmatch(value[:_LONGEST_JUDGED]):
         return False
-    if _FIELD.search(value, 0, _LONGEST_JUDGED) and is_words(_FIELD.sub(" ", value).replace("@", " ")):
+    if _FIELD.search(value, 0, _LONGEST_JUDGED) and is_words(re.sub("[@=]", " ", _FIELD.sub(" ", value))):
         return False
     if sense is Sense.DOUBTFUL:
         return looks_random(value)
@@ -117,6 +119,8 @@ def _is_odd_phrase(words: list[str]) -> bool:
 
 def is_words(value: str) -> bool:
     """Words and a number or two, as opposed to characters picked by chance."""
+    # Its five consonants would pass for chance.
+    value = value.removeprefix("https:")
     parts = _PARTS.findall(value)
     if not _JOINED.fullmatch(value) or any(map(_UNSAYABLE.search, parts)):
         return False
