@@ -1,5 +1,5 @@
 /**
- * What a report holds. `_export/report.py` writes it, and the file carries the code that reads it.
+ * What a report holds. `_export/report/` writes it, and the file carries the code that reads it.
  *
  * The page has an element #report to draw in, and inert script elements whose text is gzip in base64:
  * #bundle (the widget's code), #index, and #chunk-0, #chunk-1 and so on (JSON). Only the index is unpacked at
