@@ -28,14 +28,15 @@ def redact(data: Data, also: Redact = True) -> Data:
     safe = _redacted(table, also, list(searches_behind([table], also)))
     if isinstance(data, pd.Series):
         # A row has the columns' names as its index.
-        named = pd.DataFrame({"name": data.index.map(str), "value": data.array})
         values = safe.iloc[:, 0]
-        pairs = _redacted(named.assign(value=values.array), also, [])["value"]
+        named = pd.DataFrame({"name": data.index.map(str), "value": values.array})
+        pairs = _redacted(named, also, [])["value"]
         return pd.Series(pairs.array, index=values.index, name=data.name)
     return safe
 
 
 def _redacted(table: pd.DataFrame, also: Redact, searches: list[Searched]) -> pd.DataFrame:
+    """Twice, since a secret that one cell gives away may stand bare in an earlier one."""
     first = TableRedactor(also, searches)
     copy = first.table(table)
     found = first.redactor.found

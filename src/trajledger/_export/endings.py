@@ -29,10 +29,9 @@ def check_ending(name: str, *formats: Format) -> None:
     ending = PurePath(name).suffix.lower()
     is_plain_text = ending == ".txt" and formats[0] == "html"
     if is_plain_text or ending in _OTHERS or _OURS.get(ending, formats[0]) not in formats:
+        advice = " For a PDF, print the HTML report from a browser." if ending == ".pdf" else ""
         raise OptionError(
             f"{name} would hold {_NAMES[formats[0]]}, which is not what {ending} says. "
             "The formats are HTML (.html) and Markdown (.md) for a report, "
-            "and NDJSON (.ndjson) and ATIF (.json) for an export."
-            + " For a PDF, print the HTML report from a browser."
-            * (ending == ".pdf")
+            f"and NDJSON (.ndjson) and ATIF (.json) for an export.{advice}"
         )

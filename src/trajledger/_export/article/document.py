@@ -45,7 +45,8 @@ def write_article(
         draft = Draft(redact, secrets, masks, links, data, min(levels, default=2))
         content = "\n".join(part.html(draft) for part in parts)
         notes = [redaction_note(masks.redactor.masked)]
-        notes += [say("Nothing in a picture is masked.")] * (draft.has_pixels and redact is not False)
+        if draft.has_pixels and redact is not False:
+            notes.append(say("Nothing in a picture is masked."))
         head, foot = f"<header><h1>{escape(title)}</h1></header>", f"<footer>{' '.join(notes)}</footer>"
         body = f"{head}{_contents(draft.contents)}<main>{content}</main>{foot}"
         start_page(file, lang, title, "article.js", f"<style>{static_text('article.css')}</style>\n", body)

@@ -126,7 +126,8 @@ def _without_text(png: bytes) -> bytes:
     kept, at = [png[:8]], 8
     while at < len(png):
         end = at + 12 + int.from_bytes(png[at : at + 4])
-        kept += [png[at:end]] * (png[at + 4 : at + 8] not in _TEXT_CHUNKS)
+        if png[at + 4 : at + 8] not in _TEXT_CHUNKS:
+            kept.append(png[at:end])
         at = end
     return b"".join(kept)
 

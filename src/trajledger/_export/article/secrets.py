@@ -28,7 +28,8 @@ def searches_of(parts: Sequence[Part], title: str | None, redact: Redact) -> lis
     snapshots = [snapshot for part in parts for snapshot in part.snapshots]
     searches = [Searched(secrets_with_progress(snapshots, redact), {})]
     searches += searches_behind([table for part in parts for table in part.tables], redact)
-    searches += _of_open_sessions(redact) if title or any(part.may_quote for part in parts) else ()
+    if title or any(part.may_quote for part in parts):
+        searches += _of_open_sessions(redact)
     masks = TableRedactor(redact, searches)
     masks.text(title or "")
     for part in parts:

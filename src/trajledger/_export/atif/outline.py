@@ -65,6 +65,7 @@ def _grouped(records: list[Record], requests: dict[str, Request]) -> Iterator[tu
     """A late result or call joins the step of its request, which is the only place where ATIF allows it."""
     by_request: dict[tuple[str | None, bool], Reply] = {}
     by_call: dict[str | None, Reply] = {}
+    # The latest step that has no request, while other records may still join it.
     loose: Reply | None = None
     for at, record in enumerate(records):
         if record.kind not in _OUTPUT_KINDS:

@@ -80,9 +80,16 @@ def _figures(totals: pd.DataFrame, measure: str, bounds: Sequence[Row], *, brief
     sides, sign = list(map(side, own, estimates, flags)), "≈ " * any(flags)
     if pd.isna(difference) or (sign and compared == measure):
         return [*sides, "", ""]
+    return [*sides, *_change(difference, ratio, words, sign, is_cost=measure == "cost_usd")]
+
+
+def _change(
+    difference: float, ratio: float, words: Callable[[float], str], sign: str, *, is_cost: bool
+) -> tuple[str, str]:
+    """`sign` marks an estimate, of which a count is good for two digits."""
     if abs(difference) < 1e-12:
-        return [*sides, sign + words(0) if sign else "=", ""]
-    if sign and measure != "cost_usd":
+        return sign + words(0) if sign else "=", ""
+    if sign and not is_cost:
         difference = float(f"{difference:.2g}")
     change = f"{sign}{'+' if difference > 0 else '−'}{words(abs(difference))}"
-    return [*sides, change, "" if pd.isna(ratio) else f"{sign}{ratio:{',.2f' if ratio >= 0.1 else '.2g'}}×"]
+    return change, "" if pd.isna(ratio) else f"{sign}{ratio:{',.2f' if ratio >= 0.1 else '.2g'}}×"

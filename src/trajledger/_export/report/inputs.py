@@ -2,12 +2,12 @@
 
 import hashlib
 from dataclasses import replace
-from itertools import takewhile
 from math import isqrt
 from typing import Any
 
 import msgspec
 
+from ..._analysis.compare.alignment import common_start
 from ..._model.json_text import json_text
 from ..._model.model_input import InputMessage, ModelInput, repeated
 from ..._model.payload import Image
@@ -40,8 +40,7 @@ class ReportInputs:
         first_new = is_new.index(True) if previous and True in is_new else len(is_new)
         numbers, keeps = self._numbers(given), len(self._base)
         if numbers[:keeps] != self._base:
-            pairs = zip(numbers, self._base, strict=False)
-            keeps = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+            keeps = common_start(numbers, self._base)
         # Longer tails would repeat too much, and shorter ones make too many bases.
         if len(numbers) - keeps > 16 + 2 * isqrt(len(numbers)):
             self._base, self._base_number, keeps = numbers, self._chunks.share(numbers), len(numbers)
@@ -82,10 +81,8 @@ class ReportInputs:
             message = replace(message, text=text, blocks=content, raw=raw)
             alone = replace(given, system=None, system_sections=None, tools=None, messages=[message])
             alone, texts = self._excerpt.redactor.model_input(alone), Texts()
-            part, blocks = (
-                msgspec.structs.asdict(part_of(alone.messages[0], False)),
-                body_of(alone, 0, texts).blocks,
-            )
+            part = msgspec.structs.asdict(part_of(alone.messages[0], False))
+            blocks = body_of(alone, 0, texts).blocks
             del part["is_new"]
             self.images += [block.image for block in blocks if block.image]
             self._messages[digest] = self._chunks.share(
