@@ -1,12 +1,11 @@
 """Reads JSON of no promised shape. What is absent or of another type is None, or empty."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from .._model.json_text import UnreadableJson, decode, parse_json
 
-T = TypeVar("T")
 Json = dict[str, Any]
 
 _ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
@@ -112,7 +111,3 @@ def is_shallow(value: Any, deepest: int) -> bool:
         if not level:
             return True
     return False
-
-
-def of_type(kind: type[T], value: Any) -> T:
-    return value if isinstance(value, kind) else kind()

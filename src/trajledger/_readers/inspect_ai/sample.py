@@ -13,7 +13,7 @@ from ..._model.payload import Failure
 from ..core.dialects import block_of
 from ..core.messages import Block, Message
 from ..raw_values import document_in, raws, value_of
-from ..values import Json, at, count, fields, items, of_type, string, text, word
+from ..values import Json, at, count, fields, items, string, text, word
 
 _LINKS = ("attachment://", "tc://")
 _DEEPEST = 100
@@ -99,8 +99,9 @@ class Sample:
 
     def resolved(self, value: Any, depth: int = 0) -> Any:
         if type(value) is str:
-            is_link = value.startswith(_LINKS)
-            return of_type(str, self._attachments.get(value.partition("//")[2], value)) if is_link else value
+            if not value.startswith(_LINKS):
+                return value
+            return string(self._attachments.get(value.partition("//")[2], value)) or ""
         if depth > _DEEPEST or not self._attachments:
             return value
         if type(value) is dict:

@@ -11,7 +11,7 @@ from ..._model.model_input import Role
 from ..core.dialects import call_of
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, BlockType
-from ..values import Json, at, first, items, of_type, structured, word
+from ..values import Json, at, fields, first, items, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
 
@@ -93,27 +93,27 @@ def result_blocks(result: Any) -> list[Block]:
 
 def read_message(raw: Any, default: Role) -> Iterator[Message]:
     """One message for each tool result, in the order sent."""
-    fields = raw if isinstance(raw, dict) else {"content": raw}
-    fields = of_type(dict, structured(fields.get("message"))) or fields
-    role = _ROLES.get((word(fields, "role") or "").lower(), default)
-    content = first(fields, "parts", "contents", "content")
-    parts, blocks = _parts(content), _text(word(fields, "reasoning_content"), "reasoning")
+    said = raw if isinstance(raw, dict) else {"content": raw}
+    said = fields(structured(said.get("message"))) or said
+    role = _ROLES.get((word(said, "role") or "").lower(), default)
+    content = first(said, "parts", "contents", "content")
+    parts, blocks = _parts(content), _text(word(said, "reasoning_content"), "reasoning")
     if role == "tool" and not any(_kind(part) in _RESULTS for part in parts):
-        blocks = blocks_in(content) if "parts" in fields else result_blocks(content)
-        yield Message(role, blocks, raw, word(fields, "tool_call_id", "id"), word(fields, "name"))
+        blocks = blocks_in(content) if "parts" in said else result_blocks(content)
+        yield Message(role, blocks, raw, word(said, "tool_call_id", "id"), word(said, "name"))
         return
-    calls = [_call(each) for each in items(structured(fields.get("tool_calls")))]
-    calls += [_call(fields["function_call"])] if fields.get("function_call") else []
+    calls = [_call(each) for each in items(structured(said.get("tool_calls")))]
+    calls += [_call(said["function_call"])] if said.get("function_call") else []
     listed = {call.id or call.name for call in calls}
     speaker: Role = "user" if role == "tool" else role
     for part in parts:
         if (kind := _kind(part)) in _RESULTS:
             if blocks:
                 yield Message(speaker, blocks, raw)
-            blocks, result = [], of_type(dict, part.get(kind)) if "type" not in part else part
+            blocks, result = [], fields(part.get(kind)) if "type" not in part else part
             value = first(result, "response", "result", "content", "server_tool_call_response")
             output = result.get("output")
-            value = first(of_type(dict, output), "value") if value is None else value
+            value = first(fields(output), "value") if value is None else value
             call_id, name = word(result, "id", "tool_use_id", "toolCallId"), word(result, "name", "toolName")
             yield Message("tool", result_blocks(output if value is None else value), raw, call_id, name)
         else:
@@ -158,10 +158,10 @@ def _text(text: str | None, kind: BlockType = "text") -> list[Block]:
 
 
 def _call(value: Any) -> Block:
-    call = of_type(dict, value)
-    call = of_type(dict, call.get("tool_call")) or call
+    call = fields(value)
+    call = fields(call.get("tool_call")) or call
     renamed = {ours: call[theirs] for theirs, ours in _CALL_FIELDS.items() if theirs in call}
-    return call_of(renamed | call | of_type(dict, call.get("function")) | {"function": None})
+    return call_of(renamed | call | fields(call.get("function")) | {"function": None})
 
 
 def _image(part: Json) -> Block | None:

@@ -12,11 +12,11 @@ from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
 from ..core.harnesses import was_called_off
-from ..values import Json, word
+from ..values import Json, amount, word
 from .content import Content
 from .packing import Packed
 from .pieces import Mark, Piece, Pieces, call_piece
-from .usage import Report, amount, billing_in, cache_is_outside, usage_in
+from .usage import Report, billing_in, cache_is_outside, usage_in
 from .wire import Event, WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]

@@ -1,10 +1,9 @@
 """A span's token counts and what its price rests on, under the names of each tracing library."""
 
 from collections.abc import Callable
-from typing import Any
 
 from ..._model.entities import Usage
-from ..values import Json, first, word
+from ..values import Json, amount, first, word
 from .wire import integer
 
 Report = Callable[[str], None]
@@ -88,10 +87,6 @@ def billing_in(attributes: Json, report: Report) -> Json:
     counts = {field: _count(attributes, names, report) for field, names in _COUNTS.items()}
     words = {field: word(attributes, *names) for field, names in _WORDS.items()}
     return {"recorded_cost_usd": amount(first(attributes, *_COSTS)), **counts, **words}
-
-
-def amount(value: Any) -> float | None:
-    return float(value) if type(value) in (int, float) and 0 <= value < _LARGEST else None
 
 
 def _count(attributes: Json, names: list[str], report: Report) -> int | None:
