@@ -102,6 +102,13 @@ def test_speed_tier_and_region_scale_every_part(model, terms, factor):
     assert got.note.tolist() == [None, None]
 
 
+def test_a_fast_mode_in_a_models_name_is_priced_as_one():
+    names = "gpt-5.5", "gpt-5.5-fast", OPUS, f"{OPUS}-fast", "grok-4-fast-reasoning", "grok-4-fast"
+    got = price(*(request(name, start=LATER) for name in (*names, "claude-opus-4-6-fast")))
+    assert got.cost[1:6:2] == pytest.approx(got.cost[:6:2] * [2.5, 2, 1])
+    assert got.note.tolist() == [*[None] * 6, "at least: no price for this speed or service tier"]
+
+
 def test_a_premium_that_is_not_listed_yet_is_a_lower_bound():
     got = price(
         *(request("gpt-5.5", start=time, service_tier="priority") for time in (LATER - 90 * DAY, LATER))

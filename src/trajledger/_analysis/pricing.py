@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._model.block import Floats, Ints, Mask, floats
 from .._model.entities import TOKEN_FIELDS, Request
 from .._model.text import preview
-from .rates import RATE, Prices, Tariff, catalogue_rates, checked_prices, given_rates
+from .rates import RATE, Prices, Tariff, as_sold, catalogue_rates, checked_prices, given_rates
 
 PARTS = ("fresh_input_usd", "cache_read_usd", "cache_write_usd", "output_usd", "web_search_usd")
 _COUNTS = (*TOKEN_FIELDS, "cache_write_1h_tokens", "web_searches")
@@ -194,6 +194,7 @@ def _rates(
     for tariff, rows in groups:
         own = given_rates(given, tariff.model or "")
         needs_list = own is None or (searches[rows] > 0).any()
+        tariff = as_sold(tariff) if needs_list else tariff
         listed = catalogue_rates(tariff, times[rows], prompts[rows]) if needs_list else None
         if own is not None:
             rates[rows], is_given[rows] = own, True

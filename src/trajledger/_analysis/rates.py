@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .._errors import OptionError
 from .._model.block import Floats
@@ -78,6 +79,18 @@ def checked_prices(prices: Prices | None) -> dict[str, Floats]:
 
 def given_rates(given: Mapping[str, Floats], model: str) -> Floats | None:
     return given.get(model.lower(), given.get(plain_name(model)))
+
+
+def as_sold(tariff: Tariff) -> Tariff:
+    """OpenCode names a fast mode as if it were a model. Some models are really so named."""
+    model, is_fast, rest = plain_name(tariff.model or "").rpartition("-fast")
+    if not is_fast or rest or (base := listed(tariff.provider, model)) is None:
+        return tariff
+    own = listed(tariff.provider, tariff.model or "")
+    if own and own[1] is not base[1]:
+        return tariff
+    terms = {"speed": "fast"} if "claude" in model else {"service_tier": "priority"}
+    return replace(tariff, model=model, **terms)
 
 
 def catalogue_rates(tariff: Tariff, times: Floats, input_tokens: Floats) -> Floats | None:
