@@ -2,6 +2,7 @@
 
 import pytest
 
+import trajledger as tl
 from tests.claude_code import line, read, read_every_way, reply, result, use, user, visible
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -110,6 +111,20 @@ def test_what_a_host_puts_before_a_prompt_is_not_its_title(tmp_path, tag):
     assert session.metadata["title"] == "Brew it."
 
 
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ('<scheduled-task name="Brew" file="/b">\nThis is an automated run.</scheduled-task>', "user"),
+        ("<create-pr-command>\nBrew\n</create-pr-command>", "user"),
+        ('<teammate-message teammate_id="lead">\nBrew\n</teammate-message>', "context"),
+    ],
+)
+def test_a_task_that_no_person_typed_names_its_session(home, text, kind):
+    session = read(home / ".claude/projects/-shop", user("u", 0, text), reply("a", 1))
+    assert (visible(session, "kind", "preview")[0], session.metadata["title"]) == ((kind, "Brew"), "Brew")
+    assert tl.discover()["title"].tolist() == ["Brew"]
+
+
 MILK, SUGAR = queued(2, "enqueue", "Milk."), queued(3, "enqueue", "Sugar.")
 REMOVE = queued(4, "remove")
 
@@ -144,6 +159,11 @@ def test_each_queued_prompt_that_left_the_queue_is_shown_and_sent_once(tmp_path,
         (user("x", 2, "Your turn", origin={"kind": "peer"}), "peer", "Your turn"),
         (user("x", 2, "<bash-stdout><b></bash-stdout><bash-stderr></bash-stderr>"), "bash-stdout", "<b>"),
         (attached("x", 2, "Done", commandMode="task-notification"), "task-notification", "Done"),
+        (
+            user("x", 2, "<ci-monitor-event>Red</ci-monitor-event>", origin={"kind": "human"}),
+            "ci-monitor-event",
+            "Red",
+        ),
         (attached("x", 2, "Wake up", isMeta=True), "harness", "Wake up"),
         (
             user("x", 2, "<task-notification><task-id>7</task-id><summary>Brewed</summary>"),

@@ -163,6 +163,21 @@ def test_a_prompt_is_one_record_in_either_order_and_a_turn_may_have_several(tmp_
     assert (len(session.turns), prompts_in(last_input(session))) == (1, prompts)
 
 
+def test_the_app_hands_over_a_task_and_its_heartbeat_is_no_prompt(tmp_path):
+    thread = Thread("app")
+    thread.ask(
+        "<codex_delegation>\n<source_thread_id>7</source_thread_id>\n<input>Brew</input>\n</codex_delegation>"
+    )
+    thread.answer("Done.", (10, 0, 1))
+    thread.ask("<heartbeat>\n<instructions>Look again</instructions>\n</heartbeat>\n")
+    thread.answer("Fine.", (20, 0, 1))
+    session = read(tmp_path, thread)
+    assert (
+        session.records.query("kind == 'user'")["preview"].tolist() == [session.metadata["title"]] == ["Brew"]
+    )
+    assert session.records.query("kind == 'context'")["name"].tolist() == ["environment_context", "heartbeat"]
+
+
 def test_the_model_is_that_of_the_latest_settings(tmp_path):
     thread = Thread("models")
     thread.answer("Before any.", (10, 0, 1))

@@ -76,9 +76,12 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         opening.git_branch = opening.git_branch or string(entry.git_branch) or None
         opening.version = opening.version or string(entry.version)
         opening.created = opening.created or milliseconds(entry.timestamp)
-        if entry.type == "user" and (said := messages_of(entry, line)[0]).role == "user":
+        said = messages_of(entry, line)[0] if entry.type == "user" else None
+        if said and said.role == "user":
             opening.prompt = opening.prompt or text_of(said.blocks)
             titles.prompt(said)
+        elif said:
+            titles.context(said)
         if is_answer := entry.type == "assistant" and not is_local(entry):
             titles.reply()
         if titles.asked is not None or is_answer:

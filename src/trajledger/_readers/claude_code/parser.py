@@ -144,6 +144,7 @@ class TranscriptParser(MessageParser):
             elif message.name in texts.COMMAND_OUTPUTS and self.turns.is_command:
                 self.turns.end = message.time or self.turns.end
             self._rewinds.notice(self._entry)
+            self._titles.context(message)
         if message.name in texts.NOTIFICATIONS:
             self._tasks.notification(text_of(message.blocks), message.time)
         return super().said(message)

@@ -14,6 +14,7 @@ from .entries import object_of
 CAVEAT = "local-command-caveat"
 COMMAND_OUTPUTS = frozenset(("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"))
 
+TEAMMATE, _MONITOR = "teammate-message", "ci-monitor-event"
 NOTIFICATIONS = frozenset(("task-notification", "agent-notification"))
 
 # The harness's tags have names of several words, unlike those of HTML.
@@ -39,7 +40,8 @@ def producer_of(text: str, origin: Any = None, is_meta: Any = False) -> str | No
     """What wrote a text that has the role of the user. None for a person, or a parent's task."""
     kind = origin and string(at(origin, "kind"))
     if kind == "human" and not is_meta:
-        return None
+        # The desktop app sends these in the person's name.
+        return _MONITOR if text.startswith(f"<{_MONITOR}>") else None
     added = added_by(text)
     # A note that only wraps text is named by the line's own marks, where it has them.
     if (is_meta or kind) and (added is None or added.startswith(("ide_", "system-reminder"))):

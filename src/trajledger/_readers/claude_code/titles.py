@@ -6,6 +6,7 @@ from ..._model.text import preview
 from ..core.messages import Message, preview_of
 from ..values import string
 from .entries import object_of
+from .texts import TEAMMATE
 
 # Each type of line that names the session, with its field. An earlier one in this list wins.
 NAMES = {
@@ -25,6 +26,7 @@ class Titles:
         self._summaries: dict[str | None, str] = {}
         self.asked: str | None = None
         self._command: str | None = None
+        self._task: str | None = None
 
     def name(self, kind: str, line: bytes) -> None:
         fields = object_of(line)
@@ -42,6 +44,11 @@ class Titles:
             self._command = preview_of(message)
             self.asked = None if message.is_command else self._command
 
+    def context(self, message: Message) -> None:
+        """A member of a team may never hear from a person."""
+        if message.name == TEAMMATE and not self._task:
+            self._task = preview_of(message)
+
     def reply(self) -> None:
         self.asked = self.asked or self._command
 
@@ -50,4 +57,4 @@ class Titles:
         return next((self._names[kind] for kind in NAMES if kind in self._names), None) or next(own, None)
 
     def best(self, uuids: Container[str]) -> str | None:
-        return self.named(uuids) or self.asked or self._command
+        return self.named(uuids) or self.asked or self._command or self._task

@@ -11,6 +11,7 @@ from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
 from ..._model.payload import Failure, Image, ToolSchema
 from ..._model.text import preview
 from ..core.dialects import block_of, blocks_of, tool_schemas
+from ..core.harnesses import task_in
 from ..core.messages import Block, Message, Response, SetupChange, count_images, text_of
 from ..values import Json, at, count, fields, first, items, string, text
 from .outcomes import operation_of, result_of
@@ -25,7 +26,7 @@ USAGES = ("token_count", "token_usage_record")
 # What Codex itself sends in the user's name. A person's own text may open with any other tag.
 HARNESS = (
     "environment_context", "user_instructions", "subagent_notification", "AGENTS.md", "turn_aborted",
-    "skill", "user_action", "hook_prompt", "recommended_plugins",
+    "skill", "user_action", "hook_prompt", "recommended_plugins", "heartbeat",
 )  # fmt: skip
 # Codex puts these around each picture of a prompt.
 IMAGE_TAGS = re.compile(r"^(?:<image(?: [^\n]*)?>|</image>)$\n?", re.MULTILINE)
@@ -111,8 +112,8 @@ def tag_of(text: str) -> str | None:
 
 
 def asked_in(text: str) -> str:
-    """A prompt without what an editor put before it."""
-    return _REQUEST.split(text, 1)[-1] if text.lstrip().startswith("#") else text
+    """A prompt without what an editor or the app put around it."""
+    return _REQUEST.split(text, 1)[-1] if text.lstrip().startswith("#") else task_in(text)
 
 
 def typed_text(message: Message) -> str:

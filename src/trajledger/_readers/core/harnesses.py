@@ -11,7 +11,7 @@ INTERRUPTED = "interrupted"
 _ADDED = re.compile(
     r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
     r"|teammate-message|user-prompt-submit-hook|(?:environment|session|hook)_context|user_instructions"
-    r"|subagent_notification)[ >]"
+    r"|subagent_notification|ci-monitor-event|heartbeat)[ >]"
     r"|# (AGENTS\.md) instructions for"
     r"|(?P<interrupted>\[Request interrupted by user|<turn_aborted>)"
     r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
@@ -20,6 +20,12 @@ _ADDED = re.compile(
     r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
 )
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system[_-]instruction)>.*?</\1>", re.DOTALL)
+# A task that an app hands over for a person: on a schedule, from another thread, or at the press of a button.
+_HANDED_OVER = re.compile(
+    r'\s*<scheduled-task name="([^"\n]*)"|\s*<codex_delegation>.{,200}?<input>(.*)</input>'
+    r"|\s*<create-pr-command>(.*)</create-pr-command>",
+    re.DOTALL,
+)
 _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 REJECTED = re.compile(
     r"The user doesn't want to (?:proceed with this tool use|take this action)"
@@ -64,11 +70,16 @@ def is_command(text: str) -> bool:
 def as_typed(texts: Iterable[str]) -> str:
     """A prompt's blocks without the tags that the harness puts around them, and what it adds to them."""
     if not is_command(typed := "\n".join(map(_unwrapped, texts))):
-        return typed
+        return task_in(typed)
     shell = inside(typed, "bash-input")
     return (
         f"! {shell}" if shell else f"{inside(typed, 'command-name')} {inside(typed, 'command-args')}"
     ).strip() or typed
+
+
+def task_in(prompt: str) -> str:
+    task = _HANDED_OVER.match(prompt)
+    return task[task.lastindex or 0] if task else prompt
 
 
 def _unwrapped(text: str) -> str:
