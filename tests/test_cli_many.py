@@ -36,6 +36,14 @@ def test_scan_gives_the_same_as_a_table_csv_and_json(run, logs):
     ]
 
 
+def test_a_newcomer_s_first_commands_answer_in_the_words_of_the_flags(run, logs):
+    assert run("summary")[1].split()[:2] == ["sessions", "2"]
+    assert json.loads(run("summary", "--session", name_of(2), "--json")[1])["session"] == name_of(2)
+    assert run("scan", "--by", "project")[1].splitlines()[0].endswith("project")
+    assert "month, project, repo, branch" in run("scan", "--by", "days")[2]
+    assert set(run("report", logs, "-o", "-")[2].split()[-2:]) == {name_of(1), name_of(2)}
+
+
 def test_search_prints_text_without_secrets_escapes_or_formulas(run, logs):
     code, text, _ = run("search", "dep.oy", "--regex")
     assert (code, text.split()[0], text.splitlines()[-1]) == (0, name_of(1)[:8], "1 record in 1 session")

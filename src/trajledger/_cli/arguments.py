@@ -9,8 +9,14 @@ from .._model.entities import VISIBLE_KINDS
 from .._model.text import one_line
 
 TOKEN_VARIABLE = "TRAJLEDGER_TOKEN"
+# Each with its column.
+GROUPS = {
+    "day": "day", "week": "week", "month": "month", "project": "cwd", "repo": "repo", "branch": "git_branch",
+    "model": "model", "format": "format", "session": "session",
+}  # fmt: skip
 
 _EXAMPLES = """examples:
+  trajledger summary
   trajledger summary ~/.dsh --session 3830dbc1
   trajledger summary "runs/**/*.jsonl" --json
   trajledger scan --by month,project --tz Europe/Berlin
@@ -43,17 +49,19 @@ def parser() -> argparse.ArgumentParser:
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.", allow_abbrev=False
         )
 
-    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+    def command(name: str, purpose: str, is_optional: bool = False) -> argparse.ArgumentParser:
         new = bare(name, purpose)
         new.add_argument(
             "log",
             metavar="LOG",
-            help=f"a log, folder, archive, - for a pipe, or a URL (token: ${TOKEN_VARIABLE})",
+            help=f"a log, folder, archive, - for a pipe, or a URL (token: ${TOKEN_VARIABLE})"
+            + "; by default the usual folders" * is_optional,
+            nargs="?" if is_optional else None,
         )
         new.add_argument("--session", metavar="ID", help="which one, where LOG holds several")
         return new
 
-    summary = command("summary", "print the totals, cost and problems of one session or many")
+    summary = command("summary", "print the totals, cost and problems of one session or many", True)
     summary.add_argument(
         "more",
         metavar="MORE",
@@ -68,8 +76,8 @@ def parser() -> argparse.ArgumentParser:
     scan.add_argument(
         "--by",
         action="extend",
-        type=_names,
-        help="some of day (the default), week, month, project, repo, branch, model, format and session",
+        type=_groups,
+        help=f"some of {', '.join(GROUPS)}, with commas between (default: day)",
     )
     scan.add_argument("--tz", metavar="ZONE", default="UTC", help="the IANA zone of the days (UTC)")
 
@@ -127,6 +135,12 @@ def _add_logs(command: argparse.ArgumentParser) -> None:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
+
+
+def _groups(text: str) -> list[str]:
+    if not {*_names(text)} <= {*GROUPS, *GROUPS.values()}:
+        raise argparse.ArgumentTypeError(f"must be some of {', '.join(GROUPS)}, not {text!r:.80}")
+    return _names(text)
 
 
 def _room(text: str) -> int:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 import warnings
 from argparse import Namespace
@@ -19,6 +20,7 @@ from .._export.redaction import Personal, Redact, Redactor
 from .._export.report import ReportOptions
 from .._export.standard_output import StandardOutput
 from .._model.text import one_line
+from .._readers.choice import SeveralSessionsError
 from .._readers.registry import usual_folders
 from .._store.whole import Whole
 from .._view import options
@@ -29,6 +31,8 @@ from .arguments import parser
 from .opening import One, one_or_many, one_session
 from .scan_summary import scan_summary_of, scan_summary_text
 from .summary import summary_of, summary_text
+
+_LISTED_FILE = re.compile(r"\n  (\S+)  \S+\.json\w*$", re.MULTILINE)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,9 +46,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         print(said, file=sys.stderr if getattr(args, "output", None) == "-" else sys.stdout, flush=True)
     except TrajledgerError as error:
-        cause = (
-            one_line(str(error)).replace("session= ", "--session ").replace("tl.scan", "`trajledger summary`")
-        )
+        # On one line, a list of sessions is readable only without their files.
+        is_list = isinstance(error, SeveralSessionsError)
+        cause = one_line(_LISTED_FILE.sub(r" \1", str(error)) if is_list else str(error))
+        cause = cause.replace("session= ", "--session ").replace("tl.scan", "`trajledger summary`")
         print(f"trajledger: {cause}", file=sys.stderr)
         return 2 if isinstance(error, OptionError) else 1
     except KeyboardInterrupt:
@@ -82,10 +87,18 @@ def _of_many(args: Namespace) -> str:
     if problems := len(runs.problems):
         notes.append(f"The logs have {counted(problems, 'problem')}, which `trajledger summary` lists.")
     if not args.logs and runs.sessions.empty:
-        notes.append(f"No session is in {', '.join(map(str, usual_folders()))}. Pass a folder of logs.")
+        notes.append(_nothing_found())
     for note in notes:
-        print(f"trajledger: {one_line(Redactor().text(note))}", file=sys.stderr)
+        _tell(note)
     return said
+
+
+def _nothing_found() -> str:
+    return f"No session is in {', '.join(map(str, usual_folders()))}. Pass a folder of logs."
+
+
+def _tell(note: str) -> None:
+    print(f"trajledger: {one_line(Redactor().text(note))}", file=sys.stderr)
 
 
 def _redaction(args: Namespace) -> Redact:
@@ -121,6 +134,8 @@ def _summary(args: Namespace) -> str:
         summary, text_of = summary_of(source.whole.tables(), source.unread), summary_text
     else:
         summary, text_of = scan_summary_of(source, lists_all=args.json), scan_summary_text
+        if args.log is None and source.sessions.empty:
+            _tell(_nothing_found())
     return json.dumps(summary, indent=2) if args.json else text_of(summary)
 
 

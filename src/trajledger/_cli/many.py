@@ -17,9 +17,11 @@ from .._scan.spending import checked_groups
 from .._store.cache.database import cache_for
 from .._store.full_text import Query
 from .._view.options import zone_named
+from .arguments import GROUPS
 from .summary import aligned, figure, rows_of
 
 _HEADS = {"cost": 10, "sessions": 8, "requests": 8, "input tokens": 14, "output tokens": 14}
+_FLAGS = {column: flag for flag, column in GROUPS.items()}
 _PERIODS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m"}
 # Up to each of a UUID's first dashes.
 _ID_LENGTHS = (8, 13, 18)
@@ -40,7 +42,7 @@ def spending(args: Namespace) -> tuple[str, Scan]:
     totals = runs.totals()
     whole = totals | sums_of(runs.sessions, totals) | {"sessions": runs.requests["session"].nunique()}
     cells.append(_cost_cells(whole, "total"))
-    head = "  ".join(f"{name} ({args.tz})" if name in _PERIODS else name for name in by)
+    head = "  ".join(f"{name} ({args.tz})" if name in _PERIODS else _FLAGS[name] for name in by)
     return "\n".join(aligned(_HEADS, head, cells, len(cells))[1:]), runs
 
 

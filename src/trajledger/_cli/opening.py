@@ -37,6 +37,8 @@ def one_session(args: Namespace) -> Whole:
 
 def one_or_many(args: Namespace) -> One | Scan:
     """A glob or a list is a scan however few it finds, so that a script always gets the same JSON."""
+    if args.log is None:
+        return One(scan().open(args.session)._whole) if args.session else scan()
     if _is_url(args.log) and not args.more:
         return One(one_session(args))
     if is_stream(args.log) and not args.more:
