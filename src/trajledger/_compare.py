@@ -98,5 +98,8 @@ class Comparison:
 
 def _opened(run: Run) -> Session:
     if not isinstance(run, Session | str | os.PathLike):
-        raise OptionError(f"compare() takes sessions or the paths of logs, not a {type(run).__name__}.")
+        raise OptionError(
+            f"compare() takes sessions or the paths of logs, not a {type(run).__name__}. "
+            "For a row of a scan, pass scan.open(row)."
+        )
     return run if isinstance(run, Session) else open(run)

@@ -43,6 +43,8 @@ def keys_in(rows: Any, snapshot: Snapshot) -> list[str]:
         rows = rows.explode().dropna()
     keys = [rows] if isinstance(rows, str) or not isinstance(rows, Iterable) else list(rows)
     if not all(isinstance(key, str) for key in keys):
+        if all(map(pd.api.types.is_bool, keys)):
+            raise OptionError("A mask does not tell its table. Pass the rows themselves: table[mask].")
         raise OptionError(
             "Pass a DataFrame with a `key` or `keys` column, one of its rows, or a list of keys."
         )

@@ -274,7 +274,7 @@ class Snapshot:
     def locate(self, key: str) -> Located:
         found = self.find(key) if isinstance(key, str) else None
         if found is None:
-            raise UnknownKeyError(f"{self.log.name} has no key {key!r}. Pass one from a `key` column.")
+            raise UnknownKeyError(f"{self.log.name} has no key {key!r:.120}. Pass one from a `key` column.")
         return found
 
     def request_number(self, agent: AgentLog, block_number: int, index: int) -> int:
