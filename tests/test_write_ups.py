@@ -246,6 +246,7 @@ def test_a_table_is_written_for_people():
         *["1,234,567", "$0.01", "2026-01-02 03:04:05", "1 min 30 s", "a +2"],
     ]
     assert "start UTC" in page.texts("th")
+    assert Page(frame.assign(a=1, b=2, c=3)).texts("th")[-2:] == ["c", "keys"]
     page = Page(pd.DataFrame({"a": list("xxy"), "b": 1, "c": 2}).groupby(["a", "b"]).agg(["sum", "max"]))
     assert page.texts("th") == ["a", "b", "c · sum", "c · max", "x", "1", "y", "1"]
     page = Page(pd.Series(range(2500)))

@@ -14,6 +14,7 @@ from .part import Draft, Part
 from .styled import Styled
 
 _MOST_ROWS = 2000
+_MOST_COLUMNS_IN_SIGHT = 8
 _FOLDED_CHARS, _WIDE_FOLDED_CHARS = 320, 96
 # What fits across a page and a screen, and what a column that wraps takes of that.
 _PAPER_CHARS, _SCREEN_CHARS, _WRAPPED_CHARS = 118, 150, 20
@@ -26,6 +27,9 @@ class Table(Part):
         rows, columns = (styled.hidden_rows, styled.hidden_columns) if styled else ((), ())
         self._rows = [at for at in range(len(frame)) if at not in rows]
         self._columns = [at for at in range(frame.shape[1]) if at not in columns]
+        if not styled and len(self._columns) > _MOST_COLUMNS_IN_SIGHT:
+            # A row has a link in their place, and they would push a finding's cost out of sight.
+            self._columns.sort(key=lambda at: str(frame.columns[at]) == "keys")
         # What is left of a plain count says nothing.
         is_count = frame.index.names == [None] and frame.index.dtype.kind in "iu"
         hidden = styled.hidden_levels if styled else ()
