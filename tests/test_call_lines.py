@@ -10,6 +10,7 @@ from tests.claude_code import read, reply, result, use, user
 from tests.reports import KEY, everything_in
 from tests.support import Browser
 from trajledger._export.call_text import asked_text, outcome_text
+from trajledger._model import builder
 from trajledger._model.entities import Record
 from trajledger._model.payload import Payload
 from trajledger._readers.work.actions import action_and_target
@@ -85,6 +86,17 @@ LINES = [
     ("TodoWrite", {"todos": TODOS}, "Todos have been modified", "Dry → 1 of 3 done"),
     ("update_plan", {"plan": [{"step": "Pick", "status": "pending"}]}, "Plan updated", "Pick → 0 of 1 done"),
     ("TaskCreate", {"subject": "Pick", "description": "All"}, "Task #1 created successfully", "Pick"),
+    ("read_file", {"file_path": "a.py"}, "x\ny\n", "a.py 1–2"),
+    ("read_file", {"file_path": "a.py", "start_line": 7},
+     "\nIMPORTANT: The file content has been truncated.\n"
+     "Status: Showing lines 7-8 of 9 total lines.\nAction: Read.\n\n--- FILE CONTENT (truncated) ---\nx\ny",
+     "a.py 7–8"),
+    ("read", {"path": "a.py", "offset": 7}, "x\ny\n\n[1 more lines in file. Use offset=9 to continue.]",
+     "a.py 7–8"),
+    ("read", {"path": "a.py", "offset": 7}, "x\ny", "a.py → x y"),
+    ("list_directory", {"dir_path": "src"}, "Directory listing for /srv/shop/src:\na.py", "src → a.py"),
+    ("web_search", {"type": "open_page", "url": "https://example.org/a"}, None, "example.org/a"),
+    ("skill", {"name": "tax"}, '<skill_content name="tax">\n# Tax\nRound up.', "name=tax → Tax Round up."),
     ("TaskUpdate", {"taskId": "3", "status": "in_progress"}, "Updated task #3", "#3 → in progress"),
     ("TaskList", {}, "#1 [completed] Pick\n#2 [pending] Dry", "#2 Dry → 1 of 2 done"),
     ("AskUserQuestion", QUESTION, ANSWERED.format("Green"), "Which tea? → Green"),
@@ -202,6 +214,30 @@ def test_links_have_the_line_of_their_call(tmp_path):
         browser.call("detail", {"key": asking["key"]})["message"]["calls"][0]["link"]["summary"]
         == call["summary"]
     )
+
+
+@pytest.mark.parametrize("block_records", [1, 1000])
+def test_an_update_has_its_task_s_title_but_not_in_a_report_without_that(
+    tmp_path, monkeypatch, block_records
+):
+    monkeypatch.setattr(builder, "BLOCK_RECORDS", block_records)
+    update = ("TaskUpdate", {"taskId": "1", "status": "completed"}, "Updated task #1")
+    first, second = (
+        ("TaskCreate", {"subject": title}, f"Task #1 created successfully: {title}")
+        for title in ("Pick leaves", f"Dry with {KEY}")
+    )
+    session = logged(tmp_path, update, first, update, second, update)
+    updates = session.tools.query("name == 'TaskUpdate'")
+    view = session.view()
+    assert "#1 Pick leaves" in (
+        whole := everything_in(view.to_html(tmp_path / "r.html").path.read_text("utf-8"))
+    )
+    assert "#1 Dry with" in whole
+    assert KEY[:14] not in whole
+    view.show(updates)
+    subjects = [row["summary"]["subject"] for row in Browser(view).rows()]
+    assert subjects == ["#1", "#1 Pick leaves", f"#1 Dry with {KEY}"]
+    assert "Pick leaves" not in everything_in(view.to_html(tmp_path / "r.html").path.read_text("utf-8"))
 
 
 def test_rows_outlast_their_file(tmp_path):

@@ -70,9 +70,11 @@ def test_the_prefilter_drops_no_line_that_holds_the_text(tmp_path_factory, texts
         ("     9→def total():\n    10→  return tax\n    11→# end", "…def total(): return tax # end"),
         ("<tool_use_error>No tax here</tool_use_error>", "No tax here"),
         ("id\tname\n7\ttax\n8\t<b>", "id name 7 tax 8 <b>"),
+        (r'{"path": "a.py", "tax": 2, "say": "\u7a0e\n\"{x}\""}', 'path=a.py tax=2 say=税 "{x}"'),
+        ('{"cut": "tax", "a": [', '{"cut": "tax", "a": ['),
     ],
 )
-def test_a_snippet_has_no_line_numbers_or_tags_of_a_harness(text, snippet):
+def test_a_snippet_has_no_json_and_no_line_numbers_or_tags_of_a_harness(text, snippet):
     assert Query("tax").snippet([text]) == snippet
 
 

@@ -11,6 +11,7 @@ from tests.reports import KEY
 from tests.scans import name_of, step
 from tests.session_browser import DAY, Page, session, week
 from tests.support import FIXTURES
+from trajledger._analysis.chinese import CHINESE
 from trajledger._scan import shareable
 from trajledger._scan.browser import search, summary
 from trajledger._scan.over_time import short_paths
@@ -195,14 +196,31 @@ def test_causes_lead_to_their_records_at_the_given_prices(runs, browse):
     page.change(tab="findings")
     page.call("toggle", worst["cause"])
     cause, finding = page.lines()[:2]
-    assert (cause["advice"]["en"], cause["cost"]["usd"]) == (worst["advice"], worst["cost_usd"])
+    assert (cause["advice"], cause["cost"]["usd"]) == (worst["advice"], worst["cost_usd"])
     assert (finding["session"], finding["key"]) == (THREE, worst["keys"][0])
     page.browser.selected = worst
     assert (page.browser.selected, page.browser.view.selected) == (THREE, worst["keys"][0])
     page.browser.lang = "zh"
-    assert page.browser.view.lang == "zh"
+    assert (page.browser.view.lang, page.lines()[0]["advice"]) == ("zh", CHINESE[worst["advice"]])
     page.browser.selected = None
     assert (page.frame["opened"], page.browser.view) == (None, None)
+
+
+def test_findings_are_worded_in_the_browser_s_language_and_stay_english_in_the_table(runs, browse):
+    page = browse(runs, lang="zh")
+    page.change(tab="findings")
+    page.call("toggle", page.lines()[0]["id"])
+    assert "失败了" in page.lines()[1]["title"]
+    assert "failed" in runs.findings()["title"][0]
+
+
+def test_sessions_of_several_agents_can_be_grouped_by_agent(runs, browse):
+    assert "format" not in browse(runs).frame["groupings"]
+    mixed = tl.scan([*runs.sessions["path"], FIXTURES / "codex"])
+    page = browse(mixed, group_by="format")
+    assert "format" in page.frame["groupings"]
+    groups = {line["name"]: line["sessions"] for line in page.lines("group")}
+    assert groups == mixed.sessions["format"].value_counts().to_dict()
 
 
 def test_two_sessions_open_side_by_side(runs, browse):

@@ -223,6 +223,9 @@ def test_details_inputs_and_images_are_the_same(log, replay):
                 given = recording.call("input", {"key": key, "attempt": attempt})
                 bodies = {"key": key, "attempt": given["attempt"], "start": 1, "count": 20}
                 recording.call("input_bodies", bodies)
+                for query, regex in (("Test", False), (r"\d{3}$", True)):
+                    hits = {"key": key, "attempt": given["attempt"], "query": query, "regex": regex}
+                    recording.call("input_hits", hits)
     recording.assert_matched_by(replay(path, [recording.calls])[0])
 
 

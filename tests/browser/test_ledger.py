@@ -60,7 +60,7 @@ def test_rows_are_single_lines_in_two_stable_columns(widget: NotebookWidget, wid
 def test_calls_and_replies_read_as_one_line(widget: NotebookWidget) -> None:
     widget.show("v4")
     expect(widget.of_kind("tool").nth(2)).to_contain_text("bash pytest -q → exit 1, 1 failed")
-    expect(widget.of_kind("assistant").nth(1)).to_contain_text("Only called tools: bash")
+    expect(widget.of_kind("assistant").nth(1)).to_contain_text("Only calls bash")
     expect(widget.grid).not_to_contain_text(re.compile(r"\d ms|tokens"))
     assert "monospace" in style(widget.root.locator(".row-call").first, "fontFamily")
     assert "sans-serif" in style(widget.root.locator(".row-text").first, "fontFamily")

@@ -272,6 +272,23 @@ def test_thousands_of_messages_open_at_the_latest_in_a_bounded_dom(tab: InputTab
     expect(tab.entry("Question 1.")).to_be_in_viewport(ratio=0.9)
 
 
+def test_a_search_leads_to_its_hits_in_messages_that_are_far_or_clamped(
+    tab: InputTab, tmp_path: Path
+) -> None:
+    log = Log(4)
+    for turn in range(30):
+        with log.turn(f"Question {turn}."):
+            log.step(say="A line.\n" * 90 + f"Needle {turn}" if turn in (2, 9) else "No.")
+    (path := tmp_path / "session.v4.jsonl").write_bytes(b"".join(log.batches(compress=False)))
+    tab.open(path)
+    tab.nb.run("view.regex = True; view.query = r'needle \\d'")
+    current = tab.list.locator("mark[data-current]")
+    for turn in (9, 2, 9):
+        expect(current).to_have_text(f"Needle {turn}")
+        expect(current).to_be_in_viewport()
+        tab.press("Previous hit in this tab")
+
+
 def test_nothing_moves_when_bodies_arrive(tab: InputTab, long_log: Path, tmp_path: Path) -> None:
     tab.open(long_log)
     tab.occupy_kernel(release := tmp_path / "release")

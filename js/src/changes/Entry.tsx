@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { agentName, formatTime, timeParts } from "../common/format";
 import { useCommonLabels } from "../common/labels";
+import { withoutMarkdown } from "../common/prose";
 import { useSettings } from "../common/settings";
 import { DiffView } from "../inspector/payload/DiffView";
-import { withoutMarkdown } from "../ledger/prose";
 import type { Frame, Touch } from "../source/protocol";
 import { Counts } from "./Counts";
 import { sumsOf } from "./files";

@@ -9,7 +9,7 @@ export interface Diff {
   prompt: Pick<Link, "key" | "preview"> | null;
 }
 
-export interface Fetched {
+interface Fetched {
   /** The turn that it was fetched for. An earlier page renumbers that, and may bring its prompt. */
   turn: Touch["turn"];
   diff?: Diff | undefined;

@@ -7,7 +7,7 @@ import type { DataSource } from "../source/source";
 /** By their first touch, so that one that has grown replaces its former self. They outlast a change of mode. */
 const HELD = new WeakMap<DataSource, Map<string | undefined, TouchGroup>>();
 
-export function keptTouches(groups: Iterable<TouchGroup>, parts: KeptTouches[]): Touch[] {
+function keptTouches(groups: Iterable<TouchGroup>, parts: KeptTouches[]): Touch[] {
   const byId = new Map([...groups].map(({ id, touches }) => [id, touches]));
   return parts.flatMap(({ id, kept }) => {
     const touches = byId.get(id) ?? [];

@@ -3,9 +3,11 @@ import { useCallLabels } from "./callLabels";
 import { formatDuration } from "./format";
 import { Icon } from "./Icon";
 import { Marked } from "./Marked";
-import { Preview, useFirstHit } from "./Preview";
+import { Preview, useFirstHit, useTidied } from "./Preview";
+import { withoutJson, withoutMarkdown } from "./prose";
 
 const MOST_BEFORE_HIT = 40;
+const [KEPT_OF_SUBJECT, KEPT_OF_PATH] = [6, 10];
 // Shown like a path, so that the server's name gives way to the tool's.
 const MCP_NAME = /^mcp__(.+?)__/;
 
@@ -21,12 +23,16 @@ interface Props {
 export function CallLine({ name, summary, query = "", around = [] }: Props) {
   const labels = useCallLabels();
   const firstHit = useFirstHit(query);
+  const tidied = useTidied(query);
   const hasHit = (text: string | null) => firstHit(text) >= 0;
   const { extent, wait_ms } = summary;
   // Preact writes an empty text again at every render.
-  const [subject, path] = [summary.subject || null, summary.path || null];
+  const said = (text: string) => (summary.is_prose ? tidied(text, withoutMarkdown) : text) || null;
+  const [subject, path] = [said(summary.subject), summary.path || null];
   const hit = [name, subject, path, summary.result].some(hasHit) ? null : around.find(hasHit);
-  const [outcome, result] = hit ? [[], hit] : [summary.outcome, summary.result || null];
+  const [outcome, result] = hit
+    ? [[], said(tidied(hit, withoutJson))]
+    : [summary.outcome, said(summary.result)];
 
   function nearHit(text: string) {
     const before = [...text.slice(0, Math.max(0, firstHit(text)))];
@@ -47,7 +53,11 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
       )}{" "}
       <span class="row-call" data-yields={(hasHit(result) && !hasHit(subject)) || undefined}>
         <span class="row-arguments">
-          {subject && <span class="row-subject">{nearHit(subject)}</span>}
+          {subject && (
+            <span class="row-subject" style={keeping(subject.length, KEPT_OF_SUBJECT)}>
+              {nearHit(subject)}
+            </span>
+          )}
           {subject && path && <span class="row-joint">{` ${labels.within} `}</span>}
           {path && <Path path={path} query={query} />}
           {extent.map((phrase) => (
@@ -80,13 +90,18 @@ export function CallLine({ name, summary, query = "", around = [] }: Props) {
 export function Path({ path, query = "" }: { path: string; query?: string }) {
   const cut = useFirstHit(query)(path) >= 0 ? 0 : path.lastIndexOf("/") + 1;
   return (
-    <span class="row-path" title={path}>
+    <span class="row-path" title={path} style={keeping(path.length, KEPT_OF_PATH)}>
       <bdi dir="ltr">
         <span class="row-folder">{path.slice(0, cut) || null}</span>
         <Marked text={path.slice(cut)} query={query} />
       </bdi>
     </span>
   );
+}
+
+/** So that neither of a long pattern and a long path squeezes the other out. The font is monospace. */
+function keeping(length: number, most: number) {
+  return { minWidth: `${Math.min(length, most)}ch` };
 }
 
 function Said({ phrase, before }: { phrase: Phrase; before: string }) {

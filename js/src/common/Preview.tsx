@@ -9,6 +9,15 @@ export function useFirstHit(query: string): (text: string | null) => number {
   return (text) => (text ? firstHitIn(text, pattern) : -1);
 }
 
+/** Tidies a text, unless that would take away its hit of `query`. */
+export function useTidied(query: string): (text: string, tidy: (text: string) => string) => string {
+  const firstHit = useFirstHit(query);
+  return (text, tidy) => {
+    const tidied = tidy(text);
+    return firstHit(tidied) < 0 && firstHit(text) >= 0 ? text : tidied;
+  };
+}
+
 /** A narrow ledger drops most of what comes before the first hit, which would push it out of sight. */
 export function Preview({ text, query }: { text: string; query: string }) {
   const before = [...text.slice(0, Math.max(0, useFirstHit(query)(text)))];

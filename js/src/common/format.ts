@@ -49,7 +49,7 @@ function twoDigits(value: number): string {
   return String(value).padStart(2, "0");
 }
 
-export interface TimeParts {
+interface TimeParts {
   /** "2026-10-01" */
   date: string;
   /** "09:05:03" */

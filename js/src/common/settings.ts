@@ -2,7 +2,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Look } from "../source/protocol";
 
-export interface Settings {
+interface Settings {
   lang: Look["lang"];
   /** An IANA zone. */
   tz: string;

@@ -2,8 +2,8 @@ import { CallLine } from "../common/CallLine";
 import { formatCompact, formatCount } from "../common/format";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
+import { withoutMarkdown } from "../common/prose";
 import { StatusMark } from "../common/StatusMark";
-import { withoutMarkdown } from "../ledger/prose";
 import type { PairedRecord, PairedRow, Spent } from "../source/protocol";
 import { SIDES } from "./ask";
 import { contrastOf, readAlike } from "./contrast";
@@ -85,7 +85,7 @@ function Told({ record, row }: { record: PairedRecord; row: PairedRow }) {
       {summary ? (
         <CallLine name={name} summary={summary} query={opposite ? contrastOf(summary, opposite) : ""} />
       ) : (
-        <span class="row-text">{kind === "user" ? preview : withoutMarkdown(preview)}</span>
+        <span class="row-text">{withoutMarkdown(preview)}</span>
       )}
       {other && record === row.sides[1] && (
         <span class="compare-other" title={other}>

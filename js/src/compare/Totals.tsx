@@ -3,6 +3,7 @@ import { useCostLabels } from "../common/costLabels";
 import { timeParts } from "../common/format";
 import { useCommonLabels } from "../common/labels";
 import { at } from "../common/lists";
+import { withoutMarkdown } from "../common/prose";
 import { useSettings } from "../common/settings";
 import { Score } from "../shell/Evaluation";
 import type { ComparedRun, ComparisonOutline } from "../source/protocol";
@@ -31,7 +32,7 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
             <div class="compare-run" title={at(runs, side).title}>
               <SideTag side={side} />
               <Verdict run={at(runs, side)} />
-              <b>{at(runs, side).title}</b>
+              <b>{withoutMarkdown(at(runs, side).title)}</b>
             </div>
           </th>
           {totals.map(({ measure, sides }) => {
@@ -80,7 +81,7 @@ export function ColumnHead({ side, run }: { side: number; run: ComparedRun }) {
     <div class="compare-run" title={about}>
       <SideTag side={side} />
       <Verdict run={run} />
-      <span>{about || run.title}</span>
+      <span>{about || withoutMarkdown(run.title)}</span>
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { withoutMarkdown } from "../common/prose";
 import { useLedgerLabels } from "../ledger/labels";
-import { withoutMarkdown } from "../ledger/prose";
 import type { Passage, Row, Work } from "../source/protocol";
 import { Line } from "./Line";
 import { useConversationLabels } from "./labels";

@@ -8,7 +8,7 @@ const COUNT = 120;
 const MARGIN = 25;
 const MORE_LINES = 200;
 
-export type Aim = { to: "start" | "end" } | { to: "top" | "sight"; key: string };
+type Aim = { to: "start" | "end" } | { to: "top" | "sight"; key: string };
 
 /** The passages in sight, among all. They need not be held. */
 export interface Sight {

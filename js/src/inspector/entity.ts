@@ -8,7 +8,7 @@ export interface EntitySource extends Pick<DataSource, "call"> {
   readonly current: { frame: Pick<Frame, "history" | "report"> };
 }
 
-export interface WholeText {
+interface WholeText {
   text: string;
   /** The length that the kernel announced when it was asked for. */
   chars: number;

@@ -60,7 +60,16 @@ export function message(fields: Partial<Message> = {}): Message {
 }
 
 export function summary(fields: Partial<CallSummary> = {}): CallSummary {
-  return { subject: "", path: null, extent: [], outcome: [], result: "", wait_ms: null, ...fields };
+  return {
+    subject: "",
+    path: null,
+    extent: [],
+    outcome: [],
+    result: "",
+    wait_ms: null,
+    is_prose: false,
+    ...fields,
+  };
 }
 
 export function piece(role: Piece["role"], fields: Partial<Piece> = {}): Piece {

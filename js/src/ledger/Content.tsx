@@ -3,11 +3,11 @@ import { Icon } from "../common/Icon";
 import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import { Marked } from "../common/Marked";
-import { Preview } from "../common/Preview";
+import { Preview, useTidied } from "../common/Preview";
+import { withoutMarkdown, withoutTags } from "../common/prose";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { useLedgerLabels } from "./labels";
-import { withoutMarkdown, withoutTags } from "./prose";
 
 export function RecordContent({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
@@ -49,16 +49,15 @@ export function RecordContent({ row, query }: { row: Row; query: string }) {
 function MessageText({ row, query }: { row: Row; query: string }) {
   const labels = useLedgerLabels();
   const of = row.hit === null ? row.preview_of : null;
-  const isMarkdown = !query && of !== "failure" && (row.kind === "assistant" || row.kind === "compaction");
+  const tidied = useTidied(query);
   const phrase = useKernelPhrase();
-  const own = of === "failure" ? phrase(row.preview) : row.preview;
-  const isInjected = !query && row.kind === "context";
-  const text = row.hit ?? (isMarkdown ? withoutMarkdown(own) : isInjected ? withoutTags(own) : own);
+  const tidy = (text: string) => withoutMarkdown(row.kind === "context" ? withoutTags(text) : text);
+  const text = of === "failure" ? phrase(row.preview) : tidied(row.hit ?? row.preview, tidy);
   const lead = of === "calls" ? labels.onlyCalled : of === "reasoning" ? labels.reasoning : null;
   return (
     <span class="row-text" data-of={text ? of : "nothing"}>
       {lead && <span class="row-lead">{lead} </span>}
-      {text ? <Preview text={text} query={query} /> : row.status === "ok" && labels.noText}
+      <span>{text ? <Preview text={text} query={query} /> : row.status === "ok" && labels.noText}</span>
     </span>
   );
 }

@@ -65,6 +65,7 @@ export function LedgerRow({
       data-key={row.folded ? undefined : row.key}
       data-kind={row.folded ? "folded" : row.kind}
       data-status={row.folded ? undefined : row.status}
+      data-only-calls={(row.preview_of === "calls" && !row.folded) || undefined}
       data-opens={row.opens_section || undefined}
       data-between={row.turn === null || undefined}
       data-inherited={row.inherited || undefined}

@@ -25,7 +25,7 @@ interface CardProps {
   canEdit?: boolean;
 }
 
-export function Card({ note, place, canEdit }: CardProps) {
+function Card({ note, place, canEdit }: CardProps) {
   const labels = useNoteLabels();
   const { tz } = useSettings();
   const { pen } = useBoard();

@@ -1,5 +1,5 @@
 import { Icon } from "../common/Icon";
-import { withoutMarkdown } from "../ledger/prose";
+import { withoutMarkdown } from "../common/prose";
 import { startsAt } from "./Cards";
 import { useBoard } from "./context";
 import { useNoteLabels } from "./labels";

@@ -2,7 +2,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isFiltered } from "../common/filters";
 import { formatCount } from "../common/format";
 import { Icon } from "../common/Icon";
-import { withoutMarkdown } from "../ledger/prose";
+import { withoutMarkdown } from "../common/prose";
 import { useShellLabels } from "../shell/labels";
 import { Popover } from "../shell/Popover";
 import type { ViewModel } from "../shell/useViewModel";

@@ -24,7 +24,7 @@ export interface Draft extends Words {
 const NOTHING: Words = { label: "", note: "" };
 const MOST_KEPT_ROWS = 200;
 
-export const wordsOf = (note: Note): Words => ({ label: note.label ?? "", note: note.note ?? "" });
+const wordsOf = (note: Note): Words => ({ label: note.label ?? "", note: note.note ?? "" });
 const areSame = (a: Words, b: Words) => a.label.trim() === b.label.trim() && a.note === b.note;
 export const isSameTarget = (a: NoteTarget, b: NoteTarget) =>
   a.until === b.until && a.keys.join("\n") === b.keys.join("\n");

@@ -2,7 +2,7 @@ import type { Range } from "../source/protocol";
 import type { Viewport } from "./viewport";
 
 /** What a press takes hold of. */
-export type Grab = "new" | "start" | "end" | "body";
+type Grab = "new" | "start" | "end" | "body";
 
 const HANDLE_REACH = 5;
 const NARROWEST = 2;

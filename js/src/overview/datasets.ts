@@ -23,7 +23,7 @@ export const PAINTS = {
   note: "--note-bar",
   surface: "--surface",
 } as const;
-export type Paint = keyof typeof PAINTS;
+type Paint = keyof typeof PAINTS;
 
 /** In pixels of the canvas. */
 export interface Datum {

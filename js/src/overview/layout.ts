@@ -2,7 +2,7 @@ import { at, clamp } from "../common/lists";
 import { LANES } from "./marks";
 import type { Timeline, Track } from "./timeline";
 
-export interface LaneBox {
+interface LaneBox {
   top: number;
   height: number;
   /** The height of the first sub-row. Most marks are on it, so it is never squeezed. */

@@ -29,7 +29,7 @@ const MOST_STEPS_BACK = 20;
 type Ranges = Pick<Filters, "time_range" | "position_range">;
 
 /** Told how far a search has got. False ends it, and then a later change must bring a query. */
-export type OnSearch = (share: number) => boolean;
+type OnSearch = (share: number) => boolean;
 
 /** Its methods must run one after another. */
 export class Controller {

@@ -1,10 +1,22 @@
 /** A request's input: an outline at once, and the messages on demand. */
 
 import { at } from "../common/lists";
-import type { Input, InputBodiesCall, InputBody, InputCall, InputPart, TextCall } from "../source/protocol";
+import type {
+  Input,
+  InputBodiesCall,
+  InputBody,
+  InputCall,
+  InputHitsCall,
+  InputPart,
+  Text,
+  TextCall,
+} from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Contents, Texts } from "./contents";
 import type { StoredInput, StoredMessage } from "./format";
+import { Finder } from "./search";
+import { argumentTexts } from "./searched";
+import { withoutEscapes } from "./text";
 
 export const INPUT_PATH = "input/";
 const MOST_BODIES = 200;
@@ -39,6 +51,23 @@ export class Inputs {
     const given = await this.required(key, attempt);
     const wanted = given.messages.slice(start, start + Math.min(count, MOST_BODIES));
     return Promise.all(wanted.map((_, offset) => this.body(given, start + offset)));
+  }
+
+  async hits(call: InputHitsCall): Promise<number[]> {
+    const given = await this.required(call.key, call.attempt);
+    const finder = new Finder(call);
+    const texts: Texts = new Map();
+    const whole = (text: Text | null) => (text && texts.get(text.path)) ?? "";
+    const hasHit = (text: string) => finder.spanIn(withoutEscapes(text)) !== null;
+    const found = (await this.setup(given, texts)).system.map(({ text }) => hasHit(whole(text)));
+    for (const index of given.messages.keys()) {
+      const { blocks } = await this.body(given, index, texts);
+      const searched = blocks.flatMap(({ type, text }) =>
+        type === "tool_call" ? argumentTexts(whole(text)) : whole(text),
+      );
+      found.push(searched.some(hasHit));
+    }
+    return found.flatMap((isHit, index) => (isHit ? index : []));
   }
 
   /** Fills `texts` with the one at `path`, and its neighbours. */

@@ -1,13 +1,14 @@
 /** Case-blind search over the full text of records. It mirrors `_view/search.py`. */
 
 import { matchesOf, patternOf } from "../common/pattern";
+import { opensJson, withoutJson } from "../common/prose";
 import type { Catalog } from "./catalog";
 import type { Contents } from "./contents";
 import { searchedTexts } from "./searched";
 import type { Filters } from "./state";
 import { casefold, lengthOf, oneLine, sliceOf, withoutEscapes } from "./text";
 
-const [BEFORE, AFTER, LONGEST] = [30, 140, 200];
+const [BEFORE, AFTER, LONGEST, JSON_AFTER] = [30, 140, 200, 2000];
 const SLICE_MS = 25;
 // A harness's line numbers and tags, which would crowd out the words around a hit.
 const CLUTTER =
@@ -15,20 +16,48 @@ const CLUTTER =
 
 type Asked = Pick<Filters, "query" | "regex">;
 
-export class Search {
+export class Finder {
+  protected readonly needle: string;
+  protected readonly pattern: RegExp | null;
+
+  constructor(protected readonly asked: Asked) {
+    this.needle = casefold(asked.query);
+    this.pattern = asked.regex ? patternOf(asked.query) : null;
+  }
+
+  /** The first hit's start and length, in code points. */
+  spanIn(text: string): [number, number] | null {
+    if (this.pattern) {
+      const [match] = matchesOf(this.pattern, text);
+      return match ? [lengthOf(text.slice(0, match.index)), lengthOf(match[0])] : null;
+    }
+    const folded = casefold(text);
+    const at = folded.indexOf(this.needle);
+    return at < 0 ? null : [unfoldedIndex(text, lengthOf(folded.slice(0, at))), lengthOf(this.asked.query)];
+  }
+
+  /** The text around its first hit. */
+  around(text: string): string | null {
+    const span = this.spanIn(text);
+    if (!span) return null;
+    const named = isJson(text) ? oneLine(withoutJson(sliceOf(text, 0, span[0] + span[1] + JSON_AFTER))) : "";
+    const within = this.spanIn(named);
+    const [at, length] = within ?? span;
+    return aroundHit(within ? named : text, at, at + Math.min(length, LONGEST));
+  }
+}
+
+export class Search extends Finder {
   readonly hits = new Set<number>();
-  private readonly needle: string;
-  private readonly pattern: RegExp | null;
   /** How many records were searched, so that none is searched twice. */
   private done = 0;
 
   constructor(
-    private readonly asked: Asked,
+    asked: Asked,
     private readonly catalog: Catalog,
     private readonly contents: Contents,
   ) {
-    this.needle = casefold(asked.query);
-    this.pattern = asked.regex ? patternOf(asked.query) : null;
+    super(asked);
   }
 
   serves({ query, regex }: Asked): boolean {
@@ -54,8 +83,8 @@ export class Search {
   async snippet(record: number): Promise<string | null> {
     if (!this.needle || (await this.rowMatches(record))) return null;
     for (const text of await this.textsOf(record)) {
-      const [at, length] = this.spanIn(text) ?? [-1, 0];
-      if (at >= 0) return aroundHit(text, at, at + Math.min(length, LONGEST)) || null;
+      const around = this.around(text);
+      if (around !== null) return around || null;
     }
     return null;
   }
@@ -86,20 +115,17 @@ export class Search {
     ];
     return texts.map((text) => (text.includes("\x1b") ? withoutEscapes(text) : text));
   }
+}
 
-  /** The first hit's start and length, in code points. */
-  private spanIn(text: string): [number, number] | null {
-    if (this.pattern) {
-      const [match] = matchesOf(this.pattern, text);
-      return match ? [lengthOf(text.slice(0, match.index)), lengthOf(match[0])] : null;
-    }
-    const folded = casefold(text);
-    const at = folded.indexOf(this.needle);
-    return at < 0 ? null : [unfoldedIndex(text, lengthOf(folded.slice(0, at))), lengthOf(this.asked.query)];
+function isJson(text: string): boolean {
+  try {
+    return opensJson(text) && Boolean(JSON.parse(text));
+  } catch {
+    return false;
   }
 }
 
-export function aroundHit(text: string, at: number, end: number): string {
+function aroundHit(text: string, at: number, end: number): string {
   const before = [...`\n${sliceOf(text, Math.max(0, at - 2 * BEFORE), at)}`.replace(CLUTTER, " ")];
   const after = sliceOf(text, end, end + AFTER).replace(CLUTTER, " ");
   return (at > BEFORE ? "…" : "") + oneLine(before.slice(-BEFORE).join("") + sliceOf(text, at, end) + after);

@@ -40,7 +40,9 @@ export function argumentTexts(json: string): string[] {
     const value = pending.pop();
     if (typeof value === "string") texts.push(value);
     else if (typeof value === "object" && value !== null) {
-      const inner = Array.isArray(value) ? value : [...Object.keys(value), ...Object.values(value)];
+      const inner = Array.isArray(value)
+        ? value
+        : [...Object.keys(value).filter((name) => !/^[a-z_]\w*$/i.test(name)), ...Object.values(value)];
       for (let i = inner.length - 1; i >= 0; i--) pending.push(inner[i]);
     }
   }

@@ -102,6 +102,7 @@ export class SnapshotSource implements DataSource {
       },
       input: (call) => inputs.outline(call),
       input_bodies: (call) => inputs.bodies(call),
+      input_hits: (call) => inputs.hits(call),
       text: async (call) => {
         const texts: Texts = new Map();
         await (call.path.startsWith(INPUT_PATH)

@@ -16,6 +16,6 @@ test("one line has no escapes and single spaces", () => {
 
 test("arguments are searched with their escapes undone, and as written", () => {
   const json = '{"path":"\\u8336","lines":["a\\nb",1]}';
-  expect(argumentTexts(json)).toEqual(["path", "lines", "茶", "a\nb", json]);
+  expect(argumentTexts(json)).toEqual(["茶", "a\nb", json]);
   expect(argumentTexts('{"cut\\')).toEqual(['{"cut\\']);
 });

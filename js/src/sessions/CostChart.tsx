@@ -81,7 +81,7 @@ export function CostChart({ bars, range, onBrush }: Props) {
         {bars.names.length > 0 && drawn.map(key)}
       </div>
       <div class="spend-chart">
-        <div ref={host} class="spend-bars" aria-hidden="true" />
+        <div ref={host} class="spend-bars" aria-hidden="true" data-empty={!bars.parts.length || undefined} />
         <div
           class="spend-plot"
           role="slider"

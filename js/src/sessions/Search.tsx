@@ -1,13 +1,15 @@
 import type { Ref } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { Icon } from "../common/Icon";
+import { useEffect, useState } from "preact/hooks";
 import { useShellLabels } from "../shell/labels";
+import { SearchField } from "../shell/SearchField";
 import { useLabels } from "./labels";
-import type { Frame } from "./protocol";
+import type { Controls, Frame } from "./protocol";
 import type { Act } from "./source";
 
 // Longer than a view's, since each search reads every log.
 const TYPING_PAUSE_MS = 450;
+
+type Asked = Pick<Controls, "query" | "regex">;
 
 interface Props {
   frame: Frame;
@@ -16,53 +18,28 @@ interface Props {
   onLeave(): void;
 }
 
-export function Search({ frame: { controls, search }, act, input, onLeave }: Props) {
+export function Search({ frame: { controls, search }, act, ...field }: Props) {
   const shell = useShellLabels();
-  const labels = useLabels();
-  // What is typed, until the kernel has taken it.
-  const [draft, setDraft] = useState<{ query: string; regex: boolean; isBad?: boolean } | null>(null);
-  const { query, regex } = draft ?? controls;
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  useEffect(() => () => clearTimeout(timer.current), []);
-  useEffect(() => setDraft((held) => (held?.isBad ? null : held)), [controls.query]);
+  // What was sent, until the kernel has taken it.
+  const [sent, setSent] = useState<(Asked & { isBad?: boolean }) | null>(null);
+  const { query, regex } = sent ?? controls;
+  useEffect(() => setSent((held) => (held?.isBad ? null : held)), [controls.query]);
 
-  function send(change: { query: string; regex: boolean }, pause: number | null): void {
-    clearTimeout(timer.current);
-    setDraft(change);
-    if (pause === null) return;
-    timer.current = setTimeout(async () => {
-      const isBad = (await act("update", { change })) === "bad_pattern";
-      setDraft((held) => (held !== change ? held : isBad ? { ...change, isBad } : null));
-    }, pause);
-  }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.isComposing) return;
-    if (event.key === "Enter") send({ query, regex }, 0);
-    else if (event.key === "Escape" && query) send({ query: "", regex }, 0);
-    else if (event.key === "Escape" || event.key === "ArrowDown") onLeave();
-    else return;
-    event.preventDefault();
+  async function send(change: Asked): Promise<void> {
+    setSent(change);
+    const isBad = (await act("update", { change })) === "bad_pattern";
+    setSent((held) => (held !== change ? held : isBad ? { ...change, isBad } : null));
   }
 
   return (
-    <div class="toolbar-search">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        spellcheck={false}
-        aria-label={labels.search}
-        placeholder={labels.search}
-        aria-invalid={draft?.isBad === true}
-        value={query}
-        onInput={({ currentTarget, isComposing }) =>
-          send({ query: currentTarget.value, regex }, isComposing ? null : TYPING_PAUSE_MS)
-        }
-        onCompositionEnd={({ currentTarget }) => send({ query: currentTarget.value, regex }, TYPING_PAUSE_MS)}
-        onKeyDown={onKeyDown}
-      />
-      {draft?.isBad && (
+    <SearchField
+      {...{ query, regex, ...field }}
+      label={useLabels().search}
+      isBad={sent?.isBad === true}
+      pauseMs={TYPING_PAUSE_MS}
+      onChange={send}
+    >
+      {sent?.isBad && (
         <span class="toolbar-hits" role="status">
           {shell.badPattern}
         </span>
@@ -72,15 +49,6 @@ export function Search({ frame: { controls, search }, act, input, onLeave }: Pro
           {shell.cancel}
         </button>
       )}
-      <button
-        type="button"
-        title={shell.regex}
-        aria-label={shell.regex}
-        aria-pressed={regex}
-        onClick={() => send({ query, regex: !regex }, 0)}
-      >
-        <Icon name="regex" />
-      </button>
-    </div>
+    </SearchField>
   );
 }

@@ -7,6 +7,8 @@ import { Icon } from "../common/Icon";
 import { KindTag } from "../common/KindTag";
 import { useCommonLabels } from "../common/labels";
 import { Marked } from "../common/Marked";
+import { useTidied } from "../common/Preview";
+import { withoutMarkdown } from "../common/prose";
 import { useSettings } from "../common/settings";
 import { formatScore, Score } from "../shell/Evaluation";
 import { formatShare } from "../shell/Figures";
@@ -141,6 +143,7 @@ interface SessionProps {
 export function SessionCells({ line, frame, isTicked, onTick, onPair }: SessionProps) {
   const labels = useLabels();
   const { tz } = useSettings();
+  const tidied = useTidied(frame.controls.query);
   const start = line.start === null ? null : timeParts(line.start, tz);
   const texts = { ...line, start: start && `${start.date} ${start.clock.slice(0, 5)}` };
   const { score, passed, judged } = line.sums;
@@ -159,7 +162,7 @@ export function SessionCells({ line, frame, isTicked, onTick, onPair }: SessionP
       </Cell>
       <Cell column="title" title={[line.title, line.session].filter(Boolean).join("\n")}>
         <span class={line.title ? undefined : "mono muted"}>
-          <Marked text={line.title || line.session} query={frame.controls.query} />
+          <Marked text={tidied(line.title || line.session, withoutMarkdown)} query={frame.controls.query} />
         </span>
         {line.hits > 0 && <small>{labels.matches(line.hits)}</small>}
         {line.is_part && <small title={labels.partNote}>{labels.part}</small>}
@@ -227,12 +230,17 @@ export function GroupCells({ line, frame }: { line: GroupLine; frame: Frame }) {
 }
 
 export function HitCells({ line, frame }: { line: HitLine; frame: Frame }) {
+  const tidied = useTidied(frame.controls.query);
+  const isCall = ["tool", "mcp", "subtool"].includes(line.kind);
   return (
     <Cell column="title">
       <KindTag kind={line.kind} />
       {line.name && <b class="mono">{line.name}</b>}
       <span>
-        <Marked text={line.snippet} query={frame.controls.query} />
+        <Marked
+          text={isCall ? line.snippet : tidied(line.snippet, withoutMarkdown)}
+          query={frame.controls.query}
+        />
       </span>
     </Cell>
   );
@@ -254,7 +262,7 @@ export function CauseCells({ line, frame }: { line: CauseLine; frame: Frame }) {
               topic && <span class="mono">{topic.split(/[\\/]/).slice(-3).join("/")}</span>
             )}
           </p>
-          <p>{line.advice[useSettings().lang]}</p>
+          <p>{line.advice}</p>
         </div>
       </Cell>
       <Cell column="sessions">{formatCount(line.sessions)}</Cell>
@@ -268,7 +276,7 @@ export function FindingCells({ line, frame }: { line: FindingLine; frame: Frame 
   return (
     <>
       <Cell column="title" title={`${title}\n${line.title}`}>
-        <span>{title}</span>
+        <span>{withoutMarkdown(title)}</span>
         <span class="muted">{line.title}</span>
       </Cell>
       <StakeCells line={line} frame={frame} />

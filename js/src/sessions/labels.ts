@@ -26,6 +26,7 @@ export const useLabels = defineLabels(
     by: {
       project: "By project",
       branch: "By branch",
+      format: "By agent",
       model: "By model",
       day: "By day",
       task: "By task",
@@ -97,6 +98,7 @@ export const useLabels = defineLabels(
     by: {
       project: "按项目",
       branch: "按分支",
+      format: "按智能体",
       model: "按模型",
       day: "按日期",
       task: "按任务",

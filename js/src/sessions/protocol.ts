@@ -1,6 +1,6 @@
 // Written by `python -m scripts.protocol`. Change the Python declarations.
 
-import type { Advice, FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
+import type { FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
 
 export interface Controls {
   tab: Tab;
@@ -30,7 +30,7 @@ export type Column =
   | "findings"
   | "score";
 
-export type Grouping = "project" | "branch" | "model" | "day" | "task" | "score";
+export type Grouping = "project" | "branch" | "format" | "model" | "day" | "task" | "score";
 
 export interface Change {
   tab?: Tab;
@@ -108,7 +108,7 @@ export interface CauseLine {
   id: string;
   kind: FindingKind;
   topic: string | null;
-  advice: Advice;
+  advice: string;
   is_open: boolean;
   sessions: number;
   time_ms: number | null;

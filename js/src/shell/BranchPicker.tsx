@@ -1,6 +1,7 @@
 import { useBranchLabels } from "../common/branchLabels";
 import { agentName } from "../common/format";
 import { useCommonLabels } from "../common/labels";
+import { withoutMarkdown } from "../common/prose";
 import type { BranchInfo, Frame } from "../source/protocol";
 
 const PREVIEW_CHARS = 48;
@@ -13,7 +14,7 @@ export function BranchPicker({ frame, onPick }: { frame: Frame; onPick(branch: s
   function describe({ agent, number, turn, preview }: BranchInfo): string {
     const owner =
       controls.agent === "all" && agents.find(({ id, parent }) => id === agent && parent !== null);
-    const letters = [...preview];
+    const letters = [...withoutMarkdown(preview)];
     return [
       labels.name(number),
       owner && agentName(owner, common.mainAgent),

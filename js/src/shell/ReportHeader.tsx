@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useBranchLabels } from "../common/branchLabels";
 import { Icon } from "../common/Icon";
+import { withoutMarkdown } from "../common/prose";
 import { Markdown } from "../inspector/payload/MarkdownView";
 import type { Frame, ReportInfo } from "../source/protocol";
 import { Evaluation } from "./Evaluation";
@@ -17,7 +18,7 @@ export function ReportHeader({ frame, report }: { frame: Frame; report: ReportIn
   const isPart = report.records < report.of_records;
   return (
     <header class="report" data-open={isOpen || undefined}>
-      <h1 title={frame.title}>{frame.title}</h1>
+      <h1 title={frame.title}>{withoutMarkdown(frame.title)}</h1>
       <button
         type="button"
         class="button report-toggle"

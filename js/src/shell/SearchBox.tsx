@@ -1,6 +1,6 @@
-import { useEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "../common/Icon";
 import { useShellLabels } from "./labels";
+import { SearchField } from "./SearchField";
 import type { ViewModel } from "./useViewModel";
 
 const TYPING_PAUSE_MS = 200;
@@ -20,53 +20,15 @@ export function SearchBox({ view, input, onLeave }: Props) {
   const regex = badPattern !== null || frame.controls.regex;
   const isLong = progress?.task === "search";
   const count = frame.totals.records + (frame.elsewhere?.records ?? 0);
-  // What is typed and not yet sent.
-  const [draft, setDraft] = useState<string | null>(null);
-  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
-  useEffect(() => () => clearTimeout(timer.current), []);
-
-  function send(text: string | null, asRegex = regex): void {
-    clearTimeout(timer.current);
-    setDraft(null);
-    if (text !== null) actions.change({ query: text, regex: asRegex });
-  }
-
-  function type(text: string, isComposing: boolean): void {
-    clearTimeout(timer.current);
-    setDraft(text);
-    if (!isComposing) timer.current = setTimeout(() => send(text), TYPING_PAUSE_MS);
-  }
-
-  function step(by: number): void {
-    send(draft);
-    actions.step(by);
-  }
-
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.isComposing) return;
-    if (event.key === "Enter" && (draft ?? query)) step(event.shiftKey ? -1 : 1);
-    else if (event.key === "Escape" && (draft ?? query)) send("");
-    else if (event.key === "Escape" || event.key === "ArrowDown") onLeave();
-    else return;
-    event.preventDefault();
-  }
-
   return (
-    <div class="toolbar-search">
-      <Icon name="search" />
-      <input
-        ref={input}
-        type="search"
-        spellcheck={false}
-        aria-label={labels.search}
-        placeholder={labels.search}
-        aria-invalid={badPattern !== null}
-        value={draft ?? query}
-        onInput={(event) => type(event.currentTarget.value, event.isComposing)}
-        onCompositionEnd={(event) => type(event.currentTarget.value, false)}
-        onBlur={() => send(draft)}
-        onKeyDown={onKeyDown}
-      />
+    <SearchField
+      {...{ query, regex, input, onLeave }}
+      label={labels.search}
+      isBad={badPattern !== null}
+      pauseMs={TYPING_PAUSE_MS}
+      onChange={actions.change}
+      onEnter={actions.step}
+    >
       {query && (
         <span class="toolbar-hits" role="status">
           {badPattern !== null
@@ -77,30 +39,30 @@ export function SearchBox({ view, input, onLeave }: Props) {
         </span>
       )}
       {query && isLong && (
-        <button type="button" class="link" aria-label={labels.cancelSearch} onClick={() => send("")}>
+        <button
+          type="button"
+          class="link"
+          aria-label={labels.cancelSearch}
+          onClick={() => actions.change({ query: "", regex })}
+        >
           {labels.cancel}
         </button>
       )}
       {query && !isLong && badPattern === null && (
         <>
-          <button type="button" aria-label={labels.previousHit} disabled={!count} onClick={() => step(-1)}>
+          <button
+            type="button"
+            aria-label={labels.previousHit}
+            disabled={!count}
+            onClick={() => actions.step(-1)}
+          >
             <Icon name="up" />
           </button>
-          <button type="button" aria-label={labels.nextHit} disabled={!count} onClick={() => step(1)}>
+          <button type="button" aria-label={labels.nextHit} disabled={!count} onClick={() => actions.step(1)}>
             <Icon name="down" />
           </button>
         </>
       )}
-      <button
-        type="button"
-        class="toolbar-regex"
-        title={labels.regex}
-        aria-label={labels.regex}
-        aria-pressed={regex}
-        onClick={() => send(draft ?? query, !regex)}
-      >
-        <Icon name="regex" />
-      </button>
-    </div>
+    </SearchField>
   );
 }

@@ -1,6 +1,7 @@
 import { agentName } from "../common/format";
 import { Icon } from "../common/Icon";
 import { useCommonLabels } from "../common/labels";
+import { withoutMarkdown } from "../common/prose";
 import { useNoteLabels } from "../notes/labels";
 import { NotesMenu } from "../notes/NotesMenu";
 import type { Notebook } from "../notes/useNotes";
@@ -60,7 +61,7 @@ export function Toolbar({ view, exporter, findings, notebook, search, onLeaveSea
         )}
         {!frame.report && (
           <span class="toolbar-title" title={frame.title}>
-            {frame.title}
+            {withoutMarkdown(frame.title)}
           </span>
         )}
         <ModeSwitch mode={controls.mode} onPick={(mode) => actions.change({ mode })} />

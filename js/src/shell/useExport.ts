@@ -3,7 +3,7 @@ import type { Exported, ExportFormat, PersonalKind } from "../source/protocol";
 import type { DataSource } from "../source/source";
 import { fetchExport, save } from "./download";
 
-export type ExportState =
+type ExportState =
   /** `fetched` is the share of the file that has arrived, and null while the kernel writes it. */
   | { phase: "busy"; format: ExportFormat; fetched: number | null }
   | { phase: "done"; file: Exported }

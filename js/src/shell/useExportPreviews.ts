@@ -3,7 +3,7 @@ import type { ExportPreview, ExportPreviewCall, PersonalKind } from "../source/p
 import type { DataSource } from "../source/source";
 
 export type Scope = ExportPreviewCall["scope"];
-export type Previews = Partial<Record<Scope, ExportPreview>> & { error?: string };
+type Previews = Partial<Record<Scope, ExportPreview>> & { error?: string };
 
 export const SCOPES: Scope[] = ["view", "session"];
 

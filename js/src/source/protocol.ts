@@ -287,6 +287,8 @@ export interface CallSummary {
   result: string;
   /** How long it waited for a person's approval. */
   wait_ms: number | null;
+  /** Its subject and result are likely to be Markdown. */
+  is_prose: boolean;
 }
 
 /** Whoever shows it puts it in words, in their language. */
@@ -1195,6 +1197,13 @@ export interface InputBlock {
   image: Image | null;
 }
 
+export interface InputHitsCall {
+  key: string;
+  attempt: number;
+  query: string;
+  regex: boolean;
+}
+
 export interface TextCall {
   key: string;
   path: string;
@@ -1248,6 +1257,8 @@ export interface Calls {
   /** Null while it needs history that is not loaded. */
   input: [InputCall, Input | null];
   input_bodies: [InputBodiesCall, InputBody[]];
+  /** Which of its system sections and then its messages hold a hit, counted from 0. */
+  input_hits: [InputHitsCall, number[]];
   text: [TextCall, string];
   /** A data URL of a raster image, or null where the image is missing. */
   image: [ImageCall, string | null];

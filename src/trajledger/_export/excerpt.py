@@ -17,7 +17,7 @@ from .._model.text import preview
 from .._readers.file_copies import before_file_copies, without_file_copies
 from .._store.snapshot import AgentLog, Located
 from .._store.spawns import spawning_call
-from .._store.summaries import summary_from
+from .._store.summaries import creation_of, summary_from
 from .._store.track import OnShare
 from .._view.analysis import ViewAnalysis
 from .._view.branches import is_on
@@ -142,7 +142,7 @@ class Excerpt:
         for facts in filter(None, (detail.request, detail.message)):
             for name in ("provider", "model", "stop_reason"):
                 setattr(facts, name, self.redactor.text(getattr(facts, name)))
-        summary = summary_from(entity, payload, cwd) if detail.call and isinstance(entity, Record) else None
+        summary = self._summary(entity, payload) if detail.call and isinstance(entity, Record) else None
         return Item(found, entity, detail, inspection.texts, summary)
 
     def summary(self, found: Located, row: Record, payload: Payload) -> CallSummary | None:
@@ -157,7 +157,12 @@ class Excerpt:
             images=payload.images,
             other=payload.other,
         )
-        return summary_from(row, self.redactor.payload(seen), self._cwds[found.agent.id])
+        return self._summary(row, self.redactor.payload(seen))
+
+    def _summary(self, call: Record, payload: Payload) -> CallSummary:
+        creation = creation_of(self.snapshot, call, payload)
+        held = self.snapshot.locate(creation.key) if creation and creation.key in self.keys else None
+        return summary_from(call, payload, self._cwds[call.agent], held and self.record(held, held.payload()))
 
     @cached_property
     def _cwds(self) -> dict[str, str | None]:

@@ -41,6 +41,8 @@ class CallSummary(Struct):
     result: str
     # How long it waited for a person's approval.
     wait_ms: float | None
+    # Its subject and result are likely to be Markdown.
+    is_prose: bool = False
 
 
 class ListItem(Struct, frozen=True):

@@ -75,6 +75,10 @@ def as_text(value: Any) -> str | None:
     return value if value is None or isinstance(value, str) else json_text(value)
 
 
+def _is_plain(name: str) -> bool:
+    return name.isascii() and name.isidentifier()
+
+
 def argument_texts(text: str) -> Iterator[str]:
     """What a search looks at in a call's arguments, which are JSON with escapes of their own."""
     if "\\" in text:
@@ -83,6 +87,9 @@ def argument_texts(text: str) -> Iterator[str]:
             value = pending.pop()
             if isinstance(value, str):
                 yield value
-            elif isinstance(value, dict | list):
-                pending += reversed([*value, *value.values()] if isinstance(value, dict) else value)
+            elif isinstance(value, dict):
+                # A name is better found in the whole, beside its value.
+                pending += reversed([*(name for name in value if not _is_plain(name)), *value.values()])
+            elif isinstance(value, list):
+                pending += reversed(value)
     yield text

@@ -9,12 +9,14 @@ import regex as stoppable
 
 from .._errors import OptionError
 from .._model.entities import Record, Request
+from .._model.json_text import parse_json
 from .._model.payload import Payload
 from .._model.text import one_line, without_escapes
 from .snapshot import AgentLog
 
 BEFORE_HIT, _AFTER_HIT = 30, 140
 _LONGEST_HIT = 200
+_JSON_AFTER_HIT = 2000
 # For a pattern on one text, and as much again for each MB of it.
 MOST_SECONDS = 2.0
 # A harness's line numbers and tags, which would crowd out the words around a hit.
@@ -22,6 +24,9 @@ _CLUTTER = re.compile(
     r"\n *[0-9]+→|\n +[0-9]+\t"
     r"|</?(?:system-reminder|tool_use_error|persisted-output|(?:local-)?command-[a-z]+)>"
 )
+_OPENS_JSON = re.compile(r'\s*(?:\[\s*)?[{\[]\s*"')
+_JSON_TOKEN = re.compile(r'"((?:[^"\\]++|\\.)*+)"?(\s*:\s*)?|[{}\[\],]')
+_JSON_ESCAPES = re.compile(r'(?:\\u[\da-fA-F]{4}|\\["\\/bfnrt])+')
 # A character that stands for itself, and once. Anything else is passed over whole.
 TOKEN = re.compile(
     r"([A-Za-z0-9 _:/=<>,;'\"!@#%&~-]|\\[.()\[\]{}*+?$^/-])(?![*?{])"
@@ -96,10 +101,14 @@ class Query:
         for text in texts:
             plain = without_escapes(text) if "\x1b" in text else text
             if span := self.span_in(plain):
+                seen = span[1] + _JSON_AFTER_HIT
+                is_cut = seen < len(plain)
+                if (named := _without_json(plain, seen)) and (within := self.span_in(named)):
+                    plain, span = named, within
                 at, end = span[0], min(span[1], span[0] + _LONGEST_HIT)
                 before = _CLUTTER.sub(" ", "\n" + plain[max(0, at - 2 * BEFORE_HIT) : at])[-BEFORE_HIT:]
                 around = one_line(before + plain[at:end] + _CLUTTER.sub(" ", plain[end : end + _AFTER_HIT]))
-                return "…" * (at > BEFORE_HIT) + around + cut_mark * (end + _AFTER_HIT < len(plain))
+                return "…" * (at > BEFORE_HIT) + around + cut_mark * (is_cut or end + _AFTER_HIT < len(plain))
         return None
 
     def snippets(self, agent: AgentLog, records: Sequence[Record], prefilter: bool = True) -> dict[str, str]:
@@ -121,6 +130,19 @@ class Query:
             if (snippet := self.snippet([text], "…")) is not None:
                 yield Hit(record, field, snippet)
                 return
+
+
+def _without_json(text: str, chars: int) -> str:
+    """Its start as `name=value`. Empty unless it is JSON: other text would lose marks of its own."""
+    if not _OPENS_JSON.match(text) or isinstance(parse_json(text), str):
+        return ""
+
+    def plain(token: re.Match[str]) -> str:
+        if token[1] is None:
+            return " "
+        return _JSON_ESCAPES.sub(lambda run: parse_json(f'"{run[0]}"'), token[1]) + "=" * bool(token[2])
+
+    return one_line(_JSON_TOKEN.sub(plain, text[:chars]))
 
 
 def _longest_literal(pattern: str) -> str:

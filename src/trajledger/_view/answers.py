@@ -21,7 +21,7 @@ from .protocol.conversation import Passages, PassagesCall
 from .protocol.detail import Detail, DetailCall, ImageCall, PromptContext, TextCall
 from .protocol.findings import FindingRow, FocusCall
 from .protocol.frame import Progress
-from .protocol.inputs import Input, InputBodiesCall, InputBody, InputCall
+from .protocol.inputs import Input, InputBodiesCall, InputBody, InputCall, InputHitsCall
 from .protocol.ledger import Side, Viewport, Window
 from .protocol.notes import AnnotateCall, NoteTarget, TargetCall
 from .protocol.overview import MarkRef, Strip, StripsCall, StripSources
@@ -160,6 +160,9 @@ class Answers:
 
     def input_bodies(self, call: InputBodiesCall) -> list[InputBody]:
         return self._inputs.bodies(self._controller.layout.snapshot, call)
+
+    def input_hits(self, call: InputHitsCall) -> list[int]:
+        return self._inputs.hits(self._controller.layout.snapshot, call)
 
     def text(self, call: TextCall) -> str:
         if call.path.startswith(INPUT_PATH):

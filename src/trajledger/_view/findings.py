@@ -23,7 +23,9 @@ _SHARED = (
 def finding_row(finding: Finding, snapshot: Snapshot, is_part: bool = False) -> FindingRow:
     places = list(islice(_places(finding), _MOST_PLACES))
     with speaking("en"):
-        advice = translated(advice_on(finding.kind, finding.reason))
+        english = advice_on(finding.kind, finding.reason)
+    with speaking("zh"):
+        advice = Advice(english, say(english))
     return FindingRow(
         key=places[0].key,
         range=places[0].range,
@@ -34,11 +36,6 @@ def finding_row(finding: Finding, snapshot: Snapshot, is_part: bool = False) -> 
         is_part=is_part,
         **{name: getattr(finding, name) for name in _SHARED},
     )
-
-
-def translated(advice: str) -> Advice:
-    with speaking("zh"):
-        return Advice(advice, say(advice))
 
 
 def _places(finding: Finding) -> Iterator[FindingPlace]:

@@ -1,6 +1,7 @@
 """A request's input for the inspector: an outline at once, and the messages on demand."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -8,10 +9,11 @@ import msgspec
 
 from .._errors import TrajledgerError
 from .._model.entities import Record, Request
-from .._model.json_text import json_text
+from .._model.json_text import argument_texts, json_text
 from .._model.model_input import InputMessage, ModelInput, PromptSection, repeated
 from .._model.payload import Image
-from .._model.text import preview
+from .._model.text import preview, without_escapes
+from .._store.full_text import Query
 from .._store.snapshot import Located, Snapshot
 from .links import request_link
 from .protocol.detail import ToolSchema
@@ -22,6 +24,7 @@ from .protocol.inputs import (
     InputBlock,
     InputBodiesCall,
     InputBody,
+    InputHitsCall,
     InputPart,
     SystemSection,
 )
@@ -60,6 +63,15 @@ class Inputs:
         given = self._required(snapshot, call.key, call.attempt)
         indexes = range(len(given.messages))[call.start : call.start + min(call.count, _MOST_BODIES)]
         return [body_of(given, index, Texts()) for index in indexes]
+
+    def hits(self, snapshot: Snapshot, call: InputHitsCall) -> list[int]:
+        given, query = self._required(snapshot, call.key, call.attempt), Query(call.query, call.regex)
+        entries = [*([section.text] for section in _sections(given)), *map(_searched, given.messages)]
+        return [
+            index
+            for index, texts in enumerate(entries)
+            if any(map(query.span_in, map(without_escapes, texts)))
+        ]
 
     def text(self, snapshot: Snapshot, key: str, path: str) -> str:
         attempt, place, *rest = path.removeprefix(INPUT_PATH).split("/")
@@ -155,14 +167,23 @@ def _content(block: dict[str, Any]) -> str | None:
     return json_text(block["value"]) if "value" in block else block.get("text", block.get("arguments"))
 
 
-def setup_of(given: ModelInput, texts: Texts) -> tuple[list[SystemSection], list[ToolSchema] | None]:
-    path = f"{INPUT_PATH}{given.attempt}"
-    sections = given.system_sections or (
+def _searched(message: InputMessage) -> Iterator[str]:
+    for block in message.blocks:
+        text = _content(block) or ""
+        yield from argument_texts(text) if block["type"] == "tool_call" else [text]
+
+
+def _sections(given: ModelInput) -> Sequence[PromptSection]:
+    return given.system_sections or (
         [] if given.system is None else [PromptSection(None, None, given.system)]
     )
+
+
+def setup_of(given: ModelInput, texts: Texts) -> tuple[list[SystemSection], list[ToolSchema] | None]:
+    path = f"{INPUT_PATH}{given.attempt}"
     system = [
         SystemSection(section.source, section.slot, texts.required(f"{path}/system/{i}", section.text))
-        for i, section in enumerate(sections)
+        for i, section in enumerate(_sections(given))
     ]
     tools = [texts.schema(f"{path}/tools/{i}", tool) for i, tool in enumerate(given.tools or ())]
     return system, None if given.tools is None else tools

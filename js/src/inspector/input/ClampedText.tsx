@@ -1,9 +1,12 @@
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { formatCount } from "../../common/format";
 import { useCommonLabels } from "../../common/labels";
+import { useHitPattern } from "../../common/Marked";
 import type { Text } from "../../source/protocol";
+import { useEntity } from "../entity";
 import { useLabels } from "../labels";
 import { CallError } from "../parts/Notices";
+import { hasHit } from "../payload/hits";
 import { PlainText } from "../payload/PlainText";
 import { useWholeText } from "../payload/useWholeText";
 import { clamped } from "./clamp";
@@ -25,6 +28,12 @@ export function ClampedText({ text, face, onReveal }: Props) {
   const [open, toggle] = useOpened(text.path);
   const { shown, pending, error, retry, showAll } = useWholeText(text);
   const start = useMemo(() => clamped(text.text), [text.text]);
+  const pattern = useHitPattern(useEntity().query);
+  const hidesHit = useMemo(() => {
+    const rest = start && hasHit(start, pattern) ? text.text.slice(start.length) : text.text;
+    // The part that has not arrived may hold one too.
+    return pattern !== null && (text.clipped || hasHit(rest, pattern));
+  }, [pattern, text.text]);
   useLayoutEffect(() => {
     if (open) showAll();
   }, [open]);
@@ -41,7 +50,13 @@ export function ClampedText({ text, face, onReveal }: Props) {
       {open && error !== null && <CallError message={error} onRetry={retry} />}
       {start !== null && (
         <div class={open ? "input-more inspector-rest" : "input-more"}>
-          <button type="button" class="link" aria-expanded={open} onClick={onClick}>
+          <button
+            type="button"
+            class="link"
+            aria-expanded={open}
+            data-has-hit={(hidesHit && !open) || undefined}
+            onClick={onClick}
+          >
             {open ? inputLabels.showLess : labels.showAll(formatCount(text.chars))}
           </button>
           {open && pending && error === null && <span class="muted"> {common.loading}</span>}

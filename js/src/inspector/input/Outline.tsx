@@ -1,6 +1,7 @@
 import type { RefObject } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { formatCount } from "../../common/format";
+import { withoutMarkdown } from "../../common/prose";
 import { bandsOf, type Contents, nameOf, partOf } from "./entries";
 import { useInputLabels } from "./labels";
 import { PartLabel } from "./PartLabel";
@@ -59,7 +60,9 @@ export function Outline({ contents, current, handle, onJump, onDone }: OutlinePr
       >
         <i class="input-swatch" />
         <PartLabel entry={entry} />
-        {message && !nameOf(entry) && <span class="inspector-cut muted">{message.part.preview}</span>}
+        {message && !nameOf(entry) && (
+          <span class="inspector-cut muted">{withoutMarkdown(message.part.preview)}</span>
+        )}
         {message?.part.is_new && (
           <span class="input-dot" role="img" aria-label={labels.isNew} title={labels.isNew} />
         )}

@@ -1,10 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "../../common/Icon";
 import type { Input } from "../../source/protocol";
+import { useEntity } from "../entity";
 import { CallError } from "../parts/Notices";
 import { Changes, DifferenceMark, NothingToCompare } from "./Changes";
 import { estimatedHeight } from "./clamp";
 import { contentsOf, type Entry, partOf, TOOLS_ENTRY } from "./entries";
+import { InputHits } from "./InputHits";
 import { useInputLabels } from "./labels";
 import { MessageEntry } from "./MessageEntry";
 import { Outline, Rail } from "./Outline";
@@ -24,6 +26,8 @@ export function Reader({ input }: { input: Input }) {
   const { entries, difference } = contents;
   const { previous } = input;
   const last = entries.length - 1;
+  const { query } = useEntity();
+  const reader = useRef<HTMLDivElement>(null);
   const list = useRef<ListHandle>(null);
   const outline = useRef<ListHandle>(null);
   const [opened] = useState(() => new Set<string>());
@@ -100,7 +104,7 @@ export function Reader({ input }: { input: Input }) {
     <>
       {previous ? <Changes previous={previous} contents={contents} onJump={goTo} /> : <NothingToCompare />}
       {/* biome-ignore lint/a11y/noStaticElementInteractions: it only hears Escape from the controls within */}
-      <div class="input-reader" data-outline={outlineOpen || undefined} onKeyDown={onKeyDown}>
+      <div ref={reader} class="input-reader" data-outline={outlineOpen || undefined} onKeyDown={onKeyDown}>
         <div class="input-bar">
           <span class="input-outline-title">{labels.outline}</span>
           {reading && (
@@ -158,6 +162,7 @@ export function Reader({ input }: { input: Input }) {
           </OpenedContext.Provider>
         </div>
       </div>
+      {query && <InputHits input={input} reader={reader} onJump={jump} />}
     </>
   );
 }

@@ -1,6 +1,7 @@
 import type { ComponentChildren, RefObject } from "preact";
 import { useImperativeHandle, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useVirtualRows, VirtualRows } from "../../common/VirtualRows";
+import { bringIntoView } from "../Hits";
 
 /** An item with less than this left in sight is no longer the one being read. */
 const READING_LINE_PX = 12;
@@ -13,7 +14,7 @@ export interface Sight {
 }
 
 export interface ListHandle {
-  /** Puts an item at the top. */
+  /** Puts an item at the top, or as near as keeps its current search hit in sight. */
   jump(index: number): void;
   /** Scrolls as little as shows an item. */
   reveal(index: number): void;
@@ -71,6 +72,8 @@ export function VirtualList({ count, ...props }: Props) {
     if (focused && !focused.isConnected) focus();
     if (!hold.isPinned || !element?.clientHeight) return;
     element.scrollTop = rows.getOffsetForIndex(current, "start")?.[0] ?? 0;
+    const hit = element.querySelector(`[data-index="${current}"] [data-current]`);
+    if (hit) bringIntoView(hit, element);
     hold.top = element.scrollTop;
   });
 

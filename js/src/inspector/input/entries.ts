@@ -6,7 +6,7 @@ export type Entry =
   | { type: "system"; section: SystemSection }
   | { type: "message"; index: number; part: InputPart };
 
-export type PartName = InputPart["part"] | "tools";
+type PartName = InputPart["part"] | "tools";
 
 export interface Contents {
   entries: Entry[];
@@ -49,7 +49,7 @@ export function nameOf(entry: Entry): string | null {
   return entry.type === "system" ? entry.section.source : entry.part.name;
 }
 
-export interface Band {
+interface Band {
   part: PartName;
   /** In entries. */
   length: number;

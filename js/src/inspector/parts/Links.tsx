@@ -2,6 +2,7 @@ import { CallLine } from "../../common/CallLine";
 import { Icon } from "../../common/Icon";
 import { KindTag } from "../../common/KindTag";
 import { useCommonLabels } from "../../common/labels";
+import { withoutMarkdown } from "../../common/prose";
 import { StatusMark } from "../../common/StatusMark";
 import type { Detail, Link } from "../../source/protocol";
 import { useEntity } from "../entity";
@@ -26,7 +27,9 @@ export function LinkButton({ link }: { link: Link }) {
           {number === null && <KindTag kind={link.kind} />}{" "}
           <span class="inspector-cut">
             {name !== null && <span class="mono link">{name} </span>}
-            <span class={name === null ? "link" : "muted"}>{number === null ? link.preview : link.name}</span>
+            <span class={name === null ? "link" : "muted"}>
+              {number === null ? withoutMarkdown(link.preview) : link.name}
+            </span>
           </span>
         </>
       )}{" "}

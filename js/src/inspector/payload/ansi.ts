@@ -2,7 +2,7 @@
 import Anser from "anser";
 
 const HUES = ["red", "yellow", "green", "cyan", "blue", "magenta"] as const;
-export type Hue = (typeof HUES)[number] | "grey";
+type Hue = (typeof HUES)[number] | "grey";
 
 export interface Run {
   text: string;

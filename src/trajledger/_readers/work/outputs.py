@@ -1,7 +1,7 @@
 """What a tool itself gave, without the words and tags that a harness puts around it."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._model.json_text import parse_json
 from ..values import at, text
@@ -46,6 +46,13 @@ _TAIL_CHARS = 300
 _NUMBER = re.compile(r"^ *(\d{1,9})(?:→|\t|[:|](?: |$)|\Z)", re.MULTILINE)
 _TIGHT_NUMBER = re.compile(r"^(\d{1,9}):", re.MULTILINE)
 _MOST_LINES_AFTER = 3
+STARTS = ("offset", "start_line", "startLine", "view_range", "line_number")
+# Gemini CLI says before a part of a file which it is, and pi says after it where it ends.
+_PART_FROM = re.compile(
+    r"\s*IMPORTANT: The file content has been truncated.\nStatus: Showing lines (\d{1,9})-(\d{1,9}) of "
+    r"(?s:.{,500}?)\n--- FILE CONTENT \(truncated\) ---\n"
+)
+_PART_UNTIL = re.compile(r"\n\n(\[[^\n]* Use offset=(\d{1,9}) to continue\.\])$")
 
 
 class Listing(NamedTuple):
@@ -58,6 +65,13 @@ class Listing(NamedTuple):
     @property
     def code(self) -> str:
         return _NUMBER.sub("", self.numbered)
+
+
+class Lines(NamedTuple):
+    first: int
+    last: int
+    code: str
+    after: str
 
 
 def output_in(result: str) -> str:
@@ -92,6 +106,27 @@ def listing_in(output: str) -> Listing | None:
             return Listing(first, last, output[:end], output[end:].strip())
         end = start - 1
     return None
+
+
+def lines_read(tool: str | None, asked: Any, result: str) -> Lines | None:
+    """Where a tool gives a file's lines without numbers, and the log tells which they are."""
+    if tool not in ("read", "read_file"):
+        return None
+    if part := _PART_FROM.match(result):
+        return Lines(int(part[1]), int(part[2]), result[part.end() :], "")
+    if part := _PART_UNTIL.search(result, max(0, len(result) - _TAIL_CHARS)):
+        code, last = result[: part.start()], int(part[2]) - 1
+        return Lines(max(1, last - code.count("\n")), last, code, part[1])
+    breaks = result.count("\n", 0, -1)
+    # One line may as well be a notice, as may the start of more.
+    if (
+        not breaks
+        or result.startswith("Showing lines ")
+        or any(at(asked, name) for name in STARTS)
+        or output_in(result) != result.strip("\n")
+    ):
+        return None
+    return Lines(1, breaks + 1, result, "")
 
 
 def _without_added(result: str) -> str:

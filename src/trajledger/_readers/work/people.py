@@ -15,7 +15,7 @@ _FEEDBACK = re.compile(
     r"|(?:User|following) feedback: |following message: )"
 )
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
-_QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:)', re.DOTALL)
+_QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=[,.] "|\. You can now| user notes:)', re.DOTALL)
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
 
 

@@ -12,11 +12,10 @@ from ..._model.payload import Payload
 from ..values import at, fields, text
 from .asked import command_in, questions_in, said, steps_in, task_in, written_plan
 from .named_values import named_values
-from .outputs import is_only_a_start, listing_in, output_in
+from .outputs import STARTS, is_only_a_start, lines_read, listing_in, output_in
 from .people import answers_in, feedback_in, is_rejection
 
 _TYPED = ("command", "cmd", "keystrokes", "code", "description")
-_STARTS = ("offset", "start_line", "startLine", "view_range", "line_number")
 
 
 def pieces_of(call: Record, payload: Payload, relative: Callable[[str], str]) -> list[Piece]:
@@ -54,12 +53,12 @@ def _own(
             yield from (Piece("diff", each.hunks, relative(each.path), each.path) for each in payload.changes)
         case "read" if call.target and call.status == "ok" and output and not payload.images:
             path = relative(call.target)
-            if listing := listing_in(output):
+            if listing := listing_in(output) or lines_read(call.name, asked, payload.result or ""):
                 yield Piece("code", listing.code, path, path, listing.first)
                 yield from [Piece("output", listing.after)] * bool(listing.after)
             # Claude Code numbers every file, so anything else is a notice.
             elif call.name != "Read":
-                is_from_top = not any(at(asked, name) for name in _STARTS)
+                is_from_top = not any(at(asked, name) for name in STARTS)
                 # With no numbers to tell, what looks like a harness's words may be the file's own.
                 result = payload.result or ""
                 is_wrapped = result.startswith("<path>") or ("\n" in output and "\n" not in result.strip())

@@ -15,32 +15,52 @@ from .asked import command_in, questions_in, said, steps_in, task_in, written_pl
 from .endings import tests_in
 from .gists import cause_in, count_in
 from .named_values import named_values, value_in
-from .outputs import is_only_a_start, listing_in, output_in
+from .outputs import is_only_a_start, lines_read, listing_in, output_in
 from .people import answers_in, feedback_in, is_rejection
 
 _SEEN_CHARS = 4000
 _FAR_FOLDER = re.compile(r"^cd (?:/[^\s/]+){3,}(/[^\s/]+)(?=/? &&)")
 _SKIPPED = re.compile(r"Sibling tool call errored|Cancelled: parallel tool")
-_NOTICE = re.compile(r"Output too large [^\n]*\n+Preview [^\n]*\n|\[stderr\]\n|#{1,6} (?=\S)")
+_NOTICE = re.compile(
+    r"Output too large [^\n]*\n+Preview [^\n]*\n|\[stderr\]\n|(?:<\w+_content [^<>\n]*>\s*)?#{1,6} (?=\S)"
+    r"|(?:Directory listing for [^\n]*|Web search results for [^\n]*|Full Log Output):\n"
+)
+_CREATED = re.compile(r"Task #(\w+) created successfully: (.+)")
+_OF_PROSE = ("agent", "web", "ask", "plan", "finish")
 _AROUND = ("-A", "-B", "-C", "context")
 _TASK_STATES: tuple[Word, ...] = ("pending", "in_progress", "completed", "deleted")
 
 
-def summarise(call: Record, payload: Payload, cwd: str | None, relative: Callable[[str], str]) -> CallSummary:
-    return _Summariser(call, payload, cwd, relative).summary()
+def summarise(
+    call: Record, payload: Payload, cwd: str | None, relative: Callable[[str], str], task: str
+) -> CallSummary:
+    """`task` is the title of the task that the call names only by its number."""
+    return _Summariser(call, payload, cwd, relative, task).summary()
+
+
+def task_named(payload: Payload) -> str | None:
+    """The number of the task that a call reads or updates."""
+    number = at(value_in(payload.arguments or ""), "taskId")
+    return None if number is None else str(number)
+
+
+def task_created(call: Record) -> tuple[str, str] | None:
+    """Its number and its title."""
+    found = call.action == "plan" and _CREATED.match(call.result_preview or "")
+    return (found[1], found[2]) if found else None
 
 
 class _Summariser:
     def __init__(
-        self, call: Record, payload: Payload, cwd: str | None, relative: Callable[[str], str]
+        self, call: Record, payload: Payload, cwd: str | None, relative: Callable[[str], str], task: str
     ) -> None:
-        self._call, self._payload, self._relative = call, payload, relative
+        self._call, self._payload, self._relative, self._task = call, payload, relative, task
         self._cwd = re.escape(cwd.rstrip("/")) if cwd and cwd.strip("/") else None
         self._asked: Any = value_in(payload.arguments or "")
         self._result = payload.result or ""
         self._output = output_in(self._result)
         self._went_well = call.status == "ok"
-        self._line = CallSummary("", None, [], [], "", call.wait_ms)
+        self._line = CallSummary("", None, [], [], "", call.wait_ms, call.action in _OF_PROSE)
 
     def summary(self) -> CallSummary:
         line, status, result = self._line, self._call.status, self._result
@@ -91,6 +111,8 @@ class _Summariser:
         self._line.path = self._path(self._call.target)
         if listing := listing_in(self._output):
             self._line.extent = [Phrase("lines", listing.first, listing.last)]
+        elif self._went_well and (lines := lines_read(self._call.name, self._asked, self._result)):
+            self._line.extent = [Phrase("lines", lines.first, lines.last)]
         elif not self._payload.images:
             self._tell_result()
 
@@ -120,7 +142,7 @@ class _Summariser:
             self._tell_result()
 
     def _web(self) -> None:
-        target = self._short(self._call.target or "")
+        target = self._short(self._call.target or said(self._asked, "url"))
         is_url = target.startswith(("http://", "https://"))
         self._line.subject = target.removeprefix("https://") if is_url else target and f'"{target}"'
         if self._output.startswith("Web search results for query"):
@@ -145,7 +167,7 @@ class _Summariser:
             line.outcome = [Phrase("done", sum(step.state == "done" for step in steps), len(steps))]
         elif (number := at(self._asked, "taskId")) is not None:
             rest = {name: each for name, each in self._asked.items() if name not in ("taskId", "status")}
-            line.subject = self._short(f"#{number} {named_values(rest)}")
+            line.subject = self._short(f"#{number} {self._task} {named_values(rest)}")
             line.result = "" if len(self._asked) > 1 else self._short(self._output.partition("\n")[0])
 
     def _ask(self) -> None:

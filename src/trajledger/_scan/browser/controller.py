@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from ..._analysis.rates import Prices
+from ..._analysis.words import say, speaking
 from ..._store.full_text import Query
 from ..._view.protocol.controls import Look
 from .lines import CauseLines, Lines, SessionLines
@@ -41,6 +42,7 @@ class Controller:
         self._toggled, self._revision = set[str](), 0
         self._search: Search | None = None
         self.opened: Opened | None = None
+        self._findings_in = cache(self._worded)
         self._lock = threading.RLock()
 
     def change(self, changes: dict[str, Any]) -> None:
@@ -132,9 +134,16 @@ class Controller:
     def _zone(self) -> str:
         return self.look.tz or self._page_zone
 
-    @cached_property
+    @property
     def _findings(self) -> pd.DataFrame:
-        findings = self._scan.findings(prices=self._prices)
+        return self._findings_in(self.look.lang)
+
+    def _worded(self, lang: str) -> pd.DataFrame:
+        # At other prices the scan keeps its table, whose titles must stay English.
+        with speaking(lang if self._prices is None else "en"):
+            findings = self._scan.findings(prices=self._prices)
+        with speaking(lang):
+            findings = findings.assign(advice=findings["advice"].map(say))
         titles = self._table.sessions["title"].set_axis(self._table.places)
         return findings.assign(session_title=findings["session"].map(titles))
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..._model.block import Ints, Mask
 from ..._model.text import preview
-from ..._view.findings import translated
 from .protocol import CauseLine, Controls, FindingLine, GroupLine, HitLine, SessionLine
 from .search import Found
 from .sums import Row, cost_of, plain, subtotals, sums_of
@@ -107,7 +106,7 @@ class CauseLines(Lines):
         names = ("id", "kind", "is_open", "sessions", "time_ms", "saving_usd", "share")
         return CauseLine(
             topic=preview(head["id"].partition(":")[2]) or None,
-            advice=translated(head["advice"]),
+            advice=head["advice"],
             cost=cost_of(head),
             **{name: head[name] for name in names},
         )

@@ -7,14 +7,13 @@ from msgspec import UNSET, Struct, UnsetType
 from ..._analysis.findings.finding import FindingKind
 from ..._model.entities import Kind, Problem
 from ..._view.protocol.controls import Look, Range
-from ..._view.protocol.findings import Advice
 from ..over_time import Unit
 
 Column = Literal[
     "title", "task", "start", "project", "branch", "duration_ms", "requests", "tool_calls", "tokens",
     "cost_usd", "findings", "score",
 ]  # fmt: skip
-Grouping = Literal["project", "branch", "model", "day", "task", "score"]
+Grouping = Literal["project", "branch", "format", "model", "day", "task", "score"]
 Tab = Literal["sessions", "findings"]
 
 
@@ -106,7 +105,7 @@ class CauseLine(Struct, kw_only=True):
     id: str
     kind: FindingKind
     topic: str | None
-    advice: Advice
+    advice: str
     is_open: bool
     sessions: int
     time_ms: float | None

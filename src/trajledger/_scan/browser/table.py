@@ -15,7 +15,7 @@ from .protocol import Bars, Column, Grouping, Part, Sums, Totals
 from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of
 
 _EPOCH, _MILLISECOND = pd.Timestamp(0, tz="UTC"), pd.Timedelta(milliseconds=1)
-_OF_REQUESTS = {"project": "cwd", "branch": "git_branch", "model": "model"}
+_OF_REQUESTS = {"project": "cwd", "branch": "git_branch", "format": "format", "model": "model"}
 
 
 class Table:
@@ -31,7 +31,7 @@ class Table:
         # A session with no price at all makes a lower bound of any sum that it is in.
         is_bound = sessions["cost_is_lower_bound"] | (amounts["cost_usd"].isna() & tokens.notna())
         self.rows = sessions[
-            ["session", "title", "cwd", "task", "requests", "tool_calls", "findings"]
+            ["session", "title", "cwd", "format", "task", "requests", "tool_calls", "findings"]
         ].assign(
             **amounts,
             start=_milliseconds(sessions["start"]),
@@ -52,6 +52,7 @@ class Table:
         self.columns = [name for name in get_args(Column) if name in known]
         known |= {"day"} if "start" in known else set()
         known |= {"model"} if spent["model"].notna().any() else set()
+        known -= {"format"} if sessions["format"].nunique() < 2 else set()
         self.groupings = [name for name in get_args(Grouping) if name in known]
         self.has_pairs, self.task_share = "passing" in known, self.rows["task"].notna().mean()
         self.grouped: Callable[[Grouping, str], pd.DataFrame] = cache(self._grouped)
@@ -95,7 +96,7 @@ class Table:
     def _grouped(self, grouping: Grouping, zone: str) -> pd.DataFrame:
         """The rows with their `group`. Each request counts on its own day, branch and model."""
         rows, spent = self.rows, self._spent
-        if grouping in ("project", "task", "score"):
+        if grouping in ("project", "format", "task", "score"):
             return rows.assign(group=rows[grouping])
         if grouping == "day":
             own, names = _days(self.sessions["start"], zone), _days(spent["time"], zone)

@@ -33,6 +33,7 @@ from .inputs import (
     InputBodiesCall,
     InputBody,
     InputCall,
+    InputHitsCall,
 )
 from .ledger import Fold, Side, Viewport, Window
 from .notes import AnnotateCall, NoteTarget, TargetCall
@@ -114,6 +115,8 @@ CALLS: dict[str, tuple[Any, Any]] = {
     # Null while it needs history that is not loaded.
     "input": (InputCall, Input | None),
     "input_bodies": (InputBodiesCall, list[InputBody]),
+    # Which of its system sections and then its messages hold a hit, counted from 0.
+    "input_hits": (InputHitsCall, list[int]),
     "text": (TextCall, str),
     # A data URL of a raster image, or null where the image is missing.
     "image": (ImageCall, str | None),

@@ -90,6 +90,13 @@ class InputCall(Struct):
     attempt: int | None
 
 
+class InputHitsCall(Struct):
+    key: str
+    attempt: int
+    query: str
+    regex: bool
+
+
 class InputBodiesCall(Struct):
     key: str
     attempt: int
