@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from itertools import product
 from typing import NamedTuple, TypeVar, cast
 
-from msgspec import Raw, Struct, msgpack
+import zstandard
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from .._analysis.analysis import Analysis
@@ -78,10 +79,10 @@ class Facts(Struct, array_like=True):
 
 class Read(Struct, array_like=True):
     facts: Facts
-    # The table of sessions needs only their traits, so they stay encoded.
-    requests: Raw
-    calls: Raw
-    findings: Raw
+    # The table of sessions needs only their traits, so they stay compressed.
+    requests: bytes
+    calls: bytes
+    findings: bytes
     finding_count: int
     models: list[str | None]
     request_traits: bytes
@@ -190,16 +191,18 @@ def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
     return read
 
 
-def _encoded(rows: list[Row]) -> Raw:
+def _encoded(rows: list[Row]) -> bytes:
     """They stay a list where a text is no UTF-8, as a file's name need not be."""
     try:
-        return Raw(msgpack.encode(rows))
+        return zstandard.compress(msgpack.encode(rows), 1) if rows else b""
     except (UnicodeError, OverflowError):
-        return cast(Raw, rows)
+        return cast(bytes, rows)
 
 
-def _decoded(rows: Raw, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
-    return decoder.decode(rows) if isinstance(rows, Raw) else rows
+def _decoded(rows: bytes, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
+    if not isinstance(rows, bytes):
+        return rows
+    return decoder.decode(zstandard.decompress(rows)) if rows else []
 
 
 def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
