@@ -21,6 +21,7 @@ ROWS = (
     ("ccusage, over the floor", ""),
     ("Scan with nothing changed, over the floor", "≤ 0.5"),
     ("Search by regular expression, over the floor", "≤ 3"),
+    ("The same with no plain word in it", ""),
     ("Peak memory of the largest process", "≤ 400 MB"),
 )
 _PEER = "ccusage@20.0.24"
@@ -32,16 +33,21 @@ import trajledger as tl
 start = time.perf_counter()
 runs = tl.scan(sys.argv[1], cache=sys.argv[2] or False)
 sessions, scanned = runs.sessions, time.perf_counter()
-hits = [runs.search(pattern, regex=True) for pattern in sys.argv[3:]]
+searches = []
+for pattern in sys.argv[3:]:
+    begun = time.perf_counter()
+    runs.search(pattern, regex=True)
+    searches.append(1000 * (time.perf_counter() - begun))
 own = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 print(json.dumps({
     "scan": 1000 * (scanned - start),
-    "search": 1000 * (time.perf_counter() - scanned),
+    "searches": searches,
     "megabytes": max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1024,
     "totals": runs.totals(),
 }))
 """
-_PATTERN = r"timed? ?out after \d+"
+# Only the first lets a search pass over sessions without parsing them.
+_PATTERNS = r"timed? ?out after \d+", r"\d{3}[-.]\d{4}"
 
 
 def measures(logs: Path, tools: Path) -> Sequence[object]:
@@ -65,7 +71,7 @@ def growth(logs: Logs) -> Ratio:
 def _round(logs: Path, ccusage: Path) -> list[float]:
     floor = milliseconds(lambda: parse_floor(list(logs.rglob("*.jsonl"))))
     with tempfile.TemporaryDirectory() as cache:
-        first, without, again = _scan(logs, cache), _scan(logs, ""), _scan(logs, cache, _PATTERN)
+        first, without, again = _scan(logs, cache), _scan(logs, ""), _scan(logs, cache, *_PATTERNS)
     if not first["totals"] == without["totals"] == again["totals"]:
         raise AssertionError(f"The totals of {logs} depend on the cache.")
     peak = max(each["megabytes"] for each in (first, without, again))
@@ -75,7 +81,7 @@ def _round(logs: Path, ccusage: Path) -> list[float]:
         without["scan"],
         _peer_ms(logs, ccusage),
         again["scan"],
-        again["search"],
+        *again["searches"],
         peak,
     ]
 
