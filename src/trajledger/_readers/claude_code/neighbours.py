@@ -129,7 +129,7 @@ class Neighbours:
 
 def files_of(path: Path, session: str) -> list[Path]:
     """A main log, and whatever may be a sub-agent or a saved output of its session."""
-    beside = [Path(each) for each in entries_of(path.parent) if each.name.startswith("agent-")]
+    beside = [Path(it) for it in entries_of(path.parent) if it.name.startswith("agent-") and it.is_file()]
     names = {stem_of(path), *filter(UUID.fullmatch, [session])}
     roots = [path.parent / name / kind for name in names for kind in (SUBAGENTS, SAVED_FOLDER)]
     return [path, *beside, *(file for root in roots for file in _files_below(root))]
