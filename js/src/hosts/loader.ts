@@ -60,6 +60,14 @@ function notice(lang: string): HTMLElement {
   return line;
 }
 
+function tellIfAlive(model: AnyModel, isOnShow: boolean): void {
+  try {
+    model.send({ on_show: isOnShow });
+  } catch {
+    // The kernel is gone, and follows nothing.
+  }
+}
+
 export default () => {
   // The widget's state holds no log text, since a notebook may store it. This does, for as long as the page lives.
   const pushed: Pushed = {};
@@ -83,8 +91,8 @@ export default () => {
       // The kernel follows a log only while some output shows it. A reloaded page has missed the frames so far.
       outputs++;
       model.send({ on_show: true, lacks_frame: !pushed.frame });
-      addEventListener("pagehide", () => model.send({ on_show: false }), { signal });
-      addEventListener("pageshow", () => model.send({ on_show: true }), { signal });
+      addEventListener("pagehide", () => tellIfAlive(model, false), { signal });
+      addEventListener("pageshow", () => tellIfAlive(model, true), { signal });
 
       // One view asks for all. The others ask only if that brings nothing, since its widget may be gone.
       const asksFirst = !shared.hasCome && !shared.isAskedFor;
@@ -112,7 +120,7 @@ export default () => {
         clearTimeout(timer);
         unmount?.();
         el.replaceChildren();
-        if (--outputs === 0) model.send({ on_show: false });
+        if (--outputs === 0) tellIfAlive(model, false);
       };
     },
   };
