@@ -36,10 +36,10 @@ test-js: $(NODE_MODULES) ## Run Vitest
 	$(BIN)/npm --prefix js test
 
 test-browser: bundle chromium conda-forge ## Run the browser tests
-	$(BIN)/pytest -n 2 --dist loadfile tests/browser $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal tests/browser $(ARGS)
 
 test-install: bundle chromium ## Install a wheel, the last commit, Colab's versions and the oldest ones elsewhere, and use each
-	$(BIN)/pytest tests/browser/test_install.py -m install $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal tests/browser/test_install.py -m install $(ARGS)
 
 lint: $(NODE_MODULES) ## Check with Ruff, mypy, Import Linter, Biome and tsc
 	$(BIN)/ruff check

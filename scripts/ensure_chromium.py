@@ -12,7 +12,7 @@ from tests.browser.chromium import launch_chromium
 
 _ADVICE = """
 The browser tests need Chromium or Chrome. Do one of these, then run make again:
-  - Debian: sudo apt-get install chromium
+  - Debian: sudo apt-get install chromium chromium-headless-shell
   - other Linux: .venv/bin/playwright install --with-deps --only-shell chromium
   - name a browser you have: make test CHROMIUM=/path/to/chrome"""
 
@@ -33,7 +33,8 @@ def _remedies() -> Iterator[list[Command]]:
     playwright = [sys.executable, "-m", "playwright"]
     yield [[*playwright, "install", "--only-shell", "chromium"]]
     if shutil.which("apt-get") and os.geteuid() == 0:
-        yield [["apt-get", "update"], ["apt-get", "install", "--yes", "--no-install-recommends", "chromium"]]
+        install = ["apt-get", "install", "--yes", "--no-install-recommends"]
+        yield [["apt-get", "update"], [*install, "chromium", "chromium-headless-shell"]]
 
 
 def main() -> None:

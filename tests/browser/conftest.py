@@ -1,19 +1,23 @@
 """Browser fixtures. Teardown fails a test whose page logged an error or tried an outside address."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import Browser, expect
 
+from tests.browser.checks import TIMEOUT_MS
 from tests.browser.chromium import guarded_page, launch_chromium
 from tests.browser.jupyter import JupyterServer, jupyter_server
 from tests.browser.lab import Notebooks
 from tests.browser.marimo_host import MarimoApps
 from tests.browser.overview import Overview
 from tests.browser.reports import Report
+from tests.browser.shared_lab import SharedLab
+from tests.browser.widget import NotebookWidget
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
@@ -33,25 +37,37 @@ def jupyter() -> Iterator[JupyterServer]:
         yield server
 
 
+@pytest.fixture(scope="session")
+def shared_lab(jupyter: JupyterServer, browser: Browser) -> Iterator[SharedLab]:
+    with closing(SharedLab(jupyter, browser)) as lab:
+        yield lab
+
+
 @pytest.fixture
-def notebook(jupyter: JupyterServer, browser: Browser) -> Iterator[Notebooks]:
-    """`notebook("cell 1", "cell 2")` opens a new notebook and runs its cells."""
+def notebook(shared_lab: SharedLab, request: pytest.FixtureRequest) -> Iterator[SharedLab]:
+    """`notebook("cell 1", "cell 2")` runs these cells in the page and the kernel that tests share."""
+    failures = request.session.testsfailed
+    with shared_lab.lend():
+        yield shared_lab
+        if request.session.testsfailed > failures:
+            shared_lab.close()
+
+
+@pytest.fixture
+def new_notebook(jupyter: JupyterServer, browser: Browser) -> Iterator[Notebooks]:
+    """Like `notebook`, for a test that needs a new page and kernel, or spoils them."""
     with Notebooks(jupyter, browser) as notebooks:
         yield notebooks
 
 
-@pytest.fixture(scope="module")
-def shared_notebook(jupyter: JupyterServer, browser: Browser) -> Iterator[Notebooks]:
-    """Like `notebook`, but what it opens stays open until the module's last test."""
-    with Notebooks(jupyter, browser) as notebooks:
-        yield notebooks
+@pytest.fixture
+def widget(notebook: SharedLab) -> NotebookWidget:
+    return NotebookWidget(notebook)
 
 
-@pytest.fixture(scope="module")
-def overview(shared_notebook: Notebooks) -> Overview:
-    nb = shared_notebook("view = session.view(tz='UTC')\nview", run=False)
-    nb.run("import trajledger as tl")
-    return Overview(nb)
+@pytest.fixture
+def overview(notebook: SharedLab) -> Overview:
+    return Overview(notebook("view = session.view(tz='UTC')\nview", run=False))
 
 
 @pytest.fixture

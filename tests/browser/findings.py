@@ -16,6 +16,6 @@ class FindingsPanel:
         self.chosen = self.list.get_by_role("option", selected=True)
 
     def open(self, count: int | str) -> None:
-        """Once the button shows `count`. The first view of a kernel imports the prices for it."""
-        expect(self.button).to_have_text(f"Findings{count}", timeout=90_000)
+        """Once the button shows `count`."""
+        expect(self.button).to_have_text(f"Findings{count}")
         self.button.click()

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import secrets
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -12,11 +14,17 @@ from pathlib import Path
 from typing import Any
 from urllib.request import Request
 
+from tests.browser.checks import TIMEOUT_MS
 from tests.browser.process import direct, serve
 
 _SETTINGS: dict[str, dict[str, Any]] = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
+}
+# These give a widget 2 s to arrive, and then fail for good. On a busy machine that is luck.
+_TWO_SECONDS = {
+    "anywidget": r"(AbortSignal\.timeout\()(2000|2e3)",
+    "@jupyter-widgets/jupyterlab-manager": r"(Date\.now\(\)-\w+<)(2000|2e3)",
 }
 
 
@@ -31,11 +39,12 @@ class JupyterServer:
         """Where the notebooks are, and the kernels' working directory."""
         return self.folder / "notebooks"
 
-    def reset_settings(self) -> None:
+    def reset_settings(self, theme: str = "light") -> None:
         """Undo what an earlier page chose, such as the dark theme."""
         for file in self.folder.glob("settings/**/*.jupyterlab-settings"):
             file.unlink()
-        for plugin, values in _SETTINGS.items():
+        themes = {"@jupyterlab/apputils-extension:themes": {"theme": f"JupyterLab {theme.title()}"}}
+        for plugin, values in {**_SETTINGS, **themes}.items():
             package, name = plugin.split(":")
             file = self.folder / "settings" / package / f"{name}.jupyterlab-settings"
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -63,6 +72,7 @@ def jupyter_server(
         folder, token = Path(scratch), secrets.token_hex(16)
         for name in ("home", "notebooks"):
             (folder / name).mkdir()
+        _copy_with_patience(Path(python).parents[1] / "share/jupyter/labextensions", folder / "extensions")
         env = {
             **env,
             "HOME": str(folder / "home"),
@@ -81,6 +91,7 @@ def jupyter_server(
             "--ServerApp.port=0",
             f"--ServerApp.root_dir={folder / 'notebooks'}",
             "--LabApp.expose_app_in_browser=True",
+            f"--LabServerApp.extra_labextensions_path={folder / 'extensions'}",
             "--LabApp.extension_manager=readonly",
             "--LabApp.news_url=None",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -90,6 +101,12 @@ def jupyter_server(
         ]
         with serve(command, folder, env, lambda: _announced_url(folder / "runtime")) as url:
             yield JupyterServer(url, token, folder)
+
+
+def _copy_with_patience(installed: Path, copies: Path) -> None:
+    for name, limit in _TWO_SECONDS.items():
+        for script in shutil.copytree(installed / name, copies / name).glob("static/*.js"):
+            script.write_text(re.sub(limit, rf"\g<1>{TIMEOUT_MS}", script.read_text("utf-8")), "utf-8")
 
 
 def _announced_url(runtime: Path) -> str | None:

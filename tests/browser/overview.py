@@ -5,15 +5,9 @@ from typing import Literal
 
 from playwright.sync_api import Locator, expect
 
+from tests.browser.checks import until
 from tests.browser.lab import Notebook
-
-ROOT = Path(__file__).parents[2]
-FIXTURES = ROOT / "fixtures/dsh"
-AXE = ROOT / "js/node_modules/axe-core/axe.min.js"
-
-SERIOUS_FAULTS = """async (element) => (await axe.run(element)).violations
-  .filter(({ impact }) => impact === "serious" || impact === "critical")
-  .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)"""
+from tests.browser.widget import FIXTURES, Widget
 
 # The page coordinates of each run of a theme colour, on the canvas's line that has most of it.
 PAINTED_RUNS = """async (canvas, variable) => {
@@ -57,12 +51,12 @@ class Overview:
 
     def show(self, session: Path | None = FIXTURES / "v4") -> None:
         """Show a log, or the demo."""
-        self.mouse.move(0, 0)
-        self.root.evaluate_all("(old) => old.forEach((element) => { element.ariaLabel = 'replaced'; })")
-        self.nb.run(f"session = tl.open({str(session)!r})" if session else "session = tl.demo()")
+        opened = f"tl.open({str(session)!r})" if session else "tl.demo()"
+        self.nb.run(f"import trajledger as tl; session = {opened}")
         self.nb.run_cell(0)
-        expect(self.plot).to_have_attribute("aria-busy", "false")
+        Widget(self.nb.page).wait()
         expect(self.root.locator(".overview-date")).to_be_visible()
+        self.nb.settle()
 
     def button(self, name: str) -> Locator:
         return self.root.get_by_role("button", name=name)
@@ -91,11 +85,9 @@ class Overview:
 
     def changed(self, expression: str, before: object = None) -> object:
         """Wait until a Python expression differs from `before`, and return it."""
-        for _ in range(100):
-            if (value := self.nb.eval(expression)) != before:
-                return value
-            self.nb.page.wait_for_timeout(100)
-        raise AssertionError(f"{expression} is still {before}")
+        until(lambda: self.nb.eval(expression) != before)
+        self.nb.settle()
+        return self.nb.eval(expression)
 
     def range_after(self, before: list[int] | None = None) -> list[int]:
         milliseconds = "view.time_range and [round(time.timestamp() * 1000) for time in view.time_range]"

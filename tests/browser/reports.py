@@ -27,10 +27,7 @@ class Report(Widget):
     def open(self, path: Path, state: dict[str, Any] | None = None) -> None:
         self.page.goto(path.as_uri() + (f"#state={quote(json.dumps(state))}" if state else ""))
         self.wait()
-
-    def wait(self) -> None:
-        expect(self.grid).to_have_attribute("aria-busy", "false")
-        expect(self.plot).to_have_attribute("aria-busy", "false")
+        self.settle()
 
     def tab(self, name: str) -> Locator:
         self.inspector.get_by_role("tab", name=name, exact=True).click()
@@ -40,16 +37,21 @@ class Report(Widget):
         """Of every record that the filters leave, which only paper has at once."""
         return list(self.page.evaluate(_ALL_KEYS))
 
+    def address(self) -> str:
+        """`page.url` may lag behind it."""
+        return str(self.page.evaluate("location.href"))
+
     def state(self) -> dict[str, Any]:
         """What the address holds."""
         return dict(json.loads(unquote(self.page.evaluate("location.hash").removeprefix("#state=")) or "{}"))
 
 
-def snapshots(page: Page, count: int) -> list[Report]:
+def snapshots(page: Page, count: int, of: int | None = None) -> list[Report]:
+    """The first `count` of the page's snapshots."""
     frames = page.locator("iframe[title='trajledger report']")
-    expect(frames).to_have_count(count)
+    expect(frames).to_have_count(of or count)
     reports = []
-    for element in frames.element_handles():
+    for element in frames.element_handles()[:count]:
         element.scroll_into_view_if_needed()
         frame = element.content_frame()
         assert frame

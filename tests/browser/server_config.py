@@ -11,11 +11,13 @@ _NOISY_IN_NOTEBOOK = [
 ]
 
 
-def _disable_noisy_plugins(handler: Any, page: dict[str, Any]) -> dict[str, Any]:
+def _page_config(handler: Any, page: dict[str, Any]) -> dict[str, Any]:
+    # That check runs Node for each page.
+    page = {**page, "buildCheck": False}
     if not handler.request.path.startswith("/notebooks/"):
         return page
     return {**page, "disabledExtensions": [*page.get("disabledExtensions", []), *_NOISY_IN_NOTEBOOK]}
 
 
 c: Config  # Jupyter supplies it.
-c.ServerApp.tornado_settings = {"page_config_hook": _disable_noisy_plugins}  # noqa: F821
+c.ServerApp.tornado_settings = {"page_config_hook": _page_config}  # noqa: F821

@@ -2,19 +2,12 @@
 
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.writer import Call, Log, delegate, home, save, spawn
-from tests.browser.lab import Notebooks
 from tests.browser.widget import ROOT, NotebookWidget
 
 EXPORT = ROOT / "fixtures/sciencediscovery/session/export.ndjson"
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def test_fifty_sub_agents_scroll_and_the_last_can_be_picked(widget: NotebookWidget, tmp_path: Path) -> None:

@@ -1,11 +1,12 @@
 """Annotations, written in JupyterLab and read in a report."""
 
+import os
 import re
 
 from playwright.sync_api import expect
 
 import trajledger as tl
-from tests.browser.overview import AXE, SERIOUS_FAULTS
+from tests.browser.checks import serious_faults
 from tests.browser.widget import Widget
 
 SETUP = """import trajledger as tl, pathlib
@@ -15,14 +16,9 @@ keys = list(session.records.query("agent == 'main' and kind != 'event'").key)
 said = lambda: session.annotations[["label", "note"]].fillna("").values"""
 
 
-def faults(widget):
-    widget.page.evaluate(AXE.read_text("utf-8"))
-    return widget.root.evaluate(SERIOUS_FAULTS)
-
-
-def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_reload(notebook, tmp_path):
+def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_reload(new_notebook, tmp_path):
     team = tmp_path / "team/review.jsonl"
-    nb = notebook(SETUP.format(str(team)), "view = session.view()\nview")
+    nb = new_notebook(SETUP.format(str(team)), "view = session.view()\nview")
     widget, keyboard, keys = Widget(nb.page), nb.page.keyboard, nb.eval("keys")
     editor = widget.inspector.get_by_role("group", name="Annotate")
     note = editor.get_by_role("textbox", name="Note")
@@ -37,7 +33,7 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     for theme in ("dark", "light"):
         nb.run(f"view.theme = {theme!r}")
         expect(widget.root).to_have_attribute("data-theme", theme)
-        assert faults(widget) == []
+        assert serious_faults(widget.root) == []
     # Going to another record saves it.
     widget.row(keys[-6]).click()
     expect(widget.row(keys[-2])).to_contain_text("wrong-fix")
@@ -57,6 +53,7 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     editor.get_by_role("button", name="Undo").click()
     editor.get_by_role("button", name="Done").click()
     expect(widget.grid.locator("[data-noted]")).to_have_count(4)
+    nb.settle()
     assert nb.eval("session.annotations['keys'][0]") == keys[-6:-3]
 
     nb.run("session.annotate(keys[0], 'from Python'); session.annotate(label='verdict')")
@@ -74,7 +71,6 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     expect(editor.get_by_role("alert")).to_contain_text("was not saved")
     team.parent.unlink()
     (tmp_path / "away").rename(team.parent)
-    nb.command("docmanager:save")
     nb.reload()
     expect(note).to_have_value("typed with care")
     expect(editor.get_by_role("status")).to_have_text("Not saved yet")
@@ -82,11 +78,11 @@ def test_notes_are_written_by_key_and_pointer_and_outlive_a_failed_save_and_a_re
     expect(widget.inspector.get_by_role("status")).to_have_text("Saved")
     assert nb.eval("said()")[1] == ["from Python", "typed with care"]
 
-    nb.run("import os, threading; threading.Timer(0.2, os._exit, [9]).start()")
+    os.kill(nb.eval("__import__('os').getpid()"), 9)
+    # JupyterLab's own notice takes the focus whenever it comes.
+    nb.page.locator(".jp-Dialog").filter(has_text="Kernel Restarting").get_by_role("button").last.click()
     widget.button("Annotate").click()
-    expect(widget.root.get_by_role("status").filter(has_text=re.compile("kernel", re.I))).to_be_visible(
-        timeout=30_000
-    )
+    expect(widget.root.get_by_role("status").filter(has_text=re.compile("kernel", re.I))).to_be_visible()
     note.fill("after the end")
     keyboard.press("Escape")
     expect(editor.get_by_role("status")).to_have_text("Not saved")
@@ -111,7 +107,7 @@ def test_a_report_shows_them_to_filter_step_through_and_print(report, tmp_path):
     for scheme in ("dark", "light"):
         page.emulate_media(color_scheme=scheme)
         expect(report.root).to_have_attribute("data-theme", scheme)
-        assert faults(report) == []
+        assert serious_faults(report.root) == []
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(page.locator(".paper .note .note-label")).to_have_text(["verdict", "first", "second"])
     page.evaluate("dispatchEvent(new Event('afterprint'))")

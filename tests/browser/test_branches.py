@@ -8,16 +8,10 @@ from playwright.sync_api import Browser, expect
 
 import trajledger as tl
 from tests.browser.chromium import guarded_page
-from tests.browser.lab import Notebooks
 from tests.browser.reports import Report
 from tests.browser.widget import NotebookWidget
 from tests.handmade import rewound, session_of
 from tests.support import T0
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 @pytest.fixture(scope="module")

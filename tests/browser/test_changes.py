@@ -5,9 +5,9 @@ from pathlib import Path
 from playwright.sync_api import Locator, expect
 
 import trajledger as tl
-from tests.browser.lab import Notebooks
-from tests.browser.overview import AXE, SERIOUS_FAULTS
+from tests.browser.checks import serious_faults
 from tests.browser.reports import Report
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import Widget
 from tests.edited import Edited, shop
 
@@ -68,11 +68,10 @@ def test_a_tree_of_files_opens_their_diffs_and_leads_to_calls_and_prompts(
     changes.card("cost").get_by_role("button", name="Edit").click()
     expect(changes.current).to_contain_text("cost")
     expect(report.inspector).to_contain_text("cost")
-    report.page.evaluate(AXE.read_text(encoding="utf-8"))
     for scheme in ("dark", "light"):
         report.page.emulate_media(color_scheme=scheme)
         expect(report.root).to_have_attribute("data-theme", scheme)
-        assert changes.region.evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(changes.region) == []
     keys.press("Escape")
     expect(changes.diffs).to_be_focused()
 
@@ -119,7 +118,7 @@ def test_a_phone_shows_the_tree_and_then_a_file_and_paper_has_every_diff(
 
 
 def test_a_live_view_offers_what_it_lacks_and_follows_the_selection(
-    notebook: Notebooks, tmp_path: Path
+    notebook: SharedLab, tmp_path: Path
 ) -> None:
     Edited("kid").prompt("Help").edit("by_child.py").save(tmp_path)
     log = Edited().prompt("Go").create("first.py", "x" * 5_000_000)
@@ -147,6 +146,7 @@ def test_a_live_view_offers_what_it_lacks_and_follows_the_selection(
     assert changes.cards.count() < 20
     assert changes.items.count() < 60
 
+    nb.settle()
     before = changes.current.bounding_box()
     log.edit("a/above.py").edit("busy.py", "old", "the latest").save(tmp_path)
     widget.button("Refresh").click()

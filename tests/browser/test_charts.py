@@ -9,5 +9,5 @@ def test_charts_are_shown_offline(notebook):
         "(charts.context() & charts.cost() & charts.latency()) | (charts.tools() & charts.timeline())",
     )
     canvas = nb.cell_output(1).locator("canvas")
-    expect(canvas).to_be_visible(timeout=30_000)
+    expect(canvas).to_be_visible()
     assert canvas.evaluate("canvas => canvas.width") > 1400

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.overview import AXE, SERIOUS_FAULTS
+from tests.browser.checks import serious_faults
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -53,11 +53,10 @@ def test_two_runs_open_where_they_part(notebook, tmp_path):
     expect(inspector).to_contain_text("output of first")
     page.keyboard.press("ArrowRight")
     expect(inspector).to_contain_text("output of second")
-    page.add_script_tag(path=AXE)
     for theme, surface in (("dark", "rgb(21, 24, 30)"), ("light", "rgb(255, 255, 255)")):
         nb.set_theme(theme)
         expect(view.locator("..")).to_have_css("background-color", surface)
-        assert view.evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(view) == []
     inspector.get_by_role("button", name="Close").click()
     expect(grid).to_be_focused()
     page.keyboard.press("End")

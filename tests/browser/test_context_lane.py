@@ -6,9 +6,11 @@ from pathlib import Path
 from playwright.sync_api import Browser, expect
 
 import trajledger as tl
+from tests.browser.checks import serious_faults
 from tests.browser.chromium import guarded_page
-from tests.browser.overview import AXE, FIXTURES, PAINTED_RUNS, SERIOUS_FAULTS, Overview
+from tests.browser.overview import PAINTED_RUNS, Overview
 from tests.browser.reports import Report
+from tests.browser.widget import FIXTURES
 
 
 def test_the_button_and_the_trait_switch_it(overview: Overview) -> None:
@@ -85,8 +87,7 @@ def test_every_agent_has_a_peak_and_axe_finds_nothing_serious(overview: Overview
     inspector = overview.nb.page.get_by_role("complementary", name="Inspector")
     inspector.get_by_role("tab", name="Context").click()
     expect(inspector).to_contain_text("Largest items")
-    overview.nb.page.add_script_tag(path=AXE)
-    assert overview.root.evaluate(SERIOUS_FAULTS) == inspector.evaluate(SERIOUS_FAULTS) == []
+    assert serious_faults(overview.root) == serious_faults(inspector) == []
 
 
 def test_a_report_shows_its_own_requests_and_keeps_the_lane_in_its_link(
@@ -101,6 +102,7 @@ def test_a_report_shows_its_own_requests_and_keeps_the_lane_in_its_link(
         report.open(path)
         root = page.get_by_role("group", name="Overview")
         expect(root).to_contain_text(f"peak {kept.input_tokens.max()}")
+        expect(root).to_contain_text("System and tools")
         steps = root.locator("canvas").evaluate(PAINTED_RUNS, "--system-bar")
         assert len(steps) == len(kept)
 

@@ -9,10 +9,9 @@ from playwright.sync_api import Locator, expect
 
 import trajledger as tl
 from scripts.logs.writer import Call, Log
-from tests.browser.lab import Notebooks
+from tests.browser.checks import serious_faults
 from tests.browser.live_log import LiveLog
 from tests.browser.reports import Report
-from tests.browser.test_inspector import AXE, SERIOUS_FAULTS
 from tests.browser.widget import NotebookWidget, Widget
 
 TURNS = 2500
@@ -31,6 +30,8 @@ class Feed:
         self.articles = self.root.get_by_role("article")
 
     def settle(self) -> None:
+        # A scroll makes it busy only in the next frame.
+        self.widget.settle()
         expect(self.root).to_have_attribute("aria-busy", "false")
         self.widget.settle()
 
@@ -60,11 +61,6 @@ def write_turns(path: Path, turns: int) -> Path:
             log.step(say=f"Answer {turn}." + "\n\nMore." * (turn % 4))
     path.write_bytes(b"".join(log.batches(compress=False)))
     return path
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def read(widget: NotebookWidget, log: Path, **options: Any) -> Feed:
@@ -179,7 +175,6 @@ def test_a_report_is_read_by_keyboard_searched_and_printed(feed: Feed) -> None:
     keys.press("ArrowDown")
     keys.press("Enter")
     expect(widget.inspector).to_contain_text("rate = 1.9")
-    widget.page.evaluate(AXE.read_text(encoding="utf-8"))
     keys.press("Escape")
     expect(feed.root.locator(":focus")).to_contain_text("tax.py")
 
@@ -189,7 +184,7 @@ def test_a_report_is_read_by_keyboard_searched_and_printed(feed: Feed) -> None:
     for scheme in ("dark", "light"):
         widget.page.emulate_media(color_scheme=scheme)
         expect(widget.root).to_have_attribute("data-theme", scheme)
-        assert widget.root.evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(widget.root) == []
     expect(feed.root).not_to_contain_text("Omega.")
 
     widget.page.evaluate("dispatchEvent(new Event('beforeprint'))")
@@ -202,4 +197,4 @@ def test_a_report_is_read_by_keyboard_searched_and_printed(feed: Feed) -> None:
     expect(feed.root.locator(".markdown mark")).to_be_in_viewport()
     widget.search.fill("nowhere")
     expect(widget.root.locator(".conversation")).to_contain_text("No record matches")
-    assert widget.root.evaluate(SERIOUS_FAULTS) == []
+    assert serious_faults(widget.root) == []

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import Notebooks
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import BUSY_CELL, FIXTURES, Widget
 
 COUNT_LARGE_MESSAGES = """() => {
@@ -15,7 +15,7 @@ COUNT_LARGE_MESSAGES = """() => {
 }"""
 
 
-def test_open_inspect_brush_and_read_the_range_in_python(notebook: Notebooks) -> None:
+def test_open_inspect_brush_and_read_the_range_in_python(notebook: SharedLab) -> None:
     nb = notebook(
         "import trajledger as tl\nsession = tl.demo()\nview = session.view()\nview",
         "print(view.time_range and [time.isoformat() for time in view.time_range], len(view.records))",
@@ -57,27 +57,40 @@ def test_open_inspect_brush_and_read_the_range_in_python(notebook: Notebooks) ->
     expect(nb.cell_output(1)).to_contain_text(f"None {len(keys)}")
 
 
-def test_run_all_shows_the_view_without_altair_and_sends_the_bundle_once(notebook, tmp_path):
+def test_run_all_needs_no_altair_and_one_bundle_and_each_view_notices_a_restart(new_notebook, tmp_path):
     release = tmp_path / "release"
-    nb = notebook("import trajledger as tl\ntl.demo()", BUSY_CELL, "tl.demo()", run=False)
+    nb = new_notebook("import trajledger as tl\ntl.demo()", BUSY_CELL, "tl.demo()", run=False)
     nb.run(f"import pathlib; release = pathlib.Path({str(release)!r})")
     nb.page.evaluate(COUNT_LARGE_MESSAGES)
     nb.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-all-cells') }")
-    first = Widget(nb.page)
+    first, second = Widget(nb.page), Widget(nb.page, 1)
     expect(nb.cell_output(1)).to_contain_text("running")
     first.root.scroll_into_view_if_needed()
     expect(first.rows.last).to_contain_text("Checkout's p95 is down")
     expect(first.root.locator("canvas")).to_be_visible()
 
     release.touch()
-    expect(Widget(nb.page, 1).rows.last).to_be_attached()
+    expect(second.rows.last).to_be_attached()
     nb.run_cell(0)
+    nb.settle()
     expect(first.rows.last).to_be_attached()
     assert nb.page.evaluate("largeMessages") == 1
     assert not nb.eval("'altair' in __import__('sys').modules")
 
+    for each in (first, second):
+        each.root.scroll_into_view_if_needed()
+        each.wait()
+    nb.settle()
+    whole = second.row_count()
+    nb.evaluate("() => panel.sessionContext.restartKernel()")
+    for each in (first, second):
+        expect(each.root).to_contain_text("The kernel is gone. Run the cell again.")
+    second.rows.last.click()
+    second.expect_row_count(whole)
+    expect(second.root).to_contain_text("The kernel is gone. Run the cell again.")
 
-def test_hostile_markup_stays_text(notebook: Notebooks) -> None:
+
+def test_hostile_markup_stays_text(notebook: SharedLab) -> None:
     log = str(FIXTURES / "hostile-markup")
     nb = notebook(f"import trajledger as tl\nview = tl.open({log!r}).view(agent='all', height=800)\nview")
     widget = Widget(nb.page)

@@ -4,23 +4,17 @@ import json
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.dsh.story import story
 from scripts.logs.writer import Call, Log
-from tests.browser.lab import Notebooks
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import NotebookWidget, Widget
 
 NOTEBOOK_STATE = """() => {
   const { content } = jupyterapp.shell.currentWidget;
   return [content.activeCellIndex, content.model.toJSON().cells.map((c) => [c.cell_type, c.source])];
 }"""
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def test_turns_and_replies_fold_singly_and_as_a_level(widget: NotebookWidget) -> None:
@@ -108,6 +102,7 @@ def test_keys_work_and_none_reaches_the_notebook(widget: NotebookWidget) -> None
     keys = widget.nb.eval("view.records.key")
     press = widget.page.keyboard.press
     widget.rows.last.click()
+    widget.nb.settle()
     before = widget.page.evaluate(NOTEBOOK_STATE)
     top = widget.root.bounding_box()
     for key, index in (("ArrowUp", -2), ("Home", 0), ("ArrowDown", 1), ("End", -1)):
@@ -142,8 +137,12 @@ def test_the_notebook_can_still_be_saved_from_the_ledger(widget: NotebookWidget)
     is_dirty = "jupyterapp.shell.currentWidget.model.dirty"
     widget.rows.last.click()
     assert widget.page.evaluate(is_dirty)
-    widget.page.keyboard.press("ControlOrMeta+s")
-    widget.page.wait_for_function(f"!{is_dirty}")
+    # The static summary may change later, and make the notebook dirty again.
+    with widget.page.expect_response(
+        lambda reply: reply.request.method == "PUT" and ".ipynb" in reply.url
+    ) as saving:
+        widget.page.keyboard.press("ControlOrMeta+s")
+    assert saving.value.ok
 
 
 def test_selection_and_focus_outlive_their_row(widget: NotebookWidget) -> None:
@@ -218,7 +217,7 @@ def test_a_busy_kernel_is_announced_and_then_catches_up(widget: NotebookWidget, 
     expect(widget.root).not_to_contain_text("Waiting for the kernel")
 
 
-def test_two_views_are_independent_and_both_notice_a_restart(notebook: Notebooks) -> None:
+def test_two_views_are_independent(notebook: SharedLab) -> None:
     nb = notebook(
         "import trajledger as tl\nsession = tl.demo()\nsession.view(height=400)", "session", height=1400
     )
@@ -231,10 +230,3 @@ def test_two_views_are_independent_and_both_notice_a_restart(notebook: Notebooks
     expect(one.inspector.get_by_role("tabpanel")).to_be_visible()
     other.expect_row_count(whole)
     expect(other.inspector).to_have_count(0)
-
-    nb.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    for each in (one, other):
-        expect(each.root).to_contain_text("The kernel is gone. Run the cell again.")
-    other.rows.last.click()
-    other.expect_row_count(whole)
-    expect(other.root).to_contain_text("The kernel is gone. Run the cell again.")

@@ -7,21 +7,14 @@ from playwright.sync_api import Browser, expect
 
 import trajledger as tl
 from scripts.logs.large import write_large
+from tests.browser.checks import serious_faults
 from tests.browser.chromium import guarded_page
 from tests.browser.findings import FindingsPanel
-from tests.browser.lab import Notebooks
 from tests.browser.reports import Report
-from tests.browser.test_inspector import AXE
-from tests.browser.test_ledger import SERIOUS_FAULTS
 from tests.browser.widget import NotebookWidget
 from tests.transcript import Transcript
 
 IN_DEMO = len(tl.demo().findings())
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 @pytest.fixture
@@ -163,7 +156,7 @@ def test_a_paged_log_says_what_its_cost_and_findings_lack(
     expect(cost).to_contain_text("for the loaded part")
     panel.open("?")
     panel.root.get_by_role("button", name="Load all").click()
-    expect(panel.items.first).to_be_visible(timeout=90_000)
+    expect(panel.items.first).to_be_visible()
     expect(panel.button).to_have_text(f"Findings{widget.nb.eval('len(session.findings())')}")
     expect(cost).to_have_text(f"≈ ${widget.nb.eval('session.costs().cost_usd.sum()'):.2f}")
     panel.items.first.click()
@@ -194,7 +187,6 @@ def test_a_log_without_failures_is_not_said_to_have_no_loops(
 
 
 def test_axe_finds_nothing_serious(widget: NotebookWidget, panel: FindingsPanel) -> None:
-    widget.page.add_script_tag(path=AXE)
     for theme in ("light", "dark"):
         for log, count in (("v4", 0), (None, IN_DEMO)):
             widget.show(log, theme=theme)
@@ -203,7 +195,7 @@ def test_axe_finds_nothing_serious(widget: NotebookWidget, panel: FindingsPanel)
                 panel.items.first.click()
                 expect(widget.inspector).to_contain_text("timed out after 18 s")
                 panel.items.nth(1).hover()
-            assert widget.root.evaluate(SERIOUS_FAULTS) == []
+            assert serious_faults(widget.root) == []
 
 
 def test_a_report_lists_the_findings_of_its_slice(browser: Browser, tmp_path: Path) -> None:

@@ -13,6 +13,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 import trajledger as tl
 from scripts import conda_forge
+from tests.browser.checks import TIMEOUT_MS
 from tests.browser.lab import READY, document_of
 
 # The last element with that text, in the page or in any shadow root.
@@ -31,13 +32,21 @@ return canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).d
 
 class Firefox(webdriver.Firefox):
     def until(self, read):
-        return WebDriverWait(self, 60, 0.1, [StaleElementReferenceException]).until(lambda _: read())
+        return WebDriverWait(self, TIMEOUT_MS / 1000, 0.1, [StaleElementReferenceException]).until(
+            lambda _: read()
+        )
 
     def find(self, selector, text=""):
         return self.until(lambda: self.execute_script(FIND, selector, text))
 
+    def click(self, selector, text=""):
+        # The element may be drawn anew between the two steps.
+        self.until(lambda: self.find(f"{selector}:not(:disabled)", text).click() is None)
+
     def row_count(self):
-        return int(self.find("[role=grid][aria-busy=false]").get_attribute("aria-rowcount"))
+        return int(
+            self.until(lambda: self.find("[role=grid][aria-busy=false]").get_attribute("aria-rowcount"))
+        )
 
     def expect_no_errors(self):
         assert self.execute_script("return errors") == []
@@ -68,8 +77,8 @@ def firefox(downloads):
 
 def inspect_brush_and_search(firefox):
     whole = firefox.row_count()
-    firefox.find("[role=row][data-kind=tool]", "todo_write").click()
-    firefox.find("[role=tab]", "Result").click()
+    firefox.click("[role=row][data-kind=tool]", "todo_write")
+    firefox.click("[role=tab]", "Result")
     firefox.find("[role=tabpanel]", "of 6 items done.")
 
     plot = firefox.find("[role=application][aria-busy=false]")
@@ -77,7 +86,7 @@ def inspect_brush_and_search(firefox):
     drag = ActionChains(firefox, 50).move_to_element_with_offset(plot, -200, 0).click_and_hold()
     drag.move_by_offset(100, 0).move_by_offset(100, 0).release().perform()
     firefox.until(lambda: 0 < firefox.row_count() < whole)
-    firefox.find("[aria-label='Clear range']").click()
+    firefox.click("[aria-label='Clear range']")
     firefox.until(lambda: firefox.row_count() == whole)
 
     firefox.find(".shell input[type=search]").send_keys("p95 is down", Keys.ENTER)
@@ -100,8 +109,8 @@ def test_the_main_job_in_jupyterlab_and_the_report_that_it_exports(firefox, jupy
     inspect_brush_and_search(firefox)
 
     kept = firefox.row_count()
-    firefox.find(".shell button", "Export").click()
-    firefox.find("[role=dialog] button", "HTML report").click()
+    firefox.click(".shell button", "Export")
+    firefox.click("[role=dialog] button", "HTML report")
     firefox.find("[role=status]", "Free text may still be sensitive")
     report = firefox.until(lambda: next(filter(is_whole, downloads.glob("*.html")), None))
     firefox.expect_no_errors()
@@ -125,6 +134,6 @@ def test_a_report_and_one_of_several_parts(firefox, tmp_path):
     parts = tl.report("# A write-up", failed, session.charts.cost(), session.view(height=400))
     firefox.get(parts.to_html(tmp_path / "several.html").path.as_uri())
     firefox.find("figure.chart[data-ready] .role-mark path")
-    firefox.find("td", failed["key"].iloc[-1]).click()
+    firefox.click("td", failed["key"].iloc[-1])
     firefox.find(f"[role=row][aria-selected=true][data-key='{failed['key'].iloc[-1]}']")
     firefox.expect_no_errors()

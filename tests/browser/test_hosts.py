@@ -56,8 +56,8 @@ def select_and_brush(widget: Widget) -> None:
     widget.until(lambda: 0 < widget.row_count() < whole)
 
 
-def test_notebook_7_opens_selects_and_brushes(notebook: Notebooks) -> None:
-    nb = notebook("import trajledger as tl\nview = tl.demo().view()\nview", frontend="notebook")
+def test_notebook_7_opens_selects_and_brushes(new_notebook: Notebooks) -> None:
+    nb = new_notebook("import trajledger as tl\nview = tl.demo().view()\nview", frontend="notebook")
     widget = Widget(nb.page)
     select_and_brush(widget)
     assert nb.eval("[len(view.records), view.selected is not None]") == [widget.row_count(), True]
@@ -69,7 +69,7 @@ def test_marimo_opens_selects_brushes_follows_and_reruns(marimo_app: MarimoApps,
     live = LiveLog(path, 4)
     page = marimo_app(MARIMO_APP.format(path=str(path)))
     widget, dependent = Widget(page), page.get_by_text(re.compile("^selected .*; kept"))
-    expect(dependent).to_contain_text("selected None", timeout=120_000)
+    expect(dependent).to_contain_text("selected None")
     expect(Widget(page, 1).rows.last).to_contain_text("Checkout's p95 is down")
     key = widget.of_kind("tool").last.get_attribute("data-key")
     select_and_brush(widget)

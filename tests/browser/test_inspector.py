@@ -7,16 +7,11 @@ from typing import Literal
 import pytest
 from playwright.sync_api import Locator, expect
 
-from tests.browser.lab import Notebook, Notebooks
+from tests.browser.checks import expect_to_say_briefly, serious_faults
+from tests.browser.lab import Notebook
+from tests.browser.shared_lab import SharedLab
+from tests.browser.widget import FIXTURES
 from tests.claude_code import read, reply, result, use, user
-
-ROOT = Path(__file__).parents[2]
-FIXTURES = ROOT / "fixtures/dsh"
-AXE = ROOT / "js/node_modules/axe-core/axe.min.js"
-
-SERIOUS_FAULTS = """async (element) => (await axe.run(element)).violations
-  .filter(({ impact }) => impact === "serious" || impact === "critical")
-  .map(({ id, nodes }) => `${id}: ${nodes[0].html}`)"""
 
 
 class Inspector:
@@ -29,12 +24,14 @@ class Inspector:
         self.heading = self.root.get_by_role("heading", level=2)
 
     def show(self, fixture: str) -> None:
-        self.nb.run(f"session = tl.open({str(FIXTURES / fixture)!r})")
+        self.nb.run(f"import trajledger as tl; session = tl.open({str(FIXTURES / fixture)!r})")
         self.nb.run_cell(0)
+        expect(self.nb.rows.first).to_be_attached()
         expect(self.root).to_have_count(0)
 
     def select(self, condition: str, nth: int = 0, table: str = "records") -> None:
         self.nb.run(f"view.selected = session.{table}.query({condition!r}).key.iloc[{nth}]")
+        self.nb.settle()
 
     def tab(self, name: str) -> Locator:
         self.root.get_by_role("tab", name=name).click()
@@ -44,11 +41,9 @@ class Inspector:
         return self.root.get_by_role("button", name=name)
 
 
-@pytest.fixture(scope="module")
-def inspector(shared_notebook: Notebooks) -> Inspector:
-    nb = shared_notebook("view = session.view()\nview", run=False)
-    nb.run("import trajledger as tl")
-    return Inspector(nb)
+@pytest.fixture
+def inspector(notebook: SharedLab) -> Inspector:
+    return Inspector(notebook("view = session.view()\nview", run=False))
 
 
 def test_a_reply_has_its_text_reasoning_usage_and_calls_together(inspector: Inspector) -> None:
@@ -169,8 +164,7 @@ def test_copy_takes_the_whole_text(inspector: Inspector, clipboard_api: bool) ->
     page.evaluate("navigator.clipboard.writeText('')")
     if not clipboard_api:
         page.evaluate("void Object.defineProperty(navigator, 'clipboard', { configurable: true })")
-    inspector.button("Copy Output").click()
-    expect(inspector.panel).to_contain_text("Copied")
+    expect_to_say_briefly(inspector.panel, "Copied", after=inspector.button("Copy Output").click)
     page.evaluate("delete navigator.clipboard")
     assert len(page.evaluate("navigator.clipboard.readText()")) == 205_018
 
@@ -196,7 +190,6 @@ def test_tabs_are_accessible_and_fit_300_pixels(
 ) -> None:
     inspector.show("hostile-markup")
     inspector.nb.set_theme(theme)
-    inspector.nb.page.add_script_tag(path=AXE)
     for heading, condition, table in [
         ("Tool", "kind == 'tool'", "records"),
         ("Assistant", "kind == 'assistant'", "records"),
@@ -207,8 +200,9 @@ def test_tabs_are_accessible_and_fit_300_pixels(
         inspector.root.evaluate("(element) => { element.style.width = '300px'; }")
         for name in inspector.root.get_by_role("tab").all_inner_texts():
             panel = inspector.tab(name)
+            inspector.nb.settle()
             assert panel.evaluate("(element) => element.scrollWidth - element.clientWidth") == 0, name
-            assert inspector.root.evaluate(SERIOUS_FAULTS) == [], name
+            assert serious_faults(inspector.root) == [], name
 
 
 def test_a_search_scrolls_each_tab_to_its_hits_also_past_a_clipped_start(
@@ -230,4 +224,3 @@ def test_a_search_scrolls_each_tab_to_its_hits_also_past_a_clipped_start(
     for name in ("Result", "Raw"):
         inspector.tab(name)
         expect(current).to_be_in_viewport()
-    inspector.tab("Summary")

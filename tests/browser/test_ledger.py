@@ -9,17 +9,8 @@ from playwright.sync_api import Locator, expect
 
 from scripts.logs.dsh.story import first_turn, fix_turn
 from scripts.logs.writer import Log, fork
-from tests.browser.lab import Notebooks
-from tests.browser.widget import ROOT, NotebookWidget
-
-SERIOUS_FAULTS = """async (app) => (await axe.run(app.getRootNode().host)).violations
-  .filter(({ impact }) => impact === "serious" || impact === "critical")
-  .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
+from tests.browser.checks import serious_faults
+from tests.browser.widget import NotebookWidget
 
 
 @pytest.fixture
@@ -41,6 +32,7 @@ def style(locator: Locator, name: str, pseudo: str = "") -> str:
 def test_rows_are_single_lines_in_two_stable_columns(widget: NotebookWidget, width: int) -> None:
     widget.show()
     widget.set_width(width)
+    widget.nb.settle()
     keys = widget.rows.evaluate_all("(rows) => rows.map((row) => row.dataset.key)")
     assert keys == widget.nb.eval("view.records.key")[-len(keys) :]
     assert len(keys) < 50
@@ -167,6 +159,8 @@ def test_only_floating_layers_have_shadows(widget: NotebookWidget) -> None:
     widget.show("v4")
     widget.rows.last.click()
     widget.button("Filter").click()
+    # While the kernel is slow, a notice floats too.
+    widget.nb.settle()
     shadowed = """(app) => [...app.querySelectorAll("*")]
       .filter((e) => !/none|inset/.test(getComputedStyle(e).boxShadow)).map((e) => e.className)"""
     assert widget.root.evaluate(shadowed) == ["floating"]
@@ -192,7 +186,6 @@ def test_styles_leak_neither_in_nor_out(widget: NotebookWidget) -> None:
 
 
 def test_the_theme_follows_live_and_axe_finds_nothing_serious(widget: NotebookWidget, forked: Path) -> None:
-    widget.page.add_script_tag(path=ROOT / "js/node_modules/axe-core/axe.min.js")
     with forked.open("ab") as file:
         file.write(b"not JSON\n")
     widget.show(forked, query="t")
@@ -204,7 +197,7 @@ def test_the_theme_follows_live_and_axe_finds_nothing_serious(widget: NotebookWi
         for popover in ("Filter", "1 problem"):
             widget.button(popover).click()
             expect(widget.root.get_by_role("dialog")).not_to_contain_text("Loading")
-            assert widget.root.evaluate(SERIOUS_FAULTS) == []
+            assert serious_faults(widget.root) == []
             widget.page.keyboard.press("Escape")
 
 

@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.large import write_large
-from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.widget import NotebookWidget
 
@@ -36,11 +35,6 @@ def live(history: Path, tmp_path: Path) -> LiveLog:
     live = LiveLog(Path(shutil.copy(history, tmp_path)), 0)
     live.turn("earlier", steps=3)
     return live
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def expect_tail(widget: NotebookWidget, text: str) -> None:
@@ -103,6 +97,7 @@ def test_refresh_keeps_the_place_selection_and_folds(widget: NotebookWidget, liv
     widget.of_kind("assistant").nth(-2).get_by_role("button", name="Fold calls").click()
     expect(widget.folded).to_have_count(1)
     widget.rows.last.click()
+    widget.nb.settle()
     before, count = widget.in_sight(), widget.row_count()
     live.turn("later")
     widget.button("Refresh").click()
@@ -126,14 +121,14 @@ def test_a_page_reload_rebuilds_the_view_and_closing_stops_it(widget: NotebookWi
     live.turn("after")
     expect_tail(widget, "after done")
 
-    assert widget.nb.eval(FOLLOWERS) == 1
+    widget.expect_python(FOLLOWERS, 1)
     widget.nb.run("view.close()")
     widget.expect_python(FOLLOWERS, 0)
 
 
 def test_following_pauses_while_no_output_shows_the_view(widget: NotebookWidget, live: LiveLog) -> None:
     widget.show(live.path, follow=True)
-    assert widget.nb.eval(FOLLOWERS) == 1
+    widget.expect_python(FOLLOWERS, 1)
     widget.nb.command("notebook:clear-all-cell-outputs")
     widget.expect_python(FOLLOWERS, 0)
     live.turn("unseen")

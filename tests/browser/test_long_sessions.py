@@ -6,16 +6,21 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.large import NEEDLE, write_large
-from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.widget import NotebookWidget
 
 RECORDS = 50_000
-RECORD_PROGRESS = """(strip) => {
-  window.shares = [];
-  new MutationObserver(() => shares.push(strip.querySelector("progress")?.value))
-    .observe(strip, { subtree: true, childList: true, attributes: true });
-}"""
+# Holds a load at its first step, which is shown however soon it comes.
+HOLD_LOAD = """import threading, time
+gate, display = threading.Event(), view._display
+def hold(progress, show=display.show_progress):
+    if progress and 0 < progress.share < 1 and not gate.is_set():
+        while not display._progress_is_shown:
+            show(progress)
+            time.sleep(0.05)
+        gate.wait()
+    show(progress)
+display.show_progress = hold"""
 
 
 @pytest.fixture(scope="module")
@@ -24,11 +29,6 @@ def log(tmp_path_factory: pytest.TempPathFactory) -> Path:
     write_large(path, records=RECORDS)
     LiveLog(path, 4).turn("marmalade", steps=30)
     return path
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def reach_the_top(widget: NotebookWidget) -> dict[str, float]:
@@ -42,6 +42,7 @@ def reach_the_top(widget: NotebookWidget) -> dict[str, float]:
     widget.grid.evaluate("(grid) => { grid.scrollTop = 0 }")
     expect(loaded).not_to_have_text(share)
     expect(widget.button("Load all")).to_be_visible()
+    widget.nb.settle()
     return before
 
 
@@ -54,10 +55,12 @@ def test_it_opens_at_the_tail_and_loads_all_with_few_elements(widget: NotebookWi
 
     widget.scroll_to(0.5)
     before = widget.in_sight()
-    widget.strip.evaluate(RECORD_PROGRESS)
+    widget.nb.run(HOLD_LOAD)
     widget.button("Load all").click()
-    expect(widget.root.locator(".strip-history")).to_have_count(0, timeout=120_000)
-    assert any(0 < (share or 0) < 1 for share in widget.page.evaluate("shares"))
+    widget.until(lambda: widget.strip.locator("progress").evaluate("({ value }) => 0 < value && value < 1"))
+    widget.nb.run("gate.set()")
+    expect(widget.root.locator(".strip-history")).to_have_count(0)
+    widget.nb.settle()
     widget.expect_unmoved(before)
 
     keys = widget.nb.eval("view.records.key")
@@ -117,6 +120,6 @@ def test_search_offers_unloaded_history_and_finds_the_word(widget: NotebookWidge
     expect(widget.root).to_contain_text("0 found")
     expect(widget.root).to_contain_text("Earlier history is not loaded")
     widget.button("Search it all").click()
-    expect(widget.grid.locator("mark")).to_have_text([NEEDLE], timeout=120_000)
+    expect(widget.grid.locator("mark")).to_have_text([NEEDLE])
     expect(widget.root).to_contain_text("1 found")
     expect(widget.root).not_to_contain_text("Earlier history is not loaded")

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import Locator, expect
 
 from scripts.logs.writer import Call, Log
-from tests.browser.lab import Notebooks
+from tests.browser.checks import serious_faults
 from tests.browser.live_log import LiveLog
-from tests.browser.test_inspector import AXE, SERIOUS_FAULTS
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import ROOT, NotebookWidget
 
 SCIENCE_DISCOVERY = ROOT / "fixtures/sciencediscovery/session/export.ndjson"
@@ -42,8 +42,8 @@ PAINTED_BESIDE = """(name, variable) => {
 
 
 class InputTab(NotebookWidget):
-    def __init__(self, notebooks: Notebooks) -> None:
-        super().__init__(notebooks)
+    def __init__(self, notebook: SharedLab) -> None:
+        super().__init__(notebook)
         self.panel = self.inspector.get_by_role("tabpanel")
         self.heading = self.inspector.get_by_role("heading", level=2)
         self.list = self.inspector.get_by_role("region", name="Model input")
@@ -66,9 +66,8 @@ class InputTab(NotebookWidget):
 
     def arrive(self) -> None:
         expect(self.entries.first).to_be_attached()
-        self.settle()
+        self.nb.settle()
         expect(self.list.locator("[aria-busy=true]")).to_have_count(0)
-        self.settle()
 
     def press(self, name: str) -> None:
         self.inspector.get_by_role("button", name=name, exact=True).first.click()
@@ -84,9 +83,9 @@ class InputTab(NotebookWidget):
         self.settle()
 
 
-@pytest.fixture(scope="module")
-def tab(shared_notebook: Notebooks) -> InputTab:
-    return InputTab(shared_notebook)
+@pytest.fixture
+def tab(notebook: SharedLab) -> InputTab:
+    return InputTab(notebook)
 
 
 def write_turns(path: Path, turns: int) -> Path:
@@ -234,6 +233,7 @@ def test_a_long_message_is_clamped_and_opens_whole_in_place(tab: InputTab) -> No
     before = tab.places()
     tab.press("Show all (205,018 characters)")
     expect(result).to_contain_text("the very last line")
+    tab.arrive()
     assert tab.places() == pytest.approx(before, abs=1)
     tab.list.evaluate("(list) => { list.scrollTop += 3000; }")
     tab.press("Show less")
@@ -366,10 +366,9 @@ def test_from_a_childs_bar_to_its_record_its_input_and_the_call_that_spawned_it(
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_it_is_accessible_wide_and_narrow(tab: InputTab, theme: Literal["light", "dark"]) -> None:
-    tab.page.add_script_tag(path=AXE)
     for log, condition in [("compaction-overflow", "attempts == 2"), ("edited", "number > 0")]:
         tab.open(log, condition, theme=theme)
-        assert tab.inspector.evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(tab.inspector) == []
     tab.narrow()
     assert tab.panel.evaluate("(panel) => panel.scrollWidth - panel.clientWidth") == 0
-    assert tab.inspector.evaluate(SERIOUS_FAULTS) == []
+    assert serious_faults(tab.inspector) == []

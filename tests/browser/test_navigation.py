@@ -1,9 +1,7 @@
 """Hidden hits, Back, patterns, the focus, and the place across modes, reloads and widths."""
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import Notebooks
 from tests.browser.widget import NotebookWidget
 
 FOLLOWERS = "sum(thread.name == 'trajledger-follow' for thread in __import__('threading').enumerate())"
@@ -17,11 +15,6 @@ def search_ahead(changes, seconds, ahead=view._controller.search_ahead):
     return False
 view._controller.search_ahead = search_ahead
 """
-
-
-@pytest.fixture(scope="module")
-def widget(shared_notebook: Notebooks) -> NotebookWidget:
-    return NotebookWidget(shared_notebook)
 
 
 def expect_focus_inside(widget: NotebookWidget) -> None:
@@ -42,6 +35,7 @@ def test_hidden_hits_links_and_patterns_never_strand_the_reader(widget: Notebook
     expect(widget.root).to_contain_text(f"Filters hide {every - edits} more.")
     widget.button("Lift them").press("Enter")
     widget.expect_row_count(every)
+    widget.nb.settle()
     assert {mark.lower() for mark in widget.grid.locator("mark").all_inner_texts()} == {
         "migrate",
         "migration",
@@ -96,6 +90,7 @@ def test_the_place_outlasts_a_mode_a_reload_and_narrowing(widget: NotebookWidget
     widget.nb.reload()
     widget.until(lambda: next(iter(widget.in_sight()), None), top)
 
+    widget.nb.settle()
     last = list(widget.in_sight())[-1]
     widget.row(last).click()
     for width in (700, 230):
@@ -104,6 +99,6 @@ def test_the_place_outlasts_a_mode_a_reload_and_narrowing(widget: NotebookWidget
         assert widget.root.evaluate("(app) => app.offsetWidth") == width
         assert widget.root.locator(".toolbar").evaluate("(bar) => bar.scrollWidth <= bar.clientWidth")
 
-    assert widget.nb.eval(FOLLOWERS) == 1
+    widget.expect_python(FOLLOWERS, 1)
     widget.nb.command("notebook:clear-all-cell-outputs")
     widget.expect_python(FOLLOWERS, 0)

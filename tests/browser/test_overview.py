@@ -7,7 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from scripts.logs.large import write_large
-from tests.browser.overview import AXE, COUNT_DRAWINGS, FIXTURES, SERIOUS_FAULTS, Overview
+from tests.browser.checks import serious_faults
+from tests.browser.overview import COUNT_DRAWINGS, Overview
+from tests.browser.widget import FIXTURES
 
 
 def test_replies_are_split_in_true_proportion_and_follow_the_theme(overview: Overview) -> None:
@@ -134,16 +136,14 @@ def test_a_range_stays_over_its_records_as_the_width_changes(overview: Overview)
     expect(overview.chip).to_be_visible()
     page, canvas = overview.nb.page, overview.root.locator("canvas")
     wide = page.viewport_size
-    try:
-        for width in (wide["width"] - 300, wide["width"]):
-            before = canvas.get_attribute("width")
-            page.set_viewport_size({**wide, "width": width})
-            expect(canvas).not_to_have_attribute("width", before)
-            [(left, right, _)] = overview.runs("--tools-bar")
-            handles = [(start + end) / 2 for start, end, _ in overview.runs("--accent")]
-            assert handles == pytest.approx([left, right], abs=3)
-    finally:
-        page.set_viewport_size(wide)
+    for width in (wide["width"] - 300, wide["width"]):
+        before = canvas.get_attribute("width")
+        page.set_viewport_size({**wide, "width": width})
+        expect(canvas).not_to_have_attribute("width", before)
+        overview.nb.settle()
+        [(left, right, _)] = overview.runs("--tools-bar")
+        handles = [(start + end) / 2 for start, end, _ in overview.runs("--accent")]
+        assert handles == pytest.approx([left, right], abs=3)
 
 
 def test_a_log_with_no_times_is_brushed_by_position(overview: Overview, tmp_path: Path) -> None:
@@ -223,6 +223,7 @@ def test_a_long_log_is_binned_refines_on_a_click_and_loads_older_pages(
     older.click()
     expect(axis).not_to_have_text(before)
     expect(overview.plot).to_have_attribute("data-binned", "true")
+    overview.nb.settle()
     left, right, y = overview.runs("--danger")[-1]
     overview.mouse.click((left + right) / 2, y + 2)
     expect(overview.plot).to_have_attribute("data-binned", "false")
@@ -261,8 +262,7 @@ def test_the_height_moves_by_keys_and_by_drag(overview: Overview) -> None:
 
 def test_axe_finds_nothing_serious(overview: Overview) -> None:
     overview.show(None)
-    overview.nb.page.add_script_tag(path=AXE)
     overview.drag(0.2, 0.6)
     overview.zoom_with_ctrl(0.5, -200)
     expect(overview.reset).to_be_visible()
-    assert overview.root.evaluate(SERIOUS_FAULTS) == []
+    assert serious_faults(overview.root) == []

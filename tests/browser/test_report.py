@@ -7,9 +7,8 @@ import pytest
 from playwright.sync_api import Browser, expect
 
 import trajledger as tl
+from tests.browser.checks import serious_faults
 from tests.browser.reports import Report, snapshots
-from tests.browser.test_ledger import SERIOUS_FAULTS
-from tests.browser.widget import ROOT
 from tests.support import Browser as Kernel
 from tests.support import at, fixture
 
@@ -189,7 +188,6 @@ def test_hostile_markup_stays_text(report: Report, path: Path, as_snapshot: bool
 def test_it_fills_the_window_in_either_theme_and_axe_finds_nothing(report: Report, demo: Path) -> None:
     report.open(demo, {"version": 1, "selected": "main/12"})
     page = report.page
-    page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text("utf-8"))
     for scheme, surface, width in (("dark", "rgb(21, 24, 30)", 1000), ("light", "rgb(255, 255, 255)", 400)):
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 700})
@@ -197,7 +195,7 @@ def test_it_fills_the_window_in_either_theme_and_axe_finds_nothing(report: Repor
             expect(element).to_have_css("background-color", surface)
         report.settle()
         assert report.root.bounding_box() == {"x": 0, "y": 0, "width": width, "height": 700}
-        assert report.root.evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(report.root) == []
 
 
 def test_a_note_is_markdown_that_runs_and_fetches_nothing(report: Report, path: Path) -> None:
@@ -228,7 +226,7 @@ def test_an_empty_report_names_the_filters_that_emptied_it(report: Report, path:
         for text in ("This report is empty", *names):
             expect(report.root.locator(".ledger").get_by_role("status")).to_contain_text(text)
         report.until(lambda: report.state().get("version"), 2)
-        assert session.view(state=report.page.url).records.empty
+        assert session.view(state=report.address()).records.empty
 
 
 @pytest.mark.parametrize("as_snapshot", [False, True])

@@ -1,5 +1,7 @@
 """A link from a sliced report gives Python the records that its reader saw, and no others."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -19,7 +21,7 @@ from trajledger._cli.main import main
 def linked(report: Report, session: tl.Session) -> tl.View:
     """The view of the report's address, checked against the report's rows."""
     seen = report.all_keys()
-    view = session.view(state=report.page.url)
+    view = session.view(state=report.address())
     assert sorted(view.records["key"]) == sorted(seen)
     assert session.view(state=view.state).records.equals(view.records)
     return view
@@ -29,6 +31,15 @@ def opened(report: Report, view: tl.View, path: Path, **options: Any) -> None:
     view.to_html(path, **options)
     report.page.goto("about:blank")
     report.open(path)
+
+
+@contextmanager
+def narrowing(report: Report, name: str) -> Iterator[None]:
+    """Waits for a new entry in the history, since the slice alone may put `name` in the address."""
+    entries = report.page.evaluate("history.length")
+    yield
+    report.until(lambda: report.page.evaluate("history.length"), entries + 1)
+    assert report.state()[name]
 
 
 def search(report: Report, query: str) -> None:
@@ -61,11 +72,11 @@ def test_a_link_keeps_the_slice_and_what_the_reader_narrowed(
 
     search(report, "make")
     searched = linked(report, session).records["key"].tolist()
-    report.brush(0.3, 0.9)
-    report.until(lambda: "time_range" in report.state())
+    with narrowing(report, "time_range"):
+        report.brush(0.3, 0.9)
     brushed = linked(report, session).records["key"].tolist()
-    report.root.get_by_role("switch", name="Failures only").click()
-    report.until(lambda: report.state().get("failures_only"))
+    with narrowing(report, "failures_only"):
+        report.root.get_by_role("switch", name="Failures only").click()
     linked(report, session)
 
     report.page.reload()
@@ -110,8 +121,8 @@ def test_positions_are_those_of_the_session(report: Report, path: Path) -> None:
     Kernel(view).update(position_range=[2, len(view.records) - 1])
     opened(report, view, path)
     assert linked(report, session).state == view.state
-    report.brush(0.4, 0.8)
-    report.until(lambda: "position_range" in report.state())
+    with narrowing(report, "position_range"):
+        report.brush(0.4, 0.8)
     part = linked(report, session)
     assert 0 < len(part.records) < len(view.records)
     assert part.state["shown"] is None
@@ -137,10 +148,10 @@ def test_secrets_and_later_records_stay_out(report: Report, path: Path, tmp_path
     for query, redact in ((KEY, True), (KEY, False), (KEY[10:30].lower(), True)):
         opened(report, session.view(query=query), path, redact=redact)
         assert len(linked(report, session).records) == 2
-        assert "query" not in unquote(report.page.url)
+        assert "query" not in unquote(report.address())
 
     opened(report, session.view(kinds=["tool"]), path)
-    whole_slice, keys = report.page.url, report.all_keys()
+    whole_slice, keys = report.address(), report.all_keys()
     # The report searches redacted text, and Python the log's own.
     for query, hits in (("redacted", 2), ("Zq7Zq7", 0)):
         search(report, query)

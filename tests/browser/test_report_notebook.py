@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
@@ -10,6 +9,7 @@ import pytest
 from playwright.sync_api import Browser, expect
 
 from scripts.conda_forge import command
+from tests.browser import nbconvert
 from tests.browser.chromium import guarded_page
 from tests.browser.reports import Report, view_in
 from tests.browser.widget import ROOT
@@ -25,11 +25,6 @@ TEXT = "a\n```\n:::\n{{< meta title >}} $x$ <b>"
 LAST_CELL = f"import pandas as pd\ntl.report(pd.Series([{TEXT!r}]))"
 
 
-def run(*arguments: str | Path) -> None:
-    done = subprocess.run(arguments, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-
-
 @pytest.fixture(scope="module")
 def executed(tmp_path_factory: pytest.TempPathFactory) -> Path:
     path, notebook = (
@@ -38,26 +33,20 @@ def executed(tmp_path_factory: pytest.TempPathFactory) -> Path:
     )
     notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
     nbformat.write(notebook, path)
-    options = "--execute", "--inplace", "--ExecutePreprocessor.store_widget_state=False"
-    run(sys.executable, "-m", "nbconvert", "--to=notebook", *options, path)
+    nbconvert.execute(path, "--ExecutePreprocessor.store_widget_state=False")
     return path
 
 
-def by_nbconvert(notebook: Path) -> Path:
-    # The default template would ask a CDN for these.
-    offline = [f"--HTMLExporter.{name}_url=data:," for name in ("require_js", "mathjax", "mermaid_js")]
-    run(sys.executable, "-m", "nbconvert", "--to=html", "--output=nbconvert", *offline, notebook)
-    return notebook.with_name("nbconvert.html")
-
-
 def by_quarto(notebook: Path) -> Path:
-    run(*command("quarto"), "render", notebook, "--to=html", "--metadata=html-math-method:plain")
+    render = [*command("quarto"), "render", notebook, "--to=html", "--metadata=html-math-method:plain"]
+    done = subprocess.run(render, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
     page = notebook.with_suffix(".html")
     page.write_text(FROM_A_CDN.sub("", page.read_text("utf-8")), "utf-8")
     return page
 
 
-@pytest.mark.parametrize("build", [by_nbconvert, by_quarto])
+@pytest.mark.parametrize("build", [nbconvert.to_html, by_quarto], ids=["nbconvert", "quarto"])
 def test_the_snapshot_and_the_report_work_offline(build, executed: Path, browser: Browser) -> None:
     built = f"{SITE}/{build(executed).name}"
     with guarded_page(browser, height=1000) as page:

@@ -20,15 +20,18 @@ OFF_SCREEN = """(app) => [...app.querySelectorAll("button, select, input, .strip
   .map((each) => each.outerHTML.slice(0, 100))"""
 
 
-@pytest.fixture(params=[(390, 844), (844, 390)], ids=["upright", "sideways"])
-def phone(request: pytest.FixtureRequest, browser: Browser, path: Path) -> Iterator[Report]:
+@pytest.fixture(scope="module")
+def written(tmp_path_factory: pytest.TempPathFactory) -> Path:
     view = tl.demo().view(agent="all", time_range=(at(0), at(2_000_000)), kinds=["user", "assistant", "tool"])
-    view.to_html(
-        path, title="A title that is far too long for a phone " * 2, note="A line.\n\n" * 12 + "The end."
-    )
+    title, note = "A title that is far too long for a phone " * 2, "A line.\n\n" * 12 + "The end."
+    return view.to_html(tmp_path_factory.mktemp("phone") / "report.html", title=title, note=note).path
+
+
+@pytest.fixture(params=[(390, 844), (844, 390)], ids=["upright", "sideways"])
+def phone(request: pytest.FixtureRequest, browser: Browser, written: Path) -> Iterator[Report]:
     with guarded_page(browser, *request.param, has_touch=True, is_mobile=True) as page:
         report = Report(page)
-        report.open(path)
+        report.open(written)
         yield report
 
 

@@ -1,14 +1,14 @@
 """A notebook file is an export: what it stores, and what shows of it without a kernel."""
 
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 from playwright.sync_api import Browser, expect
 
 from tests import claude_code as cc
-from tests.browser.lab import Notebooks, document_of
+from tests.browser import nbconvert
+from tests.browser.lab import document_of
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import Widget
 from tests.reports import everything_in
 from tests.test_session_secrets import SECRET, session_of
@@ -29,10 +29,6 @@ def opening(folder: Path) -> str:
     return f"import trajledger as tl\npath = {str(folder / 's.jsonl')!r}\nsession = tl.open(path)"
 
 
-def nbconvert(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "nbconvert", *map(str, arguments)], check=True, capture_output=True)
-
-
 def test_an_executed_notebook_holds_no_secret_and_shows_its_views_and_charts(
     browser: Browser, tmp_path: Path
 ):
@@ -43,35 +39,24 @@ def test_an_executed_notebook_holds_no_secret_and_shows_its_views_and_charts(
         "session.charts.tools()",
     ]
     (tmp_path / "a.ipynb").write_text(json.dumps(document_of(cells)))
-    nbconvert("--execute", "--inplace", tmp_path / "a.ipynb")
+    nbconvert.execute(tmp_path / "a.ipynb")
     saved = (tmp_path / "a.ipynb").read_text()
     assert "AnyModel" in json.dumps(json.loads(saved)["metadata"]["widgets"])
     assert [word for word in (SECRET[:6], "zebra") if word in everything_in(saved)] == []
 
-    # The default template would ask a CDN for these.
-    urls = (
-        "require_js_url",
-        "mathjax_url",
-        "mermaid_js_url",
-        "jupyter_widgets_base_url",
-        "widget_renderer_url",
-    )
-    nbconvert("--to=html", *(f"--HTMLExporter.{url}=data:," for url in urls), tmp_path / "a.ipynb")
-    page = browser.new_context(offline=True).new_page()
-    try:
-        page.goto((tmp_path / "a.html").as_uri())
+    with browser.new_context(offline=True) as context:
+        page = context.new_page()
+        page.goto(nbconvert.to_html(tmp_path / "a.ipynb").as_uri())
         outputs = page.locator(".jp-Cell-outputArea")
         expect(outputs.first.get_by_text("deployed to staging")).to_be_visible()
         expect(outputs.first.get_by_role("img")).to_be_visible()
         assert outputs.last.get_by_role("img").evaluate(
             "chart => [chart.naturalWidth > 1400, chart.width < 1000]"
         ) == [True, True]
-    finally:
-        page.context.close()
 
 
 def test_the_stored_summary_hides_behind_the_view_and_follows_its_filters(
-    notebook: Notebooks, tmp_path: Path
+    notebook: SharedLab, tmp_path: Path
 ):
     nb = notebook(opening(tmp_path), "view = session.view(height=400)\nview")
     widget, summary = Widget(nb.page), nb.cell_output(1).get_by_text("Static summary")
@@ -93,7 +78,7 @@ def test_the_stored_summary_hides_behind_the_view_and_follows_its_filters(
     expect(summary).to_be_visible()
 
 
-def test_the_export_menu_says_what_goes_out_first(notebook: Notebooks, tmp_path: Path) -> None:
+def test_the_export_menu_says_what_goes_out_first(notebook: SharedLab, tmp_path: Path) -> None:
     filler = [cc.user(f"u{n}", n, f"Step {n} {'of the work ' * 100}") for n in range(200)]
     first, last = cc.user("a", 0, f"password={SECRET}"), cc.user("z", 300, f"Mail ann@example.com {SECRET}")
     path = cc.write(tmp_path / "s.jsonl", first, *filler, last)

@@ -1,13 +1,13 @@
 """The session browser in JupyterLab and in marimo."""
 
 from pathlib import Path
-from urllib.parse import urljoin
 
 from playwright.sync_api import Locator, expect
 
-from tests.browser.lab import Notebooks
+from tests.browser.checks import serious_faults
 from tests.browser.marimo_host import MarimoApps
-from tests.browser.overview import AXE, SERIOUS_FAULTS
+from tests.browser.reports import Report
+from tests.browser.shared_lab import SharedLab
 from tests.browser.test_saved_notebooks import SAVED
 from tests.scans import name_of, step
 from tests.session_browser import DAY, session, week
@@ -39,7 +39,7 @@ def button(root: Locator, name: str) -> Locator:
     return root.get_by_role("button", name=name, exact=True)
 
 
-def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path: Path) -> None:
+def test_from_many_sessions_to_one_record_and_back(notebook: SharedLab, tmp_path: Path) -> None:
     week(tmp_path)
     (tmp_path / "torn.jsonl").write_text("{")
     for number in range(4, 151):
@@ -47,12 +47,11 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
     opening = f"import trajledger as tl\nruns = tl.scan({str(tmp_path)!r})"
     nb = notebook(opening, "browser = runs.view(tz='UTC')\nbrowser", "tl.scan([])")
     page, root = nb.page, nb.page.locator(".sessions").first
-    page.add_script_tag(path=AXE)
     grid, search = root.get_by_role("grid", name="Sessions"), root.get_by_role("searchbox")
     rows, back = grid.locator("[data-type=session]"), button(root, "Back to sessions")
     expect(grid).to_have_attribute("aria-rowcount", "151")
     expect(rows.nth(1)).to_contain_text("Chore 150 <img src=x>")
-    expect(root.locator(".spend-bars .mark-rect path")).to_have_count(5, timeout=60_000)
+    expect(root.locator(".spend-bars .mark-rect path")).to_have_count(5)
     expect(nb.cell_output(2)).to_contain_text("No sessions were found")
     assert rows.count() < 30
 
@@ -60,12 +59,13 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
         for theme in ("dark", "light"):
             nb.run(f"browser.theme = {theme!r}")
             expect(page.locator(".app").first).to_have_attribute("data-theme", theme)
-            assert root.evaluate(SERIOUS_FAULTS) == []
+            assert serious_faults(root) == []
 
     # By keyboard, to a row beyond the first window, and back to the same place.
     grid.focus()
     page.keyboard.press("End")
     expect(rows.last).to_have_attribute("data-session", ONE)
+    nb.settle()
     place = rows.last.bounding_box()
     page.keyboard.press("Enter")
     expect(nb.rows.first).to_contain_text("bake the bread")
@@ -73,6 +73,7 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
     expect(back).to_be_focused()
     page.keyboard.press("Enter")
     expect(grid).to_be_focused()
+    nb.settle()
     assert (rows.last.bounding_box(), nb.eval("browser.selected")) == (place, None)
 
     for key in ("Space", "ArrowUp", "Space"):
@@ -84,6 +85,7 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
 
     button(root, "Cost").click()
     expect(rows.first).to_have_attribute("data-session", THREE)
+    nb.settle()
     box = root.get_by_role("slider").bounding_box()
     assert box
     page.mouse.move(box["x"] + 5, box["y"] + 20)
@@ -101,7 +103,7 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
 
     grid.press("/")
     page.keyboard.type("needle")
-    expect(root.locator(".strip")).to_contain_text("2 matches in 2 sessions", timeout=30_000)
+    expect(root.locator(".strip")).to_contain_text("2 matches in 2 sessions")
     audit()
     grid.locator(f'[data-type=hit][data-session="{ONE}"]').click()
     expect(root.get_by_role("complementary")).to_contain_text("Mind the needle")
@@ -126,27 +128,30 @@ def test_from_many_sessions_to_one_record_and_back(notebook: Notebooks, tmp_path
 
 def test_marimo_searches_and_opens_a_session(marimo_app: MarimoApps, tmp_path: Path) -> None:
     page = marimo_app(MARIMO_APP.format(path=str(week(tmp_path))))
-    page.get_by_role("searchbox").fill("mind", timeout=120_000)
+    page.get_by_role("searchbox").fill("mind")
     page.locator("[data-type=hit]").click()
     expect(page.get_by_role("complementary", name="Inspector")).to_contain_text("Mind the needle")
     expect(page.get_by_text(f"open {ONE};")).to_be_visible()
 
 
-def test_from_a_failed_run_to_a_passing_one_and_to_its_report(notebook: Notebooks, tmp_path: Path) -> None:
+def test_from_a_failed_run_to_a_passing_one_and_to_its_report(
+    notebook: SharedLab, report: Report, path: Path
+) -> None:
     opening = f"import trajledger as tl\nruns = tl.scan({str(FIXTURES / 'chat/rows.parquet')!r})"
     nb = notebook(opening, "runs.view(group_by='task')")
-    page, root = nb.page, nb.page.locator(".sessions")
-    page.add_script_tag(path=AXE)
+    root = nb.page.locator(".sessions")
     grid, back = root.get_by_role("grid", name="Sessions"), button(root, "Back to sessions")
     headings = ["Compare", "Title", "Task", "Requests", "Tool calls", "Findings", "Score", "Beside a pass"]
     expect(grid.get_by_role("columnheader")).to_have_text(headings)
     expect(grid.locator("[data-type=group]")).to_contain_text("50%1 of 2")
     expect(root.get_by_role("region", name="Totals")).to_contain_text("Pass rate50% 1 of 2Sessions2")
-    assert root.evaluate(SERIOUS_FAULTS) == []
+    assert serious_faults(root) == []
 
     def expect_the_pair() -> None:
         expect(root.locator(".compare-totals .score")).to_have_text(["Fail", "Pass"])
         back.click()
+        expect(grid).to_be_focused()
+        nb.settle()
 
     button(grid, "Beside a pass").click()
     expect_the_pair()
@@ -157,7 +162,6 @@ def test_from_a_failed_run_to_a_passing_one_and_to_its_report(notebook: Notebook
     button(root.locator(".sessions-bar"), "Beside a pass").press("Enter")
     expect_the_pair()
 
-    nb.run(f"runs.open('rows.parquet#1').to_html({str(tmp_path / 'run.html')!r})")
-    page.route("**/run.html", lambda route: route.fulfill(path=tmp_path / "run.html"))
-    page.goto(urljoin(page.url, "/run.html"))
-    expect(page.get_by_role("region", name="Evaluation")).to_have_text("Task picnicresolved Pass")
+    nb.run(f"runs.open('rows.parquet#1').to_html({str(path)!r})")
+    report.open(path)
+    expect(report.root.get_by_role("region", name="Evaluation")).to_have_text("Task picnicresolved Pass")

@@ -8,15 +8,15 @@ from playwright.sync_api import Browser, Locator, expect
 
 from tests.browser.chromium import guarded_page
 from tests.browser.findings import FindingsPanel
-from tests.browser.lab import Notebooks
 from tests.browser.reports import Report
+from tests.browser.shared_lab import SharedLab
 from tests.browser.widget import ROOT, Widget
 
 PATH = ROOT / "notebooks/slow-and-expensive.ipynb"
 
 
 def test_a_finding_leads_to_a_payload_to_pandas_and_to_a_report(
-    notebook: Notebooks, browser: Browser
+    notebook: SharedLab, browser: Browser
 ) -> None:
     sources = [cell.source for cell in nbformat.read(PATH, as_version=4).cells]
     # Tall enough for every cell, since JupyterLab does not draw those out of sight.

@@ -1,4 +1,4 @@
-"""A report of several parts, opened from disk and in a notebook."""
+"""A report of several parts, opened from disk."""
 
 import re
 from pathlib import Path
@@ -9,10 +9,8 @@ import pytest
 from playwright.sync_api import Browser, Locator, Page, expect
 
 import trajledger as tl
-from tests.browser.lab import Notebooks
+from tests.browser.checks import expect_to_say_briefly, serious_faults
 from tests.browser.reports import Report, view_in
-from tests.browser.test_ledger import SERIOUS_FAULTS
-from tests.browser.widget import ROOT
 from tests.support import FIXTURES
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -93,8 +91,8 @@ def test_rows_and_marks_open_their_records_and_each_view_keeps_its_own_link(
     page.locator("#view-1").scroll_into_view_if_needed()
     expect(prompts.search).to_have_value("lunch")
 
-    page.locator("#view-2").get_by_role("button", name="Copy link").click()
-    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    view = page.locator("#view-2")
+    expect_to_say_briefly(view, "Copied", after=view.get_by_role("button", name="Copy link").click)
     link = page.evaluate("navigator.clipboard.readText()")
     again = session.view(state=link)
     assert (again.selected, again.records["key"].tolist()) == (keys[0], keys)
@@ -122,7 +120,6 @@ def test_it_reads_in_both_themes_on_a_phone_and_on_paper(
     page: Page, written: Path, session: tl.Session, failed: pd.DataFrame
 ) -> None:
     settled(page, written)
-    page.evaluate((ROOT / "js/node_modules/axe-core/axe.min.js").read_text("utf-8"))
     label = page.locator("#chart-2 .role-axis-label text").first
     for theme, surface, ink in (
         ("light", "255, 255, 255", "75, 84, 100"),
@@ -132,7 +129,7 @@ def test_it_reads_in_both_themes_on_a_phone_and_on_paper(
         for each in (page.locator("body"), view_in(page, 1).root):
             expect(each).to_have_css("background-color", f"rgb({surface})")
         expect(label).to_have_css("color", f"rgb({ink})")
-        assert page.locator("#report").evaluate(SERIOUS_FAULTS) == []
+        assert serious_faults(page.locator("#report")) == []
 
     page.set_viewport_size({"width": 360, "height": 700})
     expect(page.locator("#chart-2 svg")).to_have_attribute("width", "328")
@@ -156,17 +153,3 @@ def test_without_scripts_it_has_pictures_and_summaries(browser: Browser, written
         page.goto(written.as_uri())
         expect(page.get_by_role("img", name="Estimated cost")).to_be_visible()
         expect(page.locator("#view-2").get_by_role("row").nth(3)).to_contain_text("make migrate")
-
-
-def test_as_a_cells_last_line_it_needs_no_kernel_and_follows_the_theme(notebook: Notebooks) -> None:
-    nb = notebook("import trajledger as tl\ns = tl.demo()\ntl.report(s.findings()[['title', 'keys']], s)")
-    nb.page.evaluate("jupyterapp.shell.currentWidget.context.save()")
-    nb.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
-    nb.page.reload()
-    nb.wait_until_ready()
-    nb.set_theme("dark")
-    frame = nb.page.frame_locator("iframe[title='trajledger report']")
-    frame.get_by_role("cell", name="failed 6 times").click()
-    expect(frame.get_by_role("complementary")).to_contain_text("timed out after 18 s")
-    expect(frame.locator("body")).to_have_css("background-color", "rgb(21, 24, 30)")
-    assert frame.locator("html").evaluate("(page) => page.scrollHeight - innerHeight") <= 0

@@ -1,13 +1,13 @@
 """What the tests of the ledger and its shell do to a view."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from playwright.sync_api import Locator, Page, expect
 
-from tests.browser.lab import Notebook, Notebooks
+from tests.browser.checks import until
+from tests.browser.lab import Notebook
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "fixtures/dsh"
@@ -18,6 +18,9 @@ print("running")
 while not release.exists():
     time.sleep(0.05)"""
 
+_IS_DRAWN = """(app) =>
+  ["grid", "application"].every((role) => app.querySelector(`[role=${role}][aria-busy=false]`))
+  && app.querySelector(".findings-count")?.textContent !== '…'"""
 _TWO_FRAMES = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _IN_SIGHT = """(grid) => {
   const { top, bottom } = grid.getBoundingClientRect();
@@ -98,36 +101,36 @@ class Widget:
 
     def until(self, read: Callable[[], Any], wanted: Any = True) -> None:
         """Wait for something that Playwright has no assertion for."""
-        deadline = time.monotonic() + 30
-        while (value := read()) != wanted:
-            assert time.monotonic() < deadline, f"{value!r} never became {wanted!r}"
-            self.page.wait_for_timeout(50)
+        until(read, wanted)
+
+    def wait(self) -> None:
+        """Until the rows and the Overview are drawn, and the findings and the cost have come."""
+        self.until(lambda: self.root.evaluate(_IS_DRAWN))
 
 
 class NotebookWidget(Widget):
     """A notebook whose first cell shows `view`, and whose second is `BUSY_CELL`."""
 
-    def __init__(self, notebooks: Notebooks) -> None:
-        self.nb: Notebook = notebooks("view", BUSY_CELL, run=False)
+    def __init__(self, notebook: Callable[..., Notebook]) -> None:
+        self.nb = notebook("view", BUSY_CELL, run=False)
         super().__init__(self.nb.page)
-        self.nb.run("import pathlib, trajledger as tl; view = None")
+        self._setup = "import pathlib, trajledger as tl"
 
     def show(self, log: str | Path | None = None, **options: Any) -> None:
         """Show a fixture, a path or the demo in a new view."""
         opened = "tl.demo()" if log is None else f"tl.open({str(FIXTURES / log)!r})"
         self.page.locator(".app.shell").evaluate_all("(old) => old.forEach((app) => { app.className = '' })")
-        self.nb.run(f"view and view.close(); session = {opened}; view = session.view(**{options!r})")
+        self.nb.run(f"{self._setup}; session = {opened}; view = session.view(**{options!r})")
+        self._setup = "view.close()"
         self.nb.run_cell(0)
-        expect(self.grid).to_have_attribute("aria-busy", "false")
-        self.root.scroll_into_view_if_needed()
-        self.settle()
+        self.wait()
+        self.nb.settle()
 
     def expect_python(self, expression: str, wanted: Any) -> None:
-        self.until(lambda: self.nb.eval(expression), wanted)
+        self.nb.expect(expression, wanted)
 
     def occupy_kernel(self, release: Path) -> None:
         """Run a cell that lasts until `release` exists."""
         self.nb.run(f"release = pathlib.Path({str(release)!r})")
-        self.nb.cell_output(1).locator("pre").evaluate_all("(old) => old.forEach((text) => text.remove())")
         self.nb.run_cell(1, wait=False)
         expect(self.nb.cell_output(1)).to_contain_text("running")
