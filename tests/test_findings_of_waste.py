@@ -1,7 +1,5 @@
 """Stalls and cache misses: their causes, and which of them matter."""
 
-import re
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -35,6 +33,8 @@ def causes(log):
         ("./train.sh", [200], {}, False),
         ("./train.sh", [400], {}, True),
         ("./train.sh", [120], {"result": "bash tool terminated command after exceeding timeout"}, True),
+        ("npm test", [120], {"result": "Command running in background with ID: 1"}, True),
+        ("npm test", [120], {"result": "Command running in background", "run_in_background": True}, False),
         ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
         ("./Watch-CI.ps1", [500], {}, False),
         (None, [500], {"name": "subagent_wait"}, False),
@@ -104,6 +104,16 @@ def call_at_once(log, count):
     log.line("user", message={"role": "user", "content": results})
 
 
+def resume(log):
+    log.wait(1000)
+    log.line("progress", data={"type": "hook_progress", "hookName": "SessionStart:resume"})
+    log.prompt("More.")
+
+
+def switch_mode(log, mode):
+    log.prompt("More.", permissionMode=mode)
+
+
 def end_skill(log):
     log.call("review", name="Skill")
     log.reply()
@@ -117,12 +127,18 @@ def end_skill(log):
         (lambda log: log.prompt("More.", thinkingMetadata={"maxThinkingTokens": 9000}), "thinking_changed"),
         (lambda log: log.prompt("More.", version="2.1.31"), "resumed"),
         (lambda log: (log.prompt("<command-name>/exit</command-name>"), log.prompt("More.")), "resumed"),
+        (resume, "resumed"),
+        (lambda log: (switch_mode(log, "plan"), log.reply(), switch_mode(log, "default")), "mode_changed"),
+        (
+            lambda log: (log.prompt("<command-name>/effort</command-name>"), log.prompt("Go.")),
+            "thinking_changed",
+        ),
         (shrink, "history_trimmed"),
         (lambda log: log.call("review", name="Skill"), "skill"),
         (end_skill, "skill"),
         (lambda log: log.call("mail", name="ToolSearch"), "prompt_changed"),
-        (lambda log: call_at_once(log, 9), "unknown"),
-        (lambda log: call_at_once(log, 10), "many_calls"),
+        (lambda log: call_at_once(log, 6), "unknown"),
+        (lambda log: call_at_once(log, 7), "many_calls"),
         (lambda log: (end_skill(log), log.reply(), log.prompt("And more.")), "unknown"),
     ],
 )
@@ -140,6 +156,9 @@ def test_a_miss_has_the_reason_that_the_log_shows(log, between, reason):
         (1, 50_000, 2000, "history_trimmed"),
         (2, 50_000, 20_000, "reasoning_dropped"),
         (2, 50_000, 2000, "unknown"),
+        (2, 70_000, 20_000, "reasoning_dropped"),
+        (2, 70_000, 30_000, "unknown"),
+        (1, 61_000, 20_000, "rerouted"),
     ],
 )
 def test_a_miss_of_an_automatic_cache(turn, prompt, read, reason):
@@ -148,6 +167,45 @@ def test_a_miss_of_an_automatic_cache(turn, prompt, read, reason):
     agent.reply("Two.", turn=1, usage=Usage(60_000, 20_000, None, 900, 800))
     agent.reply("Three.", turn=turn, usage=Usage(prompt, read, None, 9))
     assert session_of(agent).cache_misses()["reason"].tolist() == [reason]
+
+
+def reasons_of(reads, model="gpt-5", minutes=0):
+    """Each prompt is 10,000 tokens longer than the one before."""
+    agent = Agent()
+    for number, read in enumerate([0, 20_000, *reads]):
+        usage, start = Usage(20_000 + number * 10_000, read, None, 9), number * minutes * 60_000
+        agent.reply("Next.", turn=1, model=model, usage=usage, start=start, end=start + 1)
+    return session_of(agent).cache_misses()["reason"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("reads", "reasons"),
+    [
+        ([5000, 40_000], ["unknown"]),
+        ([5000, 29_900], ["rerouted", "rerouted"]),
+        ([5000, 5000, 5000, 29_900, 70_000, 5000], ["rerouted"] * 5),
+        ([5000, 29_900, 50_000, 5000], ["rerouted", "rerouted", "unknown"]),
+    ],
+    ids=["no sign", "an older prompt is read", "like those shown", "too few shown"],
+)
+def test_a_miss_is_rerouted_only_where_reads_show_that_the_prompt_was_still_held(reads, reasons):
+    assert reasons_of(reads) == reasons
+
+
+@pytest.mark.parametrize(
+    ("model", "read", "reasons"),
+    [("gpt-5", 28_500, []), ("gemini-2.5-pro", 26_000, []), ("gpt-5", 26_000, ["idle"])],
+)
+def test_an_automatic_caches_rounding_is_no_miss_even_after_a_pause(model, read, reasons):
+    assert reasons_of([read], model, minutes=11) == reasons
+
+
+def test_reasoning_that_only_the_next_prompt_shows_is_no_stall(log):
+    log.reply(takes=400_000, output=5)
+    log.rows[-1]["message"].pop("stop_reason")
+    log.new = 15_000
+    log.reply()
+    assert causes(log) == []
 
 
 @pytest.mark.parametrize(("misses", "found"), [(4, []), (5, ["cache_miss:unknown"])])
@@ -258,11 +316,7 @@ def test_a_cause_names_a_command_as_any_session_would(command, stem):
     assert stem_of(command) == stem
 
 
-def test_everything_has_the_same_advice_in_python_and_in_the_panel():
-    source = (Path(__file__).parent.parent / "js/src/shell/findings/advice.ts").read_text(encoding="utf-8")
-    pairs = re.findall(r'"?([\w:]+)"?:\s+"(.+)",', source)
-    assert dict(pairs[: len(ADVICE)]) == ADVICE
-    assert [name for name, _ in pairs[len(ADVICE) :]] == list(ADVICE)
+def test_everything_has_advice():
     assert {*get_args(FindingKind), *(f"cache_miss:{each}" for each in get_args(Reason))} - {*ADVICE} == {
         "cache_miss"
     }

@@ -41,6 +41,10 @@ def play(log, steps):
                 log.call("pytest", GREEN)
             case "reworded":
                 log.call("pytest -q", "All is well.")
+            case "lint":
+                log.call("ruff check .")
+            case "notes":
+                edit(log, path="/app/notes.md")
             case "commit":
                 log.call("git commit -am Done")
             case "end" | "expected":
@@ -59,6 +63,9 @@ def play(log, steps):
         ("edit red interrupt", []),
         ("edit red", []),
         ("edit red edit reworded end", []),
+        ("edit red edit end", []),
+        ("edit red notes lint end", [["failing_tests", 1]]),
+        ("edit piped lint commit edit green end", [["hidden_test_failure", 1]]),
         ("edit red end", [["failing_tests", 1]]),
         ("green edit red end edit red end", [["failing_tests", 2]]),
         ("edit piped end", [["hidden_test_failure", 1]]),
@@ -94,6 +101,65 @@ def test_one_file_read_again_and_again(log, offsets, between, count):
         read(log, offset=offset, limit=50)
         between(log)
     assert found(log) == ([["reread_file:/app/a.py", count]] if count else [])
+
+
+@pytest.mark.parametrize(
+    ("command", "starts", "count"),
+    [
+        ("sed -n '{},900p' /app/a.py", [number * 37 % 100 for number in range(16)], 16),
+        ("nl -ba /app/a.py | sed -n '{},900p'", [number * 37 % 100 for number in range(16)], 16),
+        ("sed -n '{},9000p' /app/a.py", range(0, 2000, 100), None),
+        ("sed -i '{}d' /app/a.py", [number * 37 % 100 for number in range(16)], None),
+        ("cat /app/a.py", [1] * 4, 4),
+    ],
+)
+def test_one_file_read_again_and_again_through_the_shell(log, tmp_path, command, starts, count):
+    for start in starts:
+        log.call(command.format(start), "text")
+        log.reply()
+        log.prompt("More.")
+    assert found(log) == ([["reread_file:/app/a.py", count]] if count else [])
+    told, _ = exported(log.opened().view(), tmp_path)
+    assert [each["subject"] for each in told] == ["/app/a.py"] * bool(count)
+
+
+@pytest.mark.parametrize(
+    ("command", "between", "is_found"),
+    [
+        ("ssh -p {} box", lambda log: None, True),
+        ("ssh -p {} box", lambda log: edit(log, "x", f"x{log.now}"), False),
+        ("ssh -p {} box", lambda log: log.call(f"ssh -V {log.now}"), False),
+        ("rg word{}", lambda log: None, False),
+        ("gh pr checks", lambda log: None, False),
+    ],
+    ids=["tries", "fixes", "successes", "searches", "polls"],
+)
+def test_one_job_that_fails_in_several_commands(log, command, between, is_found):
+    for number, error in enumerate(("refused", "denied", "no route", "reset")):
+        log.call(command.format(number), f"Exit code 1\n{error}", fails=True)
+        between(log)
+    titles = log.opened().findings()["title"].tolist()
+    assert titles == ["One job failed 4 times in several commands: ssh -p 0 box"] * is_found
+
+
+@pytest.mark.parametrize(
+    ("error", "times", "is_found"),
+    [("Blocked by a hook.", 5, True), ("Blocked by a hook.", 4, False), ("Exit code 1", 5, False)],
+)
+def test_one_error_from_calls_that_differ(log, error, times, is_found):
+    for program in ("mv", "cp", "node", "tar", "zip")[:times]:
+        log.call(f"{program} a", error, fails=True)
+        log.call(f"echo {program}")
+    assert log.opened().findings()["title"].tolist() == ["The same error came 5 times: Bash mv a"] * is_found
+
+
+@pytest.mark.parametrize(("times", "is_found"), [(3, False), (5, True)])
+def test_a_few_failed_edits_that_cost_seconds_are_left_out(log, times, is_found):
+    log.reply(takes=200_000, output=100_000)
+    edit(log)
+    for _ in range(times):
+        log.call(None, "Read it first.", fails=True, name="Edit", file_path="/app/b.py", old_string="x")
+    assert (["repeated_failure:Edit", times] in found(log)) == is_found
 
 
 @pytest.mark.parametrize(
@@ -153,6 +219,14 @@ def test_a_correction_that_is_repeated(log, first, second, keys):
     assert log.opened().findings()["keys"].map(len).sum() == keys
 
 
+@pytest.mark.parametrize(("path", "between"), [("/app/a.py", "pytest"), ("/app/plans/a.md", "ls")])
+def test_a_trial_of_a_test_and_a_change_of_plan_are_no_undone_work(log, path, between):
+    edit(log, path=path)
+    log.call(between)
+    edit(log, "x = 2", "x = 1", path)
+    assert found(log) == []
+
+
 def test_a_prompt_that_is_sent_again_after_an_interrupt_is_no_correction(log):
     for words in ("Do not use tabs here.", "[Request interrupted by user]", "Do not use tabs here."):
         log.reply()
@@ -192,6 +266,7 @@ def test_a_slip_of_the_model_is_no_broken_tool(log):
 
 def test_a_call_that_cannot_hang_is_not_unfinished(log):
     log.call("git status", None)
+    log.call("make", None, timeout=60_000)
     log.call(None, None, name="Read", file_path="/app/a.py")
     assert found(log) == []
 

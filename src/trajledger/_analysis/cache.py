@@ -1,8 +1,11 @@
 """Which requests paid again for a prompt that should have come from the cache, and why."""
 
 import re
-from dataclasses import dataclass
-from functools import lru_cache
+from bisect import bisect
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from .._model.entities import Record, elapsed
@@ -11,6 +14,7 @@ from .._readers.work.signs import (
     loads_skill,
     loads_tools,
     sent_with,
+    sets_effort,
     thinking_options,
     trims_history,
 )
@@ -19,23 +23,31 @@ from .context import Call, Context
 
 Reason = Literal[
     "idle", "prompt_changed", "model_changed", "resumed", "history_trimmed", "thinking_changed", "skill",
-    "many_calls", "reasoning_dropped", "unknown",
+    "mode_changed", "many_calls", "reasoning_dropped", "rerouted", "unknown",
 ]  # fmt: skip
 
 _MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
-# How long an unused cache lasts, by the first pattern that is found in "provider/model".
+# How long an unused cache can be relied on, by the first pattern that is found in "provider/model".
 _LIVES_MS = {
     r"claude": 5 * _MINUTE_MS,
     r"gpt-(5\.([6-9]|\d\d)|[6-9])": 30 * _MINUTE_MS,
-    r"gpt-(?!oss)|/(o\d|codex)": 24 * _HOUR_MS,
+    r"gpt-(?!oss)|/(o\d|codex)": 10 * _MINUTE_MS,
+    r"gemini": 5 * _MINUTE_MS,
     r"deepseek": 2 * _HOUR_MS,
 }
 # Providers cache nothing shorter than this.
 _LEAST_LOST = 1024
+# An automatic cache holds whole blocks, so even a hit falls short of the last prompt by up to this much.
+_ROUNDING, _ROUNDING_OF_GEMINI = 2048, 5120
+# How far a read can lie from the prompt that left it, where the blocks are small.
+_CLOSE = 256
+# How many requests before and after a miss are searched for a sign that the provider still held the prompt.
+_NEAR, _LEAST_SHOWN = 20, 3
 # With no reason in sight, a smaller loss is the cache's own rounding, or reasoning that a new turn drops.
 _LEAST_UNEXPLAINED_SHARE = 0.2
-# Anthropic looks 20 blocks back for a cached prompt, and a call with its result is two.
-_CALLS_PAST_LOOKBACK = 10
+# Anthropic looks 20 blocks back for a cached prompt. A call with its result is two, and reasoning, text and
+# reminders take some more.
+_BLOCKS_PAST_LOOKBACK = 14
 
 
 @dataclass(frozen=True)
@@ -91,9 +103,18 @@ class Cache:
             self._lives.append(life)
         # For each call: the latest prompt, and whether a skill has been loaded since.
         self._turns: list[tuple[Record | None, bool]] = []
+        self._events: dict[str, list[Record]] = {}
 
     def misses(self) -> list[Miss]:
-        return [miss for call in self._calls if (miss := self._miss(call))]
+        found = [miss for call in self._calls if (miss := self._miss(call))]
+        # What every server holds, such as the system prompt, is where all of a session's rerouted reads end.
+        shown = Counter(_fallback(miss) for miss in found if miss.reason == "rerouted")
+        return [
+            replace(miss, reason="rerouted")
+            if miss.reason == "unknown" and shown[_fallback(miss)] >= _LEAST_SHOWN and _is_mid_turn(miss.call)
+            else miss
+            for miss in found
+        ]
 
     def _miss(self, call: Call) -> Miss | None:
         if call.previous is None:
@@ -113,7 +134,7 @@ class Cache:
             agent = call.request.agent
             expected = min(expected, self._survivors.get(agent, self._first_prompts[agent]))
         lost = expected - read
-        if lost < _LEAST_LOST:
+        if lost < _LEAST_LOST or (read and lost < self._rounding(previous)):
             return None
         change = next((record for record in call.since if record.kind == "system"), None)
         idled = self._idled(call, call.previous)
@@ -136,17 +157,20 @@ class Cache:
         """Each of these changes the start of the prompt, though the log does not hold that start."""
         before, payload = self._calls[previous], self._snapshot.by_id[call.request.agent].source.payload
         (old, had_skill), new = self._turn_of(previous), _prompt_in(call)
-        old_release, old_thinking = sent_with(payload(old)) if old and new else (None, None)
-        release, thinking = sent_with(payload(new)) if old and new else (None, None)
-        if any(map(ends_process, call.since)) or (release and old_release and release != old_release):
+        sent = [sent_with(payload(each)) if old and new and each else (None,) * 3 for each in (old, new)]
+        releases, thinking, modes = zip(*sent, strict=True)
+        between = [*call.since, *self._events_between(before, call)]
+        if any(map(ends_process, between)) or _differ(*releases):
             return "resumed"
-        if any(map(trims_history, call.since)):
+        if any(map(trims_history, between)):
             return "history_trimmed"
         shrinkage = before.prompt // before.request.attempts - call.prompt
         is_automatic = not (call.write and call.request.model not in self._automatic)
         # Its loss of reasoning explains why a prompt shrank, but only a miss within the turn that ended.
-        if shrinkage > 0 and is_automatic and (start := self._reasoned_from(call, previous)):
-            if (call.read or 0) >= (1 - _LEAST_UNEXPLAINED_SHARE) * start:
+        if is_automatic and (start := self._reasoned_from(call, previous)):
+            # A long new prompt can hide the shrinkage, but then the read must end where the reasoning began.
+            most = call.prompt if shrinkage > 0 else start + self._rounding(call)
+            if (1 - _LEAST_UNEXPLAINED_SHARE) * start <= (call.read or 0) <= most:
                 return "reasoning_dropped"
         elif shrinkage >= (_LEAST_LOST if is_automatic else 1):
             return "history_trimmed"
@@ -154,13 +178,61 @@ class Cache:
         if any(map(loads_skill, call.since)) or (had_skill and new):
             return "skill"
         options = [thinking_options(payload(each.request)) for each in (before, call)]
-        if thinking != old_thinking or options[0] != options[1]:
+        if thinking[0] != thinking[1] or options[0] != options[1] or any(map(sets_effort, call.since)):
             return "thinking_changed"
         if any(map(loads_tools, call.since)):
             return "prompt_changed"
-        looks_back = not is_automatic or "claude" in (call.request.model or "")
-        calls = sum(record.kind == "tool" for record in call.since)
-        return "many_calls" if looks_back and calls >= _CALLS_PAST_LOOKBACK else "unknown"
+        if _differ(*modes):
+            return "mode_changed"
+        if is_automatic and "claude" not in (call.request.model or ""):
+            return "rerouted" if self._was_still_held(call, shrinkage) else "unknown"
+        blocks = 2 * sum(record.kind in ("tool", "mcp") for record in call.since)
+        return "many_calls" if blocks >= _BLOCKS_PAST_LOOKBACK else "unknown"
+
+    def _was_still_held(self, miss: Call, shrinkage: int) -> bool:
+        """A read that ends where an older prompt did comes from a server that had not seen the later ones."""
+        read, rounding = miss.read or 0, self._rounding(miss)
+        older = [call.prompt for call in self._along(miss, lambda call: call.previous)]
+        if _is_mid_turn(miss) and shrinkage <= 0 and any(abs(prompt - read) <= _CLOSE for prompt in older):
+            return True
+        # Or a later request read what this one had not, and from a prompt before it.
+        later = (call.read or 0 for call in self._along(miss, lambda call: self._next.get(call.row)))
+        return any(
+            read + rounding < each < miss.prompt - rounding // 2
+            and any(-_CLOSE <= prompt - each < rounding // 2 for prompt in older)
+            for each in later
+        )
+
+    def _along(self, call: Call, step: Callable[[Call], int | None]) -> Iterator[Call]:
+        for _ in range(_NEAR):
+            if (at := step(call)) is None or self._calls[at].cut:
+                return
+            yield (call := self._calls[at])
+
+    @cached_property
+    def _next(self) -> dict[int, int]:
+        """By a call's row, the call after it."""
+        calls = self._calls
+        return {calls[call.previous].row: at for at, call in enumerate(calls) if call.previous is not None}
+
+    def _events_between(self, before: Call, call: Call) -> list[Record]:
+        """Those that bear on the cache. The model is sent no event, so they are not among `since`."""
+        if (events := self._events.get(agent := call.request.agent)) is None:
+            timed = (
+                each for each in self._snapshot.by_id[agent].records() if each.kind == "event" and each.start
+            )
+            telling = (each for each in timed if ends_process(each) or trims_history(each))
+            events = self._events[agent] = sorted(telling, key=_start)
+        since, until = before.request.end or before.sent, call.request.end or call.sent
+        if since is None or until is None:
+            return []
+        return events[bisect(events, since, key=_start) : bisect(events, until, key=_start)]
+
+    def _rounding(self, call: Call) -> int:
+        model = call.request.model
+        if "claude" in (model or "") or (call.write and model not in self._automatic):
+            return 0
+        return _ROUNDING_OF_GEMINI if "gemini" in (model or "") else _ROUNDING
 
     def _reasoned_from(self, call: Call, previous: int) -> int | None:
         """The first prompt of the turn before, if the call begins a turn and the model reasoned in that."""
@@ -201,6 +273,22 @@ class Cache:
             return False
         previous = self._calls[call.previous]
         return call.read > (previous.read or 0) + (previous.write or 0)
+
+
+def _fallback(miss: Miss) -> tuple[str | None, int | None]:
+    return miss.call.request.model, miss.call.read
+
+
+def _is_mid_turn(call: Call) -> bool:
+    return not any(record.kind == "user" for record in call.since)
+
+
+def _differ(old: object, new: object) -> bool:
+    return bool(old and new and old != new)
+
+
+def _start(record: Record) -> float:
+    return record.start or 0
 
 
 def _prompt_in(call: Call) -> Record | None:

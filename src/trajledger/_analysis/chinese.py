@@ -65,6 +65,9 @@ CHINESE = {
     "attempt": "次尝试",
     "token": "个词元",
     "{} failed {}": "{} 失败了 {}",
+    "One job failed {} in several commands: {}": "同一件事换了几种命令，失败了 {}：{}",
+    "The same error came {}: {}": "同一错误出现了 {}：{}",
+    "A fix did not work{}: {}": "修复没有奏效{}：{}",
     "Every sub-tool call failed: {}": "子工具调用全部失败：{}",
     "{} was called {}": "{} 被调用了 {}",
     "after {} idle": "空闲了 {}",
@@ -76,6 +79,8 @@ CHINESE = {
     "after the harness trimmed the history": "历史被裁剪",
     "after the thinking setting changed": "思考设置有变",
     "as a skill began or ended": "技能开始或结束",
+    "after the working mode changed": "工作模式改变",
+    "that the provider still held": "服务商仍有缓存却未命中",
     "after many calls at once": "一次发出的调用过多",
     "as a new turn dropped earlier reasoning": "新一轮丢弃了之前的推理",
     "for no known reason": "原因不明",
@@ -166,7 +171,17 @@ CHINESE = {
     "Load skills while the context is small, or run them in a sub-agent.": (
         "趁上下文较小时加载技能，或交给子智能体运行。"
     ),
-    "Tell the agent to make fewer than ten calls at once.": "让智能体一次发出的调用少于十个。",
+    "Tell the agent to make fewer than seven calls at once.": "让智能体一次发出的调用少于七个。",
+    "Put the command that works, or what it needs, into the agent's instructions.": (
+        "把可用的命令或其前提写进智能体的指令。"
+    ),
+    "Remove the cause of the error, or warn of it in the agent's instructions.": (
+        "消除该错误的起因，或在智能体的指令中加以提醒。"
+    ),
+    "Change modes while the context is small, or after a compaction.": "趁上下文较小时或压缩之后再切换模式。",
+    "Send a stable cache key, and avoid gateways that spread a session over servers.": (
+        "发送固定的缓存键，并避开把同一会话分到多台服务器的网关。"
+    ),
     "Compact after a long turn, before you send the next prompt.": (
         "在较长的一轮之后先压缩，再发送下一条提示。"
     ),

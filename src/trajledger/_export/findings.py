@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from .._analysis.findings.delays import failed_attempts, first_failure
-from .._analysis.findings.evidence import subject_of
+from .._analysis.findings.evidence import file_read, subject_of
 from .._analysis.findings.finding import Finding, busy_ms, finding_of, summed
 from .._model.entities import Record
 from .._model.text import preview
+from .._store.files import relative
 from .._store.snapshot import Located
 from .._view.findings import finding_row, loop_requests
 from .._view.protocol.findings import FindingRow
@@ -64,5 +65,7 @@ def _quoting(finding: Finding, first: Located, excerpt: Excerpt) -> Finding:
     if record.kind == "user":
         return replace(finding, subject=record.preview)
     # Twice: a name can give a secret away, and so can a list of words once it is joined.
-    subject = subject_of(record, text(payload.arguments), text(excerpt.snapshot.cwd_of(record.agent)))
+    cwd = text(excerpt.snapshot.cwd_of(record.agent))
+    path = file_read(record) if finding.kind == "reread_file" else None
+    subject = relative(path, cwd) if path else subject_of(record, text(payload.arguments), cwd)
     return replace(finding, name=record.name, subject=preview(text(subject)))

@@ -70,7 +70,7 @@ function gistOf(finding: FindingRow, labels: ReturnType<typeof useFindingLabels>
     case "undone_edit":
       return { headline: labels.undone };
     case "same_correction":
-      return { headline: labels.corrected };
+      return { headline: reason === "unfixed" ? labels.unfixed : labels.corrected };
   }
 }
 

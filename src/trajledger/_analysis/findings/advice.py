@@ -4,6 +4,8 @@ from ..words import dollars, duration, say
 
 ADVICE = {
     "repeated_failure": "Fix the first error, and tell the agent to change course after two failures.",
+    "repeated_failure:job": "Put the command that works, or what it needs, into the agent's instructions.",
+    "repeated_failure:error": "Remove the cause of the error, or warn of it in the agent's instructions.",
     "repeated_call": "Tell the agent to reuse the result, or to wait until there is news.",
     "failed_subtools": "Fix the first error, and make the script fail when its commands do.",
     "retry_storm": "Check the provider's status and your rate limit, or set a fallback model.",
@@ -27,8 +29,10 @@ ADVICE = {
     "cache_miss:history_trimmed": "Compact or start afresh before the context fills up.",
     "cache_miss:thinking_changed": "Keep one thinking setting. Slash commands and plans may change it.",
     "cache_miss:skill": "Load skills while the context is small, or run them in a sub-agent.",
-    "cache_miss:many_calls": "Tell the agent to make fewer than ten calls at once.",
+    "cache_miss:many_calls": "Tell the agent to make fewer than seven calls at once.",
     "cache_miss:reasoning_dropped": "Compact after a long turn, before you send the next prompt.",
+    "cache_miss:mode_changed": "Change modes while the context is small, or after a compaction.",
+    "cache_miss:rerouted": "Send a stable cache key, and avoid gateways that spread a session over servers.",
     "cache_miss:unknown": "Look for a hook or proxy that changes the prompt. Some caches miss at random.",
 }
 

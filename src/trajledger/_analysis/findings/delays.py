@@ -9,12 +9,13 @@ import numpy as np
 from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
-from ..._readers.work.commands import commits, is_instant
+from ..._readers.work.commands import commits, is_instant, work_of
 from ..time_split import retrying_until
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
 LEAST_FAILED_ATTEMPTS = 3
+_LIMITS = frozenset(("timeout", "timeout_ms", "yield_time_ms"))
 _BEGUN_MS = 30_000
 # mini-SWE-agent ends its run on this command, and logs no result for it.
 _SUBMITS = re.compile(r"echo (?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT")
@@ -78,7 +79,7 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
         unfinished = [c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped]
         # A person who went on to a later turn had stopped it, and knows.
         last = calls[-1].turn if calls else None
-        for group in made_together(c for c in unfinished if c.turn == last and _could_hang(c)):
+        for group in made_together(c for c in unfinished if c.turn == last and _could_hang(evidence, c)):
             yield finding_of("unfinished_call", group, **evidence.named(group, topic=None))
     for request in evidence.requests:
         # A log that writes no closing count does not say that its last reply is whole.
@@ -94,8 +95,12 @@ def made_together(calls: Iterable[Record]) -> Iterator[list[Record]]:
     return (list(group) for _, group in groupby(calls, lambda call: call.request or call.key))
 
 
-def _could_hang(call: Record) -> bool:
+def _could_hang(evidence: Evidence, call: Record) -> bool:
     """The others were waiting for a person, a sub-agent or a hook, or the log has lost their result."""
     if call.action in ("read", "search", "edit", "plan", "finish", "ask", "agent"):
         return False
-    return not (commits(command := command_of(call)) or is_instant(command) or _SUBMITS.match(command))
+    command = command_of(call)
+    if commits(command) or is_instant(command) or _SUBMITS.match(command) or work_of(command)[:3] == "gh ":
+        return False
+    # It would have been stopped in time, so the log was copied while it ran.
+    return _LIMITS.isdisjoint(evidence.arguments(call))

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..._model.entities import CALL_KINDS, Record, Request
+from ..._model.json_text import parse_json
 from ..._model.payload import Payload
 from ..._model.text import preview
-from ..._readers.work.commands import stem_of
+from ..._readers.values import fields
+from ..._readers.work.commands import file_shown, stem_of
 from ..._store.files import relative
 from ..._store.snapshot import Snapshot
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
@@ -55,6 +57,9 @@ class Evidence:
 
     def fingerprint(self, call: Record) -> int | None:
         return fingerprint(self.snapshot.by_id[call.agent], call)
+
+    def arguments(self, call: Record) -> dict[str, Any]:
+        return fields(parse_json(arguments_of(self.snapshot.by_id[call.agent], call) or ""))
 
     def result(self, call: Record) -> str:
         return self.payload(call).result or ""
@@ -117,6 +122,11 @@ class Evidence:
 
 def command_of(call: Record) -> str:
     return call.target or "" if call.action == "shell" else ""
+
+
+def file_read(call: Record) -> str | None:
+    """By a tool, or by a command such as `sed -n`."""
+    return call.target if call.action == "read" else file_shown(command_of(call))
 
 
 def topic_of(call: Record) -> str | None:

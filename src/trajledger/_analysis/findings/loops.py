@@ -1,6 +1,5 @@
 """The same call, made again and again, and turns in which nothing that a script ran worked."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
 
@@ -12,19 +11,13 @@ from .finding import Finding, busy_ms, finding_of
 LEAST_REPEATS = 3
 # A loop ends where this many other calls come between two of its own.
 _MOST_CALLS_BETWEEN = 10
-# Fewer failures than this, with edits between them, are the usual way from red to green.
-_LEAST_FAILED_FIXES = 6
 
-_TIMING = re.compile(r"\d+\.\d+|\d+ ?ms")
-
-_Placed = tuple[int, Record]
+Placed = tuple[int, Record]
 
 
 def loops(evidence: Evidence) -> Iterator[Finding]:
     for calls in evidence.calls_by_agent:
-        placed = list(enumerate(calls))
-        yield from _failures(evidence, placed)
-        yield from _repeats(evidence, placed)
+        yield from _repeats(evidence, calls)
 
 
 def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
@@ -41,58 +34,10 @@ def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding
                 yield finding_of("failed_subtools", run, time_ms=busy_ms(run), **facts)
 
 
-def _failures(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
-    """Arguments are read only where one tool fails often enough to matter."""
-    failed = [(at, call) for at, call in calls if call.shown_status == "error"]
-    for near in near_runs(failed, lambda call: call.name):
-        for same in near_runs(near, evidence.fingerprint):
-            for unbroken in _between_successes(evidence, same, calls):
-                run = [call for _, call in unbroken]
-                fixes = sum(
-                    any(
-                        other.action == "edit" and other.shown_status == "ok" for _, other in calls[a + 1 : b]
-                    )
-                    for (a, _), (b, _) in pairwise(unbroken)
-                )
-                if len(run) - fixes < LEAST_REPEATS and not _is_stuck(evidence, run):
-                    continue
-                yield finding_of(
-                    "repeated_failure",
-                    run,
-                    evidence.requests_of(run),
-                    avoidable=1 - 1 / len(run),
-                    **evidence.named(run),
-                    **evidence.spent_on(run),
-                )
-
-
-def _is_stuck(evidence: Evidence, run: list[Record]) -> bool:
-    """Fix after fix, and the failure is the same but for its timings."""
-    last = run[-_LEAST_FAILED_FIXES:]
-    results = (_TIMING.sub("", evidence.result(call)) for call in last)
-    return len(last) == _LEAST_FAILED_FIXES and len(set(results)) <= 2
-
-
-def _between_successes(
-    evidence: Evidence, failed: list[_Placed], calls: list[_Placed]
-) -> Iterator[list[_Placed]]:
-    first = failed[0][1]
-    identity, run = evidence.fingerprint(first), [failed[0]]
-    for at, call in failed[1:]:
-        others = (other for _, other in calls[run[-1][0] + 1 : at] if other.shown_status == "ok")
-        if any(other.name == first.name and evidence.fingerprint(other) == identity for other in others):
-            if len(run) >= LEAST_REPEATS:
-                yield run
-            run = []
-        run.append((at, call))
-    if len(run) >= LEAST_REPEATS:
-        yield run
-
-
-def _repeats(evidence: Evidence, calls: list[_Placed]) -> Iterator[Finding]:
+def _repeats(evidence: Evidence, calls: list[Record]) -> Iterator[Finding]:
     """Each turn is asked for anew, so a repeat lies within one."""
     answered, edits_before, edits = [], {}, 0
-    for at, call in calls:
+    for at, call in enumerate(calls):
         if call.action == "edit":
             edits += 1
         elif call.shown_status == "ok":
@@ -123,7 +68,7 @@ def _outline(call: Record) -> Hashable:
     return call.name, call.run, call.turn, call.target, asked
 
 
-def _needless_runs(evidence: Evidence, same: list[_Placed]) -> Iterator[list[Record]]:
+def _needless_runs(evidence: Evidence, same: list[Placed]) -> Iterator[list[Record]]:
     """A call that collects or follows other work, and gives news, is needed."""
     runs = [[same[0][1]]]
     for (before_at, before), (at, call) in pairwise(same):
@@ -142,11 +87,11 @@ def _gave_the_same(evidence: Evidence, first: Record, second: Record) -> bool:
 
 
 def near_runs(
-    calls: Sequence[_Placed], key_of: Callable[[Record], Hashable], most_between: int = _MOST_CALLS_BETWEEN
-) -> Iterator[list[_Placed]]:
+    calls: Sequence[Placed], key_of: Callable[[Record], Hashable], most_between: int = _MOST_CALLS_BETWEEN
+) -> Iterator[list[Placed]]:
     """The long enough runs of calls that share a key and a branch, and lie near each other."""
-    runs: list[list[_Placed]] = []
-    latest: dict[Hashable, list[_Placed]] = {}
+    runs: list[list[Placed]] = []
+    latest: dict[Hashable, list[Placed]] = {}
     for at, call in calls:
         run = latest.get(key := (key_of(call), call.branch))
         if run is None or at - run[-1][0] - 1 > most_between:

@@ -9,6 +9,7 @@ from .broken import broken_tools
 from .corrections import same_corrections
 from .delays import retry_storms, unfinished_calls
 from .evidence import Evidence
+from .failures import failures
 from .finding import Finding, summed
 from .loops import failed_subtools, loops
 from .red_tests import failed_tests
@@ -18,12 +19,14 @@ from .waste import cache_misses, oversized_results, reread_files
 
 # After loops of failures, these are where a run went wrong, whatever they cost.
 _FAULTS = ("broken_tool", "failing_tests", "hidden_test_failure", "same_correction")
+# Failures of calls that differ, which a broken tool explains better.
+_VARIED = ("job", "error")
 # These matter only for what they waste.
-_WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "reread_file", "undone_edit")
+_WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "reread_file")
 # These are no fault of the work, so a large share of a few cents is not worth a look.
 _PRICE_ONLY = ("cache_miss", "oversized_result")
 # Little can be done about these misses, unless they are a habit that takes much of the cost.
-_OBSCURE, _HABIT = ("unknown", "reasoning_dropped"), 5
+_OBSCURE, _HABIT = ("unknown", "reasoning_dropped", "rerouted"), 5
 # A saving matters if it reaches both the dollars and the share of the session's cost in one of these.
 _SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
 _LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3
@@ -48,18 +51,40 @@ def findings_of(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
 
 def _all(evidence: Evidence, misses: list[Miss]) -> list[Finding]:
     """What one finding explains is left out of the later ones."""
-    found = [*loops(evidence), *retry_storms(evidence)]
-    looped = {key for finding in found for key in finding.keys}
+    failed = list(failures(evidence))
+    found = [
+        *(each for each in failed if each.reason not in _VARIED),
+        *loops(evidence),
+        *retry_storms(evidence),
+    ]
+    looped = _keys_of(found)
     rereads = [each for each in reread_files(evidence) if not looped.issuperset(each.keys)]
-    reread = {key for finding in rereads for key in finding.keys}
+    reread = _keys_of(rereads)
     found = [*(each for each in found if not reread.issuperset(each.keys)), *rereads]
-    found += broken_tools(evidence, looped)
-    explained = {key for finding in found for key in finding.keys}
+    found += (broken := list(broken_tools(evidence, looped)))
+    found += (each for each in failed if each.reason in _VARIED and _keys_of(broken).isdisjoint(each.keys))
+    explained = _keys_of(found)
     for detect in (failed_subtools, failed_tests, slow_calls, slow_requests):
         found += detect(evidence, explained)
     for find in (oversized_results, unfinished_calls, undone_edits, same_corrections):
         found += find(evidence)
     return [*found, *cache_misses(evidence, misses)]
+
+
+def _keys_of(findings: list[Finding]) -> set[str]:
+    return {key for finding in findings for key in finding.keys}
+
+
+def _is_waste(finding: Finding) -> bool:
+    """It matters only for the time and the money that it took."""
+    match finding.kind:
+        case "undone_edit":
+            return finding.count < _MANY_UNDONE
+        case "hidden_test_failure" | "repeated_failure":
+            is_slip = all(each.reason in ("rerun", "slip") for each in finding.occasions)
+            return is_slip and finding.count < _HABIT
+        case kind:
+            return kind in _WASTE
 
 
 class _Scale:
@@ -79,11 +104,7 @@ class _Scale:
             # The time of one that never got through, or that the log does not time, says nothing.
             is_brief = finding.time_ms is not None and finding.time_ms < _FAIR_MS
             return not is_brief or any(each.reason for each in finding.occasions)
-        if finding.kind not in _WASTE:
-            return True
-        if finding.kind == "undone_edit" and (
-            finding.count + any(each.reason for each in finding.occasions) >= _MANY_UNDONE
-        ):
+        if not _is_waste(finding):
             return True
         time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
         # The requests around a few repeats take their time for other work too.
@@ -93,6 +114,8 @@ class _Scale:
         if finding.reason in _OBSCURE:
             is_habit = finding.count >= _HABIT and share >= _LARGE_SHARE
             return is_habit and (finding.cost_usd is None or usd >= _SMALL_SESSION_USD)
+        if finding.kind in _PRICE_ONLY and finding.cost_usd == 0:
+            return False
         if not (self._is_dear and usd):
             if finding.kind == "oversized_result" and finding.weight < _FAIR_REREAD_TOKENS:
                 return False

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 
 from ..._model.entities import MAIN_AGENT, Record
-from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, runs_tests
+from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, runs_tests, stem_of
 from ..._readers.work.endings import tests_in
 from ..._store.snapshot import AgentLog
 from .evidence import Evidence, command_of
@@ -16,6 +16,7 @@ _FILTERS = re.compile(r"(?: 2>&1)?(?: \| .*)?$")
 _ONLY_LOOK = re.compile(r"[?\uff1f]$|\breview\b", re.IGNORECASE)
 _ON_PURPOSE = re.compile(
     r"fail\w* (?:as expected|on purpose|by design)|expected(?: to)? fail|red phase|\bTDD\b"
+    r"|fault injection|mutation test"
     r"|(?:write|add) (?:a |the )?failing test|预期.{0,4}失败",
     re.IGNORECASE,
 )
@@ -37,10 +38,10 @@ def _in_turn(
 ) -> Iterator[Finding]:
     """From its end, so that each run knows what came of it."""
     next_run: Record | None = None
-    is_edited = is_committed = False
+    is_edited, is_committed, passed = False, False, set[str]()
     for call in reversed(work):
         if call.action == "edit":
-            if call.shown_status == "ok":
+            if call.shown_status == "ok" and not (call.target or "").endswith(".md"):
                 is_edited, is_committed = True, False
             continue
         command = command_of(call)
@@ -49,19 +50,25 @@ def _in_turn(
             continue
         if next_run is None:
             run = tests_in(evidence.result(call))
-            # A wrapper may reword what the runner says.
-            if not (run or (call.shown_status == "ok" and runs_tests(command))):
+            if run is None:
+                # A wrapper may reword what the runner says.
+                if call.shown_status == "ok" and not _is_piped(call):
+                    passed.add(stem_of(command))
                 continue
             # After an edit, nobody knows whether they still fail.
-            is_red = run and run.has_failed and call.key in doubtful and not is_edited
-            if is_red and turns.ends_badly(evidence, call, work):
+            is_red = run.has_failed and call.key in doubtful and not is_edited
+            if is_red and stem_of(command) not in passed and turns.ends_badly(evidence, call, work):
                 kind: FindingKind = "hidden_test_failure" if _is_piped(call) else "failing_tests"
                 yield finding_of(kind, [call], **evidence.named([call], topic=None))
+        elif not runs_tests(command) and not _is_rerun(next_run, call):
+            continue
         elif call.key in doubtful and _is_piped(call):
             is_suspect = is_committed or (not is_edited and _is_rerun(next_run, call))
             if is_suspect and (run := tests_in(evidence.result(call))) and run.has_failed:
-                spent = {} if is_committed else evidence.spent_on([next_run])
-                yield finding_of("hidden_test_failure", [call], **evidence.named([call], topic=None), **spent)
+                facts = evidence.named([call], topic=None)
+                if not is_committed:
+                    facts.update(evidence.spent_on([next_run]), reason="rerun")
+                yield finding_of("hidden_test_failure", [call], **facts)
         next_run, is_edited, is_committed = call, False, False
 
 
@@ -82,7 +89,8 @@ class _Turns:
     def ends_badly(self, evidence: Evidence, call: Record, work: list[Record]) -> bool:
         """Not where a person stopped it, the log ends before it does, or a failure was what was wanted."""
         first, last = self._ends[call.run, call.turn, call.branch]
-        if last.kind != "assistant" or last.status in ("cancelled", "error"):
+        is_cut = last.preview_of or last.preview.endswith(":") or not last.preview
+        if last.kind != "assistant" or last.status in ("cancelled", "error") or is_cut:
             return False
         # Whoever was asked only to look may well find a failure.
         is_asked = self._agent.id != MAIN_AGENT or _ONLY_LOOK.search(first.preview)

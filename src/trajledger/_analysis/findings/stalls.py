@@ -8,8 +8,7 @@ from functools import cached_property
 from statistics import median
 
 from ..._model.entities import Record, Request, elapsed
-from ..._model.json_text import parse_json
-from ..._readers.values import fields, first
+from ..._readers.values import first
 from ..._readers.work.commands import (
     is_brief_by_nature,
     is_instant,
@@ -35,12 +34,15 @@ _FALSE_START_MS = 1000
 # No client waits this long, so the machine slept.
 _LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
 _FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
+_UNLOGGED_THINKING_TOKENS = 4000
 _MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
 # A person, a sub-agent or the wait itself takes their time.
 _NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
 _WAITS = re.compile(r"wait|spawn|agent$|delegate", re.IGNORECASE)
 # By OpenCode, which does not fail the call.
 _STOPPED = "terminated command after exceeding timeout"
+# By Claude Code, to a command that reaches its timeout.
+_MOVED = "Command running in background"
 
 
 def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
@@ -48,11 +50,20 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     if not slow:
         return
     compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
-    paces = _paces(evidence)
+    paces, calls = _paces(evidence), evidence.context.calls
+    # Within a turn, the next prompt holds all of a reply, even reasoning that the log does not count.
+    growths = {
+        before.request.key: call.prompt - before.prompt
+        for call in calls
+        if call.previous is not None and (before := calls[call.previous]).request.turn == call.request.turn
+    }
     for request in slow:
         took, tokens = _took(request) - compacting.get(request.key, 0), request.output_tokens_estimate
         is_counted = tokens is not None and not request.output_is_lower_bound
-        usual = _FIRST_TOKEN_MS + (tokens or 0) * paces.get(request.model, _MS_PER_TOKEN)
+        most = tokens or 0
+        if request.output_is_lower_bound:
+            most = max(most, growths.get(request.key, _UNLOGGED_THINKING_TOKENS))
+        usual = _FIRST_TOKEN_MS + most * paces.get(request.model, _MS_PER_TOKEN)
         usual += 0 if is_counted else _UNLOGGED_THINKING_MS
         is_one_call = request.summed_calls == 1 and request.purpose == "generate"
         if is_one_call and max(_LONG_STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
@@ -132,7 +143,10 @@ class _Habits:
     def timed_out(self, call: Record) -> bool:
         result = self._evidence.result(call)
         if call.shown_status == "ok":
-            return _STOPPED in result[-400:]
+            is_moved = result.startswith(_MOVED) and not self._evidence.arguments(call).get(
+                "run_in_background"
+            )
+            return is_moved or _STOPPED in result[-400:]
         return (
             call.exit_code == 124 or "timed out" in result[:200] + result[-200:] or _STOPPED in result[-400:]
         )
@@ -158,8 +172,7 @@ class _Habits:
 
     def _outlived_its_limit(self, call: Record) -> bool:
         """It would have been stopped, had the machine been awake."""
-        arguments = fields(parse_json(self._evidence.payload(call).arguments or ""))
-        limit = first(arguments, "timeout", "timeout_ms")
+        limit = first(self._evidence.arguments(call), "timeout", "timeout_ms")
         if type(limit) in (int, float) and limit > 0:
             return bool(_took(call) > (limit if limit >= 10_000 else limit * 1000) + STALL_MS * 2)
         return call.estimated and _took(call) > _LONGEST_UNTIMED_CALL_MS
@@ -191,7 +204,8 @@ class _Habits:
 
 
 def _work(call: Record) -> str:
-    return work_of(command_of(call)) or call.name or ""
+    """An unknown tool may run anything."""
+    return work_of(command_of(call)) or f"{call.name} {call.preview if call.action == 'other' else ''}"
 
 
 def _took(work: Record | Request) -> float:

@@ -15,6 +15,8 @@ _REASONS = {
     "skill": "as a skill began or ended",
     "many_calls": "after many calls at once",
     "reasoning_dropped": "as a new turn dropped earlier reasoning",
+    "mode_changed": "after the working mode changed",
+    "rerouted": "that the provider still held",
     "unknown": "for no known reason",
 }
 
@@ -28,6 +30,10 @@ def title_of(finding: Finding) -> str:
     else:
         calls = call + say(" and {}", counted(count - 1, "other call")) * (count > 1)
     match finding.kind:
+        case "repeated_failure" if finding.reason == "job":
+            title = say("One job failed {} in several commands: {}", times, subject)
+        case "repeated_failure" if finding.reason == "error":
+            title = say("The same error came {}: {}", times, call)
         case "repeated_failure":
             title = say("{} failed {}", call, times)
         case "failed_subtools":
@@ -60,6 +66,8 @@ def title_of(finding: Finding) -> str:
             title = say("{} ended on failing tests: {}", turns, subject)
         case "undone_edit":
             title = say("{} were undone", calls) if count > 1 else say("{} was undone", calls)
+        case "same_correction" if finding.reason == "unfixed":
+            title = say("A fix did not work{}: {}", often, subject)
         case "same_correction":
             title = say("A correction had to be repeated{}: {}", often, subject)
     return title

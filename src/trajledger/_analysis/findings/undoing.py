@@ -1,17 +1,19 @@
 """Edits that a later edit, or a command, took back."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from ..._model.entities import Record
 from ..._readers.work.changes import changes_of, growth_of
-from ..._readers.work.commands import commits, restored_paths
+from ..._readers.work.commands import commits, restored_paths, runs_tests
 from ..._store.files import absolute
 from ..arguments import arguments_of
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
-_MOST_CALLS_BETWEEN = 40
+_MOST_CALLS_BETWEEN, _MOST_CALLS_OF_TRIAL = 40, 4
+_PLAN = re.compile(r"[/\\]plans[/\\][^/\\]*\.md$")
 # Fewer lines that only come and go are an import, or a line for debugging.
 _LEAST_PASSING_LINES = 5
 
@@ -38,13 +40,17 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
             if call.action not in ("edit", "shell") or not call.target or call.shown_status != "ok":
                 continue
             if call.action == "edit":
+                # A plan is where changes of mind belong.
+                if _PLAN.search(call.target):
+                    continue
                 near = standing[call.branch, call.target]
                 near[:] = [each for each in near if at - each[0] <= _MOST_CALLS_BETWEEN]
                 likely = (each for each in reversed(near) if may_cancel(each[1], call))
                 undone = (each for each in likely if lines_of(each[1]) == lines_of(call)[::-1])
                 if (first := next(undone, None)) and _is_work(lines_of(call)):
                     near.remove(first)
-                    yield _finding(evidence, [first[1]], call)
+                    if not _is_trial(calls, first[0], at):
+                        yield _finding(evidence, [first[1]], call)
                 near.append((at, call))
             elif paths := restored_paths(call.target):
                 cwd = evidence.snapshot.cwd_of(call.agent)
@@ -54,12 +60,19 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
                     for branch, path in list(standing)
                     if branch == call.branch
                     and not wanted.isdisjoint((absolute(path, cwd), absolute("", cwd)))
-                    for _, edit in standing.pop((branch, path))
+                    for made, edit in standing.pop((branch, path))
+                    if not _is_trial(calls, made, at)
                 ]
                 if lost:
                     yield _finding(evidence, lost, call)
             elif commits(command_of(call)):
                 standing.clear()
+
+
+def _is_trial(calls: list[Record], made: int, undone: int) -> bool:
+    """Code that is broken for one run, to see a test catch it."""
+    is_brief = undone - made <= _MOST_CALLS_OF_TRIAL and calls[made].turn == calls[undone].turn
+    return is_brief and any(runs_tests(command_of(call)) for call in calls[made + 1 : undone + 1])
 
 
 def _lines(evidence: Evidence, edit: Record) -> _Lines:
@@ -75,6 +88,4 @@ def _is_work(lines: _Lines) -> bool:
 
 def _finding(evidence: Evidence, edits: list[Record], undoing: Record) -> Finding:
     facts = evidence.named(edits, topic=None) | evidence.spent_on([*edits, undoing])
-    # A person had to ask for it, or a command threw the work away.
-    is_dropped = undoing.action == "shell" or undoing.turn != edits[0].turn
-    return finding_of("undone_edit", [*edits, undoing], reason="dropped" if is_dropped else None, **facts)
+    return finding_of("undone_edit", [*edits, undoing], **facts)

@@ -1,16 +1,19 @@
 """Prompt tokens that need not have been paid for."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 from itertools import pairwise
 
 from ..._model.entities import Record
-from ..._store.files import relative
+from ..._model.text import preview
+from ..._store.files import absolute, relative
 from ..arguments import arguments_of
 from ..cache import Miss
 from ..causes import miss_cost
 from ..context_items import CHARS_PER_TOKEN
-from .evidence import Evidence
+from .evidence import Evidence, command_of, file_read
 from .finding import Finding, finding_of
 from .loops import near_runs
 
@@ -19,8 +22,9 @@ OVERSIZED_TOKENS = 10_000
 _NEEDED_TOKENS = 2000
 _LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 15, 150
 _FILLING_TOKENS = 120_000
+_MOST_OPENING_MESSAGES = 5
 _DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
-_NUMBER = re.compile(r"[:\[] ?(\d{1,9})\b")
+_NUMBER = re.compile(r"(?:[:\[] ?|-n ['\"+]?)(\d{1,9})\b")
 
 
 def cache_misses(evidence: Evidence, misses: list[Miss]) -> Iterator[Finding]:
@@ -47,7 +51,7 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
     sizes = (each.tokens for each in context.items if each.result is not None)
     if not context.results or (max(growths, default=0) < OVERSIZED_TOKENS and max(sizes) < half):
         return
-    costs, prompts = evidence.results, dict[str, dict[object, Record]]()
+    costs, prompts = evidence.results, dict[str, dict[object, list[Record]]]()
     for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
         call = result.record
         if (
@@ -71,52 +75,65 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _was_handed_over(evidence: Evidence, read: Record, prompts: dict[str, dict[object, Record]]) -> bool:
-    """A document that the turn's prompt names, such as a plan, is meant to be read whole."""
+def _was_handed_over(
+    evidence: Evidence, read: Record, prompts: dict[str, dict[object, list[Record]]]
+) -> bool:
+    """A document that the turn's prompt or a skill names, such as a plan, is meant to be read whole."""
     name = re.split(r"[/\\]", read.target or "")[-1]
     if not name.endswith(_DOCUMENTS):
         return False
     if read.agent not in prompts:
-        said = [each for each in evidence.snapshot.by_id[read.agent].records() if each.kind == "user"]
-        prompts[read.agent] = {(each.run, each.turn): each for each in reversed(said)}
-    prompt = prompts[read.agent].get((read.run, read.turn))
-    return prompt is not None and name in (evidence.payload(prompt).text or "")
+        prompts[read.agent] = defaultdict(list)
+        for each in evidence.snapshot.by_id[read.agent].records():
+            if each.kind in ("user", "context"):
+                prompts[read.agent][each.run, each.turn].append(each)
+    said = prompts[read.agent][read.run, read.turn][:_MOST_OPENING_MESSAGES]
+    return any(name in (evidence.payload(each).text or "") for each in said)
 
 
 def reread_files(evidence: Evidence) -> Iterator[Finding]:
-    for calls in evidence.calls_by_agent:
-        used = [
-            (at, call)
-            for at, call in enumerate(calls)
-            if call.action in ("read", "edit") and call.target and call.shown_status == "ok"
-        ]
-        for run in near_runs(used, lambda call: call.target, _MOST_CALLS_BETWEEN_READS):
-            reads = [call for _, call in run if call.action == "read"]
+    for agent, calls in zip(evidence.snapshot.agents, evidence.calls_by_agent, strict=True):
+        cwd, used, paths = evidence.snapshot.cwd_of(agent.id), [], {}
+        whole = cache(partial(absolute, cwd=cwd))
+        for at, call in enumerate(calls):
+            path = call.target if call.action == "edit" else file_read(call)
+            if path and call.shown_status == "ok":
+                used.append((at, call))
+                paths[call.key] = whole(path)
+        for run in near_runs(used, lambda call: paths[call.key], _MOST_CALLS_BETWEEN_READS):  # noqa: B023
+            touches = [call for _, call in run]
+            reads = [call for call in touches if call.action != "edit"]
             if len(reads) < _LEAST_SAME_READS:
                 continue
-            is_piecemeal = len(reads) >= _LEAST_READS and not _pages_through(evidence, reads)
-            needless = reads[1:] if is_piecemeal else _known_already(evidence, [call for _, call in run])
+            if len(reads) >= _LEAST_READS and not _pages_through(evidence, reads):
+                # A look at what an edit made is needed.
+                needless = [b for a, b in pairwise(touches) if "edit" not in (a.action, b.action)]
+            else:
+                needless = _known_already(evidence, touches)
             if len(needless) >= _LEAST_SAME_READS - 1:
-                path = relative(reads[0].target or "", evidence.snapshot.cwd_of(reads[0].agent))
-                facts = evidence.named(reads, topic=path) | evidence.spent_on(needless)
+                path = relative(paths[reads[0].key], cwd)
+                facts = evidence.named(reads, topic=path, subject=preview(path)) | evidence.spent_on(needless)
                 yield finding_of("reread_file", reads, **facts)
 
 
 def _known_already(evidence: Evidence, calls: list[Record]) -> list[Record]:
     """The reads that gave what one before them did, with no edit between."""
-    needless, seen = [], set[object]()
+    needless, seen = [], dict[object, Record]()
     for call in calls:
         if call.action == "edit":
             seen.clear()
-        elif (same := (call.result_chars, call.result_preview, evidence.fingerprint(call))) in seen:
+            continue
+        # A harness puts a command's time before its output.
+        same = call.target if call.action == "shell" else call.result_preview
+        first = seen.setdefault((call.result_chars, call.preview, same), call)
+        if first is not call and evidence.fingerprint(first) == evidence.fingerprint(call):
             needless.append(call)
-        else:
-            seen.add(same)
     return needless
 
 
 def _pages_through(evidence: Evidence, reads: list[Record]) -> bool:
     """Each read starts further on."""
     agent = evidence.snapshot.by_id[reads[0].agent]
-    places = [sum(map(int, _NUMBER.findall(arguments_of(agent, call) or ""))) for call in reads]
+    asked = (command_of(call) or arguments_of(agent, call) or "" for call in reads)
+    places = [sum(map(int, _NUMBER.findall(each))) for each in asked]
     return all(before < after for before, after in pairwise(places))

@@ -25,6 +25,12 @@ _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gr
 _TESTS = re.compile(r"test|spec\b|jest|mocha")
 _BUILD = re.compile(r"build|install|compile|lint")
 _BRIEF = re.compile(r"(?:git(?! clone)|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
+_LOOKS = re.compile(r"(?:rg|grep|find|test|\[|command|type|diff|ps|pgrep|lsof|git (?:grep|config))(?: |$)")
+_RANGE = r"""(?:sed -n ['"]?[\d,;p$]+['"]?|(?:head|tail)(?: -n)?(?: [-+]?\d+)?)"""
+_SHOWS = re.compile(
+    rf"""(?:{_RANGE}|cat(?: -n)?|nl(?: -ba)?|Get-Content) ([\w./~][\w./~@+\\:-]*|'[^'*]+'|"[^"$*]+")"""
+    rf"(?: \| {_RANGE})*"
+)
 _COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
 _RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.+)")
 
@@ -67,6 +73,23 @@ def is_instant(command: str) -> bool:
     """It plainly cannot take long."""
     parts = [each for pipeline in _pipelines(command) for each in pipeline]
     return bool(parts) and "$(" not in command and all(map(_INSTANT.match, parts))
+
+
+def only_looks(command: str) -> bool:
+    """Its exit code may say only that something is not there."""
+    stem = stem_of(command)
+    return bool(_INSTANT.match(stem) or _LOOKS.match(stem))
+
+
+def polls(command: str) -> bool:
+    """Its exit code is the state of something else, such as checks that are still running."""
+    return "gh " in command and stem_of(command).startswith(("gh pr checks", "gh run"))
+
+
+def file_shown(command: str) -> str | None:
+    """The one file that it prints, whole or in part."""
+    found = _SHOWS.fullmatch(command)
+    return found and found[1].strip("'\"")
 
 
 def waits_on_purpose(command: str) -> bool:

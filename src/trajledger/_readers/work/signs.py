@@ -14,7 +14,14 @@ _TRIMS = (("context", "microcompact"), ("event", "prune"), ("tool", "compress"))
 
 
 def ends_process(record: Record) -> bool:
-    return record.kind == "user" and record.preview in ("/exit", "/quit", "/resume")
+    """Or shows, by the hooks that then run, that a new one has taken over."""
+    if record.kind == "user":
+        return record.preview in ("/exit", "/quit", "/resume")
+    return record.kind in ("event", "context") and "SessionStart:resume" in record.preview
+
+
+def sets_effort(record: Record) -> bool:
+    return record.kind == "user" and record.preview.partition(" ")[0] == "/effort"
 
 
 def trims_history(record: Record) -> bool:
@@ -22,6 +29,8 @@ def trims_history(record: Record) -> bool:
 
 
 def loads_tools(record: Record) -> bool:
+    if record.kind == "context":
+        return record.name in ("deferred_tools_delta", "mcp_instructions_delta")
     return record.kind == "tool" and record.status == "ok" and record.name in ("ToolSearch", "tool_search")
 
 
@@ -38,7 +47,7 @@ def thinking_options(request: Payload) -> dict[str, Any]:
     return {name: value for name, value in (request.setup.options or {}).items() if _THINKING.search(name)}
 
 
-def sent_with(prompt: Payload) -> tuple[Any, Any]:
-    """The release and the thinking setting, which Claude Code notes on a prompt's line."""
+def sent_with(prompt: Payload) -> tuple[Any, Any, Any]:
+    """The release, the thinking setting and the working mode, which Claude Code notes on a prompt's line."""
     line = next((each for each in map(parse_json, prompt.raw) if at(each, "type") == "user"), None)
-    return at(line, "version"), fields(line, "thinkingMetadata")
+    return at(line, "version"), fields(line, "thinkingMetadata"), at(line, "permissionMode")

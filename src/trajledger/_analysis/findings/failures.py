@@ -1,0 +1,137 @@
+"""Calls that fail again and again: the same call, one job in several commands, or with one error."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from itertools import pairwise
+
+from ..._model.entities import Record
+from ..._readers.work.commands import is_long_by_nature, only_looks, polls, stem_of
+from .evidence import Evidence, command_of
+from .finding import Finding, busy_ms, finding_of
+from .loops import LEAST_REPEATS, Placed, near_runs
+
+# Fewer failures than this, with edits between them, are the usual way from red to green.
+_LEAST_FAILED_FIXES = 6
+# Fewer tries than these are how anyone finds the right options, or learns a rule.
+_LEAST_TRIES, _LEAST_SAME_ERRORS = 4, 5
+_SLOW_MS = 60_000
+_TIMING = re.compile(r"\d+\.\d+|\d+ ?ms")
+_NUMBERS = re.compile(r"\d+")
+# What a harness puts around a command's output.
+_WRAPPING = re.compile(
+    r"Chunk ID: \w+|Wall time:? \S+ seconds|Original token count|Output:|std(?:out|err):|\(no output\)"
+    r"|(?:Error: )?(?:(?:Process|Command) exited with|Exit) code:?|\W",
+    re.IGNORECASE,
+)
+_ERROR_CHARS = 80
+
+
+def failures(evidence: Evidence) -> Iterator[Finding]:
+    """A call is in the first finding that it fits."""
+    found: list[Finding] = []
+    left: list[Record] = []
+    for calls in evidence.calls_by_agent:
+        failed = [(at, call) for at, call in enumerate(calls) if _has_failed(call)]
+        if len(failed) >= LEAST_REPEATS:
+            for find in (_same_calls, _same_jobs):
+                found += (own := list(find(evidence, failed, calls)))
+                keys = {key for finding in own for key in finding.keys}
+                failed = [each for each in failed if each[1].key not in keys]
+        left += (call for _, call in failed)
+    yield from found
+    yield from _same_errors(evidence, left)
+
+
+def _has_failed(call: Record) -> bool:
+    return call.shown_status == "error" and not polls(command_of(call))
+
+
+def _finding(evidence: Evidence, run: list[Record], reason: str | None = None) -> Finding:
+    facts = evidence.named(run) | evidence.spent_on(run)
+    requests = evidence.requests_of(run)
+    return finding_of("repeated_failure", run, requests, avoidable=1 - 1 / len(run), reason=reason, **facts)
+
+
+def _same_calls(evidence: Evidence, failed: list[Placed], calls: list[Record]) -> Iterator[Finding]:
+    """Arguments are read only where one tool fails often enough to matter."""
+    for near in near_runs(failed, lambda call: call.name):
+        for same in near_runs(near, evidence.fingerprint):
+            for run in _between_successes(same, calls, evidence.fingerprint):
+                tried = [call for _, call in run]
+                if _tries(run, calls) >= LEAST_REPEATS or _is_stuck(evidence, tried):
+                    yield _finding(evidence, tried, "slip" if tried[0].action in ("read", "edit") else None)
+
+
+def _same_jobs(evidence: Evidence, failed: list[Placed], calls: list[Record]) -> Iterator[Finding]:
+    """One program, with other options each time, and nothing mended in between."""
+    commands = [(at, call) for at, call in failed if call.action == "shell" and not call.rejected]
+    if len(commands) < _LEAST_TRIES:
+        return
+    commands = [each for each in commands if not only_looks(command_of(each[1]))]
+    for near in near_runs(commands, _stem):
+        for run in _between_successes(near, calls, _stem):
+            if _stem(run[0][1]) and _tries(run, calls) >= _LEAST_TRIES:
+                yield _finding(evidence, [call for _, call in run], "job")
+
+
+def _same_errors(evidence: Evidence, failed: list[Record]) -> Iterator[Finding]:
+    """All agents of a session meet the same rules and the same machine."""
+    alike = defaultdict[Hashable, list[Record]](list)
+    for call in failed:
+        if call.kind != "subtool" and call.action != "ask" and not call.rejected:
+            # That two files or pages are missing are two errors.
+            place = call.target if call.action in ("read", "web") else None
+            tool = call.action if call.action == "edit" else call.name
+            alike[
+                tool, place, call.exit_code, _words_of(call.result_preview or "")[: _ERROR_CHARS // 2]
+            ].append(call)
+    for calls in filter(_are_many, alike.values()):
+        same = defaultdict[str, list[Record]](list)
+        # Tests and builds are run to see them fail.
+        for call in (each for each in calls if not is_long_by_nature(command_of(each))):
+            same[_words_of(evidence.result(call)[-5 * _ERROR_CHARS :])[-_ERROR_CHARS:]].append(call)
+        yield from (
+            _finding(evidence, run, "error") for error, run in same.items() if error and _are_many(run)
+        )
+
+
+def _are_many(calls: list[Record]) -> bool:
+    """Calls that were made together could not learn from each other."""
+    tries = len({call.request or call.key for call in calls})
+    return tries >= _LEAST_SAME_ERRORS or (tries >= LEAST_REPEATS and (busy_ms(calls) or 0) >= _SLOW_MS)
+
+
+def _words_of(error: str) -> str:
+    return _NUMBERS.sub("", _WRAPPING.sub("", error))
+
+
+def _stem(call: Record) -> str:
+    return stem_of(command_of(call))
+
+
+def _tries(run: list[Placed], calls: list[Record]) -> int:
+    """A try after an edit does not count."""
+    return 1 + sum(
+        not any(other.action == "edit" and other.shown_status == "ok" for other in calls[a + 1 : b])
+        for (a, _), (b, _) in pairwise(run)
+    )
+
+
+def _is_stuck(evidence: Evidence, run: list[Record]) -> bool:
+    """Fix after fix, and the failure is the same but for its timings."""
+    last = run[-_LEAST_FAILED_FIXES:]
+    results = (_TIMING.sub("", evidence.result(call)) for call in last)
+    return len(last) == _LEAST_FAILED_FIXES and len(set(results)) <= 2
+
+
+def _between_successes(
+    failed: list[Placed], calls: list[Record], key_of: Callable[[Record], Hashable]
+) -> list[list[Placed]]:
+    runs, name, key = [failed[:1]], failed[0][1].name, key_of(failed[0][1])
+    for (before, _), (at, call) in pairwise(failed):
+        others = (each for each in calls[before + 1 : at] if each.shown_status == "ok" and each.name == name)
+        if key in map(key_of, others):
+            runs.append([])
+        runs[-1].append((at, call))
+    return [run for run in runs if len(run) >= LEAST_REPEATS]
