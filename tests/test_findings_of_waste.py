@@ -35,6 +35,8 @@ def causes(log):
         ("./train.sh", [120], {"result": "bash tool terminated command after exceeding timeout"}, True),
         ("npm test", [120], {"result": "Command running in background with ID: 1"}, True),
         ("npm test", [120], {"result": "Command running in background", "run_in_background": True}, False),
+        ("npm test", [400], {"result": "Command running in background with ID: 1"}, False),
+        ("python a.py", [400], {"result": "Exit code 127", "fails": True}, False),
         ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
         ("./Watch-CI.ps1", [500], {}, False),
         (None, [500], {"name": "subagent_wait"}, False),
@@ -75,8 +77,38 @@ def test_a_command_that_cannot_be_slow_waited_and_so_may_the_others_have(log):
     [(200, 50, True), (100, 50, False), (200, 5000, False), (9000, 50, False)],
 )
 def test_a_request_stalls_by_what_it_wrote(log, seconds, tokens, is_stall):
+    log.call("ls")
     log.reply(takes=seconds * 1000, output=tokens)
     assert causes(log) == ["stall:request"] * is_stall
+
+
+def test_a_slow_first_reply_may_be_a_hook_of_the_prompt(log):
+    log.reply(takes=200_000)
+    (row,) = log.opened().findings().itertuples()
+    assert (row.cause, row.title) == ("stall:prompt", "A request took 3 min 20 s to answer a prompt")
+
+
+def test_a_cache_that_had_expired_is_not_lost_to_a_change_of_model(log):
+    log.reply()
+    log.wait(600_000)
+    log.prompt("Back.")
+    log.reply(read=0, model="claude-opus-4-5")
+    assert log.opened().cache_misses()["reason"].tolist() == ["idle"]
+
+
+@pytest.mark.parametrize(("polls", "found"), [(5, []), (6, ["repeated_call:poll"])])
+def test_many_polls_cost_money_and_no_time_even_with_news(log, polls, found):
+    for number in range(polls):
+        log.call("await tools.write_stdin({session_id: 1})", f"{number}%", runs=20_000)
+    findings = log.opened().findings()
+    assert (findings["cause"].tolist(), findings["saving_ms"].count()) == (found, 0)
+
+
+def test_a_script_is_named_after_the_command_that_it_runs(log):
+    log.call('text(await tools.exec_command({cmd: "gh api \\"a\\""}))', "x" * 800_000)
+    log.reply()
+    (row,) = log.opened().findings().itertuples()
+    assert (row.cause, row.title[:15]) == ("oversized_result:gh api", 'Bash gh api "a"')
 
 
 def test_a_model_that_is_always_slow_does_not_stall(log):

@@ -91,8 +91,8 @@ def test_the_log_of_another_run_is_no_test_run(log):
     [
         ([1] * 4, lambda log: (log.reply(), log.prompt("More.")), 4),
         ([1] * 5, lambda log: edit(log, "x", f"x{log.now}"), None),
-        ([number * 37 % 100 for number in range(16)], lambda log: None, 16),
-        (range(0, 2000, 100), lambda log: None, None),
+        ([number * 37 % 100 for number in range(21)], lambda log: None, 21),
+        (range(0, 2500, 100), lambda log: None, None),
     ],
     ids=["unchanged", "after each edit", "piecemeal", "page by page"],
 )
@@ -106,10 +106,10 @@ def test_one_file_read_again_and_again(log, offsets, between, count):
 @pytest.mark.parametrize(
     ("command", "starts", "count"),
     [
-        ("sed -n '{},900p' /app/a.py", [number * 37 % 100 for number in range(16)], 16),
-        ("nl -ba /app/a.py | sed -n '{},900p'", [number * 37 % 100 for number in range(16)], 16),
-        ("sed -n '{},9000p' /app/a.py", range(0, 2000, 100), None),
-        ("sed -i '{}d' /app/a.py", [number * 37 % 100 for number in range(16)], None),
+        ("sed -n '{},900p' /app/a.py", [number * 37 % 100 for number in range(21)], 21),
+        ("nl -ba /app/a.py | sed -n '{},900p'", [number * 37 % 100 for number in range(21)], 21),
+        ("sed -n '{},9000p' /app/a.py", range(0, 2500, 100), None),
+        ("sed -i '{}d' /app/a.py", [number * 37 % 100 for number in range(21)], None),
         ("cat /app/a.py", [1] * 4, 4),
     ],
 )

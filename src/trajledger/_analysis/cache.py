@@ -141,7 +141,7 @@ class Cache:
         if call.cut:
             return Miss(call, previous, lost, "idle", None) if idled and read < _LEAST_LOST else None
         reason: Reason
-        if call.request.model != previous.request.model:
+        if call.request.model != previous.request.model and not idled:
             reason = "model_changed"
         elif change and not (idled and not call.request.estimated):
             reason = "prompt_changed"
@@ -164,6 +164,8 @@ class Cache:
             return "resumed"
         if any(map(trims_history, between)):
             return "history_trimmed"
+        if any(map(loads_tools, call.since)):
+            return "prompt_changed"
         shrinkage = before.prompt // before.request.attempts - call.prompt
         is_automatic = not (call.write and call.request.model not in self._automatic)
         # Its loss of reasoning explains why a prompt shrank, but only a miss within the turn that ended.
@@ -180,8 +182,6 @@ class Cache:
         options = [thinking_options(payload(each.request)) for each in (before, call)]
         if thinking[0] != thinking[1] or options[0] != options[1] or any(map(sets_effort, call.since)):
             return "thinking_changed"
-        if any(map(loads_tools, call.since)):
-            return "prompt_changed"
         if _differ(*modes):
             return "mode_changed"
         if is_automatic and "claude" not in (call.request.model or ""):

@@ -67,6 +67,14 @@ CHINESE = {
     "{} failed {}": "{} 失败了 {}",
     "One job failed {} in several commands: {}": "同一件事换了几种命令，失败了 {}：{}",
     "The same error came {}: {}": "同一错误出现了 {}：{}",
+    "took {} to answer a prompt": "用了 {} 才回应提示",
+    "Time the hooks that run on each prompt. If they are quick, the provider was slow.": (
+        "测一下每条提示触发的钩子的耗时。若钩子很快，则是服务商响应缓慢。"
+    ),
+    "Ask the sub-agent for a short report, with the details in a file.": "让子智能体简短汇报，细节写入文件。",
+    "Have the agent wait longer in each call, or until the job ends.": (
+        "让智能体每次多等一会儿，或等到任务结束。"
+    ),
     "A fix did not work{}: {}": "修复没有奏效{}：{}",
     "Every sub-tool call failed: {}": "子工具调用全部失败：{}",
     "{} was called {}": "{} 被调用了 {}",

@@ -12,7 +12,7 @@ from ..._model.json_text import parse_json
 from ..._model.payload import Payload
 from ..._model.text import preview
 from ..._readers.values import fields
-from ..._readers.work.commands import file_shown, stem_of
+from ..._readers.work.commands import command_in, file_shown, stem_of
 from ..._store.files import relative
 from ..._store.snapshot import Snapshot
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
@@ -121,7 +121,12 @@ class Evidence:
 
 
 def command_of(call: Record) -> str:
-    return call.target or "" if call.action == "shell" else ""
+    return command_in(call.target or "") if call.action == "shell" else ""
+
+
+def is_wait(call: Record) -> bool:
+    """For a job's output, by a tool or by a script."""
+    return call.action == "wait" or "tools.write_stdin(" in (call.target or "")
 
 
 def file_read(call: Record) -> str | None:
@@ -136,7 +141,9 @@ def topic_of(call: Record) -> str | None:
 def subject_of(call: Record, arguments: str | None, cwd: str | None) -> str:
     """`arguments` serve where it has no target."""
     if call.target:
-        return relative(call.target, cwd) if call.action in ("read", "edit") else call.target
+        return (
+            relative(call.target, cwd) if call.action in ("read", "edit") else command_of(call) or call.target
+        )
     value = meaning_of(arguments)
     if told := telling_argument(value):
         return told

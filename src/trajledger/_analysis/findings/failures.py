@@ -14,7 +14,7 @@ from .loops import LEAST_REPEATS, Placed, near_runs
 # Fewer failures than this, with edits between them, are the usual way from red to green.
 _LEAST_FAILED_FIXES = 6
 # Fewer tries than these are how anyone finds the right options, or learns a rule.
-_LEAST_TRIES, _LEAST_SAME_ERRORS = 4, 5
+_LEAST_TRIES, _LEAST_SAME_ERRORS, _LEAST_SAME_SLIPS = 4, 5, 8
 _SLOW_MS = 60_000
 _TIMING = re.compile(r"\d+\.\d+|\d+ ?ms")
 _NUMBERS = re.compile(r"\d+")
@@ -99,7 +99,8 @@ def _same_errors(evidence: Evidence, failed: list[Record]) -> Iterator[Finding]:
 def _are_many(calls: list[Record]) -> bool:
     """Calls that were made together could not learn from each other."""
     tries = len({call.request or call.key for call in calls})
-    return tries >= _LEAST_SAME_ERRORS or (tries >= LEAST_REPEATS and (busy_ms(calls) or 0) >= _SLOW_MS)
+    least = _LEAST_SAME_SLIPS if calls[0].action == "edit" else _LEAST_SAME_ERRORS
+    return tries >= least or (tries >= LEAST_REPEATS and (busy_ms(calls) or 0) >= _SLOW_MS)
 
 
 def _words_of(error: str) -> str:

@@ -5,10 +5,10 @@ from itertools import groupby, pairwise
 
 from ..._model.entities import Record
 from ..._readers.work.commands import waits_on_purpose
-from .evidence import Evidence, command_of
+from .evidence import Evidence, command_of, is_wait
 from .finding import Finding, busy_ms, finding_of
 
-LEAST_REPEATS = 3
+LEAST_REPEATS, _MANY_POLLS = 3, 6
 # A loop ends where this many other calls come between two of its own.
 _MOST_CALLS_BETWEEN = 10
 
@@ -50,15 +50,15 @@ def _repeats(evidence: Evidence, calls: list[Record]) -> Iterator[Finding]:
                 continue
             for run in _needless_runs(evidence, same):
                 spent = evidence.spent_on(run[1:])
-                if run[0].action == "wait":
-                    # What it waited for would have taken as long.
-                    spent["time_ms"] = busy_ms(evidence.requests_of(run[1:]))
+                if is_wait(run[0]) or waits_on_purpose(command_of(run[0])):
+                    # What it waited for would have taken as long, and a long wait hides the requests too.
+                    asking = busy_ms(evidence.requests_of(run[1:])) if len(run) < _MANY_POLLS else None
+                    spent |= {"time_ms": asking, "reason": "poll", "topic": "poll"}
                 yield finding_of(
                     "repeated_call",
                     run,
                     evidence.requests_of(run),
-                    **evidence.named(run),
-                    **spent,
+                    **(evidence.named(run) | spent),
                 )
 
 
@@ -70,9 +70,12 @@ def _outline(call: Record) -> Hashable:
 
 def _needless_runs(evidence: Evidence, same: list[Placed]) -> Iterator[list[Record]]:
     """A call that collects or follows other work, and gives news, is needed."""
+    if is_wait(same[0][1]) and len(same) >= _MANY_POLLS:
+        # Each one sends the whole context again, and one long wait would have brought the same news.
+        return iter([[call for _, call in same]])
     runs = [[same[0][1]]]
     for (before_at, before), (at, call) in pairwise(same):
-        expects_news = at > before_at + 1 or call.action == "wait" or waits_on_purpose(command_of(call))
+        expects_news = at > before_at + 1 or is_wait(call) or waits_on_purpose(command_of(call))
         if expects_news and not _gave_the_same(evidence, before, call):
             runs.append([])
         runs[-1].append(call)

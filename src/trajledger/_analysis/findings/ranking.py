@@ -26,7 +26,7 @@ _WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "reread_fi
 # These are no fault of the work, so a large share of a few cents is not worth a look.
 _PRICE_ONLY = ("cache_miss", "oversized_result")
 # Little can be done about these misses, unless they are a habit that takes much of the cost.
-_OBSCURE, _HABIT = ("unknown", "reasoning_dropped", "rerouted"), 5
+_OBSCURE, _HABIT = ("unknown", "reasoning_dropped", "rerouted", "mode_changed"), 5
 # A saving matters if it reaches both the dollars and the share of the session's cost in one of these.
 _SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
 _LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3

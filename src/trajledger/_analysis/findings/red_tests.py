@@ -64,7 +64,13 @@ def _in_turn(
             continue
         elif call.key in doubtful and _is_piped(call):
             is_suspect = is_committed or (not is_edited and _is_rerun(next_run, call))
-            if is_suspect and (run := tests_in(evidence.result(call))) and run.has_failed:
+            # Tests that run while the fix is stashed are meant to fail.
+            if (
+                is_suspect
+                and "git stash" not in command
+                and (run := tests_in(evidence.result(call)))
+                and run.has_failed
+            ):
                 facts = evidence.named([call], topic=None)
                 if not is_committed:
                     facts.update(evidence.spent_on([next_run]), reason="rerun")

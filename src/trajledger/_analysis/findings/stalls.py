@@ -19,18 +19,18 @@ from ..._readers.work.commands import (
 from ..._readers.work.signs import shows_progress
 from ..time_split import spawning_calls
 from .delays import made_together
-from .evidence import Evidence, command_of
+from .evidence import Evidence, command_of, is_wait
 from .finding import Finding, busy_ms, finding_of
 
 STALL_MS = 30_000
 # Nobody would set a timeout below this, so work that got done sooner leaves nothing to act on.
 _LONG_STALL_MS = 120_000
 # A commit may run hooks, and a search may have much to go through.
-_BRIEF_STALL_MS = 60_000
+_BRIEF_STALL_MS = 70_000
 _TIMES_USUAL = 3
 # What tests, a build or an install may take with a cold cache.
 _BUILD_MS = 300_000
-_FALSE_START_MS = 1000
+_FALSE_START_MS, _NO_SUCH_PROGRAM = 1000, 127
 # No client waits this long, so the machine slept.
 _LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
 _FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
@@ -57,6 +57,7 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         for call in calls
         if call.previous is not None and (before := calls[call.previous]).request.turn == call.request.turn
     }
+    prompted = {call.request.key for call in calls if not any(record.action for record in call.since)}
     for request in slow:
         took, tokens = _took(request) - compacting.get(request.key, 0), request.output_tokens_estimate
         is_counted = tokens is not None and not request.output_is_lower_bound
@@ -67,12 +68,14 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         usual += 0 if is_counted else _UNLOGGED_THINKING_MS
         is_one_call = request.summed_calls == 1 and request.purpose == "generate"
         if is_one_call and max(_LONG_STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
+            # A log that does not time a request runs the prompt's hooks and the first reply together.
+            reason = "prompt" if request.estimated and request.key in prompted else "request"
             yield finding_of(
                 "stall",
                 [request],
                 avoidable=1 - usual / took,
-                topic="request",
-                reason="request",
+                topic=reason,
+                reason=reason,
                 time_ms=took,
                 tokens=tokens if is_counted else None,
             )
@@ -124,12 +127,21 @@ class _Habits:
 
     def stalled(self, call: Record) -> bool:
         command, took = command_of(call), _took(call)
-        if call.action in _NEVER_SLOW or waits_on_purpose(command) or self._may_have_waited(call):
+        if (
+            call.action in _NEVER_SLOW
+            or is_wait(call)
+            or waits_on_purpose(command)
+            or self._may_have_waited(call)
+        ):
             return False
         if (call.action == "other" and _WAITS.search(call.name or "")) or self._outlived_its_limit(call):
             return False
+        if call.exit_code == _NO_SUCH_PROGRAM:
+            return False
         if self.timed_out(call):
             return True
+        if call.estimated and self._evidence.result(call).startswith(_MOVED):
+            return False
         usual, is_long = self.usual_ms(call), is_long_by_nature(command)
         if usual is not None and took <= _TIMES_USUAL * usual:
             return False
@@ -143,13 +155,16 @@ class _Habits:
     def timed_out(self, call: Record) -> bool:
         result = self._evidence.result(call)
         if call.shown_status == "ok":
-            is_moved = result.startswith(_MOVED) and not self._evidence.arguments(call).get(
-                "run_in_background"
-            )
-            return is_moved or _STOPPED in result[-400:]
+            return self._was_moved(call) if result.startswith(_MOVED) else _STOPPED in result[-400:]
         return (
             call.exit_code == 124 or "timed out" in result[:200] + result[-200:] or _STOPPED in result[-400:]
         )
+
+    def _was_moved(self, call: Record) -> bool:
+        """At its timeout. Sooner it was a person's doing, and much later it had waited for approval."""
+        arguments = self._evidence.arguments(call)
+        limit = given if type(given := arguments.get("timeout")) is int else _LONG_STALL_MS
+        return not arguments.get("run_in_background") and limit <= _took(call) < limit + STALL_MS * 2
 
     def usual_ms(self, call: Record) -> float | None:
         """Of its other runs. A cache can make most of them instant, so the slower ones count."""

@@ -77,6 +77,8 @@ def _slowness(stall: Finding) -> str:
     took = say("some time") if stall.time_ms is None else duration(stall.time_ms)
     if stall.reason == "timeout":
         return say("timed out after {}", took)
+    if stall.reason == "prompt":
+        return say("took {} to answer a prompt", took)
     if stall.usual_ms is not None:
         return say("took {}, against a usual {}", took, duration(stall.usual_ms))
     if stall.tokens:

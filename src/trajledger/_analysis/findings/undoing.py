@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from ..._model.entities import Record
 from ..._readers.work.changes import changes_of, growth_of
-from ..._readers.work.commands import commits, restored_paths, runs_tests
+from ..._readers.work.commands import commits, only_looks, restored_paths, stem_of
 from ..._store.files import absolute
 from ..arguments import arguments_of
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
 
-_MOST_CALLS_BETWEEN, _MOST_CALLS_OF_TRIAL = 40, 4
+_MOST_CALLS_BETWEEN, _MOST_CALLS_OF_TRIAL = 40, 12
 _PLAN = re.compile(r"[/\\]plans[/\\][^/\\]*\.md$")
 # Fewer lines that only come and go are an import, or a line for debugging.
 _LEAST_PASSING_LINES = 5
@@ -70,9 +70,12 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_trial(calls: list[Record], made: int, undone: int) -> bool:
-    """Code that is broken for one run, to see a test catch it."""
+    """A change that is made for a run or two, to see a test catch it or what it prints."""
     is_brief = undone - made <= _MOST_CALLS_OF_TRIAL and calls[made].turn == calls[undone].turn
-    return is_brief and any(runs_tests(command_of(call)) for call in calls[made + 1 : undone + 1])
+    commands = (command_of(call) for call in calls[made + 1 : undone + 1])
+    return is_brief and any(
+        each and not only_looks(each) and not stem_of(each).startswith("git") for each in commands
+    )
 
 
 def _lines(evidence: Evidence, edit: Record) -> _Lines:

@@ -20,7 +20,7 @@ from .loops import near_runs
 OVERSIZED_TOKENS = 10_000
 # What a filter, or a range of lines, would have given.
 _NEEDED_TOKENS = 2000
-_LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 15, 150
+_LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 20, 150
 _FILLING_TOKENS = 120_000
 _MOST_OPENING_MESSAGES = 5
 _DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
@@ -61,6 +61,7 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
             continue
         if call.action == "read" and _was_handed_over(evidence, call, prompts):
             continue
+        own = dict.fromkeys(("topic", "reason"), call.action) if call.action in ("read", "agent") else {}
         yield finding_of(
             "oversized_result",
             [call],
@@ -69,9 +70,7 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
             weight=tokens * (1 + int(costs.rereads[at])),
             rereads=int(costs.rereads[at]),
             tokens=tokens,
-            **evidence.named(
-                [call], **({"topic": "read", "reason": "read"} if call.action == "read" else {})
-            ),
+            **evidence.named([call], **(own)),
         )
 
 

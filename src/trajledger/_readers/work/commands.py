@@ -20,7 +20,9 @@ _WORD = re.compile(r"[a-z][a-z:_-]{0,24}")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|(?:ba|z)?sh")
 # These only start what the next word names.
 _RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
-_PATIENT = re.compile(r"\b(?:sleep \d|watch\b|wait\b|tail\b[^|]* -[fF]\b)|--follow\b", re.IGNORECASE)
+_PATIENT = re.compile(
+    r"\b(?:sleep \d|watch\b|wait\b|monitor\b|tail\b[^|]* -[fF]\b)|--follow\b", re.IGNORECASE
+)
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
 _TESTS = re.compile(r"test|spec\b|jest|mocha")
 _BUILD = re.compile(r"build|install|compile|lint")
@@ -31,6 +33,8 @@ _SHOWS = re.compile(
     rf"""(?:{_RANGE}|cat(?: -n)?|nl(?: -ba)?|Get-Content) ([\w./~][\w./~@+\\:-]*|'[^'*]+'|"[^"$*]+")"""
     rf"(?: \| {_RANGE})*"
 )
+_CALLS_TOOLS = re.compile(r"\btools\.(?:exec_command|write_stdin)\(\{")
+_COMMAND = re.compile(r"""\bcmd"?:\s*"((?:[^"\\]|\\.)*)""")
 _COMMITS = re.compile(r"git (?:commit|push)\b|gh pr create\b")
 _RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.+)")
 
@@ -84,6 +88,14 @@ def only_looks(command: str) -> bool:
 def polls(command: str) -> bool:
     """Its exit code is the state of something else, such as checks that are still running."""
     return "gh " in command and stem_of(command).startswith(("gh pr checks", "gh run"))
+
+
+def command_in(script: str) -> str:
+    """The first command of a script that calls Codex's tools, or none if it has none. Any other is itself."""
+    if "tools." not in script or not _CALLS_TOOLS.search(script):
+        return script
+    found = _COMMAND.search(script)
+    return found[1].replace('\\"', '"').replace("\\n", "\n") if found else ""
 
 
 def file_shown(command: str) -> str | None:
