@@ -37,6 +37,9 @@ def causes(log):
         ("npm test", [120], {"result": "Command running in background", "run_in_background": True}, False),
         ("npm test", [400], {"result": "Command running in background with ID: 1"}, False),
         ("python a.py", [400], {"result": "Exit code 127", "fails": True}, False),
+        ("grep -r word .", [100], {}, True),
+        ("grep -r word .", [400], {}, False),
+        ("make", [400], {"yield_time_ms": 30_000}, False),
         ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
         ("./Watch-CI.ps1", [500], {}, False),
         (None, [500], {"name": "subagent_wait"}, False),
@@ -278,6 +281,14 @@ def test_a_document_that_the_prompt_names_is_not_oversized(log, prompt, found):
     log.prompt(prompt)
     log.call(None, "x" * 600_000, name="Read", file_path="/app/plan.md")
     log.reply()
+    assert causes(log) == found
+
+
+@pytest.mark.parametrize(("path", "found"), [("/app/story.md", []), ("/app/a.py", ["oversized_result:read"])])
+def test_a_document_of_usual_length_is_read_whole(log, path, found):
+    log.call(None, "x" * 90_000, name="Read", file_path=path)
+    for number in range(90):
+        log.call(f"ls {number}")
     assert causes(log) == found
 
 

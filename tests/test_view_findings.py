@@ -104,10 +104,10 @@ def test_a_failure_to_work_them_out_is_shown(monkeypatch):
 
 
 def test_an_estimated_time_says_so(log):
-    log.call("find /", runs=70_000)
+    log.call("find /", runs=80_000)
     view = log.opened().view()
     assert Browser(view).appraise()["worst"][0]["is_estimated"]
-    assert "≈ 1 min 10 s at stake" in view.to_markdown()
+    assert "≈ 1 min 20 s at stake" in view.to_markdown()
 
 
 def test_an_export_has_the_findings_of_its_slice_and_no_other(log, tmp_path):

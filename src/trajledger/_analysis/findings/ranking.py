@@ -27,6 +27,7 @@ _WASTE = ("cache_miss", "oversized_result", "stall", "repeated_call", "reread_fi
 _PRICE_ONLY = ("cache_miss", "oversized_result")
 # Little can be done about these misses, unless they are a habit that takes much of the cost.
 _OBSCURE, _HABIT = ("unknown", "reasoning_dropped", "rerouted", "mode_changed"), 5
+_LEAST_TIMED = {"repeated_call": _HABIT, "undone_edit": 2}
 # A saving matters if it reaches both the dollars and the share of the session's cost in one of these.
 _SAVINGS = ((2.0, 0.0), (1.0, 0.05), (0.5, 0.1))
 _LARGE_SHARE, _FAIR_SHARE, _FAIR_MS, _SMALL_SESSION_USD, _MANY_UNDONE = 0.2, 0.1, 60_000, 1.0, 3
@@ -107,8 +108,8 @@ class _Scale:
         if not _is_waste(finding):
             return True
         time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
-        # The requests around a few repeats take their time for other work too.
-        is_few = finding.kind == "repeated_call" and finding.count < _HABIT
+        # The requests around a few calls take their time for other work too.
+        is_few = finding.count < _LEAST_TIMED.get(finding.kind, 0)
         if (time >= _FAIR_MS and not is_few) or time >= _LARGE_SHARE * self._working:
             return True
         if finding.reason in _OBSCURE:

@@ -13,10 +13,13 @@ from ..._readers.work.commands import (
     is_brief_by_nature,
     is_instant,
     is_long_by_nature,
+    only_looks,
+    stem_of,
     waits_on_purpose,
     work_of,
 )
 from ..._readers.work.signs import shows_progress
+from ..context import Call
 from ..time_split import spawning_calls
 from .delays import made_together
 from .evidence import Evidence, command_of, is_wait
@@ -57,7 +60,7 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         for call in calls
         if call.previous is not None and (before := calls[call.previous]).request.turn == call.request.turn
     }
-    prompted = {call.request.key for call in calls if not any(record.action for record in call.since)}
+    prompted = {call.request.key for call in calls if _follows_prompt(call)}
     for request in slow:
         took, tokens = _took(request) - compacting.get(request.key, 0), request.output_tokens_estimate
         is_counted = tokens is not None and not request.output_is_lower_bound
@@ -79,6 +82,10 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
                 time_ms=took,
                 tokens=tokens if is_counted else None,
             )
+
+
+def _follows_prompt(call: Call) -> bool:
+    return any(each.kind == "user" for each in call.since) or not any(each.action for each in call.since)
 
 
 def _paces(evidence: Evidence) -> dict[str | None, float]:
@@ -186,10 +193,16 @@ class _Habits:
         return (self._asks_approval or bool(times)) and not self.timed_out(call)
 
     def _outlived_its_limit(self, call: Record) -> bool:
-        """It would have been stopped, had the machine been awake."""
-        limit = first(self._evidence.arguments(call), "timeout", "timeout_ms")
+        """It would have been stopped, so the machine slept or it waited for approval."""
+        arguments, command = self._evidence.arguments(call), command_of(call)
+        limit = first(arguments, "timeout", "timeout_ms")
         if type(limit) in (int, float) and limit > 0:
             return bool(_took(call) > (limit if limit >= 10_000 else limit * 1000) + STALL_MS * 2)
+        if type(limit := arguments.get("yield_time_ms")) is int:
+            return _took(call) > limit + STALL_MS * 2
+        # Claude Code's own limit can be raised, but nobody does so for a look at some files.
+        if call.name == "Bash" and (only_looks(command) or stem_of(command).startswith("gh ")):
+            return _took(call) > _LONG_STALL_MS + STALL_MS
         return call.estimated and _took(call) > _LONGEST_UNTIMED_CALL_MS
 
     @cached_property

@@ -23,6 +23,8 @@ _NEEDED_TOKENS = 2000
 _LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 20, 150
 _FILLING_TOKENS = 120_000
 _MOST_OPENING_MESSAGES = 5
+# Instructions, plans and changes to review are meant to be read whole, unless they are very long.
+_READ_WHOLE, _LONG_DOCUMENT_TOKENS = (".md", ".diff", ".patch"), 25_000
 _DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
 _NUMBER = re.compile(r"(?:[:\[] ?|-n ['\"+]?)(\d{1,9})\b")
 
@@ -59,7 +61,10 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
             and (tokens := (call.result_chars or 0) // CHARS_PER_TOKEN) < OVERSIZED_TOKENS
         ):
             continue
-        if call.action == "read" and _was_handed_over(evidence, call, prompts):
+        if call.action == "read" and (
+            (tokens < _LONG_DOCUMENT_TOKENS and (call.target or "").endswith(_READ_WHOLE))
+            or _was_handed_over(evidence, call, prompts)
+        ):
             continue
         own = dict.fromkeys(("topic", "reason"), call.action) if call.action in ("read", "agent") else {}
         yield finding_of(
