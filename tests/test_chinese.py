@@ -16,7 +16,7 @@ from trajledger._analysis.findings.advice import ADVICE
 PHRASES = json.loads((Path(__file__).parents[1] / "js/src/common/kernelPhrases.zh.json").read_text("utf-8"))
 KNOWN = re.compile("|".join(re.escape(phrase).replace(r"\{\}", ".+") for phrase in PHRASES))
 # Units, and names that Chinese leaves as they are.
-KEPT = {"UTC", "token", "ms", "min", "main", "Python", "MCP", "JavaScript"}
+KEPT = {"UTC", "ms", "min", "main", "Python", "MCP", "JavaScript"}
 
 
 def test_every_problem_and_all_that_an_input_lacks_has_a_translation():

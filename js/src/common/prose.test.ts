@@ -14,6 +14,7 @@ test.each([
     "Match **/*.py, src/**/a/**/b, f(*args, *rest), rows[0](x)",
   ],
   ["```", "```"],
+  ["**Checking totals** I need the tax.", "Checking totals: I need the tax."],
   ["| a | |--:| | 1 |", "| a | | 1 |"],
   ["x = 2**3 + 4**5 # a comment, f(**a, **b)", "x = 2**3 + 4**5 # a comment, f(**a, **b)"],
 ])("%s", (preview, plain) => {

@@ -2,6 +2,8 @@
 
 const BLOCK_MARKS =
   /^(?:#|>) |(?<!\S)(?:#{2,6}|#(?= [^a-z\d])|-{3,}) |```[\w+-]* ?| ?\|(?: ?:?-{2,}:? ?\|)+/g;
+// As reasoning often starts. It would run into the sentence below it.
+const BOLD_HEADING = /^\*\*([A-Z]\w* [^*]*\w)\*\* (?=[A-Z])/;
 // Code comes first, since marks within it are its own. A preview's cut may have taken a closing mark.
 const INLINE = new RegExp(
   [
@@ -19,6 +21,7 @@ const JSON_ESCAPES = /(?:\\u[\da-fA-F]{4}|\\["\\/bfnrt])+/g;
 
 export function withoutMarkdown(preview: string): string {
   const plain = preview
+    .replace(BOLD_HEADING, "$1: ")
     .replace(BLOCK_MARKS, "")
     .replace(INLINE, (_, code, bold, italic, link) => code ?? withoutMarkdown(bold ?? italic ?? link));
   return plain.trim() || preview;

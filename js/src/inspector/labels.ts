@@ -254,7 +254,7 @@ export const useLabels = defineLabels(
     hitRate: "缓存命中率",
     cachedShare: (share) => `缓存 ${share}`,
     reasoningPart: (count) => `推理 ${count}`,
-    tokensUnit: "token",
+    tokensUnit: "词元",
     noFinalCount: "缺少最终计数",
     lowerBoundNote: "≥ 表示下限：日志只有回复中途的计数，缺少最终计数。估算值按回复的长度得出。",
 
@@ -268,7 +268,7 @@ export const useLabels = defineLabels(
     ttft: "首词元",
     decoding: "解码",
     throughput: "吞吐",
-    perSecond: (rate) => `${rate} token/秒`,
+    perSecond: (rate) => `${rate} 词元/秒`,
     ttftNote: "首词元时间从请求开始计起，包含失败的尝试和退避等待。",
     attempts: "尝试",
     attempt: (number) => `第 ${number} 次尝试`,

@@ -111,9 +111,11 @@ class _Summariser:
         self._line.path = self._path(self._call.target)
         if listing := listing_in(self._output):
             self._line.extent = [Phrase("lines", listing.first, listing.last)]
+        elif self._payload.images:
+            return
         elif self._went_well and (lines := lines_read(self._call.name, self._asked, self._result)):
             self._line.extent = [Phrase("lines", lines.first, lines.last)]
-        elif not self._payload.images:
+        else:
             self._tell_result()
 
     def _edit(self) -> None:
