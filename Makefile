@@ -58,7 +58,7 @@ format: $(NODE_MODULES) ## Format, and apply the linters' safe fixes
 bundle: $(NODE_MODULES) ## Build the widget's JavaScript if its sources changed
 	@$(BIN)/python -m scripts.bundle
 
-fixtures: $(VENV) ## Write the demo session and fixtures/ again
+fixtures: $(VENV) ## Write the logs of the demo and the notebooks again
 	$(BIN)/python -m scripts.logs
 
 bench: bundle chromium ## Run the benchmarks

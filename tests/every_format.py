@@ -10,14 +10,19 @@ import pytest
 from hypothesis import strategies as st
 
 import trajledger as tl
-from scripts.logs import formats
 from tests.support import FIXTURES, cases_of
 from trajledger._readers.built_in import BUILT_IN
 from trajledger._readers.survey import list_file
 from trajledger._storage.files import open_lines
 
 FORMATS = (
-    *formats.FORMATS,
+    "dsh",
+    "sciencediscovery",
+    "claude-code",
+    "codex",
+    "atif",
+    "otlp",
+    "opencode",
     "pi",
     "cursor",
     "chat",

@@ -1,14 +1,46 @@
 """ATIF v2: trajectories, events and archives."""
 
 import hashlib
+import io
+import json
+import tarfile
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import trajledger as tl
-from scripts.logs.atif.v2 import meta, row, tar_of, text
-from scripts.logs.atif.writer import at, json_lines
 from tests.atif_logs import case, causes, opened_as, shown, texts_sent
 from tests.support import FIXTURES, store_of
+
+
+def at(seconds):
+    return (datetime(2026, 10, 1, 9, tzinfo=UTC) + timedelta(seconds=seconds)).isoformat()
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
+
+
+def row(kind, trajectory, /, **body):
+    return {"type": kind, "session_id": "tides", "trajectory_id": trajectory, kind: body}
+
+
+def meta(document_type):
+    return {"type": "meta", "meta": {"schema_version": "ATIF-v2.0", "document_type": document_type}}
+
+
+def text(value):
+    return [{"text": value}]
+
+
+def tar_of(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
 
 
 @pytest.fixture

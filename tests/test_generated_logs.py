@@ -1,10 +1,8 @@
-"""The committed demo and fixtures are what the scripts write, and large logs keep their promises."""
+"""The committed demo and evaluation are what the scripts write, and large logs keep their promises."""
 
 import io
 import json
-import sqlite3
 import zipfile
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +11,6 @@ import zstandard
 
 from scripts.logs.demo import demo
 from scripts.logs.evaluation import evaluation
-from scripts.logs.formats import FORMATS, fixture_files
 from scripts.logs.large import write_large
 from scripts.logs.writer import Files, home
 
@@ -21,16 +18,12 @@ ROOT = Path(__file__).parents[1]
 
 
 def unpacked(name: str, content: bytes) -> object:
-    """Content apart from its compression or page layout, which may differ between library versions."""
+    """Content apart from its compression, which may differ between library versions."""
     if name.endswith((".zstd", ".zst")):
         return zstandard.ZstdDecompressor().stream_reader(content, read_across_frames=True).read()
     if name.endswith((".zip", ".eval")):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return {member: archive.read(member) for member in archive.namelist()}
-    if name.endswith((".sqlite", ".db")):
-        with closing(sqlite3.connect(":memory:")) as database:
-            database.deserialize(content)
-            return list(database.iterdump())
     return content
 
 
@@ -46,11 +39,6 @@ def test_demo_is_up_to_date() -> None:
     files = home(demo(), compress=True)
     assert not stale(files, ROOT / "src/trajledger/_demo"), "run: python -m scripts.logs"
     assert sum(map(len, files.values())) < 250_000
-
-
-@pytest.mark.parametrize("folder", FORMATS)
-def test_fixtures_are_up_to_date(folder: str) -> None:
-    assert not stale(fixture_files(folder), ROOT / "fixtures" / folder), "run: python -m scripts.logs"
 
 
 @pytest.mark.parametrize("version", [0, 4])

@@ -1,1 +1,1 @@
-"""Synthetic dsh logs: a writer, the bundled demo, the test fixtures and a large-log generator."""
+"""Synthetic logs for the demo, the notebooks, tests and benchmarks."""

@@ -1,4 +1,4 @@
-"""Writes Inspect AI logs. `python -m scripts.logs.inspect_ai` writes those in `fixtures/inspect/`."""
+"""Writes Inspect AI logs."""
 
 import hashlib
 import json
@@ -153,23 +153,3 @@ def with_agents(old: bool = False) -> Json:
         run.say("Is 42 the total?")
         run.reply("GRADE: C", tools=[])
     return run.sample("C")
-
-
-def with_compaction() -> Json:
-    """A summary, and a request that fails for good."""
-    run = Run("total", 2)
-    run.call("bash", {"command": "ls"}, "a.py")
-    run.say("Sum up the work so far.")
-    run.reply("Only a.py is there.", origin="compaction", tools=[])
-    run.event("compaction", type="summary", tokens_before=900)
-    del run.talk[2:]
-    run.say("In short: only a.py is there.", metadata={"summary": True})
-    run.call("bash", {"command": "cat a.py"}, "total = 41")
-    run.reply(error="Overloaded", usage=None)
-    return run.sample(error={"message": "Overloaded", "traceback": "Traceback (most recent call last): …"})
-
-
-if __name__ == "__main__":
-    folder = Path(__file__).parents[2] / "fixtures/inspect"
-    write_eval(folder / "shop.eval", [with_agents(), with_compaction()])
-    write_json(folder / "nested.json", [with_agents(old=True)])

@@ -185,22 +185,3 @@ def tree_of(*sessions: Json) -> Files:
             files[f"message/{name}/{message['info']['id']}"] = message["info"]
             files |= {f"part/{message['info']['id']}/{part['id']}": part for part in message["parts"]}
     return {f"storage/{name}.json": json.dumps(value).encode() for name, value in files.items()}
-
-
-def fixture_files() -> Files:
-    def case(name: str, why: str, figures: tuple[int, ...], **more: Any) -> Json:
-        tokens = (f"{each}_tokens" for each in ("input", "cache_read", "cache_write", "output", "reasoning"))
-        names = ("requests", *tokens, "tool_calls", "tool_errors", "agents", "requests_without_usage")
-        totals = dict(zip(names, figures, strict=True))
-        return {"name": name, "why": why, "totals": totals, "problems": 0, "complete": True} | more
-
-    whole, alone = (6, 540, 220, 0, 55, 5, 5, 1, 2, 1), (5, 510, 220, 0, 45, 5, 5, 1, 1, 1)
-    fork = (4, 180, 50, 0, 18, 3, 2, 0, 1, 1)
-    cases = [
-        case("export-1", "It leaves out its sub-agent.", alone, open="export-1.json", problems=1, turns=2),
-        case("export-2", "A fork in 2.x.", fork, open="export-2.json", turns=2),
-        case("database", "The tables of 1.x.", whole, open="data", session="ses_firing", turns=3),
-    ]
-    documents = {"export-1.json": first_kind()[0], "export-2.json": second_kind(), "cases.json": cases}
-    files = {name: json.dumps(value, indent=2).encode() + b"\n" for name, value in documents.items()}
-    return files | {"data/opencode.db": database_of(*first_kind(), second_kind())}

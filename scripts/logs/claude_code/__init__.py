@@ -1,1 +1,1 @@
-"""Writes fixtures/claude-code/."""
+"""Writes Claude Code transcripts."""

@@ -31,18 +31,6 @@ class Call:
     # Runs the sub-agent, given the call, and may fill in its result.
     work: Callable[["Call"], None] | None = None
     id: str = ""
-    # The log flags a call that a person stopped as it does a failure.
-    is_cancelled: bool = False
-
-
-@dataclass
-class Style:
-    """What differs between releases."""
-
-    version: str = "2.1.119"
-    has_stop_reasons: bool = True
-    # Whether a result is written as soon as its call is, between the lines of the response.
-    is_eager: bool = False
 
 
 @dataclass
@@ -50,7 +38,6 @@ class Transcript:
     rng: random.Random
     write: Callable[[bytes], object]
     session: str
-    style: Style = field(default_factory=Style)
     model: str = SONNET
     # Fields that every line of the chain has.
     marks: Json = field(default_factory=dict)
@@ -88,7 +75,7 @@ class Transcript:
         place = {
             "cwd": self.cwd,
             "sessionId": self.session,
-            "version": self.style.version,
+            "version": "2.1.119",
             "gitBranch": self.branch,
         }
         own = {"type": kind, **fields, "uuid": name, "timestamp": self.stamp()}
@@ -104,9 +91,6 @@ class Transcript:
         self.now += after_ms
         self.tally["turns"] += 1
         return self.user(content)
-
-    def attach(self, kind: str, **fields: Any) -> None:
-        self.line("attachment", attachment={"type": kind, **fields})
 
     def end_turn(self) -> None:
         self.line("system", subtype="turn_duration", isMeta=False)
@@ -133,14 +117,13 @@ class Transcript:
         self.tally["compactions"] += 1
         self.user(summary, isCompactSummary=True)
 
-    def step(self, *calls: Call, think: str = "", say: str = "", more: Sequence[Json] = ()) -> None:
+    def step(self, *calls: Call, think: str = "", say: str = "") -> None:
         """One response, a line for each block, and the results of its calls in the order that they end."""
         for call in calls:
             call.id = self.new_id("toolu")
-        blocks = [
+        blocks: list[Json] = [
             *([{"type": "thinking", "thinking": think, "signature": self.new_id("sig")}] if think else []),
             *([{"type": "text", "text": say}] if say else []),
-            *more,
             *({"type": "tool_use", "id": call.id, "name": call.name, "input": call.input} for call in calls),
         ]
         sizes = [12 + _tokens([block]) for block in blocks]
@@ -149,7 +132,7 @@ class Transcript:
         self.now += 900 + usage["cache_creation_input_tokens"] // 25
         for at, block in enumerate(blocks, 1):
             self.now += 16 * sizes[at - 1]
-            is_final = at == len(blocks) and self.style.has_stop_reasons
+            is_final = at == len(blocks)
             message = {
                 "model": self.model,
                 "id": self.last_response,
@@ -159,11 +142,8 @@ class Transcript:
                 "usage": usage | {"output_tokens": sum(sizes) if is_final else at},
             }
             sources[block.get("id", "")] = self.line("assistant", message=message, requestId=request_id)
-            if self.style.is_eager:
-                self._results([call for call in calls if call.id == block.get("id")], sources)
-        self.tally["output_tokens"] += sum(sizes) if self.style.has_stop_reasons else len(blocks)
-        if not self.style.is_eager:
-            self._results(calls, sources)
+        self.tally["output_tokens"] += sum(sizes)
+        self._results(calls, sources)
 
     def totals(self) -> dict[str, int | None]:
         counted = {name: self.tally[name] for name in (*_TOTALS, "tool_calls", "tool_errors")}
@@ -201,7 +181,7 @@ class Transcript:
                 call.work(call)
         for call in sorted(calls, key=lambda call: call.ms):
             self.now, self.parent = began + call.ms, sources[call.id]
-            self.tally.update(tool_calls=1, tool_errors=call.failed and not call.is_cancelled)
+            self.tally.update(tool_calls=1, tool_errors=call.failed)
             block = {"tool_use_id": call.id, "type": "tool_result", "content": call.result}
             detail = {} if call.detail is None else {"toolUseResult": call.detail}
             self.user([block | {"is_error": True} if call.failed else block], **detail)

@@ -1,1 +1,1 @@
-"""Writes fixtures/codex/."""
+"""Writes Codex rollouts."""

@@ -1,7 +1,7 @@
 """Threads that each show one habit of the format."""
 
-from .rollout import Style, message, uuid7
-from .thread import Call, Thread, command, old_command, ran, script, spawn
+from .rollout import Style, uuid7
+from .thread import Thread, command, old_command, spawn
 
 
 def plain(style: Style, name: str = "plain") -> Thread:
@@ -17,77 +17,6 @@ def plain(style: Style, name: str = "plain") -> Thread:
     thread.answer("Twelve.", (1200, 1024, 5))
     thread.ask("And tins?")
     thread.answer("Forty.", (1300, 1152, 6))
-    return thread
-
-
-def counters() -> Thread:
-    thread = plain("legacy", "counters")
-    thread.count()
-    first = next(row["payload"] for row in thread.rows if row["payload"].get("info"))
-    thread.line("event_msg", first)
-    thread.count()
-    # A resume starts the sum again, here with a request just like the first.
-    thread.total = {}
-    thread.ask("Again.", after=90_000)
-    thread.answer("Twelve.", (1000, 0, 40, 16))
-    # So does an overflow of the context.
-    thread.total = thread.last = dict.fromkeys(thread.last, 0) | {"total_tokens": 258_400}
-    thread.count()
-    thread.ask("Once more.")
-    thread.answer("Still twelve.", (1400, 0, 7))
-    # An upgrade adds a field to the sum, then usage records.
-    thread.style, thread.total = "recorded", thread.total | {"cache_write_input_tokens": 0}
-    thread.count()
-    thread.ask("After the upgrade?")
-    thread.answer("Twelve.", (1500, 1280, 8))
-    return thread
-
-
-def compactions() -> Thread:
-    thread = plain("legacy", "compactions")
-    thread.begin()
-    thread.compact(None, "And tins?")
-    thread.end()
-    thread.begin()
-    thread.respond("Twelve teas, forty tins.", usage=(1400, 0, 50))
-    summary = "A summary of the work so far:\nTwelve teas, forty tins."
-    thread.line("compacted", {"message": summary, "replacement_history": [message("user", summary)]})
-    thread.event("context_compacted")
-    thread.end()
-    thread.ask("Thanks.")
-    thread.answer("Any time.", (300, 0, 4))
-    return thread
-
-
-def tools() -> Thread:
-    thread = Thread("tools", "paginated")
-    thread.ask("Try every tool.")
-    refused = {"type": "mcp_tool_call_end", "result": {"Err": "no such shelf"}}
-    looked_up = {"type": "McpToolCall", "server": "stock", "tool": "count", "arguments": {"tea": "sencha"}}
-    thread.item({"type": "web_search_call", "action": {"type": "search", "query": "sencha"}}, after=900)
-    thread.tally.calls += 1
-    thread.respond(
-        "",
-        Call("count", {"shelf": 9}, "no such shelf", failed=True, end=refused, namespace="mcp__stock"),
-        Call("apply_patch", "*** Begin Patch", "patch rejected: outside the project", failed=True),
-        Call("apply_patch", "*** End", "bad", failed=True, end={"type": "patch_apply_end", "success": False}),
-        Call(
-            "exec_command",
-            {"cmd": "serve"},
-            "Wall time: 1 seconds\nProcess running with session ID 4\nOutput:\n",
-        ),
-        usage=(2000, 0, 90),
-    )
-    answer = {"result": {"content": [{"type": "text", "text": "7 tins"}]}}
-    thread.respond(
-        "", script("await a()", "ok", ran("false", "", 1), looked_up | answer), usage=(2200, 1920, 30)
-    )
-    thread.respond("", script("throw 1", "Script error: 1", failed=True), usage=(2300, 2176, 10))
-    thread.respond("One more.", Call("exec_command", {"cmd": "sleep 99"}, None), usage=None)
-    thread.end("turn_aborted", reason="interrupted")
-    thread.ask("Go on.")
-    thread.event("error", after=3000, message="stream disconnected")
-    thread.end()
     return thread
 
 

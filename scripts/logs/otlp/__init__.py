@@ -1,1 +1,1 @@
-"""Writes fixtures/otlp/."""
+"""Writes OTLP traces."""

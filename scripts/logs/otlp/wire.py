@@ -103,10 +103,3 @@ def as_lines(spans: Sequence[Span], per_batch: int = 3) -> bytes:
             rows.append({"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]})
         rows.append(batch(some))
     return "".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows).encode()
-
-
-def as_tempo(spans: Sequence[Span]) -> bytes:
-    written = [
-        span.written() | {"status": {"code": "STATUS_CODE_ERROR"} if span.error else {}} for span in spans
-    ]
-    return json.dumps({"batches": [{"instrumentationLibrarySpans": [{"spans": written}]}]}).encode()

@@ -11,8 +11,8 @@ log.expected().totals         # what a reader should count
 """
 
 from .family import delegate, fork, settled, spawn
-from .files import Files, export, file_name, home, log_path, save
-from .history import compact, prune, reopen
+from .files import Files, home, log_path, save
+from .history import compact, prune
 from .log import Log
 from .parts import Attempt, Call, Json, Message, Tool, context, image, prompt, text
 from .tally import Expected
@@ -29,15 +29,12 @@ __all__ = [
     "compact",
     "context",
     "delegate",
-    "export",
-    "file_name",
     "fork",
     "home",
     "image",
     "log_path",
     "prompt",
     "prune",
-    "reopen",
     "save",
     "settled",
     "spawn",

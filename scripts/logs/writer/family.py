@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .conversation import MODEL, PROVIDER
-from .history import close_open_step
 from .log import Log
 from .parts import Call, Message, text
 
@@ -19,17 +18,15 @@ def _offspring(parent: Log, cwd: str | None = None) -> Log:
 
 
 def fork(parent: Log) -> Log:
-    """A session that starts with a copy of `parent` as it is now: between turns, or among tool calls."""
+    """A session that starts with a copy of `parent`, which is between turns."""
     log = _offspring(parent)
     parent.flush()
     log.flushed.append(b"".join(parent.flushed))
-    log.seq, log.place, log.open_calls = parent.seq, parent.place, dict(parent.open_calls)
+    log.seq, log.place = parent.seq, parent.place
     log.surface = replace(parent.surface, entries=list(parent.surface.entries))
     log.header_due, log.system_due = "resume", None
     log.header.update({"isSeeded": True} if log.version >= 2 else {"seedLength": log.seq})
     log.event("session/end-seed", {"inherited": True} if log.version >= 2 else {})
-    if log.open_calls:
-        close_open_step(log, "forked")
     log.wait(seconds=5)
     log.header["createdAt"] = log.now
     return log

@@ -1,8 +1,6 @@
-"""Where dsh puts logs: in a home, or in a ZIP export."""
+"""Where dsh puts logs in its home."""
 
-import io
 import re
-import zipfile
 from pathlib import Path
 
 from .log import Log
@@ -26,20 +24,6 @@ def home(*roots: Log, compress: bool = False) -> Files:
         files[log_path(log, compress=compress)] = log.content(compress=compress)
         files |= {f"attachments/v1/objects/{sha[:2]}/{sha}": png for sha, png in log.attachments.items()}
     return files
-
-
-def export(root: Log) -> bytes:
-    """The ZIP that dsh exports a session as."""
-    members: Files = {}
-    for log in root.tree():
-        folder = "" if log is root else f"subagents/{log.id}/"
-        members[folder + file_name(log.version)] = log.content()
-        members |= {f"media/sha256:{sha}.png": png for sha, png in log.attachments.items()}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def save(files: Files, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Rewriting and repairing a session's history: pruning, compaction and reopening after a crash."""
+"""Rewriting a session's history: pruning and compaction."""
 
 from .conversation import MODEL, PROVIDER
 from .log import Log
@@ -64,32 +64,3 @@ def _checkpoint(log: Log, summary: str, keep: int, ids: Json, start: int) -> Non
     wrapped = [text("Earlier work, in brief:\n<compacted-summary>"), *content, text("</compacted-summary>")]
     message = log.message("user", wrapped, {"kind": "compact-checkpoint", **ids})
     log.replace("user/message", message, wrapped, first, stop - 1, (start, seq))
-
-
-def close_open_step(log: Log, reason: str) -> None:
-    """Write the closers that dsh invents for a step left open. They take no time."""
-    for call_id, (_, seq) in log.open_calls.items():
-        if seq is None:
-            code, words, envelope = "TOOL_NOT_STARTED", "This call never began.", {}
-        else:
-            code, words, envelope = (
-                "TOOL_OUTCOME_UNKNOWN",
-                "How this call ended is unknown.",
-                {"sourceEventSeqs": [seq]},
-            )
-        log.append("tool/result", log.result_data(call_id, words, code), [text(words)], call_id, **envelope)
-    log.open_calls.clear()
-    log.end_step()
-    log.ending = {"kind": reason}
-    log.end_turn()
-
-
-def reopen(log: Log, *, minutes: int = 3) -> None:
-    """Restart dsh on this log, repairing a crash among tool calls if there was one."""
-    if log.open_calls:
-        log.tally["tool_calls"] += sum(seq is None for _, seq in log.open_calls.values())
-        log.tally["tool_errors"] += len(log.open_calls)
-        close_open_step(log, "interrupted")
-    log.wait(minutes=minutes)
-    log.event("session/end-seed", {})
-    log.header_due = "resume"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from .calls import arguments, dispatch, run_together
+from .calls import arguments, run_together
 from .conversation import MODEL, PROVIDER, Conversation
 from .parts import Attempt, Call, Json, Message, Tool, prompt, text, tokens
 from .stream import Packing, chunk, decode, write_chunk_events
@@ -177,12 +177,6 @@ class Log(Conversation):
         self.open_calls.clear()
         for group in [calls] if parallel else [[call] for call in calls]:
             run_together(self, group)
-
-    def start_first_call(self) -> None:
-        """Dispatch the reply's first call and leave it running, for a crash or a fork to find."""
-        call_id, (call, _) = next(iter(self.open_calls.items()))
-        self.open_calls[call_id] = call, dispatch(self, call_id, call)
-        self.flush()
 
     def stream(self, content: list[Json], *, finished: bool = True) -> list[Json]:
         """Wait for the first token, longer for an uncached prompt, and stream `content`."""
