@@ -1,12 +1,15 @@
 """Rules for every test: a scratch home folder, repeatable Hypothesis runs and no skips."""
 
+import gc
 import os
 import sys
 import tempfile
+from collections.abc import Callable, Generator
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile(
     "quick",
@@ -17,6 +20,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+# Or Hypothesis would also draw the constants of those of our modules that earlier tests happened to import.
+providers.is_local_module_file = lambda path: False  # type: ignore[attr-defined, assignment]
 
 _HOME_VARIABLES = ("HOME", "USERPROFILE")
 # Each of these can lead back to the user's own logs or settings.
@@ -69,10 +74,28 @@ def pytest_configure(config: pytest.Config) -> None:
         patch.delenv(name, raising=False)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection() -> Generator[None, object, object]:
+    """Modules and tests stay to the end, so the garbage collector need never go through them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory: pytest.TempPathFactory) -> Callable[[], Path]:
+    """Makes an empty folder. `mktemp` would list all earlier ones each time."""
+    parent = tmp_path_factory.mktemp("folders")
+    return lambda: Path(tempfile.mkdtemp(dir=parent))
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Path:
+def home(new_folder: Callable[[], Path], monkeypatch: pytest.MonkeyPatch) -> Path:
     """An empty home folder for this test alone."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = new_folder()
     # In a child process, other people's code would warn too.
     monkeypatch.delenv("PYTHONWARNDEFAULTENCODING", raising=False)
     for name in _HOME_VARIABLES:

@@ -7,7 +7,6 @@ from copy import deepcopy
 from functools import cache
 
 import pytest
-from hypothesis import strategies as st
 
 import trajledger as tl
 from tests.support import FIXTURES, cases_of
@@ -67,6 +66,12 @@ def opened(name, root=FIXTURES):
     return tl.open(root / ALL_CASES[name]["open"], session=ALL_CASES[name].get("session"))
 
 
+@cache
+def shared(name):
+    """One session for all tests that only read it."""
+    return opened(name)
+
+
 def top_of(name):
     """The file or folder that holds all of a case, from `FIXTURES`."""
     return "/".join(ALL_CASES[name]["open"].split("/")[:2])
@@ -98,14 +103,14 @@ def keys_of(session):
     return [*session.records["key"], *session.requests["key"]]
 
 
-ODD_VALUES = st.sampled_from([None, True, -1, 10**30, 1.5, 1e300, "", "text", [], [None], {}, {"type": 1}])
+ODD_VALUES = [None, True, -1, 10**30, 1.5, 1e300, "", "text", [], [None], {}, {"type": 1}]
 
 
-def retyped(value, draw):
-    if not isinstance(value, dict | list) or not value or draw(st.integers(0, 7)) == 0:
-        return deepcopy(draw(ODD_VALUES))
-    at = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-    value[at] = retyped(value[at], draw)
+def _retyped(value, random):
+    if not isinstance(value, dict | list) or not value or random.random() < 0.125:
+        return deepcopy(random.choice(ODD_VALUES))
+    at = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    value[at] = _retyped(value[at], random)
     return value
 
 
@@ -116,9 +121,9 @@ def _lists_in(value):
         yield from _lists_in(child)
 
 
-def _change_list(items, first, draw):
-    at = draw(st.integers(first, len(items) - 1))
-    match draw(st.sampled_from(["drop", "repeat", "move", "retype", "retype", "retype"])):
+def _change_list(items, first, random):
+    at = random.randrange(first, len(items))
+    match random.choice(["drop", "repeat", "move", "retype", "retype", "retype"]):
         case "drop":
             del items[at]
         case "repeat":
@@ -126,17 +131,17 @@ def _change_list(items, first, draw):
         case "move":
             items.append(items.pop(at))
         case "retype":
-            items[at] = retyped(items[at], draw)
+            items[at] = _retyped(items[at], random)
 
 
-def mutated(content, draw):
+def mutated(content, random):
     """Drops, repeats, moves, retypes and cuts: lines, or the items of one document's lists."""
-    changes = range(draw(st.integers(1, 6)))
+    changes = range(random.randint(1, 24))
     with suppress(ValueError):
         document = json.loads(content)
         for _ in changes:
             if lists := list(_lists_in(document)):
-                _change_list(lists[draw(st.integers(0, len(lists) - 1))], 0, draw)
+                _change_list(random.choice(lists), 0, random)
         return json.dumps(document).encode()
     rows = []
     for line in content.split(b"\n"):
@@ -144,8 +149,9 @@ def mutated(content, draw):
             rows.append(json.loads(line))
     for _ in changes:
         if len(rows) > 1:
-            _change_list(rows, 1, draw)
+            _change_list(rows, 1, random)
     lines = [json.dumps(row).encode() for row in rows]
-    for at in draw(st.sets(st.integers(1, len(lines) - 1), max_size=1)) if len(lines) > 1 else ():
+    if len(lines) > 1 and random.random() < 0.5:
+        at = random.randrange(1, len(lines))
         lines[at] = lines[at][: len(lines[at]) // 2]
     return b"".join(line + b"\n" for line in lines)

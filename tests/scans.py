@@ -4,10 +4,9 @@ import json
 import uuid
 from datetime import UTC, datetime
 
-import pandas as pd
 import pytest
 
-from tests.support import T0
+from tests.support import T0, assert_same_frames
 
 SCAN_TABLES = ("sessions", "requests", "tools", "problems")
 LATER_TABLES, ANALYSES = ("turns", "edits", "interventions"), ("tool_costs", "cache_misses")
@@ -65,11 +64,11 @@ def checked(scan):
     assert (len(requests), len(calls)) == (totals["requests"] or 0, totals["tool_calls"] or 0)
     assert (marked["status"] == "error").sum() == (totals["tool_errors"] or 0)
     assert scan.costs()["cost_usd"].sum() == pytest.approx(sessions["cost_usd"].sum())
-    pd.testing.assert_frame_equal(scan.costs(), scan.costs(prices={}))
+    assert_same_frames(scan.costs(), scan.costs(prices={}))
     return scan
 
 
 def assert_same_scans(got, want, tables=SCAN_TABLES):
     for table in tables:
-        pd.testing.assert_frame_equal(getattr(got, table), getattr(want, table), obj=table)
-    pd.testing.assert_frame_equal(got.costs(), want.costs())
+        assert_same_frames(getattr(got, table), getattr(want, table), table)
+    assert_same_frames(got.costs(), want.costs())

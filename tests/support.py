@@ -1,6 +1,7 @@
 """Shared by the tests that need no browser."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -42,6 +43,7 @@ def store_of(session):
     return session._whole.store
 
 
+@cache
 def content_of(name):
     """The plain bytes of a fixture's main log."""
     lines = store_of(fixture(name)).log.main.lines
@@ -53,10 +55,20 @@ def frames(batches):
     return [compressor.compress(batch) for batch in batches]
 
 
+def _types_of(frame):
+    return [(axis.dtype, axis.names) for axis in frame.axes], list(frame.dtypes)
+
+
+def assert_same_frames(got, want, name="table"):
+    """pandas takes milliseconds to compare a few rows, so it is asked only about frames that differ."""
+    if not got.equals(want) or _types_of(got) != _types_of(want):
+        pd.testing.assert_frame_equal(got, want, obj=name)
+
+
 def assert_same_tables(got, want, tables=TABLES):
     for table in tables:
-        left, right = (getattr(each, table).drop(columns="file", errors="ignore") for each in (got, want))
-        pd.testing.assert_frame_equal(left, right, obj=table)
+        pair = (getattr(each, table) for each in (got, want))
+        assert_same_frames(*(each.drop(columns="file") if "file" in each else each for each in pair), table)
     assert got.totals() == want.totals()
 
 

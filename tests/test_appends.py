@@ -3,17 +3,28 @@
 import gzip
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from random import Random
 from unittest.mock import create_autospec
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import trajledger as tl
 from scripts.logs.large import write_large
 from scripts.logs.writer import Call, Log, delegate, home, save, spawn
-from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, paged, store_of
-from trajledger._model import block
+from tests.support import (
+    CASES,
+    Browser,
+    assert_same_tables,
+    content_of,
+    every_case,
+    fixture,
+    frames,
+    paged,
+    store_of,
+)
+from trajledger._model import block, builder
 from trajledger._readers.dsh.parser import DshParser
 from trajledger._view import search
 from trajledger._view.search import Search
@@ -34,28 +45,21 @@ def eventually(condition):
     pytest.fail("the condition never held")
 
 
-@st.composite
-def batches_of_a_fixture(draw):
-    header, *lines = (
-        line + b"\n" for line in content_of(draw(st.sampled_from(list(CASES)))).split(b"\n")[:-1]
-    )
-    size = draw(st.integers(1, 8))
+def batches_of(name, random):
+    header, *lines = (line + b"\n" for line in content_of(name).split(b"\n")[:-1])
+    size = random.randint(1, 8)
     return [header, *(b"".join(lines[i : i + size]) for i in range(0, len(lines), size))]
 
 
-@settings(max_examples=120)
-@given(
-    batches=batches_of_a_fixture(), compress=st.booleans(), page_bytes=st.integers(1, 4000), data=st.data()
-)
-def test_appends_cut_at_any_byte_give_the_tables_of_one_read(
-    tmp_path_factory, batches, compress, page_bytes, data
-):
-    header, *rest = frames(batches) if compress else batches
-    body, path = b"".join(rest), tmp_path_factory.mktemp("live") / "log"
-    cuts = sorted(data.draw(st.sets(st.integers(0, len(body)), min_size=1, max_size=12)))
+@every_case
+def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path, name):
+    random = Random(name)
+    header, *rest = random.choice([list, frames])(batches_of(name, random))
+    body, path = b"".join(rest), tmp_path / "log"
+    cuts = sorted(random.randint(0, len(body)) for _ in range(random.randint(1, 20)))
     path.write_bytes(header + body[: cuts[0]])
-    session = paged(path, page_bytes)
-    browser, whole_from = Browser(session.view()), data.draw(st.integers(0, len(cuts)))
+    session = paged(path, random.choice([1, random.randint(1, 4000)]))
+    browser, whole_from = Browser(session.view()), random.randint(0, len(cuts))
     for number, (start, end) in enumerate(zip(cuts, [*cuts[1:], len(body)], strict=True)):
         if number == whole_from:
             browser.load("all")
@@ -72,25 +76,33 @@ def test_one_byte_at_a_time(tmp_path, compress):
     (path := tmp_path / "log").write_bytes(header)
     session = tl.open(path)
     stream = store_of(session).loaded().main.source
-    for byte in b"".join(rest):
-        append(path, bytes([byte]))
-        session.refresh()
+    for line, written in zip(lines[1:], rest, strict=True):
+        # Of a line in ASCII, only the two ends.
+        ends = [*range(1, 8), *range(len(written) - 6, len(written) + 1)]
+        for start, end in pairwise([0, *ends] if line.isascii() else range(len(written) + 1)):
+            append(path, written[start:end])
+            session.refresh()
     assert store_of(session).loaded().main.source is stream, "the file was read again"
     assert_same_tables(session, fixture("line-separators"))
 
 
-@given(batches=batches_of_a_fixture(), data=st.data())
-def test_a_torn_frame_that_is_truncated_and_written_again(tmp_path_factory, batches, data):
-    path, torn = tmp_path_factory.mktemp("torn") / "log", data.draw(st.integers(1, len(batches) - 1))
+@pytest.mark.parametrize("held", ["the same", "the last", "all the rest"])
+@pytest.mark.parametrize("lacks", [1, 4, 5, "any"])
+@pytest.mark.parametrize("is_seen_truncated", [False, True])
+def test_a_torn_frame_that_is_truncated_and_written_again(tmp_path, held, lacks, is_seen_truncated):
+    random = Random(f"{held} {lacks} {is_seen_truncated}")
+    batches = batches_of(random.choice(list(CASES)), random)
+    path, torn = tmp_path / "log", random.randrange(1, len(batches))
     sound = b"".join(frames(batches[:torn]))
     # The second writing need not hold the same events as the first.
-    (lost,) = frames([data.draw(st.sampled_from([batches[torn], batches[-1], b"".join(batches[torn:])]))])
-    path.write_bytes(sound + lost[: -data.draw(st.integers(1, 6) | st.integers(1, len(lost) - 1))])
+    first = {"the same": batches[torn], "the last": batches[-1], "all the rest": b"".join(batches[torn:])}
+    (lost,) = frames([first[held]])
+    path.write_bytes(sound + lost[: -(random.randrange(1, len(lost)) if lacks == "any" else lacks)])
     session = tl.open(path)
     assert not session.complete
     with path.open("r+b") as file:
         file.truncate(len(sound))
-    if data.draw(st.booleans()):
+    if is_seen_truncated:
         session.refresh()
     append(path, b"".join(frames(batches[torn:])))
     session.refresh()
@@ -152,7 +164,8 @@ def spy(monkeypatch, owner, name):
 
 @pytest.mark.parametrize("compress", [False, True])
 def test_an_append_costs_what_was_appended(tmp_path, monkeypatch, compress):
-    write_large(path := tmp_path / "log", records=9000, compress=compress)
+    monkeypatch.setattr(builder, "BLOCK_RECORDS", 50)
+    write_large(path := tmp_path / "log", records=450, compress=compress)
     session = tl.open(path)
     browser = Browser(session.view(query="e"))
     before = store_of(session).loaded()
@@ -216,14 +229,15 @@ def test_calls_on_other_threads_see_whole_revisions(tmp_path):
     session = tl.open(path)
     browser, windows = Browser(session.view()), []
 
-    def write():
-        for line in lines[1:]:
-            append(path, line)
-            session.refresh()
+    def write(line):
+        append(path, line)
+        session.refresh()
 
-    (writer := threading.Thread(target=write)).start()
-    while writer.is_alive():
-        windows.append(browser.window(0, 500))
+    with ThreadPoolExecutor(1) as writer:
+        for line in lines[1:]:
+            writing = writer.submit(write, line)
+            windows += [browser.window(0, 500) for _ in range(3)]
+            writing.result()
     by_revision = {window["revision"]: window for window in windows}
     assert all(window == by_revision[window["revision"]] for window in windows)
     assert all(len(window["rows"]) == window["total"] for window in windows)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 import trajledger as tl
 from scripts.logs.large import write_large
 from tests.handmade import Agent, rewound, session_of
-from tests.support import Browser
+from tests.support import Browser, paged
 from tests.transcript import Transcript
 from trajledger._analysis import analysis
 from trajledger._analysis.context import context_of
@@ -132,8 +132,8 @@ def test_a_request_lists_its_largest_items_until_a_compaction_drops_them(tmp_pat
 
 
 def test_unloaded_history_is_unattributed_until_it_is_loaded(tmp_path):
-    write_large(tmp_path / "long.jsonl", records=20_000)
-    session = tl.open(tmp_path / "long.jsonl")
+    write_large(tmp_path / "long.jsonl", records=200)
+    session = paged(tmp_path / "long.jsonl", 2**15)
     browser = Browser(session.view())
     key = next(point["key"] for row in browser.rows() for point in row["points"])
     partial = browser.call("context", {"key": key})

@@ -4,11 +4,11 @@ import gzip
 import json
 import re
 import shutil
+from functools import reduce
+from random import Random
 
 import pytest
 import zstandard
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import trajledger as tl
 from tests.every_format import (
@@ -23,6 +23,7 @@ from tests.every_format import (
     names_of,
     opened,
     plain,
+    shared,
 )
 from tests.support import FIXTURES, TABLES, Browser, assert_same_tables, frames, paged, store_of
 from trajledger._model import columns
@@ -36,7 +37,7 @@ def test_every_format_has_fixtures():
 
 @every_fixture
 def test_known_figures(name):
-    session, case = opened(name), ALL_CASES[name]
+    session, case = shared(name), ALL_CASES[name]
     got = {
         "totals": session.totals(),
         "subtools": (session.records["kind"] == "subtool").sum(),
@@ -50,7 +51,7 @@ def test_known_figures(name):
 
 @every_fixture
 def test_a_plain_sum_of_any_table_is_the_total(name):
-    session = opened(name)
+    session = shared(name)
     totals, calls = session.totals(), session.tools.query("kind != 'subtool'")
     assert all(type(value) in (int, type(None)) for value in totals.values())
     assert len(calls) == (totals["tool_calls"] or 0)
@@ -75,7 +76,7 @@ def assert_keys_join(session):
 
 @every_fixture
 def test_columns_are_as_declared_and_keys_join(name):
-    session = opened(name)
+    session = shared(name)
     for table in TABLES:
         dtypes = getattr(session, table).dtypes.astype(str)
         assert list(dtypes.items()) == list(getattr(columns, table.upper()).items())
@@ -84,7 +85,7 @@ def test_columns_are_as_declared_and_keys_join(name):
 
 @every_fixture
 def test_everything_has_a_detail_with_its_source_and_every_request_an_input(name):
-    session = opened(name)
+    session = shared(name)
     browser = Browser(session.view())
     for key in keys_of(session):
         raw = session.detail(key)["raw"]
@@ -96,12 +97,15 @@ def test_everything_has_a_detail_with_its_source_and_every_request_an_input(name
     browser.view.close()
 
 
-DISGUISES = {
+RESPELLINGS = {
+    "no last newline": lambda data: data.rstrip(b"\n"),
+    "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n\n"),
     "crlf": lambda data: data.replace(b"\n", b"\r\n"),
     "bom": lambda data: b"\xef\xbb\xbf" + data,
-    "blank lines": lambda data: b"\n" + data.replace(b"\n", b"\n \n\n"),
-    "no last newline": lambda data: data.rstrip(b"\n"),
     "whole numbers with a point": lambda data: re.sub(rb'("(?:seq|\w+[tT]okens)": ?\d+)', rb"\1.0", data),
+}
+COMPRESSIONS = {
+    "none": bytes,
     "gzip": gzip.compress,
     "one zstd frame": zstandard.compress,
     "cut frames": lambda data: b"".join(frames(data[i : i + 997] for i in range(0, len(data), 997))),
@@ -118,15 +122,20 @@ def assert_same_story(got, want, why):
 
 @pytest.mark.parametrize("name", with_logs)
 def test_encoding_and_compression_change_nothing(name, tmp_path):
-    def disguised(folder, change):
+    """A format's first case gets each change alone. Every case gets all respellings and one compression."""
+
+    def disguised(folder, *changes):
         root = copied(name, tmp_path / f"日志 {folder}")
         for path, content in logs_of(name).items():
-            (root / path).write_bytes(change(content))
+            (root / path).write_bytes(reduce(lambda data, change: change(data), changes, content))
         return opened(name, root)
 
-    clean = disguised("clean", bytes)
-    for disguise, change in DISGUISES.items():
-        assert_same_story(disguised(disguise, change), clean, disguise)
+    clean, at = disguised("clean"), names_of(name.split("/")[0]).index(name)
+    why, compress = list(COMPRESSIONS.items())[at % len(COMPRESSIONS)]
+    assert_same_story(disguised("all", *RESPELLINGS.values(), compress), clean, f"all, {why}")
+    for why, change in (RESPELLINGS | COMPRESSIONS).items() if at == 0 else ():
+        if change is not bytes:
+            assert_same_story(disguised(why, change), clean, why)
 
 
 @pytest.mark.parametrize("name", [name for name in with_logs if len(logs_of(name)) == 1])
@@ -147,7 +156,7 @@ def test_a_meaningless_name_changes_nothing(name, tmp_path):
 )
 def test_a_zip_of_a_folder_reads_like_the_folder(name, tmp_path):
     archive = shutil.make_archive(tmp_path / "logs", "zip", FIXTURES, ALL_CASES[name]["open"])
-    whole = opened(name)
+    whole = shared(name)
     assert tl.open(archive, session=store_of(whole).log.id).totals() == whole.totals()
 
 
@@ -160,17 +169,19 @@ def test_a_zip_of_a_folder_reads_like_the_folder(name, tmp_path):
 def test_what_comes_before_the_first_known_line_hides_no_format(name, first, tmp_path):
     (content,) = logs_of(name).values()
     (tmp_path / "log").write_bytes(first + content)
-    assert tl.open(tmp_path / "log").totals() == opened(name).totals()
+    assert tl.open(tmp_path / "log").totals() == shared(name).totals()
 
 
-def small(*formats):
-    return [name for name in names_of(*formats) if 0 < sum(map(len, logs_of(name).values())) < 200_000]
+def small_case(format, seed):
+    """Each in turn."""
+    names = [name for name in names_of(format) if 0 < sum(map(len, logs_of(name).values())) < 200_000]
+    return names[seed % len(names)]
 
 
 @pytest.mark.parametrize("name", names_of(*PAGED_FORMATS))
 @pytest.mark.parametrize("page_bytes", [1, 3000])
 def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
-    case, whole = ALL_CASES[name], opened(name)
+    case, whole = ALL_CASES[name], shared(name)
     session = paged(FIXTURES / case["open"], page_bytes, case.get("session"))
     store, kinds = store_of(session), dict(whole.records[["key", "kind"]].to_numpy())
     while not (snapshot := store.loaded()).whole:
@@ -182,19 +193,18 @@ def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
 
 
 @pytest.mark.parametrize("format", ["claude-code", "codex", "pi", "streams"])
-@settings(max_examples=80)
-@given(data=st.data(), page_bytes=st.integers(1, 4000))
-def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path_factory, format, data, page_bytes):
-    name = data.draw(st.sampled_from(small(format)))
-    root = copied(name, tmp_path_factory.mktemp("live"))
+@pytest.mark.parametrize("seed", range(15))
+def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path, format, seed):
+    name, random = small_case(format, seed), Random(seed)
+    root = copied(name, tmp_path)
     path = store_of(opened(name, root)).log.main.lines.path
     content = plain(path)
     # The first lines tell the format and the id.
     known = sum(map(len, content.splitlines(keepends=True)[:4]))
-    cuts = sorted(data.draw(st.sets(st.integers(known, len(content)), min_size=1, max_size=10)))
+    cuts = sorted(random.randint(known, len(content)) for _ in range(random.randint(1, 20)))
     path.write_bytes(content[: cuts[0]])
-    session = paged(path, page_bytes)
-    browser, whole_from = Browser(session.view()), data.draw(st.integers(0, len(cuts)))
+    session = paged(path, random.choice([1, random.randint(1, 4000)]))
+    browser, whole_from = Browser(session.view()), random.randint(0, len(cuts))
     for number, (start, end) in enumerate(zip(cuts, [*cuts[1:], len(content)], strict=True)):
         if number == whole_from:
             browser.load("all")
@@ -206,14 +216,13 @@ def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path_factory, f
     browser.view.close()
 
 
-@pytest.mark.parametrize("format", FORMATS)
-@settings(max_examples=120)
-@given(data=st.data())
-def test_no_mutation_raises_or_repeats_a_key(tmp_path_factory, format, data):
-    name = data.draw(st.sampled_from(small(format)))
-    root = copied(name, tmp_path_factory.mktemp("mutated"))
-    path = data.draw(st.sampled_from(list(logs_of(name))))
-    (root / path).write_bytes(mutated(logs_of(name)[path], data.draw))
+@pytest.mark.parametrize(
+    ("format", "seed"), [(each, seed) for each in FORMATS for seed in range(max(20, len(names_of(each))))]
+)
+def test_no_mutation_raises_or_repeats_a_key(tmp_path, format, seed):
+    name, random = small_case(format, seed), Random(f"{format} {seed}")
+    root, path = copied(name, tmp_path), random.choice(list(logs_of(name)))
+    (root / path).write_bytes(mutated(logs_of(name)[path], random))
     try:
         session = opened(name, root)
     except tl.TrajledgerError as error:

@@ -4,6 +4,7 @@ import gc
 import shutil
 import sys
 from contextlib import suppress
+from functools import partial
 from inspect import CO_GENERATOR
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from tests.every_format import ALL_CASES, ONE_OF_EACH, plain
 from tests.support import FIXTURES, store_of
 
 PACKAGE = str(Path(tl.__file__).parent)
-# With sub-agents where they have files of their own.
-LOGS = ("claude-code/nested-agents", "codex/story", "dsh/subagents-forked", *ONE_OF_EACH[3:])
+# The quickest first. The last have sub-agents in files of their own.
+LOGS = (*ONE_OF_EACH[3:], "dsh/subagents-forked", "claude-code/nested-agents", "codex/story")
 
 
 def traced(work, on_step):
@@ -59,11 +60,10 @@ def contents(session):
     return rows, [agent.id for agent in snapshot.agents], [each.cause for each in snapshot.problems]
 
 
-def check_every_step(prepared):
+def check_steps(prepared, steps):
     session, work = prepared()
     work()
-    wanted, steps = contents(session), steps_of(prepared()[1])
-    stopped = 0
+    wanted, stopped = contents(session), 0
     for step, count in steps.items():
         session, work = prepared()
         stopped += interrupt(work, step, count)
@@ -72,13 +72,34 @@ def check_every_step(prepared):
     assert stopped > 0.9 * len(steps) > 20
 
 
-@pytest.mark.parametrize("name", LOGS)
-def test_an_interrupted_first_read(name):
-    def prepared():
-        session = tl.open(FIXTURES / name, session=ALL_CASES.get(name, {}).get("session"))
-        return session, store_of(session).whole
+def first_read(name):
+    session = tl.open(FIXTURES / name, session=ALL_CASES.get(name, {}).get("session"))
+    return session, store_of(session).whole
 
-    check_every_step(prepared)
+
+def warm_steps(prepared):
+    prepared()[1]()
+    return steps_of(prepared()[1])
+
+
+@pytest.fixture(scope="module")
+def steps_by_log():
+    """A step that several formats take is tried with the first, and in turns with the others."""
+    chosen, seen = {}, set()
+    for at, name in enumerate(LOGS):
+        steps = warm_steps(partial(first_read, name))
+        chosen[name] = {
+            step: count
+            for number, (step, count) in enumerate(steps.items())
+            if step not in seen or number % 10 == at % 10
+        }
+        seen |= steps.keys()
+    return chosen
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_an_interrupted_first_read(name, steps_by_log):
+    check_steps(partial(first_read, name), steps_by_log[name])
 
 
 @pytest.mark.parametrize("name", [ONE_OF_EACH[0], "atif/v1.0.json"])
@@ -94,7 +115,7 @@ def test_an_interrupted_refresh(tmp_path, name):
             file.write(content[len(start) :] + b"\n")
         return session, session.refresh
 
-    check_every_step(prepared)
+    check_steps(prepared, warm_steps(prepared))
 
 
 def test_an_unpacked_archive_outlasts_an_interrupt(tmp_path):

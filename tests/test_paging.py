@@ -1,14 +1,23 @@
 """Tail-first pages: cheap, never wrong, and in the end the same as one whole read."""
 
+from random import Random
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import trajledger as tl
 from scripts.logs.large import write_large
 from tests import claude_code
-from tests.support import CASES, Browser, assert_same_tables, content_of, fixture, frames, paged, store_of
+from tests.support import (
+    Browser,
+    assert_same_tables,
+    content_of,
+    every_case,
+    fixture,
+    frames,
+    paged,
+    store_of,
+)
 from trajledger._storage import frames as frame_storage
 from trajledger._storage import plain as plain_storage
 from trajledger._storage.lines import open_bytes
@@ -25,14 +34,10 @@ def work_in(snapshot):
     ]
 
 
-@settings(max_examples=150)
-@given(
-    name=st.sampled_from(list(CASES)),
-    page_bytes=st.integers(1, 8000),
-    frame_bytes=st.none() | st.integers(50, 900),
-)
-def test_pages_of_any_size_agree_with_a_whole_read(tmp_path_factory, name, page_bytes, frame_bytes):
-    path, data = tmp_path_factory.mktemp("paged") / "log", content_of(name)
+@every_case
+def test_pages_of_any_size_agree_with_a_whole_read(tmp_path, name):
+    path, data, random = tmp_path / "log", content_of(name), Random(name)
+    page_bytes, frame_bytes = round(8000 ** random.random()), random.choice([None, random.randint(50, 900)])
     if frame_bytes:
         header, _, rest = data.partition(b"\n")
         pieces = (rest[i : i + frame_bytes] for i in range(0, len(rest), frame_bytes))

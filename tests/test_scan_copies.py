@@ -7,7 +7,8 @@ import shutil
 import pytest
 
 import trajledger as tl
-from scripts.logs.large import write_large
+from scripts.logs.dsh.story import first_turn
+from scripts.logs.writer import Log, home, save
 from tests.every_format import ALL_CASES, top_of
 from tests.scans import assert_same_scans, checked, name_of, step, transcript
 from tests.support import FIXTURES
@@ -156,8 +157,9 @@ def test_each_log_is_opened_a_few_times_however_many_there_are(tmp_path, monkeyp
 
 
 def test_trials_that_begin_alike_in_one_millisecond_are_no_copies(tmp_path):
-    trials = [write_large(tmp_path / f"{seed}/session.v4.jsonl", records=4, seed=seed) for seed in range(60)]
+    trials = [first_turn(Log(seed=seed)) for seed in range(60)]
+    save(home(*trials), tmp_path)
     scan = tl.scan(tmp_path)
     firsts = scan.requests.groupby("session").head(1)
     assert firsts.duplicated(["start", "input_tokens", "output_tokens"]).any()
-    assert scan.totals()["requests"] == sum(trial.totals["requests"] for trial in trials)
+    assert scan.totals()["requests"] == sum(trial.expected().totals["requests"] for trial in trials)
