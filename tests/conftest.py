@@ -4,8 +4,9 @@ import gc
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -70,6 +71,8 @@ def pytest_configure(config: pytest.Config) -> None:
         patch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(_playwright_cache()))
     for name in _HOME_VARIABLES:
         patch.setenv(name, home.name)
+    # Its idle threads spin in every process that imports NumPy.
+    patch.setenv("OPENBLAS_NUM_THREADS", "1")
     for name in _HOME_OVERRIDES:
         patch.delenv(name, raising=False)
 
@@ -82,7 +85,30 @@ def pytest_collection() -> Generator[None, object, object]:
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_heap() -> Iterator[None]:
+    """Nor through what earlier modules left, such as libraries and open widgets."""
+    yield
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_core() -> Iterator[None]:
+    """A scan starts processes only in the tests that ask for more cores, whatever the machine has."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("trajledger._scan.batches.usable_cores", lambda: 1)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_other_sessions(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Redaction looks for secrets in every session in use, which must not be those of other tests."""
+    monkeypatch.setattr("trajledger._export.origins._IN_USE", WeakValueDictionary())
 
 
 @pytest.fixture(scope="session")

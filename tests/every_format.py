@@ -56,6 +56,22 @@ ONE_OF_EACH = [
     )
 ]
 every_fixture = pytest.mark.parametrize("name", ALL_CASES)
+# The other cases of these formats differ only to their reader: in analyses, views, exports and scans, they
+# reach no further branch.
+_STORIES = {
+    "dsh": "v0 v4 crash-v0 crash-v4 pruning-v0 compaction-failed prompt-v4 fork-of-fork "
+    "subagents-background subagents-foreground-v0 subagents-absent zip-export subtools-v0 "
+    "huge-result hostile-markup torn-frame generations",
+    "sciencediscovery": "session/export.ndjson session/data legacy/export.ndjson",
+    "claude-code": "story split-lines rewinds steered oddities damaged",
+    "codex": "story bare compactions tools family",
+    "atif": "summarised call-counts steps",
+}
+every_story = pytest.mark.parametrize(
+    "name",
+    [f"{folder}/{name}" for folder, names in _STORIES.items() for name in names.split()]
+    + [name for name in ALL_CASES if name.split("/")[0] not in _STORIES],
+)
 
 
 def names_of(*folders):

@@ -3,10 +3,12 @@
 import json
 import uuid
 from datetime import UTC, datetime
+from functools import cache
 
 import pytest
 
-from tests.support import T0, assert_same_frames
+import trajledger as tl
+from tests.support import FIXTURES, T0, assert_same_frames
 
 SCAN_TABLES = ("sessions", "requests", "tools", "problems")
 LATER_TABLES, ANALYSES = ("turns", "edits", "interventions"), ("tool_costs", "cache_misses")
@@ -45,6 +47,12 @@ def transcript(folder, number, *steps, agent=None):
     folder.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return path
+
+
+@cache
+def scan_of_fixtures():
+    """One scan of all fixtures, for the tests that only read it."""
+    return tl.scan(FIXTURES, cache=False)
 
 
 def checked(scan):

@@ -59,10 +59,10 @@ def _types_of(frame):
     return [(axis.dtype, axis.names) for axis in frame.axes], list(frame.dtypes)
 
 
-def assert_same_frames(got, want, name="table"):
+def assert_same_frames(got, want, name="table", **options):
     """pandas takes milliseconds to compare a few rows, so it is asked only about frames that differ."""
     if not got.equals(want) or _types_of(got) != _types_of(want):
-        pd.testing.assert_frame_equal(got, want, obj=name)
+        pd.testing.assert_frame_equal(got, want, obj=name, **options)
 
 
 def assert_same_tables(got, want, tables=TABLES):

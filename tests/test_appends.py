@@ -205,11 +205,12 @@ def test_streamed_text_changes_one_row_and_no_marks(tmp_path):
 
 
 def following_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "trajledger-follow"]
+    return {thread for thread in threading.enumerate() if thread.name == "trajledger-follow"}
 
 
 def test_following_survives_a_vanished_file_and_stops_with_the_view(tmp_path):
     (path := tmp_path / "log").write_bytes(b"".join(V4[:12]))
+    earlier = following_threads()
     browser, expected = Browser(tl.open(path).view(follow=True)), Browser(fixture("v4").view()).keys()
     append(path, b"".join(V4[12:]))
     eventually(lambda: browser.keys() == expected)
@@ -218,9 +219,9 @@ def test_following_survives_a_vanished_file_and_stops_with_the_view(tmp_path):
     assert browser.keys() == expected
     (tmp_path / "away").rename(path)
     eventually(lambda: browser.frame["error"] is None)
-    assert len(following_threads()) == 1
+    assert len(following_threads() - earlier) == 1
     browser.view.close()
-    eventually(lambda: not following_threads())
+    eventually(lambda: following_threads() <= earlier)
 
 
 def test_calls_on_other_threads_see_whole_revisions(tmp_path):

@@ -11,7 +11,7 @@ import trajledger as tl
 from tests.atif_logs import document as document_of
 from tests.atif_logs import opened_as, reply
 from tests.atif_rules import checked, results_of, trajectories
-from tests.every_format import copied, every_fixture, logs_of, names_of, opened
+from tests.every_format import copied, every_story, logs_of, names_of, opened
 from tests.handmade import Agent, rewound, session_of
 from tests.reports import KEY, planted
 from tests.support import CASES, FIXTURES, T0, fixture, store_of
@@ -47,8 +47,8 @@ def rows_of(frame, *columns):
     return sorted(map(str, frame[list(columns)].to_numpy().tolist()))
 
 
-@every_fixture
-def test_every_fixture_reads_back_with_the_same_figures(name, written, tmp_path):
+@every_story
+def test_every_format_reads_back_with_the_same_figures(name, written, tmp_path):
     session = opened(name)
     document, again = written(session, redact=False), tl.open(tmp_path / "out.json")
     assert rows_of(again.requests, *TOKEN_FIELDS) == rows_of(session.requests, *TOKEN_FIELDS)

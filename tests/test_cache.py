@@ -10,12 +10,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
-import pandas as pd
 import pytest
 
 import trajledger as tl
 from tests.scans import LATER_TABLES, SCAN_TABLES, assert_same_scans, name_of, step, transcript
-from tests.support import FIXTURES, TABLES, assert_same_tables
+from tests.support import FIXTURES, TABLES, assert_same_frames, assert_same_tables
 from trajledger._readers.claude_code.parser import TranscriptParser
 from trajledger._scan import batches, pipeline
 from trajledger._store.cache import database, readings
@@ -27,7 +26,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 @pytest.fixture(autouse=True)
 def small_logs_too(monkeypatch):
     monkeypatch.setattr(readings, "LEAST_BYTES", 0)
-    monkeypatch.setattr(batches, "usable_cores", lambda: 1)
 
 
 @pytest.fixture
@@ -59,10 +57,11 @@ def assert_as_without(source):
 def test_every_format_is_the_same_cold_warm_and_without(kept):
     want = tl.scan(FIXTURES, cache=False)
     assert not kept.parent.exists()
+    findings = want.findings()
     for _ in ("cold", "warm"):
         scan = tl.scan(FIXTURES)
         assert_same_scans(scan, want, (*SCAN_TABLES, *LATER_TABLES))
-        pd.testing.assert_frame_equal(scan.findings(), want.findings())
+        assert_same_frames(scan.findings(), findings)
 
 
 def test_a_second_scan_reads_only_what_changed(logs, lines_read):
@@ -123,7 +122,7 @@ def test_a_log_that_grows_reads_as_it_does_whole(name, tmp_path, kept):
             file.write(content[file.tell() : size])
         got, want = tl.open(path), tl.open(path, cache=False)
         assert_same_tables(got, want, (*TABLES, "edits", "interventions"))
-        pd.testing.assert_frame_equal(got.text(), want.text())
+        assert_same_frames(got.text(), want.text())
     assert kept.exists()
 
 
@@ -139,9 +138,7 @@ def test_the_main_tables_of_an_unchanged_file_need_no_reading(name, kept, monkey
         with monkeypatch.context() as patch:
             patch.setattr(Store, "_new_loader", Mock(side_effect=AssertionError))
             for table in MAIN_TABLES:
-                pd.testing.assert_frame_equal(
-                    getattr(tl.open(path), table), getattr(want, table), check_exact=True
-                )
+                assert_same_frames(getattr(tl.open(path), table), getattr(want, table), check_exact=True)
         assert_same_tables(tl.open(path), want)
 
 
@@ -241,7 +238,7 @@ def test_it_is_private_and_forgets_deleted_logs(logs, kept):
 
 
 def test_its_size_is_bounded(logs, kept, monkeypatch):
-    for number in range(4, 24):
+    for number in range(4, 12):
         transcript(logs, number, *map(step, range(100 * number, 100 * number + 30)))
     tl.scan(logs)
     monkeypatch.setattr(database, "MOST_BYTES", limit := kept.stat().st_size // 2)

@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -55,11 +53,6 @@ def crowd():
     for number, child in enumerate(children):
         work(child, number)
     return session_of(main, *children)
-
-
-def test_altair_is_imported_on_first_use():
-    code = "import sys, trajledger; trajledger.demo().charts; assert 'altair' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @every_chart

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
-from tests.every_format import ALL_CASES, opened
+from tests.every_format import ALL_CASES, shared
 from tests.support import Browser
 from trajledger._analysis.chinese import CHINESE
 from trajledger._analysis.findings.advice import ADVICE
@@ -22,7 +22,7 @@ KEPT = {"UTC", "ms", "min", "main", "Python", "MCP", "JavaScript"}
 def test_every_problem_and_all_that_an_input_lacks_has_a_translation():
     phrases = set()
     for name in ALL_CASES:
-        session = opened(name)
+        session = shared(name)
         browser = Browser(session.view())
         phrases |= set(session.problems["cause"])
         for key in session.requests["key"].tolist()[-3:]:

@@ -136,21 +136,19 @@ def test_an_error_is_one_line(run, tmp_path, monkeypatch, arguments, code, cause
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
-def test_log_text_sends_no_escape_to_the_terminal(tmp_path, flags):
+def test_log_text_sends_no_escape_to_the_terminal(run, tmp_path, flags):
     nasty = f"标题\x1b]0;x\x07\x1b[2J\x9b31m\x08\r\u202e {KEY}"
     log = write_events(tmp_path / "a\x1b[31m", (0, "session/title", {"title": nasty}), (1, nasty, {}))
-    environ = os.environ | {"PYTHONIOENCODING": "utf-8"}
-    text = subprocess.run(
-        [COMMAND, "summary", log, *flags], capture_output=True, check=True, env=environ
-    ).stdout.decode()
+    code, text, _ = run("summary", log, *flags)
+    assert (code, bool(text)) == (0, True)
     assert all(line.isprintable() for line in text.split("\n"))
     assert KEY[:12] not in text
 
 
-def test_long_work_shows_progress_on_a_terminal_only(tmp_path):
+def test_long_work_shows_progress_on_a_terminal_only(run, tmp_path):
     write_large(tmp_path / "log", records=3200)
     command = [COMMAND, "report", tmp_path / "log", "-o", tmp_path / "out.md"]
-    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+    assert run(*command[1:])[::2] == (0, "")
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 80))
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs) as process:

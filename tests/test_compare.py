@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trajledger as tl
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_story, opened
 from tests.handmade import Agent, session_of
 from tests.support import T0
 from trajledger._analysis.compare import alignment
@@ -214,7 +214,7 @@ def test_empty_runs_have_all_columns():
     assert "Neither run called a tool." in shown(comparison)
 
 
-@every_fixture
+@every_story
 def test_a_run_equals_its_own_export(name, tmp_path):
     session = opened(name)
     comparison = tl.compare(session, session.to_ndjson(tmp_path / "run.ndjson", redact=False))

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import trajledger as tl
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_fixture, shared
 from tests.handmade import Agent, session_of
 from tests.support import fixture
 from tests.transcript import Transcript
@@ -34,7 +34,7 @@ def begun():
 
 @every_fixture
 def test_every_request_has_parts_that_add_up(name):
-    session = opened(name)
+    session = shared(name)
     table, named = session.context(), ["key", "number", "agent", "turn", "start", "input_tokens"]
     assert list(table) == named + PARTS
     assert table[named].equals(session.requests[named])

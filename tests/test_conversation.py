@@ -6,7 +6,7 @@ import pytest
 
 import trajledger as tl
 from tests.claude_code import reply, result, use, user, write
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_story, opened
 from tests.reports import KEY, everything_in
 from tests.support import Browser, fixture, paged
 from trajledger._model import builder
@@ -119,7 +119,7 @@ def test_a_persons_words_stand_once_with_their_call_and_are_masked_in_a_report(t
     assert KEY not in report
 
 
-@every_fixture
+@every_story
 def test_passages_hold_each_record_once_and_agree_with_the_tables(name):
     session = opened(name)
     browser = reading(session, agent="all", branch="all")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trajledger as tl
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_story, opened
 from tests.handmade import Agent, session_of
 from tests.support import T0, at
 from tests.transcript import FRESH, OUTPUT, PRICES, READ, SONNET, WRITE, Transcript
@@ -269,7 +269,7 @@ def test_odd_prices_are_refused(prices):
         tl.demo().costs(prices=prices)
 
 
-@every_fixture
+@every_story
 def test_every_answer_has_its_columns_and_keys_that_join(name):
     session = opened(name)
     keys = {*session.records["key"], *session.requests["key"]}

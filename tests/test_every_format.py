@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 from functools import reduce
+from itertools import product
 from random import Random
 
 import pytest
@@ -173,13 +174,16 @@ def test_what_comes_before_the_first_known_line_hides_no_format(name, first, tmp
 
 
 def small_case(format, seed):
-    """Each in turn."""
+    """Each in turn, or sixteen from all over the list."""
     names = [name for name in names_of(format) if 0 < sum(map(len, logs_of(name).values())) < 200_000]
-    return names[seed % len(names)]
+    return names[seed * max(1, len(names) // 16) % len(names)]
 
 
-@pytest.mark.parametrize("name", names_of(*PAGED_FORMATS))
-@pytest.mark.parametrize("page_bytes", [1, 3000])
+# test_paging.py reads each of dsh's in larger pages.
+@pytest.mark.parametrize(
+    ("name", "page_bytes"),
+    [*product(names_of(*PAGED_FORMATS), [1]), *product(names_of(*set(PAGED_FORMATS) - {"dsh"}), [3000])],
+)
 def test_pages_hold_keys_of_the_whole_and_end_as_the_whole(name, page_bytes):
     case, whole = ALL_CASES[name], shared(name)
     session = paged(FIXTURES / case["open"], page_bytes, case.get("session"))
@@ -216,9 +220,8 @@ def test_appends_cut_at_any_byte_give_the_tables_of_one_read(tmp_path, format, s
     browser.view.close()
 
 
-@pytest.mark.parametrize(
-    ("format", "seed"), [(each, seed) for each in FORMATS for seed in range(max(20, len(names_of(each))))]
-)
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("seed", range(16))
 def test_no_mutation_raises_or_repeats_a_key(tmp_path, format, seed):
     name, random = small_case(format, seed), Random(f"{format} {seed}")
     root, path = copied(name, tmp_path), random.choice(list(logs_of(name)))

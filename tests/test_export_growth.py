@@ -7,7 +7,7 @@ import pytest
 
 import trajledger as tl
 from scripts.logs.shapes import WRITERS, write_shape
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_fixture, opened, shared
 from trajledger._export import sharing
 from trajledger._export.report import ReportOptions
 from trajledger._view.analysis import ViewAnalysis
@@ -58,7 +58,7 @@ def lines_run(work, *arguments):
 @pytest.mark.parametrize("program", [*WRITERS, "to_ndjson", "to_atif"])
 def test_the_work_of_an_export_is_linear(tmp_path, program, shape):
     sessions = []
-    for count in (10, 40, 70):
+    for count in (10, 20, 30):
         session = tl.open(
             write_shape(program if program in WRITERS else "dsh", shape, count, tmp_path / f"{count}")
         )
@@ -69,12 +69,12 @@ def test_the_work_of_an_export_is_linear(tmp_path, program, shape):
     for name, export in EXPORTS.items():
         export(sessions[0], tmp_path / "out")
         few, more, most = (lines_run(export, session, tmp_path / "out") for session in sessions)
-        assert most - more < 1.04 * (more - few), name
+        assert most - more < 1.013 * (more - few), name
 
 
 @every_fixture
 def test_an_input_does_not_depend_on_those_read_before(name):
     """Backwards, no input can go on from the last."""
     forwards, backwards = opened(name), opened(name)
-    keys = list(forwards.requests["key"])
+    keys = list(shared(name).requests["key"])
     assert [forwards.model_input(k) for k in keys] == [backwards.model_input(k) for k in keys[::-1]][::-1]

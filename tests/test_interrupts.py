@@ -20,13 +20,13 @@ LOGS = (*ONE_OF_EACH[3:], "dsh/subagents-forked", "claude-code/nested-agents", "
 
 
 def traced(work, on_step):
-    """Python looks for a signal as a function starts. A step is one function called from one line."""
+    """Python looks for a signal as a function starts. A step is a line that calls one."""
 
     def trace(frame, event, arg):
         code, caller = frame.f_code, frame.f_back
         # A generator is also entered to be closed, where an error is only printed.
         if code.co_filename.startswith(PACKAGE) and not code.co_flags & CO_GENERATOR:
-            on_step((code, caller.f_code, caller.f_lasti))
+            on_step((caller.f_code, caller.f_lineno))
 
     before = sys.gettrace()
     sys.settrace(trace)

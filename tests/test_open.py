@@ -179,13 +179,17 @@ def test_an_unknown_key_is_also_a_key_error():
     assert isinstance(caught.value, tl.TrajledgerError)
 
 
-def test_tables_need_no_widget_or_later_reader_and_rows_need_no_altair():
+def test_tables_need_no_widget_or_later_reader_and_the_first_rows_no_altair_or_prices():
     code = """
-import sys, trajledger as tl
+import json, sys, trajledger as tl
 session = tl.open(sys.argv[1])
 session.records
 assert not {"anywidget", "trajledger._readers.otlp", "trajledger._readers.plugins"} & set(sys.modules)
 session.view()
+frame = json.loads(tl.demo().view()._display.pushed["frame"])
+assert frame["window"]["rows"] and frame["cost"] is None
+assert not {"genai_prices", "altair"} & set(sys.modules)
+tl.demo().charts
 assert "altair" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code, FIXTURES / "dsh/v0/session.jsonl"], check=True)

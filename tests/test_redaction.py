@@ -187,7 +187,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(max_examples=300, deadline=None, derandomize=True)
+@settings(max_examples=300)
 @given(VALUES, st.booleans())
 def test_json_stays_json(value, ascii_only):
     text = json.dumps(value, ensure_ascii=ascii_only)

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import trajledger as tl
-from tests.every_format import ALL_CASES, every_fixture, opened
+from tests.every_format import ALL_CASES, every_story, opened
 from tests.reports import KEY
 from tests.scans import (
     ANALYSES,
@@ -23,10 +23,11 @@ from tests.scans import (
     assert_same_scans,
     checked,
     name_of,
+    scan_of_fixtures,
     step,
     transcript,
 )
-from tests.support import FIXTURES
+from tests.support import FIXTURES, assert_same_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
@@ -38,7 +39,7 @@ def runs(tmp_path):
     return tmp_path / "runs"
 
 
-@every_fixture
+@every_story
 def test_a_session_has_the_rows_that_it_has_alone_even_beside_its_export(name, tmp_path):
     session, path = opened(name), FIXTURES / ALL_CASES[name]["open"]
     session.to_ndjson(tmp_path / "export")
@@ -57,7 +58,7 @@ def test_a_session_has_the_rows_that_it_has_alone_even_beside_its_export(name, t
     pairs.append((scan.search("e"), hits[~hits["key"].isin(inherited)].reset_index(drop=True)))
     for many, one in pairs:
         own = many[many["session"] == row["session"]].drop(columns="session").reset_index(drop=True)
-        pd.testing.assert_frame_equal(own.iloc[:, : len(one.columns)], one, obj=str(list(one)))
+        assert_same_frames(own.iloc[:, : len(one.columns)], one, str(list(one)))
 
 
 def test_every_way_to_name_the_logs_gives_the_same(runs, home):
@@ -207,7 +208,7 @@ def test_log_text_stays_text_in_a_notebook(tmp_path):
 
 
 def test_duckdb_reads_the_parquet_files(tmp_path):
-    scan = checked(tl.scan(FIXTURES))
+    scan = checked(scan_of_fixtures())
     folder = Path(scan.to_parquet(tmp_path / "new/out"))
     assert {path.name for path in folder.iterdir()} == {f"{name}.parquet" for name in (*SCAN_TABLES, "costs")}
     joined = f"'{folder}/requests.parquet' full join '{folder}/costs.parquet' using (session, key)"

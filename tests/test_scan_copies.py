@@ -10,7 +10,7 @@ import trajledger as tl
 from scripts.logs.dsh.story import first_turn
 from scripts.logs.writer import Log, home, save
 from tests.every_format import ALL_CASES, top_of
-from tests.scans import assert_same_scans, checked, name_of, step, transcript
+from tests.scans import assert_same_scans, checked, name_of, scan_of_fixtures, step, transcript
 from tests.support import FIXTURES
 from trajledger._scan import relatives
 from trajledger._storage.plain import PlainLines
@@ -137,7 +137,7 @@ def test_a_sub_agent_counts_once_wherever_its_file_is(tmp_path):
 
 def test_hiding_strangers_from_a_reader_changes_nothing(monkeypatch):
     sources = FIXTURES, FIXTURES / "**/session-*/*.jsonl"
-    narrowed = [tl.scan(each, cache=False) for each in sources]
+    narrowed = [scan_of_fixtures(), tl.scan(sources[1], cache=False)]
     monkeypatch.setattr(relatives.Relatives, "crowds", lambda *_: {})
     for source, scan in zip(sources, narrowed, strict=True):
         assert_same_scans(scan, tl.scan(source, cache=False))

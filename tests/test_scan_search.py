@@ -11,17 +11,11 @@ import trajledger as tl
 from tests.scans import name_of, step, transcript
 from tests.support import FIXTURES
 from trajledger._readers.registry import open_listed
-from trajledger._scan import batches
 from trajledger._scan.clues import clues_of, may_match
 from trajledger._store.full_text import Query
 from trajledger._store.store import Store
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
-
-
-@pytest.fixture(autouse=True)
-def one_process(monkeypatch):
-    monkeypatch.setattr(batches, "usable_cores", lambda: 1)
 
 
 def test_only_sessions_that_may_match_are_opened(tmp_path, monkeypatch):

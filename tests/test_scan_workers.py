@@ -16,7 +16,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import trajledger as tl
-from tests.scans import assert_same_scans, step, transcript
+from tests.scans import assert_same_scans, scan_of_fixtures, step, transcript
 from tests.support import FIXTURES
 from trajledger._readers.listing import contents_of
 from trajledger._scan import batches
@@ -60,9 +60,7 @@ except KeyboardInterrupt:
 
 @pytest.fixture(scope="module")
 def in_process():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batches, "usable_cores", lambda: 1)
-        return tl.scan(FIXTURES, cache=False)
+    return scan_of_fixtures()
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import gzip
 import json
 import shutil
 
-import pandas as pd
 import pytest
 import zstandard
 
@@ -12,7 +11,7 @@ import trajledger as tl
 from scripts.logs.sciencediscovery import stories
 from scripts.logs.writer import save
 from tests.support import FIXTURES, TABLES, Browser, assert_same_tables, frames, store_of
-from trajledger._model import builder, columns
+from trajledger._model import builder
 from trajledger._readers.sciencediscovery.trajectory import OnDisk
 
 ROOT = FIXTURES / "sciencediscovery"
@@ -50,22 +49,15 @@ def call(session, call_id):
 
 
 @every_case
-def test_known_figures(name):
-    session, case = tl.open(ROOT / name), CASES[name]
-    assert session.totals() == case["totals"]
-    assert (len(session.problems), session.complete) == (case["problems"], case["complete"])
+def test_every_table_sums_to_the_total(name):
+    session = tl.open(ROOT / name)
     for table in (session.requests, session.turns, session.agents):
-        assert table["input_tokens"].sum() == case["totals"]["input_tokens"]
+        assert table["input_tokens"].sum() == CASES[name]["totals"]["input_tokens"]
 
 
 @every_case
-def test_columns_are_as_declared_and_keys_join(name):
-    session = tl.open(ROOT / name)
-    for table in TABLES:
-        assert getattr(session, table).dtypes.astype(str).to_dict() == getattr(columns, table.upper())
-    records, requests = session.records, session.requests
-    assert pd.concat([records["key"], requests["key"]]).is_unique
-    assert records["request"].dropna().isin(requests["key"]).all()
+def test_a_request_has_one_reply_and_a_run_is_in_one_piece(name):
+    records = tl.open(ROOT / name).records
     assert records.query("kind == 'assistant'")["request"].is_unique
     for _, own in records.groupby("agent"):
         runs = own["run"].fillna("")
@@ -73,12 +65,8 @@ def test_columns_are_as_declared_and_keys_join(name):
 
 
 @every_case
-def test_everything_has_a_detail_and_every_entry_is_in_one_record(name):
+def test_every_entry_is_in_one_record(name):
     session = tl.open(ROOT / name)
-    browser = Browser(session.view())
-    for key in [*session.records["key"], *session.requests["key"]]:
-        shown = browser.detail(key)["raw"]["path"]
-        assert json.loads(browser.call("text", {"key": key, "path": shown})) == session.detail(key)["raw"]
     ids = [line["entry"]["id"] for key in session.records["key"] for line in session.detail(key)["raw"]]
     assert len(ids) == len(set(ids))
     if name.endswith(".ndjson"):

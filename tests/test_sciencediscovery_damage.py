@@ -6,10 +6,9 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import trajledger as tl
 from scripts.logs.sciencediscovery import stories
@@ -35,7 +34,10 @@ JUNK = [
     {"a": []},
 ]
 
-randoms = st.randoms(use_true_random=True)
+
+@pytest.fixture(params=range(6))
+def random(request):
+    return Random(request.node.name)
 
 
 def retype(value, random):
@@ -81,8 +83,6 @@ def use(path):
 
 
 @pytest.mark.parametrize("name", ["session", "legacy", "cut", "wrong-count"])
-@settings(max_examples=12)
-@given(random=randoms)
 def test_a_damaged_export(name, random):
     first, _, rest = (ROOT / name / "export.ndjson").read_bytes().partition(b"\n")
     index = json.loads(first)
@@ -94,8 +94,6 @@ def test_a_damaged_export(name, random):
 
 
 @pytest.mark.parametrize("name", ["session", "legacy", "lost-blob", "bad-hash"])
-@settings(max_examples=12)
-@given(random=randoms)
 def test_a_damaged_folder(name, random):
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(ROOT / name / "data", Path(scratch, "data"))
@@ -109,8 +107,6 @@ def test_a_damaged_folder(name, random):
 
 
 @pytest.mark.parametrize("story", [stories.current, stories.legacy])
-@settings(max_examples=12)
-@given(random=randoms)
 def test_records_of_the_wrong_shape_under_a_right_hash(story, random):
     record = Store.record
 

@@ -8,7 +8,7 @@ import pytest
 
 import trajledger as tl
 from tests.reports import KEY
-from tests.scans import name_of, step
+from tests.scans import name_of, scan_of_fixtures, step
 from tests.session_browser import DAY, Page, session, week
 from tests.support import FIXTURES
 from trajledger._analysis.chinese import CHINESE
@@ -30,7 +30,7 @@ def runs(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def every_format():
-    return tl.scan(FIXTURES, cache=False)
+    return scan_of_fixtures()
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from scripts.credentials import made_up
 from scripts.logs.large import write_large
 from scripts.logs.writer import Attempt, Call, Log, delegate, home, save, spawn
 from tests import claude_code as cc
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_story, opened
 from tests.reports import everything_in
 from tests.support import Browser, paged, store_of
 from trajledger._export import secret_search
@@ -371,7 +371,7 @@ def test_the_menu_counts_what_an_export_would_hold(tmp_path):
         assert Browser(view).call("export", order)["masked"] == masked
 
 
-@every_fixture
+@every_story
 def test_the_menus_counts_are_those_of_the_files(name, tmp_path):
     session = opened(name)
     also = [r"\b[a-z]{9}\b"]

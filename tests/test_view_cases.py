@@ -55,12 +55,15 @@ def replay(tmp_path_factory):
     subprocess.run(["node", "tests/build-replay.mjs", program], cwd=JS, check=True)
 
     def run(path, call_lists):
-        jobs = json.dumps([{"path": str(path), "calls": calls} for calls in call_lists])
-        done = subprocess.run(["node", program], input=jobs, capture_output=True, encoding="utf-8")
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        jobs = [{"path": str(path), "calls": calls} for calls in call_lists]
+        node.stdin.write(json.dumps(jobs).encode() + b"\n")
+        node.stdin.flush()
+        answer = json.loads(node.stdout.readline())
+        assert isinstance(answer, list), answer
+        return answer
 
-    return run
+    with subprocess.Popen(["node", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as node:
+        yield run
 
 
 @pytest.fixture(scope="module", params=VIEW_CASES["logs"])
@@ -93,6 +96,7 @@ class Recording:
         return answer
 
     def step(self, name, value):
+        made = len(self.calls)
         if name == "update":
             self.call("update", {"change": value, "viewport": None})
         elif name == "step":
@@ -123,13 +127,17 @@ class Recording:
                 self.call("window", {"start": 0, "count": 3, "anchor": key, "anchor_index": 0})
             else:
                 self.call("reveal", {"target": key})
+        # The log may have nothing for this step to act on.
+        if len(self.calls) == made > 0:
+            return
         self.call("window", ALL_ROWS)
         selected = self.kernel.frame["controls"]["selected"]
         self.call("passages", {"anchor": selected, "index": -1, "count": 12, "lines": []})
 
     def assert_matched_by(self, results):
         for call, got, want in zip(self.calls, results, self.expected, strict=True):
-            assert _rounded(got["answer"]) == _rounded(want["answer"]), call
+            if got["answer"] != want["answer"]:
+                assert _rounded(got["answer"]) == _rounded(want["answer"]), call
             assert _comparable(got["frame"]) == _comparable(want["frame"]), call
 
     def _click_bar(self, position):

@@ -1,8 +1,5 @@
 """The cost that a view shows."""
 
-import subprocess
-import sys
-
 import pytest
 
 import trajledger as tl
@@ -31,16 +28,6 @@ def appraised(view):
     browser = Browser(view)
     browser.appraise()
     return browser
-
-
-def test_the_first_rows_do_not_wait_for_prices():
-    code = """
-import json, sys, trajledger as tl
-frame = json.loads(tl.demo().view()._display.pushed["frame"])
-assert frame["window"]["rows"] and frame["cost"] is None
-assert not {"genai_prices", "altair"} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(

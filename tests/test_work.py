@@ -8,7 +8,7 @@ import pytest
 import trajledger as tl
 from scripts.credentials import made_up
 from tests import claude_code as cc
-from tests.every_format import every_fixture, opened
+from tests.every_format import every_fixture, shared
 from tests.reports import everything_in
 from trajledger._model import columns
 from trajledger._model.entities import ACTIONS
@@ -95,7 +95,7 @@ def test_each_time_that_a_person_stepped_in_counts_once(session):
 
 @pytest.mark.parametrize("name", ["dsh/cancelled-v4", "codex/tools", "pi/tree"])
 def test_other_agents_have_interrupts(name):
-    session = opened(name)
+    session = shared(name)
     stopped = session.turns.query("status == 'cancelled'")["turn"].tolist()
     assert session.interventions.query("kind == 'interrupt'")["turn"].tolist() == stopped != []
 
@@ -213,7 +213,7 @@ def test_targets_diffs_and_metadata_are_redacted(tmp_path):
 
 @every_fixture
 def test_every_format_has_the_tables(name):
-    session = opened(name)
+    session = shared(name)
     tools, keys = session.tools, set(session.records["key"])
     assert set(tools["action"]) <= set(ACTIONS)
     tables = {"EDITS": session.edits, "FILES": session.files, "INTERVENTIONS": session.interventions}

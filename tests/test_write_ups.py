@@ -6,7 +6,6 @@ import json
 import shutil
 from collections import namedtuple
 from urllib.parse import unquote
-from weakref import WeakValueDictionary
 
 import altair as alt
 import numpy as np
@@ -47,9 +46,8 @@ def pair(tmp_path):
 
 
 @pytest.fixture(autouse=True)
-def alone(monkeypatch):
-    """Without other tests' sessions, and without the charts' still pictures, which the browser tests see."""
-    monkeypatch.setattr("trajledger._export.origins._IN_USE", WeakValueDictionary())
+def no_pictures(monkeypatch):
+    """Without the charts' still pictures, which the browser tests see."""
     monkeypatch.setattr("trajledger._export.article.chart.picture_of", lambda spec: None)
 
 

@@ -1,9 +1,10 @@
 /**
- * Makes calls on a report outside a browser, for tests/test_view_cases.py. Its input is JSON: a list of
- * `{path, calls}`. Its output lists, for each, every call's answer and the frame after it.
+ * Makes calls on a report outside a browser, for tests/test_view_cases.py. A line of input is a JSON list of
+ * `{path, calls}`. A line of output lists, for each, every call's answer and the frame after it, or is an error.
  */
 
 import { readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
 import { gunzipSync } from "node:zlib";
 import { Catalog } from "../src/report/catalog";
 import { SnapshotSource } from "../src/report/source";
@@ -38,6 +39,12 @@ async function whole(source, key, value) {
   return copy;
 }
 
-const results = [];
-for (const job of JSON.parse(readFileSync(0, "utf8"))) results.push(await replay(job));
-process.stdout.write(JSON.stringify(results));
+for await (const line of createInterface({ input: process.stdin })) {
+  try {
+    const results = [];
+    for (const job of JSON.parse(line)) results.push(await replay(job));
+    console.log(JSON.stringify(results));
+  } catch (error) {
+    console.log(JSON.stringify(String(error?.stack ?? error)));
+  }
+}
