@@ -2,6 +2,8 @@
 
 import base64
 import hashlib
+import io
+from functools import cache
 from html import escape
 from typing import BinaryIO
 
@@ -29,11 +31,18 @@ _START = """<!doctype html>
 PAGE_END = b"</body>\n</html>\n"
 
 
+@cache
+def _bundle_element(bundle: str) -> bytes:
+    """Packing it takes longer than the rest of a small report."""
+    write_element(element := io.BytesIO(), "bundle", static_text(bundle).encode())
+    return element.getvalue()
+
+
 def start_page(file: BinaryIO, lang: str, title: str, bundle: str, head: str = "", body: str = "") -> None:
     """The views' data follows, so that a browser draws the first rows while it still reads the rest."""
     loader = static_text("report.js")
     policy = _POLICY.format(digest=base64.b64encode(hashlib.sha256(loader.encode()).digest()).decode())
     start = _START.format(lang=lang, policy=policy, title=escape(one_line(title)), head=head, body=body)
     file.write(start.encode(errors="replace"))
-    write_element(file, "bundle", static_text(bundle).encode())
+    file.write(_bundle_element(bundle))
     file.write(f'<script type="module" async>{loader}</script>\n'.encode())
