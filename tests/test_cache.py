@@ -179,6 +179,7 @@ def test_a_model_without_a_price_leaves_with_its_log(logs, recwarn):
     with pytest.warns(UserWarning, match="home-made"):
         tl.scan(logs).costs()
     odd.unlink()
+    recwarn.clear()
     assert (len(tl.scan(logs).costs()), len(recwarn)) == (6, 0)
 
 
