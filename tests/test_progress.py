@@ -25,4 +25,4 @@ def test_a_bar_moves_and_leaves_nothing_in_the_cell_even_if_the_work_fails(monke
         work()
     *bars, last = shown
     values = [re.fullmatch(r'Scanning <progress .*value="(\d+)".*', bar["text/html"])[1] for bar in bars]
-    assert (values, last) == (["0", "50"], {})
+    assert (values, last) == (["0", "50"], {"text/plain": ""})

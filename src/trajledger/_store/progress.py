@@ -39,7 +39,8 @@ def _in_cell(title: str) -> Iterator[OnShare]:
     try:
         yield on_share
     finally:
-        handle.update({}, raw=True)
+        # With no type at all, nbconvert would warn.
+        handle.update({"text/plain": ""}, raw=True)
 
 
 @contextmanager
