@@ -42,10 +42,12 @@ export function SearchField({ label, query, regex, isBad, pauseMs, input, childr
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.isComposing) return;
+    // Keys that come in a burst may not have been rendered yet.
+    const typed = (event.currentTarget as HTMLInputElement).value;
     if (event.key === "Enter") {
-      send(on.onEnter ? draft : text);
-      if (text) on.onEnter?.(event.shiftKey ? -1 : 1);
-    } else if (event.key === "Escape" && text) send("");
+      send(on.onEnter && typed === query ? null : typed);
+      if (typed) on.onEnter?.(event.shiftKey ? -1 : 1);
+    } else if (event.key === "Escape" && typed) send("");
     else if (event.key === "Escape" || event.key === "ArrowDown") on.onLeave();
     else return;
     event.preventDefault();
