@@ -40,6 +40,10 @@ def causes(log):
         ("grep -r word .", [100], {}, True),
         ("grep -r word .", [400], {}, False),
         ("make", [400], {"yield_time_ms": 30_000}, False),
+        ("Review it.", [500], {"name": "mcp__codex__codex"}, False),
+        (None, [500], {"name": "Skill", "skill": "review"}, False),
+        ("ssh box 'sleep 300; ls'", [500], {}, False),
+        ("npm test", [120], {"result": "Command did not complete within its 120s timeout"}, True),
         ("Which?", [500], {"name": "mcp__desk__AskUserQuestion"}, False),
         ("./Watch-CI.ps1", [500], {}, False),
         (None, [500], {"name": "subagent_wait"}, False),
@@ -290,6 +294,20 @@ def test_a_document_of_usual_length_is_read_whole(log, path, found):
     for number in range(90):
         log.call(f"ls {number}")
     assert causes(log) == found
+
+
+def test_a_command_that_outlives_the_limit_in_force_waited_for_approval(log):
+    log.call("npm test", "Command running in background", runs=120_000)
+    log.call("psql -f slow.sql", runs=400_000)
+    assert causes(log) == ["stall:npm test"]
+
+
+@pytest.mark.parametrize(("error", "found"), [("Overloaded", ["retry_storm"]), ("You've hit your limit", [])])
+def test_a_quota_that_is_used_up_is_no_storm(error, found):
+    agent = Agent()
+    for _ in range(3):
+        agent.add("assistant", error, status="error")
+    assert session_of(agent).findings()["cause"].tolist() == found
 
 
 def idle(log):

@@ -36,10 +36,17 @@ def retry_storms(evidence: Evidence) -> Iterator[Finding]:
                 *lone,
             ]
             tries += [each for _, each in sorted(placed, key=lambda pair: pair[0])]
-        for has_failed, group in groupby(tries, lambda each: failed_attempts(each) > 0):
+        for has_failed, group in groupby(
+            tries, lambda each: failed_attempts(each) > 0 and not _is_quota(each)
+        ):
             run = list(group)
             if has_failed and (count := sum(map(failed_attempts, run))) >= LEAST_FAILED_ATTEMPTS:
                 yield _storm(evidence, run, count)
+
+
+def _is_quota(tried: Record | Request) -> bool:
+    """The person is told so at once, and nothing is retried."""
+    return isinstance(tried, Record) and tried.preview.startswith("You've hit your ")
 
 
 def failed_attempts(tried: Record | Request) -> int:

@@ -99,7 +99,7 @@ def _same_errors(evidence: Evidence, failed: list[Record]) -> Iterator[Finding]:
 def _are_many(calls: list[Record]) -> bool:
     """Calls that were made together could not learn from each other."""
     tries = len({call.request or call.key for call in calls})
-    least = _LEAST_SAME_SLIPS if calls[0].action == "edit" else _LEAST_SAME_ERRORS
+    least = _LEAST_SAME_SLIPS if calls[0].action == "edit" or calls[0].exit_code == 1 else _LEAST_SAME_ERRORS
     return tries >= least or (tries >= LEAST_REPEATS and (busy_ms(calls) or 0) >= _SLOW_MS)
 
 
@@ -112,10 +112,11 @@ def _stem(call: Record) -> str:
 
 
 def _tries(run: list[Placed], calls: list[Record]) -> int:
-    """A try after an edit does not count."""
+    """A try after an edit does not count, nor one that was made together with the last."""
     return 1 + sum(
-        not any(other.action == "edit" and other.shown_status == "ok" for other in calls[a + 1 : b])
-        for (a, _), (b, _) in pairwise(run)
+        not (first.request and first.request == second.request and first.target != second.target)
+        and not any(other.action == "edit" and other.shown_status == "ok" for other in calls[a + 1 : b])
+        for (a, first), (b, second) in pairwise(run)
     )
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from ..._model.entities import elapsed
 from ..cache import Miss
 from .broken import broken_tools
 from .corrections import same_corrections
@@ -82,7 +83,7 @@ def _is_waste(finding: Finding) -> bool:
         case "undone_edit":
             return finding.count < _MANY_UNDONE
         case "hidden_test_failure" | "repeated_failure":
-            is_slip = all(each.reason in ("rerun", "slip") for each in finding.occasions)
+            is_slip = all(each.reason in ("rerun", "slip", "job") for each in finding.occasions)
             return is_slip and finding.count < _HABIT
         case kind:
             return kind in _WASTE
@@ -95,6 +96,7 @@ class _Scale:
         self._working = evidence.working_ms
         self._cost = float(np.nansum(evidence.priced.cost)) or 1
         self._tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests) or 1
+        self._is_free = bool((evidence.priced.cost == 0).any() and not np.nansum(evidence.priced.cost))
         self._is_dear = bool((evidence.priced.unread_rate > _CHEAP_RATE).any())
 
     def share(self, finding: Finding) -> float:
@@ -102,8 +104,9 @@ class _Scale:
 
     def matters(self, finding: Finding) -> bool:
         if finding.kind == "retry_storm":
-            # The time of one that never got through, or that the log does not time, says nothing.
-            is_brief = finding.time_ms is not None and finding.time_ms < _FAIR_MS
+            # The time of one that never got through, or of which the log times nothing, says nothing.
+            spans = [each.time_ms or elapsed(each.start, each.end) for each in finding.occasions]
+            is_brief = any(spans) and sum(filter(None, spans)) < _FAIR_MS
             return not is_brief or any(each.reason for each in finding.occasions)
         if not _is_waste(finding):
             return True
@@ -115,7 +118,7 @@ class _Scale:
         if finding.reason in _OBSCURE:
             is_habit = finding.count >= _HABIT and share >= _LARGE_SHARE
             return is_habit and (finding.cost_usd is None or usd >= _SMALL_SESSION_USD)
-        if finding.kind in _PRICE_ONLY and finding.cost_usd == 0:
+        if finding.kind in _PRICE_ONLY and self._is_free:
             return False
         if not (self._is_dear and usd):
             if finding.kind == "oversized_result" and finding.weight < _FAIR_REREAD_TOKENS:

@@ -41,11 +41,11 @@ _UNLOGGED_THINKING_TOKENS = 4000
 _MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
 # A person, a sub-agent or the wait itself takes their time.
 _NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
-_WAITS = re.compile(r"wait|spawn|agent$|delegate", re.IGNORECASE)
+_WAITS = re.compile(r"wait|spawn|agent$|delegate|^skill$|codex|claude|gemini", re.IGNORECASE)
 # By OpenCode, which does not fail the call.
 _STOPPED = "terminated command after exceeding timeout"
 # By Claude Code, to a command that reaches its timeout.
-_MOVED = "Command running in background"
+_MOVED = ("Command running in background", "Command did not complete within")
 
 
 def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
@@ -72,7 +72,8 @@ def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         is_one_call = request.summed_calls == 1 and request.purpose == "generate"
         if is_one_call and max(_LONG_STALL_MS, _TIMES_USUAL * usual) < took < _LONGEST_REQUEST_MS:
             # A log that does not time a request runs the prompt's hooks and the first reply together.
-            reason = "prompt" if request.estimated and request.key in prompted else "request"
+            is_first = request.estimated and request.attempts == 1 and request.key in prompted
+            reason = "prompt" if is_first else "request"
             yield finding_of(
                 "stall",
                 [request],
@@ -147,7 +148,7 @@ class _Habits:
             return False
         if self.timed_out(call):
             return True
-        if call.estimated and self._evidence.result(call).startswith(_MOVED):
+        if is_instant(command) or (call.estimated and self._evidence.result(call).startswith(_MOVED)):
             return False
         usual, is_long = self.usual_ms(call), is_long_by_nature(command)
         if usual is not None and took <= _TIMES_USUAL * usual:
@@ -201,9 +202,16 @@ class _Habits:
         if type(limit := arguments.get("yield_time_ms")) is int:
             return _took(call) > limit + STALL_MS * 2
         # Claude Code's own limit can be raised, but nobody does so for a look at some files.
-        if call.name == "Bash" and (only_looks(command) or stem_of(command).startswith("gh ")):
+        is_look = only_looks(command) or stem_of(command).startswith("gh ")
+        if call.name == "Bash" and (is_look or self._has_default_limit):
             return _took(call) > _LONG_STALL_MS + STALL_MS
         return call.estimated and _took(call) > _LONGEST_UNTIMED_CALL_MS
+
+    @cached_property
+    def _has_default_limit(self) -> bool:
+        calls = (call for calls in self._evidence.calls_by_agent for call in calls)
+        at_limit = (call for call in calls if 0 <= _took(call) - _LONG_STALL_MS < STALL_MS)
+        return any((call.result_preview or "").startswith(_MOVED) for call in at_limit)
 
     @cached_property
     def _asks_approval(self) -> bool:

@@ -24,7 +24,7 @@ _LEAST_SAME_READS, _LEAST_READS, _MOST_CALLS_BETWEEN_READS = 4, 20, 150
 _FILLING_TOKENS = 120_000
 _MOST_OPENING_MESSAGES = 5
 # Instructions, plans and changes to review are meant to be read whole, unless they are very long.
-_READ_WHOLE, _LONG_DOCUMENT_TOKENS = (".md", ".diff", ".patch"), 25_000
+_READ_WHOLE, _LONG_DOCUMENT_TOKENS = (".md", ".tex", ".diff", ".patch"), 25_000
 _DOCUMENTS = (".md", ".txt", ".rst", ".pdf")
 _NUMBER = re.compile(r"(?:[:\[] ?|-n ['\"+]?)(\d{1,9})\b")
 
@@ -55,7 +55,9 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
         return
     costs, prompts = evidence.results, dict[str, dict[object, list[Record]]]()
     for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
-        call = result.record
+        # Nothing filters what an edit answers.
+        if (call := result.record).action == "edit":
+            continue
         if (
             tokens < OVERSIZED_TOKENS
             and (tokens := (call.result_chars or 0) // CHARS_PER_TOKEN) < OVERSIZED_TOKENS

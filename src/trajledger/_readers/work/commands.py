@@ -23,6 +23,7 @@ _RUNNERS = ("run", "exec", "-m", "uv", "npx", "poetry", "pr", "compose")
 _PATIENT = re.compile(
     r"\b(?:sleep \d|watch\b|wait\b|monitor\b|tail\b[^|]* -[fF]\b)|--follow\b", re.IGNORECASE
 )
+_SLEEPS = re.compile(r"\bsleep \d\d")
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
 _TESTS = re.compile(r"test|spec\b|jest|mocha")
 _BUILD = re.compile(r"build|install|compile|lint")
@@ -105,7 +106,10 @@ def file_shown(command: str) -> str | None:
 
 
 def waits_on_purpose(command: str) -> bool:
-    return any(_PATIENT.search(each) for pipeline in _pipelines(command) for each in pipeline)
+    # A sleep may be in quotes, for another machine to run.
+    return bool(_SLEEPS.search(command)) or any(
+        _PATIENT.search(each) for pipeline in _pipelines(command) for each in pipeline
+    )
 
 
 def may_run_tests(command: str) -> bool:
