@@ -264,6 +264,12 @@ def test_a_slip_of_the_model_is_no_broken_tool(log):
     assert found(log) == []
 
 
+def test_one_file_that_cannot_be_read_is_no_broken_tool(log):
+    for offset in range(3):
+        log.call(None, "Too large.", fails=True, name="Read", file_path="/app/a.json", offset=offset)
+    assert found(log) == []
+
+
 def test_a_call_that_cannot_hang_is_not_unfinished(log):
     log.call("git status", None)
     log.call("make", None, timeout=60_000)

@@ -54,8 +54,9 @@ def _broken(calls: list[Record]) -> list[Record]:
         return failed
     if worked >= 0 or len(failed) < _LEAST_FAILURES:
         return []
-    # A tool for files that objects to each call in other words does work.
-    if failed[0].action in ("read", "edit") and len({call.result_preview for call in failed}) > 1:
+    # A tool for files that objects to each call in other words, or only to one file, does work.
+    is_particular = len({call.result_preview for call in failed}) > 1 or len({c.target for c in failed}) == 1
+    if failed[0].action in ("read", "edit") and is_particular:
         return []
     # A shell that gives exit codes works.
     is_shell_fine = failed[0].action == "shell" and (
