@@ -28,8 +28,16 @@ def failed_tests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
         turns, is_blind = _Turns(agent), "tool_errors" in agent.unknown
         for _, group in groupby(calls, lambda call: (call.run, call.turn, call.branch)):
             work = [call for call in group if call.action in ("shell", "edit")]
-            doubtful = {c.key for c in work if is_blind or c.shown_status == "error" or _is_piped(c)}
-            if doubtful := doubtful - explained:
+            # After an edit, nobody knows whether the tests still fail.
+            edited = max((at for at, call in enumerate(work) if _edits_code(call)), default=-1)
+            doubtful = {
+                call.key
+                for at, call in enumerate(work)
+                if (_is_piped(call) or (at > edited and (is_blind or call.shown_status == "error")))
+                and call.key not in explained
+                and may_run_tests(command_of(call))
+            }
+            if doubtful:
                 yield from _in_turn(evidence, work, doubtful, turns)
 
 
@@ -40,10 +48,8 @@ def _in_turn(
     next_run: Record | None = None
     is_edited, is_committed, passed = False, False, set[str]()
     for call in reversed(work):
-        if call.action == "edit":
-            if call.shown_status == "ok" and not (call.target or "").endswith(".md"):
-                is_edited, is_committed = True, False
-            continue
+        if _edits_code(call):
+            is_edited, is_committed = True, False
         command = command_of(call)
         is_committed |= call.shown_status == "ok" and commits(command)
         if call.status not in ("ok", "error") or not may_run_tests(command):
@@ -55,7 +61,6 @@ def _in_turn(
                 if call.shown_status == "ok" and not _is_piped(call):
                     passed.add(stem_of(command))
                 continue
-            # After an edit, nobody knows whether they still fail.
             is_red = run.has_failed and call.key in doubtful and not is_edited
             if is_red and stem_of(command) not in passed and turns.ends_badly(evidence, call, work):
                 kind: FindingKind = "hidden_test_failure" if _is_piped(call) else "failing_tests"
@@ -64,18 +69,22 @@ def _in_turn(
             continue
         elif call.key in doubtful and _is_piped(call):
             is_suspect = is_committed or (not is_edited and _is_rerun(next_run, call))
-            # Tests that run while the fix is stashed are meant to fail.
-            if (
-                is_suspect
-                and "git stash" not in command
-                and (run := tests_in(evidence.result(call)))
-                and run.has_failed
-            ):
+            if is_suspect and _has_failed(evidence, call):
                 facts = evidence.named([call], topic=None)
                 if not is_committed:
                     facts.update(evidence.spent_on([next_run]), reason="rerun")
                 yield finding_of("hidden_test_failure", [call], **facts)
         next_run, is_edited, is_committed = call, False, False
+
+
+def _has_failed(evidence: Evidence, call: Record) -> bool:
+    """Tests that run while the fix is stashed are meant to fail."""
+    run = None if "git stash" in command_of(call) else tests_in(evidence.result(call))
+    return bool(run and run.has_failed)
+
+
+def _edits_code(call: Record) -> bool:
+    return call.action == "edit" and call.shown_status == "ok" and not (call.target or "").endswith(".md")
 
 
 def _is_piped(call: Record) -> bool:
