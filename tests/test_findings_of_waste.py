@@ -233,10 +233,15 @@ def test_a_miss_is_rerouted_only_where_reads_show_that_the_prompt_was_still_held
 
 @pytest.mark.parametrize(
     ("model", "read", "reasons"),
-    [("gpt-5", 28_500, []), ("gemini-2.5-pro", 26_000, []), ("gpt-5", 26_000, ["idle"])],
+    [("gpt-5.6", 28_500, []), ("gemini-2.5-pro", 26_000, []), ("gpt-5.6", 26_000, ["idle"])],
 )
 def test_an_automatic_caches_rounding_is_no_miss_even_after_a_pause(model, read, reasons):
-    assert reasons_of([read], model, minutes=11) == reasons
+    assert reasons_of([read], model, minutes=31) == reasons
+
+
+def test_a_cache_that_may_last_a_day_is_not_idle_before_then():
+    reasons = [reasons_of([0], "gpt-5.5", minutes=hours * 60) for hours in (1, 25)]
+    assert reasons == [["unknown"], ["idle"]]
 
 
 def test_reasoning_that_only_the_next_prompt_shows_is_no_stall(log):

@@ -31,7 +31,7 @@ _MINUTE_MS, _HOUR_MS = 60_000, 3_600_000
 _LIVES_MS = {
     r"claude": 5 * _MINUTE_MS,
     r"gpt-(5\.([6-9]|\d\d)|[6-9])": 30 * _MINUTE_MS,
-    r"gpt-(?!oss)|/(o\d|codex)": 10 * _MINUTE_MS,
+    r"gpt-(?!oss)|/(o\d|codex)": 24 * _HOUR_MS,
     r"gemini": 5 * _MINUTE_MS,
     r"deepseek": 2 * _HOUR_MS,
 }
