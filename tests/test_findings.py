@@ -103,8 +103,8 @@ def test_an_oversized_result_a_storm_a_stall_and_a_call_that_never_finished(log)
     findings = log.opened().findings().set_index("kind")
     assert findings["title"].str.partition(":")[0].to_dict() == {
         "retry_storm": "3 attempts to call the model failed",
-        "stall": "A request took 2 min 11 s to answer a prompt",
-        "oversized_result": "Bash cat big returned about 200,000 tokens, re-read 3 times",
+        "stall": "A request took 2 min 11 s to begin on a prompt",
+        "oversized_result": "Bash cat big returned about 200,000 tokens, which stayed in 3 later prompts",
         "unfinished_call": "Bash hang never finished",
     }
     assert findings["time_ms"].dropna().to_dict() == {"retry_storm": 60_000, "stall": 131_000}

@@ -92,7 +92,15 @@ def test_a_request_stalls_by_what_it_wrote(log, seconds, tokens, is_stall):
 def test_a_slow_first_reply_may_be_a_hook_of_the_prompt(log):
     log.reply(takes=200_000)
     (row,) = log.opened().findings().itertuples()
-    assert (row.cause, row.title) == ("stall:prompt", "A request took 3 min 20 s to answer a prompt")
+    assert (row.cause, row.title) == ("stall:prompt", "A request took 3 min 20 s to begin on a prompt")
+
+
+def test_a_title_starts_at_the_work_and_says_that_its_time_is_a_sum(log):
+    for setup in ("cd /shop && ", 'URL="a b"; cd shop\n'):
+        log.call(f"{setup}curl $URL", "Command timed out after 2m", fails=True, runs=120_000)
+    log.reply()
+    titles = log.opened().findings()["title"].tolist()
+    assert titles == ["Bash curl $URL and 1 other call timed out, and took 4 min 00 s in all"]
 
 
 def test_a_cache_that_had_expired_is_not_lost_to_a_change_of_model(log):
@@ -186,6 +194,14 @@ def test_a_miss_has_the_reason_that_the_log_shows(log, between, reason):
     between(log)
     log.reply(read=2000)
     assert log.opened().cache_misses()["reason"].tolist() == [reason]
+
+
+def test_the_providers_own_reason_for_a_miss_comes_first(log):
+    log.reply()
+    shrink(log)
+    log.reply(read=2000)
+    log.rows[-1]["message"]["diagnostics"] = {"cache_miss_reason": {"type": "tools_changed"}}
+    assert log.opened().cache_misses()["reason"].tolist() == ["prompt_changed"]
 
 
 @pytest.mark.parametrize(

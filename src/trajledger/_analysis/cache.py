@@ -16,6 +16,7 @@ from .._readers.work.signs import (
     sent_with,
     sets_effort,
     thinking_options,
+    told_change,
     trims_history,
 )
 from .._store.snapshot import Snapshot
@@ -156,6 +157,8 @@ class Cache:
     def _traced(self, call: Call, previous: int) -> Reason:
         """Each of these changes the start of the prompt, though the log does not hold that start."""
         before, payload = self._calls[previous], self._snapshot.by_id[call.request.agent].source.payload
+        if told_change(request := payload(call.request)):
+            return "prompt_changed"
         (old, had_skill), new = self._turn_of(previous), _prompt_in(call)
         sent = [sent_with(payload(each)) if old and new and each else (None,) * 3 for each in (old, new)]
         releases, thinking, modes = zip(*sent, strict=True)
@@ -179,7 +182,7 @@ class Cache:
         # A skill's own settings hold until the turn ends.
         if any(map(loads_skill, call.since)) or (had_skill and new):
             return "skill"
-        options = [thinking_options(payload(each.request)) for each in (before, call)]
+        options = [thinking_options(each) for each in (payload(before.request), request)]
         if thinking[0] != thinking[1] or options[0] != options[1] or any(map(sets_effort, call.since)):
             return "thinking_changed"
         if _differ(*modes):

@@ -62,12 +62,13 @@ CHINESE = {
     " and {}": " 及 {}",
     "other call": "次其他调用",
     "time": "次",
+    "later prompt": "个后续提示词",
     "attempt": "次尝试",
     "token": "个词元",
     "{} failed {}": "{} 失败了 {}",
     "One job failed {} in several commands: {}": "同一件事换了几种命令，失败了 {}：{}",
     "The same error came {}: {}": "同一错误出现了 {}：{}",
-    "took {} to answer a prompt": "用了 {} 才回应提示",
+    "took {} to begin on a prompt": "用了 {} 才回应提示",
     "Time the hooks that run on each prompt. If they are quick, the provider was slow.": (
         "测一下每条提示触发的钩子的耗时。若钩子很快，则是服务商响应缓慢。"
     ),
@@ -81,18 +82,18 @@ CHINESE = {
     "after {} idle": "空闲了 {}",
     "The cache lost {:,} tokens {}": "缓存丢失 {:,} 个词元：{}",
     "after idle gaps": "空闲过久",
-    "after the prompt or tools changed": "提示词或工具有变",
+    "after the tools or the system prompt changed": "工具或系统提示词有变",
     "after the model changed": "更换了模型",
     "after the session was resumed": "恢复了会话",
     "after the harness trimmed the history": "历史被裁剪",
     "after the thinking setting changed": "思考设置有变",
     "as a skill began or ended": "技能开始或结束",
     "after the working mode changed": "工作模式改变",
-    "that the provider still held": "服务商仍有缓存却未命中",
+    "probably as a request reached another server": "请求可能被分到了另一台服务器",
     "after many calls at once": "一次发出的调用过多",
     "as a new turn dropped earlier reasoning": "新一轮丢弃了之前的推理",
     "for no known reason": "原因不明",
-    ", re-read {}": "，被重读 {}",
+    ", which stayed in {}": "，留在 {}中",
     "{} returned about {:,} tokens": "{} 返回约 {:,} 个词元",
     ": the first with {}": "，首次为 {}",
     "{} to call the model failed": "调用模型的 {}失败",
@@ -107,6 +108,7 @@ CHINESE = {
     "A correction had to be repeated{}: {}": "同一纠正被重复提出{}：{}",
     "some time": "一段时间",
     "timed out after {}": "在 {} 后超时",
+    "timed out, and took {} in all": "均超时，共耗时 {}",
     "took {}, against a usual {}": "耗时 {}，通常为 {}",
     "took {} to write {}": "耗时 {}，写出 {}",
     "took {}": "耗时 {}",
@@ -162,11 +164,11 @@ CHINESE = {
     "Give the agent a check that shows the fault, so that it can test its fix.": (
         "给智能体一个能复现问题的检查，让它自行验证修复。"
     ),
-    "Compact before a break, start afresh after it, or use a longer cache life.": (
-        "离开前先压缩，回来后另开会话，或延长缓存有效期。"
+    "Compact before a break, or start afresh. A 5-minute cache can get an hour.": (
+        "离开前先压缩，或另开会话。5 分钟的缓存可延长到 1 小时。"
     ),
-    "Settle the system prompt and the tools before the session starts.": (
-        "在会话开始前确定系统提示词和工具。"
+    "Load tools at the start, not by a tool search, and keep one system prompt.": (
+        "在会话开始时加载工具，不要靠工具搜索，并保持系统提示词不变。"
     ),
     "Change models after a compaction, or give the other model a sub-agent.": (
         "压缩之后再换模型，或把另一个模型交给子智能体。"

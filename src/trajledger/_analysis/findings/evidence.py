@@ -12,7 +12,7 @@ from ..._model.json_text import parse_json
 from ..._model.payload import Payload
 from ..._model.text import preview
 from ..._readers.values import fields
-from ..._readers.work.commands import command_in, file_shown, stem_of
+from ..._readers.work.commands import command_in, file_shown, stem_of, without_setup
 from ..._store.files import relative
 from ..._store.snapshot import Snapshot
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
@@ -140,10 +140,10 @@ def topic_of(call: Record) -> str | None:
 
 def subject_of(call: Record, arguments: str | None, cwd: str | None) -> str:
     """`arguments` serve where it has no target."""
+    if call.target and call.action in ("read", "edit"):
+        return relative(call.target, cwd)
     if call.target:
-        return (
-            relative(call.target, cwd) if call.action in ("read", "edit") else command_of(call) or call.target
-        )
+        return without_setup(command_of(call)) or call.target
     value = meaning_of(arguments)
     if told := telling_argument(value):
         return told

@@ -7,7 +7,7 @@ from .finding import Finding
 _MOST_SUBJECT_CHARS = 60
 _REASONS = {
     "idle": "after idle gaps",
-    "prompt_changed": "after the prompt or tools changed",
+    "prompt_changed": "after the tools or the system prompt changed",
     "model_changed": "after the model changed",
     "resumed": "after the session was resumed",
     "history_trimmed": "after the harness trimmed the history",
@@ -16,7 +16,7 @@ _REASONS = {
     "many_calls": "after many calls at once",
     "reasoning_dropped": "as a new turn dropped earlier reasoning",
     "mode_changed": "after the working mode changed",
-    "rerouted": "that the provider still held",
+    "rerouted": "probably as a request reached another server",
     "unknown": "for no known reason",
 }
 
@@ -45,7 +45,11 @@ def title_of(finding: Finding) -> str:
             reason = idle or say(_REASONS[finding.reason or ""])
             title = say("The cache lost {:,} tokens {}", finding.tokens, reason) + often
         case "oversized_result":
-            rereads = say(", re-read {}", counted(finding.rereads, "time")) if finding.rereads else ""
+            rereads = (
+                say(", which stayed in {}", counted(finding.rereads, "later prompt"))
+                if finding.rereads
+                else ""
+            )
             title = say("{} returned about {:,} tokens", calls, finding.tokens) + rereads
         case "retry_storm":
             # The later ones may have failed for other causes.
@@ -76,9 +80,11 @@ def title_of(finding: Finding) -> str:
 def _slowness(stall: Finding) -> str:
     took = say("some time") if stall.time_ms is None else duration(stall.time_ms)
     if stall.reason == "timeout":
-        return say("timed out after {}", took)
+        return (
+            say("timed out, and took {} in all", took) if stall.count > 1 else say("timed out after {}", took)
+        )
     if stall.reason == "prompt":
-        return say("took {} to answer a prompt", took)
+        return say("took {} to begin on a prompt", took)
     if stall.usual_ms is not None:
         return say("took {}, against a usual {}", took, duration(stall.usual_ms))
     if stall.tokens:

@@ -16,6 +16,7 @@ _INSTANT = re.compile(
 _SETUP = re.compile(
     r"(?:cd|export|set|source|\.|echo|mkdir|for|if|done|fi|else|\}|Write-(?:Host|Output))(?: |$)"
 )
+_LEADING_SETUP = re.compile(r"""\A(?:(?:cd |\w+=)(?:"[^"`(]*"|[^\s"'`(;&|]+) *(?:&&|;|\n)\s*)+""")
 _WORD = re.compile(r"[a-z][a-z:_-]{0,24}")
 _INTERPRETER = re.compile(r"python[\d.]*|node|ruby|(?:ba|z)?sh")
 # These only start what the next word names.
@@ -55,6 +56,11 @@ def _simple(command: str) -> str:
 def work_of(command: str) -> str:
     """Without what only prepares for it or filters its output. Equal ones should take about as long."""
     return "; ".join(first for first, *_ in _pipelines(command) if not _SETUP.match(first))
+
+
+def without_setup(command: str) -> str:
+    """As typed, from after the `cd` and the variables that would fill a title."""
+    return _LEADING_SETUP.sub("", command, 1)
 
 
 def stem_of(command: str) -> str:

@@ -47,6 +47,13 @@ def thinking_options(request: Payload) -> dict[str, Any]:
     return {name: value for name, value in (request.setup.options or {}).items() if _THINKING.search(name)}
 
 
+def told_change(request: Payload) -> bool:
+    """Whether the provider itself said that the tools or the system prompt broke its cache."""
+    lines = (parse_json(each) for each in request.raw if "cache_miss_reason" in each)
+    told = (at(each, "message", "diagnostics", "cache_miss_reason", "type") for each in lines)
+    return any(each in ("tools_changed", "system_changed") for each in told)
+
+
 def sent_with(prompt: Payload) -> tuple[Any, Any, Any]:
     """The release, the thinking setting and the working mode, which Claude Code notes on a prompt's line."""
     line = next((each for each in map(parse_json, prompt.raw) if at(each, "type") == "user"), None)
