@@ -180,7 +180,8 @@ def test_an_advisor_is_not_in_its_requests_fast_mode():
         ("gpt-6-sol", 30),
         ("gpt-5.5", 1440),
         ("deepseek-chat", 120),
-        ("gemini-2.5-pro", 60),
+        ("gemini-2.5-pro", 5),
+        ("mistral-large", 60),
     ],
 )
 def test_a_miss_is_idle_only_once_its_providers_cache_has_run_out(model, minutes):
