@@ -30,7 +30,7 @@ test-python: bundle ## Run pytest without a browser
 	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -n auto --maxprocesses 4 --ignore=tests/browser $(ARGS)
 
 test-notebooks: bundle ## Run the notebooks with nbval
-	$(BIN)/pytest tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadscope tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
 
 test-js: $(NODE_MODULES) ## Run Vitest
 	$(BIN)/npm --prefix js test
