@@ -247,6 +247,14 @@ def test_its_size_is_bounded(logs, kept, monkeypatch):
     assert kept.stat().st_size <= limit
 
 
+def test_the_bound_holds_for_entries_that_are_smaller_than_their_bookkeeping(tmp_path, monkeypatch):
+    cache, names = database.Cache(tmp_path / "cache"), list(map(str, range(5000)))
+    monkeypatch.setattr(database, "MOST_BYTES", 2**18)
+    cache.put(database.Entry(name, tmp_path, [b"row"]) for name in names)
+    assert cache.path.stat().st_size <= 2**18
+    assert 0 < len(cache.get(names)) < len(names)
+
+
 def test_an_interrupt_keeps_what_was_read(logs, monkeypatch, lines_read):
     with monkeypatch.context() as patch:
         patch.setattr(batches, "_LARGEST_BATCH", 1)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -123,14 +124,12 @@ class Cache:
                 return
             logs = {log for (log,) in db.execute("SELECT DISTINCT log FROM entries")}
             gone = {log for log in logs.difference(map(bytes, present)) if not os.path.exists(log)}  # noqa: PTH110
-            dropped, size = [], 0
-            if gone or self.path.stat().st_size > MOST_BYTES:
-                for key, log, own in db.execute(
-                    "SELECT key, log, bytes FROM entries ORDER BY used DESC, bytes"
-                ):
-                    size += 0 if log in gone else own
-                    dropped += [(key,)] * (log in gone or size > 0.8 * MOST_BYTES)
-            db.executemany("DELETE FROM entries WHERE key = ?", dropped)
+            if gone:
+                entries = db.execute("SELECT key, log FROM entries")
+                _drop(db, [key for key, log in entries if log in gone])
+            # SQLite's own share of the file grows as entries get smaller, so only the file can tell.
+            while (size := self.path.stat().st_size) > MOST_BYTES and _drop(db, _past(db, MOST_BYTES / size)):
+                pass
 
     def clear(self) -> None:
         try:
@@ -174,6 +173,19 @@ class Cache:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 with suppress(OSError):
                     self._remove()
+
+
+def _past(db: sqlite3.Connection, share: float) -> list[bytes]:
+    """The entries that were unused the longest, and must go for the rest to fit well into that share."""
+    entries = db.execute("SELECT key, bytes + 1 FROM entries ORDER BY used DESC, bytes").fetchall()
+    sums = list(accumulate(size for _, size in entries))
+    return [key for (key, _), size in zip(entries, sums, strict=True) if size > 0.8 * share * sums[-1]]
+
+
+def _drop(db: sqlite3.Connection, keys: list[bytes]) -> bool:
+    db.executemany("DELETE FROM entries WHERE key = ?", zip(keys))
+    db.commit()
+    return bool(keys)
 
 
 def _key(name: str) -> bytes:
