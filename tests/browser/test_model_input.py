@@ -264,7 +264,11 @@ def test_thousands_of_messages_open_at_the_latest_in_a_bounded_dom(tab: InputTab
         assert tab.current.locator("..").get_attribute("data-index") in tab.places()
         assert tab.panel.locator("*").count() < 1500
 
-    tab.list.evaluate("(list) => { list.scrollTop = list.scrollHeight / 2; }")
+    # The click brings a render before the scroll's event.
+    tab.list.evaluate("""(list) => {
+      list.scrollTop = list.scrollHeight / 2;
+      list.getRootNode().querySelector(".input-bar [aria-expanded]").click();
+    }""")
     expect(tab.current).to_contain_text(re.compile(r"2,\d{3}$"))
     expect(tab.current).to_be_in_viewport()
     tab.outline.press("Home")

@@ -40,7 +40,7 @@ export function VirtualList({ count, ...props }: Props) {
   const rows = useVirtualRows(viewport, { count, estimateSize: props.estimate, overscan: 6 });
   const [reading, setReading] = useState({ current: props.start });
   // Until the user scrolls, an item that was jumped to stays at the top, whatever heights arrive.
-  const hold = useRef({ isPinned: true, top: 0, clicked: -1 }).current;
+  const hold = useRef({ isPinned: true, isPlaced: false, top: 0, clicked: -1 }).current;
   const current = Math.min(reading.current, count - 1);
   const focus = () => viewport.current?.focus({ preventScroll: true });
 
@@ -55,6 +55,7 @@ export function VirtualList({ count, ...props }: Props) {
   useImperativeHandle(props.handle, () => ({
     jump: (index) => {
       hold.isPinned = true;
+      hold.isPlaced = false;
       setReading({ current: index });
     },
     reveal: (index) => {
@@ -67,10 +68,14 @@ export function VirtualList({ count, ...props }: Props) {
 
   // The focus would fall to the page with its item, and the next key would reach the notebook.
   const focused = viewport.current?.querySelector(":focus");
+  // A render can come between a scroll and its event, and must not take that scroll back.
+  const hasMoved =
+    hold.isPinned && hold.isPlaced && Math.abs((viewport.current?.scrollTop ?? 0) - hold.top) >= 1;
   useLayoutEffect(() => {
     const element = viewport.current;
     if (focused && !focused.isConnected) focus();
-    if (!hold.isPinned || !element?.clientHeight) return;
+    hold.isPlaced = hold.isPinned && Boolean(element?.clientHeight);
+    if (!element || !hold.isPlaced || hasMoved) return;
     element.scrollTop = rows.getOffsetForIndex(current, "start")?.[0] ?? 0;
     const hit = element.querySelector(`[data-index="${current}"] [data-current]`);
     if (hit) bringIntoView(hit, element);
