@@ -47,7 +47,8 @@ def _in_turn(
     """From its end, so that each run knows what came of it."""
     next_run: Record | None = None
     is_edited, is_committed, passed = False, False, set[str]()
-    for call in reversed(work):
+    first = next(at for at, call in enumerate(work) if call.key in doubtful)
+    for call in reversed(work[first:]):
         if _edits_code(call):
             is_edited, is_committed = True, False
         command = command_of(call)

@@ -24,19 +24,20 @@ _LAST_OF_GEMINI = re.compile(
 )
 _TAIL_CHARS = 200
 
+# A line starts with \n here, which is found several times faster than ^.
 _SUMMARY = re.compile(
     # pytest, Jest, Vitest, Cargo, Mocha and Playwright count each outcome.
-    r"^(?:=+ | *Tests:? +|test result: \w+\. | +)?((?:\d+ (?:failed|passed|failing|passing|skipped|errors?"
+    r"\n(?:=+ | *Tests:? +|test result: \w+\. | +)?((?:\d+ (?:failed|passed|failing|passing|skipped|errors?"
     r"|xfailed|xpassed|warnings?|deselected|ignored|measured|total|todo|flaky)(?:[,;] | \| )?)+)"
     r"(?: in [\d.]+m?s| \(|;|\d+ filtered| *=*$)"
     # unittest, RSpec and Maven count the failures.
-    r"|^FAILED \((\w+=\d+(?:, \w+=\d+)*)\)$|^\d+ examples?, (\d+ failures?)"
+    r"|\nFAILED \((\w+=\d+(?:, \w+=\d+)*)\)$|\n\d+ examples?, (\d+ failures?)"
     r"|Tests run: \d+, (Failures: \d+, Errors: \d+)(?:, Skipped: \d+)?$",
     re.MULTILINE,
 )
 _COUNTED = re.compile(r"(\d+) (fail|error|pass)|(fail|error)\w*[=:] ?(\d+)", re.IGNORECASE)
-_GO_TEST = re.compile(r"^--- (FAIL|PASS): ", re.MULTILINE)
-_GO_PACKAGE = re.compile(r"^(FAIL|ok) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])", re.MULTILINE)
+_GO_TEST = re.compile(r"\n--- (FAIL|PASS): ")
+_GO_PACKAGE = re.compile(r"\n(FAIL|ok) *\t\S+[\t ](?:[\d.]+s|\(cached\)|\[\w+ failed\])")
 _SEARCHED_CHARS = 50_000
 
 
@@ -68,7 +69,8 @@ def edges_of(result: str) -> str:
 
 def tests_in(result: str) -> TestRun | None:
     """What a test runner reports, whatever the command's exit code. None if none does."""
-    tail = without_escapes(result[-_SEARCHED_CHARS:])
+    tail = f"\n{result[-_SEARCHED_CHARS:]}"
+    tail = without_escapes(tail) if "\x1b" in tail else tail
     counts = {"fail": 0, "error": 0, "pass": 0}
     is_summed = False
     for summary in _SUMMARY.finditer(tail):
