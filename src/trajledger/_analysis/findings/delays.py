@@ -1,6 +1,5 @@
 """Retry storms, and work that never finished."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -17,8 +16,6 @@ from .finding import Finding, finding_of
 LEAST_FAILED_ATTEMPTS = 3
 _LIMITS = frozenset(("timeout", "timeout_ms", "yield_time_ms"))
 _BEGUN_MS = 30_000
-# mini-SWE-agent ends its run on this command, and logs no result for it.
-_SUBMITS = re.compile(r"echo (?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_FINAL_OUTPUT")
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
@@ -107,7 +104,7 @@ def _could_hang(evidence: Evidence, call: Record) -> bool:
     if call.action in ("read", "search", "edit", "plan", "finish", "ask", "agent"):
         return False
     command = command_of(call)
-    if commits(command) or is_instant(command) or _SUBMITS.match(command) or work_of(command)[:3] == "gh ":
+    if commits(command) or is_instant(command) or work_of(command)[:3] == "gh ":
         return False
     # It would have been stopped in time, so the log was copied while it ran.
     return _LIMITS.isdisjoint(evidence.arguments(call))

@@ -40,10 +40,14 @@ def _timed(call: Record, result: Message) -> tuple[Record, float | None]:
         # Results may be written together, when the slowest is in.
         is_late = call.kind == "subtool" and result.start is None
         start, end = (start, start + took) if start and not is_late else ((end or 0) - took, end)
-    wait, is_estimated = wait if wait and wait >= LEAST_WAIT_MS else None, took is None and result.waited
-    return replace(
-        call, start=start, estimated=is_estimated, wait_ms=wait, took_ms=None if start else took
-    ), end
+    timed = replace(
+        call,
+        start=start,
+        estimated=took is None and result.waited,
+        wait_ms=wait if wait and wait >= LEAST_WAIT_MS else None,
+        took_ms=None if start else took,
+    )
+    return timed, end
 
 
 class Calls:
@@ -158,7 +162,7 @@ class Calls:
             call, end = _timed(call, result)
         elif call.wait_ms or call.took_ms is not None or not call.estimated:
             call = replace(call, estimated=True, wait_ms=None, took_ms=None)
-        if code is None and call.action == "shell":
+        if code is None:
             code = exit_code_of(call, text, result.status)
         return self.update(
             replace(
