@@ -91,14 +91,25 @@ QUOTED = [quoted(f"p{number}", each) for number, each in enumerate(WORK)]
 CLOSING = reply("c5", 8, "Nine.", stop=None, usage=sized(700))
 
 
-def test_a_sub_agent_that_is_only_quoted_counts_with_its_closing_reply(tmp_path):
-    session = read_every_way(tmp_path, *ASKED, *QUOTED, completed(), user("v", 10), reply("b", 11))
+@pytest.mark.parametrize("before_result", [5, 2, 0])
+def test_a_sub_agent_that_is_only_quoted_counts_with_its_closing_reply(tmp_path, before_result):
+    work = *QUOTED[:before_result], completed(), *QUOTED[before_result:]
+    session = read_every_way(tmp_path, *ASKED, *work, user("v", 10), reply("b", 11))
     own = session.requests.query("agent == 'c'")[["model", "input_tokens", "status"]]
     assert own.to_numpy().tolist() == [["claude-small", 500, "ok"], ["claude-small", 700, "ok"]]
     assert session.tools["status"].tolist() == ["ok", "ok", "error"]
     assert (tree(session), len(session.problems)) == ([("Count", "main", "Count")], 0)
     assert session.detail("c/reply/r")["text"] == "Nine."
+    assert session.search("Nine.")["key"].tolist() == ["main/call/t", "c/reply/r"]
+    assert session.search("no such file")["key"].tolist() == ["c/call/y"]
     assert session.view(query="four jars", agent="c").records["key"].tolist() == ["c/call/x"]
+
+
+def test_a_usage_of_zeros_is_not_recorded(tmp_path):
+    zeros = reply("c1", 3, use("x", "Read"), stop=None, usage={"input_tokens": 0, "output_tokens": 0})
+    session = read(tmp_path, *ASKED, QUOTED[0], quoted("p1", zeros), completed())
+    assert session.requests.query("agent == 'c'")["input_tokens"].isna().tolist() == [True, False]
+    assert session.totals()["requests_without_usage"] == 1
 
 
 def test_a_closing_reply_that_is_quoted_too_counts_once(tmp_path):

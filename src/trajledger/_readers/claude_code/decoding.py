@@ -70,7 +70,9 @@ def _reply(entry: Entry, said: entries.Message, blocks: list[Block]) -> Message:
     stop = said.stop_reason
     response = Response(said.id, said.id or entry.uuid, said.model, None, not stop, stop)
     if said.usage:
-        response.usage, response.billing = usage_of(said.usage)
+        usage, response.billing = usage_of(said.usage)
+        # Some providers stream zeros, and the true counts only at the end.
+        response.usage = usage if usage.input_tokens or usage.output_tokens else None
     if entry.cost is not None:
         response.billing = (response.billing or {}) | {"recorded_cost_usd": entry.cost}
     return Message("assistant", entry.uuid, milliseconds(entry.timestamp), blocks, None, None, response)

@@ -18,6 +18,8 @@ class ChainLines(SubsetLines):
         self._family = owner.family
         # Some lines that have not been read yet, which saves going back to the file for them.
         self._held: dict[int, bytes] = {}
+        # Where each line that was moved really is.
+        self.moved: dict[int, int] = {}
 
     def add(self, position: int, line: bytes) -> None:
         self.positions.append(position)
@@ -25,10 +27,20 @@ class ChainLines(SubsetLines):
             self._family.held_bytes += len(line)
             self._held[position] = line
 
+    def move_to_end(self, position: int) -> int:
+        """Its new position is inside the last line, and so is no other line's."""
+        end = self.positions[-1] + 1
+        self.positions = [*(each for each in self.positions if each != position), end]
+        self.moved[end] = self.moved.pop(position, position)
+        return end
+
     def _fetch(self, positions: list[int]) -> dict[int, bytes]:
         found = {position: line for position in positions if (line := self._held.pop(position, None))}
         self._family.held_bytes -= sum(map(len, found.values()))
-        return found | super()._fetch([position for position in positions if position not in found])
+        rest = {
+            self.moved.get(position, position): position for position in positions if position not in found
+        }
+        return found | {rest[position]: line for position, line in super()._fetch(sorted(rest)).items()}
 
 
 class Sidechains:

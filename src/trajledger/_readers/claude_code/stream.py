@@ -24,6 +24,7 @@ from .parser import TranscriptParser
 from .quoted import unquoted
 from .saved_output import saved_output
 from .sent import Sent
+from .sidechains import ChainLines
 
 # How many lines past the start of a response a page would rather start at a prompt.
 _PATIENCE = 300
@@ -125,7 +126,8 @@ class TranscriptStream(LineAgent):
         return record.lines[-1] in self.member.saved
 
     def is_plain(self, record: Record) -> bool:
-        return super().is_plain(record) and not self.has_saved_output(record)
+        is_moved = isinstance(self.lines, ChainLines) and self.lines.moved
+        return super().is_plain(record) and not self.has_saved_output(record) and not is_moved
 
     def _blob_at(self, position: int) -> list[InputMessage]:
         if (unit := self.units([position]).get(position)) is None:

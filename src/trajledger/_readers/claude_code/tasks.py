@@ -22,6 +22,8 @@ class Tasks:
     def __init__(self, builder: Builder, member: Member, from_top: bool) -> None:
         self._builder, self._member, self._family, self._from_top = builder, member, member.family, from_top
         self._quoted: dict[str | None, ChainLines] = {}
+        # The position of each call's result that has a closing reply.
+        self._closings: dict[str, int] = {}
 
     def call(self, call: Record, arguments: str) -> None:
         asked, spawns = parse_json(arguments), self._builder.spawns
@@ -48,6 +50,10 @@ class Tasks:
             self._quoted[child] = lines = ChainLines(self._member)
             family.quoted[child] = Member(family, child, lines, time, is_quoted=True)
         self._quoted[child].add(position, line)
+        if call and call.key in self._closings:
+            # Progress lines may be written after the result.
+            self._closings[call.key] = self._quoted[child].move_to_end(self._closings[call.key])
+            family.quoted[child].is_outdated = True
 
     def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
         told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
@@ -56,8 +62,10 @@ class Tasks:
         self._name_child(call, named or task.child or self._family.child_of_call.get(call.call_id or ""))
         if named:
             self._builder.children[named] = True
-        if task.child in self._quoted and fields(told, "usage"):
-            self._quoted[task.child].add(self._builder.position, line)
+        if fields(told, "usage"):
+            self._closings[call.key] = self._builder.position
+            if task.child in self._quoted:
+                self._quoted[task.child].add(self._builder.position, line)
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)
