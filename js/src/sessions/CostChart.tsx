@@ -20,7 +20,9 @@ export function CostChart({ bars, range, onBrush }: Props) {
   const anchor = useRef<number | null>(null);
   const [pointed, setPointed] = useState<number | null>(null);
   const [draft, setDraft] = useState<Pair | null>(null);
-  const held = range && barsIn(bars, range);
+  // What was sent, until the kernel has taken it.
+  const [sent, setSent] = useState<{ brush: Pair | null } | null>(null);
+  const held = sent ? sent.brush : range && barsIn(bars, range);
   const brush = draft ?? held;
   useBars(host, bars, brush);
 
@@ -49,11 +51,16 @@ export function CostChart({ bars, range, onBrush }: Props) {
     return barAt(bars, (event.clientX - left) / width);
   }
 
-  /** The same bars again lift the brush. */
-  async function choose(chosen: Pair): Promise<void> {
-    await onBrush(String(chosen) === String(held) ? null : rangeOf(bars, chosen));
+  async function send(brush: Pair | null): Promise<void> {
+    const change = { brush };
+    setSent(change);
     setDraft(null);
+    await onBrush(brush && rangeOf(bars, brush));
+    setSent((latest) => (latest === change ? null : latest));
   }
+
+  /** The same bars again lift the brush. */
+  const choose = (chosen: Pair) => send(String(chosen) === String(held) ? null : chosen);
 
   function onKeyDown(event: KeyboardEvent): void {
     const moves: Record<string, number> = {
@@ -66,10 +73,10 @@ export function CostChart({ bars, range, onBrush }: Props) {
     if (move !== undefined) {
       const to = clamp(move, 0, last);
       anchor.current = event.shiftKey ? (anchor.current ?? cursor) : null;
-      if (anchor.current !== null) void onBrush(rangeOf(bars, ordered(anchor.current, to)));
+      if (anchor.current !== null) void send(ordered(anchor.current, to));
       setPointed(to);
     } else if (event.key === "Enter" || event.key === " ") void choose([cursor, cursor]);
-    else if (event.key === "Escape" && range) void onBrush(null);
+    else if (event.key === "Escape" && brush) void send(null);
     else return;
     event.preventDefault();
   }
@@ -124,7 +131,7 @@ export function CostChart({ bars, range, onBrush }: Props) {
                     key(series),
                     <span key="cost">{amount(cost).least}</span>,
                   ])}
-                {!range && <small>{labels.brush}</small>}
+                {!held && <small>{labels.brush}</small>}
               </div>
             </div>
           )}

@@ -11,6 +11,7 @@ import type { Act, Line } from "./source";
 
 // sessions.css has the same.
 const [ROW_HEIGHT, HEADING_HEIGHT] = [30, 28];
+const LINE_KEYS = ["Enter", " ", "p", "P", "ArrowLeft", "ArrowRight"];
 
 interface Props {
   frame: Frame;
@@ -28,6 +29,8 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
   const order = JSON.stringify(frame.controls);
   const pages = useMemo(() => new Pages(), [order]);
   const [cursor, setCursor] = useState<number | null>(null);
+  // Keys that were pressed on lines that had not come yet.
+  const [early, setEarly] = useState<{ key: string; index: number }[]>([]);
   const rows = useVirtualRows(grid, {
     count: frame.lines,
     estimateSize: () => ROW_HEIGHT,
@@ -37,6 +40,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
   useLayoutEffect(() => {
     grid.current?.scrollTo({ top: 0 });
     setCursor(null);
+    setEarly([]);
   }, [order]);
 
   // One call at a time, so that a drag of the scrollbar asks only for where it has got to.
@@ -65,18 +69,32 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
     if (passing !== null) onOpen({ sessions: [session, passing], key: null, searches: false });
   }
 
+  function press(key: string, line: Line): void {
+    if (line.type === "session" && key === " ") onTick(line.session);
+    else if (line.type === "session" && key.toLowerCase() === "p") pair(line);
+    else if (key === "Enter" || key === " ") choose(line);
+    else if ("id" in line && key === (line.is_open ? "ArrowLeft" : "ArrowRight")) choose(line);
+  }
+
+  useEffect(() => {
+    const [next, ...later] = early;
+    const line = next && pages.line(frame, next.index);
+    if (!line) return;
+    setEarly(later);
+    press(next.key, line);
+  });
+
   function onKeyDown(event: KeyboardEvent): void {
     if (event.target !== grid.current || event.altKey || event.ctrlKey || event.metaKey) return;
     const to = cursorAfter(event.key, cursor, [first, last + 1], frame.lines);
-    const line = cursor === null ? undefined : pages.line(frame, cursor);
-    const folds = line && "id" in line && event.key === (line.is_open ? "ArrowLeft" : "ArrowRight");
     if (to !== null) {
       setCursor(to);
       rows.scrollToIndex(to);
-    } else if (line?.type === "session" && event.key === " ") onTick(line.session);
-    else if (line?.type === "session" && event.key.toLowerCase() === "p") pair(line);
-    else if (line && (folds || event.key === "Enter" || event.key === " ")) choose(line);
-    else return;
+    } else if (cursor !== null && LINE_KEYS.includes(event.key)) {
+      const line = pages.line(frame, cursor);
+      if (line) press(event.key, line);
+      else setEarly([...early, { key: event.key, index: cursor }]);
+    } else return;
     event.preventDefault();
   }
 
