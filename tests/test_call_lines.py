@@ -234,6 +234,7 @@ def test_an_update_has_its_task_s_title_but_not_in_a_report_without_that(
     )
     assert "#1 Dry with" in whole
     assert KEY[:14] not in whole
+    assert "`#1 Pick leaves` → completed" in view.to_markdown()
     view.show(updates)
     subjects = [row["summary"]["subject"] for row in Browser(view).rows()]
     assert subjects == ["#1", "#1 Pick leaves", f"#1 Dry with {KEY}"]

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._analysis.bounds import cost_text, output_text
 from .._analysis.words import shortened
+from .._export.prose import without_markdown
 from .._model.text import one_line
 from .._redact import redact
 from .._scan.display import by_cost, sums_of, sums_text
@@ -39,5 +40,6 @@ def scan_summary_text(summary: dict[str, Any]) -> str:
 
 def _session_cells(row: dict[str, Any]) -> list[str]:
     counts = ("–" if row[name] is None else figure(row[name]) for name in ("requests", "input_tokens"))
-    name, title = (shortened(one_line(row[n] or ""), _TITLE_CHARS) for n in ("session", "title"))
+    texts = row["session"], without_markdown(row["title"] or "")
+    name, title = (shortened(one_line(text), _TITLE_CHARS) for text in texts)
     return [cost_text(row, brief=True), *counts, output_text(row, brief=True), f"{name}  {title}".rstrip()]

@@ -13,6 +13,7 @@ from .._analysis.findings.advice import saving_text
 from .._analysis.reported import HigherTotals, higher_text, higher_totals
 from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import bounded_count, counted, duration
+from .._export.prose import without_markdown
 from .._export.session_redactor import redactor_for
 from .._model import columns
 from .._model.entities import Problem
@@ -66,7 +67,7 @@ def summary_text(summary: dict[str, Any]) -> str:
         "time": time_span(agents),
         "complete": "yes" if summary["complete"] else "no, the log is cut short",
     }
-    lines = [preview(summary["title"]), "", *figure_lines(facts, summary)]
+    lines = [without_markdown(preview(summary["title"])), "", *figure_lines(facts, summary)]
     if findings:
         cells = list(map(_finding_cells, findings))
         lines += aligned({"cost": 9, "time": 11}, "findings, worst first", cells, _MOST_FINDINGS)

@@ -29,6 +29,7 @@ from .._view.protocol.detail import AgentInfo, Detail
 from .._view.selection import kept_keys
 from .._view.state import ALL_AGENTS, ViewState
 from .._view.texts import Texts
+from .prose import without_markdown
 from .redaction import Redactor
 from .slice_title import slice_title
 
@@ -68,7 +69,7 @@ class Excerpt:
         filters = self.layout.filters
         if filters.narrows or filters.agent not in (MAIN_AGENT, ALL_AGENTS) or self._lacks_first_prompt():
             return slice_title(self.layout, self.redactor, self._own_label())
-        return preview(self.redactor.text(self.snapshot.title))
+        return without_markdown(preview(self.redactor.text(self.snapshot.title)))
 
     def filters(self) -> Controls:
         controls = ViewState(self.layout.filters).controls()

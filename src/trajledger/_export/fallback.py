@@ -23,6 +23,7 @@ from .excerpt import Excerpt
 from .files import redaction_note
 from .findings import findings_in
 from .lanes import WIDTH, lanes_svg
+from .prose import without_markdown
 from .wording import filters_text, place_text, stakes_text, totals_text
 
 _ROWS, _FINDINGS, _NOTES = 12, 5, 10
@@ -139,7 +140,11 @@ def _redacted_row(excerpt: Excerpt, record: Record) -> str:
 def _row(record: Record, call: CallSummary | None) -> str:
     """It goes inside a `code` element."""
     start, took = timestamp(record.start), elapsed(record.start, record.end)
-    status, asked, result = record.shown_status, shortened(record.preview, _PREVIEW_CHARS), ""
+    status, asked, result = (
+        record.shown_status,
+        shortened(without_markdown(record.preview), _PREVIEW_CHARS),
+        "",
+    )
     if call:
         asked = asked_text(call, _PREVIEW_CHARS)
         result = ", ".join(filter(None, (outcome_text(call), shortened(call.result, _RESULT_CHARS))))

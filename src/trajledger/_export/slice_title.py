@@ -14,6 +14,7 @@ from .._model.entities import CALL_KINDS, Kind, Record
 from .._model.text import one_line
 from .._store.snapshot import Located
 from .._view.layout import Layout
+from .prose import without_markdown
 from .redaction import Redactor
 from .wording import time_text
 
@@ -32,7 +33,7 @@ def slice_title(layout: Layout, redactor: Redactor, label: str | None) -> str:
         query = _cut(redactor.query(filters.query, filters.regex), _CHARS)
         subject = say('{} with "{}"', counted(totals.records, "record"), query)
     elif said := label or _prompt(layout, redactor):
-        subject = _cut(said, _CHARS)
+        subject = _cut(without_markdown(said), _CHARS)
     elif totals.tool_calls:
         subject = counted(totals.tool_calls, "tool call") + _tools(layout, redactor.text)
     else:

@@ -10,6 +10,7 @@ import pandas as pd
 from .._analysis.bounds import Row, cost_text, output_text, summed_bounds
 from .._analysis.run_sums import SUM_WORDS
 from .._analysis.words import counted, say, shortened
+from .._export.prose import without_markdown
 from .._export.wording import bound_html
 from .._model.text import one_line
 from .fingerprints import is_row
@@ -134,6 +135,8 @@ def _cell(name: str, row: Row) -> str:
         return _bound(cost_text if name == "cost_usd" else output_text, row)
     if pd.isna(value := row[name]):
         return _text("", 0) if name == "title" else "–"
+    if name == "title":
+        value = without_markdown(value)
     if name == "start":
         return f"{value:%Y-%m-%d %H:%M}"
     if name == "score":

@@ -9,6 +9,7 @@ from ..._analysis.run_sums import SUM_WORDS
 from ..._analysis.words import counted, shortened
 from ..._model.text import preview
 from ..files import redaction_note
+from ..prose import without_markdown
 from ..redaction import Redact, Redactor
 from ..session_redactor import redactor_for
 from .markup import TINTS, faint, quoted, tag
@@ -33,7 +34,7 @@ class ComparisonPage:
         redactor = redactor or redactor_for(snapshots[0], self.redact, snapshots[1])
         titles = "".join(
             f'<div style="margin-bottom:3px">{tag(side, TINTS[f"only_{side}"])} '
-            f"{quoted(shortened(preview(redactor.text(snapshot.title)), 120))}</div>"
+            f"{quoted(shortened(without_markdown(preview(redactor.text(snapshot.title))), 120))}</div>"
             for side, snapshot in zip("ab", snapshots, strict=True)
         )
         steps = StepsTable(self._steps, snapshots, redactor, opener).html() if self._steps else ""

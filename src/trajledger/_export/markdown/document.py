@@ -23,6 +23,7 @@ ISSUE_CHARS = 60_000
 LEAST_TOTAL_CHARS = 2_000
 # Of a payload. With less it says nothing, so records go instead.
 _LEAST_SHARE = 120
+_TITLE_CHARS = 120
 
 
 def markdown_of(
@@ -102,7 +103,7 @@ class _Document:
         title = one_line(self._title)
         is_own = self._is_titled and len(title) <= (chars or len(title))
         return [
-            f"# {title if is_own else code(title, chars)}",
+            f"# {title if is_own else code(title, min(chars or _TITLE_CHARS, _TITLE_CHARS))}",
             note,
             f"{len(self._records):,} of {excerpt.snapshot.row_count:,} records of session "
             f"{code(excerpt.session, chars)}{', whose log is cut short' * excerpt.snapshot.cut_short}. "

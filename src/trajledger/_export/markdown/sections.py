@@ -67,7 +67,9 @@ def _head(detail: Detail, call: CallSummary | None, has_times: bool) -> str:
 def _line(detail: Detail, call: CallSummary) -> str:
     """Without the texts that follow it whole."""
     roles = {piece.role for piece in detail.call.pieces} if detail.call else set()
-    asked = "" if roles & {"command", "arguments", "question"} else asked_text(call, _LINE_CHARS)
+    # The arguments of a task's update have only its number.
+    is_told = roles & {"command", "question"} or ("arguments" in roles and not call.subject.startswith("#"))
+    asked = "" if is_told else asked_text(call, _LINE_CHARS)
     outcome, wait = outcome_text(call), wait_text(call)
     return (asked and f" {code(asked)}") + (outcome and f" → {outcome}") + (wait and f" · {wait}")
 
