@@ -13,7 +13,7 @@ from .._model.late import pd
 from .._store.frames import frame_of
 from .._store.tables import Tables
 from .cache import Cache, Miss
-from .causes import ResultCosts, miss_cost, refills, result_costs
+from .causes import ResultCosts, miss_cost, refills
 from .context import Context, context_of
 from .context_items import SOURCES
 from .context_parts import ContextParts
@@ -63,6 +63,7 @@ class Analysis:
 
     @cached_property
     def findings(self) -> list[Finding]:
+        self._require_intact()
         tables = self.tables
         with collector_paused():
             evidence = Evidence(
@@ -76,7 +77,8 @@ class Analysis:
 
     @cached_property
     def parts(self) -> ContextParts:
-        return ContextParts(self._context, self.tables.request_rows, self._sizes())
+        self._require_intact()
+        return ContextParts(self._context, self.tables.request_rows, self._sizes, self.tables.snapshot)
 
     @cached_property
     def missed_rows(self) -> frozenset[int]:
@@ -102,20 +104,23 @@ class Analysis:
         return time_split(self.tables.record_rows, self.tables.request_rows, self.tables.snapshot)
 
     def tool_costs_frame(self) -> pd.DataFrame:
+        self._require_intact()
         costs, records = self._results, [result.record for result in self._context.results]
+        rereads, first_read, reread = np.array(list(map(costs.of, range(len(records))))).reshape(-1, 3).T
         frame = frame_of(
             columns.TOOL_COSTS,
             records,
             tokens=costs.tokens,
-            rereads=costs.rereads,
-            first_read_usd=costs.first_read,
-            reread_usd=costs.reread,
-            cost_usd=costs.first_read + costs.reread,
+            rereads=rereads,
+            first_read_usd=first_read,
+            reread_usd=reread,
+            cost_usd=first_read + reread,
         )
         place = {call.key: at for at, call in enumerate(self.tables.call_rows)}
         return frame.iloc[np.argsort([place[record.key] for record in records])].reset_index(drop=True)
 
     def cache_misses_frame(self) -> pd.DataFrame:
+        self._require_intact()
         misses = self._misses
         return frame_of(
             columns.CACHE_MISSES,
@@ -128,9 +133,10 @@ class Analysis:
         )
 
     def compaction_costs_frame(self) -> pd.DataFrame:
+        self._require_intact()
         found = refills(self._context, self._misses, self.priced)
         rows = [
-            self._row_of.get(each.cut.request or "") if each.cut.kind == "compaction" else None
+            self._context.row_of.get(each.cut.request or "") if each.cut.kind == "compaction" else None
             for each in found
         ]
         own, estimate = (
@@ -153,16 +159,11 @@ class Analysis:
         ).sort_values("start", kind="stable", ignore_index=True)
 
     @cached_property
-    def _row_of(self) -> dict[str, int]:
-        return {request.key: row for row, request in enumerate(self.tables.request_rows)}
+    def _context(self) -> Context:
+        return context_of(self.tables.snapshot, self.tables.request_rows)
 
     @cached_property
-    def _context(self) -> Context:
-        self._require_intact()
-        return context_of(self.tables.snapshot, self._row_of)
-
     def _sizes(self) -> Sizes:
-        self._require_intact()
         return Sizes(self._context, self.tables.snapshot)
 
     def _require_intact(self) -> None:
@@ -175,9 +176,7 @@ class Analysis:
 
     @cached_property
     def _results(self) -> ResultCosts:
-        if (tokens := self._sizes().of_results()) is None:
-            tokens = self.parts.result_tokens
-        return result_costs(self._context, tokens, self._misses, self.priced)
+        return ResultCosts(self._context, self._sizes, lambda: self.parts, self._misses, self.priced)
 
 
 def findings_frame(found: list[Finding]) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """What a call asked for, apart from how it was written."""
 
-import json
 from collections.abc import Callable
 from typing import Any
+
+import msgspec
 
 from .._model.entities import Record
 from .._model.json_text import parse_json
@@ -10,6 +11,7 @@ from .._store.snapshot import AgentLog
 
 # A model words these anew each time, and they change nothing of what a call does.
 _COMMENTARY = frozenset(("description", "explanation", "justification", "reason", "timeout", "timeout_ms"))
+_ENCODER = msgspec.json.Encoder(order="sorted")
 
 
 def arguments_of(agent: AgentLog, call: Record) -> str | None:
@@ -32,13 +34,17 @@ def meaning_of(arguments: str | None) -> Any:
 
 def fingerprint(agent: AgentLog, call: Record) -> int | None:
     """A hash of the meaning, as arguments can be whole files. None where the log lacks them."""
+    shown = meaning_of(call.preview) if call.preview.endswith("}") else None
+    # A preview may have folded a text's spaces, unless that is the target, which is kept as it was.
+    if isinstance(shown, dict) and all(it == call.target or " " not in str(it) for it in shown.values()):
+        return hash(_ENCODER.encode(shown))
     return None if (text := arguments_of(agent, call)) is None else fingerprint_of(text)
 
 
 def fingerprint_of(text: str) -> int:
     try:
-        return hash(json.dumps(meaning_of(text), sort_keys=True))
-    except RecursionError:
+        return hash(_ENCODER.encode(meaning_of(text)))
+    except (RecursionError, UnicodeError):
         return hash(text)
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Literal
 
 from .._model.entities import Record, elapsed
@@ -49,6 +50,7 @@ _LEAST_UNEXPLAINED_SHARE = 0.2
 # Anthropic looks 20 blocks back for a cached prompt. A call with its result is two, and reasoning, text and
 # reminders take some more.
 _BLOCKS_PAST_LOOKBACK = 14
+_START = attrgetter("start")
 
 
 @dataclass(frozen=True)
@@ -77,37 +79,18 @@ class Cache:
     """What a session's own counts show of its providers' caches."""
 
     def __init__(self, context: Context, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._calls = calls = context.calls
-        self._caching = {call.request.model for call in calls if call.read or call.write}
-        # These models have been read more from than they reported as written.
-        self._automatic = {call.request.model for call in calls if self._read_unwritten(call)}
-        # For each agent: what outlives a compaction, which is its system prompt and tools.
-        self._first_prompts = {call.request.agent: call.prompt for call in reversed(calls)}
-        self._survivors = {
-            c.request.agent: c.read or 0 for c in calls if c.cut and (c.read or 0) >= _LEAST_LOST
-        }
-        self._lives: list[int] = []
-        for call in calls:
-            request, life = (
-                call.request,
-                _life_ms(call.request.provider, call.request.model, bool(call.write)),
-            )
-            if request.cache_write_1h_tokens:
-                life = max(life, _HOUR_MS)
-            elif (
-                call.previous is not None
-                and not call.write
-                and calls[call.previous].request.model == request.model
-            ):
-                life = self._lives[call.previous]
-            self._lives.append(life)
-        # For each call: the latest prompt, and whether a skill has been loaded since.
-        self._turns: list[tuple[Record | None, bool]] = []
+        self._snapshot, self._calls = snapshot, context.calls
+        self._lives: dict[int, int] = {}
         self._events: dict[str, list[Record]] = {}
 
     def misses(self) -> list[Miss]:
-        found = [miss for call in self._calls if (miss := self._miss(call))]
+        calls, found = self._calls, []
+        for call in calls:
+            if call.previous is not None:
+                before, enough = calls[call.previous], (call.read or 0) + _LEAST_LOST
+                could_lose = before.prompt >= enough or (before.read or 0) + (before.write or 0) >= enough
+                if could_lose and (miss := self._miss(call, call.previous)):
+                    found.append(miss)
         # What every server holds, such as the system prompt, is where all of a session's rerouted reads end.
         shown = Counter(_fallback(miss) for miss in found if miss.reason == "rerouted")
         return [
@@ -117,10 +100,8 @@ class Cache:
             for miss in found
         ]
 
-    def _miss(self, call: Call) -> Miss | None:
-        if call.previous is None:
-            return None
-        previous, read = self._calls[call.previous], call.read or 0
+    def _miss(self, call: Call, number: int) -> Miss | None:
+        previous, read = self._calls[number], call.read or 0
         # A sum over several calls does not tell what any one of them read or left.
         if call.request.summed_calls > 1 or previous.request.summed_calls > 1:
             return None
@@ -132,13 +113,12 @@ class Cache:
             # It may be the sum of several attempts.
             expected = min(expected // previous.request.attempts, call.prompt)
         if call.cut:
-            agent = call.request.agent
-            expected = min(expected, self._survivors.get(agent, self._first_prompts[agent]))
+            expected = min(expected, self._survivors[call.request.agent])
         lost = expected - read
         if lost < _LEAST_LOST or (read and lost < self._rounding(previous)):
             return None
         change = next((record for record in call.since if record.kind == "system"), None)
-        idled = self._idled(call, call.previous)
+        idled = self._idled(call, number)
         if call.cut:
             return Miss(call, previous, lost, "idle", None) if idled and read < _LEAST_LOST else None
         reason: Reason
@@ -149,7 +129,7 @@ class Cache:
         elif idled:
             reason = "idle"
         elif call.read is not None and lost >= _LEAST_UNEXPLAINED_SHARE * expected:
-            reason = self._traced(call, call.previous)
+            reason = self._traced(call, number)
         else:
             return None
         return Miss(call, previous, lost, reason, change if reason == "prompt_changed" else None)
@@ -159,8 +139,8 @@ class Cache:
         before, payload = self._calls[previous], self._snapshot.by_id[call.request.agent].source.payload
         if told_change(request := payload(call.request)):
             return "prompt_changed"
-        (old, had_skill), new = self._turn_of(previous), _prompt_in(call)
-        sent = [sent_with(payload(each)) if old and new and each else (None,) * 3 for each in (old, new)]
+        old, had_skill = self._turn_of(before) if (new := _prompt_in(call)) else (None, False)
+        sent = [sent_with(payload(old)), sent_with(payload(new))] if old and new else [(None,) * 3] * 2
         releases, thinking, modes = zip(*sent, strict=True)
         between = [*call.since, *self._events_between(before, call)]
         if any(map(ends_process, between)) or _differ(*releases):
@@ -180,10 +160,12 @@ class Cache:
         elif shrinkage >= (_LEAST_LOST if is_automatic else 1):
             return "history_trimmed"
         # A skill's own settings hold until the turn ends.
-        if any(map(loads_skill, call.since)) or (had_skill and new):
+        if any(map(loads_skill, call.since)) or had_skill:
             return "skill"
-        options = [thinking_options(each) for each in (payload(before.request), request)]
-        if thinking[0] != thinking[1] or options[0] != options[1] or any(map(sets_effort, call.since)):
+        if thinking[0] != thinking[1] or any(map(sets_effort, call.since)):
+            return "thinking_changed"
+        has_options = request.setup.options is not None
+        if has_options and thinking_options(request) != thinking_options(payload(before.request)):
             return "thinking_changed"
         if _differ(*modes):
             return "mode_changed"
@@ -219,17 +201,15 @@ class Cache:
         return {calls[call.previous].row: at for at, call in enumerate(calls) if call.previous is not None}
 
     def _events_between(self, before: Call, call: Call) -> list[Record]:
-        """Those that bear on the cache. The model is sent no event, so they are not among `since`."""
+        """The model is sent no event, so they are not among `since`."""
         if (events := self._events.get(agent := call.request.agent)) is None:
-            timed = (
-                each for each in self._snapshot.by_id[agent].records() if each.kind == "event" and each.start
-            )
-            telling = (each for each in timed if ends_process(each) or trims_history(each))
-            events = self._events[agent] = sorted(telling, key=_start)
+            records = self._snapshot.by_id[agent].records()
+            timed = [each for each in records if each.kind == "event" and each.start]
+            events = self._events[agent] = sorted(timed, key=_START)
         since, until = before.request.end or before.sent, call.request.end or call.sent
         if since is None or until is None:
             return []
-        return events[bisect(events, since, key=_start) : bisect(events, until, key=_start)]
+        return events[bisect(events, since, key=_START) : bisect(events, until, key=_START)]
 
     def _rounding(self, call: Call) -> int:
         model = call.request.model
@@ -246,19 +226,18 @@ class Cache:
             turn.append(self._calls[at])
         return turn[-1].prompt if any(each.request.usage.reasoning_tokens for each in turn) else None
 
-    def _turn_of(self, number: int) -> tuple[Record | None, bool]:
-        for call in self._calls[len(self._turns) : number + 1]:
-            prompt, has_skill = _prompt_in(call), any(map(loads_skill, call.since))
-            if prompt is None and call.previous is not None:
-                prompt, had_skill = self._turns[call.previous]
-                has_skill |= had_skill
-            self._turns.append((prompt, has_skill))
-        return self._turns[number]
+    def _turn_of(self, call: Call) -> tuple[Record | None, bool]:
+        """The latest prompt, and whether a skill has been loaded since."""
+        since = list(call.since)
+        while (prompt := _prompt_in(call)) is None and call.previous is not None:
+            call = self._calls[call.previous]
+            since += call.since
+        return prompt, any(map(loads_skill, since))
 
     def _left_by(self, call: Call) -> int:
         """The tokens in the cache after a call."""
         model = call.request.model
-        if model not in self._caching:
+        if not (call.read or call.write or model in self._caching):
             return 0
         if call.write is None or model in self._automatic:
             return call.prompt
@@ -269,13 +248,43 @@ class Cache:
         request = call.request
         latest = request.end if request.estimated or request.attempts > 1 else None
         gap = elapsed(self._calls[previous].sent, latest or call.sent)
-        return gap is not None and gap > self._lives[previous]
+        return gap is not None and gap > self._life_after(previous)
 
-    def _read_unwritten(self, call: Call) -> bool:
-        if call.previous is None or not call.read:
-            return False
-        previous = self._calls[call.previous]
-        return call.read > (previous.read or 0) + (previous.write or 0)
+    def _life_after(self, number: int) -> int:
+        """A call that only reads leaves the cache the life that it had."""
+        call, life = self._calls[number], self._lives.get(number)
+        while life is None and call.previous is not None:
+            before, request = self._calls[call.previous], call.request
+            if call.write or request.cache_write_1h_tokens or before.request.model != request.model:
+                break
+            life, call = self._lives.get(call.previous), before
+        if life is None:
+            life = _life_ms(call.request.provider, call.request.model, bool(call.write))
+        self._lives[number] = max(life, _HOUR_MS) if call.request.cache_write_1h_tokens else life
+        return self._lives[number]
+
+    @cached_property
+    def _caching(self) -> set[str | None]:
+        return {call.request.model for call in self._calls if call.read or call.write}
+
+    @cached_property
+    def _automatic(self) -> set[str | None]:
+        """These models have been read more from than they reported as written."""
+        calls = self._calls
+        return {
+            call.request.model
+            for call in calls
+            if call.read and call.previous is not None
+            if call.read > (calls[call.previous].read or 0) + (calls[call.previous].write or 0)
+        }
+
+    @cached_property
+    def _survivors(self) -> dict[str, int]:
+        """For each agent: what outlives a compaction, which is its system prompt and tools."""
+        first = {call.request.agent: call.prompt for call in reversed(self._calls)}
+        return first | {
+            c.request.agent: c.read for c in self._calls if c.cut and c.read and c.read >= _LEAST_LOST
+        }
 
 
 def _fallback(miss: Miss) -> tuple[str | None, int | None]:
@@ -290,12 +299,9 @@ def _differ(old: object, new: object) -> bool:
     return bool(old and new and old != new)
 
 
-def _start(record: Record) -> float:
-    return record.start or 0
-
-
 def _prompt_in(call: Call) -> Record | None:
     """The one that began its turn, if it is the turn's first."""
-    prompts = (each for each in call.since if each.kind == "user" and each.turn == call.request.turn)
-    first = next(prompts, None)
-    return None if first is None or any(e.action and e.turn == first.turn for e in call.since) else first
+    for first in call.since:
+        if first.kind == "user" and first.turn == call.request.turn:
+            return None if any(each.action and each.turn == first.turn for each in call.since) else first
+    return None

@@ -3,26 +3,17 @@
 No token is charged twice. A result is charged as if the cache had held, and the rest goes to the miss.
 """
 
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 
-import numpy as np
-
-from .._model.block import Floats, Ints
 from .._model.entities import Record
 from .cache import Miss
 from .context import Call, Context
-from .context_sums import ContextSums
+from .context_parts import ContextParts
+from .context_sizes import Sizes
 from .pricing import Priced
-
-
-@dataclass(frozen=True)
-class ResultCosts:
-    """A value for each of `Context.results`."""
-
-    tokens: Ints
-    rereads: Ints
-    first_read: Floats
-    reread: Floats
 
 
 @dataclass(frozen=True)
@@ -46,7 +37,7 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
     found = []
     for cut in context.cuts:
         if (call := after.get(cut.key)) is None:
-            found.append(Refill(cut, None, None, None, np.nan))
+            found.append(Refill(cut, None, None, None, nan))
             continue
         before = None if call.previous is None else context.calls[call.previous].prompt
         tokens = max(0, call.prompt - (call.read or 0) - lost.get(call.row, 0))
@@ -54,59 +45,84 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
     return found
 
 
-def result_costs(context: Context, tokens: Ints, misses: list[Miss], priced: Priced) -> ResultCosts:
-    """`tokens` has the size of each result."""
-    calls, sums = context.calls, ContextSums(context)
-    lost = {miss.call.row: miss.lost_tokens for miss in misses}
-    # For each call: what it read from the cache, or would have but for a miss.
-    cached = [(call.read or 0) + lost.get(call.row, 0) for call in calls]
-    first = _first_readers(context)
-    size: Floats = tokens.astype(np.float64)
-    holders = sums.over_holders(np.ones(len(calls)))
-    is_read = (first >= 0) & (holders > 0)
-    new = np.bincount(first[is_read], size[is_read], len(calls)).astype(np.float64)
-    first_rates, carry_rates = _rates(calls, np.array(cached), new, sums.over_held(size) - new, priced)
+class ResultCosts:
+    """A result is named by its place in `Context.results`."""
 
-    rereads = np.rint(holders).astype(np.int64) - is_read
-    known_rates = np.nan_to_num(carry_rates)
-    reread_rate = np.maximum(sums.over_holders(known_rates) - is_read * np.append(known_rates, 0)[first], 0)
-    if (is_unpriced := np.isnan(carry_rates)).any():
-        reread_rate[sums.over_holders(is_unpriced.astype(np.float64)) > 0.5] = np.nan
-    reread_rate[rereads == 0] = 0
-    first_rate = np.where(is_read, np.append(first_rates, 0)[first], 0)
-    return ResultCosts(tokens, rereads, size * first_rate, size * reread_rate)
+    def __init__(
+        self,
+        context: Context,
+        sizes: Sizes,
+        parts: Callable[[], ContextParts],
+        misses: list[Miss],
+        priced: Priced,
+    ) -> None:
+        self._calls, self._priced = context.calls, priced
+        self.tokens = [round(item.tokens) for item in context.results]
+        # For each result: the first call that held it, and later ones that add it (1) or drop it (-1).
+        self._first, self._changes = [-1] * len(self.tokens), defaultdict[int, list[tuple[int, int]]](list)
+        # For each call: what it paid for a token of the results that it was the first to hold, and of others.
+        self._first_rates, self._carry_rates = list[float](), list[float]()
+        self._charge({miss.call.row: miss.lost_tokens for miss in misses}, sizes, parts)
+        self._holders = self._onwards([1] * len(self._calls))
+        self._unpriced = self._onwards(lacks) if any(lacks := list(map(isnan, self._carry_rates))) else None
+        self._rates = self._onwards([0 if isnan(rate) else rate for rate in self._carry_rates])
 
+    def of(self, result: int) -> tuple[int, float, float]:
+        """Its re-reads, and the cost of its first read and of those."""
+        if (first := self._first[result]) < 0:
+            return 0, 0.0, 0.0
+        changes, tokens = [(first, 1), *self._changes.get(result, ())], self.tokens[result]
 
-def _rates(
-    calls: list[Call], cached: Floats, new: Floats, carried: Floats, priced: Priced
-) -> tuple[Floats, Floats]:
-    """What each call paid for a token of its `new` results and of its `carried` ones.
+        def over_holders(sums: list[float]) -> float:
+            return sum(sign * sums[call] for call, sign in changes)
 
-    Sizes are estimates, and a harness may drop results without a word. So where results outgrow their
-    part of the prompt, they share it.
-    """
-    rows = np.array([call.row for call in calls], dtype=np.int64)
-    read_rate, unread_rate = priced.read_rate[rows], priced.unread_rate[rows]
-    prompts = np.array([call.prompt for call in calls], dtype=np.float64)
-    earlier = [call.prompt if call.previous is None else calls[call.previous].prompt for call in calls]
-    # What a compaction's next request did not read from the cache is charged to the compaction.
-    is_uncut = np.array([call.cut is None for call in calls], dtype=np.bool_)
-    first_share = _share(np.maximum(prompts - cached, 0), new) * is_uncut
-    old = np.minimum(earlier, prompts - new * first_share)
-    from_cache = _share(cached, old)
-    carry_rates = from_cache * read_rate + (1 - from_cache) * is_uncut * unread_rate
-    return np.where(is_uncut, first_share * unread_rate, 0), carry_rates * _share(old, carried)
+        rereads, rate = round(over_holders(self._holders)) - 1, 0.0
+        if rereads and self._unpriced and over_holders(self._unpriced):
+            rate = nan
+        elif rereads:
+            rate = max(over_holders(self._rates) - self._carry_rates[first], 0)
+        return rereads, tokens * self._first_rates[first], tokens * rate
 
+    def _charge(self, lost: dict[int, int], sizes: Sizes, parts: Callable[[], ContextParts]) -> None:
+        calls, tokens, first, held = self._calls, self.tokens, self._first, list[int]()
+        read_rates, unread_rates = self._priced.read_rate.tolist(), self._priced.unread_rate.tolist()
+        for number, call in enumerate(calls):
+            new, carried, measured = 0, 0 if call.parent is None else held[call.parent], None
+            for item in call.dropped:
+                if item.result is not None:
+                    carried -= tokens[item.result]
+                    self._changes[item.result].append((number, -1))
+            for at, item in enumerate(call.added):
+                if (result := item.result) is None:
+                    continue
+                if first[result] < 0:
+                    measured = measured or sizes.added_by(call)
+                    first[result], tokens[result] = number, measured[at] if measured else parts().sizes[item]
+                    new += tokens[result]
+                else:
+                    carried += tokens[result]
+                    self._changes[result].append((number, 1))
+            held.append(carried + new)
 
-def _share(part: Floats, whole: Floats) -> Floats:
-    """At most 1."""
-    shares: Floats = np.divide(part, whole, out=np.ones(len(whole)), where=whole > np.maximum(part, 0))
-    return shares
+            # Sizes are estimates, and a harness may drop results without a word. So where results outgrow
+            # their part of the prompt, they share it. What follows a cut and is not cached is the cut's.
+            prompt, row = call.prompt, call.row
+            cached, is_uncut = (call.read or 0) + lost.get(row, 0), call.cut is None
+            fresh = prompt - cached if prompt > cached else 0
+            share = (fresh / new if new > fresh else 1.0) if is_uncut else 0.0
+            old = prompt - new * share
+            if call.previous is not None and calls[call.previous].prompt < old:
+                old = calls[call.previous].prompt
+            hits = cached / old if old > cached and old > 0 else 1.0
+            rate = hits * read_rates[row] + (1 - hits) * is_uncut * unread_rates[row]
+            self._first_rates.append(share * unread_rates[row] if is_uncut else 0.0)
+            self._carry_rates.append(rate * (old / carried) if carried > old and carried > 0 else rate)
 
-
-def _first_readers(context: Context) -> Ints:
-    """For each result, the first call after it, or -1."""
-    reader = {
-        record.key: at for at, call in reversed(list(enumerate(context.calls))) for record in call.since
-    }
-    return np.array([reader.get(result.record.key, -1) for result in context.results], dtype=np.int64)
+    def _onwards(self, values: Sequence[float]) -> list[float]:
+        """For each call, the sum over it and all that go on from it."""
+        sums, at = list(values), len(values)
+        for call in reversed(self._calls):
+            at -= 1
+            if call.parent is not None:
+                sums[call.parent] += sums[at]
+        return sums

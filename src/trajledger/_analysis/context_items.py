@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from .._model.entities import Record, Request
+from .._model.entities import Record
 from .._model.payload import Payload
 
 Source = Literal["system", "user", "injected", "reply", "result", "summary", "unattributed"]
@@ -17,32 +17,23 @@ _IMAGE_TOKENS = 1500
 UNREAD = -1
 
 
-class Item(Struct, frozen=True, gc=False):
+class Item(Struct, eq=False, gc=False):
     record: Record
     # An index into `SOURCES`.
     source: int
     tokens: float
-    # The log gives its size, of which `reasoning` may not be sent back to the model.
-    is_counted: bool = False
-    reasoning: int = 0
     # Its place in `Context.results`, if it is a result of the agent's own.
     result: int | None = None
+    # The log gives its size, of which `reasoning` may not be sent back to the model.
+    is_counted: bool = False
+    reasoning: int | None = None
 
 
-def result_item(record: Record, place: int | None) -> Item:
-    tokens = (record.result_chars or 0) / CHARS_PER_TOKEN + record.images * _IMAGE_TOKENS
-    return Item(record, RESULT, tokens, result=place)
+def result_tokens(record: Record) -> float:
+    return (record.result_chars or 0) / CHARS_PER_TOKEN + record.images * _IMAGE_TOKENS
 
 
-def reply_item(record: Record, request: Request) -> Item | None:
-    """None where the log has no count of its output."""
-    if (tokens := request.output_tokens_estimate) is None:
-        return None
-    is_counted = not request.output_is_lower_bound and not request.charges and request.attempts == 1
-    return Item(record, REPLY, tokens, is_counted, min(tokens, request.usage.reasoning_tokens or 0))
-
-
-def text_item(record: Record, source: int, payload: Payload) -> Item:
+def text_tokens(record: Record, source: int, payload: Payload) -> float:
     """Goes by bytes, since a Chinese character is worth about three Latin ones."""
     texts = (
         payload.text,
@@ -50,4 +41,4 @@ def text_item(record: Record, source: int, payload: Payload) -> Item:
         *(c.arguments for c in payload.calls),
     )
     size = sum(len(text.encode(errors="replace")) for text in texts if text)
-    return Item(record, source, size / CHARS_PER_TOKEN + record.images * _IMAGE_TOKENS)
+    return size / CHARS_PER_TOKEN + record.images * _IMAGE_TOKENS

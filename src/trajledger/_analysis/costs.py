@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from .._model import columns
-from .._model.block import floats
 from .._model.entities import Request
 from .._model.late import pd
 from .._model.text import preview
@@ -22,16 +22,11 @@ _MOST_NAMED = 5
 
 def named_columns(requests: Sequence[Request]) -> dict[str, Any]:
     """What `costs_frame` takes from the table of requests, which has several times as many columns."""
-    values = {
-        "key": np.array([each.key for each in requests], dtype=object),
-        "number": np.arange(1.0, len(requests) + 1),
-        "agent": np.array([each.agent for each in requests], dtype=object),
-        "turn": floats(each.turn for each in requests),
-        "model": np.array([each.model for each in requests], dtype=object),
-        "start": floats(each.start for each in requests),
-        "output_is_lower_bound": floats(each.output_is_lower_bound for each in requests),
-    }
-    return {name: typed(column, columns.REQUESTS[name]) for name, column in values.items()}
+    dtypes, values = columns.REQUESTS, {"number": np.arange(1.0, len(requests) + 1)}
+    for name in ("key", "agent", "turn", "model", "start", "output_is_lower_bound"):
+        dtype = object if dtypes[name] == columns.TEXT else np.float64
+        values[name] = np.fromiter(map(attrgetter(name), requests), dtype, len(requests))
+    return {name: typed(column, dtypes[name]) for name, column in values.items()}
 
 
 def costs_frame(requests: pd.DataFrame | dict[str, Any], priced: Priced) -> pd.DataFrame:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from .._model.block import Floats, Ints, Mask, floats
@@ -29,12 +30,12 @@ def bills_of(requests: Sequence[Request]) -> Bills:
     """
     charges = [(place, charge) for place, request in enumerate(requests) for charge in request.charges]
     places = np.array([*range(len(requests)), *(place for place, _ in charges)], dtype=np.int64)
-    rows = [
-        (*astuple(request.usage), request.cache_write_1h_tokens, request.web_searches) for request in requests
-    ]
-    rows += [(*astuple(charge.usage), None, None) for _, charge in charges]
-    counts = np.array(rows, dtype=np.float64).reshape(-1, len(_COUNTS))
-    np.subtract.at(counts, places[len(requests) :], np.nan_to_num(counts[len(requests) :]))
+    usages = [request.usage for request in requests] + [charge.usage for _, charge in charges]
+    counts = np.full((len(_COUNTS), len(places)), np.nan)
+    for column, name in zip(counts, _COUNTS, strict=True):
+        rows = usages if name in TOKEN_FIELDS else requests
+        column[: len(rows)] = np.fromiter(map(attrgetter(name), rows), np.float64, len(rows))
+    np.subtract.at(counts.T, places[len(requests) :], np.nan_to_num(counts.T[len(requests) :]))
     tariffs = [_tariff(r.provider, r.model, r.speed, r.service_tier, r.region) for r in requests]
     # A request's speed is that of its own model.
     tariffs += [
@@ -43,16 +44,17 @@ def bills_of(requests: Sequence[Request]) -> Bills:
         else replace(tariffs[at], model=charge.model, speed=None)
         for at, charge in charges
     ]
+    uncounted = [r.uncounted_output if r.output_is_lower_bound else 0 for r in requests]
     return {
         "request": places,
         "tariff": np.fromiter(tariffs, object, len(tariffs)),
-        "calls": np.maximum(floats(request.summed_calls for request in requests), 1)[places],
-        "time": floats(r.end if r.start is None else r.start for r in requests)[places],
-        "recorded": floats(request.recorded_cost_usd for request in requests)[places],
+        "calls": np.maximum(floats([r.summed_calls for r in requests]), 1)[places],
+        "time": floats([r.end if r.start is None else r.start for r in requests])[places],
+        "recorded": floats([r.recorded_cost_usd for r in requests])[places],
         "is_lower_bound": np.array([r.output_is_lower_bound for r in requests], dtype=np.bool_)[places],
         "is_done": np.array([r.status == "ok" for r in requests], dtype=np.bool_)[places],
-        "uncounted": np.array([r.uncounted_output for r in requests] + [0] * len(charges), np.float64),
-        **dict(zip(_COUNTS, np.maximum(counts, 0).T, strict=True)),
+        "uncounted": floats(uncounted + [0] * len(charges)),
+        **dict(zip(_COUNTS, np.maximum(counts, 0), strict=True)),
     }
 
 

@@ -16,33 +16,36 @@ _NO_PROGRAM = re.compile(r"command not found: ([\w.+-]+)|([\w.+-]+): (?:command 
 
 def broken_tools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     """All agents of a session share its tools."""
-    calls = [call for calls in evidence.calls_by_agent for call in calls if call.status in ("ok", "error")]
-    by_tool = defaultdict[str | None, list[Record]](list)
-    for call in calls:
-        if call.kind != "subtool" and call.action != "ask":
+    failed = [call for work in evidence.work for _, call in work.failed]
+    if len(failed) < _LEAST_UNSTARTED:
+        return
+    ended = [call for call in evidence.calls if call.status in ("ok", "error")]
+    tools = [call for call in ended if call.kind != "subtool" and call.action != "ask"]
+    last = {call.name: call for call in tools}
+    by_tool: dict[str | None, list[Record]] = {name: [] for name, c in last.items() if c.shown_status != "ok"}
+    for call in tools if by_tool else ():
+        if call.name in by_tool:
             by_tool[call.name].append(call)
-    # A name in the wrong case is the model's slip.
-    working = {(call.name or "").lower(): call.name for call in calls if call.shown_status == "ok"}
-    named = (
-        (name, each) for name, each in by_tool.items() if working.get((name or "").lower(), name) == name
-    )
-    runs = [(name, _broken(each)) for name, each in named]
-    runs += _missing_programs([call for call in calls if call.action == "shell"])
+    if runs := [(name, run) for name, each in by_tool.items() if (run := _broken(each))]:
+        # A name in the wrong case is the model's slip.
+        working = {(call.name or "").lower(): call.name for call in ended if call.shown_status == "ok"}
+        runs = [(name, run) for name, run in runs if working.get((name or "").lower(), name) == name]
+    runs += _missing_programs(failed, ended)
     for name, run in runs:
         if any(call.key not in explained for call in run):
             facts = evidence.named(run, topic=name) | evidence.spent_on(run)
             yield finding_of("broken_tool", run, **facts)
 
 
-def _missing_programs(commands: list[Record]) -> list[tuple[str, list[Record]]]:
+def _missing_programs(failed: list[Record], ended: list[Record]) -> list[tuple[str, list[Record]]]:
     missing = defaultdict[str, list[Record]](list)
-    for call in commands:
-        may_lack = call.shown_status == "error" and call.exit_code in (127, None)
-        if may_lack and (found := _NO_PROGRAM.search(call.result_preview or "")):
+    for call in failed:
+        may_lack, said = call.action == "shell" and call.exit_code in (127, None), call.result_preview or ""
+        if may_lack and "not found" in said and (found := _NO_PROGRAM.search(said)):
             missing[found[1] or found[2]].append(call)
     if not (often := [(program, run) for program, run in missing.items() if len(run) >= _LEAST_FAILURES]):
         return []
-    ran = {stem_of(command_of(call)).partition(" ")[0] for call in commands if call.shown_status == "ok"}
+    ran = {stem_of(command_of(call)).partition(" ")[0] for call in ended if call.shown_status == "ok"}
     return [(program, run) for program, run in often if program not in ran]
 
 

@@ -25,6 +25,12 @@ _UNFIXED = re.compile(
     rf"|(?:\bis|\bare|\bit.?s) still (?:{_NOT}|there|broken|wrong|failing|doing|trying|happening)\b"
     r"|\bi(?:.m| am)? still (?:see|seeing|get|getting)\b"
 )
+# Each pattern needs one of its cues, which are found many times faster. ^ stands for the start.
+_TONES = (
+    ("unfixed", _UNFIXED, ("still", "不")),
+    ("repeat", _REPEATS, ("again", "told you", "asked you", "said", "how many", "still", "keep ", "说")),
+    ("plain", _CORRECTS, ("^no", "wrong", "stop", "don", " not", "never", "instead", "shouldn", *"不别错")),
+)
 _WORDS = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z][\w./-]*\w)")
 _FILLER = re.compile(
     r"\b(?:the|an|to|of|in|on|it|is|be|do|don|not|no|for|and|or|we|you|that|this|with|please|can|use|again"
@@ -36,28 +42,32 @@ _MOST_REMEMBERED, _LEAST_LIKENESS = 50, 0.5
 def same_corrections(evidence: Evidence) -> Iterator[Finding]:
     if (agent := evidence.snapshot.by_id.get(MAIN_AGENT)) is None:
         return
+    prompts = [record for record in agent.records() if record.kind == "user" and not record.inherited]
+    tones = {each.key: tone for each in prompts if (tone := _tone_of(each.preview.lower()))}
+    if list(tones.values()) in ([], ["plain"]):
+        return
     earlier = deque[tuple[Record, set[str]]](maxlen=_MOST_REMEMBERED)
     # A prompt that was interrupted, or whose reply failed, is often sent again as it was.
     has_replied, has_edited, latest, stopped = False, False, None, None
     for record in agent.records():
-        has_replied |= record.kind == "assistant" and bool(record.preview)
-        has_edited |= record.action == "edit"
-        is_broken_off = record.kind == "assistant" and record.status in ("cancelled", "error")
-        if is_broken_off or (record.kind == "context" and record.name == INTERRUPTED):
+        if record.kind == "assistant":
+            has_replied = has_replied or bool(record.preview)
+            stopped = latest if record.status in ("cancelled", "error") else stopped
+        elif record.action == "edit":
+            has_edited = True
+        elif record.kind == "context" and record.name == INTERRUPTED:
             stopped = latest
         if record.kind != "user" or record.inherited or record.preview.startswith(("/", "!")):
             continue
-        said = record.preview.lower()
-        reason = "unfixed" if _UNFIXED.search(said) else None
-        is_repeat = bool(reason or _REPEATS.search(said))
-        if is_repeat or _CORRECTS.search(said):
+        if tone := tones.get(record.key):
+            said, reason = record.preview.lower(), tone if tone == "unfixed" else None
             words = {pair or word for pair, word in _WORDS.findall(_FILLER.sub(" ", said))}
             # A rewind sends the same words again, on another branch.
             alike = [each for each, its in earlier if each.branch == record.branch and _are_alike(words, its)]
             # Nor is one that is sent again, reworded, before any work, or a long brief that is used twice.
             is_resent = bool(alike) and alike[-1].preview == latest and not has_edited
             is_said_twice = alike and not is_resent and not record.preview.endswith("…")
-            if has_replied and (is_said_twice or is_repeat) and record.preview != stopped:
+            if has_replied and (is_said_twice or tone != "plain") and record.preview != stopped:
                 yield finding_of(
                     "same_correction",
                     [record, *alike[-1:]],
@@ -67,6 +77,14 @@ def same_corrections(evidence: Evidence) -> Iterator[Finding]:
                 )
             earlier.append((record, words))
         has_replied, has_edited, latest = False, False, record.preview
+
+
+def _tone_of(said: str) -> str | None:
+    holds = f"^{said}".__contains__
+    for tone, pattern, cues in _TONES:
+        if any(map(holds, cues)) and pattern.search(said):
+            return tone
+    return None
 
 
 def _are_alike(first: set[str], second: set[str]) -> bool:

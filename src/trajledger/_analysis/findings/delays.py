@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..._model.entities import Record, Request, elapsed
 from ..._model.payload import Failure, Payload
 from ..._model.text import preview
 from ..._readers.work.commands import commits, is_instant, work_of
+from ..._readers.work.signs import tells_of_quota
 from ..time_split import retrying_until
 from .evidence import Evidence, command_of
 from .finding import Finding, finding_of
@@ -19,31 +21,29 @@ _BEGUN_MS = 30_000
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
+    retried = {each.agent for each in evidence.requests if each.attempts > 1 or each.status == "error"}
     for agent in evidence.snapshot.agents:
-        tries: list[Record | Request] = []
-        for block in agent.blocks:
-            # Some formats log a failed call as a reply with no request.
-            lone = [
-                (at, record)
-                for at, record in enumerate(block.records)
-                if record.kind == "assistant" and record.request is None and not record.inherited
-            ]
-            placed: list[tuple[int, Record | Request]] = [
-                *zip(block.opened_at, block.requests, strict=True),
-                *lone,
-            ]
-            tries += [each for _, each in sorted(placed, key=lambda pair: pair[0])]
-        for has_failed, group in groupby(
-            tries, lambda each: failed_attempts(each) > 0 and not _is_quota(each)
-        ):
+        # Some formats log a failed call as a reply with no request.
+        lone = [
+            (at, record)
+            for at, record in enumerate(agent.records())
+            if record.request is None and record.kind == "assistant" and not record.inherited
+        ]
+        if agent.id not in retried and len(lone) < LEAST_FAILED_ATTEMPTS:
+            continue
+        placed: list[tuple[int, Record | Request]] = [*agent.placed_requests(), *lone]
+        placed.sort(key=itemgetter(0))
+        for has_failed, group in groupby(map(itemgetter(1), placed), _has_failed):
             run = list(group)
             if has_failed and (count := sum(map(failed_attempts, run))) >= LEAST_FAILED_ATTEMPTS:
                 yield _storm(evidence, run, count)
 
 
-def _is_quota(tried: Record | Request) -> bool:
-    """The person is told so at once, and nothing is retried."""
-    return isinstance(tried, Record) and tried.preview.startswith("You've hit your ")
+def _has_failed(tried: Record | Request) -> bool:
+    """The person is told of a quota at once, and nothing is retried."""
+    if isinstance(tried, Request):
+        return tried.attempts > 1 or tried.status == "error"
+    return tried.status == "error" and not tells_of_quota(tried)
 
 
 def failed_attempts(tried: Record | Request) -> int:
@@ -79,7 +79,7 @@ def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     """A call with an end did finish, even if the log has lost its result."""
     # A compaction takes the place of the calls that it finds waiting.
     dropped = {record.key for call in evidence.context.calls if call.cut for record in call.since}
-    for calls in evidence.calls_by_agent:
+    for _, calls, _, _ in evidence.work:
         unfinished = [c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped]
         # A person who went on to a later turn had stopped it, and knows.
         last = calls[-1].turn if calls else None
@@ -107,4 +107,4 @@ def _could_hang(evidence: Evidence, call: Record) -> bool:
     if commits(command) or is_instant(command) or work_of(command)[:3] == "gh ":
         return False
     # It would have been stopped in time, so the log was copied while it ran.
-    return _LIMITS.isdisjoint(evidence.arguments(call))
+    return _LIMITS.isdisjoint(evidence.options(call))

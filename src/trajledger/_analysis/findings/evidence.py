@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from math import isnan
+from typing import Any, NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.json_text import parse_json
@@ -14,12 +13,37 @@ from ..._model.text import preview
 from ..._readers.values import fields
 from ..._readers.work.commands import command_in, file_shown, stem_of, without_setup
 from ..._store.files import relative
-from ..._store.snapshot import Snapshot
+from ..._store.snapshot import AgentLog, Snapshot
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
 from ..causes import ResultCosts
 from ..context import Context
 from ..pricing import Priced
 from .finding import busy_ms
+
+_CALL_KINDS = frozenset(CALL_KINDS)
+
+# With its place among its agent's calls.
+Placed = tuple[int, Record]
+
+
+class Work(NamedTuple):
+    """One agent's own calls, and those that people are shown as ok and as errors."""
+
+    agent: AgentLog
+    calls: list[Record]
+    done: list[Placed]
+    failed: list[Placed]
+
+
+def _work_of(agent: AgentLog) -> Work:
+    calls = [record for record in agent.records() if record.kind in _CALL_KINDS and not record.inherited]
+    done, failed = [], []
+    for each in enumerate(calls):
+        if (call := each[1]).status == "ok" and not call.exit_code:
+            done.append(each)
+        elif call.shown_status == "error":
+            failed.append(each)
+    return Work(agent, calls, done, failed)
 
 
 class Evidence:
@@ -31,38 +55,35 @@ class Evidence:
         context: Context,
         results: Callable[[], ResultCosts],
     ) -> None:
-        self.snapshot, self.requests, self.priced, self._results = snapshot, requests, priced, results
-        self.context = context
-        self.row_of = {request.key: row for row, request in enumerate(requests)}
-
-    @cached_property
-    def results(self) -> ResultCosts:
-        """Dear to work out, and a session in which nothing is found never needs them."""
-        return self._results()
-
-    @cached_property
-    def calls_by_agent(self) -> list[list[Record]]:
-        return [
-            [record for record in agent.records() if record.kind in CALL_KINDS and not record.inherited]
-            for agent in self.snapshot.agents
-        ]
+        self.snapshot, self.requests, self.priced = snapshot, requests, priced
+        # Dear to work out, and a session in which nothing is found never needs them.
+        self.results = results
+        self.context, self.row_of = context, context.row_of
+        self.work = list(map(_work_of, snapshot.agents))
+        self.calls = [call for work in self.work for call in work.calls]
+        self._fingerprints: dict[str, int | None] = {}
 
     @cached_property
     def working_ms(self) -> float:
-        calls = (call for calls in self.calls_by_agent for call in calls if call.action != "ask")
-        return busy_ms([*self.requests, *calls]) or 1
+        return busy_ms([*self.requests, *[call for call in self.calls if call.action != "ask"]]) or 1
 
     def payload(self, entity: Record | Request) -> Payload:
         return self.snapshot.by_id[entity.agent].source.payload(entity)
 
     def fingerprint(self, call: Record) -> int | None:
-        return fingerprint(self.snapshot.by_id[call.agent], call)
+        if call.key not in self._fingerprints:
+            self._fingerprints[call.key] = fingerprint(self.snapshot.by_id[call.agent], call)
+        return self._fingerprints[call.key]
 
-    def arguments(self, call: Record) -> dict[str, Any]:
-        return fields(parse_json(arguments_of(self.snapshot.by_id[call.agent], call) or ""))
+    def options(self, call: Record) -> dict[str, Any]:
+        """Its arguments, whose texts may have their white space folded."""
+        is_whole = call.preview.endswith("}")
+        text = call.preview if is_whole else arguments_of(self.snapshot.by_id[call.agent], call)
+        return fields(parse_json(text or ""))
 
     def result(self, call: Record) -> str:
-        return self.payload(call).result or ""
+        quickly = getattr(self.snapshot.by_id[call.agent].source, "result", None)
+        return (quickly(call) if quickly else self.payload(call).result) or ""
 
     def named(self, calls: Sequence[Record], **instead: Any) -> dict[str, Any]:
         """After the first."""
@@ -86,34 +107,27 @@ class Evidence:
         for call in calls:
             if (row := self.row_of.get(call.request or "")) is not None and call.kind != "subtool":
                 share = 1 / self._calls_made[call.request]
-                costs.append(share * self._own_costs[row])
+                costs.append(share * self._own_cost(row))
                 weight += share * (self.requests[row].usage.input_tokens or 0)
             if (at := self._result_of.get(call.key)) is not None:
-                costs.append(self.results.first_read[at] + self.results.reread[at])
-        known = [cost for cost in costs if not np.isnan(cost)]
-        cost = sum(known) if any(known) else None
+                costs.append(sum(self.results().of(at)[1:]))
+        known = [cost for cost in costs if not isnan(cost)]
+        cost, rows = sum(known) if any(known) else None, (self.row_of[each.key] for each in requests)
         return {
             "time_ms": busy_ms([*calls, *requests]),
             "cost_usd": cost,
-            "cost_is_lower_bound": cost is not None and self.is_lower_bound(requests),
+            "cost_is_lower_bound": cost is not None and any(self.priced.is_lower_bound[row] for row in rows),
             "weight": weight,
         }
 
-    def is_lower_bound(self, requests: Sequence[Request]) -> bool:
-        """Of their cost."""
-        return any(self.priced.is_lower_bound[self.row_of[request.key]] for request in requests)
-
-    @cached_property
-    def _own_costs(self) -> list[float]:
-        """Each request's cost, without the new tokens of its prompt, which are charged to their results."""
-        parts = self.priced.parts
-        carried = np.where(parts[:, 1] > 0, parts[:, 1] + parts[:, 3:].sum(axis=1), self.priced.cost)
-        costs: list[float] = carried.tolist()
-        return costs
+    def _own_cost(self, row: int) -> float:
+        """A request's cost, without the new tokens of its prompt, which are charged to their results."""
+        _, read, _, output, searches = self.priced.parts[row].tolist()
+        return float(read + (output + searches) if read > 0 else self.priced.cost[row])
 
     @cached_property
     def _calls_made(self) -> Counter[str | None]:
-        return Counter(c.request for calls in self.calls_by_agent for c in calls if c.kind != "subtool")
+        return Counter([call.request for call in self.calls if call.kind != "subtool"])
 
     @cached_property
     def _result_of(self) -> dict[str, int]:
@@ -122,11 +136,6 @@ class Evidence:
 
 def command_of(call: Record) -> str:
     return command_in(call.target or "") if call.action == "shell" else ""
-
-
-def is_wait(call: Record) -> bool:
-    """For a job's output, by a tool or by a script."""
-    return call.action == "wait" or "tools.write_stdin(" in (call.target or "")
 
 
 def file_read(call: Record) -> str | None:

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from itertools import pairwise
+from operator import attrgetter
 
 from ..._model.entities import Record
+from ..._model.text import PREVIEW_CHARS
 from ..._readers.work.commands import is_long_by_nature, only_looks, polls, stem_of
-from .evidence import Evidence, command_of
+from .evidence import Evidence, Placed, command_of
 from .finding import Finding, busy_ms, finding_of
-from .loops import LEAST_REPEATS, Placed, near_runs
+from .loops import LEAST_REPEATS, near_runs, recurring
 
 # Fewer failures than this, with edits between them, are the usual way from red to green.
 _LEAST_FAILED_FIXES = 6
@@ -17,11 +19,11 @@ _LEAST_FAILED_FIXES = 6
 _LEAST_TRIES, _LEAST_SAME_ERRORS, _LEAST_SAME_SLIPS = 4, 5, 8
 _SLOW_MS = 60_000
 _TIMING = re.compile(r"\d+\.\d+|\d+ ?ms")
-_NUMBERS = re.compile(r"\d+")
+_NO_WORD = re.compile(r"[\W\d]+")
 # What a harness puts around a command's output.
 _WRAPPING = re.compile(
-    r"Chunk ID: \w+|Wall time:? \S+ seconds|Original token count|Output:|std(?:out|err):|\(no output\)"
-    r"|(?:Error: )?(?:(?:Process|Command) exited with|Exit) code:?|\W",
+    r"(?=[cwos(ep])(?:Chunk ID: \w+|Wall time:? \S+ seconds|Original token count|Output:|std(?:out|err):"
+    r"|\(no output\)|(?:Error: )?(?:(?:Process|Command) exited with|Exit) code:?)",
     re.IGNORECASE,
 )
 _ERROR_CHARS = 80
@@ -30,21 +32,17 @@ _ERROR_CHARS = 80
 def failures(evidence: Evidence) -> Iterator[Finding]:
     """A call is in the first finding that it fits."""
     found: list[Finding] = []
-    left: list[Record] = []
-    for calls in evidence.calls_by_agent:
-        failed = [(at, call) for at, call in enumerate(calls) if _has_failed(call)]
+    left: list[Placed] = []
+    for work in evidence.work:
+        failed = [each for each in work.failed if not polls(command_of(each[1]))]
         if len(failed) >= LEAST_REPEATS:
             for find in (_same_calls, _same_jobs):
-                found += (own := list(find(evidence, failed, calls)))
+                found += (own := list(find(evidence, failed, work.calls)))
                 keys = {key for finding in own for key in finding.keys}
                 failed = [each for each in failed if each[1].key not in keys]
-        left += (call for _, call in failed)
+        left += failed
     yield from found
     yield from _same_errors(evidence, left)
-
-
-def _has_failed(call: Record) -> bool:
-    return call.shown_status == "error" and not polls(command_of(call))
 
 
 def _finding(evidence: Evidence, run: list[Record], reason: str | None = None) -> Finding:
@@ -54,10 +52,10 @@ def _finding(evidence: Evidence, run: list[Record], reason: str | None = None) -
 
 
 def _same_calls(evidence: Evidence, failed: list[Placed], calls: list[Record]) -> Iterator[Finding]:
-    """Arguments are read only where one tool fails often enough to matter."""
-    for near in near_runs(failed, lambda call: call.name):
-        for same in near_runs(near, evidence.fingerprint):
-            for run in _between_successes(same, calls, evidence.fingerprint):
+    """Arguments are read only where one tool fails often enough on one target."""
+    for near in near_runs(failed, attrgetter("name")):
+        for same in near_runs(recurring(near, attrgetter("target")), evidence.fingerprint):
+            for run in _between_successes(same, calls, attrgetter("target"), evidence.fingerprint):
                 tried = [call for _, call in run]
                 if _tries(run, calls) >= LEAST_REPEATS or _is_stuck(evidence, tried):
                     yield _finding(evidence, tried, "slip" if tried[0].action in ("read", "edit") else None)
@@ -75,25 +73,30 @@ def _same_jobs(evidence: Evidence, failed: list[Placed], calls: list[Record]) ->
                 yield _finding(evidence, [call for _, call in run], "job")
 
 
-def _same_errors(evidence: Evidence, failed: list[Record]) -> Iterator[Finding]:
+def _same_errors(evidence: Evidence, failed: list[Placed]) -> Iterator[Finding]:
     """All agents of a session meet the same rules and the same machine."""
-    alike = defaultdict[Hashable, list[Record]](list)
-    for call in failed:
+    alike, endings = defaultdict[Hashable, list[Record]](list), dict[Hashable, str]()
+    for _, call in recurring(failed, _failing_part):
         if call.kind != "subtool" and call.action != "ask" and not call.rejected:
-            # That two files or pages are missing are two errors.
-            place = call.target if call.action in ("read", "web") else None
-            tool = call.action if call.action == "edit" else call.name
-            alike[
-                tool, place, call.exit_code, _words_of(call.result_preview or "")[: _ERROR_CHARS // 2]
-            ].append(call)
+            alike[_failing_part(call), _words_of(call.result_preview or "")[: _ERROR_CHARS // 2]].append(call)
     for calls in filter(_are_many, alike.values()):
         same = defaultdict[str, list[Record]](list)
         # Tests and builds are run to see them fail.
         for call in (each for each in calls if not is_long_by_nature(command_of(each))):
-            same[_words_of(evidence.result(call)[-5 * _ERROR_CHARS :])[-_ERROR_CHARS:]].append(call)
+            # Short results with the same preview need one reading.
+            is_short = call.result_chars is not None and call.result_chars <= PREVIEW_CHARS
+            if (text := (call.result_preview, call.result_chars) if is_short else call.key) not in endings:
+                endings[text] = _words_of(evidence.result(call)[-5 * _ERROR_CHARS :])[-_ERROR_CHARS:]
+            same[endings[text]].append(call)
         yield from (
             _finding(evidence, run, "error") for error, run in same.items() if error and _are_many(run)
         )
+
+
+def _failing_part(call: Record) -> Hashable:
+    """That two files or pages are missing are two errors."""
+    place = call.target if call.action in ("read", "web") else None
+    return call.action if call.action == "edit" else call.name, place, call.exit_code
 
 
 def _are_many(calls: list[Record]) -> bool:
@@ -104,7 +107,7 @@ def _are_many(calls: list[Record]) -> bool:
 
 
 def _words_of(error: str) -> str:
-    return _NUMBERS.sub("", _WRAPPING.sub("", error))
+    return _NO_WORD.sub("", _WRAPPING.sub("", error))
 
 
 def _stem(call: Record) -> str:
@@ -128,12 +131,13 @@ def _is_stuck(evidence: Evidence, run: list[Record]) -> bool:
 
 
 def _between_successes(
-    failed: list[Placed], calls: list[Record], key_of: Callable[[Record], Hashable]
+    failed: list[Placed], calls: list[Record], *keys_of: Callable[[Record], Hashable]
 ) -> list[list[Placed]]:
-    runs, name, key = [failed[:1]], failed[0][1].name, key_of(failed[0][1])
+    """A success of the same tool, with all the same keys, ends a run."""
+    runs, first = [failed[:1]], failed[0][1]
     for (before, _), (at, call) in pairwise(failed):
-        others = (each for each in calls[before + 1 : at] if each.shown_status == "ok" and each.name == name)
-        if key in map(key_of, others):
+        others = (c for c in calls[before + 1 : at] if c.name == first.name and c.shown_status == "ok")
+        if any(all(key_of(each) == key_of(first) for key_of in keys_of) for each in others):
             runs.append([])
         runs[-1].append((at, call))
     return [run for run in runs if len(run) >= LEAST_REPEATS]

@@ -115,5 +115,5 @@ def busy_ms(work: Iterable[Record | Request]) -> float | None:
     total, reached = 0.0, -math.inf
     for start, end in sorted(spans, key=itemgetter(0)):
         if end > reached and end > start:
-            total, reached = total + (end - max(start, reached)), end
+            total, reached = total + (end - (start if start > reached else reached)), end
     return total if spans else None

@@ -1,30 +1,29 @@
 """The same call, made again and again, and turns in which nothing that a script ran worked."""
 
+from bisect import bisect
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from ..._model.entities import Record
 from ..._readers.work.commands import waits_on_purpose
-from .evidence import Evidence, command_of, is_wait
+from ..._readers.work.signs import is_wait
+from .evidence import Evidence, Placed, Work, command_of
 from .finding import Finding, busy_ms, finding_of
 
 LEAST_REPEATS, _MANY_POLLS = 3, 6
 # A loop ends where this many other calls come between two of its own.
 _MOST_CALLS_BETWEEN = 10
 
-Placed = tuple[int, Record]
-
-
-def loops(evidence: Evidence) -> Iterator[Finding]:
-    for calls in evidence.calls_by_agent:
-        yield from _repeats(evidence, calls)
-
 
 def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     """A script can report success though all its commands failed, and `tool_errors` leaves those out."""
-    for calls in evidence.calls_by_agent:
-        failed = {call.key for call in calls if call.shown_status == "error"}
-        ended = [call for call in calls if call.kind == "subtool" and call.status in ("ok", "error")]
+    for work in evidence.work:
+        if all(call.kind != "subtool" for _, call in work.failed):
+            continue
+        failed = {call.key for _, call in work.failed}
+        ended = [call for call in work.calls if call.kind == "subtool" and call.status in ("ok", "error")]
         never_worked = all(call.key in failed for call in ended)
         turns = (list(turn) for _, turn in groupby(ended, lambda call: (call.run, call.turn, call.branch)))
         for run in [ended] if never_worked else (turn for turn in turns if len(turn) > 1):
@@ -34,15 +33,18 @@ def failed_subtools(evidence: Evidence, explained: Set[str]) -> Iterator[Finding
                 yield finding_of("failed_subtools", run, time_ms=busy_ms(run), **facts)
 
 
-def _repeats(evidence: Evidence, calls: list[Record]) -> Iterator[Finding]:
+def loops(evidence: Evidence) -> Iterator[Finding]:
+    for work in evidence.work:
+        yield from _repeats(evidence, work)
+
+
+def _repeats(evidence: Evidence, work: Work) -> Iterator[Finding]:
     """Each turn is asked for anew, so a repeat lies within one."""
-    answered, edits_before, edits = [], {}, 0
-    for at, call in enumerate(calls):
-        if call.action == "edit":
-            edits += 1
-        elif call.shown_status == "ok":
-            answered.append((at, call))
-            edits_before[call.key] = edits
+    answered = [each for each in work.done if each[1].action != "edit"]
+    if not (answered := recurring(answered, attrgetter("turn", "target"))):
+        return
+    edits = [at for at, call in enumerate(work.calls) if call.action == "edit"]
+    edits_before = {call.key: bisect(edits, at) for at, call in answered}
     # A call that checks an edit is needed.
     for near in near_runs(answered, lambda call: (_outline(call), edits_before[call.key])):
         for same in near_runs(near, evidence.fingerprint):
@@ -54,12 +56,8 @@ def _repeats(evidence: Evidence, calls: list[Record]) -> Iterator[Finding]:
                     # What it waited for would have taken as long, and a long wait hides the requests too.
                     asking = busy_ms(evidence.requests_of(run[1:])) if len(run) < _MANY_POLLS else None
                     spent |= {"time_ms": asking, "reason": "poll", "topic": "poll"}
-                yield finding_of(
-                    "repeated_call",
-                    run,
-                    evidence.requests_of(run),
-                    **(evidence.named(run) | spent),
-                )
+                facts = evidence.named(run) | spent
+                yield finding_of("repeated_call", run, evidence.requests_of(run), **facts)
 
 
 def _outline(call: Record) -> Hashable:
@@ -87,6 +85,15 @@ def _gave_the_same(evidence: Evidence, first: Record, second: Record) -> bool:
         return False
     a, b = evidence.payload(first), evidence.payload(second)
     return (a.result, a.images) == (b.result, b.images)
+
+
+def recurring(calls: list[Placed], key_of: Callable[[Record], Hashable]) -> list[Placed]:
+    """Those whose key comes often enough for a run. A cheap key spares the others a dear one."""
+    keys = [key_of(call) for _, call in calls]
+    if len(keys) - len(set(keys)) < LEAST_REPEATS - 1:
+        return []
+    counts = Counter(keys)
+    return [each for each, key in zip(calls, keys, strict=True) if counts[key] >= LEAST_REPEATS]
 
 
 def near_runs(

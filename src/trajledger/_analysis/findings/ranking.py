@@ -1,8 +1,8 @@
 """A session's findings that matter: one for each cause, worst first."""
 
 from collections import defaultdict
-
-import numpy as np
+from functools import cached_property
+from math import isnan
 
 from ..._model.entities import elapsed
 from ..cache import Miss
@@ -93,14 +93,18 @@ class _Scale:
     """The whole session's time and money."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._working = evidence.working_ms
-        self._cost = float(np.nansum(evidence.priced.cost)) or 1
-        self._tokens = sum(request.usage.input_tokens or 0 for request in evidence.requests) or 1
-        self._is_free = bool((evidence.priced.cost == 0).any() and not np.nansum(evidence.priced.cost))
-        self._is_dear = bool((evidence.priced.unread_rate > _CHEAP_RATE).any())
+        self._evidence = evidence
+        costs = [cost for cost in evidence.priced.cost.tolist() if not isnan(cost)]
+        self._cost, self._is_free = sum(costs) or 1, bool(costs) and not any(costs)
+        self._is_dear = any(rate > _CHEAP_RATE for rate in evidence.priced.unread_rate.tolist())
+
+    @cached_property
+    def _tokens(self) -> int:
+        return sum(request.usage.input_tokens or 0 for request in self._evidence.requests) or 1
 
     def share(self, finding: Finding) -> float:
-        return self._money_share(finding) + (finding.time_ms or 0) / self._working
+        time = finding.time_ms
+        return self._money_share(finding) + (time / self._evidence.working_ms if time else 0)
 
     def matters(self, finding: Finding) -> bool:
         if finding.kind == "retry_storm":
@@ -113,7 +117,7 @@ class _Scale:
         time, usd, share = finding.saving_ms or 0, finding.saving_usd or 0, self._money_share(finding)
         # The requests around a few calls take their time for other work too.
         is_few = finding.count < _LEAST_TIMED.get(finding.kind, 0)
-        if (time >= _FAIR_MS and not is_few) or time >= _LARGE_SHARE * self._working:
+        if (time >= _FAIR_MS and not is_few) or (time and time >= _LARGE_SHARE * self._evidence.working_ms):
             return True
         if finding.reason in _OBSCURE:
             is_habit = finding.count >= _HABIT and share >= _LARGE_SHARE

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Set
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 
 from ..._model.entities import MAIN_AGENT, Record
 from ..._readers.work.commands import commits, hides_exit_code, may_run_tests, runs_tests, stem_of
@@ -24,19 +25,21 @@ _ON_PURPOSE = re.compile(
 
 def failed_tests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
     """A result is read only where its failure would be a finding."""
-    for agent, calls in zip(evidence.snapshot.agents, evidence.calls_by_agent, strict=True):
+    for agent, calls, _, _ in evidence.work:
         turns, is_blind = _Turns(agent), "tool_errors" in agent.unknown
-        for _, group in groupby(calls, lambda call: (call.run, call.turn, call.branch)):
-            work = [call for call in group if call.action in ("shell", "edit")]
-            # After an edit, nobody knows whether the tests still fail.
-            edited = max((at for at, call in enumerate(work) if _edits_code(call)), default=-1)
-            doubtful = {
-                call.key
-                for at, call in enumerate(work)
-                if (_is_piped(call) or (at > edited and (is_blind or call.shown_status == "error")))
-                and call.key not in explained
-                and may_run_tests(command_of(call))
-            }
+        for _, group in groupby(calls, attrgetter("run", "turn", "branch")):
+            work = [call for call in group if call.action == "shell" or call.action == "edit"]
+            doubtful, is_edited = set(), False
+            for call in reversed(work):
+                if call.action == "edit":
+                    # After an edit, nobody knows whether the tests still fail.
+                    is_edited = is_edited or _edits_code(call)
+                elif (
+                    (_is_piped(call) or (not is_edited and (is_blind or call.shown_status == "error")))
+                    and call.key not in explained
+                    and may_run_tests(command_of(call))
+                ):
+                    doubtful.add(call.key)
             if doubtful:
                 yield from _in_turn(evidence, work, doubtful, turns)
 
@@ -56,6 +59,8 @@ def _in_turn(
         if call.status not in ("ok", "error") or not may_run_tests(command):
             continue
         if next_run is None:
+            if call is work[first] and is_edited:
+                return
             run = tests_in(evidence.result(call))
             if run is None:
                 # A wrapper may reword what the runner says.

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from statistics import median
+from typing import TypeVar
 
 from ..._model.entities import Record, Request, elapsed
 from ..._readers.values import first
@@ -18,12 +19,15 @@ from ..._readers.work.commands import (
     waits_on_purpose,
     work_of,
 )
-from ..._readers.work.signs import shows_progress
+from ..._readers.work.endings import was_moved, was_stopped
+from ..._readers.work.signs import is_wait, shows_progress
 from ..context import Call
 from ..time_split import spawning_calls
 from .delays import made_together
-from .evidence import Evidence, command_of, is_wait
+from .evidence import Evidence, command_of
 from .finding import Finding, busy_ms, finding_of
+
+Timed = TypeVar("Timed", Record, Request)
 
 STALL_MS = 30_000
 # Nobody would set a timeout below this, so work that got done sooner leaves nothing to act on.
@@ -42,14 +46,10 @@ _MS_PER_TOKEN, _LEAST_TIMED_TOKENS, _LEAST_TIMED_REPLIES = 25.0, 200, 3
 # A person, a sub-agent or the wait itself takes their time.
 _NEVER_SLOW = ("ask", "agent", "wait", "read", "edit", "plan", "finish")
 _WAITS = re.compile(r"wait|spawn|agent$|delegate|^skill$|codex|claude|gemini", re.IGNORECASE)
-# By OpenCode, which does not fail the call.
-_STOPPED = "terminated command after exceeding timeout"
-# By Claude Code, to a command that reaches its timeout.
-_MOVED = ("Command running in background", "Command did not complete within")
 
 
 def slow_requests(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    slow = [each for each in evidence.requests if _took(each) > _LONG_STALL_MS and each.key not in explained]
+    slow = [each for each in _longer(evidence.requests, _LONG_STALL_MS) if each.key not in explained]
     if not slow:
         return
     compacting = {call.request.key: call.compacting_ms for call in evidence.context.calls if call.cut}
@@ -103,10 +103,12 @@ def _paces(evidence: Evidence) -> dict[str | None, float]:
 
 
 def slow_calls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    spawning, habits = spawning_calls(evidence.snapshot), _Habits(evidence)
-    for calls in evidence.calls_by_agent:
-        waits = _inner_waits(calls)
-        slow = [call for call in calls if _took(call) - waits.get(call.key, 0) > STALL_MS]
+    habits, spawning = _Habits(evidence), None
+    for work in evidence.work:
+        if not (slow := _longer(work.calls, STALL_MS)):
+            continue
+        waits, spawning = _inner_waits(work.calls), spawning or spawning_calls(evidence.snapshot)
+        slow = [call for call in slow if _took(call) - waits.get(call.key, 0) > STALL_MS]
         parents = {call.parent for call in slow}
         for group in made_together(
             call
@@ -134,45 +136,39 @@ class _Habits:
         self._evidence = evidence
 
     def stalled(self, call: Record) -> bool:
-        command, took = command_of(call), _took(call)
-        if (
-            call.action in _NEVER_SLOW
-            or is_wait(call)
-            or waits_on_purpose(command)
-            or self._may_have_waited(call)
-        ):
+        if call.action in _NEVER_SLOW or is_wait(call) or call.exit_code == _NO_SUCH_PROGRAM:
             return False
-        if (call.action == "other" and _WAITS.search(call.name or "")) or self._outlived_its_limit(call):
+        if (call.action == "other" and _WAITS.search(call.name or "")) or waits_on_purpose(command_of(call)):
             return False
-        if call.exit_code == _NO_SUCH_PROGRAM:
+        if not ((timed_out := self.timed_out(call)) or self._is_overlong(call)):
             return False
-        if self.timed_out(call):
-            return True
-        if is_instant(command) or (call.estimated and self._evidence.result(call).startswith(_MOVED)):
+        if self._may_have_waited(call, timed_out) or self._outlived_its_limit(call):
             return False
-        usual, is_long = self.usual_ms(call), is_long_by_nature(command)
-        if usual is not None and took <= _TIMES_USUAL * usual:
-            return False
-        is_most = took > self._evidence.working_ms / 2
-        if not is_long and (is_most or call.action in ("search", "web") or is_brief_by_nature(command)):
-            return took > _BRIEF_STALL_MS
+        if not timed_out and (usual := self.usual_ms(call)) is not None:
+            return _took(call) > _TIMES_USUAL * usual
         # A script or an unknown tool that ran once gets as long as a build, unless it came to nothing.
         has_failed = call.shown_status != "ok" and not call.estimated
-        return took > (_BUILD_MS if is_long or (usual is None and not has_failed) else _LONG_STALL_MS)
+        return timed_out or has_failed or _took(call) > _BUILD_MS or self._should_be_brief(call)
+
+    def _is_overlong(self, call: Record) -> bool:
+        command, took = command_of(call), _took(call)
+        if took <= _BRIEF_STALL_MS or is_instant(command) or (call.estimated and was_moved(call)):
+            return False
+        if is_long_by_nature(command):
+            return took > _BUILD_MS
+        return took > _LONG_STALL_MS or self._should_be_brief(call)
+
+    def _should_be_brief(self, call: Record) -> bool:
+        is_most = _took(call) > self._evidence.working_ms / 2
+        return is_most or call.action in ("search", "web") or is_brief_by_nature(command_of(call))
 
     def timed_out(self, call: Record) -> bool:
-        result = self._evidence.result(call)
-        if call.shown_status == "ok":
-            return self._was_moved(call) if result.startswith(_MOVED) else _STOPPED in result[-400:]
-        return (
-            call.exit_code == 124 or "timed out" in result[:200] + result[-200:] or _STOPPED in result[-400:]
-        )
-
-    def _was_moved(self, call: Record) -> bool:
-        """At its timeout. Sooner it was a person's doing, and much later it had waited for approval."""
-        arguments = self._evidence.arguments(call)
-        limit = given if type(given := arguments.get("timeout")) is int else _LONG_STALL_MS
-        return not arguments.get("run_in_background") and limit <= _took(call) < limit + STALL_MS * 2
+        if call.shown_status != "ok" or not was_moved(call):
+            return was_stopped(call, self._evidence.result(call))
+        # Sooner than its timeout it was a person's doing, and much later it had waited for approval.
+        options = self._evidence.options(call)
+        limit = given if type(given := options.get("timeout")) is int else _LONG_STALL_MS
+        return not options.get("run_in_background") and limit <= _took(call) < limit + STALL_MS * 2
 
     def usual_ms(self, call: Record) -> float | None:
         """Of its other runs. A cache can make most of them instant, so the slower ones count."""
@@ -182,7 +178,7 @@ class _Habits:
         at = (len(others) - 1) * 3 // 4
         return others[at + (others[at] >= _took(call))]
 
-    def _may_have_waited(self, call: Record) -> bool:
+    def _may_have_waited(self, call: Record, timed_out: bool) -> bool:
         """A log that does not time a call runs its approval and its work together."""
         if not call.estimated or call.wait_ms:
             return False
@@ -191,11 +187,11 @@ class _Habits:
             return False
         if call.action == "search" or is_instant(command_of(call)):
             return True
-        return (self._asks_approval or bool(times)) and not self.timed_out(call)
+        return (self._asks_approval or bool(times)) and not timed_out
 
     def _outlived_its_limit(self, call: Record) -> bool:
         """It would have been stopped, so the machine slept or it waited for approval."""
-        arguments, command = self._evidence.arguments(call), command_of(call)
+        arguments, command = self._evidence.options(call), command_of(call)
         limit = first(arguments, "timeout", "timeout_ms")
         if type(limit) in (int, float) and limit > 0:
             return bool(_took(call) > (limit if limit >= 10_000 else limit * 1000) + STALL_MS * 2)
@@ -209,13 +205,12 @@ class _Habits:
 
     @cached_property
     def _has_default_limit(self) -> bool:
-        calls = (call for calls in self._evidence.calls_by_agent for call in calls)
-        at_limit = (call for call in calls if 0 <= _took(call) - _LONG_STALL_MS < STALL_MS)
-        return any((call.result_preview or "").startswith(_MOVED) for call in at_limit)
+        slow = _longer(self._evidence.calls, STALL_MS)
+        return any(0 <= _took(call) - _LONG_STALL_MS < STALL_MS and was_moved(call) for call in slow)
 
     @cached_property
     def _asks_approval(self) -> bool:
-        return any(call.wait_ms for calls in self._evidence.calls_by_agent for call in calls)
+        return any(call.wait_ms for call in self._evidence.calls)
 
     @cached_property
     def _progress(self) -> list[float]:
@@ -225,8 +220,8 @@ class _Habits:
     @cached_property
     def _durations(self) -> dict[str, list[float]]:
         """Of the work that was slow at least once."""
-        calls = [call for calls in self._evidence.calls_by_agent for call in calls if call.end is not None]
-        slow = [call for call in calls if _took(call) > STALL_MS]
+        calls = [call for call in self._evidence.calls if call.end is not None]
+        slow = _longer(calls, STALL_MS)
         durations: dict[str, list[float]] = {_work(call): [] for call in slow}
         names = {call.name for call in slow}
         for call in calls:
@@ -246,6 +241,10 @@ def _work(call: Record) -> str:
 
 def _took(work: Record | Request) -> float:
     return elapsed(work.start, work.end) or 0
+
+
+def _longer(work: Sequence[Timed], ms: float) -> list[Timed]:
+    return [each for each in work if each.end and each.start is not None and each.end - each.start > ms]
 
 
 def _inner_waits(calls: list[Record]) -> dict[str, float]:

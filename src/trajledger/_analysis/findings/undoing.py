@@ -34,24 +34,26 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
     def lines_of(edit: Record) -> _Lines:
         return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))
 
-    for calls in evidence.calls_by_agent:
+    for _, calls, done, _ in evidence.work:
         standing = defaultdict[tuple[str | None, str], list[tuple[int, Record]]](list)
-        for at, call in enumerate(calls):
-            if call.action not in ("edit", "shell") or not call.target or call.shown_status != "ok":
-                continue
-            if call.action == "edit":
+        for at, call in done:
+            if call.action == "edit" and call.target:
                 # A plan is where changes of mind belong.
-                if _PLAN.search(call.target):
+                if call.target.endswith(".md") and _PLAN.search(call.target):
                     continue
                 near = standing[call.branch, call.target]
-                near[:] = [each for each in near if at - each[0] <= _MOST_CALLS_BETWEEN]
-                likely = (each for each in reversed(near) if may_cancel(each[1], call))
-                undone = (each for each in likely if lines_of(each[1]) == lines_of(call)[::-1])
-                if (first := next(undone, None)) and _is_work(lines_of(call)):
-                    near.remove(first)
-                    if not _is_trial(calls, first[0], at):
-                        yield _finding(evidence, [first[1]], call)
+                while near and at - near[0][0] > _MOST_CALLS_BETWEEN:
+                    del near[0]
+                for made, first in reversed(near):
+                    if may_cancel(first, call) and lines_of(first) == lines_of(call)[::-1]:
+                        if _is_work(lines_of(call)):
+                            near.remove((made, first))
+                            if not _is_trial(calls, made, at):
+                                yield _finding(evidence, [first], call)
+                        break
                 near.append((at, call))
+            elif not standing or call.action != "shell" or not call.target:
+                continue
             elif paths := restored_paths(call.target):
                 cwd = evidence.snapshot.cwd_of(call.agent)
                 wanted = {absolute(path, cwd) for path in paths}

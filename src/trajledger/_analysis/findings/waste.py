@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
 from itertools import pairwise
 
 from ..._model.entities import Record
@@ -50,18 +49,15 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
     context = evidence.context
     calls, half = context.calls, OVERSIZED_TOKENS // 2
     growths = (each.prompt - calls[each.previous].prompt for each in calls if each.previous is not None)
-    sizes = (each.tokens for each in context.items if each.result is not None)
-    if not context.results or (max(growths, default=0) < OVERSIZED_TOKENS and max(sizes) < half):
+    if all(each.tokens < half for each in context.results) and max(growths, default=0) < OVERSIZED_TOKENS:
         return
-    costs, prompts = evidence.results, dict[str, dict[object, list[Record]]]()
-    for at, (result, tokens) in enumerate(zip(evidence.context.results, costs.tokens.tolist(), strict=True)):
+    costs, prompts = evidence.results(), dict[str, dict[object, list[Record]]]()
+    for at, (result, tokens) in enumerate(zip(context.results, costs.tokens, strict=True)):
+        call = result.record
+        if tokens < OVERSIZED_TOKENS:
+            tokens = (call.result_chars or 0) // CHARS_PER_TOKEN
         # Nothing filters what an edit answers.
-        if (call := result.record).action == "edit":
-            continue
-        if (
-            tokens < OVERSIZED_TOKENS
-            and (tokens := (call.result_chars or 0) // CHARS_PER_TOKEN) < OVERSIZED_TOKENS
-        ):
+        if tokens < OVERSIZED_TOKENS or call.action == "edit":
             continue
         if call.action == "read" and (
             (tokens < _LONG_DOCUMENT_TOKENS and (call.target or "").endswith(_READ_WHOLE))
@@ -69,13 +65,14 @@ def oversized_results(evidence: Evidence) -> Iterator[Finding]:
         ):
             continue
         own = dict.fromkeys(("topic", "reason"), call.action) if call.action in ("read", "agent") else {}
+        rereads, first_read, reread = costs.of(at)
         yield finding_of(
             "oversized_result",
             [call],
             avoidable=1 - _NEEDED_TOKENS / tokens,
-            cost_usd=costs.first_read[at] + costs.reread[at],
-            weight=tokens * (1 + int(costs.rereads[at])),
-            rereads=int(costs.rereads[at]),
+            cost_usd=first_read + reread,
+            weight=tokens * (1 + rereads),
+            rereads=rereads,
             tokens=tokens,
             **evidence.named([call], **(own)),
         )
@@ -98,14 +95,15 @@ def _was_handed_over(
 
 
 def reread_files(evidence: Evidence) -> Iterator[Finding]:
-    for agent, calls in zip(evidence.snapshot.agents, evidence.calls_by_agent, strict=True):
-        cwd, used, paths = evidence.snapshot.cwd_of(agent.id), [], {}
-        whole = cache(partial(absolute, cwd=cwd))
-        for at, call in enumerate(calls):
-            path = call.target if call.action == "edit" else file_read(call)
-            if path and call.shown_status == "ok":
-                used.append((at, call))
-                paths[call.key] = whole(path)
+    for agent, _, done, _ in evidence.work:
+        paths = {c.key: path for _, c in done if (path := c.target if c.action == "edit" else file_read(c))}
+        used = [each for each in done if each[1].key in paths]
+        asked = [call.preview for _, call in used if call.action != "edit"]
+        if len(asked) < _LEAST_READS and len(asked) - len(set(asked)) < _LEAST_SAME_READS - 1:
+            continue
+        cwd = evidence.snapshot.cwd_of(agent.id)
+        whole = {path: absolute(path, cwd) for path in set(paths.values())}
+        paths = {key: whole[path] for key, path in paths.items()}
         for run in near_runs(used, lambda call: paths[call.key], _MOST_CALLS_BETWEEN_READS):  # noqa: B023
             touches = [call for _, call in run]
             reads = [call for call in touches if call.action != "edit"]

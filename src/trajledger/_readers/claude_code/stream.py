@@ -14,7 +14,6 @@ from ..._storage.lines import Line
 from ..core.context import Context
 from ..core.lines import LineAgent
 from ..core.messages import Message
-from ..core.payloads import arguments_in
 from ..core.pictures import Pictures
 from ..values import at
 from .decoding import messages_of
@@ -105,11 +104,6 @@ class TranscriptStream(LineAgent):
             call = self.member.family.model_calls.by_name.get(entity.response_id)
             payload.raw[:0], payload.producer, payload.model = call.raw if call else (), "model", entity.model
         return payload
-
-    def arguments(self, call: Record) -> str | None:
-        """Without its result's line, which often holds a whole file."""
-        units = [] if call.kind == "subtool" else list(self.units(call.lines[:1], is_full=False).values())
-        return (arguments_in(call, units) if units else None) or self.payload(call).arguments
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput | None:
         rebuilt, context = super().model_input(request, attempt), self._context_at(request.lines[0])

@@ -11,9 +11,9 @@ from ..._model.model_input import ModelInput
 from ..._model.payload import Image, Payload
 from .context import Context
 from .inputs import Inputs
-from .messages import Block, Place
+from .messages import Block, Place, text_of
 from .parser import MessageParser
-from .payloads import Unit, payload_of, quick_texts
+from .payloads import Unit, arguments_in, payload_of, quick_texts, results_in
 from .pictures import Pictures
 
 
@@ -66,6 +66,17 @@ class Agent(ABC):
         elif kind == "compaction":
             payload.replaced = _replaced(context, entity.lines[0])
         return payload
+
+    def arguments(self, call: Record) -> str | None:
+        """Without its result's unit, which often holds a whole file."""
+        units = list(self.units(call.lines[:1], is_full=False).values()) if self.is_plain(call) else []
+        return (units and arguments_in(call, units)) or self.payload(call).arguments
+
+    def result(self, call: Record) -> str | None:
+        """From its last unit alone, if all of it is there."""
+        units = list(self.units(call.lines[-1:], is_full=False).values()) if self.is_plain(call) else []
+        text = "".join(text_of(each.blocks) for _, each in results_in(call, units)) if units else ""
+        return text if len(text) == call.result_chars else self.payload(call).result
 
     def texts(self, records: Sequence[Record]) -> Iterator[Iterable[str]]:
         units = self.units(chain.from_iterable(r.lines for r in records if self.is_plain(r)), is_full=False)
@@ -131,6 +142,6 @@ def _replaced(context: Context, position: int) -> list[int] | None:
         return None
     stay, seqs = {context.key(entry) for entry in kept}, dict[str | None, int]()
     for entry in path:
-        if (key := context.key(entry)) and key not in stay:
-            seqs.setdefault(key, context.place(entry).seq)
+        if (key := context.key(entry)) and key not in stay and key not in seqs:
+            seqs[key] = context.seq(entry)
     return list(seqs.values())

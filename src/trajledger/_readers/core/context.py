@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-from .messages import Place
+from .messages import Place, seq_of
 from .setups import Setups
 
 # What comes before an entry: nothing, or whatever an earlier page ends with.
@@ -80,6 +80,9 @@ class Context:
 
     def place(self, entry: int) -> Place:
         return self._places.get(entry) or Place(self._added_at[entry], 0)
+
+    def seq(self, entry: int) -> int:
+        return self._places[entry].seq if entry in self._places else seq_of(self._added_at[entry])
 
     def head_before(self, position: int) -> int:
         return self._rewound.get(position, self._head_of(bisect_left(self._added_at, position)))

@@ -31,7 +31,7 @@ def payload_of(entity: Record | Request, units: list[Unit], image_of: ImageOf) -
         payload.result = _fill(payload, units[-1].position, result_blocks, image_of)
     elif entity.kind in CALL_KINDS:
         payload.arguments = arguments_in(entity, units) or None
-        _fill_results(payload, _results(entity, units), image_of)
+        _fill_results(payload, results_in(entity, units), image_of)
     elif entity.kind not in ("event", "system"):
         # A compaction's summary comes after it, and any other record's later units only confirm the first.
         own = units if entity.kind == "compaction" else units[:1]
@@ -57,7 +57,7 @@ def quick_texts(record: Record, units: list[Unit]) -> Iterator[str]:
         yield from (text_of(blocks), text_of(blocks, "reasoning"))
     else:
         yield from argument_texts(arguments_in(record, units))
-        yield from (text_of(each.blocks) for _, each in _results(record, units) if each.role == "tool")
+        yield from (text_of(each.blocks) for _, each in results_in(record, units) if each.role == "tool")
 
 
 def reply_blocks(pieces: Sequence[tuple[int, Message]]) -> list[tuple[int, Block]]:
@@ -83,7 +83,7 @@ def arguments_in(call: Record, units: list[Unit]) -> str:
     return blocks[call.note].text if call.note < len(blocks) else ""
 
 
-def _results(call: Record, units: list[Unit]) -> list[tuple[int, Message]]:
+def results_in(call: Record, units: list[Unit]) -> list[tuple[int, Message]]:
     """One, unless it comes in parts."""
     position, _, messages = units[-1]
     if messages and messages[-1].is_part:

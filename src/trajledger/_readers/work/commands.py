@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|<<-?\s*['"]?\w+[\s\S]*|(?<!\S)#.*""")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|<<-?\s*['"]?\w+[\s\S]*|#(?<!\S#).*""")
 _REDIRECT = re.compile(r"(?<!\S)[\d&]?>>?\s*&?\S+|\\\r?\s")
-_PIPELINES = re.compile(r"&&|\|\||[;\n]")
+_PIPELINES = re.compile(r"&&|\|\||;|\n")
 _PREFIX = re.compile(r"[\s({]*(?:(?:\w+=\S*|time|sudo|env|timeout\s+\S+|do|then)(?:\s+|$))*")
 _GIT_OPTIONS = re.compile(r"^git(?: -[Cc] \S+| --no-pager)+")
 _INSTANT = re.compile(
@@ -26,6 +26,7 @@ _PATIENT = re.compile(
 )
 _SLEEPS = re.compile(r"\bsleep \d\d")
 _CHECK = re.compile(r"test|spec\b|jest|mocha|check|verify|\b(?:tox|nox|ci|mvn|gradlew?)\b|^make$")
+_CHECK_CUES = re.compile(r"test|spec|jest|mocha|check|verify|tox|nox|ci\b|mvn|gradle|make")
 _TESTS = re.compile(r"test|spec\b|jest|mocha")
 _BUILD = re.compile(r"build|install|compile|lint")
 _BRIEF = re.compile(r"(?:git(?! clone)|find|grep|rg|du|curl|psql|mysql|sqlite3)(?: |$)")
@@ -44,13 +45,15 @@ _RESTORES = re.compile(r"git (?:checkout(?: HEAD)? --|restore(?!.* --staged)) (.
 @lru_cache(maxsize=4096)
 def _pipelines(command: str) -> list[list[str]]:
     """The simple commands of each, without their quoted text, redirections and variables."""
-    bare = _REDIRECT.sub(" ", _QUOTED.sub("''", command))
+    bare = _QUOTED.sub("''", command)
+    bare = _REDIRECT.sub(" ", bare) if ">" in bare or "\\" in bare else bare
     pipelines = ([_simple(each) for each in line.split("|")] for line in _PIPELINES.split(bare))
     return [each for each in pipelines if each[0]]
 
 
 def _simple(command: str) -> str:
-    return _GIT_OPTIONS.sub("git", " ".join(_PREFIX.sub("", command, 1).split()))
+    words = " ".join(_PREFIX.sub("", command, 1).split())
+    return _GIT_OPTIONS.sub("git", words) if words.startswith("git -") else words
 
 
 def work_of(command: str) -> str:
@@ -119,7 +122,7 @@ def waits_on_purpose(command: str) -> bool:
 
 
 def may_run_tests(command: str) -> bool:
-    return any(_is_check(first) for first, *_ in _pipelines(command))
+    return bool(_CHECK_CUES.search(command)) and any(_is_check(first) for first, *_ in _pipelines(command))
 
 
 def runs_tests(command: str) -> bool:
@@ -141,7 +144,8 @@ def hides_exit_code(command: str) -> bool:
 
 
 def commits(command: str) -> bool:
-    return "g" in command and any(_COMMITS.match(first) for first, *_ in _pipelines(command))
+    may_commit = "commit" in command or "push" in command or "create" in command
+    return may_commit and any(_COMMITS.match(first) for first, *_ in _pipelines(command))
 
 
 def restored_paths(command: str) -> list[str]:

@@ -23,6 +23,10 @@ _LAST_OF_GEMINI = re.compile(
     r"(?:\n</untrusted_context>)?\s*$"
 )
 _TAIL_CHARS = 200
+# By OpenCode, which does not fail the call.
+_STOPPED = "terminated command after exceeding timeout"
+# By Claude Code, to a command that reaches its timeout or that a person sends there.
+_MOVED = ("Command running in background", "Command did not complete within")
 
 # A line starts with \n here, which is found several times faster than ^.
 _SUMMARY = re.compile(
@@ -59,6 +63,17 @@ def exit_code_of(call: Record, result: str, status: Status) -> int | None:
         tail = result[-_TAIL_CHARS:]
         found = _FIRST.match(result) or (last.search(tail) if "ode" in tail else None)
     return int(found[found.lastindex or 0]) if found else None
+
+
+def was_moved(call: Record) -> bool:
+    """To the background."""
+    return (call.result_preview or "").startswith(_MOVED)
+
+
+def was_stopped(call: Record, result: str) -> bool:
+    """At its timeout."""
+    is_said = call.exit_code == 124 or "timed out" in result[:200] + result[-200:]
+    return (is_said and call.shown_status != "ok") or _STOPPED in result[-400:]
 
 
 def edges_of(result: str) -> str:

@@ -1,4 +1,4 @@
-"""What a harness did between two requests, by the traces that it leaves in a log."""
+"""What a harness did, by the traces that it leaves in a log."""
 
 import re
 from typing import Any
@@ -36,6 +36,16 @@ def loads_tools(record: Record) -> bool:
 
 def loads_skill(record: Record) -> bool:
     return record.kind == "tool" and record.status == "ok" and (record.name or "").lower() == "skill"
+
+
+def is_wait(call: Record) -> bool:
+    """For a job's output, by a tool or by a script."""
+    return call.action == "wait" or "tools.write_stdin(" in (call.target or "")
+
+
+def tells_of_quota(reply: Record) -> bool:
+    """That a subscription's limit is reached."""
+    return reply.preview.startswith("You've hit your ")
 
 
 def shows_progress(record: Record) -> bool:
