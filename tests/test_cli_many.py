@@ -31,15 +31,17 @@ def test_scan_gives_the_same_as_a_table_csv_and_json(run, logs):
     assert [float(row["cost_usd"]) for row in cells] == pytest.approx(want["cost_usd"].tolist())
     code, text, errors = run("scan", "--by", "model")
     assert (code, errors) == (0, "")
-    assert [line.split()[1:] for line in text.splitlines()[1:]] == [
-        ["2", "3", "300", "1,020", name] for name in ("claude-sonnet-4-5", "total")
+    assert text.splitlines() == [
+        "model                 cost  sessions  requests  input tokens  output tokens",
+        "claude-sonnet-4-5  $0.0162         2         3           300          1,020",
+        "total              $0.0162         2         3           300          1,020",
     ]
 
 
 def test_a_newcomer_s_first_commands_answer_in_the_words_of_the_flags(run, logs):
     assert run("summary")[1].split()[:2] == ["sessions", "2"]
     assert json.loads(run("summary", "--session", name_of(2), "--json")[1])["session"] == name_of(2)
-    assert run("scan", "--by", "project")[1].splitlines()[0].endswith("project")
+    assert run("scan", "--by", "project")[1].startswith("project ")
     assert "month, project, repo, branch" in run("scan", "--by", "days")[2]
     assert set(run("report", logs, "-o", "-")[2].split()[-2:]) == {name_of(1), name_of(2)}
 

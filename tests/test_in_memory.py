@@ -49,7 +49,7 @@ def test_content_reads_like_its_file(tmp_path, name):
         gzip.GzipFile(fileobj=io.BytesIO(gzip.compress(content))),
     )
     uploads = (upload, upload.value, upload.value[0], in_marimo, in_marimo.value[0], in_colab, in_colab.value)
-    for given in (content, *files, *uploads):
+    for given in (content, content.decode(), *files, *uploads):
         assert_same_tables(tl.open(given), clean, TABLES)
 
 
@@ -60,6 +60,24 @@ def test_an_open_file_and_an_upload_of_several_keep_the_sub_agents(tmp_path):
         assert tl.open(file).totals()["agents"] == 2
     upload = uploaded(**{path.name: path.read_bytes() for path in tmp_path.rglob("*.jsonl")})
     assert tl.open(upload).totals()["agents"] == 2
+
+
+def test_content_with_several_sessions_is_scanned(tmp_path):
+    paths = [transcript(tmp_path, number, step(number)) for number in (1, 2)]
+    (torn := tmp_path / "torn.jsonl").write_text("{")
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        for path in (*paths, torn):
+            archive.add(path, path.name)
+    content = packed.getvalue()
+    upload = uploaded(**{path.name: path.read_bytes() for path in (*paths, torn)})
+    for given in (content, io.BytesIO(content), upload, upload.value):
+        runs = tl.scan(given)
+        gc.collect()
+        assert runs.open(name_of(2)).totals()["requests"] == 1
+        assert runs.problems["file"].item().endswith("torn.jsonl")
+        assert tempfile.gettempdir() not in runs.problems.to_csv()
+    talks = [[{"role": "user", "content": text}] for text in ("Weigh it", "Dry it")]
+    assert tl.scan(talks).sessions["title"].tolist() == ["Weigh it", "Dry it"]
 
 
 def test_values_in_memory_are_read_as_their_json():

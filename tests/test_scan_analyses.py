@@ -94,6 +94,8 @@ def test_map_takes_what_is_natural_to_give(runs):
         "name",
         "value",
     ]
+    assert runs.map(lambda session: len(session.tools))["value"].tolist() == [2, 2]
+    assert runs.map(lambda _: [{"n": 1}, {"n": 2}])["n"].tolist() == [1, 2, 1, 2]
     assert list(runs.map(lambda _: None)) == ["session"]
     db = sqlite3.connect(":memory:")
     assert runs.map(lambda _: {"one": db.execute("SELECT 1").fetchone()[0]})["one"].tolist() == [1, 1]

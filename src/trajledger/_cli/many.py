@@ -11,6 +11,7 @@ from .._analysis.words import counted
 from .._model.text import one_line
 from .._redact import redact
 from .._scan.display import sums_of
+from .._scan.over_time import short_paths
 from .._scan.scan import Scan, scan
 from .._scan.shareable import masked_groups
 from .._scan.spending import checked_groups
@@ -18,9 +19,9 @@ from .._store.cache.database import cache_for
 from .._store.full_text import Query
 from .._view.options import zone_named
 from .arguments import GROUPS
-from .summary import aligned, figure, rows_of
+from .summary import figure, rows_of
 
-_HEADS = {"cost": 10, "sessions": 8, "requests": 8, "input tokens": 14, "output tokens": 14}
+_HEADS = ("cost", "sessions", "requests", "input tokens", "output tokens")
 _FLAGS = {column: flag for flag, column in GROUPS.items()}
 _PERIODS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m"}
 # Up to each of a UUID's first dashes.
@@ -38,12 +39,26 @@ def spending(args: Namespace) -> tuple[str, Scan]:
         return _as_data(table, args.format), runs
     if table.empty:
         return "No requests.", runs
-    cells = [_cost_cells(row, "  ".join(one_line(row[name] or "–") for name in by)) for row in rows_of(table)]
+    if "cwd" in by:
+        table["cwd"] = table["cwd"].map(short_paths(table["cwd"].unique()))
     totals = runs.totals()
     whole = totals | sums_of(runs.sessions, totals) | {"sessions": runs.requests["session"].nunique()}
-    cells.append(_cost_cells(whole, "total"))
-    head = "  ".join(f"{name} ({args.tz})" if name in _PERIODS else _FLAGS[name] for name in by)
-    return "\n".join(aligned(_HEADS, head, cells, len(cells))[1:]), runs
+    cells = [
+        [*(f"{name} ({args.tz})" if name in _PERIODS else _FLAGS[name] for name in by), *_HEADS],
+        *([*(one_line(row[name] or "–") for name in by), *_figures(row)] for row in rows_of(table)),
+        ["total", *[""] * (len(by) - 1), *_figures(whole)],
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = [str.ljust] * len(by) + [str.rjust] * len(_HEADS)
+    lines = [
+        "  ".join(side(cell, width) for side, cell, width in zip(sides, row, widths, strict=True))
+        for row in cells
+    ]
+    if whole["output_is_lower_bound"]:
+        lines.append(
+            f"\n≥ marks a lower bound: some logs lack final output counts. In all: {cost_text(whole)}."
+        )
+    return "\n".join(lines), runs
 
 
 def hits(args: Namespace) -> tuple[str, Scan]:
@@ -73,12 +88,14 @@ def cache(args: Namespace) -> str:
 
 
 def _scanned(args: Namespace) -> Scan:
-    return scan(args.logs or None, cache=not args.no_cache)
+    return scan(args.logs[0] if len(args.logs) == 1 else args.logs or None, cache=not args.no_cache)
 
 
-def _cost_cells(row: dict[str, Any], name: str) -> list[str]:
+def _figures(row: dict[str, Any]) -> list[str]:
+    """Without their estimates, so that the digits line up."""
     counts = ("–" if row[n] is None else figure(row[n]) for n in ("sessions", "requests", "input_tokens"))
-    return [cost_text(row, brief=True), *counts, output_text(row, brief=True), name]
+    cells = cost_text(row, brief=True), *counts, output_text(row, brief=True)
+    return [cell.partition(" (")[0] for cell in cells]
 
 
 def _id_length(sessions: "pd.Series[str]") -> int | None:
@@ -93,7 +110,8 @@ def _as_data(table: pd.DataFrame, kind: str) -> str:
     texts = {
         name: table[name].map(_cell, "ignore") for name in table.columns if table[name].dtype.kind == "O"
     }
-    return table.assign(**texts).to_csv(index=False, lineterminator="\n").removesuffix("\n")
+    rows = table.assign(**texts).round(10)
+    return rows.to_csv(index=False, lineterminator="\n").removesuffix("\n")
 
 
 def _cell(text: str) -> str:

@@ -78,8 +78,9 @@ def _table(result: object) -> pd.DataFrame | None:
     """An index that has names, as a grouping's does, becomes columns."""
     if isinstance(result, pd.Series) and any(result.index.names):
         result = result.to_frame("value" if result.name is None else result.name)
-    if isinstance(result, pd.Series | Mapping):
-        result = pd.DataFrame([dict(result)])
-    if result is not None and not isinstance(result, pd.DataFrame):
-        raise TypeError(f"it must give a DataFrame, a dict, a Series or None, not {result!r:.80}")
-    return None if result is None else result.reset_index(drop=not any(result.index.names))
+    if result is None or isinstance(result, pd.DataFrame):
+        return None if result is None else result.reset_index(drop=not any(result.index.names))
+    rows = result if isinstance(result, list) else [result]
+    return pd.DataFrame(
+        [dict(row) if isinstance(row, pd.Series | Mapping) else {"value": row} for row in rows]
+    )

@@ -68,9 +68,9 @@ def scan(
 ) -> "Scan":
     """Read every session in a folder, a file, an archive, a glob, a list of those, or `discover`'s table.
 
-    A DataFrame of conversations gives a session for each row. Without a source, it reads the usual folders of
-    every agent. What several logs hold counts once, and a bad file is a row in `problems`. A large job uses
-    every core, or else `executor`, which is left running.
+    It also takes content, as `open` does. Without a source, it reads the usual folders of every agent.
+    What several logs hold counts once, and a bad file is a row in `problems`. A large job uses every core, or
+    else `executor`, which is left running.
     `cache` is False to keep nothing of the logs, or a folder to keep their rows in.
     `annotations` is a team's file for them, in place of your own.
     """
@@ -218,7 +218,7 @@ class Scan:
     def map(self, function: Function, *, executor: Executor | None = None) -> pd.DataFrame:
         """Call `function(session)` for each session, in the workers, and join the DataFrames that it gives.
 
-        It may also give a dict for one row, or None. `executor` is by default the scan's.
+        It may also give a dict or a value for one row, a list, or None. `executor` is by default the scan's.
         """
         check_executor(executor)
         visits = replace(self._visits, executor=executor) if executor else self._visits

@@ -20,8 +20,9 @@ from .._storage.archive import member_names
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 from .._storage.scratch import ScratchFolder
+from .._storage.spooled import Data, Spooled, is_content, on_disk
 
-Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
+Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame | Data"
 
 _ARCHIVE_NAME = re.compile(r"\.(?:zip|tar|tar\.(?:gz|xz|bz2|zstd?)|tgz|txz|tbz2?|tzst)$", re.IGNORECASE)
 
@@ -42,9 +43,11 @@ class Sources:
         # Each archive by the folder that it was unpacked to.
         self.archives: dict[Path, Path] = {}
         self._folders: list[ScratchFolder] = []
-        # A DataFrame of conversations is read from a copy, which lasts as long as this does.
-        self.frame = spooled_frame(source) if isinstance(source, pd.DataFrame | pd.Series) else None
-        source = self.frame.path if self.frame else source
+        # What is no file is read from a copy, which lasts as long as this does.
+        is_table = isinstance(source, pd.DataFrame | pd.Series)
+        place = spooled_frame(source) if is_table else on_disk(source) if is_content(source) else None
+        self.frame = place if isinstance(place, Spooled) else None
+        source = place.path if isinstance(place, Spooled) else place or source
         self._cleanup, self._unpacked, self._wanted = cleanup, set[Path](), _wanted_ids(source)
         given, missing = _texts(source), list[MissingLogError]()
         self.places = [self.frame.label] if self.frame else given
@@ -84,12 +87,14 @@ class Sources:
 
     def shown(self, problem: Problem) -> Problem:
         file, cause = problem.file, problem.cause
-        if self.frame:
-            return Problem(self.frame.path.name, problem.position, cause.replace(file, "the DataFrame"))
         archive, member = self.origin(Path(file))
         if member is not None:
             folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
             file, cause = str(archive / member), cause.replace(folder, str(archive))
+        if self.frame:
+            path, label = self.frame.path, self.frame.label
+            file = file.replace(str(path), path.name)
+            cause = cause.replace(str(path), label[0].lower() + label[1:])
         return Problem(file, problem.position, cause)
 
     def _add_given(self, text: str) -> None:

@@ -1,16 +1,19 @@
 """What a path means, as a user typed it."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeGuard
 
 PathLike = str | os.PathLike[str]
 
+JSON_START = re.compile(r'[\ufeff\s\[]*\{\s*"')
+
 
 def is_path(given: object) -> TypeGuard[PathLike]:
     text = os.fspath(given) if isinstance(given, os.PathLike) else given
-    return isinstance(text, str) and text != "" and "\0" not in text
+    return isinstance(text, str) and text != "" and "\0" not in text and not JSON_START.match(text)
 
 
 def is_pattern(text: str) -> bool:

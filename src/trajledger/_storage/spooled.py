@@ -15,7 +15,7 @@ import msgspec
 
 from .._errors import OptionError, TrajledgerError
 from .lines import open_bytes
-from .paths import expanded, is_path, resolved
+from .paths import JSON_START, expanded, is_path, resolved
 from .scratch import ScratchFolder, inner_path
 
 _Bytes = bytes | bytearray | memoryview
@@ -61,11 +61,23 @@ def is_stream(given: object) -> bool:
     return False
 
 
+def is_content(given: object) -> bool:
+    """Whether it is a log itself, and not where one is, or a list of such places."""
+    if isinstance(given, str | os.PathLike):
+        return is_stream(given) or (isinstance(given, str) and JSON_START.match(given) is not None)
+    if isinstance(given, list | tuple):
+        return any(not isinstance(first, str | os.PathLike) and is_content(first) for first in given[:1])
+    marks = ("read", "value", "contents", "model_dump")
+    return isinstance(given, _Bytes | Mapping) or any(hasattr(given, each) for each in marks)
+
+
 def on_disk(given: Any) -> Path | Spooled:
     if is_stream(given):
         return _piped(given)
     if is_path(given):
         return resolved(given)
+    if isinstance(given, str) and JSON_START.match(given):
+        given = given.encode(errors="surrogatepass")
     if isinstance(given, _Bytes):
         return spooled("The data", {"log": [given]})
     if callable(getattr(given, "read", None)):
