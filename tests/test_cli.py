@@ -81,7 +81,7 @@ def test_a_summary_of_a_folder_reads_its_zip_files(run, tmp_path, plain):
 
 @pytest.mark.parametrize("has_export", [False, True])
 def test_a_folder_of_one_session_has_its_findings_and_names_its_bad_files(run, tmp_path, has_export):
-    log = transcript(tmp_path, 1, step(1, done=False))
+    log = transcript(tmp_path, 1, step(1, done=False), step(70)[1:], step(140)[1:])
     (tmp_path / "broken.jsonl").write_text("no JSON\n")
     if has_export:
         tl.open(log).to_ndjson(tmp_path / "export.ndjson")

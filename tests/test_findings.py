@@ -100,6 +100,7 @@ def test_an_oversized_result_a_storm_a_stall_and_a_call_that_never_finished(log)
     log.prompt("More.")
     log.reply(takes=131_000)
     log.call("hang", None)
+    log.hang()
     findings = log.opened().findings().set_index("kind")
     assert findings["title"].str.partition(":")[0].to_dict() == {
         "retry_storm": "3 attempts to call the model failed",
@@ -125,6 +126,7 @@ def test_waiting_for_a_sub_agent_is_no_stall_and_calls_made_together_are_one(tmp
 
 def test_findings_follow_a_growing_log(log):
     log.call("build", None)
+    log.hang()
     session = log.opened()
     assert session.findings()["kind"].tolist() == ["unfinished_call"]
     result = {"type": "tool_result", "tool_use_id": "call_1", "content": "ok"}
@@ -137,7 +139,17 @@ def test_findings_follow_a_growing_log(log):
 def test_calls_that_never_finished_are_one_finding(log):
     for command in ("make", "npm start"):
         log.call(command, None)
+    log.hang()
     assert titles(log) == ["Bash make and 1 other call never finished"]
+
+
+def test_a_log_that_ends_soon_after_asking_for_a_call_shows_no_hang(log):
+    log.call("make", None)
+    assert titles(log) == []
+    log.hang(119_000)
+    assert titles(log) == []
+    log.hang(1000)
+    assert titles(log) == ["Bash make never finished"]
 
 
 def test_a_check_after_an_edit_is_no_repeat(log):

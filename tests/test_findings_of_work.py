@@ -6,6 +6,7 @@ from tests.reports import KEY
 from tests.support import Browser
 from tests.test_view_findings import exported
 from tests.transcript import Transcript
+from trajledger._readers.core.lines import LineAgent
 
 RED, GREEN = "=== 2 failed, 5 passed in 1.20s ===", "=== 7 passed in 1.10s ==="
 
@@ -253,6 +254,7 @@ def test_a_call_that_a_person_stopped_and_left_behind_is_not_unfinished(log):
     log.call("make", None)
     log.prompt("Try the other one.")
     log.call("make other")
+    log.hang()
     assert found(log) == []
 
 
@@ -274,6 +276,7 @@ def test_a_call_that_cannot_hang_is_not_unfinished(log):
     log.call("git status", None)
     log.call("make", None, timeout=60_000)
     log.call(None, None, name="Read", file_path="/app/a.py")
+    log.hang()
     assert found(log) == []
 
 
@@ -281,7 +284,35 @@ def test_a_call_that_a_compaction_dropped_is_not_unfinished(log):
     log.call("make", None)
     log.compact()
     log.reply()
+    log.hang()
     assert found(log) == []
+
+
+@pytest.mark.parametrize("name", ["Edit", "Bash"])
+@pytest.mark.parametrize("is_same", [True, False])
+def test_calls_that_differ_only_in_spaces_are_not_the_same(log, name, is_same):
+    for number in range(1, 5):
+        text = f"if a:{' ' * (2 if is_same else number)}b"
+        asked = {"file_path": "/app/a.py", "old_string": text} if name == "Edit" else {"input": text}
+        log.call(None if name == "Edit" else "cat", f"No {'abcde'[number]}", fails=True, name=name, **asked)
+    calls = log.opened().tools
+    log.call(None if name == "Edit" else "ls", name=name, file_path="/app/b.py")
+    assert calls["preview"].nunique() == 1
+    assert [count for _, count in found(log)] == [4] * is_same
+
+
+def test_a_healthy_session_is_judged_without_reading_its_log_again(log, monkeypatch):
+    for number in range(20):
+        read(log, f"/app/{number}.py")
+        edit(log, path=f"/app/{number}.py")
+        log.call("make all", "Exit code 2", fails=number % 5 == 0, description=f"Build it {number}")
+        log.call("git status", "clean")
+        log.reply()
+        log.prompt("And the next one.")
+    session, read_again = log.opened(), []
+    session.totals()
+    monkeypatch.setattr(LineAgent, "units", lambda _, positions, **__: read_again.extend(positions) or {})
+    assert (session.findings().empty, read_again) == (True, [])
 
 
 def test_scattered_evidence_opens_place_by_place_and_is_redacted(log, tmp_path):

@@ -88,6 +88,7 @@ def test_a_part_of_a_log_has_none_until_all_is_loaded(log):
 def test_a_running_call_is_no_finding_while_following(log):
     log.call("left behind", None)
     log.call("running", None)
+    log.hang()
     browser = Browser(log.opened().view())
     assert [row["count"] for row in browser.appraise()["worst"]] == [2]
     browser.update(follow=True)

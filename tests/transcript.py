@@ -59,6 +59,11 @@ class Transcript:
             block = {"type": "tool_result", "tool_use_id": call_id, "content": result, "is_error": fails}
             self.line("user", message={"role": "user", "content": [block]})
 
+    def hang(self, milliseconds=120_000):
+        """The last call is still running that much later."""
+        self.wait(milliseconds)
+        self.line("progress", data={"type": "bash_progress"})
+
     def retry(self, delay):
         self.line("system", subtype="api_error", error={"status": 529}, retryInMs=delay, retryAttempt=1)
         self.wait(delay)

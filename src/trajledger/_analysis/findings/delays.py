@@ -17,7 +17,8 @@ from .finding import Finding, finding_of
 
 LEAST_FAILED_ATTEMPTS = 3
 _LIMITS = frozenset(("timeout", "timeout_ms", "yield_time_ms"))
-_BEGUN_MS = 30_000
+# Work that began this shortly before its log ends is where a copy was taken, or is still running.
+_BEGUN_REQUEST_MS, _BEGUN_CALL_MS = 30_000, 120_000
 
 
 def retry_storms(evidence: Evidence) -> Iterator[Finding]:
@@ -77,20 +78,26 @@ def _storm(evidence: Evidence, run: list[Record | Request], count: int) -> Findi
 
 def unfinished_calls(evidence: Evidence) -> Iterator[Finding]:
     """A call with an end did finish, even if the log has lost its result."""
-    # A compaction takes the place of the calls that it finds waiting.
-    dropped = {record.key for call in evidence.context.calls if call.cut for record in call.since}
-    for _, calls, _, _ in evidence.work:
-        unfinished = [c for c in calls if c.status == "unfinished" and c.end is None and c.key not in dropped]
-        # A person who went on to a later turn had stopped it, and knows.
-        last = calls[-1].turn if calls else None
-        for group in made_together(c for c in unfinished if c.turn == last and _could_hang(evidence, c)):
+    # A person who went on to a later turn had stopped it, and knows.
+    left = [
+        call
+        for _, calls, _, _ in evidence.work
+        for call in calls
+        if call.status == "unfinished" and call.end is None and call.turn == calls[-1].turn
+    ]
+    if left := [call for call in left if _could_hang(evidence, call)]:
+        # A compaction takes the place of the calls that it finds waiting.
+        dropped = {record.key for call in evidence.context.calls if call.cut for record in call.since}
+        latest = max(r.end or r.start or 0 for agent in evidence.snapshot.agents for r in agent.records())
+        # Where its start is a guess, it may not have begun, unless the log shows that it was waited for.
+        hung = (c for c in left if c.timing != "estimated" or latest - (c.start or 0) >= _BEGUN_CALL_MS)
+        for group in made_together(call for call in hung if call.key not in dropped):
             yield finding_of("unfinished_call", group, **evidence.named(group, topic=None))
     for request in evidence.requests:
         # A log that writes no closing count does not say that its last reply is whole.
         is_cut = request.status == "unfinished" and not request.output_is_lower_bound
-        # One that has only just begun is where a copy of the log was taken.
-        if is_cut and not (
-            request.end is not None and (elapsed(request.start, request.end) or 0) < _BEGUN_MS
+        if is_cut and (
+            request.end is None or (elapsed(request.start, request.end) or 0) >= _BEGUN_REQUEST_MS
         ):
             yield finding_of("unfinished_call", [request], topic="request")
 
