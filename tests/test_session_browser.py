@@ -76,7 +76,8 @@ def test_the_list_sorts_and_its_totals_and_bars_are_the_scans(runs, browse):
 
 
 @pytest.mark.parametrize(
-    ("grouping", "by"), [("day", "day"), ("model", "model"), ("branch", "git_branch"), ("project", "cwd")]
+    ("grouping", "by"),
+    [("day", "day"), ("model", "model"), ("branch", "git_branch"), ("project", "cwd"), ("repo", "repo")],
 )
 def test_subtotals_are_those_of_cost_by_in_every_format(every_format, browse, grouping, by):
     page = browse(every_format, group_by=grouping, tz="Asia/Shanghai")

@@ -4,7 +4,7 @@ import { useKernelPhrase } from "../common/kernelPhrases";
 import { useCommonLabels } from "../common/labels";
 import { Marked } from "../common/Marked";
 import { Preview, useTidied } from "../common/Preview";
-import { withoutMarkdown, withoutTags } from "../common/prose";
+import { withoutJson, withoutMarkdown, withoutTags } from "../common/prose";
 import { StatusMark } from "../common/StatusMark";
 import type { Folded, Row } from "../source/protocol";
 import { useLedgerLabels } from "./labels";
@@ -51,7 +51,8 @@ function MessageText({ row, query }: { row: Row; query: string }) {
   const of = row.hit === null ? row.preview_of : null;
   const tidied = useTidied(query);
   const phrase = useKernelPhrase();
-  const tidy = (text: string) => withoutMarkdown(row.kind === "context" ? withoutTags(text) : text);
+  const tidy = (text: string) =>
+    withoutMarkdown(row.kind === "context" ? withoutJson(withoutTags(text)) : text);
   const text = of === "failure" ? phrase(row.preview) : tidied(row.hit ?? row.preview, tidy);
   const lead = of === "calls" ? labels.onlyCalled : of === "reasoning" ? labels.reasoning : null;
   return (

@@ -163,6 +163,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       aria-multiselectable={tab === "sessions"}
       aria-activedescendant={isInSight ? `line-${cursor}` : undefined}
       data-tab={tab}
+      data-grouped={frame.controls.group_by}
       data-tasks={frame.tasks}
       onKeyDown={onKeyDown}
     >

@@ -25,6 +25,7 @@ export const useLabels = defineLabels(
     ungrouped: "No groups",
     by: {
       project: "By project",
+      repo: "By repository",
       branch: "By branch",
       format: "By agent",
       model: "By model",
@@ -97,6 +98,7 @@ export const useLabels = defineLabels(
     ungrouped: "不分组",
     by: {
       project: "按项目",
+      repo: "按仓库",
       branch: "按分支",
       format: "按智能体",
       model: "按模型",

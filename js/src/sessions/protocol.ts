@@ -30,7 +30,7 @@ export type Column =
   | "findings"
   | "score";
 
-export type Grouping = "project" | "branch" | "format" | "model" | "day" | "task" | "score";
+export type Grouping = "project" | "repo" | "branch" | "format" | "model" | "day" | "task" | "score";
 
 export interface Change {
   tab?: Tab;

@@ -13,7 +13,7 @@ Column = Literal[
     "title", "task", "start", "project", "branch", "duration_ms", "requests", "tool_calls", "tokens",
     "cost_usd", "findings", "score",
 ]  # fmt: skip
-Grouping = Literal["project", "branch", "format", "model", "day", "task", "score"]
+Grouping = Literal["project", "repo", "branch", "format", "model", "day", "task", "score"]
 Tab = Literal["sessions", "findings"]
 
 

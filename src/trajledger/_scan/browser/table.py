@@ -15,7 +15,13 @@ from .protocol import Bars, Column, Grouping, Part, Sums, Totals
 from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of
 
 _EPOCH, _MILLISECOND = pd.Timestamp(0, tz="UTC"), pd.Timedelta(milliseconds=1)
-_OF_REQUESTS = {"project": "cwd", "branch": "git_branch", "format": "format", "model": "model"}
+_OF_REQUESTS = {
+    "project": "cwd",
+    "repo": "repo",
+    "branch": "git_branch",
+    "format": "format",
+    "model": "model",
+}
 
 
 class Table:
@@ -31,7 +37,7 @@ class Table:
         # A session with no price at all makes a lower bound of any sum that it is in.
         is_bound = sessions["cost_is_lower_bound"] | (amounts["cost_usd"].isna() & tokens.notna())
         self.rows = sessions[
-            ["session", "title", "cwd", "format", "task", "requests", "tool_calls", "findings"]
+            ["session", "title", "cwd", "repo", "format", "task", "requests", "tool_calls", "findings"]
         ].assign(
             **amounts,
             start=_milliseconds(sessions["start"]),
@@ -96,7 +102,7 @@ class Table:
     def _grouped(self, grouping: Grouping, zone: str) -> pd.DataFrame:
         """The rows with their `group`. Each request counts on its own day, branch and model."""
         rows, spent = self.rows, self._spent
-        if grouping in ("project", "format", "task", "score"):
+        if grouping in ("project", "repo", "format", "task", "score"):
             return rows.assign(group=rows[grouping])
         if grouping == "day":
             own, names = _days(self.sessions["start"], zone), _days(spent["time"], zone)

@@ -46,7 +46,7 @@ class Browser(Hosted):
     query = traitlets.Any("", help="Text to search all sessions for, case-blind.")
     regex = traitlets.Any(False, help="Take `query` as a regular expression.")
     time_range = traitlets.Any(help="(start, end) in UTC, both inclusive, or None.")
-    group_by = traitlets.Any(help="'project', 'branch', 'format', 'model', 'day', 'task', 'score' or None.")
+    group_by = traitlets.Any(help=f"One of {', '.join(get_args(protocol.Grouping))}, or None.")
     height = traitlets.Any(help="In pixels.")
     theme = traitlets.Any(help="'auto', 'light' or 'dark'.")
     lang = traitlets.Any(help="'en' or 'zh'.").tag(sync=True)
