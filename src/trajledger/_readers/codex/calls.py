@@ -9,13 +9,15 @@ from ..._model.text import preview
 from ..._model.times import LATEST_MS
 from ..core.calls import LEAST_WAIT_MS, Calls
 from ..core.cursor import Cursor
-from ..core.messages import Message, count_images, seq_of, text_of
+from ..core.messages import Block, Message, count_images, seq_of, text_of
 from ..values import Json, at, first
 from ..work.actions import action_and_target
+from .decoding import drawn_by
 from .outcomes import final_status, own_time
 
 # In the context, each message needs a key of its own. What follows this mark is no part of its record's.
 PIECE = "\0"
+_SERVED = ("web_search_call", "image_generation_call")
 
 
 class _Open(Struct, gc=False):
@@ -42,24 +44,23 @@ class RolloutCalls(Calls):
                 self.update(replace(call, status="cancelled"))
         self._open, self._script = {}, None
 
-    def is_repeat(self, message: Message) -> bool:
-        block = message.blocks[0]
+    def is_repeat(self, block: Block) -> bool:
         known = self.by_id[block.id] if block.id in self._open and block.id else None
         return known is not None and (known.name, known.preview) == (block.name, preview(block.text))
 
-    def issue(self, messages: list[Message], item_type: str, request: str | None) -> Record:
-        message, block = messages[0], messages[0].blocks[0]
-        block.key, message.start, self._busy_until = self._cursor.id, message.time, message.time or 0
-        call = self.call(block, 0, message, request)
+    def issue(self, block: Block, line: Message, item_type: str, item: Json, request: str | None) -> str:
+        """Gives its key."""
+        block.key, line.start, self._busy_until = self._cursor.id, line.time, line.time or 0
+        call = self.call(block, 0, line, request)
         assert call is not None
         # The provider runs these itself, and no output follows.
-        is_search = item_type == "tool_search_call" and not block.id
-        if is_search or item_type in ("web_search_call", "image_generation_call"):
-            return self.update(replace(call, status="ok", images=count_images(messages[-1].blocks)))
-        self._open.setdefault(block.id, []).append(_Open(call.key, "escalated" in block.text))
-        if block.name == "exec" and item_type == "custom_tool_call":
-            self._script = call.key
-        return call
+        if item_type in _SERVED or (item_type == "tool_search_call" and not block.id):
+            self.update(replace(call, status="ok", images=int(bool(drawn_by(item_type, item)))))
+        else:
+            self._open.setdefault(block.id, []).append(_Open(call.key, "escalated" in block.text))
+            if block.name == "exec" and item_type == "custom_tool_call":
+                self._script = call.key
+        return call.key
 
     def output(self, result: Message, is_batch: bool) -> Record | None:
         """None if it answers no known call."""
@@ -102,9 +103,7 @@ class RolloutCalls(Calls):
     def operation(self, message: Message, event: Json) -> Record | None:
         """The call that it ends, or its own record beneath a script. None if it is neither."""
         block, time = message.blocks[0], message.time
-        start, end = (
-            _time(event.get(each)) if time else None for each in ("started_at_ms", "completed_at_ms")
-        )
+        start, end = time and _time(event.get("started_at_ms")), time and _time(event.get("completed_at_ms"))
         if block.id and (call := self.by_id.get(block.id)) and call.kind != "subtool":
             return self._ended(call, message, start, end or time)
         if not (self._script and block.name) or message.raw.get("source") == "user_shell":
@@ -148,12 +147,11 @@ class RolloutCalls(Calls):
             self._spawned(call, first(event.raw, "new_thread_id", "agent_thread_id"))
         kind = "mcp" if (event.blocks[0].name or "").startswith("mcp__") else call.kind
         status = final_status(call.status, event.status, is_output=False)
-        code, lines = (
-            call.exit_code if event.exit_code is None else event.exit_code,
-            (*call.lines, self._builder.position),
+        code = call.exit_code if event.exit_code is None else event.exit_code
+        lines, rejected = (*call.lines, self._builder.position), call.rejected or _was_declined(event)
+        return self.update(
+            replace(call, kind=kind, status=status, exit_code=code, rejected=rejected, lines=lines)
         )
-        call = replace(call, kind=kind, status=status, exit_code=code, lines=lines)
-        return self.update(replace(call, rejected=True) if _was_declined(event) else call)
 
     def _wait(self, call: Record, opened: _Open, result: Message, end: float) -> tuple[float, float] | None:
         """Its real start, and the wait before that.

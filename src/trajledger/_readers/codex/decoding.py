@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct, field
+from msgspec import Meta, Struct
 
 from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
 from ..._model.payload import Failure, Image, ToolSchema
@@ -21,7 +21,7 @@ CALLS = {
     "local_shell_call": "local_shell", "web_search_call": "web_search",
     "image_generation_call": "image_generation",
 }  # fmt: skip
-_OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
+OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
 USAGES = ("token_count", "token_usage_record")
 # What Codex itself sends in the user's name. A person's own text may open with any other tag.
 HARNESS = (
@@ -31,57 +31,67 @@ HARNESS = (
 # Codex puts these around each picture of a prompt.
 IMAGE_TAGS = re.compile(r"^(?:<image(?: [^\n]*)?>|</image>)$\n?", re.MULTILINE)
 
-_ITEM = "response_item"
-_ENVELOPES = (_ITEM, "event_msg")
+ITEM = "response_item"
+_ENVELOPES = (ITEM, "event_msg")
 _TAG = re.compile(r"\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions)")
 # An editor puts its open files and selections before this heading.
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
 _OPTIONS = (
     "model", "effort", "summary", "personality", "service_tier", "approval_policy", "sandbox_policy", "cwd",
 )  # fmt: skip
-_SHOWN = {
-    "task_started": "turn_id", "thread_rolled_back": "num_turns", "token_usage_record": "response_id",
-    "token_count": "", "agent_message": "", "agent_reasoning": "",
-}  # fmt: skip
+# Events that hold nothing for details. The words of the model come again as items.
+_PLAIN = ("task_started", "agent_message", "agent_reasoning", *USAGES)
+ECHOES = ("AgentMessage", "Reasoning")
 _RENAMED = {"turn_started": "task_started", "turn_complete": "task_complete"}
 # Which response a line belongs to, and its usage, only the lines around it tell.
 _RESPONSE = Response()
 
 
 class Line(Struct, gc=False):
-    type: Any = None
-    payload: Any = None
+    """With the types that nearly all lines have."""
+
+    type: Annotated[str, Meta(min_length=1)]
+    payload: Json
     timestamp: Any = None
-    ordinal: Any = None
-    # The type of an item or an event, and of any other line its own.
-    name: Any = field(default=None, name="record_type")
+    ordinal: Annotated[int, Meta(ge=0, lt=2**40)] | None = None
+    # The type of an item or an event, and of any other line its own. A line of no known shape has none, and
+    # its payload holds the "type" and the "value" that it gave.
+    name: Any = None
 
 
-_LINE = msgspec.json.Decoder(Line)
+_LINE, _OBJECT = msgspec.json.Decoder(Line), msgspec.json.Decoder(Json)
 
 
 def read_line(data: bytes) -> Line:
-    """Raises `UnreadableJson`. A line of no known shape has no name, or a payload that is no dict."""
+    """Raises `UnreadableJson`."""
     try:
-        line = decode(data, _LINE)
-    except msgspec.ValidationError:
-        return Line()
-    if line.type in _ENVELOPES:
-        name = line.payload.get("type") if type(line.payload) is dict else line.type
+        line = _LINE.decode(data)
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        line = _mended(data)
+    name = line.payload.get("type") if line.type in _ENVELOPES and type(line.payload) is dict else line.type
+    if type(name) is str and type(line.payload) is dict:
+        line.name = _RENAMED.get(name, name)
     else:
-        name = line.type or line.name
-        if line.payload is None and line.timestamp is None:
-            # The oldest rollouts have no envelopes.
-            line.payload, line.type = parse_json(data), _ITEM if string(name) in _ITEMS else line.type
-    line.name = _RENAMED.get(name, name) if type(name) is str else None
-    if line.ordinal is not None and not (type(line.ordinal) is int and 0 <= line.ordinal < 2**40):
-        line.ordinal = number_in(line.ordinal)
+        line.name, line.payload = None, {"type": string(name), "value": line.payload}
     return line
+
+
+def _mended(data: bytes) -> Line:
+    try:
+        given = decode(data, _OBJECT)
+    except msgspec.ValidationError:
+        given = {}
+    kind: Any = given.get("type") or given.get("record_type")
+    body: Any = given.get("payload")
+    if given and body is None and given.get("timestamp") is None and kind not in _ENVELOPES:
+        # The oldest rollouts have no envelopes.
+        kind, body = ITEM if string(kind) in _ITEMS else kind, given
+    return Line(kind, body, given.get("timestamp"), number_in(given.get("ordinal")))
 
 
 def number_in(value: Any) -> int | None:
     """A count, also where it is written as text."""
-    return count(parse_json(value) if type(value) is str else value)
+    return None if value is None else count(parse_json(value) if type(value) is str else value)
 
 
 def line_or_none(data: bytes) -> Line | None:
@@ -94,15 +104,14 @@ def line_or_none(data: bytes) -> Line | None:
 def messages_of(line: Line) -> list[Message]:
     """Without times, which are the parser's to give. A prompt's event is a "user" that is not sent."""
     name, body = line.name, line.payload
-    if name is None or type(body) is not dict:
-        return [_event(name, body)]
-    if line.type == _ITEM:
-        return _item(name, body)
+    if name is None:
+        return [_event(body["type"], body["value"])]
+    if line.type == ITEM:
+        return _ITEMS.get(name, _other_item)(name, body)
+    if name in _PLAIN:
+        return [Message("event", name=name, response=_RESPONSE if name in USAGES else None)]
     if name in _OBSERVED:
         return _OBSERVED[name](name, body)
-    if name in _SHOWN:
-        shown = (_SHOWN[name] and as_text(body.get(_SHOWN[name]))) or ""
-        return [Message("event", name=name, preview=shown, response=_RESPONSE if name in USAGES else None)]
     return [operation_of(body, name)] if name.endswith(("_end", "_activity")) else [_event(name, body)]
 
 
@@ -117,8 +126,8 @@ def asked_in(text: str) -> str:
 
 
 def typed_text(message: Message) -> str:
-    text = text_of(message.blocks)
-    return IMAGE_TAGS.sub("", text) if len(message.blocks) > 1 and count_images(message.blocks) else text
+    text = text_of(blocks := message.blocks)
+    return IMAGE_TAGS.sub("", text) if len(blocks) > 1 and count_images(blocks) else text
 
 
 def is_unmarked(item: Message) -> bool:
@@ -131,15 +140,19 @@ def _event(name: str | None, shown: Any) -> Message:
     return Message("event", name=name and preview(name), preview=as_text(shown) or "")
 
 
+def text_in(content: Any) -> str:
+    """Most contents are one text."""
+    is_one = type(content) is list and len(content) == 1 and type(content[0]) is dict
+    return said if is_one and type(said := content[0].get("text")) is str else text_of(_blocks(content))
+
+
 def _blocks(content: Any) -> list[Block]:
-    if type(content) is not list:
-        return [Block("text", content)] if type(content) is str else blocks_of(content)
-    return list(map(_part, content))
+    return list(map(_part, content)) if type(content) is list else blocks_of(content)
 
 
 def _part(part: Any) -> Block:
-    if type(part) is dict and type(part.get("text")) is str:
-        return Block("text", part["text"])
+    if type(part) is dict and type(said := part.get("text")) is str:
+        return Block("text", said)
     block = block_of(part)
     if block.type == "image" and not block.text:
         block.image = Image(preview(text(part, "image_url") or "image"))
@@ -149,67 +162,73 @@ def _part(part: Any) -> Block:
 # What the model received or produced
 
 
-def _item(name: str | None, item: Any) -> list[Message]:
-    messages = _ITEMS.get(name, _other_item)(name or "", item)
-    messages[0].raw = item
-    return messages
-
-
 def _other_item(name: str, item: Any) -> list[Message]:
     """An event, with a block if the model was given it."""
     event = _event(name, item)
-    event.blocks = [Block("other", name=name, value=item)] * (name != "ghost_snapshot")
+    event.blocks, event.raw = [Block("other", name=name, value=item)] * (name != "ghost_snapshot"), item
     return [event]
 
 
-def _piece(blocks: list[Block]) -> Message:
-    return Message("assistant", blocks=blocks, response=_RESPONSE, is_part=True)
+def _piece(blocks: list[Block], item: Json) -> Message:
+    return Message("assistant", blocks=blocks, response=_RESPONSE, is_part=True, raw=item)
 
 
 def _message(name: str, item: Json) -> list[Message]:
-    blocks = _blocks(item.get("content"))
-    if item.get("role") == "assistant":
-        return [_piece(blocks)]
-    role, message = string(item.get("role")), Message("context", blocks=blocks, starts_turn=False)
-    said, kinds = typed_text(message), at(item, "internal_chat_message_metadata_passthrough")
-    if at(kinds, "content_item_kinds") == ["model.base_instructions"]:
-        return [Message("system", name="base_instructions", preview="", setup=SetupChange(said))]
-    producer = (
-        tag_of(said) if role == "user" else role if name == "message" else text(item, "author") or "agent"
-    )
+    role, blocks = item.get("role"), _blocks(item.get("content"))
+    if role == "assistant":
+        return [_piece(blocks, item)]
+    message = Message("context", blocks=blocks, starts_turn=False, raw=item)
+    said, kinds = typed_text(message), item.get("internal_chat_message_metadata_passthrough")
+    if kinds and at(kinds, "content_item_kinds") == ["model.base_instructions"]:
+        return [Message("system", name="base_instructions", preview="", setup=SetupChange(said), raw=item)]
+    if role == "user":
+        producer = tag_of(said)
+    else:
+        producer = string(role) if name == "message" else text(item, "author") or "agent"
     if producer == "user_shell_command" and "<command>" in said:
         message.role, message.is_command = "user", True
         message.preview = "! " + said.partition("<command>")[2].partition("</command>")[0].strip()
+    elif producer is None:
+        message.preview = said.strip()
     else:
         # The row shows the name already.
-        message.name = producer and preview(producer)
+        message.name = preview(producer)
         message.preview = said.strip().removeprefix(f"<{producer}>").removesuffix(f"</{producer}>")
     return [message]
 
 
+def reasoning_in(item: Json) -> str:
+    said = text_in(summary) if (summary := item.get("summary")) else ""
+    return "\n\n".join(filter(None, (said, text_in(item["content"])))) if item.get("content") else said
+
+
 def _reasoning(_: str, item: Json) -> list[Message]:
-    said = text_of(_blocks(summary)) if (summary := item.get("summary")) else ""
-    if content := item.get("content"):
-        said = "\n\n".join(filter(None, (said, text_of(_blocks(content)))))
-    return [_piece([Block("reasoning", said)] if said else [])]
+    return [_piece([Block("reasoning", said)] if (said := reasoning_in(item)) else [], item)]
+
+
+def call_in(name: str, item: Json) -> Block:
+    arguments, tool, call_id = item.get("arguments"), item.get("name"), item.get("call_id")
+    if type(arguments) is not str:
+        arguments = as_text(first(item, "arguments", "input", "action", "revised_prompt")) or ""
+    tool = tool if tool and type(tool) is str else CALLS[name]
+    tool = _tool_name(item["namespace"], tool) if "namespace" in item else tool
+    return Block("call", arguments, tool, call_id if type(call_id) is str else None)
+
+
+def drawn_by(name: str, item: Json) -> str | None:
+    return text(item, "result") if name == "image_generation_call" else None
 
 
 def _call(name: str, item: Json) -> list[Message]:
-    if type(arguments := item.get("arguments")) is not str:
-        arguments = as_text(first(item, "arguments", "input", "action", "revised_prompt")) or ""
-    tool = string(item.get("name")) or CALLS[name]
-    tool = _tool_name(item["namespace"], tool) if "namespace" in item else tool
-    call = _piece([Block("call", arguments, tool, string(item.get("call_id")))])
-    if name == "image_generation_call" and (drawn := text(item, "result")):
-        return [call, Message("tool", blocks=[Block("image", drawn)], is_part=True)]
-    return [call]
+    call, drawn = _piece([call_in(name, item)], item), drawn_by(name, item)
+    return [call, Message("tool", blocks=[Block("image", drawn)], is_part=True)] if drawn else [call]
 
 
-def _output(_: str, item: Json) -> list[Message]:
-    output = item.get("output")
+def result_in(item: Json) -> Message:
+    if type(output := item.get("output")) is str:
+        return result_of([Block("text", output)], item)
     content = output.get("content") if type(output) is dict else output
-    blocks = _blocks((as_text(item.get("tools")) or "") if content is None else content)
-    return [result_of(blocks, string(item.get("call_id")))]
+    return result_of(_blocks((as_text(item.get("tools")) or "") if content is None else content), item)
 
 
 def _tools(name: str, item: Json) -> list[Message]:
@@ -224,7 +243,8 @@ def _tools(name: str, item: Json) -> list[Message]:
                 found[called] = ToolSchema(
                     called, schema.description, schema.parameters or at(tool, "format")
                 )
-    return [Message("system", name=name, preview="", setup=SetupChange(tools_added=list(found.values())))]
+    setup = SetupChange(tools_added=list(found.values()))
+    return [Message("system", name=name, preview="", setup=setup, raw=item)]
 
 
 def _tool_name(space: Any, name: str | None) -> str | None:
@@ -234,7 +254,7 @@ def _tool_name(space: Any, name: str | None) -> str | None:
 _Decode = Callable[[str, Json], list[Message]]
 _ITEMS: dict[str | None, _Decode] = {
     "message": _message, "agent_message": _message, "reasoning": _reasoning, "additional_tools": _tools,
-    **dict.fromkeys(CALLS, _call), **dict.fromkeys(_OUTPUTS, _output),
+    **dict.fromkeys(CALLS, _call), **dict.fromkeys(OUTPUTS, lambda _, item: [result_in(item)]),
 }  # fmt: skip
 
 # What the program observed
@@ -242,7 +262,7 @@ _ITEMS: dict[str | None, _Decode] = {
 
 def _prompt(name: str, said: str) -> list[Message]:
     """Early versions log the harness's own context as prompts too."""
-    if tag_of(said) in HARNESS and said.rstrip().endswith(">"):
+    if said.rstrip().endswith(">") and tag_of(said) in HARNESS:
         return [_event(name, said)]
     return [Message("user", blocks=[Block("text", said)], preview=asked_in(said), is_sent=False)]
 
@@ -256,18 +276,21 @@ def _user_message(name: str, event: Json) -> list[Message]:
 
 def _completed(name: str, event: Json) -> list[Message]:
     kind = (item := fields(event, "item")).get("type")
-    if kind in ("AgentMessage", "Reasoning"):
+    if kind in ECHOES:
         return [Message("event", name=name, preview=kind)]
-    if kind == "UserMessage":
-        return _prompt(name, text_of(_blocks(item.get("content"))))
-    return [operation_of(item, name)]
+    return (
+        _prompt(name, text_in(item.get("content"))) if kind == "UserMessage" else [operation_of(item, name)]
+    )
 
 
 def _ended(name: str, event: Json) -> list[Message]:
-    error = event.get("message", "") if name == "error" else event.get("error")
+    error = event.get("error")
+    return [_event(name, event.get("reason")), *([failure_of(error)] if error else ())]
+
+
+def failure_of(error: Any) -> Message:
     failure = Failure(message=as_text(at(error, "message") or error))
-    failed = Message("assistant", status="error", preview=failure.message or "", failure=failure)
-    return [failed] if name == "error" else [_event(name, event.get("reason")), *[failed] * bool(error)]
+    return Message("assistant", status="error", preview=failure.message or "", failure=failure)
 
 
 def _session_meta(name: str, meta: Json) -> list[Message]:
@@ -275,22 +298,29 @@ def _session_meta(name: str, meta: Json) -> list[Message]:
     return [Message("system", name=name, preview=as_text(meta.get("id")) or "", setup=setup)]
 
 
+def options_in(settings: Json) -> Json:
+    """Without the instructions that they repeat, which are records of their own."""
+    return {
+        each: settings[each] for each in filter(settings.__contains__, _OPTIONS) if settings[each] is not None
+    }
+
+
 def _turn_context(name: str, settings: Json) -> list[Message]:
-    """Without the instructions that it repeats, which are records of their own."""
-    setup = SetupChange(options={each: settings[each] for each in _OPTIONS if settings.get(each) is not None})
+    setup = SetupChange(options=options_in(settings))
     return [Message("system", name=name, preview=text(settings, "model") or "", setup=setup)]
 
 
 def _compacted(_: str, body: Json) -> list[Message]:
     """Followed by the messages of the new context, where the line has those."""
     said = as_text(body.get("message")) or ""
-    kept = (_item(text(each, "type"), each)[0] for each in items(body, "replacement_history"))
+    named = ((text(each, "type") or "", each) for each in items(body, "replacement_history"))
+    kept = (_ITEMS.get(name, _other_item)(name, each)[0] for name, each in named)
     compaction = Message("compaction", blocks=[Block("text", said)], preview=said, raw=body)
     return [compaction, *(each for each in kept if each.role != "system")]
 
 
 _OBSERVED: dict[str, _Decode] = {
     "user_message": _user_message, "item_completed": _completed, "session_meta": _session_meta,
-    "turn_context": _turn_context, "compacted": _compacted,
-    **dict.fromkeys(("task_complete", "turn_aborted", "error"), _ended),
+    "turn_context": _turn_context, "compacted": _compacted, "task_complete": _ended, "turn_aborted": _ended,
+    "error": lambda _, event: [failure_of(event.get("message", ""))],
 }  # fmt: skip

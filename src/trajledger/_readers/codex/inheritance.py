@@ -4,9 +4,9 @@ from collections.abc import Callable, Container
 
 from ..._model.text import digest
 from ..._storage.lines import Lines
-from ..core.messages import Message, text_of
+from ..core.messages import text_of
 from ..values import count, text
-from .decoding import Line, line_or_none, messages_of
+from .decoding import ITEM, Line, line_or_none, messages_of
 from .header import Header, header_of, time_in
 
 GUESSED = "the thread that this one copied is not at hand, so the end of the copy was found from times"
@@ -27,7 +27,7 @@ class History:
         for position, data in self._lines.read(self._position, self._last):
             is_mark = b'_started"' in data or b'"user_message"' in data or b'"token_count"' in data
             if is_mark and (line := line_or_none(data)):
-                self._found.add(digest(repr(_mark_of(line, messages_of(line)[0]))))
+                self._found.add(digest(repr(_mark_of(line))))
             self._position = position
             if digest(repr(wanted)) in self._found:
                 return True
@@ -63,8 +63,8 @@ class Inheritance:
             following.is_copy = following._has_header = True
         return following
 
-    def see(self, line: Line, message: Message, written: float | None) -> None:
-        first, mark = self.header.own_from_ordinal, _mark_of(line, message)
+    def see(self, line: Line, written: float | None) -> None:
+        first, mark = self.header.own_from_ordinal, _mark_of(line)
         if not self._has_header:
             self._has_header, self._last_copied = True, written
             return
@@ -90,7 +90,8 @@ class Inheritance:
             self._decide(not self._paused(written) if history is None else mark in history)
             self.is_guessed |= history is None and self.is_copy
         # These may lead the first prompt of its own.
-        if line.name != "turn_context" and message.role != "context":
+        is_message = line.type == ITEM and line.name in ("message", "agent_message")
+        if line.name != "turn_context" and not (is_message and messages_of(line)[0].role == "context"):
             self._last_copied = written
 
     def _decide(self, is_copy: bool) -> None:
@@ -120,11 +121,13 @@ class Inheritance:
         return written is not None and written - (self._last_copied or written) > _PAUSE_MS
 
 
-def _mark_of(line: Line, message: Message) -> object:
+def _mark_of(line: Line) -> object:
     """What a copy of the line shares with it. None where that tells nothing."""
     if line.name == "task_started":
         return text(line.payload, "turn_id")
     if line.name == "token_count":
         sums = [count(line.payload, "info", "total_token_usage", f"{n}_tokens") for n in ("input", "output")]
         return (sums[0] or 0, sums[1] or 0) if any(sums) else None
-    return text_of(message.blocks) if message.role == "user" and not message.is_sent else None
+    if line.name != "user_message" and text(line.payload, "item", "type") != "UserMessage":
+        return None
+    return text_of(message.blocks) if (message := messages_of(line)[0]).role == "user" else None

@@ -55,12 +55,12 @@ class Meter:
         if tokens is None:
             return NO_USAGE
         self._recorded.add(_figures(tokens))
-        return _usage(tokens)
+        return Usage(*astuple(tokens))
 
     def _count(self, counters: Counters, is_awaited: bool) -> Usage | None:
         total, last, previous = counters.total_token_usage, counters.last_token_usage, self._previous
         if total is None:
-            return _usage(last) if last and is_awaited and _is_spent(last) else None
+            return _spent(last) if last and is_awaited else None
         figures = _figures(total)
         if figures == previous:
             return None
@@ -75,11 +75,11 @@ class Meter:
         self._previous = figures
         if figures != _ZERO:
             self._sums.add(figures)
-        if spent in self._recorded:
+        if self._recorded and spent in self._recorded:
             self._recorded.clear()
             return None
         may_repeat = previous is None and self._continues and not is_awaited
-        return _usage(last) if _is_spent(last) and not may_repeat else None
+        return None if may_repeat else _spent(last)
 
 
 def _figures(tokens: Tokens) -> _Figures:
@@ -93,12 +93,8 @@ def _figures(tokens: Tokens) -> _Figures:
     )
 
 
-def _is_spent(tokens: Tokens) -> bool:
-    return bool(tokens.input_tokens or tokens.output_tokens)
-
-
-def _usage(tokens: Tokens) -> Usage:
-    return Usage(*astuple(tokens))
+def _spent(tokens: Tokens) -> Usage | None:
+    return Usage(*astuple(tokens)) if tokens.input_tokens or tokens.output_tokens else None
 
 
 def _rise(previous: _Figures | None, total: Tokens) -> Tokens:

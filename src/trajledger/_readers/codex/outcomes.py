@@ -43,10 +43,10 @@ _STOPPED_CAUSE = re.compile(r"(?:Rejected\(\W+|\n)(?:exec command |patch )?rejec
 _LONGEST_CALL_SECONDS = 10**7
 
 
-def result_of(blocks: list[Block], call_id: str | None) -> Message:
+def result_of(blocks: list[Block], item: Json) -> Message:
     """Only the header is searched: a command may print anything."""
-    result, said = Message("tool", blocks=blocks, call_id=call_id, is_part=True), text_of(blocks)
-    body_at, code, seconds = 0, None, None
+    result = Message("tool", blocks=blocks, call_id=string(item.get("call_id")), is_part=True, raw=item)
+    said, body_at, code, seconds = text_of(blocks), 0, None, None
     if header := _HEADER.match(said):
         body_at, code = header.end(), (exited := _EXIT_CODE.search(header[1])) and int(exited[1])
     elif said.startswith("{") and '"metadata"' in said:
@@ -80,20 +80,18 @@ def own_time(result: Message) -> float | None:
 
 def operation_of(operation: Json, name: str) -> Message:
     """Finished work, which ends a call or is part of a script. `name` and `preview` are its event's."""
-    kind = string(operation.get("type"))
-    tool, arguments, result = _described(OPERATIONS.get(kind or ""), operation)
+    kind, is_declined = string(operation.get("type")), operation.get("status") == "declined"
+    tool, arguments, result = _described(family := OPERATIONS.get(kind or ""), operation)
     call = Block("call", arguments, tool, word(operation, "call_id", "id", "event_id"))
     message = Message("subtool", blocks=[call, Block("text", result)], name=preview(name), is_part=True)
     message.preview, message.raw = (kind or "") if name == "item_completed" else None, operation
     if (seconds := count(operation, "duration", "secs")) is not None and seconds < _LONGEST_CALL_SECONDS:
         message.duration_ms = seconds * 1000 + (count(operation, "duration", "nanos") or 0) / 1e6
-    message.exit_code = (
-        None if operation.get("status") == "declined" else _exit_code(operation.get("exit_code"))
-    )
-    failure = _failure_of(operation, OPERATIONS.get(kind or "") == "mcp")
-    if operation.get("status") == "declined" and _REFUSED.match(result):
+    message.exit_code = None if is_declined else _exit_code(operation.get("exit_code"))
+    failure = _failure_of(operation, family == "mcp")
+    if is_declined and _REFUSED.match(result):
         _fail(message, preview(result))
-    elif operation.get("status") == "declined" or _STOPPED.fullmatch(failure or ""):
+    elif is_declined or _STOPPED.fullmatch(failure or ""):
         message.status = "cancelled"
     else:
         _fail(message, failure)

@@ -12,18 +12,27 @@ from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
-from ..values import Json, fields, text
+from ..values import Json, fields, string, text
 from .calls import PIECE
 from .decoding import (
     CALLS,
+    ECHOES,
     HARNESS,
+    ITEM,
+    OUTPUTS,
     USAGES,
     Line,
     asked_in,
+    call_in,
+    failure_of,
     line_or_none,
     messages_of,
     number_in,
+    options_in,
     read_line,
+    reasoning_in,
+    result_in,
+    text_in,
     typed_text,
 )
 from .inheritance import GUESSED, Inheritance
@@ -38,31 +47,14 @@ class RolloutParser(TurnParser):
         self, builder: Builder, context: Context, numbers: Iterator[int], prompts: set[str], copy: Inheritance
     ) -> None:
         super().__init__(builder, context, numbers, prompts)
-        self._header = header = copy.header
+        header = copy.header
         self._copy, self._is_first = copy, context.from_top
         self._options: Json | None = None
         self._meter = Meter(continues=header.continues or not context.from_top)
         # Whether the lines from here on are the thread's own.
-        self._is_own, self._prefix, self._stamp, self._uses = False, "", 0, dict[int, int]()
+        self._is_own, self._prefix, self._latest, self._uses = False, "", 0.0, dict[int, int]()
         self._timestamp: object = None
         self._written: float | None = None
-        self._readers: dict[str, Callable[[list[Message], Line], None]] = {
-            "event": self._event,
-            "assistant": self._reply,
-            "tool": self._output,
-            "system": self._setup,
-            "compaction": self._compacted,
-            "context": self._item,
-            "user": self._item,
-            "subtool": self._operation,
-        }
-        self._observers: dict[str, Callable[[Message, Json], bool | None]] = {
-            **dict.fromkeys(USAGES, self._usage),
-            "task_started": self._task_started,
-            "thread_rolled_back": self._rolled_back,
-            "thread_settings_applied": self._thread_settings,
-            "thread_name_updated": self._renamed,
-        }
         self.replies.provider, builder.label = header.provider, header.label
         self.replies.git_branch = header.metadata.git_branch
         builder.unknown.add("requests")
@@ -72,20 +64,19 @@ class RolloutParser(TurnParser):
     def follow_copy(self, lines: Iterable[bytes]) -> None:
         """Learns from the lines above the page whether it starts within a copy."""
         for line in filter(None, map(line_or_none, lines)):
-            self._copy.see(line, messages_of(line)[0], iso_milliseconds(line.timestamp))
+            self._copy.see(line, iso_milliseconds(line.timestamp))
             if self._copy.is_settled:
                 break
 
     def recall(self, data: bytes) -> None:
         """Takes the running sum and the settings from a line just before the page."""
-        if (line := line_or_none(data)) and type(body := line.payload) is dict:
-            if line.name in USAGES:
-                with suppress(msgspec.ValidationError):
-                    self._meter.read(line.name, body, is_awaited=False)
-            elif line.name == "thread_settings_applied":
-                self._thread_settings(Message("event"), body)
-            elif line.name == "turn_context":
-                self._settings(body)
+        if (line := line_or_none(data)) is None:
+            return
+        if line.name in USAGES:
+            with suppress(msgspec.ValidationError):
+                self._meter.read(line.name, line.payload, is_awaited=False)
+        elif line.name in ("thread_settings_applied", "turn_context"):
+            self._settings(line)
 
     def enter_file(self, number: int) -> None:
         """A thread's later files use its ordinals again."""
@@ -94,108 +85,138 @@ class RolloutParser(TurnParser):
     def feed(self, line: bytes) -> None:
         """Lines are named by ordinal or else by time, so that a page names them as a whole read does."""
         try:
-            read = read_line(line)
+            read, cursor = read_line(line), self.cursor
             if read.timestamp != self._timestamp:
                 self._timestamp, self._written = read.timestamp, iso_milliseconds(read.timestamp)
-                self._stamp = int(self._written or self._stamp)
+                self._latest = self._written or self._latest
             if self._written is None and read.timestamp is not None:
                 self.builder.problem("the line's timestamp is no valid time")
-            name = self._stamp if read.ordinal is None else read.ordinal
-            uses = self._uses[name] = self._uses.get(name, -1) + 1
-            self.cursor.id = f"{self._prefix}{name}.{uses}" if uses else f"{self._prefix}{name}"
-            self.cursor.seq, messages = read.ordinal, messages_of(read)
-            if self._is_own and read.name != "session_meta":
-                messages[0].time = self._written
-                self._readers[messages[0].role](messages, read)
+            cursor.seq = name = read.ordinal
+            if (name := int(self._latest) if name is None else name) in self._uses:
+                self._uses[name] += 1
+                cursor.id = f"{self._prefix}{name}.{self._uses[name]}"
             else:
-                self._read_opening(read, messages)
+                self._uses[name], cursor.id = 0, f"{self._prefix}{name}"
+            self.line.time = self._written
+            if (self._is_own and read.name != "session_meta") or self._read_opening(read):
+                (_ITEMS if read.type == ITEM else _EVENTS).get(read.name, _READ_MESSAGES)(self, read)
         except UnreadableJson as error:
             self.lose(f"the line is {error}")
             self._is_first = False
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
-    def _read_opening(self, line: Line, messages: list[Message]) -> None:
-        """A header, or a line that may be a copy."""
-        message, written, is_first, self._is_first = messages[0], self._written, self._is_first, False
+    def _read_opening(self, line: Line) -> bool:
+        """A header, or a line that may be a copy. Whether it is still to be read as any other."""
+        written, is_first, self._is_first = self._written, self._is_first, False
         is_joined = (
             line.name == "session_meta" and self._copy.is_settled and not is_first and self._join(line)
         )
         if not (copy := self._copy).is_settled:
             was_guessed = copy.is_guessed
-            copy.see(line, message, written)
+            copy.see(line, written)
             if copy.is_guessed and not was_guessed:
                 self.builder.problem(GUESSED)
-        self._is_own, message.inherited = copy.is_settled, copy.is_copy
         # A copied line was stamped when it was copied.
-        message.time = None if copy.is_copy else written
-        if is_first and self._read_header(message):
-            return
-        # A header that is copied or written again leaves the first one's instructions in force.
-        if line.name == "session_meta" and message.role == "system" and not is_joined:
-            self._keep(message)
-        else:
-            self._readers[message.role](messages, line)
-
-    def _read_header(self, message: Message) -> bool:
-        if self._header.is_stand_in:
-            self.lose("the rollout's first line is missing or damaged")
+        self.line.time = None if copy.is_copy else written
+        self._is_own, self.line.inherited = copy.is_settled, copy.is_copy
+        if is_first and not copy.header.is_stand_in:
+            header = self._stamped(messages_of(line)[0])
+            header.name, header.preview = "session_meta", copy.header.id
+            header.setup = header.setup or SetupChange()
+            self.system(header)
             return False
-        message.name, message.preview = "session_meta", self._header.id
-        message.setup = message.setup or SetupChange()
-        self.system(message)
+        if is_first:
+            self.lose("the rollout's first line is missing or damaged")
+        # A header that is copied or written again leaves the first one's instructions in force.
+        if line.name == "session_meta" and line.type != ITEM and not is_joined:
+            self._keep(line.name, line.payload.get("id"))
+            return False
         return True
 
     def _join(self, line: Line) -> bool:
         """Whether another rollout starts here, as in files that were joined."""
         if (copy := self._copy.of_next(line, self.builder.position, self._written)) is None:
             return False
-        self._copy, self._header, self._meter = copy, copy.header, Meter(copy.header.continues)
+        self._copy, self._meter = copy, Meter(copy.header.continues)
         self.leave_thread()
         self.context.move(self.builder.position, EMPTY)
         self.replies.git_branch = copy.header.metadata.git_branch
         self.replies.provider, self.replies.model, self.replies.tier = copy.header.provider, None, None
         return True
 
-    def _malformed(self, event: Message, fault: str) -> None:
-        self.lose(f"{event.name or 'the line'} is malformed ({preview(fault)}); it is kept as an event")
-        self._keep(event)
+    def _keep(self, name: str | None, shown: object = None) -> None:
+        self.cursor.event(self.line, name, "" if shown is None else preview(as_text(shown) or ""))
 
-    def _keep(self, message: Message) -> None:
-        self.cursor.event(message, message.name, preview(message.preview) if message.preview else "")
+    def _malformed(self, name: str | None, fault: str, shown: object) -> None:
+        self.lose(f"{name or 'the line'} is malformed ({preview(fault)}); it is kept as an event")
+        self._keep(name, shown)
+
+    def _stamped(self, message: Message) -> Message:
+        message.time, message.inherited = self.line.time, self.line.inherited
+        return message
+
+    def _read_messages(self, line: Line) -> None:
+        """A line whose name does not tell what it is."""
+        role = (message := self._stamped((messages := messages_of(line))[0])).role
+        if role in ("context", "user"):
+            self._input(message, line)
+        elif role == "subtool":
+            self._operation(message, line)
+        elif role == "compaction":
+            self._compacted(message, line, messages)
+        elif role == "system":
+            self.system(message)
+        elif message.failure:
+            self.failed(message)
+        elif line.name is None:
+            fault = "it has no type" if message.name is None else "it has no fields"
+            self._malformed(message.name, fault, message.preview)
+        else:
+            if message.blocks:
+                self.context.add(self.builder.position, self.cursor.key)
+            self._keep(message.name, message.preview)
 
     # What the model received or produced
 
-    def _item(self, messages: list[Message], line: Line) -> None:
-        if not (item := messages[0]).is_sent:
+    def _message(self, line: Line) -> None:
+        if line.payload.get("role") != "assistant":
+            self._read_messages(line)
+        else:
+            content = line.payload.get("content")
+            self.answer(None if content in (None, []) else text_in(content))
+
+    def _input(self, item: Message, line: Line) -> None:
+        if not item.is_sent:
             self.prompt(item)
             return
         is_user = line.payload.get("role") == "user" and not item.is_command
-        is_task = line.name == "agent_message" and self._header.parent is not None and self.awaits_prompt
+        is_task = line.name == "agent_message" and self._copy.header.parent is not None and self.awaits_prompt
         self.given(item, may_be_prompt=is_user or is_task)
-        is_bare = self._header.is_bare and self._written is None
+        is_bare = self._copy.header.is_bare and self._written is None
         if is_task or (is_bare and is_user and item.name not in HARNESS):
             self.prompt(replace(item, preview=asked_in(typed_text(item))))
 
-    def _reply(self, messages: list[Message], line: Line) -> None:
-        if messages[0].failure:
-            self.failed(messages[0])
-        elif line.name not in CALLS:
-            self.answer(messages[0])
-        elif self.calls.is_repeat(messages[0]):
-            self.builder.problem("the call is repeated, and counts once")
-        else:
-            reply = self.answer(messages[0])
-            call = self.calls.issue(messages, line.name, reply.request.key if reply.request else None)
-            reply.calls.append(call.key)
+    def _reasoning(self, line: Line) -> None:
+        reply = self.answer()
+        reply.reasoning = reply.reasoning or reasoning_in(line.payload)
 
-    def _output(self, messages: list[Message], _: Line) -> None:
-        result, reply, time = messages[0], self.replies.current, messages[0].time
-        if (call := self.calls.output(result, is_batch=reply is not None and reply.is_batch)) is None:
+    def _call(self, line: Line) -> None:
+        if self.calls.is_repeat(block := call_in(line.name, line.payload)):
+            self.builder.problem("the call is repeated, and counts once")
+            return
+        reply = self.answer(None, block.name or "")
+        request = reply.request and reply.request.key
+        reply.calls.append(self.calls.issue(block, self.line, line.name, line.payload, request))
+
+    def _output(self, line: Line) -> None:
+        result, reply = result_in(line.payload), self.replies.current
+        result.time = time = self.line.time
+        if (call := self.calls.output(result, reply is not None and reply.is_batch)) is None:
             result.role, result.name, result.status = "context", "output", "ok"
-            self.said(replace(result, preview=text_of(result.blocks), time=time))
+            self.said(self._stamped(replace(result, preview=text_of(result.blocks))))
             # Otherwise its call may lie in history that is not read.
-            if self.context.from_top and not (self._header.base or result.inherited):
+            if self.context.from_top and not (self._copy.header.base or self.line.inherited):
                 self.builder.problem("an output has no call before it, and is kept as context")
             return
         if reply is None or not reply.is_batch:
@@ -204,9 +225,8 @@ class RolloutParser(TurnParser):
             reply.end = call.start
         self.cursor.ready = time
 
-    def _compacted(self, messages: list[Message], line: Line) -> None:
-        body = line.payload
-        cursor, context, position, message = self.cursor, self.context, self.builder.position, messages[0]
+    def _compacted(self, message: Message, line: Line, messages: list[Message]) -> None:
+        cursor, context, position, body = self.cursor, self.context, self.builder.position, line.payload
         key, summary = cursor.key, text_of(message.blocks)
         request = self.replies.compaction_request(key, summary, body.get("compaction_response_id"))
         start = request.start if request else cursor.ready
@@ -231,72 +251,100 @@ class RolloutParser(TurnParser):
 
     # What the program observed
 
-    def _event(self, messages: list[Message], line: Line) -> None:
-        event, name, body = messages[0], line.name, line.payload
-        if name is None or type(body) is not dict:
-            self._malformed(event, "it has no type" if name is None else "it has no fields")
-            return
-        if event.blocks:
-            self.context.add(self.builder.position, self.cursor.key)
-        if name in self._observers and self._observers[name](event, body):
-            return
-        self.cursor.event(event, event.name, preview(event.preview) if event.preview else "")
-        if name in ("task_complete", "turn_aborted") and not event.blocks:
-            for error in messages[1:]:
-                self.failed(replace(error, time=event.time, inherited=event.inherited))
-            self.ended(event, text(body, "turn_id"), number_in(body.get("time_to_first_token_ms")))
+    def _completed(self, line: Line) -> None:
+        if type(item := line.payload.get("item")) is dict and item.get("type") in ECHOES:
+            self.cursor.event(self.line, line.name, item["type"])
+        else:
+            self._read_messages(line)
 
-    def _operation(self, messages: list[Message], line: Line) -> None:
-        message, reply = messages[0], self.replies.current
-        record = self.calls.operation(message, line.payload)
+    def _echo(self, line: Line) -> None:
+        self.cursor.event(self.line, line.name, "")
+
+    def _operation(self, message: Message, line: Line) -> None:
+        record, reply = self.calls.operation(message, line.payload), self.replies.current
         if record is None:
-            self._keep(replace(message, preview=as_text(message.raw)) if message.preview is None else message)
+            self._keep(message.name, message.raw if message.preview is None else message.preview)
         elif record.depth and reply and reply.request is None and record.parent in reply.calls:
             reply.calls.append(record.key)
 
-    def _usage(self, event: Message, body: Json) -> bool:
+    def _usage(self, line: Line) -> None:
+        name, body, reply, fault = line.name, line.payload, self.replies.current, None
         try:
-            usage = self._meter.read(event.name, body, self.replies.awaits_usage)
+            if usage := self._meter.read(name, body, reply is not None and reply.request is None):
+                self.builder.unknown.discard("requests")
+                self.replies.usage(self.line, usage, body, name == "token_count")
+                return
         except msgspec.ValidationError as error:
-            self._malformed(event, str(error))
-            return True
-        if usage is not None:
-            self.builder.unknown.discard("requests")
-            self.replies.usage(event, usage, body)
-        return usage is not None
-
-    def _setup(self, messages: list[Message], line: Line) -> None:
-        message, body = messages[0], line.payload
-        if message.name == "turn_context":
-            self._settings(body)
-            self.replies.close("unfinished")
-            self.settings_name(text(body, "turn_id"))
-        options = message.setup.options if message.setup else None
-        if options is not None and options == self._options:
-            self._keep(message)
+            fault = str(error)
+        shown = body.get("response_id") if name == "token_usage_record" else None
+        if fault:
+            self._malformed(name, fault, shown)
         else:
-            self._options = self._options if options is None else options
-            self.system(message)
+            self._keep(name, shown)
 
-    def _settings(self, settings: Json) -> None:
-        replies = self.replies
-        replies.model = text(settings, "model") or replies.model
-        replies.tier = text(settings, "service_tier") or replies.tier
+    def _task_started(self, line: Line) -> None:
+        self.started(string(turn_id := line.payload.get("turn_id")))
+        self._keep(line.name, turn_id)
+
+    def _task_ended(self, line: Line) -> None:
+        body, aborted_for = line.payload, None
+        self._keep(line.name, reason := body.get("reason"))
+        if error := body.get("error"):
+            self.failed(failure_of(error))
+        if line.name == "turn_aborted":
+            aborted_for = preview(as_text(reason) or "") or "aborted"
+        self.ended(string(body.get("turn_id")), aborted_for, number_in(body.get("time_to_first_token_ms")))
+
+    def _rolled_back(self, line: Line) -> None:
+        self.roll_back(number_in(turns := line.payload.get("num_turns")) or 0)
+        self._keep(line.name, turns)
+
+    def _renamed(self, line: Line) -> None:
+        self.builder.title = preview(text(line.payload, "thread_name") or "") or self.builder.title
+        self._read_messages(line)
+
+    def _turn_context(self, line: Line) -> None:
+        self._settings(line)
+        self.replies.close("unfinished")
+        self.settings_name(line.payload.get("turn_id"))
+        if (options := options_in(line.payload)) == self._options:
+            self._keep(line.name, string(options.get("model")))
+        else:
+            self._options = options
+            self._read_messages(line)
+
+    def _thread_settings(self, line: Line) -> None:
+        self._settings(line)
+        self._read_messages(line)
+
+    def _settings(self, line: Line) -> None:
+        replies, settings = self.replies, line.payload
+        if line.name == "thread_settings_applied":
+            settings = fields(settings, "thread_settings") or settings
+            # They name no tier for the standard one.
+            replies.provider, replies.tier = text(settings, "model_provider_id") or replies.provider, None
+        replies.model = string(settings.get("model")) or replies.model
+        replies.tier = string(settings.get("service_tier")) or replies.tier
         if "approval_policy" in settings:
             self.calls.may_ask = settings["approval_policy"] != "never"
 
-    def _thread_settings(self, _: Message, body: Json) -> None:
-        """They name no tier for the standard one."""
-        settings = fields(body, "thread_settings") or body
-        self.replies.provider = text(settings, "model_provider_id") or self.replies.provider
-        self.replies.tier = None
-        self._settings(settings)
 
-    def _task_started(self, event: Message, body: Json) -> None:
-        self.started(event, text(body, "turn_id"))
-
-    def _rolled_back(self, _: Message, body: Json) -> None:
-        self.roll_back(number_in(body.get("num_turns")) or 0)
-
-    def _renamed(self, _: Message, body: Json) -> None:
-        self.builder.title = preview(text(body, "thread_name") or "") or self.builder.title
+_Readers = dict[str, Callable[[RolloutParser, Line], None]]
+_READ_MESSAGES = RolloutParser._read_messages
+_ITEMS: _Readers = {
+    **dict.fromkeys(("message", "agent_message"), RolloutParser._message),
+    "reasoning": RolloutParser._reasoning,
+    **dict.fromkeys(CALLS, RolloutParser._call),
+    **dict.fromkeys(OUTPUTS, RolloutParser._output),
+}
+_EVENTS: _Readers = {
+    **dict.fromkeys(USAGES, RolloutParser._usage),
+    **dict.fromkeys(("agent_message", "agent_reasoning"), RolloutParser._echo),
+    **dict.fromkeys(("task_complete", "turn_aborted"), RolloutParser._task_ended),
+    "task_started": RolloutParser._task_started,
+    "item_completed": RolloutParser._completed,
+    "turn_context": RolloutParser._turn_context,
+    "thread_rolled_back": RolloutParser._rolled_back,
+    "thread_settings_applied": RolloutParser._thread_settings,
+    "thread_name_updated": RolloutParser._renamed,
+}

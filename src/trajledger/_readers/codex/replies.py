@@ -1,21 +1,19 @@
 """A reply is a request only once its usage is logged, which may be before or after its items."""
 
-from dataclasses import dataclass, field
-
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..._model.entities import PreviewOf, Record, Request, Status, Usage
-from ..._model.text import PREVIEW_CHARS, preview
+from ..._model.text import preview
 from ..core.calls import Calls
 from ..core.cursor import Cursor
-from ..core.messages import Message, seq_of, text_of
+from ..core.messages import Message, seq_of
 from ..core.replies import Replies
 from ..core.turns import Turns
 from ..values import Json, string
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct, gc=False):
     # Its record's fields that never change.
     record: Record
     status: Status
@@ -26,13 +24,15 @@ class Reply:
     is_batch: bool
     lines: tuple[int, ...] = ()
     # The keys of its calls and their operations, and the names of the calls.
-    calls: list[str] = field(default_factory=list)
+    calls: list[str] = []
     names: str = ""
     first_text: str = ""
     last_text: str = ""
     reasoning: str = ""
     first_token: float | None = None
     is_closed: bool = False
+    # Its usage followed it, so the builder has it as it stays.
+    is_final: bool = False
 
 
 class MeteredReplies(Replies):
@@ -49,28 +49,36 @@ class MeteredReplies(Replies):
         self._unanswered: Request | None = None
         self._may_be_answered = False
 
-    @property
-    def awaits_usage(self) -> bool:
-        return self.current is not None and self.current.request is None
-
-    def add(self, item: Message) -> Reply:
-        reply, position, time = self.current, self._builder.position, item.time
+    def add(self, line: Message) -> Reply:
+        """The reply that the item on this line belongs to."""
+        reply, cursor, position, time = self.current, self._cursor, self._builder.position, line.time
         if reply is None or reply.is_closed:
-            reply = self._open(item)
-        self._cursor.context.add(position, reply.record.key)
+            request = self._unanswered if self._may_be_answered else None
+            self.leave()
+            if request is None:
+                self._builder.checkpoint()
+            record = Record(
+                key=f"{cursor.agent}/{cursor.id}/reply",
+                agent=cursor.agent,
+                kind="assistant",
+                turn=cursor.turn,
+                seq=cursor.seq,
+                estimated=True,
+                inherited=line.inherited,
+                message_seq=seq_of(position),
+            )
+            cursor.add(record)
+            start, end = (request.start, request.end) if request else (cursor.ready, None)
+            status: Status = "unfinished" if self.in_task else "ok"
+            self.current = reply = Reply(record, status, start or end, start and end, request, bool(request))
+        cursor.context.add(position, reply.record.key)
         reply.lines += (position,)
-        if not reply.is_batch:
-            reply.end = reply.start and self._builder.checked_end(reply.start, time)
-            reply.start = reply.start or time
-        if not (blocks := item.blocks):
+        if reply.is_batch:
             return reply
-        if blocks[0].type == "reasoning":
-            reply.reasoning = reply.reasoning or blocks[0].text
-        elif blocks[0].type != "call":
-            reply.last_text = text_of(blocks)
-            reply.first_text = reply.first_text or reply.last_text.strip()
-        elif len(reply.names) <= 2 * PREVIEW_CHARS:
-            reply.names += f", {blocks[0].name or ''}"
+        if start := reply.start:
+            reply.end = time if time and start <= time else self._builder.checked_end(start, time)
+        else:
+            reply.start = time
         return reply
 
     def close(self, status: Status) -> None:
@@ -81,47 +89,54 @@ class MeteredReplies(Replies):
             reply.status = status if reply.status == "unfinished" else reply.status
 
     def flush(self) -> None:
-        if self.current:
+        if self.current and not self.current.is_final:
             self.publish(self.current)
 
     def leave(self) -> None:
-        if self.current:
+        if self.current and not self.current.is_final:
             self.publish(self.current)
         self.current = self._unanswered = None
 
-    def usage(self, line: Message, usage: Usage, body: Json) -> None:
-        cursor, builder, reply = self._cursor, self._builder, self.current
-        reply = None if reply is None or reply.request else reply
+    def usage(self, line: Message, usage: Usage, body: Json, is_counter: bool) -> None:
+        cursor, builder, reply, lines = self._cursor, self._builder, self.current, (self._builder.position,)
+        if reply is None or reply.request:
+            reply, start, end = None, cursor.ready, builder.checked_end(cursor.ready, line.time)
+        else:
+            start, end, lines = reply.start, reply.end, reply.lines + lines
+        # No more than 15 keywords, as in `Replies.request`.
         request = Request(
-            key=cursor.key_of("request", cursor.id),
+            key=f"{cursor.agent}/{cursor.id}/request",
             agent=cursor.agent,
-            response_id=string(body.get("response_id")),
+            response_id=string(body["response_id"]) if "response_id" in body else None,
             turn=cursor.turn,
             seq=cursor.seq,
             provider=self.provider,
-            model=string(body.get("model")) or self.model,
-            service_tier=self.tier,
-            git_branch=self.git_branch,
+            model=("model" in body and string(body["model"])) or self.model,
             status="ok",
-            start=cursor.ready,
-            end=None if reply else builder.checked_end(cursor.ready, line.time),
-            usage=usage,
+            start=start,
+            end=end,
             estimated=True,
-            inherited=line.inherited,
-            lines=(builder.position,),
+            usage=usage,
+            git_branch=self.git_branch,
+            result=reply and reply.record.key,
+            lines=lines,
         )
-        may_lead = reply is None and line.name == "token_count" and not self.in_task and cursor.seq is None
+        if self.tier or line.inherited:
+            request = replace(request, service_tier=self.tier, inherited=line.inherited)
         if reply:
-            reply.request, reply.is_closed, reply.status = request, True, "ok"
+            reply.request, reply.status, cursor.ready = request, "ok", line.time
+            reply.is_closed = reply.is_final = True
             for key in reply.calls:
                 call = replace(builder.get(key), request=request.key)
                 (builder.put if call.depth else self._calls.update)(call)
+            self._put_record(reply)
         else:
             self.leave()
             builder.checkpoint()
-            self._unanswered, self._may_be_answered = request, may_lead
+            self._unanswered = request
+            self._may_be_answered = is_counter and not self.in_task and cursor.seq is None
+            cursor.ready = cursor.ready if self._may_be_answered else line.time
         builder.put_request(request)
-        cursor.ready = cursor.ready if may_lead else line.time
 
     def compaction_request(self, key: str, summary: str, response_id: object) -> Request | None:
         """The latest request, if it made this compaction. A local one logs its summary as a reply first."""
@@ -144,42 +159,25 @@ class MeteredReplies(Replies):
         return request
 
     def publish(self, reply: Reply) -> None:
-        shown_of: PreviewOf | None = "reasoning" if reply.reasoning else "calls" if reply.names else None
-        request, start, end, first_token = reply.request, reply.start, reply.end, reply.first_token
-        record = replace(
-            reply.record,
-            request=request.key if request else None,
-            preview=preview(reply.first_text or reply.reasoning or reply.names[2:]),
-            preview_of=None if reply.first_text else shown_of,
-            status=reply.status,
-            start=start,
-            end=None if reply.status == "unfinished" else end,
-            first_token=first_token,
-            lines=reply.lines,
-        )
-        self._builder.put(record)
-        if request:
-            result, lines = request.result or record.key, tuple(sorted(reply.lines + request.lines))
+        self._put_record(reply)
+        if request := reply.request:
+            lines = tuple(sorted({*reply.lines, *request.lines}))
+            start, end, first_token = reply.start, reply.end, reply.first_token
+            result = request.result or reply.record.key
             put = self._builder.put_request if reply is self.current else self._builder.amend_request
             put(replace(request, start=start, end=end, first_token=first_token, result=result, lines=lines))
 
-    def _open(self, item: Message) -> Reply:
-        cursor, request = self._cursor, self._unanswered if self._may_be_answered else None
-        self.leave()
-        if request is None:
-            self._builder.checkpoint()
-        record = Record(
-            key=cursor.key_of("reply", cursor.id),
-            agent=cursor.agent,
-            kind="assistant",
-            turn=cursor.turn,
-            seq=cursor.seq,
-            estimated=True,
-            inherited=item.inherited,
-            message_seq=seq_of(self._builder.position),
+    def _put_record(self, reply: Reply) -> None:
+        shown_of: PreviewOf | None = "reasoning" if reply.reasoning else "calls" if reply.names else None
+        record = replace(
+            reply.record,
+            request=reply.request and reply.request.key,
+            preview=preview(reply.first_text or reply.reasoning or reply.names[2:]),
+            preview_of=None if reply.first_text else shown_of,
+            status=reply.status,
+            start=reply.start,
+            end=None if reply.status == "unfinished" else reply.end,
+            first_token=reply.first_token,
+            lines=reply.lines,
         )
-        cursor.add(record)
-        start, end = (request.start, request.end) if request else (cursor.ready, None)
-        status: Status = "unfinished" if self.in_task else "ok"
-        self.current = Reply(record, status, start or end, start and end, request, request is not None)
-        return self.current
+        self._builder.put(record)

@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Status
-from ..._model.text import preview
+from ..._model.text import PREVIEW_CHARS, preview
 from ..core.context import Context
 from ..core.messages import Message, count_images, preview_of
 from ..core.parser import MessageParser
@@ -20,13 +20,13 @@ from .replies import MeteredReplies, Reply
 _MOST_UNPAIRED = 8
 
 
-class _Start(NamedTuple):
+class _Start(Struct, gc=False):
     position: int
     ordinal: int | None
     has_prompt: bool = False
 
 
-class _Unpaired(NamedTuple):
+class _Unpaired(Struct, eq=False):
     key: str
     text: str
     start: _Start
@@ -43,6 +43,8 @@ class TurnParser(MessageParser):
         self.cursor.jitter_ms = 0
         self.calls = RolloutCalls(self.cursor)
         self.replies = MeteredReplies(self.cursor, self.calls, self.turns)
+        # The time of the line being read, and whether it is a copy.
+        self.line = Message("event")
         # The keys of the items that a person wrote.
         self._prompts = prompts
         # Of the turns on the live path.
@@ -63,37 +65,35 @@ class TurnParser(MessageParser):
         is_new = self.replies.in_task and not self._is_answered
         return is_new and bool(self._starts) and not self._starts[-1].has_prompt
 
-    def settings_name(self, turn_id: str | None) -> None:
+    def settings_name(self, turn_id: object) -> None:
         """A `turn_context` tells a page whether its version writes events around turns."""
         if not self._starts and self.cursor.turn is not None:
-            self.replies.in_task = turn_id is not None
+            self.replies.in_task = isinstance(turn_id, str)
 
-    def started(self, event: Message, turn_id: str | None) -> None:
+    def started(self, turn_id: str | None) -> None:
         in_task = self.replies.in_task
         is_repeat = in_task and turn_id is not None and turn_id == self._turn_id
         follows_its_prompt = self.cursor.turn is not None and not in_task and not self._is_answered
         if not is_repeat and not follows_its_prompt:
-            self._begin(self._here(), event)
+            self._begin(_Start(self.builder.position, self.cursor.seq), self.line)
         self.replies.in_task, self._turn_id = True, turn_id
-        self._task_start = self._task_start or event.time
+        self._task_start = self._task_start or self.line.time
 
-    def ended(self, event: Message, turn_id: str | None, first_token_ms: float | None) -> None:
-        if None not in (turn_id, self._turn_id) and turn_id != self._turn_id:
+    def ended(self, turn_id: str | None, aborted_for: str | None, first_token_ms: float | None) -> None:
+        if turn_id != self._turn_id and None not in (turn_id, self._turn_id):
             return
-        is_aborted = event.name == "turn_aborted"
-        outcome = (preview_of(event) or "aborted") if is_aborted else "completed"
-        self._finish("cancelled" if is_aborted else "ok", outcome, event.time)
+        self._finish("cancelled" if aborted_for else "ok", aborted_for or "completed", self.line.time)
         reply, began = self._first_reply, self._task_start
         if reply and began and first_token_ms and reply.start and reply.end:
             if reply.start <= began + first_token_ms <= reply.end:
                 reply.first_token = began + first_token_ms
             self.replies.publish(reply)
-        self.calls.leave_turn(is_aborted)
+        self.calls.leave_turn(aborted_for is not None)
         self.turns.pause()
         self.replies.in_task, self._turn_id, self._first_reply = False, None, None
 
     def failed(self, error: Message) -> None:
-        cursor, start = self.cursor, None
+        cursor, start, error.time, error.inherited = self.cursor, None, self.line.time, self.line.inherited
         # An error comes after the last of its retries.
         if self.replies.in_task and cursor.ready and error.time:
             start, cursor.ready = min(cursor.ready, error.time), error.time
@@ -109,33 +109,28 @@ class TurnParser(MessageParser):
             estimated=start is not None,
         )
 
-    def answer(self, item: Message) -> Reply:
-        """Once the model has spoken, no earlier text can turn out to be a prompt."""
-        in_task, turns = self.replies.in_task, self.turns
+    def answer(self, said: str | None = None, tool: str | None = None) -> Reply:
+        """An item of the model's. Once that has spoken, no earlier text can turn out to be a prompt."""
         if self._items or self._events:
-            is_between_turns = not in_task and (self.cursor.turn is None or turns.status == "ok")
-            plain = next((each for each in self._items if is_unmarked(each.message)), None)
-            # Some rollouts have no event for a prompt.
-            if plain and (is_between_turns or self.awaits_prompt):
-                self._confirm(plain, replace(plain.message, preview=asked_in(plain.text)), ())
-            self._items.clear()
-            self._events.clear()
-        reply = self.replies.add(item)
+            self._settle_prompts()
+        reply = self.replies.add(self.line)
+        if said is not None:
+            reply.first_text, reply.last_text = reply.first_text or said.strip(), said
+        elif tool is not None and len(reply.names) <= 2 * PREVIEW_CHARS:
+            reply.names += f", {tool}"
         self._is_answered, self._first_reply = True, self._first_reply or reply
-        if not in_task:
+        if not self.replies.in_task:
             # Without end events, a turn is over for as long as its last reply calls no tool.
-            turns.status = "ok" if reply.last_text and not reply.names else "unfinished"
-            turns.end = self._checked_end(item.time) if turns.status == "ok" else None
+            self.turns.status = "ok" if reply.last_text and not reply.names else "unfinished"
+            self.turns.end = self._checked_end(self.line.time) if self.turns.status == "ok" else None
         return reply
 
     def given(self, item: Message, may_be_prompt: bool) -> None:
         """What was put into the context. Only an event can tell that a person wrote it."""
         cursor, text = self.cursor, typed_text(item)
         self.replies.close("unfinished")
-        event = (
-            next((each for each in self._events if _says(text, each.text)), None) if may_be_prompt else None
-        )
-        if event:
+        events = self._events if may_be_prompt else None
+        if event := events and next((each for each in events if _says(text, each.text)), None):
             self._events.remove(event)
             self._prompts.add(event.key)
             record, seq = self.builder.get(event.key), cursor.to_context(event.key, None)
@@ -149,12 +144,13 @@ class TurnParser(MessageParser):
 
     def prompt(self, event: Message) -> None:
         text = typed_text(event)
-        if item := next((each for each in self._items if _says(each.text, text)), None):
-            self._confirm(item, event, (self.builder.position,))
-        else:
-            self._prompted(self._here(), event)
-            record = self.cursor.instant(event, "user", preview=preview_of(event))
-            self._events.append(_Unpaired(record.key, text, self._here(), event))
+        for item in self._items:
+            if _says(item.text, text):
+                self._confirm(item, event, self.builder.position)
+                return
+        self._prompted(self._here(), event)
+        record = self.cursor.instant(event, "user", preview=preview_of(event))
+        self._events.append(_Unpaired(record.key, text, self._here(), event))
 
     def roll_back(self, prompted_turns: int) -> None:
         cut = len(self._starts)
@@ -176,7 +172,16 @@ class TurnParser(MessageParser):
         self._items.clear()
         self.replies.in_task, self.cursor.ready, self._starts = False, None, []
 
-    def _confirm(self, item: _Unpaired, event: Message, lines: tuple[int, ...]) -> None:
+    def _settle_prompts(self) -> None:
+        is_between = not self.replies.in_task and (self.cursor.turn is None or self.turns.status == "ok")
+        plain = next((each for each in self._items if is_unmarked(each.message)), None)
+        # Some rollouts have no event for a prompt.
+        if plain and (is_between or self.awaits_prompt):
+            self._confirm(plain, replace(plain.message, preview=asked_in(plain.text)), plain.start.position)
+        self._items.clear()
+        self._events.clear()
+
+    def _confirm(self, item: _Unpaired, event: Message, position: int) -> None:
         self._items.remove(item)
         self._prompts.add(item.key)
         self._prompted(item.start, event)
@@ -191,7 +196,7 @@ class TurnParser(MessageParser):
                 start=event.time,
                 end=event.time,
                 inherited=event.inherited,
-                lines=tuple(dict.fromkeys(record.lines + lines)),
+                lines=record.lines if position in record.lines else (*record.lines, position),
             )
         )
 
@@ -199,7 +204,7 @@ class TurnParser(MessageParser):
         if not self.replies.in_task:
             self._begin(start, prompt)
         if self._starts:
-            self._starts[-1] = _Start(*self._starts[-1][:2], True)
+            self._starts[-1].has_prompt = True
         self.replies.close("unfinished")
         self.cursor.ready = prompt.time
         if self.context.from_top and not self.builder.title:
