@@ -48,7 +48,7 @@ def string(value: Any) -> str | None:
 
 def count(value: Any, *path: str) -> int | None:
     """Some writers give a number as text."""
-    found = at(value, *path)
+    found = at(value, *path) if path else value
     if found is None or (type(found) is int and 0 <= found < _LARGEST_COUNT):
         return found
     if type(found) is str and found.isdecimal() and len(found) < 20:
@@ -59,7 +59,7 @@ def count(value: Any, *path: str) -> int | None:
 
 def amount(value: Any, *path: str) -> float | None:
     """Of time or money."""
-    found = at(value, *path)
+    found = at(value, *path) if path else value
     return float(found) if type(found) in (int, float) and 0 <= found < 2**32 else None
 
 
@@ -85,16 +85,19 @@ def fields(value: Any, *path: str) -> Json:
 
 def first(value: Json, *names: str) -> Any:
     for name in names:
-        if (found := value.get(name)) is not None:
-            return found
+        if name in value and value[name] is not None:
+            return value[name]
     return None
 
 
 def word(value: Json, *names: str) -> str | None:
     """The first of some fields that can serve as a name or an id."""
     for name in names:
-        if (found := value.get(name)) is not None and found != "" and type(found) in (str, int):
-            return str(found)
+        if name in value:
+            if type(found := value[name]) is str and found:
+                return found
+            if type(found) is int:
+                return str(found)
     return None
 
 

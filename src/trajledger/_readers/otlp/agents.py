@@ -30,7 +30,7 @@ class Agents:
         earliest = {identities[call]: call.span for call in latest_first}
         for call in calls:
             if (identity := identities[call]) not in self._known:
-                name, parent = f"agent:{earliest[identity].key}", self.at(call.place)
+                name, parent = f"agent:{earliest[identity].key}", self.at(call.placed.place)
                 self._known[identity] = Agent(name, _label(identity), parent, call.span.start)
                 self.all.append(self._known[identity])
         self.of_call = {call: self._known[identities[call]] for call in calls}
@@ -49,8 +49,8 @@ def _identities(calls: list[Call]) -> dict[Call, Identity]:
     latest: dict[str, Call] = {}
     for call in calls:
         prompt = _prompt(call)
-        identity: Identity = call.place.identity
-        if identity is None and call.place.missing and prompt:
+        identity: Identity = call.placed.place.identity
+        if identity is None and call.placed.place.missing and prompt:
             is_delegated = _is_delegated(call, latest.get(call.placed.trace))
             identity = by_prompt.get(prompt, prompt if is_delegated else None)
         found[call], latest[call.placed.trace] = identity, call
@@ -64,12 +64,13 @@ def _main(calls: list[Call], identities: dict[Call, Identity]) -> Identity:
     openers: dict[str, Call] = {}
     for call in calls:
         openers.setdefault(call.placed.trace, call)
-    return next((identities[it] for it in openers.values() if identities[it] or not it.place.missing), None)
+    return next(
+        (identities[it] for it in openers.values() if identities[it] or not it.placed.place.missing), None
+    )
 
 
 def _prompt(call: Call) -> bytes | None:
-    system = call.first(lambda span: span.system)
-    return system.digest if system else None
+    return call.system.digest if call.system else None
 
 
 def _is_delegated(call: Call, before: Call | None) -> bool:

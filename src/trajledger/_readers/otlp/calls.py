@@ -1,91 +1,60 @@
 """Finds the model calls, each once, however many spans report it."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import TypeVar
 
 from msgspec.structs import astuple, replace
 
 from ..._model.entities import NO_USAGE, Usage
-from ..values import Json
-from .pieces import Piece
 from .spans import Place, Span, status_of
 from .usage import cached_tokens
-
-T = TypeVar("T")
 
 # How many earlier calls with the same reply are looked at.
 _MOST_TWINS = 64
 
 
-@dataclass(eq=False)
 class Call:
-    # The innermost first. The others only fill its gaps.
-    spans: list[Span]
-    # The one that says where the call belongs.
-    placed: Span
+    def __init__(self, span: Span) -> None:
+        # The innermost first. The others only fill its gaps.
+        self.spans, self.span = [span], span
+        # The one that says where the call belongs, and those with the fullest input and with the reply.
+        self.placed = self.asked = self.answered = span
+        self.reply, self.response_id, self.facts = span.reply or (), span.response_id, span.facts
+        self.system, self.tools, self.compacted = span.system, span.tools, span.compacted
+        self._first_token = span.first_token
 
-    @property
-    def span(self) -> Span:
-        return self.spans[0]
-
-    @property
-    def place(self) -> Place:
-        return self.placed.place
-
-    def first(self, field: Callable[[Span], T | None]) -> T | None:
-        for span in self.spans:
-            if (value := field(span)) is not None:
-                return value
-        return None
-
-    def holding(self, field: Callable[[Span], object]) -> Span:
-        return next(filter(field, self.spans), self.spans[0])
-
-    @property
-    def asked(self) -> Span:
-        """The span with the fullest record of the input."""
-        return (
-            self.spans[0]
-            if self.spans[0].sent_all
-            else max(self.spans, key=lambda span: (span.sent is not None, span.sent_all))
+    def add(self, span: Span) -> None:
+        self.spans.append(span)
+        self.asked = max(self.asked, span, key=lambda it: (it.sent is not None, it.sent_all))
+        if span.reply and not (self.reply or self.span.failure):
+            self.answered, self.reply = span, span.reply
+        self.response_id, self.facts = self.response_id or span.response_id, span.facts | self.facts
+        self.system, self.tools = self.system or span.system, self.tools or span.tools
+        self.compacted, self._first_token = (
+            self.compacted or span.compacted,
+            self._first_token or span.first_token,
         )
 
-    @property
-    def answered(self) -> Span:
-        own = self.spans[0]
-        return own if own.failure or own.reply else self.holding(lambda span: span.reply)
+    def holding(self, field: Callable[[Span], object]) -> Span:
+        return next(filter(field, self.spans), self.span)
 
-    @property
-    def reply(self) -> tuple[Piece, ...]:
-        return self.answered.reply or ()
-
-    @property
-    def response_id(self) -> str | None:
-        return self.first(lambda span: span.response_id)
-
-    @property
     def first_token(self) -> float | None:
-        time, start, end = self.first(lambda span: span.first_token), self.span.start, self.span.end
+        time, start, end = self._first_token, self.span.start, self.span.end
         return time if time and start and end and start <= time <= end else None
-
-    @property
-    def facts(self) -> Json:
-        return {name: value for span in reversed(self.spans) for name, value in span.facts.items()}
 
     def usage(self, uncached: set[Hashable]) -> Usage:
         """`uncached` has the libraries whose input counts leave out the cache."""
-        if status_of(self.span.failure) == "error":
+        if self.span.failure and status_of(self.span.failure) == "error":
             return NO_USAGE
         usage = self.span.usage
         for other in self.spans[1:]:
             counts = zip(astuple(usage), astuple(other.usage), strict=True)
             usage = Usage(*(theirs if own is None else own for own, theirs in counts))
-        counter, cached = self.holding(lambda span: span.usage.input_tokens is not None), cached_tokens(usage)
-        if usage.input_tokens is not None and (cached > usage.input_tokens or _library(counter) in uncached):
-            return replace(usage, input_tokens=usage.input_tokens + cached)
-        return usage
+        if usage.input_tokens is None or not (cached := cached_tokens(usage)):
+            return usage
+        counter = self.holding(lambda span: span.usage.input_tokens is not None) if uncached else None
+        is_outside = cached > usage.input_tokens or (counter and _library(counter) in uncached)
+        return replace(usage, input_tokens=usage.input_tokens + cached) if is_outside else usage
 
 
 def uncached_libraries(calls: list[Call]) -> set[Hashable]:
@@ -111,9 +80,9 @@ def _innermost(spans: list[Span]) -> list[Call]:
             continue
         inner = inside.pop(span, None)
         if inner is None:
-            calls += (inner := [Call([span], span)])
+            calls += (inner := [Call(span)])
         elif len(inner) == 1 or (inner[1].span.failure and not inner[0].span.failure):
-            inner[0].spans.append(span)
+            inner[0].add(span)
         if wrapper := span.place.wrapper:
             inside[wrapper] = sorted(inside[wrapper] + inner, key=lambda call: bool(call.span.failure))[:2]
     return calls
@@ -129,7 +98,7 @@ def _roll_ups(spans: list[Span]) -> list[Call]:
         elif span in above_roll_ups:
             above_roll_ups.add(None if span.kind == "tool" else parent)
         elif span.kind == "agent" and span.usage != NO_USAGE:
-            calls.append(Call([span], span))
+            calls.append(Call(span))
             above_roll_ups.add(parent)
     return calls
 
@@ -137,18 +106,22 @@ def _roll_ups(spans: list[Span]) -> list[Call]:
 def _merged(calls: list[Call]) -> list[Call]:
     """Two instrumentors can report one call in separate branches. The span that is written first leads."""
     kept: list[Call] = []
-    seen: defaultdict[Hashable, deque[Call]] = defaultdict(lambda: deque(maxlen=_MOST_TWINS))
+    seen: dict[Hashable, list[Call]] = {}
     for call in sorted(calls, key=lambda call: (call.span.end or call.span.clock, call.span.key)):
-        reply = tuple(piece.identity for piece in call.reply if piece.kind != "reasoning")
-        marks = [mark for mark in (call.response_id, reply) if mark]
-        twin = next((it for mark in marks for it in reversed(seen[mark]) if _is_twin(it, call)), None)
+        reply = tuple([piece.identity for piece in call.reply if piece.kind != "reasoning"])
+        twin, marks = None, [seen.setdefault(mark, []) for mark in (call.response_id, reply) if mark]
+        if any(marks):
+            twin = next(
+                (it for alike in marks for it in alike[: -_MOST_TWINS - 1 : -1] if _is_twin(it, call)), None
+            )
         if twin is None:
             kept.append(call)
         else:
-            twin.spans += call.spans
+            for span in call.spans:
+                twin.add(span)
             twin.placed = max(twin.placed, call.placed, key=lambda span: _rank(span.place))
-        for mark in marks:
-            seen[mark].append(twin or call)
+        for alike in marks:
+            alike.append(twin or call)
     return kept
 
 

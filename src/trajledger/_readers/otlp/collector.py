@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -42,6 +42,7 @@ from .wire import (
 T = TypeVar("T")
 SpanId = tuple[str, str]
 _TORN = "the last line is cut short: the log was truncated, or is still being written"
+_NO_BATCH = Batch[Any]()
 _FAULTS = (msgspec.ValidationError, RecursionError, UnreadableJson)
 
 
@@ -88,7 +89,7 @@ class Collector:
 
     @collector_paused()
     def _read(self, lines: Lines, texts: Iterator[Text]) -> None:
-        self.torn, unreadable, self._file = None, None, lines.name
+        self.torn, unreadable, self._file, last = None, None, lines.name, None
         for self._line, start, text in texts:
             sound = sound_batch(text)
             for position, data in [(start, text)] if sound else unglued(lines, start, text):
@@ -104,7 +105,9 @@ class Collector:
                     continue
                 except _FAULTS as error:
                     self._report(what, error)
-                self._last = None if position is None else (position, self._line, _checksum(data))
+                self._last, last = None, None if position is None else (position, self._line, data)
+        if last:
+            self._last = last[0], last[1], _checksum(last[2])
         # In the file's order, so that each block of spans is unpacked once.
         for span in sorted(
             map(self.spans.__getitem__, self._touched & self.spans.keys()), key=attrgetter("packed")
@@ -114,20 +117,20 @@ class Collector:
         self.pieces.drop_texts()
 
     def _add_batch(self, batch: Batch[Any]) -> None:
-        if batch == Batch():
+        if batch == _NO_BATCH:
             self.problems.append(self._problem("the line holds no spans, logs or metrics"))
         self._batches += 1
-        copies = Counter[bytes]()
+        copies: dict[bytes, int] = {}
         for each in [*(batch.resource_spans or ()), *(batch.batches or ()), *(batch.resource_logs or ())]:
             self._try("a resource", self._add_resource, each, copies)
 
-    def _add_resource(self, given: Resource[Scope] | msgspec.Raw, copies: Counter[bytes]) -> None:
+    def _add_resource(self, given: Resource[Scope] | msgspec.Raw, copies: dict[bytes, int]) -> None:
         found = given if isinstance(given, Resource) else decode(bytes(given), RESOURCE)
         session = word(self._description(found.resource)[1], *SESSION_KEYS)
         for each in found.scope_spans or found.instrumentation_library_spans or found.scope_logs or ():
             self._try("a scope", self._add_scope, each, session, copies)
 
-    def _add_scope(self, given: Scope | msgspec.Raw, session: str | None, copies: Counter[bytes]) -> None:
+    def _add_scope(self, given: Scope | msgspec.Raw, session: str | None, copies: dict[bytes, int]) -> None:
         scope = given if isinstance(given, Scope) else decode(bytes(given), SCOPE)
         library, _ = self._description(scope.scope or scope.instrumentation_library)
         for raw in scope.spans or ():
@@ -149,19 +152,19 @@ class Collector:
         if span_id not in self.spans:
             span = self.spans[span_id] = span_of(*span_id, wire, [], self.pieces)
             span.scope, span.file, span.line = scope, self._file, self._line
-            span.session, span.packed = span.session or session, [self.packer.add(data)]
+            span.session, span.packed = span.session or session, (self.packer.add(data),)
             if span_id in self.logs:
                 self._touched.add(span_id)
 
-    def _add_log(self, data: bytes, copies: Counter[bytes]) -> None:
+    def _add_log(self, data: bytes, copies: dict[bytes, int]) -> None:
         """Equal records in one batch are equal messages, while a batch that is sent again adds nothing."""
         span_id, mark = event_in(data).span, hashlib.sha256(data).digest()
-        copies[mark] += 1
+        copies[mark] = copies.get(mark, 0) + 1
         self.logs[span_id][mark, copies[mark]] = self.packer.add(data)
         self._touched.add(span_id)
 
     def _join_logs(self, old: Span) -> None:
-        packed = [old.packed[0], *self.logs[old.trace, old.id].values()]
+        packed = (old.packed[0], *self.logs[old.trace, old.id].values())
         self._file, self._line = old.file, old.line
         span = span_of(old.trace, old.id, *decoded(self.packer.get(packed)), self.pieces)
         span.scope, span.file, span.line = old.scope, old.file, old.line

@@ -1,8 +1,9 @@
 """Finds what a span says of messages, tools and options, in whichever vocabulary it uses."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from itertools import takewhile
+from typing import Any, Self
 
 from ..._model.json_text import as_text, json_text
 from ..._model.model_input import Role
@@ -10,7 +11,7 @@ from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
 from ..values import Json, at, fields, first, items, structured, word
-from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
+from .messages import Cut, Message, blocks_in, messages_in, read_message, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
 _REDACTED = "__REDACTED__"
@@ -24,6 +25,14 @@ _VERCEL_REPLY = {
 }
 _STOP_REASONS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
 _ADK = "gcp.vertex.agent."
+_ARGUMENTS = (
+    "gen_ai.tool.call.arguments", "tool_arguments", f"{_ADK}tool_call_args", "input.value",
+    "traceloop.entity.input", "ai.toolCall.args",
+)  # fmt: skip
+_RESULTS = (
+    "gen_ai.tool.call.result", "tool_response", f"{_ADK}tool_response", "output.value",
+    "traceloop.entity.output", "ai.toolCall.result",
+)  # fmt: skip
 _SETUP_KEYS = (
     "gen_ai.system_instructions", "gen_ai.tool.definitions", "ai.prompt.tools", "llm.tools.",
     "llm.request.functions.", f"{_ADK}llm_request",
@@ -35,22 +44,36 @@ _MOST_SEGMENTS = 12
 class Content:
     """None stands for what was not recorded."""
 
-    def __init__(
-        self, span: WireSpan, logs: list[Event], read: Callable[[Any, Role], list[Message]] = messages_in
-    ) -> None:
-        self._read = read
-        self.events = [*map(event_of, span.events or ()), *sorted(logs, key=_time_of)]
-        self.attributes = span.plain()
-        self.lacks_attributes = integer(span.dropped_attributes_count) not in (None, 0)
+    inputs: list[Message] | None = None
+    outputs: list[Message] | None = None
+
+    def __init__(self, span: WireSpan, logs: list[Event]) -> None:
+        self.attributes, self._dropped = span.plain(), span.dropped_attributes_count
+        self.events = (
+            [*map(event_of, span.events or ()), *sorted(logs, key=_time_of)] if span.events or logs else []
+        )
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
                 self.attributes = fields(event.body) | event.attributes | self.attributes
+        # The system messages that the input opens with.
+        self._leading: list[Message] = []
 
-    @property
+    def with_messages(self, read: Callable[[Any, Role], list[Message]] | None = None) -> Self:
+        """For the span of a model call."""
+        read = read or _read_plainly
+        if (sent := self._sent()) is not None:
+            self.inputs = messages = read(sent, "user")
+            if messages and messages[0].role == "system":
+                self._leading = list(takewhile(lambda message: message.role == "system", messages))
+                self.inputs = messages[len(self._leading) :]
+        if (replies := self._replies()) is not None:
+            self.outputs = read(replies, "assistant")
+        return self
+
     def setup_source(self) -> Hashable:
         """All that `system` and `tools` are made of."""
-        given = [each for each in self.attributes.items() if each[0].startswith(_SETUP_KEYS)]
-        return json_text(given), *(self._sent or [])[: self._leading]
+        names = _setup_keys(tuple(self.attributes))
+        return names, json_text(list(map(self.attributes.get, names))), *self._leading
 
     @cached_property
     def system(self) -> str | None:
@@ -58,33 +81,23 @@ class Content:
         given = self._adk_config.get("system_instruction") if given is None else given
         parts = structured(given)
         texts = [as_text(it.value) or it.text for it in blocks_in(parts) if it.type not in ("image", "call")]
-        texts += [text_of(message.blocks) for message in (self._sent or [])[: self._leading]]
+        texts += [text_of(message.blocks) for message in self._leading]
         return "\n".join(filter(None, texts)) or None
 
     @cached_property
-    def inputs(self) -> list[Message] | None:
-        return None if self._sent is None else self._sent[self._leading :]
-
-    @cached_property
-    def outputs(self) -> list[Message] | None:
-        found = self._replies
-        return None if found is None else self._read(found, "assistant")
-
-    @cached_property
     def input_parts(self) -> list[Cut]:
-        return split(self.inputs or [])
+        return [cut for message in self.inputs or () for cut in split(message)]
 
     @cached_property
     def output_parts(self) -> list[Cut]:
-        return split(self.outputs or [])
+        return [cut for message in self.outputs or () for cut in split(message)]
 
-    @cached_property
     def stop_reason(self) -> str | None:
         reasons = structured(first(self.attributes, *_STOP_REASONS))
-        if isinstance(reasons, list):
-            reasons = next(iter(reasons), None)
-        own = (word(fields(message.raw), "finish_reason") for message in self.outputs or ())
-        return reasons if reasons and isinstance(reasons, str) else next(filter(None, own), None)
+        reason = reasons[0] if reasons and type(reasons) is list else reasons
+        if reason and type(reason) is str:
+            return reason
+        return next(filter(None, (word(fields(it.raw), "finish_reason") for it in self.outputs or ())), None)
 
     @cached_property
     def tools(self) -> list[ToolSchema] | None:
@@ -107,29 +120,28 @@ class Content:
         own = {k.removeprefix(prefix): v for k, v in self.attributes.items() if k.startswith(prefix)}
         return fields(structured(self.attributes.get("llm.invocation_parameters"))) | own or None
 
-    @cached_property
     def missing(self) -> list[str]:
         """What the input lacks, in words."""
         if self.inputs is None:
             return ["the messages, which the trace does not record"]
-        causes = {
-            "the end of the messages, which an attribute limit cut": any(it.unparsed for it in self.inputs),
-            "attributes that the exporter dropped": self.lacks_attributes,
-            "values that the instrumentation hid": any(
-                value == _REDACTED and key.startswith("llm.input") for key, value in self.attributes.items()
-            ),
-        }
-        return [cause for cause, applies in causes.items() if applies]
+        causes = []
+        if self.inputs and self.inputs[0].unparsed:
+            causes.append("the end of the messages, which an attribute limit cut")
+        if self._dropped is not None and integer(self._dropped) != 0:
+            causes.append("attributes that the exporter dropped")
+        if _REDACTED in self.attributes.values() and any(
+            value == _REDACTED and key.startswith("llm.input") for key, value in self.attributes.items()
+        ):
+            causes.append("values that the instrumentation hid")
+        return causes
 
     @property
     def arguments(self) -> str | None:
-        names = "gen_ai.tool.call.arguments", "tool_arguments", f"{_ADK}tool_call_args", "input.value"
-        return as_text(first(self.attributes, *names, "traceloop.entity.input", "ai.toolCall.args"))
+        return as_text(first(self.attributes, *_ARGUMENTS))
 
     @property
     def result(self) -> Message | None:
-        names = "gen_ai.tool.call.result", "tool_response", f"{_ADK}tool_response", "output.value"
-        found = first(self.attributes, *names, "traceloop.entity.output", "ai.toolCall.result")
+        found = first(self.attributes, *_RESULTS)
         return None if found is None else Message("tool", result_blocks(found), found)
 
     @property
@@ -138,23 +150,21 @@ class Content:
         description = word(self.attributes, "gen_ai.tool.description", "tool.description")
         return ToolSchema("", description, structured(self.attributes.get("tool.parameters")))
 
-    @cached_property
-    def _sent(self) -> list[Message] | None:
+    def _sent(self) -> Any:
         found = first(self.attributes, "gen_ai.input.messages", "gen_ai.prompt", "ai.prompt.messages")
-        if found is None:
-            found = (
-                [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
-                or [
-                    {"role": _MESSAGE_EVENTS[event.name]} | _message_in(event)
-                    for event in self.events
-                    if event.name in _MESSAGE_EVENTS
-                ]
-                or self._adk("llm_request").get("contents")
-                or self._raw("input.value", "messages")
-            )
-        return None if found is None else self._read(found, "user")
+        if found is not None:
+            return found
+        return (
+            [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
+            or [
+                {"role": _MESSAGE_EVENTS[event.name]} | _message_in(event)
+                for event in self.events
+                if event.name in _MESSAGE_EVENTS
+            ]
+            or self._adk("llm_request").get("contents")
+            or self._raw("input.value", "messages")
+        )
 
-    @property
     def _replies(self) -> Any:
         found = first(self.attributes, "gen_ai.output.messages", "gen_ai.completion")
         if found is not None:
@@ -166,11 +176,6 @@ class Content:
             or self._adk("llm_response").get("content")
             or (vercel if any(vercel.values()) else self._raw("output.value", "choices"))
         )
-
-    @cached_property
-    def _leading(self) -> int:
-        sent = self._sent or []
-        return next((i for i, message in enumerate(sent) if message.role != "system"), len(sent))
 
     @cached_property
     def _adk_config(self) -> Json:
@@ -198,6 +203,15 @@ class Content:
                 node[last] = value
         numbered = {name: node for name, node in tree.items() if name.isdecimal()}
         return [it for it in _listed(numbered) if isinstance(it, dict)]
+
+
+def _read_plainly(value: Any, role: Role) -> list[Message]:
+    return messages_in(value, role, read_message)
+
+
+@lru_cache(maxsize=16)
+def _setup_keys(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in names if name.startswith(_SETUP_KEYS))
 
 
 def _time_of(event: Event) -> int:

@@ -1,8 +1,8 @@
 """Messages in one shape, from the shapes of the conventions and of the providers behind them."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -32,10 +32,11 @@ _RESULTS = (
 )
 _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
 _CALL_FIELDS = {"toolCallId": "id", "toolName": "name", "server_tool_call": "args"}
+_WRAPPED = frozenset((*_CALL_FIELDS, "function"))
 _KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
 
 
-class Message(Struct, eq=False):
+class Message(Struct, eq=False, gc=False):
     role: Role
     blocks: list[Block]
     raw: Any
@@ -44,9 +45,11 @@ class Message(Struct, eq=False):
     name: str | None = None
     # Text that should have been a list of messages.
     unparsed: bool = False
+    # Its `Piece`s, where it was read for the tables.
+    pieces: Sequence[Any] = ()
 
 
-class Cut(NamedTuple):
+class Cut(Struct, gc=False):
     """A part of a message that keeps its form where messages are grouped anew."""
 
     kind: PieceKind
@@ -54,70 +57,80 @@ class Cut(NamedTuple):
     blocks: list[Block]
 
 
-def split(messages: list[Message]) -> list[Cut]:
-    found: list[Cut] = []
-    for message in messages:
-        if message.role == "tool":
-            found.append(Cut("result", message, message.blocks))
-        elif message.role != "assistant":
-            is_context = message.unparsed or message.role == "system" or blocks_added_by(message.blocks)
-            found.append(Cut("context" if is_context else "user", message, message.blocks))
+class Unlisted(Struct):
+    """What stands where a list of messages should."""
+
+    value: Any
+
+
+def split(message: Message) -> list[Cut]:
+    if message.role == "tool":
+        return [Cut("result", message, message.blocks)]
+    if message.role != "assistant":
+        is_context = message.unparsed or message.role == "system" or blocks_added_by(message.blocks)
+        return [Cut("context" if is_context else "user", message, message.blocks)]
+    reasoning, said, calls = Cut("reasoning", message, []), Cut("said", message, []), []
+    for block in message.blocks:
+        if block.type == "call":
+            calls.append(Cut("call", message, [block]))
         else:
-            if reasoning := [it for it in message.blocks if it.type == "reasoning"]:
-                found.append(Cut("reasoning", message, reasoning))
-            if said := [it for it in message.blocks if it.type not in ("reasoning", "call")]:
-                found.append(Cut("said", message, said))
-            found += [Cut("call", message, [it]) for it in message.blocks if it.type == "call"]
+            (reasoning if block.type == "reasoning" else said).blocks.append(block)
+    return [reasoning] * bool(reasoning.blocks) + [said] * bool(said.blocks) + calls
+
+
+def messages_in(value: Any, role: Role, read: Callable[[Any, Role], Iterable[Message]]) -> list[Message]:
+    """`role` is for those that name none."""
+    if type(listed := structured(value)) not in (list, dict):
+        return list(read(Unlisted(value), role))
+    found: list[Message] = []
+    for raw in listed if type(listed) is list else [listed]:
+        found += read(raw, role)
     return found
 
 
-def messages_in(
-    value: Any, role: Role, read: Callable[[Any, Role], Iterable[Message]] | None = None
-) -> list[Message]:
-    """`role` is for those that name none."""
-    listed, read = structured(value), read or read_message
-    if not isinstance(listed, list | dict):
-        text = as_text(value) or ""
-        return [Message(role, _text(text), value, unparsed=text.lstrip()[:1] in ("[", "{"))]
-    return [each for raw in (listed if isinstance(listed, list) else [listed]) for each in read(raw, role)]
-
-
 def blocks_in(content: Any) -> list[Block]:
-    return [block for part in _parts(content) for block in _blocks(part)]
+    return [block for part in _parts(content) if (block := _block(part, _kind(part)))]
 
 
 def result_blocks(result: Any) -> list[Block]:
     """A result is content parts only where it clearly is. Any other value is its JSON."""
-    return blocks_in(result) if _is_parts(result) else _text(as_text(result))
+    return blocks_in(result) if type(result) is list and _is_parts(result) else _text(as_text(result))
 
 
 def read_message(raw: Any, default: Role) -> Iterator[Message]:
     """One message for each tool result, in the order sent."""
-    said = raw if isinstance(raw, dict) else {"content": raw}
-    said = fields(structured(said.get("message"))) or said
+    if type(raw) is Unlisted:
+        text = as_text(raw.value) or ""
+        yield Message(default, _text(text), raw.value, unparsed=text.lstrip()[:1] in ("[", "{"))
+        return
+    said = raw if type(raw) is dict else {"content": raw}
+    said = fields(structured(said["message"])) or said if "message" in said else said
     role = _ROLES.get((word(said, "role") or "").lower(), default)
-    content = first(said, "parts", "contents", "content")
-    parts, blocks = _parts(content), _text(word(said, "reasoning_content"), "reasoning")
-    if role == "tool" and not any(_kind(part) in _RESULTS for part in parts):
+    parts = _parts(content := first(said, "parts", "contents", "content"))
+    kinds = list(map(_kind, parts))
+    if role == "tool" and not any(map(_RESULTS.__contains__, kinds)):
         blocks = blocks_in(content) if "parts" in said else result_blocks(content)
         yield Message(role, blocks, raw, word(said, "tool_call_id", "id"), word(said, "name"))
         return
-    calls = [_call(each) for each in items(structured(said.get("tool_calls")))]
+    blocks = _text(word(said, "reasoning_content"), "reasoning") if "reasoning_content" in said else []
+    calls = list(map(_call, items(structured(said["tool_calls"])))) if "tool_calls" in said else []
     calls += [_call(said["function_call"])] if said.get("function_call") else []
-    listed = {call.id or call.name for call in calls}
+    listed = {call.id or call.name for call in calls} if calls else ()
     speaker: Role = "user" if role == "tool" else role
-    for part in parts:
-        if (kind := _kind(part)) in _RESULTS:
+    for part, kind in zip(parts, kinds, strict=True):
+        if kind in _RESULTS:
             if blocks:
                 yield Message(speaker, blocks, raw)
             blocks, result = [], fields(part.get(kind)) if "type" not in part else part
             value = first(result, "response", "result", "content", "server_tool_call_response")
-            output = result.get("output")
-            value = first(fields(output), "value") if value is None else value
+            value = first(fields(result, "output"), "value") if value is None else value
+            value = result.get("output") if value is None else value
             call_id, name = word(result, "id", "tool_use_id", "toolCallId"), word(result, "name", "toolName")
-            yield Message("tool", result_blocks(output if value is None else value), raw, call_id, name)
-        else:
-            blocks += [b for b in _blocks(part) if b.type != "call" or (b.id or b.name) not in listed]
+            yield Message("tool", result_blocks(value), raw, call_id, name)
+        elif (block := _block(part, kind)) and not (
+            block.type == "call" and (block.id or block.name) in listed
+        ):
+            blocks.append(block)
     if blocks or calls or not parts:
         yield Message(speaker, blocks + calls, raw)
 
@@ -139,18 +152,21 @@ def _kind(part: Any) -> Any:
     return part.get("type") or next((kind for kind in _KNOWN if part.get(kind) is not None), None)
 
 
-def _blocks(part: Any) -> list[Block]:
-    kind = _kind(part)
-    if isinstance(part, str):
-        return _text(part)
+def _block(part: Any, kind: Any) -> Block | None:
+    if type(part) is str:
+        return Block("text", part) if part else None
     if kind in _TEXTS:
         said = as_text(first(part, "content", "text", "refusal"))
-        return _text(said, "reasoning" if part.get("thought") is True else "text")
-    if kind in ("reasoning", "thinking"):
-        return _text(as_text(first(part, "content", "text", "thinking")), "reasoning")
+        return Block("reasoning" if part.get("thought") is True else "text", said) if said else None
     if kind in _CALLS:
-        return [_call(part if "type" in part else part[kind])]
-    return [(kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)]
+        return _call(part if "type" in part else part[kind])
+    if kind in ("reasoning", "thinking"):
+        return (
+            Block("reasoning", said)
+            if (said := as_text(first(part, "content", "text", "thinking")))
+            else None
+        )
+    return (kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)
 
 
 def _text(text: str | None, kind: BlockType = "text") -> list[Block]:
@@ -158,10 +174,11 @@ def _text(text: str | None, kind: BlockType = "text") -> list[Block]:
 
 
 def _call(value: Any) -> Block:
-    call = fields(value)
-    call = fields(call.get("tool_call")) or call
-    renamed = {ours: call[theirs] for theirs, ours in _CALL_FIELDS.items() if theirs in call}
-    return call_of(renamed | call | fields(call.get("function")) | {"function": None})
+    call = fields(value, "tool_call") or fields(value)
+    if not _WRAPPED.isdisjoint(call):
+        renamed = {ours: call[theirs] for theirs, ours in _CALL_FIELDS.items() if theirs in call}
+        call = renamed | call | fields(call, "function") | {"function": None}
+    return call_of(call)
 
 
 def _image(part: Json) -> Block | None:

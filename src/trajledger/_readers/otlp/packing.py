@@ -15,7 +15,7 @@ class Packer:
     """One thread adds texts, and any thread may get them."""
 
     def __init__(self) -> None:
-        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._compress = zstandard.ZstdCompressor(level=-1).compress
         # The last one is still being filled.
         self._blocks: list[bytes | bytearray] = [bytearray()]
         self._unpacked = lru_cache(maxsize=4)(zstandard.decompress)

@@ -1,7 +1,7 @@
 """Unpacks a record's full content, and a request's input, on demand."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from msgspec import Struct
@@ -24,7 +24,7 @@ from .spans import Span
 from .tool_runs import Quote, Use
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, gc=False):
     """Where a payload is."""
 
     call: Call | None = None
@@ -35,13 +35,18 @@ class Note(Struct, frozen=True):
     span: Span | None = None
 
 
+def _content_of(packer: Packer, span: Span) -> Content:
+    content = Content(*decoded(packer.get(span.packed)))
+    return content if span.kind == "tool" else content.with_messages()
+
+
 class Payloads:
-    def __init__(self, agent: Agent, origins: Mapping[bytes, list[str]], packer: Packer) -> None:
+    def __init__(self, agent: Agent, origins: Mapping[int, list[str]], packer: Packer) -> None:
         self.agent, self.created = agent.id, agent.created
         self.parent = agent.parent.id if agent.parent else None
         self._origins, self._packer = origins, packer
         # Neighbouring records come from the same few spans.
-        self._contents = lru_cache(maxsize=8)(lambda span: Content(*decoded(packer.get(span.packed))))
+        self._contents = lru_cache(maxsize=8)(partial(_content_of, packer))
 
     def payload(self, entity: Record | Request) -> Payload:
         note: Note = entity.note
@@ -69,7 +74,7 @@ class Payloads:
         content, setup = self._contents(request.note.call.asked), self._setup(request.note.call)
         names: dict[str | None, str | None] = {}
         messages = [self._message(message, names) for message in content.inputs or ()]
-        tools, missing = list(setup.tools) if setup.tools_state == "recorded" else None, content.missing
+        tools, missing = list(setup.tools) if setup.tools_state == "recorded" else None, content.missing()
         return ModelInput(setup.system, messages, tools, "partial" if missing else "recorded", missing)
 
     def _message(self, message: Message, names: dict[str | None, str | None]) -> InputMessage:
@@ -82,7 +87,7 @@ class Payloads:
             part, name = "calls" if calls else "reply", ", ".join(it.name or "" for it in calls) or None
         else:
             part = "context" if message.unparsed else message.role
-        origins = (self._origins.get(piece_of(each).identity, ()) for each in split([message]))
+        origins = (self._origins.get(piece_of(each).identity, ()) for each in split(message))
         key = next((keys[0] for keys in origins if len(keys) == 1), None)
         blocks = list(map(plain, message.blocks))
         return InputMessage(message.role, text_of(message.blocks), blocks, key, part, name, message.raw)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,11 +18,13 @@ from ..work.endings import exit_code_of
 from .calls import Call, uncached_libraries
 from .packing import Packer
 from .payloads import Note, Payloads
-from .pieces import Mark, Piece
+from .pieces import Mark
 from .sessions import Traces
 from .spans import Span, status_of
 from .steps import Shown, Step, Steps
 from .tool_runs import Use
+
+_IS_MCP = attrgetter("is_mcp")
 
 
 def assemble(
@@ -50,34 +53,39 @@ class _Writer:
     def __init__(self, builder: Builder, children: dict[Span, str], uncached: set[Hashable]) -> None:
         self.builder, self._children, self._uncached = builder, children, uncached
         # The records that show each piece.
-        self.origins: defaultdict[bytes, list[str]] = defaultdict(list)
+        self.origins: defaultdict[int, list[str]] = defaultdict(list)
         self._keys: set[str] = set()
         self._setup: Call | None = None
         self._in_force: tuple[Mark | None, Mark | None] = None, None
-        self._where: dict[str, Any] = {}
+        self._turn: int | None = None
+        self._step: int | None = None
 
     def add_turn(self, number: int, steps: list[Step]) -> None:
         self.builder.put_turn(_turn(number, steps))
-        for position, step in enumerate(steps, 1):
-            self._where = {"turn": number, "step": position}
-            if step.call:
-                self._add_inputs(step, step.call)
-                self._add_reply(step, step.call)
+        self._turn = number
+        for self._step, step in enumerate(steps, 1):
+            request = None
+            if call := step.call:
+                request = f"{self.builder.agent}/request:{call.span.key}"
+                if step.messages or step.lost is not None or (call.system, call.tools) != self._in_force:
+                    self._add_inputs(step, call, request)
+                self._add_reply(step, call, request)
             for use in step.uses:
-                self._add_use(use, step)
+                # Where the reply is recorded and lacks the call, the model did not ask for it.
+                self._add_use(use, step, request if use.declared or not (call and call.reply) else None)
             self.builder.checkpoint()
 
     def add_event(self, span: Span) -> None:
-        self._where = {}
+        self._turn = self._step = None
         shown = {"name": span.name, "preview": preview(str(span.failure or ""))}
         timed = {"start": span.start, "end": span.end, "status": status_of(span.failure)}
         self._add(f"span:{span.key}", "event", Note(span=span), **shown | timed)
         self.builder.checkpoint()
 
-    def _add_inputs(self, step: Step, call: Call) -> None:
+    def _add_inputs(self, step: Step, call: Call, request: str) -> None:
         span = call.span
         # A message has no time of its own: it was there when the request began.
-        led_to = {"request": self._request_key(call), "start": span.start, "estimated": True}
+        led_to = {"request": request, "start": span.start, "estimated": True}
         history = list(takewhile(lambda shown: shown.inherited, step.messages))
         # What was said before a turn began is no part of it.
         outside = {"turn": None, "step": None} if step is step.turn[0] else {}
@@ -92,63 +100,72 @@ class _Writer:
             self._add_message(shown, call, led_to)
 
     def _add_message(self, shown: Shown, call: Call, led_to: dict[str, Any]) -> None:
-        quote, kind, inherited = shown
+        piece = shown.quote.piece
         key = self._add(
-            f"message:{call.span.key}:{quote.position}",
-            kind,
-            Note(call, quote=quote),
-            name=_name(quote.piece.name),
-            preview=quote.piece.preview,
-            images=quote.piece.images,
-            inherited=inherited,
-            **led_to | ({"request": None} if inherited else {}),
+            f"message:{call.span.key}:{shown.quote.position}",
+            shown.kind,
+            Note(call, quote=shown.quote),
+            name=piece.name and preview(piece.name),
+            preview=piece.preview,
+            images=piece.images,
+            inherited=shown.inherited,
+            **led_to | ({"request": None} if shown.inherited else {}),
         )
-        self.origins[quote.piece.identity].append(key)
+        self.origins[piece.identity].append(key)
 
-    def _add_reply(self, step: Step, call: Call) -> None:
-        request = self._request(call)
-        self.builder.put_request(request)
-        pieces = call.reply or ((step.echo.piece,) if step.echo else ())
-        text, of = (request.error, "failure") if call.span.failure else _reply_preview(pieces, step)
-        key = self._add(
-            f"reply:{call.span.key}",
-            "assistant",
-            Note(call, quote=step.echo),
-            request=request.key,
-            preview=text,
-            preview_of=of,
-            images=sum(piece.images for piece in pieces if piece.kind == "said"),
-            status=request.status,
-            start=request.start,
-            end=request.end,
-            first_token=request.first_token,
-        )
-        for piece in pieces:
-            self.origins[piece.identity].append(key)
-
-    def _request(self, call: Call) -> Request:
-        span, failure = call.span, call.span.failure
-        status, facts = status_of(failure), call.facts
+    def _add_reply(self, step: Step, call: Call, request_key: str) -> None:
+        span, agent, facts, failure = call.span, self.builder.agent, call.facts, call.span.failure
+        key, status = f"{agent}/reply:{span.key}", status_of(failure)
+        error = preview(str(failure)) if failure else None
         if status == "error":
             facts = {name: facts.get(name) for name in ("provider", "model")}
-        return Request(
-            key=self._request_key(call),
-            agent=self.builder.agent,
+        request = Request(
+            key=request_key,
+            agent=agent,
             response_id=None if failure else call.response_id,
+            turn=self._turn,
+            step=self._step,
             status=status,
             hit_token_limit=facts.get("stop_reason", "").lower() in TOKEN_LIMITS,
-            error=preview(str(failure)) if failure else None,
+            error=error,
             start=span.start,
             end=span.end,
-            first_token=call.first_token,
+            first_token=call.first_token(),
             usage=call.usage(self._uncached),
-            result=f"{self.builder.agent}/reply:{span.key}",
+            result=key,
             note=Note(call),
-            **self._where | facts,
         )
+        self.builder.put_request(replace(request, **facts))
+        said, reasoning, images = "", None, 0
+        for piece in call.reply or ((step.echo.piece,) if step.echo else ()):
+            self.origins[piece.identity].append(key)
+            if piece.kind == "said":
+                said, images = said or piece.preview, images + piece.images
+            elif piece.kind == "reasoning" and reasoning is None:
+                reasoning = piece.preview
+        shown: tuple[str, PreviewOf | None] = (said, None) if error is None else (error, "failure")
+        if error is None and not said:
+            shown = reply_preview("", reasoning or "", (use.call.name for use in step.uses if use.declared))
+        record = Record(
+            key=key,
+            agent=agent,
+            kind="assistant",
+            turn=self._turn,
+            step=self._step,
+            request=request_key,
+            preview=shown[0],
+            preview_of=shown[1],
+            images=images,
+            status=status,
+            start=span.start,
+            end=span.end,
+            first_token=request.first_token,
+            note=Note(call, quote=step.echo),
+        )
+        self.builder.add(record)
 
     def _add_setup(self, call: Call, led_to: dict[str, Any]) -> None:
-        now = call.first(lambda it: it.system), call.first(lambda it: it.tools)
+        now = call.system, call.tools
         changed = {
             name: mark
             for name, mark, old in zip(("prompt", "tools"), now, self._in_force, strict=True)
@@ -159,43 +176,51 @@ class _Writer:
             self._add(f"system:{call.span.key}", "system", Note(call, self._setup), **shown | led_to)
             self._setup, self._in_force = call, (now[0] or self._in_force[0], now[1] or self._in_force[1])
 
-    def _add_use(self, outermost: Use, step: Step) -> None:
-        # Where the reply is recorded and lacks the call, the model did not ask for it.
-        is_asked = step.call and (outermost.declared or not step.call.reply)
-        request = self._request_key(step.call) if step.call and is_asked else None
+    def _add_use(self, outermost: Use, step: Step, request: str | None) -> None:
         pending: list[tuple[Use, str | None, int]] = [(outermost, None, 0)]
         while pending:
             use, parent, depth = pending.pop()
-            call, result, failure, span = use.call, use.result, use.failure, next(iter(use.spans), None)
-            is_mcp = any(it.is_mcp for it in use.spans) or (call.name or "").startswith("mcp__")
-            key = self._add(
-                self._use_key(use),
-                "subtool" if parent else "mcp" if is_mcp else "tool",
-                Note(step.call, use=use),
+            call, result, failure, span = (
+                use.call,
+                use.result,
+                use.failure,
+                use.spans[0] if use.spans else None,
+            )
+            is_mcp = any(map(_IS_MCP, use.spans)) or (call.name or "").startswith("mcp__")
+            record = Record(
+                key=(key := f"{self.builder.agent}/{self._use_key(use)}"),
+                agent=self.builder.agent,
+                kind="subtool" if parent else "mcp" if is_mcp else "tool",
+                turn=self._turn,
+                step=self._step,
                 request=request,
                 parent=parent,
                 depth=depth,
-                name=_name(call.name),
+                name=call.name and preview(call.name),
                 call_id=call.call_id,
                 preview=call.preview,
-                images=result.images if result else 0,
-                status=status_of(failure, result) if span or result else "unfinished",
-                start=span.start if span else step.call and step.call.span.end,
-                end=span and span.end,
-                estimated=span is None,
-                result_preview=result.preview if result else preview(str(failure)) if failure else None,
-                result_chars=result and result.chars,
+                status=(status := status_of(failure, result) if span or result else "unfinished"),
                 action=call.action,
                 target=call.target,
+                note=Note(step.call, use=use),
             )
-            if result and result.edges:
-                record = self.builder.get(key)
-                self.builder.put(replace(record, exit_code=exit_code_of(record, result.edges, record.status)))
+            self.builder.add(
+                replace(
+                    record,
+                    images=result.images if result else 0,
+                    start=span.start if span else step.call and step.call.span.end,
+                    end=span and span.end,
+                    estimated=span is None,
+                    result_preview=result.preview if result else preview(str(failure)) if failure else None,
+                    result_chars=result and result.chars,
+                    exit_code=exit_code_of(record, result.edges, status) if result and result.edges else None,
+                )
+            )
             if use.returned:
                 self.origins[use.returned.piece.identity].append(key)
-            if child := next(filter(None, map(self._children.get, use.spans)), None):
+            if self._children and (child := next(filter(None, map(self._children.get, use.spans)), None)):
                 self.builder.spawns[key] = Spawn(call=key, child=child)
-            pending += [(inner, key, depth + 1) for inner in reversed(use.inner)]
+            pending += [(inner, key, depth + 1) for inner in reversed(use.inner)] if use.inner else ()
 
     def _use_key(self, use: Use) -> str:
         """By its id, which holds whichever half of the use is written first."""
@@ -206,19 +231,18 @@ class _Writer:
             return f"tool:{quote.span.key}:{'out' if quote.in_reply else 'in'}{quote.position}"
         return f"tool:{use.spans[0].key}"
 
-    def _request_key(self, call: Call) -> str:
-        return f"{self.builder.agent}/request:{call.span.key}"
-
     def _add(self, name: str, kind: Kind, note: Note, /, **fields: Any) -> str:
-        agent = self.builder.agent
-        record = Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **self._where | fields)
+        agent, fields = self.builder.agent, {"turn": self._turn, "step": self._step} | fields
+        record = Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **fields)
         self.builder.add(record)
         return record.key
 
 
 def _turn(number: int, steps: list[Step]) -> Turn:
-    spans = [span for step in steps for span in _spans_of(step)]
-    last, own = steps[-1], _spans_of(steps[-1])[0].place
+    spans = [step.call.placed for step in steps if step.call]
+    spans += [span for step in steps for use in step.uses for span in use.spans]
+    last = steps[-1]
+    own = (last.call.placed if last.call else last.uses[0].spans[0]).place
     failure = own.run.failure if own.run else last.call.span.failure if last.call else None
     is_open = own.run is None and bool(own.missing) and not _is_answer(last)
     status: Status = "unfinished" if is_open else status_of(failure)
@@ -231,32 +255,18 @@ def _turn(number: int, steps: list[Step]) -> Turn:
     )
 
 
-def _spans_of(step: Step) -> list[Span]:
-    return [*([step.call.placed] if step.call else []), *(span for use in step.uses for span in use.spans)]
-
-
 def _is_answer(step: Step) -> bool:
     if step.call is None or step.uses or step.call.span.failure:
         return False
     return "tool" not in step.call.facts.get("stop_reason", "")
 
 
-def _reply_preview(pieces: tuple[Piece, ...], step: Step) -> tuple[str, PreviewOf | None]:
-    said = next((piece.preview for piece in pieces if piece.kind == "said" and piece.preview), "")
-    reasoning = next((piece.preview for piece in pieces if piece.kind == "reasoning"), "")
-    return reply_preview(said, reasoning, (use.call.name for use in step.uses if use.declared))
-
-
-def _name(text: str | None) -> str | None:
-    return text and preview(text)
-
-
 def _children(traces: Traces, steps: Steps) -> dict[Span, str]:
     """The agent that each tool's span started. One that is started again keeps its first link."""
     found: dict[str, Span] = {}
     for call in traces.calls:
-        if call.place.started_by and (agent := steps.agents.of_call[call]).parent:
-            found.setdefault(agent.id, call.place.started_by)
+        if call.placed.place.started_by and (agent := steps.agents.of_call[call]).parent:
+            found.setdefault(agent.id, call.placed.place.started_by)
     return {span: agent for agent, span in reversed(found.items())}
 
 
@@ -269,7 +279,7 @@ def _cannot_see_errors(steps: list[Step]) -> bool:
 
 
 def _faults(traces: Traces) -> Iterator[Problem]:
-    for span in traces.spans:
+    for span in (span for span in traces.spans if span.faults or span.in_cycle):
         cycle = ["the parents form a cycle, so it counts as a root"] if span.in_cycle else []
         for cause in (*span.faults, *cycle):
             yield Problem(span.file, span.line, f"in the span {span.name!r:.80}, {cause}")

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -15,8 +16,8 @@ from ..core.harnesses import was_called_off
 from ..values import Json, amount, word
 from .content import Content
 from .packing import Packed
-from .pieces import Mark, Piece, Pieces, call_piece
-from .usage import Report, billing_in, cache_is_outside, usage_in
+from .pieces import Mark, Piece, Pieces
+from .usage import billing_in, cache_is_outside, usage_in
 from .wire import Event, WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]
@@ -83,8 +84,7 @@ class Place(Struct, frozen=True, eq=False):
 _ROOT = Place()
 
 
-@dataclass(eq=False, slots=True)
-class Span:
+class Span(Struct, eq=False):
     trace: str
     id: str
     key: str
@@ -96,13 +96,15 @@ class Span:
     failure: Failure | None
     session: str | None
     agent_name: str | None
+    # For sorting. What has no time comes last.
+    clock: float
     # The instrumentation that wrote it, and where.
     scope: str = ""
     file: str = ""
     line: int = 0
     # The span, then its log records.
-    packed: list[Packed] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+    packed: Sequence[Packed] = ()
+    faults: Sequence[str] = ()
     # Found anew on each reading, since its ancestors are written after it.
     place: Place = _ROOT
     in_cycle: bool = False
@@ -110,7 +112,7 @@ class Span:
     usage: Usage = NO_USAGE
     cache_is_outside: bool = False
     # The fields of `Request` that it records.
-    facts: Json = field(default_factory=dict)
+    facts: Json = {}
     response_id: str | None = None
     first_token: float | None = None
     compacted: bool = False
@@ -125,11 +127,6 @@ class Span:
     result: Piece | None = None
     is_mcp: bool = False
 
-    @property
-    def clock(self) -> float:
-        """For sorting. What has no time comes last."""
-        return self.start or self.end or LATEST_MS
-
 
 def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
     if result and was_called_off(result.preview):
@@ -143,12 +140,10 @@ def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
 
 
 def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces: Pieces) -> Span:
-    content = Content(wire, logs, pieces.messages_in)
-    attributes, faults = content.attributes, list[str]()
-    start, end = (
-        _time(wire.start_time_unix_nano, faults.append),
-        _time(wire.end_time_unix_nano, faults.append),
-    )
+    content = Content(wire, logs)
+    attributes = content.attributes
+    faults: list[str] = []
+    start, end = _time(wire.start_time_unix_nano, faults), _time(wire.end_time_unix_nano, faults)
     if start and end and end < start:
         faults.append(f"the clock went back by {start - end:.0f} ms, so a duration is unknown")
         end = None
@@ -156,7 +151,7 @@ def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces:
     span = Span(
         trace=trace,
         id=span_id,
-        key=f"{zlib.crc32(trace.encode()):08x}-{span_id}",
+        key=_key_start(trace) + span_id,
         parent=identifier(wire.parent_span_id),
         name=preview(wire.name or ""),
         kind=_kind(attributes, usage),
@@ -165,7 +160,7 @@ def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces:
         failure=_failure(wire, content),
         session=word(attributes, *SESSION_KEYS),
         agent_name=word(attributes, "gen_ai.agent.name", "agent.name"),
-        faults=faults,
+        clock=start or end or LATEST_MS,
     )
     if span.kind == "agent":
         # Vercel names a run after the function that made it, which tells no agent from another.
@@ -176,8 +171,14 @@ def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces:
         _fill_tool(span, content, pieces)
     elif span.kind == "call" or (span.kind == "agent" and usage):
         span.usage = usage or NO_USAGE
-        _fill_call(span, content, pieces)
+        _fill_call(span, content, pieces, faults)
+    span.faults = tuple(faults)
     return span
+
+
+@lru_cache(maxsize=64)
+def _key_start(trace: str) -> str:
+    return f"{zlib.crc32(trace.encode()):08x}-"
 
 
 def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
@@ -195,16 +196,15 @@ def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
     return "call" if usage or (names_a_model and not word(attributes, *_KIND_KEYS)) else "other"
 
 
-def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
-    attributes = content.attributes
-    in_payload = _PROVIDERS_ID.match(word(attributes, "output.value") or "")
-    facts = {
-        "model": word(attributes, *_MODELS),
-        "provider": word(attributes, *_PROVIDERS),
-        "stop_reason": content.stop_reason,
-    } | billing_in(attributes, span.faults.append)
-    span.facts = {k: preview(v) if isinstance(v, str) else v for k, v in facts.items() if v is not None}
-    span.response_id = word(attributes, "gen_ai.response.id") or (in_payload[1] if in_payload else None)
+def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) -> None:
+    attributes = content.with_messages(pieces.messages_in).attributes
+    names = word(attributes, *_MODELS), word(attributes, *_PROVIDERS), content.stop_reason()
+    span.facts = _facts(*names, *billing_in(attributes, faults.append).items())
+    span.response_id = word(attributes, "gen_ai.response.id")
+    if span.response_id is None and (
+        in_payload := _PROVIDERS_ID.match(word(attributes, "output.value") or "")
+    ):
+        span.response_id = in_payload[1]
     span.cache_is_outside = cache_is_outside(attributes, span.usage)
     # A streaming span stays open while its tools run.
     if span.start and span.end and (took := amount(attributes.get("ai.response.msToFinish"))):
@@ -213,18 +213,25 @@ def _fill_call(span: Span, content: Content, pieces: Pieces) -> None:
     span.first_token = _first_token(span, content)
     span.system, span.tools = pieces.setup_of(content)
     if content.inputs is not None:
-        span.sent, span.sent_all = pieces.of(content.inputs), not content.missing
+        span.sent, span.sent_all = pieces.of(content.inputs), not content.missing()
     span.reply = pieces.of(content.outputs or []) or None
+
+
+@lru_cache(maxsize=64)
+def _facts(model: str | None, provider: str | None, stop: str | None, *billing: tuple[str, Any]) -> Json:
+    """Most calls share them."""
+    given = ("model", model), ("provider", provider), ("stop_reason", stop), *billing
+    return {name: preview(it) if isinstance(it, str) else it for name, it in given if it is not None}
 
 
 def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     attributes, result = content.attributes, content.result
     name = word(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
     call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
-    span.call = call_piece(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
+    span.call = pieces.of_call(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
     span.result = pieces.of_result(result) if result else None
-    kind = word(attributes, "gen_ai.tool.type") or ""
-    span.is_mcp = "mcp.method.name" in attributes or "mcp" in kind.lower()
+    kind = attributes.get("gen_ai.tool.type")
+    span.is_mcp = "mcp.method.name" in attributes or (type(kind) is str and "mcp" in kind.lower())
 
 
 def _first_token(span: Span, content: Content) -> float | None:
@@ -232,7 +239,7 @@ def _first_token(span: Span, content: Content) -> float | None:
         if span.start and (took := amount(content.attributes.get(name))) is not None:
             return span.start + took * scale
     times = (it.time for it in content.events if it.name == "First Token Stream Event")
-    return _time(next(times, None), lambda _: None)
+    return _time(next(times, None), [])
 
 
 def _failure(wire: WireSpan, content: Content) -> Failure | None:
@@ -244,10 +251,10 @@ def _failure(wire: WireSpan, content: Content) -> Failure | None:
     return Failure(code or word(raised, "exception.type"), message or None)
 
 
-def _time(value: Any, report: Report) -> float | None:
+def _time(value: Any, faults: list[str]) -> float | None:
     nanoseconds = integer(value)
     if type(nanoseconds) is int and 0 < nanoseconds < LATEST_MS * 10**6:
         return nanoseconds // 1000 / 1000
     if nanoseconds not in (None, 0):
-        report("a time is not a number of nanoseconds since 1970")
+        faults.append("a time is not a number of nanoseconds since 1970")
     return None

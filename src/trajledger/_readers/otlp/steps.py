@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ..._model.entities import Kind
 from .agents import Agent, Agents
@@ -14,8 +14,10 @@ from .sessions import Traces
 from .spans import Span
 from .tool_runs import Quote, Use, Waiting
 
+_Scopes = tuple[Hashable, str]
 
-class Shown(NamedTuple):
+
+class Shown(Struct):
     """A message that an input introduces."""
 
     quote: Quote
@@ -24,8 +26,7 @@ class Shown(NamedTuple):
     inherited: bool
 
 
-@dataclass(eq=False)
-class Step:
+class Step(Struct, eq=False):
     """A model call, with the messages that led to it and the tools that it ran."""
 
     agent: Agent
@@ -33,15 +34,15 @@ class Step:
     call: Call | None
     # The trace, and the tool's span that started the agent.
     task: Hashable
-    turn: "list[Step]" = field(default_factory=list)
+    turn: "list[Step]" = []
     # The last one of its conversation, itself included, whose input is recorded.
     informed: Call | None = None
-    messages: list[Shown] = field(default_factory=list)
+    messages: list[Shown] = []
     # Set where its context was shortened: how many replies, calls and results went.
     lost: int | None = None
     # Its reply as the next input has it, where the reply itself is not recorded.
     echo: Quote | None = None
-    uses: list[Use] = field(default_factory=list)
+    uses: list[Use] = []
 
 
 class Steps:
@@ -64,7 +65,7 @@ class Steps:
                 self.events.append(item)
 
     def _add_call(self, call: Call) -> None:
-        place, agent = call.place, self.agents.of_call[call]
+        place, agent = call.placed.place, self.agents.of_call[call]
         scopes, step = _scopes(call.placed), Step(agent, call, _task(call.placed))
         own, last = self._last.get((agent, scopes[0])), self._last.get(agent)
         # A tool that calls the model itself has a conversation of its own.
@@ -86,7 +87,7 @@ class Steps:
                 self._add_quote(Quote(call.answered, True, position, piece), step, scopes)
 
     def _add_messages(
-        self, step: Step, before: Step | None, change: Change, scopes: list[Hashable], is_aside: bool
+        self, step: Step, before: Step | None, change: Change, scopes: _Scopes, is_aside: bool
     ) -> None:
         unheard = before if before and before.call and not before.call.reply else None
         follows_on = change.continues or unheard is not None or step.lost is not None
@@ -111,7 +112,7 @@ class Steps:
                 kind = "tool" if piece.kind == "call" else "assistant"
                 step.messages.append(Shown(quote, kind, inherited=True))
 
-    def _add_quote(self, quote: Quote, step: Step, scopes: list[Hashable]) -> bool:
+    def _add_quote(self, quote: Quote, step: Step, scopes: _Scopes) -> bool:
         """False for a result whose call is not known."""
         piece = quote.piece
         if piece.kind == "result":
@@ -160,10 +161,10 @@ class Steps:
         step.turn.append(step)
 
 
-def _scopes(span: Span) -> list[Hashable]:
+def _scopes(span: Span) -> _Scopes:
     """Its conversation, as far as its ancestors tell, and its trace."""
     holder = span.place.tool or span.place.run
-    return [(span.trace, holder.id if holder else span.place.missing), span.trace]
+    return (span.trace, holder.id if holder else span.place.missing), span.trace
 
 
 def _task(span: Span) -> Hashable:
@@ -172,9 +173,8 @@ def _task(span: Span) -> Hashable:
 
 def _is_compacted(call: Call, before: Step | None, change: Change) -> bool:
     # The flag may stay on every later request.
-    was_flagged = bool(before and before.call and any(span.compacted for span in before.call.spans))
-    if any(span.compacted for span in call.spans):
-        return not was_flagged or change.lost > 0
+    if call.compacted:
+        return not (before and before.call and before.call.compacted) or change.lost > 0
     return change.continues and change.lost > 0
 
 
@@ -183,7 +183,7 @@ def _opens_turn(step: Step, before: Step | None, change: Change, is_new_task: bo
         return True
     if before.call is None:
         return before.task != step.task
-    if any(kind == "user" for _, kind, _ in step.messages):
+    if step.messages and any(shown.kind == "user" for shown in step.messages):
         return is_new_task or not (before.uses or before.call.span.failure)
     return before.task != step.task and not any(quote.piece.kind == "result" for quote in change.added)
 

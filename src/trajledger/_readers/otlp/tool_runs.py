@@ -1,16 +1,18 @@
 """Joins a reply's call, the tool's span and the result in the next input into one use of a tool."""
 
-from collections import deque
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from ..._model.payload import Failure
 from .pieces import Piece
 from .spans import Span
 
+_RESULT, _FAILURE = attrgetter("result"), attrgetter("failure")
 
-class Quote(NamedTuple):
+
+class Quote(Struct, gc=False):
     """A piece, and where a span has it."""
 
     span: Span
@@ -19,60 +21,75 @@ class Quote(NamedTuple):
     piece: Piece
 
 
-@dataclass(eq=False)
-class Use:
+class Use(Struct, eq=False, gc=False):
     call: Piece
     declared: Quote | None = None
     # The outermost first. More than one are reports of the same run.
-    spans: list[Span] = field(default_factory=list)
+    spans: list[Span] = []
     returned: Quote | None = None
     # Tools that this one ran itself.
-    inner: "list[Use]" = field(default_factory=list)
+    inner: "list[Use]" = []
 
     @property
     def result(self) -> Piece | None:
         """What the model was given, and failing that what the tool gave."""
-        given = (span.result for span in self.spans if span.result)
-        return self.returned.piece if self.returned else next(given, None)
+        return self.returned.piece if self.returned else next(filter(None, map(_RESULT, self.spans)), None)
 
     @property
     def failure(self) -> Failure | None:
-        return next((span.failure for span in self.spans if span.failure), None)
+        return next(filter(None, map(_FAILURE, self.spans)), None)
 
 
 class Waiting:
     """Uses that lack their other half. Ids recur, so a newer owner's use hides an older one's."""
 
     def __init__(self) -> None:
-        self._queues: dict[Hashable, tuple[object, deque[Use]]] = {}
+        self._queues: dict[Hashable, tuple[object, list[Use]]] = {}
         self._taken: set[Use] = set()
+        # Most are found by their id in their own conversation, so their other marks wait until one is not.
+        self._half_listed: list[tuple[Use, Piece, object, Sequence[Hashable]]] = []
 
     def add(self, use: Use, owner: object, scopes: Sequence[Hashable]) -> None:
-        # A result with neither id nor name can only be matched by order.
-        unnamed = [("name", scope, None) for scope in scopes if use.call.name is not None]
-        for mark in _marks(use.call, scopes) + unnamed:
-            if (held := self._queues.get(mark)) and held[0] is owner:
-                held[1].append(use)
-            else:
-                self._queues[mark] = owner, deque([use])
+        self._half_listed.append((use, use.call, owner, scopes))
+        if use.call.call_id:
+            self._list(("id", scopes[0], use.call.call_id), use, owner)
 
     def remove(self, use: Use) -> None:
         self._taken.add(use)
 
     def take(self, call: Piece, scopes: Sequence[Hashable], loosely: bool = True) -> Use | None:
         """By id, then by name and arguments, then by name and order. `scopes` go from narrow to wide."""
-        for mark in _marks(call, scopes):
-            if mark not in self._queues:
-                continue
-            _, queue = self._queues[mark]
-            while queue and queue[0] in self._taken:
-                queue.popleft()
-            if not queue or not (loosely or mark[0] == "id"):
-                continue
-            if mark[0] != "name" or not (_can_join(call) and _can_join(queue[0].call)):
-                self._taken.add(queue[0])
-                return queue.popleft()
+        use = self._first(("id", scopes[0], call.call_id))
+        if use is None and (self._queues or self._half_listed):
+            use = self._search(call, scopes, loosely)
+        if use:
+            self._taken.add(use)
+        return use
+
+    def _search(self, call: Piece, scopes: Sequence[Hashable], loosely: bool) -> Use | None:
+        for use, listed, owner, within in self._half_listed:
+            # A result with neither id nor name can only be matched by order.
+            unnamed = [("name", scope, None) for scope in within if listed.name is not None]
+            for mark in _other_marks(listed, within) + unnamed:
+                self._list(mark, use, owner)
+        self._half_listed.clear()
+        for mark in _other_marks(call, scopes):
+            first = self._first(mark) if loosely or mark[0] == "id" else None
+            if first and (mark[0] != "name" or not (_can_join(call) and _can_join(first.call))):
+                return first
         return None
+
+    def _list(self, mark: Hashable, use: Use, owner: object) -> None:
+        if (held := self._queues.get(mark)) and held[0] is owner:
+            held[1].append(use)
+        else:
+            self._queues[mark] = owner, [use]
+
+    def _first(self, mark: Hashable) -> Use | None:
+        queue = held[1] if (held := self._queues.get(mark)) else None
+        while queue and queue[0] in self._taken:
+            del queue[0]
+        return queue[0] if queue else None
 
 
 def _can_join(piece: Piece) -> bool:
@@ -80,10 +97,10 @@ def _can_join(piece: Piece) -> bool:
     return piece.call_id is not None and not piece.call_id.startswith("fc_")
 
 
-def _marks(call: Piece, scopes: Sequence[Hashable]) -> list[tuple[Hashable, ...]]:
+def _other_marks(call: Piece, scopes: Sequence[Hashable]) -> list[tuple[Hashable, ...]]:
     marks: list[tuple[Hashable, ...]] = []
     if call.call_id:
-        marks += [("id", scope, call.call_id) for scope in (*scopes, None)]
+        marks += [("id", scope, call.call_id) for scope in (*scopes[1:], None)]
     if call.kind == "call":
         marks += [("arguments", scope, call.name, call.arguments) for scope in scopes]
     return marks + [("name", scope, call.name) for scope in scopes]

@@ -1,8 +1,10 @@
 """A span's token counts and what its price rests on, under the names of each tracing library."""
 
 from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
 
-from ..._model.entities import Usage
+from ..._model.entities import NO_USAGE, Usage
 from ..values import Json, amount, first, word
 from .wire import integer
 
@@ -60,10 +62,16 @@ _LARGEST = 2**40
 
 
 def usage_in(attributes: Json, report: Report) -> Usage | None:
-    if _ANY_TOKENS.isdisjoint(attributes):
+    if not (given := _ANY_TOKENS.intersection(attributes)):
         return None
-    usage = Usage(*(_count(attributes, names, report) for names in _TOKENS))
-    return None if usage == Usage() else usage
+    usage = Usage(*[names and _count(attributes, names, report) for names in _spellings(given)])
+    return None if usage == NO_USAGE else usage
+
+
+@lru_cache(maxsize=64)
+def _spellings(given: frozenset[str]) -> list[Any]:
+    """For each field of `Usage`, the names that a library uses, or None."""
+    return [[name for name in names if name in given] or None for names in _TOKENS]
 
 
 def cached_tokens(usage: Usage) -> int:
@@ -82,7 +90,7 @@ def cache_is_outside(attributes: Json, usage: Usage) -> bool:
 
 
 def billing_in(attributes: Json, report: Report) -> Json:
-    if attributes.keys().isdisjoint(_ANY_BILLING):
+    if _ANY_BILLING.isdisjoint(attributes):
         return {}
     counts = {field: _count(attributes, names, report) for field, names in _COUNTS.items()}
     words = {field: word(attributes, *names) for field, names in _WORDS.items()}
@@ -92,7 +100,8 @@ def billing_in(attributes: Json, report: Report) -> Json:
 def _count(attributes: Json, names: list[str], report: Report) -> int | None:
     for name in names:
         if name in attributes:
-            count = integer(attributes[name])
+            if type(count := attributes[name]) is not int:
+                count = integer(count)
             if type(count) is int and 0 <= count < _LARGEST:
                 return count
             report(f"{name} is not a count")

@@ -1,6 +1,7 @@
 """OTLP's JSON encoding, and the Python SDK's console output. Any field may be left out."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -184,11 +185,12 @@ def event_of(event: _Event) -> Event:
 
 def integer(value: Any) -> Any:
     """A whole number in any spelling as an int, and anything else as it is."""
-    if isinstance(value, str) and len(value) < _LONGEST_INTEGER and value.removeprefix("-").isdecimal():
+    if type(value) is str and len(value) < _LONGEST_INTEGER and value.removeprefix("-").isdecimal():
         return int(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return int(value) if type(value) is float and value.is_integer() else value
 
 
+@lru_cache(maxsize=64)
 def identifier(text: str | None) -> str:
     """Hex comes in either case, while base64 is opaque. Empty for the id that means "none"."""
     text = text[2:] if text and text.startswith("0x") and len(text) in (18, 34) else text
