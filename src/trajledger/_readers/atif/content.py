@@ -1,5 +1,6 @@
 """Messages, results and tool definitions, which differ little between the versions."""
 
+from functools import reduce
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -33,8 +34,8 @@ class Content:
         truncated, left = holder.free("truncated_fields"), {}
         for path, info in truncated.value.items():
             *outer, name = path.split(".")
-            inner = holder.free(*outer)
-            whole = self._files.blob(truncated.free(path, "blob")) if inner.text(name) else None
+            inner = reduce(Fields.free, outer, holder.lenient)
+            whole = self._files.blob(truncated.free(path).free("blob")) if inner.text(name) else None
             if whole is None:
                 left[path] = info
             else:

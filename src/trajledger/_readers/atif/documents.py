@@ -5,15 +5,24 @@ A step or a field that cannot be read is an `UnreadableJson`, and so costs only 
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 from ..._model.json_text import UnreadableJson
 from ..values import Json
-from .splitting import TOKEN_ARRAYS, Data, elements, members, object_of, value_of
+from .splitting import TOKEN_ARRAYS, Data, elements, end_of, has_token_arrays, members, object_of, value_of
 
 STEPS, CHILDREN = "steps", "subagent_trajectories"
 DEEPEST_EMBEDDING = 64
 _DEEPEST_PLAIN, _LARGEST = 32, 2**63
+
+
+def whole_document(data: bytes) -> tuple[Json, bytes | None]:
+    """And what follows it, or None if it is cut short. Only one that needs it is taken apart."""
+    with suppress(UnreadableJson):
+        if not has_token_arrays(data):
+            return object_of(data), b""
+    return document_of(data), None if (end := end_of(data)) is None else data[end:]
 
 
 def document_of(data: Data, most_steps: int | None = None, depth: int = 0) -> Json:

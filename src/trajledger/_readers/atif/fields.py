@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import Struct
+
 from ..._model.text import PREVIEW_CHARS, preview
 from ..._model.times import iso_milliseconds
 from ..values import Json
@@ -12,11 +14,9 @@ Report = Callable[[str], None]
 _LARGEST = 2**40
 
 
-class Fields:
-    __slots__ = ("report", "value")
-
-    def __init__(self, value: Json, report: Report) -> None:
-        self.value, self.report = value, report
+class Fields(Struct, gc=False):
+    value: Json
+    report: Report
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -61,9 +61,11 @@ class Fields:
     def count(self, *names: str) -> int | None:
         """The first of some spellings that has a value."""
         for name in names:
-            if type(plain := self.value.get(name)) is int and 0 <= plain < _LARGEST:
+            if name not in self.value:
+                continue
+            if type(plain := self.value[name]) is int and 0 <= plain < _LARGEST:
                 return plain
-            if plain is not None and (found := self.number(name)) is not None:
+            if (found := self.number(name)) is not None:
                 if found.is_integer():
                     return int(found)
                 self._refuse(name, "a whole number")
@@ -97,12 +99,13 @@ class Fields:
             self._refuse(name, "a list of objects")
         return objects
 
-    def free(self, *path: str) -> "Fields":
+    def free(self, name: str) -> "Fields":
         """An object that writers fill as they like, so that nothing in it is a fault."""
-        found: Any = self.value
-        for name in path:
-            found = found.get(name) if isinstance(found, dict) else None
-        return Fields(found, ignore) if isinstance(found, dict) else _NOTHING
+        return Fields(found, ignore) if type(found := self.value.get(name)) is dict else _NOTHING
+
+    @property
+    def lenient(self) -> "Fields":
+        return Fields(self.value, ignore)
 
     def without(self, *names: str) -> Json:
         rest = self.value.copy()

@@ -8,7 +8,7 @@ from ..._storage.lines import Lines
 from ..base import Listing, Reader
 from ..choice import Choice, choose
 from ..values import Json, fields, items
-from .documents import STEPS, document_of
+from .documents import STEPS, document_of, whole_document
 from .fields import Fields, ignore
 from .files import Files, is_archive
 from .log import AtifLog
@@ -48,9 +48,10 @@ class AtifReader(Reader):
         archived = is_archive(head)
 
         def load_v1(files: Files, lines: Lines) -> Run:
-            if not is_v1(found := document_of(data := files.content(lines))):
+            found, rest = whole_document(files.content(lines))
+            if not is_v1(found):
                 raise TrajledgerError(f"{path} is no longer an ATIF v1 document. Open it again.")
-            run = V1Reading(files, found, data).run
+            run = V1Reading(files, found, rest).run
             return choose([Choice(run, run.id, lines.name)], session, path)
 
         def load_v2(files: Files, lines: Lines) -> Run:

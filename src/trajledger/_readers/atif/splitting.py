@@ -1,5 +1,6 @@
 """Takes JSON apart before decoding it, so that damage in one step, or a cut, spares the others."""
 
+import gc
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from ..._model.json_text import TOO_DEEP, UnreadableJson, parse_json
-from ..values import Json, is_shallow, parsed
+from ..values import Json, parsed
 
 Data = bytes | memoryview
 
@@ -49,16 +50,22 @@ def end_of(data: Data) -> int | None:
 
 def value_of(data: Data) -> Any:
     """Raises `UnreadableJson`. What it returns is shallow enough to be encoded again anywhere."""
-    value = parsed(data := bytes(data))
-    if data.count(b"[") + data.count(b"{") > _DEEPEST and not is_shallow(value, _DEEPEST):
-        raise UnreadableJson(TOO_DEEP)
-    return value
+    level = [value := parsed(bytes(data))]
+    for _ in range(_DEEPEST):
+        # All that its lists and dicts hold, in one call.
+        if not (level := gc.get_referents(*level)):
+            return value
+    raise UnreadableJson(TOO_DEEP)
+
+
+def has_token_arrays(data: bytes) -> bool:
+    return b'_token_ids"' in data or b'"logprobs"' in data
 
 
 def object_of(data: Data, *path: str) -> Json:
     """Token ids and log probabilities in the metrics at `path` are never decoded. Raises `UnreadableJson`."""
     data = bytes(data)
-    if path and (b'_token_ids"' in data or b'"logprobs"' in data) and end_of(data):
+    if path and has_token_arrays(data) and end_of(data):
         data = _without_arrays(data, path)
     value = value_of(data)
     if not isinstance(value, dict):

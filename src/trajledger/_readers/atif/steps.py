@@ -158,7 +158,7 @@ def header_step(name: str, *raws: Any) -> Step:
 
 def new_step(fields: Fields, calls_field: str, shown_apart: str) -> Step:
     """What the versions have in common."""
-    source: Any = fields.get("source")
+    source: Any = fields.value.get("source")
     if source not in ("system", "user", "agent"):
         fields.report("source is not system, user or agent")
         source = "agent" if fields.get("metrics") or fields.get(calls_field) else "unknown"

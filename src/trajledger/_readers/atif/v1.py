@@ -13,10 +13,9 @@ from ..._model.text import preview
 from ..core.messages import SetupChange
 from ..values import Json, items
 from .content import Content, metadata_of, setup_of
-from .documents import CHILDREN, DEEPEST_EMBEDDING, STEPS, document_of
+from .documents import CHILDREN, DEEPEST_EMBEDDING, STEPS, whole_document
 from .fields import Fields, Report, ignore
 from .files import Files
-from .splitting import end_of
 from .steps import Agent, Link, Part, Run, Step, header_step
 from .v1_exports import Export, is_export
 from .v1_steps import Dialect, read_step, sidechain_started_by, stated_totals
@@ -72,24 +71,23 @@ class _Document:
 
 
 class V1Reading:
-    def __init__(self, files: Files, found: Json, data: bytes | None = None) -> None:
-        """`data` is the text that the document came from, if any."""
+    def __init__(self, files: Files, found: Json, rest: bytes | None = b"") -> None:
+        """`rest` is as `whole_document` gives it."""
         self._files, self._seen = files, {files.path.resolve()}
         self.run, self._is_export = Run(files.path), False
         self._sidechains: dict[tuple[Agent, str], Agent] = {}
-        if data is not None:
-            self._check_end(data, files.path)
+        self._check_end(rest, files.path)
         self._pending = deque([_Document(found, files.path, self.run.main)])
         while self._pending:
             self._read(self._pending.popleft())
         self._link_sidechains()
 
-    def _check_end(self, data: bytes, path: Path) -> None:
-        end, report = end_of(data), self._files.reporter(path)
-        if end is None:
+    def _check_end(self, rest: bytes | None, path: Path) -> None:
+        report = self._files.reporter(path)
+        if rest is None:
             self.run.cut_short = True
             report("the document is cut short")
-        elif data[end:].strip():
+        elif rest.strip():
             report("what follows the first document is not read: keep one trajectory in a file")
 
     def _read(self, document: _Document) -> None:
@@ -113,12 +111,14 @@ class V1Reading:
         embedded = self._embedded(document, minor)
         export = Export(header, agent, self.run, dialect) if self._is_export else None
         for step, fields in self._steps(document, prefix, dialect):
-            owner = agent if export else self._owner(fields.free("extra"), agent)
+            owner = (
+                agent if export or "extra" not in fields.value else self._owner(fields.free("extra"), agent)
+            )
             if export:
                 export.append(step, fields)
             else:
                 owner.append(step)
-            for holder in () if step.inherited else step.parts:
+            for holder in () if step.inherited else (step, *step.calls):
                 for link in holder.links:
                     self._follow(link, holder, owner, embedded, path)
         if reference := header.text("continued_trajectory_ref"):
@@ -198,12 +198,13 @@ class V1Reading:
             if path in self._seen:
                 raise TrajledgerError("it leads back to a file that was read")
             self._seen.add(path)
-            if not is_v1(found := document_of(data := self._files.trajectory(path))):
+            found, rest = whole_document(self._files.trajectory(path))
+            if not is_v1(found):
                 raise TrajledgerError("it is not an ATIF v1 document")
         except TrajledgerError as error:
             self._files.reporter(beside)(f"{what} in {preview(reference)} was not read: {error}")
             return None
-        self._check_end(data, path)
+        self._check_end(rest, path)
         return found, path
 
     def _link_sidechains(self) -> None:

@@ -36,12 +36,13 @@ class Dialect:
 
 
 def read_step(fields: Fields, dialect: Dialect) -> Step:
-    step, extra = new_step(fields, "tool_calls", "observation"), fields.free("extra")
-    step.start, step.inherited = fields.time("timestamp"), fields.flag("is_copied_context")
-    step.blocks = dialect.content.blocks(fields.get("message"))
-    if reasoning := fields.text("reasoning_content"):
+    step, extra, given = new_step(fields, "tool_calls", "observation"), fields.free("extra"), fields.value
+    step.start = fields.time("timestamp")
+    step.inherited = "is_copied_context" in given and fields.flag("is_copied_context")
+    step.blocks = dialect.content.blocks(given.get("message"))
+    if "reasoning_content" in given and (reasoning := fields.text("reasoning_content")):
         step.blocks.insert(0, Block("reasoning", reasoning))
-    if (effort := fields.get("reasoning_effort")) is not None:
+    if (effort := given.get("reasoning_effort")) is not None:
         step.options = {"reasoning_effort": effort}
     step.set_response(_response(fields, extra, dialect), fields.count("llm_call_count"))
     results = fields.object("observation").objects("results")
@@ -70,10 +71,10 @@ def _response(step: Fields, about: Fields, dialect: Dialect) -> Response:
         output = None if output is None else output + (reasoning or 0)
     usage = Usage(prompt, read, written, output, reasoning)
     response = Response(
-        id=extra.label("response_id") or about.label("response_id"),
         model=step.label("model_name") or dialect.model,
         usage=usage,
         stop_reason=about.label("stop_reason"),
+        id=extra.label("response_id") or about.label("response_id"),
         provider=extra.label("provider") or about.label("provider"),
     )
     if (cost := metrics.number("cost_usd")) is not None:
@@ -116,12 +117,12 @@ def stated_totals(final: Fields, dialect: Dialect) -> Reported:
 
 def declared_call(fields: Fields) -> Call:
     name, call_id = fields.label("function_name"), fields.label("tool_call_id")
-    block = Block("call", as_text(fields.get("arguments")) or "", name, call_id)
+    block = Block("call", as_text(fields.value.get("arguments")) or "", name, call_id)
     return Call("tool", name=name, call_id=call_id, call=block, raws=[fields.value], status="unfinished")
 
 
 def _calls(declared: list[Fields], results: list[Fields], dialect: Dialect) -> list[Call]:
-    calls, observed = list(map(declared_call, declared)), list[Call]()
+    calls, observed = list(map(declared_call, declared)), []
     waiting: dict[str | None, list[Call]] = {}
     for call in reversed(calls):
         waiting.setdefault(call.call_id, []).append(call)
@@ -143,7 +144,7 @@ def _calls(declared: list[Fields], results: list[Fields], dialect: Dialect) -> l
 
 
 def add_result(call: Call, result: Fields, dialect: Dialect) -> None:
-    content, extra = result.get("content"), result.free("extra").value
+    content, extra = result.value.get("content"), result.free("extra").value
     blocks, call.raw, call.meta = dialect.content.blocks(content), result.value, extra or call.meta
     call.raws.append(result.value)
     call.blocks += blocks
@@ -156,18 +157,19 @@ def add_result(call: Call, result: Fields, dialect: Dialect) -> None:
         call.status = "cancelled"
     elif call.status in ("ok", "unfinished"):
         call.status = "error" if failed else "ok"
-    if refs := result.objects("subagent_trajectory_ref"):
+    if "subagent_trajectory_ref" in result.value:
+        refs = result.objects("subagent_trajectory_ref")
         call.links += tuple(Link(ref.label("trajectory_id"), ref.text("trajectory_path")) for ref in refs)
 
 
 def sidechain_started_by(call: Call) -> str | None:
     """Harbor's converter for Claude Code keeps the id that the spawning call returned."""
     extra = Fields(call.meta or {}, ignore)
-    return extra.free("tool_result_metadata", "tool_use_result").label("agentId")
+    return extra.free("tool_result_metadata").free("tool_use_result").label("agentId")
 
 
 def _note_compaction(step: Step, fields: Fields) -> None:
-    marker = fields.free("extra", "context_management")
+    marker = fields.free("extra").free("context_management")
     observed = [call for call in step.calls if call.role == "context"]
     # Older Terminus files have no marker.
     names = [link.path or link.id or "" for call in observed for link in call.links]

@@ -56,7 +56,7 @@ class V2Reading:
         if self._content.restore(about):
             first.lacks = "the rest of a prompt that was truncated"
         model = about.object("model") or (
-            parent.header.free("agent", "model") if parent and is_same_agent else about.free("")
+            parent.header.free("agent").free("model") if parent and is_same_agent else about.free("")
         )
         steps: dict[Draft | None, Step] = {None: first}
         for draft in folding.drafts:

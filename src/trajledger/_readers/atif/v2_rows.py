@@ -45,7 +45,7 @@ class Trajectory:
 
     @property
     def reason(self) -> str | None:
-        return self.header.free().label("parent_reason")
+        return self.header.lenient.label("parent_reason")
 
 
 class Rows:
@@ -101,7 +101,7 @@ class Rows:
 
 
 def _add_step(trajectory: Trajectory, step: Fields, row: Fields) -> None:
-    number, folding = step.free().count("step_id"), trajectory.folding
+    number, folding = step.lenient.count("step_id"), trajectory.folding
     if number is not None:
         if trajectory.by_number.get(number) == step.value:
             row.report("the line repeats an earlier step, and counts once")

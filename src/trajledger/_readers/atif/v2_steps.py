@@ -25,7 +25,7 @@ def read_step(fields: Fields, model: Fields, content: Content) -> Step:
     if citations := fields.get("citations"):
         step.blocks.append(Block("other", value={"citations": citations}))
     step.inherited, step.name = bool(fields.text("original_trajectory_id")), fields.label("agent_name")
-    stated = fields.free("extensions", "com.harborframework.v1").count("llm_call_count")
+    stated = fields.free("extensions").free("com.harborframework.v1").count("llm_call_count")
     step.set_response(_response(step, fields, model), stated)
     stop = step.response.stop_reason = fields.label("stop_reason")
     if error := fields.text("error"):
