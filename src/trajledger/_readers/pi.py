@@ -28,6 +28,7 @@ _STOPPED = ("Command aborted", "Operation aborted", "Skipped due to queued user 
 # What `/skill:name words` is sent as.
 _SKILL = re.compile(r'<skill name="([^"]+)" location=.*?</skill>(.*)', re.DOTALL)
 _FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
+_COUNTS = ("input", "cacheRead", "cacheWrite", "output", "reasoning")
 _SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
 
 
@@ -43,20 +44,22 @@ class PiAgent(LineAgent):
     def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
         entry = parsed_object(line)
         messages, time = _messages(entry), iso_milliseconds(entry.get("timestamp"))
+        inherited = bool(self._forked_at and time and time < self._forked_at)
         for message in messages:
-            message.time, message.inherited = time, bool(time and time < (self._forked_at or 0))
+            message.time, message.inherited = time, inherited
         if "parentId" in entry:
             messages[0].id, messages[0].parent = word(entry, "id"), word(entry, "parentId")
         return messages
 
 
 def _messages(entry: Json) -> list[Message]:
-    kind = string(entry.get("type"))
-    if kind == "message" and isinstance(said := entry.get("message"), dict):
+    if entry.get("type") == "message" and type(said := entry.get("message")) is dict:
         message = _message(said)
         message.raw = said
+        if "nestedCalls" not in said:
+            return [message]
         return [message, *(_nested(each, message.call_id) for each in items(said, "nestedCalls", "calls"))]
-    response = _response(entry) if _usage(entry.get("usage")) else None
+    kind, response = string(entry.get("type")), _paid(entry)
     if kind in ("compaction", "branch_summary"):
         kept = [(word(entry, "firstKeptEntryId") or "", None)]
         facts = Compaction(
@@ -84,16 +87,18 @@ def _message(said: Json) -> Message:
         skill = _SKILL.match(text_of(blocks))
         return Message("user", blocks=blocks, preview=f"/skill:{skill[1]}{skill[2]}" if skill else None)
     if role == "assistant":
-        response, error = _response(said), text(said, "errorMessage")
+        response = _response(said)
         response.start = _start(said.get("timestamp"))
-        failure = Failure(None, error) if error and response.status == "error" else None
-        return Message("assistant", blocks=blocks, response=response, failure=failure)
+        error = response.status == "error" and text(said, "errorMessage")
+        return Message(
+            "assistant", blocks=blocks, response=response, failure=Failure(None, error) if error else None
+        )
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
         if said.get("isError") is True:
             result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
-        result.duration_ms = milliseconds(said, "durationMs")
-        result.response = _response(said) if _usage(said.get("usage")) else None
+        if "durationMs" in said or "usage" in said:
+            result.duration_ms, result.response = milliseconds(said, "durationMs"), _paid(said)
         return result
     if role == "system":
         return Message("system", setup=_setup(said, text_of(blocks)))
@@ -124,28 +129,31 @@ def _setup(said: Json, content: str) -> SetupChange:
     )
 
 
+def _paid(value: Json) -> Response | None:
+    return response if (response := _response(value)).usage else None
+
+
 def _response(value: Json) -> Response:
-    stop, cost = text(value, "stopReason"), at(value, "usage", "cost", "total")
-    return Response(
-        id=text(value, "responseId"),
-        model=text(value, "model"),
-        provider=text(value, "provider"),
-        usage=_usage(value.get("usage")),
+    stop, used = string(value.get("stopReason")), fields(value, "usage")
+    fresh, read, written, output, reasoning = map(count, map(used.get, _COUNTS))
+    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
+    response = Response(
+        id=string(value.get("responseId")),
+        model=string(value.get("model")),
+        provider=string(value.get("provider")),
+        # All zeros stand for "not recorded".
+        usage=Usage(prompt, read, written, output, reasoning) if prompt or output else None,
         stop_reason=stop,
         status=_STATUSES.get(stop),
-        billing={
-            "cache_write_1h_tokens": count(value, "usage", "cacheWrite1h"),
+    )
+    if "cost" in used or "cacheWrite1h" in used:
+        cost = at(used, "cost", "total")
+        response.billing = {
+            "cache_write_1h_tokens": count(used.get("cacheWrite1h")),
             # It is 0 for any model that pi has no price for.
             "recorded_cost_usd": float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
-        },
-    )
-
-
-def _usage(usage: Any) -> Usage | None:
-    """All zeros stand for "not recorded"."""
-    fresh, read, written, output = (count(usage, n) for n in ("input", "cacheRead", "cacheWrite", "output"))
-    prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
-    return Usage(prompt, read, written, output, count(usage, "reasoning")) if prompt or output else None
+        }
+    return response
 
 
 def _start(value: Any) -> float | None:

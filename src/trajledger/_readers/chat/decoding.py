@@ -61,10 +61,12 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if not is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
     raw, entry = entry, plain_message(entry)
-    is_item = _is_item(entry)
-    given = (string(first(entry, "role", "from")) or "").strip().lower()
-    role, content = _ROLES.get(given, given), first(entry, "content", "value", "refusal")
-    if content is None:
+    speaker, is_item = entry.get("role"), False
+    if speaker is None:
+        speaker, is_item = entry.get("from"), _is_item(entry)
+    role = speaker.strip().lower() if type(speaker) is str else ""
+    role, content = _ROLES.get(role, role), entry.get("content")
+    if content is None and (content := first(entry, "value", "refusal")) is None:
         content = entry.get("text") or entry.get("system_prompt")
     if is_item:
         is_output = entry["type"].endswith("_output")
@@ -81,10 +83,12 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         messages = [Message("event", blocks=blocks, name="user's tool")]
     elif role == "assistant":
         usage = usage_of(entry["usage"]) if entry.get("usage") else None
-        stop, cost = word(entry, "stop_reason", "finish_reason"), entry.get("cost")
-        response = Response(name, word(entry, "id") if usage else None, text(entry, "model") or model, usage)
-        response.stop_reason, response.status = stop, "ok"
-        response.billing = {"recorded_cost_usd": cost} if type(cost) is float and 0 <= cost < 1e9 else None
+        stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
+        response = Response(name, word(entry, "id") if usage else None, model, usage, False, stop, "ok")
+        if type(cost := entry.get("cost")) is float and 0 <= cost < 1e9:
+            response.billing = {"recorded_cost_usd": cost}
+        if is_item or speaker in ("function_call", "tool_call"):
+            blocks = _item_blocks(entry, is_item)
         messages = [Message("assistant", blocks=_reply(entry, blocks, name), response=response), *results]
     elif role == "tool":
         if not (results or word(entry, "tool_call_id")):
@@ -119,14 +123,17 @@ def _typed(part: Any) -> Any:
     return {"type": "thinking", "thinking": thought} if thought else part
 
 
-def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
-    if _is_item(entry):
-        thought = Block("reasoning", text_of(blocks_of(entry.get("summary") or entry.get("content"))))
-        named = entry | {"name": entry.get("name") or entry["type"].removesuffix("_call")}
-        blocks = [thought if entry["type"] == "reasoning" else call_of(named)]
-    elif first(entry, "role", "from") in ("function_call", "tool_call"):
+def _item_blocks(entry: Json, is_item: bool) -> list[Block]:
+    """Of an entry that is nothing but reasoning or calls."""
+    if not is_item:
         called = structured(first(entry, "value", "content"))
-        blocks = [call_of(each) for each in (called if isinstance(called, list) else [called])]
+        return [call_of(each) for each in (called if isinstance(called, list) else [called])]
+    if entry["type"] == "reasoning":
+        return [Block("reasoning", text_of(blocks_of(entry.get("summary") or entry.get("content"))))]
+    return [call_of(entry | {"name": entry.get("name") or entry["type"].removesuffix("_call")})]
+
+
+def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
     calls = items(structured(entry.get("tool_calls")))
     if entry.get("function_call"):
         calls = [*calls, entry["function_call"]]
@@ -195,10 +202,10 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
                 "system",
                 SetupChange(sections={str(number): text_of(message.blocks)}),
             )
-        elif message.response and at(entry, "turn_idx") == 0 and not (number or message.response.usage):
+        elif not number and message.response and at(entry, "turn_idx") == 0 and not message.response.usage:
             # tau2-bench opens with a greeting that no model wrote.
             message.response = None
-        is_piece = message.response and (_is_item(entry) or entry.get("type") == "message")
+        is_piece = message.response and "type" in entry and (entry["type"] == "message" or _is_item(entry))
         # A whole Anthropic response has the type "message" too.
         if run and message.response and (is_piece or run[1]) and at(entry, "stop_reason") is None:
             message.response.name = run[0]

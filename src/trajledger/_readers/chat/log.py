@@ -55,8 +55,8 @@ class ChatLog:
         agent, builder = _Chat(self._pictures), Builder(MAIN_AGENT, self.name)
         agent.metadata = metadata_of(beside)
         agent.read(units := units_of(beside, entries), builder)
-        for number, (_, messages) in enumerate(units[bool(beside) :]):
-            if messages[0].name == "unknown" and not is_message(entries[number]):
+        for number, (entry, messages) in enumerate(units[bool(beside) :]):
+            if messages[0].name == "unknown" and not is_message(entry):
                 cause = f"entry {number} of the list is not a message in valid JSON; it is kept as an event"
                 builder.problems[number, cause] = Problem(self.name, None, cause)
         results = (each.raw for _, messages in units for each in messages if each.role == "tool")

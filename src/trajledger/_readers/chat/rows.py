@@ -1,5 +1,6 @@
 """A row of a dataset: its list of messages, and what its other columns say of the run."""
 
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -37,7 +38,7 @@ def conversation_in(row: Any) -> tuple[Json, list[Any]] | None:
     for names in (*((name,) for name in LISTS), HALVES):
         if all(lists := [_messages(row.get(name)) for name in names]):
             beside = {name: value for name, value in row.items() if name not in names}
-            return beside, [each for part in lists for each in part]
+            return beside, list(chain(*lists))
     return None
 
 

@@ -206,7 +206,7 @@ class RolloutParser(TurnParser):
             self.builder.problem("the call is repeated, and counts once")
             return
         reply = self.answer(None, block.name or "")
-        request = reply.request and reply.request.key
+        request = reply.request.key if reply.request else None
         reply.calls.append(self.calls.issue(block, self.line, line.name, line.payload, request))
 
     def _output(self, line: Line) -> None:

@@ -98,7 +98,8 @@ class MeteredReplies(Replies):
         self.current = self._unanswered = None
 
     def usage(self, line: Message, usage: Usage, body: Json, is_counter: bool) -> None:
-        cursor, builder, reply, lines = self._cursor, self._builder, self.current, (self._builder.position,)
+        cursor, builder, reply = self._cursor, self._builder, self.current
+        lines: tuple[int, ...] = (builder.position,)
         if reply is None or reply.request:
             reply, start, end = None, cursor.ready, builder.checked_end(cursor.ready, line.time)
         else:
@@ -118,7 +119,7 @@ class MeteredReplies(Replies):
             estimated=True,
             usage=usage,
             git_branch=self.git_branch,
-            result=reply and reply.record.key,
+            result=reply.record.key if reply else None,
             lines=lines,
         )
         if self.tier or line.inherited:
@@ -171,7 +172,7 @@ class MeteredReplies(Replies):
         shown_of: PreviewOf | None = "reasoning" if reply.reasoning else "calls" if reply.names else None
         record = replace(
             reply.record,
-            request=reply.request and reply.request.key,
+            request=reply.request.key if reply.request else None,
             preview=preview(reply.first_text or reply.reasoning or reply.names[2:]),
             preview_of=None if reply.first_text else shown_of,
             status=reply.status,

@@ -25,21 +25,23 @@ _DATA_URL = re.compile(r"data:([\w.+/-]{1,80});base64,")
 def blocks_of(content: Any) -> list[Block]:
     """Of a text, or a list of parts. Any other value is shown as JSON."""
     if isinstance(content, list):
-        return [block_of(part) for part in content]
+        return list(map(block_of, content))
     return [] if content is None else [Block("text", as_text(content) or "")]
 
 
 def block_of(part: Any) -> Block:
     if not isinstance(part, dict):
         return Block("text", as_text(part) or "")
-    if (kind := string(part.get("type"))) is None and (block := _gemini_block(part)):
+    if (kind := part.get("type")) == "text" and type(said := part.get("text")) is str:
+        return Block("text", said)
+    if kind in _CALLS:
+        return call_of(part)
+    if (kind := string(kind)) is None and (block := _gemini_block(part)):
         return block
     if kind in _TEXTS or (kind is None and isinstance(part.get("text"), str)):
         return Block("text", as_text(first(part, "text", "refusal")) or "")
     if kind in ("thinking", "reasoning"):
         return Block("reasoning", as_text(first(part, "thinking", "text")) or "")
-    if kind in _CALLS:
-        return call_of(part)
     return _image(part) if kind in _IMAGES else Block("other", name=kind, value=part)
 
 

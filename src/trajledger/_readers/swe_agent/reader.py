@@ -101,6 +101,9 @@ class RunReader(Reader):
         is_rows = len(head) > 1 and head[1].startswith(b"{")
         if is_rows or not self.opening.match(b"".join(line[:_OPENING_BYTES] for line in head[:2])):
             return None
+        # A document on one line shows all its members in the head.
+        if len(head) == 1 and (start := document_in(head[0])) and not self.is_run(start):
+            return None
         root = document_in(lines().content())
         is_own = self.is_run(root) if root else self.sign.search(b"".join(head))
         return RunLog(path, root, self) if is_own else None
