@@ -223,9 +223,13 @@ def long_run(seed, steps):
 def test_a_history_is_parsed_once_while_conversations_take_turns(path, monkeypatch):
     reads, read = [], pieces.Pieces._read
     monkeypatch.setattr(pieces.Pieces, "_read", lambda *given: reads.append(1) or read(*given))
+    converted, convert = [], pieces.read_message
+    monkeypatch.setattr(pieces, "read_message", lambda *given: converted.append(1) or convert(*given))
     mixed = zip(long_run("cup", 40).spans, long_run("jug", 40).spans, strict=True)
     session = opened(path, as_lines([span for pair in mixed for span in pair]), session="jug")
-    assert len(reads) == 2 * (1 + 40 + 2 * 39)
+    assert len(reads) == 2 * (1 + 2 * 39)
+    # A reply is not converted again when the next input repeats it.
+    assert len(converted) <= 2 * (1 + 40 + 39)
     assert list(session.tools["result_chars"]) == [len(f"jug {number} ") * 100 for number in range(40)]
 
 
