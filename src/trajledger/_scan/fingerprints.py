@@ -6,9 +6,11 @@ row that was copied before it was finished.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from hashlib import blake2b
+from itertools import zip_longest
+from operator import attrgetter
 
 import msgspec
 
@@ -19,46 +21,52 @@ from .._store.tables import Tables
 _ROW = re.compile(r"#\d+$")
 _ENCODE = msgspec.msgpack.Encoder().encode
 
+_Facts = tuple[object, ...]
+
 
 class Fingerprints:
     def __init__(self, tables: Tables, session: str) -> None:
         self._tables, self._session = tables, session
-        self._seen = Counter[bytes]()
         # Samples of an evaluation and rows of a file can be alike in all else. Only the same one is a copy.
         task, row = tables.snapshot.main.metadata.task, _ROW.search(session)
         self._sample = _ENCODE(row[0] if row else task and (task, None if is_file_name(session) else session))
 
-    def of_requests(self) -> Iterator[bytes]:
-        uses = Counter(request.response_id for request in self._tables.request_rows)
+    def of_requests(self) -> bytes:
+        uses = Counter(map(attrgetter("response_id"), self._tables.request_rows))
+        facts: list[_Facts] = []
         for request in self._tables.request_rows:
             usage, start, end = request.usage, _whole(request.start), _whole(request.end)
             response = request.response_id if uses[request.response_id] == 1 else None
+            # An export may have masked the text, and may keep only one time.
+            figures = "figures", response, self._place(end or start), usage
             if is_random(response):
-                yield self._mark("response", response, usage.input_tokens)
-                loose = self._mark("begun response", response)
+                facts += ("response", response, usage.input_tokens), figures, ("begun response", response)
             else:
-                yield self._mark("content", response, *self._content(request, response))
                 # With no time, only a key that holds a random id is the same in a fuller copy.
                 is_keyed = not (start or end) and is_random(request.key)
-                loose = self._mark("begun", response, request.key if is_keyed else self._place(start or end))
-            # An export may have masked the text, and may keep only one time.
-            yield self._mark("figures", response, self._place(end or start), usage)
-            yield loose
+                loose = "begun", response, request.key if is_keyed else self._place(start or end)
+                facts += ("content", response, *self._content(request, response)), figures, loose
+        return b"".join(self._marks(facts))
 
-    def of_calls(self) -> Iterator[bytes]:
+    def of_calls(self) -> bytes:
         """The first two of a call with a request tell it only from the other calls of that request."""
-        requests = {request.key for request in self._tables.request_rows}
+        requests = set(map(attrgetter("key"), self._tables.request_rows))
+        facts, among, marks = list[_Facts](), list[str | None](), list[bytes]()
         for call in self._tables.call_rows:
-            name, start = call.call_id or call.name, _whole(call.start)
+            name, place = call.call_id or call.name, self._place(start := _whole(call.start))
             if call.request in requests:
-                yield from [self._mark("of request", name, among=call.request)] * 2
+                facts += ("of request", name), ("begun call", call.name, place)
+                among += call.request, None
             else:
-                moment = start if _is_precise(start) or is_random(call.call_id) else self._place(start)
-                yield self._mark("call", name, moment, call.preview)
-                yield self._mark("result", name, self._place(start), call.result_chars)
-            yield self._mark("begun call", call.name, self._place(start))
+                moment = start if _is_precise(start) or is_random(call.call_id) else place
+                facts += ("call", name, moment, call.preview), ("result", name, place, call.result_chars)
+                facts.append(("begun call", call.name, place))
+                among += None, None, None
+        for mark, request in zip(self._marks(facts, among), among, strict=True):
+            marks.append(mark + mark if request else mark)
+        return b"".join(marks)
 
-    def _content(self, request: Request, response: str | None) -> tuple[object, ...]:
+    def _content(self, request: Request, response: str | None) -> _Facts:
         """Trials of one task can begin with the same words, and in the same millisecond."""
         start = _whole(request.start or request.end)
         prompt, reply = self._prompts.get(request.key), self._replies.get(request.result)
@@ -71,17 +79,20 @@ class Fingerprints:
         outcome = _whole(request.end), reply, self._first_calls.get(request.key)
         return scope_or_words, start, request.usage, prompt, outcome
 
-    def _place(self, time: int | None) -> tuple[object, ...]:
+    def _place(self, time: int | None) -> _Facts:
         """A time to the second says little where the session's id is only the name of its file."""
-        is_telling = _is_precise(time) or (time is not None and self._is_named)
+        is_telling = time is not None and (time % 1000 or self._is_named)
         return self._session, time, None if is_telling else self._outline
 
-    def _mark(self, *facts: object, among: str | None = None) -> bytes:
+    def _marks(self, facts: list[_Facts], among: Sequence[str | None] = ()) -> list[bytes]:
         """Rows of one session are never copies of each other, so equal ones are numbered."""
-        text = _ENCODE(facts)
-        key = text + among.encode() if among else text
-        count = self._seen[key] = self._seen.get(key, 0) + 1
-        return blake2b(b"%b%b%d" % (self._sample, text, count), digest_size=8).digest()
+        texts, seen = list(map(_ENCODE, facts)), dict[object, int]()
+        if len(set(texts)) < len(texts):
+            for at, scoped in enumerate(list(zip_longest(texts, among))):
+                if count := seen.get(scoped, 0):
+                    texts[at] += b"%d" % count
+                seen[scoped] = count + 1
+        return [blake2b(self._sample + text, digest_size=8).digest() for text in texts]
 
     @cached_property
     def _is_named(self) -> bool:

@@ -3,7 +3,8 @@
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import product
+from itertools import chain, product
+from operator import attrgetter
 from typing import NamedTuple, TypeVar, cast
 
 import zstandard
@@ -14,7 +15,7 @@ from .._analysis.analysis import Analysis
 from .._analysis.findings.finding import Finding
 from .._analysis.pricing import bills_of, priced
 from .._model.collector import collector_paused
-from .._model.entities import Count, Metadata, Problem, Record, Reported, Request, SumKind, Usage
+from .._model.entities import NO_USAGE, Count, Metadata, Problem, Record, Reported, Request, SumKind, Usage
 from .._model.text import preview
 from .._readers.base import Log
 from .._readers.built_in import is_built_in
@@ -181,8 +182,8 @@ def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
         models,
         request_traits(tables.request_rows, models).tobytes(),
         call_traits(tables.call_rows, tables.request_rows).tobytes(),
-        b"".join(marks.of_requests()),
-        b"".join(marks.of_calls()),
+        marks.of_requests(),
+        marks.of_calls(),
         listed_costs(analysis.priced),
     )
     if not is_built_in(listed.format):
@@ -208,7 +209,7 @@ def _decoded(rows: bytes, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
 def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
     snapshot = tables.snapshot
     own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
-    times = [time for record in own for time in (record.start, record.end) if time]
+    times = list(filter(None, chain.from_iterable(map(attrgetter("start", "end"), own))))
     turn_starts = (turn.start for block in snapshot.main.blocks for turn in block.turns if turn.start)
     prompt = next((record.preview for record in own if record.kind == "user"), None)
     title = snapshot.main.title or snapshot.main.label or listed.listing.title or prompt
@@ -222,7 +223,7 @@ def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),
-        beyond=(snapshot.reported or Reported()).beyond(snapshot.usage),
+        beyond=snapshot.reported.beyond(snapshot.usage) if snapshot.reported else NO_USAGE,
         sum_kind=snapshot.sum_kind,
         rests=rests,
         metadata=snapshot.main.metadata,
