@@ -23,7 +23,7 @@ def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collectio
     """Each column is the attribute of that name on `rows`, unless it is given or can be derived."""
     values = {name: _array(given[name], columns[name]) for name in columns if name in given}
     read = [name for name in columns if name not in given and name not in ("duration_ms", "timing")]
-    values |= {name: np.empty(len(rows), dtype=_array((), columns[name]).dtype) for name in read}
+    values |= {name: np.empty(len(rows), dtype=_held_as(columns[name])) for name in read}
     for at in range(0, len(rows), _CACHED_ROWS):
         some = rows[at : at + _CACHED_ROWS]
         for name in read:
@@ -56,13 +56,16 @@ def _plain(column: pd.Series[Any]) -> list[Any]:
 
 
 def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
-    is_number = dtype in (COUNT, FLAG, MILLISECONDS, TIME)
-    return np.fromiter(column, dtype=np.float64 if is_number else object, count=len(column))
+    return np.fromiter(column, _held_as(dtype), len(column))
+
+
+def _held_as(dtype: str) -> type:
+    return np.float64 if dtype in (COUNT, FLAG, MILLISECONDS, TIME) else object
 
 
 def typed(values: Any, dtype: str) -> Any:
     if dtype == TEXT:
-        return pd.array(values, dtype=STRING, copy=False)
+        return pd.array(values, dtype=pd.StringDtype("python"), copy=False)
     if dtype == KEYS:
         return pd.Series(values, dtype=object)
     if dtype == TIME:

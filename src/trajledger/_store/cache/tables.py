@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from contextlib import AbstractContextManager, nullcontext, suppress
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,13 +14,14 @@ import numpy as np
 from ..._model import columns
 from ..._model.late import pd
 from ..._storage.dependencies import Dependencies, noting
-from ..frames import STRING, typed
+from ..frames import typed
 from .database import Cache, Entry
 from .readings import is_worth_keeping
 
 TableName = Literal["records", "requests", "tools"]
 _COLUMNS = {"records": columns.RECORDS, "requests": columns.REQUESTS, "tools": columns.TOOLS}
 _TEXTS = msgspec.msgpack.Decoder(tuple[list[str | None], bytes])
+_SAMPLE = 256
 
 
 class KeptTables:
@@ -28,22 +30,25 @@ class KeptTables:
         # Of opening and reading the log.
         self.dependencies = Dependencies()
         self._restored: dict[str, pd.DataFrame] = {}
+        self._packed: dict[str, list[bytes]] = {}
         self._stored = set[str]()
 
     def is_current(self) -> bool:
         """Whether the log opened before, as it is now."""
-        return self._current("opening") is not None
+        return bool(self._current(["opening"]))
 
     def get(self, table: TableName) -> pd.DataFrame | None:
-        if table not in self._restored and (parts := self._current(table)):
+        # All at once, so that they are of one moment.
+        self._packed = self._packed if self._stored else self._current(list(_COLUMNS))
+        self._stored.update(self._packed)
+        if parts := self._packed.pop(table, None):
             kinds = _COLUMNS[table]
             unpacked = dict(zip(kinds, map(_unpacked, parts, kinds.values()), strict=True))
             self._restored[table] = pd.DataFrame(unpacked, copy=False)
-            self._stored.add(table)
         return self._restored.get(table)
 
     def put(self, table: TableName, frame: pd.DataFrame) -> None:
-        self._restored.clear()
+        self._restored, self._packed = {}, {}
         if table in self._stored:
             return
         self._stored.add(table)
@@ -59,13 +64,12 @@ class KeptTables:
             with suppress(UnicodeError):
                 self._cache.put(entries)
 
-    def _current(self, what: str) -> list[bytes] | None:
-        parts = self._cache.get([name := self._name(what)]).get(name)
-        return (
-            parts[1:]
-            if parts and msgspec.msgpack.decode(parts[0], type=Dependencies).are_unchanged()
-            else None
-        )
+    def _current(self, wanted: list[str]) -> dict[str, list[bytes]]:
+        named = {self._name(each): each for each in wanted}
+        found = self._cache.get(list(named))
+        bases = {parts[0] for parts in found.values()}
+        current = {each for each in bases if msgspec.msgpack.decode(each, type=Dependencies).are_unchanged()}
+        return {named[name]: parts[1:] for name, parts in found.items() if parts[0] in current}
 
     def _name(self, table: str) -> str:
         return f"{table} of {self._path!r} {self._session!r}"
@@ -89,11 +93,13 @@ def _packed(column: pd.Series[Any], kind: str) -> bytes:
         return column.to_numpy("datetime64[us]").tobytes()
     if kind != columns.TEXT:
         return column.to_numpy(np.float64, na_value=np.nan).tobytes()
-    # `pd.factorize` takes a text to end at its first NUL.
-    texts = np.asarray(column.array).tolist()
-    codes = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+    texts: list[str | None] = column.to_numpy(object, na_value=None).tolist()  # type: ignore[call-overload]
+    if len(set(texts[:: 1 + len(texts) // _SAMPLE])) > min(len(texts), _SAMPLE) // 8:
+        return msgspec.msgpack.encode((texts, b""))
+    # They repeat. `pd.factorize` takes a text to end at its first NUL.
+    codes = defaultdict[str | None, int](count().__next__)
     numbers = np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts))
-    return msgspec.msgpack.encode(([None if each is pd.NA else each for each in codes], numbers.tobytes()))
+    return msgspec.msgpack.encode((list(codes), numbers.tobytes()))
 
 
 def _unpacked(data: bytes, kind: str) -> Any:
@@ -102,4 +108,5 @@ def _unpacked(data: bytes, kind: str) -> Any:
     if kind != columns.TEXT:
         return typed(np.frombuffer(data).copy(), kind)
     texts, numbers = _TEXTS.decode(data)
-    return pd.array(texts, dtype=STRING).take(np.frombuffer(numbers, np.int32))
+    values = typed(np.fromiter(texts, object, len(texts)), kind)
+    return values.take(np.frombuffer(numbers, np.int32)) if numbers else values
