@@ -36,33 +36,35 @@ class Builder:
         self.is_cut_short = False
         # What this log cannot say. Such a count is null, not 0.
         self.unknown: set[Count] = set()
-        # Of all records, in the log's order. The lineage learns of them only at a rewind.
-        self.keys: list[str] = []
+        self._keys, self._closed_keys = list[str](), 0
+        # It learns of records only at a rewind.
         self.lineage, self._keys_in_lineage = Lineage(), 0
         # The line being read: its position in the file, and its number where that is known.
         self.position = 0
         self.line_number: int | None = None
         self.file = file
         self._open = _Draft()
-        self._drafts = [self._open]
+        self._drafts, self._records = [self._open], self._open.records
         self._turn_holders: dict[_TurnId, _Draft] = {}
 
+    @property
+    def keys(self) -> list[str]:
+        """Of all records, in the log's order."""
+        self._keys[self._closed_keys :] = self._records
+        return self._keys
+
     def add(self, record: Record) -> None:
-        draft = self._open
-        if record.key not in draft.records:
-            self.keys.append(record.key)
-        draft.records[record.key] = record
-        draft.changed = True
+        self._records[record.key] = record
 
     def put(self, record: Record) -> None:
-        draft = self._open
-        if record.key not in draft.records:
+        if record.key in self._records:
+            self._records[record.key] = record
+        else:
             draft = self._holder(record.key)
-        draft.records[record.key] = record
-        draft.changed = True
+            draft.records[record.key], draft.changed = record, True
 
     def get(self, key: str) -> Record:
-        return self._open.records.get(key) or self._holder(key).records[key]
+        return self._records.get(key) or self._holder(key).records[key]
 
     def records(self) -> Iterator[Record]:
         return (record for draft in self._drafts for record in draft.records.values())
@@ -87,7 +89,6 @@ class Builder:
         draft = self._open
         draft.opened_at.setdefault(request.key, len(draft.records))
         draft.requests[request.key] = request
-        draft.changed = True
 
     def amend_request(self, request: Request) -> None:
         """Replace a request that may lie before a checkpoint."""
@@ -129,8 +130,10 @@ class Builder:
 
     def checkpoint(self) -> None:
         """Tell the builder that no request so far will change or get another record."""
-        if len(self._open.records) >= BLOCK_RECORDS:
+        if len(self._records) >= BLOCK_RECORDS:
+            self._closed_keys, self._open.changed = len(self.keys), True
             self._open = _Draft()
+            self._records = self._open.records
             self._drafts.append(self._open)
 
     def inherit_all(self) -> None:
@@ -138,7 +141,7 @@ class Builder:
         for draft in reversed(self._drafts):
             if draft.all_inherited:
                 break
-            draft.records = {key: replace(r, inherited=True) for key, r in draft.records.items()}
+            draft.records.update({key: replace(r, inherited=True) for key, r in draft.records.items()})
             draft.requests.clear()
             draft.turns.clear()
             draft.changed, draft.all_inherited = True, draft is not self._open
@@ -148,6 +151,8 @@ class Builder:
         self.children.clear()
 
     def blocks(self) -> tuple[Block, ...]:
+        # Nearly every change is to this one, so none is noted.
+        self._open.changed = True
         return tuple(draft.freeze(self.lineage.branch_of) for draft in self._drafts)
 
     def _holder(self, key: str) -> "_Draft":
@@ -177,9 +182,11 @@ class _Draft:
             opened_at = tuple(self.opened_at[r.key] for r in requests)
             if branch_of:
                 records, requests = _on_branches(records, requests, opened_at, branch_of)
-            is_same = _same_marks(old.records, records) and _same_prompts(old.requests, requests)
-            version = old.version if is_same else next(_serials)
-            self._block = Block(old.id, version, records, requests, opened_at, tuple(self.turns.values()))
+            turns = tuple(self.turns.values())
+            if (records, requests, opened_at, turns) != (old.records, old.requests, old.opened_at, old.turns):
+                is_same = _same_marks(old.records, records) and _same_prompts(old.requests, requests)
+                version = old.version if is_same else next(_serials)
+                self._block = Block(old.id, version, records, requests, opened_at, turns)
             self.changed = False
         return self._block
 

@@ -88,49 +88,52 @@ class Metadata(Struct, frozen=True, gc=False):
     columns: dict[str, Any] | None = None
 
 
-class Record(Struct, frozen=True, gc=False, kw_only=True, array_like=True):
-    """One ledger entry. It holds previews only: the payload stays in the log, at `lines`."""
+class Record(Struct, frozen=True, gc=False, array_like=True):
+    """One ledger entry. It holds previews only: the payload stays in the log, at `lines`.
+
+    Readers give the first fields by place: past 15 keywords Python passes a dict, which is slow.
+    """
 
     key: str
     agent: str
     kind: Kind
-    run: str | None = None
-    # Set by the builder. None on the live path.
-    branch: str | None = None
     # Negative in a page that cannot know its number. Such a one only tells turns apart, and is not shown.
     turn: int | None = None
-    step: int | None = None
     seq: int | None = None
+    inherited: bool = False
+    lines: tuple[int, ...] = ()
     request: str | None = None
-    parent: str | None = None
-    depth: int = 0
     name: str | None = None
     preview: str = ""
-    preview_of: PreviewOf | None = None
-    images: int = 0
     status: Status = "ok"
     start: float | None = None
     end: float | None = None
-    first_token: float | None = None
     estimated: bool = False
-    inherited: bool = False
-    # Of a call: how long it waited for a person's approval, before `start`.
-    wait_ms: float | None = None
+    # The event that put this record into the model's context, which is how compactions name it.
+    message_seq: int | None = None
+    # Whatever else its reader needs to build the payload.
+    note: Any = None
     # Of a call, and of the words with which a person answered or rejected one.
     call_id: str | None = None
     action: Action | None = None
     # The command, path, pattern or URL.
     target: str | None = None
     exit_code: int | None = None
-    # Where the log says, apart from the text of its result, that a person rejected it.
-    rejected: bool = False
     result_preview: str | None = None
     result_chars: int | None = None
-    # The event that put this record into the model's context, which is how compactions name it.
-    message_seq: int | None = None
-    lines: tuple[int, ...] = ()
-    # Whatever else its reader needs to build the payload.
-    note: Any = None
+    images: int = 0
+    preview_of: PreviewOf | None = None
+    first_token: float | None = None
+    run: str | None = None
+    # Set by the builder. None on the live path.
+    branch: str | None = None
+    step: int | None = None
+    parent: str | None = None
+    depth: int = 0
+    # Of a call: how long it waited for a person's approval, before `start`.
+    wait_ms: float | None = None
+    # Where the log says, apart from the text of its result, that a person rejected it.
+    rejected: bool = False
     # Of a call in a log that has no clock: how long it took.
     took_ms: float | None = None
 

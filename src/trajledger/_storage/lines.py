@@ -75,7 +75,7 @@ class Lines(ABC):
         """Roughly where in the file a position is."""
 
     def share_before(self, position: int) -> float:
-        return min(1, self.offset(position) / max(1, stamp_of(self.path).size))
+        return position and min(1, self.offset(position) / max(1, stamp_of(self.path).size))
 
     def stamp(self) -> Stamp:
         return stamp_of(self.path)

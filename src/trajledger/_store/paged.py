@@ -41,7 +41,7 @@ class PagedLoader:
         return sum(track.stamp.size for track in tracks if not track.whole) if tracks else self._opened.size
 
     def read_all(self, on_share: OnShare) -> None:
-        streams = (self.log.main, *self.log.children())
+        streams = () if on_share is no_progress else (self.log.main, *self.log.children())
         sizes = {each.agent: _size(each) for each in streams if not self._is_whole(each)}
         total, done = max(1, sum(sizes.values())), 0
         for stream in self._streams():
@@ -155,5 +155,5 @@ def _size(stream: Stream) -> int:
     return stamp.size if (stamp := _stamp(stream)) else 0
 
 
-def _part_of(on_share: OnShare, before: float, size: float) -> Callable[[float], None]:
-    return lambda share: on_share(before + share * size)
+def _part_of(on_share: OnShare, before: float, size: float) -> OnShare:
+    return on_share if on_share is no_progress else lambda share: on_share(before + share * size)

@@ -62,7 +62,7 @@ class Track:
         # Stamped first, so that what is written during the read shows as a change.
         self.stamp, self._log = self.stream.lines.stamp(), None
         try:
-            self._segments[-1].read(lambda _: None)
+            self._segments[-1].read(no_progress)
         except TrajledgerError:
             # What was not read must not pass for read.
             self.stamp = self.stamp._replace(inode=-1)
@@ -79,7 +79,9 @@ class Track:
         stamp = self.stream.lines.stamp()
         segment = Segment(self.stream, start, stop)
         with collector_paused():
-            segment.read(partial(self._report, on_share) if start == 0 else lambda _: None)
+            segment.read(
+                partial(self._report, on_share) if start == 0 and on_share is not no_progress else no_progress
+            )
         if stop is None:
             self._segments = [segment]
             self.stamp = stamp if self.stream.lines.appendable else self.stamp

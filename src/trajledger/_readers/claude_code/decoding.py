@@ -21,26 +21,27 @@ from .usage import usage_of
 _NOTICES = (*texts.RESULT_TAGS, ANSWERED)
 
 
-def plain_message(entry: Entry) -> Message | None:
+def plain_message(entry: Entry, said: entries.Message) -> Message | None:
     """Nearly all lines hold one block of a reply or one plain result, and take this short way."""
-    said = entry.message
-    if said is None or type(content := said.content) is not list or len(content) != 1:
-        return None
-    only = content[0]
-    if only.tool_use_id:
-        text = only.content
-        if entry.type != "user" or type(text) is not str or only.is_error or text.startswith(_NOTICES):
-            return None
-        time = milliseconds(entry.timestamp)
-        return Message("tool", entry.uuid, time, [Block("text", text)], None, None, None, only.tool_use_id)
-    if entry.type != "assistant" or only.type == "tool_result" or said.model == SYNTHETIC:
-        return None
-    return None if entry.is_api_error_message else _reply(entry, said, [_block(only, None)])
+    match said.content:
+        case [only] if only.tool_use_id:
+            text = only.content
+            if (
+                entry.type == "user"
+                and type(text) is str
+                and not (only.is_error or text.startswith(_NOTICES))
+            ):
+                time, blocks = milliseconds(entry.timestamp), [Block("text", text)]
+                return Message("tool", entry.uuid, time, blocks, None, None, None, only.tool_use_id)
+        case [only] if entry.type == "assistant" and said.id and only.type != "tool_result":
+            if said.model != SYNTHETIC and not entry.is_api_error_message:
+                return _reply(entry, said, [_block(only, None)])
+    return None
 
 
 def messages_of(entry: Entry, line: bytes, is_full: bool = False) -> list[Message]:
     """All have the line's uuid, but for what a person typed into a result."""
-    if not is_full and (plain := plain_message(entry)):
+    if not is_full and entry.message and (plain := plain_message(entry, entry.message)):
         return [plain]
     time, said, kind = milliseconds(entry.timestamp), entry.message, entry.type
     if said is None or (kind != "assistant" and kind != "user"):

@@ -19,7 +19,6 @@ from .folders import (
     UUID,
     agent_name,
     is_side_file,
-    session_folders,
     session_name,
     stem_of,
 )
@@ -33,9 +32,9 @@ _CLOCK_TICK_NS = 2 * 10**9
 
 
 class Neighbours:
-    def __init__(self, path: Path, opening: Opening, family: Family) -> None:
+    def __init__(self, path: Path, opening: Opening, folders: list[Path], family: Family) -> None:
         self._path, self._family, self._session = path, family, session_name(path, opening)
-        self.folders = session_folders(path, opening)
+        self.folders = folders
         self._settled = {path}
         # The files that were not yet readable, and the sub-agents whose metadata has not been seen.
         self._unreadable: dict[Path, Stamp] = {}

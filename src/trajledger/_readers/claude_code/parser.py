@@ -24,7 +24,7 @@ from .rewinds import Rewinds
 from .saved_output import SAVED_MARK
 from .sent import Sent
 from .sidechains import ChainLines, Sidechains
-from .tasks import SPAWNING, Tasks
+from .tasks import Tasks
 from .titles import NAMES, Titles
 from .usage import OwnTotals
 from .waits import Waits
@@ -40,6 +40,7 @@ class TranscriptParser(MessageParser):
         self._tasks, self._waits = Tasks(builder, member, context.from_top), Waits()
         self.sent, self._titles, self._totals = Sent(), Titles(builder.title), OwnTotals()
         self._is_inline = isinstance(member.lines, ChainLines)
+        self.replies.on_start, self.calls.on_agent = self._begin, self._tasks.call
         self._entry, self._line = Entry(), b""
         self._session: str | None = None
         # Of the lines whose uuid came again.
@@ -77,16 +78,16 @@ class TranscriptParser(MessageParser):
                 or entry.request_session_id
             ):
                 self._read_unusual(entry, name)
-            elif entry.type == "progress":
-                self._progress(entry, name)
-            elif (message := plain_message(entry)) is None:
-                self.read(messages_of(entry, line))
-            else:
+            elif entry.message and (message := plain_message(entry, entry.message)):
                 self.give_name(name)
                 if message.response:
-                    self._reply(message, message.response)
+                    self.replies.read(message, message.response)
                 else:
                     self.result(message)
+            elif entry.type == "progress":
+                self._progress(entry, name)
+            else:
+                self.read(messages_of(entry, line))
         except RecursionError:
             self.lose(f"the line is {TOO_DEEP}")
 
@@ -100,14 +101,12 @@ class TranscriptParser(MessageParser):
             builder.title = title or titles.listed
 
     def take(self, message: Message) -> None:
-        if message.role == "assistant":
-            self._reply(message, message.response)
-            return
-        if message.role == "tool":
-            self.result(message)
-            return
-        entry = self._entry
-        message.inherited |= not self._member.claim(entry.uuid)
+        entry, response = self._entry, message.response
+        if message.role == "assistant" and response:
+            if response.name is None and self._member.is_quoted:
+                self.replies.complete_from_newest(response)
+        elif message.role != "tool":
+            message.inherited |= not self._member.claim(entry.uuid)
         if entry.type != "queue-operation":
             super().take(message)
         elif not self._queue.operate(entry.operation, message):
@@ -121,8 +120,9 @@ class TranscriptParser(MessageParser):
             self._part_wait(call, message)
         if message.preview and message.blocks[0].text.startswith(SAVED_MARK):
             self._member.saved.add(self.builder.position)
-        call = super().result(message)
-        if call and call.key in self.builder.spawns:
+        # `super` takes as long as the call.
+        call = MessageParser.result(self, message)
+        if call and call.action == "agent" and call.key in self.builder.spawns:
             self._tasks.result(call, self._line, text_of(message.blocks), message.time)
         return call
 
@@ -226,20 +226,6 @@ class TranscriptParser(MessageParser):
             self.replies.without_reply(replace(message, time=call.end), call.response, self.cursor.key)
         return calls[-1].response if calls else None
 
-    def _reply(self, message: Message, response: Response | None) -> None:
-        if response is None:
-            message.inherited |= not self._member.claim(self._entry.uuid)
-            self.replies.local_reply(message)
-        else:
-            if response.name is None and self._member.is_quoted:
-                self.replies.complete_from_newest(response)
-            if is_new := self.replies.is_new(response):
-                self._begin(message, response)
-            self.replies.read(message, response, is_new)
-        for block in message.blocks:
-            if block.name in SPAWNING and block.type == "call" and not message.inherited:
-                self._tasks.call(self.calls.by_id[block.id], block.text)
-
     def _begin(self, message: Message, response: Response) -> None:
         entry, is_copied = self._entry, message.inherited
         # A relay may give the responses of all agents one id.
@@ -261,7 +247,7 @@ class TranscriptParser(MessageParser):
 
     def _inherit(self) -> None:
         """Only the replies in a fork's copied history are marked."""
-        builder, keys, label = self.builder, self.cursor.keys, self.builder.label
+        builder, keys, label = self.builder, self.builder.keys, self.builder.label
         self._totals.forks.add(self._entry.session_id)
         if self._copied is not None:
             if not all(builder.get(key).inherited for key in keys[self._copied :]):

@@ -29,12 +29,9 @@ class ClaudeCodeLog:
         self.id, self.name = _listing(path, opening).id, lines.name
         self.location: tuple[Path, str | None] = path, None
         self._is_agent = folders.is_agent_file(path, opening)
-        places = [
-            each / folders.SUBAGENTS / CALLS_FILE
-            for each in folders.session_folders(path.absolute(), opening)
-        ]
-        self._family = Family(ModelCalls(places))
-        self._neighbours = Neighbours(path.absolute(), opening, self._family)
+        own = folders.session_folders(path.absolute(), opening)
+        self._family = Family(ModelCalls([each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]))
+        self._neighbours = Neighbours(path.absolute(), opening, own, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()
         self._pictures = Pictures()

@@ -13,7 +13,7 @@ from .entries import object_of
 from .members import Member, Task
 from .sidechains import ChainLines
 
-SPAWNING = frozenset(("Task", "Agent"))
+_SPAWNING = ("Task", "Agent")
 _AGENT_NOTE = re.compile(r"^agentId: ([\w-]+)", re.MULTILINE)
 _COMPLETED = re.compile(r"<(?:task|agent)-id>([\w-]+)</.{,1000}?<status>(\w+)<", re.DOTALL)
 
@@ -26,6 +26,8 @@ class Tasks:
         self._closings: dict[str, int] = {}
 
     def call(self, call: Record, arguments: str) -> None:
+        if call.name not in _SPAWNING or call.inherited:
+            return
         asked, spawns = parse_json(arguments), self._builder.spawns
         if (prompt := text(asked, "prompt")) is not None and call.call_id and call.key not in spawns:
             label = preview(text(asked, "description") or text(asked, "subagent_type") or prompt)

@@ -56,11 +56,11 @@ class Waits:
             name, unit = _TIMED[call.name]
             took = at(object_of(line), "toolUseResult", name)
             return took * unit if type(took) in (int, float) and 0 <= took < 2**40 else None
+        # It may have stood in line behind other calls, and their time is not its own.
+        if (result.time or 0) - (call.start or 0) <= _LONGEST_INSTANT_MS:
+            return None
         is_reported = entry.version and entry.version == self._reporting
         is_brief = call.name == "Bash" and (is_reported or is_instant(call.target or ""))
         if not (is_brief or call.name in _INSTANT):
             return None
-        if span > _LONGEST_INSTANT_MS:
-            return 0
-        # It stood in line behind other calls, and their time is not its own.
-        return span if (result.time or 0) - (call.start or 0) > _LONGEST_INSTANT_MS else None
+        return 0 if span > _LONGEST_INSTANT_MS else span

@@ -1,6 +1,7 @@
 """Pairs tool calls with their results."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from sys import intern
 
 from msgspec.structs import replace
@@ -58,6 +59,8 @@ class Calls:
         self._waiting: defaultdict[str | None, list[Record]] = defaultdict(list)
         # Results that came before their call, or without one, each with its record.
         self._strays: dict[str, tuple[Message, Record]] = {}
+        # Called with each call that may start a sub-agent, and its arguments.
+        self.on_agent: Callable[[Record, str], None] | None = None
 
     def call(self, block: Block, number: int, message: Message, request: str | None) -> Record | None:
         """`number` is the block's index in its message. None if the call is known already."""
@@ -65,28 +68,28 @@ class Calls:
         if call_id in self.by_id and self._comes_again(block, request):
             return None
         action, target = action_and_target(name, arguments)
-        # No more than 15 keywords, as in `Replies.request`.
-        record = Record(
-            key=cursor.key_of("call", block.key or call_id or f"{cursor.id}#{number}"),
-            agent=cursor.agent,
-            kind=block.kind or ("mcp" if name and name[:5] == "mcp__" else "tool"),
-            turn=cursor.turn,
-            request=request,
-            name=name and intern(name),
-            preview=preview(arguments),
-            status="unfinished",
+        record = self.by_id[call_id] = Record(
+            cursor.key_of("call", block.key or call_id or f"{cursor.id}#{number}"),
+            cursor.agent,
+            block.kind or ("mcp" if name and name.startswith("mcp__") else "tool"),
+            cursor.turn,
+            cursor.seq,
+            message.inherited,
+            (self._builder.position,),
+            request,
+            name and intern(name),
+            preview(arguments),
+            "unfinished",
             start=message.start or message.time,
             estimated=message.start is None,
+            note=number,
             call_id=call_id,
             action=action,
             target=target,
-            lines=(self._builder.position,),
-            note=number,
         )
-        if message.inherited or cursor.seq is not None:
-            record = replace(record, inherited=message.inherited, seq=cursor.seq)
-        self.by_id[call_id] = record
-        cursor.add(record)
+        self._builder.add(record)
+        if action == "agent" and self.on_agent:
+            self.on_agent(record, arguments)
         if self._strays and block.id in self._strays:
             result, stray = self._strays.pop(block.id)
             self._builder.problems.pop((stray.lines[0], _NO_CALL), None)
@@ -104,7 +107,7 @@ class Calls:
             self._keep_stray(message, key, seq)
         elif call.status == "unfinished" or (message.status != "ok" and call.status == "ok"):
             return self._answer(call, message, seq, self._builder.position)
-        elif cursor.keys[-1] != cursor.key and self._builder.position not in call.lines:
+        elif self._builder.keys[-1] != cursor.key and self._builder.position not in call.lines:
             cursor.instant(message, "event", name="tool_result", preview=preview_of(message))
         return None
 
@@ -162,19 +165,21 @@ class Calls:
             call, end = _timed(call, result)
         elif call.wait_ms or call.took_ms is not None or not call.estimated:
             call = replace(call, estimated=True, wait_ms=None, took_ms=None)
-        if code is None:
+        if code is None and call.action == "shell":
             code = exit_code_of(call, text, result.status)
+        if end and call.start and end < call.start:
+            end = self._cursor.checked_end(call.start, end)
         return self.update(
             replace(
                 call,
+                lines=(call.lines[0], position),
                 status=result.status,
-                end=self._cursor.checked_end(call.start, end),
-                result_preview=shown,
+                end=end,
+                message_seq=seq,
                 exit_code=code,
+                result_preview=shown,
                 result_chars=len(text),
                 images=images,
-                message_seq=seq,
-                lines=(call.lines[0], position),
             )
         )
 

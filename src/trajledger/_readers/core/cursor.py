@@ -18,7 +18,7 @@ class Cursor:
 
     def __init__(self, builder: Builder, context: Context, key_of: KeyOf) -> None:
         self.builder, self.context, self.agent, self.key_of = builder, context, builder.agent, key_of
-        self.add, self.keys = builder.add, builder.keys
+        self.add = builder.add
         self.turn: int | None = None
         # When the next request can have been sent.
         self.ready: float | None = None
@@ -59,17 +59,17 @@ class Cursor:
     def event(self, message: Message, name: str | None, shown: str) -> None:
         """`instant`, for what can be half of a log's units."""
         record = Record(
-            key=f"{self.agent}/{self.id}",
-            agent=self.agent,
-            kind="event",
-            turn=self.turn,
-            seq=self.seq,
+            f"{self.agent}/{self.id}",
+            self.agent,
+            "event",
+            self.turn,
+            self.seq,
+            message.inherited,
+            (self.builder.position,),
             name=name,
             preview=shown,
             start=message.time,
             end=message.time,
-            inherited=message.inherited,
-            lines=(self.builder.position,),
             note=self.number,
         )
         self.add(record)

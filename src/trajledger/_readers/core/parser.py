@@ -45,12 +45,12 @@ class MessageParser:
                 self._name_after_last(number)
             self.cursor.number = number
             self.take(message)
+        self.cursor.number = 0
 
     def give_name(self, name: str) -> None:
-        cursor = self.cursor
         self.positions[name] = self.builder.position
-        cursor.id = self._last_id = name
-        cursor.number = self._since_id = 0
+        self.cursor.id = self._last_id = name
+        self._since_id = 0
 
     def take(self, message: Message) -> None:
         role = message.role

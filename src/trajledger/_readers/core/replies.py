@@ -1,6 +1,6 @@
 """Gathers the messages of one response into one request and one reply."""
 
-from math import inf
+from collections.abc import Callable
 from sys import intern
 
 from msgspec.structs import replace
@@ -24,6 +24,8 @@ class Replies:
         self._requests: dict[str, Request] = {}
         self._newest: Reply | None = None
         self._name = ""
+        # Called with the first piece of each response, before anything is made of it.
+        self.on_start: Callable[[Message, Response], None] | None = None
         # The newest response's last piece, while nothing has followed it.
         self._last_piece: Message | None = None
         # Some logs have no stop reasons at all, and there the lack of one says nothing.
@@ -34,12 +36,6 @@ class Replies:
         # When the agent had finished its work, where another log says so.
         self.ended_by: float | None = None
 
-    def is_new(self, response: Response) -> bool:
-        name = response.name or self._cursor.id
-        if name == self._name and self._newest:
-            return self._last_piece is None and _is_another(response, self._newest.usage)
-        return name not in self._requests or _is_another(response, self._requests[name].usage)
-
     def complete_from_newest(self, response: Response) -> None:
         """For one of which only the usage is known. With the same input, it is the newest over again."""
         if self._newest:
@@ -47,24 +43,26 @@ class Replies:
             if response.usage and response.usage.input_tokens == self._newest.usage.input_tokens:
                 response.name = self._name
 
-    def read(self, message: Message, response: Response, is_new: bool | None = None) -> None:
-        cursor, reply, name = self._cursor, self._newest, response.name or self._cursor.id
-        position = self._builder.position
-        if reply is None or (self.is_new(response) if is_new is None else is_new):
+    def read(self, message: Message, response: Response) -> None:
+        cursor, position, name = self._cursor, self._builder.position, response.name or self._cursor.id
+        if name == self._name:
+            reply = self._newest
+            if not self._last_piece and reply and _is_another(response, reply.usage):
+                reply = None
+        else:
+            reply = self._resumed(self._requests[name], response) if name in self._requests else None
+        if reply is None:
             reply = self._start(message, response, name)
         else:
-            if name != self._name:
-                reply = Reply.resumed(
-                    request := self._requests[name], self._builder.get(request.result or "")
-                )
             if len(reply.lines) >= _MOST_LINES:
                 cursor.context.more_lines.setdefault(reply.request.key, []).append(position)
             elif position not in reply.lines:
                 reply.lines += (position,)
-            if response.usage and _is_later(response.usage, reply.usage):
-                reply.usage, reply.billing = response.usage, response.billing or reply.billing
-            if (time := message.time) and time >= reply.earliest_end:
-                reply.end = reply.earliest_end = time
+            if (usage := response.usage) and usage is not reply.usage and _is_later(usage, reply.usage):
+                reply.usage, reply.billing = usage, response.billing or reply.billing
+            # An end that is unknown beside a start stays so: the clock went back.
+            if (time := message.time) and (time >= reply.end if reply.end else not reply.request.start):
+                reply.end = time
                 if time > (cursor.ready or 0):
                     cursor.ready = time
         cursor.context.add(
@@ -74,12 +72,14 @@ class Replies:
             reply.is_partial = False
         if response.stop_reason:
             reply.stop = response.stop_reason
-        reply.blocks += message.blocks
-        for number, block in enumerate(message.blocks):
+        number = 0
+        for block in message.blocks:
+            reply.blocks.append(block)
             if block.type == "call":
                 reply.has_calls, message.inherited = True, reply.request.inherited
                 if self._calls.call(block, number, message, reply.request.key):
                     reply.calls.append(block.name or "call")
+            number += 1  # noqa: SIM113
         if reply is self._newest:
             self._last_piece = message
         else:
@@ -185,6 +185,11 @@ class Replies:
             turns.status, turns.outcome = "ok", stop
         turns.end = reply.end or reply.request.start
 
+    def _resumed(self, request: Request, response: Response) -> Reply | None:
+        if _is_another(response, request.usage):
+            return None
+        return Reply.resumed(request, self._builder.get(request.result or ""))
+
     def _amend(self, name: str, reply: Reply) -> None:
         """A piece has come after a later response began."""
         reply.settle(reply.request.status)
@@ -195,6 +200,8 @@ class Replies:
 
     def _start(self, message: Message, response: Response, name: str) -> Reply:
         cursor, builder, before = self._cursor, self._builder, self._newest
+        if self.on_start:
+            self.on_start(message, response)
         if before:
             if self._last_piece:
                 self.close("ok")
@@ -207,24 +214,22 @@ class Replies:
         key = cursor.key_of("reply", own_name)
         request = self.request(message, response, own_name, "generate", key)
         record = Record(
-            key=key,
-            agent=cursor.agent,
-            kind="assistant",
-            turn=cursor.turn,
+            key,
+            cursor.agent,
+            "assistant",
+            cursor.turn,
+            inherited=message.inherited,
             request=request.key,
             start=request.start,
-            first_token=request.first_token,
             estimated=request.estimated,
-            inherited=message.inherited,
             message_seq=seq_of(builder.position + cursor.number),
+            first_token=request.first_token,
         )
         # Its place among the records is that of its first piece, however late the two are published.
         builder.reserve_request(request.key)
-        cursor.add(record)
-        earliest_end = request.end or (inf if request.start else 0)
-        usage, lines = response.usage or NO_USAGE, (builder.position,)
-        self._name = name
-        self._newest = Reply(request, record, response.billing, request.end, earliest_end, usage, None, lines)
+        builder.add(record)
+        self._name, usage = name, response.usage or NO_USAGE
+        self._newest = Reply(request, record, (builder.position,), request.end, usage, response.billing)
         return self._newest
 
 
@@ -232,7 +237,7 @@ def _is_later(usage: Usage, known: Usage) -> bool:
     """Each piece has the usage so far, so the one with the largest output holds."""
     now, before = usage.output_tokens, known.output_tokens
     if now == before:
-        return usage is not known and (usage.input_tokens or 0) >= (known.input_tokens or 0)
+        return (usage.input_tokens or 0) >= (known.input_tokens or 0)
     return before is None or (now is not None and now > before)
 
 

@@ -1,6 +1,5 @@
 """One reply and its request while their pieces come in."""
 
-from math import inf
 from sys import intern
 from typing import Any
 
@@ -14,18 +13,17 @@ from .messages import Block, size_of
 TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "length", "max_output_tokens")
 
 
-class Reply(Struct):
+# Without the collector's mark, Python sets its fields directly.
+class Reply(Struct, gc=False):
     """`request` and `record` are as they were when it last settled."""
 
     request: Request
     record: Record
-    billing: dict[str, Any] | None
+    lines: tuple[int, ...]
     end: float | None
-    # An end that is unknown beside a start stays so: the clock went back.
-    earliest_end: float
     usage: Usage = NO_USAGE
+    billing: dict[str, Any] | None = None
     stop: str | None = None
-    lines: tuple[int, ...] = ()
     is_partial: bool = True
     has_calls: bool = False
     # Of the pieces since it settled.
@@ -34,38 +32,28 @@ class Reply(Struct):
 
     @classmethod
     def resumed(cls, request: Request, record: Record) -> "Reply":
-        usage, earliest_end = request.usage, request.end or (inf if request.start else 0)
+        usage = request.usage
         is_partial = request.output_is_lower_bound or usage.output_tokens is None
-        return cls(
-            request,
-            record,
-            None,
-            request.end,
-            earliest_end,
-            usage,
-            request.stop_reason,
-            request.lines,
-            is_partial,
-        )
+        return cls(request, record, request.lines, request.end, usage, None, request.stop_reason, is_partial)
 
     def settle(self, status: Status) -> None:
         """Brings `request` and `record` up to date."""
-        old, stop, usage = self.request, self.stop, self.usage
-        lines, (shown, shown_of) = self.lines, self._preview()
+        stop, usage, lines, end = self.stop, self.usage, self.lines, self.end
+        shown, shown_of = self._preview()
         request = replace(
-            old,
+            self.request,
             status=status,
             stop_reason=stop and intern(stop),
             hit_token_limit=stop in TOKEN_LIMITS,
-            end=self.end,
+            end=end,
             usage=usage,
             output_is_lower_bound=self.is_partial and usage.output_tokens is not None,
-            output_bytes=(old.output_bytes or 0) + size_of(self.blocks) if self.is_partial else None,
+            output_bytes=(self.request.output_bytes or 0) + size_of(self.blocks) if self.is_partial else None,
             lines=lines,
         )
         self.request = replace(request, **self.billing) if self.billing else request
         self.record = replace(
-            self.record, preview=shown, preview_of=shown_of, status=status, end=self.end, lines=lines
+            self.record, lines=lines, preview=shown, status=status, end=end, preview_of=shown_of
         )
         self.blocks, self.calls = [], []
 

@@ -61,8 +61,8 @@ class Turns:
         """The conversation goes on from the unit at `position`, or from its start if that is -1."""
         builder, cursor = self._builder, self._cursor
         self.flush()
-        kept = bisect_right(cursor.keys, position, key=lambda key: builder.get(key).lines[0])
-        builder.rewind(cursor.keys[kept - 1] if kept else None)
+        kept = bisect_right(keys := builder.keys, position, key=lambda key: builder.get(key).lines[0])
+        builder.rewind(keys[kept - 1] if kept else None)
         cursor.context.rewind(builder.position, position)
         self._enter(self.prompt_at(position))
         cursor.turn = None

@@ -187,7 +187,7 @@ class ChildParser(ChatParser):
         super().take(message)
 
     def flush(self) -> None:
-        if self.cursor.keys:
+        if self.builder.keys:
             self._announce(inf)
         super().flush()
 
