@@ -1,5 +1,6 @@
 """What a scan tells of all its sessions, beyond their requests and calls."""
 
+import json
 import sqlite3
 
 import pandas as pd
@@ -85,6 +86,21 @@ def test_map_runs_a_lambda(runs, cores, monkeypatch):
     least = 100
     table = runs.map(lambda session: session.requests.query(f"output_tokens > {least}")[["output_tokens"]])
     assert table.to_numpy().tolist() == [[name_of(2), 1000]]
+
+
+def test_a_repository_is_one_group_however_it_is_spelled(tmp_path):
+    names = (
+        "https://git.test/Tea/shop.git",
+        "git@git.test:tea/shop.git",
+        "tea/shop",
+        "https://git.test/tea/till",
+    )
+    for number, name in enumerate(names):
+        with transcript(tmp_path, number, step(number)).open("a") as file:
+            print(json.dumps({"type": "pr-link", "prRepository": name}), file=file)
+    runs = tl.scan(tmp_path)
+    assert runs.cost_by("repo")[["repo", "sessions"]].to_numpy().tolist() == [["tea/shop", 3], [names[3], 1]]
+    assert tuple(runs.sessions["repo"]) == names
 
 
 def test_map_takes_what_is_natural_to_give(runs):

@@ -1,5 +1,6 @@
 """A scan's cost, by what people budget for."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -13,11 +14,23 @@ GROUPS = ("day", "week", "month", "cwd", "repo", "git_branch", "model", "format"
 _ALSO_CALLED = {"project": "cwd", "branch": "git_branch"}
 _PERIODS = {"day": "D", "week": "W", "month": "M"}
 _OF_SESSIONS = ["cwd", "repo", "format", "git_branch"]
+_HOST_OR_ENDING = re.compile(r"^\w+://[^/]+/|^[^/]+@[^/:]+:|(?:\.git)?/?$")
+
+
+def repos_of(sessions: pd.DataFrame) -> "pd.Series[str]":
+    """One repository may be logged as `owner/name` and by several URLs. Its shortest name stands for all."""
+    shortest: dict[str, str] = {}
+    names = {
+        name: shortest.setdefault(_HOST_OR_ENDING.sub("", name).lower(), name)
+        for name in sorted(sessions["repo"].dropna().unique(), key=len)
+    }
+    return sessions["repo"].map(names).astype(sessions["repo"].dtype)
 
 
 def placed(costs: pd.DataFrame, requests: pd.DataFrame, sessions: pd.DataFrame) -> pd.DataFrame:
     """With where each request was made."""
-    facts = sessions.set_index("session")[_OF_SESSIONS].reindex(costs["session"]).reset_index(drop=True)
+    facts = sessions[_OF_SESSIONS].assign(repo=repos_of(sessions)).set_index(sessions["session"])
+    facts = facts.reindex(costs["session"]).reset_index(drop=True)
     return costs.join(facts.assign(git_branch=requests["git_branch"].fillna(facts["git_branch"])))
 
 

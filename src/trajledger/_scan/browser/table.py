@@ -11,6 +11,7 @@ from ..._model.block import Mask
 from ..._model.text import preview
 from ..._view.protocol.controls import Range
 from ..over_time import over_time, short_paths, stacks
+from ..spending import repos_of
 from .protocol import Bars, Column, Grouping, Part, Sums, Totals
 from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of
 
@@ -37,11 +38,12 @@ class Table:
         # A session with no price at all makes a lower bound of any sum that it is in.
         is_bound = sessions["cost_is_lower_bound"] | (amounts["cost_usd"].isna() & tokens.notna())
         self.rows = sessions[
-            ["session", "title", "cwd", "repo", "format", "task", "requests", "tool_calls", "findings"]
+            ["session", "title", "cwd", "format", "task", "requests", "tool_calls", "findings"]
         ].assign(
             **amounts,
             start=_milliseconds(sessions["start"]),
             project=sessions["cwd"].map(self._projects).astype("string"),
+            repo=repos_of(sessions),
             branch=sessions["git_branch"],
             tokens=tokens,
             tokens_are_estimated=is_estimate,
