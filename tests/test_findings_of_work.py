@@ -2,11 +2,13 @@
 
 import pytest
 
+from tests.every_format import every_fixture, shared
 from tests.reports import KEY
 from tests.support import Browser
 from tests.test_view_findings import exported
 from tests.transcript import Transcript
 from trajledger._readers.core.lines import LineAgent
+from trajledger._readers.work.changes import growth_of
 
 RED, GREEN = "=== 2 failed, 5 passed in 1.20s ===", "=== 7 passed in 1.10s ==="
 
@@ -305,6 +307,7 @@ def test_a_healthy_session_is_judged_without_reading_its_log_again(log, monkeypa
     for number in range(20):
         read(log, f"/app/{number}.py")
         edit(log, path=f"/app/{number}.py")
+        edit(log, "y = 1", "y = 100", path=f"/app/{number}.py")
         log.call("make all", "Exit code 2", fails=number % 5 == 0, description=f"Build it {number}")
         log.call("git status", "clean")
         log.reply()
@@ -325,3 +328,15 @@ def test_scattered_evidence_opens_place_by_place_and_is_redacted(log, tmp_path):
     (told,), text = exported(session.view(), tmp_path)
     assert told["subject"].startswith("Do not print")
     assert "sk-ant" not in text
+
+
+@every_fixture
+def test_the_quick_ways_to_a_calls_texts_agree_with_its_payload(name):
+    tables = shared(name)._whole.tables()
+    for call in tables.call_rows:
+        source = tables.snapshot.by_id[call.agent].source
+        payload = source.payload(call)
+        assert call.growth in (None, growth_of(payload.arguments))
+        for part in ("arguments", "result"):
+            if quickly := getattr(source, part, None):
+                assert (quickly(call) or "") == (getattr(payload, part) or "")

@@ -187,7 +187,7 @@ def test_a_session_with_next_to_nothing(events, tmp_path):
 @pytest.mark.parametrize(
     ("written", "model", "left_out"),
     [
-        (wire.Record, entities.Record, {"lines", "note"}),
+        (wire.Record, entities.Record, {"lines", "note", "growth"}),
         (wire.Request, entities.Request, {"lines", "note", "agent", "inherited"}),
         (wire.Turn, entities.Turn, set()),
         (wire.Branch, entities.Branch, set()),

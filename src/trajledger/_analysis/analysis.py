@@ -64,11 +64,8 @@ class Analysis:
     @cached_property
     def findings(self) -> list[Finding]:
         self._require_intact()
-        tables = self.tables
         with collector_paused():
-            evidence = Evidence(
-                tables.snapshot, tables.request_rows, self.priced, self._context, lambda: self._results
-            )
+            evidence = Evidence(self._context, self.priced, lambda: self._results)
             return findings_of(evidence, self._misses)
 
     @cached_property
@@ -78,7 +75,7 @@ class Analysis:
     @cached_property
     def parts(self) -> ContextParts:
         self._require_intact()
-        return ContextParts(self._context, self.tables.request_rows, self._sizes, self.tables.snapshot)
+        return ContextParts(self._sizes)
 
     @cached_property
     def missed_rows(self) -> frozenset[int]:
@@ -164,7 +161,7 @@ class Analysis:
 
     @cached_property
     def _sizes(self) -> Sizes:
-        return Sizes(self._context, self.tables.snapshot)
+        return Sizes(self._context)
 
     def _require_intact(self) -> None:
         for agent in self.tables.snapshot.agents:
@@ -172,11 +169,11 @@ class Analysis:
 
     @cached_property
     def _misses(self) -> list[Miss]:
-        return sorted(Cache(self._context, self.tables.snapshot).misses(), key=lambda miss: miss.call.row)
+        return sorted(Cache(self._context).misses(), key=lambda miss: miss.call.row)
 
     @cached_property
     def _results(self) -> ResultCosts:
-        return ResultCosts(self._context, self._sizes, lambda: self.parts, self._misses, self.priced)
+        return ResultCosts(self._sizes, lambda: self.parts, self._misses, self.priced)
 
 
 def findings_frame(found: list[Finding]) -> pd.DataFrame:

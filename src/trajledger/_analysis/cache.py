@@ -20,7 +20,6 @@ from .._readers.work.signs import (
     told_change,
     trims_history,
 )
-from .._store.snapshot import Snapshot
 from .context import Call, Context
 
 Reason = Literal[
@@ -59,8 +58,6 @@ class Miss:
     previous: Call
     lost_tokens: int
     reason: Reason
-    # The record that changed the prompt or the tools.
-    change: Record | None
 
     @property
     def idle_ms(self) -> float | None:
@@ -78,8 +75,8 @@ def _life_ms(provider: str | None, model: str | None, writes: bool) -> int:
 class Cache:
     """What a session's own counts show of its providers' caches."""
 
-    def __init__(self, context: Context, snapshot: Snapshot) -> None:
-        self._snapshot, self._calls = snapshot, context.calls
+    def __init__(self, context: Context) -> None:
+        self._context, self._calls = context, context.calls
         self._lives: dict[int, int] = {}
         self._events: dict[str, list[Record]] = {}
 
@@ -117,14 +114,13 @@ class Cache:
         lost = expected - read
         if lost < _LEAST_LOST or (read and lost < self._rounding(previous)):
             return None
-        change = next((record for record in call.since if record.kind == "system"), None)
         idled = self._idled(call, number)
         if call.cut:
-            return Miss(call, previous, lost, "idle", None) if idled and read < _LEAST_LOST else None
+            return Miss(call, previous, lost, "idle") if idled and read < _LEAST_LOST else None
         reason: Reason
         if call.request.model != previous.request.model and not idled:
             reason = "model_changed"
-        elif change and not (idled and not call.request.estimated):
+        elif call.has_new_setup and not (idled and not call.request.estimated):
             reason = "prompt_changed"
         elif idled:
             reason = "idle"
@@ -132,11 +128,11 @@ class Cache:
             reason = self._traced(call, number)
         else:
             return None
-        return Miss(call, previous, lost, reason, change if reason == "prompt_changed" else None)
+        return Miss(call, previous, lost, reason)
 
     def _traced(self, call: Call, previous: int) -> Reason:
         """Each of these changes the start of the prompt, though the log does not hold that start."""
-        before, payload = self._calls[previous], self._snapshot.by_id[call.request.agent].source.payload
+        before, payload = self._calls[previous], self._context.payload
         if told_change(request := payload(call.request)):
             return "prompt_changed"
         old, had_skill = self._turn_of(before) if (new := _prompt_in(call)) else (None, False)
@@ -203,7 +199,7 @@ class Cache:
     def _events_between(self, before: Call, call: Call) -> list[Record]:
         """The model is sent no event, so they are not among `since`."""
         if (events := self._events.get(agent := call.request.agent)) is None:
-            records = self._snapshot.by_id[agent].records()
+            records = self._context.snapshot.by_id[agent].records()
             timed = [each for each in records if each.kind == "event" and each.start]
             events = self._events[agent] = sorted(timed, key=_START)
         since, until = before.request.end or before.sent, call.request.end or call.sent

@@ -11,6 +11,7 @@ from math import isnan, nan
 from .._model.entities import Record
 from .cache import Miss
 from .context import Call, Context
+from .context_items import Item
 from .context_parts import ContextParts
 from .context_sizes import Sizes
 from .pricing import Priced
@@ -48,16 +49,9 @@ def refills(context: Context, misses: list[Miss], priced: Priced) -> list[Refill
 class ResultCosts:
     """A result is named by its place in `Context.results`."""
 
-    def __init__(
-        self,
-        context: Context,
-        sizes: Sizes,
-        parts: Callable[[], ContextParts],
-        misses: list[Miss],
-        priced: Priced,
-    ) -> None:
-        self._calls, self._priced = context.calls, priced
-        self.tokens = [round(item.tokens) for item in context.results]
+    def __init__(self, sizes: Sizes, parts: Callable[[], ContextParts], misses: list[Miss], priced: Priced):
+        self._calls, self._priced = sizes.context.calls, priced
+        self.tokens = [round(item.tokens) for item in sizes.context.results]
         # For each result: the first call that held it, and later ones that add it (1) or drop it (-1).
         self._first, self._changes = [-1] * len(self.tokens), defaultdict[int, list[tuple[int, int]]](list)
         # For each call: what it paid for a token of the results that it was the first to hold, and of others.
@@ -86,6 +80,7 @@ class ResultCosts:
     def _charge(self, lost: dict[int, int], sizes: Sizes, parts: Callable[[], ContextParts]) -> None:
         calls, tokens, first, held = self._calls, self.tokens, self._first, list[int]()
         read_rates, unread_rates = self._priced.read_rate.tolist(), self._priced.unread_rate.tolist()
+        settled: dict[Item, int] = {}
         for number, call in enumerate(calls):
             new, carried, measured = 0, 0 if call.parent is None else held[call.parent], None
             for item in call.dropped:
@@ -96,8 +91,9 @@ class ResultCosts:
                 if (result := item.result) is None:
                     continue
                 if first[result] < 0:
-                    measured = measured or sizes.added_by(call)
-                    first[result], tokens[result] = number, measured[at] if measured else parts().sizes[item]
+                    if not (settled or (measured := measured or sizes.added_by(call))):
+                        settled = parts().sizes
+                    first[result], tokens[result] = number, measured[at] if measured else settled[item]
                     new += tokens[result]
                 else:
                     carried += tokens[result]

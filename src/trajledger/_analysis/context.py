@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from msgspec import Struct
 
 from .._model.entities import Record, Request, elapsed
+from .._model.payload import Payload
 from .._store.snapshot import AgentLog, Snapshot
 from .context_items import INJECTED, REPLY, RESULT, SUMMARY, UNREAD, USER, Item, result_tokens, text_tokens
 
@@ -60,7 +61,9 @@ class Call(Struct, frozen=True, gc=False):
 class Context:
     """A tree of calls. A rewind forks it, and each agent has a root."""
 
-    # By key, each request's row in the table of requests.
+    snapshot: Snapshot
+    # The rows of the table of requests, and each one's number by its key.
+    requests: Sequence[Request]
     row_of: dict[str, int]
     # Parents come before their children. `prompts` has the requests of compactions too.
     calls: list[Call] = field(default_factory=list)
@@ -69,9 +72,12 @@ class Context:
     results: list[Item] = field(default_factory=list)
     cuts: list[Record] = field(default_factory=list)
 
+    def payload(self, entity: Record | Request) -> Payload:
+        return self.snapshot.by_id[entity.agent].source.payload(entity)
+
 
 def context_of(snapshot: Snapshot, requests: Sequence[Request]) -> Context:
-    context = Context({request.key: row for row, request in enumerate(requests)})
+    context = Context(snapshot, requests, {request.key: row for row, request in enumerate(requests)})
     for agent in snapshot.agents:
         _walk(context, agent)
     return context
@@ -80,7 +86,7 @@ def context_of(snapshot: Snapshot, requests: Sequence[Request]) -> Context:
 def _walk(context: Context, agent: AgentLog) -> None:
     starts = {branch.id: branch.after for branch in agent.branches}
     forks: dict[str | None, _Path | None] = dict.fromkeys(starts.values())
-    root = _Path(context, agent, any(record.message_seq is not None for record in agent.records()), {})
+    root = _Path(context, any(record.message_seq is not None for record in agent.records()), {})
     path, branch = root.copy(), None
     paths: dict[str | None, _Path] = {None: path}
 
@@ -121,7 +127,6 @@ def _in_order(agent: AgentLog) -> Iterator[tuple[Sequence[Record], Request | Non
 @dataclass(slots=True)
 class _Path:
     context: Context
-    agent: AgentLog
     # The log says which records the model was sent.
     marks_messages: bool
     # The requests whose reply is yet to come. All of an agent's paths share it.
@@ -211,14 +216,14 @@ class _Path:
         if not record.inherited:
             self.context.cuts.append(record)
         if record.status == "ok":
-            payload = self.agent.source.payload(record)
+            payload = self.context.payload(record)
             self.cut = self.cut if record.inherited else record
             self._drop(payload.replaced or None)
             self.added.append(Item(record, SUMMARY, text_tokens(record, SUMMARY, payload)))
 
     def _add_message(self, record: Record) -> None:
         last = self.added[-1].record if self.added else None
-        source, payload = INJECTED if record.kind == "context" else USER, self.agent.source.payload
+        source, payload = INJECTED if record.kind == "context" else USER, self.context.payload
         # An input shows its latest message, which is news only if that is a prompt, and no retry.
         if record.kind == "input" and ((last and last.kind == "input") or payload(record).producer != "user"):
             return

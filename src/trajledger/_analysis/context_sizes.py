@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from math import inf
 
-from .._store.snapshot import Snapshot
 from .context import Call, Context
 from .context_items import RESULT, UNREAD, Item, text_tokens
 
@@ -26,8 +25,8 @@ _FEWEST_CUT, _LEAST_CUT_SHARE = 3, 0.15
 class Sizes:
     """A message's text is read from the log only once its size is asked for."""
 
-    def __init__(self, context: Context, snapshot: Snapshot) -> None:
-        self._calls, self._snapshot = context.calls, snapshot
+    def __init__(self, context: Context) -> None:
+        self.context, self._calls = context, context.calls
         self._density, self._are_results_cut = self._habits(context.prompts)
 
     def measured(self, items: list[Item], growth: int | None = None) -> list[int]:
@@ -84,9 +83,7 @@ class Sizes:
         return is_plain and 2 * call.prompt < 3 * before.prompt
 
     def _read(self, item: Item) -> float:
-        if item.tokens == UNREAD:
-            payload = self._snapshot.by_id[item.record.agent].source.payload(item.record)
-            item.tokens = text_tokens(item.record, item.source, payload)
+        item.tokens = text_tokens(item.record, item.source, self.context.payload(item.record))
         return item.tokens
 
     def _habits(self, prompts: list[Call]) -> tuple[float, bool]:

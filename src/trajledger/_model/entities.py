@@ -136,6 +136,8 @@ class Record(Struct, frozen=True, gc=False, array_like=True):
     rejected: bool = False
     # Of a call in a log that has no clock: how long it took.
     took_ms: float | None = None
+    # Of one plain replacement, where its reader notes it: by how many characters it lengthens its file.
+    growth: int | None = None
 
     @property
     def timing(self) -> Timing | None:

@@ -172,7 +172,7 @@ class Lines(ABC):
         return b""
 
     def line_at(self, position: int) -> bytes:
-        return next((line for _, line in self.read(position, position)), b"")
+        return self.lines_at([position]).get(position, b"")
 
     def lines_at(self, positions: Iterable[int]) -> dict[int, bytes]:
         """Reads on between positions that lie close together, and jumps between the others."""

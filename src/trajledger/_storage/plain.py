@@ -31,6 +31,9 @@ class PlainLines(Lines):
                     found[position] = line if len(line) <= MAX_LINE_BYTES else b""
         return found
 
+    def unsplit_line_at(self, position: int) -> bytes:
+        return super().unsplit_line_at(position) if self.split_pieces else self.line_at(position)
+
     def start(self) -> bytes:
         with open_bytes(self.path) as file:
             return file.read(START_BYTES)

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from ..._model.entities import CALL_KINDS, Record, Request
 from ..._model.json_text import parse_json
-from ..._model.payload import Payload
 from ..._model.text import preview
 from ..._readers.values import fields
 from ..._readers.work.commands import command_in, file_shown, stem_of, without_setup
 from ..._store.files import relative
-from ..._store.snapshot import AgentLog, Snapshot
+from ..._store.snapshot import AgentLog
 from ..arguments import arguments_of, fingerprint, meaning_of, telling_argument
 from ..causes import ResultCosts
 from ..context import Context
@@ -47,28 +46,17 @@ def _work_of(agent: AgentLog) -> Work:
 
 
 class Evidence:
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        requests: Sequence[Request],
-        priced: Priced,
-        context: Context,
-        results: Callable[[], ResultCosts],
-    ) -> None:
-        self.snapshot, self.requests, self.priced = snapshot, requests, priced
-        # Dear to work out, and a session in which nothing is found never needs them.
-        self.results = results
-        self.context, self.row_of = context, context.row_of
-        self.work = list(map(_work_of, snapshot.agents))
+    def __init__(self, context: Context, priced: Priced, results: Callable[[], ResultCosts]) -> None:
+        """`results` are dear to work out, and a session in which nothing is found never needs them."""
+        self.context, self.priced, self.results, self.payload = context, priced, results, context.payload
+        self.snapshot, self.requests, self.row_of = context.snapshot, context.requests, context.row_of
+        self.work = list(map(_work_of, self.snapshot.agents))
         self.calls = [call for work in self.work for call in work.calls]
         self._fingerprints: dict[str, int | None] = {}
 
     @cached_property
     def working_ms(self) -> float:
         return busy_ms([*self.requests, *[call for call in self.calls if call.action != "ask"]]) or 1
-
-    def payload(self, entity: Record | Request) -> Payload:
-        return self.snapshot.by_id[entity.agent].source.payload(entity)
 
     def fingerprint(self, call: Record) -> int | None:
         if call.key not in self._fingerprints:
@@ -89,13 +77,8 @@ class Evidence:
         """After the first."""
         call = calls[0]
         arguments = None if call.target else arguments_of(self.snapshot.by_id[call.agent], call)
-        subject = subject_of(call, arguments, self.snapshot.cwd_of(call.agent))
-        return {
-            "count": len(calls),
-            "name": call.name,
-            "subject": preview(subject),
-            "topic": topic_of(call),
-        } | instead
+        subject = preview(subject_of(call, arguments, self.snapshot.cwd_of(call.agent)))
+        return {"count": len(calls), "name": call.name, "subject": subject, "topic": topic_of(call)} | instead
 
     def requests_of(self, calls: Sequence[Record]) -> list[Request]:
         keys = dict.fromkeys(call.request for call in calls)

@@ -37,7 +37,7 @@ _BRIEF_STALL_MS = 70_000
 _TIMES_USUAL = 3
 # What tests, a build or an install may take with a cold cache.
 _BUILD_MS = 300_000
-_FALSE_START_MS, _NO_SUCH_PROGRAM = 1000, 127
+_AT_ONCE_MS, _NO_SUCH_PROGRAM = 1000, 127
 # No client waits this long, so the machine slept.
 _LONGEST_REQUEST_MS, _LONGEST_UNTIMED_CALL_MS = 1_200_000, 3_600_000
 _FIRST_TOKEN_MS, _UNLOGGED_THINKING_MS = 5000, 30_000
@@ -220,16 +220,13 @@ class _Habits:
     @cached_property
     def _durations(self) -> dict[str, list[float]]:
         """Of the work that was slow at least once."""
-        calls = [call for call in self._evidence.calls if call.end is not None]
-        slow = _longer(calls, STALL_MS)
+        slow = _longer(self._evidence.calls, STALL_MS)
         durations: dict[str, list[float]] = {_work(call): [] for call in slow}
         names = {call.name for call in slow}
-        for call in calls:
+        for call in (each for each in self._evidence.calls if each.name in names and each.end is not None):
             # A run that failed at once did not do the work.
-            has_run = call.shown_status == "ok" or (
-                call.status != "cancelled" and _took(call) > _FALSE_START_MS
-            )
-            if call.name in names and has_run and (work := _work(call)) in durations:
+            has_run = call.status != "cancelled" and (call.shown_status == "ok" or _took(call) > _AT_ONCE_MS)
+            if has_run and (work := _work(call)) in durations:
                 durations[work].append(_took(call))
         return {work: sorted(each) for work, each in durations.items()}
 

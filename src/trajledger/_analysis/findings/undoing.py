@@ -25,11 +25,16 @@ def undone_edits(evidence: Evidence) -> Iterator[Finding]:
     """Only edits of one file that lie near each other are read."""
     known, growths = dict[str, _Lines](), dict[str, int | None]()
 
-    def may_cancel(*edits: Record) -> bool:
-        for edit in (each for each in edits if each.key not in growths):
+    def growth(edit: Record) -> int | None:
+        if edit.key not in growths:
             growths[edit.key] = growth_of(arguments_of(evidence.snapshot.by_id[edit.agent], edit))
-        first, second = (growths[edit.key] for edit in edits)
-        return first is second if first is None or second is None else first == -second
+        return growths[edit.key]
+
+    def may_cancel(first: Record, second: Record) -> bool:
+        a, b = first.growth, second.growth
+        if a is None and b is None:
+            a, b = growth(first), growth(second)
+        return a is b if a is None or b is None else a == -b
 
     def lines_of(edit: Record) -> _Lines:
         return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..._model.entities import Record
 from ..._model.text import preview
 from ..work.actions import action_and_target
+from ..work.changes import growth_of
 from ..work.endings import exit_code_of
 from ..work.people import is_rejection
 from .cursor import Cursor
@@ -86,6 +87,7 @@ class Calls:
             call_id=call_id,
             action=action,
             target=target,
+            growth=growth_of(arguments) if action == "edit" else None,
         )
         self._builder.add(record)
         if action == "agent" and self.on_agent:

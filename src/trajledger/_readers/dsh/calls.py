@@ -11,6 +11,7 @@ from ..._model.text import preview
 from .. import values
 from ..core.messages import Block, Message, count_images, text_of
 from ..work.actions import action_and_target
+from ..work.changes import growth_of
 from ..work.endings import exit_code_of
 from .cursor import Cursor
 from .decoding import message_of, preview_of
@@ -76,6 +77,8 @@ class Calls:
             lines=(self._builder.position,),
             note=(cursor.in_force, arguments or None) if declared else cursor.in_force,
         )
+        if action == "edit":
+            record = replace(record, growth=growth_of(arguments))
         self._builder.add(record)
         self._open.setdefault(call_id, []).append(key)
         # A foreground sub-agent's call returns no id, only the answer: what it asked for has to do.

@@ -60,6 +60,11 @@ class DshStream:
             payload.setup = pages.setup(note.in_force if isinstance(note, RequestNote) else note)
         return payload
 
+    def result(self, call: Record) -> str | None:
+        """From its last line alone, if all of it is there."""
+        text = "" if call.kind == "subtool" else next(texts_of(self.lines.line_at(call.lines[-1])), "")
+        return text if len(text) == call.result_chars else self.payload(call).result
+
     def may_hold(self, records: Sequence[Record], needle: str) -> list[bool]:
         return prefiltered(self.lines, records, needle, _is_plain)
 

@@ -55,8 +55,9 @@ def hands_in_patch(call: Record) -> bool:
 
 def growth_of(arguments: str | None) -> int | None:
     """By how many characters one plain replacement lengthens its file. None for any other edit."""
-    asked = fields(parse_json(arguments or ""))
-    pair = None if any(asked.get(name) is True for name in _EVERYWHERE) else _replacement(asked)
+    asked = parse_json(arguments or "")
+    is_once = type(asked) is dict and (asked.keys().isdisjoint(_EVERYWHERE) or not _is_repeated(asked))
+    pair = _replacement(asked) if is_once else None
     return len(pair[1]) - len(pair[0]) if pair else None
 
 
@@ -104,7 +105,7 @@ def _of_arguments(call: Record, asked: Json, result: str) -> FileChange:
     if pairs := [pair for edit in edits if (pair := _replacement(edit))]:
         change = _change(path, "create" if pairs[0][0] == "" else "modify", _hunks(pairs))
         # The log does not say how many places it changed.
-        is_repeated = any(edit.get(name) is True for edit in edits for name in _EVERYWHERE)
+        is_repeated = any(map(_is_repeated, edits))
         return FileChange(path, "modify", None, None, change.hunks) if is_repeated else change
     if (content := string(first(asked, "content", "file_text", "contents"))) is not None:
         head = result.replace(path, "")[:300]
@@ -124,8 +125,14 @@ def _of_arguments(call: Record, asked: Json, result: str) -> FileChange:
 
 
 def _replacement(edit: Json) -> tuple[str, str] | None:
-    pairs = ((text(edit, old), text(edit, new) or "") for old, new in _REPLACEMENTS)
-    return next(((old, new) for old, new in pairs if old is not None), None)
+    for old, new in _REPLACEMENTS:
+        if type(before := edit.get(old)) is str:
+            return before, after if type(after := edit.get(new)) is str else ""
+    return None
+
+
+def _is_repeated(edit: Json) -> bool:
+    return any(edit.get(name) is True for name in _EVERYWHERE)
 
 
 def _of_patch(patch: str) -> Iterator[FileChange]:

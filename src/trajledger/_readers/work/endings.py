@@ -98,7 +98,8 @@ def tests_in(result: str) -> TestRun | None:
     if is_summed:
         failed = counts["fail"] + counts["error"]
         return TestRun(failed > 0, failed, counts["pass"] or None)
-    tests, packages = _GO_TEST.findall(tail), _GO_PACKAGE.findall(tail)
+    tests = _GO_TEST.findall(tail) if "--- " in tail else []
+    packages = _GO_PACKAGE.findall(tail) if "\t" in tail else []
     if not (tests or packages):
         return None
     # Go gives no total, and the lines of passes that `tail` or `grep` left are not their number.
