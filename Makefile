@@ -24,13 +24,17 @@ demo: bundle ## Open the tour notebook in JupyterLab
 	@echo "In JupyterLab, choose Run > Run All Cells. Stop it here with Ctrl-C."
 	$(BIN)/jupyter-lab --allow-root --notebook-dir=notebooks --LabApp.default_url=/lab/tree/tour.ipynb $(ARGS)
 
-test: test-js test-python test-notebooks test-browser ## Run Vitest, pytest, the notebooks and the browser tests
+# The browser tests often wait, so the others run beside them, in turn. `-o` says what is already made.
+test: bundle chromium conda-forge ## Run Vitest, pytest, the notebooks and the browser tests
+	@echo "Running two suites at a time. Their output may come only as each ends."
+	@$(MAKE) --no-print-directory -j 2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) $(addprefix -o ,$^) \
+	  test-browser test-js test-notebooks test-python
 
 test-python: bundle ## Run pytest without a browser
 	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -n auto --maxprocesses 4 --ignore=tests/browser $(ARGS)
 
 test-notebooks: bundle ## Run the notebooks with nbval
-	$(BIN)/pytest -n 2 --dist loadscope tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
+	$(BIN)/pytest tests/conftest.py notebooks --nbval-lax --nbval-current-env $(ARGS)
 
 test-js: $(NODE_MODULES) ## Run Vitest
 	$(BIN)/npm --prefix js test

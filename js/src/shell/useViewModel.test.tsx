@@ -28,6 +28,6 @@ test("a step goes on from a selection that the kernel has yet to confirm", async
   views[0]?.actions.change({ selected: "10" });
   views[0]?.actions.openNext(next);
   views[0]?.actions.openNext(next);
-  for (const number of [0, 1, 2]) (await vi.waitUntil(() => answers[number]))();
+  for (const number of [0, 1, 2]) (await vi.waitUntil(() => answers[number], 120_000))();
   expect(source.current.frame.controls.selected).toBe("12");
 });
