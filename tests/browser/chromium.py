@@ -21,6 +21,8 @@ _ARGS = (
     "--disable-software-rasterizer",
     "--disable-sync",
     "--no-first-run",
+    # The pages of one profile share a process, and with it the code that it has compiled.
+    "--process-per-site",
     # This stops requests to numeric addresses too. Playwright's routes would switch the cache off.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--no-proxy-server",

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import Browser, expect
 
 from tests.browser.checks import TIMEOUT_MS
-from tests.browser.chromium import guarded_page, launch_chromium
+from tests.browser.chromium import Guard, launch_chromium, new_profile
 from tests.browser.jupyter import JupyterServer, jupyter_server
 from tests.browser.lab import Notebooks
 from tests.browser.marimo_host import MarimoApps
@@ -77,12 +77,27 @@ def marimo_app(browser: Browser) -> Iterator[MarimoApps]:
         yield apps
 
 
+@pytest.fixture(scope="session")
+def offline(browser: Browser, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Guard]:
+    """A profile with no network. Its first page stays open, to keep the process for files alive."""
+    (empty := tmp_path_factory.mktemp("offline") / "empty.html").touch()
+    with new_profile(browser, 1280, 800, offline=True) as profile:
+        guard = Guard(profile)
+        profile.new_page().goto(empty.as_uri())
+        yield guard
+
+
 @pytest.fixture
-def report(browser: Browser) -> Iterator[Report]:
-    """A page with no network, to open reports in."""
-    with guarded_page(browser, 1280, 800) as page:
-        page.context.set_offline(True)
-        yield Report(page)
+def report(offline: Guard) -> Iterator[Report]:
+    """A new page with no network, to open reports in."""
+    (first,) = offline.context.pages
+    try:
+        with offline.watch():
+            yield Report(offline.context.new_page())
+    finally:
+        for page in offline.context.pages[1:]:
+            page.close()
+        first.evaluate("localStorage.clear()")
 
 
 @pytest.fixture

@@ -137,6 +137,11 @@ class Notebook:
         self.page.locator(f"body[data-jp-theme-name='{name}']").wait_for(state="attached")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
+    def announce_theme(self, theme: Theme) -> None:
+        """Only what a view sees of `set_theme`, without restyling all of JupyterLab."""
+        self.page.evaluate("light => { document.body.dataset.jpThemeLight = light }", theme == "light")
+        self.settle()
+
     def save(self) -> str:
         """Returns the file's path, from the server's root."""
         return str(self.evaluate("async () => { await panel.context.save(); return panel.context.path; }"))

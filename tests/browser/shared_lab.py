@@ -25,6 +25,7 @@ _SET_CELLS = """(cells) => {
 }"""
 _CLEAR_PAGE = """() => {
   for (const cell of panel.model.cells) cell.clearExecution?.();
+  document.body.dataset.jpThemeLight = true;
   localStorage.clear();
   sessionStorage.clear();
 }"""

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
-from playwright.sync_api import Browser, expect
+from playwright.sync_api import expect
 
 import trajledger as tl
-from tests.browser.chromium import guarded_page
 from tests.browser.reports import Report
 from tests.browser.widget import NotebookWidget
 from tests.handmade import rewound, session_of
@@ -61,19 +60,17 @@ def test_the_strip_and_the_inspector_mark_inexact_figures(widget: NotebookWidget
 
 
 def test_a_report_opens_on_the_live_branch_and_links_to_others(
-    browser: Browser, log: Path, tmp_path: Path
+    report: Report, log: Path, tmp_path: Path
 ) -> None:
     session = tl.open(log)
     whole, part = session.to_html(tmp_path / "whole.html"), session.view().to_html(tmp_path / "part.html")
-    with guarded_page(browser, 1280, 800) as page:
-        report = Report(page)
-        report.open(whole.path)
-        expect(report.rows).to_have_count(5)
-        report.button("Go to Branch 1").click()
-        expect(report.rows.last).to_contain_text("Cherry.")
-        assert session.view(state=report.state()).branch == "main/2"
-        page.go_back()
-        expect(report.rows.last).to_contain_text("Cut short.")
-        report.open(part.path)
-        expect(report.header).to_contain_text("Left out: 33 more tokens on other branches")
-        expect(report.root.get_by_role("combobox")).to_have_count(0)
+    report.open(whole.path)
+    expect(report.rows).to_have_count(5)
+    report.button("Go to Branch 1").click()
+    expect(report.rows.last).to_contain_text("Cherry.")
+    assert session.view(state=report.state()).branch == "main/2"
+    report.page.go_back()
+    expect(report.rows.last).to_contain_text("Cut short.")
+    report.open(part.path)
+    expect(report.header).to_contain_text("Left out: 33 more tokens on other branches")
+    expect(report.root.get_by_role("combobox")).to_have_count(0)

@@ -54,7 +54,7 @@ def test_two_runs_open_where_they_part(notebook, tmp_path):
     page.keyboard.press("ArrowRight")
     expect(inspector).to_contain_text("output of second")
     for theme, surface in (("dark", "rgb(21, 24, 30)"), ("light", "rgb(255, 255, 255)")):
-        nb.set_theme(theme)
+        nb.announce_theme(theme)
         expect(view.locator("..")).to_have_css("background-color", surface)
         assert serious_faults(view) == []
     inspector.get_by_role("button", name="Close").click()

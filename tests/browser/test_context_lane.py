@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from playwright.sync_api import Browser, expect
+from playwright.sync_api import expect
 
 import trajledger as tl
 from tests.browser.checks import serious_faults
-from tests.browser.chromium import guarded_page
 from tests.browser.overview import PAINTED_RUNS, Overview
 from tests.browser.reports import Report
 from tests.browser.widget import FIXTURES
@@ -24,7 +23,7 @@ def test_the_button_and_the_trait_switch_it(overview: Overview) -> None:
     expect(overview.root).to_contain_text(f"peak {overview.nb.eval('session.requests.input_tokens.max()')}")
     expect(overview.root).to_contain_text("System and tools")
     for theme in ("dark", "light"):
-        overview.nb.set_theme(theme)
+        overview.nb.announce_theme(theme)
         assert len(overview.runs("--system-bar")) == overview.nb.eval("len(session.requests)")
 
     overview.nb.run("view.lang = 'zh'")
@@ -91,32 +90,31 @@ def test_every_agent_has_a_peak_and_axe_finds_nothing_serious(overview: Overview
 
 
 def test_a_report_shows_its_own_requests_and_keeps_the_lane_in_its_link(
-    browser: Browser, tmp_path: Path
+    report: Report, tmp_path: Path
 ) -> None:
     session, path = tl.open(FIXTURES / "v4"), tmp_path / "report.html"
     kept = session.requests.iloc[1:3]
     view = session.view(time_range=(kept.start.min(), kept.end.max()), show_context=True)
     view.to_html(path)
-    with guarded_page(browser, 1280, 800) as page:
-        report = Report(page)
-        report.open(path)
-        root = page.get_by_role("group", name="Overview")
-        expect(root).to_contain_text(f"peak {kept.input_tokens.max()}")
-        expect(root).to_contain_text("System and tools")
-        steps = root.locator("canvas").evaluate(PAINTED_RUNS, "--system-bar")
-        assert len(steps) == len(kept)
+    page = report.page
+    report.open(path)
+    root = page.get_by_role("group", name="Overview")
+    expect(root).to_contain_text(f"peak {kept.input_tokens.max()}")
+    expect(root).to_contain_text("System and tools")
+    steps = root.locator("canvas").evaluate(PAINTED_RUNS, "--system-bar")
+    assert len(steps) == len(kept)
 
-        left, right, y = steps[1]
-        page.mouse.click((left + right) / 2, y)
-        report.until(lambda: report.state().get("selected") == kept.key.iloc[1])
-        assert session.view(state=report.state()).show_context is True
-        expect(report.tab("Context")).to_contain_text(f"Prompt of {kept.input_tokens.iloc[1]} tokens")
-        expect(report.panel).to_contain_text("leaves out are not listed")
-        expect(report.panel.locator(".sources-item").first).to_be_visible()
-        expect(report.panel).not_to_contain_text(session.turns.prompt.iloc[0])
+    left, right, y = steps[1]
+    page.mouse.click((left + right) / 2, y)
+    report.until(lambda: report.state().get("selected") == kept.key.iloc[1])
+    assert session.view(state=report.state()).show_context is True
+    expect(report.tab("Context")).to_contain_text(f"Prompt of {kept.input_tokens.iloc[1]} tokens")
+    expect(report.panel).to_contain_text("leaves out are not listed")
+    expect(report.panel.locator(".sources-item").first).to_be_visible()
+    expect(report.panel).not_to_contain_text(session.turns.prompt.iloc[0])
 
-        root.get_by_role("button", name="Context size").click()
-        report.until(lambda: "show_context" not in report.state())
-        expect(root).not_to_contain_text("peak")
-        page.go_back()
-        expect(root).to_contain_text("peak")
+    root.get_by_role("button", name="Context size").click()
+    report.until(lambda: "show_context" not in report.state())
+    expect(root).not_to_contain_text("peak")
+    page.go_back()
+    expect(root).to_contain_text("peak")

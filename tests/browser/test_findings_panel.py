@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, expect
+from playwright.sync_api import expect
 
 import trajledger as tl
 from scripts.logs.large import write_large
 from tests.browser.checks import serious_faults
-from tests.browser.chromium import guarded_page
 from tests.browser.findings import FindingsPanel
 from tests.browser.reports import Report
 from tests.browser.widget import NotebookWidget
@@ -187,39 +186,39 @@ def test_a_log_without_failures_is_not_said_to_have_no_loops(
 
 
 def test_axe_finds_nothing_serious(widget: NotebookWidget, panel: FindingsPanel) -> None:
-    for theme in ("light", "dark"):
-        for log, count in (("v4", 0), (None, IN_DEMO)):
-            widget.show(log, theme=theme)
-            panel.open(count)
-            if count:
-                panel.items.first.click()
-                expect(widget.inspector).to_contain_text("timed out after 18 s")
-                panel.items.nth(1).hover()
+    for log, count in (("v4", 0), (None, IN_DEMO)):
+        widget.show(log)
+        panel.open(count)
+        if count:
+            panel.items.first.click()
+            expect(widget.inspector).to_contain_text("timed out after 18 s")
+            panel.items.nth(1).hover()
+        for theme in ("light", "dark"):
+            widget.nb.announce_theme(theme)
+            expect(widget.root).to_have_attribute("data-theme", theme)
             assert serious_faults(widget.root) == []
 
 
-def test_a_report_lists_the_findings_of_its_slice(browser: Browser, tmp_path: Path) -> None:
+def test_a_report_lists_the_findings_of_its_slice(report: Report, tmp_path: Path) -> None:
     session = tl.demo()
     loop = session.findings().iloc[0]
     view = session.view()
     view.show(loop["keys"][2:])
     part = view.to_html(tmp_path / "part.html").path
-    with guarded_page(browser, 1280, 800) as page:
-        report = Report(page)
-        panel = FindingsPanel(report)
-        report.open(session.to_html(tmp_path / "whole.html").path)
-        panel.open(IN_DEMO)
-        panel.items.first.click()
-        expect(report.selected).to_have_attribute("data-key", loop["keys"][0])
-        report.until(lambda: "time_range" in report.state())
-        assert session.view(state=report.state()).time_range == (loop["start"], loop["end"])
+    panel = FindingsPanel(report)
+    report.open(session.to_html(tmp_path / "whole.html").path)
+    panel.open(IN_DEMO)
+    panel.items.first.click()
+    expect(report.selected).to_have_attribute("data-key", loop["keys"][0])
+    report.until(lambda: "time_range" in report.state())
+    assert session.view(state=report.state()).time_range == (loop["start"], loop["end"])
 
-        report.open(part)
-        panel.open(1)
-        expect(panel.items).to_contain_text(["Failed 4 times in part"])
-        panel.items.click()
-        expect(report.selected).to_have_attribute("data-key", loop["keys"][2])
+    report.open(part)
+    panel.open(1)
+    expect(panel.items).to_contain_text(["Failed 4 times in part"])
+    panel.items.click()
+    expect(report.selected).to_have_attribute("data-key", loop["keys"][2])
 
-        report.open(session.view(kinds=["compaction"]).to_html(tmp_path / "none.html").path)
-        panel.open(0)
-        expect(panel.root).to_contain_text("Nothing stands out in this part")
+    report.open(session.view(kinds=["compaction"]).to_html(tmp_path / "none.html").path)
+    panel.open(0)
+    expect(panel.root).to_contain_text("Nothing stands out in this part")

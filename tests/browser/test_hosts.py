@@ -13,6 +13,8 @@ from tests.browser.lab import Notebooks
 from tests.browser.live_log import LiveLog
 from tests.browser.marimo_host import MarimoApps
 from tests.browser.widget import Widget
+from tests.scans import name_of
+from tests.session_browser import week
 
 MARIMO_APP = """
 import marimo
@@ -45,6 +47,17 @@ def _(mo, threading, view):
 def _(tl):
     tl.demo()
     return
+
+@app.cell
+def _(mo, tl):
+    browser = mo.ui.anywidget(tl.scan({logs!r}, cache=False).view(height=570))
+    browser
+    return (browser,)
+
+@app.cell
+def _(browser, mo):
+    mo.plain_text(f"open {{browser.selected}};")
+    return
 """
 
 
@@ -63,11 +76,11 @@ def test_notebook_7_opens_selects_and_brushes(new_notebook: Notebooks) -> None:
     assert nb.eval("[len(view.records), view.selected is not None]") == [widget.row_count(), True]
 
 
-def test_marimo_opens_selects_brushes_follows_and_reruns(marimo_app: MarimoApps, tmp_path: Path) -> None:
+def test_marimo_selects_brushes_follows_reruns_and_searches(marimo_app: MarimoApps, tmp_path: Path) -> None:
     path = tmp_path / "session.v4.jsonl"
     path.write_bytes(story(Log()).content())
     live = LiveLog(path, 4)
-    page = marimo_app(MARIMO_APP.format(path=str(path)))
+    page = marimo_app(MARIMO_APP.format(path=str(path), logs=str(week(tmp_path / "week"))))
     widget, dependent = Widget(page), page.get_by_text(re.compile("^selected .*; kept"))
     expect(dependent).to_contain_text("selected None")
     expect(Widget(page, 1).rows.last).to_contain_text("Checkout's p95 is down")
@@ -87,6 +100,12 @@ def test_marimo_opens_selects_brushes_follows_and_reruns(marimo_app: MarimoApps,
     expect(widget.rows.last).to_contain_text("by argument done")
     select_and_brush(widget)
     expect(dependent).to_contain_text("threads 2;")
+
+    sessions = page.locator(".sessions")
+    sessions.get_by_role("searchbox").fill("mind")
+    sessions.locator("[data-type=hit]").click()
+    expect(sessions.get_by_role("complementary", name="Inspector")).to_contain_text("Mind the needle")
+    expect(page.get_by_text(f"open {name_of(1)};")).to_be_visible()
 
 
 def test_each_widget_works_alone_in_a_frame_and_after_a_reload(jupyter, browser) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Literal
 
 import pytest
 from playwright.sync_api import Locator, expect
@@ -184,12 +183,8 @@ def test_a_summary_region_hides_its_thumb_until_hover_or_focus(inspector: Inspec
     expect(region).not_to_have_css("scrollbar-color", transparent)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_tabs_are_accessible_and_fit_300_pixels(
-    inspector: Inspector, theme: Literal["light", "dark"]
-) -> None:
+def test_tabs_are_accessible_and_fit_300_pixels(inspector: Inspector) -> None:
     inspector.show("hostile-markup")
-    inspector.nb.set_theme(theme)
     for heading, condition, table in [
         ("Tool", "kind == 'tool'", "records"),
         ("Assistant", "kind == 'assistant'", "records"),
@@ -200,9 +195,11 @@ def test_tabs_are_accessible_and_fit_300_pixels(
         inspector.root.evaluate("(element) => { element.style.width = '300px'; }")
         for name in inspector.root.get_by_role("tab").all_inner_texts():
             panel = inspector.tab(name)
-            inspector.nb.settle()
-            assert panel.evaluate("(element) => element.scrollWidth - element.clientWidth") == 0, name
-            assert serious_faults(inspector.root) == [], name
+            for theme in ("light", "dark"):
+                inspector.nb.announce_theme(theme)
+                expect(inspector.nb.page.locator(".app")).to_have_attribute("data-theme", theme)
+                assert panel.evaluate("(element) => element.scrollWidth - element.clientWidth") == 0, name
+                assert serious_faults(inspector.root) == [], (name, theme)
 
 
 def test_a_search_scrolls_each_tab_to_its_hits_also_past_a_clipped_start(

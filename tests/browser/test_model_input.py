@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pytest
 from playwright.sync_api import Locator, expect
@@ -368,11 +368,16 @@ def test_from_a_childs_bar_to_its_record_its_input_and_the_call_that_spawned_it(
     expect(tab.selected).to_have_attribute("data-key", spawner)
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_it_is_accessible_wide_and_narrow(tab: InputTab, theme: Literal["light", "dark"]) -> None:
+def test_it_is_accessible_wide_and_narrow(tab: InputTab) -> None:
+    def audit() -> None:
+        for theme in ("light", "dark"):
+            tab.nb.announce_theme(theme)
+            expect(tab.root).to_have_attribute("data-theme", theme)
+            assert serious_faults(tab.inspector) == []
+
     for log, condition in [("compaction-overflow", "attempts == 2"), ("edited", "number > 0")]:
-        tab.open(log, condition, theme=theme)
-        assert serious_faults(tab.inspector) == []
+        tab.open(log, condition)
+        audit()
     tab.narrow()
     assert tab.panel.evaluate("(panel) => panel.scrollWidth - panel.clientWidth") == 0
-    assert serious_faults(tab.inspector) == []
+    audit()

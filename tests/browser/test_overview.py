@@ -17,7 +17,7 @@ def test_replies_are_split_in_true_proportion_and_follow_the_theme(overview: Ove
     expect(overview.root).to_contain_text("2026-10-01")
     expected = overview.nb.eval("(session.requests.ttft_ms / session.requests.duration_ms).tolist()")
     for theme in ("dark", "light"):
-        overview.nb.set_theme(theme)
+        overview.nb.announce_theme(theme)
         replies = zip(overview.runs("--model-wait-bar"), overview.runs("--model-bar"), strict=True)
         drawn = [(decoding[0] - wait[0]) / (decoding[1] - wait[0]) for wait, decoding in replies]
         assert drawn == pytest.approx(expected, abs=0.03)

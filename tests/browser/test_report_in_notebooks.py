@@ -94,7 +94,7 @@ def test_snapshots_follow_the_theme_and_work_with_no_kernel_after_nbconvert_and_
 
 
 def test_the_export_menu_downloads_each_format(
-    widget: NotebookWidget, browser: Browser, tmp_path: Path
+    widget: NotebookWidget, report: Report, tmp_path: Path
 ) -> None:
     widget.show(failures_only=True)
     files = {}
@@ -113,10 +113,8 @@ def test_the_export_menu_downloads_each_format(
     assert "architecture.md" in markdown
     assert "Checkout has been getting slower" not in markdown
     assert json.loads(files[".ndjson"].read_bytes().splitlines()[-1])["type"] == "complete"
-    with guarded_page(browser) as page:
-        report = Report(page)
-        report.open(files[".html"])
-        report.expect_row_count(widget.row_count())
+    report.open(files[".html"])
+    report.expect_row_count(widget.row_count())
 
 
 def test_an_export_shows_its_progress_and_can_be_cancelled(widget: NotebookWidget) -> None:

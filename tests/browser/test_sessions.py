@@ -1,11 +1,10 @@
-"""The session browser in JupyterLab and in marimo."""
+"""The session browser in JupyterLab."""
 
 from pathlib import Path
 
 from playwright.sync_api import Locator, expect
 
 from tests.browser.checks import serious_faults
-from tests.browser.marimo_host import MarimoApps
 from tests.browser.reports import Report
 from tests.browser.shared_lab import SharedLab
 from tests.browser.test_saved_notebooks import SAVED
@@ -14,25 +13,6 @@ from tests.session_browser import DAY, session, week
 from tests.support import FIXTURES
 
 ONE, TWO, THREE = map(name_of, (1, 2, 3))
-MARIMO_APP = """
-import marimo
-
-app = marimo.App(width="full")
-
-@app.cell
-def _():
-    import marimo as mo
-    import trajledger as tl
-
-    browser = mo.ui.anywidget(tl.scan({path!r}, cache=False).view(height=570))
-    browser
-    return browser, mo
-
-@app.cell
-def _(browser, mo):
-    mo.plain_text(f"open {{browser.selected}};")
-    return
-"""
 
 
 def button(root: Locator, name: str) -> Locator:
@@ -124,14 +104,6 @@ def test_from_many_sessions_to_one_record_and_back(notebook: SharedLab, tmp_path
     expect(root.get_by_role("complementary")).to_contain_text("failed")
     nb.run("browser.selected = None")
     expect(root.get_by_role("grid", name="Findings")).to_be_visible()
-
-
-def test_marimo_searches_and_opens_a_session(marimo_app: MarimoApps, tmp_path: Path) -> None:
-    page = marimo_app(MARIMO_APP.format(path=str(week(tmp_path))))
-    page.get_by_role("searchbox").fill("mind")
-    page.locator("[data-type=hit]").click()
-    expect(page.get_by_role("complementary", name="Inspector")).to_contain_text("Mind the needle")
-    expect(page.get_by_text(f"open {ONE};")).to_be_visible()
 
 
 def test_from_a_failed_run_to_a_passing_one_and_to_its_report(

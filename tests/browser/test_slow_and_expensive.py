@@ -4,9 +4,8 @@ import shutil
 from pathlib import Path
 
 import nbformat
-from playwright.sync_api import Browser, Locator, expect
+from playwright.sync_api import Locator, expect
 
-from tests.browser.chromium import guarded_page
 from tests.browser.findings import FindingsPanel
 from tests.browser.reports import Report
 from tests.browser.shared_lab import SharedLab
@@ -15,9 +14,7 @@ from tests.browser.widget import ROOT, Widget
 PATH = ROOT / "notebooks/slow-and-expensive.ipynb"
 
 
-def test_a_finding_leads_to_a_payload_to_pandas_and_to_a_report(
-    notebook: SharedLab, browser: Browser
-) -> None:
+def test_a_finding_leads_to_a_payload_to_pandas_and_to_a_report(notebook: SharedLab, report: Report) -> None:
     sources = [cell.source for cell in nbformat.read(PATH, as_version=4).cells]
     # Tall enough for every cell, since JupyterLab does not draw those out of sight.
     nb = notebook(copy_of=PATH, height=3400)
@@ -49,12 +46,9 @@ def test_a_finding_leads_to_a_payload_to_pandas_and_to_a_report(
     expect(output("groupby").get_by_role("row", name="tool ok 1")).to_be_visible()
     reports["Result of ≈ 27.3K tokens"] = Path(nb.eval("report.path"))
 
-    with guarded_page(browser) as page:
-        page.context.set_offline(True)
-        report = Report(page)
-        for headline, path in reports.items():
-            report.open(path)
-            (panel := FindingsPanel(report)).open(1)
-            panel.items.click()
-            expect(panel.chosen).to_contain_text(headline)
-            shutil.rmtree(path.parent)
+    for headline, path in reports.items():
+        report.open(path)
+        (panel := FindingsPanel(report)).open(1)
+        panel.items.click()
+        expect(panel.chosen).to_contain_text(headline)
+        shutil.rmtree(path.parent)
