@@ -9,7 +9,7 @@ import altair as alt
 import pytest
 
 import trajledger as tl
-from tests.every_format import ALL_CASES, opened
+from tests.every_format import ALL_CASES, shared
 from tests.handmade import Agent, session_of
 from tests.support import T0
 from trajledger._analysis.charts import look
@@ -203,7 +203,7 @@ def test_colours_are_the_widgets():
 
 @pytest.mark.parametrize("case", {name.split("/")[0]: name for name in ALL_CASES}.values())
 def test_every_format_is_drawn(case):
-    session = opened(case)
+    session = shared(case)
     charts = {name: chart_of(session, name) for name in NAMES}
-    assert len(alt.vconcat(*charts.values()).to_dict()["vconcat"]) == 5
+    assert all(chart.to_dict()["layer"] for chart in charts.values())
     assert sum(charts["tools"].data.get("calls", [])) == session.totals()["tool_calls"]

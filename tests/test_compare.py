@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import trajledger as tl
-from tests.every_format import every_story, opened
+from tests.every_format import every_story, shared
 from tests.handmade import Agent, session_of
 from tests.support import T0
 from trajledger._analysis.compare import alignment
@@ -216,7 +216,7 @@ def test_empty_runs_have_all_columns():
 
 @every_story
 def test_a_run_equals_its_own_export(name, tmp_path):
-    session = opened(name)
+    session = shared(name)
     comparison = tl.compare(session, session.to_ndjson(tmp_path / "run.ndjson", redact=False))
     assert comparison.divergence.empty
     assert comparison.steps["key_a"].equals(comparison.steps["key_b"])

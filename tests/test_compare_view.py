@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 
 import trajledger as tl
-from tests.every_format import every_story, opened
+from tests.every_format import every_story, shared
 from tests.handmade import Agent, session_of
 from tests.test_compare import SECRET, call, family, run
 from trajledger._model.entities import Usage
@@ -80,7 +80,7 @@ def test_a_request_is_charged_once_on_its_first_row():
 
 @every_story
 def test_every_call_and_prompt_has_one_row_which_opens(name):
-    session, other = opened(name), family(["north", "south"])
+    session, other = shared(name), family(["north", "south"])
     page, records = Page(other, session), session.records
     shown = [row["sides"][1]["key"] for row in page.rows() if row["sides"][1]]
     own = records[

@@ -2,9 +2,11 @@
 
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
+from distributed import Client
 
 import trajledger as tl
 from tests.support import FIXTURES
@@ -37,6 +39,8 @@ FILES = {
 def names(home, monkeypatch):
     """What the pages take as given."""
     monkeypatch.chdir(home)
+    # Or it would start one for each core.
+    monkeypatch.setattr("distributed.Client", partial(Client, n_workers=1))
     for name, fixture in FILES.items():
         (shutil.copytree if (FIXTURES / fixture).is_dir() else shutil.copy)(FIXTURES / fixture, name)
     return {"tl": tl, "session": tl.demo()}

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import trajledger as tl
-from tests.every_format import ALL_CASES, every_story, opened
+from tests.every_format import ALL_CASES, every_story, shared
 from tests.reports import KEY
 from tests.scans import (
     ANALYSES,
@@ -41,7 +41,7 @@ def runs(tmp_path):
 
 @every_story
 def test_a_session_has_the_rows_that_it_has_alone_even_beside_its_export(name, tmp_path):
-    session, path = opened(name), FIXTURES / ALL_CASES[name]["open"]
+    session, path = shared(name), FIXTURES / ALL_CASES[name]["open"]
     session.to_ndjson(tmp_path / "export")
     scan = checked(tl.scan([tmp_path / "export", path]))
     sessions = scan.sessions

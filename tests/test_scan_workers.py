@@ -25,22 +25,23 @@ from trajledger._scan.reading import read_jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore:No price is known")
 
-# It is asked about any file that no built-in reader knows.
-READER = """
-import os, pathlib, time
-from trajledger._readers.base import Reader
+# Upsets a worker as it opens certain files.
+TRAPS = """
+import os, sys, time
 
-class Odd(Reader):
-    format = name = "odd"
+def spring(event, arguments):
+    path = str(arguments[0]) if event == "open" else ""
+    if path.endswith("noisy.txt"):
+        print("noise", flush=True)
+    if path.endswith("crash.jsonl"):
+        os._exit(3)
+    if path.endswith("hang.jsonl"):
+        with open(os.path.join(os.path.dirname(path), "started"), "w") as pipe:
+            pipe.write(str(os.getpid()))
+        time.sleep(600)
 
-    def list_file(self, path, head):
-        print("noise")
-        if path.name == "crash.jsonl":
-            os._exit(3)
-        if path.name == "hang.jsonl":
-            with open(path.with_name("started"), "w") as pipe:
-                pipe.write(str(os.getpid()))
-            time.sleep(600)
+if "-c" in sys.orig_argv:
+    sys.addaudithook(spring)
 """
 SCRIPT = """
 import signal, sys
@@ -77,13 +78,10 @@ def logs(tmp_path):
 
 
 @pytest.fixture
-def odd_reader(tmp_path, monkeypatch):
-    """Only workers load it."""
+def traps(tmp_path, monkeypatch):
+    """For the processes that start from now on."""
     (folder := tmp_path / "site").mkdir()
-    (folder / "odd.py").write_text(READER)
-    (folder / "sitecustomize.py").write_text(
-        "import odd\nfrom trajledger._readers import plugins\nplugins.installed_readers = lambda: [odd.Odd()]"
-    )
+    (folder / "sitecustomize.py").write_text(TRAPS)
     monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
@@ -130,7 +128,7 @@ def test_dask_gives_the_same_and_sees_a_log_grow(in_process, logs):
 
 
 @pytest.mark.parametrize("is_ours", [True, False])
-def test_a_crash_costs_only_its_file(logs, two_processes, odd_reader, is_ours):
+def test_a_crash_costs_only_its_file(logs, two_processes, traps, is_ours):
     (logs / "crash.jsonl").write_text("?")
     (logs / "noisy.txt").write_text("?")
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -155,7 +153,7 @@ def test_a_script_needs_no_guard_and_no_extra(logs, tmp_path, monkeypatch):
     assert (done.stdout, done.stderr) == ("once\n3\n", "")
 
 
-def test_an_interrupt_ends_the_workers(logs, tmp_path, odd_reader):
+def test_an_interrupt_ends_the_workers(logs, tmp_path, traps):
     (logs / "hang.jsonl").write_text("?")
     os.mkfifo(logs / "started")
     (script := tmp_path / "script.py").write_text(SCRIPT)

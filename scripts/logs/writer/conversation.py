@@ -31,7 +31,6 @@ class Conversation(Journal):
         self.tools: Sequence[Tool] = ()
         self.context_window = 1_000_000
         self.header_due: str | None = "initial"  # why the next request logs a header, if it does
-        self.header_seq = 0
         self.system_due: str | None = "append"
 
     def configure(
@@ -122,9 +121,7 @@ class Conversation(Journal):
             "tools": [tool.schema() for tool in self.tools],
         }
         config = {**route, "reasoningEffort": "high", "maxTokens": 8192}
-        self.header_seq = self.event(
-            "request/header", {"header": {"config": config, **head}, "reason": reason}
-        )
+        self.event("request/header", {"header": {"config": config, **head}, "reason": reason})
         self.surface.fixed = tokens([text(json.dumps(head))])
         if reason == "change":
             self.surface.cached = 0
