@@ -88,7 +88,9 @@ def open(
 
 def demo(*, annotations: PathLike | None = None) -> "Session":
     """A bundled, synthetic session. `annotations` is as for `open`."""
-    return open(Path(__file__).parent / "_demo", cache=False, annotations=annotations)
+    # To open its folder would import every reader.
+    (main,) = Path(__file__).parent.glob("_demo/sessions/*/session-*/*.zstd")
+    return open(main, cache=False, annotations=annotations)
 
 
 class Session:
