@@ -149,7 +149,7 @@ class Record(Struct, frozen=True, gc=False, array_like=True):
         return "error" if self.exit_code and self.status == "ok" else self.status
 
 
-class Request(Struct, frozen=True, gc=False, kw_only=True, array_like=True):
+class Request(Struct, frozen=True, gc=False, array_like=True):
     """One model call, with all its attempts."""
 
     key: str

@@ -1,25 +1,27 @@
 """Reads steps and calls. Each comes whole, with its result and its times, so nothing is merged or paired."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from sys import intern
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import NO_USAGE, PreviewOf, Purpose, Record
+from ..._model.entities import NO_USAGE, PreviewOf, Purpose, Record, Request
 from ..._model.json_text import json_text
 from ..._model.text import preview
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, Response, SetupChange, count_images, size_of, text_of
 from ..core.parser import MessageParser
 from ..core.reply import TOKEN_LIMITS
+from ..work.actions import action_and_target
 from ..work.endings import exit_code_of
 from .kinds import name_of
 from .steps import Agent, Call, Cut, Step
 from .turns import StepTurns
 
 _START = Place(-1, 0)
-_UNTIMED = Message("event")
+_ANSWERS = ("assistant", "compaction")
 
 
 class StepParser(MessageParser):
@@ -35,15 +37,17 @@ class StepParser(MessageParser):
         self._purpose: Purpose = "generate"
         self._declared: dict[str | None, Record] = {}
 
-    def key_of(self, kind: str, name: str) -> str:
-        return f"{self.builder.agent}/{name}"
-
-    def take(self, message: Message) -> None:
-        if isinstance(message, Step):
-            self._numbers += [-1 if message.number is None else message.number] * (1 + len(message.calls))
-            self._step(message)
-        elif isinstance(message, Call):
-            self._call(message)
+    def read(self, messages: Sequence[Message]) -> None:
+        """A step or a call, which always has an id."""
+        part = messages[0]
+        if part.parent is not UNSET and part.parent != self._last_id:
+            self._go_on_from(part.parent)
+        self.give_name(part.id or "")
+        if isinstance(part, Call):
+            self._call(part)
+        elif isinstance(part, Step):
+            self._numbers += [-1 if part.number is None else part.number] * (1 + len(part.calls))
+            self._step(part)
 
     def flush(self) -> None:
         agent = self._agent
@@ -54,74 +58,84 @@ class StepParser(MessageParser):
         super().flush()
 
     def _step(self, step: Step) -> None:
-        self.builder.checkpoint()
+        builder, cursor = self.builder, self.cursor
+        builder.checkpoint()
         self.turns.follow(step)
-        self.cursor.seq, self._declared = step.number, {}
+        key, cursor.seq, self._declared = f"{cursor.agent}/{step.id}", step.number, {}
         self._purpose = "compaction" if step.cut or step.summarises or self._agent.summarises else "generate"
-        self._request = f"{self.cursor.key}/request" if step.requests else None
-        seq = self._follow_context(step)
-        if step.requests and not step.inherited:
-            self._add_requests(step)
+        self._request = f"{key}/request" if step.requests else None
+        seq, response = self._follow_context(step, key), step.response
+        if self._request and not step.inherited:
+            # Where a step stands for several, the last has the reply and the usage of all.
+            for number in range(1, step.requests):
+                unknown = Response(model=response.model, provider=response.provider)
+                self._add_request(f"{self._request}{number}", unknown, step.start, step.estimated)
+            self._add_request(self._request, response, step.start, step.estimated, step)
         if step.kind:
             shown, shown_of = self._shown(step)
-            self.cursor.instant(
-                step, step.kind, name=name_of(step), preview=shown, preview_of=shown_of, status=step.status,
-                start=step.start, first_token=step.response.first_token, estimated=step.estimated,
-                images=count_images(step.blocks), request=self._request, message_seq=seq,
-                call_id=step.call_id,
+            record = Record(
+                key, cursor.agent, step.kind, cursor.turn, step.number, step.inherited, (builder.position,),
+                self._request, name_of(step), shown, step.status, start=step.start, end=step.time,
+                estimated=step.estimated, message_seq=seq, note=0, call_id=step.call_id,
+                images=count_images(step.blocks), preview_of=shown_of, first_token=response.first_token,
             )  # fmt: skip
-
-    def _add_requests(self, step: Step) -> None:
-        """Where a step stands for several, the last has the reply and the usage of all."""
-        response = step.response
-        result = self.cursor.key if step.kind in ("assistant", "compaction") else None
-        for number in range(1, step.requests):
-            unknown = Response(model=response.model, provider=response.provider, start=step.start)
-            self._add_request(_UNTIMED, unknown, f"request{number}", estimated=step.estimated)
-        response.start, response.status = step.start, step.status
-        self._add_request(step, response, "request", estimated=step.estimated, result=result)
+            builder.add(record)
 
     def _call(self, call: Call) -> None:
-        cursor, text, images = self.cursor, text_of(call.blocks), count_images(call.blocks)
-        seq = cursor.to_context(cursor.key, None) if call.is_sent and call.role != "subtool" else None
-        shown = preview(text) or _other(call)
+        cursor, text, images, block = self.cursor, text_of(call.blocks), count_images(call.blocks), call.call
+        key, shown = f"{cursor.agent}/{call.id}", preview(text) or _other(call)
+        seq = cursor.to_context(key, None) if call.is_sent and call.role != "subtool" else None
         if call.role == "context":
             cursor.instant(
-                call, "context", name=call.name, preview=shown or preview(call.call.text), status=call.status,
+                call, "context", name=call.name, preview=shown or preview(block.text), status=call.status,
                 start=call.start, estimated=call.estimated, images=images, message_seq=seq,
             )  # fmt: skip
-        elif record := self.calls.call(call.call, 0, call, self._request):
-            code = exit_code_of(record, text, call.status) if call.exit_code is None else call.exit_code
-            parent = self._declared.get(call.parent_id) if call.parent_id else None
-            self._declared[call.call_id] = record = replace(
-                record, status=call.status, end=call.time, estimated=call.estimated, wait_ms=call.wait_ms,
-                took_ms=call.took_ms,
-                depth=parent.depth + 1 if parent else int(call.role == "subtool"),
-                parent=parent and parent.key, start=call.start, images=images, message_seq=seq,
+        else:
+            name, (action, target) = block.name, action_and_target(block.name, block.text)
+            kind = block.kind or ("mcp" if name and name.startswith("mcp__") else "tool")
+            record = Record(
+                key, cursor.agent, kind, cursor.turn, cursor.seq, call.inherited, (self.builder.position,),
+                self._request, name and intern(name), preview(block.text), call.status, call.start, call.time,
+                call.estimated, seq, note=0, call_id=block.id, action=action, target=target,
                 result_preview=shown if call.is_sent else None,
-                result_chars=len(text) if call.is_sent else None,
-                exit_code=code, rejected=call.rejected,
+                result_chars=len(text) if call.is_sent else None, images=images,
             )  # fmt: skip
-            self.calls.update(record)
+            code = exit_code_of(record, text, call.status) if call.exit_code is None else call.exit_code
+            is_timed = call.wait_ms is not None or call.took_ms is not None
+            if code is not None or is_timed or call.rejected or call.parent_id or call.role == "subtool":
+                parent = self._declared.get(call.parent_id) if call.parent_id else None
+                record = replace(
+                    record, exit_code=code, wait_ms=call.wait_ms, took_ms=call.took_ms, rejected=call.rejected,
+                    depth=parent.depth + 1 if parent else int(call.role == "subtool"),
+                    parent=parent and parent.key,
+                )  # fmt: skip
+            self._declared[call.call_id] = record
+            self.builder.add(record)
         if call.response and not call.inherited:
-            self._add_request(_UNTIMED, call.response, "request", start=call.start)
+            self._add_request(f"{key}/request", call.response, call.start, True)
 
-    def _add_request(self, message: Message, response: Response, name: str, **fields: Any) -> None:
-        """It ends, or fails, as `message` does."""
-        self.cursor.ready, usage = None, response.usage or NO_USAGE
-        size = size_of(message.blocks) if response.is_partial else None
-        request = replace(
-            self.replies.request(message, response, f"{self.cursor.id}/{name}", self._purpose),
-            seq=self.cursor.seq,
-            usage=usage,
-            stop_reason=response.stop_reason,
-            hit_token_limit=response.stop_reason in TOKEN_LIMITS,
-            output_is_lower_bound=response.is_partial and usage.output_tokens is not None,
+    def _add_request(
+        self, key: str, response: Response, start: float | None, estimated: bool, step: Step | None = None
+    ) -> None:
+        """It ends, or fails, as `step` does."""
+        cursor, usage, stop = self.cursor, response.usage or NO_USAGE, response.stop_reason
+        request = Request(
+            key, cursor.agent, self._purpose, response_id=response.id, turn=cursor.turn, seq=cursor.seq,
+            provider=response.provider, model=response.model and intern(response.model),
+            status=step.status if step else "ok", stop_reason=stop, start=start,
+            end=step.time if step else None, estimated=estimated, usage=usage,
+            result=key.removesuffix("/request") if step and step.kind in _ANSWERS else None,
             lines=(self.builder.position,),
-            **fields,
-            **{"output_bytes": size} | (response.billing or {}),
-        )
-        self.builder.put_request(request)
+        )  # fmt: skip
+        failure, is_partial = step.failure if step else None, response.is_partial
+        if failure or is_partial or response.first_token or stop in TOKEN_LIMITS:
+            request = replace(
+                request, error=preview(str(failure)) if failure else None, first_token=response.first_token,
+                hit_token_limit=stop in TOKEN_LIMITS,
+                output_is_lower_bound=is_partial and usage.output_tokens is not None,
+                output_bytes=size_of(step.blocks if step else ()) if is_partial else None,
+            )  # fmt: skip
+        self.builder.put_request(replace(request, **response.billing) if response.billing else request)
 
     def _shown(self, step: Step) -> tuple[str, PreviewOf | None]:
         if step.kind == "system":
@@ -137,7 +151,7 @@ class StepParser(MessageParser):
             return preview(", ".join(names)), "calls"
         return _other(step), None
 
-    def _follow_context(self, step: Step) -> int | None:
+    def _follow_context(self, step: Step, key: str) -> int | None:
         """Gives its `message_seq`, if the model sees it."""
         context, position, seq = self.context, self.builder.position, None
         if step.setup:
@@ -149,7 +163,7 @@ class StepParser(MessageParser):
         elif step.cut:
             seq = self._compact(step.cut, position)
         elif step.kind in ("user", "context") or (step.role == "assistant" and step.blocks):
-            seq = self.cursor.to_context(self.cursor.key, None)
+            seq = self.cursor.to_context(key, None)
         if step.lacks:
             context.add_gap(position, step.lacks)
         return seq

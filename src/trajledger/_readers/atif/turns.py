@@ -59,7 +59,9 @@ class StepTurns(Turns):
         if is_work or step.ends_turn:
             if turn.number == self._unanswered:
                 self._unanswered = None
-            last = max([end or 0, *[part.time or part.start or 0 for part in step.parts]])
+            last = max(end or 0, step.time or step.start or 0)
+            for call in step.calls:
+                last = max(last, call.time or call.start or 0)
             end = last if last > (start or last) else None
             status = step.ends_turn[0] if step.ends_turn else step.status
         self._turn = replace(turn, start=start, end=end, status=status)

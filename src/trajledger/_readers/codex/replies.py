@@ -57,14 +57,15 @@ class MeteredReplies(Replies):
             self.leave()
             if request is None:
                 self._builder.checkpoint()
+            key, agent = f"{cursor.agent}/{cursor.id}/reply", cursor.agent
             record = Record(
-                key=f"{cursor.agent}/{cursor.id}/reply",
-                agent=cursor.agent,
-                kind="assistant",
-                turn=cursor.turn,
-                seq=cursor.seq,
+                key,
+                agent,
+                "assistant",
+                cursor.turn,
+                cursor.seq,
+                line.inherited,
                 estimated=True,
-                inherited=line.inherited,
                 message_seq=seq_of(position),
             )
             cursor.add(record)
@@ -104,10 +105,9 @@ class MeteredReplies(Replies):
             reply, start, end = None, cursor.ready, builder.checked_end(cursor.ready, line.time)
         else:
             start, end, lines = reply.start, reply.end, reply.lines + lines
-        # No more than 15 keywords, as in `Replies.request`.
         request = Request(
-            key=f"{cursor.agent}/{cursor.id}/request",
-            agent=cursor.agent,
+            f"{cursor.agent}/{cursor.id}/request",
+            cursor.agent,
             response_id=string(body["response_id"]) if "response_id" in body else None,
             turn=cursor.turn,
             seq=cursor.seq,
@@ -118,12 +118,13 @@ class MeteredReplies(Replies):
             end=end,
             estimated=True,
             usage=usage,
+            service_tier=self.tier,
             git_branch=self.git_branch,
             result=reply.record.key if reply else None,
             lines=lines,
         )
-        if self.tier or line.inherited:
-            request = replace(request, service_tier=self.tier, inherited=line.inherited)
+        # Python passes any more keywords in a dict, which is slow.
+        request = replace(request, inherited=True) if line.inherited else request
         if reply:
             reply.request, reply.status, cursor.ready = request, "ok", line.time
             reply.is_closed = reply.is_final = True

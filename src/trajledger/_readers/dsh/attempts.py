@@ -35,7 +35,6 @@ class Attempts:
         # The blocks that are being streamed, by their kind and index.
         self._parts: dict[tuple[str, int | None], tuple[Block, StringIO]] = {}
 
-    @property
     def usage(self) -> Usage:
         """Failed attempts were paid for too."""
         return usage_of(self._tokens) if self._spent is NO_USAGE else self._spent + usage_of(self._tokens)
@@ -80,7 +79,7 @@ class Attempts:
         if self.last.status != "unfinished":
             self.last = Attempt(time)
             self.all.append(self.last)
-            self._spent, self._tokens = self.usage, None
+            self._spent, self._tokens = self.usage(), None
             self._attempt_has_token, self.stop_reason, self._parts = False, None, {}
 
     def _fail(self, time: float | None, failure: Failure | None) -> None:

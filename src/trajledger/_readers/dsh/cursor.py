@@ -28,41 +28,40 @@ class Cursor:
         self.id: int | str = ""
         # Numbers have no gaps, so one shows that lines are gone.
         self._next_seq = None if page else 0
-        self._last_seq: int | None = None
-        self._losses, self._since_seq, self._highest_seq = 0, 0, -1
+        self._losses, self._highest_seq = 0, -1
         # Arrays, because a large log has millions of events. Unsigned ones are quicker to fill.
         self._seqs, self._prints = array("Q"), array("Q")
         self._strays: dict[int, int] = {}
 
     def advance(self, kind: str, seq: int | None, time: float | None, count: int = 1) -> bool:
         """Move to an event, or to a packed row of `count`. False if it repeats one that was read before."""
-        self.seq, self.time = seq, time
+        self.seq = seq
+        self.time = time
         self.inherited = (
             self.closing_fork
             or self.builder.position <= self._pages.seed_end
             or (self._events_read if seq is None else seq) < self._seed_length
         )
         self._events_read += count
-        fingerprint, earlier = abs(hash((kind, time))), None
-        if seq is not None and seq > self._highest_seq:
+        fingerprint = abs(hash((kind, time)))
+        if seq is None:
+            self._name_after_last()
+            return True
+        if seq > self._highest_seq:
             self._highest_seq = seq
             self._seqs.append(seq)
             self._prints.append(fingerprint)
-        elif seq is not None:
-            earlier = self._earlier(seq, fingerprint)
-        if seq is not None and earlier is None:
-            if seq != self._next_seq:
-                self._check_gap(seq)
-            self._next_seq, self._losses = seq + count, self.builder.losses
-            self.id, self._last_seq, self._since_seq = seq, seq, 0
-            return True
-        # Counted in events, not bytes, so that line endings and blank lines change no key.
-        self._since_seq += 1
-        self.id = f"{'' if self._last_seq is None else self._last_seq}+{self._since_seq}"
-        if earlier is not None:
+        elif (earlier := self._earlier(seq, fingerprint)) is not None:
             outcome = "is repeated, and counts once" if earlier == fingerprint else "is used twice"
             self.builder.problem(f"sequence number {seq} {outcome}")
-        return earlier != fingerprint
+            self._name_after_last()
+            return earlier != fingerprint
+        if seq != self._next_seq:
+            self._check_gap(seq)
+        self.id = seq
+        self._next_seq = seq + count
+        self._losses = self.builder.losses
+        return True
 
     def key(self, role: str = "") -> str:
         return f"{self.builder.agent}/{role}{self.id}"
@@ -96,9 +95,14 @@ class Cursor:
         self.builder.put(record := replace(record, lines=lines, **changes))
         return record
 
+    def _name_after_last(self) -> None:
+        """Counted in events, not bytes, so that line endings and blank lines change no key."""
+        last, _, since = str(self.id).partition("+")
+        self.id = f"{last}+{int(since or 0) + 1}"
+
     def _check_gap(self, seq: int) -> None:
         expected, builder = self._next_seq, self.builder
-        is_explained = builder.losses > self._losses or self._since_seq
+        is_explained = builder.losses > self._losses or "+" in str(self.id)
         if expected is not None and seq > expected and not is_explained:
             gap = f"event {expected} is" if seq == expected + 1 else f"events {expected} to {seq - 1} are"
             builder.lose(f"{gap} missing before this line")

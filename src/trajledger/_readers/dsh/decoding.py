@@ -52,23 +52,30 @@ def data_of(line: bytes) -> Json:
 def message_of(event: Event) -> Message:
     """Of an event that holds a message, or the result of a sub-call."""
     data: MessageData | CallData = event.data
+    if isinstance(data, CallData) or event.kind == "tool/result":
+        return result_of(data)
+    source = source_of(data)
+    name = source.plugin if source.kind == "plugin" and source.plugin else source.kind
+    role = _ROLES.get(event.kind) or ("user" if name in ("user", None) else "context")
+    response = Response(provider=source.provider, model=source.model)
+    return Message(role, blocks=blocks_of((data.message or data).content), name=name, response=response)
+
+
+def source_of(data: MessageData) -> Source:
+    return (data.message and data.message.source) or data.source or data.provenance or _NO_SOURCE
+
+
+def result_of(data: MessageData | CallData) -> Message:
     if isinstance(data, MessageData):
         body = data.message
-        content = (body or data).content
-        source = (body and body.source) or data.source or data.provenance or _NO_SOURCE
-        if event.kind != "tool/result":
-            name = source.plugin if source.kind == "plugin" and source.plugin else source.kind
-            role = _ROLES.get(event.kind) or ("user" if name in ("user", None) else "context")
-            response = Response(provider=source.provider, model=source.model)
-            return Message(role, blocks=blocks_of(content), name=name, response=response)
-        call_id = (body and body.tool_call_id) or source.call_id or data.call_id
-        failed = (body and body.is_error) or data.is_error
-        if content and isinstance(content, list) and (wrapper := content[0]).type == "tool-result":
+        content, failed = (body or data).content, (body and body.is_error) or data.is_error
+        call_id = (body and body.tool_call_id) or source_of(data).call_id or data.call_id
+        if content and type(content) is list and (wrapper := content[0]).type == "tool-result":
             call_id, failed = call_id or wrapper.tool_call_id, failed or wrapper.is_error
             content = wrapper.content
     else:
         call_id, content, failed = data.sub_call_id, data.content, data.is_error
-    result = Message("tool", blocks=blocks_of(content), call_id=call_id)
+    result = Message("tool", None, None, blocks_of(content), call_id=call_id)
     if failed or data.error is not None:
         result.status, result.failure = "error" if failed else "ok", failure_of(data.error)
     return result

@@ -169,15 +169,11 @@ class CompactionData(Route):
     turn: Count | None = None
     summary: Content = None
     raw_output: Content = None
+    # Each a number, or the first and the last of a run.
     shadowed_seqs: list[int | tuple[int, int]] | None = None
     shadowed_token_count: Count | None = None
     usage: Tokens | None = None
     error: Fault | str | None = None
-
-    @property
-    def shadowed(self) -> list[tuple[int, int]]:
-        """The first and the last sequence number of each run."""
-        return [seq if isinstance(seq, tuple) else (seq, seq) for seq in self.shadowed_seqs or ()]
 
 
 class CallRef(Shape):

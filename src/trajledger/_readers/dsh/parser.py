@@ -65,7 +65,8 @@ class DshParser:
             **dict.fromkeys(OUTPUT_KINDS, self._output),
             **dict.fromkeys(events.KINDS[CompactionData], self._compaction),
             **dict.fromkeys(("tool/call", "tool/ptc-dispatch-start"), self._calls.call),
-            **dict.fromkeys(("tool/result", "tool/ptc-dispatch"), self._result),
+            "tool/result": self._result,
+            "tool/ptc-dispatch": self._sub_result,
         }
 
     def feed(self, line: bytes) -> None:
@@ -79,16 +80,17 @@ class DshParser:
                 if not (mended := self._mended(line)):
                     return
                 event = mended
-            seq, time, count = event.seq, event.time, 1
-            if seq is None and isinstance(event.data, Piece):
-                seq, time, count = event.seq0, event.time0, event.data.members
-            if self._cursor.advance(event.type, seq, time, count):
+            if event.seq is None and type(event.data) is Piece:
+                is_new = self._cursor.advance(event.type, event.seq0, event.time0, event.data.members)
+            else:
+                is_new = self._cursor.advance(event.type, event.seq, event.time)
+            if is_new:
                 self._handlers[event.kind](event)
         except RecursionError:
             self._builder.lose(f"the line is {TOO_DEEP}")
 
     def flush(self) -> None:
-        if self._step:
+        if self._step and self._step.is_changed:
             self._step.flush()
         if self._stop is not None:
             self._pages.in_force_at[self._stop] = self._cursor.in_force
@@ -186,7 +188,7 @@ class DshParser:
         self._cursor.step = self._cursor.request = None
 
     def _leave_step(self) -> None:
-        if self._step:
+        if self._step and self._step.is_changed:
             self._step.flush()
         self._step = self._cursor.step = self._cursor.request = self._prompts.key = None
         self._compactions.abandon()
@@ -208,7 +210,7 @@ class DshParser:
 
     def _add_to_input(self, event: Event, key: str | None) -> None:
         self._cursor.surface.add(event, self._builder.position, key)
-        if self._step and self._cursor.request and not self._step.reply:
+        if self._step and not self._step.reply and self._cursor.request:
             self._step.input_changed(is_own_line=False)
 
     def _message(self, event: Event) -> None:
@@ -239,18 +241,18 @@ class DshParser:
             self._cursor.surface.add(event, self._builder.position, step.reply_key)
 
     def _result(self, event: Event) -> None:
-        is_input = event.kind == "tool/result"
-        if is_input and type(event.surface_op) is Replace:
-            key = self._compactions.pruned_result(event)
+        if type(event.surface_op) is Replace:
+            self._add_to_input(event, self._compactions.pruned_result(event))
         else:
-            key = self._calls.result(event, self._step.reply if self._step else None)
-        if is_input:
-            self._add_to_input(event, key)
+            self._add_to_input(event, self._calls.result(event, self._step))
+
+    def _sub_result(self, event: Event) -> None:
+        self._calls.result(event, self._step)
 
     def _compaction(self, event: Event) -> None:
         self._compactions.read(event)
         if event.kind == "compaction/summary":
-            self._prompts.shadow(event.data.shadowed)
+            self._prompts.shadow(event.data.shadowed_seqs or [])
 
     def _notice(self, event: Event) -> None:
         data: NoticeData = event.data

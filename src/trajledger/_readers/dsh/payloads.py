@@ -100,5 +100,6 @@ def _fill_compaction(payload: Payload, data: CompactionData, kind: str) -> None:
         payload.reasoning = text_of(blocks_of(data.raw_output), "reasoning") or None
         payload.provider, payload.model = data.provider, data.model
         payload.replaced, payload.replaced_tokens = [], data.shadowed_token_count
-        for first, last in data.shadowed:
+        for seq in data.shadowed_seqs or ():
+            first, last = seq if isinstance(seq, tuple) else (seq, seq)
             payload.replaced += range(first, last + 1)[: _MOST_REPLACED - len(payload.replaced)]

@@ -49,9 +49,12 @@ class Prompts:
         self._use_last_message()
         self._publish(event)
 
-    def shadow(self, spans: list[tuple[int, int]]) -> None:
+    def shadow(self, seqs: list[int | tuple[int, int]]) -> None:
         """A compaction takes with it the appended prompts that it covers."""
-        left = {k: v for k, v in self._messages.items() if not any(a <= k <= b for a, b in spans)}
+        runs = [each for each in seqs if type(each) is tuple] if tuple in map(type, seqs) else []
+        left = {
+            k: v for k, v in self._messages.items() if not (k in seqs or any(a <= k <= b for a, b in runs))
+        }
         if len(left) < len(self._messages):
             self._messages = left
             self._use_last_message()

@@ -188,34 +188,33 @@ class _Writer:
             )
             is_mcp = any(map(_IS_MCP, use.spans)) or (call.name or "").startswith("mcp__")
             record = Record(
-                key=(key := f"{self.builder.agent}/{self._use_key(use)}"),
-                agent=self.builder.agent,
-                kind="subtool" if parent else "mcp" if is_mcp else "tool",
-                turn=self._turn,
-                step=self._step,
-                request=request,
-                parent=parent,
-                depth=depth,
-                name=call.name and preview(call.name),
+                key := f"{self.builder.agent}/{self._use_key(use)}",
+                self.builder.agent,
+                "subtool" if parent else "mcp" if is_mcp else "tool",
+                self._turn,
+                None,
+                False,
+                (),
+                request,
+                call.name and preview(call.name),
+                call.preview,
+                status_of(failure, result) if span or result else "unfinished",
+                span.start if span else step.call.span.end if step.call else None,
+                span.end if span else None,
+                estimated=span is None,
+                note=Note(step.call, use=use),
                 call_id=call.call_id,
-                preview=call.preview,
-                status=(status := status_of(failure, result) if span or result else "unfinished"),
                 action=call.action,
                 target=call.target,
-                note=Note(step.call, use=use),
+                result_preview=result.preview if result else preview(str(failure)) if failure else None,
+                result_chars=result.chars if result else None,
+                step=self._step,
             )
-            self.builder.add(
-                replace(
-                    record,
-                    images=result.images if result else 0,
-                    start=span.start if span else step.call and step.call.span.end,
-                    end=span and span.end,
-                    estimated=span is None,
-                    result_preview=result.preview if result else preview(str(failure)) if failure else None,
-                    result_chars=result and result.chars,
-                    exit_code=exit_code_of(record, result.edges, status) if result and result.edges else None,
-                )
-            )
+            if parent or (result and (result.edges or result.images)):
+                code = exit_code_of(record, result.edges, record.status) if result else None
+                images = result.images if result else 0
+                record = replace(record, parent=parent, depth=depth, exit_code=code, images=images)
+            self.builder.add(record)
             if use.returned:
                 self.origins[use.returned.piece.identity].append(key)
             if self._children and (child := next(filter(None, map(self._children.get, use.spans)), None)):
