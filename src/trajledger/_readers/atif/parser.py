@@ -105,9 +105,9 @@ class StepParser(MessageParser):
             if code is not None or is_timed or call.rejected or call.parent_id or call.role == "subtool":
                 parent = self._declared.get(call.parent_id) if call.parent_id else None
                 record = replace(
-                    record, exit_code=code, wait_ms=call.wait_ms, took_ms=call.took_ms, rejected=call.rejected,
+                    record, exit_code=code, wait_ms=call.wait_ms, took_ms=call.took_ms,
                     depth=parent.depth + 1 if parent else int(call.role == "subtool"),
-                    parent=parent and parent.key,
+                    parent=parent and parent.key, rejected=call.rejected,
                 )  # fmt: skip
             self._declared[call.call_id] = record
             self.builder.add(record)

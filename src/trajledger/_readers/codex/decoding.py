@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
 from ..._model.payload import Failure, Image, ToolSchema
@@ -67,13 +68,17 @@ def read_line(data: bytes) -> Line:
     try:
         line = _LINE.decode(data)
     except (msgspec.MsgspecError, ValueError, RecursionError):
-        line = _mended(data)
-    name = line.payload.get("type") if line.type in _ENVELOPES and type(line.payload) is dict else line.type
-    if type(name) is str and type(line.payload) is dict:
-        line.name = _RENAMED.get(name, name)
-    else:
-        line.name, line.payload = None, {"type": string(name), "value": line.payload}
+        if type((line := _mended(data)).payload) is not dict:
+            return _shapeless(line, string(line.type))
+    name = line.payload.get("type") if line.type in _ENVELOPES else line.type
+    if type(name) is not str:
+        return _shapeless(line, None)
+    line.name = _RENAMED.get(name, name)
     return line
+
+
+def _shapeless(line: Line, name: str | None) -> Line:
+    return replace(line, name=None, payload={"type": name, "value": line.payload})
 
 
 def _mended(data: bytes) -> Line:

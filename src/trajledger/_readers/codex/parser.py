@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.json_text import TOO_DEEP, UnreadableJson, as_text
+from ..._model.json_text import TOO_DEEP, UnreadableJson, as_text, json_text
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
@@ -85,18 +85,23 @@ class RolloutParser(TurnParser):
     def feed(self, line: bytes) -> None:
         """Lines are named by ordinal or else by time, so that a page names them as a whole read does."""
         try:
-            read, cursor = read_line(line), self.cursor
+            read = read_line(line)
             if read.timestamp != self._timestamp:
-                self._timestamp, self._written = read.timestamp, iso_milliseconds(read.timestamp)
-                self._latest = self._written or self._latest
-            if self._written is None and read.timestamp is not None:
+                self._timestamp = read.timestamp
+                self._written = iso_milliseconds(read.timestamp)
+            if self._written:
+                self._latest = self._written
+            elif read.timestamp is not None:
                 self.builder.problem("the line's timestamp is no valid time")
-            cursor.seq = name = read.ordinal
-            if (name := int(self._latest) if name is None else name) in self._uses:
+            self.cursor.seq = name = read.ordinal
+            if name is None:
+                name = int(self._latest)
+            if name in self._uses:
                 self._uses[name] += 1
-                cursor.id = f"{self._prefix}{name}.{self._uses[name]}"
+                self.cursor.id = f"{self._prefix}{name}.{self._uses[name]}"
             else:
-                self._uses[name], cursor.id = 0, f"{self._prefix}{name}"
+                self._uses[name] = 0
+                self.cursor.id = f"{self._prefix}{name}"
             self.line.time = self._written
             if (self._is_own and read.name != "session_meta") or self._read_opening(read):
                 (_ITEMS if read.type == ITEM else _EVENTS).get(read.name, _READ_MESSAGES)(self, read)
@@ -146,7 +151,8 @@ class RolloutParser(TurnParser):
         return True
 
     def _keep(self, name: str | None, shown: object = None) -> None:
-        self.cursor.event(self.line, name, "" if shown is None else preview(as_text(shown) or ""))
+        shown = shown if shown is None or type(shown) is str else json_text(shown)
+        self.cursor.event(self.line, name, preview(shown) if shown else "")
 
     def _malformed(self, name: str | None, fault: str, shown: object) -> None:
         self.lose(f"{name or 'the line'} is malformed ({preview(fault)}); it is kept as an event")
