@@ -15,6 +15,7 @@ from ..core.messages import Message, Place, Response, SetupChange, count_images,
 from ..core.parser import MessageParser
 from ..core.reply import TOKEN_LIMITS
 from ..work.actions import action_and_target
+from ..work.changes import growth_of
 from ..work.endings import exit_code_of
 from .kinds import name_of
 from .steps import Agent, Call, Cut, Step
@@ -102,12 +103,14 @@ class StepParser(MessageParser):
             )  # fmt: skip
             code = exit_code_of(record, text, call.status) if call.exit_code is None else call.exit_code
             is_timed = call.wait_ms is not None or call.took_ms is not None
-            if code is not None or is_timed or call.rejected or call.parent_id or call.role == "subtool":
+            is_inner, growth = call.role == "subtool", growth_of(block.text) if action == "edit" else None
+            # Few calls have any of these, and Python passes more keywords in a dict, which is slow.
+            if (code, growth) != (None, None) or is_timed or call.rejected or call.parent_id or is_inner:
                 parent = self._declared.get(call.parent_id) if call.parent_id else None
                 record = replace(
                     record, exit_code=code, wait_ms=call.wait_ms, took_ms=call.took_ms,
-                    depth=parent.depth + 1 if parent else int(call.role == "subtool"),
-                    parent=parent and parent.key, rejected=call.rejected,
+                    depth=parent.depth + 1 if parent else int(is_inner),
+                    parent=parent and parent.key, rejected=call.rejected, growth=growth,
                 )  # fmt: skip
             self._declared[call.call_id] = record
             self.builder.add(record)

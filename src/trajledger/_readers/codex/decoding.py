@@ -179,13 +179,16 @@ def _piece(blocks: list[Block], item: Json) -> Message:
 
 
 def _message(name: str, item: Json) -> list[Message]:
-    role, blocks = item.get("role"), _blocks(item.get("content"))
-    if role == "assistant":
-        return [_piece(blocks, item)]
-    message = Message("context", blocks=blocks, starts_turn=False, raw=item)
+    is_reply = item.get("role") == "assistant"
+    return [_piece(_blocks(item.get("content")), item) if is_reply else input_in(name, item)]
+
+
+def input_in(name: str, item: Json) -> Message:
+    role = item.get("role")
+    message = Message("context", None, None, _blocks(item.get("content")), starts_turn=False, raw=item)
     said, kinds = typed_text(message), item.get("internal_chat_message_metadata_passthrough")
     if kinds and at(kinds, "content_item_kinds") == ["model.base_instructions"]:
-        return [Message("system", name="base_instructions", preview="", setup=SetupChange(said), raw=item)]
+        return Message("system", name="base_instructions", preview="", setup=SetupChange(said), raw=item)
     if role == "user":
         producer = tag_of(said)
     else:
@@ -199,7 +202,7 @@ def _message(name: str, item: Json) -> list[Message]:
         # The row shows the name already.
         message.name = preview(producer)
         message.preview = said.strip().removeprefix(f"<{producer}>").removesuffix(f"</{producer}>")
-    return [message]
+    return message
 
 
 def reasoning_in(item: Json) -> str:

@@ -65,8 +65,7 @@ class Meter:
         if figures == previous:
             return None
         last = last or _rise(previous, total)
-        spent = _figures(last)
-        restarts = figures in (spent, _ZERO)
+        restarts = figures == _ZERO or (figures[0] == (last.input_tokens or 0) and figures == _figures(last))
         # A sum that was seen before is a stale event, unless it starts anew for a response.
         if figures in self._sums and not (restarts and is_awaited):
             return None
@@ -75,7 +74,7 @@ class Meter:
         self._previous = figures
         if figures != _ZERO:
             self._sums.add(figures)
-        if self._recorded and spent in self._recorded:
+        if self._recorded and _figures(last) in self._recorded:
             self._recorded.clear()
             return None
         may_repeat = previous is None and self._continues and not is_awaited

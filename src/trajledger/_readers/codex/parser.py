@@ -25,6 +25,7 @@ from .decoding import (
     asked_in,
     call_in,
     failure_of,
+    input_in,
     line_or_none,
     messages_of,
     number_in,
@@ -86,13 +87,13 @@ class RolloutParser(TurnParser):
         """Lines are named by ordinal or else by time, so that a page names them as a whole read does."""
         try:
             read = read_line(line)
-            if read.timestamp != self._timestamp:
+            if read.timestamp != self._timestamp or not self._written:
                 self._timestamp = read.timestamp
-                self._written = iso_milliseconds(read.timestamp)
-            if self._written:
-                self._latest = self._written
-            elif read.timestamp is not None:
-                self.builder.problem("the line's timestamp is no valid time")
+                self._written = self.line.time = iso_milliseconds(read.timestamp)
+                if self._written:
+                    self._latest = self._written
+                elif read.timestamp is not None:
+                    self.builder.problem("the line's timestamp is no valid time")
             self.cursor.seq = name = read.ordinal
             if name is None:
                 name = int(self._latest)
@@ -102,7 +103,6 @@ class RolloutParser(TurnParser):
             else:
                 self._uses[name] = 0
                 self.cursor.id = f"{self._prefix}{name}"
-            self.line.time = self._written
             if (self._is_own and read.name != "session_meta") or self._read_opening(read):
                 (_ITEMS if read.type == ITEM else _EVENTS).get(read.name, _READ_MESSAGES)(self, read)
         except UnreadableJson as error:
@@ -165,8 +165,8 @@ class RolloutParser(TurnParser):
     def _read_messages(self, line: Line) -> None:
         """A line whose name does not tell what it is."""
         role = (message := self._stamped((messages := messages_of(line))[0])).role
-        if role in ("context", "user"):
-            self._input(message, line)
+        if role == "user":
+            self.prompt(message)
         elif role == "subtool":
             self._operation(message, line)
         elif role == "compaction":
@@ -186,21 +186,20 @@ class RolloutParser(TurnParser):
     # What the model received or produced
 
     def _message(self, line: Line) -> None:
-        if line.payload.get("role") != "assistant":
-            self._read_messages(line)
-        else:
+        if line.payload.get("role") == "assistant":
             content = line.payload.get("content")
             self.answer(None if content in (None, []) else text_in(content))
+        elif (item := self._stamped(input_in(line.name, line.payload))).role == "system":
+            self.system(item)
+        else:
+            self._input(item, line)
 
     def _input(self, item: Message, line: Line) -> None:
-        if not item.is_sent:
-            self.prompt(item)
-            return
         is_user = line.payload.get("role") == "user" and not item.is_command
         is_task = line.name == "agent_message" and self._copy.header.parent is not None and self.awaits_prompt
         self.given(item, may_be_prompt=is_user or is_task)
-        is_bare = self._copy.header.is_bare and self._written is None
-        if is_task or (is_bare and is_user and item.name not in HARNESS):
+        is_bare = is_user and self._written is None and self._copy.header.is_bare
+        if is_task or (is_bare and item.name not in HARNESS):
             self.prompt(replace(item, preview=asked_in(typed_text(item))))
 
     def _reasoning(self, line: Line) -> None:
@@ -274,19 +273,17 @@ class RolloutParser(TurnParser):
             reply.calls.append(record.key)
 
     def _usage(self, line: Line) -> None:
-        name, body, reply, fault = line.name, line.payload, self.replies.current, None
+        name, body, reply = line.name, line.payload, self.replies.current
         try:
-            if usage := self._meter.read(name, body, reply is not None and reply.request is None):
-                self.builder.unknown.discard("requests")
-                self.replies.usage(self.line, usage, body, name == "token_count")
-                return
+            usage = self._meter.read(name, body, reply is not None and reply.request is None)
         except msgspec.ValidationError as error:
-            fault = str(error)
-        shown = body.get("response_id") if name == "token_usage_record" else None
-        if fault:
-            self._malformed(name, fault, shown)
+            self._malformed(name, str(error), _response_of(line))
+            return
+        if usage is None:
+            self._keep(name, _response_of(line))
         else:
-            self._keep(name, shown)
+            self.builder.unknown.discard("requests")
+            self.replies.usage(self.line, usage, body, name == "token_count")
 
     def _task_started(self, line: Line) -> None:
         self.started(string(turn_id := line.payload.get("turn_id")))
@@ -333,6 +330,10 @@ class RolloutParser(TurnParser):
         replies.tier = string(settings.get("service_tier")) or replies.tier
         if "approval_policy" in settings:
             self.calls.may_ask = settings["approval_policy"] != "never"
+
+
+def _response_of(line: Line) -> object:
+    return line.payload.get("response_id") if line.name == "token_usage_record" else None
 
 
 _Readers = dict[str, Callable[[RolloutParser, Line], None]]

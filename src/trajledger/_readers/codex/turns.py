@@ -127,7 +127,7 @@ class TurnParser(MessageParser):
 
     def given(self, item: Message, may_be_prompt: bool) -> None:
         """What was put into the context. Only an event can tell that a person wrote it."""
-        cursor, text = self.cursor, typed_text(item)
+        cursor, text = self.cursor, typed_text(item) if may_be_prompt else ""
         self.replies.close("unfinished")
         events = self._events if may_be_prompt else None
         if event := events and next((each for each in events if _says(text, each.text)), None):
