@@ -2,6 +2,7 @@
 
 import pytest
 
+import trajledger as tl
 from tests.every_format import every_fixture, shared
 from tests.reports import KEY
 from tests.support import Browser
@@ -340,3 +341,18 @@ def test_the_quick_ways_to_a_calls_texts_agree_with_its_payload(name):
         for part in ("arguments", "result"):
             if quickly := getattr(source, part, None):
                 assert (quickly(call) or "") == (getattr(payload, part) or "")
+
+
+@pytest.mark.parametrize("is_exported", [False, True])
+@pytest.mark.parametrize(("everywhere", "undone"), [((0, 0), 3), ((1, 1), 3), ((1, 0), 0)])
+def test_an_edit_is_undone_by_one_of_its_own_kind(log, tmp_path, everywhere, undone, is_exported):
+    """An export does not keep what the first pass notes of an edit."""
+    for path in "abc":
+        for (old, new), is_all in zip((("x", "longer"), ("longer", "x")), everywhere, strict=True):
+            asked = {"file_path": path, "old_string": old, "new_string": new, "replace_all": bool(is_all)}
+            log.call(None, "updated", name="Edit", **asked)
+    session = log.opened()
+    if is_exported:
+        session.to_ndjson(tmp_path / "export.ndjson")
+        session = tl.open(tmp_path / "export.ndjson")
+    assert session.findings()["count"].sum() == undone

@@ -38,8 +38,9 @@ def analysis_of(tables: Tables, prices: Prices | None = None) -> Analysis:
 
 
 class Analysis:
-    def __init__(self, tables: Tables, prices: Prices | None = None) -> None:
-        self.tables, self._prices = tables, prices
+    def __init__(self, tables: Tables, prices: Prices | None = None, *, is_fresh: bool = False) -> None:
+        """The files of a session that `is_fresh` have only just been read, and need no check."""
+        self.tables, self._prices, self._is_fresh = tables, prices, is_fresh
 
     @cached_property
     def priced(self) -> Priced:
@@ -164,7 +165,7 @@ class Analysis:
         return Sizes(self._context)
 
     def _require_intact(self) -> None:
-        for agent in self.tables.snapshot.agents:
+        for agent in () if self._is_fresh else self.tables.snapshot.agents:
             agent.require_intact()
 
     @cached_property

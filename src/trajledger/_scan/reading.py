@@ -162,7 +162,7 @@ def _read_some(pending: Iterator[tuple[_Reading, Listed, Tables]]) -> bool:
         return False
     costs = priced(bills_of([row for *_, tables in loaded for row in tables.request_rows]))
     for reading, listed, tables in loaded:
-        analysis = Analysis(tables)
+        analysis = Analysis(tables, is_fresh=True)
         analysis.priced = costs.between(start, start := start + len(tables.request_rows))
         with reading.step(listed):
             reading.sessions.append(_read(listed, tables, analysis))

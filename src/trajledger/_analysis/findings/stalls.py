@@ -103,18 +103,14 @@ def _paces(evidence: Evidence) -> dict[str | None, float]:
 
 
 def slow_calls(evidence: Evidence, explained: Set[str]) -> Iterator[Finding]:
-    habits, spawning = _Habits(evidence), None
+    habits = _Habits(evidence)
     for work in evidence.work:
-        if not (slow := _longer(work.calls, STALL_MS)):
-            continue
-        waits, spawning = _inner_waits(work.calls), spawning or spawning_calls(evidence.snapshot)
+        slow = _longer(work.calls, STALL_MS)
+        waits = _inner_waits(work.calls) if slow else {}
         slow = [call for call in slow if _took(call) - waits.get(call.key, 0) > STALL_MS]
         parents = {call.parent for call in slow}
-        for group in made_together(
-            call
-            for call in slow
-            if not any(call.key in keys for keys in (spawning, explained, parents)) and habits.stalled(call)
-        ):
+        own = (call for call in slow if call.key not in explained and call.key not in parents)
+        for group in made_together(c for c in own if habits.stalled(c) and c.key not in habits.spawning):
             group.sort(key=_took, reverse=True)
             took = (busy_ms(group) or 0) - max(waits.get(call.key, 0) for call in group)
             usual = None if (timed_out := habits.timed_out(group[0])) else habits.usual_ms(group[0])
@@ -202,6 +198,10 @@ class _Habits:
         if call.name == "Bash" and (is_look or self._has_default_limit):
             return _took(call) > _LONG_STALL_MS + STALL_MS
         return call.estimated and _took(call) > _LONGEST_UNTIMED_CALL_MS
+
+    @cached_property
+    def spawning(self) -> set[str | None]:
+        return spawning_calls(self._evidence.snapshot)
 
     @cached_property
     def _has_default_limit(self) -> bool:

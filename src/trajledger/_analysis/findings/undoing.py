@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..._model.entities import Record
-from ..._readers.work.changes import changes_of, growth_of
+from ..._readers.work.changes import changes_of, growth_of, has_created
 from ..._readers.work.commands import commits, only_looks, restored_paths, stem_of
 from ..._store.files import absolute
 from ..arguments import arguments_of
@@ -23,18 +23,21 @@ _Lines = tuple[tuple[str, ...], tuple[str, ...]]
 
 def undone_edits(evidence: Evidence) -> Iterator[Finding]:
     """Only edits of one file that lie near each other are read."""
-    known, growths = dict[str, _Lines](), dict[str, int | None]()
-
-    def growth(edit: Record) -> int | None:
-        if edit.key not in growths:
-            growths[edit.key] = growth_of(arguments_of(evidence.snapshot.by_id[edit.agent], edit))
-        return growths[edit.key]
+    known, growths = dict[str, _Lines](), dict[str, tuple[int | None, int | None]]()
 
     def may_cancel(first: Record, second: Record) -> bool:
-        a, b = first.growth, second.growth
+        if first.growth is not None or second.growth is not None:
+            return second.growth is not None and first.growth == -second.growth
+        # Only emptying a file, which takes few words, reverses its making.
+        if has_created(first) and second.preview.endswith("…"):
+            return False
+        for edit in (each for each in (first, second) if each.key not in growths):
+            arguments = arguments_of(evidence.snapshot.by_id[edit.agent], edit)
+            growths[edit.key] = growth_of(arguments), growth_of(arguments, everywhere=True)
+        (a, each_a), (b, each_b) = growths[first.key], growths[second.key]
         if a is None and b is None:
-            a, b = growth(first), growth(second)
-        return a is b if a is None or b is None else a == -b
+            return each_a is None or each_b is None or each_a == -each_b
+        return b is not None and a == -b
 
     def lines_of(edit: Record) -> _Lines:
         return known.get(edit.key) or known.setdefault(edit.key, _lines(evidence, edit))

@@ -53,11 +53,14 @@ def hands_in_patch(call: Record) -> bool:
     return is_shell and (call.result_preview or "").startswith("diff --git ")
 
 
-def growth_of(arguments: str | None) -> int | None:
-    """By how many characters one plain replacement lengthens its file. None for any other edit."""
+def has_created(edit: Record) -> bool:
+    return bool(_CREATED.match(edit.result_preview or ""))
+
+
+def growth_of(arguments: str | None, everywhere: bool = False) -> int | None:
+    """By how many characters a replacement lengthens a file, once or in each place. None for other edits."""
     asked = parse_json(arguments or "")
-    is_once = type(asked) is dict and (asked.keys().isdisjoint(_EVERYWHERE) or not _is_repeated(asked))
-    pair = _replacement(asked) if is_once else None
+    pair = _replacement(asked) if type(asked) is dict and _is_repeated(asked) == everywhere else None
     return len(pair[1]) - len(pair[0]) if pair else None
 
 
@@ -132,7 +135,7 @@ def _replacement(edit: Json) -> tuple[str, str] | None:
 
 
 def _is_repeated(edit: Json) -> bool:
-    return any(edit.get(name) is True for name in _EVERYWHERE)
+    return any(edit[name] is True for name in _EVERYWHERE if name in edit)
 
 
 def _of_patch(patch: str) -> Iterator[FileChange]:
