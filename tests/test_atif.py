@@ -10,6 +10,7 @@ import trajledger as tl
 from tests.atif_logs import USER, case, causes, document, opened_as, reply, shown, texts_sent
 from tests.handmade import Agent, session_of
 from tests.support import FIXTURES, store_of
+from trajledger._readers.atif import documents
 
 PNG = (FIXTURES / "atif/story/images/error.png").read_bytes()
 
@@ -329,3 +330,16 @@ def test_our_own_export_keeps_branches_sub_tools_and_statuses(name, tmp_path):
         assert got.to_numpy().tolist() == want.to_numpy().tolist()
     got, want = (each.records.dropna(subset="branch").query("kind != 'event'") for each in (again, session))
     assert got["preview"].tolist() == want["preview"].tolist()
+
+
+def test_only_a_document_with_a_fault_is_taken_apart(log, monkeypatch):
+    split, elements = [], documents.elements
+    monkeypatch.setattr(documents, "elements", lambda data: split.append(len(data)) or elements(data))
+    steps = [reply(number, message="tea " * 20_000) for number in range(1, 4)]
+    assert len(log(document(*steps)).requests) == 3
+    assert max(split, default=0) < 200_000
+    steps[1]["extra"] = {"deep": json.loads("[" * 300 + "]" * 300)}
+    session = log(document(*steps))
+    assert len(session.requests) == 2
+    assert "nested deeper" in session.problems["cause"].item()
+    assert max(split) > 200_000

@@ -10,7 +10,7 @@ from .._model.entities import Metadata, Status, Usage
 from .._model.json_text import parse_json
 from .._model.payload import Failure
 from .._model.text import preview
-from .._model.times import LATEST_MS, iso_milliseconds
+from .._model.times import iso_milliseconds
 from .._storage.files import has_settings
 from .._storage.lines import Lines
 from .._storage.paths import expanded
@@ -20,7 +20,7 @@ from .core.dialects import blocks_of, call_of, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
 from .core.pictures import Pictures
-from .values import Json, at, count, fields, items, milliseconds, parsed_object, string, text, word
+from .values import Json, at, count, epoch_ms, fields, items, milliseconds, parsed_object, string, text, word
 
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
 # The last line of a result that a person's interrupt or next message brought about.
@@ -88,11 +88,10 @@ def _message(said: Json) -> Message:
         return Message("user", blocks=blocks, preview=f"/skill:{skill[1]}{skill[2]}" if skill else None)
     if role == "assistant":
         response = _response(said)
-        response.start = _start(said.get("timestamp"))
-        error = response.status == "error" and text(said, "errorMessage")
-        return Message(
-            "assistant", blocks=blocks, response=response, failure=Failure(None, error) if error else None
-        )
+        response.start = epoch_ms(said.get("timestamp"))
+        error = text(said, "errorMessage") if response.status == "error" else None
+        failure = Failure(None, error) if error else None
+        return Message("assistant", blocks=blocks, response=response, failure=failure)
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
         if said.get("isError") is True:
@@ -154,10 +153,6 @@ def _response(value: Json) -> Response:
             "recorded_cost_usd": float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
         }
     return response
-
-
-def _start(value: Any) -> float | None:
-    return float(value) if type(value) in (int, float) and 0 < value < LATEST_MS else None
 
 
 def _header(head: list[bytes]) -> Json | None:

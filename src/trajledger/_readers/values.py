@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from .._model.json_text import UnreadableJson, decode, parse_json
+from .._model.times import LATEST_MS
 
 Json = dict[str, Any]
 
@@ -66,8 +67,12 @@ def amount(value: Any, *path: str) -> float | None:
 milliseconds = amount
 
 
+def epoch_ms(value: Any) -> float | None:
+    return float(value) if type(value) in (int, float) and 0 < value < LATEST_MS else None
+
+
 def exit_code(value: Any, *path: str) -> int | None:
-    found = at(value, *path)
+    found = at(value, *path) if path else value
     return found if type(found) is int and abs(found) < _LARGEST_COUNT else None
 
 

@@ -111,9 +111,7 @@ class V1Reading:
         embedded = self._embedded(document, minor)
         export = Export(header, agent, self.run, dialect) if self._is_export else None
         for step, fields in self._steps(document, prefix, dialect):
-            owner = (
-                agent if export or "extra" not in fields.value else self._owner(fields.free("extra"), agent)
-            )
+            owner = self._owner(fields.free("extra"), agent) if not export and fields.get("extra") else agent
             if export:
                 export.append(step, fields)
             else:

@@ -6,11 +6,10 @@ from msgspec.structs import replace
 from ..._model.entities import Record, Spawn
 from ..._model.json_text import parse_json
 from ..._model.text import preview
-from ..._model.times import LATEST_MS
 from ..core.calls import LEAST_WAIT_MS, Calls
 from ..core.cursor import Cursor
 from ..core.messages import Block, Message, count_images, seq_of, text_of
-from ..values import Json, at, first
+from ..values import Json, at, epoch_ms, first
 from ..work.actions import action_and_target
 from .decoding import drawn_by
 from .outcomes import final_status, own_time
@@ -103,7 +102,7 @@ class RolloutCalls(Calls):
     def operation(self, message: Message, event: Json) -> Record | None:
         """The call that it ends, or its own record beneath a script. None if it is neither."""
         block, time = message.blocks[0], message.time
-        start, end = time and _time(event.get("started_at_ms")), time and _time(event.get("completed_at_ms"))
+        start, end = (time and epoch_ms(event.get(name)) for name in ("started_at_ms", "completed_at_ms"))
         if block.id and (call := self.by_id.get(block.id)) and call.kind != "subtool":
             return self._ended(call, message, start, end or time)
         if not (self._script and block.name) or message.raw.get("source") == "user_shell":
@@ -177,7 +176,3 @@ class RolloutCalls(Calls):
 
 def _was_declined(operation: Message) -> bool:
     return operation.status == "cancelled" and operation.raw.get("status") == "declined"
-
-
-def _time(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 < value < LATEST_MS else None

@@ -22,6 +22,7 @@ CALLS = {
     "local_shell_call": "local_shell", "web_search_call": "web_search",
     "image_generation_call": "image_generation",
 }  # fmt: skip
+MESSAGES = ("message", "agent_message")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
 USAGES = ("token_count", "token_usage_record")
 # What Codex itself sends in the user's name. A person's own text may open with any other tag.
@@ -33,6 +34,7 @@ HARNESS = (
 IMAGE_TAGS = re.compile(r"^(?:<image(?: [^\n]*)?>|</image>)$\n?", re.MULTILINE)
 
 ITEM = "response_item"
+_ITEMS = (*MESSAGES, *CALLS, *OUTPUTS, "reasoning", "additional_tools")
 _ENVELOPES = (ITEM, "event_msg")
 _TAG = re.compile(r"\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions)")
 # An editor puts its open files and selections before this heading.
@@ -40,8 +42,7 @@ _REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
 _OPTIONS = (
     "model", "effort", "summary", "personality", "service_tier", "approval_policy", "sandbox_policy", "cwd",
 )  # fmt: skip
-# Events that hold nothing for details. The words of the model come again as items.
-_PLAIN = ("task_started", "agent_message", "agent_reasoning", *USAGES)
+# Events whose words come again as items.
 ECHOES = ("AgentMessage", "Reasoning")
 _RENAMED = {"turn_started": "task_started", "turn_complete": "task_complete"}
 # Which response a line belongs to, and its usage, only the lines around it tell.
@@ -90,7 +91,7 @@ def _mended(data: bytes) -> Line:
     body: Any = given.get("payload")
     if given and body is None and given.get("timestamp") is None and kind not in _ENVELOPES:
         # The oldest rollouts have no envelopes.
-        kind, body = ITEM if string(kind) in _ITEMS else kind, given
+        kind, body = ITEM if kind in _ITEMS else kind, given
     return Line(kind, body, given.get("timestamp"), number_in(given.get("ordinal")))
 
 
@@ -112,9 +113,9 @@ def messages_of(line: Line) -> list[Message]:
     if name is None:
         return [_event(body["type"], body["value"])]
     if line.type == ITEM:
-        return _ITEMS.get(name, _other_item)(name, body)
-    if name in _PLAIN:
-        return [Message("event", name=name, response=_RESPONSE if name in USAGES else None)]
+        return _item(name, body)
+    if name in USAGES:
+        return [Message("event", name=name, response=_RESPONSE)]
     if name in _OBSERVED:
         return _OBSERVED[name](name, body)
     return [operation_of(body, name)] if name.endswith(("_end", "_activity")) else [_event(name, body)]
@@ -167,20 +168,26 @@ def _part(part: Any) -> Block:
 # What the model received or produced
 
 
-def _other_item(name: str, item: Any) -> list[Message]:
-    """An event, with a block if the model was given it."""
-    event = _event(name, item)
-    event.blocks, event.raw = [Block("other", name=name, value=item)] * (name != "ghost_snapshot"), item
-    return [event]
-
-
-def _piece(blocks: list[Block], item: Json) -> Message:
-    return Message("assistant", blocks=blocks, response=_RESPONSE, is_part=True, raw=item)
-
-
-def _message(name: str, item: Json) -> list[Message]:
-    is_reply = item.get("role") == "assistant"
-    return [_piece(_blocks(item.get("content")), item) if is_reply else input_in(name, item)]
+def _item(name: str, item: Any) -> list[Message]:
+    """One of an unknown type is an event, with a block if the model was given it."""
+    if name in OUTPUTS:
+        return [result_in(item)]
+    if name == "additional_tools":
+        return [Message("system", name=name, preview="", setup=_tools(item), raw=item)]
+    if name in MESSAGES and item.get("role") != "assistant":
+        return [input_in(name, item)]
+    if name in MESSAGES:
+        blocks = _blocks(item.get("content"))
+    elif name == "reasoning":
+        blocks = [Block("reasoning", said)] if (said := reasoning_in(item)) else []
+    elif name in CALLS:
+        blocks = [call_in(name, item)]
+    else:
+        given = [Block("other", name=name, value=item)] * (name != "ghost_snapshot")
+        return [replace(_event(name, item), blocks=given, raw=item)]
+    piece = Message("assistant", blocks=blocks, response=_RESPONSE, is_part=True, raw=item)
+    drawn = drawn_by(name, item)
+    return [piece, Message("tool", blocks=[Block("image", drawn)], is_part=True)] if drawn else [piece]
 
 
 def input_in(name: str, item: Json) -> Message:
@@ -210,10 +217,6 @@ def reasoning_in(item: Json) -> str:
     return "\n\n".join(filter(None, (said, text_in(item["content"])))) if item.get("content") else said
 
 
-def _reasoning(_: str, item: Json) -> list[Message]:
-    return [_piece([Block("reasoning", said)] if (said := reasoning_in(item)) else [], item)]
-
-
 def call_in(name: str, item: Json) -> Block:
     arguments, tool, call_id = item.get("arguments"), item.get("name"), item.get("call_id")
     if type(arguments) is not str:
@@ -227,11 +230,6 @@ def drawn_by(name: str, item: Json) -> str | None:
     return text(item, "result") if name == "image_generation_call" else None
 
 
-def _call(name: str, item: Json) -> list[Message]:
-    call, drawn = _piece([call_in(name, item)], item), drawn_by(name, item)
-    return [call, Message("tool", blocks=[Block("image", drawn)], is_part=True)] if drawn else [call]
-
-
 def result_in(item: Json) -> Message:
     if type(output := item.get("output")) is str:
         return result_of([Block("text", output)], item)
@@ -239,7 +237,7 @@ def result_in(item: Json) -> Message:
     return result_of(_blocks((as_text(item.get("tools")) or "") if content is None else content), item)
 
 
-def _tools(name: str, item: Json) -> list[Message]:
+def _tools(item: Json) -> SetupChange:
     """Each is named as its calls are, unless another namespace has taken that name."""
     found: dict[str, ToolSchema] = {}
     for entry in items(item, "tools"):
@@ -248,22 +246,14 @@ def _tools(name: str, item: Json) -> list[Message]:
             for schema in tool_schemas([tool]):
                 called = _tool_name(space, schema.name) or ""
                 called = f"{space}.{called}" if called in found else called
-                found[called] = ToolSchema(
-                    called, schema.description, schema.parameters or at(tool, "format")
-                )
-    setup = SetupChange(tools_added=list(found.values()))
-    return [Message("system", name=name, preview="", setup=setup, raw=item)]
+                parameters = schema.parameters or at(tool, "format")
+                found[called] = ToolSchema(called, schema.description, parameters)
+    return SetupChange(tools_added=list(found.values()))
 
 
 def _tool_name(space: Any, name: str | None) -> str | None:
     return f"{space.removesuffix('__')}__{name}" if type(space) is str and space.startswith("mcp__") else name
 
-
-_Decode = Callable[[str, Json], list[Message]]
-_ITEMS: dict[str | None, _Decode] = {
-    "message": _message, "agent_message": _message, "reasoning": _reasoning, "additional_tools": _tools,
-    **dict.fromkeys(CALLS, _call), **dict.fromkeys(OUTPUTS, lambda _, item: [result_in(item)]),
-}  # fmt: skip
 
 # What the program observed
 
@@ -283,12 +273,9 @@ def _user_message(name: str, event: Json) -> list[Message]:
 
 
 def _completed(name: str, event: Json) -> list[Message]:
-    kind = (item := fields(event, "item")).get("type")
-    if kind in ECHOES:
-        return [Message("event", name=name, preview=kind)]
-    return (
-        _prompt(name, text_in(item.get("content"))) if kind == "UserMessage" else [operation_of(item, name)]
-    )
+    if (kind := (item := fields(event, "item")).get("type")) == "UserMessage":
+        return _prompt(name, text_in(item.get("content")))
+    return [Message("event", name=name, preview=kind) if kind in ECHOES else operation_of(item, name)]
 
 
 def _ended(name: str, event: Json) -> list[Message]:
@@ -308,9 +295,8 @@ def _session_meta(name: str, meta: Json) -> list[Message]:
 
 def options_in(settings: Json) -> Json:
     """Without the instructions that they repeat, which are records of their own."""
-    return {
-        each: settings[each] for each in filter(settings.__contains__, _OPTIONS) if settings[each] is not None
-    }
+    given = filter(settings.__contains__, _OPTIONS)
+    return {each: settings[each] for each in given if settings[each] is not None}
 
 
 def _turn_context(name: str, settings: Json) -> list[Message]:
@@ -321,13 +307,12 @@ def _turn_context(name: str, settings: Json) -> list[Message]:
 def _compacted(_: str, body: Json) -> list[Message]:
     """Followed by the messages of the new context, where the line has those."""
     said = as_text(body.get("message")) or ""
-    named = ((text(each, "type") or "", each) for each in items(body, "replacement_history"))
-    kept = (_ITEMS.get(name, _other_item)(name, each)[0] for name, each in named)
+    kept = (_item(text(each, "type") or "", each)[0] for each in items(body, "replacement_history"))
     compaction = Message("compaction", blocks=[Block("text", said)], preview=said, raw=body)
     return [compaction, *(each for each in kept if each.role != "system")]
 
 
-_OBSERVED: dict[str, _Decode] = {
+_OBSERVED: dict[str, Callable[[str, Json], list[Message]]] = {
     "user_message": _user_message, "item_completed": _completed, "session_meta": _session_meta,
     "turn_context": _turn_context, "compacted": _compacted, "task_complete": _ended, "turn_aborted": _ended,
     "error": lambda _, event: [failure_of(event.get("message", ""))],

@@ -6,7 +6,7 @@ from ..._model.text import digest
 from ..._storage.lines import Lines
 from ..core.messages import text_of
 from ..values import count, text
-from .decoding import ITEM, Line, line_or_none, messages_of
+from .decoding import ITEM, MESSAGES, Line, line_or_none, messages_of
 from .header import Header, header_of, time_in
 
 GUESSED = "the thread that this one copied is not at hand, so the end of the copy was found from times"
@@ -90,7 +90,7 @@ class Inheritance:
             self._decide(not self._paused(written) if history is None else mark in history)
             self.is_guessed |= history is None and self.is_copy
         # These may lead the first prompt of its own.
-        is_message = line.type == ITEM and line.name in ("message", "agent_message")
+        is_message = line.type == ITEM and line.name in MESSAGES
         if line.name != "turn_context" and not (is_message and messages_of(line)[0].role == "context"):
             self._last_copied = written
 

@@ -8,7 +8,7 @@ from ..._model.json_text import as_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
 from ..core.messages import Block, Message, text_of
-from ..values import Json, at, count, items, string, text, word
+from ..values import Json, at, count, exit_code, items, string, text, word
 
 OPERATIONS = {
     **dict.fromkeys(("CommandExecution", "exec_command_end"), "exec_command"),
@@ -55,7 +55,7 @@ def result_of(blocks: list[Block], item: Json) -> Message:
                 said, seconds = as_text(wrapper.get("output")) or "", meta.get("duration_seconds")
                 result.blocks, result.meta = [Block("text", said)], meta
     if code is not None:
-        result.exit_code = _exit_code(code)
+        result.exit_code = exit_code(code)
         if code:
             _fail(result, _exit_failure(code))
     elif _STOPPED.fullmatch(said):
@@ -87,7 +87,7 @@ def operation_of(operation: Json, name: str) -> Message:
     message.preview, message.raw = (kind or "") if name == "item_completed" else None, operation
     if (seconds := count(operation, "duration", "secs")) is not None and seconds < _LONGEST_CALL_SECONDS:
         message.duration_ms = seconds * 1000 + (count(operation, "duration", "nanos") or 0) / 1e6
-    message.exit_code = None if is_declined else _exit_code(operation.get("exit_code"))
+    message.exit_code = None if is_declined else exit_code(operation.get("exit_code"))
     failure = _failure_of(operation, family == "mcp")
     if is_declined and _REFUSED.match(result):
         _fail(message, preview(result))
@@ -144,10 +144,6 @@ def _described(tool: str | None, operation: Json) -> tuple[str | None, str, str]
 
 def _text(value: Any) -> str:
     return as_text(value) or ""
-
-
-def _exit_code(code: Any) -> int | None:
-    return code if type(code) is int and abs(code) < 2**40 else None
 
 
 def _exit_failure(code: Any) -> str | None:

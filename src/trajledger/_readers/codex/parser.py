@@ -13,29 +13,9 @@ from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
 from ..values import Json, fields, string, text
+from . import decoding
 from .calls import PIECE
-from .decoding import (
-    CALLS,
-    ECHOES,
-    HARNESS,
-    ITEM,
-    OUTPUTS,
-    USAGES,
-    Line,
-    asked_in,
-    call_in,
-    failure_of,
-    input_in,
-    line_or_none,
-    messages_of,
-    number_in,
-    options_in,
-    read_line,
-    reasoning_in,
-    result_in,
-    text_in,
-    typed_text,
-)
+from .decoding import ITEM, USAGES, Line, line_or_none, messages_of, number_in, read_line
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
 from .turns import TurnParser
@@ -48,8 +28,7 @@ class RolloutParser(TurnParser):
         self, builder: Builder, context: Context, numbers: Iterator[int], prompts: set[str], copy: Inheritance
     ) -> None:
         super().__init__(builder, context, numbers, prompts)
-        header = copy.header
-        self._copy, self._is_first = copy, context.from_top
+        header, self._copy, self._is_first = copy.header, copy, context.from_top
         self._options: Json | None = None
         self._meter = Meter(continues=header.continues or not context.from_top)
         # Whether the lines from here on are the thread's own.
@@ -114,9 +93,8 @@ class RolloutParser(TurnParser):
     def _read_opening(self, line: Line) -> bool:
         """A header, or a line that may be a copy. Whether it is still to be read as any other."""
         written, is_first, self._is_first = self._written, self._is_first, False
-        is_joined = (
-            line.name == "session_meta" and self._copy.is_settled and not is_first and self._join(line)
-        )
+        is_header = line.name == "session_meta"
+        is_joined = is_header and self._copy.is_settled and not is_first and self._join(line)
         if not (copy := self._copy).is_settled:
             was_guessed = copy.is_guessed
             copy.see(line, written)
@@ -134,7 +112,7 @@ class RolloutParser(TurnParser):
         if is_first:
             self.lose("the rollout's first line is missing or damaged")
         # A header that is copied or written again leaves the first one's instructions in force.
-        if line.name == "session_meta" and line.type != ITEM and not is_joined:
+        if is_header and line.type != ITEM and not is_joined:
             self._keep(line.name, line.payload.get("id"))
             return False
         return True
@@ -188,8 +166,8 @@ class RolloutParser(TurnParser):
     def _message(self, line: Line) -> None:
         if line.payload.get("role") == "assistant":
             content = line.payload.get("content")
-            self.answer(None if content in (None, []) else text_in(content))
-        elif (item := self._stamped(input_in(line.name, line.payload))).role == "system":
+            self.answer(None if content in (None, []) else decoding.text_in(content))
+        elif (item := self._stamped(decoding.input_in(line.name, line.payload))).role == "system":
             self.system(item)
         else:
             self._input(item, line)
@@ -199,15 +177,15 @@ class RolloutParser(TurnParser):
         is_task = line.name == "agent_message" and self._copy.header.parent is not None and self.awaits_prompt
         self.given(item, may_be_prompt=is_user or is_task)
         is_bare = is_user and self._written is None and self._copy.header.is_bare
-        if is_task or (is_bare and item.name not in HARNESS):
-            self.prompt(replace(item, preview=asked_in(typed_text(item))))
+        if is_task or (is_bare and item.name not in decoding.HARNESS):
+            self.prompt(replace(item, preview=decoding.asked_in(decoding.typed_text(item))))
 
     def _reasoning(self, line: Line) -> None:
         reply = self.answer()
-        reply.reasoning = reply.reasoning or reasoning_in(line.payload)
+        reply.reasoning = reply.reasoning or decoding.reasoning_in(line.payload)
 
     def _call(self, line: Line) -> None:
-        if self.calls.is_repeat(block := call_in(line.name, line.payload)):
+        if self.calls.is_repeat(block := decoding.call_in(line.name, line.payload)):
             self.builder.problem("the call is repeated, and counts once")
             return
         reply = self.answer(None, block.name or "")
@@ -215,7 +193,7 @@ class RolloutParser(TurnParser):
         reply.calls.append(self.calls.issue(block, self.line, line.name, line.payload, request))
 
     def _output(self, line: Line) -> None:
-        result, reply = result_in(line.payload), self.replies.current
+        result, reply = decoding.result_in(line.payload), self.replies.current
         result.time = time = self.line.time
         if (call := self.calls.output(result, reply is not None and reply.is_batch)) is None:
             result.role, result.name, result.status = "context", "output", "ok"
@@ -257,7 +235,7 @@ class RolloutParser(TurnParser):
     # What the program observed
 
     def _completed(self, line: Line) -> None:
-        if type(item := line.payload.get("item")) is dict and item.get("type") in ECHOES:
+        if type(item := line.payload.get("item")) is dict and item.get("type") in decoding.ECHOES:
             self.cursor.event(self.line, line.name, item["type"])
         else:
             self._read_messages(line)
@@ -293,7 +271,7 @@ class RolloutParser(TurnParser):
         body, aborted_for = line.payload, None
         self._keep(line.name, reason := body.get("reason"))
         if error := body.get("error"):
-            self.failed(failure_of(error))
+            self.failed(decoding.failure_of(error))
         if line.name == "turn_aborted":
             aborted_for = preview(as_text(reason) or "") or "aborted"
         self.ended(string(body.get("turn_id")), aborted_for, number_in(body.get("time_to_first_token_ms")))
@@ -302,23 +280,22 @@ class RolloutParser(TurnParser):
         self.roll_back(number_in(turns := line.payload.get("num_turns")) or 0)
         self._keep(line.name, turns)
 
-    def _renamed(self, line: Line) -> None:
-        self.builder.title = preview(text(line.payload, "thread_name") or "") or self.builder.title
+    def _thread_changed(self, line: Line) -> None:
+        if line.name == "thread_name_updated":
+            self.builder.title = preview(text(line.payload, "thread_name") or "") or self.builder.title
+        else:
+            self._settings(line)
         self._read_messages(line)
 
     def _turn_context(self, line: Line) -> None:
         self._settings(line)
         self.replies.close("unfinished")
         self.settings_name(line.payload.get("turn_id"))
-        if (options := options_in(line.payload)) == self._options:
+        if (options := decoding.options_in(line.payload)) == self._options:
             self._keep(line.name, string(options.get("model")))
         else:
             self._options = options
             self._read_messages(line)
-
-    def _thread_settings(self, line: Line) -> None:
-        self._settings(line)
-        self._read_messages(line)
 
     def _settings(self, line: Line) -> None:
         replies, settings = self.replies, line.payload
@@ -336,13 +313,14 @@ def _response_of(line: Line) -> object:
     return line.payload.get("response_id") if line.name == "token_usage_record" else None
 
 
+# By name. Most lines need no message, and their name tells what they are.
 _Readers = dict[str, Callable[[RolloutParser, Line], None]]
 _READ_MESSAGES = RolloutParser._read_messages
 _ITEMS: _Readers = {
-    **dict.fromkeys(("message", "agent_message"), RolloutParser._message),
+    **dict.fromkeys(decoding.MESSAGES, RolloutParser._message),
     "reasoning": RolloutParser._reasoning,
-    **dict.fromkeys(CALLS, RolloutParser._call),
-    **dict.fromkeys(OUTPUTS, RolloutParser._output),
+    **dict.fromkeys(decoding.CALLS, RolloutParser._call),
+    **dict.fromkeys(decoding.OUTPUTS, RolloutParser._output),
 }
 _EVENTS: _Readers = {
     **dict.fromkeys(USAGES, RolloutParser._usage),
@@ -352,6 +330,5 @@ _EVENTS: _Readers = {
     "item_completed": RolloutParser._completed,
     "turn_context": RolloutParser._turn_context,
     "thread_rolled_back": RolloutParser._rolled_back,
-    "thread_settings_applied": RolloutParser._thread_settings,
-    "thread_name_updated": RolloutParser._renamed,
+    **dict.fromkeys(("thread_settings_applied", "thread_name_updated"), RolloutParser._thread_changed),
 }

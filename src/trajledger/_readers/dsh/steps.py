@@ -114,9 +114,8 @@ class Step:
             self._builder.add(self._row(request))
 
     def blocks(self) -> list[Block]:
-        return (
-            blocks_of((self.reply.message or self.reply).content) if self.reply else self._attempts.streamed()
-        )
+        reply = self.reply
+        return blocks_of((reply.message or reply).content) if reply else self._attempts.streamed()
 
     def _finish(self, status: Status, end: float | None, failure: Failure | None = None) -> None:
         self._status, self._failure, self._end = status, failure, self._builder.checked_end(self._start, end)

@@ -30,10 +30,8 @@ class Call:
             self.answered, self.reply = span, span.reply
         self.response_id, self.facts = self.response_id or span.response_id, span.facts | self.facts
         self.system, self.tools = self.system or span.system, self.tools or span.tools
-        self.compacted, self._first_token = (
-            self.compacted or span.compacted,
-            self._first_token or span.first_token,
-        )
+        self.compacted |= span.compacted
+        self._first_token = self._first_token or span.first_token
 
     def holding(self, field: Callable[[Span], object]) -> Span:
         return next(filter(field, self.spans), self.span)

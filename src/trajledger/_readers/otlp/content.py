@@ -11,7 +11,7 @@ from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
 from ..values import Json, at, fields, first, items, structured, word
-from .messages import Cut, Message, blocks_in, messages_in, read_message, result_blocks, split
+from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
 _REDACTED = "__REDACTED__"
@@ -49,18 +49,15 @@ class Content:
 
     def __init__(self, span: WireSpan, logs: list[Event]) -> None:
         self.attributes, self._dropped = span.plain(), span.dropped_attributes_count
-        self.events = (
-            [*map(event_of, span.events or ()), *sorted(logs, key=_time_of)] if span.events or logs else []
-        )
+        self.events = [*map(event_of, span.events or ()), *(sorted(logs, key=_time_of) if logs else ())]
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
                 self.attributes = fields(event.body) | event.attributes | self.attributes
         # The system messages that the input opens with.
         self._leading: list[Message] = []
 
-    def with_messages(self, read: Callable[[Any, Role], list[Message]] | None = None) -> Self:
+    def with_messages(self, read: Callable[[Any, Role], list[Message]] = messages_in) -> Self:
         """For the span of a model call."""
-        read = read or _read_plainly
         if (sent := self._sent()) is not None:
             self.inputs = messages = read(sent, "user")
             if messages and messages[0].role == "system":
@@ -203,10 +200,6 @@ class Content:
                 node[last] = value
         numbered = {name: node for name, node in tree.items() if name.isdecimal()}
         return [it for it in _listed(numbered) if isinstance(it, dict)]
-
-
-def _read_plainly(value: Any, role: Role) -> list[Message]:
-    return messages_in(value, role, read_message)
 
 
 @lru_cache(maxsize=16)

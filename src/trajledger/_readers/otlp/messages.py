@@ -57,6 +57,9 @@ class Cut(Struct, gc=False):
     blocks: list[Block]
 
 
+_Read = Callable[[Any, Role], Iterable[Message]]
+
+
 class Unlisted(Struct):
     """What stands where a list of messages should."""
 
@@ -78,8 +81,9 @@ def split(message: Message) -> list[Cut]:
     return [reasoning] * bool(reasoning.blocks) + [said] * bool(said.blocks) + calls
 
 
-def messages_in(value: Any, role: Role, read: Callable[[Any, Role], Iterable[Message]]) -> list[Message]:
+def messages_in(value: Any, role: Role, read: _Read | None = None) -> list[Message]:
     """`role` is for those that name none."""
+    read = read or read_message
     if type(listed := structured(value)) not in (list, dict):
         return list(read(Unlisted(value), role))
     found: list[Message] = []
@@ -161,11 +165,8 @@ def _block(part: Any, kind: Any) -> Block | None:
     if kind in _CALLS:
         return _call(part if "type" in part else part[kind])
     if kind in ("reasoning", "thinking"):
-        return (
-            Block("reasoning", said)
-            if (said := as_text(first(part, "content", "text", "thinking")))
-            else None
-        )
+        said = as_text(first(part, "content", "text", "thinking"))
+        return Block("reasoning", said) if said else None
     return (kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)
 
 

@@ -180,12 +180,7 @@ class _Writer:
         pending: list[tuple[Use, str | None, int]] = [(outermost, None, 0)]
         while pending:
             use, parent, depth = pending.pop()
-            call, result, failure, span = (
-                use.call,
-                use.result,
-                use.failure,
-                use.spans[0] if use.spans else None,
-            )
+            call, result, failure, span = use.call, use.result, use.failure, next(iter(use.spans), None)
             is_mcp = any(map(_IS_MCP, use.spans)) or (call.name or "").startswith("mcp__")
             record = Record(
                 key := f"{self.builder.agent}/{self._use_key(use)}",
