@@ -135,6 +135,7 @@ def test_a_long_list_is_fetched_and_filtered(
     for number in range(250):
         log.call(f"job{number};", runs=301_000 + number)
     log.call("hang", None)
+    log.reply(takes=120_000)
     log.opened()
     widget.show(log.path)
     panel.open(251)
