@@ -25,12 +25,9 @@ TEXT = "a\n```\n:::\n{{< meta title >}} $x$ <b>"
 LAST_CELL = f"import pandas as pd\ntl.report(pd.Series([{TEXT!r}]))"
 
 
-@pytest.fixture(scope="module")
-def executed(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    path, notebook = (
-        tmp_path_factory.mktemp("built") / "report.ipynb",
-        nbformat.read(ROOT / "notebooks/report.ipynb", 4),
-    )
+@pytest.fixture
+def executed(tmp_path: Path) -> Path:
+    path, notebook = tmp_path / "report.ipynb", nbformat.read(ROOT / "notebooks/report.ipynb", 4)
     notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
     nbformat.write(notebook, path)
     nbconvert.execute(path, "--ExecutePreprocessor.store_widget_state=False")
@@ -46,14 +43,19 @@ def by_quarto(notebook: Path) -> Path:
     return page
 
 
-@pytest.mark.parametrize("build", [nbconvert.to_html, by_quarto], ids=["nbconvert", "quarto"])
-def test_the_snapshot_and_the_report_work_offline(build, executed: Path, browser: Browser) -> None:
-    built = f"{SITE}/{build(executed).name}"
+def test_the_snapshot_and_the_report_work_offline(executed: Path, browser: Browser) -> None:
+    """One test, or each worker would run the notebook."""
+    for build in (nbconvert.to_html, by_quarto):
+        use_both(build(executed), browser)
+
+
+def use_both(file: Path, browser: Browser) -> None:
+    built = f"{SITE}/{file.name}"
     with guarded_page(browser, height=1000) as page:
         page.context.set_offline(True)
         page.route(
             f"{SITE}/**",
-            lambda route: route.fulfill(path=executed.parent / route.request.url[len(SITE) + 1 :]),
+            lambda route: route.fulfill(path=file.parent / route.request.url[len(SITE) + 1 :]),
         )
         page.goto(built)
         frames = page.locator("iframe[title='trajledger report']")
