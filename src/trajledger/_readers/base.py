@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol
 
 from .._model.builder import Builder
 from .._model.entities import Problem, Record, Request
@@ -11,6 +11,9 @@ from .._model.model_input import ModelInput
 from .._model.payload import Payload
 from .._storage.archive import Archive
 from .._storage.lines import Line, Lines
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 
 class AgentSource(Protocol):
@@ -87,7 +90,6 @@ class Reading:
     cut_short: bool = False
 
 
-@runtime_checkable
 class OnePageLog(_Log, Protocol):
     """A session that can only be read whole."""
 
@@ -99,6 +101,10 @@ class OnePageLog(_Log, Protocol):
 
 
 Log = PagedLog | OnePageLog
+
+
+def is_one_page(log: Log) -> "TypeIs[OnePageLog]":
+    return hasattr(log, "read")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from .._storage.paths import is_pattern
 from .._storage.plain import PlainLines
 from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Spooled
-from .base import Address, Log, OnePageLog, Reader
+from .base import Address, Log, Reader, is_one_page
 from .built_in import BUILT_IN, READERS, reader_named
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown
@@ -66,7 +66,7 @@ def open_log(path: Path, session: str | None, known: Reader | None = None) -> Lo
 def _remembered(log: Log, path: Path, session: str | None) -> Log:
     if (origin := origin_of(log)).again is None:
         # A paged log knows a path that leads to this very session, whatever appears beside it.
-        origin.again = partial(open_log, *((path, session) if isinstance(log, OnePageLog) else log.location))
+        origin.again = partial(open_log, *((path, session) if is_one_page(log) else log.location))
     return log
 
 
@@ -163,7 +163,7 @@ def open_member(archive: Path, member: Path, listed: Listed) -> Log:
 
 def _sub_agent_files(log: Log, folder: Path) -> set[Path]:
     """From `folder`. Not those that lie in the main file."""
-    if isinstance(log, OnePageLog):
+    if is_one_page(log):
         return set()
     files = {Path(child.lines.name) for child in log.children() if child.lines.name != log.main.lines.name}
     return {file.relative_to(folder) for file in files if file.is_relative_to(folder)}

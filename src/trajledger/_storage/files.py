@@ -16,7 +16,7 @@ from .frames import MAGIC, FrameLines
 from .glued import split_entries
 from .layouts import Content, as_utf8, is_reformatted, is_utf16, one_entry_a_line
 from .lines import Damage, Lines
-from .plain import PlainLines
+from .plain import PeekedLines, PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
 
@@ -59,7 +59,7 @@ def open_lines(path: Path) -> Lines:
 
 def peek_lines(path: Path) -> Lines:
     """For a look at the start of a file, without unpacking the rest."""
-    lines: Lines = PlainLines(path)
+    lines: Lines = PeekedLines(path)
     if content := unpacking(path, start := lines.start()):
         start = (lines := StreamedLines(path, content)).start()
     return _converted(lines, start, lambda source: StreamedLines(path, source))

@@ -1,6 +1,7 @@
 """An uncompressed file. A position is a byte offset."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from .lines import BOM, MAX_LINE_BYTES, START_BYTES, Damage, Line, Lines, open_bytes, stamp_of
 
@@ -43,3 +44,21 @@ class PlainLines(Lines):
 
     def offset(self, position: int) -> int:
         return position
+
+
+class PeekedLines(PlainLines):
+    """For several looks at the start of a file, which is read once."""
+
+    @cached_property
+    def _first(self) -> bytes:
+        with open_bytes(self.path) as file:
+            return file.read(_FIRST_READ)
+
+    def start(self) -> bytes:
+        return self._first[:START_BYTES]
+
+    def pieces(self, start: int) -> Iterator[Line | Damage]:
+        if start < len(self._first):
+            yield start, self._first[start:]
+        if len(self._first) == _FIRST_READ:
+            yield from super().pieces(max(start, _FIRST_READ))

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from .._errors import TrajledgerError
-from .._readers.base import Log, OnePageLog
+from .._readers.base import Log, is_one_page
 from .._readers.built_in import is_built_in
 from .._readers.origins import origin_of
 from .._readers.registry import open_again
@@ -93,7 +93,7 @@ class Store:
         self._loader.read_all(on_share)
 
     def _new_loader(self, log: Log) -> Loader:
-        return OnePageLoader(log) if isinstance(log, OnePageLog) else PagedLoader(log, self._page_bytes)
+        return OnePageLoader(log) if is_one_page(log) else PagedLoader(log, self._page_bytes)
 
     def _change(self, work: Callable[[Loader], None]) -> Snapshot:
         with self._lock, noting_for(self.kept):
@@ -145,7 +145,7 @@ def open_store(
     with noting_for(kept):
         log = opener()
     # A plugin's code can change unseen, and the reader of a whole store looks at more than can be noted.
-    if kept and (not is_built_in(origin_of(log).format or "") or (is_folder and isinstance(log, OnePageLog))):
+    if kept and (not is_built_in(origin_of(log).format or "") or (is_folder and is_one_page(log))):
         kept = None
     return Store(log, cache=cache, kept=kept)
 

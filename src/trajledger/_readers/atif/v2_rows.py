@@ -18,10 +18,9 @@ _TYPES = ("meta", "session", "trajectory", "step", "event", "extension")
 
 def is_v2(head: list[bytes]) -> bool:
     """By the header or, where that is lost, by a row that no other format has."""
-    for line in head:
+    for line in (each for each in head if b'"meta"' in each or b'"event"' in each or b'"step"' in each):
         with suppress(UnreadableJson):
-            may_be = any(word in line for word in (b'"meta"', b'"event"', b'"step"'))
-            row = Fields(object_of(line) if may_be else {}, ignore)
+            row = Fields(object_of(line), ignore)
             if row.get("type") == "meta" and str(row.free("meta").get("schema_version")).startswith("ATIF"):
                 return True
             if row.get("type") == "event" and row.free("event").get("event_id"):

@@ -64,6 +64,8 @@ def read_header(line: bytes) -> Header | None:
 
 def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
     """For a rollout whose first line is gone or damaged."""
+    if not any(b'"payload"' in line or b'"record_type"' in line for line in head):
+        return None
     named = re.search(UUID, file_name)
     values = [parse_json(line) for line in head]
     for value in values:

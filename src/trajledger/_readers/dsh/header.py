@@ -42,7 +42,7 @@ def read_header(line: bytes) -> SessionHeader | None:
 def stand_in_header(head: Iterable[bytes], name: str) -> SessionHeader | None:
     """For a log whose first line is broken or was cut off."""
     for line in head:
-        match parse_json(line):
+        match parse_json(line) if b'"data"' in line else None:
             case {"type": str(kind), "data": dict()} if kind in CLASSES:
                 return SessionHeader(type="session", version=0, id=name, created_at=None, damaged=True)
     return None

@@ -16,7 +16,7 @@ from typing import Literal
 
 from ..._model.entities import CALL_KINDS, Record
 from ..._model.ids import is_random
-from ..._readers.base import OnePageLog
+from ..._readers.base import is_one_page
 from ..._readers.origins import origin_of
 from ..snapshot import AgentLog, Located, Snapshot
 from .wire import Identity, Line, Sample
@@ -93,7 +93,7 @@ class Recogniser:
         self.id = snapshot.log.id.encode(errors="backslashreplace").decode()
         self.nameless = is_nameless(snapshot.log.id, snapshot.log.name)
         # An agent makes up an id for each log that it appends to. An evaluation's may be that of its task.
-        self._has_own_id = not self.nameless and is_random(self.id) and not isinstance(self.log, OnePageLog)
+        self._has_own_id = not self.nameless and is_random(self.id) and not is_one_page(self.log)
         self._aliases = origin_of(snapshot.log).aliases
         self._ids = {self.id, *self._aliases}
         self._matches: dict[Identity, Match] = {}
@@ -179,7 +179,7 @@ class Recogniser:
             return "same" if is_here or is_early or (other.id == self.id and is_random(self.id)) else None
         if self._is_proved(other):
             return "same"
-        may_grow = self.is_same_run(other) or (is_here and not isinstance(self.snapshot.log, OnePageLog))
+        may_grow = self.is_same_run(other) or (is_here and not is_one_page(self.snapshot.log))
         held = [self.has(each) and (may_grow or not self._says_more(each)) for each in other.samples]
         if False not in held and self._has_trail(other.trail, is_part=not all(held)):
             if all(held):

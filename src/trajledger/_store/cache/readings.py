@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ..._errors import TrajledgerError
-from ..._readers.base import OnePageLog, PagedLog
+from ..._readers.base import PagedLog, is_one_page
 from ..._readers.core.lines import LineAgent
 from ..._readers.origins import origin_of
 from ..._readers.registry import open_again
@@ -56,7 +56,7 @@ def whole_loader(old: PagedLoader, cache: Cache, on_share: OnShare) -> PagedLoad
     with noting() as dependencies:
         loader, before = _restored(cache.get([name]).get(name), old.log) or (None, None)
         if loader is None:
-            if isinstance(log := open_again(old.log), OnePageLog):
+            if is_one_page(log := open_again(old.log)):
                 return None
             loader = PagedLoader(log, old.page_bytes)
         loader.read_all(on_share)
