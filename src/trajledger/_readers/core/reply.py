@@ -13,7 +13,6 @@ from .messages import Block, size_of
 TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "length", "max_output_tokens")
 
 
-# Without the collector's mark, Python sets its fields directly.
 class Reply(Struct, gc=False):
     """`request` and `record` are as they were when it last settled."""
 
