@@ -69,7 +69,9 @@ def growth(logs: Logs) -> Ratio:
 
 
 def _round(logs: Path, ccusage: Path) -> list[float]:
-    floor = milliseconds(lambda: parse_floor(list(logs.rglob("*.jsonl"))))
+    # The first pass may have to fetch the files from the disk, which would flatter every ratio.
+    parse_floor(paths := list(logs.rglob("*.jsonl")))
+    floor = milliseconds(lambda: parse_floor(paths))
     with tempfile.TemporaryDirectory() as cache:
         first, without, again = _scan(logs, cache), _scan(logs, ""), _scan(logs, cache, *_PATTERNS)
     if not first["totals"] == without["totals"] == again["totals"]:
