@@ -195,7 +195,7 @@ def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
 def _encoded(rows: list[Row]) -> bytes:
     """They stay a list where a text is no UTF-8, as a file's name need not be."""
     try:
-        return zstandard.compress(msgpack.encode(rows), -3) if rows else b""
+        return zstandard.compress(msgpack.encode(rows), 1) if rows else b""
     except (UnicodeError, OverflowError):
         return cast(bytes, rows)
 
