@@ -99,7 +99,7 @@ def test_a_repository_is_one_group_however_it_is_spelled(tmp_path):
         with transcript(tmp_path, number, step(number)).open("a") as file:
             print(json.dumps({"type": "pr-link", "prRepository": name}), file=file)
     runs = tl.scan(tmp_path)
-    assert runs.cost_by("repo")[["repo", "sessions"]].to_numpy().tolist() == [["tea/shop", 3], [names[3], 1]]
+    assert runs.cost_by("repo").set_index("repo")["sessions"].to_dict() == {"tea/shop": 3, "tea/till": 1}
     assert tuple(runs.sessions["repo"]) == names
 
 

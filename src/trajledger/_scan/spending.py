@@ -18,12 +18,10 @@ _HOST_OR_ENDING = re.compile(r"^\w+://[^/]+/|^[^/]+@[^/:]+:|(?:\.git)?/?$")
 
 
 def repos_of(sessions: pd.DataFrame) -> "pd.Series[str]":
-    """One repository may be logged as `owner/name` and by several URLs. Its shortest name stands for all."""
-    shortest: dict[str, str] = {}
-    names = {
-        name: shortest.setdefault(_HOST_OR_ENDING.sub("", name).lower(), name)
-        for name in sorted(sessions["repo"].dropna().unique(), key=len)
-    }
+    """As `owner/name`, since one repository may be logged so and by several URLs."""
+    plain = {name: _HOST_OR_ENDING.sub("", name) or name for name in sessions["repo"].dropna().unique()}
+    spelt = {each.lower(): each for each in sorted(plain.values())}
+    names = {name: spelt[each.lower()] for name, each in plain.items()}
     return sessions["repo"].map(names).astype(sessions["repo"].dtype)
 
 
