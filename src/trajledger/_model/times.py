@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 
 # What every host and pandas can show: 1970 to 2200.
 LATEST_MS = 7_258_118_400_000
-# Floats compare several times faster with floats.
-_LATEST = float(LATEST_MS)
 
 
 def iso_milliseconds(text: object) -> float | None:
@@ -15,4 +13,4 @@ def iso_milliseconds(text: object) -> float | None:
     except (TypeError, ValueError):
         return None
     milliseconds = ((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1e6 + 0.5) // 1.0 / 1e3
-    return milliseconds if 0.0 < milliseconds < _LATEST else None
+    return milliseconds if 0 < milliseconds < LATEST_MS else None

@@ -1,9 +1,8 @@
 """Reads steps and calls. Each comes whole, with its result and its times, so nothing is merged or paired."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from sys import intern
 
-from msgspec import UNSET
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
@@ -38,17 +37,12 @@ class StepParser(MessageParser):
         self._purpose: Purpose = "generate"
         self._declared: dict[str | None, Record] = {}
 
-    def read(self, messages: Sequence[Message]) -> None:
-        """A step or a call, which always has an id."""
-        part = messages[0]
-        if part.parent is not UNSET and part.parent != self._last_id:
-            self._go_on_from(part.parent)
-        self.give_name(part.id or "")
-        if isinstance(part, Call):
-            self._call(part)
-        elif isinstance(part, Step):
-            self._numbers += [-1 if part.number is None else part.number] * (1 + len(part.calls))
-            self._step(part)
+    def take(self, message: Message) -> None:
+        if isinstance(message, Call):
+            self._call(message)
+        elif isinstance(message, Step):
+            self._numbers += [-1 if message.number is None else message.number] * (1 + len(message.calls))
+            self._step(message)
 
     def flush(self) -> None:
         agent = self._agent

@@ -21,7 +21,6 @@ CALLS = frozenset(("tool_use", "server_tool_use"))
 _KNOWN_TYPES = ("user", "assistant", "system", "attachment")
 _KNOWN_BLOCKS = ("text", "thinking", "tool_result", "image", *CALLS)
 _MOST_REPAIRS = 32
-_LATEST_MS = float(LATEST_MS)
 _PATH_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
 
 
@@ -136,7 +135,7 @@ def milliseconds(time: datetime | None) -> float | None:
     if time is None:
         return None
     since_1970 = ((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000.0 + 0.5) // 1.0
-    return since_1970 if since_1970 > 0.0 and since_1970 < _LATEST_MS else None
+    return since_1970 if 0 < since_1970 < LATEST_MS else None
 
 
 def is_copy(entry: Entry) -> bool:

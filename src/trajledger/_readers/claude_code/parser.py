@@ -120,8 +120,7 @@ class TranscriptParser(MessageParser):
             self._part_wait(call, message)
         if message.preview and message.blocks[0].text.startswith(SAVED_MARK):
             self._member.saved.add(self.builder.position)
-        # `super` takes as long as the call.
-        call = MessageParser.result(self, message)
+        call = super().result(message)
         if call and call.action == "agent" and call.key in self.builder.spawns:
             self._tasks.result(call, self._line, text_of(message.blocks), message.time)
         return call
