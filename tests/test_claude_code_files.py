@@ -128,8 +128,33 @@ def test_a_sub_agents_own_lines_replace_what_is_quoted(tmp_path, is_joined):
     assert_same_tables(session, tl.open(tmp_path / "s.jsonl"))
 
 
-def test_a_sub_agent_that_is_neither_there_nor_quoted_is_missed(tmp_path):
+@pytest.mark.parametrize("model", [None, "claude-small"])
+def test_a_sub_agent_that_only_its_result_tells_of_has_its_last_request(tmp_path, model):
+    told = completed()
+    told["toolUseResult"]["resolvedModel"] = model
+    session = read_every_way(tmp_path, *ASKED, told, user("v", 10), reply("b", 11))
+    own = session.requests.query("agent == 'c'")
+    assert own[["input_tokens", "status"]].to_numpy().tolist() == [[700, "ok"]]
+    assert own["model"].dropna().tolist() == ([model] if model else [])
+    assert (tree(session), session.totals()["agents"]) == ([("Count", "main", "Count")], 2)
+    assert session.detail("c/reply/r")["text"] == "Nine."
+    assert session.problems["cause"].tolist() == [
+        "the log of sub-agent c is missing, so only its last request is counted"
+    ]
+
+
+def test_a_sub_agents_own_file_replaces_its_result(tmp_path):
     session = read(tmp_path, *ASKED, completed())
+    assert session.totals()["requests"] == 2
+    child(tmp_path, "c", *WORK, CLOSING)
+    session.refresh()
+    assert session.requests["key"].tolist() == ["main/request/msg_a", "c/request/m", "c/request/msg_c5"]
+    assert session.problems.empty
+
+
+def test_a_sub_agent_that_left_no_usage_is_missed(tmp_path):
+    launched = result("r", 9, "t", toolUseResult={"status": "async_launched", "agentId": "c"})
+    session = read(tmp_path, *ASKED, launched)
     assert session.totals()["requests"] == 1
     assert session.problems["cause"].tolist() == ["the log of sub-agent c is missing or unreadable"]
 

@@ -35,6 +35,8 @@ class Member:
     label: str | None = None
     # It has only what its parent's lines quote.
     is_quoted: bool = False
+    # False where those are only the results of the calls that ran it.
+    has_steps: bool = True
     # Another agent's lines have changed what its own mean.
     is_outdated: bool = False
     # The positions of the results whose whole output was saved to a file.

@@ -29,5 +29,6 @@ def unquoted(line: bytes) -> bytes:
         entry = object_of(line)
     told = fields(entry, "toolUseResult")
     reply = {"role": "assistant", "content": told.get("content"), "usage": told.get("usage")}
+    reply["model"] = told.get("resolvedModel")
     kept = {name: entry.get(name) for name in ("uuid", "timestamp")}
     return json_text({"type": "assistant", "message": reply, **kept}).encode()

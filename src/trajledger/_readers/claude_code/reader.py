@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ..._model.entities import MAIN_AGENT, Metadata, Problem
+from ..._model.text import preview
 from ..._storage.files import is_inside, open_lines
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
@@ -22,6 +23,7 @@ from .stream import TranscriptStream
 
 # All that decoding adds to the texts of a log.
 _OWN_WORDS = "http 000, image, null"
+_ONLY_LAST = "the log of sub-agent {} is missing, so only its last request is counted"
 
 
 class ClaudeCodeLog:
@@ -78,7 +80,12 @@ class ClaudeCodeLog:
         return self._family.model_calls.came_late()
 
     def problems(self) -> list[Problem]:
-        return [*self._neighbours.problems(), *self._family.model_calls.problems()]
+        bare = (each for each in self._streams if not each.has_steps)
+        return [
+            *self._neighbours.problems(),
+            *self._family.model_calls.problems(),
+            *(Problem(each.lines.name, None, _ONLY_LAST.format(preview(each.name))) for each in bare),
+        ]
 
     def _stream_of(self, member: Member, parent: str, label: str | None) -> TranscriptStream:
         stream = self._streams.get(member)

@@ -1,5 +1,7 @@
 """Sub-agents whose lines lie in the main file, as in release 1.0."""
 
+from bisect import bisect_left
+
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT
 from ..._model.text import digest
@@ -30,8 +32,10 @@ class ChainLines(SubsetLines):
     def move_to_end(self, position: int) -> int:
         """Its new position is inside the last line, and so is no other line's."""
         end = self.positions[-1] + 1
-        self.positions = [*(each for each in self.positions if each != position), end]
         self.moved[end] = self.moved.pop(position, position)
+        self.positions.append(end)
+        if self.positions[at := bisect_left(self.positions, position)] == position:
+            del self.positions[at]
         return end
 
     def _fetch(self, positions: list[int]) -> dict[int, bytes]:

@@ -27,6 +27,8 @@ from .sidechains import ChainLines
 
 # How many lines past the start of a response a page would rather start at a prompt.
 _PATIENCE = 300
+_NOT_QUOTED = "the text and reasoning of the sub-agent's replies"
+_NOT_IN_RESULT = "the sub-agent's task, reasoning and results"
 
 
 class TranscriptStream(LineAgent):
@@ -47,7 +49,7 @@ class TranscriptStream(LineAgent):
         self._folders, self._has_sidechains = folders, has_sidechains
         self._sent: dict[Context, Sent] = {}
         if member.is_quoted:
-            self.never_logged = (*self.never_logged, "the text and reasoning of the sub-agent's replies")
+            self.never_logged = (*self.never_logged, _NOT_QUOTED if member.has_steps else _NOT_IN_RESULT)
 
     def decode(self, line: bytes, is_full: bool) -> Sequence[Message]:
         line = unquoted(line) if self.member.is_quoted else line

@@ -21,7 +21,7 @@ _COMPLETED = re.compile(r"<(?:task|agent)-id>([\w-]+)</.{,1000}?<status>(\w+)<",
 class Tasks:
     def __init__(self, builder: Builder, member: Member, from_top: bool) -> None:
         self._builder, self._member, self._family, self._from_top = builder, member, member.family, from_top
-        self._quoted: dict[str | None, ChainLines] = {}
+        self._quoted: dict[str, ChainLines] = {}
         # The position of each call's result that has a closing reply.
         self._closings: dict[str, int] = {}
 
@@ -38,24 +38,16 @@ class Tasks:
             )
 
     def progress(self, child: str, call: Record | None, line: bytes, time: float | None) -> None:
-        """The child's own file has more, and replaces what is quoted."""
-        family, position = self._family, self._builder.position
         self._builder.children[child] = True
         if call and call.key in self._builder.spawns:
             self._name_child(call, child)
-        if child in family.filed or child == MAIN_AGENT:
+        if not (lines := self._quote(child, call, line, time)):
             return
-        if child not in self._quoted:
-            # A later page may begin after the child did.
-            if not self._from_top and (call is None or child in family.quoted):
-                return
-            self._quoted[child] = lines = ChainLines(self._member)
-            family.quoted[child] = Member(family, child, lines, time, is_quoted=True)
-        self._quoted[child].add(position, line)
+        member = self._family.quoted[child]
+        member.has_steps = True
         if call and call.key in self._closings:
             # Progress lines may be written after the result.
-            self._closings[call.key] = self._quoted[child].move_to_end(self._closings[call.key])
-            family.quoted[child].is_outdated = True
+            self._closings[call.key], member.is_outdated = lines.move_to_end(self._closings[call.key]), True
 
     def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
         told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
@@ -66,8 +58,8 @@ class Tasks:
             self._builder.children[named] = True
         if fields(told, "usage"):
             self._closings[call.key] = self._builder.position
-            if task.child in self._quoted:
-                self._quoted[task.child].add(self._builder.position, line)
+            if task.child:
+                self._quote(task.child, call, line, call.start)
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)
@@ -75,6 +67,20 @@ class Tasks:
     def notification(self, said: str, time: float | None) -> None:
         if (found := _COMPLETED.search(said, 0, 2000)) and found[2] == "completed":
             self._family.complete(found[1], time)
+
+    def _quote(self, child: str, call: Record | None, line: bytes, time: float | None) -> ChainLines | None:
+        """The child's own file has more, and replaces what is quoted."""
+        family = self._family
+        if child in family.filed or child == MAIN_AGENT:
+            return None
+        if child not in self._quoted:
+            # A later page may begin after the child did.
+            if not self._from_top and (call is None or child in family.quoted):
+                return None
+            self._quoted[child] = lines = ChainLines(self._member)
+            family.quoted[child] = Member(family, child, lines, time, is_quoted=True, has_steps=False)
+        self._quoted[child].add(self._builder.position, line)
+        return self._quoted[child]
 
     def _name_child(self, call: Record, child: str | None) -> None:
         task, spawns = self._family.tasks[call.call_id or ""], self._builder.spawns

@@ -39,7 +39,7 @@ class Replies:
     def complete_from_newest(self, response: Response) -> None:
         """For one of which only the usage is known. With the same input, it is the newest over again."""
         if self._newest:
-            response.model = self._newest.request.model
+            response.model = self._newest.request.model or response.model
             if response.usage and response.usage.input_tokens == self._newest.usage.input_tokens:
                 response.name = self._name
 
