@@ -7,7 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from .._errors import NoLogError, TrajledgerError
+from .._model.json_text import parse_json
 from .._storage.files import peek_lines
+from .._storage.lines import open_bytes
 from .built_in import READERS, is_built_in, reader_named
 from .head import head_of
 from .survey import Listed, is_named_like_a_log, list_head
@@ -15,6 +17,8 @@ from .survey import Listed, is_named_like_a_log, list_head
 _SHORT_VALUE = re.compile(rb'": ?"([^"\\\s]{1,100})"')
 _MOST_SEARCHED = 2**18
 _TALK = re.compile(rb'"(?:role|messages|steps|trajectory|history|samples|spans|events)"\s*:')
+# Any log has one of these keys, though it may be inside a string.
+_ENTRY = re.compile(rb'"(?:type|role|from|messages|steps|trajectory|history|eval|trace_?[iI]d)[\\"]')
 
 
 class Contents(Struct, array_like=True):
@@ -36,6 +40,8 @@ def name_of_listing(path: Path) -> str:
 def contents_of(path: Path) -> Contents:
     head: list[bytes] | None = None
     try:
+        if _is_metadata(path):
+            return Contents(fault=f"{path} holds metadata, and is no log")
         lines = peek_lines(path)
         sessions = list(list_head(path, lines, head := head_of(lines), READERS))
     except TrajledgerError as error:
@@ -45,6 +51,17 @@ def contents_of(path: Path) -> Contents:
         return Contents(fault=str(error), is_like_a_log=is_named_like_a_log(path) and not is_document)
     words = _SHORT_VALUE.findall(head[0], 0, _MOST_SEARCHED) if len(sessions) == 1 and head else []
     return Contents(sessions, tuple(sorted({word.decode(errors="replace") for word in words})))
+
+
+def _is_metadata(path: Path) -> bool:
+    """Some tools keep several beside each log, and asking every reader about them takes a tenth of a scan."""
+    if path.name != "metadata.json":
+        return False
+    from .plugins import installed_readers
+
+    with open_bytes(path) as file:
+        data = file.read(_MOST_SEARCHED)
+    return not (installed_readers() or _ENTRY.search(data)) and isinstance(parse_json(data), dict)
 
 
 def with_given_name(listed: Listed) -> Listed:

@@ -23,16 +23,8 @@ class Dependencies(Struct, array_like=True):
     files: dict[bytes, Version] = {}
     # A checksum of the names in each.
     folders: dict[bytes, int] = {}
-    # The temporary files and folders that the work made.
+    # The temporary files and folders that the work made, which are not noted.
     scratch: list[bytes] = []
-
-    def without_scratch(self) -> "Dependencies":
-        """For a result that does not refer to them."""
-        made = tuple(self.scratch)
-        return Dependencies(
-            {path: each for path, each in self.files.items() if not path.startswith(made)},
-            {path: each for path, each in self.folders.items() if not path.startswith(made)},
-        )
 
     def are_unchanged(self) -> bool:
         return all(version_of(path) == version for path, version in self.files.items()) and all(
@@ -69,7 +61,7 @@ def not_noting() -> Iterator[None]:
 
 def note_file(path: os.PathLike[str] | bytes, may_be_folder: bool = False) -> None:
     """Before it is read, or looked for."""
-    if (all_noted := _NOTED.get()) and (name := os.fsencode(path)) not in all_noted[-1].files:
+    if (all_noted := _noting(name := os.fsencode(path))) and name not in all_noted[-1].files:
         # What a folder holds is noted only if it is listed.
         if not may_be_folder and os.path.isdir(name):  # noqa: PTH112
             return
@@ -79,11 +71,9 @@ def note_file(path: os.PathLike[str] | bytes, may_be_folder: bool = False) -> No
 
 
 def note_folder(path: os.PathLike[str] | bytes, entries: Iterable[os.DirEntry[str]] | None = None) -> None:
-    for noted in _NOTED.get():
-        names = (
-            _names_in(os.fsencode(path)) if entries is None else [os.fsencode(each.name) for each in entries]
-        )
-        noted.folders.setdefault(os.fsencode(path), _checksum(names))
+    for noted in _noting(name := os.fsencode(path)):
+        names = _names_in(name) if entries is None else [os.fsencode(each.name) for each in entries]
+        noted.folders.setdefault(name, _checksum(names))
 
 
 def note_scratch(path: os.PathLike[str] | str) -> None:
@@ -99,6 +89,10 @@ def version_of(path: bytes) -> Version:
     # Run as root, SQLite sets the owner of a write-ahead log whenever it reads one.
     touched = status.st_mtime_ns if path.endswith(b"-wal") else status.st_ctime_ns
     return status.st_ino, status.st_size, status.st_mtime_ns, touched
+
+
+def _noting(path: bytes) -> list[Dependencies]:
+    return [noted for noted in _NOTED.get() if not path.startswith(tuple(noted.scratch))]
 
 
 def _settled_version(path: bytes) -> Version:

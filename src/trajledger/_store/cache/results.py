@@ -33,7 +33,7 @@ def outcome_of(work: Callable[[], object]) -> Outcome:
 
 def packed(value: object, dependencies: Dependencies) -> Outcome:
     try:
-        return Outcome(_ENCODE((dependencies.without_scratch(), value)))
+        return Outcome(_ENCODE((dependencies, value)))
     # A file's name need not be UTF-8.
     except (UnicodeError, OverflowError):
         return Outcome(None, value)

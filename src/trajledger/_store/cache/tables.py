@@ -52,14 +52,13 @@ class KeptTables:
         if table in self._stored:
             return
         self._stored.add(table)
-        dependencies = self.dependencies.without_scratch()
-        basis = [msgspec.msgpack.encode(dependencies)]
+        basis = [msgspec.msgpack.encode(self.dependencies)]
         parts = chain(basis, (_packed(frame[name], kind) for name, kind in _COLUMNS[table].items()))
         entries = [
             Entry(self._name("opening"), self._path, basis),
             Entry(self._name(table), self._path, parts),
         ]
-        if dependencies.are_unchanged():
+        if self.dependencies.are_unchanged():
             # An agent can be named after a file, whose name need not be UTF-8.
             with suppress(UnicodeError):
                 self._cache.put(entries)
