@@ -10,13 +10,14 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from .._errors import TrajledgerError
 from .._storage.files import is_inside, open_lines, peek_lines
 from .._storage.glued import is_entry, split_entries
-from .._storage.lines import Lines, open_bytes, stamp_of
+from .._storage.lines import MAX_LINE_BYTES, Lines, open_bytes, stamp_of
 from .._storage.scratch import ScratchFolder
 from .._storage.unpacked import UnpackedLines
 from .survey import Listed
@@ -83,7 +84,7 @@ def groups_of(sessions: Iterable[Listed]) -> list[list[Listed]]:
 
 def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
     """The sessions in a group's files. One that several files hold in full is listed with each of them."""
-    if len(group) == 1:
+    if len(group) == 1 or len(group := _without_beginnings(group)) == 1:
         return [list(group)]
     listed = {each.file: each for each in group if each.file}
     kind = group[0].listing
@@ -137,6 +138,24 @@ def gathered(slices: Sequence[Path], beside: Sequence[set[Path]], joined: Lines)
         with folder.writing(name.as_posix()) as copy, open_bytes(largest) as content:
             shutil.copyfileobj(content, copy)
     return folder
+
+
+def _without_beginnings(group: Sequence[Listed]) -> Sequence[Listed]:
+    """Most copies are the start of the largest, byte for byte, which is far quicker to tell."""
+    try:
+        *rest, largest = sorted((each.file for each in group if each.file), key=lambda it: stamp_of(it).size)
+        beginnings = {path for path in rest if _goes_on(largest, path)}
+        return [each for each in group if each.file not in beginnings]
+    except TrajledgerError:
+        return group
+
+
+def _goes_on(path: Path, start: Path) -> bool:
+    """Whether a file has all of another, and then a whole entry more."""
+    with open_bytes(path) as file, open_bytes(start) as shorter:
+        if any(piece != file.read(len(piece)) for piece in iter(partial(shorter.read, 2**17), b"")):
+            return False
+        return any(is_entry(file.readline(MAX_LINE_BYTES)) for _ in range(2))
 
 
 def _chains(files: Sequence[_File]) -> list[_Chain]:
