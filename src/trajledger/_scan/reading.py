@@ -161,23 +161,24 @@ def _read_some(pending: Iterator[tuple[_Reading, Listed, Tables]]) -> bool:
     if not loaded:
         return False
     costs = priced(bills_of([row for *_, tables in loaded for row in tables.request_rows]))
+    packer = zstandard.ZstdCompressor(1)
     for reading, listed, tables in loaded:
         analysis = Analysis(tables, is_fresh=True)
         analysis.priced = costs.between(start, start := start + len(tables.request_rows))
         with reading.step(listed):
-            reading.sessions.append(_read(listed, tables, analysis))
+            reading.sessions.append(_read(listed, tables, analysis, packer))
     return True
 
 
-def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
+def _read(listed: Listed, tables: Tables, analysis: Analysis, packer: zstandard.ZstdCompressor) -> Read:
     facts = _facts_of(listed, tables, analysis.rests)
     marks = Fingerprints(tables, facts.id)
     models = list(dict.fromkeys(request.model for request in tables.request_rows))
     read = Read(
         facts,
-        _encoded([replace(request, lines=(), note=None) for request in tables.request_rows]),
-        _encoded([replace(call, lines=(), note=None) for call in tables.call_rows]),
-        _encoded(analysis.findings),
+        _encoded([replace(request, lines=(), note=None) for request in tables.request_rows], packer),
+        _encoded([replace(call, lines=(), note=None) for call in tables.call_rows], packer),
+        _encoded(analysis.findings, packer),
         len(analysis.findings),
         models,
         request_traits(tables.request_rows, models).tobytes(),
@@ -192,10 +193,10 @@ def _read(listed: Listed, tables: Tables, analysis: Analysis) -> Read:
     return read
 
 
-def _encoded(rows: list[Row]) -> bytes:
+def _encoded(rows: list[Row], packer: zstandard.ZstdCompressor) -> bytes:
     """They stay a list where a text is no UTF-8, as a file's name need not be."""
     try:
-        return zstandard.compress(msgpack.encode(rows), 1) if rows else b""
+        return packer.compress(msgpack.encode(rows)) if rows else b""
     except (UnicodeError, OverflowError):
         return cast(bytes, rows)
 

@@ -76,12 +76,12 @@ class Cache:
 
     def get(self, names: Sequence[str]) -> dict[str, list[bytes]]:
         """The parts of those entries that are there, whole and sound."""
-        named, found, now = {_key(name): name for name in names}, dict[str, list[bytes]](), int(time.time())
-        keys, rows = list(named), dict[bytes, list[bytes]]()
+        found, rows, now = dict[str, list[bytes]](), dict[bytes, list[bytes]](), int(time.time())
         with self._connection(create=False) as db:
-            unused = []
-            for at in range(0, len(keys) if db else 0, _KEYS_AT_ONCE):
-                assert db
+            if db is None:
+                return found
+            keys, unused = list(named := {_key(name): name for name in names}), []
+            for at in range(0, len(keys), _KEYS_AT_ONCE):
                 some = keys[at : at + _KEYS_AT_ONCE]
                 query = (
                     "SELECT key, parts, used, checksum, data FROM entries JOIN parts USING (key) "
@@ -93,7 +93,7 @@ class Cache:
                         if len(rows[key]) == count:
                             found[named[key]] = rows[key]
                             unused += [(now, key)] * (used < now - _USE_SECONDS)
-            if db and unused:
+            if unused:
                 db.executemany("UPDATE entries SET used = ? WHERE key = ?", unused)
         return found
 
