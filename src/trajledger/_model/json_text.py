@@ -14,6 +14,7 @@ TOO_DEEP = "JSON nested deeper than the limit of 200 levels"
 _JSON_ESCAPE = re.compile(
     rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|(u[dD][89a-fA-F][0-9a-fA-F]{2})|.)"
 )
+_HALF_PAIR = re.compile(rb"\\u[dD]")
 _NOT_FINITE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(NaN|-?Infinity)', re.DOTALL)
 _ANY: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 
@@ -24,7 +25,7 @@ class UnreadableJson(ValueError):
 
 def without_half_pairs(data: bytes) -> bytes:
     """JavaScript writes half a surrogate pair wherever it cuts a string inside an emoji."""
-    if b"\\ud" not in data and b"\\uD" not in data:
+    if not _HALF_PAIR.search(data):
         return data
     return _JSON_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], data)
 

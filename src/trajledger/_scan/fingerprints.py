@@ -33,25 +33,27 @@ class Fingerprints:
 
     def of_requests(self) -> bytes:
         uses = Counter(map(attrgetter("response_id"), self._tables.request_rows))
-        facts: list[_Facts] = []
+        facts, is_doubled = list[_Facts](), list[bool]()
         for request in self._tables.request_rows:
-            usage, start, end = request.usage, _whole(request.start), _whole(request.end)
             response = request.response_id if uses[request.response_id] == 1 else None
-            # An export may have masked the text, and may keep only one time.
-            figures = "figures", response, self._place(end or start), usage
             if is_random(response):
-                facts += ("response", response, usage.input_tokens), figures, ("begun response", response)
-            else:
-                # With no time, only a key that holds a random id is the same in a fuller copy.
-                is_keyed = not (start or end) and is_random(request.key)
-                loose = "begun", response, request.key if is_keyed else self._place(start or end)
-                facts += ("content", response, *self._content(request, response)), figures, loose
-        return b"".join(self._marks(facts))
+                facts += ("response", response, request.usage.input_tokens), ("begun response", response)
+                is_doubled += True, False
+                continue
+            start, end = _whole(request.start), _whole(request.end)
+            # An export may have masked the text, and may keep only one time.
+            figures = "figures", response, self._place(end or start), request.usage
+            # With no time, only a key that holds a random id is the same in a fuller copy.
+            is_keyed = not (start or end) and is_random(request.key)
+            loose = "begun", response, request.key if is_keyed else self._place(start or end)
+            facts += ("content", response, *self._content(request, response)), figures, loose
+            is_doubled += False, False, False
+        return _joined(self._marks(facts), is_doubled)
 
     def of_calls(self) -> bytes:
         """The first two of a call with a request tell it only from the other calls of that request."""
         requests = set(map(attrgetter("key"), self._tables.request_rows))
-        facts, among, marks = list[_Facts](), list[str | None](), list[bytes]()
+        facts, among = list[_Facts](), list[str | None]()
         for call in self._tables.call_rows:
             name, place = call.call_id or call.name, self._place(start := _whole(call.start))
             if call.request in requests:
@@ -62,9 +64,7 @@ class Fingerprints:
                 facts += ("call", name, moment, call.preview), ("result", name, place, call.result_chars)
                 facts.append(("begun call", call.name, place))
                 among += None, None, None
-        for mark, request in zip(self._marks(facts, among), among, strict=True):
-            marks.append(mark + mark if request else mark)
-        return b"".join(marks)
+        return _joined(self._marks(facts, among), among)
 
     def _content(self, request: Request, response: str | None) -> _Facts:
         """Trials of one task can begin with the same words, and in the same millisecond."""
@@ -142,6 +142,11 @@ def is_row(session: str) -> bool:
 def is_file_name(session: str) -> bool:
     """A log that names no session is called after its file."""
     return ".json" in session or ".parquet" in session
+
+
+def _joined(marks: list[bytes], is_doubled: Sequence[object]) -> bytes:
+    """A mark that settles the matter stands for both of the first two."""
+    return b"".join([mark + mark if twice else mark for mark, twice in zip(marks, is_doubled, strict=True)])
 
 
 def _whole(time: float | None) -> int | None:
