@@ -38,18 +38,18 @@ def tally(folder: Path) -> dict[str, list[int]]:
     own: dict[tuple[str, int], int] = {}
     quoted: dict[tuple[str, int], int] = {}
     # A sub-agent's closing reply has no id, and is known by the agent and its prompt size.
-    closing, replied, quoting = set[tuple[str, int]](), set[tuple[str, int]](), set[str]()
+    closing, replied, filed = set[tuple[str, int]](), set[tuple[str, int]](), set[str]()
     compactions: dict[str, int] = {}
     for path in [*folder.rglob("*.jsonl"), *folder.rglob("calls.jsonl.record")]:
         for entry in entries(path):
             found, agent, told = own, entry.get("agentId", ""), entry.get("toolUseResult")
+            filed.add(agent)
             if isinstance(told, dict) and "agentId" in told and "usage" in told:
                 closing.add((told["agentId"], prompt_size(told["usage"])))
             if (call := entry.get("attachment", {})).get("source") == "compact" and "came" in call:
                 compactions[entry["uuid"]] = prompt_size(call["came"].get("usage", {}))
             if entry.get("data", {}).get("type") == "agent_progress":
                 found, agent, entry = quoted, entry["data"]["agentId"], entry["data"]["message"]
-                quoting.add(agent)
             message = entry.get("message")
             if entry.get("type") == "assistant" and message and message.get("model") != "<synthetic>":
                 usage = message.get("usage") or {}
@@ -64,7 +64,7 @@ def tally(folder: Path) -> dict[str, list[int]]:
     return {
         "assistant lines": list(own.values()),
         "progress lines": [size for name, size in quoted.items() if name not in own],
-        "closing replies": [size for agent, size in closing - replied if agent in quoting],
+        "closing replies": [size for agent, size in closing - replied if agent not in filed],
         "compactions": list(compactions.values()),
     }
 

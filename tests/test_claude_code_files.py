@@ -143,6 +143,19 @@ def test_a_sub_agent_that_only_its_result_tells_of_has_its_last_request(tmp_path
     ]
 
 
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (3, 0), (1, 2)])
+def test_a_slice_that_begins_after_the_call_has_the_closing_reply(tmp_path, before, after):
+    lines = (*QUOTED[:before], completed(), *QUOTED[before : before + after], reply("b", 11))
+    own = read_every_way(tmp_path, *lines).requests.query("agent == 'c'")
+    assert own["input_tokens"].tolist()[-1:] == [700]
+    assert len(own) == (2 if before else 1)
+
+
+def test_a_fork_does_not_count_a_closing_reply_that_it_took_over(tmp_path):
+    copied = completed() | {"forkedFrom": {"sessionId": "p", "messageUuid": "r"}}
+    assert read(tmp_path, copied, user("v", 10), reply("b", 11)).totals()["requests"] == 1
+
+
 def test_a_sub_agents_own_file_replaces_its_result(tmp_path):
     session = read(tmp_path, *ASKED, completed())
     assert session.totals()["requests"] == 2
@@ -341,3 +354,32 @@ def test_only_the_projects_of_a_home_are_opened_and_listed(tmp_path, monkeypatch
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     listed = tl.discover()[["format", "session", "title", "cwd"]]
     assert listed.to_numpy().tolist() == [["claude-code", name, "Hello", "/shop"]]
+
+
+@pytest.mark.parametrize(("name", "place"), [("s", "whole"), ("fork", "whole"), ("s", "astray")])
+@pytest.mark.parametrize("is_quoted", [False, True])
+def test_a_scan_knows_a_closing_reply_again_in_the_sub_agents_own_file(tmp_path, name, place, is_quoted):
+    call, sizes = "toolu_01HqW7xKp3NvB9sZtY4eRc", {"input_tokens": 700, "output_tokens": 40}
+    told = {"status": "completed", "agentId": "c", "content": [], "usage": sizes}
+    work = (
+        WORK[0],
+        reply("c1", 3, use("x"), id="msg_01AbCdEfGhJkLmNpQrStUv", usage=sized(500), model="claude-small"),
+        result("c3", 5, "x"),
+        reply("c5", 8, id="msg_01ZyXwVuTsRqPnMlKjHgFe", usage=sized(700), model="claude-small"),
+    )
+    main = (
+        user("u", 0),
+        reply("a", 1, TASK | {"id": call}, id="msg_01KdP4sVn8QwZr2TyXb6Gm", stop="tool_use"),
+        *(quoted(f"p{at}", each) | {"parentToolUseID": call} for at, each in enumerate(work[:3] * is_quoted)),
+        result("7c9e6679-7425-40de-944b-e07fc1f90ae7", 9, call, toolUseResult=told),
+    )
+    child(tmp_path / place, "c", *work)
+    write(tmp_path / "whole/s.jsonl", *main)
+    write(tmp_path / f"alone/{name}.jsonl", *(each | {"sessionId": name} for each in (*main, user("v", 10))))
+    runs = tl.scan(tmp_path)
+    assert runs.requests[["model", "input_tokens"]].sort_values("input_tokens").to_numpy().tolist() == [
+        ["claude-x", 123],
+        ["claude-small", 500],
+        ["claude-small", 700],
+    ]
+    assert runs.totals()["input_tokens"] == sum(sum(each) for each in tally(tmp_path).values()) == 1323

@@ -193,6 +193,8 @@ class Request(Struct, frozen=True, gc=False, array_like=True):
     charges: tuple[Charge, ...] = ()
     recorded_cost_usd: float | None = None
     inherited: bool = False
+    # Only a call's result tells of this last request of a sub-agent, so it lacks the id of its response.
+    is_from_result: bool = False
     # The key of its reply or compaction record.
     result: str | None = None
     lines: tuple[int, ...] = ()

@@ -34,7 +34,12 @@ def request_copies(traits: Traits, marks: Ints) -> Copies:
     """The rows of the earliest session come first."""
     prompt, read, written, output = (np.nan_to_num(traits[name], nan=-1) for name in TOKEN_FIELDS[:4])
     is_open = traits["output_is_lower_bound"] | traits["is_unfinished"]
-    return _copies(marks, is_open | (prompt <= 0), [output, prompt, ~is_open, read + written])
+    links, is_told = _links(marks, is_open | (prompt <= 0)), traits["is_from_result"]
+    if is_told.any():
+        # It joins a request that its agent's own log has, with the same size of prompt.
+        own = _first_with(traits["agent_mark"] + prompt.astype(np.int64) * _ODD_CONSTANT, is_told)
+        links.append(np.where(is_told & ~is_told[own], own, np.arange(len(own))))
+    return _copies(links, [~is_told, output, prompt, ~is_open, read + written])
 
 
 def call_copies(traits: Traits, marks: Ints, first_request: Ints, requests: Copies) -> Copies:
@@ -46,15 +51,25 @@ def call_copies(traits: Traits, marks: Ints, first_request: Ints, requests: Copi
     )
     marks = marks.copy()
     marks[has_request, :2] += (requests.keeper[request[has_request]] * _ODD_CONSTANT)[:, None]
-    return _copies(marks, ~has_request | ~(is_done | traits["has_id"]), [is_done, traits["has_result"]])
+    links = _links(marks, ~has_request | ~(is_done | traits["has_id"]))
+    return _copies(links, [is_done, traits["has_result"]])
 
 
-def _copies(marks: Ints, is_partial: Mask, merits: list[Floats | Mask]) -> Copies:
-    rows = np.arange(len(marks))
-    first, second, loose = (pd.factorize(column)[0] for column in marks.T)
-    # A partial row joins the first finished one with its loose mark, or else the first of all.
-    joined = _least(loose, rows + is_partial * len(rows))[loose] % max(1, len(rows))
-    links = [first, second, np.where(is_partial, joined, rows)]
+def _links(marks: Ints, is_partial: Mask) -> list[Ints]:
+    """In each, rows with one number are copies. Only a partial row goes by its loose mark."""
+    first, second, loose = marks.T
+    joined = np.where(is_partial, _first_with(loose, is_partial), np.arange(len(marks)))
+    return [pd.factorize(first)[0], pd.factorize(second)[0], joined]
+
+
+def _first_with(marks: Ints, is_partial: Mask) -> Ints:
+    """For each row, the first with its mark that is not partial, or else the first of all."""
+    groups, count = pd.factorize(marks)[0], len(marks)
+    return _least(groups, np.arange(count) + is_partial * count)[groups] % max(1, count)
+
+
+def _copies(links: list[Ints], merits: list[Floats | Mask]) -> Copies:
+    rows = np.arange(len(links[0]))
     keeper, before = rows, None
     while before is None or (keeper != before).any():
         before = keeper

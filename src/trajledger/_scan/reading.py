@@ -181,7 +181,7 @@ def _read(listed: Listed, tables: Tables, analysis: Analysis, packer: zstandard.
         _encoded(analysis.findings, packer),
         len(analysis.findings),
         models,
-        request_traits(tables.request_rows, models).tobytes(),
+        request_traits(tables.request_rows, models, facts.id).tobytes(),
         call_traits(tables.call_rows, tables.request_rows).tobytes(),
         marks.of_requests(),
         marks.of_calls(),

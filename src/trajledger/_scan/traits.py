@@ -6,7 +6,8 @@ import numpy as np
 from msgspec.structs import astuple
 from numpy.typing import NDArray
 
-from .._model.entities import TOKEN_FIELDS, Record, Request
+from .._model.entities import MAIN_AGENT, TOKEN_FIELDS, Record, Request
+from .._model.text import digest
 
 Traits = NDArray[np.void]
 
@@ -15,7 +16,8 @@ OF_REQUESTS = np.dtype(
     [
         *((name, "<f8") for name in (*TOKEN_FIELDS, "output_tokens_estimate")),
         *((name, "<i4") for name in ("agent", "model")),
-        *((name, "?") for name in ("output_is_lower_bound", "is_unfinished", "is_timed")),
+        ("agent_mark", "<i8"),
+        *((name, "?") for name in ("output_is_lower_bound", "is_unfinished", "is_timed", "is_from_result")),
     ]
 )
 # `request` is a row among those of its session, or -1.
@@ -27,7 +29,9 @@ OF_CALLS = np.dtype(
 )
 
 
-def request_traits(requests: Sequence[Request], models: Sequence[str | None]) -> Traits:
+def request_traits(requests: Sequence[Request], models: Sequence[str | None], session: str) -> Traits:
+    # A sub-agent that is read alone is the main agent of a session with its name.
+    marks = {name: digest(session if name == MAIN_AGENT else name) for name in {r.agent for r in requests}}
     agents, model_at = dict[str, int](), {model: at for at, model in enumerate(models)}
     traits = [
         (
@@ -35,9 +39,11 @@ def request_traits(requests: Sequence[Request], models: Sequence[str | None]) ->
             each.output_tokens_estimate,
             agents.setdefault(each.agent, len(agents)),
             model_at[each.model],
+            marks[each.agent],
             each.output_is_lower_bound,
             each.status == "unfinished",
             each.start is not None or each.end is not None,
+            each.is_from_result,
         )
         for each in requests
     ]

@@ -120,6 +120,8 @@ class TranscriptParser(MessageParser):
             self._part_wait(call, message)
         if message.preview and message.blocks[0].text.startswith(SAVED_MARK):
             self._member.saved.add(self.builder.position)
+        if call is None and not message.inherited:
+            self._tasks.result_without_call(message.call_id, self._line, message.time)
         call = super().result(message)
         if call and call.action == "agent" and call.key in self.builder.spawns:
             self._tasks.result(call, self._line, text_of(message.blocks), message.time)
@@ -263,7 +265,7 @@ class TranscriptParser(MessageParser):
         if data and data.type in QUOTING:
             call = self.calls.by_id.get(entry.parent_tool_use_id or "")
             if data.agent_id and not (event.inherited or (call and call.inherited)):
-                self._tasks.progress(data.agent_id, call, self._line, time)
+                self._tasks.progress(data.agent_id, entry.parent_tool_use_id, call, self._line, time)
         elif data and time and data.type != "hook_progress":
             self._waits.progress(entry, data, time, cursor.ready)
         self._rewinds.notice(entry)

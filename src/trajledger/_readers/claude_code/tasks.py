@@ -22,8 +22,8 @@ class Tasks:
     def __init__(self, builder: Builder, member: Member, from_top: bool) -> None:
         self._builder, self._member, self._family, self._from_top = builder, member, member.family, from_top
         self._quoted: dict[str, ChainLines] = {}
-        # The position of each call's result that has a closing reply.
-        self._closings: dict[str, int] = {}
+        # By the call's id, the position of each result that has a closing reply.
+        self._closings: dict[str | None, int] = {}
 
     def call(self, call: Record, arguments: str) -> None:
         if call.name not in _SPAWNING or call.inherited:
@@ -37,7 +37,9 @@ class Tasks:
                 call.agent, label, digest(prompt), call.start, child=child
             )
 
-    def progress(self, child: str, call: Record | None, line: bytes, time: float | None) -> None:
+    def progress(
+        self, child: str, call_id: str | None, call: Record | None, line: bytes, time: float | None
+    ) -> None:
         self._builder.children[child] = True
         if call and call.key in self._builder.spawns:
             self._name_child(call, child)
@@ -45,9 +47,9 @@ class Tasks:
             return
         member = self._family.quoted[child]
         member.has_steps = True
-        if call and call.key in self._closings:
+        if call_id and call_id in self._closings:
             # Progress lines may be written after the result.
-            self._closings[call.key], member.is_outdated = lines.move_to_end(self._closings[call.key]), True
+            self._closings[call_id], member.is_outdated = lines.move_to_end(self._closings[call_id]), True
 
     def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
         told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
@@ -57,12 +59,20 @@ class Tasks:
         if named:
             self._builder.children[named] = True
         if fields(told, "usage"):
-            self._closings[call.key] = self._builder.position
+            self._closings[call.call_id] = self._builder.position
             if task.child:
                 self._quote(task.child, call, line, call.start)
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)
+
+    def result_without_call(self, call_id: str | None, line: bytes, time: float | None) -> None:
+        """A slice of a session may begin while a sub-agent is at work."""
+        told = fields(object_of(line), "toolUseResult")
+        if (child := text(told, "agentId")) and fields(told, "usage") and call_id not in self._closings:
+            self._builder.children[child], self._closings[call_id] = True, self._builder.position
+            self._quote(child, None, line, time)
+            self._family.complete(child, time)
 
     def notification(self, said: str, time: float | None) -> None:
         if (found := _COMPLETED.search(said, 0, 2000)) and found[2] == "completed":

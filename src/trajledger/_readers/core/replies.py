@@ -37,11 +37,13 @@ class Replies:
         self.ended_by: float | None = None
 
     def complete_from_newest(self, response: Response) -> None:
-        """For one of which only the usage is known. With the same input, it is the newest over again."""
-        if self._newest:
-            response.model = self._newest.request.model or response.model
-            if response.usage and response.usage.input_tokens == self._newest.usage.input_tokens:
-                response.name = self._name
+        """For one that only a call's result tells of. With the same input, it is the newest over again."""
+        newest = self._newest
+        response.model = (newest and newest.request.model) or response.model
+        if newest and response.usage and response.usage.input_tokens == newest.usage.input_tokens:
+            response.name = self._name
+        else:
+            response.billing = (response.billing or {}) | {"is_from_result": True}
 
     def read(self, message: Message, response: Response) -> None:
         cursor, position, name = self._cursor, self._builder.position, response.name or self._cursor.id
