@@ -64,6 +64,16 @@ def test_every_format_is_the_same_cold_warm_and_without(kept):
         assert_same_frames(scan.findings(), findings)
 
 
+def test_joined_slices_are_remembered_without_their_temporary_files(logs, tmp_path, lines_read):
+    lines = (logs / f"{name_of(1)}.jsonl").read_bytes().splitlines(keepends=True)
+    for number, part in enumerate((lines[:3], lines[3:])):
+        (folder := tmp_path / "saved" / str(number)).mkdir(parents=True)
+        (folder / "full.jsonl").write_bytes(b"".join(part))
+        transcript(folder / name_of(1) / "subagents", 1, step(100 + number), agent=f"a{number}")
+    assert (tl.scan(tmp_path / "saved").totals()["agents"], lines_read() > 0) == (3, True)
+    assert (tl.scan(tmp_path / "saved").totals()["agents"], lines_read()) == (3, 0)
+
+
 def test_a_second_scan_reads_only_what_changed(logs, lines_read):
     assert (len(tl.scan(logs).turns), lines_read()) == (6, 18)
     assert (len(tl.scan(logs).turns), lines_read()) == (6, 0)

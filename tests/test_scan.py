@@ -233,3 +233,16 @@ def test_every_member_and_column_is_documented(runs):
     scan = tl.scan(runs)
     names = {name for name in vars(tl.Scan) if not name.startswith("_")} | {*scan.sessions} - {*scan.totals()}
     assert names <= set(re.findall(r"`(\w+)", text))
+
+
+def test_a_log_of_any_format_may_be_named_like_metadata(tmp_path):
+    for number, path in enumerate(sorted(FIXTURES.rglob("*.json"))):
+        for name in ("metadata", "other"):
+            (folder := tmp_path / name / str(number)).mkdir(parents=True)
+            (folder / f"{name}.json").write_bytes(path.read_bytes())
+    named, other = (tl.scan(tmp_path / name).sessions for name in ("metadata", "other"))
+    assert other["format"].nunique() >= 6
+    found = [
+        sorted(Path(path.partition("#")[0]).parent.name for path in each["path"]) for each in (named, other)
+    ]
+    assert found[0] == found[1]

@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,6 +10,7 @@ import trajledger as tl
 from tests.every_format import ONE_OF_EACH, plain
 from tests.scans import checked, name_of, step, transcript
 from tests.support import FIXTURES, assert_same_tables
+from trajledger._readers import slices
 
 TABLES = ("records", "requests", "tools", "turns")
 CUTS = {
@@ -59,6 +61,12 @@ def test_growing_copies_of_any_format_open_as_the_fullest(tmp_path, name):
     torn.write_bytes(gzip.compress(torn.read_bytes()[:-9]))
     assert_same_tables(tl.open(folder), tl.open(folder / "1/full.jsonl"))
     assert list(tl.scan(folder).sessions["path"]) == [str(folder / "1/full.jsonl")]
+
+
+def test_copies_that_begin_the_largest_are_not_split_into_lines(tmp_path, log, monkeypatch):
+    folder = saved(tmp_path / "saved", lines_of(log), [(0, 2), (0, None), (0, 9)])
+    monkeypatch.setattr(slices, "_read", Mock(side_effect=AssertionError))
+    assert tl.scan(folder).sessions["path"].tolist() == [str(folder / "1/full.jsonl")]
 
 
 def test_slices_with_a_gap_keep_all_that_was_saved(tmp_path, log):
