@@ -11,12 +11,20 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
+from tests.support import FIXTURES
 from trajledger._readers import built_in
+from trajledger._readers.entry_points import declared_readers
 from trajledger._readers.plugins import installed_readers
+from trajledger._store.cache import database
 
 PAGE = (Path(__file__).parent.parent / "docs/readers.md").read_text(encoding="utf-8")
 EXAMPLE = dict(re.findall(r"```(\w+)\n(.*?)```", PAGE, flags=re.DOTALL))
 MATCHES_ALL = "name = 'Faulty'\nmatches = lambda head: True\n"
+
+
+def forget_plugins():
+    for cached in (declared_readers, installed_readers, database._release):
+        cached.cache_clear()
 
 
 @pytest.fixture
@@ -32,10 +40,10 @@ def install(tmp_path, monkeypatch):
         (site / f"{module}.py").write_text(source, encoding="utf-8")
         modules.append(module)
         monkeypatch.syspath_prepend(site)
-        installed_readers.cache_clear()
+        forget_plugins()
 
     yield install
-    installed_readers.cache_clear()
+    forget_plugins()
     for module in modules:
         sys.modules.pop(module, None)
 
@@ -46,6 +54,13 @@ def notes(install, tmp_path):
     (path := tmp_path / "logs/notes.log").parent.mkdir()
     path.write_text(EXAMPLE["json"], encoding="utf-8")
     return path
+
+
+def test_a_package_with_broken_entry_points_stops_no_scan(install, tmp_path, caplog):
+    install(MATCHES_ALL)
+    next(tmp_path.rglob("entry_points.txt")).write_text("[console_scripts]\nno sign here\n")
+    assert tl.scan(FIXTURES / "claude-code/story").totals()["requests"] == 16
+    assert "The installed readers cannot be listed" in caplog.text
 
 
 def test_the_documented_example_reads_its_log(notes, tmp_path):

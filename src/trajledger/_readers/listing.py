@@ -11,6 +11,7 @@ from .._model.json_text import parse_json
 from .._storage.files import peek_lines
 from .._storage.lines import open_bytes
 from .built_in import READERS, is_built_in, reader_named
+from .entry_points import declared_readers
 from .head import head_of
 from .survey import Listed, is_named_like_a_log, list_head
 
@@ -57,11 +58,9 @@ def _is_metadata(path: Path) -> bool:
     """Some tools keep several beside each log, and asking every reader about them takes a tenth of a scan."""
     if path.name != "metadata.json":
         return False
-    from .plugins import installed_readers
-
     with open_bytes(path) as file:
         data = file.read(_MOST_SEARCHED)
-    return not (installed_readers() or _ENTRY.search(data)) and isinstance(parse_json(data), dict)
+    return not (declared_readers() or _ENTRY.search(data)) and isinstance(parse_json(data), dict)
 
 
 def with_given_name(listed: Listed) -> Listed:

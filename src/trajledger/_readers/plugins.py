@@ -1,9 +1,8 @@
 """Readers that other packages install. docs/readers.md has their contract, which never changes."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
 
@@ -18,24 +17,16 @@ from .atif.steps import Run
 from .atif.v1 import V1Reading, is_v1
 from .base import Listing, Reader
 from .choice import Choice, choose
+from .entry_points import cause_of, declared_readers, log
 from .head import first_lines
 
-_GROUP = "trajledger.readers"
 # A plugin that calls sys.exit() must not end the kernel.
 _FAILURES = (Exception, SystemExit)
-
-# Not warnings, which a filter can turn into errors in the reading of another format.
-_log = logging.getLogger("trajledger")
 
 
 @cache
 def installed_readers() -> Sequence[Reader]:
-    try:
-        found = sorted(entry_points(group=_GROUP), key=lambda entry: entry.name)
-    except Exception as error:
-        _log.warning("The installed readers cannot be listed: %s.", _cause(error))
-        return ()
-    return tuple(map(_load, found))
+    return tuple(map(_load, declared_readers()))
 
 
 def _load(entry: EntryPoint) -> Reader:
@@ -45,10 +36,10 @@ def _load(entry: EntryPoint) -> Reader:
         if not (isinstance(name, str) and name and callable(plugin.matches) and callable(plugin.read)):
             raise TypeError("it needs a name, and the functions matches and read")
     except _FAILURES as error:
-        _log.warning("The reader %s (%s) failed to load: %s.", entry.name, entry.value, _cause(error))
+        log.warning("The reader %s (%s) failed to load: %s.", entry.name, entry.value, cause_of(error))
         # It matches nothing, and says why in the list of what we read.
         broken = Reader()
-        broken.format, broken.name = entry.name, f"{entry.name} (failed to load: {_cause(error)})"
+        broken.format, broken.name = entry.name, f"{entry.name} (failed to load: {cause_of(error)})"
         return broken
     return _Plugin(plugin, preview(name))
 
@@ -78,7 +69,7 @@ class _Plugin(Reader):
         except _FAILURES as error:
             # Once, since it is asked about every unknown file of a folder.
             if not self._has_failed:
-                _log.warning("The reader %s failed to look at %s: %s.", self.name, path, _cause(error))
+                log.warning("The reader %s failed to look at %s: %s.", self.name, path, cause_of(error))
             self._has_failed = True
             return False
 
@@ -91,7 +82,7 @@ class _Plugin(Reader):
                 raise TypeError("read must return an ATIF v1 document, a dict with schema_version and steps")
         except _FAILURES as error:
             raise TrajledgerError(
-                f"The reader {self.name} failed to read {lines.name}: {_cause(error)}. "
+                f"The reader {self.name} failed to read {lines.name}: {cause_of(error)}. "
                 "Check the file, or tell the reader's authors."
             ) from error
         run = V1Reading(files, found).run
@@ -107,7 +98,3 @@ def _lines_of(lines: Lines, files: Files) -> Iterator[bytes]:
         else:
             for _, line in [batch] if isinstance(batch, Unterminated) else batch:
                 yield line.removesuffix(b"\r")
-
-
-def _cause(error: BaseException) -> str:
-    return preview(f"{type(error).__name__}: {error}").removesuffix(".")

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import platformdirs
 
 from ..._errors import OptionError, TrajledgerError
+from ..._readers.entry_points import declared_readers
 from ..._storage.paths import PathLike, expanded, is_path
 
 CacheOption = bool | PathLike
@@ -196,7 +197,7 @@ def _key(name: str) -> bytes:
 def _release() -> bytes:
     """Changes with our code, also in a checkout, with the price list, and with the installed readers."""
     facts: list[object] = [metadata.version(name) for name in ("trajledger", "genai-prices")]
-    facts += sorted(each.value for each in metadata.entry_points(group="trajledger.readers"))
+    facts += [each.value for each in declared_readers()]
     # Without it, a Parquet file is only a problem.
     facts.append(find_spec("pyarrow") is None)
     for folder, _, names in sorted(os.walk(Path(__file__).parents[2])):
