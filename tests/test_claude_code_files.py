@@ -145,8 +145,11 @@ def test_a_sub_agent_that_only_its_result_tells_of_has_its_last_request(tmp_path
 
 @pytest.mark.parametrize(("before", "after"), [(0, 0), (3, 0), (1, 2)])
 def test_a_slice_that_begins_after_the_call_has_the_closing_reply(tmp_path, before, after):
-    lines = (*QUOTED[:before], completed(), *QUOTED[before : before + after], reply("b", 11))
-    own = read_every_way(tmp_path, *lines).requests.query("agent == 'c'")
+    (told := completed())["toolUseResult"]["prompt"] = "Count the tins"
+    lines = (*QUOTED[:before], told, *QUOTED[before : before + after], reply("b", 11))
+    session = read_every_way(tmp_path, *lines)
+    own = session.requests.query("agent == 'c'")
+    assert tree(session) == [("Count the tins", "main", None)]
     assert own["input_tokens"].tolist()[-1:] == [700]
     assert len(own) == (2 if before else 1)
 
@@ -383,3 +386,5 @@ def test_a_scan_knows_a_closing_reply_again_in_the_sub_agents_own_file(tmp_path,
         ["claude-small", 700],
     ]
     assert runs.totals()["input_tokens"] == sum(sum(each) for each in tally(tmp_path).values()) == 1323
+    tl.open(tmp_path / f"alone/{name}.jsonl").to_ndjson(tmp_path / "export.ndjson")
+    assert tl.scan([tmp_path / place, tmp_path / "export.ndjson"]).totals()["input_tokens"] == 1323

@@ -89,6 +89,7 @@ class Request(_Object, kw_only=True):
     summed_calls: Count = 1
     charges: list[Charge] = []
     recorded_cost_usd: float | None = None
+    is_from_result: bool = False
     result: str | None = None
 
 

@@ -8,12 +8,11 @@ from ..._model.entities import Spawn, Status, Usage
 from ..._model.json_text import as_text
 from ..._model.payload import Failure
 from ..._model.text import preview
-from ..._model.times import LATEST_MS
 from ..core.calls import INSTANT_ACTIONS, LONGEST_INSTANT_MS
 from ..core.dialects import block_of
 from ..core.harnesses import REJECTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response, text_of
-from ..values import Json, amount, at, count, exit_code, fields, first, items, string, text, word
+from ..values import Json, amount, at, count, epoch_ms, exit_code, fields, first, items, string, text, word
 from ..work.actions import action_and_target
 
 _OWN_COMMAND = "The following tool was executed by the user"
@@ -31,9 +30,8 @@ def time_of(value: Any, *names: str) -> float | None:
     """The first of some members of its `time`."""
     if type(value) is dict and type(times := value.get("time")) is dict:
         for name in names:
-            time: Any = times.get(name)
-            if type(time) in (int, float) and 0 < time < LATEST_MS:
-                return float(time)
+            if time := epoch_ms(times.get(name)):
+                return time
     return None
 
 
