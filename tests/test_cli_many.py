@@ -38,6 +38,13 @@ def test_scan_gives_the_same_as_a_table_csv_and_json(run, logs):
     ]
 
 
+@pytest.mark.filterwarnings("ignore:No price is known")
+def test_scan_says_what_its_cost_leaves_out(run, logs):
+    path = transcript(logs, 3, step(7))
+    path.write_text(path.read_text().replace("claude-sonnet-4-5", "homemade"))
+    assert run("scan")[1].endswith("\n\nThe cost leaves out 1 request with no price or no usage.\n")
+
+
 def test_a_newcomer_s_first_commands_answer_in_the_words_of_the_flags(run, logs):
     assert run("summary")[1].split()[:2] == ["sessions", "2"]
     assert json.loads(run("summary", "--session", name_of(2), "--json")[1])["session"] == name_of(2)

@@ -54,11 +54,14 @@ def spending(args: Namespace) -> tuple[str, Scan]:
         "  ".join(side(cell, width) for side, cell, width in zip(sides, row, widths, strict=True))
         for row in cells
     ]
+    notes = []
     if whole["output_is_lower_bound"]:
-        lines.append(
-            f"\n≥ marks a lower bound: some logs lack final output counts. In all: {cost_text(whole)}."
+        notes.append(
+            f"≥ marks a lower bound: some logs lack final output counts. In all: {cost_text(whole)}."
         )
-    return "\n".join(lines), runs
+    if unpriced := whole["requests_without_cost"]:
+        notes.append(f"The cost leaves out {counted(unpriced, 'request')} with no price or no usage.")
+    return "\n".join([*lines, "", *notes]).rstrip("\n"), runs
 
 
 def hits(args: Namespace) -> tuple[str, Scan]:
