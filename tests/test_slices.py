@@ -120,6 +120,18 @@ def test_each_slice_brings_its_sub_agents(tmp_path, log):
     assert (len(runs.sessions), runs.totals()) == (1, clean.totals())
 
 
+@pytest.mark.parametrize("cuts", [[(0, 5), (0, None)], [(5, 9), (0, None)], [(0, None), (0, None)]])
+def test_a_copy_that_adds_no_line_still_brings_its_sub_agents(tmp_path, log, cuts):
+    folder = saved(tmp_path / "saved", lines_of(log), cuts)
+    for number in range(2):
+        for root in (folder / str(number), log.parent):
+            transcript(root / name_of(1) / "subagents", 1, step(100 + number), agent=f"a{number}")
+    clean, runs = tl.open(log), checked(tl.scan(folder))
+    assert clean.totals()["agents"] == 3
+    assert_same_tables(tl.open(folder), clean, TABLES)
+    assert (len(runs.sessions), runs.totals()) == (1, clean.totals())
+
+
 def test_of_equal_copies_the_one_with_sub_agents_is_opened(tmp_path, log):
     folder = saved(tmp_path / "saved", lines_of(log), [(0, None)] * 3)
     transcript(folder / "1", 1, step(100), agent="a1")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from .._errors import MissingLogError, TrajledgerError
 from .._storage.archive import Archive, unpack
@@ -15,7 +16,7 @@ from .._storage.paths import is_pattern
 from .._storage.plain import PlainLines
 from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Spooled
-from .base import Address, Log, Reader, is_one_page
+from .base import Address, Listing, Log, Reader, is_one_page
 from .built_in import BUILT_IN, READERS, reader_named
 from .choice import Choice, SeveralSessionsError, choose
 from .head import head_of, why_unknown
@@ -23,6 +24,8 @@ from .origins import origin_of
 from .slices import gathered, groups_of, joined_lines, sessions_in
 from .survey import Listed, archive_in, survey
 from .walk import walk
+
+T = TypeVar("T")
 
 MOST_FILES_SEARCHED = 50_000
 
@@ -196,16 +199,16 @@ def _open_folder(folder: Path, session: str | None, shown: Path) -> Log | None:
     if not found.sessions:
         return None
 
-    def chosen(groups: list[list[Listed]]) -> list[Listed]:
+    def chosen(groups: Iterable[tuple[T, Listing]]) -> T:
         choices = [
             Choice(group, it.id, str(it.path).replace(str(folder), str(shown), 1), it.created, it.parent)
-            for group in groups
-            for it in [group[0].listing]
+            for group, it in groups
         ]
         return choose(choices, session, shown)
 
     # Only the files of the chosen id are compared, since that reads them.
-    copies = chosen(sessions_in(chosen(groups_of(found.sessions))))
+    group = chosen((each, each.sessions[0].listing) for each in groups_of(found.sessions))
+    copies = chosen((each, each[0].listing) for each in sessions_in(group))
     if len(copies) == 1:
         return open_listed(copies[0])
     return max(map(open_listed, copies), key=lambda log: len(_sub_agent_files(log, folder)))

@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -72,34 +72,62 @@ class _Chain:
         self.added |= {file.path: lines} if lines else {}
 
 
-def groups_of(sessions: Iterable[Listed]) -> list[list[Listed]]:
+@dataclass
+class Group:
+    sessions: list[Listed]
+    # The logs of their sub-agents.
+    children: list[Path]
+
+    def beside(self, path: Path) -> set[Path]:
+        """The sub-agents that lie with one of its files, from that file's folder."""
+        return self._by_folder[path.parent]
+
+    @cached_property
+    def _by_folder(self) -> dict[Path, set[Path]]:
+        found = {each.file.parent: set[Path]() for each in self.sessions if each.file}
+        for child in self.children:
+            if folder := next(filter(found.__contains__, child.parents), None):
+                # A copy may be compressed.
+                found[folder].add(child.relative_to(folder).with_name(child.name.partition(".jsonl")[0]))
+        return found
+
+
+def groups_of(sessions: Iterable[Listed]) -> list[Group]:
     """Those that may be slices of one session are in one group, and every other is alone."""
-    groups: dict[object, list[Listed]] = {}
+    groups, children = dict[object, list[Listed]](), dict[tuple[str, str], list[Path]]()
     for each in sessions:
+        if each.file and each.listing.parent:
+            children.setdefault((each.format, each.listing.parent), []).append(each.file)
         listing = each.listing
         is_whole_file = each.file and not (listing.session or listing.parent or listing.includes)
         groups.setdefault((each.format, listing.id, listing.rank) if is_whole_file else each, []).append(each)
-    return list(groups.values())
+    return [Group(each, children.get((each[0].format, each[0].listing.id), [])) for each in groups.values()]
 
 
-def sessions_in(group: Sequence[Listed]) -> list[list[Listed]]:
+def sessions_in(group: Group) -> list[list[Listed]]:
     """The sessions in a group's files. One that several files hold in full is listed with each of them."""
-    if len(group) == 1 or len(group := _without_beginnings(group)) == 1:
-        return [list(group)]
-    listed = {each.file: each for each in group if each.file}
-    kind = group[0].listing
+    if len(members := group.sessions) == 1 or len(members := _without_beginnings(group)) == 1:
+        return [members]
+    listed = {each.file: each for each in members if each.file}
+    kind = members[0].listing
     files = [file for path in listed if (file := _read(path, kind.is_abridged, kind.growing_number))]
     files.sort(key=lambda file: (listed[file.path].listing.created or 0, file.order, -len(file.entries)))
     sessions = []
     for chain in _chains(files):
-        if whole := [listed[file.path] for file in chain.files if file.entries == chain.entries]:
-            sessions.append(whole)
+        whole = [file.path for file in chain.files if file.entries == chain.entries]
+        paths = [max(whole, key=lambda path: len(group.beside(path)))] if whole else [*chain.added]
+        had = set[Path]().union(*map(group.beside, paths))
+        more = [file.path for file in chain.files if group.beside(file.path) - had]
+        if whole and not more:
+            sessions.append([listed[path] for path in whole])
         else:
-            first, *_, last = (listed[path] for path in chain.added)
+            first, last = listed[paths[0]], listed[paths[-1]]
             listing = replace(last.listing, created=first.listing.created, title=first.listing.title)
-            sessions.append([replace(last, listing=listing, slices=tuple(chain.added))])
+            # These add only sub-agents, and the session still ends in its last file.
+            paths += [*more, paths[-1]] if more else []
+            sessions.append([replace(last, listing=listing, slices=tuple(paths))])
     compared = {file.path for file in files}
-    return [*sessions, *([each] for each in group if each.file not in compared)]
+    return [*sessions, *([each] for each in members if each.file not in compared)]
 
 
 def joined_lines(slices: Sequence[Path], are_runs: bool = False) -> Lines:
@@ -140,14 +168,17 @@ def gathered(slices: Sequence[Path], beside: Sequence[set[Path]], joined: Lines)
     return folder
 
 
-def _without_beginnings(group: Sequence[Listed]) -> Sequence[Listed]:
+def _without_beginnings(group: Group) -> list[Listed]:
     """Most copies are the start of the largest, byte for byte, which is far quicker to tell."""
     try:
-        *rest, largest = sorted((each.file for each in group if each.file), key=lambda it: stamp_of(it).size)
-        beginnings = {path for path in rest if _goes_on(largest, path)}
-        return [each for each in group if each.file not in beginnings]
+        files = [each.file for each in group.sessions if each.file]
+        *rest, largest = sorted(files, key=lambda it: stamp_of(it).size)
+        beginnings = {
+            it for it in rest if group.beside(it) <= group.beside(largest) and _goes_on(largest, it)
+        }
+        return [each for each in group.sessions if each.file not in beginnings]
     except TrajledgerError:
-        return group
+        return group.sessions
 
 
 def _goes_on(path: Path, start: Path) -> bool:

@@ -124,13 +124,13 @@ class Pipeline:
         works = [
             Work(
                 group,
-                1 + sum(self._weights.get(str(each.file), 0) for each in group) // _COMPARING,
-                group[0].listing.path,
-                f"slices among {group!r}" if self._may_keep(group) else None,
+                1 + sum(self._weights.get(str(each.file), 0) for each in group.sessions) // _COMPARING,
+                group.sessions[0].listing.path,
+                f"slices among {group!r}" if self._may_keep(group.sessions) else None,
             )
             for listed in places.values()
             for group in groups_of(listed)
-            if len(group) > 1
+            if len(group.sessions) > 1
         ]
         # What each file stands for now. None where another has all of it.
         outcomes: dict[Path | None, Listed | None] = {}
@@ -139,7 +139,7 @@ class Pipeline:
             outcomes_of(sessions_in), works, results, self._runner, no_progress
         ):
             if not isinstance(sessions, Failure):
-                outcomes |= dict.fromkeys(each.file for each in group)
+                outcomes |= dict.fromkeys(each.file for each in group.sessions)
                 outcomes |= {each.file: each for same in sessions for each in same}
         return [
             each._replace(listed=listed)
