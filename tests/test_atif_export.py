@@ -33,7 +33,8 @@ def written(tmp_path):
         path = session.to_atif(tmp_path / "out.json", **options).path
         document, again = checked(path), tl.open(path)
         assert again.totals() == session.totals()
-        assert list(again.problems.cause) == []
+        warning = "the log that this was exported from has problems, so something may be missing"
+        assert list(again.problems.cause) == [warning] * (not session.problems.empty)
         return document
 
     return written

@@ -139,7 +139,7 @@ def test_a_sub_agent_that_only_its_result_tells_of_has_its_last_request(tmp_path
     assert (tree(session), session.totals()["agents"]) == ([("Count", "main", "Count")], 2)
     assert session.detail("c/reply/r")["text"] == "Nine."
     assert session.problems["cause"].tolist() == [
-        "the log of sub-agent c is missing, so only its last request is counted"
+        "the log of sub-agent c is missing, and this one has only its last request"
     ]
 
 
@@ -157,6 +157,30 @@ def test_a_slice_that_begins_after_the_call_has_the_closing_reply(tmp_path, befo
 def test_a_fork_does_not_count_a_closing_reply_that_it_took_over(tmp_path):
     copied = completed() | {"forkedFrom": {"sessionId": "p", "messageUuid": "r"}}
     assert read(tmp_path, copied, user("v", 10), reply("b", 11)).totals()["requests"] == 1
+
+
+def test_a_closing_reply_alone_has_a_place_in_time_and_no_duration(tmp_path):
+    again = reply("b", 5001, use("t2", "Agent", description="Again", prompt="Go on."), stop="tool_use")
+    told = result("r2", 5009, "t2", toolUseResult=completed(900)["toolUseResult"])
+    session = read_every_way(tmp_path, *ASKED, completed(), user("v", 5000), again, told)
+    requests = session.requests
+    assert requests["agent"].tolist() == ["main", "c", "main", "c"]
+    assert (requests["start"] - requests["start"][0]).dt.total_seconds().tolist() == [0, 9, 5000, 5009]
+    assert requests["duration_ms"].isna().tolist() == [False, True, False, True]
+    assert tree(session) == [("Count", "main", "Count")]
+
+
+def test_a_sub_agents_file_that_ends_early_is_a_problem_until_it_is_whole(tmp_path):
+    child(tmp_path, "c", *WORK)
+    assert read(tmp_path, *ASKED).problems.empty
+    assert read(tmp_path, *ASKED, completed(500)).problems.empty
+    session = read(tmp_path, *ASKED, completed())
+    assert session.problems["cause"].tolist() == [
+        "the log of sub-agent c ends before its last request, which is not counted"
+    ]
+    child(tmp_path, "c", CLOSING, mode="a")
+    session.refresh()
+    assert session.problems.empty
 
 
 def test_a_sub_agents_own_file_replaces_its_result(tmp_path):
@@ -386,5 +410,9 @@ def test_a_scan_knows_a_closing_reply_again_in_the_sub_agents_own_file(tmp_path,
         ["claude-small", 700],
     ]
     assert runs.totals()["input_tokens"] == sum(sum(each) for each in tally(tmp_path).values()) == 1323
-    tl.open(tmp_path / f"alone/{name}.jsonl").to_ndjson(tmp_path / "export.ndjson")
-    assert tl.scan([tmp_path / place, tmp_path / "export.ndjson"]).totals()["input_tokens"] == 1323
+    assert runs.totals()["agents"] == 2
+    alone = tl.open(tmp_path / f"alone/{name}.jsonl")
+    for export in (alone.to_ndjson(tmp_path / "export.ndjson"), alone.to_atif(tmp_path / "export.json")):
+        assert tl.scan([tmp_path / place, export.path]).totals()["input_tokens"] == 1323
+    export = tl.open(tmp_path / place).to_atif(tmp_path / "own.json")
+    assert tl.scan([tmp_path / "alone", export.path]).totals()["input_tokens"] == 1323

@@ -39,7 +39,7 @@ def request_copies(traits: Traits, marks: Ints) -> Copies:
         # It joins a request that its agent's own log has, with the same size of prompt.
         own = _first_with(traits["agent_mark"] + prompt.astype(np.int64) * _ODD_CONSTANT, is_told)
         links.append(np.where(is_told & ~is_told[own], own, np.arange(len(own))))
-    return _copies(links, [~is_told, output, prompt, ~is_open, read + written])
+    return _copies(links, [~is_told, output, prompt, ~is_open, read + written], traits["is_of_bare_agent"])
 
 
 def call_copies(traits: Traits, marks: Ints, first_request: Ints, requests: Copies) -> Copies:
@@ -68,7 +68,8 @@ def _first_with(marks: Ints, is_partial: Mask) -> Ints:
     return _least(groups, np.arange(count) + is_partial * count)[groups] % max(1, count)
 
 
-def _copies(links: list[Ints], merits: list[Floats | Mask]) -> Copies:
+def _copies(links: list[Ints], merits: list[Floats | Mask], yields: Mask | None = None) -> Copies:
+    """A row that yields stays only where all its copies do."""
     rows = np.arange(len(links[0]))
     keeper, before = rows, None
     while before is None or (keeper != before).any():
@@ -76,6 +77,8 @@ def _copies(links: list[Ints], merits: list[Floats | Mask]) -> Copies:
         for link in links:
             keeper = _least(link, keeper)[link]
         keeper = keeper[keeper]
+    if yields is not None and yields.any():
+        keeper = _first_with(keeper, yields)
     kept, best = np.flatnonzero(keeper == rows), rows.copy()
     shared = np.flatnonzero(np.bincount(keeper)[keeper] > 1)
     ranks = [*(-merit[shared].astype(np.float64) for merit in reversed(merits)), keeper[shared]]

@@ -18,6 +18,8 @@ OF_REQUESTS = np.dtype(
         *((name, "<i4") for name in ("agent", "model")),
         ("agent_mark", "<i8"),
         *((name, "?") for name in ("output_is_lower_bound", "is_unfinished", "is_timed", "is_from_result")),
+        # Whether all that is known of its agent is from results.
+        ("is_of_bare_agent", "?"),
     ]
 )
 # `request` is a row among those of its session, or -1.
@@ -30,9 +32,9 @@ OF_CALLS = np.dtype(
 
 
 def request_traits(requests: Sequence[Request], models: Sequence[str | None], session: str) -> Traits:
-    # A sub-agent that is read alone is the main agent of a session with its name.
-    marks = {name: digest(session if name == MAIN_AGENT else name) for name in {r.agent for r in requests}}
+    marks = {name: _mark_of(name, session) for name in {each.agent for each in requests}}
     agents, model_at = dict[str, int](), {model: at for at, model in enumerate(models)}
+    logged = {each.agent for each in requests if not each.is_from_result}
     traits = [
         (
             *astuple(each.usage),
@@ -44,6 +46,7 @@ def request_traits(requests: Sequence[Request], models: Sequence[str | None], se
             each.status == "unfinished",
             each.start is not None or each.end is not None,
             each.is_from_result,
+            each.agent not in logged,
         )
         for each in requests
     ]
@@ -64,3 +67,8 @@ def call_traits(calls: Sequence[Record], requests: Sequence[Request]) -> Traits:
         for call in calls
     ]
     return np.array(traits, OF_CALLS)
+
+
+def _mark_of(agent: str, session: str) -> int:
+    """A sub-agent that is read alone is a session with its name, and in ATIF it is `agent:<name>`."""
+    return digest((session if agent == MAIN_AGENT else agent).rpartition(":")[2])

@@ -60,12 +60,14 @@ def _paired(parent: AgentLog, children: list[AgentLog]) -> Iterator[tuple[AgentL
             by_label[spawn.label].append(spawn)
     namesakes = {label: _Namesakes(spawns, calls) for label, spawns in by_label.items()}
     for child in children:
-        found = by_child[child.id]
+        found = named = by_child[child.id]
         if not found and child.label in namesakes:
             found = namesakes[child.label].running_at(child.source.created)
         if len(found) > 1:
             task = next((r.preview for r in child.records() if r.kind == "user" and not r.inherited), "")
-            found = [spawn for spawn in found if spawn.task and task.startswith(spawn.task)]
+            asked = [spawn for spawn in found if spawn.task and task.startswith(spawn.task)]
+            # Later calls that name it resumed it.
+            found = asked if task else named[:1]
         if len(found) == 1 and found[0].call in calls:
             yield child, calls[found[0].call]
 

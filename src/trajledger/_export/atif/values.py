@@ -59,6 +59,7 @@ def metrics_of(request: Request) -> Json:
             output_is_lower_bound=request.output_is_lower_bound or None,
             # Redaction changes the text that it rests on.
             output_tokens_estimate=request.output_tokens_estimate if request.output_is_lower_bound else None,
+            is_from_result=request.is_from_result or None,
             cache_creation=known(ephemeral_1h_input_tokens=request.cache_write_1h_tokens),
             speed=request.speed,
             inference_geo=request.region,

@@ -27,6 +27,8 @@ class Export:
         agent.builder.unknown = {count for count in ("requests", "tool_calls") if count in unknown}
         run.marks_errors |= "tool_errors" not in unknown
         run.cut_short |= extra.flag("source_cut_short")
+        if extra.count("source_problems"):
+            header.report("the log that this was exported from has problems, so something may be missing")
         if agent.parent is None:
             agent.builder.title = extra.label("title")
         branches = extra.objects("abandoned_branches")
@@ -61,6 +63,8 @@ class Export:
             response.is_partial = counts.flag("output_is_lower_bound")
             if (estimate := counts.count("output_tokens_estimate")) is not None:
                 bill(response, output_bytes=round(estimate * BYTES_PER_OUTPUT_TOKEN))
+        if "is_from_result" in counts.value:
+            bill(response, is_from_result=counts.flag("is_from_result"))
         for call in step.calls:
             if call.role != "context":
                 call.status = "error" if call.status == "error" else "ok"

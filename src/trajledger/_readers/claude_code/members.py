@@ -41,6 +41,14 @@ class Member:
     is_outdated: bool = False
     # The positions of the results whose whole output was saved to a file.
     saved: set[int] = field(default_factory=set)
+    # When its last response ended, and the size of that prompt if the turn is unfinished.
+    ending: tuple[float, int] = 0, 0
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether its parent heard of a later request than any that it has."""
+        (time, size), (heard, last_size) = self.ending, self.family.closings.get(self.name, (0, 0))
+        return time < heard and 0 < size < last_size
 
     @property
     def rank(self) -> tuple[bool, float, str]:
@@ -71,6 +79,8 @@ class Family:
     held_bytes: int = 0
     # When each last finished its work, as its parent heard.
     completed: dict[str, float] = field(default_factory=dict)
+    # When the parent heard of each one's closing reply, and the size of that prompt.
+    closings: dict[str, tuple[float, int]] = field(default_factory=dict)
     # By call id.
     tasks: dict[str, Task] = field(default_factory=dict)
     child_of_call: dict[str, str] = field(default_factory=dict)
@@ -84,7 +94,9 @@ class Family:
     def origins(self) -> dict[Member, Task | None]:
         """Each sub-agent, oldest first, with the call that started it where the log leaves no doubt."""
         members = self.quoted | self.inline | self.filed
-        by_child = {task.child: task for task in reversed(self.tasks.values())}
+        # Later calls resume it, and their pages may have been read first.
+        in_order = sorted(self.tasks.values(), key=lambda task: task.start or 0)
+        by_child = {task.child: task for task in reversed(in_order)}
         by_prompt: dict[int | None, list[Task]] = {}
         for task in self.tasks.values():
             if task.child is None:

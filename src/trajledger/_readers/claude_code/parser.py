@@ -95,6 +95,9 @@ class TranscriptParser(MessageParser):
         builder, titles = self.builder, self._titles
         self.replies.ended_by = self._member.family.completed.get(self._member.name)
         super().flush()
+        if (last := self.replies.last) and last.end and last.end >= self._member.ending[0]:
+            is_open = self.turns.status == "unfinished"
+            self._member.ending = last.end, (last.usage.input_tokens or 0) if is_open else 0
         self._entry, self._line = Entry(), b""
         if builder.agent == MAIN_AGENT:
             title = titles.best(self.positions) if self.context.from_top else titles.named(self.positions)
@@ -104,7 +107,8 @@ class TranscriptParser(MessageParser):
         entry, response = self._entry, message.response
         if message.role == "assistant" and response:
             if response.name is None and self._member.is_quoted:
-                self.replies.complete_from_newest(response)
+                self.replies.read_from_result(message, response)
+                return
         elif message.role != "tool":
             message.inherited |= not self._member.claim(entry.uuid)
         if entry.type != "queue-operation":

@@ -23,7 +23,8 @@ from .stream import TranscriptStream
 
 # All that decoding adds to the texts of a log.
 _OWN_WORDS = "http 000, image, null"
-_ONLY_LAST = "the log of sub-agent {} is missing, so only its last request is counted"
+_ONLY_LAST = "the log of sub-agent {} is missing, and this one has only its last request"
+_ENDS_EARLY = "the log of sub-agent {} ends before its last request, which is not counted"
 
 
 class ClaudeCodeLog:
@@ -80,11 +81,12 @@ class ClaudeCodeLog:
         return self._family.model_calls.came_late()
 
     def problems(self) -> list[Problem]:
-        bare = (each for each in self._streams if not each.has_steps)
+        partial = [(each, _ONLY_LAST) for each in self._streams if not each.has_steps]
+        partial += [(each, _ENDS_EARLY) for each in self._streams if each.ends_early]
         return [
             *self._neighbours.problems(),
             *self._family.model_calls.problems(),
-            *(Problem(each.lines.name, None, _ONLY_LAST.format(preview(each.name))) for each in bare),
+            *(Problem(each.lines.name, None, cause.format(preview(each.name))) for each, cause in partial),
         ]
 
     def _stream_of(self, member: Member, parent: str, label: str | None) -> TranscriptStream:

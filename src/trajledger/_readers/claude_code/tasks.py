@@ -8,12 +8,13 @@ from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, Record, Spawn
 from ..._model.json_text import parse_json
 from ..._model.text import digest, preview
-from ..values import fields, text
+from ..values import count, fields, text
 from .entries import object_of
 from .members import Member, Task
 from .sidechains import ChainLines
 
 _SPAWNING = ("Task", "Agent")
+_PROMPT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _AGENT_NOTE = re.compile(r"^agentId: ([\w-]+)", re.MULTILINE)
 _COMPLETED = re.compile(r"<(?:task|agent)-id>([\w-]+)</.{,1000}?<status>(\w+)<", re.DOTALL)
 
@@ -58,10 +59,12 @@ class Tasks:
         self._name_child(call, named or task.child or self._family.child_of_call.get(call.call_id or ""))
         if named:
             self._builder.children[named] = True
-        if fields(told, "usage"):
+        if usage := fields(told, "usage"):
             self._closings[call.call_id] = self._builder.position
             if task.child:
                 self._quote(task.child, call, line, call.start)
+                closings, size = self._family.closings, sum(count(usage, name) or 0 for name in _PROMPT)
+                closings[task.child] = max(closings.get(task.child, (0, 0)), (time or 0, size))
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)

@@ -36,14 +36,24 @@ class Replies:
         # When the agent had finished its work, where another log says so.
         self.ended_by: float | None = None
 
-    def complete_from_newest(self, response: Response) -> None:
-        """For one that only a call's result tells of. With the same input, it is the newest over again."""
-        newest = self._newest
+    @property
+    def last(self) -> Request | None:
+        return self._newest.request if self._newest else None
+
+    def read_from_result(self, message: Message, response: Response) -> None:
+        """A sub-agent's closing reply, from its parent's log. With the same input, it is the newest again."""
+        newest, cursor = self._newest, self._cursor
         response.model = (newest and newest.request.model) or response.model
         if newest and response.usage and response.usage.input_tokens == newest.usage.input_tokens:
             response.name = self._name
         else:
             response.billing = (response.billing or {}) | {"is_from_result": True}
+        if cursor.ready is None:
+            # Its one known time gives it a place, and no duration.
+            response.start, response.is_estimated, message.time = message.time, True, None
+        self.read(message, response)
+        # The agent is idle until it is called again.
+        cursor.ready = None
 
     def read(self, message: Message, response: Response) -> None:
         cursor, position, name = self._cursor, self._builder.position, response.name or self._cursor.id
