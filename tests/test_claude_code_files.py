@@ -145,11 +145,10 @@ def test_a_sub_agent_that_only_its_result_tells_of_has_its_last_request(tmp_path
 
 @pytest.mark.parametrize(("before", "after"), [(0, 0), (3, 0), (1, 2)])
 def test_a_slice_that_begins_after_the_call_has_the_closing_reply(tmp_path, before, after):
-    (told := completed())["toolUseResult"]["prompt"] = "Count the tins"
-    lines = (*QUOTED[:before], told, *QUOTED[before : before + after], reply("b", 11))
+    lines = (*QUOTED[:before], completed(), *QUOTED[before : before + after], reply("b", 11))
     session = read_every_way(tmp_path, *lines)
     own = session.requests.query("agent == 'c'")
-    assert tree(session) == [("Count the tins", "main", None)]
+    assert session.agents["parent"].dropna().tolist() == ["main"]
     assert own["input_tokens"].tolist()[-1:] == [700]
     assert len(own) == (2 if before else 1)
 

@@ -74,8 +74,7 @@ class Tasks:
         told = fields(object_of(line), "toolUseResult")
         if (child := text(told, "agentId")) and fields(told, "usage") and call_id not in self._closings:
             self._builder.children[child], self._closings[call_id] = True, self._builder.position
-            if self._quote(child, None, line, time):
-                self._family.quoted[child].label = preview(text(told, "prompt") or "") or None
+            self._quote(child, None, line, time)
             self._family.complete(child, time)
 
     def notification(self, said: str, time: float | None) -> None:
