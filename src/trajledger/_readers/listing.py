@@ -56,11 +56,11 @@ def contents_of(path: Path) -> Contents:
 
 def _is_metadata(path: Path) -> bool:
     """Some tools keep several beside each log, and asking every reader about them takes a tenth of a scan."""
-    if path.name != "metadata.json":
+    if path.name != "metadata.json" or declared_readers():
         return False
     with open_bytes(path) as file:
         data = file.read(_MOST_SEARCHED)
-    return not (declared_readers() or _ENTRY.search(data)) and isinstance(parse_json(data), dict)
+    return not _ENTRY.search(data) and isinstance(parse_json(data), dict)
 
 
 def with_given_name(listed: Listed) -> Listed:

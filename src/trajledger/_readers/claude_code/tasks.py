@@ -5,16 +5,16 @@ import re
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import MAIN_AGENT, Record, Spawn
+from ..._model.entities import MAIN_AGENT, NO_USAGE, Record, Spawn
 from ..._model.json_text import parse_json
 from ..._model.text import digest, preview
-from ..values import count, fields, text
+from ..core.dialects import usage_of
+from ..values import fields, text
 from .entries import object_of
 from .members import Member, Task
 from .sidechains import ChainLines
 
 _SPAWNING = ("Task", "Agent")
-_PROMPT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _AGENT_NOTE = re.compile(r"^agentId: ([\w-]+)", re.MULTILINE)
 _COMPLETED = re.compile(r"<(?:task|agent)-id>([\w-]+)</.{,1000}?<status>(\w+)<", re.DOTALL)
 
@@ -50,7 +50,8 @@ class Tasks:
         member.has_steps = True
         if call_id and call_id in self._closings:
             # Progress lines may be written after the result.
-            self._closings[call_id], member.is_outdated = lines.move_to_end(self._closings[call_id]), True
+            self._closings[call_id] = lines.move_to_end(self._closings[call_id])
+            member.is_outdated = True
 
     def result(self, call: Record, line: bytes, result: str, time: float | None) -> None:
         told, task = fields(object_of(line), "toolUseResult"), self._family.tasks[call.call_id or ""]
@@ -63,7 +64,7 @@ class Tasks:
             self._closings[call.call_id] = self._builder.position
             if task.child:
                 self._quote(task.child, call, line, call.start)
-                closings, size = self._family.closings, sum(count(usage, name) or 0 for name in _PROMPT)
+                closings, size = self._family.closings, (usage_of(usage) or NO_USAGE).input_tokens or 0
                 closings[task.child] = max(closings.get(task.child, (0, 0)), (time or 0, size))
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
