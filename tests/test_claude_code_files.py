@@ -89,6 +89,7 @@ WORK = (
 )
 QUOTED = [quoted(f"p{number}", each) for number, each in enumerate(WORK)]
 CLOSING = reply("c5", 8, "Nine.", stop=None, usage=sized(700))
+ENDS_EARLY = "the log of sub-agent c ends before its last request, which is not counted"
 
 
 @pytest.mark.parametrize("before_result", [5, 2, 0])
@@ -169,14 +170,28 @@ def test_a_closing_reply_alone_has_a_place_in_time_and_no_duration(tmp_path):
     assert tree(session) == [("Count", "main", "Count")]
 
 
+def test_a_sub_agents_file_that_ends_early_is_a_problem_in_a_slice_without_the_call(tmp_path):
+    child(tmp_path, "c", *WORK)
+    assert ENDS_EARLY in read(tmp_path, completed(), reply("b", 11)).problems["cause"].tolist()
+    assert ENDS_EARLY not in read(tmp_path, completed(500), reply("b", 11)).problems["cause"].tolist()
+
+
+@pytest.mark.parametrize("whole", ["a", "b"])
+def test_a_scan_misses_no_sub_agent_that_another_copy_has(tmp_path, whole):
+    for name in "ab":
+        write(tmp_path / name / "s.jsonl", *ASKED, completed())
+    assert len(tl.scan(tmp_path).problems) == 1
+    child(tmp_path / whole, "c", *WORK, CLOSING)
+    runs = tl.scan(tmp_path)
+    assert (runs.totals()["requests"], runs.problems["cause"].tolist()) == (3, [])
+
+
 def test_a_sub_agents_file_that_ends_early_is_a_problem_until_it_is_whole(tmp_path):
     child(tmp_path, "c", *WORK)
     assert read(tmp_path, *ASKED).problems.empty
     assert read(tmp_path, *ASKED, completed(500)).problems.empty
     session = read(tmp_path, *ASKED, completed())
-    assert session.problems["cause"].tolist() == [
-        "the log of sub-agent c ends before its last request, which is not counted"
-    ]
+    assert session.problems["cause"].tolist() == [ENDS_EARLY]
     child(tmp_path, "c", CLOSING, mode="a")
     session.refresh()
     assert session.problems.empty

@@ -137,7 +137,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
     first_model = np.cumsum([0, *(len(each.models) for each in reads)])
     return Merged(
         {names[at]: members[at]._replace(copied=frozenset(copied[at])) for at in own},
-        _problems(members, names, problems, sources),
+        _problems(members, names, set(own), problems, sources),
         reads,
         own,
         Kept(requests, place[of_request[requests.kept]], request_traits[requests.best]),
@@ -241,12 +241,14 @@ def _own_findings(read: Read, member: Member) -> list[Finding]:
 
 
 def _problems(
-    members: Sequence[Member], names: list[str], loose: list[Problem], sources: Sources
+    members: Sequence[Member], names: list[str], own: set[int], loose: list[Problem], sources: Sources
 ) -> pd.DataFrame:
     session_of: dict[Problem, str | None] = {}
-    for name, member in zip(names, members, strict=True):
-        for problem in member.facts.problems:
-            session_of.setdefault(sources.shown(problem), name)
+    for at, (facts, *_) in enumerate(members):
+        for problem in facts.problems:
+            # What a mere copy lacks as a whole, such as a sub-agent's log, the session may have.
+            if at in own or problem.position is not None or problem.file not in facts.files:
+                session_of.setdefault(sources.shown(problem), names[at])
     for problem in sorted(map(sources.shown, loose), key=lambda each: (each.file, each.cause)):
         session_of.setdefault(problem, None)
     rows = list(session_of)

@@ -9,7 +9,7 @@ from ..._model.entities import MAIN_AGENT, NO_USAGE, Record, Spawn
 from ..._model.json_text import parse_json
 from ..._model.text import digest, preview
 from ..core.dialects import usage_of
-from ..values import fields, text
+from ..values import Json, fields, text
 from .entries import object_of
 from .members import Member, Task
 from .sidechains import ChainLines
@@ -61,11 +61,9 @@ class Tasks:
         if named:
             self._builder.children[named] = True
         if usage := fields(told, "usage"):
-            self._closings[call.call_id] = self._builder.position
             if task.child:
                 self._quote(task.child, call, line, call.start)
-                closings, size = self._family.closings, (usage_of(usage) or NO_USAGE).input_tokens or 0
-                closings[task.child] = max(closings.get(task.child, (0, 0)), (time or 0, size))
+            self._note_closing(task.child, call.call_id, usage, time)
         is_launch = told.get("isAsync") or "working in the background" in result[:500]
         if call.status == "ok" and told.get("status", "completed") == "completed" and not is_launch:
             self._family.complete(task.child, time)
@@ -73,14 +71,22 @@ class Tasks:
     def result_without_call(self, call_id: str | None, line: bytes, time: float | None) -> None:
         """A slice of a session may begin while a sub-agent is at work."""
         told = fields(object_of(line), "toolUseResult")
-        if (child := text(told, "agentId")) and fields(told, "usage") and call_id not in self._closings:
-            self._builder.children[child], self._closings[call_id] = True, self._builder.position
+        child, usage = text(told, "agentId"), fields(told, "usage")
+        if child and usage and call_id not in self._closings:
+            self._builder.children[child] = True
             self._quote(child, None, line, time)
+            self._note_closing(child, call_id, usage, time)
             self._family.complete(child, time)
 
     def notification(self, said: str, time: float | None) -> None:
         if (found := _COMPLETED.search(said, 0, 2000)) and found[2] == "completed":
             self._family.complete(found[1], time)
+
+    def _note_closing(self, child: str | None, call_id: str | None, usage: Json, time: float | None) -> None:
+        self._closings[call_id] = self._builder.position
+        if child:
+            closings, size = self._family.closings, (usage_of(usage) or NO_USAGE).input_tokens or 0
+            closings[child] = max(closings.get(child, (0, 0)), (time or 0, size))
 
     def _quote(self, child: str, call: Record | None, line: bytes, time: float | None) -> ChainLines | None:
         """The child's own file has more, and replaces what is quoted."""
