@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import trajledger as tl
+from tests.every_format import ONE_OF_EACH, plain
 from tests.support import FIXTURES
 from trajledger._readers.built_in import READERS
 from trajledger._readers.head import head_of
@@ -115,3 +116,35 @@ def test_borrowed_lines_of_state_do_not_make_a_log_claude_codes(tmp_path):
     with pytest.raises(tl.TrajledgerError, match="JSON of an unknown format"):
         tl.open(path)
     assert tl.scan([path, FIXTURES / "pi/tree.jsonl"]).problems["cause"].str.contains("unknown format").all()
+
+
+LINE_LOGS = [*ONE_OF_EACH[:7], "cursor/early.jsonl", "streams/claude.jsonl"]
+OTHER_LOGS = [name for name in ONE_OF_EACH[7:] if not name.endswith(".json")]
+
+
+@pytest.mark.parametrize("first", LINE_LOGS)
+def test_joined_logs_of_two_formats_give_one_problem_that_names_the_one_not_read(first, tmp_path):
+    def format_in(name):
+        return tl.open(FIXTURES / name).metadata["format"]
+
+    for second in [name for name in (*LINE_LOGS, *OTHER_LOGS) if name != first]:
+        start = plain(FIXTURES / first)
+        (path := tmp_path / "log.jsonl").write_bytes(start + plain(FIXTURES / second))
+        session = tl.open(path, cache=False)
+        is_first_read = session.metadata["format"] == format_in(first)
+        other, line = (second, start.count(b"\n") + 1) if is_first_read else (first, 1)
+        assert list(session.problems["position"]) == [line], second
+        assert f"another format ({format_in(other)!r}) begin at line {line}," in session.problems["cause"][0]
+
+
+def test_another_format_is_found_between_two_logs_in_a_scan_and_once_it_is_appended(tmp_path):
+    own, other = STARTS["claude-code"], STARTS["codex"]
+    session = tl.open(path := written(tmp_path / "log.jsonl", own))
+    assert session.problems.empty
+    written(path, [*own, *other, own[1] | {"uuid": "u3", "parentUuid": "u2"}])
+    with path.open("a") as file:
+        file.write("no JSON\n")
+    session.refresh()
+    for read in (session, tl.scan(tmp_path)):
+        assert list(read.problems["position"]) == [3, 6]
+        assert "another format ('codex')" in read.problems["cause"][0]

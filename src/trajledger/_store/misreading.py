@@ -1,12 +1,18 @@
-"""Tells when a log only looks like its format, as that of a fork of the program may."""
+"""Tells when a log only looks like its format, as a fork's may, or was joined with one of another."""
 
 import re
-from itertools import islice
+from collections import deque
+from itertools import chain, islice
+from weakref import WeakKeyDictionary
 
+from .._model.block import Block
 from .._model.entities import CALL_KINDS, NO_USAGE, Problem, Record
-from .._readers.base import Log
+from .._readers.base import Log, is_one_page
+from .._readers.line_formats import format_of
 from .._readers.origins import origin_of
 from .._readers.survey import EXPORT_FORMAT
+from .._storage.glued import split_entries
+from .._storage.lines import Damage, Lines
 from .snapshot import AgentLog
 
 # A model at work, in any dialect. Quotes within a text are escaped, so a prompt cannot match.
@@ -21,13 +27,62 @@ _MODEL_AT_WORK = re.compile(
 _MOST_EXAMINED = 300
 # No program writes this many entries before anyone has said anything.
 _MOST_BEFORE_TALK = 100
+# So that an append costs only its own block.
+_UNREAD = WeakKeyDictionary[Block, dict[str | None, tuple[int, ...]]]()
 
 
-def misreadings(log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
-    """One, if no reply, call or token was found although the log seems to have some."""
+def with_misreadings(problems: list[Problem], log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
     main, form = agents[0], origin_of(log).format
-    if form == EXPORT_FORMAT or not main.whole or any(map(_shows_a_model, agents)):
+    if form == EXPORT_FORMAT or not main.whole:
+        return problems
+    # The readers of whole logs report each entry that is not theirs.
+    lines = None if is_one_page(log) else log.main.lines
+    if not (lines and _may_be_joined(main, lines, form) and (foreign := _foreign_lines(lines, form))):
+        return problems + _unread_replies(agents, form)
+    others = " and ".join(map(repr, dict.fromkeys(foreign.values())))
+    cause = (
+        f"entries of another format ({others}) begin at line {min(foreign)}, and the file is read as "
+        f"{form!r}, so their work is missing or misread: if logs were joined, keep each in a file of its own"
+    )
+    own = (each for each in problems if each.file != main.file or each.position not in foreign)
+    return [Problem(main.file, min(foreign), cause), *own]
+
+
+def _may_be_joined(main: AgentLog, lines: Lines, form: str | None) -> bool:
+    """By the first line, the last, and one for each sort of event and of record with no text."""
+    unread: dict[str | None, tuple[int, ...]] = {}
+    for block in reversed(main.blocks):
+        if block not in _UNREAD:
+            _UNREAD[block] = {
+                r.name if r.kind == "event" else r.kind: r.lines
+                for r in reversed(block.records)
+                if r.kind == "event" or not r.preview
+            }
+        unread |= _UNREAD[block]
+    late = next((r.lines[-1] for b in reversed(main.blocks) for r in reversed(b.records) if r.lines), 0)
+    sample = [*lines.lines_at(chain([0], *unread.values())).items(), *deque(lines.read(late), 1)]
+    return any(format_of(line) not in (None, form) for _, line in sample)
+
+
+def _foreign_lines(lines: Lines, form: str | None) -> dict[int, str]:
+    """Their formats by line number. An entry with no sign goes with the one before it."""
+    batches = (each for each in lines.batches(0) if not isinstance(each, Damage))
+    numbered = enumerate(
+        chain.from_iterable(each if isinstance(each, list) else [each] for each in batches), 1
+    )
+    foreign, current = {}, form
+    for number, (_, line) in numbered:
+        for _, entry in split_entries(line):
+            if (current := format_of(entry) or current) and current != form:
+                foreign[number] = current
+    return foreign
+
+
+def _unread_replies(agents: tuple[AgentLog, ...], form: str | None) -> list[Problem]:
+    """One, if no reply, call or token was found although the log seems to have some."""
+    if any(map(_shows_a_model, agents)):
         return []
+    main = agents[0]
     records = list(main.records())
     unread = [record for record in records if record.kind == "event" or _is_blank(record)]
     raws = ("\n".join(main.source.payload(record).raw) for record in unread)

@@ -15,7 +15,7 @@ from .annotations.book import Book
 from .cache.database import Cache
 from .cache.readings import is_worth_caching, whole_loader
 from .cache.tables import KeptTables, kept_tables, noting_for
-from .misreading import misreadings
+from .misreading import with_misreadings
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
@@ -128,8 +128,8 @@ class Store:
         agents = _in_tree_order(self._loader.agents())
         if self._snapshot and self._snapshot.agents == agents:
             return self._snapshot
-        problems = (*(problem for agent in agents for problem in agent.problems), *self._loader.problems())
-        problems += tuple(misreadings(self.log, agents))
+        found = [*(problem for agent in agents for problem in agent.problems), *self._loader.problems()]
+        problems = tuple(with_misreadings(found, self.log, agents))
         return Snapshot(self.log, agents, problems, all(agent.whole for agent in agents), self.annotations)
 
 
