@@ -1,5 +1,6 @@
 """The first lines of a file, which tell its format."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -18,6 +19,7 @@ _HEAD_BYTES = 2**12
 _LONG_DOCUMENT_BYTES = 2**17
 _MOST_ENTRIES = 500
 _MOST_BLANK_LINES = 10_000
+_BARE_UTF16 = re.compile(rb'\0?[{\[]\0[\s{"]\0')
 
 
 def head_of(lines: Lines) -> list[bytes]:
@@ -69,6 +71,8 @@ def why_unknown(lines: Lines, head: list[bytes]) -> str:
         return f"has no readable line: {first.cause}" if isinstance(first, Damage) else "is empty"
     if head == [SQLITE]:
         return "is an SQLite database of an unknown format, or a compressed one"
+    if _BARE_UTF16.match(b"\n".join(head)):
+        return "is UTF-16 without a byte order mark, and has to be converted to UTF-8"
     if any(isinstance(parse_json(line), dict) for line in head):
         return "holds JSON of an unknown format"
     if head[0].lstrip().startswith((b"{", b"[")):

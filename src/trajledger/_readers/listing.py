@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from .._errors import NoLogError, TrajledgerError
 from .._model.json_text import parse_json
-from .._storage.files import peek_lines
+from .._storage.files import peek_lines, plain_name
 from .._storage.lines import open_bytes
 from .built_in import READERS, is_built_in, reader_named
 from .entry_points import declared_readers
@@ -47,7 +47,9 @@ def contents_of(path: Path) -> Contents:
         sessions = list(list_head(path, lines, head := head_of(lines), READERS))
     except TrajledgerError as error:
         # Programs keep settings and summaries as JSON documents, beside their logs.
-        is_document = path.suffix == ".json" and head is not None and not any(map(_TALK.search, head))
+        is_document = (
+            plain_name(path.name).endswith(".json") and head is not None and not any(map(_TALK.search, head))
+        )
         is_document |= isinstance(error, NoLogError)
         return Contents(fault=str(error), is_like_a_log=is_named_like_a_log(path) and not is_document)
     words = _SHORT_VALUE.findall(head[0], 0, _MOST_SEARCHED) if len(sessions) == 1 and head else []

@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 import zstandard
 
 from .._errors import TrajledgerError
-from .files import as_json_lines, is_zip, unpacking
+from .files import APPLE_DOUBLE, as_json_lines, is_zip, unpacking
 from .limits import check_expansion
 from .lines import Damage, Lines, open_bytes, stamp_of
 from .plain import PlainLines
@@ -108,7 +108,8 @@ class Archive:
         with self._zip() as archive:
             members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         check_expansion(str(path), sum(member.file_size for member in members), stamp_of(path).size)
-        self._members = {inner_path(m.filename): m for m in members if not m.filename.startswith("__MACOSX/")}
+        named = ((inner_path(member.filename), member) for member in members)
+        self._members = {name: member for name, member in named if f"/{APPLE_DOUBLE}" not in f"/{name}"}
         self.sizes = {name: member.file_size for name, member in self._members.items()}
 
     def lines(self, members: Iterable[str]) -> list[Lines]:

@@ -6,16 +6,18 @@ import gzip
 import lzma
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
+from .._errors import TrajledgerError
 from .dependencies import note_file, note_folder
 from .folder_filter import FOLDER_FILTER
 from .frames import MAGIC, FrameLines
 from .glued import split_entries
 from .layouts import Content, as_utf8, is_reformatted, is_utf16, one_entry_a_line
-from .lines import Damage, Lines
+from .lines import BOM, Damage, Lines, open_bytes
 from .plain import PeekedLines, PlainLines
 from .streamed import StreamedLines
 from .unpacked import UnpackedLines, content_of
@@ -25,6 +27,10 @@ SQLITE = b"SQLite format 3\0"
 CREDENTIALS = (
     "auth.json", "oauth_creds.json", ".credentials.json", "mcp-auth.json", "mcp-oauth-tokens.json", ".env",
 )  # fmt: skip
+# What compressing a file adds to its name.
+PACKED = (".gz", ".zst", ".zstd", ".xz", ".bz2")
+# macOS keeps a file's attributes under this and the file's name, in archives and on foreign disks.
+APPLE_DOUBLE = "._"
 _SETTINGS = ("settings.json", "config.json", "mcp-config.json", "models.json", "session-store.db")
 _LONGEST_FIRST_LINE = 2**16
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -51,6 +57,42 @@ def archive_kind(start: bytes) -> str | None:
 def content_start(path: Path) -> bytes:
     content = unpacking(path, start := PlainLines(path).start())
     return StreamedLines(path, content).start() if content else start
+
+
+def plain_name(name: str) -> str:
+    """As it was before the file was compressed."""
+    return name.rpartition(".")[0] if name.endswith(PACKED) else name
+
+
+def as_stored(path: Path) -> Path:
+    """The file that a program wrote at `path`, which may have been compressed since. Else `path`."""
+    for suffix in ("", *PACKED):
+        note_file(stored := os.fsencode(path) + suffix.encode())
+        if os.path.lexists(stored):
+            return Path(os.fsdecode(stored)) if suffix else path
+    return path
+
+
+def unpacked_bytes(path: Path, most: int = sys.maxsize) -> bytes:
+    """Up to `most` of a file that is read whole. Raises `TrajledgerError`."""
+    with open_bytes(path) as file:
+        data = file.read(min(most, os.fstat(file.fileno()).st_size))
+    if not (content := unpacking(path, data)):
+        return data
+    found = bytearray()
+    for piece in StreamedLines(path, content).pieces(0):
+        if isinstance(piece, Damage):
+            raise TrajledgerError(f"{path} cannot be read: {piece.cause}")
+        found += piece[1]
+        if len(found) >= most:
+            break
+    return bytes(found[:most])
+
+
+def read_text(path: Path, most: int = sys.maxsize) -> bytes:
+    """Likewise, as UTF-8 without a BOM."""
+    data = unpacked_bytes(path, most)
+    return data.decode("utf-16", errors="replace").encode() if is_utf16(data) else data.removeprefix(BOM)
 
 
 def open_lines(path: Path) -> Lines:
@@ -84,6 +126,11 @@ def as_json_lines(file: PlainLines, origin: Path) -> Lines:
     return _converted(lines, start, lambda source: UnpackedLines(origin, file.name, source()))
 
 
+def compacted(lines: Lines, origin: Path) -> Lines:
+    """For one indented object that is known to be an entry, and no document."""
+    return UnpackedLines(origin, lines.name, one_entry_a_line(_content(lines)))
+
+
 def _converted(stored: Lines, start: bytes, lines_of: Callable[[_Source], Lines]) -> Lines:
     text = stored
     if is_utf16(start):
@@ -110,13 +157,11 @@ def first_line_of(path: Path) -> bytes:
 
 def note_beside(path: Path, name: str) -> str:
     """The text of a small file in which a program keeps facts about `path`. Empty if there is none."""
-    note_file(note := path.parent / name)
+    note = as_stored(path.parent / name)
     try:
-        if not (note.is_file() and is_inside(note, path.parent)):
-            return ""
-        with note.open("rb") as file:
-            return file.read(_LONGEST_FIRST_LINE).decode("utf-8-sig", errors="replace")
-    except OSError:
+        is_own = note.is_file() and is_inside(note, path.parent)
+        return read_text(note, _LONGEST_FIRST_LINE).decode(errors="replace") if is_own else ""
+    except (OSError, TrajledgerError):
         return ""
 
 
@@ -130,7 +175,7 @@ def entries_of(folder: Path) -> list[os.DirEntry[str]]:
     except OSError:
         entries = []
     note_folder(folder, entries)
-    return entries
+    return [entry for entry in entries if not entry.name.startswith(APPLE_DOUBLE)]
 
 
 def has_settings(folder: Path) -> bool:

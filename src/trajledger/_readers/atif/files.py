@@ -11,8 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._storage.dependencies import note_file
-from ..._storage.files import is_inside, open_lines
+from ..._storage.files import as_stored, is_inside, open_lines, unpacked_bytes
 from ..._storage.lines import Damage, Lines, open_bytes
 from ..._storage.unpacked import UnpackedLines
 from ..core.pictures import Pictures
@@ -60,7 +59,7 @@ class Files:
         """None for a URL, and for a path or a link that leads out of the session's folder."""
         if "\0" in reference or _URL.match(reference):
             return None
-        note_file(path := beside.parent / reference.replace("\\", "/"))
+        path = as_stored(beside.parent / reference.replace("\\", "/"))
         return path.resolve() if is_inside(path, self.path.parent) else None
 
     def trajectory(self, path: Path) -> bytes:
@@ -109,9 +108,9 @@ class Files:
                 return None
             return b"".join(_member_content(self._archive, member))
         path = self.locate(reference, self.path)
-        with suppress(OSError):
+        with suppress(OSError, TrajledgerError):
             if path and path.is_file() and path.stat().st_size <= _LARGEST_FILE:
-                return path.read_bytes()
+                return unpacked_bytes(path, _LARGEST_FILE)
         return None
 
     def _regular(self, tar: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:

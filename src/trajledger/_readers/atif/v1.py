@@ -10,6 +10,7 @@ from pathlib import Path
 from ..._errors import TrajledgerError
 from ..._model.json_text import UnreadableJson
 from ..._model.text import preview
+from ..._storage.files import PACKED, plain_name
 from ..core.messages import SetupChange
 from ..values import Json, items
 from .content import Content, metadata_of, setup_of
@@ -183,7 +184,9 @@ class V1Reading:
             and self._files.locate(link.path, path) not in self._seen
             and (found := self._open(link.path, path, "the sub-agent"))
         ):
-            child = self.run.add_agent(link.id or found[1].name.removesuffix(".json"), owner)
+            # Its name is in keys, which compressing the file must not change.
+            name = found[1].name if link.path.endswith(PACKED) else plain_name(found[1].name)
+            child = self.run.add_agent(link.id or name.removesuffix(".json"), owner)
             self._pending.append(_Document(*found, child))
         if child and child.spawned_by is None:
             child.parent, child.spawned_by, child.summarises = owner, holder, isinstance(holder, Step)

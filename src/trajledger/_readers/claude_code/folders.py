@@ -3,23 +3,22 @@
 import re
 from pathlib import Path
 
-from ..._storage.files import entries_of
+from ..._storage.files import entries_of, plain_name
 from ..._storage.paths import resolved
 from .model_calls import CALLS_FILE
 from .opening import Opening
 from .saved_output import SAVED_FOLDER
 
 SUBAGENTS = "subagents"
-SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst", ".jsonl.zstd")
 
-_SUFFIX = re.compile(r"(?:\.(?:jsonl|ndjson|json))?(?:\.(?:gz|zstd?))?$")
+_SUFFIX = re.compile(r"\.(?:jsonl|ndjson|json)$")
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 # A folder's path with every sign turned into a dash, on Unix or on Windows.
 _PROJECT = re.compile(r"-|[A-Za-z]--")
 
 
 def stem_of(path: Path) -> str:
-    return _SUFFIX.sub("", path.name, count=1)
+    return _SUFFIX.sub("", plain_name(path.name))
 
 
 def is_home(folder: Path) -> bool:
@@ -29,11 +28,12 @@ def is_home(folder: Path) -> bool:
 
 def is_side_file(path: Path) -> bool:
     """A file of the store that is no transcript."""
+    name = plain_name(path.name)
     return (
-        path.name == "sessions-index.json"
+        name == "sessions-index.json"
         or path.parent.name == SAVED_FOLDER
-        or path.parts[-2:] == CALLS_FILE.parts
-        or (path.name.startswith("agent-") and path.name.endswith(".meta.json"))
+        or (path.parent.name, name) == CALLS_FILE.parts
+        or (name.startswith("agent-") and name.endswith(".meta.json"))
         or (stem_of(path) == "journal" and SUBAGENTS in path.parts)
     )
 

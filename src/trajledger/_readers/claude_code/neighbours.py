@@ -8,14 +8,13 @@ from ..._errors import TrajledgerError
 from ..._model.entities import MAIN_AGENT, Problem
 from ..._model.text import digest, preview
 from ..._storage.dependencies import note_file
-from ..._storage.files import entries_of, is_inside, open_lines, peek_lines
+from ..._storage.files import PACKED, entries_of, is_inside, open_lines, peek_lines, plain_name, read_text
 from ..._storage.lines import Stamp, stamp_of
 from ..head import head_of
 from ..values import string
 from .entries import object_of
 from .folders import (
     SUBAGENTS,
-    SUFFIXES,
     UUID,
     agent_name,
     is_side_file,
@@ -44,7 +43,7 @@ class Neighbours:
     def search(self) -> None:
         for folder in self.folders:
             for path in _files_below(folder / SUBAGENTS):
-                if path in self._without_meta:
+                if self._without_meta and _plain(path) in self._without_meta:
                     self._read_meta(path, folder.parent)
                 elif path not in self._settled:
                     self._consider(path, folder.parent, is_own=True)
@@ -60,7 +59,8 @@ class Neighbours:
         ]
 
     def holds(self, path: Path) -> bool:
-        is_sibling = path.name.endswith(SUFFIXES) and path.exists() and is_inside(path, self._path.parent)
+        is_log = plain_name(path.name).endswith(".jsonl")
+        is_sibling = is_log and path.exists() and is_inside(path, self._path.parent)
         own = (folder / name for folder in self.folders for name in (SUBAGENTS, SAVED_FOLDER))
         is_own = any(is_inside(path, each) for each in (self._path, *own))
         return is_own or (is_sibling and opening_of(path, head_of(peek_lines(path))) is not None)
@@ -110,14 +110,11 @@ class Neighbours:
     def _read_meta(self, path: Path, store: Path) -> None:
         note_file(path)
         try:
-            is_fit = is_inside(path, store) and path.is_file() and path.stat().st_size <= _LARGEST_META
-            meta = (
-                object_of(path.read_text(encoding="utf-8-sig", errors="replace").encode()) if is_fit else {}
-            )
-        except OSError:
+            data = read_text(path, _LARGEST_META) if is_inside(path, store) and path.is_file() else b""
+        except (OSError, TrajledgerError):
             return
-        if meta:
-            member = self._without_meta.pop(path)
+        if meta := object_of(data.decode(errors="replace").encode()):
+            member = self._without_meta.pop(_plain(path))
             member.label = (
                 preview(string(meta.get("description")) or string(meta.get("agentType")) or "") or None
             )
@@ -132,6 +129,10 @@ def files_of(path: Path, session: str) -> list[Path]:
     names = {stem_of(path), *filter(UUID.fullmatch, [session])}
     roots = [path.parent / name / kind for name in names for kind in (SUBAGENTS, SAVED_FOLDER)]
     return [path, *beside, *(file for root in roots for file in _files_below(root))]
+
+
+def _plain(path: Path) -> Path:
+    return path.with_name(plain_name(path.name)) if path.name.endswith(PACKED) else path
 
 
 def _files_below(root: Path) -> Iterator[Path]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..._model.entities import MAIN_AGENT, Metadata, Problem
 from ..._model.text import preview
-from ..._storage.files import is_inside, open_lines
+from ..._storage.files import as_stored, is_inside, open_lines
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..base import Listing, Reader, Stream
@@ -33,7 +33,8 @@ class ClaudeCodeLog:
         self.location: tuple[Path, str | None] = path, None
         self._is_agent = folders.is_agent_file(path, opening)
         own = folders.session_folders(path.absolute(), opening)
-        self._family = Family(ModelCalls([each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]))
+        calls = [each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]
+        self._family = Family(ModelCalls([as_stored(it) if os.path.isdir(it.parent) else it for it in calls]))  # noqa: PTH112
         self._neighbours = Neighbours(path.absolute(), opening, own, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()
@@ -134,12 +135,10 @@ class ClaudeCodeReader(Reader):
         if not any((path / name).is_dir() for name in (folders.SUBAGENTS, SAVED_FOLDER)):
             return None
         folder = path.resolve()
-        for suffix in folders.SUFFIXES:
-            file = folder.parent / f"{folder.name}{suffix}"
-            if file.is_file() and is_inside(file, folder.parent):
-                lines = open_lines(file)
-                return self.open_file(file, lines, head_of(lines), session)
-        return None
+        file = as_stored(folder.parent / f"{folder.name}.jsonl")
+        if not (file.is_file() and is_inside(file, folder.parent)):
+            return None
+        return self.open_file(file, lines := open_lines(file), head_of(lines), session)
 
 
 def _listing(path: Path, opening: Opening) -> Listing:

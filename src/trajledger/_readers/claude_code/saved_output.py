@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..._storage.files import is_inside
+from ..._errors import TrajledgerError
+from ..._storage.files import as_stored, is_inside, read_text
 from ..._storage.lines import MAX_LINE_BYTES
 
 SAVED_FOLDER = "tool-results"
@@ -20,11 +21,10 @@ def saved_output(result: str, folders: Sequence[Path]) -> str | None:
     if not named:
         return None
     for folder in folders:
-        path = folder / SAVED_FOLDER / named[1]
+        path = as_stored(folder / SAVED_FOLDER / named[1])
         try:
             if is_inside(path, folder.parent) and path.is_file():
-                with path.open("rb") as file:
-                    return file.read(min(path.stat().st_size, MAX_LINE_BYTES)).decode(errors="replace")
-        except OSError:
+                return read_text(path, MAX_LINE_BYTES).decode(errors="replace")
+        except (OSError, TrajledgerError):
             continue
     return None

@@ -14,7 +14,7 @@ from ..._errors import TrajledgerError
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._storage.dependencies import not_noting
-from ..._storage.files import entries_of, is_inside, peek_lines
+from ..._storage.files import PACKED, as_stored, entries_of, is_inside, peek_lines
 from ..._storage.lines import Stamp
 from ..head import first_line
 from ..stamps import stamp_or_none
@@ -22,11 +22,10 @@ from ..values import text
 from .header import UUID, Header, read_header, time_in
 
 ARCHIVE = "archived_sessions"
-ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zstd?|\.gz)?")
+ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ROLLOUT_ID = re.compile(rf"{UUID}_({UUID})")
-_PACKED = (".zst", ".zstd", ".gz")
 # A name has the local time, in a zone that is not recorded.
 _ZONE_MS = 24 * 3600 * 1000
 # A file made within one tick of the folder's clock does not move its modification time again.
@@ -57,7 +56,7 @@ class Rollout:
     def rank(self) -> tuple[int, ...]:
         """The latest file of a thread, and one of its copies."""
         path = self.path
-        is_plain, is_live = path.suffix not in _PACKED, path.parent.name != ARCHIVE
+        is_plain, is_live = path.suffix not in PACKED, path.parent.name != ARCHIVE
         return *map(int, (*self.order, is_plain, _stamp(path).size, is_live)), zlib.crc32(bytes(path))
 
 
@@ -71,13 +70,13 @@ def home_folders(folder: Path) -> list[Path]:
 def index_of(rollout: Path) -> Path | None:
     """The file in which a home keeps the names of its threads."""
     top = _top_folder(rollout.absolute().parent)
-    return top.parent / "session_index.jsonl" if top.name in ("sessions", ARCHIVE) else None
+    return as_stored(top.parent / "session_index.jsonl") if top.name in ("sessions", ARCHIVE) else None
 
 
 def thread_name(rollout: Path, thread: str) -> str | None:
-    if (index := index_of(rollout)) and index.is_file() and is_inside(index, index.parent):
-        # It changes with every new thread, and a scan asks for each name by itself.
-        with not_noting():
+    # It changes with every new thread, and a scan asks for each name by itself.
+    with not_noting():
+        if (index := index_of(rollout)) and index.is_file() and is_inside(index, index.parent):
             return _names(index, _stamp(index)).get(thread)
     return None
 

@@ -3,20 +3,21 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._storage.archive import Archive
-from ..._storage.files import entries_of, first_line_of, is_inside, open_lines
+from ..._storage.files import as_stored, entries_of, first_line_of, is_inside, open_lines, unpacked_bytes
 from ..._storage.lines import Lines
 from ..head import first_line
 from .header import SessionHeader, read_header
 
 MAX_IMAGE_BYTES = 64 * 2**20
 
-_GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd?|\.gz)?")
-_ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz)?")
+_GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
+_ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
 _PROJECT = re.compile(r"--.*--|_no-cwd")
 _IMAGE_ID = re.compile(r"sha256:([0-9a-f]{64})")
 # A file made within one tick of the folder's clock does not move its modification time again.
@@ -107,10 +108,11 @@ class Surroundings:
         # An unpacked export keeps them in `media`.
         places = [(self._folder, path) for path in sorted(self._folder.glob(f"media/sha256?{digest}.*"))]
         if store := self._home and self._home / "attachments":
-            places.append((store, store / "v1/objects" / digest[:2] / digest))
+            places.append((store, as_stored(store / "v1/objects" / digest[:2] / digest)))
         for root, path in places:
             if path.is_file() and is_inside(path, root) and path.stat().st_size <= MAX_IMAGE_BYTES:
-                return path.read_bytes()
+                with suppress(TrajledgerError):
+                    return unpacked_bytes(path, MAX_IMAGE_BYTES)
         return None
 
     def holds(self, path: Path) -> bool:

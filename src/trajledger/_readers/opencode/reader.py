@@ -24,7 +24,7 @@ from ..core.listed import ListedAgent
 from ..core.pictures import Pictures
 from ..values import Json, text
 from .messages import Conversation, time_of
-from .stores import TABLES, Database, Export, Saved, Store, Tree
+from .stores import TABLES, Database, Export, Saved, Store, Tree, id_in
 
 _EXPORT = re.compile(rb'(?:Exporting session[^{]*)?\s*\{\s*"(?:info"\s*:\s*\{|messages"\s*:\s*\[)')
 _OWN_ID = re.compile(rb'"(?:id|sessionID)"\s*:\s*"(?:ses|msg|prt)_|"projectID"\s*:')
@@ -171,7 +171,7 @@ def _logs_in(home: Path) -> list[Path]:
 
 
 def _is_in_a_tree(path: Path) -> bool:
-    return path.match("session/*/ses_*.json") and (path.parents[2] / "message").is_dir()
+    return path.match("session/*/ses_*.json*") and (path.parents[2] / "message").is_dir()
 
 
 class OpenCodeReader(Reader):
@@ -215,7 +215,7 @@ class OpenCodeReader(Reader):
     ) -> OpenCodeLog | None:
         if store := _store_of(path, head):
             return _open(store, session)
-        return _open(Tree(path.parents[2]), session or path.stem) if _is_in_a_tree(path) else None
+        return _open(Tree(path.parents[2]), session or id_in(path.name)) if _is_in_a_tree(path) else None
 
     def checksums(self, path: Path) -> dict[str, int]:
         return Database(path).checksums() if _is_database(path) else {}

@@ -18,8 +18,7 @@ from ..._errors import TrajledgerError
 from ..._model.json_text import decode, parse_json, without_half_pairs
 from ..._model.text import preview
 from ..._storage.dependencies import Version, not_noting, version_of
-from ..._storage.files import entries_of, is_inside, open_lines
-from ..._storage.lines import open_bytes
+from ..._storage.files import entries_of, is_inside, open_lines, plain_name, read_text
 from ..._storage.sqlite import tables_of
 from ..values import Json, fields, items, text
 from .messages import time_of
@@ -37,6 +36,10 @@ _ID = re.compile(r"[\w-]{1,200}")
 _MEMBER = re.compile(r'"(info|messages)"\s*:\s*(\[\s*)?')
 _INFO: msgspec.json.Decoder[Any] = msgspec.json.Decoder(msgspec.defstruct("Export", [("info", Json)]))
 _COMMA = re.compile(r"\s*,?\s*")
+_LINKED = (
+    "files of this session are symbolic links, which are not opened since they could lead to credentials: "
+    "pass the folder that they lead to"
+)
 
 
 class Saved(NamedTuple):
@@ -147,10 +150,10 @@ class Tree:
         self.path = path
 
     def is_known(self) -> bool:
-        return os.path.isdir(self.path / "message") and any(self.path.glob("session/*/ses_*.json"))  # noqa: PTH112
+        return os.path.isdir(self.path / "message") and any(self.path.glob("session/*/ses_*.json*"))  # noqa: PTH112
 
     def sessions(self) -> list[Json]:
-        return [info for file in self._index()[0].values() if (info := _info_in(file))]
+        return [_info_in(file) for file in self._index()[0].values()]
 
     def has(self, session: str) -> bool:
         return session in self._index()[0]
@@ -158,25 +161,32 @@ class Tree:
     def family(self, session: str) -> list[Saved]:
         files, children = self._index()
         names = _with_descendants([session] * (session in files), lambda name: children.get(name, []), str)
-        return [self._saved(info) for name in names if (info := _info_in(files[name]))]
+        return [self._saved(files[name]) for name in names]
 
     def _index(self) -> tuple[dict[str, Path], dict[str | None, list[str]]]:
-        projects = self._entries(self.path / "session")
+        projects = [Path(each) for each in self._entries(self.path / "session") if not each.is_symlink()]
         return _index_of(tuple((project, version_of(bytes(project))) for project in projects))
 
-    def _entries(self, folder: Path) -> list[Path]:
-        """A link could lead to the credentials."""
+    def _entries(self, folder: Path) -> list[os.DirEntry[str]]:
         found = entries_of(folder) if is_inside(folder, self.path) else []
-        return [Path(entry) for entry in found if not (entry.is_symlink() or entry.name.startswith("."))]
+        return [entry for entry in found if not entry.name.startswith(".")]
 
-    def _saved(self, info: Json) -> Saved:
-        saved = Saved(info, [], [])
+    def _saved(self, own: Path) -> Saved:
+        saved = Saved(info := _info_in(own), [], [_LINKED] * own.is_symlink())
 
         def objects(kind: str, owner: str) -> Iterator[Json]:
-            for file in self._entries(self.path / kind / owner) if _ID.fullmatch(owner) else ():
-                if file.suffix == ".json" and (value := _object_in(file)):
-                    yield value | {"id": file.stem}
-                elif file.suffix == ".json":
+            if not _ID.fullmatch(owner):
+                return
+            if not (files := self._entries(folder := self.path / kind / owner)):
+                saved.faults.extend([_LINKED] * (not is_inside(folder, self.path)))
+            for file in files:
+                if not (name := id_in(file.name)):
+                    continue
+                if file.is_symlink():
+                    saved.faults.append(_LINKED)
+                elif value := _object_in(Path(file)):
+                    yield value | {"id": name}
+                else:
                     saved.faults.append(f"{kind}/{owner}/{preview(file.name)} is no JSON object")
 
         # The clock in ids has wrapped around.
@@ -193,20 +203,25 @@ def _index_of(
     files, children = {}, defaultdict[str | None, list[str]](list)
     with not_noting():
         for entry in (entry for project, _ in projects for entry in entries_of(project)):
-            if not entry.is_symlink() and (info := _info_in(file := Path(entry))):
-                files[info["id"]] = file
-                children[text(info, "parentID")].append(info["id"])
+            if (name := id_in(entry.name)) and name not in files:
+                files[name] = Path(entry)
+                children[text(_info_in(files[name]), "parentID")].append(name)
     return files, dict(children)
 
 
-def _info_in(file: Path) -> Json | None:
+def id_in(file_name: str) -> str | None:
+    name = plain_name(file_name)
+    return name.removesuffix(".json") if name.endswith(".json") else None
+
+
+def _info_in(file: Path) -> Json:
     """A session whose own file is damaged still has its messages."""
-    return _object_in(file) | {"id": file.stem} if file.suffix == ".json" else None
+    return ({} if file.is_symlink() else _object_in(file)) | {"id": id_in(file.name)}
 
 
 def _object_in(file: Path) -> Json:
-    with suppress(TrajledgerError), open_bytes(file) as content:
-        return fields(parse_json(content.read().removeprefix(b"\xef\xbb\xbf")))
+    with suppress(TrajledgerError):
+        return fields(parse_json(read_text(file)))
     return {}
 
 

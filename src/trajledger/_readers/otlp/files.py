@@ -10,7 +10,7 @@ import msgspec
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
 from ..._model.json_text import UnreadableJson
-from ..._storage.files import entries_of
+from ..._storage.files import entries_of, plain_name
 from ..._storage.frames import MAGIC
 from ..._storage.lines import Damage, Lines
 from ..numbered import numbered_lines
@@ -55,9 +55,10 @@ def refuse_length_prefixes(lines: Lines) -> None:
 
 def rotated_from(path: Path) -> list[Path]:
     """The older parts that the Collector has moved aside, oldest first."""
-    name = re.compile(re.escape(path.stem) + _ROTATED_AT + re.escape(path.suffix))
-    entries = entries_of(path.parent)
-    return [Path(it) for it in entries if name.fullmatch(it.name) and it.is_file(follow_symlinks=False)]
+    plain = Path(plain_name(path.name))
+    name = re.compile(re.escape(plain.stem) + _ROTATED_AT + re.escape(plain.suffix))
+    named = (each for each in entries_of(path.parent) if name.fullmatch(plain_name(each.name)))
+    return [Path(each) for each in named if each.is_file(follow_symlinks=False)]
 
 
 def texts_in(lines: Lines, problems: list[Problem]) -> Iterator[Text]:

@@ -10,7 +10,7 @@ from ..._model.entities import MAIN_AGENT, Metadata
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
-from ..._storage.files import entries_of, note_beside, open_lines, peek_lines
+from ..._storage.files import entries_of, note_beside, open_lines, peek_lines, plain_name
 from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..base import Listing, Reader
@@ -152,7 +152,8 @@ class QwenCodeReader(Reader):
         return [folder / "chats", folder / "subagents"] if _is_project(folder) else []
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
-        if path.name.endswith(".runtime.json") or path.match("subagents/*/agent-*.meta.json"):
+        plain = path.with_name(plain_name(path.name))
+        if plain.name.endswith(".runtime.json") or plain.match("subagents/*/agent-*.meta.json"):
             return []
         if (first := _first_line(head)) is None:
             return None

@@ -12,10 +12,8 @@ from ..._model.json_text import UnreadableJson, json_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import without_escapes
 from ..._model.times import iso_milliseconds
-from ..._storage.files import peek_lines
-from ..._storage.layouts import one_entry_a_line
+from ..._storage.files import compacted, peek_lines
 from ..._storage.lines import Line, Lines
-from ..._storage.unpacked import UnpackedLines
 from ..base import Listing, Parser, Reader
 from ..choice import only
 from ..core.context import Context
@@ -156,8 +154,7 @@ class PrintedReader(Reader):
         if (listing := self._listing(path, head)) is None:
             return None
         if _is_indented_result(head):
-            content = (piece[1] if isinstance(piece, tuple) else piece for piece in lines.pieces(0))
-            lines = UnpackedLines(path, lines.name, one_entry_a_line(content))
+            lines = compacted(lines, path)
         return only(self.log_of(listing, lines), session, path)
 
     def _listing(self, path: Path, head: list[bytes]) -> Listing | None:

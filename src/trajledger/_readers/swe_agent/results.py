@@ -10,7 +10,7 @@ from pathlib import Path
 from ..._errors import TrajledgerError
 from ..._model.json_text import parse_json
 from ..._storage.dependencies import note_file
-from ..._storage.files import open_lines
+from ..._storage.files import PACKED, as_stored, open_lines, plain_name
 from ..._storage.lines import Stamp
 from ..stamps import stamp_or_none
 from ..values import at, fields, items
@@ -27,13 +27,15 @@ _MOST_TRIED = 8
 
 def is_side_file(path: Path, head: list[bytes]) -> bool:
     """A report, or the patches that were handed in."""
-    is_named = _OF_A_RUN.fullmatch(path.name) and any(map(_VERDICT_OR_PATCH.search, head))
+    is_named = _OF_A_RUN.fullmatch(plain_name(path.name)) and any(map(_VERDICT_OR_PATCH.search, head))
     return bool(is_named or _HARNESS.match(b"".join(head[:2]))) and not any(map(_TALK.search, head))
 
 
 def is_resolved(log: Path, task: str) -> bool | None:
     """None where no report covers the task."""
-    for path in _reports(log.absolute(), task):
+    for written in _reports(log.absolute(), task):
+        # Most are absent, so those of a plain log are not looked for under more names.
+        path = as_stored(written) if log.suffix in PACKED else written
         verdicts = _verdicts(path, stamp) if (stamp := stamp_or_none(path)) else {}
         if (found := verdicts.get(task, verdicts.get(None))) is not None:
             return found
@@ -57,7 +59,7 @@ def _reports(log: Path, task: str) -> Iterator[Path]:
 @lru_cache(maxsize=64)
 def _named_by_harness(folder: Path, version: Stamp | None) -> list[Path]:
     with suppress(OSError):
-        names = sorted(filter(_NAMED_BY_HARNESS.fullmatch, os.listdir(folder)))  # noqa: PTH208
+        names = sorted(filter(_NAMED_BY_HARNESS.fullmatch, map(plain_name, os.listdir(folder))))  # noqa: PTH208
         return [folder / name for name in names[:_MOST_TRIED]]
     return []
 
@@ -67,7 +69,7 @@ def _verdicts(path: Path, version: Stamp) -> dict[str | None, bool]:
     """By task. That of None holds for all others."""
     try:
         lines = open_lines(path)
-        if _NAMED_BY_HARNESS.fullmatch(path.name) and not _HARNESS.match(lines.start()):
+        if _NAMED_BY_HARNESS.fullmatch(plain_name(path.name)) and not _HARNESS.match(lines.start()):
             return {}
         report = fields(parse_json(b"".join(line for _, line in lines.read())))
     except TrajledgerError:

@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
 
+from ...._errors import TrajledgerError
 from ...._model.json_text import UnreadableJson, decode
+from ...._storage.files import unpacked_bytes
 from ...._storage.lines import MAX_LINE_BYTES
 from ...values import count, text
 from ..entries import ABSENT, turn_in
@@ -78,9 +81,11 @@ class Blobs:
         fault = "is missing"
         for path in filter(None, (self.files.find(place, watch=False) for place in places)):
             try:
-                data = path.read_bytes() if path.stat().st_size <= MAX_LINE_BYTES else None
-            except OSError as error:
-                fault = f"cannot be read: {error.strerror}"
+                # One that has its own name is as it was written, whatever it holds.
+                read = Path.read_bytes if path.name == name else unpacked_bytes
+                data = read(path) if path.stat().st_size <= MAX_LINE_BYTES else None
+            except (OSError, TrajledgerError) as error:
+                fault = f"cannot be read: {error.strerror if isinstance(error, OSError) else error}"
                 continue
             if (
                 data is not None

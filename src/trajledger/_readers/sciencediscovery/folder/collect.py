@@ -35,7 +35,9 @@ class Collector:
         folder = f"run-events/{self._session}"
         for run in (found.removesuffix(".json") for found in self._files.names_in(folder)):
             if is_safe(run) and run not in runs:
-                self._files.report(name, f"run {run} has events and is not listed, so it is put last")
+                # Where the list is a link, that is the cause.
+                if not (self._files.root / name).is_symlink():
+                    self._files.report(name, f"run {run} has events and is not listed, so it is put last")
                 runs[run] = None
         return list(runs)
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ...._errors import TrajledgerError
+from ...._storage.files import PACKED
 from ...._storage.sqlite import tables_of
 from .files import Files
 
@@ -25,7 +26,9 @@ def database(files: Files, name: str, *tables: str) -> Iterator[Query]:
                 files.report(name, f"the database cannot be read: {error}")
                 return []
 
-        if path := files.find(name):
+        if (path := files.find(name)) and path.suffix in PACKED:
+            files.report(name, "the database is compressed, and is read only once it is unpacked")
+        elif path:
             files.find(f"{name}-wal")
             try:
                 connection, found = stack.enter_context(tables_of(path, tables))

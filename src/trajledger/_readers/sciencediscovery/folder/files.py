@@ -11,14 +11,17 @@ from ...._errors import TrajledgerError
 from ...._model.entities import Problem
 from ...._model.json_text import UnreadableJson
 from ...._model.text import preview
-from ...._storage.files import is_inside
-from ...._storage.lines import Damage, Stamp, Unterminated
-from ...._storage.plain import PlainLines
+from ...._storage.files import as_stored, compacted, is_inside, open_lines, plain_name, read_text
+from ...._storage.lines import BOM, Damage, Stamp, Unterminated
 from ...stamps import stamp_or_none
 from ...values import parsed
 from ..trajectory import OnDisk
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_-]{1,200}")
+_NOT_OPENED = (
+    "files such as {} are not opened: they are links, lie outside the data folder or are no regular files. "
+    "Pass the folder that the links lead to"
+)
 
 
 def is_safe(name: object) -> bool:
@@ -34,11 +37,13 @@ class Files:
         self.problems: dict[Problem, None] = {}
         self._stamps: dict[Path, Stamp | None] = {}
         self._inside: dict[Path, bool] = {}
+        # The first file that was not opened stands for all.
+        self._refused = ""
 
     def report(self, name: str, cause: str, line: int | None = None) -> None:
         self.problems[Problem(str(self.root / name), line, cause)] = None
 
-    def watch(self, name: str) -> None:
+    def watch(self, name: str | Path) -> None:
         path = self.root / name
         if path not in self._stamps:
             self._stamps[path] = stamp_or_none(path)
@@ -48,9 +53,10 @@ class Files:
 
     def find(self, name: str, watch: bool = True) -> Path | None:
         """A regular file inside the folder. None if it is missing, which means that it is empty."""
-        path = self.root / name
+        path = as_stored(self.root / name)
         if watch:
             self.watch(name)
+            self.watch(path)
         try:
             mode = path.lstat().st_mode
         except OSError:
@@ -60,23 +66,27 @@ class Files:
         # Not even a link within the folder is followed: it could lead to a key.
         if self._inside[path.parent] and stat.S_ISREG(mode):
             return path
-        self.report(name, "not opened: it is a link, lies outside the data folder or is no regular file")
+        self._refused = self._refused or name
+        self.report("", _NOT_OPENED.format(self._refused))
         return None
 
     def names_in(self, name: str) -> list[str]:
+        """As the program wrote them."""
         self.watch(name)
         path = self.root / name
         try:
-            return sorted(each.name for each in path.iterdir()) if is_inside(path, self.root) else []
+            return (
+                sorted({plain_name(it.name) for it in path.iterdir()}) if is_inside(path, self.root) else []
+            )
         except OSError:
             return []
 
     def json(self, name: str) -> Any:
         path = self.find(name)
         try:
-            return path and parsed(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
-        except OSError as error:
-            self.report(name, f"the file cannot be read: {error.strerror}")
+            return path and parsed(read_text(path))
+        except TrajledgerError as error:
+            self.report(name, str(error))
         except UnreadableJson as error:
             self.report(name, f"the file is {error}")
         return None
@@ -94,8 +104,11 @@ class Files:
         path = self.find(name)
         if path is None:
             return
-        lines, number = PlainLines(path), 0
+        number = 0
         try:
+            lines = open_lines(path)
+            if lines.start().removeprefix(BOM).startswith((b"{\n", b"{\r\n")):
+                lines = compacted(lines, path)
             for batch in lines.batches(0):
                 if isinstance(batch, Damage):
                     self.report(name, batch.cause, number + 1)
