@@ -8,6 +8,7 @@ import pytest
 import trajledger as tl
 from tests.every_format import every_story, shared
 from tests.handmade import Agent, session_of
+from tests.support import T0
 from tests.test_compare import SECRET, call, family, run
 from trajledger._model.entities import Usage
 from trajledger._view.comparison import rows as rows_module
@@ -76,6 +77,25 @@ def test_a_request_is_charged_once_on_its_first_row():
     assert page.ask("outline")["totals"][0] == {
         "measure": "cost_usd", "sides": [{"value": 6, "estimate": None, "is_guess": False}, None],
     }  # fmt: skip
+
+
+def test_a_partly_priced_run_has_a_lower_bound():
+    agent = Agent()
+    for model in ("ours", "theirs"):
+        agent.reply("…", usage=Usage(1_000_000, output_tokens=0), model=model)
+    outline = Page(session_of(agent), run(), prices={"ours": {"input": 3, "output": 15}}).ask("outline")
+    assert outline["totals"][0]["sides"][0] == {"value": 3, "estimate": 3, "is_guess": False}
+    assert [each["unpriced"] for each in outline["runs"]] == [1, 0]
+
+
+def test_a_run_starts_with_its_work_and_not_with_a_hidden_event():
+    agent = Agent()
+    agent.add("event", start=T0)
+    agent.add("user", "Go.", start=T0 + 240_000)
+    assert [each["start"] for each in Page(session_of(agent), run()).ask("outline")["runs"]] == [
+        T0 + 240_000,
+        None,
+    ]
 
 
 @every_story

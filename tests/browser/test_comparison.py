@@ -1,10 +1,12 @@
 """Two runs side by side in JupyterLab."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
 from tests.browser.checks import serious_faults
+from tests.scans import step, transcript
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -19,6 +21,17 @@ def write_run(path, commands):
         ]
     path.write_text(json.dumps([*messages, {"role": "assistant", "content": "Built."}]))
     return str(path)
+
+
+def test_a_narrow_comparison_keeps_the_estimates_that_its_difference_is_of(notebook, tmp_path):
+    paths = [str(transcript(tmp_path, at, step(at, output=1, stop=None, call="c"))) for at in (1, 2)]
+    prices = {"claude-sonnet-4-5": {"input": 0, "output": 1e6}}
+    nb = notebook(f"import trajledger as tl\ntl.compare(*{paths!r}, prices={prices!r})")
+    nb.page.set_viewport_size({"width": 560, "height": 1000})
+    costs = nb.page.locator(".compare-totals td[data-measure=cost_usd]")
+    expect(nb.page.locator(".compare-totals th[data-measure=input_tokens]")).to_be_hidden()
+    bound = re.compile(r"≥ \$1.00\s+about \$\d")
+    expect(costs).to_have_text([bound, bound, "≈ $0.00", ""], use_inner_text=True)
 
 
 def test_two_runs_open_where_they_part(notebook, tmp_path):

@@ -6,7 +6,7 @@ import { at } from "../common/lists";
 import { withoutMarkdown } from "../common/prose";
 import { useSettings } from "../common/settings";
 import { Score } from "../shell/Evaluation";
-import type { ComparedRun, ComparisonOutline } from "../source/protocol";
+import type { ComparedRun, ComparedTotal, ComparisonOutline } from "../source/protocol";
 import { NAMES, SIDES } from "./ask";
 import { differenceOf, useAmount } from "./figures";
 import { useLabels } from "./labels";
@@ -16,6 +16,16 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
   const common = useCommonLabels();
   const cost = useCostLabels();
   const amountOf = useAmount();
+  // Part of one run's cost would pass for a saving.
+  const unpriced = NAMES.filter((_, side) => at(runs, side).unpriced > 0);
+  const changeOf = (total: ComparedTotal) =>
+    total.measure === "cost_usd" && unpriced.length > 0 && total.sides.every(Boolean)
+      ? [
+          <small title={cost.withoutPrice(at(runs, 0).unpriced + at(runs, 1).unpriced)}>
+            {unpriced.join(cost.comma)} {cost.partly}
+          </small>,
+        ]
+      : differenceOf(total);
   return (
     <table class="compare-totals" aria-label={labels.totals}>
       <tr>
@@ -56,7 +66,7 @@ export function Totals({ outline: { runs, totals } }: { outline: ComparisonOutli
         <tr class={index ? "compare-ratios" : "compare-differences"}>
           <th scope="row">{name}</th>
           {totals.map((total) => (
-            <td data-measure={total.measure}>{differenceOf(total)[index]}</td>
+            <td data-measure={total.measure}>{changeOf(total)[index]}</td>
           ))}
         </tr>
       ))}

@@ -10,7 +10,11 @@ from ..bounds import bounds_of
 def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
     frame = pd.DataFrame({"a": _measures(a), "b": _measures(b)}).rename_axis("measure")
     ratio = frame["b"] / frame["a"].where(frame["a"] != 0)
-    return frame.assign(difference=frame["b"] - frame["a"], ratio=ratio).astype("Float64")
+    frame = frame.assign(difference=frame["b"] - frame["a"], ratio=ratio)
+    # Part of one run's cost would pass for a saving.
+    if unpriced_requests(a) or unpriced_requests(b):
+        frame.loc[["cost_usd", "cost_usd_estimate"], ["difference", "ratio"]] = np.nan
+    return frame.astype("Float64")
 
 
 def unpriced_requests(analysis: Analysis) -> int:
@@ -26,16 +30,13 @@ def _measures(analysis: Analysis) -> "pd.Series[float]":
     # Work with no recorded length would pass for waiting.
     if times[["model", "tools"]].isna().any():
         times["waiting"] = np.nan
-    # Part of one run's cost would pass for a saving.
-    costs = analysis.spending.costs["cost_usd"].astype("float64")
-    cost = None if unpriced_requests(analysis) else costs.sum(min_count=1)
     bounds = bounds_of(analysis)
     measures = {
         **analysis.tables.totals,
-        "cost_usd": cost,
+        "cost_usd": analysis.spending.costs["cost_usd"].astype("float64").sum(min_count=1),
         "wall_ms": wall,
         **{f"{part}_ms": time for part, time in times.items()},
         "output_tokens_estimate": bounds["output_tokens_estimate"],
-        "cost_usd_estimate": None if cost is None else bounds["cost_usd_estimate"],
+        "cost_usd_estimate": bounds["cost_usd_estimate"],
     }
     return pd.Series(measures, dtype="float64")

@@ -61,9 +61,8 @@ class ComparisonPage:
         for at, (name, side) in enumerate(zip("ab", self._compared.sides, strict=True)):
             tables = side.tables
             if unpriced := unpriced_requests(side):
-                notes.append(
-                    f"In {name}, no price is known for {counted(unpriced, 'request')}: pass prices=."
-                )
+                lack = f"In {name}, no price is known for {counted(unpriced, 'request')}"
+                notes.append(f"{lack}, so the costs are not compared: pass prices=.")
             if self._compared.bounds[at]["output_is_lower_bound"]:
                 notes.append(f"In {name}, output tokens are a lower bound, so the estimate is compared.")
             if kind := tables.snapshot.sum_kind:

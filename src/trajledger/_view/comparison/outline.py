@@ -9,6 +9,7 @@ from ..._analysis.compare.compared import Compared
 from ..._analysis.compare.steps import Change
 from ..._analysis.compare.totals import unpriced_requests
 from ..._model.text import preview
+from ..._store.tables import Tables
 from ..evaluation import evaluation_of
 from ..protocol.frame import History
 from .lines import Line
@@ -41,10 +42,9 @@ def outline_of(compared: Compared, lines: list[Line]) -> ComparisonOutline:
 def _run(compared: Compared, side: int) -> ComparedRun:
     analysis, snapshot = compared.sides[side], compared.snapshots[side]
     models = Counter(request.model for request in analysis.tables.request_rows if request.model)
-    starts = (r.start for r in snapshot.main.records() if r.start is not None and not r.inherited)
     return ComparedRun(
         title=preview(snapshot.title),
-        start=next(starts, None),
+        start=_start(analysis.tables),
         model=preview(models.most_common(1)[0][0]) if models else None,
         history=History(True, 1, snapshot.cut_short),
         unpriced=unpriced_requests(analysis),
@@ -52,6 +52,14 @@ def _run(compared: Compared, side: int) -> ComparedRun:
         problems=len(snapshot.problems),
         evaluation=evaluation_of(snapshot.main.metadata),
     )
+
+
+def _start(tables: Tables) -> float | None:
+    """As in a scan's `sessions`. Hidden events can come long before the work."""
+    work = (record for record in tables.record_rows if record.kind != "event" and not record.inherited)
+    times = [time for record in work for time in (record.start, record.end) if time]
+    turns = (turn.start for block in tables.snapshot.main.blocks for turn in block.turns if turn.start)
+    return min(times or turns, default=None)
 
 
 def _amount(compared: Compared, measure: str, side: int) -> Amount | None:
