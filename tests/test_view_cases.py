@@ -21,8 +21,8 @@ import pytest
 
 import trajledger as tl
 from tests.edited import Reviewer, kept_touches, shop
-from tests.handmade import session_of
-from tests.support import CASES, FIXTURES, Browser, fixture
+from tests.handmade import Agent, session_of
+from tests.support import CASES, FIXTURES, T0, Browser, fixture
 from tests.trees import Grown
 
 JS = Path(__file__).parent.parent / "js"
@@ -201,6 +201,17 @@ def test_the_same_calls_give_the_same_rows_and_totals(log, replay):
             recordings[-1].step(name, value)
     for recording, results in zip(recordings, replay(path, [r.calls for r in recordings]), strict=True):
         recording.assert_matched_by(results)
+
+
+def test_tool_time_leaves_out_sub_agents_and_questions(replay, tmp_path):
+    agent, path = Agent(), tmp_path / "report.html"
+    request, _ = agent.reply("On it.")
+    for action, start, end in (("shell", 0, 2000), ("ask", 2000, 62_000), ("agent", 62_000, 3_662_000)):
+        agent.call(request, action, action=action, status="ok", start=T0 + start, end=T0 + end)
+    session = session_of(agent)
+    session.to_html(path, redact=False)
+    for frame in (Browser(session.view()).frame, replay(path, [[("window", ALL_ROWS)]])[0][0]["frame"]):
+        assert (frame["totals"]["tool_ms"], frame["totals"]["delegated_ms"]) == (2000, 3_600_000)
 
 
 def test_a_report_of_one_branch_shows_what_its_view_did(replay, tmp_path):

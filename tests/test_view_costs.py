@@ -5,7 +5,7 @@ import pytest
 import trajledger as tl
 from tests.handmade import Agent, session_of
 from tests.reports import index_of
-from tests.support import Browser, paged
+from tests.support import FIXTURES, Browser, paged
 from tests.transcript import OUTPUT, PRICES, SONNET, WRITE, Transcript
 from trajledger._model.entities import Usage
 
@@ -40,6 +40,17 @@ def test_it_is_the_cost_of_what_the_filters_leave(change):
     costs = session.costs().set_index("key").loc[browser.view.requests["key"], "cost_usd"]
     assert browser.frame["cost"]["usd"] == pytest.approx(costs.sum())
     assert costs.sum() > 0
+    whole, is_whole = browser.frame["session_cost"], change == {"agent": "all"}
+    assert (whole and whole["usd"]) == (
+        None if is_whole else pytest.approx(session.costs()["cost_usd"].sum())
+    )
+
+
+def test_a_part_is_set_against_the_logs_sums_where_only_those_have_the_cost():
+    session = tl.open(next((FIXTURES / "swe-agent").rglob("*.traj")))
+    frame = appraised(session.view(kinds=["user"])).frame
+    assert frame["session_cost"]["usd"] == pytest.approx(session.costs()["cost_usd"].sum())
+    assert (frame["cost"]["usd"], frame["session_cost"]["is_summed"]) == (None, True)
 
 
 def test_a_views_prices_serve_its_strip_inspector_and_exports_and_no_other_view(log, tmp_path):
@@ -98,6 +109,7 @@ def test_it_grows_with_older_pages_and_with_appends(log):
     browser = appraised(session.view())
     assert not browser.frame["history"]["whole"]
     assert 0 < browser.frame["cost"]["usd"] < whole / 2
+    assert browser.frame["session_cost"] is None
     browser.load("all")
     assert browser.frame["cost"]["usd"] == pytest.approx(whole)
     log.reply()

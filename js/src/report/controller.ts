@@ -174,6 +174,7 @@ export class Controller {
       ...{ title, agents, report, reveal, evaluation },
       revision: windows.revision,
       passages: null,
+      session_cost: null,
       controls: controlsOf(state),
       branches: listedBranches(catalog, state.filters),
       kinds: catalog.kinds,

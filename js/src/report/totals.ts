@@ -1,5 +1,5 @@
 import { at } from "../common/lists";
-import type { Cost, CostGap, Totals } from "../source/protocol";
+import type { Action, Cost, CostGap, Totals } from "../source/protocol";
 import type { Catalog } from "./catalog";
 import type { Filtered } from "./filtered";
 import type { Records, Requests } from "./format";
@@ -28,6 +28,11 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
   const prompt = tokens(0, rated);
   const estimated = new Set(requests.estimated);
   const uncounted = sum(asked, (request) => at(requests.uncounted, request));
+  const timeOf = (counts: (action: Action | null) => boolean) =>
+    sum(tools, (record) => {
+      const ms = duration(records, record) ?? records.took[record] ?? null;
+      return ms && (counts(at(records.action, record)) ? ms : 0);
+    });
   return {
     records: count,
     turns,
@@ -35,7 +40,8 @@ export function totalsOf(catalog: Catalog, streams: Filtered[]): Totals {
     tool_calls: tools.length,
     failures,
     model_ms: sum(asked, (request) => duration(requests, request)),
-    tool_ms: sum(tools, (record) => duration(records, record) ?? records.took[record] ?? null),
+    tool_ms: timeOf((action) => action !== "ask" && action !== "agent"),
+    delegated_ms: timeOf((action) => action === "agent") ?? 0,
     usage: {
       input_tokens: tokens(0),
       cache_read_tokens: tokens(1),

@@ -1,10 +1,15 @@
 import { render } from "preact";
 import { expect, test } from "vitest";
+import { NO_FILTERS } from "../common/filters";
 import { SettingsContext } from "../common/settings";
 import type { Cost, Frame } from "../source/protocol";
-import { CostFigure, ReportedFigure } from "./CostFigure";
+import { CostFigure, ReportedFigure, SessionFigure } from "./CostFigure";
 
-function figure(cost: Partial<Cost> | null, more: object = {}, Figure = CostFigure): HTMLElement | null {
+function figure(
+  cost: Partial<Cost> | null,
+  more: Record<string, object> = {},
+  Figure = CostFigure,
+): HTMLElement | null {
   const frame = {
     cost: cost && {
       usd: 13.04,
@@ -14,7 +19,8 @@ function figure(cost: Partial<Cost> | null, more: object = {}, Figure = CostFigu
       usd_estimate: null,
       ...cost,
     },
-    ...{ report: null, history: { whole: true }, agents: [{}], controls: { agent: "main" }, ...more },
+    ...{ report: null, history: { whole: true }, agents: [{}], ...more },
+    controls: { ...NO_FILTERS, agent: "main", ...more.controls },
   };
   const root = document.createElement("div");
   render(
@@ -52,11 +58,23 @@ test("it says what it leaves out", () => {
   expect(figure({ without_price: 1 }, paged)?.textContent).toBe(
     "≈ $13.04 for the loaded part, partly priced",
   );
+  expect(figure({}, { controls: { query: "panic" } })?.textContent).toBe("≈ $13.04 filtered");
+  expect(figure({}, { elsewhere: { requests: 1 } })?.textContent).toBe("≈ $13.04 this branch only");
   const agents = [{}, {}];
   expect(figure({}, { agents })?.textContent).toBe("≈ $13.04 this agent only");
   expect(figure({}, { agents, controls: { agent: "all" } })?.textContent).toBe("≈ $13.04");
   expect(figure({}, { agents })?.title).toContain("Other agents");
   expect(figure({}, { agents, controls: { agent: "all" } })?.title).not.toContain("Other agents");
+});
+
+test.each([
+  [{}, "≈ $20.00 whole session"],
+  [{ usd_estimate: 22 }, "≥ $20.00 whole session"],
+  [{ without_price: 1 }, "≥ $20.00 whole session"],
+  [{ usd: null }, undefined],
+])("a whole session of %j reads %s", (cost, text) => {
+  const session_cost = { usd: 20, usd_estimate: null, without_price: 0, without_usage: 0, ...cost };
+  expect(figure({}, { session_cost }, SessionFigure)?.textContent).toBe(text);
 });
 
 test("only a notebook is told to pass prices", () => {

@@ -1,10 +1,15 @@
 import { useBounded, useCostLabels } from "../common/costLabels";
+import { isFiltered } from "../common/filters";
 import { ABOUT, formatCompact, formatCount, formatDollars } from "../common/format";
 import type { Frame } from "../source/protocol";
 import { Amount } from "./Figures";
 
 /** What the filters leave, in dollars. Without usage there is nothing to price, which the tokens say. */
-export function CostFigure({ frame: { cost, report, history, agents, controls } }: { frame: Frame }) {
+export function CostFigure({
+  frame: { cost, report, history, agents, controls, elsewhere },
+}: {
+  frame: Frame;
+}) {
   const labels = useCostLabels();
   const { dollars } = useBounded();
   if (!cost || (cost.usd === null && cost.without_price === 0)) return null;
@@ -23,7 +28,9 @@ export function CostFigure({ frame: { cost, report, history, agents, controls } 
   // A sum of money gets quoted, so it says itself what it leaves out.
   const caveats = [
     !history.whole && labels.loaded,
+    isFiltered(controls) && labels.filtered,
     isOneOfSeveral && labels.thisAgent,
+    elsewhere?.requests && labels.thisBranch,
     without_price + without_usage > 0 && labels.partly,
   ];
   const caveat = caveats.filter(Boolean).join(labels.comma);
@@ -31,6 +38,20 @@ export function CostFigure({ frame: { cost, report, history, agents, controls } 
     <span class="strip-figure strip-cost" title={notes.filter(Boolean).join("\n")} data-inexact>
       {amount ? <Amount of={amount} /> : labels.unknown}
       {usd !== null && caveat && ` ${caveat}`}
+    </span>
+  );
+}
+
+/** Beside the cost of a part: the figure that a list of sessions has. */
+export function SessionFigure({ frame: { session_cost: cost } }: { frame: Frame }) {
+  const labels = useCostLabels();
+  const { dollars } = useBounded();
+  if (!cost || cost.usd === null) return null;
+  const isPartly = cost.without_price + cost.without_usage > 0;
+  const amount = dollars(cost.usd, cost.usd_estimate ?? (isPartly ? cost.usd : null), ABOUT);
+  return (
+    <span class="strip-figure" title={`${labels.cost}: ${amount.words}\n${labels.sessionNote}`} data-inexact>
+      <b>{amount.least}</b> {labels.session}
     </span>
   );
 }

@@ -9,6 +9,7 @@ const EXACT: Totals = {
   ...{ records: 4, turns: 1, requests: 2, tool_calls: 1, failures: 0, model_ms: 1500, tool_ms: 20 },
   ...{ usage: { ...NO_USAGE, input_tokens: 1200, output_tokens: 34 }, cache_hit_rate: null },
   ...{ lower_bounds: 0, output_estimate: null, model_is_estimated: false, tools_are_estimated: false },
+  delegated_ms: 0,
   sum_kind: null,
 };
 
@@ -38,6 +39,13 @@ test("exact figures have no sign", () => {
   );
 });
 
+test("the time of sub-agent calls stands apart from that of tools", () => {
+  expect(Object.keys(figures({ delegated_ms: 7_200_000 })).slice(4, 6)).toEqual([
+    "20 ms tools",
+    "2 h 00 min sub-agent calls",
+  ]);
+});
+
 test.each([
   ["sum", "1.2K tokens in,34 out,– cached,(run totals)"],
   ["partial sum", "≥ 1.2K tokens in,≥ 34 out,– cached,(totals of part of the run)"],
@@ -49,7 +57,8 @@ test.each([
 test("an estimate and a lower bound have a sign and a reason", () => {
   expect(figures({ model_is_estimated: true, lower_bounds: 1, output_estimate: 34 })).toMatchObject({
     "≈ 1.50 s model": expect.stringContaining("Estimated"),
-    "20 ms tools": "tools: 20 ms",
+    "20 ms tools":
+      "tools: 20 ms\nWithout sub-agent calls and waits for a person. Calls that overlap each count in full.",
     "≥ 34 out": expect.stringContaining("final count of 1 request."),
   });
 });

@@ -15,15 +15,18 @@ interface FigureProps {
   doubt?: false | string;
   /** Of a lower bound. */
   estimate?: number | null;
+  /** What it counts. */
+  note?: string;
 }
 
-function Figure({ value, name, format = formatCount, exact = format, doubt, estimate = null }: FigureProps) {
+function Figure(props: FigureProps) {
+  const { value, name, format = formatCount, exact = format, doubt, estimate = null, note } = props;
   const { notRecorded } = useCommonLabels();
   const { count } = useBounded();
   const figure = (as: typeof format) =>
     value === null ? null : count(value, estimate, as, doubt ? ABOUT : "");
   const [shown, whole] = [figure(format), figure(exact)];
-  const title = `${name}: ${whole ? `${whole.words}\n${doubt || ""}`.trim() : notRecorded}`;
+  const title = `${name}: ${whole ? [whole.words, note, doubt].filter(Boolean).join("\n") : notRecorded}`;
   return (
     <span class="strip-figure" title={title} data-inexact={Boolean(doubt) || undefined}>
       {shown ? (
@@ -75,6 +78,7 @@ export function Figures({ frame }: { frame: Frame }) {
   const lacksTokens =
     input_tokens === null && output_tokens === null && (lacksRequests || totals.requests > 0);
   const tokens = { format: formatCompact, exact: formatCount };
+  const callTimes = { format: formatDuration, doubt: totals.tools_are_estimated && common.estimatedTimes };
   const costs = useCostLabels();
   const { sum_kind } = totals;
   const guessed = sum_kind === "estimate" && costs.guessed;
@@ -104,12 +108,15 @@ export function Figures({ frame }: { frame: Frame }) {
           format={formatDuration}
           doubt={totals.model_is_estimated && common.estimatedTimes}
         />
-        <Figure
-          value={totals.tool_ms}
-          name={labels.toolTime}
-          format={formatDuration}
-          doubt={totals.tools_are_estimated && common.estimatedTimes}
-        />
+        <Figure value={totals.tool_ms} name={labels.toolTime} note={labels.toolTimeNote} {...callTimes} />
+        {totals.delegated_ms > 0 && (
+          <Figure
+            value={totals.delegated_ms}
+            name={labels.delegatedTime}
+            note={labels.delegatedTimeNote}
+            {...callTimes}
+          />
+        )}
       </span>
       {lacksTokens ? (
         <Unrecorded what={labels.usage} />

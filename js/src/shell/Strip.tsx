@@ -1,6 +1,6 @@
 import { Icon } from "../common/Icon";
 import type { DataSource } from "../source/source";
-import { CostFigure, ReportedFigure } from "./CostFigure";
+import { CostFigure, ReportedFigure, SessionFigure } from "./CostFigure";
 import { Elsewhere, Figures, formatShare } from "./Figures";
 import { useShellLabels } from "./labels";
 import { Problems } from "./Problems";
@@ -19,7 +19,10 @@ export function Strip({ source, view }: { source: DataSource; view: ViewModel })
     <div class="strip">
       <section class="strip-totals" aria-label={labels.totals}>
         <Figures frame={frame} />
-        <CostFigure frame={frame} />
+        <span class="strip-group">
+          <CostFigure frame={frame} />
+          <SessionFigure frame={frame} />
+        </span>
         <ReportedFigure frame={frame} />
         {frame.elsewhere && (
           <button

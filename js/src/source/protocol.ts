@@ -88,14 +88,16 @@ export interface Totals {
   tool_calls: number;
   failures: number;
   model_ms: number | null;
+  /** Without questions to a person, and without the calls that ran a sub-agent, which `delegated_ms` sums. */
   tool_ms: number | null;
+  delegated_ms: number;
   usage: Usage;
   cache_hit_rate: number | null;
   /** Requests whose closing output count the log never wrote. */
   lower_bounds: number;
   /** Null unless there are such requests. */
   output_estimate: number | null;
-  /** Whether any part of `model_ms`, and of `tool_ms`, is an estimate. */
+  /** Whether any part of `model_ms`, and of the calls' times, is an estimate. */
   model_is_estimated: boolean;
   tools_are_estimated: boolean;
   /** Where `usage` rests on the log's own sums, which no filter can split. */
@@ -181,6 +183,8 @@ export interface Frame {
   /** In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed. */
   passages: Passages | null;
   evaluation: Evaluation | null;
+  /** In a kernel, where `cost` is of a part of a session that is all loaded. */
+  session_cost: Cost | null;
 }
 
 export interface Look {
@@ -1286,7 +1290,7 @@ export interface ComparedRun {
   /** The one with the most requests. */
   model: string | null;
   history: History;
-  /** Requests that used tokens and have no price. With any, its cost is unknown. */
+  /** Requests that used tokens and have no price. With any, the costs are not compared. */
   unpriced: number;
   abandoned_calls: number;
   problems: number;

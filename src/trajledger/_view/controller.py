@@ -205,6 +205,7 @@ class Controller:
         """From here on every frame has it. The first takes long, since it imports the prices."""
         if not self._shows_cost:
             self.analysis.costs.total(self.layout)
+            self.analysis.costs.of_session(self.layout)
             with self._lock:
                 self._shows_cost = True
                 self._publish(None, at_tail=self.state.follow)
@@ -363,6 +364,7 @@ class Controller:
         cost = self.analysis.costs.total(layout) if self._shows_cost else None
         reveal = Reveal(target.serial, index, target.align)
         frame = frame_of(layout, self.state, rows, reveal, cost, self._error, bool(self._earlier))
+        frame.session_cost = self.analysis.costs.of_session(layout) if cost else None
         if self.state.mode == "conversation":
             place = (None, -1) if at_tail else (target.key, 0 if target.align == "start" else -1)
             # The browser then asks for them, and is told why they cannot be read.

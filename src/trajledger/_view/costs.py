@@ -29,6 +29,7 @@ class _Bill(NamedTuple):
     gaps: list[CostGap | None]
     # For each request: its cost and estimate or 0, whether those are known, and whether it has each of _GAPS.
     terms: Floats
+    total: Floats
 
 
 _GAPS: tuple[CostGap, ...] = ("price", "usage", "count")
@@ -48,6 +49,18 @@ class Costs:
         reported = None if layout.filters.narrows else self.higher_totals(layout.snapshot)
         cost = _cost(map(self._sum, parts), reported)
         return self._with_run_sums(cost, layout.snapshot) if layout.has_run_sums else cost
+
+    def of_session(self, layout: Layout) -> Cost | None:
+        """What the filters leave a part of. None if they leave all, or not all is loaded."""
+        snapshot = layout.snapshot
+        if layout.is_whole or not snapshot.whole:
+            return None
+        return self._with_run_sums(self._of_all(snapshot), snapshot)
+
+    def _of_all(self, snapshot: Snapshot) -> Cost:
+        blocks = [block for agent in snapshot.agents for block in agent.blocks if block.requests]
+        self._price(blocks)
+        return _cost((self._bills[block].total for block in blocks), None)
 
     def _with_run_sums(self, own: Cost, snapshot: Snapshot) -> Cost:
         if prices_sums(snapshot.reported, snapshot.usage):
@@ -71,14 +84,11 @@ class Costs:
         """The log's sums are of the whole session, so they are set against all of it."""
         if snapshot.reported is None or not snapshot.whole:
             return None
-        blocks = [block for agent in snapshot.agents for block in agent.blocks if block.requests]
-        self._price(blocks)
-        usd = sum(float(self._bills[block].terms[:, 0].sum()) for block in blocks)
-        return higher_totals(snapshot.reported, snapshot.usage, usd)
+        return higher_totals(snapshot.reported, snapshot.usage, self._of_all(snapshot).usd or 0)
 
     def of_request(self, block: Block, index: int) -> RequestCost:
         self._price([block])
-        table, offset, gaps, _ = self._bills[block]
+        table, offset, gaps, *_ = self._bills[block]
         row = offset + index
         usd, fresh, read, write, output, search = (
             None if math.isnan(amount) else float(amount) for amount in (table.cost[row], *table.parts[row])
@@ -113,7 +123,8 @@ class Costs:
         ends = accumulate(len(block.requests) for block in blocks)
         for block, end in zip(blocks, ends, strict=True):
             start = end - len(block.requests)
-            self._bills[block] = _Bill(table, start, gaps[start:end], terms[start:end])
+            own = terms[start:end]
+            self._bills[block] = _Bill(table, start, gaps[start:end], own, own.sum(axis=0))
 
 
 def _cost(sums: Iterable[Floats], reported: HigherTotals | None) -> Cost:

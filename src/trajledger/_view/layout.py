@@ -84,8 +84,12 @@ class Layout:
     @property
     def has_run_sums(self) -> bool:
         """The log has sums over the run, and all of the run is here."""
+        return self.snapshot.reported is not None and self.is_whole
+
+    @property
+    def is_whole(self) -> bool:
         snapshot, filters = self.snapshot, self.filters
-        if snapshot.reported is None or not snapshot.whole or filters.narrows:
+        if not snapshot.whole or filters.narrows:
             return False
         return (filters.agent == ALL_AGENTS or len(snapshot.agents) == 1) and not self.elsewhere
 

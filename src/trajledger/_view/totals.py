@@ -51,13 +51,16 @@ def _terms_of(block: Block) -> _Terms:
     untimed = np.flatnonzero(columns.is_own_tool & np.isnan(columns.start)).tolist()
     tool_ms[untimed] = [block.records[at].took_ms for at in untimed]
     is_timed = columns.is_own_tool & ~np.isnan(tool_ms)
+    # Such a call lasts as long as a person or a sub-agent takes, with all of that agent's waits.
+    asks, delegates = (np.array([r.action == each for r in block.records], bool) for each in ("ask", "agent"))
     of_records = [
         np.ones(len(block.records)),
         columns.is_own_tool,
         columns.failed & ~columns.inherited,
         columns.estimated & is_timed,
         is_timed,
-        np.where(is_timed, tool_ms, 0),
+        np.where(is_timed & ~asks & ~delegates, tool_ms, 0),
+        np.where(is_timed & delegates, tool_ms, 0),
     ]
     prompt, cached = columns.tokens[:, 0], columns.tokens[:, 1]
     # A request that says nothing of the cache is in neither side of the hit rate.
@@ -77,7 +80,7 @@ def _terms_of(block: Block) -> _Terms:
 
 def totals_of(streams: list[list[Sums]]) -> Totals:
     blocks = [sums for stream in streams for sums in stream]
-    *counts, tool_ms = sum((sums.records for sums in blocks), np.zeros(6)).tolist()
+    *counts, tool_ms, delegated_ms = sum((sums.records for sums in blocks), np.zeros(7)).tolist()
     records, tool_calls, failures, tool_estimates, timed_tools = map(int, counts)
     of_requests = sum((sums.requests for sums in blocks), np.zeros(4 + 2 * _MEASURES))
     requests, lower_bounds, uncounted, model_estimates = map(int, of_requests[:4])
@@ -88,7 +91,7 @@ def totals_of(streams: list[list[Sums]]) -> Totals:
     hit_rate = cached / prompt if prompt and cached is not None else None
     return Totals(
         *(records, sum(map(_turns_in, streams)), requests, tool_calls, failures),
-        *(model_ms, tool_ms if timed_tools else None, usage, hit_rate),
+        *(model_ms, tool_ms if timed_tools else None, delegated_ms, usage, hit_rate),
         lower_bounds=lower_bounds,
         output_estimate=(usage.output_tokens or 0) + uncounted if lower_bounds else None,
         model_is_estimated=model_estimates > 0,

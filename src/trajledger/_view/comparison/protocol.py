@@ -35,7 +35,7 @@ class ComparedRun(Struct):
     # The one with the most requests.
     model: str | None
     history: History
-    # Requests that used tokens and have no price. With any, its cost is unknown.
+    # Requests that used tokens and have no price. With any, the costs are not compared.
     unpriced: int
     abandoned_calls: int
     problems: int

@@ -124,3 +124,5 @@ class Frame(Struct):
     # In a kernel's Conversation: those around where it should scroll, or the last of a log that is followed.
     passages: Passages | None = None
     evaluation: Evaluation | None = None
+    # In a kernel, where `cost` is of a part of a session that is all loaded.
+    session_cost: Cost | None = None

@@ -21,14 +21,16 @@ class Totals(Struct):
     tool_calls: int
     failures: int
     model_ms: float | None
+    # Without questions to a person, and without the calls that ran a sub-agent, which `delegated_ms` sums.
     tool_ms: float | None
+    delegated_ms: float
     usage: Usage
     cache_hit_rate: float | None
     # Requests whose closing output count the log never wrote.
     lower_bounds: int
     # Null unless there are such requests.
     output_estimate: int | None
-    # Whether any part of `model_ms`, and of `tool_ms`, is an estimate.
+    # Whether any part of `model_ms`, and of the calls' times, is an estimate.
     model_is_estimated: bool
     tools_are_estimated: bool
     # Where `usage` rests on the log's own sums, which no filter can split.
