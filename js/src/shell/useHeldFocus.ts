@@ -31,7 +31,8 @@ export function useHeldFocus(shell: RefObject<HTMLElement | null>, focusRows: ()
     };
     const onIn = (event: FocusEvent) => {
       const path = event.composedPath() as HTMLElement[];
-      chain = path.slice(0, path.indexOf(root) + 1);
+      // A view inside this one holds its own focus, and its moves are not told here. Its host stands for it.
+      chain = path.slice(0, path.indexOf(root) + 1).filter((each) => root.contains(each));
     };
     // A control that is being removed is still there during this event.
     const onOut = () =>
