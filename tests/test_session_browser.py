@@ -233,6 +233,41 @@ def test_two_sessions_open_side_by_side(runs, browse):
     assert "Add a Needle" in json.dumps(page.call("compare", {"op": "outline", "args": None}))
 
 
+def test_a_run_starts_in_a_comparison_when_it_does_in_the_list(every_format, browse):
+    page = browse(every_format)
+    for line in page.lines("session")[::6]:
+        page.open(line["session"], line["session"])
+        start = page.call("compare", {"op": "outline", "args": None})["runs"][0]["start"]
+        assert start == (line["start"] and pytest.approx(line["start"], abs=1))
+
+
+def test_a_problem_names_its_session(tmp_path, browse):
+    path = session(tmp_path, 1, step(1, ask="bake the bread"))
+    path.write_text(path.read_text() + "{]\n")
+    (tmp_path / "torn.jsonl").write_text("{")
+    problems = browse(tl.scan(tmp_path, cache=False)).call("problems")
+    assert [(each["session"], each["title"], each["position"]) for each in problems] == [
+        (ONE, "bake the bread", 4),
+        (None, None, None),
+    ]
+
+
+def test_the_chart_names_the_projects_that_a_search_leaves_and_keeps_their_colours(tmp_path, browse):
+    for number, name in enumerate("abcdefg", 1):
+        ask = "Mind the needle" if name in "bg" else "Go on"
+        session(tmp_path, number, step(number, prompt=1000 * (8 - number), ask=ask), cwd=f"/work/{name}")
+    page = browse(tl.scan(tmp_path, cache=False), prices=PRICES)
+
+    def drawn():
+        names, parts = [*page.frame["bars"]["names"], "other"], page.frame["bars"]["parts"]
+        return [(each["series"], names[each["series"]], each["cost"]["usd"]) for each in parts]
+
+    assert drawn()[1::4] == [(1, "b", 6000), (5, "other", 3000)]
+    page.change(query="needle")
+    assert len(listed(page)) == 2
+    assert drawn() == [(0, "g", 1000), (1, "b", 6000)]
+
+
 def test_an_empty_scan_says_where_it_looked(tmp_path, browse):
     page = browse(tl.scan(tmp_path))
     assert (page.frame["places"], page.frame["bars"], listed(page)) == ([str(tmp_path)], None, [])

@@ -56,7 +56,10 @@ def test_from_many_sessions_to_one_record_and_back(notebook: SharedLab, tmp_path
     nb.settle()
     assert (rows.last.bounding_box(), nb.eval("browser.selected")) == (place, None)
 
-    for key in ("Space", "ArrowUp", "Space"):
+    page.keyboard.press("Space")
+    expect(button(root, "Tick one more")).to_be_disabled()
+    expect(rows.last).to_be_in_viewport(ratio=0.9)
+    for key in ("ArrowUp", "Space"):
         page.keyboard.press(key)
     audit()
     button(root, "Compare").click()
@@ -104,6 +107,47 @@ def test_from_many_sessions_to_one_record_and_back(notebook: SharedLab, tmp_path
     expect(root.get_by_role("complementary")).to_contain_text("failed")
     nb.run("browser.selected = None")
     expect(root.get_by_role("grid", name="Findings")).to_be_visible()
+
+
+def test_a_problem_opens_its_session_and_the_focus_returns(notebook: SharedLab, tmp_path: Path) -> None:
+    path = week(tmp_path) / f"{TWO}.jsonl"
+    path.write_text(path.read_text() + "{]\n")
+    nb = notebook(f"import trajledger as tl\nbrowser = tl.scan({str(tmp_path)!r}).view()\nbrowser")
+    root = nb.page.locator(".sessions")
+    button(root, "1 problem").click()
+    button(root.get_by_role("dialog"), "Count the tea").click()
+    expect(nb.rows.first).to_contain_text("Count the tea")
+    assert nb.eval("browser.selected") == TWO
+
+    nb.rows.last.click()
+    nb.run("browser.selected = None")
+    expect(root.get_by_role("grid", name="Sessions")).to_be_focused()
+    expect(root.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_narrow_list_keeps_its_titles_and_names_hidden_ticks(notebook: SharedLab, tmp_path: Path) -> None:
+    nb = notebook(f"import trajledger as tl\ntl.scan({str(week(tmp_path))!r})")
+    nb.page.set_viewport_size({"width": 580, "height": 1000})
+    root = nb.page.locator(".sessions")
+    rows, search = root.locator("[data-type=session]"), root.get_by_role("searchbox")
+    ticked = root.get_by_role("region", name="Ticked sessions").get_by_role("button")
+
+    def share(part: Locator) -> float:
+        nb.settle()
+        return float(part.evaluate("part => part.offsetWidth / part.closest('.sessions').offsetWidth"))
+
+    for name in (ONE, TWO):
+        root.locator(f'[data-session="{name}"]').get_by_role("checkbox").check()
+    expect(root.get_by_label("Group by")).to_be_visible()
+    expect(rows.first.locator("[data-column=start]")).to_be_visible()
+    assert share(rows.first.locator("[data-column=title]")) > 0.45
+    search.fill("Add a")
+    expect(rows).to_have_count(1)
+    assert min(share(rows.locator("[data-column=title]")), share(search)) > 0.65
+    expect(ticked).to_have_text(["abake the bread", "bCount the tea", "Compare"])
+    assert serious_faults(root) == []
+    button(root, "Untick bake the bread").click()
+    expect(ticked).to_have_text(["aCount the tea", "Tick one more"])
 
 
 def test_from_a_failed_run_to_a_passing_one_and_to_its_report(

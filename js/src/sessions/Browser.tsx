@@ -10,10 +10,11 @@ import { NoLines, NoSessions } from "./Empty";
 import { List } from "./List";
 import { useLabels } from "./labels";
 import { OpenPane } from "./OpenPane";
-import type { Change, OpenCall } from "./protocol";
+import type { Change, OpenCall, SessionLine } from "./protocol";
 import { Search } from "./Search";
 import { Status } from "./Status";
 import type { Act, BrowserSource, Embed } from "./source";
+import { Ticked } from "./Ticked";
 import { Toolbar } from "./Toolbar";
 import { Totals } from "./Totals";
 
@@ -49,7 +50,7 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
   const grid = useRef<HTMLDivElement>(null);
   const search = useRef<HTMLInputElement>(null);
   const [error, setError] = useState<string | null>(null);
-  const [ticked, setTicked] = useState<string[]>([]);
+  const [ticked, setTicked] = useState<SessionLine[]>([]);
   const [isOpening, setOpening] = useState(false);
   const { look, controls, opened, bars } = frame;
   const focusList = () => grid.current?.focus({ preventScroll: true });
@@ -65,6 +66,14 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
     await act("open", call);
     // After the render, which tells the pane that it may take the focus.
     requestAnimationFrame(() => setOpening(false));
+  }
+
+  const show = (sessions: string[]) => open({ sessions, key: null, searches: false });
+  const ticks = ticked.map(({ session }) => session);
+
+  function tick(line: SessionLine): void {
+    const others = ticked.filter(({ session }) => session !== line.session);
+    setTicked(others.length < ticked.length ? others : [...ticked.slice(-1), line]);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -101,10 +110,7 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
             <Toolbar
               frame={frame}
               search={<Search frame={frame} act={act} input={search} onLeave={focusList} />}
-              ticked={ticked.length}
               onChange={change}
-              onCompare={() => open({ sessions: ticked, key: null, searches: false })}
-              onUntick={() => setTicked([])}
             />
             <div class="shell-body">
               <List
@@ -112,23 +118,18 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
                 frame={frame}
                 act={act}
                 grid={grid}
-                ticked={ticked}
-                onTick={(session) =>
-                  setTicked(
-                    ticked.includes(session)
-                      ? ticked.filter((each) => each !== session)
-                      : [...ticked.slice(-1), session],
-                  )
-                }
+                ticked={ticks}
+                onTick={tick}
                 onOpen={open}
               />
               {frame.lines === 0 && (
                 <NoLines frame={frame} onClear={() => change({ query: "", time_range: null })} />
               )}
             </div>
+            {ticked.length > 0 && <Ticked ticked={ticked} onUntick={tick} onCompare={() => show(ticks)} />}
           </IsRegex.Provider>
         )}
-        <Status source={source} frame={frame} act={act} />
+        <Status source={source} frame={frame} act={act} onOpen={(session) => show([session])} />
       </div>
       {opened && (
         <OpenPane
@@ -138,7 +139,7 @@ function Shell({ source, embed, dark, current: { frame, link } }: ShellProps) {
           embed={embed}
           takesFocus={isOpening}
           onBack={() => act("open", { sessions: [], key: null, searches: false })}
-          onCompare={(sessions) => open({ sessions, key: null, searches: false })}
+          onCompare={show}
         />
       )}
       <div class="shell-notices">

@@ -29,10 +29,13 @@ export function NoLines({ frame, onClear }: { frame: Frame; onClear(): void }) {
   const labels = useLabels();
   const { searching } = useShellLabels();
   const { healthy } = useFindingLabels();
-  const isSearching = frame.search?.state === "running";
+  const { search } = frame;
+  const isSearching = search?.state === "running";
+  const isPartial = search && (search.state === "stopped" || search.unread > 0);
+  const noMatch = isPartial ? labels.noMatchInPart : labels.noMatch;
   return (
     <div class="sessions-empty" role="status">
-      {isSearching ? `${searching}…` : frame.totals.sessions ? healthy : labels.noMatch}
+      {isSearching ? `${searching}…` : frame.totals.sessions ? healthy : noMatch}
       {!isSearching && !frame.totals.sessions && (
         <button type="button" class="link" onClick={onClear}>
           {labels.clear}

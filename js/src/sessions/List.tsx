@@ -18,7 +18,7 @@ interface Props {
   act: Act;
   grid: RefObject<HTMLDivElement | null>;
   ticked: string[];
-  onTick(session: string): void;
+  onTick(line: SessionLine): void;
   onOpen(call: OpenCall): void;
 }
 
@@ -42,6 +42,11 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
     setCursor(null);
     setEarly([]);
   }, [order]);
+  // The bar of ticked sessions takes the room of the last row, which the keyboard may be on.
+  useLayoutEffect(() => {
+    if (grid.current?.matches(":focus-visible"))
+      grid.current.querySelector("[data-cursor]")?.scrollIntoView({ block: "nearest" });
+  }, [ticked.length > 0]);
 
   // One call at a time, so that a drag of the scrollbar asks only for where it has got to.
   const isAsking = useRef(false);
@@ -70,7 +75,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
   }
 
   function press(key: string, line: Line): void {
-    if (line.type === "session" && key === " ") onTick(line.session);
+    if (line.type === "session" && key === " ") onTick(line);
     else if (line.type === "session" && key.toLowerCase() === "p") pair(line);
     else if (key === "Enter" || key === " ") choose(line);
     else if ("id" in line && key === (line.is_open ? "ArrowLeft" : "ArrowRight")) choose(line);
@@ -107,7 +112,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
             line={line}
             frame={frame}
             isTicked={isTicked}
-            onTick={() => onTick(line.session)}
+            onTick={() => onTick(line)}
             onPair={() => pair(line)}
           />
         );
@@ -165,6 +170,7 @@ export function List({ frame, act, grid, ticked, onTick, onOpen }: Props) {
       data-tab={tab}
       data-grouped={frame.controls.group_by}
       data-tasks={frame.tasks}
+      data-searched={query !== "" || undefined}
       onKeyDown={onKeyDown}
     >
       <Heading frame={frame} onChange={(change) => act("update", { change })} />

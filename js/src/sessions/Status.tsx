@@ -6,7 +6,14 @@ import { useLabels } from "./labels";
 import type { Frame } from "./protocol";
 import type { Act, BrowserSource } from "./source";
 
-export function Status({ source, frame, act }: { source: BrowserSource; frame: Frame; act: Act }) {
+interface Props {
+  source: BrowserSource;
+  frame: Frame;
+  act: Act;
+  onOpen(session: string): void;
+}
+
+export function Status({ source, frame, act, onOpen }: Props) {
   const labels = useLabels();
   const shell = useShellLabels();
   const { tz } = useSettings();
@@ -40,7 +47,9 @@ export function Status({ source, frame, act }: { source: BrowserSource; frame: F
       {totals.sessions > 0 && frame.columns.includes("start") && (
         <span class="sessions-zone">{labels.zone(tz)}</span>
       )}
-      {frame.problems > 0 && <Problems ask={() => source.call("problems", null)} count={frame.problems} />}
+      {frame.problems > 0 && (
+        <Problems ask={() => source.call("problems", null)} count={frame.problems} onOpen={onOpen} />
+      )}
     </div>
   );
 }

@@ -10,13 +10,10 @@ import type { Change, Frame, Grouping } from "./protocol";
 interface Props {
   frame: Frame;
   search: ComponentChildren;
-  ticked: number;
   onChange(change: Change): void;
-  onCompare(): void;
-  onUntick(): void;
 }
 
-export function Toolbar({ frame: { controls, groupings: known, totals }, search, ticked, ...on }: Props) {
+export function Toolbar({ frame: { controls, groupings: known, totals }, search, onChange }: Props) {
   const labels = useLabels();
   const { tz } = useSettings();
   const { tab, group_by, folded, time_range } = controls;
@@ -31,7 +28,7 @@ export function Toolbar({ frame: { controls, groupings: known, totals }, search,
             role="tab"
             class="toolbar-mode"
             aria-selected={each === tab}
-            onClick={() => on.onChange({ tab: each })}
+            onClick={() => onChange({ tab: each })}
           >
             {labels[each]}
             {each === "findings" && totals.sums.findings > 0 && (
@@ -46,7 +43,7 @@ export function Toolbar({ frame: { controls, groupings: known, totals }, search,
           class="toolbar-select"
           aria-label={labels.groupBy}
           value={group_by ?? ""}
-          onChange={(event) => on.onChange({ group_by: (event.currentTarget.value as Grouping) || null })}
+          onChange={(event) => onChange({ group_by: (event.currentTarget.value as Grouping) || null })}
         >
           <option value="">{labels.ungrouped}</option>
           {groupings.map((each) => (
@@ -63,7 +60,7 @@ export function Toolbar({ frame: { controls, groupings: known, totals }, search,
           title={labels.foldAll}
           aria-label={labels.foldAll}
           aria-pressed={folded}
-          onClick={() => on.onChange({ folded: !folded })}
+          onClick={() => onChange({ folded: !folded })}
         >
           <Icon name="fold" />
         </button>
@@ -73,27 +70,11 @@ export function Toolbar({ frame: { controls, groupings: known, totals }, search,
           type="button"
           class="chip"
           title={labels.clearRange}
-          onClick={() => on.onChange({ time_range: null })}
+          onClick={() => onChange({ time_range: null })}
         >
           {rangeText(time_range, tz)}
           <Icon name="close" />
         </button>
-      )}
-      {ticked > 0 && (
-        <div class="toolbar-group toolbar-end">
-          <button type="button" class="button sessions-compare" disabled={ticked < 2} onClick={on.onCompare}>
-            {ticked < 2 ? labels.tickAnother : labels.compare}
-          </button>
-          <button
-            type="button"
-            class="button"
-            title={labels.untick}
-            aria-label={labels.untick}
-            onClick={on.onUntick}
-          >
-            <Icon name="close" />
-          </button>
-        </div>
       )}
     </div>
   );

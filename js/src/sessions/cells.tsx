@@ -171,7 +171,9 @@ export function SessionCells({ line, frame, isTicked, onTick, onPair }: SessionP
         (name) =>
           frame.columns.includes(name) && (
             <Cell key={name} column={name} title={name === "project" ? line.cwd : texts[name]}>
-              {texts[name] && <bdi>{texts[name]}</bdi>}
+              {name === "start"
+                ? start && [start.date, <span key="clock"> {start.clock.slice(0, 5)}</span>]
+                : texts[name] && <bdi>{texts[name]}</bdi>}
             </Cell>
           ),
       )}

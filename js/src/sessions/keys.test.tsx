@@ -52,6 +52,6 @@ test("keys on lines that have not come act once they have", async () => {
   expect(on.onOpen).not.toHaveBeenCalled();
   const lines = ["a", "b"].map((session) => ({ type: "session", session }));
   await act(async () => window.resolve({ revision: 1, start: 100, lines }));
-  expect(on.onTick.mock.calls).toEqual([["b"]]);
+  expect(on.onTick.mock.calls).toEqual([[lines[1]]]);
   expect(on.onOpen.mock.calls).toEqual([[{ sessions: ["a"], key: null, searches: false }]]);
 });

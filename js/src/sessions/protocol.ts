@@ -1,6 +1,6 @@
 // Written by `python -m scripts.protocol`. Change the Python declarations.
 
-import type { FindingKind, Kind, Look, Problem, Range } from "../source/protocol";
+import type { FindingKind, Kind, Look, Range } from "../source/protocol";
 
 export interface Controls {
   tab: Tab;
@@ -210,6 +210,15 @@ export interface Frame {
   places: string[];
 }
 
+export interface ScanProblem {
+  file: string;
+  position: number | null;
+  cause: string;
+  /** Null for a file that gave no session. */
+  session: string | null;
+  title: string | null;
+}
+
 export interface UpdateCall {
   change: Change;
 }
@@ -239,5 +248,5 @@ export interface Calls {
   open: [OpenCall, null];
   /** Passes a call on to the comparison that is open. */
   compare: [CompareCall, unknown];
-  problems: [null, Problem[]];
+  problems: [null, ScanProblem[]];
 }

@@ -14,14 +14,15 @@ from ..._analysis.words import say, speaking
 from ..._store.full_text import Query
 from ..._view.protocol.controls import Look
 from .lines import CauseLines, Lines, SessionLines
-from .protocol import Column, Controls, Frame, Opened, Searched, Span, Window
+from .protocol import Column, Controls, Frame, Opened, ScanProblem, Searched, Span, Window
 from .search import Found, Search
+from .sums import plain
 from .table import Table
 
 if TYPE_CHECKING:
     from ..scan import Scan
 
-_FIRST_LINES, _MOST_LINES = 100, 1000
+_FIRST_LINES, _MOST_LINES, _MOST_PROBLEMS = 100, 1000, 1000
 
 
 class Controller:
@@ -93,6 +94,11 @@ class Controller:
             lines = self._lines.window(span.start, min(span.stop, span.start + _MOST_LINES))
             return Window(self._revision, span.start, lines)
 
+    def problems(self) -> list[ScanProblem]:
+        rows = self._scan._merged.problems.iloc[:_MOST_PROBLEMS]
+        rows = rows.assign(title=rows["session"].map(self._table.titles))
+        return [ScanProblem(**each) for each in plain(rows[list(ScanProblem.__struct_fields__)])]
+
     def listed(self, waits: bool = False) -> pd.DataFrame:
         """The rows of the scan's `sessions`, in the list's order."""
         while waits and (search := self._search) and search.state == "running":
@@ -144,8 +150,7 @@ class Controller:
             findings = self._scan.findings(prices=self._prices)
         with speaking(lang):
             findings = findings.assign(advice=findings["advice"].map(say))
-        titles = self._table.sessions["title"].set_axis(self._table.places)
-        return findings.assign(session_title=findings["session"].map(titles))
+        return findings.assign(session_title=findings["session"].map(self._table.titles))
 
     @cached_property
     def _cause_columns(self) -> list[Column]:

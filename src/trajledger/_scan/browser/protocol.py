@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import UNSET, Struct, UnsetType
 
 from ..._analysis.findings.finding import FindingKind
-from ..._model.entities import Kind, Problem
+from ..._model.entities import Kind
 from ..._view.protocol.controls import Look, Range
 from ..over_time import Unit
 
@@ -205,6 +205,15 @@ class Frame(Struct):
     places: list[str]
 
 
+class ScanProblem(Struct):
+    file: str
+    position: int | None
+    cause: str
+    # Null for a file that gave no session.
+    session: str | None
+    title: str | None
+
+
 class UpdateCall(Struct):
     change: Change
 
@@ -234,5 +243,5 @@ CALLS: dict[str, tuple[Any, Any]] = {
     "open": (OpenCall, None),
     # Passes a call on to the comparison that is open.
     "compare": (CompareCall, Any),
-    "problems": (None, list[Problem]),
+    "problems": (None, list[ScanProblem]),
 }

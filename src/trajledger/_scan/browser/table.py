@@ -10,7 +10,7 @@ import pandas as pd
 from ..._model.block import Mask
 from ..._model.text import preview
 from ..._view.protocol.controls import Range
-from ..over_time import over_time, short_paths, stacks
+from ..over_time import OverTime, over_time, short_paths, stacks
 from ..spending import repos_of
 from .protocol import Bars, Column, Grouping, Part, Sums, Totals
 from .sums import AMOUNTS, added, cost_of, plain, subtotals, sums_of
@@ -29,6 +29,7 @@ class Table:
     def __init__(self, sessions: pd.DataFrame, spent: pd.DataFrame) -> None:
         """`spent` has a row for each request. From here on a request's session is its place."""
         self.sessions, self.places = sessions, pd.Index(sessions["session"])
+        self.titles = sessions["title"].set_axis(self.places)
         is_estimate = sessions["tokens_from"].eq("estimate").to_numpy(np.bool_)
         places = self.places.get_indexer(pd.Index(spent["session"]))
         self._spent = spent.assign(session=places, tokens_are_estimated=is_estimate[places])
@@ -64,7 +65,7 @@ class Table:
         self.groupings = [name for name in get_args(Grouping) if name in known]
         self.has_pairs, self.task_share = "passing" in known, self.rows["task"].notna().mean()
         self.grouped: Callable[[Grouping, str], pd.DataFrame] = cache(self._grouped)
-        self._over_time = cache(lambda by, zone: over_time(self._spent, by, zone))
+        self._over_time = cache(self._named_over_time)
 
     def within(self, span: Range | None) -> Mask:
         """The sessions that started, or made a request, in that time."""
@@ -88,7 +89,9 @@ class Table:
         if (found := self._over_time(by, zone)) is None:
             return None
         edges = found.edges.tz_localize(zone, np.ones(len(found.edges), np.bool_), "shift_forward")
-        parts = plain(stacks(found.cells[kept[found.cells["session"]]]))
+        if not kept.all():
+            found = _narrowed(found, kept)
+        parts = plain(stacks(found.cells))
         return Bars(
             found.unit,
             _milliseconds(edges).tolist(),
@@ -99,6 +102,16 @@ class Table:
                 for each in parts
                 if (cost := cost_of(each))
             ],
+        )
+
+    def _named_over_time(self, by: str, zone: str) -> OverTime | None:
+        """Each cell is of one group and has its `name`, also among the rest."""
+        pairs = self._spent.groupby(["session", by], dropna=False, sort=False)
+        if (found := over_time(self._spent.assign(session=pairs.ngroup()), by, zone)) is None:
+            return None
+        owners = pairs.head(1).iloc[found.cells["session"].to_numpy()]
+        return found._replace(
+            cells=found.cells.assign(session=owners["session"].array, name=owners[by].array)
         )
 
     def _grouped(self, grouping: Grouping, zone: str) -> pd.DataFrame:
@@ -135,6 +148,17 @@ class Table:
     def _times(self) -> "pd.Series[float]":
         times: pd.Series[float] = _milliseconds(self._spent["time"])
         return times
+
+
+def _narrowed(found: OverTime, kept: Mask) -> OverTime:
+    """It names the largest groups of those sessions. One that had a colour keeps it."""
+    cells = found.cells[kept[found.cells["session"]]]
+    sums = cells.groupby("name")["cost_usd"].sum()
+    largest = sums[sums > 0].nlargest(len(found.names)).index
+    new = (name for name in largest if name not in found.names)
+    names = [name if name in largest else next(new, name) for name in found.names]
+    series = cells["name"].map({name: at for at, name in enumerate(names)}).fillna(len(names))
+    return found._replace(names=names, cells=cells.assign(series=series.astype(int)))
 
 
 def _milliseconds(times: Any) -> Any:

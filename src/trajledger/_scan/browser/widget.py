@@ -10,7 +10,6 @@ from msgspec.structs import asdict
 from ..._analysis.rates import Prices, checked_prices
 from ..._errors import OptionError
 from ..._export.redaction import Redact, checked_redact
-from ..._model.entities import Problem
 from ..._store.details import timestamp
 from ..._store.full_text import Query
 from ..._store.named_rows import Row, one_row
@@ -25,13 +24,11 @@ from . import protocol
 from .controller import Controller
 from .spawner import Spawner
 from .summary import Summary
-from .sums import plain
 
 if TYPE_CHECKING:
     from ..scan import Scan
 
 _TRAITS = ("query", "regex", "time_range", "group_by", "height", "theme", "lang", "tz")
-_MOST_PROBLEMS = 1000
 # The bar above what is open, in pixels.
 _BAR_HEIGHT = 34
 
@@ -216,8 +213,7 @@ class Browser(Hosted):
             case "compare":
                 return self._comparison and self._comparison.answer(call.op, call.args)
             case "problems":
-                rows = plain(self._scan._merged.problems.iloc[:_MOST_PROBLEMS])
-                return [Problem(each["file"], each["position"], each["cause"]) for each in rows]
+                return self._controller.problems()
             case "window":
                 return self._controller.window(call)
             case "toggle":
