@@ -195,12 +195,10 @@ def test_totals_have_cost_and_time_and_leave_the_unknown_null():
     assert totals.loc["reasoning_tokens"].isna().all()
     partly = tl.compare(timed("ours"), timed("ours", "theirs"), prices=prices)
     for measure in ("cost_usd", "cost_usd_estimate"):
-        assert partly.totals.loc[measure].tolist() == [3, 3, pd.NA, pd.NA]
+        assert partly.totals.loc[measure].tolist() == [3, pd.NA, pd.NA, pd.NA]
     assert "In b, no price is known for 1 request, so the costs are not compared" in repr(partly)
     assert re.search(r"Estimated cost +\$3.00 +≥ \$3.00 *\n", repr(partly))
     assert "Estimated cost$3.00≥ $3.00Wall time" in shown(partly)
-    unpriced = tl.compare(timed("ours"), timed("theirs"), prices=prices)
-    assert unpriced.totals.loc["cost_usd"].tolist() == [3, pd.NA, pd.NA, pd.NA]
 
 
 def test_work_with_no_duration_is_not_called_waiting():

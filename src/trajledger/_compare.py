@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 
 from ._analysis.compare.steps import parting, steps_frame
+from ._analysis.compare.totals import COSTS, unpriced_requests
 from ._analysis.rates import Prices, checked_prices
 from ._errors import OptionError
 from ._export.comparison.page import ComparisonPage
@@ -47,7 +48,12 @@ class Comparison:
     @property
     def totals(self) -> pd.DataFrame:
         """One row per measure: `a`, `b`, their `difference` (b - a) and their `ratio` (b / a)."""
-        return self._totals.copy()
+        totals = self._totals.copy()
+        # A display marks a part of a cost as such, which a table cannot.
+        for name, side in zip("ab", self._answers.compared.sides, strict=True):
+            if unpriced_requests(side):
+                totals.loc[COSTS, name] = pd.NA
+        return totals
 
     @property
     def steps(self) -> pd.DataFrame:

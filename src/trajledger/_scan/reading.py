@@ -3,8 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, product
-from operator import attrgetter
+from itertools import product
 from typing import NamedTuple, TypeVar, cast
 
 import zstandard
@@ -208,19 +207,16 @@ def _decoded(rows: bytes, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
 
 
 def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
-    snapshot = tables.snapshot
-    own = [record for record in tables.record_rows if record.kind != "event" and not record.inherited]
-    times = list(filter(None, chain.from_iterable(map(attrgetter("start", "end"), own))))
-    turn_starts = (turn.start for block in snapshot.main.blocks for turn in block.turns if turn.start)
-    prompt = next((record.preview for record in own if record.kind == "user"), None)
+    snapshot, (start, end) = tables.snapshot, tables.span()
+    prompt = next((it.preview for it in tables.record_rows if it.kind == "user" and not it.inherited), None)
     title = snapshot.main.title or snapshot.main.label or listed.listing.title or prompt
     silent = {agent.id for agent in snapshot.agents if "requests" in agent.unknown}
     return Facts(
         listed=listed,
         id=encodable(snapshot.log.id),
         title=preview(title) if title else None,
-        start=min(times or turn_starts, default=None),
-        end=max(times, default=None),
+        start=start,
+        end=end,
         complete=not snapshot.cut_short,
         unknown=snapshot.unknown,
         reported=snapshot.reported or Reported(),

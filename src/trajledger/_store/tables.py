@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -128,6 +129,15 @@ class Tables:
     @cached_property
     def record_rows(self) -> list[Record]:
         return _merged([list(agent.records()) for agent in self.snapshot.agents])
+
+    def span(self) -> tuple[float | None, float | None]:
+        """When its own work began and ended. Hidden events can come long before and after."""
+        own = [record for record in self.record_rows if record.kind != "event" and not record.inherited]
+        times = list(filter(None, chain.from_iterable(map(attrgetter("start", "end"), own))))
+        turn_starts = (
+            turn.start for block in self.snapshot.main.blocks for turn in block.turns if turn.start
+        )
+        return min(times or turn_starts, default=None), max(times, default=None)
 
     @cached_property
     def request_rows(self) -> list[Request]:

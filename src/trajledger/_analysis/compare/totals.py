@@ -6,6 +6,8 @@ import pandas as pd
 from ..analysis import Analysis
 from ..bounds import bounds_of
 
+COSTS = ["cost_usd", "cost_usd_estimate"]
+
 
 def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
     frame = pd.DataFrame({"a": _measures(a), "b": _measures(b)}).rename_axis("measure")
@@ -13,7 +15,7 @@ def totals_frame(a: Analysis, b: Analysis) -> pd.DataFrame:
     frame = frame.assign(difference=frame["b"] - frame["a"], ratio=ratio)
     # Part of one run's cost would pass for a saving.
     if unpriced_requests(a) or unpriced_requests(b):
-        frame.loc[["cost_usd", "cost_usd_estimate"], ["difference", "ratio"]] = np.nan
+        frame.loc[COSTS, ["difference", "ratio"]] = np.nan
     return frame.astype("Float64")
 
 

@@ -9,7 +9,6 @@ from ..._analysis.compare.compared import Compared
 from ..._analysis.compare.steps import Change
 from ..._analysis.compare.totals import unpriced_requests
 from ..._model.text import preview
-from ..._store.tables import Tables
 from ..evaluation import evaluation_of
 from ..protocol.frame import History
 from .lines import Line
@@ -44,7 +43,7 @@ def _run(compared: Compared, side: int) -> ComparedRun:
     models = Counter(request.model for request in analysis.tables.request_rows if request.model)
     return ComparedRun(
         title=preview(snapshot.title),
-        start=_start(analysis.tables),
+        start=analysis.tables.span()[0],
         model=preview(models.most_common(1)[0][0]) if models else None,
         history=History(True, 1, snapshot.cut_short),
         unpriced=unpriced_requests(analysis),
@@ -52,14 +51,6 @@ def _run(compared: Compared, side: int) -> ComparedRun:
         problems=len(snapshot.problems),
         evaluation=evaluation_of(snapshot.main.metadata),
     )
-
-
-def _start(tables: Tables) -> float | None:
-    """As in a scan's `sessions`. Hidden events can come long before the work."""
-    work = (record for record in tables.record_rows if record.kind != "event" and not record.inherited)
-    times = [time for record in work for time in (record.start, record.end) if time]
-    turns = (turn.start for block in tables.snapshot.main.blocks for turn in block.turns if turn.start)
-    return min(times or turns, default=None)
 
 
 def _amount(compared: Compared, measure: str, side: int) -> Amount | None:
