@@ -107,3 +107,21 @@ def test_the_cache_can_be_spared_and_cleared(run, logs, home):
     run("scan")
     assert run("cache")[1].endswith(" MB\n")
     assert (run("cache", "--clear")[1].endswith(": empty\n"), list(home.rglob("*.sqlite"))) == (True, [])
+
+
+def test_flags_may_stand_anywhere(run, logs):
+    first, second = sorted(logs.iterdir())
+    want = run("search", "a.p.", first, second, "--regex")
+    assert (want[0], want[1].splitlines()[-1]) == (0, "3 records in 2 sessions")
+    assert run("search", "a.p.", "--regex", first, "--no-cache", second) == want
+    assert run("search", "--regex", "--", "-?a.p.", first, second) == want
+    assert run("scan", first, "--by", "model", second) == run("scan", logs, "--by", "model")
+    assert run("summary", first, "--json", second) == run("summary", first, second, "--json")
+    assert run("scan", first, "--bye", second)[0] == 2
+
+
+@pytest.mark.parametrize("command", [["scan"], ["search", "x"]])
+def test_input_of_which_nothing_can_be_read_is_an_error(run, tmp_path, command):
+    (log := tmp_path / "a.jsonl").write_text("oops")
+    said = f"trajledger: No session could be read (1 problem): {log} is not UTF-8 JSON\n"
+    assert run(*command, log) == (1, "", said)

@@ -9,6 +9,7 @@ import sys
 import tarfile
 import tempfile
 import threading
+import zipfile
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -149,3 +150,28 @@ def test_the_command_reads_standard_input(tmp_path, monkeypatch, capsys, session
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content.getvalue())))
     assert main(["summary", "-", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["totals"] == tl.scan(tmp_path / "runs").totals()
+
+
+def test_a_scan_takes_pipes_files_and_bytes_in_a_list_with_paths(tmp_path, monkeypatch):
+    logs = [transcript(tmp_path, number, step(number)) for number in range(1, 5)]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(logs[1].read_bytes())))
+    with logs[2].open("rb") as file:
+        runs = tl.scan([logs[0].read_bytes(), "-", file, logs[3], b"oops"])
+    assert runs.sessions["path"].fillna("").tolist() == ["", "", str(logs[2]), str(logs[3])]
+    assert runs.search("a.py")["session"].tolist() == [name_of(number) for number in range(1, 5)]
+    assert runs.problems["cause"].tolist() == ["the data is not UTF-8 JSON"]
+
+
+def test_a_file_object_that_gives_no_log_says_what_to_do(tmp_path):
+    (written := io.BytesIO()).write(plain(LOG))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for given, said in ((written, "seek"), (archive, "Pass its path"), ([written], "tl.scan")):
+            with pytest.raises(tl.TrajledgerError, match=said):
+                tl.open(given)
+
+
+def test_messages_may_hold_half_a_pair_and_pandas_times():
+    messages = [{"role": "user", "content": "Hi \ud83d", "timestamp": pd.Timestamp("2026-10-01T09:16Z")}]
+    session = tl.open([*messages, {"role": "assistant", "content": "Hello", "weight": float("nan")}])
+    assert session.records["preview"].tolist() == ["Hi \ufffd", "Hello"]
+    assert session.records["start"][0] == messages[0]["timestamp"]

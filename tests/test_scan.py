@@ -1,5 +1,6 @@
 """What a scan takes, and what it gives."""
 
+import gc
 import json
 import os
 import re
@@ -126,8 +127,45 @@ def test_a_zip_is_read_like_its_folder_and_leaves_nothing(runs, tmp_path, monkey
         assert scan.problems[["file", "cause"]].to_numpy().tolist() == [
             [f"{archive}/bad.jsonl", f"{archive}/bad.jsonl is not UTF-8 JSON"]
         ]
+    assert len(list(scratch.iterdir())) == 1
+    session = scan.open(name_of(2)[:8])
+    del scan
+    gc.collect()
+    assert session.totals()["requests"] == 1
+    assert session.detail(session.tools["key"][0])["result"] == "a.py"
+    del session
+    gc.collect()
     assert list(scratch.iterdir()) == []
-    assert scan.open(name_of(2)[:8]).totals()["requests"] == 1
+
+
+def test_an_archive_is_unpacked_once_for_all_that_a_scan_reads(runs, tmp_path, monkeypatch):
+    archive, want = shutil.make_archive(tmp_path / "runs", "gztar", runs), tl.scan(runs)
+    scan = tl.scan(archive)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "nowhere"))
+    assert_same_frames(scan.search("a.py"), want.search("a.py"))
+    assert scan.map(lambda each: len(each.tools))["value"].tolist() == want.sessions["tool_calls"].tolist()
+    assert_same_frames(scan.turns, want.turns)
+
+
+def test_a_named_archive_without_a_log_is_a_problem_and_is_not_kept(runs, tmp_path, monkeypatch):
+    with zipfile.ZipFile(archive := tmp_path / "photos.zip", "w") as photos:
+        photos.writestr("cat.png", "meow")
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    for source in (archive, [archive, runs]):
+        (cause,) = tl.scan(source).problems["cause"]
+        assert cause.startswith(f"{archive} is a ZIP file with no session log in it")
+        assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+@pytest.mark.parametrize("pattern", ["*.traj", "opencode*.db"])
+def test_a_folders_archive_is_found_whatever_its_logs_are_called(tmp_path, kind, pattern):
+    (logs := tmp_path / "logs").mkdir()
+    shutil.copy(min(FIXTURES.rglob(pattern)), logs)
+    shutil.make_archive(tmp_path / "packed/runs", kind, logs)
+    assert tl.scan(tmp_path / "packed").totals() == (totals := tl.scan(logs).totals())
+    assert totals["requests"]
 
 
 def test_a_bad_file_is_a_problem_and_costs_nothing_else(runs):

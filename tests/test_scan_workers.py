@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -42,6 +42,14 @@ def spring(event, arguments):
 
 if "-c" in sys.orig_argv:
     sys.addaudithook(spring)
+"""
+CELL = """
+Row = __import__("collections").namedtuple("Row", "calls size process")
+Size = __import__("enum").Enum("Size", "SMALL LARGE")
+
+@__import__("functools").cache
+def double(number):
+    return 2 * number
 """
 SCRIPT = """
 import signal, sys
@@ -136,6 +144,32 @@ def test_a_crash_costs_only_its_file(logs, two_processes, traps, is_ours):
     (problem,) = scan.problems.to_dict("records")
     assert (scan.totals()["requests"], problem["file"]) == (3, str(logs / "crash.jsonl"))
     assert "exit code 3" in problem["cause"]
+
+
+@pytest.mark.parametrize("where", ["ours", "pool", "dask"])
+def test_map_takes_whatever_a_cell_defines(logs, two_processes, monkeypatch, where):
+    cell = vars(sys.modules["__main__"])
+    for name in ("Row", "Size", "double"):
+        monkeypatch.setitem(cell, name, None)
+    exec(CELL, cell)
+    with ExitStack() as cleanup:
+        executor = None
+        if where == "pool":
+            executor = cleanup.enter_context(ProcessPoolExecutor(1, get_context("spawn")))
+        elif where == "dask":
+            options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1"}
+            executor = cleanup.enter_context(Client(dashboard_address=None, **options)).get_executor()
+        scan, row, size, double = tl.scan(logs, executor=executor), cell["Row"], cell["Size"], cell["double"]
+        sent = scan.map(lambda each: row(len(each.tools), size.SMALL, os.getpid()))["value"]
+        assert [(type(each), *each[:2]) for each in sent] == [(row, 1, size.SMALL)] * 3
+        assert os.getpid() not in [each.process for each in sent]
+        assert scan.map(lambda each: double(len(each.tools)))["value"].tolist() == [2, 2, 2]
+        assert [lock.locked() for lock in scan.map(lambda _: threading.Lock())["value"]] == [False] * 3
+
+
+def test_a_function_that_ends_its_worker_is_not_blamed_on_the_log(logs, two_processes):
+    with pytest.raises(tl.TrajledgerError, match=r"cannot be found: the worker .* exit code 7\.$"):
+        tl.scan(logs).map(lambda _: sys.exit(7))
 
 
 def test_it_works_where_no_process_can_start(logs, two_processes, monkeypatch):

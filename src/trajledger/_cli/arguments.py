@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import argparse
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
@@ -33,7 +34,7 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {one_line(message)}. See `{self.prog} --help`.\n")
 
 
-def parser() -> argparse.ArgumentParser:
+def parsed(arguments: Sequence[str]) -> argparse.Namespace:
     main = _Parser(
         prog="trajledger",
         description="Summarise, search and share the session logs of LLM agents.",
@@ -122,7 +123,12 @@ def parser() -> argparse.ArgumentParser:
         choices=("ndjson", "atif"),
         help="ndjson keeps everything (the default); atif is ATIF v1.7, for other tools",
     )
-    return main
+    args, rest = main.parse_known_args(arguments)
+    if rest and arguments[0] == args.command:
+        # A flag may stand between two paths, or before the first. This way alone loses a `--`.
+        own = commands.choices[args.command]
+        return own.parse_intermixed_args(arguments[1:], argparse.Namespace(command=args.command))
+    return main.parse_args(arguments) if rest else args
 
 
 def _add_logs(command: argparse.ArgumentParser) -> None:

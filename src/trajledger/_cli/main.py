@@ -27,7 +27,7 @@ from .._view import options
 from .._view.layout import Layout
 from .._view.state import ALL_AGENTS, ALL_BRANCHES
 from . import many
-from .arguments import parser
+from .arguments import parsed
 from .opening import One, one_or_many, one_session
 from .scan_summary import scan_summary_of, scan_summary_text
 from .summary import summary_of, summary_text
@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Windows would write JSON and CSV to a pipe in its own code page.
         is_data = not sys.stdout.isatty() and "PYTHONIOENCODING" not in os.environ
         sys.stdout.reconfigure(encoding="utf-8" if is_data else None, errors="backslashreplace")
-    args = parser().parse_args(arguments)
+    args = parsed(sys.argv[1:] if arguments is None else arguments)
     try:
         said = _run(args)
         sys.stdout.flush()

@@ -67,9 +67,7 @@ def _piped(args: Namespace) -> One | Scan:
     assert isinstance(spooled, Spooled)
     with suppress(SeveralSessionsError):
         return One(Whole(Store(open_spooled(spooled, args.session))))
-    # The summary reads the logs again for their secrets.
-    args.spooled = spooled
-    return scan(spooled.path)
+    return scan(spooled)
 
 
 def _files_in(log: str) -> list[Path]:

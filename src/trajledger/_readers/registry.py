@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -58,7 +57,7 @@ def open_log(path: Path, session: str | None, known: Reader | None = None) -> Lo
     elif not path.is_file():
         log, cause = None, "is not a regular file"
     elif kind := archive_kind_of(path):
-        log, cause = _open_archive(path, session), f"is a {kind} file with no session log in it"
+        log, cause = _open_archive(path, session), no_log_in(kind)
     else:
         log = _open_file(path, open_lines(path), session)
     if log is None:
@@ -100,6 +99,10 @@ def archive_kind_of(path: Path) -> str | None:
     if kind == "ZIP" and not is_zip(path):
         raise TrajledgerError(f"{path} is a ZIP file that was compressed again. Unpack it once.")
     return kind and archive_in(path, head_of(peek_lines(path)), BUILT_IN)
+
+
+def no_log_in(kind: str) -> str:
+    return f"is a {kind} file with no session log in it (links in an archive are not followed)"
 
 
 def unpacked(archive: Path) -> ScratchFolder:
@@ -150,17 +153,6 @@ def open_listed(listed: Listed) -> Log:
     origin_of(log).again, holds = partial(open_listed, listed), log.holds
     # So that no export is written over a slice.
     log.holds = lambda path: holds(path) or path.resolve() in listed.slices  # type: ignore[method-assign]
-    return log
-
-
-def open_member(archive: Path, member: Path, listed: Listed) -> Log:
-    """A session that was listed at `member` when `archive` was unpacked before."""
-    folder, path = unpacked(archive), listed.listing.path
-    before = path.parents[len(member.parts) - 1] if member.parts else path
-    slices = tuple(folder.path / each.relative_to(before) for each in listed.slices)
-    moved = Listed(listed.format, replace(listed.listing, path=folder.path / member), slices=slices)
-    log = _open_unpacked(folder, partial(open_listed, moved))
-    assert log is not None
     return log
 
 
@@ -219,14 +211,9 @@ def _open_archive(path: Path, session: str | None) -> Log | None:
         archive = Archive(path)
         if log := _first(lambda reader: reader.open_archive(archive, session)):
             return log
-    folder = unpacked(path)
-    return _open_unpacked(folder, partial(_open_folder, folder.path, session, path))
-
-
-def _open_unpacked(folder: ScratchFolder, work: Callable[[], Log | None]) -> Log | None:
-    log = None
+    folder, log = unpacked(path), None
     try:
-        return (log := work())
+        return (log := _open_folder(folder.path, session, path))
     finally:
         if log:
             origin_of(log).scratch.append(folder)

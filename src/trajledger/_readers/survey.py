@@ -15,7 +15,7 @@ from .ndjson.reader import NdjsonReader
 
 EXPORT_FORMAT = NdjsonReader.format
 
-_LOG_SUFFIXES = frozenset((".json", ".jsonl", ".ndjson", ".eval", ".parquet"))
+_LOG_NAME = re.compile(r"(?:.\.(?:jsonl?|ndjson|eval|parquet|traj)|^opencode[\w.-]*\.db)(?:\.|$)")
 _ATIF_ARCHIVE = re.compile(rb"(?:^|\0)(?:\./)?atif\.jsonl\0")
 
 
@@ -81,7 +81,7 @@ def without_abridged(sessions: list[Listed]) -> list[Listed]:
 
 
 def is_named_like_a_log(path: PurePath) -> bool:
-    return not _LOG_SUFFIXES.isdisjoint(path.suffixes)
+    return _LOG_NAME.search(path.name) is not None
 
 
 def archive_in(path: Path, head: list[bytes], readers: Iterable[Reader]) -> str | None:

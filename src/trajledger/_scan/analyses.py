@@ -39,7 +39,7 @@ def table_of(name: str, prices: Prices | None, member: Member, store: Store) -> 
 
 
 def hits_of(query: Query, member: Member, store: Store) -> Values:
-    clues = None if member.inside else clues_of(query)
+    clues = clues_of(query)
     if clues and not any(may_match(member.facts.listed, each) for each in clues):
         return {}
     tables = Tables(store.whole())

@@ -33,6 +33,10 @@ class Failure:
     cause: str
 
 
+class Crash(Failure):
+    """Of the worker, which says nothing of the log."""
+
+
 def failure_of(error: Exception) -> Failure:
     if isinstance(error, TrajledgerError):
         return Failure(str(error))
@@ -133,7 +137,7 @@ class Runner:
             if isinstance(error, BrokenExecutor):
                 # One crash ends a whole ProcessPoolExecutor. Our own processes can tell which log it was.
                 self._executor, self._workers = None, max(2, self._workers)
-            return Failure(f"the worker that read it failed: {preview(str(error) or type(error).__name__)}")
+            return Crash(f"the worker that read it failed: {preview(str(error) or type(error).__name__)}")
 
     @cached_property
     def _processes(self) -> Processes:

@@ -3,7 +3,8 @@
 import pickle
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +16,9 @@ from .._errors import OptionError, TrajledgerError
 from .._session import Session
 from .._store.frames import STRING
 from .._store.store import Store
+from .batches import Failure
 from .merge import Member
-from .visits import Visits
+from .visits import Visits, lost
 
 Function = Callable[[Session], "pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | None"]
 
@@ -25,18 +27,25 @@ class _Raised(NamedTuple):
     traceback: str
 
 
-class _Sendable:
-    """Plain pickling cannot send a lambda, or anything else that a notebook's cell defines."""
+@dataclass(frozen=True, eq=False)
+class _Parcel:
+    """Plain pickling cannot send a lambda, or anything else that a notebook's cell defines.
 
-    def __init__(self, function: Function) -> None:
-        self.function = function
+    Some things cannot travel at all, such as a connection or a cached function. They arrive as None.
+    """
+
+    content: Any
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (cloudpickle.dumps(self.function),)
+        with suppress(Exception):
+            return _received, (cloudpickle.dumps(self.content),)
+        return type(None), ()
 
 
-def _received(function: bytes) -> _Sendable:
-    return _Sendable(pickle.loads(function))
+def _received(content: bytes) -> _Parcel | None:
+    with suppress(Exception):
+        return _Parcel(pickle.loads(content))
+    return None
 
 
 def mapped(visits: Visits, function: Function, annotations: Path) -> pd.DataFrame:
@@ -44,34 +53,42 @@ def mapped(visits: Visits, function: Function, annotations: Path) -> pd.DataFram
         raise OptionError(
             f"Pass a function that takes a session and gives a DataFrame, not {function!r:.80}."
         )
-    try:
-        cloudpickle.dumps(function)
-    except (TypeError, pickle.PicklingError):
-        # It holds something of this process, such as a connection or a widget.
-        visits = replace(visits, executor=None, is_local=True)
-    tables = {}
-    for name, outcome in visits.each(partial(_apply, _Sendable(function), annotations), "Mapping"):
-        if isinstance(outcome, _Raised):
-            raise TrajledgerError(f"The function failed on session {name!r:.80}:\n{outcome.traceback}")
-        tables[name] = outcome
+    tables: dict[str, pd.DataFrame | None] = {}
+    for where in (visits, replace(visits, executor=None, is_local=True)):
+        left = [name for name in visits.members if name not in tables]
+        with closing(
+            where.each(partial(_apply, _Parcel(function), annotations), "Mapping", left)
+        ) as outcomes:
+            for name, outcome in outcomes:
+                if outcome is None:
+                    break
+                if isinstance(outcome, Failure):
+                    raise lost("rows", name, outcome)
+                if isinstance(outcome.content, _Raised):
+                    cause = outcome.content.traceback
+                    raise TrajledgerError(f"The function failed on session {name!r:.80}:\n{cause}")
+                tables[name] = outcome.content
     parts = [
         pd.concat(
             [pd.Series(name, table.index, STRING, "session"), table.drop(columns="session", errors="ignore")],
             axis=1,
         )
-        for name, table in visits.in_order(tables.items(), "rows").items()
-        if table is not None
+        for name in visits.members
+        if (table := tables[name]) is not None
     ]
     filled = [part for part in parts if len(part)] or parts[:1]
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame({"session": pd.array([], STRING)})
 
 
-def _apply(sent: _Sendable, annotations: Path, member: Member, store: Store) -> pd.DataFrame | _Raised | None:
+def _apply(function: _Parcel | None, annotations: Path, member: Member, store: Store) -> _Parcel | None:
+    if function is None:
+        return None
     store.whole()
     try:
-        return _table(sent.function(Session(store, member.open, annotations)))
+        return _Parcel(_table(function.content(Session(store, member.open, annotations))))
     except Exception as error:
-        return _Raised("".join(traceback.format_exception(type(error), error, error.__traceback__.tb_next)))  # type: ignore[union-attr]
+        frames = error.__traceback__ and error.__traceback__.tb_next
+        return _Parcel(_Raised("".join(traceback.format_exception(type(error), error, frames))))
 
 
 def _table(result: object) -> pd.DataFrame | None:

@@ -22,7 +22,7 @@ from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
 from .._model.late import pd
 from .._readers.base import Log
-from .._readers.registry import open_listed, open_member
+from .._readers.registry import open_listed
 from .._storage.paths import common_path
 from .._store.frames import STRING, frame_of
 from .._store.tables import requests_frame
@@ -44,8 +44,7 @@ class Member(NamedTuple):
     copied: frozenset[str] = frozenset()
 
     def open(self) -> Log:
-        listed = self.facts.listed
-        return open_listed(listed) if self.inside is None else open_member(self.path, self.inside, listed)
+        return open_listed(self.facts.listed)
 
 
 class Kept(NamedTuple):
@@ -72,8 +71,8 @@ class Merged:
     agents: Ints
     model_places: Ints
     models: list[str | None]
-    # A DataFrame's sessions have no path to show.
-    is_of_frame: bool
+    # Those that were given as content, and have no path to show.
+    spooled: set[str]
 
     def priced(self, prices: Prices | None) -> Priced:
         """A request with no time has today's price, which may not be the one that was kept."""
@@ -146,7 +145,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
         request_traits["agent"][requests.kept],
         (first_model[of_request] + request_traits["model"])[requests.best],
         [model for each in reads for model in each.models],
-        sources.frame is not None,
+        {names[at] for at in own if sources.spooled_at(members[at].path)},
     )
 
 

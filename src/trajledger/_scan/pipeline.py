@@ -14,6 +14,7 @@ from .._readers.listing import Contents, contents_of, name_of_listing, with_give
 from .._readers.registry import reader_of
 from .._readers.slices import groups_of, sessions_in
 from .._readers.survey import Listed, Survey, is_named_like_a_log, without_abridged, without_parts
+from .._storage.files import PACKED
 from .._store.annotations.file import holds_annotations
 from .._store.cache import readings
 from .._store.cache.database import Cache
@@ -31,7 +32,7 @@ _OPENING, _LISTING, _LONG_SCAN = 100_000, 20_000, 16 * 2**20
 _PACKING = 5
 # How much faster files are compared than read.
 _COMPARING = 4
-_PACKED = (".gz", ".xz", ".bz2", ".zst", ".zstd", ".eval")
+_PACKED = (*PACKED, ".eval")
 _LISTING_SHARE = 0.1
 # Keeping a reader's state adds half to the reading. It pays for the logs that were written last, which are
 # those that grow, and for those that take long to read again.
@@ -113,6 +114,8 @@ class Pipeline:
             self.problems += [
                 Problem(str(path), None, f"{path} {cause}") for path, named in sources.files.items() if named
             ]
+        used = [*(each.listed.listing.path for each in found), *(Path(each.file) for each in self.problems)]
+        self.problems += sources.empty_archives(used)
         return sorted(found, key=lambda each: each.file)
 
     def _join_slices(self, found: list[Found]) -> list[Found]:
@@ -215,8 +218,8 @@ class Pipeline:
         return all(each.file and is_built_in(each.format) and self._lasts(each.file) for each in sessions)
 
     def _lasts(self, path: Path) -> bool:
-        """An archive is unpacked to another folder each time."""
-        return self._cache is not None and self._sources.origin(path)[1] is None
+        """An archive or content is copied to another folder each time."""
+        return self._cache is not None and self._sources.scratch_at(path) is None
 
 
 def _unread(pending: list[Found], read: Sequence[Read]) -> list[Found]:

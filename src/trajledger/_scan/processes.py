@@ -44,6 +44,7 @@ gc.enable()
 sys.modules["{__name__}"].serve(answers)
 """
 _READY = b"ready"
+_EXIT_SECONDS = 2
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
@@ -101,6 +102,9 @@ class Processes:
             worker.stdin.flush()
             answer: T = pickle.load(worker.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
+            # Its pipes close before it has ended, and killing it would hide its own code.
+            with suppress(subprocess.TimeoutExpired):
+                worker.wait(_EXIT_SECONDS)
             raise ChildProcessError(f"it ended with exit code {self._end(thread)}") from None
         return answer
 

@@ -25,10 +25,11 @@ from .._export.table_redactor import TableRedactor
 from .._model import columns
 from .._model.collector import collector_paused
 from .._readers.base import Log
+from .._readers.origins import origin_of
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
-from .._storage.spooled import Spooled
+from .._storage.scratch import ScratchFolder
 from .._store.annotations.book import Text
 from .._store.annotations.file import annotations_path
 from .._store.annotations.table import Said, warn_of_damage, with_problems
@@ -80,12 +81,12 @@ def scan(
         sources = Sources(
             [each for each in usual_folders() if each.exists()] if source is None else source, cleanup
         )
-        kept = None if sources.frame else kept
         read = Pipeline(sources, executor, kept)
         with collector_paused():
             tables = merged(read.sessions, read.problems, sources)
         places = list(map(str, usual_folders())) if source is None else sources.places
-        return Scan(tables, Visits(tables.members, read.crowds, executor, kept, sources.frame), places, notes)
+        scratch = sources.keep(each.facts.listed.listing.path for each in tables.members.values())
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept, scratch), places, notes)
 
 
 class Scan:
@@ -228,7 +229,7 @@ class Scan:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
         name = self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
         member, places = self._merged.members[name], self._origin.places(name)
-        reopen = partial(_opened, member, self._visits.frame)
+        reopen = partial(_opened, member, self._visits.scratch)
         session = Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
         session._origin.places = lambda _: places
         return session
@@ -360,9 +361,10 @@ class Scan:
         return self.view(height=570)
 
 
-def _opened(member: Member, frame: Spooled | None) -> Log:
-    """A session may outlive its scan, so it holds the copy of a DataFrame too."""
-    return member.open()
+def _opened(member: Member, scratch: Sequence[ScratchFolder]) -> Log:
+    """A session may outlive its scan, so it holds the scan's copies too."""
+    origin_of(log := member.open()).scratch += scratch
+    return log
 
 
 def _search_behind(visits: Visits, table: pd.DataFrame, redact: Redact) -> list[Searched]:

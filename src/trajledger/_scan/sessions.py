@@ -71,7 +71,10 @@ def sessions_frame(merged: Merged, counts: pd.DataFrame, prices: Prices | None) 
         format=[each.facts.listed.format for each in members],
         cwd=[each.facts.metadata.cwd or each.facts.listed.listing.cwd for each in members],
         parent=[each.parent and encodable(each.parent) for each in listings],
-        path=[None if merged.is_of_frame else encodable(str(each.path)) for each in members],
+        path=[
+            None if name in merged.spooled else encodable(str(each.path))
+            for name, each in merged.members.items()
+        ],
     )
     costs = _costs(merged, counts, prices)
     figures = counts.assign(

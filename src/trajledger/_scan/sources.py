@@ -13,17 +13,18 @@ from typing import TypeAlias
 from .._errors import MissingLogError, OptionError, TrajledgerError
 from .._model.entities import Problem
 from .._model.late import pd
-from .._readers.registry import archive_kind_of, spooled_frame, unpacked
+from .._readers.registry import archive_kind_of, no_log_in, spooled_frame, unpacked
 from .._readers.survey import Listed, is_named_like_a_log
 from .._readers.walk import walk
 from .._storage.archive import member_names
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
 from .._storage.scratch import ScratchFolder
-from .._storage.spooled import Data, Spooled, is_content, on_disk
+from .._storage.spooled import Data, Spooled, is_content, is_list_of_logs, is_stream, is_whole_log, on_disk
 
-Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame | Data"
+Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame | Data | Spooled"
 
+_OPEN_PIPES = ("-", "/dev/", "/proc/")
 _ARCHIVE_NAME = re.compile(r"\.(?:zip|tar|tar\.(?:gz|xz|bz2|zstd?)|tgz|txz|tbz2?|tzst)$", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ def is_named_like_an_archive(path: Path) -> bool:
 
 
 class Sources:
-    """Archives stay unpacked until `cleanup` ends."""
+    """Archives are unpacked and content is copied, until `cleanup` ends."""
 
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
         # Each with whether the user named it, which makes it a problem if it is no log.
@@ -42,15 +43,17 @@ class Sources:
         self.problems: list[Problem] = []
         # Each archive by the folder that it was unpacked to.
         self.archives: dict[Path, Path] = {}
-        self._folders: list[ScratchFolder] = []
-        # What is no file is read from a copy, which lasts as long as this does.
-        is_table = isinstance(source, pd.DataFrame | pd.Series)
-        place = spooled_frame(source) if is_table else on_disk(source) if is_content(source) else None
-        self.frame = place if isinstance(place, Spooled) else None
-        source = place.path if isinstance(place, Spooled) else place or source
-        self._cleanup, self._unpacked, self._wanted = cleanup, set[Path](), _wanted_ids(source)
-        given, missing = _texts(source), list[MissingLogError]()
-        self.places = [self.frame.label] if self.frame else given
+        self._named_archives: dict[Path, str] = {}
+        self._scratch: dict[Path, ScratchFolder] = {}
+        cleanup.callback(self._remove_scratch)
+        self._unpacked, self._spooled, self.places = set[Path](), dict[Path, Spooled](), list[str]()
+        places, given, missing = _places(source), list[str](), list[MissingLogError]()
+        for each in places:
+            if isinstance(each, Spooled):
+                self._scratch[each.folder.path], self._spooled[each.folder.path] = each.folder, each
+            given.append(str(each.path) if isinstance(each, Spooled) else each)
+            self.places.append(each.label if isinstance(each, Spooled) else each)
+        self._wanted = _wanted_ids(source) if given and not self._spooled else {}
         for text in given:
             try:
                 self._add_given(text)
@@ -85,17 +88,38 @@ class Sources:
         folder = next((each for each in folders if each in self.archives), None)
         return (self.archives[folder], path.relative_to(folder)) if folder else (path, None)
 
+    def scratch_at(self, path: Path) -> Path | None:
+        """The temporary folder that it is in."""
+        return next(filter(self._scratch.__contains__, (path, *path.parents) if self._scratch else ()), None)
+
+    def spooled_at(self, path: Path) -> Spooled | None:
+        return self._spooled.get(self.scratch_at(path) or path) if self._spooled else None
+
+    def keep(self, paths: Iterable[Path]) -> list[ScratchFolder]:
+        """The temporary folders that these are in, which then last as long as they are held."""
+        return [self._scratch.pop(folder) for folder in set(map(self.scratch_at, paths)) if folder]
+
+    def empty_archives(self, used: Iterable[Path]) -> list[Problem]:
+        """Those that the user named, and that gave none of these."""
+        seen = {self.origin(path)[0] for path in used} if self._named_archives else ()
+        named = self._named_archives.items()
+        return [Problem(str(it), None, f"{it} {no_log_in(kind)}") for it, kind in named if it not in seen]
+
     def shown(self, problem: Problem) -> Problem:
         file, cause = problem.file, problem.cause
         archive, member = self.origin(Path(file))
         if member is not None:
             folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
             file, cause = str(archive / member), cause.replace(folder, str(archive))
-        if self.frame:
-            path, label = self.frame.path, self.frame.label
+        if spooled := self.spooled_at(archive):
+            path, label = spooled.path, spooled.label
             file = file.replace(str(path), path.name)
             cause = cause.replace(str(path), label[0].lower() + label[1:])
         return Problem(file, problem.position, cause)
+
+    def _remove_scratch(self) -> None:
+        for folder in self._scratch.values():
+            folder.remove()
 
     def _add_given(self, text: str) -> None:
         if not is_pattern(text):
@@ -141,20 +165,31 @@ class Sources:
             return
         if is_named or any(is_named_like_a_log(PurePath(name)) for name in member_names(path)):
             folder = unpacked(path)
-            self._cleanup.callback(folder.remove)
-            self._folders.append(folder)
+            self._scratch[folder.path] = folder
+            self._named_archives |= {path: kind} if is_named else {}
             self._unpacked.add(path)
             self.archives[folder.path] = path
             self._add_folder(folder.path)
 
 
-def _texts(source: Source) -> list[str]:
+def _places(source: Source) -> list[str | Spooled]:
+    """What is no file is read from a copy."""
+    if isinstance(source, pd.DataFrame | pd.Series) and (frame := spooled_frame(source)):
+        return [frame]
+    if isinstance(source, Spooled):
+        return [source]
+    if is_content(source) and not is_list_of_logs(source):
+        return [_copied(source)]
     given: object = source["path"] if isinstance(source, pd.DataFrame) and "path" in source else source
     if isinstance(given, pd.DataFrame) and not len(given):
         return []
     is_one = isinstance(given, str | bytes | os.PathLike | pd.DataFrame)
-    texts: dict[str, None] = {}
+    places: dict[str | Spooled, None] = {}
     for each in given if isinstance(given, Iterable) and not is_one else [given]:
+        # Not a named pipe, which may only lie among the logs and never be written to.
+        if is_whole_log(each) or (is_stream(each) and str(each).startswith(_OPEN_PIPES)):
+            places[_copied(each)] = None
+            continue
         if not is_path(each):
             table = "a table without a path column or a column of conversations, such as `messages`"
             shown = table if isinstance(each, pd.DataFrame) else f"{each!r:.80}"
@@ -164,13 +199,18 @@ def _texts(source: Source) -> list[str]:
         text = os.fspath(each)
         if text.lower().startswith(("http://", "https://")):
             raise OptionError("A scan reads only files. Pass a URL to tl.open.")
-        texts[text] = None
-    return list(texts)
+        places[text] = None
+    return list(places)
+
+
+def _copied(content: object) -> str | Spooled:
+    place = on_disk(content)
+    return place if isinstance(place, Spooled) else str(place)
 
 
 def _wanted_ids(source: Source) -> dict[Path, set[str]]:
     wanted: dict[Path, set[str]] = {}
-    if isinstance(source, pd.DataFrame) and _texts(source):
+    if isinstance(source, pd.DataFrame):
         ids = source.get("id", source.get("session"))
         for path, name in () if ids is None else zip(source["path"], ids, strict=True):
             wanted.setdefault(resolved(path), set()).add(name)

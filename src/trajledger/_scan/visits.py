@@ -1,6 +1,6 @@
 """Reads a scan's sessions again, for what its tables do not hold."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 from .._errors import TrajledgerError
 from .._readers.registry import opener
 from .._storage.folder_filter import filtering_folders
-from .._storage.spooled import Spooled
+from .._storage.scratch import ScratchFolder
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
 from .._store.store import Store
 from .._store.track import OnShare
-from .batches import Failure, Runner, if_running, one_by_one
+from .batches import Crash, Failure, Runner, if_running, one_by_one
 from .merge import Member
 from .relatives import Crowds
 from .steps import Work, outcomes_of, results_of
@@ -35,13 +35,13 @@ class Visits:
     crowds: Crowds
     executor: Executor | None
     cache: Cache | None
-    # The copy of a DataFrame that the members are read from. It is removed once nothing holds it.
-    frame: Spooled | None = None
+    # The unpacked archives and copied content that members are read from. Each goes once nothing holds it.
+    scratch: Sequence[ScratchFolder]
     is_local: bool = False
 
     def each(
         self, visit: Visit[T], progress: str | OnShare, names: Iterable[str] | None = None
-    ) -> Iterator[tuple[str, T | Failure]]:
+    ) -> Generator[tuple[str, T | Failure]]:
         """As they come. `progress` is a bar's title, or takes its place. Closing this ends the workers."""
         groups = self._groups(names)
         items = [(group, _weight(group)) for group in groups]
@@ -69,10 +69,7 @@ class Visits:
         found: dict[str, T] = {}
         for name, outcome in outcomes:
             if isinstance(outcome, Failure):
-                raise TrajledgerError(
-                    f"The {what} of session {name!r:.80} cannot be found without its log. "
-                    f"{outcome.cause.removesuffix('.')}. Or scan again."
-                )
+                raise lost(what, name, outcome)
             found[name] = outcome
         return {name: found[name] for name in self.members if name in found}
 
@@ -99,6 +96,13 @@ class Visits:
         )
 
 
+def lost(what: str, session: str, failure: Failure) -> TrajledgerError:
+    start, cause = f"The {what} of session {session!r:.80} cannot be found", failure.cause.removesuffix(".")
+    if isinstance(failure, Crash):
+        return TrajledgerError(f"{start}: {cause}.")
+    return TrajledgerError(f"{start} without its log. {cause}. Or scan again.")
+
+
 def _in_file_order(group: _Group) -> _Group:
     places = {each.listing.id: at for at, each in enumerate(_first(group).job.sessions)}
     return dict(sorted(group.items(), key=lambda each: places.get(each[1].facts.listed.listing.id, 0)))
@@ -119,8 +123,6 @@ def _by_name(group: _Group, outcome: list[T] | Failure) -> Iterator[tuple[str, T
 def _visit(crowds: Crowds, visit: Visit[T], group: _Group) -> list[T]:
     members = list(group.values())
     with filtering_folders(crowds.showing({file for each in members for file in each.job.relatives})):
-        listed = [each.facts.listed for each in members]
+        open_session = opener([each.facts.listed for each in members])
         # A visit may do without its log.
-        open_session = opener(listed) if members[0].inside is None else None
-        logs = [partial(open_session, each.facts.listed) if open_session else each.open for each in members]
-        return [visit(each, each.job.store_of(log)) for each, log in zip(members, logs, strict=True)]
+        return [visit(each, each.job.store_of(partial(open_session, each.facts.listed))) for each in members]

@@ -1,6 +1,7 @@
 """What is no file yet is written to a private one: a pipe, a file object, bytes, an upload or messages."""
 
 import io
+import json
 import os
 import stat
 import sys
@@ -71,7 +72,18 @@ def is_content(given: object) -> bool:
     return isinstance(given, _Bytes | Mapping) or any(hasattr(given, each) for each in marks)
 
 
+def is_whole_log(given: object) -> bool:
+    """Content that cannot be one message of a list."""
+    return isinstance(given, _Bytes) or callable(getattr(given, "read", None))
+
+
+def is_list_of_logs(given: object) -> bool:
+    return isinstance(given, list | tuple) and any(map(is_whole_log, given[:1]))
+
+
 def on_disk(given: Any) -> Path | Spooled:
+    if is_list_of_logs(given):
+        raise OptionError("Pass one log, or read several with tl.scan.")
     if is_stream(given):
         return _piped(given)
     if is_path(given):
@@ -81,8 +93,7 @@ def on_disk(given: Any) -> Path | Spooled:
     if isinstance(given, _Bytes):
         return spooled("The data", {"log": [given]})
     if callable(getattr(given, "read", None)):
-        name = name if isinstance(name := getattr(given, "name", None), str) else "log"
-        return _file_behind(given) or spooled("The file object", {Path(name).name: _chunks(given.read)})
+        return _file_behind(given) or _read_from(given)
     if (uploads := _uploads(given)) is not None:
         if not uploads:
             raise OptionError("There is nothing to open yet. Pass a message, or upload a file first.")
@@ -92,6 +103,14 @@ def on_disk(given: Any) -> Path | Spooled:
     raise OptionError(
         f"Pass the path of a session log, its folder or an archive, or its content, not {given!r:.80}."
     )
+
+
+def _read_from(file: Any) -> Spooled:
+    name = name if isinstance(name := getattr(file, "name", None), str) else "log"
+    copy = spooled("The file object", {Path(name).name: _chunks(file.read)})
+    if not copy.path.stat().st_size:
+        raise TrajledgerError("The file object is empty, or was read or written to its end. Call seek(0).")
+    return copy
 
 
 def _piped(path: Any) -> Spooled:
@@ -115,8 +134,9 @@ def _chunks(read: Callable[[int], Any]) -> Iterator[bytes]:
     try:
         while data := read(_READ_BYTES):
             yield data.encode(errors="surrogatepass") if isinstance(data, str) else data
-    except (OSError, ValueError, EOFError) as error:
-        raise TrajledgerError(f"The file object cannot be read ({error}). Open it with 'rb'.") from None
+    except (OSError, ValueError, EOFError, KeyError, TypeError) as error:
+        cause = f"The file object cannot be read ({error})"
+        raise TrajledgerError(f"{cause}. Pass its path, or open it with 'rb'.") from None
 
 
 def _file_behind(file: Any) -> Path | None:
@@ -157,8 +177,12 @@ def _uploaded(file: Any) -> tuple[str, _Bytes] | None:
 
 def as_json(value: object, others: Callable[[Any], Any] | None = None) -> bytes:
     """`others` gives what to write for a value of no known kind."""
+    plain = partial(_plain, others)
     try:
-        return msgspec.json.encode(value, enc_hook=partial(_plain, others))
+        with suppress(UnicodeEncodeError):
+            return msgspec.json.encode(value, enc_hook=plain)
+        # Half a surrogate pair is written as an escape, as a log has it.
+        return json.dumps(msgspec.to_builtins(value, enc_hook=plain)).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise OptionError(f"The messages cannot be written as JSON: {error}.") from None
 
@@ -172,4 +196,6 @@ def _plain(others: Callable[[Any], Any] | None, value: Any) -> Any:
         return value.tolist()
     if others:
         return others(value)
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
     raise TypeError(f"{type(value).__name__} is no dict, and has no model_dump")

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -73,8 +73,7 @@ class Search:
             if self._query.span_in(title):
                 self.found[name] = Found(0, [])
         on_share(0)
-        outcomes = self._visits.each(partial(_found, self._query), on_share)
-        with closing(cast(Generator[tuple[str, Found | Failure], None, None], outcomes)) as each:
+        with closing(self._visits.each(partial(_found, self._query), on_share)) as each:
             for name, outcome in each:
                 if self.state == "stopped":
                     raise _StoppedError
