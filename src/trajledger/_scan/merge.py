@@ -30,7 +30,7 @@ from .copies import Copies, call_copies, request_copies
 from .fingerprints import is_file_name, is_row
 from .listed_costs import joined_costs
 from .reading import Facts, Job, Read, encodable
-from .sources import Sources
+from .scratch import Scratch
 from .traits import OF_CALLS, OF_REQUESTS, Traits
 
 
@@ -113,8 +113,8 @@ class Merged:
         return self.kept_requests.copies.rows([each for read in self.reads for each in read.request_rows()])
 
 
-def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: Sources) -> Merged:
-    members = [_member(read.facts, job, sources) for read, job in sessions]
+def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], scratch: Scratch) -> Merged:
+    members = [_member(read.facts, job, scratch) for read, job in sessions]
     order = _precedence(members)
     # From here on a session is its place in that order.
     members, reads = [members[at] for at in order], [sessions[at][0] for at in order]
@@ -136,7 +136,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
     first_model = np.cumsum([0, *(len(each.models) for each in reads)])
     return Merged(
         {names[at]: members[at]._replace(copied=frozenset(copied[at])) for at in own},
-        _problems(members, names, set(own), problems, sources),
+        _problems(members, names, set(own), problems, scratch),
         reads,
         own,
         Kept(requests, place[of_request[requests.kept]], request_traits[requests.best]),
@@ -145,7 +145,7 @@ def merged(sessions: list[tuple[Read, Job]], problems: list[Problem], sources: S
         request_traits["agent"][requests.kept],
         (first_model[of_request] + request_traits["model"])[requests.best],
         [model for each in reads for model in each.models],
-        {names[at] for at in own if sources.spooled_at(members[at].path)},
+        {names[at] for at in own if scratch.content_at(members[at].path)},
     )
 
 
@@ -167,8 +167,8 @@ def _marks(parts: list[bytes]) -> Ints:
     return np.frombuffer(b"".join(parts), "<i8").reshape(-1, 3)
 
 
-def _member(facts: Facts, job: Job, sources: Sources) -> Member:
-    path, inside = sources.origin(facts.listed.listing.path)
+def _member(facts: Facts, job: Job, scratch: Scratch) -> Member:
+    path, inside = scratch.origin(facts.listed.listing.path)
     slices = facts.listed.slices if inside is None else ()
     return Member(facts, Path(common_path(slices) or path) if slices else path, inside, job)
 
@@ -240,15 +240,15 @@ def _own_findings(read: Read, member: Member) -> list[Finding]:
 
 
 def _problems(
-    members: Sequence[Member], names: list[str], own: set[int], loose: list[Problem], sources: Sources
+    members: Sequence[Member], names: list[str], own: set[int], loose: list[Problem], scratch: Scratch
 ) -> pd.DataFrame:
     session_of: dict[Problem, str | None] = {}
     for at, (facts, *_) in enumerate(members):
         for problem in facts.problems:
             # What a mere copy lacks as a whole, such as a sub-agent's log, the session may have.
             if at in own or problem.position is not None or problem.file not in facts.files:
-                session_of.setdefault(sources.shown(problem), names[at])
-    for problem in sorted(map(sources.shown, loose), key=lambda each: (each.file, each.cause)):
+                session_of.setdefault(scratch.shown(problem), names[at])
+    for problem in sorted(map(scratch.shown, loose), key=lambda each: (each.file, each.cause)):
         session_of.setdefault(problem, None)
     rows = list(session_of)
     return frame_of(

@@ -122,7 +122,7 @@ class Pipeline:
         """Only within one archive, or outside of any, so that a session can be opened again."""
         places: dict[Path | None, list[Listed]] = {}
         for each in found:
-            archive, inside = self._sources.origin(each.listed.listing.path)
+            archive, inside = self._sources.scratch.origin(each.listed.listing.path)
             places.setdefault(inside and archive, []).append(each.listed)
         works = [
             Work(
@@ -219,7 +219,7 @@ class Pipeline:
 
     def _lasts(self, path: Path) -> bool:
         """An archive or content is copied to another folder each time."""
-        return self._cache is not None and self._sources.scratch_at(path) is None
+        return self._cache is not None and not self._sources.scratch.holds(path)
 
 
 def _unread(pending: list[Found], read: Sequence[Read]) -> list[Found]:

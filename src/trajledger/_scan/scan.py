@@ -83,9 +83,9 @@ def scan(
         )
         read = Pipeline(sources, executor, kept)
         with collector_paused():
-            tables = merged(read.sessions, read.problems, sources)
+            tables = merged(read.sessions, read.problems, sources.scratch)
         places = list(map(str, usual_folders())) if source is None else sources.places
-        scratch = sources.keep(each.facts.listed.listing.path for each in tables.members.values())
+        scratch = sources.scratch.keep(each.facts.listed.listing.path for each in tables.members.values())
         return Scan(tables, Visits(tables.members, read.crowds, executor, kept, scratch), places, notes)
 
 

@@ -19,8 +19,8 @@ from .._readers.walk import walk
 from .._storage.archive import member_names
 from .._storage.lines import stamp_of
 from .._storage.paths import PathLike, expanded, is_path, is_pattern, resolved
-from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Data, Spooled, is_content, is_list_of_logs, is_stream, is_whole_log, on_disk
+from .scratch import Scratch
 
 Source: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame | Data | Spooled"
 
@@ -41,19 +41,16 @@ class Sources:
         self.stored: dict[Listed, None] = {}
         self.walked: set[Path] = set()
         self.problems: list[Problem] = []
-        # Each archive by the folder that it was unpacked to.
-        self.archives: dict[Path, Path] = {}
-        self._named_archives: dict[Path, str] = {}
-        self._scratch: dict[Path, ScratchFolder] = {}
-        cleanup.callback(self._remove_scratch)
-        self._unpacked, self._spooled, self.places = set[Path](), dict[Path, Spooled](), list[str]()
-        places, given, missing = _places(source), list[str](), list[MissingLogError]()
-        for each in places:
-            if isinstance(each, Spooled):
-                self._scratch[each.folder.path], self._spooled[each.folder.path] = each.folder, each
-            given.append(str(each.path) if isinstance(each, Spooled) else each)
-            self.places.append(each.label if isinstance(each, Spooled) else each)
-        self._wanted = _wanted_ids(source) if given and not self._spooled else {}
+        self.scratch = Scratch()
+        cleanup.callback(self.scratch.remove_rest)
+        # Those that were unpacked, each with its kind if the user named it.
+        self._archives: dict[Path, str | None] = {}
+        places, missing = _places(source), list[MissingLogError]()
+        for each in (content := [each for each in places if isinstance(each, Spooled)]):
+            self.scratch.add_content(each)
+        given = [str(each.path) if isinstance(each, Spooled) else each for each in places]
+        self.places = [each.label if isinstance(each, Spooled) else each for each in places]
+        self._wanted = _wanted_ids(source) if given and not content else {}
         for text in given:
             try:
                 self._add_given(text)
@@ -82,44 +79,11 @@ class Sources:
 
         return set(filter(is_wanted, found))
 
-    def origin(self, path: Path) -> tuple[Path, Path | None]:
-        """The path itself, or its archive and its place in that."""
-        folders = (path, *path.parents) if self.archives else ()
-        folder = next((each for each in folders if each in self.archives), None)
-        return (self.archives[folder], path.relative_to(folder)) if folder else (path, None)
-
-    def scratch_at(self, path: Path) -> Path | None:
-        """The temporary folder that it is in."""
-        return next(filter(self._scratch.__contains__, (path, *path.parents) if self._scratch else ()), None)
-
-    def spooled_at(self, path: Path) -> Spooled | None:
-        return self._spooled.get(self.scratch_at(path) or path) if self._spooled else None
-
-    def keep(self, paths: Iterable[Path]) -> list[ScratchFolder]:
-        """The temporary folders that these are in, which then last as long as they are held."""
-        return [self._scratch.pop(folder) for folder in set(map(self.scratch_at, paths)) if folder]
-
     def empty_archives(self, used: Iterable[Path]) -> list[Problem]:
         """Those that the user named, and that gave none of these."""
-        seen = {self.origin(path)[0] for path in used} if self._named_archives else ()
-        named = self._named_archives.items()
-        return [Problem(str(it), None, f"{it} {no_log_in(kind)}") for it, kind in named if it not in seen]
-
-    def shown(self, problem: Problem) -> Problem:
-        file, cause = problem.file, problem.cause
-        archive, member = self.origin(Path(file))
-        if member is not None:
-            folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
-            file, cause = str(archive / member), cause.replace(folder, str(archive))
-        if spooled := self.spooled_at(archive):
-            path, label = spooled.path, spooled.label
-            file = file.replace(str(path), path.name)
-            cause = cause.replace(str(path), label[0].lower() + label[1:])
-        return Problem(file, problem.position, cause)
-
-    def _remove_scratch(self) -> None:
-        for folder in self._scratch.values():
-            folder.remove()
+        seen = {self.scratch.origin(path)[0] for path in used} if self._archives else ()
+        empty = ((path, kind) for path, kind in self._archives.items() if kind and path not in seen)
+        return [Problem(str(path), None, f"{path} {no_log_in(kind)}") for path, kind in empty]
 
     def _add_given(self, text: str) -> None:
         if not is_pattern(text):
@@ -159,16 +123,13 @@ class Sources:
             self.problems.append(Problem(str(path), None, str(error)))
 
     def _add_archive(self, path: Path, kind: str, is_named: bool) -> None:
-        if self.origin(path)[1] is not None:
+        if self.scratch.origin(path)[1] is not None:
             raise TrajledgerError(f"{path} is a {kind} file inside another archive. Unpack the outer one.")
-        if path in self._unpacked:
+        if path in self._archives:
             return
         if is_named or any(is_named_like_a_log(PurePath(name)) for name in member_names(path)):
-            folder = unpacked(path)
-            self._scratch[folder.path] = folder
-            self._named_archives |= {path: kind} if is_named else {}
-            self._unpacked.add(path)
-            self.archives[folder.path] = path
+            self.scratch.add_archive(path, folder := unpacked(path))
+            self._archives[path] = kind if is_named else None
             self._add_folder(folder.path)
 
 
