@@ -3,11 +3,13 @@
 import gzip
 import json
 import os
+import shutil
 import sqlite3
 import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -114,6 +116,27 @@ def test_a_new_sub_agent_is_seen(logs):
     transcript(logs / name_of(1) / "subagents", 1, step(30), agent="a1")
     assert tl.scan(logs).sessions["agents"].tolist() == [2, 1, 1]
     assert tl.open(logs / f"{name_of(1)}.jsonl").totals()["agents"] == 2
+
+
+@pytest.mark.parametrize("at_first", ["missing", "short"])
+@pytest.mark.parametrize(
+    "name", ["codex/fork", "copilot-cli/home", "qwen-code/home", "claude-code/nested-agents"]
+)
+def test_a_file_beside_a_log_is_seen_once_it_is_whole(name, at_first, tmp_path, kept):
+    def agents(runs):
+        return runs.map(lambda session: session.agents)
+
+    folder = shutil.copytree(FIXTURES / name, tmp_path / "logs")
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        whole = path.read_bytes()
+        path.unlink()
+        if at_first == "short":
+            path.write_bytes(whole[: len(whole) // 2])
+        tl.scan(folder)
+        with path.open("ab") as file:
+            file.write(whole[file.tell() :])
+        assert_as_without(folder)
+        assert_same_frames(agents(tl.scan(folder)), agents(tl.scan(folder, cache=False)))
 
 
 GROWING = sorted(

@@ -31,6 +31,10 @@ class Dependencies(Struct, array_like=True):
             _checksum(_names_in(path)) == names for path, names in self.folders.items()
         )
 
+    def changed_since(self, before: "Dependencies") -> set[bytes]:
+        """With the files that are new."""
+        return {path for path, version in self.files.items() if version != before.files.get(path, ())}
+
     def grown(self) -> set[bytes] | None:
         """The files that are longer now. None if any has changed in another way. New files are no change."""
         now = {path: version_of(path) for path, then in self.files.items() if then}

@@ -11,7 +11,7 @@ import msgspec
 
 from ..._errors import TrajledgerError
 from ..._model.entities import Problem
-from ..._storage.files import is_inside, open_lines
+from ..._storage.files import as_stored, is_inside, open_lines
 from ..._storage.lines import Stamp
 from ..core.messages import Response
 from ..stamps import stamp_or_none
@@ -64,7 +64,8 @@ class ModelCalls:
 
     def _read(self) -> None:
         with self._lock:
-            self._path = self._path or next(filter(os.path.isfile, self._places), None)
+            places = (as_stored(each) for each in self._places if os.path.isdir(each.parent))  # noqa: PTH112
+            self._path = self._path or next(filter(os.path.isfile, places), None)
             if self._path is None or (stamp := stamp_or_none(self._path)) == self._stamp:
                 return
             try:

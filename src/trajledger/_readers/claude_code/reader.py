@@ -33,8 +33,7 @@ class ClaudeCodeLog:
         self.location: tuple[Path, str | None] = path, None
         self._is_agent = folders.is_agent_file(path, opening)
         own = folders.session_folders(path.absolute(), opening)
-        calls = [each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]
-        self._family = Family(ModelCalls([as_stored(it) if os.path.isdir(it.parent) else it for it in calls]))  # noqa: PTH112
+        self._family = Family(ModelCalls([each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]))
         self._neighbours = Neighbours(path.absolute(), opening, own, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()

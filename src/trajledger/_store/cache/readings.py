@@ -55,6 +55,9 @@ def whole_loader(old: PagedLoader, cache: Cache, on_share: OnShare) -> PagedLoad
     name = f"reading {path.absolute()!r} {path!r} {session!r}"
     with noting() as dependencies:
         loader, before = _restored(cache.get([name]).get(name), old.log) or (None, None)
+        if loader and before and not dependencies.changed_since(before) <= set(map(bytes, loader.paths())):
+            # A reader follows its agents' logs. What it took from any other file, it read only once.
+            loader = None
         if loader is None:
             if is_one_page(log := open_again(old.log)):
                 return None
