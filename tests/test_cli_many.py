@@ -125,3 +125,5 @@ def test_input_of_which_nothing_can_be_read_is_an_error(run, tmp_path, command):
     (log := tmp_path / "a.jsonl").write_text("oops")
     said = f"trajledger: No session could be read (1 problem): {log} is not UTF-8 JSON\n"
     assert run(*command, log) == (1, "", said)
+    code, _, said = run(*command, log.rename(tmp_path / f"{KEY}.jsonl"))
+    assert (code, KEY in said) == (1, False)

@@ -159,7 +159,14 @@ def test_a_scan_takes_pipes_files_and_bytes_in_a_list_with_paths(tmp_path, monke
         runs = tl.scan([logs[0].read_bytes(), "-", file, logs[3], b"oops"])
     assert runs.sessions["path"].fillna("").tolist() == ["", "", str(logs[2]), str(logs[3])]
     assert runs.search("a.py")["session"].tolist() == [name_of(number) for number in range(1, 5)]
-    assert runs.problems["cause"].tolist() == ["the data is not UTF-8 JSON"]
+    assert runs.problems["cause"].tolist() == ["item 4 of the list is not UTF-8 JSON"]
+
+
+def test_each_damaged_log_of_a_list_has_its_own_problem(tmp_path):
+    logs = [transcript(tmp_path, number, step(number)).read_bytes() + b"oops\n" for number in (1, 2)]
+    problems = tl.scan(logs).problems[["session", "file", "position"]]
+    assert problems.to_numpy().tolist() == [[name_of(1), "log", 4], [name_of(2), "log", 4]]
+    assert tl.open(logs[0]).problems["file"].tolist() == ["log"]
 
 
 def test_a_file_object_that_gives_no_log_says_what_to_do(tmp_path):

@@ -12,6 +12,7 @@ from tests.support import FIXTURES
 from trajledger._readers.built_in import READERS
 from trajledger._readers.head import head_of
 from trajledger._storage.files import open_lines
+from trajledger._store import misreading
 
 TIME = "2026-10-01T09:00:00Z"
 CHAINED = {"uuid": "u1", "parentUuid": None, "sessionId": "s", "timestamp": TIME}
@@ -123,7 +124,7 @@ OTHER_LOGS = [name for name in ONE_OF_EACH[7:] if not name.endswith(".json")]
 
 
 @pytest.mark.parametrize("first", LINE_LOGS)
-def test_joined_logs_of_two_formats_give_one_problem_that_names_the_one_not_read(first, tmp_path):
+def test_joined_logs_of_two_formats_give_a_first_problem_that_names_the_one_not_read(first, tmp_path):
     def format_in(name):
         return tl.open(FIXTURES / name).metadata["format"]
 
@@ -133,8 +134,19 @@ def test_joined_logs_of_two_formats_give_one_problem_that_names_the_one_not_read
         session = tl.open(path, cache=False)
         is_first_read = session.metadata["format"] == format_in(first)
         other, line = (second, start.count(b"\n") + 1) if is_first_read else (first, 1)
-        assert list(session.problems["position"]) == [line], second
+        assert session.problems["position"][0] == line, second
         assert f"another format ({format_in(other)!r}) begin at line {line}," in session.problems["cause"][0]
+
+
+def test_an_append_to_a_joined_log_is_not_searched_for_another_format(tmp_path, monkeypatch):
+    own, other = STARTS["claude-code"], STARTS["codex"]
+    session = tl.open(path := written(tmp_path / "log.jsonl", [*own, *other]))
+    assert list(session.problems["position"]) == [3]
+    monkeypatch.setattr(misreading, "format_of", None)
+    with path.open("a") as file:
+        file.write("no JSON\n")
+    session.refresh()
+    assert list(session.problems["position"]) == [3, 5]
 
 
 def test_another_format_is_found_between_two_logs_in_a_scan_and_once_it_is_appended(tmp_path):

@@ -147,6 +147,31 @@ def test_an_archive_is_unpacked_once_for_all_that_a_scan_reads(runs, tmp_path, m
     assert_same_frames(scan.turns, want.turns)
 
 
+def test_a_session_of_an_archive_names_it_and_keeps_no_other(runs, tmp_path, monkeypatch):
+    (log := transcript(tmp_path / "torn", 9, step(900))).write_text(log.read_text() + "oops\n")
+    archives = [shutil.make_archive(each, "gztar", each) for each in (log.parent, runs)]
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    scan = tl.scan(archives)
+    session = scan.open(name_of(9))
+    for read in (scan, tl.open(archives[0]), session):
+        assert read.problems["file"].tolist() == [f"{archives[0]}/{log.name}"]
+    del scan
+    gc.collect()
+    assert len(list(scratch.iterdir())) == 1
+
+
+def test_a_scan_says_when_its_copy_of_an_archive_was_removed(runs, tmp_path, monkeypatch):
+    archive = shutil.make_archive(tmp_path / "runs", "zip", runs)
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    scan = tl.scan(archive)
+    shutil.rmtree(scratch)
+    for read in (lambda: scan.search("a.py"), lambda: scan.open(name_of(2))):
+        with pytest.raises(tl.TrajledgerError, match=rf"copy of {archive} was removed\. Scan it again\.$"):
+            read()
+
+
 def test_a_named_archive_without_a_log_is_a_problem_and_is_not_kept(runs, tmp_path, monkeypatch):
     with zipfile.ZipFile(archive := tmp_path / "photos.zip", "w") as photos:
         photos.writestr("cat.png", "meow")

@@ -9,6 +9,7 @@ import pandas as pd
 from .._analysis.bounds import cost_text, output_text
 from .._analysis.words import counted
 from .._errors import TrajledgerError
+from .._export.redaction import Redactor
 from .._model.text import one_line
 from .._redact import redact
 from .._scan.display import sums_of
@@ -94,7 +95,8 @@ def cache(args: Namespace) -> str:
 def _scanned(args: Namespace) -> Scan:
     runs = scan(args.logs[0] if len(args.logs) == 1 else args.logs or None, cache=not args.no_cache)
     if runs.sessions.empty and len(causes := runs.problems["cause"]):
-        raise TrajledgerError(f"No session could be read ({counted(len(causes), 'problem')}): {causes[0]}")
+        first = Redactor().text(causes[0])
+        raise TrajledgerError(f"No session could be read ({counted(len(causes), 'problem')}): {first}")
     return runs
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +18,14 @@ from .._analysis.findings.finding import Finding, without
 from .._analysis.pricing import Priced, bills_of, priced
 from .._analysis.rates import Prices
 from .._analysis.run_sums import Spending, spending_of
+from .._errors import TrajledgerError
 from .._model import columns
 from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
 from .._model.late import pd
 from .._readers.base import Log
 from .._readers.registry import open_listed
+from .._readers.survey import Listed
 from .._storage.paths import common_path
 from .._store.frames import STRING, frame_of
 from .._store.tables import requests_frame
@@ -43,8 +46,10 @@ class Member(NamedTuple):
     # The keys of its requests and calls that an earlier session has too, and keeps.
     copied: frozenset[str] = frozenset()
 
-    def open(self) -> Log:
-        return open_listed(self.facts.listed)
+    def open(self, open_session: Callable[[Listed], Log] = open_listed) -> Log:
+        if self.inside is not None and not self.facts.listed.listing.path.exists():
+            raise TrajledgerError(f"The temporary copy of {self.path} was removed. Scan it again.")
+        return open_session(self.facts.listed)
 
 
 class Kept(NamedTuple):
@@ -247,10 +252,10 @@ def _problems(
         for problem in facts.problems:
             # What a mere copy lacks as a whole, such as a sub-agent's log, the session may have.
             if at in own or problem.position is not None or problem.file not in facts.files:
-                session_of.setdefault(scratch.shown(problem), names[at])
-    for problem in sorted(map(scratch.shown, loose), key=lambda each: (each.file, each.cause)):
+                session_of.setdefault(problem, names[at])
+    for problem in sorted(loose, key=lambda each: attrgetter("file", "cause")(scratch.shown(each))):
         session_of.setdefault(problem, None)
-    rows = list(session_of)
+    rows = list(map(scratch.shown, session_of))
     return frame_of(
         {"session": columns.TEXT, **columns.PROBLEMS},
         rows,

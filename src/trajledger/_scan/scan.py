@@ -229,7 +229,7 @@ class Scan:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
         name = self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
         member, places = self._merged.members[name], self._origin.places(name)
-        reopen = partial(_opened, member, self._visits.scratch)
+        reopen = partial(_opened, member, self._visits.scratch.get(member.facts.listed.listing.path))
         session = Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
         session._origin.places = lambda _: places
         return session
@@ -361,9 +361,9 @@ class Scan:
         return self.view(height=570)
 
 
-def _opened(member: Member, scratch: Sequence[ScratchFolder]) -> Log:
-    """A session may outlive its scan, so it holds the scan's copies too."""
-    origin_of(log := member.open()).scratch += scratch
+def _opened(member: Member, copy: ScratchFolder | None) -> Log:
+    """A session may outlive its scan, so it holds its own temporary copy too."""
+    origin_of(log := member.open()).scratch += [copy] if copy else []
     return log
 
 

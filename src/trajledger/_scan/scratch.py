@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from .._model.entities import Problem
 from .._storage.scratch import ScratchFolder
 from .._storage.spooled import Spooled
@@ -35,21 +37,19 @@ class Scratch:
 
     def shown(self, problem: Problem) -> Problem:
         """Without a temporary path."""
-        file, cause = problem.file, problem.cause
-        archive, member = self.origin(Path(file))
-        if member is not None:
-            folder = str(Path(file).parents[len(member.parts) - 1]) if member.parts else file
-            file, cause = str(archive / member), cause.replace(folder, str(archive))
-        if spooled := self.content_at(archive):
-            path, label = spooled.path, spooled.label
-            file = file.replace(str(path), path.name)
-            cause = cause.replace(str(path), label[0].lower() + label[1:])
-        return Problem(file, problem.position, cause)
+        if folder := _above(Path(problem.file), self._archives):
+            problem = self._folders[folder].shown(problem)
+        if spooled := self.content_at(Path(problem.file)):
+            label = spooled.label[0].lower() + spooled.label[1:]
+            named = replace(problem, cause=problem.cause.replace(str(spooled.path), label))
+            return spooled.folder.shown(named)
+        return problem
 
-    def keep(self, paths: Iterable[Path]) -> list[ScratchFolder]:
-        """The folders that these are in, which then last as long as they are held."""
-        used = {_above(path, self._folders) for path in paths}
-        return [self._folders.pop(folder) for folder in used if folder]
+    def keep(self, paths: Iterable[Path]) -> dict[Path, ScratchFolder]:
+        """The folder that each is in, which then lasts as long as it is held."""
+        places = {path: folder for path in paths if (folder := _above(path, self._folders))}
+        kept = {folder: self._folders.pop(folder) for folder in set(places.values())}
+        return {path: kept[folder] for path, folder in places.items()}
 
     def remove_rest(self) -> None:
         for folder in self._folders.values():

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import TypeAlias
 
@@ -146,10 +147,13 @@ def _places(source: Source) -> list[str | Spooled]:
         return []
     is_one = isinstance(given, str | bytes | os.PathLike | pd.DataFrame)
     places: dict[str | Spooled, None] = {}
-    for each in given if isinstance(given, Iterable) and not is_one else [given]:
+    for at, each in enumerate(given if isinstance(given, Iterable) and not is_one else [given]):
         # Not a named pipe, which may only lie among the logs and never be written to.
         if is_whole_log(each) or (is_stream(each) and str(each).startswith(_OPEN_PIPES)):
-            places[_copied(each)] = None
+            place = _copied(each)
+            if isinstance(place, Spooled) and is_whole_log(each):
+                place = replace(place, label=f"Item {at} of the list")
+            places[place] = None
             continue
         if not is_path(each):
             table = "a table without a path column or a column of conversations, such as `messages`"

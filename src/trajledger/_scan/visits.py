@@ -1,10 +1,11 @@
 """Reads a scan's sessions again, for what its tables do not hold."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .._errors import TrajledgerError
@@ -35,8 +36,8 @@ class Visits:
     crowds: Crowds
     executor: Executor | None
     cache: Cache | None
-    # The unpacked archives and copied content that members are read from. Each goes once nothing holds it.
-    scratch: Sequence[ScratchFolder]
+    # By a member's listed path: its unpacked archive or copied content, which goes once nothing holds it.
+    scratch: Mapping[Path, ScratchFolder]
     is_local: bool = False
 
     def each(
@@ -100,7 +101,8 @@ def lost(what: str, session: str, failure: Failure) -> TrajledgerError:
     start, cause = f"The {what} of session {session!r:.80} cannot be found", failure.cause.removesuffix(".")
     if isinstance(failure, Crash):
         return TrajledgerError(f"{start}: {cause}.")
-    return TrajledgerError(f"{start} without its log. {cause}. Or scan again.")
+    advice = "" if cause.endswith("again") else " Or scan again."
+    return TrajledgerError(f"{start} without its log. {cause}.{advice}")
 
 
 def _in_file_order(group: _Group) -> _Group:
@@ -125,4 +127,4 @@ def _visit(crowds: Crowds, visit: Visit[T], group: _Group) -> list[T]:
     with filtering_folders(crowds.showing({file for each in members for file in each.job.relatives})):
         open_session = opener([each.facts.listed for each in members])
         # A visit may do without its log.
-        return [visit(each, each.job.store_of(partial(open_session, each.facts.listed))) for each in members]
+        return [visit(each, each.job.store_of(partial(each.open, open_session))) for each in members]

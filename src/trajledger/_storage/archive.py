@@ -122,7 +122,7 @@ class Archive:
         return as_json_lines(stored, self.path)
 
     def unpack(self) -> ScratchFolder:
-        folder = ScratchFolder(self.path.name)
+        folder = ScratchFolder(self.path.name, str(self.path))
         with self._zip() as archive:
             for name, member in self._members.items():
                 with folder.writing(name) as file, archive.open(member) as content:
@@ -142,7 +142,7 @@ class Archive:
 def _unpack_tar(path: Path) -> ScratchFolder:
     content = unpacking(path, PlainLines(path).start())
     plain = UnpackedLines(path, str(path), _undamaged(path, content())) if content else None
-    folder, packed, size = ScratchFolder(path.name), stamp_of(path).size, 0
+    folder, packed, size = ScratchFolder(path.name, str(path)), stamp_of(path).size, 0
     try:
         with open_bytes(plain.path if plain else path) as raw, tarfile.open(fileobj=raw, mode="r:") as tar:
             for name, member in _tar_members(tar, raw):

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import TrajledgerError
+from .._model.entities import Problem
 from .dependencies import note_scratch
 
 _PREFIX = "trajledger-"
@@ -64,13 +65,23 @@ def remove_file(path: Path) -> None:
 class ScratchFolder:
     """A folder that lasts as long as this object, or until `remove`."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, original: str | None = None) -> None:
+        """`original` is the archive that it is a copy of, or empty for content that was no file."""
+        self._original = original
         with needing_room():
             top = Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
             note_scratch(top)
             self.remove = weakref.finalize(self, shutil.rmtree, top, ignore_errors=True)
             self.path = top / name
             self.path.mkdir()
+
+    def shown(self, problem: Problem) -> Problem:
+        """Without the temporary path."""
+        if self._original is None:
+            return problem
+        top = str(self.path) if self._original else f"{self.path}{os.sep}"
+        file, cause = (text.replace(top, self._original) for text in (problem.file, problem.cause))
+        return Problem(file, problem.position, cause)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:

@@ -123,7 +123,7 @@ def _piped(path: Any) -> Spooled:
 
 
 def spooled(label: str, files: Mapping[str, Iterable[_Bytes]]) -> Spooled:
-    folder = ScratchFolder("given")
+    folder = ScratchFolder("given", "")
     for name, content in files.items():
         with folder.writing(name) as file:
             file.writelines(content)

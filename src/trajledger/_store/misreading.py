@@ -29,23 +29,25 @@ _MOST_EXAMINED = 300
 _MOST_BEFORE_TALK = 100
 # So that an append costs only its own block.
 _UNREAD = WeakKeyDictionary[Block, dict[str | None, tuple[int, ...]]]()
+_JOINED = WeakKeyDictionary[Lines, tuple[int, str] | None]()
 
 
-def with_misreadings(problems: list[Problem], log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
+def misreadings(log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
     main, form = agents[0], origin_of(log).format
     if form == EXPORT_FORMAT or not main.whole:
-        return problems
+        return []
     # The readers of whole logs report each entry that is not theirs.
     lines = None if is_one_page(log) else log.main.lines
-    if not (lines and _may_be_joined(main, lines, form) and (foreign := _foreign_lines(lines, form))):
-        return problems + _unread_replies(agents, form)
-    others = " and ".join(map(repr, dict.fromkeys(foreign.values())))
+    if lines and lines not in _JOINED and _may_be_joined(main, lines, form):
+        _JOINED[lines] = _first_foreign(lines, form)
+    if not (foreign := _JOINED.get(lines) if lines else None):
+        return _unread_replies(agents, form)
+    number, other = foreign
     cause = (
-        f"entries of another format ({others}) begin at line {min(foreign)}, and the file is read as "
+        f"entries of another format ({other!r}) begin at line {number}, and the file is read as "
         f"{form!r}, so their work is missing or misread: if logs were joined, keep each in a file of its own"
     )
-    own = (each for each in problems if each.file != main.file or each.position not in foreign)
-    return [Problem(main.file, min(foreign), cause), *own]
+    return [Problem(main.file, number, cause)]
 
 
 def _may_be_joined(main: AgentLog, lines: Lines, form: str | None) -> bool:
@@ -64,18 +66,15 @@ def _may_be_joined(main: AgentLog, lines: Lines, form: str | None) -> bool:
     return any(format_of(line) not in (None, form) for _, line in sample)
 
 
-def _foreign_lines(lines: Lines, form: str | None) -> dict[int, str]:
-    """Their formats by line number. An entry with no sign goes with the one before it."""
+def _first_foreign(lines: Lines, form: str | None) -> tuple[int, str] | None:
+    """The number of its line, and its format."""
     batches = (each for each in lines.batches(0) if not isinstance(each, Damage))
-    numbered = enumerate(
-        chain.from_iterable(each if isinstance(each, list) else [each] for each in batches), 1
-    )
-    foreign, current = {}, form
-    for number, (_, line) in numbered:
+    every = chain.from_iterable(each if isinstance(each, list) else [each] for each in batches)
+    for number, (_, line) in enumerate(every, 1):
         for _, entry in split_entries(line):
-            if (current := format_of(entry) or current) and current != form:
-                foreign[number] = current
-    return foreign
+            if (found := format_of(entry)) and found != form:
+                return number, found
+    return None
 
 
 def _unread_replies(agents: tuple[AgentLog, ...], form: str | None) -> list[Problem]:

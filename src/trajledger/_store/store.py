@@ -15,7 +15,7 @@ from .annotations.book import Book
 from .cache.database import Cache
 from .cache.readings import is_worth_caching, whole_loader
 from .cache.tables import KeptTables, kept_tables, noting_for
-from .misreading import with_misreadings
+from .misreading import misreadings
 from .one_page import OnePageLoader
 from .paged import PagedLoader
 from .snapshot import AgentLog, Snapshot
@@ -128,8 +128,11 @@ class Store:
         agents = _in_tree_order(self._loader.agents())
         if self._snapshot and self._snapshot.agents == agents:
             return self._snapshot
-        found = [*(problem for agent in agents for problem in agent.problems), *self._loader.problems()]
-        problems = tuple(with_misreadings(found, self.log, agents))
+        own = (problem for agent in agents for problem in agent.problems)
+        # A misreading is the cause of the others.
+        problems = (*misreadings(self.log, agents), *own, *self._loader.problems())
+        for folder in origin_of(self.log).scratch:
+            problems = tuple(map(folder.shown, problems))
         return Snapshot(self.log, agents, problems, all(agent.whole for agent in agents), self.annotations)
 
 
