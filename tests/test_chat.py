@@ -271,3 +271,32 @@ def test_other_readers_are_shown_only_the_start_of_a_long_list(tmp_path):
     (start,) = head_of(open_lines(path))
     assert json.loads(start) == {"messages": talk[:60], "model": "last"}
     assert list(tl.open(path).requests["model"]) == ["last"] * 400
+
+
+def test_content_may_be_one_block_without_a_list():
+    call = {"type": "tool_use", "id": "c", "name": "weigh", "input": {}}
+    said = [
+        {"type": "text", "text": "Hi"},
+        call,
+        {"type": "tool_result", "tool_use_id": "c", "content": "9 g"},
+    ]
+    session = tl.open(
+        [
+            {"role": role, "content": each}
+            for role, each in zip(("user", "assistant", "user"), said, strict=True)
+        ]
+    )
+    assert (session.turns["prompt"].tolist(), results(session)) == (["Hi"], [({}, "9 g")])
+
+
+def test_usage_that_is_all_zeros_is_not_recorded():
+    totals = tl.open([TALK[0], TALK[1] | {"usage": {"input_tokens": 0, "output_tokens": 0}}]).totals()
+    assert (totals["input_tokens"], totals["requests_without_usage"]) == (None, 1)
+
+
+def test_the_opening_of_a_checkpoint_is_not_the_persons():
+    opening = {
+        "role": "user",
+        "parts": [{"text": "This is the Gemini CLI. We are setting up the context for us."}],
+    }
+    assert tl.open([opening, *TALK]).records["kind"].tolist() == ["context", "user", "assistant"]

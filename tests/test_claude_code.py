@@ -8,6 +8,7 @@ import trajledger as tl
 from scripts.logs.claude_code.large import write_large
 from tests.claude_code import USAGE, line, read, reply, result, use, user, visible, write
 from tests.every_format import opened
+from tests.reports import KEY
 from tests.support import Browser, assert_same_tables, at, paged, store_of
 
 THOUGHT = {"type": "thinking", "thinking": "Hm."}
@@ -343,3 +344,46 @@ def test_the_large_generator_knows_what_it_wrote(tmp_path):
     cold = session.requests.query("cache_read_tokens == 0")["response_id"].tolist()
     assert cold[1:] == [expiry.response_id for expiry in expected.cache_expiries] != []
     assert len(Browser(session.view(query=expected.needle)).rows()) == 1
+
+
+@pytest.mark.parametrize(
+    ("attachment", "shown"),
+    [
+        (
+            {"type": "task_reminder", "content": [{"id": "1", "subject": "Weed"}, {"subject": "Sow"}]},
+            "Weed, Sow",
+        ),
+        ({"type": "todo_reminder", "content": [], "itemCount": 0}, ""),
+        ({"type": "date_change", "newDate": "2026-10-02"}, "2026-10-02"),
+        ({"type": "compact_file_reference", "filename": "/shop/a.py", "displayPath": "a.py"}, "a.py"),
+        ({"type": "hook_success", "hookName": "Stop", "stdout": '{"continue": true}'}, "Stop"),
+        (
+            {"type": "hook_success", "stdout": '{"hookSpecificOutput": {"additionalContext": "Be brief"}}'},
+            "Be brief",
+        ),
+    ],
+)
+def test_an_attachment_is_not_previewed_as_json(tmp_path, attachment, shown):
+    session = read(tmp_path, user("u", 0), line("attachment", "f", 1, attachment=attachment))
+    assert session.records["preview"].fillna("").tolist()[-1] == shown
+    assert session.detail("main/f")["text"].startswith("{")
+
+
+def test_a_secret_in_a_hooks_message_is_masked_where_its_preview_cuts_it(tmp_path):
+    said = json.dumps({"systemMessage": f"{'so ' * 58}\n{KEY}"})
+    session = read(
+        tmp_path, user("u", 0), line("attachment", "f", 1, attachment={"type": "hook", "stdout": said})
+    )
+    assert KEY[:22] in session.records["preview"].iloc[-1]
+    assert KEY[:22] not in tl.redact(session.records).to_csv() + session.view().to_markdown()
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        "<uploaded_files>\n<file>a.png</file>\n</uploaded_files>\n\nWeigh the tea",
+        "<fork-boilerplate>\nYou are a fork.\n</fork-boilerplate>\n\nYour directive: Weigh the tea",
+    ],
+)
+def test_a_task_shows_without_what_an_app_puts_ahead_of_it(tmp_path, sent):
+    assert read(tmp_path, user("u", 0, sent)).turns["prompt"].tolist() == ["Weigh the tea"]

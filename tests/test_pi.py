@@ -3,9 +3,11 @@
 import json
 import re
 
+import pytest
+
 import trajledger as tl
 from tests.every_format import opened
-from tests.support import FIXTURES
+from tests.support import FIXTURES, T0
 
 TREE = FIXTURES / "pi/tree.jsonl"
 
@@ -110,3 +112,66 @@ def test_sessions_are_found_in_the_home_and_named(tmp_path, monkeypatch):
     assert tl.discover()[["format", "cwd"]].to_numpy().tolist() == [["pi", "/srv/garden"]]
     scan = tl.scan(tmp_path)
     assert (scan.sessions["title"].tolist(), len(scan.problems)) == (["Dry beds"], 0)
+
+
+def session_of(*messages):
+    """A slice, with no header."""
+    return tl.open(
+        "".join(
+            json.dumps(
+                {
+                    "type": "message",
+                    "id": f"e{at}",
+                    "parentId": f"e{at - 1}",
+                    "message": each | {"timestamp": T0},
+                }
+                | {"timestamp": "2026-10-01T09:30:00Z"}
+            )
+            + "\n"
+            for at, each in enumerate(messages)
+        )
+    )
+
+
+def test_a_slice_without_the_header_is_read_with_its_first_token():
+    reply = {"role": "assistant", "content": "Done", "usage": {"input": 9, "output": 2}, "ttft": 350}
+    session = session_of({"role": "user", "content": "Weed"}, reply)
+    assert (session.metadata["format"], len(session.problems)) == ("pi", 0)
+    assert session.requests[["input_tokens", "ttft_ms"]].to_numpy().tolist() == [[9, 350]]
+
+
+CHANNEL = 'Sender (untrusted metadata):\n```json\n{"label": "phone"}\n```\n\n'
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        CHANNEL,
+        f"System: [2026-10-01 09:00:00 UTC] Exec completed\n\n{CHANNEL}{CHANNEL}[Thu 2026-10-01 09:00 UTC] ",
+        "[cron:1 each day] ",
+        "[Thu 2026-10-01 09:00 UTC] [Subagent Context] You are a sub-agent.\n\n[Subagent Task]: ",
+    ],
+)
+def test_openclaws_own_words_are_no_title(lead):
+    started = {"role": "user", "content": "A new session was started via /new or /reset."}
+    mirrored = {"role": "assistant", "content": "Ready", "provider": "openclaw", "model": "delivery-mirror"}
+    session = session_of(started, mirrored, {"role": "user", "content": f"{lead}Weed bed 3"})
+    assert session.records["kind"].tolist() == ["context", "assistant", "user"]
+    assert (session.agents["label"][0], session.totals()["requests"]) == ("Weed bed 3", 0)
+
+
+def test_openclaw_tells_a_failure_in_a_results_details():
+    told = [
+        {"status": "completed", "exitCode": 2},
+        {"status": "error"},
+        {"status": "forbidden"},
+        {"status": "running"},
+    ]
+    calls = [{"type": "toolCall", "id": f"c{at}", "name": "exec", "arguments": {}} for at in range(4)]
+    results = (
+        {"role": "toolResult", "toolCallId": f"c{at}", "isError": False, "details": each}
+        for at, each in enumerate(told)
+    )
+    tools = session_of({"role": "assistant", "content": calls}, *results).tools
+    assert tools["status"].tolist() == ["ok", "error", "error", "ok"]
+    assert tools["exit_code"].dropna().to_dict() == {0: 2}

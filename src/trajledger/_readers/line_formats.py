@@ -11,6 +11,10 @@ def format_of(line: bytes) -> str | None:
         case (
             {"sessionId": _, "type": _, "message": {"content": _}}
             | {"sessionId": _, "userType": _}
+            | {
+                "sessionId": _,
+                "type": "mode" | "permission-mode" | "last-prompt" | "custom-title" | "ai-title",
+            }
             | {"type": "summary" | "file-history-snapshot" | "queue-operation"}
         ):
             return "claude-code"

@@ -27,6 +27,14 @@ _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled",
 _STOPPED = ("Command aborted", "Operation aborted", "Skipped due to queued user message.")
 # What `/skill:name words` is sent as.
 _SKILL = re.compile(r'<skill name="([^"]+)" location=.*?</skill>(.*)', re.DOTALL)
+# OpenClaw, which is built on pi, puts facts about the channel ahead of a message, and speaks up itself.
+_CHANNEL = " (untrusted metadata):\n```json\n"
+_LEAD = re.compile(
+    r"\s*(?:\[\w{3} \d{4}-\d\d-\d\d [^]]{,30}\] )?"
+    r"(?:\[cron:[^]]{,200}\] |\[Subagent Context\](?s:.{,1000}?)\[Subagent Task\]: )?"
+)
+_GATEWAY = re.compile(r"A new session was started via /new|System: \[\d{4}-\d\d-\d\d ")
+_FAILED = ("error", "failed", "forbidden")
 _FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
 _COUNTS = ("input", "cacheRead", "cacheWrite", "output", "reasoning")
 _SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
@@ -84,17 +92,22 @@ def _messages(entry: Json) -> list[Message]:
 def _message(said: Json) -> Message:
     role, blocks = said.get("role"), blocks_of(said.get("content"))
     if role == "user":
-        skill = _SKILL.match(text_of(blocks))
-        return Message("user", blocks=blocks, preview=f"/skill:{skill[1]}{skill[2]}" if skill else None)
+        return _prompt(blocks)
     if role == "assistant":
+        if said.get("provider") == "openclaw":
+            return Message("assistant", blocks=blocks)
         response = _response(said)
         response.start = epoch_ms(said.get("timestamp"))
+        if "ttft" in said and response.start and (took := milliseconds(said, "ttft")) is not None:
+            response.first_token = response.start + took
         error = text(said, "errorMessage") if response.status == "error" else None
         failure = Failure(None, error) if error else None
         return Message("assistant", blocks=blocks, response=response, failure=failure)
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
-        if said.get("isError") is True:
+        if type(code := at(result.meta, "exitCode")) is int and abs(code) < 2**32:
+            result.exit_code = code
+        if said.get("isError") is True or text(result.meta, "status") in _FAILED:
             result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
         if "durationMs" in said or "usage" in said:
             result.duration_ms, result.response = milliseconds(said, "durationMs"), _paid(said)
@@ -107,6 +120,16 @@ def _message(said: Json) -> Message:
         is_sent = not said.get("excludeFromContext")
         return Message("user", blocks=blocks, preview=typed, starts_turn=False, is_sent=is_sent)
     return Message("context", blocks=blocks, name=_extension(said))
+
+
+def _prompt(blocks: list[Block]) -> Message:
+    if skill := _SKILL.match(sent := text_of(blocks)):
+        return Message("user", blocks=blocks, preview=f"/skill:{skill[1]}{skill[2]}")
+    _, channel, rest = sent.rpartition(_CHANNEL)
+    if not channel and _GATEWAY.match(sent):
+        return Message("context", blocks=blocks, name="harness")
+    typed = _LEAD.sub("", rest.partition("\n```")[2] if channel else sent, count=1)
+    return Message("user", blocks=blocks, preview=typed or None)
 
 
 def _extension(value: Json) -> str:
@@ -155,9 +178,13 @@ def _response(value: Json) -> Response:
     return response
 
 
-def _header(head: list[bytes]) -> Json | None:
-    """Other agents open with a `session` line too."""
+def _header(path: Path, head: list[bytes]) -> Json | None:
+    """Other agents open with a `session` line too. A slice without one is called after its file."""
     objects = (entry for entry in map(parse_json, head) if isinstance(entry, dict))
+    if head and b'"parentId"' in head[0]:
+        match parse_json(head[0]):
+            case {"type": "message", "id": str(), "parentId": _, "message": {"role": _, "timestamp": int()}}:
+                return {"id": path.name}
     if not any(b'"session"' in line for line in head[:3]) or (header := next(objects, None)) is None:
         return None
     later = list(objects)
@@ -181,7 +208,7 @@ class PiReader(Reader):
         return [folder / "sessions"] * is_home
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
-        if (header := _header(head)) is None:
+        if (header := _header(path, head)) is None:
             return None
         first = [_messages(entry)[0] for entry in map(parse_json, head) if isinstance(entry, dict)]
         titles = [each.title for each in reversed(first)] + [preview_of(m) for m in first if m.role == "user"]
@@ -191,7 +218,7 @@ class PiReader(Reader):
     def open_file(
         self, path: Path, lines: Lines, head: list[bytes], session: str | None
     ) -> OneFileLog | None:
-        if (header := _header(head)) is None:
+        if (header := _header(path, head)) is None:
             return None
         log = OneFileLog(header["id"], path, PiAgent(lines, pictures := Pictures(), header), pictures)
         return only(log, session, path)

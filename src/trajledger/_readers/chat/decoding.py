@@ -19,6 +19,7 @@ from ..core.messages import Block, Message, Response, SetupChange, text_of
 from ..values import Json, at, fields, first, items, string, structured, text, word
 
 _BODIES = ("content", "tool_calls", "function_call", "value", "system_prompt")
+_PARTS = ("text", "thinking", "image", "tool_use", "tool_result")
 _ROLES = {
     "developer": "system", "human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant",
     "function_call": "assistant", "tool_call": "assistant", "function": "tool", "observation": "tool",
@@ -71,6 +72,8 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if is_item:
         is_output = entry["type"].endswith("_output")
         role, content = "tool" if is_output else "assistant", entry.get("output")
+    if type(content) is dict and text(content, "type") in _PARTS:
+        content = [content]
     if isinstance(content, list):
         parts = [_typed(_without_nulls(part) if _is_padded(part) else part) for part in content]
         results = [

@@ -57,7 +57,8 @@ class ChatLog:
         agent.read(units := units_of(beside, entries), builder)
         for number, (entry, messages) in enumerate(units[bool(beside) :]):
             if messages[0].name == "unknown" and not is_message(entry):
-                cause = f"entry {number} of the list is not a message in valid JSON; it is kept as an event"
+                kind = "a message in valid JSON" if isinstance(entry, str) else "a message of a known shape"
+                cause = f"entry {number} of the list is not {kind}; it is kept as an event"
                 builder.problems[number, cause] = Problem(self.name, None, cause)
         results = (each.raw for _, messages in units for each in messages if each.role == "tool")
         if not any(first(each, "tool_use_id", "is_error", "error") is not None for each in results):

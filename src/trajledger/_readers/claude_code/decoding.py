@@ -228,7 +228,10 @@ def _attachment(entry: Entry, attachment: dict[str, Any], time: float | None) ->
         rendered = items(entry.rendered or attachment.get("rendered"))
         blocks = [block for each in rendered for block in _blocks_in(at(each, "content"))]
         blocks = blocks or _blocks_in(texts.attachment_content(attachment))
-        message = Message("context", entry.uuid, time, blocks, kind, texts.untagged(text_of(blocks)))
+        if (text := text_of(blocks)).startswith("{") and not rendered:
+            text = texts.gist_of(attachment)
+        shown = (texts.untagged(text) or text) if text_of(blocks) else None
+        message = Message("context", entry.uuid, time, blocks, kind, shown)
     message.raw, message.starts_turn = attachment, False
     return message
 

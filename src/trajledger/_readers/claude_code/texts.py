@@ -28,6 +28,11 @@ RESULT_TAGS = (
 )
 _UNTAGGED_CHARS = 2000
 _ATTACHMENT_TEXTS = ("prompt", "content", "text", "addedBlocks", "addedLines", "snippet", "stdout")
+_TELLING = (
+    "hookSpecificOutput", "additionalContext", "systemMessage", "permissionDecisionReason", "blockingError",
+    "subject", "displayPath", "filename", "planFilePath", "newDate", "banner", "description", "name",
+    "content", "stdout", "stderr", "hookName", "skills", "allowedTools", "readdedNames", "removedNames",
+)  # fmt: skip
 _ENVELOPE = frozenset((
     "parentUuid", "isSidechain", "userType", "cwd", "sessionId", "version", "gitBranch", "slug", "entrypoint",
     "agentId", "type", "subtype", "uuid", "timestamp", "isMeta",
@@ -77,6 +82,17 @@ def attachment_content(attachment: dict[str, Any]) -> str | list[Any]:
             case [_, *_] as blocks if name == "prompt":
                 return list(blocks)
     return json_text({name: value for name, value in attachment.items() if name != "type"})
+
+
+def gist_of(value: Any) -> str:
+    """What to show of an attachment whose text is JSON: a hook's message, a path, or a list's subjects."""
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(gist_of, value)))
+    if isinstance(value, dict):
+        return next(filter(None, (gist_of(value.get(name)) for name in _TELLING)), "")
+    if isinstance(value, str) and value.startswith("{") and isinstance(inner := parse_json(value), dict):
+        return gist_of(inner)
+    return string(value) or ""
 
 
 def event_preview(line: bytes) -> str:

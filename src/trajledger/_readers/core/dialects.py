@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import astuple
+
 from ..._model.entities import Usage
 from ..._model.json_text import as_text
 from ..._model.payload import Failure, ToolSchema
@@ -140,7 +142,8 @@ def usage_of(usage: Any) -> Usage | None:
     found = Usage(
         prompt, read if cached is None else cached, written, count(usage, f"{made}_tokens"), reasoning
     )
-    return None if found == Usage() else found
+    # A relay that does not count may write zeros.
+    return found if any(astuple(found)) else None
 
 
 def gemini_usage(

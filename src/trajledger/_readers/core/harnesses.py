@@ -17,13 +17,16 @@ _ADDED = re.compile(
     r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
     r"|(?P<summary>This session is being continued from a previous conversation)"
     r'|(?P<task>\{"task_id":"\w+",.*"task_type":"\w+"\}$)'
-    r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen))"
+    r"|(?P<harness>Tool loaded\.$|Unknown (?:skill|slash command): \S+$|Caveat: The messages below were gen"
+    r"|This is the (?:Gemini CLI|Qwen Code)\. We are setting up the context))"
 )
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system[_-]instruction)>.*?</\1>", re.DOTALL)
 # A task that an app hands over for a person: on a schedule, from another thread, or at the press of a button.
+# Or one that follows a list of uploads, or the rules for a fork.
 _HANDED_OVER = re.compile(
     r'\s*<scheduled-task name="([^"\n]*)"|\s*<codex_delegation>.{,200}?<input>(.*)</input>'
-    r"|\s*<create-pr-command>(.*)</create-pr-command>",
+    r"|\s*<create-pr-command>(.*)</create-pr-command>"
+    r"|\s*<(uploaded_files|fork-boilerplate)>.*?</\4>\s*(?:Your directive: )?(\S.*)",
     re.DOTALL,
 )
 _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
