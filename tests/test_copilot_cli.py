@@ -82,3 +82,16 @@ def test_a_rewind_deletes_lines_of_a_log_that_is_open_or_cached(tmp_path, monkey
     assert (fresh.totals()["requests"], len(fresh.agents), len(fresh.turns)) == (1, 1, 1 + added)
     assert_same_tables(session, fresh)
     assert_same_tables(tl.open(path, cache=tmp_path / "cache"), fresh)
+
+
+def test_an_autopilot_nudge_without_a_mark_is_context():
+    said = [
+        {"content": "Dust the lamp."},
+        {"content": "", "transformedContent": "You have not yet marked the task as complete."},
+        {"content": "", "transformedContent": "A file.", "attachments": [{"type": "file"}]},
+    ]
+    events = [{"type": "user.message", "data": each | {"agentMode": "autopilot"}} for each in said]
+    records = tl.open([json.loads(SUMS[0]), *events]).records.query("kind != 'event'")
+    assert records[["kind", "name", "turn"]].fillna({"name": ""}).to_numpy().tolist() == [
+        *(["user", "", 1], ["context", "autopilot", 1], ["user", "", 2])
+    ]

@@ -59,7 +59,9 @@ def _user(data: Json) -> Message:
     typed, source = text(data, "content"), text(data, "source") or "user"
     blocks = [Block("text", typed or text(data, "transformedContent") or "")]
     blocks += map(_attachment, items(data, "attachments"))
-    if data.get("isAutopilotContinuation"):
+    # Early releases do not mark the nudge, but nobody typed or attached anything.
+    is_nudge = data.get("agentMode") == "autopilot" and source == "user" and not (typed or blocks[1:])
+    if is_nudge or data.get("isAutopilotContinuation"):
         return Message("context", blocks=blocks, name="autopilot")
     if source != "user":
         return Message("context", blocks=blocks, name=preview(source.partition("-")[0]))
