@@ -1,11 +1,13 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 import trajledger as tl
 from tests.every_format import opened
 from tests.support import FIXTURES, assert_same_tables
+from trajledger._readers.walk import walk
 
 FOLDER = FIXTURES / "gemini-cli"
 DOCUMENT = json.loads((FOLDER / "document.json").read_text(encoding="utf-8"))
@@ -130,3 +132,57 @@ def test_a_providers_error_is_shown_in_words():
     session = tl.open(log.replace('"[API Error: quota]"', json.dumps(f"[API Error: {answer}]")).encode())
     failed = session.records.query("kind == 'assistant' and status == 'error'")
     assert failed["preview"].tolist() == ["RESOURCE_EXHAUSTED: Slow down."]
+
+
+def chat(*messages, **header):
+    numbered = [{"id": f"m{n}", "type": "user"} | each for n, each in enumerate(messages)]
+    return {"sessionId": "s", "projectHash": "0", "messages": numbered} | header
+
+
+REMINDER = "<system-reminder>Agents are at hand.</system-reminder>"
+EARLY_QWEN = chat(
+    {"content": f"{REMINDER}Dust the lamp."},
+    {"type": "qwen", "model": "m", "tokens": {"input": 90, "cached": 60, "output": 7, "total": 97}},
+    {"content": "[Function Response: photograph]<image/png>"},
+    {"content": f"{REMINDER}Please continue."},
+    {"type": "qwen", "model": "m", "content": "Dusted.", "tokens": None},
+)
+
+
+def test_an_early_chat_of_qwen_code_is_read_under_its_own_name():
+    session = tl.open(EARLY_QWEN)
+    assert (session.metadata["agent_name"], session.metadata["title"]) == ("Qwen Code", "Dust the lamp.")
+    names = ("requests", "input_tokens", "cache_read_tokens", "output_tokens", "requests_without_usage")
+    assert [session.totals()[name] for name in names] == [2, 90, 60, 7, 1]
+    assert session.records.query("kind == 'user'")["preview"].tolist() == ["Dust the lamp."]
+    assert session.problems.empty
+    assert opened("gemini-cli/document").metadata["agent_name"] == "Gemini CLI"
+
+
+def test_early_chats_are_found_in_qwen_codes_home_and_nothing_else_is_opened(tmp_path):
+    (chats := (home := Path.home() / ".qwen") / "tmp/0/chats").mkdir(parents=True)
+    for name in ("oauth_creds.json", "tmp/0/logs.json", "tmp/0/chats/session-a.json"):
+        (home / name).write_text(json.dumps(EARLY_QWEN))
+    assert tl.discover()[["session", "title"]].to_numpy().tolist() == [["s", "Dust the lamp."]]
+    for folder in (home.parent, home, home / "tmp", chats.parent):
+        assert list(walk(folder)) == [chats / "session-a.json"]
+    moved = shutil.copytree(FIXTURES / "qwen-code/home", tmp_path / "moved")
+    shutil.copytree(home / "tmp", moved / "tmp")
+    assert len(tl.scan(moved).sessions) == 2
+    (chats / "session-a.json").write_text(json.dumps(chat({"content": "Hello."})))
+    assert tl.open(home).metadata["agent_name"] == "Qwen Code"
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        "exceeded the maximum number of turns",
+        "exceeded the time limit",
+        "stopped calling tools without finishing",
+    ],
+)
+def test_a_sub_agent_alone_is_named_by_its_task_and_its_last_warning_is_context(cause):
+    warning = f"You have {cause}. You have one final chance to complete the task with a short grace period."
+    session = tl.open(chat({"content": "Count."}, {"content": warning}, kind="subagent", summary="Three."))
+    assert session.metadata["title"] == "Count."
+    assert session.records["kind"].tolist() == ["event", "user", "context"]

@@ -42,7 +42,7 @@ _SIGNS = {
     "qwen-code": {".qwen", "./projects", "./chats"},
     "claude-code": {".claude", "./projects"},
     "codex": {"./sessions", "./archived_sessions"},
-    "gemini-cli": {".gemini", "./projects.json", "tmp", "../tmp"},
+    "gemini-cli": {".gemini", ".qwen", "./projects.json", "tmp", "../tmp"},
     "copilot-cli": {".copilot", "./session-state", "../session-state"},
     "opencode": {"session", "./message", "./auth.json", "./storage", "./log"},
     "cursor": {".cursor", "../.cursor", "../../.cursor"},

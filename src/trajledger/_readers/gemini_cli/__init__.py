@@ -1,1 +1,1 @@
-"""Chats of Gemini CLI: lines that edit a list of messages, or that list as one document."""
+"""Chats of Gemini CLI and early Qwen Code: lines that edit a list of messages, or one document."""

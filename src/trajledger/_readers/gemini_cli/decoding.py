@@ -7,16 +7,22 @@ from ..._model.entities import Status
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.dialects import blocks_of, call_of, failure_in, function_result, gemini_usage
-from ..core.harnesses import INTERRUPTED, blocks_added_by
+from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
 
 UNKNOWN = "unknown message"
+# By the type of their replies.
+PROGRAMS = {"gemini": "Gemini CLI", "qwen": "Qwen Code"}
 
 _STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
 _COUNTS = ("input", "tool", "cached", "output", "thoughts", "total")
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
-_NUDGES = ("Please continue.", "System: Please continue.")
+# Nudges, a sub-agent's last warning, and a result with a picture, which early releases write as text.
+_FROM_HARNESS = re.compile(
+    r"(?:System: )?Please continue\.$|You have [^.]+\. You have one final chance to complete the task"
+    r"|\[Function Response: "
+)
 _SHELL_ESCAPE = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
 
 
@@ -26,7 +32,7 @@ def messages_of(entry: Json) -> list[Message]:
         return _edit(entry)
     kind, content = string(entry.get("type")), entry.get("content")
     parts = content if isinstance(content, list) else [content] if content else []
-    if kind == "gemini":
+    if kind in PROGRAMS:
         messages = _reply(entry, parts, name)
     elif kind == "user":
         messages = _from_user(entry, parts)
@@ -96,12 +102,12 @@ def _from_user(entry: Json, parts: list[Any]) -> list[Message]:
     words = text_of(blocks).strip()
     if words.endswith("</state_snapshot>") or words.startswith("<state_snapshot>"):
         return [Message("compaction", blocks=blocks)]
-    if producer := "harness" if words in _NUDGES else blocks_added_by(blocks):
+    if producer := "harness" if _FROM_HARNESS.match(as_typed([words])) else blocks_added_by(blocks):
         return [Message("context", blocks=blocks, name=producer)]
     if escape := _SHELL_ESCAPE.match(words):
         return [Message("user", blocks=blocks, preview=f"!{escape[1]}", starts_turn=False)]
     # Files that a prompt names with "@", and notes on it, are further parts.
-    typed = text_of(blocks_of(entry.get("displayContent"))) or text_of(blocks[:1])
+    typed = text_of(blocks_of(entry.get("displayContent"))) or as_typed([text_of(blocks[:1])])
     return [Message("user", blocks=blocks, preview=typed or None)]
 
 

@@ -21,7 +21,9 @@ from ..values import Json, items, string, text
 from .decoding import messages_of
 
 # With keys in another order, the messages may come before the rest of the header.
-_SIGN = re.compile(rb'"projectHash"\s*:|"type"\s*:\s*"gemini"|"lastUpdated"\s*:\s*"[^"]*",\s*"messages"')
+_SIGN = re.compile(
+    rb'"projectHash"\s*:|"type"\s*:\s*"(?:gemini|qwen)"|"lastUpdated"\s*:\s*"[^"]*",\s*"messages"'
+)
 _SEARCHED_BYTES = 2**12
 _FOLDER = re.compile(r"(?:working in the directory: |(?:Workspace Directories:\*\*|directories:)\n +- )(.+)")
 _WITHOUT_TALK = ("header", "$set", "$patch", "session_context", "hook_context", "info", "warning", "error")

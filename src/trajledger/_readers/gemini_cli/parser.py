@@ -20,9 +20,15 @@ _COPYING_MS = 1000
 
 class ChatParser(MessageParser):
     def __init__(
-        self, builder: Builder, context: Context, numbers: Iterator[int], listed: dict[int, tuple[int, int]]
+        self,
+        builder: Builder,
+        context: Context,
+        numbers: Iterator[int],
+        listed: dict[int, tuple[int, int]],
+        is_child: bool,
     ) -> None:
         super().__init__(builder, context, numbers)
+        self._is_child = is_child
         # The messages inside `$set` lines, by the position that each is given: its line's, and its index.
         self._listed = listed
         # The id of the message at each position.
@@ -74,7 +80,7 @@ class ChatParser(MessageParser):
                 # An early interrupt is logged before the prompt that it stops.
                 message.ends_turn = None if self.turns.status == "ok" else message.ends_turn
             # A sub-agent's summary is its answer.
-            message.title = message.title if self.cursor.agent == MAIN_AGENT else None
+            message.title = None if self._is_child else message.title
             self._bare = self._bare if message.role == "event" else None
             super().take(message)
 

@@ -22,9 +22,9 @@ from ..core.lines import LineAgent, OneFileLog
 from ..core.messages import Message
 from ..core.payloads import Unit
 from ..core.pictures import Pictures
-from ..head import head_of
+from ..head import entries_in, head_of
 from ..values import items, parsed_object, text
-from .decoding import messages_of
+from .decoding import PROGRAMS, messages_of
 from .files import Opening, as_lines, opening_of
 from .parser import ChatParser
 
@@ -40,7 +40,8 @@ class ChatAgent(LineAgent):
         own = UnpackedLines(path, lines.name, as_lines(lines)) if opening.is_document else lines
         created = iso_milliseconds(opening.header.get("startTime"))
         super().__init__(own, pictures, self.id if parent else MAIN_AGENT, parent, created)
-        self.metadata = Metadata(cwd=opening.cwd, agent_name="Gemini CLI")
+        self.metadata = Metadata(cwd=opening.cwd, agent_name=_program_of(path, own))
+        self._is_child = bool(parent) or opening.header.get("kind") == "subagent"
         self.first_title = None if parent else opening.title
         self._listed: dict[int, tuple[int, int]] = {}
 
@@ -48,7 +49,7 @@ class ChatAgent(LineAgent):
         return messages_of(parsed_object(line))
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> ChatParser:
-        return ChatParser(builder, context, turn_numbers, self._listed)
+        return ChatParser(builder, context, turn_numbers, self._listed, self._is_child)
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
         """A prompt that a reply follows, unlike a compaction's copy of one."""
@@ -103,6 +104,12 @@ class ChatLog(OneFileLog):
         return ChatAgent(path, lines, opening, self._pictures, parent) if opening else None
 
 
+def _program_of(path: Path, lines: Lines) -> str:
+    """Until the first reply, only the folder tells."""
+    kinds = (kind for entry in entries_in(lines) if (kind := text(entry, "type")) in PROGRAMS)
+    return PROGRAMS[next(kinds, None) or ("qwen" if ".qwen" in path.parts else "gemini")]
+
+
 def _parent_of(path: Path, opening: Opening) -> str | None:
     folder = path.absolute().parent.name
     return folder if opening.header.get("kind") == "subagent" and folder not in ("chats", "") else None
@@ -113,7 +120,9 @@ class GeminiCliReader(Reader):
     name = "Gemini CLI"
 
     def usual_folders(self) -> list[Path]:
-        return [Path(expanded(os.environ.get("GEMINI_CLI_HOME") or "~")) / ".gemini" / "tmp"]
+        home = Path(expanded(os.environ.get("GEMINI_CLI_HOME") or "~"))
+        # The releases of Qwen Code that wrote this format had no variable to move their home.
+        return [home / ".gemini" / "tmp", Path(expanded("~/.qwen/tmp"))]
 
     def log_folders(self, folder: Path) -> list[Path]:
         if _is_home(folder):
@@ -149,4 +158,5 @@ class GeminiCliReader(Reader):
 
 
 def _is_home(folder: Path) -> bool:
-    return folder.name == ".gemini" or all(os.path.exists(folder / n) for n in ("projects.json", "tmp"))  # noqa: PTH110
+    is_named = folder.name in (".gemini", ".qwen")
+    return is_named or all(os.path.exists(folder / n) for n in ("projects.json", "tmp"))  # noqa: PTH110

@@ -148,7 +148,8 @@ class QwenCodeReader(Reader):
 
     def log_folders(self, folder: Path) -> list[Path]:
         if folder.name == ".qwen" or any(map(_is_project, map(Path, entries_of(folder / "projects")))):
-            return [folder / "projects"]
+            # Early releases kept chats in `tmp`, in Gemini CLI's format.
+            return [folder / "projects", *(Path(each, "chats") for each in entries_of(folder / "tmp"))]
         return [folder / "chats", folder / "subagents"] if _is_project(folder) else []
 
     def list_file(self, path: Path, head: list[bytes]) -> list[Listing] | None:
