@@ -186,3 +186,27 @@ def test_a_sub_agent_alone_is_named_by_its_task_and_its_last_warning_is_context(
     session = tl.open(chat({"content": "Count."}, {"content": warning}, kind="subagent", summary="Three."))
     assert session.metadata["title"] == "Count."
     assert session.records["kind"].tolist() == ["event", "user", "context"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "logged", "shown", "status"),
+    [
+        ("replace", "success", "Error: Failed to edit, could not find the string to replace.", "error"),
+        ("write_file", "success", "Permission denied writing to file: lamp.py (EACCES)", "error"),
+        ("mcp_shop_order", "success", "Error: MCP tool 'order' reported an error.", "error"),
+        ("mcp_shop_log", "success", "Error: out of lamps", "ok"),
+        ("run_shell_command", "success", "Error: out of lamps", "ok"),
+        ("replace", "error", 'Tool "replace" was canceled by the user.', "cancelled"),
+    ],
+)
+def test_under_an_editor_a_calls_words_correct_its_status(tool, logged, shown, status):
+    call = {
+        "id": "c",
+        "name": tool,
+        "args": {"file_path": "lamp.py"},
+        "status": logged,
+        "resultDisplay": shown,
+    }
+    session = tl.open(chat({"content": "Mend."}, {"type": "gemini", "model": "m", "toolCalls": [call]}))
+    assert session.tools["status"].tolist() == [status]
+    assert session.edits.empty

@@ -1,3 +1,5 @@
+import pytest
+
 import trajledger as tl
 from tests.every_format import copied, opened
 from tests.support import FIXTURES
@@ -61,3 +63,76 @@ def test_history_is_inherited_rewound_stopped_and_compacted():
         "Noted.",
         "Ask a helper.",
     ]
+
+
+REJECTION = 'Tool "edit" was canceled by the user.'
+
+
+def edit_of(path):
+    return {"file_path": path, "old_string": "dim", "new_string": "lit"}
+
+
+def failure_of(path, error, duration_ms=9000):
+    event = {"event.name": "qwen-code.tool_call", "function_name": "edit", "function_args": edit_of(path)}
+    event |= {"status": "error", "error": error, "duration_ms": duration_ms}
+    return {"type": "system", "subtype": "ui_telemetry", "systemPayload": {"uiEvent": event}}
+
+
+def result_of(path, response, **told):
+    part = {"functionResponse": {"id": path, "name": "edit", "response": response}}
+    return {"type": "tool_result", "message": {"parts": [part]}, "toolCallResult": told}
+
+
+def after_two_edits(*entries):
+    calls = [{"functionCall": {"id": path, "name": "edit", "args": edit_of(path)}} for path in "ab"]
+    prompt = {"type": "user", "message": {"parts": [{"text": "Light them."}]}}
+    lines = enumerate([prompt, {"type": "assistant", "message": {"parts": calls}}, *entries])
+    return tl.open(
+        [
+            each | {"uuid": f"u{n}", "sessionId": "s", "timestamp": f"2026-10-01T09:00:{n}0Z"}
+            for n, each in lines
+        ]
+    )
+
+
+def test_a_call_with_no_result_ends_as_its_telemetry_says():
+    session = after_two_edits(failure_of("b", REJECTION), failure_of("a", "No such folder."))
+    tools = session.tools
+    assert tools[["status", "wait_ms", "duration_ms"]].fillna(-1).to_numpy().tolist() == [
+        *(["error", -1, 9000], ["cancelled", 10_000, 0])
+    ]
+    assert session.text(tools)["result"].tolist() == ["No such folder.", REJECTION]
+    assert session.interventions[["key", "kind"]].to_numpy().tolist() == [[tools["key"].iloc[1], "rejection"]]
+    assert (session.edits.empty, session.problems.empty) == (True, True)
+
+
+@pytest.mark.parametrize(("said", "status"), [("No such file: b", "error"), (REJECTION, "cancelled")])
+def test_a_result_takes_the_place_of_what_telemetry_said(said, status):
+    reply = {"type": "assistant", "message": {"parts": [{"text": "Stuck."}]}}
+    session = after_two_edits(
+        failure_of("b", "Failed."), result_of("b", {"error": said}, status="error"), reply
+    )
+    assert session.tools["status"].tolist() == ["unfinished", status]
+    assert session.detail(session.tools["key"].iloc[1])["result"] == said
+    given = session.model_input(session.requests["key"].iloc[-1]).messages
+    assert [each.text for each in given if each.role == "tool"] == [said]
+
+
+def test_an_edit_that_failed_is_an_error_though_it_is_logged_as_a_success():
+    session = after_two_edits(
+        result_of(
+            "a", {"output": "No edits made."}, status="success", resultDisplay="Error: Failed to edit."
+        ),
+        result_of("b", {"output": "Edited."}, status="success"),
+    )
+    assert session.tools["status"].tolist() == ["error", "ok"]
+    assert session.edits["path"].tolist() == ["b"]
+
+
+def test_a_rejection_that_is_logged_in_a_later_turn_finds_its_call_by_its_start():
+    prompt = {"type": "user", "message": {"parts": [{"text": "Again."}]}}
+    again = {"functionCall": {"id": "c", "name": "edit", "args": edit_of("b")}}
+    reply = {"type": "assistant", "message": {"parts": [again]}}
+    session = after_two_edits(prompt, reply, failure_of("b", REJECTION, duration_ms=30_000))
+    assert session.tools["status"].tolist() == ["unfinished", "cancelled", "unfinished"]
+    assert session.turns["status"].iloc[-1] == "unfinished"

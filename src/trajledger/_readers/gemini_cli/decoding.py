@@ -10,6 +10,7 @@ from ..core.dialects import blocks_of, call_of, failure_in, function_result, gem
 from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
+from ..work.people import REJECTED_IN_EDITOR
 
 UNKNOWN = "unknown message"
 # By the type of their replies.
@@ -22,6 +23,10 @@ _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 _FROM_HARNESS = re.compile(
     r"(?:System: )?Please continue\.$|You have [^.]+\. You have one final chance to complete the task"
     r"|\[Function Response: "
+)
+_FAILED = re.compile(
+    r"Error(?::| (?:checking|performing|preparing|presenting|reading|saving|writing)\b)"
+    r"|Permission denied writing|No space left on device|Target is a directory"
 )
 _SHELL_ESCAPE = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
 
@@ -66,8 +71,8 @@ def _reply(entry: Json, parts: list[Any], name: str) -> list[Message]:
         blocks.append(block := call_of(call))
         block.id = block.id or f"{name}.{number}"
         block.kind = "mcp" if (block.name or "").startswith("mcp_") else None
-        if status := _STATUSES.get(string(call.get("status"))):
-            results.append(_result(call, block.id, status))
+        if text(call, "status") in _STATUSES:
+            results.append(_result(call, block.id))
     tokens, model = fields(entry, "tokens"), text(entry, "model")
     if model or tokens:
         reply.response = Response(name, name, model, gemini_usage(tokens, _COUNTS), status="ok")
@@ -79,17 +84,30 @@ def _thought(thought: Any) -> str:
     return f"{subject}: {words}" if subject and words else subject or words or string(thought) or ""
 
 
-def _result(call: Json, call_id: str, status: Status) -> Message:
+def status_of(result: Message, tool: str | None, told: Json) -> Status:
+    """Under an editor, a rejection is logged as an error, and a tool's own failure as a success."""
+    status, shown = _STATUSES.get(text(told, "status"), result.status), text(told, "resultDisplay") or ""
+    if status == "error" and REJECTED_IN_EDITOR.match(text_of(result.blocks)):
+        return "cancelled"
+    # These show another program's output, which may say anything.
+    is_output = (tool or "").startswith(("run_shell_command", "mcp_")) and not shown.startswith(
+        "Error: MCP tool"
+    )
+    return "error" if status == "ok" and not is_output and _FAILED.match(shown) else status
+
+
+def _result(call: Json, call_id: str) -> Message:
     given, shown = call.get("result"), call.get("resultDisplay")
     parts: list[Any] = given if isinstance(given, list) else [given or string(shown) or ""]
     answers = [part for part in parts if fields(part, "functionResponse")]
     own = next((part for part in answers if at(part, "functionResponse", "id") == call_id), None)
     result = function_result(own or answers[0]) if answers else Message("tool")
     result.blocks = [*result.blocks, *blocks_of([p for p in parts if not fields(p, "functionResponse")])]
-    result.call_id, result.status, result.time = call_id, status, iso_milliseconds(call.get("timestamp"))
+    result.call_id, result.time = call_id, iso_milliseconds(call.get("timestamp"))
+    result.status = status_of(result, text(call, "name"), call)
     # The sub-agent that it ran.
     result.name, result.meta = word(call, "agentId"), shown if isinstance(shown, dict) else None
-    if call.get("name") == "complete_task" and status == "ok":
+    if call.get("name") == "complete_task" and result.status == "ok":
         result.ends_turn = "ok", None
     return result
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..._model.entities import Status
+from msgspec.structs import replace
+
 from ..._model.json_text import as_text
 from ..._model.payload import Failure
 from ..._model.text import preview
@@ -10,11 +11,11 @@ from ..._model.times import iso_milliseconds
 from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, Compaction, Message, Response
+from ..gemini_cli.decoding import status_of
 from ..values import Json, at, count, fields, items, milliseconds, string, text, word
 
 RESPONSE, ERROR, CALL = "api_response", "api_error", "tool_call"
 
-_STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
 _COUNTS = [
     f"{name}_token_count" for name in ("input", "tool", "cached_content", "output", "thoughts", "total")
 ]
@@ -75,12 +76,13 @@ def _said(entry: Json, subtype: str | None, blocks: list[Block]) -> Message:
 
 
 def _results(parts: list[Any], told: Json) -> list[Message]:
-    results = [function_result(part) for part in parts if fields(part, "functionResponse")]
+    answers = [part for part in parts if fields(part, "functionResponse")]
+    results = list(map(function_result, answers))
     for result in results[-1:]:
         result.blocks = [*result.blocks, *blocks_of([p for p in parts if not fields(p, "functionResponse")])]
     for result in results if len(results) == 1 else ():
         result.call_id = result.call_id or word(told, "callId")
-        result.status = _STATUSES.get(text(told, "status"), result.status)
+        result.status = status_of(result, text(answers[0], "functionResponse", "name"), told)
         result.duration_ms, result.meta = (
             milliseconds(told, "durationMs"),
             fields(told, "resultDisplay") or None,
@@ -90,7 +92,11 @@ def _results(parts: list[Any], told: Json) -> list[Message]:
 
 def _system(name: str, payload: Json) -> list[Message]:
     if event := fields(payload, "uiEvent"):
-        return [_telemetry(event)]
+        told = _telemetry(event)
+        if told.name != CALL or owner_of(event) or not text(event, "error"):
+            return [told]
+        # Under an editor, this is all that is logged of a call that was rejected or could not run.
+        return [told, replace(_result_in(told), is_part=True)]
     if name == "chat_compression" and (history := items(payload, "compressedHistory")):
         summary, *kept = (message for content in history for message in _content(content))
         summary.role, summary.name = "compaction", text(payload, "info", "triggerReason")
@@ -148,10 +154,7 @@ def told_by(event: Message) -> list[Message]:
     elif event.name == CALL:
         call = call_of({"name": told.get("function_name"), "args": told.get("function_args")})
         call.id, call.key = word(told, "call_id") or event.id, event.id
-        error, status = text(told, "error"), _STATUSES.get(text(told, "status"), "ok")
-        result = Message(
-            "tool" if error else "event", time=event.time, blocks=blocks_of(error), status=status
-        )
+        result = _result_in(event)
         result.call_id, result.duration_ms = call.id, event.duration_ms
         start = event.time and event.time - (event.duration_ms or 0)
         return [
@@ -159,6 +162,13 @@ def told_by(event: Message) -> list[Message]:
             result,
         ]
     return [event]
+
+
+def _result_in(event: Message) -> Message:
+    error = text(event.meta, "error")
+    result = Message("tool" if error else "event", time=event.time, blocks=blocks_of(error))
+    result.status = status_of(result, None, event.meta)
+    return result
 
 
 def call_named(event: Json) -> tuple[str | None, str]:

@@ -15,9 +15,10 @@ from ..._storage.subset import SubsetLines
 from ..core.announced import Announced
 from ..core.calls import part_from_wait
 from ..core.context import Context
-from ..core.messages import Message, Response
+from ..core.messages import Message, Response, text_of
 from ..core.parser import MessageParser
 from ..values import Json, text, word
+from ..work.people import is_rejection
 from .decoding import CALL, ERROR, call_named, owner_of
 
 
@@ -89,6 +90,8 @@ class MainParser(ChatParser):
         self._lines, self._told, self._own = lines, told, dict[str, Telemetry]()
         # The telemetry of calls whose result is still to come.
         self._ended: list[Message] = []
+        # The calls that have no result line, as they were before telemetry told of a failure.
+        self._open: dict[str | None, Record] = {}
         if context.from_top:
             told.clear()
 
@@ -109,26 +112,44 @@ class MainParser(ChatParser):
     def take(self, message: Message) -> None:
         if message.name == ERROR and owner_of(message.meta):
             self.event(message)
-        else:
+        elif not message.is_part or self._is_answer(message):
             super().take(message)
 
+    def _is_answer(self, failure: Message) -> bool:
+        """Gives a failure from telemetry its call, which may be of an earlier reply."""
+        ended = self._ended[-1]
+        began = (ended.time or 0) - (ended.duration_ms or 0)
+        calls = (self.calls.by_id[name] for name, call in self._open.items() if _tells_of(ended, call))
+        if waiting := [call for call in calls if call.status == "unfinished"]:
+            failure.call_id = min(waiting, key=lambda call: abs((call.start or 0) - began)).call_id
+        return bool(waiting)
+
     def result(self, message: Message) -> Record | None:
-        if (call := self.calls.by_id.get(message.call_id)) and (ended := self._end_of(call)):
+        if not message.is_part and (call := self._open.pop(message.call_id, None)):
+            self.calls.update(call)
+        if (call := self.calls.by_id.get(message.call_id)) and (ended := self._end_of(call, message)):
             # Results are written together, when the slowest is in.
             message.time, took = ended.time or message.time, ended.duration_ms
-            if ended.meta.get("decision") in ("accept", "reject", "modify"):
+            is_rejected = message.status == "cancelled" and is_rejection(text_of(message.blocks))
+            if is_rejected or ended.meta.get("decision") in ("accept", "reject", "modify"):
                 part_from_wait(call, message)
             elif message.time and took is not None:
                 message.start = message.time - took
-        if message.status == "cancelled":
+        if message.status == "cancelled" and not (call and call.turn != self.cursor.turn):
             # Unless a reply follows.
             message.ends_turn = "cancelled", None
-        return super().result(message)
+        head, call = self.context.head, super().result(message)
+        if call and message.is_part:
+            # A result line may yet follow, and the model was given only one.
+            self.context.move(self.builder.position, head)
+            call = self.calls.update(replace(call, message_seq=None))
+        return call
 
-    def _end_of(self, call: Record) -> Message | None:
+    def _end_of(self, call: Record, result: Message) -> Message | None:
+        if result.is_part:
+            return self._ended[-1]
         for number, each in enumerate(self._ended):
-            named = word(each.meta, "call_id")
-            if named == call.call_id if named else call_named(each.meta) == (call.name, call.preview):
+            if _tells_of(each, call):
                 return self._ended.pop(number)
         return None
 
@@ -144,6 +165,7 @@ class MainParser(ChatParser):
                 response.status = "cancelled"
         message.response = response
         super()._reply(message, response)
+        self._open |= {each.id: self.calls.by_id[each.id] for each in message.blocks if each.type == "call"}
 
     def _deal(self, agent: str, message: Message) -> None:
         event: Json = message.meta
@@ -162,6 +184,11 @@ class MainParser(ChatParser):
         self._own[agent].lines.positions.append(self.builder.position)
         if message.response:
             self._own[agent].requests.append(replace(message, meta=None))
+
+
+def _tells_of(ended: Message, call: Record) -> bool:
+    named = word(ended.meta, "call_id")
+    return named == call.call_id if named else call_named(ended.meta) == (call.name, call.preview)
 
 
 class ChildParser(ChatParser):

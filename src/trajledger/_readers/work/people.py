@@ -8,6 +8,8 @@ from ..core.harnesses import REJECTED
 from ..values import at, fields, items
 
 ANSWERED = "User has answered your question"
+# Gemini CLI and Qwen Code log it as an error.
+REJECTED_IN_EDITOR = re.compile(r'Tool "[^"]+" was canceled by the user\.')
 
 # A choice in the menu under a question puts the harness's own words in the place of a reason.
 _FEEDBACK = re.compile(
@@ -21,7 +23,7 @@ _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:d
 
 def is_rejection(result: str) -> bool:
     """Of a call that was cancelled."""
-    return bool(REJECTED.match(result) or _DECLINED.search(result[-100:]))
+    return bool(REJECTED.match(result) or REJECTED_IN_EDITOR.match(result) or _DECLINED.search(result[-100:]))
 
 
 def feedback_in(result: str) -> str:
