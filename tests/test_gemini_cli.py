@@ -159,6 +159,13 @@ def test_an_early_chat_of_qwen_code_is_read_under_its_own_name():
     assert opened("gemini-cli/document").metadata["agent_name"] == "Gemini CLI"
 
 
+def test_an_early_chat_without_calls_may_only_not_have_logged_them():
+    reply = {"type": "qwen", "model": "qwen3"}
+    called = reply | {"toolCalls": [{"id": "c", "name": "ls", "status": "success"}]}
+    totals = [tl.open(chat({"content": "Hi"}, each)).totals() for each in (reply, called)]
+    assert [(each["tool_calls"], each["tool_errors"]) for each in totals] == [(None, None), (1, 0)]
+
+
 def test_early_chats_are_found_in_qwen_codes_home_and_nothing_else_is_opened(tmp_path):
     (chats := (home := Path.home() / ".qwen") / "tmp/0/chats").mkdir(parents=True)
     for name in ("oauth_creds.json", "tmp/0/logs.json", "tmp/0/chats/session-a.json"):

@@ -1,5 +1,6 @@
 """What a session is made of. Times are epoch milliseconds, and None means "not recorded"."""
 
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -262,6 +263,9 @@ class Problem(Struct, frozen=True, gc=False):
     # A line number. Unknown until the file is read from its start.
     position: int | None
     cause: str
+
+    def reworded(self, change: Callable[[str], str]) -> "Problem":
+        return Problem(change(self.file), self.position, change(self.cause))
 
 
 def elapsed(start: float | None, end: float | None) -> float | None:

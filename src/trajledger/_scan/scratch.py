@@ -38,11 +38,11 @@ class Scratch:
     def shown(self, problem: Problem) -> Problem:
         """Without a temporary path."""
         if folder := _above(Path(problem.file), self._archives):
-            problem = self._folders[folder].shown(problem)
+            problem = problem.reworded(self._folders[folder].shown)
         if spooled := self.content_at(Path(problem.file)):
             label = spooled.label[0].lower() + spooled.label[1:]
             named = replace(problem, cause=problem.cause.replace(str(spooled.path), label))
-            return spooled.folder.shown(named)
+            return named.reworded(spooled.folder.shown)
         return problem
 
     def keep(self, paths: Iterable[Path]) -> dict[Path, ScratchFolder]:

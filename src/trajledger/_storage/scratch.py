@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import TrajledgerError
-from .._model.entities import Problem
 from .dependencies import note_scratch
 
 _PREFIX = "trajledger-"
@@ -75,13 +74,10 @@ class ScratchFolder:
             self.path = top / name
             self.path.mkdir()
 
-    def shown(self, problem: Problem) -> Problem:
+    def shown(self, text: str) -> str:
         """Without the temporary path."""
-        if self._original is None:
-            return problem
         top = str(self.path) if self._original else f"{self.path}{os.sep}"
-        file, cause = (text.replace(top, self._original) for text in (problem.file, problem.cause))
-        return Problem(file, problem.position, cause)
+        return text if self._original is None else text.replace(top, self._original)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[BinaryIO]:

@@ -132,7 +132,7 @@ class Store:
         # A misreading is the cause of the others.
         problems = (*misreadings(self.log, agents), *own, *self._loader.problems())
         for folder in origin_of(self.log).scratch:
-            problems = tuple(map(folder.shown, problems))
+            problems = tuple(each.reworded(folder.shown) for each in problems)
         return Snapshot(self.log, agents, problems, all(agent.whole for agent in agents), self.annotations)
 
 

@@ -10,23 +10,18 @@ from ..core.dialects import blocks_of, call_of, failure_in, function_result, gem
 from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
-from ..work.people import REJECTED_IN_EDITOR
+from ..work.gemini import STATUSES, status_of
 
 UNKNOWN = "unknown message"
 # By the type of their replies.
 PROGRAMS = {"gemini": "Gemini CLI", "qwen": "Qwen Code"}
 
-_STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
 _COUNTS = ("input", "tool", "cached", "output", "thoughts", "total")
 _INTERRUPTS = ("Request cancelled.", "User cancelled the request.")
 # Nudges, a sub-agent's last warning, and a result with a picture, which early releases write as text.
 _FROM_HARNESS = re.compile(
     r"(?:System: )?Please continue\.$|You have [^.]+\. You have one final chance to complete the task"
     r"|\[Function Response: "
-)
-_FAILED = re.compile(
-    r"Error(?::| (?:checking|performing|preparing|presenting|reading|saving|writing)\b)"
-    r"|Permission denied writing|No space left on device|Target is a directory"
 )
 _SHELL_ESCAPE = re.compile(r"I ran the following shell command:\n```sh\n(.*?)\n```", re.DOTALL)
 
@@ -71,7 +66,7 @@ def _reply(entry: Json, parts: list[Any], name: str) -> list[Message]:
         blocks.append(block := call_of(call))
         block.id = block.id or f"{name}.{number}"
         block.kind = "mcp" if (block.name or "").startswith("mcp_") else None
-        if text(call, "status") in _STATUSES:
+        if text(call, "status") in STATUSES:
             results.append(_result(call, block.id))
     tokens, model = fields(entry, "tokens"), text(entry, "model")
     if model or tokens:
@@ -82,18 +77,6 @@ def _reply(entry: Json, parts: list[Any], name: str) -> list[Message]:
 def _thought(thought: Any) -> str:
     subject, words = text(thought, "subject"), text(thought, "description") or ""
     return f"{subject}: {words}" if subject and words else subject or words or string(thought) or ""
-
-
-def status_of(result: Message, tool: str | None, told: Json) -> Status:
-    """Under an editor, a rejection is logged as an error, and a tool's own failure as a success."""
-    status, shown = _STATUSES.get(text(told, "status"), result.status), text(told, "resultDisplay") or ""
-    if status == "error" and REJECTED_IN_EDITOR.match(text_of(result.blocks)):
-        return "cancelled"
-    # These show another program's output, which may say anything.
-    is_output = (tool or "").startswith(("run_shell_command", "mcp_")) and not shown.startswith(
-        "Error: MCP tool"
-    )
-    return "error" if status == "ok" and not is_output and _FAILED.match(shown) else status
 
 
 def _result(call: Json, call_id: str) -> Message:

@@ -40,6 +40,11 @@ class ChatParser(MessageParser):
         self._compacting: tuple[int, float] | None = None
         self._is_copy = self._is_quick_batch = False
 
+    def flush(self) -> None:
+        super().flush()
+        if self.calls.by_id:
+            self.builder.unknown.clear()
+
     def read(self, messages: Sequence[Message], is_copy: bool = False) -> None:
         if not messages:
             return

@@ -11,8 +11,8 @@ from ..._model.times import iso_milliseconds
 from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, Compaction, Message, Response
-from ..gemini_cli.decoding import status_of
 from ..values import Json, at, count, fields, items, milliseconds, string, text, word
+from ..work.gemini import status_of
 
 RESPONSE, ERROR, CALL = "api_response", "api_error", "tool_call"
 

@@ -1,0 +1,26 @@
+"""How the calls of Gemini CLI, and of its fork Qwen Code, ended."""
+
+import re
+
+from ..._model.entities import Status
+from ..core.messages import Message, text_of
+from ..values import Json, text
+from .people import REJECTED_IN_EDITOR
+
+STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
+_FAILED = re.compile(
+    r"Error(?::| (?:checking|performing|preparing|presenting|reading|saving|writing)\b)"
+    r"|Permission denied writing|No space left on device|Target is a directory"
+)
+
+
+def status_of(result: Message, tool: str | None, told: Json) -> Status:
+    """Under an editor, a rejection is logged as an error, and a tool's own failure as a success."""
+    status, shown = STATUSES.get(text(told, "status"), result.status), text(told, "resultDisplay") or ""
+    if status == "error" and REJECTED_IN_EDITOR.match(text_of(result.blocks)):
+        return "cancelled"
+    # These show another program's output, which may say anything.
+    is_output = (tool or "").startswith(("run_shell_command", "mcp_")) and not shown.startswith(
+        "Error: MCP tool"
+    )
+    return "error" if status == "ok" and not is_output and _FAILED.match(shown) else status
