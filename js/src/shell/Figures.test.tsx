@@ -40,6 +40,7 @@ test("exact figures have no sign", () => {
 });
 
 test("the time of sub-agent calls stands apart from that of tools", () => {
+  expect(figures({ delegated_ms: 204 })).toEqual(figures({}));
   expect(Object.keys(figures({ delegated_ms: 7_200_000 })).slice(4, 6)).toEqual([
     "20 ms tools",
     "2 h 00 min sub-agent calls",

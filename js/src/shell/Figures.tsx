@@ -109,7 +109,8 @@ export function Figures({ frame }: { frame: Frame }) {
           doubt={totals.model_is_estimated && common.estimatedTimes}
         />
         <Figure value={totals.tool_ms} name={labels.toolTime} note={labels.toolTimeNote} {...callTimes} />
-        {totals.delegated_ms > 0 && (
+        {/* Less is only the starting of sub-agents in the background. */}
+        {totals.delegated_ms >= 1000 && (
           <Figure
             value={totals.delegated_ms}
             name={labels.delegatedTime}
