@@ -49,7 +49,7 @@ class ChatAgent(LineAgent):
         return messages_of(parsed_object(line))
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> ChatParser:
-        if self.metadata.agent_name == PROGRAMS["qwen"]:
+        if self.metadata and self.metadata.agent_name == PROGRAMS["qwen"]:
             # Some of its releases log no calls, so only a call shows that they can be counted.
             builder.unknown |= {"tool_calls", "tool_errors"}
         return ChatParser(builder, context, turn_numbers, self._listed, self._is_child)
