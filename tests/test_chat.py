@@ -300,3 +300,8 @@ def test_the_opening_of_a_checkpoint_is_not_the_persons():
         "parts": [{"text": "This is the Gemini CLI. We are setting up the context for us."}],
     }
     assert tl.open([opening, *TALK]).records["kind"].tolist() == ["context", "user", "assistant"]
+
+
+def test_a_reply_that_is_only_a_file_was_understood():
+    session = tl.open([TALK[0], {"role": "assistant", "content": [{"type": "file", "path": "a.xlsx"}]}])
+    assert (session.records["preview"].tolist(), len(session.problems)) == (["Hi", "file"], 0)

@@ -11,6 +11,7 @@ from ..._model.text import preview
 from .messages import Block, size_of
 
 TOKEN_LIMITS = ("max_tokens", "max-tokens", "model_context_window_exceeded", "length", "max_output_tokens")
+_MEDIA = ("file", "document", "audio", "video")
 
 
 class Reply(Struct, gc=False):
@@ -57,7 +58,7 @@ class Reply(Struct, gc=False):
         self.blocks, self.calls = [], []
 
     def _preview(self) -> tuple[str, PreviewOf | None]:
-        """The first text, or else the first reasoning, the names of the calls, or the failure."""
+        """The first text, or else the first reasoning, the names of the calls, the failure, or its media."""
         shown, shown_of = self.record.preview, self.record.preview_of
         if shown and not shown_of:
             return shown, None
@@ -71,4 +72,9 @@ class Reply(Struct, gc=False):
             return preview(reasoning), "reasoning"
         if self.calls and shown_of != "reasoning":
             return preview(", ".join([shown, *self.calls] if shown else self.calls)), "calls"
-        return (self.request.error, "failure") if self.request.error and not shown else (shown, shown_of)
+        if shown:
+            return shown, shown_of
+        if self.request.error:
+            return self.request.error, "failure"
+        kinds = [block.name for block in self.blocks if block.type == "other"]
+        return ", ".join(kind for kind in _MEDIA if kind in kinds), shown_of
