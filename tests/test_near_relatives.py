@@ -12,7 +12,7 @@ from tests.support import FIXTURES
 from trajledger._readers.built_in import READERS
 from trajledger._readers.head import head_of
 from trajledger._storage.files import open_lines
-from trajledger._store import misreading
+from trajledger._store import joined_logs
 
 TIME = "2026-10-01T09:00:00Z"
 CHAINED = {"uuid": "u1", "parentUuid": None, "sessionId": "s", "timestamp": TIME}
@@ -142,7 +142,7 @@ def test_an_append_to_a_joined_log_is_not_searched_for_another_format(tmp_path, 
     own, other = STARTS["claude-code"], STARTS["codex"]
     session = tl.open(path := written(tmp_path / "log.jsonl", [*own, *other]))
     assert list(session.problems["position"]) == [3]
-    monkeypatch.setattr(misreading, "format_of", None)
+    monkeypatch.setattr(joined_logs, "format_of", None)
     with path.open("a") as file:
         file.write("no JSON\n")
     session.refresh()

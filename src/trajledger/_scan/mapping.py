@@ -2,7 +2,7 @@
 
 import pickle
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from .._store.frames import STRING
 from .._store.store import Store
 from .batches import Failure
 from .merge import Member
-from .visits import Visits, lost
+from .visits import Visit, Visits, lost
 
 Function = Callable[[Session], "pd.DataFrame | pd.Series[Any] | Mapping[str, Any] | None"]
 
@@ -53,21 +53,10 @@ def mapped(visits: Visits, function: Function, annotations: Path) -> pd.DataFram
         raise OptionError(
             f"Pass a function that takes a session and gives a DataFrame, not {function!r:.80}."
         )
-    tables: dict[str, pd.DataFrame | None] = {}
-    for where in (visits, replace(visits, executor=None, is_local=True)):
-        left = [name for name in visits.members if name not in tables]
-        with closing(
-            where.each(partial(_apply, _Parcel(function), annotations), "Mapping", left)
-        ) as outcomes:
-            for name, outcome in outcomes:
-                if outcome is None:
-                    break
-                if isinstance(outcome, Failure):
-                    raise lost("rows", name, outcome)
-                if isinstance(outcome.content, _Raised):
-                    cause = outcome.content.traceback
-                    raise TrajledgerError(f"The function failed on session {name!r:.80}:\n{cause}")
-                tables[name] = outcome.content
+    visit = partial(_apply, _Parcel(function), annotations)
+    tables = dict(_until_unsent(visits, visit))
+    if left := [name for name in visits.members if name not in tables]:
+        tables.update(_until_unsent(replace(visits, executor=None, is_local=True), visit, left))
     parts = [
         pd.concat(
             [pd.Series(name, table.index, STRING, "session"), table.drop(columns="session", errors="ignore")],
@@ -78,6 +67,21 @@ def mapped(visits: Visits, function: Function, annotations: Path) -> pd.DataFram
     ]
     filled = [part for part in parts if len(part)] or parts[:1]
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame({"session": pd.array([], STRING)})
+
+
+def _until_unsent(
+    visits: Visits, visit: Visit[_Parcel | None], names: list[str] | None = None
+) -> Iterator[tuple[str, pd.DataFrame | None]]:
+    """Each session's table, up to the first for which the function or its result could not be sent."""
+    with closing(visits.each(visit, "Mapping", names)) as outcomes:
+        for name, outcome in outcomes:
+            if outcome is None:
+                return
+            if isinstance(outcome, Failure):
+                raise lost("rows", name, outcome)
+            if isinstance(table := outcome.content, _Raised):
+                raise TrajledgerError(f"The function failed on session {name!r:.80}:\n{table.traceback}")
+            yield name, table
 
 
 def _apply(function: _Parcel | None, annotations: Path, member: Member, store: Store) -> _Parcel | None:

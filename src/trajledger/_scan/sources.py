@@ -149,7 +149,7 @@ def _places(source: Source) -> list[str | Spooled]:
     places: dict[str | Spooled, None] = {}
     for at, each in enumerate(given if isinstance(given, Iterable) and not is_one else [given]):
         # Not a named pipe, which may only lie among the logs and never be written to.
-        if is_whole_log(each) or (is_stream(each) and str(each).startswith(_OPEN_PIPES)):
+        if is_whole_log(each) or (str(each).startswith(_OPEN_PIPES) and is_stream(each)):
             place = _copied(each)
             if isinstance(place, Spooled) and is_whole_log(each):
                 place = replace(place, label=f"Item {at} of the list")

@@ -29,6 +29,7 @@ CREDENTIALS = (
 )  # fmt: skip
 # What compressing a file adds to its name.
 PACKED = (".gz", ".zst", ".zstd", ".xz", ".bz2")
+MAYBE_PACKED = f"(?:{'|'.join(map(re.escape, PACKED))})?"
 # macOS keeps a file's attributes under this and the file's name, in archives and on foreign disks.
 APPLE_DOUBLE = "._"
 _SETTINGS = ("settings.json", "config.json", "mcp-config.json", "models.json", "session-store.db")

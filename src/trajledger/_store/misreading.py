@@ -1,18 +1,13 @@
-"""Tells when a log only looks like its format, as a fork's may, or was joined with one of another."""
+"""Tells when a log only looks like its format, as that of a fork of the program may."""
 
 import re
-from collections import deque
-from itertools import chain, islice
-from weakref import WeakKeyDictionary
+from itertools import islice
 
-from .._model.block import Block
 from .._model.entities import CALL_KINDS, NO_USAGE, Problem, Record
 from .._readers.base import Log, is_one_page
-from .._readers.line_formats import format_of
 from .._readers.origins import origin_of
 from .._readers.survey import EXPORT_FORMAT
-from .._storage.glued import split_entries
-from .._storage.lines import Damage, Lines
+from .joined_logs import other_format
 from .snapshot import AgentLog
 
 # A model at work, in any dialect. Quotes within a text are escaped, so a prompt cannot match.
@@ -27,9 +22,6 @@ _MODEL_AT_WORK = re.compile(
 _MOST_EXAMINED = 300
 # No program writes this many entries before anyone has said anything.
 _MOST_BEFORE_TALK = 100
-# So that an append costs only its own block.
-_UNREAD = WeakKeyDictionary[Block, dict[str | None, tuple[int, ...]]]()
-_JOINED = WeakKeyDictionary[Lines, tuple[int, str] | None]()
 
 
 def misreadings(log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
@@ -37,44 +29,8 @@ def misreadings(log: Log, agents: tuple[AgentLog, ...]) -> list[Problem]:
     if form == EXPORT_FORMAT or not main.whole:
         return []
     # The readers of whole logs report each entry that is not theirs.
-    lines = None if is_one_page(log) else log.main.lines
-    if lines and lines not in _JOINED and _may_be_joined(main, lines, form):
-        _JOINED[lines] = _first_foreign(lines, form)
-    if not (foreign := _JOINED.get(lines) if lines else None):
-        return _unread_replies(agents, form)
-    number, other = foreign
-    cause = (
-        f"entries of another format ({other!r}) begin at line {number}, and the file is read as "
-        f"{form!r}, so their work is missing or misread: if logs were joined, keep each in a file of its own"
-    )
-    return [Problem(main.file, number, cause)]
-
-
-def _may_be_joined(main: AgentLog, lines: Lines, form: str | None) -> bool:
-    """By the first line, the last, and one for each sort of event and of record with no text."""
-    unread: dict[str | None, tuple[int, ...]] = {}
-    for block in reversed(main.blocks):
-        if block not in _UNREAD:
-            _UNREAD[block] = {
-                r.name if r.kind == "event" else r.kind: r.lines
-                for r in reversed(block.records)
-                if r.kind == "event" or not r.preview
-            }
-        unread |= _UNREAD[block]
-    late = next((r.lines[-1] for b in reversed(main.blocks) for r in reversed(b.records) if r.lines), 0)
-    sample = [*lines.lines_at(chain([0], *unread.values())).items(), *deque(lines.read(late), 1)]
-    return any(format_of(line) not in (None, form) for _, line in sample)
-
-
-def _first_foreign(lines: Lines, form: str | None) -> tuple[int, str] | None:
-    """The number of its line, and its format."""
-    batches = (each for each in lines.batches(0) if not isinstance(each, Damage))
-    every = chain.from_iterable(each if isinstance(each, list) else [each] for each in batches)
-    for number, (_, line) in enumerate(every, 1):
-        for _, entry in split_entries(line):
-            if (found := format_of(entry)) and found != form:
-                return number, found
-    return None
+    joined = [] if is_one_page(log) else other_format(main, log.main.lines, form)
+    return joined or _unread_replies(agents, form)
 
 
 def _unread_replies(agents: tuple[AgentLog, ...], form: str | None) -> list[Problem]:

@@ -228,9 +228,9 @@ def _attachment(entry: Entry, attachment: dict[str, Any], time: float | None) ->
         rendered = items(entry.rendered or attachment.get("rendered"))
         blocks = [block for each in rendered for block in _blocks_in(at(each, "content"))]
         blocks = blocks or _blocks_in(texts.attachment_content(attachment))
-        if (text := text_of(blocks)).startswith("{") and not rendered:
-            text = texts.gist_of(attachment)
-        shown = (texts.untagged(text) or text) if text_of(blocks) else None
+        text = text_of(blocks)
+        gist = texts.gist_of(attachment) if text.startswith("{") and not rendered else text
+        shown = (texts.untagged(gist) or gist) if text else None
         message = Message("context", entry.uuid, time, blocks, kind, shown)
     message.raw, message.starts_turn = attachment, False
     return message

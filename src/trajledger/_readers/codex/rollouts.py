@@ -14,7 +14,7 @@ from ..._errors import TrajledgerError
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._storage.dependencies import not_noting
-from ..._storage.files import PACKED, as_stored, entries_of, is_inside, peek_lines
+from ..._storage.files import MAYBE_PACKED, PACKED, as_stored, entries_of, is_inside, peek_lines
 from ..._storage.lines import Stamp
 from ..head import first_line
 from ..stamps import stamp_or_none
@@ -22,7 +22,7 @@ from ..values import text
 from .header import UUID, Header, read_header, time_in
 
 ARCHIVE = "archived_sessions"
-ROLLOUT = re.compile(r"rollout-.*\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
+ROLLOUT = re.compile(r"rollout-.*\.jsonl" + MAYBE_PACKED)
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ROLLOUT_ID = re.compile(rf"{UUID}_({UUID})")

@@ -9,15 +9,23 @@ from pathlib import Path
 
 from ..._errors import TrajledgerError
 from ..._storage.archive import Archive
-from ..._storage.files import as_stored, entries_of, first_line_of, is_inside, open_lines, unpacked_bytes
+from ..._storage.files import (
+    MAYBE_PACKED,
+    as_stored,
+    entries_of,
+    first_line_of,
+    is_inside,
+    open_lines,
+    unpacked_bytes,
+)
 from ..._storage.lines import Lines
 from ..head import first_line
 from .header import SessionHeader, read_header
 
 MAX_IMAGE_BYTES = 64 * 2**20
 
-_GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
-_ANY_LOG = re.compile(r".*\.jsonl(?:\.zstd?|\.gz|\.xz|\.bz2)?")
+_GENERATION = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl" + MAYBE_PACKED)
+_ANY_LOG = re.compile(r".*\.jsonl" + MAYBE_PACKED)
 _PROJECT = re.compile(r"--.*--|_no-cwd")
 _IMAGE_ID = re.compile(r"sha256:([0-9a-f]{64})")
 # A file made within one tick of the folder's clock does not move its modification time again.
