@@ -120,7 +120,7 @@ def test_borrowed_lines_of_state_do_not_make_a_log_claude_codes(tmp_path):
 
 
 LINE_LOGS = [*ONE_OF_EACH[:7], "cursor/early.jsonl", "streams/claude.jsonl"]
-OTHER_LOGS = [name for name in ONE_OF_EACH[7:] if not name.endswith(".json")]
+OTHER_LOGS = [name for name in (*ONE_OF_EACH[7:], "streams/gemini.jsonl") if not name.endswith(".json")]
 
 
 @pytest.mark.parametrize("first", LINE_LOGS)

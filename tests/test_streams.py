@@ -1,4 +1,4 @@
-"""What Claude Code and Codex print, as CI jobs save it."""
+"""What Claude Code, Codex and Gemini CLI print, as CI jobs save it."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from tests.scans import name_of, step, transcript
 from tests.session_browser import Page
 from tests.support import FIXTURES, assert_same_tables
 
-CLAUDE, CODEX = (FIXTURES / "streams" / f"{name}.jsonl" for name in ("claude", "codex"))
+CLAUDE, CODEX, GEMINI = (FIXTURES / "streams" / f"{name}.jsonl" for name in ("claude", "codex", "gemini"))
 SESSION = "5c1e0b7a-90d2-4e63-8f41-27ab6c3d9e08"
 
 
@@ -76,7 +76,41 @@ def test_codex_has_calls_and_turns_but_no_requests():
     assert tokens(session) == (1500, 100, "partial sum")
 
 
-@pytest.mark.parametrize("path", [CLAUDE, CODEX])
+def test_gemini_has_whole_replies_and_each_models_sums():
+    session = tl.open(GEMINI)
+    replies = session.records.query("kind == 'assistant'")
+    texts = ["Let me look.", "Oolong now costs 5. Cha-cha-cha"]
+    assert replies["preview"].tolist() == [*texts, "The quota is used up."]
+    assert [session.detail(key)["text"] for key in replies["key"][:2]] == texts
+    assert replies["duration_ms"][:2].tolist() == [2500, 1000]
+    assert len(session.search("me look")) == 1
+    assert session.tools["status"].tolist() == ["error", "ok", "ok"]
+    assert session.edits[["added", "removed"]].to_numpy().tolist() == [[1, 1]]
+    assert session.turns["status"].tolist() == ["ok", "error"]
+    assert (tokens(session), session.totals()["requests"]) == ((3500, 160, "sum"), None)
+    assert session.costs()["model"].tolist() == ["gemini-2.5-flash-lite", "gemini-2.5-pro"]
+    assert session.costs()["cost_usd"].notna().all()
+
+
+def test_a_run_of_gemini_that_is_killed_or_joined_twice(saved):
+    lines = lines_of(GEMINI)
+    killed = saved(*lines[:17], name="a")
+    assert (tokens(killed), killed.complete) == ((3000, 150, "partial sum"), False)
+    assert_same_tables(saved(*lines[:3], *lines, *lines[15:]), tl.open(GEMINI), ("turns", "tools"))
+
+
+def test_a_secret_across_geminis_pieces_is_masked(saved, tmp_path):
+    secret = "ghp_" + "Zq7Lm2Xv9Rt4Bn6Kc8Wd3Hs5Jf1Ya0PeGu2Ti"[:36]
+    piece = json.loads(lines_of(GEMINI)[2])
+    parts = ["It is " + secret[:12], secret[12:26], secret[26:] + " now."]
+    session = saved(*lines_of(GEMINI)[:2], *(json.dumps(piece | {"content": part}) for part in parts))
+    session.to_ndjson(tmp_path / "copy.ndjson")
+    written = (tmp_path / "copy.ndjson").read_text()
+    assert " now." in written
+    assert not [part for part in (secret[4:12], secret[12:26], secret[26:]) if part in written]
+
+
+@pytest.mark.parametrize("path", [CLAUDE, CODEX, GEMINI])
 def test_a_jobs_own_lines_and_times_change_no_figure(path, saved):
     lines = ["##[group]Run the agent"] * 300 + lines_of(path) + ["Process completed."]
     stamped = (
@@ -152,7 +186,7 @@ def test_a_result_alone_tells_no_count(subtype, saved, tmp_path):
 
 
 @pytest.mark.parametrize("around", [[], ["Set up the job"] * 200], ids=["bare", "in a job's log"])
-@pytest.mark.parametrize(("path", "cut"), [(CLAUDE, 15), (CODEX, 13)])
+@pytest.mark.parametrize(("path", "cut"), [(CLAUDE, 15), (CODEX, 13), (GEMINI, 15)])
 def test_a_resumed_run_in_a_file_of_its_own_counts_once(path, cut, around, tmp_path):
     lines, whole = lines_of(path), tl.open(path)
     for name, part in {"a.log": lines[cut:], "b.log": lines[:cut], "copy.log": lines[:cut]}.items():

@@ -28,6 +28,7 @@ _CLASSES = {
     "swe-agent": "swe_agent.steps:SweAgentReader",
     "mini-swe-agent": "swe_agent.mini:MiniSweAgentReader",
     "codex-stream": "streams.codex:CodexStreamReader",
+    "gemini-stream": "streams.gemini:GeminiStreamReader",
     "claude-stream": "streams.claude:ClaudeStreamReader",
     "chat": "chat.reader:ChatReader",
 }

@@ -28,6 +28,12 @@ def format_of(line: bytes) -> str | None:
             return "codex"
         case {"type": "thread.started" | "item.completed" | "turn.completed"} if "data" not in entry:
             return "codex-stream"
+        case {"type": "init", "session_id": _, "model": _} | {
+            "type": "tool_use",
+            "tool_id": _,
+            "timestamp": _,
+        }:
+            return "gemini-stream"
         case {"type": "session", "cwd": _, "timestamp": _} | {"type": "message", "parentId": _, "message": _}:
             return "pi"
         case {"type": "session", "createdAt": _} | {"type": "turn/start" | "turn/end", "data": _}:
