@@ -1,6 +1,7 @@
 """A scan on processes, threads and a Dask cluster."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -52,6 +53,7 @@ def double(number):
     return 2 * number
 """
 SCRIPT = """
+import shutil
 import signal, sys
 import trajledger as tl
 from trajledger._scan import batches
@@ -196,3 +198,12 @@ def test_an_interrupt_ends_the_workers(logs, tmp_path, traps):
         process.send_signal(signal.SIGINT)
         assert process.communicate()[0] == "once\nstopped []\n"
     assert (worker != process.pid, psutil.pid_exists(worker)) == (True, False)
+
+
+def test_a_worker_names_an_archive_and_leaves_its_copy_in_place(logs, two_processes, tmp_path):
+    for path in logs.iterdir():
+        path.write_text(path.read_text() + "no JSON\n")
+    scan = tl.scan(shutil.make_archive(tmp_path / "all", "zip", logs))
+    for _ in range(2):
+        assert scan.map(lambda each: each.problems)["file"].tolist() == scan.problems["file"].tolist()
+    assert scan.problems["file"].str.startswith(str(tmp_path / "all.zip")).tolist() == [True] * 3

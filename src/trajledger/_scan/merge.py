@@ -24,9 +24,11 @@ from .._model.block import Ints
 from .._model.entities import Problem, Record, Request
 from .._model.late import pd
 from .._readers.base import Log
+from .._readers.origins import origin_of
 from .._readers.registry import open_listed
 from .._readers.survey import Listed
 from .._storage.paths import common_path
+from .._storage.scratch import ScratchFolder
 from .._store.frames import STRING, frame_of
 from .._store.tables import requests_frame
 from .copies import Copies, call_copies, request_copies
@@ -43,13 +45,16 @@ class Member(NamedTuple):
     # Its place, where `path` is an archive.
     inside: Path | None
     job: Job
+    # Its unpacked archive or copied content, which goes once nothing holds it.
+    scratch: ScratchFolder | None
     # The keys of its requests and calls that an earlier session has too, and keeps.
     copied: frozenset[str] = frozenset()
 
     def open(self, open_session: Callable[[Listed], Log] = open_listed) -> Log:
         if self.inside is not None and not self.facts.listed.listing.path.exists():
             raise TrajledgerError(f"The temporary copy of {self.path} was removed. Scan it again.")
-        return open_session(self.facts.listed)
+        origin_of(log := open_session(self.facts.listed)).scratch += [self.scratch] if self.scratch else []
+        return log
 
 
 class Kept(NamedTuple):
@@ -175,7 +180,8 @@ def _marks(parts: list[bytes]) -> Ints:
 def _member(facts: Facts, job: Job, scratch: Scratch) -> Member:
     path, inside = scratch.origin(facts.listed.listing.path)
     slices = facts.listed.slices if inside is None else ()
-    return Member(facts, Path(common_path(slices) or path) if slices else path, inside, job)
+    shown = Path(common_path(slices) or path) if slices else path
+    return Member(facts, shown, inside, job, scratch.folder_of(facts.listed.listing.path))
 
 
 def _precedence(members: Sequence[Member]) -> list[int]:

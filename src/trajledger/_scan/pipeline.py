@@ -219,7 +219,7 @@ class Pipeline:
 
     def _lasts(self, path: Path) -> bool:
         """An archive or content is copied to another folder each time."""
-        return self._cache is not None and not self._sources.scratch.holds(path)
+        return self._cache is not None and not self._sources.scratch.folder_of(path)
 
 
 def _unread(pending: list[Found], read: Sequence[Read]) -> list[Found]:

@@ -24,12 +24,9 @@ from .._export.secret_search import Searched
 from .._export.table_redactor import TableRedactor
 from .._model import columns
 from .._model.collector import collector_paused
-from .._readers.base import Log
-from .._readers.origins import origin_of
 from .._readers.registry import usual_folders
 from .._session import Session
 from .._storage.paths import PathLike
-from .._storage.scratch import ScratchFolder
 from .._store.annotations.book import Text
 from .._store.annotations.file import annotations_path
 from .._store.annotations.table import Said, warn_of_damage, with_problems
@@ -45,7 +42,7 @@ from .charts import ScanCharts
 from .display import MOST_SHOWN, by_cost, scan_html
 from .evaluation import storable
 from .mapping import Function, mapped
-from .merge import Member, Merged, merged
+from .merge import Merged, merged
 from .parquet import parquet_folder, write_parquet
 from .pipeline import Pipeline
 from .places import member_places
@@ -85,8 +82,8 @@ def scan(
         with collector_paused():
             tables = merged(read.sessions, read.problems, sources.scratch)
         places = list(map(str, usual_folders())) if source is None else sources.places
-        scratch = sources.scratch.keep(each.facts.listed.listing.path for each in tables.members.values())
-        return Scan(tables, Visits(tables.members, read.crowds, executor, kept, scratch), places, notes)
+        sources.scratch.keep(each.scratch for each in tables.members.values() if each.scratch)
+        return Scan(tables, Visits(tables.members, read.crowds, executor, kept), places, notes)
 
 
 class Scan:
@@ -229,8 +226,9 @@ class Scan:
         """The session of a row of any table, or with this value in a `session` column, or the start of it."""
         name = self._name_of(id if isinstance(id, str) else one_row(id).get("session"))
         member, places = self._merged.members[name], self._origin.places(name)
-        reopen = partial(_opened, member, self._visits.scratch.get(member.facts.listed.listing.path))
-        session = Session(Store(reopen(), cache=member.job.cache), reopen, self._annotations.file.path)
+        session = Session(
+            Store(member.open(), cache=member.job.cache), member.open, self._annotations.file.path
+        )
         session._origin.places = lambda _: places
         return session
 
@@ -359,12 +357,6 @@ class Scan:
     def _display_(self) -> "Browser":
         """What marimo shows. Its editor puts a scrollbar on any taller output."""
         return self.view(height=570)
-
-
-def _opened(member: Member, copy: ScratchFolder | None) -> Log:
-    """A session may outlive its scan, so it holds its own temporary copy too."""
-    origin_of(log := member.open()).scratch += [copy] if copy else []
-    return log
 
 
 def _search_behind(visits: Visits, table: pd.DataFrame, redact: Redact) -> list[Searched]:

@@ -23,8 +23,9 @@ class Scratch:
     def add_content(self, spooled: Spooled) -> None:
         self._folders[spooled.folder.path], self._spooled[spooled.folder.path] = spooled.folder, spooled
 
-    def holds(self, path: Path) -> bool:
-        return _above(path, self._folders) is not None
+    def folder_of(self, path: Path) -> ScratchFolder | None:
+        folder = _above(path, self._folders)
+        return self._folders[folder] if folder else None
 
     def content_at(self, path: Path) -> Spooled | None:
         folder = _above(path, self._spooled)
@@ -45,11 +46,10 @@ class Scratch:
             return named.reworded(spooled.folder.shown)
         return problem
 
-    def keep(self, paths: Iterable[Path]) -> dict[Path, ScratchFolder]:
-        """The folder that each is in, which then lasts as long as it is held."""
-        places = {path: folder for path in paths if (folder := _above(path, self._folders))}
-        kept = {folder: self._folders.pop(folder) for folder in set(places.values())}
-        return {path: kept[folder] for path, folder in places.items()}
+    def keep(self, folders: Iterable[ScratchFolder]) -> None:
+        """Each then lasts as long as it is held."""
+        for folder in folders:
+            self._folders.pop(folder.path, None)
 
     def remove_rest(self) -> None:
         for folder in self._folders.values():

@@ -5,13 +5,11 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from .._errors import TrajledgerError
 from .._readers.registry import opener
 from .._storage.folder_filter import filtering_folders
-from .._storage.scratch import ScratchFolder
 from .._store.cache.database import Cache
 from .._store.cache.results import Results
 from .._store.progress import progress_bar
@@ -36,8 +34,6 @@ class Visits:
     crowds: Crowds
     executor: Executor | None
     cache: Cache | None
-    # By a member's listed path: its unpacked archive or copied content, which goes once nothing holds it.
-    scratch: Mapping[Path, ScratchFolder]
     is_local: bool = False
 
     def each(

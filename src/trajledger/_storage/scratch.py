@@ -74,6 +74,10 @@ class ScratchFolder:
             self.path = top / name
             self.path.mkdir()
 
+    def __getstate__(self) -> object:
+        """A worker's copy does not own the folder."""
+        return {"_original": self._original, "path": self.path}
+
     def shown(self, text: str) -> str:
         """Without the temporary path."""
         top = str(self.path) if self._original else f"{self.path}{os.sep}"
