@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from itertools import islice, takewhile
 
 from msgspec.structs import astuple, replace
 
@@ -9,7 +10,7 @@ from ..._model.entities import NO_USAGE, Usage
 from .spans import Place, Span, status_of
 from .usage import cached_tokens
 
-# How many earlier calls with the same reply are looked at.
+# How many earlier calls with the same id, reply or counts are looked at.
 _MOST_TWINS = 64
 
 
@@ -19,9 +20,11 @@ class Call:
         self.spans, self.span = [span], span
         # The one that says where the call belongs, and those with the fullest input and with the reply.
         self.placed = self.asked = self.answered = span
+        # What the keys of its input's records are made of.
+        self.input_key = span.key
         self.reply, self.response_id, self.facts = span.reply or (), span.response_id, span.facts
         self.system, self.tools, self.compacted = span.system, span.tools, span.compacted
-        self._first_token = span.first_token
+        self._first_token, self.end = span.first_token, span.end
 
     def add(self, span: Span) -> None:
         self.spans.append(span)
@@ -31,13 +34,14 @@ class Call:
         self.response_id, self.facts = self.response_id or span.response_id, span.facts | self.facts
         self.system, self.tools = self.system or span.system, self.tools or span.tools
         self.compacted |= span.compacted
+        self.end = span.end if span.ends_stream else self.end
         self._first_token = self._first_token or span.first_token
 
     def holding(self, field: Callable[[Span], object]) -> Span:
         return next(filter(field, self.spans), self.span)
 
     def first_token(self) -> float | None:
-        time, start, end = self._first_token, self.span.start, self.span.end
+        time, start, end = self._first_token, self.span.start, self.end
         return time if time and start and end and start <= time <= end else None
 
     def usage(self, uncached: set[Hashable]) -> Usage:
@@ -105,13 +109,28 @@ def _merged(calls: list[Call]) -> list[Call]:
     """Two instrumentors can report one call in separate branches. The span that is written first leads."""
     kept: list[Call] = []
     seen: dict[Hashable, list[Call]] = {}
+    counted: defaultdict[Hashable, list[Call]] = defaultdict(list)
+    # Calls that tell nothing of their response, by their input.
+    streams: defaultdict[Hashable, list[Call]] = defaultdict(list)
     for call in sorted(calls, key=lambda call: (call.span.end or call.span.clock, call.span.key)):
         reply = tuple([piece.identity for piece in call.reply if piece.kind != "reasoning"])
+        span, usage = call.span, call.usage(set())
         twin, marks = None, [seen.setdefault(mark, []) for mark in (call.response_id, reply) if mark]
         if any(marks):
             twin = next(
                 (it for alike in marks for it in alike[: -_MOST_TWINS - 1 : -1] if _is_twin(it, call)), None
             )
+        if span.ends_stream or not (reply or span.failure or usage.input_tokens):
+            opened = streams[span.scope, span.parent, span.sent]
+            if not span.ends_stream:
+                opened.append(call)
+            elif opened and twin is None:
+                twin = opened.pop()
+        if usage.input_tokens and usage.output_tokens:
+            alike = counted[usage.input_tokens, usage.output_tokens]
+            if twin is None and (twin := _twin_by_counts(alike, call)) and twin.asked.sent is None:
+                twin.input_key = call.input_key
+            alike += [] if twin else [call]
         if twin is None:
             kept.append(call)
         else:
@@ -136,6 +155,32 @@ def _is_twin(earlier: Call, later: Call) -> bool:
         return overlap or len(figures) == 1 or _differ(theirs, b)
     # One instrumentor's parallel calls may well get the same reply.
     return overlap and _differ(theirs, b)
+
+
+def _twin_by_counts(alike: list[Call], call: Call) -> Call | None:
+    """The one that starts first, since a later one may also fit inside a parallel call."""
+    recent = takewhile(lambda it: (it.span.end or 0) > call.span.clock, islice(reversed(alike), _MOST_TWINS))
+    return min((it for it in recent if _may_be_twin(it, call)), key=lambda it: it.span.clock, default=None)
+
+
+def _may_be_twin(earlier: Call, later: Call) -> bool:
+    """Two libraries report one model, one during the other, and neither ids nor replies tell them apart."""
+    a, b, pair = earlier.span, later.span, (earlier, later)
+    is_inside = a.start and a.end and b.start and b.end and (a.start - b.start) * (a.end - b.end) <= 0
+    sources = map(_source, earlier.spans[:_MOST_TWINS])
+    if not is_inside or _source(b) in sources or all(it.response_id for it in pair):
+        return False
+    # One may add a date or a provider to the model's name, and give the reply's calls other ids.
+    short, long = sorted((it.facts.get("model", "") for it in pair), key=len)
+    ours, theirs = ([(it.name, it.arguments) for it in each.reply if it.kind == "call"] for each in pair)
+    return bool(
+        short and short in long and (not (earlier.reply and later.reply) or (ours and ours == theirs))
+    )
+
+
+def _source(span: Span) -> str:
+    """The console prints no scope."""
+    return span.scope or span.name
 
 
 def _differ(spans: list[Span], other: Span) -> bool:

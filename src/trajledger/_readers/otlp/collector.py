@@ -134,7 +134,7 @@ class Collector:
         scope = given if isinstance(given, Scope) else decode(bytes(given), SCOPE)
         library, _ = self._description(scope.scope or scope.instrumentation_library)
         for raw in scope.spans or ():
-            self._try("a span", self._add_span, bytes(raw), str(library), session)
+            self._try("a span", self._add_span, bytes(raw), str(library or ""), session)
         for raw in scope.log_records or ():
             self._try("a log record", self._add_log, bytes(raw), copies)
 

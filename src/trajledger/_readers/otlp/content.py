@@ -11,7 +11,8 @@ from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
 from ..values import Json, at, fields, first, items, structured, word
-from .messages import Cut, Message, blocks_in, messages_in, result_blocks, split
+from .aliases import with_aliases
+from .messages import Cut, Message, bedrock_blocks, blocks_in, messages_in, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
 _REDACTED = "__REDACTED__"
@@ -23,7 +24,10 @@ _VERCEL_REPLY = {
     "reasoning_content": ("ai.response.reasoning",),
     "tool_calls": ("ai.response.toolCalls",),
 }
-_STOP_REASONS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
+_STOP_REASONS = (
+    "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason",
+    "anthropic.message.stop_reason",
+)  # fmt: skip
 _ADK = "gcp.vertex.agent."
 _ARGUMENTS = (
     "gen_ai.tool.call.arguments", "tool_arguments", f"{_ADK}tool_call_args", "input.value",
@@ -33,10 +37,13 @@ _RESULTS = (
     "gen_ai.tool.call.result", "tool_response", f"{_ADK}tool_response", "output.value",
     "traceloop.entity.output", "ai.toolCall.result",
 )  # fmt: skip
+# A key that marks LangChain's or smolagents' wrapper of a tool's arguments, and the key that holds them.
+_WRAPPERS = {"input_str": "inputs", "sanitize_inputs_outputs": "kwargs"}
 _SETUP_KEYS = (
     "gen_ai.system_instructions", "gen_ai.tool.definitions", "ai.prompt.tools", "llm.tools.",
     "llm.request.functions.", f"{_ADK}llm_request",
 )  # fmt: skip
+_BEDROCK = frozenset(("text", "json", "image", "toolUse", "toolResult", "reasoningContent"))
 # Deeper than any flat key of the conventions.
 _MOST_SEGMENTS = 12
 
@@ -48,7 +55,7 @@ class Content:
     outputs: list[Message] | None = None
 
     def __init__(self, span: WireSpan, logs: list[Event]) -> None:
-        self.attributes, self._dropped = span.plain(), span.dropped_attributes_count
+        self.attributes, self._dropped = with_aliases(span.plain()), span.dropped_attributes_count
         self.events = [*map(event_of, span.events or ()), *(sorted(logs, key=_time_of) if logs else ())]
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
@@ -134,12 +141,25 @@ class Content:
 
     @property
     def arguments(self) -> str | None:
-        return as_text(first(self.attributes, *_ARGUMENTS))
+        found = first(self.attributes, *_ARGUMENTS)
+        given = as_text(self._in_event("gen_ai.tool.message", "content") if found is None else found)
+        for mark, name in _WRAPPERS.items():
+            if given and mark in given and mark in (wrapper := fields(structured(given))):
+                return as_text(wrapper.get(name)) if wrapper.get(name) else given
+        return given
 
     @property
     def result(self) -> Message | None:
-        found = first(self.attributes, *_RESULTS)
-        return None if found is None else Message("tool", result_blocks(found), found)
+        if (found := first(self.attributes, *_RESULTS)) is None:
+            found = self._in_event("gen_ai.choice", "message")
+            return None if found is None else Message("tool", bedrock_blocks(_listed_in(found)), found)
+        # LangChain's tools return a whole message, also for a failure that they handle.
+        whole = structured(found) if type(found) is str and '"tool_call_id"' in found else None
+        said = fields(whole, "data") or fields(whole, "output", "kwargs") or fields(whole)
+        if said.get("type") != "tool":
+            return Message("tool", result_blocks(found), found)
+        blocks, failed = result_blocks(said.get("content")), said.get("status") == "error"
+        return Message("tool", blocks, found, word(said, "tool_call_id"), failed=failed)
 
     @property
     def schema(self) -> ToolSchema:
@@ -165,6 +185,10 @@ class Content:
     def _replies(self) -> Any:
         found = first(self.attributes, "gen_ai.output.messages", "gen_ai.completion")
         if found is not None:
+            # LiteLLM lists a reply's calls apart, and leaves them there when it uses the span again.
+            is_apart = "gen_ai.completion.0.function_call.name" in self.attributes
+            if is_apart and self.stop_reason() != "stop" and '"tool_call"' not in str(found):
+                return [*items(structured(found)), *self._flat("gen_ai.completion.")]
             return found
         vercel = {name: first(self.attributes, *keys) for name, keys in _VERCEL_REPLY.items()}
         return (
@@ -173,6 +197,9 @@ class Content:
             or self._adk("llm_response").get("content")
             or (vercel if any(vercel.values()) else self._raw("output.value", "choices"))
         )
+
+    def _in_event(self, name: str, field: str) -> Any:
+        return next((it.attributes.get(field) for it in self.events if it.name == name), None)
 
     @cached_property
     def _adk_config(self) -> Json:
@@ -231,9 +258,17 @@ def _unwrapped(entry: Json) -> Json:
 
 def _message_in(event: Event) -> Json:
     """A log record has its message in the body, and a span's event in the attributes."""
-    return fields(event.body) or ({"content": event.body} if event.body else event.attributes)
+    if event.body:
+        return fields(event.body) or {"content": event.body}
+    return {name: _listed_in(value) for name, value in event.attributes.items()}
+
+
+def _listed_in(value: Any) -> Any:
+    """Strands writes Bedrock's blocks as JSON text."""
+    parts = items(structured(value))
+    return parts if any(not _BEDROCK.isdisjoint(part) for part in parts if len(fields(part)) == 1) else value
 
 
 def _choice(choice: Json) -> Json:
     message = choice.get("message")
-    return choice | {"content": message} if isinstance(message, str) else choice
+    return choice | {"content": message} if isinstance(message, str | list) else choice

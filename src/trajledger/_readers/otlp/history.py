@@ -33,6 +33,8 @@ def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
     # Usually it begins with all of the last input, which then needs no comparing piece by piece.
     shared = len(old) if latest >= len(old) and pieces[: len(old)] == old else 0
     continues, old = not _WORK.isdisjoint(map(_KIND, old[:shared])), old[shared:]
+    # The last reply's calls may come back with other ids, or as text.
+    continues |= bool(shared and before and "call" in map(_KIND, before.reply))
     known: dict[int, int] = {}
     for identity in (*map(_IDENTITY, old), *answer):
         known[identity] = known.get(identity, 0) + 1

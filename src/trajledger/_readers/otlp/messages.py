@@ -8,32 +8,36 @@ from msgspec import Struct
 
 from ..._model.json_text import as_text
 from ..._model.model_input import Role
-from ..core.dialects import call_of
+from ..core.dialects import blocks_of, call_of
 from ..core.harnesses import blocks_added_by
-from ..core.messages import Block, BlockType
+from ..core.messages import Block, BlockType, text_of
 from ..values import Json, at, fields, first, items, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
 
 _ROLES: dict[str | None, Role] = {
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("assistant", "model", "ai"), "assistant"),
+    **dict.fromkeys(("assistant", "model", "ai", "tool-call"), "assistant"),
     **dict.fromkeys(("tool", "function"), "tool"),
     **dict.fromkeys(("user", "human"), "user"),
 }
 _TEXTS = ("text", "input_text", "output_text", "refusal")
-_CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call", "tool-call")
+_CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call", "tool-call", "toolUse")
 _RESULTS = (
     "tool_call_response",
     "server_tool_call_response",
     "tool_result",
     "function_response",
     "tool-result",
+    "function_call_output",
+    "toolResult",
 )
 _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
-_CALL_FIELDS = {"toolCallId": "id", "toolName": "name", "server_tool_call": "args"}
+_CALL_FIELDS = {"toolCallId": "id", "toolUseId": "id", "toolName": "name", "server_tool_call": "args"}
 _WRAPPED = frozenset((*_CALL_FIELDS, "function"))
-_KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, "reasoning", "thinking")
+_THOUGHTS = ("reasoning", "thinking", "reasoningContent")
+_KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, *_THOUGHTS)
+_RESULT_IDS = ("call_id", "id", "tool_use_id", "toolCallId", "toolUseId")
 
 
 class Message(Struct, eq=False, gc=False):
@@ -45,6 +49,8 @@ class Message(Struct, eq=False, gc=False):
     name: str | None = None
     # Text that should have been a list of messages.
     unparsed: bool = False
+    # A result that tells of a failure.
+    failed: bool = False
     # Its `Piece`s, where it was read for the tables.
     pieces: Sequence[Any] = ()
 
@@ -70,7 +76,9 @@ def split(message: Message) -> list[Cut]:
     if message.role == "tool":
         return [Cut("result", message, message.blocks)]
     if message.role != "assistant":
-        is_context = message.unparsed or message.role == "system" or blocks_added_by(message.blocks)
+        # smolagents joins the results of a step into one text.
+        is_added = at(message.raw, "role") == "tool-response" or blocks_added_by(message.blocks)
+        is_context = message.unparsed or message.role == "system" or is_added
         return [Cut("context" if is_context else "user", message, message.blocks)]
     reasoning, said, calls = Cut("reasoning", message, []), Cut("said", message, []), []
     for block in message.blocks:
@@ -78,6 +86,10 @@ def split(message: Message) -> list[Cut]:
             calls.append(Cut("call", message, [block]))
         else:
             (reasoning if block.type == "reasoning" else said).blocks.append(block)
+    # LangChain lists Gemini's last call once more, without an id.
+    if len(calls) > 1 and not all(it.blocks[0].id for it in calls):
+        named = {(it.name, it.text) for it in message.blocks if it.id}
+        calls = [cut for cut in calls if (it := cut.blocks[0]).id or (it.name, it.text) not in named]
     return [reasoning] * bool(reasoning.blocks) + [said] * bool(said.blocks) + calls
 
 
@@ -99,6 +111,10 @@ def blocks_in(content: Any) -> list[Block]:
 def result_blocks(result: Any) -> list[Block]:
     """A result is content parts only where it clearly is. Any other value is its JSON."""
     return blocks_in(result) if type(result) is list and _is_parts(result) else _text(as_text(result))
+
+
+def bedrock_blocks(result: Any) -> list[Block]:
+    return blocks_in([as_text(it["json"]) if "json" in fields(it) else it for it in _parts(result)])
 
 
 def read_message(raw: Any, default: Role) -> Iterator[Message]:
@@ -129,8 +145,8 @@ def read_message(raw: Any, default: Role) -> Iterator[Message]:
             value = first(result, "response", "result", "content", "server_tool_call_response")
             value = first(fields(result, "output"), "value") if value is None else value
             value = result.get("output") if value is None else value
-            call_id, name = word(result, "id", "tool_use_id", "toolCallId"), word(result, "name", "toolName")
-            yield Message("tool", result_blocks(value), raw, call_id, name)
+            given = bedrock_blocks(value) if kind == "toolResult" else result_blocks(value)
+            yield Message("tool", given, raw, word(result, *_RESULT_IDS), word(result, "name", "toolName"))
         elif (block := _block(part, kind)) and not (
             block.type == "call" and (block.id or block.name) in listed
         ):
@@ -152,7 +168,7 @@ def _is_parts(value: Any) -> bool:
 def _kind(part: Any) -> Any:
     if not isinstance(part, dict):
         return None
-    # Gemini's parts have no type, and are told by their one field.
+    # Gemini's and Bedrock's parts have no type, and are told by their one field.
     return part.get("type") or next((kind for kind in _KNOWN if part.get(kind) is not None), None)
 
 
@@ -164,8 +180,9 @@ def _block(part: Any, kind: Any) -> Block | None:
         return Block("reasoning" if part.get("thought") is True else "text", said) if said else None
     if kind in _CALLS:
         return _call(part if "type" in part else part[kind])
-    if kind in ("reasoning", "thinking"):
-        said = as_text(first(part, "content", "text", "thinking"))
+    if kind in _THOUGHTS:
+        said = as_text(first(fields(part, kind, "reasoningText") or part, "content", "text", "thinking"))
+        said = said or text_of(blocks_of(items(part, "summary")))
         return Block("reasoning", said) if said else None
     return (kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)
 

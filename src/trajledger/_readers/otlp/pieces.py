@@ -142,7 +142,9 @@ def piece_of(cut: Cut, is_compared: bool = True) -> Piece:
         else:
             others.append(block)
     text, images = "\n".join(texts), [it.id for it in others if it.type == "image"] if others else ()
-    shown = preview(text) or preview(", ".join(it.type for it in others))
+    # smolagents puts a heading before a prompt.
+    shown = preview(text.removeprefix("New task:\n") if kind == "user" else text)
+    shown = shown or preview(", ".join(it.type for it in others))
     identity = hash((kind, call_id or ("".join(text.split()), *images))) if is_compared else 0
     edges = edges_of(text) if kind == "result" else ""
     return Piece(kind, identity, shown, len(text), len(images), call_id, cut.message.name, edges=edges)

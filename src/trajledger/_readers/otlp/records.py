@@ -1,6 +1,6 @@
 """Writes a session's steps as each agent's records, requests and turns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from operator import attrgetter
@@ -95,14 +95,14 @@ class _Writer:
         if step.lost is not None:
             text = "Context shortened"
             text += f" by {step.lost} of the earlier replies, calls and results" if step.lost else ""
-            self._add(f"compaction:{span.key}", "compaction", Note(call), preview=text, **led_to)
+            self._add(f"compaction:{call.input_key}", "compaction", Note(call), preview=text, **led_to)
         for shown in step.messages[len(history) :]:
             self._add_message(shown, call, led_to)
 
     def _add_message(self, shown: Shown, call: Call, led_to: dict[str, Any]) -> None:
         piece = shown.quote.piece
         key = self._add(
-            f"message:{call.span.key}:{shown.quote.position}",
+            f"message:{call.input_key}:{shown.quote.position}",
             shown.kind,
             Note(call, quote=shown.quote),
             name=piece.name and preview(piece.name),
@@ -129,7 +129,7 @@ class _Writer:
             hit_token_limit=facts.get("stop_reason", "").lower() in TOKEN_LIMITS,
             error=error,
             start=span.start,
-            end=span.end,
+            end=call.end,
             first_token=call.first_token(),
             usage=call.usage(self._uncached),
             result=key,
@@ -158,7 +158,7 @@ class _Writer:
             images=images,
             status=status,
             start=span.start,
-            end=span.end,
+            end=call.end,
             first_token=request.first_token,
             note=Note(call, quote=step.echo),
         )
@@ -173,7 +173,7 @@ class _Writer:
         }
         if changed:
             shown = {"name": "+".join(changed), "preview": next(iter(changed.values())).preview}
-            self._add(f"system:{call.span.key}", "system", Note(call, self._setup), **shown | led_to)
+            self._add(f"system:{call.input_key}", "system", Note(call, self._setup), **shown | led_to)
             self._setup, self._in_force = call, (now[0] or self._in_force[0], now[1] or self._in_force[1])
 
     def _add_use(self, outermost: Use, step: Step, request: str | None) -> None:
@@ -194,7 +194,7 @@ class _Writer:
                 call.name and preview(call.name),
                 call.preview,
                 status_of(failure, result) if span or result else "unfinished",
-                span.start if span else step.call.span.end if step.call else None,
+                span.start if span else step.call.end if step.call else None,
                 span.end if span else None,
                 estimated=span is None,
                 note=Note(step.call, use=use),
@@ -234,6 +234,7 @@ class _Writer:
 
 def _turn(number: int, steps: list[Step]) -> Turn:
     spans = [step.call.placed for step in steps if step.call]
+    spans += [span for step in steps if step.call for span in step.call.spans if span.ends_stream]
     spans += [span for step in steps for use in step.uses for span in use.spans]
     last = steps[-1]
     own = (last.call.placed if last.call else last.uses[0].spans[0]).place
@@ -273,6 +274,15 @@ def _cannot_see_errors(steps: list[Step]) -> bool:
 
 
 def _faults(traces: Traces) -> Iterator[Problem]:
+    beneath = Counter(span.place.parent for span in traces.spans if span.name == "raw_gen_ai_request")
+    for parent, count in beneath.items():
+        if parent and count > 1:
+            yield Problem(
+                parent.file,
+                parent.line,
+                f"LiteLLM wrote {count} requests over each other in one span, so only the last is counted: "
+                "set USE_OTEL_LITELLM_REQUEST_SPAN=true when tracing",
+            )
     for span in (span for span in traces.spans if span.faults or span.in_cycle):
         cycle = ["the parents form a cycle, so it counts as a root"] if span.in_cycle else []
         for cause in (*span.faults, *cycle):

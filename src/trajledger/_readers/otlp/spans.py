@@ -13,11 +13,12 @@ from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import LATEST_MS
 from ..core.harnesses import was_called_off
+from ..core.messages import text_of
 from ..values import Json, amount, word
 from .content import Content
 from .packing import Packed
 from .pieces import Mark, Piece, Pieces
-from .usage import billing_in, cache_is_outside, usage_in
+from .usage import MODELS, billing_in, cache_is_outside, usage_in
 from .wire import Event, WireSpan, identifier, integer
 
 SpanKind = Literal["call", "tool", "agent", "other"]
@@ -55,7 +56,6 @@ _FIRST_CHUNK_MS = {
     "gen_ai.client.operation.time_to_first_chunk": 1000,
     "ai.response.msToFirstChunk": 1,
 }
-_MODELS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
 _PROVIDERS = ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system", "ai.model.provider")
 _FAILED = (2, "2", "STATUS_CODE_ERROR", "ERROR")
 _PROVIDERS_ID = re.compile(r'\s*\{\s*"id"\s*:\s*"([^"\\]+)"')
@@ -116,6 +116,8 @@ class Span(Struct, eq=False):
     response_id: str | None = None
     first_token: float | None = None
     compacted: bool = False
+    # Logfire closes a request's span when its stream starts, and logs the response when that ends.
+    ends_stream: bool = False
     system: Mark | None = None
     tools: Mark | None = None
     sent: tuple[Piece, ...] | None = None
@@ -198,7 +200,7 @@ def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
 
 def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) -> None:
     attributes = content.with_messages(pieces.messages_in).attributes
-    names = word(attributes, *_MODELS), word(attributes, *_PROVIDERS), content.stop_reason()
+    names = word(attributes, *MODELS), word(attributes, *_PROVIDERS), content.stop_reason()
     span.facts = _facts(*names, *billing_in(attributes, faults.append).items())
     span.response_id = word(attributes, "gen_ai.response.id")
     if span.response_id is None and (
@@ -210,6 +212,7 @@ def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) 
     if span.start and span.end and (took := amount(attributes.get("ai.response.msToFinish"))):
         span.end = min(span.end, span.start + took)
     span.compacted = attributes.get("gen_ai.conversation.compacted") is True
+    span.ends_stream = attributes.get("logfire.span_type") == "log"
     span.first_token = _first_token(span, content)
     span.system, span.tools = pieces.setup_of(content)
     if content.inputs is not None:
@@ -228,6 +231,9 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     attributes, result = content.attributes, content.result
     name = word(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
     call_id = word(attributes, "gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+    call_id = call_id or (result.call_id if result else None)
+    if result and result.failed:
+        span.failure = span.failure or Failure(None, text_of(result.blocks) or None)
     span.call = pieces.of_call(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
     span.result = pieces.of_result(result) if result else None
     kind = attributes.get("gen_ai.tool.type")

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..._model.entities import NO_USAGE, Usage
 from ..values import Json, amount, first, word
 from .wire import integer
@@ -51,13 +53,15 @@ _COUNTS = {
     "cache_write_1h_tokens": _claudes("cache_creation.ephemeral_1h_input_tokens"),
     "web_searches": _claudes("server_tool_use.web_search_requests"),
 }
-_TIERS = [f"{old}openai.{side}.service_tier" for side in ("response", "request") for old in ("", "gen_ai.")]
+_APIS = ("openai", "gen_ai.openai", "anthropic")
+_TIERS = [f"{api}.{side}.service_tier" for side in ("response", "request") for api in _APIS]
 _WORDS = {
     "service_tier": _claudes("service_tier") + _TIERS,
     "speed": _claudes("speed"),
     "region": _claudes("inference_geo"),
 }
 _ANY_BILLING = frozenset(_COSTS).union(*_COUNTS.values(), *_WORDS.values())
+MODELS = ("gen_ai.response.model", "llm.model_name", "gen_ai.request.model", "ai.model.id")
 _LARGEST = 2**40
 
 
@@ -65,7 +69,18 @@ def usage_in(attributes: Json, report: Report) -> Usage | None:
     if not (given := _ANY_TOKENS.intersection(attributes)):
         return None
     usage = Usage(*[names and _count(attributes, names, report) for names in _spellings(given)])
+    # Gemini's output leaves out the thoughts, which some libraries count only in the total.
+    if (beyond := _beyond(attributes, usage)) > 0 and usage.output_tokens is not None:
+        is_gemini = "gemini" in (word(attributes, *MODELS) or "") and usage.input_tokens is not None
+        if beyond == usage.reasoning_tokens or (is_gemini and usage.reasoning_tokens is None):
+            return replace(usage, output_tokens=usage.output_tokens + beyond, reasoning_tokens=beyond)
     return None if usage == NO_USAGE else usage
+
+
+def _beyond(attributes: Json, usage: Usage) -> int:
+    """What the total has besides the input and the output."""
+    total = _count(attributes, _TOTAL, lambda _: None) or 0
+    return total - (usage.input_tokens or 0) - (usage.output_tokens or 0)
 
 
 @lru_cache(maxsize=64)
@@ -82,11 +97,7 @@ def cache_is_outside(attributes: Json, usage: Usage) -> bool:
     """Whether the counts prove that the input leaves out the cache, as Anthropic's own figure does."""
     if usage.input_tokens is None or not (cached := cached_tokens(usage)):
         return False
-    # A total can also be higher by reasoning that the output leaves out.
-    beyond = (
-        (_count(attributes, _TOTAL, lambda _: None) or 0) - usage.input_tokens - (usage.output_tokens or 0)
-    )
-    return cached > usage.input_tokens or beyond == cached != usage.reasoning_tokens
+    return cached > usage.input_tokens or _beyond(attributes, usage) == cached
 
 
 def billing_in(attributes: Json, report: Report) -> Json:

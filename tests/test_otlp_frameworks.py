@@ -1,0 +1,277 @@
+"""Traces of agent frameworks, which report a call twice or keep its parts in places of their own."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+import trajledger as tl
+from scripts.logs.otlp.wire import as_lines
+from tests.test_otlp import CHAT, TOOL, opened, result, said, shown, span, talk, used, user
+
+__all__ = ["opened"]
+ASKED = [user("Which trees?")]
+COUNTS = used(90, 7) | {"gen_ai.request.model": "claude-sonnet-4-5"}
+
+
+def looks(*calls):
+    listed = [{"id": id_, "name": "look", "arguments": {"at": place}} for id_, place in calls]
+    return {"role": "assistant", "tool_calls": listed}
+
+
+def framework(name, start, end, reply=None, more=None):
+    own = talk(ASKED, reply or said(f"Answer {name}")) | COUNTS | (more or {})
+    return "framework", span(name, "chain", start, end, own)
+
+
+def sdk(name, start, end, more=None):
+    own = CHAT | COUNTS | {"gen_ai.response.id": name} | (more or {})
+    return "sdk", replace(span(name, None, start, end, own), trace=name)
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(*scoped):
+        lines = (as_lines([it]).replace(b'"scripted"', json.dumps(scope).encode()) for scope, it in scoped)
+        (tmp_path / "traces.jsonl").write_bytes(b"".join(lines))
+        return tmp_path / "traces.jsonl"
+
+    return write
+
+
+DATED = {"gen_ai.response.model": "claude-sonnet-4-5-20250929"}
+REPORTS = {
+    "one has the id and the other the messages": ([framework("a", 0, 9), sdk("x", 1, 8, DATED)], 1),
+    "parallel calls, each reported twice": (
+        [framework("a", 0, 8), framework("b", 2, 9), sdk("x", 1, 6), sdk("y", 3, 7)],
+        2,
+    ),
+    "parallel calls of one library": ([framework("a", 0, 9), ("framework", sdk("x", 1, 8)[1])], 2),
+    "two inside one": ([framework("a", 0, 9), sdk("x", 1, 7), sdk("y", 2, 8)], 2),
+    "they only overlap": ([framework("a", 0, 6), sdk("x", 3, 9)], 2),
+    "another model": ([framework("a", 0, 9), sdk("x", 1, 8, {"gen_ai.request.model": "gpt-5"})], 2),
+    "another count": ([framework("a", 0, 9), sdk("x", 1, 8, used(90, 8))], 2),
+    "another id": ([framework("a", 0, 9, more={"gen_ai.response.id": "z"}), sdk("x", 1, 8)], 2),
+    "another reply": ([framework("a", 0, 9), sdk("x", 1, 8, talk(ASKED, said("Elm")))], 2),
+    "the same calls under other ids": (
+        [framework("a", 0, 9, looks(("call_1", "up"))), sdk("x", 1, 8, talk(ASKED, looks(("fc_1", "up"))))],
+        1,
+    ),
+    "other calls": (
+        [framework("a", 0, 9, looks(("call_1", "up"))), sdk("x", 1, 8, talk(ASKED, looks(("fc_1", "in"))))],
+        2,
+    ),
+}
+
+
+@pytest.mark.parametrize(("spans", "requests"), REPORTS.values(), ids=REPORTS)
+def test_reports_with_equal_counts(written, spans, requests):
+    found = tl.scan(written(*spans)).requests
+    assert (len(found), found["input_tokens"].sum()) == (requests, 90 * requests)
+
+
+def test_two_reports_fill_each_others_gaps(written):
+    facts = {"anthropic.response.service_tier": "priority", "anthropic.message.stop_reason": "max_tokens"}
+    prompt = tl.open(written(framework("a", 0, 9))).records["key"][0]
+    reply = tl.open(written(sdk("x", 1, 8))).records["key"][0]
+    session = tl.open(written(framework("a", 0, 9), sdk("x", 1, 8, facts)))
+    assert session.records["key"].tolist() == [prompt, reply]
+    assert shown(session) == [("user", "Which trees?"), ("assistant", "Answer a")]
+    assert session.requests[["service_tier", "stop_reason"]].values.tolist() == [["priority", "max_tokens"]]
+
+
+def test_logfires_streams_end_with_their_logs(opened):
+    def log(name, time, prompt, tokens):
+        own = talk([user(prompt)], said(name)) | used(tokens) | {"logfire.span_type": "log"}
+        return span(name, "run", time, time, own)
+
+    starts = [span("a", "run", 0, 2, talk([user("Oak?")])), span("b", "run", 1, 3, talk([user("Elm?")]))]
+    keys = opened(*starts).requests["key"].tolist()
+    requests = opened(*starts, log("x", 50, "Oak?", 10), log("y", 71, "Elm?", 20)).requests
+    assert requests[["input_tokens", "duration_ms"]].values.tolist() == [[10, 50], [20, 70]]
+    assert requests["key"].tolist() == keys
+
+
+@pytest.mark.parametrize(
+    ("model", "more", "figures"),
+    [
+        ("gemini-2.5-pro", {}, [90, 37, 30]),
+        ("gemini-2.5-pro", {"gen_ai.usage.cached_tokens": 30}, [90, 37, 30]),
+        ("grok-4", {"gen_ai.usage.reasoning_tokens": 30}, [90, 37, 30]),
+        ("claude-sonnet-4-5", {}, [90, 7, None]),
+    ],
+)
+def test_reasoning_that_only_the_total_holds(opened, model, more, figures):
+    own = CHAT | used(90, 7) | {"gen_ai.usage.total_tokens": 127, "gen_ai.request.model": model}
+    totals = opened(span("a", None, 0, 1, own | more)).totals()
+    assert [totals[f"{name}_tokens"] for name in ("input", "output", "reasoning")] == figures
+
+
+@pytest.mark.parametrize("wrap", [lambda it: {"data": it}, lambda it: {"output": {"kwargs": it}}])
+def test_a_failure_that_a_langchain_tool_handles(opened, wrap):
+    def run(call_id, start, content, status):
+        message = {"type": "tool", "content": content, "tool_call_id": call_id, "status": status}
+        own = {"tool.name": "look", "output.value": json.dumps(wrap(message))}
+        return span(call_id, None, start, 9, TOOL | own)
+
+    session = opened(
+        span("a", None, 0, 1, talk(ASKED, looks(("c1", "up"), ("c2", "in")))),
+        run("c2", 2, "Too dark", "error"),
+        run("c1", 3, "Oak", "success"),
+    )
+    assert session.tools[["status", "result_preview"]].values.tolist() == [
+        ["ok", "Oak"],
+        ["error", "Too dark"],
+    ]
+
+
+def test_strands_blocks_in_events(opened):
+    def event(name, blocks, field="content"):
+        return f"gen_ai.{name}", 0, {field: json.dumps(blocks)}
+
+    def answer(call_id, part):
+        return {"toolResult": {"toolUseId": call_id, "content": [part]}}
+
+    asked = event("user.message", [{"text": "Which trees?"}])
+    calls = [{"toolUse": {"toolUseId": it, "name": "look", "input": {"at": it}}} for it in ("up", "in")]
+    thought = {"reasoningContent": {"reasoningText": {"text": "Look first."}}}
+    later = [
+        event("assistant.message", [thought, *calls]),
+        event("tool.message", [answer("up", {"text": "Oak"}), answer("in", {"json": {"elms": 2}})]),
+        event("choice", [{"text": "Two kinds."}], "message"),
+    ]
+    first = span("a", None, 0, 1, CHAT, events=[asked, event("choice", [thought, *calls], "message")])
+    session = opened(first, span("b", None, 4, 5, CHAT, events=[asked, *later]))
+    assert shown(session) == [
+        ("user", "Which trees?"),
+        ("assistant", "Look first."),
+        ("tool", '{"at":"up"}'),
+        ("tool", '{"at":"in"}'),
+        ("assistant", "Two kinds."),
+    ]
+    assert session.tools["result_preview"].tolist() == ["Oak", '{"elms":2}']
+    events = [event("tool.message", {"at": "in"}), event("choice", [{"text": "Elm"}], "message")]
+    session = opened(first, span("t", None, 2, 3, TOOL | {"gen_ai.tool.name": "look"}, events=events))
+    assert session.tools["result_preview"].fillna("").tolist() == ["", "Elm"]
+
+
+def test_litellms_calls_and_counts(opened):
+    silent = {"role": "assistant", "parts": []}
+    own = COUNTS | {
+        "gen_ai.completion.0.function_call.name": "look",
+        "gen_ai.completion.0.function_call.arguments": '{"at":"up"}',
+        "metadata.usage_object": str({"prompt_tokens_details": {"audio_tokens": None, "cached_tokens": 40}}),
+    }
+    last = talk([*ASKED, silent, result("c1", "Oak")], said("Oak.")) | {"llm.finish_reason": "stop"}
+    session = opened(span("a", None, 0, 1, talk(ASKED, silent) | own), span("b", None, 2, 3, last | own))
+    assert session.tools[["name", "result_preview"]].values.tolist() == [["look", "Oak"]]
+    assert session.requests["cache_read_tokens"].tolist() == [40, 40]
+
+
+@pytest.mark.parametrize("requests", [1, 2])
+def test_requests_that_litellm_wrote_over_are_noted(opened, requests):
+    raw = [replace(span(f"r{n}", "a", n, n + 1, {}), name="raw_gen_ai_request") for n in range(requests)]
+    problems = opened(span("a", None, 0, 9, CHAT | COUNTS), *raw).problems.to_csv()
+    assert problems.count("LiteLLM wrote") == problems.count("wrote 2 requests") == requests - 1
+
+
+def as_json(values):
+    return {name: json.dumps(value) for name, value in values.items()}
+
+
+THOUGHT = {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Look first."}]}
+ITEM = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "look", "arguments": '{"at":"up"}'}
+OUTPUT = {"type": "function_call_output", "call_id": "c1", "output": "Oak"}
+STORY = [("user", "Which trees?"), ("assistant", "look"), ("tool", '{"at":"up"}'), ("assistant", "Oak.")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reply"),
+    [
+        (
+            {"raw_input": ASKED, "response": {"output": [THOUGHT, ITEM]}},
+            {"raw_input": [*ASKED, THOUGHT, ITEM, OUTPUT], "response": {"output": [said("Oak.")]}},
+            "Look first.",
+        ),
+        (
+            {"input": ASKED, "output": [looks(("c1", "up"))]},
+            {
+                "input": [*ASKED, looks(("c1", "up")), result("c1", "Oak")],
+                "output": [{"output": [said("Oak.")]}],
+            },
+            "look",
+        ),
+    ],
+    ids=["responses", "chat"],
+)
+def test_logfires_spans_for_openai_agents(opened, first, second, reply):
+    own = CHAT | COUNTS | {"logfire.msg_template": "Model"}
+    tool = {"logfire.msg_template": "Function: {name}", "name": "look", "input": "{}", "output": "null"}
+    session = opened(
+        span("a", None, 0, 1, own | as_json(first)),
+        span("t", None, 2, 5, tool),
+        span("b", None, 6, 7, own | as_json(second)),
+    )
+    assert shown(session) == [STORY[0], ("assistant", reply), *STORY[2:]]
+    assert session.tools[["result_preview", "duration_ms"]].values.tolist() == [["Oak", 3]]
+
+
+def test_mlflows_vocabulary(opened):
+    def mlflow(name, start, kind, sent, got, **more):
+        own = {"spanType": kind, "spanInputs": sent, "spanOutputs": got} | more
+        return span(name, None, start, start + 1, as_json({f"mlflow.{key}": it for key, it in own.items()}))
+
+    call = looks(("c1", "up"))
+    counts = {"chat.tokenUsage": {"input_tokens": 90, "cache_read_input_tokens": 40}, "llm.model": "gpt-5"}
+    later = {"messages": [*ASKED, call, result("c1", "Oak")]}
+    session = opened(
+        mlflow("a", 0, "CHAT_MODEL", {"messages": ASKED}, {"choices": [{"message": call}]}, **counts),
+        mlflow("look", 2, "TOOL", {"at": "up"}, "Oak"),
+        mlflow("b", 4, "CHAT_MODEL", later, said("Oak."), **counts),
+    )
+    assert shown(session) == STORY
+    assert session.tools["duration_ms"].tolist() == [1]
+    figures = session.requests[["model", "input_tokens", "cache_read_tokens"]]
+    assert figures.values.tolist() == [["gpt-5", 90, 40]] * 2
+
+
+def test_smolagents_own_words_are_no_prompts(opened):
+    def run(place, start):
+        given = json.dumps({"args": [], "sanitize_inputs_outputs": True, "kwargs": {"at": place}})
+        own = {"tool.name": "look", "input.value": given, "output.value": f"Seen {place}"}
+        return span(place, None, start, 4, TOOL | own)
+
+    task = [user("New task:\nWhich trees?")]
+    added = [{"role": "tool-call", "content": "Calling tools:"}, {"role": "tool-response", "content": "Seen"}]
+    session = opened(
+        span("a", None, 0, 1, talk(task, looks(("c1", "up"), ("c2", "in")))),
+        run("in", 2),
+        run("up", 3),
+        span("b", None, 5, 6, talk(task + added, said("Oak."))),
+    )
+    assert [kind for kind, _ in shown(session)] == [
+        "user",
+        "assistant",
+        "tool",
+        "tool",
+        "context",
+        "assistant",
+    ]
+    assert session.tools["result_preview"].tolist() == ["Seen up", "Seen in"]
+    assert session.metadata["title"] == "Which trees?"
+
+
+@pytest.mark.parametrize(
+    ("reply", "repeated"),
+    [
+        (looks(("c1", "up")), looks(("fc_1", "up"))),
+        (looks(("c1", "up")), looks((None, "up"))),
+        (looks(("", "up"), ("c1", "up")), looks(("c1", "up"))),
+    ],
+)
+def test_a_call_that_is_repeated_under_another_id(opened, reply, repeated):
+    session = opened(
+        span("a", None, 0, 1, talk(ASKED, reply)),
+        span("b", None, 2, 3, talk([*ASKED, repeated, result("c1", "Oak")], said("Oak."))),
+    )
+    assert shown(session) == STORY
