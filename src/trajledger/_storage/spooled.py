@@ -21,6 +21,8 @@ from .scratch import ScratchFolder, inner_path
 
 _Bytes = bytes | bytearray | memoryview
 _READ_BYTES = 2**20
+# What gives the messages of a run's result, in the OpenAI Agents SDK and Pydantic AI.
+_OF_RUN = ("to_input_list", "all_messages")
 
 
 class _Readable(Protocol):
@@ -36,7 +38,15 @@ class _Model(Protocol):
     def model_dump(self) -> Any: ...
 
 
-Data = _Bytes | _Readable | _Upload | _Model | Sequence[Any] | Mapping[str, Any]
+class _AgentsRun(Protocol):
+    def to_input_list(self) -> Any: ...
+
+
+class _PydanticRun(Protocol):
+    def all_messages(self) -> Any: ...
+
+
+Data = _Bytes | _Readable | _Upload | _Model | _AgentsRun | _PydanticRun | Sequence[Any] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -68,13 +78,13 @@ def is_content(given: object) -> bool:
         return is_stream(given) or (isinstance(given, str) and JSON_START.match(given) is not None)
     if isinstance(given, list | tuple):
         return any(not isinstance(first, str | os.PathLike) and is_content(first) for first in given[:1])
-    marks = ("read", "value", "contents", "model_dump")
+    marks = ("read", "value", "contents", "model_dump", "to_input_item", *_OF_RUN)
     return isinstance(given, _Bytes | Mapping) or any(hasattr(given, each) for each in marks)
 
 
 def is_whole_log(given: object) -> bool:
     """Content that cannot be one message of a list."""
-    return isinstance(given, _Bytes) or callable(getattr(given, "read", None))
+    return isinstance(given, _Bytes) or any(callable(getattr(given, it, None)) for it in ("read", *_OF_RUN))
 
 
 def is_list_of_logs(given: object) -> bool:
@@ -94,6 +104,10 @@ def on_disk(given: Any) -> Path | Spooled:
         return spooled("The data", {"log": [given]})
     if callable(getattr(given, "read", None)):
         return _file_behind(given) or _read_from(given)
+    given = next((getattr(given, it)() for it in _OF_RUN if callable(getattr(given, it, None))), given)
+    if isinstance(given, list | tuple):
+        # The Agents SDK's items are dataclasses, which would be written with their whole agent.
+        given = [each.to_input_item() if hasattr(each, "to_input_item") else each for each in given]
     if (uploads := _uploads(given)) is not None:
         if not uploads:
             raise OptionError("There is nothing to open yet. Pass a message, or upload a file first.")

@@ -5,25 +5,20 @@ from typing import Any
 
 from ..._model.json_text import as_text, parse_json
 from ..._model.times import iso_milliseconds
-from ..core.dialects import (
-    block_of,
-    blocks_of,
-    call_of,
-    function_result,
-    plain_message,
-    tool_schemas,
-    usage_of,
-)
+from ..core.dialects import block_of, blocks_of, call_of, function_result, tool_schemas
 from ..core.harnesses import as_typed, blocks_added_by, was_called_off
 from ..core.messages import Block, Message, Response, SetupChange, text_of
 from ..values import Json, at, fields, first, items, string, structured, text, word
+from .bills import bill_of
+from .envelopes import parts_of_item, plain_messages, whole_entries
+from .smolagents import with_calls
 
 _BODIES = ("content", "tool_calls", "function_call", "value", "system_prompt")
 _PARTS = ("text", "thinking", "image", "tool_use", "tool_result")
 _ROLES = {
     "developer": "system", "human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant",
     "function_call": "assistant", "tool_call": "assistant", "function": "tool", "observation": "tool",
-    "tool_response": "tool",
+    "tool_response": "tool", "tool-call": "assistant",
 }  # fmt: skip
 # The types of the Responses API's items.
 _ITEM = re.compile(r"reasoning|\w+_call(_output)?")
@@ -33,7 +28,11 @@ _TAG = re.compile(r"<(think|tool_call|tool_response)>")
 def is_message(value: Any) -> bool:
     if type(value) is dict and "content" in value and type(role := value.get("role")) is str and role:
         return True
-    if not isinstance(value := plain_message(value), dict):
+    return all(map(_is_plain, plain_messages(value)))
+
+
+def _is_plain(value: Any) -> bool:
+    if not isinstance(value, dict):
         return False
     has_role = string(first(value, "role", "from")) and not value.keys().isdisjoint(_BODIES)
     return bool(has_role) or _is_item(value)
@@ -57,11 +56,17 @@ def _without_nulls(value: Any, depth: int = 3) -> Any:
     return {name: _without_nulls(each, depth - 1) for name, each in value.items() if each is not None}
 
 
-def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
+def _decode(entry: Any, raw: Any, name: str, model: str | None) -> list[Message]:
     """The messages of one entry of a list. `name` is its index."""
     if not is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
-    raw, entry = entry, plain_message(entry)
+    messages = [message for plain in plain_messages(entry) for message in _messages(plain, name, model)]
+    for number, message in enumerate(messages):
+        message.id, message.raw = f"{name}.{number}" if number else name, message.raw or raw
+    return messages
+
+
+def _messages(entry: Json, name: str, model: str | None) -> list[Message]:
     speaker, is_item = entry.get("role"), False
     if speaker is None:
         speaker, is_item = entry.get("from"), _is_item(entry)
@@ -71,7 +76,7 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         content = entry.get("text") or entry.get("system_prompt")
     if is_item:
         is_output = entry["type"].endswith("_output")
-        role, content = "tool" if is_output else "assistant", entry.get("output")
+        role, content = ("tool", entry.get("output")) if is_output else ("assistant", parts_of_item(entry))
     if type(content) is dict and text(content, "type") in _PARTS:
         content = [content]
     if isinstance(content, list):
@@ -85,13 +90,15 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
     if entry.get("requestor") == "user":
         messages = [Message("event", blocks=blocks, name="user's tool")]
     elif role == "assistant":
-        usage = usage_of(entry["usage"]) if entry.get("usage") else None
+        usage, billing = bill_of(entry)
         stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
         response = Response(name, word(entry, "id") if usage else None, model, usage, False, stop, "ok")
-        if type(cost := entry.get("cost")) is float and 0 <= cost < 1e9:
-            response.billing = {"recorded_cost_usd": cost}
-        if is_item or speaker in ("function_call", "tool_call"):
-            blocks = _item_blocks(entry, is_item)
+        response.billing = billing
+        if "request_timestamp" in entry:
+            response.start = iso_milliseconds(entry["request_timestamp"])
+        if speaker in ("function_call", "tool_call"):
+            called = structured(first(entry, "value", "content"))
+            blocks = [call_of(each) for each in (called if isinstance(called, list) else [called])]
         messages = [Message("assistant", blocks=_reply(entry, blocks, name), response=response), *results]
     elif role == "tool":
         if not (results or word(entry, "tool_call_id")):
@@ -103,15 +110,17 @@ def _decode(entry: Any, name: str, model: str | None) -> list[Message]:
         said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
         said.preview = as_typed([text_of(blocks)]) or None
         messages = [*results, said] if blocks or not results else results
-    time = iso_milliseconds(entry["timestamp"]) if "timestamp" in entry else None
-    for number, message in enumerate(messages):
-        message.id, message.time = f"{name}.{number}" if number else name, time
-        message.raw = message.raw or raw
+    if "timestamp" in entry:
+        for message in messages:
+            message.time = iso_milliseconds(entry["timestamp"])
     return messages
 
 
 def _typed(part: Any) -> Any:
     """Bedrock's and Gemini's parts have no type: each lies under the name of its kind."""
+    if text(part, "type") == "reasoning":
+        said = first(part, "reasoning", "thinking", "text") or part.get("summary") or part.get("content")
+        return {"type": "thinking", "thinking": text_of(blocks_of(said))}
     if fields(part, "functionResponse") or fields(part, "function_response"):
         answer = function_result(part)
         said, failed = text_of(answer.blocks), answer.status != "ok"
@@ -124,16 +133,6 @@ def _typed(part: Any) -> Any:
         return {"tool_use_id": result.get("toolUseId"), "content": content, "is_error": failed}
     thought = text(part, "reasoningContent", "reasoningText", "text")
     return {"type": "thinking", "thinking": thought} if thought else part
-
-
-def _item_blocks(entry: Json, is_item: bool) -> list[Block]:
-    """Of an entry that is nothing but reasoning or calls."""
-    if not is_item:
-        called = structured(first(entry, "value", "content"))
-        return [call_of(each) for each in (called if isinstance(called, list) else [called])]
-    if entry["type"] == "reasoning":
-        return [Block("reasoning", text_of(blocks_of(entry.get("summary") or entry.get("content"))))]
-    return [call_of(entry | {"name": entry.get("name") or entry["type"].removesuffix("_call")})]
 
 
 def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
@@ -184,12 +183,15 @@ def _result(holder: Json, content: Any) -> Message:
     result = Message("tool", blocks=blocks_of(content), call_id=call_id, raw=holder)
     if first(holder, "is_error", "error") is True:
         result.status = "cancelled" if was_called_off(text_of(result.blocks)) else "error"
+    elif holder.get("outcome") in ("denied", "interrupted", "skipped"):
+        result.status = "cancelled"
     return result
 
 
 def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]]:
     """With what depends on the entries before."""
-    units, is_opening, run, model = [], True, None, word(beside, "model", "model_name")
+    units: list[tuple[Any, list[Message]]] = []
+    is_opening, instructions, run, model = True, None, None, word(beside, "model", "model_name")
     if beside:
         prompt = (
             first(beside, "system", "instructions") or items(beside, "systemInstruction", "parts") or None
@@ -197,21 +199,31 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
         tools = tool_schemas(first(beside, "tools", "functions")) or None
         setup = SetupChange(None if prompt is None else text_of(blocks_of(prompt)), tools=tools)
         units.append((beside, [Message("system", "top", name="metadata", setup=setup)]))
-    for number, entry in enumerate(entries):
-        message = (messages := _decode(entry, str(number), model))[0]
-        is_opening &= message.name == "system"
-        if is_opening:
-            message.role, message.setup = (
-                "system",
-                SetupChange(sections={str(number): text_of(message.blocks)}),
-            )
-        elif not number and message.response and at(entry, "turn_idx") == 0 and not message.response.usage:
+    for number, end, entry in whole_entries(with_calls(entries)):
+        raw = entries[number] if end == number + 1 else entries[number:end]
+        messages = _decode(entry, raw, str(number), model)
+        for each in messages:
+            if is_opening := is_opening and each.name == "system":
+                each.role, each.setup = "system", SetupChange(sections={each.id or "": text_of(each.blocks)})
+        response = messages[0].response if messages else None
+        if not number and response and at(entry, "turn_idx") == 0 and not response.usage:
             # tau2-bench opens with a greeting that no model wrote.
-            message.response = None
-        is_piece = message.response and "type" in entry and (entry["type"] == "message" or _is_item(entry))
+            response = messages[0].response = None
+        is_item = bool(response and "type" in entry and _is_item(entry))
+        is_piece = is_item or at(entry, "type") == "message"
         # A whole Anthropic response has the type "message" too.
-        if run and message.response and (is_piece or run[1]) and at(entry, "stop_reason") is None:
-            message.response.name = run[0]
-        run = (message.response.name, _is_item(entry)) if message.response and (is_piece or run) else None
-        units.append((entry, messages))
+        if run and response and (is_piece or run[1]) and at(entry, "stop_reason") is None:
+            response.name = run[0]
+        elif (
+            response
+            and at(entry, "role") == "tool-call"
+            and number
+            and at(entries[number - 1], "role") == "assistant"
+        ):
+            response.name = str(number - 1)
+        run = (response.name, is_item) if response and (is_piece or run) else None
+        if (given := text(entry, "instructions")) and given != instructions:
+            instructions, setup = given, SetupChange(sections={"": given})
+            units.append(({"instructions": given}, [Message("system", f"{number}.system", setup=setup)]))
+        units.append((raw, messages))
     return units

@@ -55,8 +55,9 @@ class ChatLog:
         agent, builder = _Chat(self._pictures), Builder(MAIN_AGENT, self.name)
         agent.metadata = metadata_of(beside)
         agent.read(units := units_of(beside, entries), builder)
-        for number, (entry, messages) in enumerate(units[bool(beside) :]):
-            if messages[0].name == "unknown" and not is_message(entry):
+        for entry, messages in units:
+            if messages and messages[0].name == "unknown" and not is_message(entry):
+                number = int(messages[0].id or 0)
                 kind = "a message in valid JSON" if isinstance(entry, str) else "a message of a known shape"
                 cause = f"entry {number} of the list is not {kind}; it is kept as an event"
                 builder.problems[number, cause] = Problem(self.name, None, cause)

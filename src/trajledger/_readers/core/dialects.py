@@ -20,7 +20,6 @@ _GEMINI_COUNTS = [
     f"{name}TokenCount"
     for name in ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
 ]
-_ENVELOPES = frozenset(("candidates", "parts", "choices", "data", "additional_kwargs"))
 _DATA_URL = re.compile(r"data:([\w.+/-]{1,80});base64,")
 
 
@@ -91,39 +90,6 @@ def _image(part: dict[str, Any]) -> Block:
     return Block("image", text(part, "source", "data") or text(part, "data") or "", media_type, value=part)
 
 
-def plain_message(value: Any) -> Any:
-    """A whole chat completion, or a message of Gemini or LangChain, as a message in OpenAI's dialect."""
-    if type(value) is dict and _ENVELOPES.isdisjoint(value):
-        return value
-    if candidate := next(iter(items(value, "candidates")), None):
-        beside = {"model": value.get("modelVersion"), "usage": value.get("usageMetadata")}
-        value = fields(candidate, "content") | beside | {"finish_reason": at(candidate, "finishReason")}
-    if (parts := items(value, "parts")) and "content" not in value and not at(parts[0], "type"):
-        return {"usage": value.get("usageMetadata"), **value, "content": parts}
-    if choice := next(iter(items(value, "choices")), None):
-        beside = {name: value.get(name) for name in ("id", "model", "usage")}
-        return fields(choice, "message") | beside | {"finish_reason": at(choice, "finish_reason")}
-    said = fields(value, "data") or value
-    if not isinstance(said, dict) or "additional_kwargs" not in said:
-        return value
-    used, facts = fields(said, "usage_metadata"), fields(said, "response_metadata")
-    # A provider's own blocks may hold the calls too.
-    held = [word(part, "id", "call_id") for part in items(said, "content") if text(part, "type") in _CALLS]
-    return said | {
-        "role": first(said, "role", "type"),
-        "model": first(facts, "model_name", "model"),
-        "tool_calls": [call for call in items(said, "tool_calls") if at(call, "id") not in held],
-        "is_error": said.get("status") == "error",
-        "usage": {
-            "prompt_tokens": used.get("input_tokens"),
-            "completion_tokens": used.get("output_tokens"),
-            "cache_read_input_tokens": at(used, "input_token_details", "cache_read"),
-            "cache_creation_input_tokens": at(used, "input_token_details", "cache_creation"),
-            "completion_tokens_details": {"reasoning_tokens": at(used, "output_token_details", "reasoning")},
-        },
-    }
-
-
 def usage_of(usage: Any) -> Usage | None:
     """OpenAI's input includes the cache, and Anthropic's does not."""
     if at(usage, "promptTokenCount") is not None:
@@ -144,6 +110,21 @@ def usage_of(usage: Any) -> Usage | None:
     )
     # A relay that does not count may write zeros.
     return found if any(astuple(found)) else None
+
+
+def billing_of(usage: Any) -> dict[str, Any]:
+    """The fields of `Request` that a price rests on, from Anthropic's usage or LiteLLM's copy of it."""
+    by_life = at(usage, "cache_creation") or at(
+        usage, "prompt_tokens_details", "cache_creation_token_details"
+    )
+    region = text(usage, "inference_geo")
+    return {
+        "cache_write_1h_tokens": count(by_life, "ephemeral_1h_input_tokens"),
+        "service_tier": text(usage, "service_tier"),
+        "speed": text(usage, "speed"),
+        "region": None if region == "not_available" else region,
+        "web_searches": count(usage, "server_tool_use", "web_search_requests"),
+    }
 
 
 def gemini_usage(
