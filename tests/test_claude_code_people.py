@@ -243,3 +243,42 @@ def test_an_edit_in_line_behind_an_approval_does_not_take_its_time(tmp_path):
 def test_only_a_summary_of_the_sessions_own_lines_names_it(tmp_path, leaves, title):
     summaries = ({"type": "summary", "summary": f"Of {leaf}", "leafUuid": leaf} for leaf in leaves)
     assert read(tmp_path, *summaries, *called()).agents["label"].tolist() == [title]
+
+
+def test_a_queued_prompt_shows_once_where_the_reply_before_it_is_written_late(tmp_path):
+    prompt, asking = called()
+    lines = queued(0.5, "enqueue", "Use the pot."), queued(3, "remove", "Use the pot."), asking
+    session = read_every_way(
+        tmp_path, prompt, *lines, result("r", 2, "t"), attached("q", 0.5, "Use the pot."), reply("b", 4)
+    )
+    assert said(session) == session.interventions["text"].tolist() == ["Use the pot."]
+
+
+def test_another_sessions_message_is_not_the_persons(tmp_path):
+    text = '<cross-session-message from="other">The pot is mine.</cross-session-message>'
+    lines = queued(2, "enqueue", text), queued(3, "remove"), result("r", 3, "t"), reply("b", 4)
+    session = read(tmp_path, *called(), *lines)
+    assert (said(session), len(session.interventions)) == ([], 0)
+
+
+@pytest.mark.parametrize("start", ["Your questions have been answered: ", "The user answered: "])
+def test_a_written_answer_is_the_persons_in_later_wordings(tmp_path, start):
+    told = {"questions": [{"options": [{"label": "Pot"}]}], "answers": {"In what?": "A flask"}}
+    answer = result("r", 2, "t", f'{start}"In what?"="A flask". Read the answers.', toolUseResult=told)
+    assert said(read(tmp_path, *called(use("t", "AskUserQuestion")), answer)) == ["A flask"]
+
+
+@pytest.mark.parametrize(
+    ("timeout", "seconds", "output", "own"),
+    [
+        (30_000, 3600, "Command timed out after 30s", 30),
+        (30_000, 3600, "Brewed.", 0),
+        (30_000, 45, "Brewed.", 45),
+        (None, 3600, "Command running in background with ID: b1", 120),
+        (None, 900, "Brewed.", 900),
+    ],
+)
+def test_a_command_runs_no_longer_than_its_timeout(tmp_path, timeout, seconds, output, own):
+    call = use("t", command='make "timeout": 1', timeout=timeout)
+    tools = read(tmp_path, *called(call), result("r", 1 + seconds, "t", output, "timed" in output)).tools
+    assert (tools[["duration_ms", "wait_ms"]].fillna(0) / 1000).to_numpy().tolist() == [[own, seconds - own]]

@@ -180,3 +180,33 @@ def test_a_request_starts_when_it_was_first_sent_and_its_input_is_as_recorded(tm
 def test_an_input_with_a_hash_that_nothing_has_is_partial(tmp_path):
     given = recorded_session(tmp_path, lost=["unknown"]).model_input("main/request/msg_c")
     assert (given.fidelity, given.system, len(given.messages)) == ("partial", "Brew.", 4)
+
+
+def test_a_call_id_that_a_later_response_uses_for_other_work_is_another_call(tmp_path):
+    lines = [user("u", 0)]
+    for at, name in enumerate(("menu.py", "prices.py"), 1):
+        lines += (
+            reply(f"a{at}", at, use("Read:0", "Read", file_path=name)),
+            result(f"r{at}", at, "Read:0", name),
+        )
+    session = read_every_way(tmp_path, *lines)
+    assert (
+        session.tools["target"].tolist()
+        == session.tools["result_preview"].tolist()
+        == ["menu.py", "prices.py"]
+    )
+    assert session.problems.empty
+
+
+def test_a_sub_agent_that_writes_a_summary_makes_a_compactions_request(tmp_path):
+    talk = user("u", 0), reply("a", 1)
+    order = user("v", 2, "Your task is to create a detailed summary of the conversation so far.")
+    copy = tmp_path / "s/subagents/agent-acompact-1.jsonl"
+    write(copy, *talk, order, reply("b", 3), isSidechain=True, agentId="acompact-1")
+    session = read(tmp_path, *talk)
+    assert session.requests["purpose"].tolist() == ["generate", "compaction"]
+    assert session.records.query("kind == 'user' and not inherited")["preview"].tolist() == ["Go on."]
+    session.to_ndjson(tmp_path / "copy.ndjson")
+    session.to_atif(tmp_path / "copy.json")
+    for name in ("copy.ndjson", "copy.json"):
+        assert tl.open(tmp_path / name).totals() == session.totals()

@@ -35,6 +35,11 @@ def test_what_the_harness_refused_is_an_error_and_what_a_person_stopped_is_cance
         "unsupported custom tool call: brew": "error",
         "patch rejected: outside the project; rejected by user approval settings": "error",
         DENIED % "not permitted": "error",
+        "collab spawn failed: agent thread limit reached": "error",
+        "agent with id 7 not found": "error",
+        "unable to locate image at `a.png`: No such file": "error",
+        "resources/read failed: unknown MCP server 'tea'": "error",
+        "request_user_input is unavailable in Default mode": "error",
         DENIED % "rejected by user": "cancelled",
         "exec command rejected by user": "cancelled",
         "patch rejected by user": "cancelled",
@@ -112,3 +117,30 @@ def test_each_output_of_a_call_is_shown_and_sent_as_it_was(tmp_path):
         (key, wrapped),
         (key, "two"),
     ]
+
+
+@pytest.mark.parametrize("policy", ["never", "on-request"])
+def test_a_call_in_a_queue_starts_when_the_one_before_it_ends(tmp_path, policy):
+    thread = Thread("queue")
+    thread.ask("Do it.")
+    thread.line("turn_context", {"turn_id": thread.turn_id, "approval_policy": policy})
+    for name in "abc":
+        thread.item({"type": "function_call", "name": "write_stdin", "call_id": name, "arguments": "{}"})
+    for name in "abc":
+        output = "Wall time: 30.0 seconds\nOutput:\n"
+        thread.item({"type": "function_call_output", "call_id": name, "output": output}, after=30_000)
+    assert spans(read(tmp_path, thread).tools) == [[0, 30_000]] * 3
+
+
+def test_a_script_that_prints_a_commands_result_shows_its_output(tmp_path):
+    printed = "Exit code: 0\nWall time: 0.2 seconds\nOutput:\nmenu.py"
+    assert tools_of(tmp_path, script("text(await ls())", printed))["result_preview"].item() == "menu.py"
+
+
+def test_a_request_for_permissions_is_time_spent_waiting(tmp_path):
+    thread = Thread("asks")
+    thread.ask("Do it.")
+    thread.respond("", Call("request_permissions", {"reason": "Network"}, "{}", took=60_000), usage=(9, 0, 1))
+    session = read(tmp_path, thread)
+    assert session.time_split().set_index("part")["duration_ms"]["tools"] == 0
+    assert session.interventions.empty

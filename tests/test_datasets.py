@@ -105,7 +105,7 @@ def test_a_frame_has_no_path_is_not_cached_and_lasts_as_long_as_its_sessions(tmp
     assert runs.sessions["dataset_path"].tolist() == ["src/cart.py"] * 2
     assert runs.problems["cause"].item().startswith("Row 1 of the DataFrame is no list")
     assert not list(tmp_path.rglob("*.*"))
-    copy, tools = next(iter(runs._visits.scratch)), runs.open("DataFrame#2").tools
+    copy, tools = runs._visits.members["DataFrame#0"].scratch.path, runs.open("DataFrame#2").tools
     del runs
     gc.collect()
     assert len(tl.redact(tools)) == 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .._model.entities import MAIN_AGENT, InterventionKind, Record, Turn
 from .._model.text import PREVIEW_CHARS
-from .._readers.core.harnesses import INTERRUPTED
+from .._readers.core.harnesses import INTERRUPTED, as_typed
 from .._readers.work.people import answers_in, feedback_in, is_rejection
 from .snapshot import AgentLog
 
@@ -50,7 +50,7 @@ def interventions_in(agent: AgentLog, records: list[Record], turn: Turn | None) 
             is_stopped = True
             yield Intervention(record, "interrupt")
         elif is_main and is_under_way and _is_steering(record):
-            yield Intervention(record, "steer", agent.source.payload(record).text)
+            yield Intervention(record, "steer", as_typed([agent.source.payload(record).text or ""]) or None)
     if not is_stopped and is_stopped_by_person(agent, turn):
         stopped = (record for record in records if record.status == "cancelled")
         if not any(record.name in _INTERRUPTS for record in records):

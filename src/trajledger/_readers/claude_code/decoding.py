@@ -18,7 +18,7 @@ from .results import status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
 
-_NOTICES = (*texts.RESULT_TAGS, ANSWERED)
+_NOTICES = (*texts.RESULT_TAGS, *ANSWERED)
 
 
 def plain_message(entry: Entry, said: entries.Message) -> Message | None:

@@ -29,6 +29,9 @@ from .titles import NAMES, Titles
 from .usage import OwnTotals
 from .waits import Waits
 
+# Some releases have a summary written by a sub-agent, which copies the conversation.
+_COMPACTOR, _SUM_UP = "acompact-", "Your task is to create a detailed summary of the"
+
 
 class TranscriptParser(MessageParser):
     def __init__(
@@ -37,7 +40,7 @@ class TranscriptParser(MessageParser):
         super().__init__(builder, context, numbers)
         self._member, self._rewinds, self._queue = member, Rewinds(self), Queue(self.cursor)
         self._sidechains = Sidechains(builder, member, context.from_top) if has_sidechains else None
-        self._tasks, self._waits = Tasks(builder, member, context.from_top), Waits()
+        self._tasks, self._waits = Tasks(builder, member, context.from_top), Waits(member.lines)
         self.sent, self._titles, self._totals = Sent(), Titles(builder.title), OwnTotals()
         self._is_inline = isinstance(member.lines, ChainLines)
         self.replies.on_start, self.calls.on_agent = self._begin, self._tasks.call
@@ -132,6 +135,8 @@ class TranscriptParser(MessageParser):
         return call
 
     def said(self, message: Message) -> Record:
+        if self._member.name.startswith(_COMPACTOR) and _SUM_UP in text_of(message.blocks):
+            message.role, message.name, self.replies.purpose = "context", "harness", "compaction"
         is_prompt = message.role == "user" and message.starts_turn
         if self._entry.type == "user":
             self.replies.close(message.ends_turn[0] if message.ends_turn else "ok")
@@ -239,7 +244,7 @@ class TranscriptParser(MessageParser):
         if entry.git_branch != self.replies.git_branch:
             self.replies.git_branch = string(entry.git_branch) or None
         self._rewinds.reply(entry)
-        self._queue.send()
+        self._queue.send(message.time)
         self._titles.reply()
         self._is_compacting = False
         if entry.request_ref and (attempt := self.sent.attempts.get(entry.request_ref)):

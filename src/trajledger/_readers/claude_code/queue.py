@@ -59,10 +59,10 @@ class Queue:
             elif not starts_turn and (same := [each for each in self._waiting if each.shown == shown]):
                 next((each for each in same if not each.is_logged), same[0]).is_logged = True
 
-    def send(self) -> None:
-        """A response begins at the builder's position."""
+    def send(self, time: float | None) -> None:
+        """A response begins at the builder's position. It may be written after what followed it."""
         self._feeds_prompt = False
-        while self._taken:
+        while self._taken and (time is None or (self._taken[0][0].start or 0) <= time):
             record, queued = self._taken.pop(0)
             if record.message_seq is not None:
                 self._cursor.context.add(self._builder.position - 1, record.key, Place(queued.position, 0))

@@ -1,10 +1,16 @@
 """Parts a call's own time from the wait for approval before it, which no line records."""
 
+import re
+
+from msgspec.structs import replace
+
 from ..._model.entities import Record
+from ..._storage.lines import Lines
 from ..core.calls import LEAST_WAIT_MS
 from ..core.messages import Message, text_of
 from ..values import at
 from ..work.commands import is_instant
+from ..work.endings import was_moved, was_stopped
 from ..work.people import is_rejection
 from .entries import Entry, Progress, object_of
 
@@ -14,10 +20,14 @@ _LONGEST_INSTANT_MS = 10_000
 _TIMED = {"WebFetch": ("durationMs", 1), "Glob": ("durationMs", 1), "WebSearch": ("durationSeconds", 1000)}
 # A question's own time is the wait for its answer, and a sub-agent runs until it is stopped.
 _NEVER_WAIT = frozenset(("AskUserQuestion", "ExitPlanMode", "Task", "Agent"))
+# A command is stopped, or sent to the background, at its timeout. A user's settings can raise the default.
+_TIMEOUT = re.compile(rb'(?<!\\)"timeout"\s*:\s*"?(\d{1,12})')
+_DEFAULT_TIMEOUT_MS, _RAISED_TIMEOUT_MS, _STOPPING_MS = 120_000, 1_800_000, 30_000
 
 
 class Waits:
-    def __init__(self) -> None:
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
         # By call id: when it began to run, and when the work before it had ended.
         self._began: dict[str | None, tuple[float, float]] = {}
         # The release that was last seen to report on every command that runs for two seconds.
@@ -61,6 +71,16 @@ class Waits:
             return None
         is_reported = entry.version and entry.version == self._reporting
         is_brief = call.name == "Bash" and (is_reported or is_instant(call.target or ""))
-        if not (is_brief or call.name in _INSTANT):
+        if is_brief or call.name in _INSTANT:
+            return 0 if span > _LONGEST_INSTANT_MS else span
+        return (
+            self._within_timeout(call, result, span) if call.name == "Bash" and span > _STOPPING_MS else None
+        )
+
+    def _within_timeout(self, call: Record, result: Message, span: float) -> float | None:
+        """None unless the command seems to have outlasted it."""
+        given = max(map(int, _TIMEOUT.findall(self._lines.line_at(call.lines[0]))), default=0)
+        if span <= (given or _RAISED_TIMEOUT_MS) + _STOPPING_MS:
             return None
-        return 0 if span > _LONGEST_INSTANT_MS else span
+        ended = replace(call, status=result.status, result_preview=(said := text_of(result.blocks)))
+        return (given or _DEFAULT_TIMEOUT_MS) if was_stopped(ended, said) or was_moved(ended) else 0

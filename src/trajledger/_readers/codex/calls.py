@@ -17,6 +17,8 @@ from .outcomes import final_status, own_time
 # In the context, each message needs a key of its own. What follows this mark is no part of its record's.
 PIECE = "\0"
 _SERVED = ("web_search_call", "image_generation_call")
+# Of the time that a tool reports.
+_ROUNDING_MS = 100
 
 
 class _Open(Struct, gc=False):
@@ -77,14 +79,15 @@ class RolloutCalls(Calls):
             start, end = (max(1.0, time - took), time) if time and took is not None else (start, None)
         elif start and end and end - start < LEAST_WAIT_MS:
             end = end if start <= end else self._builder.checked_end(start, end)
-        elif start and end and opened and self.may_ask:
-            start, wait = self._wait(call, opened, result, end) or (start, wait)
+        elif start and end and opened:
+            waited = self._wait(call, opened, result, end) if self.may_ask else None
+            start, wait = waited or (self._turn_to_run(call, result, end) or start, wait)
         answered = replace(
             call,
             status=final_status(call.status, result.status, True),
             start=start,
             end=end,
-            estimated=is_batch or wait is not None,
+            estimated=is_batch or wait is not None or start != call.start,
             wait_ms=wait,
             result_preview=preview(result.preview or "") or call.result_preview or "",
             exit_code=call.exit_code if result.exit_code is None else result.exit_code,
@@ -167,6 +170,14 @@ class RolloutCalls(Calls):
         elif took is None and (is_rejected or call.name == "apply_patch"):
             took = 0
         return None if took is None or end - took - free < LEAST_WAIT_MS else (end - took, end - took - free)
+
+    def _turn_to_run(self, call: Record, result: Message, end: float) -> float | None:
+        """When the call before it ended, if by its own time it ran only after that."""
+        free, took = self._busy_until, None if call.end else own_time(result)
+        is_queued = (
+            took is not None and (call.start or 0) + LEAST_WAIT_MS <= free <= end - took + _ROUNDING_MS
+        )
+        return min(free, end) if is_queued else None
 
     def _spawned(self, call: Record, child: object) -> None:
         if child and isinstance(child, str) and not call.inherited:

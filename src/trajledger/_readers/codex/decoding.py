@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
 from ..._model.payload import Failure, Image, ToolSchema
-from ..._model.text import preview
+from ..._model.text import PREVIEW_CHARS, preview
 from ..core.dialects import block_of, blocks_of, tool_schemas
-from ..core.harnesses import task_in
+from ..core.harnesses import inside, task_in
 from ..core.messages import Block, Message, Response, SetupChange, count_images, text_of
 from ..values import Json, at, count, fields, first, items, string, text
 from .outcomes import operation_of, result_of
@@ -36,9 +36,12 @@ IMAGE_TAGS = re.compile(r"^(?:<image(?: [^\n]*)?>|</image>)$\n?", re.MULTILINE)
 ITEM = "response_item"
 _ITEMS = (*MESSAGES, *CALLS, *OUTPUTS, "reasoning", "additional_tools")
 _ENVELOPES = (ITEM, "event_msg")
-_TAG = re.compile(r"\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions)")
-# An editor puts its open files and selections before this heading.
-_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
+_TAG = re.compile(
+    r'\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions|<codex_internal_context source="(\w+)">)'
+)
+_OUTER_TAGS = re.compile(r"^<[^<>\n]{,80}>|</[a-z_ ]{,40}>$")
+_GOAL = re.compile(r'\s*<codex_internal_context source="user_goal">\s*User set the goal: (".*")')
+_ANSWERS = "send_user_message_question_reply"
 _OPTIONS = (
     "model", "effort", "summary", "personality", "service_tier", "approval_policy", "sandbox_policy", "cwd",
 )  # fmt: skip
@@ -123,12 +126,20 @@ def messages_of(line: Line) -> list[Message]:
 
 def tag_of(text: str) -> str | None:
     match = _TAG.match(text)
-    return match and (match[1] or match[2])
+    return match and match[match.lastindex or 0]
 
 
 def asked_in(text: str) -> str:
     """A prompt without what an editor or the app put around it."""
-    return _REQUEST.split(text, 1)[-1] if text.lstrip().startswith("#") else task_in(text)
+    if goal := _GOAL.match(text):
+        return string(parse_json(goal[1])) or goal[1]
+    answers = items(parse_json(inside(text, _ANSWERS))) if tag_of(text) == _ANSWERS else ()
+    return "\n".join(filter(None, (string(at(each, "answer")) for each in answers))) or task_in(text)
+
+
+def sets_goal(item: Message) -> bool:
+    """No event repeats what a person gave `/goal`."""
+    return item.name == "user_goal" and _GOAL.match(typed_text(item)) is not None
 
 
 def typed_text(message: Message) -> str:
@@ -171,7 +182,11 @@ def _part(part: Any) -> Block:
 def _item(name: str, item: Any) -> list[Message]:
     """One of an unknown type is an event, with a block if the model was given it."""
     if name in OUTPUTS:
-        return [result_in(item)]
+        answers = "\n".join(answers_in(result := result_in(item)))
+        words = Message(
+            "user", blocks=[Block("text", answers)], starts_turn=False, is_sent=False, is_part=True
+        )
+        return [result, words] if answers else [result]
     if name == "additional_tools":
         return [Message("system", name=name, preview="", setup=_tools(item), raw=item)]
     if name in MESSAGES and item.get("role") != "assistant":
@@ -208,7 +223,7 @@ def input_in(name: str, item: Json) -> Message:
     else:
         # The row shows the name already.
         message.name = preview(producer)
-        message.preview = said.strip().removeprefix(f"<{producer}>").removesuffix(f"</{producer}>")
+        message.preview = _OUTER_TAGS.sub("", said.strip()[: 4 * PREVIEW_CHARS])
     return message
 
 
@@ -235,6 +250,13 @@ def result_in(item: Json) -> Message:
         return result_of([Block("text", output)], item)
     content = output.get("content") if type(output) is dict else output
     return result_of(_blocks((as_text(item.get("tools")) or "") if content is None else content), item)
+
+
+def answers_in(result: Message) -> list[str]:
+    """To `request_user_input`: what a person picked or wrote."""
+    said = text_of(result.blocks)
+    given = fields(parse_json(said), "answers") if said.startswith('{"answers"') else {}
+    return [each for answer in given.values() for each in items(answer, "answers") if isinstance(each, str)]
 
 
 def _tools(item: Json) -> SetupChange:

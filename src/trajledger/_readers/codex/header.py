@@ -13,7 +13,7 @@ from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
 from ..values import at, text
-from .decoding import asked_in, is_unmarked, line_or_none, messages_of, typed_text
+from .decoding import asked_in, is_unmarked, line_or_none, messages_of, sets_goal, typed_text
 from .meter import Count
 
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -93,6 +93,8 @@ def first_prompt(lines: Lines) -> str | None:
             return said
         if message.role == "assistant" and unmarked:
             break
+        if sets_goal(message):
+            return preview(asked_in(typed_text(message)))
         if is_unmarked(message):
             unmarked = asked_in(typed_text(message))
     return preview(unmarked) or None

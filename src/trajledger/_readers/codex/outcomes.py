@@ -31,7 +31,9 @@ _REFUSED = re.compile(
     r"apply_patch verification failed|failed to parse function arguments:|unsupported (?:custom tool )?call:"
     r"|(?:patch|exec command) rejected:|(?:exec_command|write_stdin) failed(?::| for `)|execution error:"
     r"|failed in sandbox|approval policy is |Rejected\(|rejected by configuration|tool call error:"
-    r"|automatic approval review denied"
+    r"|automatic approval review denied|collab (?:(?:spawn|tool) failed:|manager unavailable)"
+    r"|agent with id \S+ (?:not found|is closed)|Agent depth limit reached|unable to (?:locate|process) image"
+    r"|image path `|resources/[\w/]+ failed:|\w+ is (?:unavailable in \w+ mode|not allowed because you)"
 )
 # A person did not let it run, or stopped it.
 _STOPPED = re.compile(
@@ -67,6 +69,9 @@ def result_of(blocks: list[Block], item: Json) -> Message:
             _fail(result, "the script failed" if said.startswith("Script") else preview(said))
     if seconds is not None and isinstance(seconds, int | float) and 0 <= seconds < _LONGEST_CALL_SECONDS:
         result.duration_ms = seconds * 1000
+    if header and "Script " in header[1] and (printed := _HEADER.match(said, body_at)):
+        # It has printed a command's whole result.
+        body_at = printed.end()
     body = said[body_at : body_at + 4 * PREVIEW_CHARS]
     result.preview = body if body and not body.isspace() else str(result.failure or "")
     return result

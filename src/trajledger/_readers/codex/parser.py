@@ -7,12 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.json_text import TOO_DEEP, UnreadableJson, as_text, json_text
+from ..._model.entities import Record
+from ..._model.json_text import TOO_DEEP, UnreadableJson, as_text, json_text, parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
-from ..values import Json, fields, string, text
+from ..values import Json, fields, items, string, text
 from . import decoding
 from .calls import PIECE
 from .decoding import ITEM, USAGES, Line, line_or_none, messages_of, number_in, read_line
@@ -30,6 +31,8 @@ class RolloutParser(TurnParser):
         super().__init__(builder, context, numbers, prompts)
         header, self._copy, self._is_first = copy.header, copy, context.from_top
         self._options: Json | None = None
+        # The arguments of those that are not answered yet, by call id.
+        self._questions: dict[str | None, str] = {}
         self._meter = Meter(continues=header.continues or not context.from_top)
         # Whether the lines from here on are the thread's own.
         self._is_own, self._prefix, self._latest, self._uses = False, "", 0.0, dict[int, int]()
@@ -177,7 +180,7 @@ class RolloutParser(TurnParser):
         is_task = line.name == "agent_message" and self._copy.header.parent is not None and self.awaits_prompt
         self.given(item, may_be_prompt=is_user or is_task)
         is_bare = is_user and self._written is None and self._copy.header.is_bare
-        if is_task or (is_bare and item.name not in decoding.HARNESS):
+        if is_task or decoding.sets_goal(item) or (is_bare and item.name not in decoding.HARNESS):
             self.prompt(replace(item, preview=decoding.asked_in(decoding.typed_text(item))))
 
     def _reasoning(self, line: Line) -> None:
@@ -188,6 +191,8 @@ class RolloutParser(TurnParser):
         if self.calls.is_repeat(block := decoding.call_in(line.name, line.payload)):
             self.builder.problem("the call is repeated, and counts once")
             return
+        if block.name == "request_user_input":
+            self._questions[block.id] = block.text
         reply = self.answer(None, block.name or "")
         request = reply.request.key if reply.request else None
         reply.calls.append(self.calls.issue(block, self.line, line.name, line.payload, request))
@@ -202,11 +207,22 @@ class RolloutParser(TurnParser):
             if self.context.from_top and not (self._copy.header.base or self.line.inherited):
                 self.builder.problem("an output has no call before it, and is kept as context")
             return
+        if call.call_id in self._questions:
+            self._answered(call, result)
         if reply is None or not reply.is_batch:
             self.replies.close("ok")
         elif call.start and (reply.start or call.start) < call.start < (reply.end or 0):
             reply.end = call.start
         self.cursor.ready = time
+
+    def _answered(self, call: Record, result: Message) -> None:
+        """What a person wrote, and did not pick from the model's own options."""
+        questions = items(parse_json(self._questions.pop(call.call_id)), "questions")
+        offered = {text(option, "label") for each in questions for option in items(each, "options")}
+        own = (each for each in decoding.answers_in(result) if each not in (*offered, "None of the above"))
+        if typed := "\n".join(each.removeprefix("user_note: ") for each in own):
+            record = self.cursor.instant(self.line, "user", preview=preview(typed), call_id=call.call_id)
+            self.builder.put(replace(record, note=1))
 
     def _compacted(self, message: Message, line: Line, messages: list[Message]) -> None:
         cursor, context, position, body = self.cursor, self.context, self.builder.position, line.payload
@@ -276,6 +292,10 @@ class RolloutParser(TurnParser):
             aborted_for = preview(as_text(reason) or "") or "aborted"
         self.ended(string(body.get("turn_id")), aborted_for, number_in(body.get("time_to_first_token_ms")))
 
+    def _review_ended(self, line: Line) -> None:
+        self.leave_review()
+        self._read_messages(line)
+
     def _rolled_back(self, line: Line) -> None:
         self.roll_back(number_in(turns := line.payload.get("num_turns")) or 0)
         self._keep(line.name, turns)
@@ -329,6 +349,7 @@ _EVENTS: _Readers = {
     "task_started": RolloutParser._task_started,
     "item_completed": RolloutParser._completed,
     "turn_context": RolloutParser._turn_context,
+    "exited_review_mode": RolloutParser._review_ended,
     "thread_rolled_back": RolloutParser._rolled_back,
     **dict.fromkeys(("thread_settings_applied", "thread_name_updated"), RolloutParser._thread_changed),
 }

@@ -82,7 +82,12 @@ class TurnParser(MessageParser):
     def ended(self, turn_id: str | None, aborted_for: str | None, first_token_ms: float | None) -> None:
         if turn_id != self._turn_id and None not in (turn_id, self._turn_id):
             return
-        self._finish("cancelled" if aborted_for else "ok", aborted_for or "completed", self.line.time)
+        is_asked = self.replies.in_task and bool(self._starts) and self._starts[-1].has_prompt
+        if is_asked and not (aborted_for or self._is_answered or self.turns.status == "error"):
+            # Most releases do not log the error.
+            self._finish("error", "no reply", self.line.time)
+        else:
+            self._finish("cancelled" if aborted_for else "ok", aborted_for or "completed", self.line.time)
         reply, began = self._first_reply, self._task_start
         if reply and began and first_token_ms and reply.start and reply.end:
             if reply.start <= began + first_token_ms <= reply.end:
@@ -91,6 +96,10 @@ class TurnParser(MessageParser):
         self.calls.leave_turn(aborted_for is not None)
         self.turns.pause()
         self.replies.in_task, self._turn_id, self._first_reply = False, None, None
+
+    def leave_review(self) -> None:
+        """Its turn starts with the reviewer's id, and ends with the thread's own."""
+        self._turn_id = None
 
     def failed(self, error: Message) -> None:
         cursor, start, error.time, error.inherited = self.cursor, None, self.line.time, self.line.inherited
@@ -148,6 +157,10 @@ class TurnParser(MessageParser):
             if _says(item.text, text):
                 self._confirm(item, event, self.builder.position)
                 return
+        if event.time and any((each.text, each.message.time) == (text, event.time) for each in self._events):
+            # A review logs each of its events twice.
+            self.cursor.event(event, "user_message", preview_of(event))
+            return
         self._prompted(self._here(), event)
         record = self.cursor.instant(event, "user", preview=preview_of(event))
         self._events.append(_Unpaired(record.key, text, self._here(), event))

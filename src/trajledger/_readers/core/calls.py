@@ -66,7 +66,7 @@ class Calls:
     def call(self, block: Block, number: int, message: Message, request: str | None) -> Record | None:
         """`number` is the block's index in its message. None if the call is known already."""
         cursor, name, call_id, arguments = self._cursor, block.name, block.id, block.text
-        if call_id in self.by_id and self._comes_again(block, request):
+        if call_id in self.by_id and self._comes_again(block, number, request):
             return None
         action, target = action_and_target(name, arguments)
         record = self.by_id[call_id] = Record(
@@ -146,9 +146,16 @@ class Calls:
             return waiting.pop(-1 if call_id else 0)
         return latest
 
-    def _comes_again(self, block: Block, request: str | None) -> bool:
+    def _comes_again(self, block: Block, number: int, request: str | None) -> bool:
         """If not, it is another call with the same id, and the earlier one may still get its result."""
         known = self.by_id[block.id]
+        is_other = known.request != request and (known.name, known.preview) != (
+            block.name,
+            preview(block.text),
+        )
+        if block.id and is_other and known.status != "unfinished":
+            # Some models number their calls anew in each response.
+            block.key = block.key or f"{block.id}~{self._cursor.id}#{number}"
         if block.id and not block.key:
             if known.request != request:
                 self._builder.problem(f"the call id {preview(block.id)!r} is used twice, and counts once")

@@ -10,8 +10,8 @@ INTERRUPTED = "interrupted"
 # Each group is named after what added the text, or holds that name.
 _ADDED = re.compile(
     r"\s*(?:<(local-command-(?:stdout|stderr|caveat)|bash-std(?:out|err)|(?:task|agent|bash)-notification"
-    r"|teammate-message|user-prompt-submit-hook|(?:environment|session|hook)_context|user_instructions"
-    r"|subagent_notification|ci-monitor-event|heartbeat)[ >]"
+    r"|(?:teammate|cross-session)-message|user-prompt-submit-hook|(?:environment|session|hook)_context"
+    r"|user_instructions|subagent_notification|ci-monitor-event|heartbeat)[ >]"
     r"|# (AGENTS\.md) instructions for"
     r"|(?P<interrupted>\[Request interrupted by user|<turn_aborted>)"
     r"|(?P<hook>(?:Stop|SubagentStop|TeammateIdle|TaskCompleted) hook feedback:|Operation stopped by hook)"
@@ -22,13 +22,16 @@ _ADDED = re.compile(
 )
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system[_-]instruction)>.*?</\1>", re.DOTALL)
 # A task that an app hands over for a person: on a schedule, from another thread, or at the press of a button.
-# Or one that follows a list of uploads, or the rules for a fork.
+# Or one that was spoken, or follows a list of uploads, a browser's state or the rules for a fork.
 _HANDED_OVER = re.compile(
-    r'\s*<scheduled-task name="([^"\n]*)"|\s*<codex_delegation>.{,200}?<input>(.*)</input>'
+    r'\s*<scheduled-task name="([^"\n]*)"|\s*<(?:codex|realtime)_delegation>.{,200}?<input>(.*)</input>'
     r"|\s*<create-pr-command>(.*)</create-pr-command>"
-    r"|\s*<(uploaded_files|fork-boilerplate)>.*?</\4>\s*(?:Your directive: )?(\S.*)",
+    r"|\s*<(uploaded_files|fork-boilerplate|in-app-browser-context)[ >].*?</\4>"
+    r"\s*(?:Your directive: )?(\S.*)",
     re.DOTALL,
 )
+# Codex's editors put their open files and selections before this heading.
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:\s*", re.MULTILINE)
 _COMMAND = re.compile(r"\s*<(?:command-name|command-message|bash-input)>")
 REJECTED = re.compile(
     r"The user doesn't want to (?:proceed with this tool use|take this action)"
@@ -81,8 +84,10 @@ def as_typed(texts: Iterable[str]) -> str:
 
 
 def task_in(prompt: str) -> str:
-    task = _HANDED_OVER.match(prompt)
-    return task[task.lastindex or 0] if task else prompt
+    """A prompt without what an editor or an app put around it."""
+    if task := _HANDED_OVER.match(prompt):
+        prompt = task[task.lastindex or 0]
+    return _REQUEST.split(prompt, 1)[-1] if prompt.lstrip().startswith("#") else prompt
 
 
 def _unwrapped(text: str) -> str:

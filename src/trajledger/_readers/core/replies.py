@@ -33,6 +33,7 @@ class Replies:
         # The units of the failed attempts since the last response.
         self.failures: list[int] = []
         self.git_branch: str | None = None
+        self.purpose: Purpose = "generate"
         # When the agent had finished its work, where another log says so.
         self.ended_by: float | None = None
 
@@ -224,7 +225,7 @@ class Replies:
         if name in self._requests:
             own_name, response = f"{name}~{cursor.id}", replace(response, id=cursor.id)
         key = cursor.key_of("reply", own_name)
-        request = self.request(message, response, own_name, "generate", key)
+        request = self.request(message, response, own_name, self.purpose, key)
         record = Record(
             key,
             cursor.agent,

@@ -33,7 +33,7 @@ _NAMES: dict[Action, str] = {
     "|createplan|enterplanmode|updatetopic",
     # It lasts until a person answers.
     "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|requestuserinput|exitplanmode"
-    "|.*submitplan",
+    "|requestpermissions|.*submitplan",
     # It collects from a process or an agent that runs in the background.
     "wait": "a?wait|awaitshell|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin"
     "|readbackgroundoutput|listbackgroundprocesses|.*waitfor(?:feedback|user)",

@@ -7,7 +7,7 @@ from ..._model.payload import Payload
 from ..core.harnesses import REJECTED
 from ..values import at, fields, items
 
-ANSWERED = "User has answered your question"
+ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered: ")
 # Gemini CLI and Qwen Code log it as an error.
 REJECTED_IN_EDITOR = re.compile(r'Tool "[^"]+" was canceled by the user\.')
 
@@ -17,7 +17,7 @@ _FEEDBACK = re.compile(
     r"|(?:User|following) feedback: |following message: )"
 )
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
-_QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=[,.] "|\. You can now| user notes:)', re.DOTALL)
+_QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=[,.] "|\. You can now|\. Read the answers| user notes:)', re.DOTALL)
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
 
 
