@@ -80,6 +80,13 @@ def test_two_reports_fill_each_others_gaps(written):
     assert session.requests[["service_tier", "stop_reason"]].values.tolist() == [["priority", "max_tokens"]]
 
 
+def test_a_prompt_keeps_the_key_of_the_first_span_that_shows_it(written):
+    outer = framework("a", 0, 9, looks(("call_1", "up")))
+    inner = sdk("x", 1, 8, talk(ASKED, looks(("fc_1", "up"))))
+    prompt = tl.open(written(outer)).records["key"][0]
+    assert tl.open(written(outer, inner)).records["key"][0] == prompt
+
+
 def test_logfires_streams_end_with_their_logs(opened):
     def log(name, time, prompt, tokens):
         own = talk([user(prompt)], said(name)) | used(tokens) | {"logfire.span_type": "log"}
@@ -150,6 +157,9 @@ def test_strands_blocks_in_events(opened):
         ("assistant", "Two kinds."),
     ]
     assert session.tools["result_preview"].tolist() == ["Oak", '{"elms":2}']
+    again = [asked, *later[:2], event("assistant.message", [{"text": "Two."}]), asked]
+    keys = opened(span("c", None, 6, 7, CHAT, events=again)).records.query("kind == 'user'")["key"]
+    assert [key.rpartition(":")[2] for key in keys] == ["0", "4"]
     events = [event("tool.message", {"at": "in"}), event("choice", [{"text": "Elm"}], "message")]
     session = opened(first, span("t", None, 2, 3, TOOL | {"gen_ai.tool.name": "look"}, events=events))
     assert session.tools["result_preview"].fillna("").tolist() == ["", "Elm"]

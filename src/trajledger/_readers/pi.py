@@ -20,7 +20,20 @@ from .core.dialects import blocks_of, call_of, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
 from .core.pictures import Pictures
-from .values import Json, at, count, epoch_ms, fields, items, milliseconds, parsed_object, string, text, word
+from .values import (
+    Json,
+    at,
+    count,
+    epoch_ms,
+    exit_code,
+    fields,
+    items,
+    milliseconds,
+    parsed_object,
+    string,
+    text,
+    word,
+)
 
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
 # The last line of a result that a person's interrupt or next message brought about.
@@ -105,8 +118,7 @@ def _message(said: Json) -> Message:
         return Message("assistant", blocks=blocks, response=response, failure=failure)
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
-        if type(code := at(result.meta, "exitCode")) is int and abs(code) < 2**32:
-            result.exit_code = code
+        result.exit_code = exit_code(result.meta, "exitCode")
         if said.get("isError") is True or text(result.meta, "status") in _FAILED:
             result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
         if "durationMs" in said or "usage" in said:

@@ -128,8 +128,10 @@ def _merged(calls: list[Call]) -> list[Call]:
                 twin = opened.pop()
         if usage.input_tokens and usage.output_tokens:
             alike = counted[usage.input_tokens, usage.output_tokens]
-            if twin is None and (twin := _twin_by_counts(alike, call)) and twin.asked.sent is None:
-                twin.input_key = call.input_key
+            if twin is None and (twin := _twin_by_counts(alike, call)):
+                # Stored links name an input's records after the first span that shows them.
+                is_first = twin.asked.sent is None or (call.asked.sent and span.clock < twin.span.clock)
+                twin.input_key = call.input_key if is_first else twin.input_key
             alike += [] if twin else [call]
         if twin is None:
             kept.append(call)

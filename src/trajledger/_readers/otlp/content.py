@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, Self
 
 from ..._model.json_text import as_text, json_text
@@ -73,6 +73,16 @@ class Content:
         if (replies := self._replies()) is not None:
             self.outputs = read(replies, "assistant")
         return self
+
+    def message_numbers(self) -> tuple[int, ...]:
+        """For each piece of an input that events hold as JSON text, which message it is of."""
+        held = (it.attributes.get("content") for it in self.events if it.name in _MESSAGE_EVENTS)
+        if not any(type(it) is str and _listed_in(it) is not it for it in held):
+            return ()
+        inputs = self.inputs or []
+        starts = (b.raw is not a.raw or b.role == "user" for a, b in pairwise(inputs))
+        numbered = zip(accumulate(starts, initial=0), inputs, strict=False)
+        return tuple(number for number, message in numbered for _ in message.pieces)
 
     def setup_source(self) -> Hashable:
         """All that `system` and `tools` are made of."""

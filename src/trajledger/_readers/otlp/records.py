@@ -102,7 +102,7 @@ class _Writer:
     def _add_message(self, shown: Shown, call: Call, led_to: dict[str, Any]) -> None:
         piece = shown.quote.piece
         key = self._add(
-            f"message:{call.input_key}:{shown.quote.position}",
+            f"message:{call.input_key}:{shown.quote.label}",
             shown.kind,
             Note(call, quote=shown.quote),
             name=piece.name and preview(piece.name),

@@ -121,6 +121,8 @@ class Span(Struct, eq=False):
     system: Mark | None = None
     tools: Mark | None = None
     sent: tuple[Piece, ...] | None = None
+    # Where keys count the messages of an input, and not its pieces: the number for each piece.
+    numbers: tuple[int, ...] = ()
     # Whether the input is recorded whole.
     sent_all: bool = False
     reply: tuple[Piece, ...] | None = None
@@ -217,6 +219,7 @@ def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) 
     span.system, span.tools = pieces.setup_of(content)
     if content.inputs is not None:
         span.sent, span.sent_all = pieces.of(content.inputs), not content.missing()
+        span.numbers = content.message_numbers()
     span.reply = pieces.of(content.outputs or []) or None
 
 

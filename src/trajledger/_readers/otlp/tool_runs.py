@@ -20,6 +20,14 @@ class Quote(Struct, gc=False):
     position: int
     piece: Piece
 
+    @property
+    def label(self) -> str:
+        """Its place in a key."""
+        at, numbers = self.position, () if self.in_reply else self.span.numbers
+        if not numbers:
+            return str(at)
+        return f"{numbers[at]}.{at}" if at and numbers[at - 1] == numbers[at] else str(numbers[at])
+
 
 class Use(Struct, eq=False, gc=False):
     call: Piece

@@ -17,7 +17,7 @@ from ..._storage.lines import Lines
 from ..._storage.subset import SubsetLines
 from ..base import Listing, Stream
 from ..core.context import EMPTY, Context
-from ..core.dialects import block_of, blocks_of, usage_of
+from ..core.dialects import billing_of, block_of, blocks_of, usage_of
 from ..core.harnesses import INTERRUPTED, blocks_added_by, was_called_off
 from ..core.lines import OneFileLog
 from ..core.messages import Compaction, Message, Response, Role, text_of
@@ -88,11 +88,7 @@ def _response(message: Json) -> Response:
     response = Response(name, name, text(message, "model"), usage, stop_reason=stop)
     if usage:
         response.usage = usage if stop else replace(usage, output_tokens=None)
-        response.billing = {
-            "cache_write_1h_tokens": count(used, "cache_creation", "ephemeral_1h_input_tokens"),
-            "service_tier": text(used, "service_tier"),
-            "speed": text(used, "speed"),
-        }
+        response.billing = billing_of(used)
     return response
 
 
