@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 
 import trajledger as tl
+from scripts.logs.codex.thread import Thread
 from scripts.logs.opencode import first_kind, tree_of
 from scripts.logs.writer import save
 from tests.support import FIXTURES, assert_same_tables
@@ -78,6 +79,23 @@ def assert_same_sessions(source, clean):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_a_change_to_each_file_changes_no_table(name, change, tmp_path):
     assert_same_sessions(changed(name, tmp_path / "new", CHANGES[change]), changed(name, tmp_path / "clean"))
+
+
+def test_a_compressed_home_of_codex_keeps_its_threads_names(tmp_path):
+    (thread := Thread("named")).ask("Brew it.")
+    save({thread.path: thread.content()}, tmp_path)
+    (tmp_path / "session_index.jsonl").write_text(json.dumps({"id": thread.id, "thread_name": "Teas"}) + "\n")
+    for file in list(tmp_path.rglob("*.jsonl")):
+        CHANGES["gzip"](file)
+    assert tl.open(tmp_path).metadata["title"] == tl.scan(tmp_path).sessions["title"].item() == "Teas"
+
+
+def test_a_compressed_run_of_swe_bench_keeps_its_scores(tmp_path):
+    shutil.copy(FIXTURES / "swe-agent/mini.traj.json", tmp_path / "tea__shop-3.traj.json")
+    (tmp_path / "results.json").write_text(json.dumps({"no_generation": [], "resolved": ["tea__shop-3"]}))
+    for file in list(tmp_path.iterdir()):
+        CHANGES["gzip"](file)
+    assert tl.scan(tmp_path).sessions["score"].tolist() == [1]
 
 
 def test_a_tar_made_on_macos_has_no_further_sessions(tmp_path):
