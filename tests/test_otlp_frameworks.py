@@ -7,7 +7,7 @@ import pytest
 
 import trajledger as tl
 from scripts.logs.otlp.wire import as_lines
-from tests.test_otlp import CHAT, TOOL, opened, result, said, shown, span, talk, used, user
+from tests.test_otlp import AGENT, CHAT, TOOL, opened, result, said, shown, span, talk, used, user
 
 __all__ = ["opened"]
 ASKED = [user("Which trees?")]
@@ -47,6 +47,17 @@ REPORTS = {
         2,
     ),
     "parallel calls of one library": ([framework("a", 0, 9), ("framework", sdk("x", 1, 8)[1])], 2),
+    "one library's calls to two models, with one reply": (
+        [
+            framework("a", 0, 9, said("Yes")),
+            framework("b", 1, 8, said("Yes"), {"gen_ai.request.model": "o3"}),
+        ],
+        2,
+    ),
+    "one library's calls with two prompts and one reply": (
+        [framework("a", 0, 9, said("Yes")), framework("b", 1, 8, said("Yes"), talk([user("Elm?")]))],
+        2,
+    ),
     "two inside one": ([framework("a", 0, 9), sdk("x", 1, 7), sdk("y", 2, 8)], 2),
     "they only overlap": ([framework("a", 0, 6), sdk("x", 3, 9)], 2),
     "another model": ([framework("a", 0, 9), sdk("x", 1, 8, {"gen_ai.request.model": "gpt-5"})], 2),
@@ -285,3 +296,126 @@ def test_a_call_that_is_repeated_under_another_id(opened, reply, repeated):
         span("b", None, 2, 3, talk([*ASKED, repeated, result("c1", "Oak")], said("Oak."))),
     )
     assert shown(session) == STORY
+
+
+def failed(report, message=None):
+    scope, it = report
+    own = {name: value for name, value in it.attributes.items() if value and not name.startswith(UNANSWERED)}
+    return scope, replace(it, attributes=own | {"error.type": "BadRequestError"}, error=message)
+
+
+UNANSWERED = ("gen_ai.usage.", "gen_ai.output.", "gen_ai.response.")
+IN_OPTIONS = {"gen_ai.request.model": None, "llm.invocation_parameters": '{"model": "claude-sonnet-4-5"}'}
+FAILURES = {
+    "reported twice": ([failed(framework("a", 0, 9)), failed(sdk("x", 1, 8))], 1),
+    "the model is only in the options": (
+        [failed(framework("a", 0, 9)), failed(sdk("x", 1, 8, IN_OPTIONS))],
+        1,
+    ),
+    "two attempts": ([failed(framework("a", 0, 9)), failed(sdk("x", 1, 3)), failed(sdk("y", 4, 8))], 2),
+    "parallel calls of one library": ([failed(sdk("x", 0, 9)), failed(sdk("y", 1, 8))], 2),
+    "during one that succeeds": ([framework("a", 0, 9), failed(sdk("x", 1, 8))], 2),
+}
+
+
+@pytest.mark.parametrize(("spans", "requests"), FAILURES.values(), ids=FAILURES)
+def test_reports_of_failures(written, spans, requests):
+    assert tl.scan(written(*spans)).requests["model"].tolist() == ["claude-sonnet-4-5"] * requests
+
+
+def test_a_failure_takes_its_message_from_either_report(written):
+    session = tl.open(written(failed(framework("a", 0, 9), "Too long"), failed(sdk("x", 1, 8))))
+    assert shown(session) == [("user", "Which trees?"), ("assistant", "BadRequestError: Too long")]
+
+
+def test_logfires_stream_fails_with_its_log(opened):
+    log = talk(ASKED, said("Oa")) | {"logfire.span_type": "log"}
+    session = opened(
+        span("a", "run", 0, 2, talk(ASKED)), span("x", "run", 9, 9, log, error="Connection lost")
+    )
+    assert session.requests[["status", "duration_ms"]].values.tolist() == [["error", 9]]
+
+
+def conversation(name, prompt, start, gap, has_id=True):
+    """A call without a span, and the answer."""
+    first = [user(prompt)]
+    second = [*first, said("", name), result(name, f"Found {name}")]
+    return [
+        span(f"{name}1", None, start, start + 4, talk(first, said("", name if has_id else None))),
+        span(f"{name}2", None, start + gap, start + gap + 4, talk(second, said(f"Done {name}"))),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "start", "has_id"),
+    [("Elm?", 1, True), ("Oak?", 1, True), ("Elm?", 1, False), ("Oak?", 20, True)],
+    ids=["side by side", "with one prompt", "a reply has no ids", "one prompt twice in a row"],
+)
+def test_conversations_in_one_trace_stay_apart(opened, prompt, start, has_id):
+    session = opened(*conversation("a", "Oak?", 0, 6, has_id), *conversation("b", prompt, start, 6, has_id))
+    assert session.turns["prompt"].tolist() == ["Oak?", prompt]
+    assert [kind for kind, _ in shown(session)] == ["user", "assistant", "tool", "assistant"] * 2
+    assert [session.detail(key)["result"] for key in session.tools["key"]] == ["Found a", "Found b"]
+
+
+def test_a_retry_goes_on_with_its_own_conversation(opened):
+    first, second = conversation("a", "Oak?", 0, 20)
+    refused = replace(second, id="r", start=6, end=7, error="Slow down")
+    session = opened(first, refused, second, *conversation("b", "Elm?", 1, 10))
+    assert session.requests.sort_values("start")["turn"].tolist() == [1, 2, 1, 2, 1]
+    assert not session.records["inherited"].any()
+
+
+def test_equal_calls_side_by_side_each_have_a_span(opened):
+    runs = [span(name, None, 5, 6, TOOL | {"gen_ai.tool.name": "look"}) for name in "xy"]
+    session = opened(*conversation("a", "Oak?", 0, 8), *conversation("b", "Elm?", 1, 8), *runs)
+    assert session.tools["duration_ms"].tolist() == [1, 1]
+
+
+def test_runs_without_messages_are_turns(opened):
+    named = AGENT | {"gen_ai.agent.name": "clerk"}
+    runs = [span("p", None, 0, 5, named), span("q", None, 6, 9, named)]
+    calls = [span(f"c{at}", run, at, at + 1, CHAT | used(at)) for run, at in (("p", 1), ("p", 3), ("q", 7))]
+    assert opened(*runs, *calls).requests["turn"].tolist() == [1, 1, 2]
+
+
+def test_a_tools_own_call_is_no_turn_though_reported_twice(written):
+    inner = replace(framework("b", 4, 9)[1], parent="t")
+    tool = span("t", None, 3, 10, TOOL | {"gen_ai.tool.name": "look"})
+    asks = span("a", None, 0, 2, talk([user("Go")], said("", "c1")))
+    report = replace(sdk("x", 5, 8)[1], trace="t1", parent="chain")
+    session = tl.open(written(*(("framework", it) for it in (asks, inner, tool)), ("sdk", report)))
+    assert session.turns["prompt"].tolist() == ["Go"]
+
+
+def test_a_handoff_is_one_call_and_its_prompt_is_asked_once(opened):
+    spans, history = [], []
+    for turn, prompt in enumerate(("Oak?", "Elm?")):
+        at, call = turn * 10, {"id": f"c{turn}", "name": "transfer_to_tree_desk", "arguments": {}}
+        asked, reply = [*history, user(prompt)], {"role": "assistant", "tool_calls": [call]}
+        history = [*asked, reply, result(f"c{turn}", "ok"), said(f"No {prompt}")]
+        handoff = span(f"h{turn}", f"t{turn}", at + 2, at + 3, {"openinference.span.kind": "TOOL"})
+        spans += [
+            span(f"t{turn}", None, at, at + 3, AGENT | {"gen_ai.agent.name": "Triage"}),
+            span(f"a{turn}", f"t{turn}", at, at + 1, talk(asked, reply)),
+            replace(handoff, name="handoff to Tree Desk"),
+            span(f"d{turn}", None, at + 4, at + 7, AGENT | {"gen_ai.agent.name": "Tree Desk"}),
+            span(f"b{turn}", f"d{turn}", at + 5, at + 6, talk(history[:-1], history[-1])),
+        ]
+    session = opened(*spans)
+    assert session.tools[["name", "duration_ms"]].values.tolist() == [["transfer_to_tree_desk", 1]] * 2
+    assert session.records.query("kind == 'user' and not inherited")["preview"].tolist() == ["Oak?", "Elm?"]
+    assert session.agents["turns"].tolist() == [2, 2]
+
+
+def test_what_adk_relays_of_another_agent_is_context(opened):
+    relayed = {"role": "user", "parts": [{"text": "For context:"}, {"text": "[triage] said: Over to you"}]}
+    session = opened(span("a", None, 0, 1, talk([user("For context: oaks"), relayed], said("Yes"))))
+    assert [kind for kind, _ in shown(session)] == ["user", "context", "assistant"]
+    assert session.metadata["title"] == "For context: oaks"
+
+
+def test_a_summary_of_reasoning_in_json_is_its_text(opened):
+    thought = {"type": "reasoning", "content": json.dumps([{"text": "Hm.", "type": "summary_text"}])}
+    session = opened(span("a", None, 0, 1, talk(ASKED, {"role": "assistant", "parts": [thought]})))
+    assert shown(session)[1] == ("assistant", "Hm.")

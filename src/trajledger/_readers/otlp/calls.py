@@ -24,17 +24,20 @@ class Call:
         self.input_key = span.key
         self.reply, self.response_id, self.facts = span.reply or (), span.response_id, span.facts
         self.system, self.tools, self.compacted = span.system, span.tools, span.compacted
-        self._first_token, self.end = span.first_token, span.end
+        self._first_token, self.end, self.failure = span.first_token, span.end, span.failure
 
     def add(self, span: Span) -> None:
         self.spans.append(span)
         self.asked = max(self.asked, span, key=lambda it: (it.sent is not None, it.sent_all))
-        if span.reply and not (self.reply or self.span.failure):
+        if span.reply and not (self.reply or self.failure):
             self.answered, self.reply = span, span.reply
         self.response_id, self.facts = self.response_id or span.response_id, span.facts | self.facts
         self.system, self.tools = self.system or span.system, self.tools or span.tools
         self.compacted |= span.compacted
-        self.end = span.end if span.ends_stream else self.end
+        if span.ends_stream:
+            self.end, self.failure = span.end, self.failure or span.failure
+        elif self.failure and span.failure and not self.failure.message:
+            self.failure = replace(self.failure, message=span.failure.message)
         self._first_token = self._first_token or span.first_token
 
     def holding(self, field: Callable[[Span], object]) -> Span:
@@ -46,7 +49,7 @@ class Call:
 
     def usage(self, uncached: set[Hashable]) -> Usage:
         """`uncached` has the libraries whose input counts leave out the cache."""
-        if self.span.failure and status_of(self.span.failure) == "error":
+        if status_of(self.failure) == "error":
             return NO_USAGE
         usage = self.span.usage
         for other in self.spans[1:]:
@@ -83,10 +86,10 @@ def _innermost(spans: list[Span]) -> list[Call]:
         inner = inside.pop(span, None)
         if inner is None:
             calls += (inner := [Call(span)])
-        elif len(inner) == 1 or (inner[1].span.failure and not inner[0].span.failure):
+        elif len(inner) == 1 or (inner[1].failure and not inner[0].failure):
             inner[0].add(span)
         if wrapper := span.place.wrapper:
-            inside[wrapper] = sorted(inside[wrapper] + inner, key=lambda call: bool(call.span.failure))[:2]
+            inside[wrapper] = sorted(inside[wrapper] + inner, key=lambda call: bool(call.failure))[:2]
     return calls
 
 
@@ -126,8 +129,8 @@ def _merged(calls: list[Call]) -> list[Call]:
                 opened.append(call)
             elif opened and twin is None:
                 twin = opened.pop()
-        if usage.input_tokens and usage.output_tokens:
-            alike = counted[usage.input_tokens, usage.output_tokens]
+        if call.failure or (usage.input_tokens and usage.output_tokens):
+            alike = counted[None if call.failure else (usage.input_tokens, usage.output_tokens)]
             if twin is None and (twin := _twin_by_counts(alike, call)):
                 # Stored links name an input's records after the first span that shows them.
                 is_first = twin.asked.sent is None or (call.asked.sent and span.clock < twin.span.clock)
@@ -156,7 +159,9 @@ def _is_twin(earlier: Call, later: Call) -> bool:
         figures = {(it.usage.input_tokens, it.usage.output_tokens) for it in (a, b)}
         return overlap or len(figures) == 1 or _differ(theirs, b)
     # One instrumentor's parallel calls may well get the same reply.
-    return overlap and _differ(theirs, b)
+    asked = (a.sent, b.sent), (a.facts.get("model"), b.facts.get("model"))
+    is_other = a.scope and a.scope == b.scope and any(ours and its and ours != its for ours, its in asked)
+    return overlap and not is_other and _differ(theirs, b)
 
 
 def _twin_by_counts(alike: list[Call], call: Call) -> Call | None:
@@ -189,5 +194,5 @@ def _differ(spans: list[Span], other: Span) -> bool:
     return all((span.scope, span.name) != (other.scope, other.name) for span in spans)
 
 
-def _rank(place: Place) -> tuple[bool, bool, bool]:
-    return bool(place.run), bool(place.session), bool(place.depth or place.missing)
+def _rank(place: Place) -> tuple[bool, ...]:
+    return bool(place.run), bool(place.tool), bool(place.session), bool(place.depth or place.missing)

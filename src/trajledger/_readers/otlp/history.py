@@ -6,6 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from .calls import Call
+from .pieces import Piece
 from .tool_runs import Quote
 
 _WORK = frozenset(("said", "call", "result"))
@@ -21,15 +22,25 @@ class Change(Struct, gc=False):
     lost: int = 0
 
 
+def latest_in(pieces: tuple[Piece, ...]) -> int:
+    return next((at for at in range(len(pieces), 0, -1) if pieces[at - 1].kind in ("said", "call")), 0)
+
+
+def starts_anew(call: Call, before: Call) -> bool:
+    """Whether a bare prompt is sent during another call, or after a conversation that had gone further."""
+    if not call.asked.sent or latest_in(call.asked.sent):
+        return False
+    is_over = bool(latest_in(before.asked.sent or ())) and "call" not in map(_KIND, before.reply)
+    return call.span.clock < (before.end or 0) or (is_over and bool(before.reply))
+
+
 def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
     """`before` is the last call with a recorded input."""
     span = call.asked
     if span.sent is None:
         return Change([])
-    pieces, latest = span.sent, len(span.sent)
+    pieces, latest = span.sent, latest_in(span.sent)
     old, answer = (before.asked.sent or (), [*map(_IDENTITY, before.reply)]) if before else ((), [])
-    while latest and pieces[latest - 1].kind not in ("said", "call"):
-        latest -= 1
     # Usually it begins with all of the last input, which then needs no comparing piece by piece.
     shared = len(old) if latest >= len(old) and pieces[: len(old)] == old else 0
     continues, old = not _WORK.isdisjoint(map(_KIND, old[:shared])), old[shared:]
@@ -40,7 +51,7 @@ def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
         known[identity] = known.get(identity, 0) + 1
     was_answered = bool(latest) and pieces[latest - 1].identity in answer
     # The same prompt, asked again from the start.
-    starts_over = is_new_task and not latest and not (before and before.span.failure)
+    starts_over = is_new_task and not latest and not (before and before.failure)
     added, lost = [], 0
     for position, piece in enumerate(pieces[shared:], shared):
         if known.get(piece.identity) and not (position >= latest and (was_answered or starts_over)):

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..._model.json_text import as_text
 from ..._model.model_input import Role
-from ..core.dialects import blocks_of, call_of
+from ..core.dialects import call_of
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, BlockType, text_of
 from ..values import Json, at, fields, first, items, structured, word
@@ -21,7 +21,7 @@ _ROLES: dict[str | None, Role] = {
     **dict.fromkeys(("tool", "function"), "tool"),
     **dict.fromkeys(("user", "human"), "user"),
 }
-_TEXTS = ("text", "input_text", "output_text", "refusal")
+_TEXTS = ("text", "input_text", "output_text", "summary_text", "refusal")
 _CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call", "tool-call", "toolUse")
 _RESULTS = (
     "tool_call_response",
@@ -78,7 +78,7 @@ def split(message: Message) -> list[Cut]:
     if message.role != "assistant":
         # smolagents joins the results of a step into one text.
         is_added = at(message.raw, "role") == "tool-response" or blocks_added_by(message.blocks)
-        is_context = message.unparsed or message.role == "system" or is_added
+        is_context = message.unparsed or message.role == "system" or is_added or _is_relayed(message.blocks)
         return [Cut("context" if is_context else "user", message, message.blocks)]
     reasoning, said, calls = Cut("reasoning", message, []), Cut("said", message, []), []
     for block in message.blocks:
@@ -91,6 +91,11 @@ def split(message: Message) -> list[Cut]:
         named = {(it.name, it.text) for it in message.blocks if it.id}
         calls = [cut for cut in calls if (it := cut.blocks[0]).id or (it.name, it.text) not in named]
     return [reasoning] * bool(reasoning.blocks) + [said] * bool(said.blocks) + calls
+
+
+def _is_relayed(blocks: list[Block]) -> bool:
+    """Google ADK tells an agent in the user's role what another one did."""
+    return len(blocks) > 1 and blocks[0].text.startswith("For context:") and blocks[1].text.startswith("[")
 
 
 def messages_in(value: Any, role: Role, read: _Read | None = None) -> list[Message]:
@@ -182,7 +187,7 @@ def _block(part: Any, kind: Any) -> Block | None:
         return _call(part if "type" in part else part[kind])
     if kind in _THOUGHTS:
         said = as_text(first(fields(part, kind, "reasoningText") or part, "content", "text", "thinking"))
-        said = said or text_of(blocks_of(items(part, "summary")))
+        said = text_of(blocks_in(said or items(part, "summary")))
         return Block("reasoning", said) if said else None
     return (kind in (*_IMAGES, "file") and _image(part)) or Block("other", value=part)
 

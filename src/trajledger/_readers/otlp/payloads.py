@@ -51,7 +51,7 @@ class Payloads:
     def payload(self, entity: Record | Request) -> Payload:
         note: Note = entity.note
         if isinstance(entity, Request):
-            failure = entity.note.call.span.failure
+            failure = entity.note.call.failure
             attempt = Attempt(entity.start, entity.end, entity.first_token, entity.status, failure)
             payload, kind = Payload(failure=failure, attempts=[attempt]), None
         else:
@@ -104,7 +104,7 @@ class Payloads:
         elif note.call and record.kind == "assistant":
             replies = self._contents(note.call.answered).outputs or ()
             fill(payload, [block for it in replies if it.role != "tool" for block in it.blocks])
-            payload.failure = note.call.span.failure
+            payload.failure = note.call.failure
         elif note.call and record.kind == "system":
             payload.setup = self._setup(note.call)
         elif record.kind == "compaction":

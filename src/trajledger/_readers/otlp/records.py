@@ -114,7 +114,7 @@ class _Writer:
         self.origins[piece.identity].append(key)
 
     def _add_reply(self, step: Step, call: Call, request_key: str) -> None:
-        span, agent, facts, failure = call.span, self.builder.agent, call.facts, call.span.failure
+        span, agent, facts, failure = call.span, self.builder.agent, call.facts, call.failure
         key, status = f"{agent}/reply:{span.key}", status_of(failure)
         error = preview(str(failure)) if failure else None
         if status == "error":
@@ -238,7 +238,7 @@ def _turn(number: int, steps: list[Step]) -> Turn:
     spans += [span for step in steps for use in step.uses for span in use.spans]
     last = steps[-1]
     own = (last.call.placed if last.call else last.uses[0].spans[0]).place
-    failure = own.run.failure if own.run else last.call.span.failure if last.call else None
+    failure = own.run.failure if own.run else last.call.failure if last.call else None
     is_open = own.run is None and bool(own.missing) and not _is_answer(last)
     status: Status = "unfinished" if is_open else status_of(failure)
     return Turn(
@@ -251,7 +251,7 @@ def _turn(number: int, steps: list[Step]) -> Turn:
 
 
 def _is_answer(step: Step) -> bool:
-    if step.call is None or step.uses or step.call.span.failure:
+    if step.call is None or step.uses or step.call.failure:
         return False
     return "tool" not in step.call.facts.get("stop_reason", "")
 
@@ -270,7 +270,7 @@ def _cannot_see_errors(steps: list[Step]) -> bool:
     uses = [use for step in steps for use in step.uses]
     if uses:
         return not any(use.spans for use in uses)
-    return any(step.call and not step.call.reply and not step.call.span.failure for step in steps)
+    return any(step.call and not step.call.reply and not step.call.failure for step in steps)
 
 
 def _faults(traces: Traces) -> Iterator[Problem]:

@@ -202,7 +202,8 @@ def _kind(attributes: Json, usage: Usage | None) -> SpanKind:
 
 def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) -> None:
     attributes = content.with_messages(pieces.messages_in).attributes
-    names = word(attributes, *MODELS), word(attributes, *_PROVIDERS), content.stop_reason()
+    model = word(attributes, *MODELS) or word(content.options or {}, "model")
+    names = model, word(attributes, *_PROVIDERS), content.stop_reason()
     span.facts = _facts(*names, *billing_in(attributes, faults.append).items())
     span.response_id = word(attributes, "gen_ai.response.id")
     if span.response_id is None and (
@@ -237,6 +238,9 @@ def _fill_tool(span: Span, content: Content, pieces: Pieces) -> None:
     call_id = call_id or (result.call_id if result else None)
     if result and result.failed:
         span.failure = span.failure or Failure(None, text_of(result.blocks) or None)
+    if name is None and span.name.startswith("handoff to "):
+        # OpenInference's name for the run of the tool that the OpenAI Agents SDK names so.
+        name = "transfer_to_" + re.sub(r"[^a-zA-Z0-9]", "_", span.name.removeprefix("handoff to ")).lower()
     span.call = pieces.of_call(call_id, name or span.name.removeprefix("execute_tool "), content.arguments)
     span.result = pieces.of_result(result) if result else None
     kind = attributes.get("gen_ai.tool.type")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ..._model.entities import Kind
 from .agents import Agent, Agents
 from .calls import Call
-from .history import Change, change_in
+from .history import Change, change_in, latest_in, starts_anew
 from .pieces import Piece
 from .sessions import Traces
 from .spans import Span
@@ -53,6 +53,10 @@ class Steps:
         self.events: list[Span] = []
         self._use_of: dict[Span | None, Use] = {}
         self._last: dict[Hashable, Step] = {}
+        # Each conversation's last step, by its first message, and also by that and the reply.
+        self._open: dict[Hashable, Step] = {}
+        # The agent that was first given each prompt of a trace.
+        self._asked: dict[tuple[str, int], Agent] = {}
         self._said = {piece.identity for call in traces.calls for piece in call.reply}
         self._unrun, self._undeclared, self._unanswered = Waiting(), Waiting(), Waiting()
         self._running: dict[tuple[str, str | None], Use] = {}
@@ -69,22 +73,39 @@ class Steps:
         scopes, step = _scopes(call.placed), Step(agent, call, _task(call.placed))
         own, last = self._last.get((agent, scopes[0])), self._last.get(agent)
         # A tool that calls the model itself has a conversation of its own.
-        before = own if place.tool else own or last
+        before = self._continued(step, call, own if place.tool else own or last)
         informed = before.informed if before else None
         is_new_task = before is None or before.task != step.task or bool(place.run and not own)
+        is_new_task |= bool(before and before.call and starts_anew(call, before.call))
         change = change_in(call, informed, is_new_task)
         step.informed = call if call.asked.sent is not None else informed
         if _is_compacted(call, before, change):
             step.lost = change.lost
         self._add_messages(step, before, change, scopes, is_aside=bool(place.tool))
         goes_on = place.tool or not _opens_turn(step, before, change, is_new_task)
-        self._place(step, (own or last) if goes_on else None)
+        self._place(step, (before or last) if goes_on else None)
         self._last[agent, scopes[0]] = step
         if not place.tool or last is None:
             self._last[agent] = step
         for position, piece in enumerate(call.reply):
             if piece.kind in ("call", "result"):
                 self._add_quote(Quote(call.answered, True, position, piece), step, scopes)
+
+    def _continued(self, step: Step, call: Call, newest: Step | None) -> Step | None:
+        """Conversations that run side by side take turns, so an input may go on from an earlier step."""
+        if not (sent := call.asked.sent):
+            return newest
+        thread, latest = (step.agent, call.placed.place.tool, sent[0].identity), latest_in(sent)
+        echoed = sent[latest - 1].identity
+        earlier, alike = self._open.pop((thread, echoed), None), self._open.get(thread)
+        # A retry will have the same history as this input.
+        expected = call.reply[-1].identity if call.reply and not call.failure else echoed
+        self._open[thread, expected] = self._open[thread] = step
+        if newest and newest.call and any(piece.identity == echoed for piece in newest.call.reply):
+            return newest
+        # The reply may have come back in another form.
+        old = alike.informed.asked.sent if latest and alike and alike.informed else None
+        return earlier or (alike if old and sent[: len(old)] == old else newest)
 
     def _add_messages(
         self, step: Step, before: Step | None, change: Change, scopes: _Scopes, is_aside: bool
@@ -95,13 +116,14 @@ class Steps:
         for quote in change.added:
             piece, is_latest = quote.piece, quote.position >= change.latest
             if piece.kind == "result":
-                if not self._add_quote(quote, step, scopes):
+                if not self._add_quote(quote, before or step, scopes):
                     step.messages.append(Shown(quote, "context", inherited=True))
             elif piece.kind in ("user", "context"):
                 is_summary = step.lost is not None and (is_mid_task or not is_latest)
                 is_prompt = piece.kind == "user" and not (is_summary or is_aside)
                 kind: Kind = "user" if is_prompt else "context"
-                step.messages.append(Shown(quote, kind, inherited=not (is_latest or follows_on)))
+                is_own = self._asked.setdefault((scopes[1], piece.identity), step.agent) is step.agent
+                step.messages.append(Shown(quote, kind, inherited=not (is_latest or (follows_on and is_own))))
             elif unheard and piece.identity not in self._said:
                 if piece.kind == "call":
                     self._add_quote(quote, unheard, scopes)
@@ -116,7 +138,7 @@ class Steps:
         """False for a result whose call is not known."""
         piece = quote.piece
         if piece.kind == "result":
-            use = self._unanswered.take(piece, scopes)
+            use = self._unanswered.take(piece, (step, *scopes))
             if use:
                 use.returned = quote
                 self._unrun.remove(use)
@@ -126,7 +148,7 @@ class Steps:
             step.uses.append(use := Use(piece))
             self._unrun.add(use, step, scopes)
         use.call, use.declared = piece, quote
-        self._unanswered.add(use, step, scopes)
+        self._unanswered.add(use, step, (step, *scopes))
         return True
 
     def _add_tool(self, span: Span, call: Piece) -> None:
@@ -150,7 +172,7 @@ class Steps:
             self._place(step, None)
         step.uses.append(use)
         self._undeclared.add(use, step, scopes)
-        self._unanswered.add(use, step, scopes)
+        self._unanswered.add(use, step, (step, *scopes))
         return use
 
     def _place(self, step: Step, host: Step | None) -> None:
@@ -184,7 +206,9 @@ def _opens_turn(step: Step, before: Step | None, change: Change, is_new_task: bo
     if before.call is None:
         return before.task != step.task
     if step.messages and any(shown.kind == "user" for shown in step.messages):
-        return is_new_task or not (before.uses or before.call.span.failure)
+        return is_new_task or not (before.uses or before.call.failure)
+    if step.informed is None:
+        return is_new_task
     return before.task != step.task and not any(quote.piece.kind == "result" for quote in change.added)
 
 

@@ -52,7 +52,7 @@ class Waiting:
     """Uses that lack their other half. Ids recur, so a newer owner's use hides an older one's."""
 
     def __init__(self) -> None:
-        self._queues: dict[Hashable, tuple[object, list[Use]]] = {}
+        self._queues: dict[Hashable, list[tuple[object, list[Use]]]] = {}
         self._taken: set[Use] = set()
         # Most are found by their id in their own conversation, so their other marks wait until one is not.
         self._half_listed: list[tuple[Use, Piece, object, Sequence[Hashable]]] = []
@@ -87,17 +87,22 @@ class Waiting:
                 return first
         return None
 
-    def _list(self, mark: Hashable, use: Use, owner: object) -> None:
-        if (held := self._queues.get(mark)) and held[0] is owner:
-            held[1].append(use)
+    def _list(self, mark: tuple[Hashable, ...], use: Use, owner: object) -> None:
+        if (held := self._queues.get(mark)) and held[-1][0] is owner:
+            held[-1][1].append(use)
+        elif held and mark[0] == "arguments":
+            # Conversations that run side by side may make the same call.
+            held.append((owner, [use]))
         else:
-            self._queues[mark] = owner, [use]
+            self._queues[mark] = [(owner, [use])]
 
     def _first(self, mark: Hashable) -> Use | None:
-        queue = held[1] if (held := self._queues.get(mark)) else None
-        while queue and queue[0] in self._taken:
+        held = self._queues.get(mark)
+        while held and (queue := held[-1][1])[0] in self._taken:
             del queue[0]
-        return queue[0] if queue else None
+            if not queue:
+                held.pop()
+        return held[-1][1][0] if held else None
 
 
 def _can_join(piece: Piece) -> bool:
