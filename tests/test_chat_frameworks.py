@@ -254,3 +254,13 @@ def test_a_runs_result_and_its_items_give_their_messages():
     runs = [SimpleNamespace(to_input_list=lambda: talk), SimpleNamespace(all_messages=lambda: other)]
     assert [len(tl.open(each).requests) for each in (*runs, [Item(object())])] == [1, 2, 1]
     assert sorted(tl.scan(runs).sessions["requests"]) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("state", "status"), [("complete", "ok"), ("interrupted", "cancelled"), ("incomplete", "unfinished")]
+)
+def test_a_stream_of_pydantic_ai_that_broke_off(state, status):
+    reply = pydantic("response", ("text", {"content": "He"}), state=state, usage={"input_tokens": 9})
+    session = tl.open([pydantic("request", ("user-prompt", {"content": "Hi"})), reply])
+    assert session.requests[["status", "input_tokens"]].values.tolist() == [[status, 9]]
+    assert session.turns["status"].tolist() == [status]

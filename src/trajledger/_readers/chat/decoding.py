@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..._model.entities import Status
 from ..._model.json_text import as_text, parse_json
 from ..._model.times import iso_milliseconds
 from ..core.dialects import block_of, blocks_of, call_of, function_result, tool_schemas
@@ -20,6 +21,8 @@ _ROLES = {
     "function_call": "assistant", "tool_call": "assistant", "function": "tool", "observation": "tool",
     "tool_response": "tool", "tool-call": "assistant",
 }  # fmt: skip
+# Of a reply that did not come to its end.
+_STATES: dict[str | None, Status] = {"interrupted": "cancelled", "incomplete": "unfinished"}
 # The types of the Responses API's items.
 _ITEM = re.compile(r"reasoning|\w+_call(_output)?")
 _TAG = re.compile(r"<(think|tool_call|tool_response)>")
@@ -92,7 +95,10 @@ def _messages(entry: Json, name: str, model: str | None) -> list[Message]:
     elif role == "assistant":
         usage, billing = bill_of(entry)
         stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
-        response = Response(name, word(entry, "id") if usage else None, model, usage, False, stop, "ok")
+        cut = _STATES.get(word(entry, "state"))
+        response = Response(
+            name, word(entry, "id") if usage else None, model, usage, bool(cut), stop, cut or "ok"
+        )
         response.billing = billing
         if "request_timestamp" in entry:
             response.start = iso_milliseconds(entry["request_timestamp"])
