@@ -36,6 +36,13 @@ def attached(uuid, second, prompt, **fields):
         ("Exit code 137\n[Request interrupted by user for tool use]\nsteeping", "cancelled"),
         ("<tool_use_error>Sibling tool call errored</tool_use_error>", "cancelled"),
         ("<tool_use_error>Cancelled: parallel tool call Bash(ls) errored</tool_use_error>", "cancelled"),
+        ("[Tool call skipped: your task was stopped before this call ran.]", "cancelled"),
+        ("[Tool call not run: a message from the user arrived first.]", "cancelled"),
+        ("[Tool call interrupted: the session ended.]", "cancelled"),
+        ("[Tool call stopped while running: the turn was ended by the system.]", "cancelled"),
+        ("[Tool call did not complete: the turn was ended.]", "cancelled"),
+        ("[Tool call not completed: your task was stopped.]", "cancelled"),
+        ("[Tool call not completed: a safety check did not clear the action.]", "error"),
         ("Permission to use Bash has been denied.", "error"),
         ("<tool_use_error>File has not been read yet.</tool_use_error>", "error"),
         (f"Exit code 1\nlog.txt: {REJECTED}", "error"),
@@ -282,3 +289,29 @@ def test_a_command_runs_no_longer_than_its_timeout(tmp_path, timeout, seconds, o
     call = use("t", command='make "timeout": 1', timeout=timeout)
     tools = read(tmp_path, *called(call), result("r", 1 + seconds, "t", output, "timed" in output)).tools
     assert (tools[["duration_ms", "wait_ms"]].fillna(0) / 1000).to_numpy().tolist() == [[own, seconds - own]]
+
+
+def seconds_of(session):
+    return (session.tools[["wait_ms", "duration_ms"]].fillna(0) / 1000).to_numpy().tolist()
+
+
+def test_a_call_that_is_skipped_after_a_rejection_takes_no_time(tmp_path):
+    results = result("r", 6, "t", REJECTED, True), result("q", 6, "v", "[Tool call skipped: stopped.]", True)
+    session = read(tmp_path, *called(use("t"), use("v")), *results)
+    assert (seconds_of(session), session.interventions["kind"].tolist()) == ([[5, 0], [0, 0]], ["rejection"])
+
+
+def test_a_call_that_was_stopped_while_running_is_no_rejection(tmp_path):
+    text = f"{REJECTED} Correction to the text above: this call was stopped while running, not refused."
+    stop = user("i", 6, "[Request interrupted by user for tool use]")
+    session = read(tmp_path, *called(), result("r", 6, "t", text, True), stop)
+    assert (seconds_of(session), session.interventions["kind"].tolist()) == ([[0, 5]], ["interrupt"])
+    assert session.tools["status"].item() == "cancelled"
+
+
+def test_a_call_waits_until_the_line_that_says_it_started(tmp_path):
+    starts = (
+        {**queued(at, None), "type": "call-started", "toolUseId": id} for at, id in ((5, "t"), (9, "v"))
+    )
+    lines = *called(use("t"), use("v")), *starts, result("r", 9, "t"), result("q", 10, "v")
+    assert seconds_of(read_every_way(tmp_path, *lines)) == [[4, 4], [0, 1]]

@@ -210,3 +210,20 @@ def test_a_sub_agent_that_writes_a_summary_makes_a_compactions_request(tmp_path)
     session.to_atif(tmp_path / "copy.json")
     for name in ("copy.ndjson", "copy.json"):
         assert tl.open(tmp_path / name).totals() == session.totals()
+
+
+@pytest.mark.parametrize(("between", "expected"), [((), [6000, 3]), ((user("v", 3),), [3000, 2])])
+def test_messages_that_are_sent_again_are_a_retry_with_no_error_logged(tmp_path, between, expected):
+    again = attempt("two", 4, base="one", keep=1), attempt("three", 6, base="two", keep=1)
+    lines = user("u", 0), attempt("one", 1, "asked"), *between, *again, reply("a", 7, requestRef="three")
+    requests = read_every_way(tmp_path, *lines).requests
+    assert requests[["duration_ms", "attempts"]].to_numpy().tolist() == [expected]
+
+
+def test_a_fork_counts_only_its_own_part_of_a_sub_agent_that_it_copied(tmp_path):
+    copied = user("c", 2, sessionId="parent"), reply("d", 3, use("t"), sessionId="parent")
+    lines = *copied, result("r", 4, "t", sessionId="parent"), user("e", 7), reply("f", 8)
+    write(tmp_path / "s/subagents/agent-x.jsonl", *lines, isSidechain=True, agentId="x")
+    mark = {"forkedFrom": {"sessionId": "parent"}}
+    session = read(tmp_path, user("u", 0, **mark), reply("a", 1, **mark), user("v", 5), reply("b", 6))
+    assert (session.requests["response_id"].tolist(), len(session.tools)) == (["msg_b", "msg_f"], 0)

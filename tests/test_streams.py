@@ -207,3 +207,26 @@ def test_resumed_results_are_one_session_however_they_are_laid_out(indent, tmp_p
     )
     runs = tl.scan(tmp_path)
     assert (len(runs.sessions), runs.totals(), len(runs.problems)) == (1, tl.open(whole).totals(), 0)
+
+
+def test_results_that_were_held_back_add_no_reply_and_errors_show_without_tags(saved):
+    init = {"type": "system", "subtype": "init", "claude_code_version": "2.1.358"}
+    failure = {
+        "type": "tool_result",
+        "tool_use_id": "t",
+        "content": "<tool_use_error>No pot.</tool_use_error>",
+    }
+    entries = (
+        init,
+        {
+            "type": "assistant",
+            "message": {"id": "a", "content": [{"type": "tool_use", "id": "t", "name": "Edit"}]},
+        },
+        {"type": "user", "message": {"content": [failure]}},
+        init,
+        {"type": "assistant", "message": {"id": "b", "content": "Done."}},
+        *({"type": "result", "result": "Done.", "result_index": index} for index in (0, 1)),
+    )
+    session = saved(*(json.dumps(each | {"session_id": SESSION}) for each in entries))
+    assert session.records.query("kind == 'assistant'")["preview"].tolist() == ["Edit", "Done."]
+    assert (len(session.turns), session.tools["result_preview"].item()) == (1, "No pot.")

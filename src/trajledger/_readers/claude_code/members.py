@@ -70,6 +70,8 @@ class Member:
 @dataclass(eq=False)
 class Family:
     model_calls: ModelCalls
+    # The session's id, if it is a fork.
+    fork: str | None = None
     # The sub-agents with a file of their own, those in the main file, and those that a parent quotes.
     filed: dict[str, Member] = field(default_factory=dict)
     inline: dict[str, Member] = field(default_factory=dict)

@@ -27,6 +27,7 @@ class Opening:
     # Set where all its lines are one sub-agent's.
     agent: str | None = None
     is_sidechain: bool = True
+    is_fork: bool = False
     cwd: str | None = None
     git_branch: str | None = None
     version: str | None = None
@@ -70,6 +71,7 @@ def _read(lines: Iterable[bytes]) -> Opening | None:
         if sum(name in fields for name in ("sessionId", "uuid", "parentUuid")) < 2 or "type" not in fields:
             continue
         opening.has_talk, opening.session = True, opening.session or entry.session_id
+        opening.is_fork |= bool(entry.forked_from)
         opening.is_sidechain &= bool(entry.is_sidechain)
         opening.agent = (opening.agent or entry.agent_id) if opening.is_sidechain else None
         opening.cwd = opening.cwd or string(fields.get("cwd"))

@@ -13,7 +13,7 @@ from ..core.calls import LEAST_WAIT_MS
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, Response, SetupChange, preview_of, text_of
 from ..core.parser import MessageParser
-from ..values import fields, string, text
+from ..values import Json, fields, string, text
 from . import texts
 from .decoding import messages_of, plain_message
 from .entries import DECODER, FAILURES, Entry, Tokens, is_copy, milliseconds, object_of, read_entry, repaired
@@ -167,10 +167,9 @@ class TranscriptParser(MessageParser):
         elif kind in NAMES:
             self._titles.name(kind, self._line)
         elif kind == "api-request":
-            self.sent.attempt(asked := object_of(self._line), message.time)
-            self.context.setups.change(
-                Place(builder.position, 0), SetupChange(options=fields(asked, "params"))
-            )
+            self._attempt(object_of(self._line), message.time)
+        elif kind == "call-started":
+            self._waits.started[text(object_of(self._line), "toolUseId")] = message.time
         elif kind == "api-request-blob":
             self.sent.blobs[text(object_of(self._line), "hash")] = builder.position
         elif kind == "pr-link" and builder.metadata and not builder.metadata.repo:
@@ -211,7 +210,11 @@ class TranscriptParser(MessageParser):
         if name and name in self.positions and not (name := self._other_use(entry, name)):
             self._rewinds.repeated = entry.uuid
             return
-        if name and entry.session_id != self._session:
+        fork = self._member.family.fork
+        if fork and entry.is_sidechain and entry.session_id not in (None, fork):
+            # A fork takes the files of its parent's sub-agents as they are.
+            entry.forked_from = entry.session_id
+        elif name and entry.session_id != self._session:
             self._enter_session(entry)
         if name and entry.type == "progress":
             self._progress(entry, name)
@@ -221,6 +224,16 @@ class TranscriptParser(MessageParser):
             for message in messages:
                 message.id, message.inherited = message.id and name, is_copy(entry)
         self.read(messages)
+
+    def _attempt(self, asked: Json, time: float | None) -> None:
+        """Where no `api_error` is logged, only the same messages sent again tell of a failure."""
+        position, last, failures = self.builder.position, self.sent.latest, self.replies.failures
+        self.context.setups.change(Place(position, 0), SetupChange(options=fields(asked, "params")))
+        is_again = self.sent.attempt(asked, time, position)
+        is_unanswered = last and (last.time or 0) >= (self.cursor.ready or 0)
+        if last and is_again and is_unanswered and max(failures, default=-1) < last.position:
+            self.sent.first_failed = self.sent.first_failed if failures else last
+            failures.append(last.position)
 
     def _part_wait(self, call: Record, result: Message) -> None:
         if wait := self._waits.span_before(call, result, self._entry, self._line, self.cursor.ready):

@@ -34,6 +34,7 @@ class ClaudeCodeLog:
         self._is_agent = folders.is_agent_file(path, opening)
         own = folders.session_folders(path.absolute(), opening)
         self._family = Family(ModelCalls([each.joinpath(folders.SUBAGENTS, CALLS_FILE) for each in own]))
+        self._family.fork = folders.session_name(path, opening) if opening.is_fork else None
         self._neighbours = Neighbours(path.absolute(), opening, own, self._family)
         # The metadata of sub-agents names their calls, and so is read before the calls are.
         self._neighbours.search()

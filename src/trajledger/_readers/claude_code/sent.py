@@ -25,6 +25,7 @@ class Attempt(NamedTuple):
     keep: int
     tail: Sequence[str]
     shape: str | None
+    position: int
 
 
 def shape_of(fields: dict[str, Any]) -> SetupChange:
@@ -59,10 +60,13 @@ class Sent:
         self._hashed: set[tuple[object, ...]] = set()
         self._lock = threading.Lock()
 
-    def attempt(self, fields: dict[str, Any], time: float | None) -> None:
+    def attempt(self, fields: dict[str, Any], time: float | None, position: int) -> bool:
+        """Whether it has the same messages as the one before."""
         tail = [string(each) or "" for each in items(fields, "tail")]
         base, keep, shape = text(fields, "base"), count(fields, "keep") or 0, text(fields, "shapeHash")
-        self.attempts[text(fields, "id") or ""] = self.latest = Attempt(time, base, keep, tail, shape)
+        last, self.latest = self.latest, Attempt(time, base, keep, tail, shape, position)
+        self.attempts[text(fields, "id") or ""] = self.latest
+        return last is not None and not tail and keep == last.keep + len(last.tail)
 
     def messages(
         self, attempt: Attempt, logged: list[InputMessage], read_blob: ReadBlob

@@ -1,4 +1,4 @@
-"""Parts a call's own time from the wait for approval before it, which no line records."""
+"""Parts a call's own time from the wait for approval before it, which most releases do not record."""
 
 import re
 
@@ -20,6 +20,7 @@ _LONGEST_INSTANT_MS = 10_000
 _TIMED = {"WebFetch": ("durationMs", 1), "Glob": ("durationMs", 1), "WebSearch": ("durationSeconds", 1000)}
 # A question's own time is the wait for its answer, and a sub-agent runs until it is stopped.
 _NEVER_WAIT = frozenset(("AskUserQuestion", "ExitPlanMode", "Task", "Agent"))
+_NOT_RUN = ("[Tool call skipped", "[Tool call not run")
 # A command is stopped, or sent to the background, at its timeout. A user's settings can raise the default.
 _TIMEOUT = re.compile(rb'(?<!\\)"timeout"\s*:\s*"?(\d{1,12})')
 _DEFAULT_TIMEOUT_MS, _RAISED_TIMEOUT_MS, _STOPPING_MS = 120_000, 1_800_000, 30_000
@@ -30,6 +31,8 @@ class Waits:
         self._lines = lines
         # By call id: when it began to run, and when the work before it had ended.
         self._began: dict[str | None, tuple[float, float]] = {}
+        # The same from `call-started` lines, which may be written before the results that they follow.
+        self.started: dict[str | None, float | None] = {}
         # The release that was last seen to report on every command that runs for two seconds.
         self._reporting: str | None = None
 
@@ -50,7 +53,7 @@ class Waits:
         if call.status != "unfinished" or not call.start:
             return None
         free, end = max(call.start, ready or 0), result.time or 0
-        if began is None and call.name not in _NEVER_WAIT:
+        if call.name not in _NEVER_WAIT and (began := self.started.pop(call.call_id, began)) is None:
             took = self._own_time(call, result, entry, line, end - free)
             began = None if took is None else end - took
         if began is None or not call.start + LEAST_WAIT_MS <= began <= end:
@@ -61,7 +64,7 @@ class Waits:
         self, call: Record, result: Message, entry: Entry, line: bytes, span: float
     ) -> float | None:
         if result.status == "cancelled":
-            return 0 if is_rejection(text_of(result.blocks)) else None
+            return 0 if is_rejection(said := text_of(result.blocks)) or said.startswith(_NOT_RUN) else None
         if call.name in _TIMED:
             name, unit = _TIMED[call.name]
             took = at(object_of(line), "toolUseResult", name)

@@ -22,12 +22,13 @@ _ADDED = re.compile(
 )
 _WRAPPER = re.compile(r"\s*<(ide_\w+|system-reminder|system[_-]instruction)>.*?</\1>", re.DOTALL)
 # A task that an app hands over for a person: on a schedule, from another thread, or at the press of a button.
-# Or one that was spoken, or follows a list of uploads, a browser's state or the rules for a fork.
+# Or one that was spoken, or follows a list of uploads, a browser's state, the rules for a fork or its sender.
 _HANDED_OVER = re.compile(
     r'\s*<scheduled-task name="([^"\n]*)"|\s*<(?:codex|realtime)_delegation>.{,200}?<input>(.*)</input>'
     r"|\s*<create-pr-command>(.*)</create-pr-command>"
     r"|\s*<(uploaded_files|fork-boilerplate|in-app-browser-context)[ >].*?</\4>"
-    r"\s*(?:Your directive: )?(\S.*)",
+    r"\s*(?:Your directive: )?(\S.*)"
+    r"|Message Type: \w+\nTask name: [^\n]*\nSender: [^\n]*\nPayload:\n(\S.*)",
     re.DOTALL,
 )
 # Codex's editors put their open files and selections before this heading.
@@ -45,7 +46,8 @@ REJECTED = re.compile(
 _CALLED_OFF = re.compile(
     rf"(?:<tool_use_error>|Error: |(?:Exit code|Wall time:) [^\n]*\n)?(?:{REJECTED.pattern}"
     r"|\[Request interrupted by user|Interrupted by user|Sibling tool call errored|Cancelled: parallel tool"
-    r"|aborted by user|Tool execution aborted|\[Operation Cancelled\])"
+    r"|aborted by user|Tool execution aborted|\[Operation Cancelled\]"
+    r"|\[Tool call (?:skipped|not run|interrupted|stopped|did not complete|not completed: your task))"
 )
 
 

@@ -16,6 +16,7 @@ from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
 from ..._storage.subset import SubsetLines
 from ..base import Listing, Stream
+from ..claude_code.texts import RESULT_TAGS, untagged
 from ..core.context import EMPTY, Context
 from ..core.dialects import billing_of, block_of, blocks_of, usage_of
 from ..core.harnesses import INTERRUPTED, blocks_added_by, was_called_off
@@ -100,9 +101,10 @@ def _content(message: Any) -> tuple[list[Any], list[Message]]:
     for part in content:
         if call := text(part, "tool_use_id"):
             results.append(result := Message("tool", blocks=blocks_of(part.get("content")), call_id=call))
-            result.raw = part
+            result.raw, words = part, text_of(result.blocks)
+            result.preview = untagged(words) if words.startswith(RESULT_TAGS) else None
             if part.get("is_error") is True:
-                result.status = "cancelled" if was_called_off(text_of(result.blocks)) else "error"
+                result.status = "cancelled" if was_called_off(words) else "error"
         else:
             blocks.append(block_of(part))
     return blocks, results
@@ -268,6 +270,11 @@ class _Parser(PrintedParser):
             self._session = session
         elif kind == "result":
             self._sums.result(session, entry)
+            if entry.get("result_index") and self._has_ended and not self.is_running and messages[0].response:
+                # Results are held back until the work in the background is done, and so come together.
+                messages[0] = Message(
+                    "event", time=messages[0].time, name="result", preview=text_of(messages[0].blocks)
+                )
             if self._response.name is None and (self._session is None or self._sums.reported()):
                 # The model was at work, and no line shows it.
                 self.builder.unknown |= {"requests", "tool_calls", "tool_errors"}

@@ -18,11 +18,17 @@ _FEEDBACK = re.compile(
 )
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
 _QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=[,.] "|\. You can now|\. Read the answers| user notes:)', re.DOTALL)
+# Codex puts these before what a person wrote under its options.
+_MENU_WORDS = re.compile(r"(?:^None of the above, )?user_note: ")
+# Claude Code words an interrupt as a rejection, and later releases add this.
+_WAS_RUNNING = "Correction to the text above: this call was stopped while running"
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
 
 
 def is_rejection(result: str) -> bool:
     """Of a call that was cancelled."""
+    if _WAS_RUNNING in result:
+        return False
     return bool(REJECTED.match(result) or REJECTED_IN_EDITOR.match(result) or _DECLINED.search(result[-100:]))
 
 
@@ -37,7 +43,7 @@ def answers_in(payload: Payload) -> list[str]:
     result = payload.result or ""
     if given := fields(payload.meta, "answers") or fields(parse_json(result), "answers"):
         said = ([each] if isinstance(each, str) else items(each, "answers") for each in given.values())
-        return [", ".join(map(str, each)) for each in said]
+        return [_MENU_WORDS.sub("", ", ".join(map(str, each))) for each in said]
     if result.startswith(ANSWERED):
         return _QUOTED_ANSWER.findall(result)
     asked = parse_json(payload.arguments or "")
