@@ -144,3 +144,31 @@ def test_a_request_for_permissions_is_time_spent_waiting(tmp_path):
     session = read(tmp_path, thread)
     assert session.time_split().set_index("part")["duration_ms"]["tools"] == 0
     assert session.interventions.empty
+
+
+def test_a_script_that_prints_a_result_as_json_shows_its_output(tmp_path):
+    printed = json.dumps({"chunk_id": "4f", "exit_code": 0, "output": "menu.py\npot.py"})
+    assert (
+        tools_of(tmp_path, script("text(await ls())", printed))["result_preview"].item() == "menu.py pot.py"
+    )
+
+
+@pytest.mark.parametrize("is_in_script", [False, True])
+def test_all_the_time_of_a_declined_command_is_a_wait(tmp_path, is_in_script):
+    thread = Thread("declined", "paginated")
+    thread.ask("Do it.")
+    kind, name = ("custom_tool_call", "exec") if is_in_script else ("function_call", "exec_command")
+    thread.item({"type": kind, "name": name, "call_id": "c"})
+    declined = {"type": "CommandExecution", "id": "exec-1" if is_in_script else "c", "status": "declined"}
+    thread.completed(declined, took=5000)
+    thread.item({"type": f"{kind}_output", "call_id": "c", "output": "aborted by user"})
+    assert spans(read(tmp_path, thread).tools)[-1] == [5000, 0]
+
+
+def test_a_named_output_with_no_call_id_is_the_harnesss_own(tmp_path):
+    thread = Thread("goal")
+    thread.ask("Do it.")
+    thread.item({"type": "function_call_output", "name": "goal_objective", "output": "Sell tea."})
+    session = read(tmp_path, thread)
+    assert session.records.iloc[-1][["kind", "name"]].tolist() == ["context", "goal_objective"]
+    assert session.problems.empty

@@ -102,4 +102,34 @@ def test_a_note_on_an_answer_shows_without_the_menus_words(tmp_path):
     thread.ask("Brew it.")
     output = json.dumps({"answers": {"in": {"answers": ["None of the above", "user_note: A flask"]}}})
     thread.respond("", Call("request_user_input", {}, output), usage=(10, 0, 1))
-    assert said(read(tmp_path, thread))[1:] == ["A flask"]
+    session = read(tmp_path, thread)
+    assert said(session)[1:] == session.interventions["text"].tolist() == ["A flask"]
+
+
+def test_a_review_ends_in_a_paginated_rollout(tmp_path):
+    thread = Thread("review", "paginated")
+    thread.ask("Review the menu.")
+    thread.completed({"type": "ExitedReviewMode"})
+    thread.item(message("assistant", "It is fine."))
+    thread.event("task_complete", turn_id="the thread's own")
+    assert read(tmp_path, thread).turns["status"].tolist() == ["ok"]
+
+
+def test_an_agents_message_and_an_error_show_without_their_envelopes(tmp_path):
+    thread = Thread("wrapped")
+    thread.ask("Brew it.")
+    text = "Message Type: FINAL_ANSWER\nTask name: /root\nSender: /root/pot\nPayload:\nBrewed."
+    thread.item({**message("user", text), "type": "agent_message", "role": None, "author": "/root/pot"})
+    thread.end(
+        error={"message": json.dumps({"error": {"type": "invalid_request_error", "message": "Too hot."}})}
+    )
+    assert shown(read(tmp_path, thread))["preview"].tolist()[-2:] == ["Brewed.", "Too hot."]
+
+
+def test_the_first_token_is_timed_from_the_turns_own_start(tmp_path):
+    thread = Thread("timed")
+    thread.ask("Brew it.")
+    asked = thread.time
+    thread.respond("Done.", usage=(10, 0, 1))
+    thread.end(after=0, duration_ms=thread.time - asked + 3000, time_to_first_token_ms=3400)
+    assert read(tmp_path, thread).requests["ttft_ms"].round(-1).item() == 400

@@ -9,9 +9,9 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
-from ..._model.payload import Failure, Image, ToolSchema
+from ..._model.payload import Image, ToolSchema
 from ..._model.text import PREVIEW_CHARS, preview
-from ..core.dialects import block_of, blocks_of, tool_schemas
+from ..core.dialects import block_of, blocks_of, failure_in, tool_schemas
 from ..core.harnesses import inside, task_in
 from ..core.messages import Block, Message, Response, SetupChange, count_images, text_of
 from ..values import Json, at, count, fields, first, items, string, text
@@ -223,7 +223,8 @@ def input_in(name: str, item: Json) -> Message:
     else:
         # The row shows the name already.
         message.name = preview(producer)
-        message.preview = _OUTER_TAGS.sub("", said.strip()[: 4 * PREVIEW_CHARS])
+        shown = task_in(said) if name == "agent_message" else said
+        message.preview = _OUTER_TAGS.sub("", shown.strip()[: 4 * PREVIEW_CHARS])
     return message
 
 
@@ -306,7 +307,7 @@ def _ended(name: str, event: Json) -> list[Message]:
 
 
 def failure_of(error: Any) -> Message:
-    failure = Failure(message=as_text(at(error, "message") or error))
+    failure = failure_in(as_text(at(error, "message") or error) or "")
     return Message("assistant", status="error", preview=failure.message or "", failure=failure)
 
 

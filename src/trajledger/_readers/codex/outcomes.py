@@ -43,6 +43,8 @@ _STOPPED = re.compile(
 # The same, as the cause at the end of an error.
 _STOPPED_CAUSE = re.compile(r"(?:Rejected\(\W+|\n)(?:exec command |patch )?rejected by user\W*$")
 _LONGEST_CALL_SECONDS = 10**7
+# How it begins as a script prints it, and how many blocks a preview draws on.
+_COMMAND_RESULT, _MOST_SHOWN = '{"chunk_id":', 5
 
 
 def result_of(blocks: list[Block], item: Json) -> Message:
@@ -72,9 +74,16 @@ def result_of(blocks: list[Block], item: Json) -> Message:
     if header and "Script " in header[1] and (printed := _HEADER.match(said, body_at)):
         # It has printed a command's whole result.
         body_at = printed.end()
+    elif header and len(blocks) > 1 and said.startswith(_COMMAND_RESULT, body_at):
+        said, body_at = "\n".join(map(_printed_in, blocks[1:_MOST_SHOWN])), 0
     body = said[body_at : body_at + 4 * PREVIEW_CHARS]
     result.preview = body if body and not body.isspace() else str(result.failure or "")
     return result
+
+
+def _printed_in(block: Block) -> str:
+    printed = text(parse_json(block.text), "output") if block.text.startswith(_COMMAND_RESULT) else None
+    return block.text if printed is None else printed
 
 
 def own_time(result: Message) -> float | None:
@@ -96,7 +105,9 @@ def operation_of(operation: Json, name: str) -> Message:
     failure = _failure_of(operation, family == "mcp")
     if is_declined and _REFUSED.match(result):
         _fail(message, preview(result))
-    elif is_declined or _STOPPED.fullmatch(failure or ""):
+    elif is_declined:
+        message.status, message.duration_ms = "cancelled", 0
+    elif _STOPPED.fullmatch(failure or ""):
         message.status = "cancelled"
     else:
         _fail(message, failure)

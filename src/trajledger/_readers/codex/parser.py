@@ -201,10 +201,12 @@ class RolloutParser(TurnParser):
         result, reply = decoding.result_in(line.payload), self.replies.current
         result.time = time = self.line.time
         if (call := self.calls.output(result, reply is not None and reply.is_batch)) is None:
-            result.role, result.name, result.status = "context", "output", "ok"
+            # Codex gives the model some text of its own as the output of a named tool, with no call.
+            name = None if result.call_id else preview(text(line.payload, "name") or "")
+            result.role, result.name, result.status = "context", name or "output", "ok"
             self.said(self._stamped(replace(result, preview=text_of(result.blocks))))
             # Otherwise its call may lie in history that is not read.
-            if self.context.from_top and not (self._copy.header.base or self.line.inherited):
+            if self.context.from_top and not (name or self._copy.header.base or self.line.inherited):
                 self.builder.problem("an output has no call before it, and is kept as context")
             return
         if call.call_id in self._questions:
@@ -251,8 +253,11 @@ class RolloutParser(TurnParser):
     # What the program observed
 
     def _completed(self, line: Line) -> None:
-        if type(item := line.payload.get("item")) is dict and item.get("type") in decoding.ECHOES:
-            self.cursor.event(self.line, line.name, item["type"])
+        kind = item.get("type") if type(item := line.payload.get("item")) is dict else None
+        if kind in decoding.ECHOES:
+            self.cursor.event(self.line, line.name, kind)
+        elif kind == "ExitedReviewMode":
+            self._review_ended(line)
         else:
             self._read_messages(line)
 
@@ -290,7 +295,8 @@ class RolloutParser(TurnParser):
             self.failed(decoding.failure_of(error))
         if line.name == "turn_aborted":
             aborted_for = preview(as_text(reason) or "") or "aborted"
-        self.ended(string(body.get("turn_id")), aborted_for, number_in(body.get("time_to_first_token_ms")))
+        took, first_token_ms = map(number_in, map(body.get, ("duration_ms", "time_to_first_token_ms")))
+        self.ended(string(body.get("turn_id")), aborted_for, took, first_token_ms)
 
     def _review_ended(self, line: Line) -> None:
         self.leave_review()

@@ -79,7 +79,9 @@ class TurnParser(MessageParser):
         self.replies.in_task, self._turn_id = True, turn_id
         self._task_start = self._task_start or self.line.time
 
-    def ended(self, turn_id: str | None, aborted_for: str | None, first_token_ms: float | None) -> None:
+    def ended(
+        self, turn_id: str | None, aborted_for: str | None, took: float | None, first_token_ms: float | None
+    ) -> None:
         if turn_id != self._turn_id and None not in (turn_id, self._turn_id):
             return
         is_asked = self.replies.in_task and bool(self._starts) and self._starts[-1].has_prompt
@@ -89,6 +91,9 @@ class TurnParser(MessageParser):
         else:
             self._finish("cancelled" if aborted_for else "ok", aborted_for or "completed", self.line.time)
         reply, began = self._first_reply, self._task_start
+        if began and took and self.line.time:
+            # Its clock starts before its first line is written.
+            began = min(began, self.line.time - took)
         if reply and began and first_token_ms and reply.start and reply.end:
             if reply.start <= began + first_token_ms <= reply.end:
                 reply.first_token = began + first_token_ms
