@@ -81,7 +81,9 @@ def test_a_turn_that_ends_with_no_reply_has_failed(tmp_path):
     thread.end()
     thread.begin()
     thread.end()
-    turns = read(tmp_path, thread).turns
+    turns = (session := read(tmp_path, thread)).turns
+    (key,) = session.view(failures_only=True).records["key"]
+    assert session.detail(key)["raw"]
     assert turns[["status", "outcome"]].to_numpy().tolist() == [["error", "no reply"], ["ok", "completed"]]
 
 

@@ -419,3 +419,12 @@ def test_a_summary_of_reasoning_in_json_is_its_text(opened):
     thought = {"type": "reasoning", "content": json.dumps([{"text": "Hm.", "type": "summary_text"}])}
     session = opened(span("a", None, 0, 1, talk(ASKED, {"role": "assistant", "parts": [thought]})))
     assert shown(session)[1] == ("assistant", "Hm.")
+
+
+def test_runs_side_by_side_keep_their_own_calls(opened):
+    spans = [span(run, None, 0, 20, AGENT | {"gen_ai.agent.name": "clerk"}) for run in "ab"]
+    for start, run in enumerate("ab", 1):
+        spans += [replace(it, parent=run) for it in conversation(run, "Oak?", start, 6, has_id=False)]
+    session = opened(*(replace(it, name="span") for it in spans))
+    assert session.requests.sort_values("start")["turn"].tolist() == [1, 2, 1, 2]
+    assert [session.detail(key)["result"] for key in session.tools["key"]] == ["Found a", "Found b"]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..._model.json_text import json_text, parse_json
 from ..._model.payload import Failure
 from ..._model.text import preview
-from ..core.harnesses import INTERRUPTED, as_typed, is_command
+from ..core.harnesses import INTERRUPTED, RESULT_TAGS, as_typed, is_command, untagged
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import at, count, items, string
 from ..work.people import ANSWERED, feedback_in
@@ -18,7 +18,7 @@ from .results import status_of_error, typed_answers
 from .sent import shape_of, snapshot_of
 from .usage import usage_of
 
-_NOTICES = (*texts.RESULT_TAGS, *ANSWERED)
+_NOTICES = (*RESULT_TAGS, *ANSWERED)
 
 
 def plain_message(entry: Entry, said: entries.Message) -> Message | None:
@@ -113,8 +113,8 @@ def _result(block: entries.Block, original: Any) -> Message:
     result.call_id, result.raw = block.tool_use_id or "", original
     if block.is_error:
         result.status = status_of_error(text)
-    if text.startswith(texts.RESULT_TAGS):
-        result.preview = texts.untagged(text)
+    if text.startswith(RESULT_TAGS):
+        result.preview = untagged(text)
     return result
 
 
@@ -181,7 +181,7 @@ def _said(
         typed = as_typed(block.text for block in blocks if block.type == "text")
         shown = typed if typed.strip() else "image" if has_picture else None
         return Message("user", entry.uuid, time, blocks, preview=shown, is_command=is_command(text))
-    message = Message("context", entry.uuid, time, blocks, producer, texts.untagged(text))
+    message = Message("context", entry.uuid, time, blocks, producer, untagged(text))
     message.ends_turn = ("cancelled", producer) if producer == INTERRUPTED else None
     return message
 
@@ -230,7 +230,7 @@ def _attachment(entry: Entry, attachment: dict[str, Any], time: float | None) ->
         blocks = blocks or _blocks_in(texts.attachment_content(attachment))
         text = text_of(blocks)
         gist = texts.gist_of(attachment) if text.startswith("{") and not rendered else text
-        shown = (texts.untagged(gist) or gist) if text else None
+        shown = (untagged(gist) or gist) if text else None
         message = Message("context", entry.uuid, time, blocks, kind, shown)
     message.raw, message.starts_turn = attachment, False
     return message

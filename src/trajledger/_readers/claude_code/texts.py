@@ -1,6 +1,5 @@
 """Tells what a person typed from what the harness adds, and finds the text in attachments and notices."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -17,16 +16,6 @@ COMMAND_OUTPUTS = frozenset(("local-command-stdout", "local-command-stderr", "ba
 TEAMMATE, _MONITOR = "teammate-message", "ci-monitor-event"
 NOTIFICATIONS = frozenset(("task-notification", "agent-notification"))
 
-# The harness's tags have names of several words, unlike those of HTML.
-_TAG = re.compile(r"</?(?:[a-z]+(?:[-_][a-z]+)+|status|summary|result|error)(?: [^<>]{,200})?>")
-RESULT_TAGS = (
-    "<tool_use_error>",
-    "<persisted-output>",
-    "<system-reminder>",
-    "<retrieval_status>",
-    "<error>",
-)
-_UNTAGGED_CHARS = 2000
 _ATTACHMENT_TEXTS = ("prompt", "content", "text", "addedBlocks", "addedLines", "snippet", "stdout")
 _TELLING = (
     "hookSpecificOutput", "additionalContext", "systemMessage", "permissionDecisionReason", "blockingError",
@@ -52,17 +41,6 @@ def producer_of(text: str, origin: Any = None, is_meta: Any = False) -> str | No
     if (is_meta or kind) and (added is None or added.startswith(("ide_", "system-reminder"))):
         return preview(kind) if kind and kind != "human" else "harness"
     return added
-
-
-def untagged(text: str) -> str | None:
-    """What the tags around the harness's text hold. None if it starts with no tag."""
-    if text.startswith('{"task_id":'):
-        return string(at(parse_json(text), "description")) or None
-    if not _TAG.match(start := text[:_UNTAGGED_CHARS].lstrip()):
-        return None
-    if start.startswith(("<task-notification>", "<agent-notification>")):
-        start = f"{inside(start, 'summary')} {inside(start, 'result')}".strip() or start
-    return _TAG.sub(" ", start)
 
 
 def is_compact_command(text: str) -> bool:

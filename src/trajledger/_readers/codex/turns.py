@@ -85,9 +85,11 @@ class TurnParser(MessageParser):
         if turn_id != self._turn_id and None not in (turn_id, self._turn_id):
             return
         is_asked = self.replies.in_task and bool(self._starts) and self._starts[-1].has_prompt
-        if is_asked and not (aborted_for or self._is_answered or self.turns.status == "error"):
+        is_explained = aborted_for or self._is_answered or self.turns.status == "error"
+        if is_asked and not (is_explained or self.line.inherited):
             # Most releases do not log the error.
-            self._finish("error", "no reply", self.line.time)
+            self.failed(Message("assistant", preview="The turn ended with no reply."))
+            self.turns.outcome = "no reply"
         else:
             self._finish("cancelled" if aborted_for else "ok", aborted_for or "completed", self.line.time)
         reply, began = self._first_reply, self._task_start

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ..._model.json_text import parse_json
+from ..values import at, string
 from .messages import Block, count_images, text_of
 
 INTERRUPTED = "interrupted"
@@ -49,6 +51,16 @@ _CALLED_OFF = re.compile(
     r"|aborted by user|Tool execution aborted|\[Operation Cancelled\]"
     r"|\[Tool call (?:skipped|not run|interrupted|stopped|did not complete|not completed: your task))"
 )
+# The harness's tags have names of several words, unlike those of HTML.
+_TAG = re.compile(r"</?(?:[a-z]+(?:[-_][a-z]+)+|status|summary|result|error)(?: [^<>]{,200})?>")
+RESULT_TAGS = (
+    "<tool_use_error>",
+    "<persisted-output>",
+    "<system-reminder>",
+    "<retrieval_status>",
+    "<error>",
+)
+_UNTAGGED_CHARS = 2000
 
 
 def was_called_off(result: str) -> bool:
@@ -68,6 +80,17 @@ def added_by(text: str) -> str | None:
 def blocks_added_by(blocks: Sequence[Block]) -> str | None:
     """A picture is a person's, whatever is around it."""
     return None if count_images(blocks) else added_by(text_of(blocks))
+
+
+def untagged(text: str) -> str | None:
+    """What the tags around the harness's text hold. None if it starts with no tag."""
+    if text.startswith('{"task_id":'):
+        return string(at(parse_json(text), "description")) or None
+    if not _TAG.match(start := text[:_UNTAGGED_CHARS].lstrip()):
+        return None
+    if start.startswith(("<task-notification>", "<agent-notification>")):
+        start = f"{inside(start, 'summary')} {inside(start, 'result')}".strip() or start
+    return _TAG.sub(" ", start)
 
 
 def is_command(text: str) -> bool:

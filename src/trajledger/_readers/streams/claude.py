@@ -16,10 +16,9 @@ from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
 from ..._storage.subset import SubsetLines
 from ..base import Listing, Stream
-from ..claude_code.texts import RESULT_TAGS, untagged
 from ..core.context import EMPTY, Context
 from ..core.dialects import billing_of, block_of, blocks_of, usage_of
-from ..core.harnesses import INTERRUPTED, blocks_added_by, was_called_off
+from ..core.harnesses import INTERRUPTED, RESULT_TAGS, blocks_added_by, untagged, was_called_off
 from ..core.lines import OneFileLog
 from ..core.messages import Compaction, Message, Response, Role, text_of
 from ..core.pictures import Pictures
