@@ -104,8 +104,8 @@ class Steps:
         if newest and newest.call and any(piece.identity == echoed for piece in newest.call.reply):
             return newest
         # The reply may have come back in another form.
-        old = alike.informed.asked.sent if latest and alike and alike.informed else None
-        return earlier or (alike if old and sent[: len(old)] == old else newest)
+        inputs = ((it, it.informed.asked.sent) for it in (newest, alike) if latest and it and it.informed)
+        return earlier or next((it for it, old in inputs if old and sent[: len(old)] == old), newest)
 
     def _add_messages(
         self, step: Step, before: Step | None, change: Change, scopes: _Scopes, is_aside: bool
