@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 
@@ -175,3 +176,53 @@ def test_openclaw_tells_a_failure_in_a_results_details():
     tools = session_of({"role": "assistant", "content": calls}, *results).tools
     assert tools["status"].tolist() == ["ok", "error", "error", "ok"]
     assert tools["exit_code"].dropna().to_dict() == {0: 2}
+
+
+def timed(*entries):
+    """Each is its second, and a message or another entry."""
+    lines = [TREE.read_text().splitlines()[0]]
+    for at, (second, each) in enumerate(entries):
+        entry = {"type": "message", "message": each} if "role" in each else each
+        time = datetime.fromtimestamp(T0 / 1000 + second, UTC).isoformat()
+        lines.append(json.dumps(entry | {"id": f"e{at}", "parentId": f"e{at - 1}", "timestamp": time}))
+    return tl.open("\n".join([*lines, ""]).encode())
+
+
+@pytest.mark.parametrize(("typed", "turns", "steers"), [(3, ["ok"], 1), (9, ["unfinished", "ok"], 0)])
+def test_a_message_that_was_typed_while_tools_ran_joins_their_turn(typed, turns, steers):
+    call = {"type": "toolCall", "id": "c", "name": "bash", "arguments": {}}
+    session = timed(
+        (0, {"role": "user", "content": "Weed"}),
+        (1, {"role": "assistant", "content": [call], "stopReason": "toolUse"}),
+        (8, {"role": "toolResult", "toolCallId": "c"}),
+        (9, {"role": "user", "content": "Not the mint", "timestamp": T0 + 1000 * typed}),
+        (10, {"role": "assistant", "content": "Done", "stopReason": "stop"}),
+    )
+    assert session.turns["status"].tolist() == turns
+    assert session.interventions["kind"].tolist() == ["steer"] * steers
+
+
+@pytest.mark.parametrize(
+    ("kind", "second", "took"),
+    [("compaction", 20, 20_000), ("compaction", 900, -1), ("branch_summary", 20, -1)],
+)
+def test_a_persons_pause_is_not_the_time_of_a_summary(kind, second, took):
+    summary = {"type": kind, "summary": "Weeded", "usage": {"input": 9, "output": 2}}
+    requests = timed((0, {"role": "user", "content": "Weed"}), (second, summary)).requests
+    assert requests[["input_tokens", "duration_ms"]].fillna(-1).to_numpy().tolist() == [[9, took]]
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ('503: {"code":503,"message":"Busy"}', "503: Busy"),
+        (
+            '529 {"type":"error","error":{"type":"overloaded_error","message":"Busy"}}',
+            "overloaded_error: Busy",
+        ),
+        ("500 {broken", "500 {broken"),
+    ],
+)
+def test_a_providers_error_is_shown_in_words(said, shown):
+    session = session_of({"role": "assistant", "content": [], "stopReason": "error", "errorMessage": said})
+    assert session.requests["error"].tolist() == [shown]

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from .._model.builder import Builder
 from .._model.entities import Metadata, Status, Usage
 from .._model.json_text import parse_json
 from .._model.payload import Failure
@@ -16,9 +17,11 @@ from .._storage.lines import Lines
 from .._storage.paths import expanded
 from .base import Listing, Reader
 from .choice import only
+from .core.context import Context
 from .core.dialects import blocks_of, call_of, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
+from .core.parser import MessageParser
 from .core.pictures import Pictures
 from .values import (
     Json,
@@ -50,6 +53,9 @@ _GATEWAY = re.compile(r"A new session was started via /new|System: \[\d{4}-\d\d-
 _FAILED = ("error", "failed", "forbidden")
 _FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
 _COUNTS = ("input", "cacheRead", "cacheWrite", "output", "reasoning")
+_ANSWER = re.compile(r"(\d{3}):? (\{.*)", re.DOTALL)
+# Of a compaction.
+_SLOWEST_MS = 300_000
 _SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
 
 
@@ -71,6 +77,27 @@ class PiAgent(LineAgent):
         if "parentId" in entry:
             messages[0].id, messages[0].parent = word(entry, "id"), word(entry, "parentId")
         return messages
+
+    def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> MessageParser:
+        return _Parser(builder, context, turn_numbers)
+
+
+class _Parser(MessageParser):
+    # When the last result came that the model has yet to see.
+    _busy_until = 0.0
+
+    def take(self, message: Message) -> None:
+        time, response, facts = message.time or 0, message.response, message.compaction
+        if message.role in ("tool", "assistant"):
+            self._busy_until = time if message.role == "tool" else 0
+        elif message.role == "user" and self._busy_until:
+            # A queued message keeps the time at which it was typed.
+            message.starts_turn &= (epoch_ms(message.raw.get("timestamp")) or time) >= self._busy_until
+        elif response and facts and (facts.keeps_all or time - (self.cursor.ready or time) > _SLOWEST_MS):
+            # The time since the last entry is mostly that of the person who asked for the summary.
+            response.start, response.is_estimated = message.time, True
+            response.billing = (response.billing or {}) | {"end": None}
+        super().take(message)
 
 
 def _messages(entry: Json) -> list[Message]:
@@ -114,7 +141,7 @@ def _message(said: Json) -> Message:
         if "ttft" in said and response.start and (took := milliseconds(said, "ttft")) is not None:
             response.first_token = response.start + took
         error = text(said, "errorMessage") if response.status == "error" else None
-        failure = Failure(None, error) if error else None
+        failure = _failure(error) if error else None
         return Message("assistant", blocks=blocks, response=response, failure=failure)
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
@@ -132,6 +159,15 @@ def _message(said: Json) -> Message:
         is_sent = not said.get("excludeFromContext")
         return Message("user", blocks=blocks, preview=typed, starts_turn=False, is_sent=is_sent)
     return Message("context", blocks=blocks, name=_extension(said))
+
+
+def _failure(error: str) -> Failure:
+    """Often an HTTP status and the provider's whole answer."""
+    told = parse_json(answer[2]) if (answer := _ANSWER.match(error)) else None
+    told = fields(told, "error") or fields(told)
+    if not (answer and (said := text(told, "message"))):
+        return Failure(None, error)
+    return Failure(word(told, "type", "status") or answer[1], said, int(answer[1]))
 
 
 def _prompt(blocks: list[Block]) -> Message:
