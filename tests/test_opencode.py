@@ -31,6 +31,7 @@ from tests.every_format import keys_of
 from tests.sqlite_server import running
 from tests.support import FIXTURES, assert_same_tables
 from trajledger._readers.opencode.stores import TABLES, Database
+from trajledger._readers.work.outputs import is_only_a_start
 from trajledger._storage.sqlite import tables_of
 
 ROOT = FIXTURES / "opencode"
@@ -359,3 +360,59 @@ def test_a_scan_reads_only_the_sessions_that_have_changed(server, tmp_path, monk
     insert(server, small("pot", 20))
     assert column(tl.scan(path).sessions, "input_tokens") == [10, 27, 10]
     assert sorted(reads) == ["ses_jug", "ses_pot"]
+
+
+def row(kind, at, **more):
+    return {"type": kind} | times(created=at) | more
+
+
+@pytest.mark.parametrize(("ended", "status"), [({"rawFinish": "tool_calls"}, "ok"), ({}, "cancelled")])
+def test_a_whole_reply_is_ok_though_its_call_was_stopped(ended, status):
+    aborted = {"type": "aborted", "message": "Tool execution interrupted"}
+    call = {"type": "tool", "id": "c", "name": "shell", "state": {"status": "error", "error": aborted}}
+    log = opened(row("user", 1, text="Spin."), row("assistant", 2, content=[call], error=aborted, **ended))
+    assert column(log.requests, "status") == [status]
+    assert column(log.tools, "status") == column(log.turns, "status") == ["cancelled"]
+
+
+def test_a_request_that_is_stopped_between_retries_is_cancelled():
+    rows = (
+        row("user", 1, text="Spin."),
+        row("assistant", 2, content=[]),
+        row("idle", 3, outcome="interrupted"),
+    )
+    assert column(opened(*rows).requests, "status") == ["cancelled"]
+
+
+def test_a_compaction_of_the_second_kind_keeps_its_recent_messages():
+    log = opened(
+        row("user", 1, text="Centre."),
+        row("user", 2, text="Spin.", id="msg_kept"),
+        row("compaction", 3, status="completed", summary="Centred.", metadata={"keepID": "msg_kept"})
+        | times(created=3, completed=4),
+        row("assistant", 5, content=[text("On.")], finish="stop"),
+    )
+    assert [each.text for each in log.model_input(log.requests["key"][0]).messages] == ["Centred.", "Spin."]
+
+
+def test_previews_leave_out_the_programs_wrapping():
+    listed = "<path>a</path>\n<type>file</type>\n<content>\n1: clay\n</content>"
+    log = opened(
+        row("user", 1, text="You are a subagent spawned by another session.\nLook."),
+        reply(2, 4, used(10, 1), tool("read", 2, 3, {"filePath": "a"}, output=listed)),
+        row("synthetic", 5, text='<subagent sessionID="ses_a" state="completed">\nDry.\n</subagent>'),
+    )
+    assert column(log.records.query("kind in ('user', 'context')"), "preview") == ["Look.", "Dry."]
+    assert column(log.tools, "result_preview") == ["1: clay"]
+    assert log.detail(log.tools["key"][0])["result"] == listed
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The subagent is working in the background (sessionID: ses_a).",
+        "Background agent launched successfully.",
+    ],
+)
+def test_the_start_of_a_sub_agent_in_the_background_is_not_its_answer(said):
+    assert is_only_a_start(said)

@@ -14,8 +14,10 @@ from ..core.harnesses import REJECTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import Json, amount, at, count, epoch_ms, exit_code, fields, first, items, string, text, word
 from ..work.actions import action_and_target
+from ..work.outputs import unwrapped
 
 _OWN_COMMAND = "The following tool was executed by the user"
+_TO_SUBAGENT = "You are a subagent spawned by another session."
 _CLEARED = "[Old tool result content cleared]"
 _ABORTED = re.compile(r"User aborted the command\n</\w+_metadata>\s*$")
 _ENDED = ("completed", "error")
@@ -50,6 +52,7 @@ class Conversation:
         self._asked: list[Json] = []
         self._busy_until = 0.0
         self._system: list[Any] = []
+        self._newest: Response | None = None
         # When each result left the context, with its id.
         self._pruned: list[tuple[float, str]] = []
         seen, times = dict[str, Any](), dict[str, Any]()
@@ -96,17 +99,21 @@ class Conversation:
                 # Nothing says how long it took.
                 response.billing = (response.billing or {}) | {"end": None}
             message.status = _status(said, said.get("status") != "running")
-            self._compaction(message, said, None, whole)
+            self._compaction(message, said, text(said, "metadata", "keepID"), whole)
         elif kind == "shell":
             self._add(whole, _typed(name, time, said, text(said, "output", "output") or text(said, "output")))
         elif kind in ("synthetic", "system", "skill"):
-            self._add(whole, Message("context", name, time, [Block("text", text(said, "text") or "")], kind))
+            words = text(said, "text") or ""
+            self._add(whole, Message("context", name, time, [Block("text", words)], kind, unwrapped(words)))
         else:
             shown = text(said, "model", "id") or word(said, "outcome", "agent") or ""
             event = Message("event", name, time, name=preview(kind or ""), preview=shown)
             if kind == "idle":
                 status = _OUTCOMES.get(outcome := text(said, "outcome"), "ok")
                 event.ends_turn, self._busy_until = (status, outcome), 0
+                # A request that is stopped between its retries is never closed.
+                if self._newest and self._newest.status == "unfinished":
+                    self._newest.status = status
             self._add(whole, event)
 
     def _user(self, name: str, said: Json, parts: list[Json], whole: Json) -> None:
@@ -131,6 +138,8 @@ class Conversation:
             *[Message("context", None, time, notices, "notice", is_sent=False)] * bool(notices),
         ]
         messages[0].id = name
+        if (words := text_of(typed)).startswith(_TO_SUBAGENT):
+            messages[0].preview = words.removeprefix(_TO_SUBAGENT)
         self._add(whole, *messages)
 
     def _assistant(self, name: str, said: Json, parts: list[Json], whole: Json) -> None:
@@ -213,7 +222,7 @@ class Conversation:
         if response:
             is_in_span = first_token and (response.start or 0) <= first_token <= (reply.time or 0)
             response.first_token = first_token if is_in_span and response.start else None
-            response.is_estimated = ended is None
+            response.is_estimated, self._newest = ended is None, response
             reply.failure = _failure(said.get("error")) if response.status == "error" else None
         self._add({"info": said, "parts": rest} if "role" in said else said | {"content": rest}, reply)
         results = [result for call, part in tools if (result := self._result(call, part))]
@@ -221,6 +230,10 @@ class Conversation:
             results[-1].ends_turn = "cancelled", "rejected"
         elif tools and not (response and response.status != "ok"):
             self._busy_until = (time_of(said, "completed") or 0) + _BETWEEN_STEPS_MS
+        if response and results and response.status == "cancelled" and (why := word(said, "rawFinish")):
+            # The reply was whole, and only its calls were stopped.
+            response.status, response.stop_reason = "ok", why
+            results[-1].ends_turn = results[-1].ends_turn or ("cancelled", None)
 
     def _result(self, call: Block, part: Json) -> Message | None:
         state, name = fields(part, "state"), f"{call.key}.result"
@@ -239,7 +252,7 @@ class Conversation:
         blocks += map(_content, items(state, "content") or items(state, "attachments"))
         result = Message("tool", name, time_of(timed, "end", "completed"), blocks, call_id=call.id)
         result.start, result.meta = time_of(timed, "start", "ran", "created"), meta or None
-        result.exit_code = exit_code(meta, "exit")
+        result.exit_code, result.preview = exit_code(meta, "exit"), unwrapped(text_of(blocks))
         if status == "error":
             is_stopped = (
                 at(error, "type") == "aborted" or meta.get("interrupted") or was_called_off(said or "")

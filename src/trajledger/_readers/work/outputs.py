@@ -37,6 +37,7 @@ _ENDING = re.compile(
 )
 _IN_BACKGROUND = re.compile(
     r"Command (?:running in|moved to) background|Async agent launched"
+    r"|Background agent launched|The subagent is working in the background"
     r"|Spawned successfully|started subagent \S+$"
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
@@ -88,6 +89,12 @@ def output_in(result: str) -> str:
     if ending := _ENDING.search(output, max(0, len(output) - _TAIL_CHARS)):
         output = output[: ending.start()]
     return output.strip("\n")
+
+
+def unwrapped(result: str) -> str | None:
+    """For the preview of a result that opens with a harness's tag, or with the command again."""
+    is_wrapped = _ENVELOPE.match(result) or result.startswith("Command: ")
+    return output_in(result) if is_wrapped else None
 
 
 def is_only_a_start(result: str) -> bool:
