@@ -217,3 +217,34 @@ def test_under_an_editor_a_calls_words_correct_its_status(tool, logged, shown, s
     session = tl.open(chat({"content": "Mend."}, {"type": "gemini", "model": "m", "toolCalls": [call]}))
     assert session.tools["status"].tolist() == [status]
     assert session.edits.empty
+
+
+def after_a_call(name, output, *later, **told):
+    result = [{"functionResponse": {"id": "c", "name": name, "response": {"output": output}}}]
+    call = {"id": "c", "name": name, "args": {}, "status": "success", "result": result} | told
+    reply = {"id": "r", "type": "gemini", "model": "m", "toolCalls": [call]}
+    return tl.open(DOCUMENT | {"messages": [{"id": "u", "type": "user", "content": "Go."}, reply, *later]})
+
+
+@pytest.mark.parametrize(("model", "status", "people"), [(None, "cancelled", ["interrupt"]), ("m", "ok", [])])
+def test_an_interrupted_call_ends_its_turn_unless_the_model_replies(model, status, people):
+    later = {"id": "s", "type": "gemini", "content": "Stopped.", "model": model}
+    said = "[Operation Cancelled] Reason: User cancelled operation"
+    session = after_a_call("run_shell_command", said, later, status="cancelled")
+    assert (session.turns["status"].tolist(), session.interventions["kind"].tolist()) == ([status], people)
+
+
+@pytest.mark.parametrize(
+    ("reason", "status"), [("GOAL", "ok"), ("TIMEOUT", "error"), ("ABORTED", "cancelled")]
+)
+def test_a_sub_agents_call_ends_as_the_sub_agent_did(reason, status):
+    session = after_a_call("invoke_agent", "Over.", resultDisplay={"terminateReason": reason})
+    assert session.tools["status"].tolist() == [status]
+
+
+def test_previews_leave_out_the_programs_wrapping():
+    said = "<untrusted_context>\nOutput: dim\nExit Code: 3\nProcess Group PGID: 7\n</untrusted_context>"
+    setup = {"id": "s", "type": "user", "content": "<session_context>\nA lamp.\n</session_context>"}
+    session = after_a_call("run_shell_command", said, setup)
+    assert session.tools[["result_preview", "exit_code"]].to_numpy().tolist() == [["dim", 3]]
+    assert session.records["preview"].iloc[-1] == "A lamp."

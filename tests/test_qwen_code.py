@@ -136,3 +136,8 @@ def test_a_rejection_that_is_logged_in_a_later_turn_finds_its_call_by_its_start(
     session = after_two_edits(prompt, reply, failure_of("b", REJECTION, duration_ms=30_000))
     assert session.tools["status"].tolist() == ["unfinished", "cancelled", "unfinished"]
     assert session.turns["status"].iloc[-1] == "unfinished"
+
+
+def test_a_commands_preview_is_its_output():
+    said = "Command: ls\nDirectory: (root)\nOutput: a\nError: (none)\nExit Code: 0\nSignal: (none)"
+    assert after_two_edits(result_of("a", {"output": said})).tools["result_preview"][0] == "a"

@@ -7,10 +7,11 @@ from ..._model.entities import Status
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.dialects import blocks_of, call_of, failure_in, function_result, gemini_usage
-from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by
+from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by, untagged
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
 from ..work.gemini import STATUSES, status_of
+from ..work.outputs import unwrapped
 
 UNKNOWN = "unknown message"
 # By the type of their replies.
@@ -88,6 +89,10 @@ def _result(call: Json, call_id: str) -> Message:
     result.blocks = [*result.blocks, *blocks_of([p for p in parts if not fields(p, "functionResponse")])]
     result.call_id, result.time = call_id, iso_milliseconds(call.get("timestamp"))
     result.status = status_of(result, text(call, "name"), call)
+    result.preview = unwrapped(text_of(result.blocks))
+    # The call of a sub-agent is logged as a success however that ended.
+    if result.status == "ok" and (reason := text(shown, "terminateReason")) not in (None, "GOAL"):
+        result.status = "cancelled" if reason == "ABORTED" else "error"
     # The sub-agent that it ran.
     result.name, result.meta = word(call, "agentId"), shown if isinstance(shown, dict) else None
     if call.get("name") == "complete_task" and result.status == "ok":
@@ -104,7 +109,7 @@ def _from_user(entry: Json, parts: list[Any]) -> list[Message]:
     if words.endswith("</state_snapshot>") or words.startswith("<state_snapshot>"):
         return [Message("compaction", blocks=blocks)]
     if producer := "harness" if _FROM_HARNESS.match(as_typed([words])) else blocks_added_by(blocks):
-        return [Message("context", blocks=blocks, name=producer)]
+        return [Message("context", blocks=blocks, name=producer, preview=untagged(words))]
     if escape := _SHELL_ESCAPE.match(words):
         return [Message("user", blocks=blocks, preview=f"!{escape[1]}", starts_turn=False)]
     # Files that a prompt names with "@", and notes on it, are further parts.

@@ -75,6 +75,10 @@ class ChatParser(MessageParser):
             self._reply(message)
         elif message.role == "tool":
             self._result(message)
+            call, last = self.calls.by_id.get(message.call_id), self.replies.last
+            if call and last and (call.status, call.request) == ("cancelled", last.key):
+                # Unless a reply follows.
+                self._end_turn(Message("event", time=call.end, ends_turn=("cancelled", None)))
         else:
             if message.role == "compaction":
                 self._compacting = self.builder.position, message.time or 0

@@ -10,9 +10,10 @@ from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
 from ..core.harnesses import blocks_added_by
-from ..core.messages import Block, Compaction, Message, Response
+from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import Json, at, count, fields, items, milliseconds, string, text, word
 from ..work.gemini import status_of
+from ..work.outputs import unwrapped
 
 RESPONSE, ERROR, CALL = "api_response", "api_error", "tool_call"
 
@@ -82,6 +83,7 @@ def _results(parts: list[Any], told: Json) -> list[Message]:
         result.blocks = [*result.blocks, *blocks_of([p for p in parts if not fields(p, "functionResponse")])]
     for result in results if len(results) == 1 else ():
         result.call_id = result.call_id or word(told, "callId")
+        result.preview = unwrapped(text_of(result.blocks))
         result.status = status_of(result, text(answers[0], "functionResponse", "name"), told)
         result.duration_ms, result.meta = (
             milliseconds(told, "durationMs"),
