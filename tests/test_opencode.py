@@ -375,13 +375,11 @@ def test_a_whole_reply_is_ok_though_its_call_was_stopped(ended, status):
     assert column(log.tools, "status") == column(log.turns, "status") == ["cancelled"]
 
 
-def test_a_request_that_is_stopped_between_retries_is_cancelled():
-    rows = (
-        row("user", 1, text="Spin."),
-        row("assistant", 2, content=[]),
-        row("idle", 3, outcome="interrupted"),
-    )
-    assert column(opened(*rows).requests, "status") == ["cancelled"]
+@pytest.mark.parametrize("closed", [{}, times(created=2, completed=900)])
+def test_a_request_that_is_stopped_between_retries_is_cancelled(closed):
+    asked, stopped = row("user", 1, text="Spin."), row("idle", 3, outcome="interrupted")
+    requests = opened(asked, row("assistant", 2, content=[]) | closed, stopped).requests
+    assert requests[["status", "duration_ms"]].to_numpy().tolist() == [["cancelled", 1000]]
 
 
 def test_a_compaction_of_the_second_kind_keeps_its_recent_messages():

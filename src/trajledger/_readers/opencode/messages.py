@@ -52,7 +52,8 @@ class Conversation:
         self._asked: list[Json] = []
         self._busy_until = 0.0
         self._system: list[Any] = []
-        self._newest: Response | None = None
+        # The newest reply, if it has neither finished nor failed.
+        self._open: Message | None = None
         # When each result left the context, with its id.
         self._pruned: list[tuple[float, str]] = []
         seen, times = dict[str, Any](), dict[str, Any]()
@@ -111,9 +112,10 @@ class Conversation:
             if kind == "idle":
                 status = _OUTCOMES.get(outcome := text(said, "outcome"), "ok")
                 event.ends_turn, self._busy_until = (status, outcome), 0
-                # A request that is stopped between its retries is never closed.
-                if self._newest and self._newest.status == "unfinished":
-                    self._newest.status = status
+                # A request that is stopped between its retries is closed only by the next prompt.
+                if (reply := self._open) and reply.response and status != "ok":
+                    reply.response.status, reply.time = status, time
+                self._open = None
             self._add(whole, event)
 
     def _user(self, name: str, said: Json, parts: list[Json], whole: Json) -> None:
@@ -222,7 +224,8 @@ class Conversation:
         if response:
             is_in_span = first_token and (response.start or 0) <= first_token <= (reply.time or 0)
             response.first_token = first_token if is_in_span and response.start else None
-            response.is_estimated, self._newest = ended is None, response
+            response.is_estimated = ended is None
+            self._open = None if said.get("finish") or said.get("error") else reply
             reply.failure = _failure(said.get("error")) if response.status == "error" else None
         self._add({"info": said, "parts": rest} if "role" in said else said | {"content": rest}, reply)
         results = [result for call, part in tools if (result := self._result(call, part))]
