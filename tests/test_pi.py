@@ -188,20 +188,6 @@ def timed(*entries):
     return tl.open("\n".join([*lines, ""]).encode())
 
 
-@pytest.mark.parametrize(("typed", "turns", "steers"), [(3, ["ok"], 1), (9, ["unfinished", "ok"], 0)])
-def test_a_message_that_was_typed_while_tools_ran_joins_their_turn(typed, turns, steers):
-    call = {"type": "toolCall", "id": "c", "name": "bash", "arguments": {}}
-    session = timed(
-        (0, {"role": "user", "content": "Weed"}),
-        (1, {"role": "assistant", "content": [call], "stopReason": "toolUse"}),
-        (8, {"role": "toolResult", "toolCallId": "c"}),
-        (9, {"role": "user", "content": "Not the mint", "timestamp": T0 + 1000 * typed}),
-        (10, {"role": "assistant", "content": "Done", "stopReason": "stop"}),
-    )
-    assert session.turns["status"].tolist() == turns
-    assert session.interventions["kind"].tolist() == ["steer"] * steers
-
-
 @pytest.mark.parametrize(
     ("kind", "second", "took"),
     [("compaction", 20, 20_000), ("compaction", 900, -1), ("branch_summary", 20, -1)],
@@ -226,3 +212,9 @@ def test_a_persons_pause_is_not_the_time_of_a_summary(kind, second, took):
 def test_a_providers_error_is_shown_in_words(said, shown):
     session = session_of({"role": "assistant", "content": [], "stopReason": "error", "errorMessage": said})
     assert session.requests["error"].tolist() == [shown]
+
+
+def test_a_summarys_preview_leaves_out_its_tags():
+    summary = {"type": "compaction", "summary": "<state_snapshot>Weeded</state_snapshot>"}
+    records = timed((0, {"role": "user", "content": "Weed"}), (1, summary)).records
+    assert records.query("kind == 'compaction'")["preview"].tolist() == ["Weeded"]

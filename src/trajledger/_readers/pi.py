@@ -83,17 +83,9 @@ class PiAgent(LineAgent):
 
 
 class _Parser(MessageParser):
-    # When the last result came that the model has yet to see.
-    _busy_until = 0.0
-
     def take(self, message: Message) -> None:
         time, response, facts = message.time or 0, message.response, message.compaction
-        if message.role in ("tool", "assistant"):
-            self._busy_until = time if message.role == "tool" else 0
-        elif message.role == "user" and self._busy_until:
-            # A queued message keeps the time at which it was typed.
-            message.starts_turn &= (epoch_ms(message.raw.get("timestamp")) or time) >= self._busy_until
-        elif response and facts and (facts.keeps_all or time - (self.cursor.ready or time) > _SLOWEST_MS):
+        if response and facts and (facts.keeps_all or time - (self.cursor.ready or time) > _SLOWEST_MS):
             # The time since the last entry is mostly that of the person who asked for the summary.
             response.start, response.is_estimated = message.time, True
             response.billing = (response.billing or {}) | {"end": None}

@@ -12,6 +12,7 @@ from ..._model.text import preview
 from .calls import Calls
 from .context import EMPTY, Context
 from .cursor import Cursor
+from .harnesses import untagged
 from .messages import Compaction, Message, Place, SetupChange, count_images, preview_of, text_of
 from .replies import Replies
 from .turns import Turns
@@ -153,7 +154,8 @@ class MessageParser:
             record = self._compaction = self._cut(message)
         if message.role == "summary" or message.blocks:
             seq, lines = cursor.to_context(record.key, message.time), tuple({*record.lines, position})
-            record = replace(record, preview=preview(text_of(message.blocks)), message_seq=seq)
+            summary = text_of(message.blocks)
+            record = replace(record, preview=preview(untagged(summary) or summary), message_seq=seq)
             self.builder.put(record := replace(record, lines=tuple(sorted(lines))))
             self.context.add_again(position, self.context.compactions[record.lines[0]][1])
             self._compaction = None
