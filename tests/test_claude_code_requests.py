@@ -198,6 +198,13 @@ def test_a_call_id_that_a_later_response_uses_for_other_work_is_another_call(tmp
     assert session.problems.empty
 
 
+def test_a_providers_own_call_id_counts_once(tmp_path):
+    name = "toolu_01Tq7Zk3Wm9Xb4Ld8Hs2Vn"
+    first = reply("a", 1, use(name, command="ls")), result("r", 2, name)
+    session = read(tmp_path, user("u", 0), *first, reply("b", 3, use(name, command="make")))
+    assert (len(session.tools), len(session.problems)) == (1, 1)
+
+
 def test_a_sub_agent_that_writes_a_summary_makes_a_compactions_request(tmp_path):
     talk = user("u", 0), reply("a", 1)
     order = user("v", 2, "Your task is to create a detailed summary of the conversation so far.")

@@ -7,6 +7,7 @@ from sys import intern
 from msgspec.structs import replace
 
 from ..._model.entities import Record
+from ..._model.ids import is_random
 from ..._model.text import preview
 from ..work.actions import action_and_target
 from ..work.changes import growth_of
@@ -153,7 +154,7 @@ class Calls:
             block.name,
             preview(block.text),
         )
-        if block.id and is_other and known.status != "unfinished":
+        if block.id and is_other and known.status != "unfinished" and not is_random(block.id):
             # Some models number their calls anew in each response.
             block.key = block.key or f"{block.id}~{self._cursor.id}#{number}"
         if block.id and not block.key:
