@@ -182,11 +182,11 @@ def _part(part: Any) -> Block:
 def _item(name: str, item: Any) -> list[Message]:
     """One of an unknown type is an event, with a block if the model was given it."""
     if name in OUTPUTS:
-        answers = "\n".join(answers_in(result := result_in(item)))
-        words = Message(
-            "user", blocks=[Block("text", answers)], starts_turn=False, is_sent=False, is_part=True
-        )
-        return [result, words] if answers else [result]
+        result = result_in(item)
+        if not (answers := "\n".join(answers_in(result))):
+            return [result]
+        words = [Block("text", answers)]
+        return [result, Message("user", blocks=words, starts_turn=False, is_sent=False, is_part=True)]
     if name == "additional_tools":
         return [Message("system", name=name, preview="", setup=_tools(item), raw=item)]
     if name in MESSAGES and item.get("role") != "assistant":

@@ -53,6 +53,13 @@ def _timed(call: Record, result: Message) -> tuple[Record, float | None]:
     return timed, end
 
 
+def _is_renumbered(known: Record, block: Block, request: str | None) -> bool:
+    """Some models number their calls anew in each response."""
+    if known.request == request or known.status == "unfinished" or is_random(block.id):
+        return False
+    return (known.name, known.preview) != (block.name, preview(block.text))
+
+
 class Calls:
     def __init__(self, cursor: Cursor) -> None:
         self._cursor, self._builder = cursor, cursor.builder
@@ -150,14 +157,10 @@ class Calls:
     def _comes_again(self, block: Block, number: int, request: str | None) -> bool:
         """If not, it is another call with the same id, and the earlier one may still get its result."""
         known = self.by_id[block.id]
-        is_other = known.request != request and (known.name, known.preview) != (
-            block.name,
-            preview(block.text),
-        )
-        if block.id and is_other and known.status != "unfinished" and not is_random(block.id):
-            # Some models number their calls anew in each response.
-            block.key = block.key or f"{block.id}~{self._cursor.id}#{number}"
         if block.id and not block.key:
+            if _is_renumbered(known, block, request):
+                block.key = f"{block.id}~{self._cursor.id}#{number}"
+                return False
             if known.request != request:
                 self._builder.problem(f"the call id {preview(block.id)!r} is used twice, and counts once")
             return True

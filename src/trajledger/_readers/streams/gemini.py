@@ -15,12 +15,12 @@ from ..._model.times import iso_milliseconds
 from ..._storage.lines import Lines
 from ..base import Listing
 from ..core.context import Context
-from ..core.dialects import blocks_of, failure_in, gemini_usage
+from ..core.dialects import blocks_of, gemini_usage
 from ..core.lines import OneFileLog
 from ..core.messages import Block, Message, text_of
 from ..core.pictures import Pictures
 from ..values import Json, fields, text, word
-from ..work.gemini import status_of
+from ..work.gemini import api_failure, status_of
 from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
 
 _PIECE = "piece"
@@ -81,7 +81,7 @@ def _ending(entry: Json) -> list[Message]:
     end.ends_turn = "error" if outcome == "error" else "ok", outcome
     if cause is None:
         return [end]
-    failure = failure_in(cause.removeprefix("[API Error: ").removesuffix("]"))
+    failure = api_failure(cause)
     return [failed(failure.code, failure.message), end]
 
 

@@ -1,8 +1,10 @@
-"""How the calls of Gemini CLI, and of its fork Qwen Code, ended."""
+"""How the calls and requests of Gemini CLI, and of its fork Qwen Code, ended."""
 
 import re
 
 from ..._model.entities import Status
+from ..._model.payload import Failure
+from ..core.dialects import failure_in
 from ..core.messages import Message, text_of
 from ..values import Json, text
 from .people import REJECTED_IN_EDITOR
@@ -12,6 +14,10 @@ _FAILED = re.compile(
     r"Error(?::| (?:checking|performing|preparing|presenting|reading|saving|writing)\b)"
     r"|Permission denied writing|No space left on device|Target is a directory"
 )
+
+
+def api_failure(said: str) -> Failure:
+    return failure_in(said.removeprefix("[API Error: ").removesuffix("]"))
 
 
 def status_of(result: Message, tool: str | None, told: Json) -> Status:
