@@ -23,20 +23,8 @@ from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
 from .core.parser import MessageParser
 from .core.pictures import Pictures
-from .values import (
-    Json,
-    at,
-    count,
-    epoch_ms,
-    exit_code,
-    fields,
-    items,
-    milliseconds,
-    parsed_object,
-    string,
-    text,
-    word,
-)
+from .values import Json, amount, count, epoch_ms, exit_code, fields, items, parsed_object, string, text, word
+from .work.people import own_command
 
 _STATUSES: dict[str | None, Status] = {"error": "error", "aborted": "cancelled", "unfinished": "unfinished"}
 # The last line of a result that a person's interrupt or next message brought about.
@@ -101,17 +89,14 @@ def _messages(entry: Json) -> list[Message]:
         return [message, *(_nested(each, message.call_id) for each in items(said, "nestedCalls", "calls"))]
     kind, response = string(entry.get("type")), _paid(entry)
     if kind in ("compaction", "branch_summary"):
-        kept = [(word(entry, "firstKeptEntryId") or "", None)]
-        facts = Compaction(
-            count(entry, "tokensBefore"), kept if kind == "compaction" else (), kind != "compaction"
-        )
-        name, summary = "branch summary" if facts.keeps_all else None, blocks_of(entry.get("summary"))
+        is_branch, kept = kind == "branch_summary", [(word(entry, "firstKeptEntryId") or "", None)]
+        facts = Compaction(count(entry, "tokensBefore"), () if is_branch else kept, is_branch)
+        name, summary = "branch summary" if is_branch else None, blocks_of(entry.get("summary"))
         return [Message("compaction", blocks=summary, name=name, response=response, compaction=facts)]
     if kind == "custom_message":
         return [Message("context", blocks=blocks_of(entry.get("content")), name=_extension(entry))]
-    event = Message(
-        "event", name=kind and preview(kind), preview=word(entry, *_SHOWN) or "", response=response
-    )
+    shown = word(entry, *_SHOWN) or ""
+    event = Message("event", name=kind and preview(kind), preview=shown, response=response)
     if kind == "session_info":
         event.title = preview(text(entry, "name") or "")
     elif kind == "context_edit":
@@ -130,7 +115,7 @@ def _message(said: Json) -> Message:
             return Message("assistant", blocks=blocks)
         response = _response(said)
         response.start = epoch_ms(said.get("timestamp"))
-        if "ttft" in said and response.start and (took := milliseconds(said, "ttft")) is not None:
+        if "ttft" in said and response.start and (took := amount(said, "ttft")) is not None:
             response.first_token = response.start + took
         error = text(said, "errorMessage") if response.status == "error" else None
         failure = _failure(error) if error else None
@@ -141,15 +126,12 @@ def _message(said: Json) -> Message:
         if said.get("isError") is True or text(result.meta, "status") in _FAILED:
             result.status = "cancelled" if text_of(blocks).rstrip().endswith(_STOPPED) else "error"
         if "durationMs" in said or "usage" in said:
-            result.duration_ms, result.response = milliseconds(said, "durationMs"), _paid(said)
+            result.duration_ms, result.response = amount(said, "durationMs"), _paid(said)
         return result
     if role == "system":
         return Message("system", setup=_setup(said, text_of(blocks)))
     if role == "bashExecution":
-        typed = f"!{text(said, 'command') or ''}"
-        blocks = [Block("text", typed), Block("text", text(said, "output") or "")]
-        is_sent = not said.get("excludeFromContext")
-        return Message("user", blocks=blocks, preview=typed, starts_turn=False, is_sent=is_sent)
+        return own_command(said, text(said, "output"), is_sent=not said.get("excludeFromContext"))
     return Message("context", blocks=blocks, name=_extension(said))
 
 
@@ -178,7 +160,7 @@ def _extension(value: Json) -> str:
 
 def _nested(call: Any, parent: str | None) -> Message:
     status, blocks = _STATUSES.get(text(call, "status"), "ok"), [call_of(call)]
-    took = milliseconds(call, "durationMs")
+    took = amount(call, "durationMs")
     return Message("subtool", blocks=blocks, call_id=parent, status=status, duration_ms=took)
 
 
@@ -209,11 +191,10 @@ def _response(value: Json) -> Response:
         status=_STATUSES.get(stop),
     )
     if "cost" in used or "cacheWrite1h" in used:
-        cost = at(used, "cost", "total")
         response.billing = {
             "cache_write_1h_tokens": count(used.get("cacheWrite1h")),
             # It is 0 for any model that pi has no price for.
-            "recorded_cost_usd": float(cost) if type(cost) in (int, float) and 0 < cost < 1e9 else None,
+            "recorded_cost_usd": amount(used, "cost", "total") or None,
         }
     return response
 
@@ -229,10 +210,8 @@ def _header(path: Path, head: list[bytes]) -> Json | None:
         return None
     later = list(objects)
     fits = any("parentId" in entry or entry.get("type") in _FIRST_TYPES for entry in later) or not later
-    is_header = (
-        header.get("type") == "session" and text(header, "id") and {"cwd", "timestamp"} <= header.keys()
-    )
-    return header if fits and is_header else None
+    has_fields = text(header, "id") and {"cwd", "timestamp"} <= header.keys()
+    return header if fits and has_fields and header.get("type") == "session" else None
 
 
 class PiReader(Reader):

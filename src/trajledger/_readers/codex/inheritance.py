@@ -49,12 +49,10 @@ class Inheritance:
 
     def of_next(self, line: Line, position: int, written: float | None) -> "Inheritance | None":
         """That of the rollout whose header this is. None for the same thread, resumed or reverted."""
-        header, known = (
-            header_of(line.payload, written),
-            self._earlier | {self.header.id: self.header.written},
-        )
+        header = header_of(line.payload, written)
         if header is None or (header.id == self.header.id and written != self.header.written):
             return None
+        known = self._earlier | {self.header.id: self.header.written}
         following = Inheritance(header, self._lines, self._find)
         following._earlier, following._before = known, History(self._lines, position)
         if header.id in known and known[header.id] == written:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..._errors import TrajledgerError
@@ -27,8 +28,8 @@ class CodexLog:
         self.id, self.name = own.header.id, lines.name
         self.location: tuple[Path, str | None] = own.path, None
         self._around, self._opened = Surroundings(own), {own.path: lines}
-        pictures, self._path = Pictures(), own.path.absolute()
-        self._relatives = Relatives(self._history_of, self._base_of, self._name_of, pictures)
+        pictures, name_of = Pictures(), partial(thread_name, own.path.absolute())
+        self._relatives = Relatives(self._history_of, self._base_of, name_of, pictures)
         self.image = pictures.bytes_of
         self._histories: dict[str, History | None] = {}
         self._bases_open = self._rollouts_seen = 0
@@ -68,24 +69,18 @@ class CodexLog:
             for child in below.get(parent, ()):
                 if child not in self._streams and child != MAIN_AGENT:
                     with suppress(TrajledgerError):
-                        self._streams[child] = self._stream(
-                            threads[child], child, self._streams[parent].agent
-                        )
+                        self._streams[child] = self._stream(threads[child], child, self._streams[parent])
                         parents.append(child)
 
-    def _stream(self, rollouts: list[Rollout], agent: str, parent: str | None) -> CodexStream:
+    def _stream(self, rollouts: list[Rollout], agent: str, parent: Stream | None) -> CodexStream:
         files = self._files[rollouts[0].header.id] = self._around.in_order(rollouts)
-        return CodexStream(
-            [(each.header, self._lines(each)) for each in files], agent, parent, self._relatives
-        )
+        opened = [(each.header, self._lines(each)) for each in files]
+        return CodexStream(opened, agent, parent.agent if parent else None, self._relatives)
 
     def _lines(self, rollout: Rollout) -> Lines:
         if rollout.path not in self._opened:
             self._opened[rollout.path] = open_lines(rollout.path)
         return self._opened[rollout.path]
-
-    def _name_of(self, thread: str) -> str | None:
-        return thread_name(self._path, thread)
 
     def _history_of(self, thread: str) -> History | None:
         if thread not in self._histories:

@@ -83,13 +83,8 @@ class Meter:
 
 def _figures(tokens: Tokens) -> _Figures:
     """A field that an upgrade adds as 0 has not moved."""
-    return (
-        tokens.input_tokens or 0,
-        tokens.cached_input_tokens or 0,
-        tokens.cache_write_input_tokens or 0,
-        tokens.output_tokens or 0,
-        tokens.reasoning_output_tokens or 0,
-    )
+    prompt, read, written, output, reasoning = astuple(tokens)
+    return prompt or 0, read or 0, written or 0, output or 0, reasoning or 0
 
 
 def _spent(tokens: Tokens) -> Usage | None:
@@ -100,5 +95,4 @@ def _rise(previous: _Figures | None, total: Tokens) -> Tokens:
     rises = [now - then for now, then in zip(_figures(total), previous or _ZERO, strict=True)]
     if min(rises) < 0:
         return total
-    names = Tokens.__struct_fields__
-    return Tokens(**{n: rise for n, rise in zip(names, rises, strict=False) if getattr(total, n) is not None})
+    return Tokens(*(None if own is None else rise for own, rise in zip(astuple(total), rises, strict=True)))

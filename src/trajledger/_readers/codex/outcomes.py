@@ -151,11 +151,8 @@ def _described(tool: str | None, operation: Json) -> tuple[str | None, str, str]
     if isinstance(asked, list) and len(asked) == 3 and asked[1] in ("-lc", "-c"):
         asked = asked[2]
     printed = _text(operation.get("stdout")) + _text(operation.get("stderr"))
-    return (
-        tool,
-        _text(asked),
-        _text(operation.get("aggregated_output") or printed or operation.get("results")),
-    )
+    result = operation.get("aggregated_output") or printed or operation.get("results")
+    return tool, _text(asked), _text(result)
 
 
 def _text(value: Any) -> str:

@@ -276,10 +276,10 @@ class RolloutParser(TurnParser):
         try:
             usage = self._meter.read(name, body, reply is not None and reply.request is None)
         except msgspec.ValidationError as error:
-            self._malformed(name, str(error), _response_of(line))
+            self._malformed(name, str(error), body.get("response_id"))
             return
         if usage is None:
-            self._keep(name, _response_of(line))
+            self._keep(name, body.get("response_id"))
         else:
             self.builder.unknown.discard("requests")
             self.replies.usage(self.line, usage, body, name == "token_count")
@@ -333,10 +333,6 @@ class RolloutParser(TurnParser):
         replies.tier = string(settings.get("service_tier")) or replies.tier
         if "approval_policy" in settings:
             self.calls.may_ask = settings["approval_policy"] != "never"
-
-
-def _response_of(line: Line) -> object:
-    return line.payload.get("response_id") if line.name == "token_usage_record" else None
 
 
 # By name. Most lines need no message, and their name tells what they are.

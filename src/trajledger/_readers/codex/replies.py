@@ -3,11 +3,11 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..._model.entities import PreviewOf, Record, Request, Status, Usage
-from ..._model.text import preview
+from ..._model.entities import Record, Request, Status, Usage
 from ..core.calls import Calls
 from ..core.cursor import Cursor
 from ..core.messages import Message, seq_of
+from ..core.recorded import reply_preview
 from ..core.replies import Replies
 from ..core.turns import Turns
 from ..values import Json, string
@@ -25,7 +25,7 @@ class Reply(Struct, gc=False):
     lines: tuple[int, ...] = ()
     # The keys of its calls and their operations, and the names of the calls.
     calls: list[str] = []
-    names: str = ""
+    names: list[str] = []
     first_text: str = ""
     last_text: str = ""
     reasoning: str = ""
@@ -94,8 +94,7 @@ class MeteredReplies(Replies):
             self.publish(self.current)
 
     def leave(self) -> None:
-        if self.current and not self.current.is_final:
-            self.publish(self.current)
+        self.flush()
         self.current = self._unanswered = None
 
     def usage(self, line: Message, usage: Usage, body: Json, is_counter: bool) -> None:
@@ -170,12 +169,12 @@ class MeteredReplies(Replies):
             put(replace(request, start=start, end=end, first_token=first_token, result=result, lines=lines))
 
     def _put_record(self, reply: Reply) -> None:
-        shown_of: PreviewOf | None = "reasoning" if reply.reasoning else "calls" if reply.names else None
+        shown, shown_of = reply_preview(reply.first_text, reply.reasoning, reply.names)
         record = replace(
             reply.record,
             request=reply.request.key if reply.request else None,
-            preview=preview(reply.first_text or reply.reasoning or reply.names[2:]),
-            preview_of=None if reply.first_text else shown_of,
+            preview=shown,
+            preview_of=shown_of,
             status=reply.status,
             start=reply.start,
             end=None if reply.status == "unfinished" else reply.end,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ..._model.builder import Builder
 from ..._model.entities import Record, Request
@@ -45,9 +45,8 @@ class CodexStream(LineAgent):
         self, files: Sequence[tuple[Header, Lines]], agent: str, parent: str | None, relatives: Relatives
     ) -> None:
         self.headers, self._header, self._relatives = [header for header, _ in files], files[0][0], relatives
-        super().__init__(
-            joined([f for _, f in files]), relatives.pictures, agent, parent, self._header.created
-        )
+        lines = joined([lines for _, lines in files])
+        super().__init__(lines, relatives.pictures, agent, parent, self._header.created)
         self._inputs = inputs = RolloutInputs(self.units, self._image_of)
         self._prompts, self.metadata = inputs.prompts, self._header.metadata
 
@@ -68,7 +67,7 @@ class CodexStream(LineAgent):
                 parser.context.setups.change(Place(-1, 1), change)
             for _, data in () if near is None else self.lines.read(near, start - 1):
                 parser.recall(data)
-        return _Files(self, parser, start, self._given_name)
+        return _Files(self, parser, start, partial(self._relatives.name_of, self._header.id))
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
         """A turn's start, or the first line of the response after a tool's output.
@@ -128,9 +127,6 @@ class CodexStream(LineAgent):
             head = parser.context.head
         found = self._inputs.of(parser.context, head)
         return self._with_base(*found) if found else None
-
-    def _given_name(self) -> str | None:
-        return self._relatives.name_of(self._header.id)
 
     def _with_base(self, messages: list[InputMessage], gaps: list[str]) -> list[InputMessage] | None:
         if ELSEWHERE not in gaps:

@@ -132,8 +132,8 @@ class TurnParser(MessageParser):
         reply = self.replies.add(self.line)
         if said is not None:
             reply.first_text, reply.last_text = reply.first_text or said.strip(), said
-        elif tool is not None and len(reply.names) <= 2 * PREVIEW_CHARS:
-            reply.names += f", {tool}"
+        elif tool is not None and len(reply.names) < PREVIEW_CHARS:
+            reply.names.append(tool)
         self._is_answered, self._first_reply = True, self._first_reply or reply
         if not self.replies.in_task:
             # Without end events, a turn is over for as long as its last reply calls no tool.

@@ -92,12 +92,12 @@ def _result(data: Json) -> Message:
     blocks = [Block("text", said), *map(_attachment, items(data, "result", "binaryResultsForLlm"))]
     if data.get("isUserRequested"):
         return Message("context", blocks=blocks, name="command output")
-    status: Status = (
-        "ok" if data.get("success") is not False else "cancelled" if was_called_off(said) else "error"
-    )
     shown = text(data, "result", "detailedContent")
     meta = {"detailedContent": shown} if shown and shown != said else None
-    return Message("tool", blocks=blocks, call_id=word(data, "toolCallId"), status=status, meta=meta)
+    result = Message("tool", blocks=blocks, call_id=word(data, "toolCallId"), meta=meta)
+    if data.get("success") is False:
+        result.status = "cancelled" if was_called_off(said) else "error"
+    return result
 
 
 def _own_command(data: Json) -> Message:

@@ -120,10 +120,8 @@ class EventParser(MessageParser):
             if (call := self.calls.by_id.get(call_id)) and call.status == "unfinished":
                 began = start or (time if asked else call.start)
                 wait = began - call.start if asked and began and call.start else 0
-                stopped = replace(
-                    call, status="cancelled", start=began, end=self.cursor.checked_end(began, time)
-                )
-                self.calls.update(replace(stopped, wait_ms=wait if wait >= LEAST_WAIT_MS else None))
+                end, waited = self.cursor.checked_end(began, time), wait if wait >= LEAST_WAIT_MS else None
+                self.calls.update(replace(call, status="cancelled", start=began, end=end, wait_ms=waited))
                 self._aborted[call_id] = call
 
 

@@ -43,38 +43,31 @@ class EventAgent(LineAgent):
         return EventParser(builder, context, turn_numbers)
 
 
-class Children:
-    """The sub-agents, whose lines lie in the main file."""
-
-    def __init__(self, lines: Lines, pictures: Pictures) -> None:
-        self._lines, self._pictures = lines, pictures
-        self.agents: dict[str, EventAgent] = {}
-
-    def start(self, name: str, parent: str, label: str | None, created: float | None) -> list[int]:
-        lines = SubsetLines(self._lines)
-        self.agents[name] = agent = EventAgent(lines, self._pictures, name, parent, created)
-        agent.label = label
-        return lines.positions
-
-
 class MainAgent(EventAgent):
     def __init__(self, lines: Lines, pictures: Pictures, start: Json, title: str | None) -> None:
         super().__init__(lines, pictures, created=iso_milliseconds(start.get("startTime")))
         cwd, repo, branch = (text(start, "context", name) for name in ("cwd", "repository", "branch"))
         self.metadata = Metadata(cwd, repo, branch, "Copilot CLI", text(start, "copilotVersion"))
-        self.children, self._title = Children(lines, pictures), title
-        self.first_title = _first_prompt(lines)
+        self._title, self.first_title = title, _first_prompt(lines)
+        # The sub-agents, whose lines lie in the main file.
+        self.children: dict[str, EventAgent] = {}
 
     def new_parser(self, builder: Builder, context: Context, turn_numbers: Iterator[int]) -> EventParser:
         if context.from_top:
-            self.children.agents.clear()
+            self.children.clear()
         builder.title = self._title or builder.title
-        parser = MainParser(builder, context, turn_numbers, self.children.start)
+        parser = MainParser(builder, context, turn_numbers, self._start_child)
         parser.replies.git_branch = self.metadata.git_branch if self.metadata else None
         return parser
 
     def page_start(self, lines: Iterable[Line]) -> int | None:
         return super().page_start(line for line in lines if not _OF_CHILD.search(line[1]))
+
+    def _start_child(self, name: str, parent: str, label: str | None, created: float | None) -> list[int]:
+        lines = SubsetLines(self.lines)
+        self.children[name] = agent = EventAgent(lines, self._pictures, name, parent, created)
+        agent.label = label
+        return lines.positions
 
 
 class EventLog(OneFileLog):
@@ -84,7 +77,7 @@ class EventLog(OneFileLog):
         self._children = main.children
 
     def children(self) -> list[EventAgent]:
-        return list(self._children.agents.values())
+        return list(self._children.values())
 
 
 def _start_in(head: list[bytes]) -> Json | None:
@@ -94,9 +87,8 @@ def _start_in(head: list[bytes]) -> Json | None:
 
 
 def _first_prompt(lines: Lines) -> str | None:
-    return next(
-        (preview_of(each) for each in map(message_of, entries_in(lines)) if each.role == "user"), None
-    )
+    said = map(message_of, entries_in(lines))
+    return next((preview_of(each) for each in said if each.role == "user"), None)
 
 
 def _given_name(log: Path) -> str | None:
@@ -139,5 +131,4 @@ class CopilotCliReader(Reader):
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> EventLog | None:
         if (start := _start_in(head)) is None:
             return None
-        log = EventLog(path, lines, start)
-        return only(log, session, path)
+        return only(EventLog(path, lines, start), session, path)

@@ -44,6 +44,5 @@ class Sums:
             total = replace(total, output_tokens=None)
         counted = sum(count(each, "requests", "count") or 0 for each in self._metrics.values())
         is_short = min(counted, self._calls_before) < len(own)
-        return Reported(
-            total, None, "partial sum" if is_short else "sum", tuple(map(Charge, used, used.values()))
-        )
+        by_model = tuple(map(Charge, used, used.values()))
+        return Reported(total, None, "partial sum" if is_short else "sum", by_model)

@@ -10,7 +10,7 @@ from ..core.dialects import blocks_of, call_of, function_result, gemini_usage
 from ..core.harnesses import INTERRUPTED, as_typed, blocks_added_by, untagged
 from ..core.messages import Block, Message, Response, text_of
 from ..values import Json, at, fields, items, string, text, word
-from ..work.gemini import STATUSES, api_failure, status_of
+from ..work.gemini import STATUSES, api_error, status_of
 from ..work.outputs import unwrapped
 
 UNKNOWN = "unknown message"
@@ -124,8 +124,7 @@ def _notice(kind: str | None, blocks: list[Block]) -> Message:
         stop: tuple[Status, str] = "cancelled", INTERRUPTED
         return Message("context", blocks=blocks, name=INTERRUPTED, is_sent=False, ends_turn=stop)
     if kind == "error" and words.startswith("[API Error"):
-        failure = api_failure(words)
-        return Message("assistant", preview=str(failure), status="error", failure=failure, is_sent=False)
+        return api_error(words)
     if kind in ("error", "warning") and words:
         return Message("context", blocks=blocks, name=kind, is_sent=False)
     return Message("event", name=kind if kind in ("info", "error", "warning") else UNKNOWN, preview=words)

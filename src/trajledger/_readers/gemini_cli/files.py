@@ -1,7 +1,6 @@
 """What the start of a chat tells, and a chat that is one document as lines."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -73,14 +72,11 @@ def as_lines(document: Lines) -> Content:
     header = document_in(content := document.content())
     if header and bytes(header.get("messages", b"[]")).startswith(b"["):
         messages = raws(header.pop("messages", None))
-        yield from _compact([msgspec.json.encode(header), *messages])
+        for value in (msgspec.json.encode(header), *messages):
+            yield msgspec.json.format(value, indent=-1) + b"\n"
         return
     # It is cut short or damaged, and the messages up to there are whole.
     before, found, rest = content.partition(b'"messages":')
     if found:
         yield from one_entry_a_line([before.rstrip(b", \t\r\n") + b"}"])
         yield from one_entry_a_line([rest])
-
-
-def _compact(values: list[bytes | msgspec.Raw]) -> Iterator[bytes]:
-    return (msgspec.json.format(value, indent=-1) + b"\n" for value in values)

@@ -170,9 +170,7 @@ class ChatParser(MessageParser):
             return self._ids.get(context.place(entry).position)
 
         def kept_before(head: int) -> list[int]:
-            return [
-                entry for entry in context.path(head) or () if context.key(entry) and is_kept(id_of(entry))
-            ]
+            return [each for each in context.path(head) or () if context.key(each) and is_kept(id_of(each))]
 
         live = [entry for entry in context.path(context.head) or () if context.key(entry)]
         wanted, ranks = kept_before(context.head), {name: rank for rank, name in enumerate(order)}

@@ -156,8 +156,7 @@ class GeminiCliReader(Reader):
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ChatLog | None:
         if (opening := opening_of(path, lines, head)) is None:
             return None
-        log = ChatLog(path, lines, opening)
-        return only(log, session, path)
+        return only(ChatLog(path, lines, opening), session, path)
 
 
 def _is_home(folder: Path) -> bool:

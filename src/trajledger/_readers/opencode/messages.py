@@ -4,6 +4,8 @@ import re
 from heapq import heappop, heappush
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..._model.entities import Spawn, Status, Usage
 from ..._model.json_text import as_text
 from ..._model.payload import Failure
@@ -15,6 +17,7 @@ from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import Json, amount, at, count, epoch_ms, exit_code, fields, first, items, string, text, word
 from ..work.actions import action_and_target
 from ..work.outputs import unwrapped
+from ..work.people import own_command
 
 _OWN_COMMAND = "The following tool was executed by the user"
 _TO_SUBAGENT = "You are a subagent spawned by another session."
@@ -93,16 +96,15 @@ class Conversation:
         elif kind == "compaction":
             response = self._response(name, said, said) if said.get("tokens") else None
             blocks, ended = [Block("text", text(said, "summary") or "")], time_of(said, "completed")
-            message = Message(
-                "compaction", name, ended or time, blocks, word(said, "reason"), response=response
-            )
+            message = Message("compaction", name, ended or time, blocks, word(said, "reason"))
             if response and not ended:
                 # Nothing says how long it took.
                 response.billing = (response.billing or {}) | {"end": None}
-            message.status = _status(said, said.get("status") != "running")
+            message.response, message.status = response, _status(said, said.get("status") != "running")
             self._compaction(message, said, text(said, "metadata", "keepID"), whole)
         elif kind == "shell":
-            self._add(whole, _typed(name, time, said, text(said, "output", "output") or text(said, "output")))
+            typed = own_command(said, text(said, "output", "output") or text(said, "output"))
+            self._add(whole, replace(typed, id=name, time=time))
         elif kind in ("synthetic", "system", "skill"):
             words = text(said, "text") or ""
             self._add(whole, Message("context", name, time, [Block("text", words)], kind, unwrapped(words)))
@@ -128,9 +130,7 @@ class Conversation:
                 block = Block("text", text(part, "prompt") or "") if kind == "subtask" else _content(part)
                 (notices if part.get("ignored") else added if part.get("synthetic") else typed).append(block)
         if not typed and (text_of(added) == _OWN_COMMAND or _part(parts, "compaction")):
-            self._add(
-                whole, Message("event", name, time, name="shell" if added else "compaction", preview="")
-            )
+            self._add(whole, Message("event", name, time, name="shell" if added else "compaction"))
             return
         steers = time is not None and time <= self._busy_until
         messages = [
@@ -145,11 +145,10 @@ class Conversation:
         self._add(whole, *messages)
 
     def _assistant(self, name: str, said: Json, parts: list[Json], whole: Json) -> None:
+        time = time_of(said, "created")
         if (system := items(said, "system")) and system != self._system:
             self._system, prompt = system, [Block("text", string(each) or "") for each in system]
-            self._add(
-                {"system": system}, Message("system", f"{name}.system", time_of(said, "created"), prompt)
-            )
+            self._add({"system": system}, Message("system", f"{name}.system", time, prompt))
         asked, self._busy_until = self._asked, 0
         if said.get("summary") is True:
             request, ended = _part(asked, "compaction"), time_of(said, "completed")
@@ -164,9 +163,8 @@ class Conversation:
         is_made_up = bool(asked and parts) and all(part.get("type") == "tool" for part in parts)
         if is_made_up and asked[0].get("text") == _OWN_COMMAND:
             state, self._asked = fields(parts[0], "state"), []
-            self._add(
-                whole, _typed(name, time_of(said, "created"), at(state, "input"), text(state, "output"))
-            )
+            typed = own_command(state.get("input"), text(state, "output"))
+            self._add(whole, replace(typed, id=name, time=time))
         elif is_made_up and _part(asked, "subtask") and not self._usage(said, said):
             self._step(name, said, parts, None)
         else:
@@ -214,10 +212,8 @@ class Conversation:
                 blocks.append(_content(part))
                 end = max(end, stop or start or 0)
             elif kind == "retry" and (failure := _failure(part.get("error"))):
-                retry = f"{name}.retry{len(rest)}"
-                self._add(
-                    part, Message("event", retry, time_of(part, "created"), name="retry", failure=failure)
-                )
+                retry, time = f"{name}.retry{len(rest)}", time_of(part, "created")
+                self._add(part, Message("event", retry, time, name="retry", failure=failure))
         # `completed` includes the tools, which start while the reply still streams.
         ended = time_of(said, "streamed") or (time_of(said, "completed") if not tools else None)
         reply = Message("assistant", name, ended or end or None, blocks, response=response)
@@ -243,10 +239,8 @@ class Conversation:
         meta, timed = fields(state, "metadata"), state if "time" in state else part
         if call.name in ("task", "subagent") and not self._is_copy:
             label, task = text(state, "input", "description"), text(state, "input", "prompt")
-            child = word(meta, "sessionId", "sessionID")
-            self.spawns.append(
-                Spawn(call=call.key or "", child=child, label=label, task=task and preview(task))
-            )
+            child, task = word(meta, "sessionId", "sessionID"), task and preview(task)
+            self.spawns.append(Spawn(call=call.key or "", child=child, label=label, task=task))
         if (status := state.get("status")) not in _ENDED:
             return None
         error = state.get("error") if status == "error" else None
@@ -257,10 +251,8 @@ class Conversation:
         result.start, result.meta = time_of(timed, "start", "ran", "created"), meta or None
         result.exit_code, result.preview = exit_code(meta, "exit"), unwrapped(text_of(blocks))
         if status == "error":
-            is_stopped = (
-                at(error, "type") == "aborted" or meta.get("interrupted") or was_called_off(said or "")
-            )
-            result.status = "cancelled" if is_stopped else "error"
+            is_aborted = at(error, "type") == "aborted" or meta.get("interrupted")
+            result.status = "cancelled" if is_aborted or was_called_off(said or "") else "error"
         elif call.name == "invalid":
             result.status = "error"
         elif call.name == "bash" and said and _ABORTED.search(said[-100:]):
@@ -268,9 +260,8 @@ class Conversation:
         # A tool's times include its approval.
         is_slow = result.start and (result.time or 0) - result.start > LONGEST_INSTANT_MS
         is_instant = is_slow and action_and_target(call.name, call.text)[0] in INSTANT_ACTIONS
-        if is_instant or (
-            result.status == "cancelled" and call.name != "question" and REJECTED.match(said or "")
-        ):
+        is_rejected = result.status == "cancelled" and call.name != "question" and REJECTED.match(said or "")
+        if is_instant or is_rejected:
             result.start, result.waited = result.time, True
         if cleared := time_of(timed, "compacted", "pruned"):
             heappush(self._pruned, (cleared, name))
@@ -297,9 +288,8 @@ class Conversation:
         read, written = count(tokens, "cache", "read"), count(tokens, "cache", "write")
         prompt = None if fresh is None else fresh + (read or 0) + (written or 0)
         if output is not None and reasoning:
-            if prompt is not None and (total := count(tokens, "total") or 0) >= prompt + max(
-                output, reasoning
-            ):
+            total = count(tokens, "total") or 0
+            if prompt is not None and total >= prompt + max(output, reasoning):
                 output = total - prompt
             elif not self._is_early or reasoning > output or time_of(said, "streamed"):
                 output += reasoning
@@ -330,13 +320,6 @@ def _content(part: Any) -> Block:
     address = string(first(part, "url", "uri")) or ""
     data = address.partition(",")[2] if address.startswith("data:") else text(part, "data")
     return Block("image", data or "", media_type, value=part)
-
-
-def _typed(name: str, time: float | None, asked: Any, output: str | None) -> Message:
-    """A command that the person ran."""
-    typed = f"!{text(asked, 'command') or ''}"
-    blocks = [Block("text", typed), Block("text", output or "")]
-    return Message("user", name, time, blocks, preview=typed, starts_turn=False)
 
 
 def _status(said: Json, has_ended: bool) -> Status:

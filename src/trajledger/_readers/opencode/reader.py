@@ -80,21 +80,17 @@ class OpenCodeLog:
         for saved in family:
             info, name = saved.info, names[saved.info["id"]]
             parent = None if name == MAIN_AGENT else names.get(text(info, "parentID"), MAIN_AGENT)
-            agent, builder = (
-                _Agent(self._pictures, name, parent, time_of(info, "created")),
-                Builder(name, self.name),
-            )
+            agent = _Agent(self._pictures, name, parent, time_of(info, "created"))
             agent.metadata = Metadata(_cwd(info), agent_name="opencode", agent_version=text(info, "version"))
-            said = Conversation(info, saved.messages)
+            said, builder = Conversation(info, saved.messages), Builder(name, self.name)
             agent.read(said.units, builder)
             if title := _title(info):
                 builder.title, builder.label = (None, title) if parent else (title, None)
             faults = saved.faults + said.faults
             for spawn in said.spawns:
+                keyed = replace(spawn, call=f"{name}/call/{spawn.call}")
                 # A later call that names the same sub-agent resumes it.
-                builder.spawns.setdefault(
-                    spawn.child or spawn.call, replace(spawn, call=f"{name}/call/{spawn.call}")
-                )
+                builder.spawns.setdefault(spawn.child or spawn.call, keyed)
                 if spawn.child and spawn.child not in names:
                     why = ": an export leaves sub-agents out" if isinstance(self._store, Export) else ""
                     faults.append(f"the log of sub-agent {preview(spawn.child)} is missing{why}")
@@ -107,9 +103,9 @@ class OpenCodeLog:
         store, path = self._store.path.resolve(), path.resolve()
         if isinstance(self._store, Export):
             return False
-        return path in side_files(store) or any(
-            map(path.is_relative_to, _stores_in(store.parent, "auth.json"))
-        )
+        logs = [each for file in _databases_in(store.parent) for each in (file, *side_files(file))]
+        own = (*logs, *side_files(store), store.parent / "storage", store.parent / "auth.json")
+        return any(map(path.is_relative_to, own))
 
 
 def _cwd(info: Json) -> str | None:
@@ -161,11 +157,6 @@ def _databases_in(home: Path) -> list[Path]:
     return sorted(home.glob("opencode*.db"))
 
 
-def _stores_in(home: Path, *more: str) -> list[Path]:
-    logs = [each for database in _databases_in(home) for each in (database, *side_files(database))]
-    return [*logs, *(home / name for name in ("storage", *more))]
-
-
 def _logs_in(home: Path) -> list[Path]:
     return [*_databases_in(home), home / "storage" / "session"]
 
@@ -186,11 +177,8 @@ class OpenCodeReader(Reader):
     def log_folders(self, folder: Path) -> list[Path]:
         """A database that was copied among other logs makes no home."""
         has = [os.path.exists(folder / name) for name in ("auth.json", "storage", "log")]  # noqa: PTH110
-        is_named = has[0] and folder.name == "opencode"
-        is_home = any(has) and (
-            is_named or _databases_in(folder) or (has[0] and Tree(folder / "storage").is_known())
-        )
-        return _logs_in(folder) if is_home else []
+        is_sure = has[0] and (folder.name == "opencode" or Tree(folder / "storage").is_known())
+        return _logs_in(folder) if is_sure or (any(has) and _databases_in(folder)) else []
 
     def list_folder(self, folder: Path) -> list[Listing]:
         """From a home, without the old copies of what an upgrade moved into the database."""

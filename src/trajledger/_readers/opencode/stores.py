@@ -26,7 +26,7 @@ from .messages import time_of
 # The database also holds credentials.
 TABLES = ("session", "message", "part", "session_v2", "session_message", "session_part")
 _SESSIONS = "SELECT id, parent_id, title, directory, version, time_created, time_updated FROM {} WHERE {}"
-_ROWS = "SELECT {}, CAST(data AS BLOB) FROM {} WHERE session_id = ? ORDER BY {}"
+_ROWS = "SELECT session_id, CAST(data AS BLOB), {} FROM {}"
 # All else that is read of a row.
 _PLACES = {
     "message": "id, time_created", "part": "id, message_id",
@@ -75,8 +75,7 @@ class Database:
                 below[info["parentID"]].append(info["id"])
             names = list(own)
             for table in self._tables & _PLACES.keys():
-                query = f"SELECT session_id, CAST(data AS BLOB), {_PLACES[table]} FROM {table}"
-                for name, data, *place in self._connection.execute(query):
+                for name, data, *place in self._connection.execute(_ROWS.format(_PLACES[table], table)):
                     own[name] += zlib.crc32(data or b"", zlib.crc32(repr(place).encode()))
         return {
             name: sum(map(own.__getitem__, _with_descendants([name], below.__getitem__, str)))
@@ -114,29 +113,27 @@ class Database:
     def _saved(self, table: str, info: Json) -> Saved:
         saved, parts = Saved(info, [], []), defaultdict[str, list[Json]](list)
 
-        def rows(table: str, columns: str, order: str) -> Iterator[tuple[Any, Any, Json]]:
-            for name, other, data in self._connection.execute(
-                _ROWS.format(columns, table, order), [info["id"]]
-            ):
+        def rows(table: str, order: str) -> Iterator[tuple[str, str, Json]]:
+            query = f"{_ROWS.format(_PLACES[table], table)} WHERE session_id = ? ORDER BY {order}"
+            for _, data, name, other, *_ in self._connection.execute(query, [info["id"]]):
                 if isinstance(value := parse_json(data or b""), dict):
                     yield str(name), str(other), value
                 else:
-                    saved.faults.append(
-                        f"the row {preview(str(name))} of the table {table} is no JSON object"
-                    )
+                    shown = preview(str(name))
+                    saved.faults.append(f"the row {shown} of the table {table} is no JSON object")
 
         if table == "session":
-            for name, message, part in rows("part", "id, message_id", "id"):
+            for name, message, part in rows("part", "id"):
                 part["id"] = name
                 parts[message].append(part)
-            for name, _, said in rows("message", "id, 0", "time_created, id"):
+            for name, _, said in rows("message", "time_created, id"):
                 said["id"] = name
                 saved.messages.append({"info": said, "parts": parts[name]})
             return saved
         if "session_part" in self._tables:
-            for name, _, part in rows("session_part", "message_id, 0", "message_id, ordinal"):
+            for name, _, part in rows("session_part", "message_id, ordinal"):
                 parts[name].append(part)
-        for name, kind, said in rows("session_message", "id, type", "seq"):
+        for name, kind, said in rows("session_message", "seq"):
             if name in parts:
                 said["content"] = parts[name] + items(said, "content")
             saved.messages.append({"id": name, "type": kind} | said)

@@ -4,7 +4,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..._model.json_text import as_text
 from ..._model.payload import Failure
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
@@ -60,9 +59,8 @@ def _reply(entry: Json, parts: list[Any]) -> Message:
 
 def _unwrapped(part: Any) -> Any:
     """A tool that the model found by searching is called through another."""
-    if at(part, "functionCall", "name") != CALL or not text(
-        inner := at(part, "functionCall", "args"), "name"
-    ):
+    inner = at(part, "functionCall", "args")
+    if at(part, "functionCall", "name") != CALL or not text(inner, "name"):
         return part
     return {"functionCall": part["functionCall"] | {"name": inner["name"], "args": inner.get("arguments")}}
 
@@ -85,10 +83,8 @@ def _results(parts: list[Any], told: Json) -> list[Message]:
         result.call_id = result.call_id or word(told, "callId")
         result.preview = unwrapped(text_of(result.blocks))
         result.status = status_of(result, text(answers[0], "functionResponse", "name"), told)
-        result.duration_ms, result.meta = (
-            milliseconds(told, "durationMs"),
-            fields(told, "resultDisplay") or None,
-        )
+        result.duration_ms = milliseconds(told, "durationMs")
+        result.meta = fields(told, "resultDisplay") or None
     return results
 
 
@@ -102,10 +98,8 @@ def _system(name: str, payload: Json) -> list[Message]:
     if name == "chat_compression" and (history := items(payload, "compressedHistory")):
         summary, *kept = (message for content in history for message in _content(content))
         summary.role, summary.name = "compaction", text(payload, "info", "triggerReason")
-        summary.compaction, summary.response = (
-            Compaction(count(payload, "info", "originalTokenCount")),
-            Response(),
-        )
+        summary.compaction = Compaction(count(payload, "info", "originalTokenCount"))
+        summary.response = Response()
         return [summary, *kept]
     command, title = text(payload, "rawCommand"), preview(text(payload, "customTitle") or "")
     if command and payload.get("phase") == "invocation" and not payload.get("hiddenInvocation"):
@@ -127,16 +121,14 @@ def _telemetry(event: Json) -> Message:
     if name in (RESPONSE, ERROR):
         start, wait = None if end is None or took is None else end - took, milliseconds(event, "ttft_ms")
         usage = gemini_usage(event, _COUNTS, adds_thoughts=False)
-        message.response = Response(
-            None, word(event, "response_id"), text(event, "model"), usage, start=start
-        )
-        message.response.first_token = start + wait if start and wait and wait <= (took or 0) else None
-        message.response.status = "ok"
-    if name == ERROR and message.response:
-        kind = text(event, "error_type")
-        message.response.status = "cancelled" if kind in _ABORTS else "error"
-        message.failure = None if kind in _ABORTS else Failure(kind, shown)
-        message.role, message.preview = "assistant", None
+        message.response = response = Response(None, word(event, "response_id"), text(event, "model"), usage)
+        response.start, response.status = start, "ok"
+        response.first_token = start + wait if start and wait and wait <= (took or 0) else None
+        if name == ERROR:
+            kind = text(event, "error_type")
+            response.status = "cancelled" if kind in _ABORTS else "error"
+            message.failure = None if kind in _ABORTS else Failure(kind, shown)
+            message.role, message.preview = "assistant", None
     return message
 
 
@@ -159,10 +151,8 @@ def told_by(event: Message) -> list[Message]:
         result = _result_in(event)
         result.call_id, result.duration_ms = call.id, event.duration_ms
         start = event.time and event.time - (event.duration_ms or 0)
-        return [
-            Message("assistant", event.id, blocks=[call], response=Response(status="ok"), start=start),
-            result,
-        ]
+        reply = Message("assistant", event.id, blocks=[call], response=Response(status="ok"), start=start)
+        return [reply, result]
     return [event]
 
 
@@ -171,8 +161,3 @@ def _result_in(event: Message) -> Message:
     result = Message("tool" if error else "event", time=event.time, blocks=blocks_of(error))
     result.status = status_of(result, None, event.meta)
     return result
-
-
-def call_named(event: Json) -> tuple[str | None, str]:
-    """What tells a call from its neighbours, in releases that give telemetry no id of it."""
-    return text(event, "function_name"), preview(as_text(event.get("function_args")) or "")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import MAIN_AGENT, NO_USAGE, Record, Spawn
-from ..._model.json_text import parse_json
+from ..._model.json_text import as_text, parse_json
 from ..._model.text import preview
 from ..._storage.lines import Lines
 from ..._storage.subset import SubsetLines
@@ -19,7 +19,7 @@ from ..core.messages import Message, Response, text_of
 from ..core.parser import MessageParser
 from ..values import Json, text, word
 from ..work.people import is_rejection
-from .decoding import CALL, ERROR, call_named, owner_of
+from .decoding import CALL, ERROR, owner_of
 
 
 @dataclass(eq=False)
@@ -68,9 +68,7 @@ class ChatParser(MessageParser):
 
     def _claim(self, reply: Message, own: Response) -> Response | None:
         """A reply and its telemetry share no id, but have the same usage."""
-        waiting = [
-            each for each in self._announced.waiting if each.status == "ok" and each is not self._summary
-        ]
+        waiting = [it for it in self._announced.waiting if it.status == "ok" and it is not self._summary]
         size = (own.usage or NO_USAGE).input_tokens
         same = [each for each in waiting if not size or (each.usage or NO_USAGE).input_tokens == size]
         return self._announced.claim(same[-1], reply) if same else None
@@ -157,9 +155,8 @@ class MainParser(ChatParser):
         if message.name != ERROR:
             self._ended.clear()
             if told := self._claim(message, response):
-                response = replace(
-                    told, model=told.model or response.model, usage=told.usage or response.usage
-                )
+                model, usage = told.model or response.model, told.usage or response.usage
+                response = replace(told, model=model, usage=usage)
             elif not (response.usage or any(block.type == "call" for block in message.blocks)):
                 # Only an interrupted reply has neither telemetry nor usage.
                 response.status = "cancelled"
@@ -187,8 +184,11 @@ class MainParser(ChatParser):
 
 
 def _tells_of(ended: Message, call: Record) -> bool:
-    named = word(ended.meta, "call_id")
-    return named == call.call_id if named else call_named(ended.meta) == (call.name, call.preview)
+    if named := word(ended.meta, "call_id"):
+        return named == call.call_id
+    # Some releases give telemetry no id of its call.
+    arguments = preview(as_text(ended.meta.get("function_args")) or "")
+    return (text(ended.meta, "function_name"), arguments) == (call.name, call.preview)
 
 
 class ChildParser(ChatParser):
@@ -205,8 +205,7 @@ class ChildParser(ChatParser):
 
     def take(self, message: Message) -> None:
         if message.role == "event" and message.call_id:
-            call = self.result(message)
-            if call:
+            if call := self.result(message):
                 self.calls.update(replace(call, result_preview=None, result_chars=None))
             return
         if message.role == "user" or (message.role == "tool" and not self._has_rounds):

@@ -49,9 +49,8 @@ class ChatAgent(LineAgent):
 class MainAgent(ChatAgent):
     def __init__(self, lines: Lines, pictures: Pictures, first: Json) -> None:
         super().__init__(lines, pictures, created=iso_milliseconds(first.get("timestamp")))
-        self.metadata = Metadata(
-            text(first, "cwd"), None, text(first, "gitBranch") or None, "Qwen Code", text(first, "version")
-        )
+        cwd, branch = text(first, "cwd"), text(first, "gitBranch") or None
+        self.metadata = Metadata(cwd, None, branch, "Qwen Code", text(first, "version"))
         self.told: dict[str, Telemetry] = {}
         self._is_child, self.first_title = bool(_agent_of(first)), _first_prompt(lines)
 
@@ -108,13 +107,11 @@ class ChatLog(OneFileLog):
 
 def _child_in(path: Path) -> Child | None:
     first = next(filter(_is_line, entries_in(lines := open_lines(path))), None)
-    if first is None or (name := _agent_of(first)) in (None, MAIN_AGENT):
+    if first is None or (name := _agent_of(first)) is None or name == MAIN_AGENT:
         return None
     facts = parse_json(note_beside(path, f"{path.name.partition('.jsonl')[0]}.meta.json"))
     label = preview(text(facts, "description") or text(first, "agentName") or "") or None
-    return Child(
-        lines, name or "", text(facts, "parentAgentId"), label, iso_milliseconds(first.get("timestamp"))
-    )
+    return Child(lines, name, text(facts, "parentAgentId"), label, iso_milliseconds(first.get("timestamp")))
 
 
 def _agent_of(first: Json) -> str | None:
@@ -160,16 +157,13 @@ class QwenCodeReader(Reader):
             return None
         agent, created = _agent_of(first), iso_milliseconds(first.get("timestamp"))
         name, parent = (agent, first["sessionId"]) if agent else (first["sessionId"], None)
-        title = _first_prompt(peek_lines(path))
-        return [
-            Listing(path=path, id=name, parent=parent, created=created, title=title, cwd=text(first, "cwd"))
-        ]
+        title, cwd = _first_prompt(peek_lines(path)), text(first, "cwd")
+        return [Listing(path=path, id=name, parent=parent, created=created, title=title, cwd=cwd)]
 
     def open_file(self, path: Path, lines: Lines, head: list[bytes], session: str | None) -> ChatLog | None:
         if (first := _first_line(head)) is None:
             return None
-        log = ChatLog(path, lines, first)
-        return only(log, session, path)
+        return only(ChatLog(path, lines, first), session, path)
 
 
 def _is_project(folder: Path) -> bool:

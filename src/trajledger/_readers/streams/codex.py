@@ -22,6 +22,7 @@ from ..values import Json, at, count, exit_code, fields, items, text, word
 from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
 
 _CALLS = ("command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call")
+_ARGUMENTS = ("changes", "query", "prompt", "receiver_thread_ids")
 _TOKENS = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
 # Codex prints no time, but its sum grows from run to run.
 _RUNNING_SUM = rb'"turn\.completed", ?"usage": ?\{"input_tokens": ?(\d{1,15})'
@@ -62,10 +63,8 @@ def _of_item(item: Json, stage: str) -> list[Message]:
     if is_done and kind in ("agent_message", "assistant_message"):
         return [said(text(item, "text"))]
     if is_done and kind == "reasoning":
-        thought = text(item, "text") or ""
-        return [
-            Message("assistant", blocks=[Block("reasoning", thought)], preview=thought, response=Response())
-        ]
+        thought = Block("reasoning", text(item, "text") or "")
+        return [Message("assistant", blocks=[thought], preview=thought.text, response=Response())]
     if kind == "todo_list" and not is_done:
         steps = (
             f"- [{'x' if at(s, 'completed') else ' '}] {text(s, 'text') or ''}" for s in items(item, "items")
@@ -81,9 +80,7 @@ def _call(kind: str, item: Json) -> tuple[str, str]:
         return kind, json_text({"command": _unwrapped(text(item, "command") or "")})
     if kind == "mcp_tool_call":
         return f"mcp__{word(item, 'server')}__{word(item, 'tool')}", as_text(item.get("arguments")) or ""
-    asked = {
-        name: item[name] for name in ("changes", "query", "prompt", "receiver_thread_ids") if item.get(name)
-    }
+    asked = {name: item[name] for name in _ARGUMENTS if item.get(name)}
     if url := text(item, "action", "url"):
         asked["url"] = url
     return word(item, "tool") or kind, json_text(asked)
@@ -101,9 +98,8 @@ def _unwrapped(command: str) -> str:
 
 
 def _result(kind: str, item: Json) -> Message:
-    told = [
-        f"{text(each, 'message') or text(each, 'status')}" for each in fields(item, "agents_states").values()
-    ]
+    states = fields(item, "agents_states").values()
+    told = [f"{text(each, 'message') or text(each, 'status')}" for each in states]
     output = item.get("aggregated_output") or text(item, "error", "message") or "\n\n".join(told)
     content = at(item, "result", "content") or at(item, "result", "structured_content") or output
     result = Message("tool", blocks=blocks_of(content), call_id=word(item, "id"))
@@ -201,10 +197,9 @@ class CodexStreamReader(PrintedReader):
 
     def listing_of(self, path: Path, entries: list[Json]) -> Listing | None:
         threads = (text(each, "thread_id") for each in entries if each.get("type") == "thread.started")
-        thread = next(filter(None, threads), None)
-        return (
-            Listing(path=path, id=thread, is_abridged=True, growing_number=_RUNNING_SUM) if thread else None
-        )
+        if (thread := next(filter(None, threads), None)) is None:
+            return None
+        return Listing(path=path, id=thread, is_abridged=True, growing_number=_RUNNING_SUM)
 
     def log_of(self, listing: Listing, lines: Lines) -> OneFileLog:
         return OneFileLog(listing.id, listing.path, CodexAgent(lines, pictures := Pictures()), pictures)

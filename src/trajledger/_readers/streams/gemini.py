@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import NO_USAGE, Charge, Metadata, Record, Reported, Request, Usage
+from ..._model.entities import NO_USAGE, Charge, Metadata, Record, Reported, Request, SumKind, Usage
 from ..._model.json_text import as_text
 from ..._model.payload import Payload
 from ..._model.text import preview
@@ -20,8 +20,8 @@ from ..core.lines import OneFileLog
 from ..core.messages import Block, Message, text_of
 from ..core.pictures import Pictures
 from ..values import Json, fields, text, word
-from ..work.gemini import api_failure, status_of
-from .printed import PrintedAgent, PrintedParser, PrintedReader, failed, said
+from ..work.gemini import api_error, status_of
+from .printed import PrintedAgent, PrintedParser, PrintedReader, said
 
 _PIECE = "piece"
 # Only the total has the thoughts.
@@ -79,10 +79,7 @@ def _ending(entry: Json) -> list[Message]:
         end.ends_turn = "cancelled", "interrupted"
         return [end]
     end.ends_turn = "error" if outcome == "error" else "ok", outcome
-    if cause is None:
-        return [end]
-    failure = api_failure(cause)
-    return [failed(failure.code, failure.message), end]
+    return [end] if cause is None else [api_error(cause), end]
 
 
 class _Parser(PrintedParser):
@@ -130,10 +127,8 @@ class _Parser(PrintedParser):
         builder.is_cut_short = self._was_killed or self.is_running or self.cursor.turn is None
         by_model = () if None in sums else tuple(Charge(*each) for each in sums.items())
         if sums:
-            usage = sum(sums.values(), NO_USAGE)
-            builder.reported = Reported(
-                usage, None, "partial sum" if builder.is_cut_short else "sum", by_model
-            )
+            kind: SumKind = "partial sum" if builder.is_cut_short else "sum"
+            builder.reported = Reported(sum(sums.values(), NO_USAGE), None, kind, by_model)
         super().flush()
 
     def _is_repeated(self, entry: Json) -> bool:

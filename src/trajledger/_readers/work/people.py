@@ -1,11 +1,13 @@
-"""What a call's result says of the person: that they rejected it, and what they answered."""
+"""What a person did: the commands that they ran, the calls that they rejected, and what they answered."""
 
 import re
+from typing import Any
 
 from ..._model.json_text import parse_json
 from ..._model.payload import Payload
 from ..core.harnesses import REJECTED
-from ..values import at, fields, items
+from ..core.messages import Block, Message
+from ..values import at, fields, items, text
 
 ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered: ")
 # Gemini CLI and Qwen Code log it as an error.
@@ -23,6 +25,13 @@ _MENU_WORDS = re.compile(r"(?:^None of the above, )?user_note: ")
 # Claude Code words an interrupt as a rejection, and later releases add this.
 _WAS_RUNNING = "Correction to the text above: this call was stopped while running"
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
+
+
+def own_command(asked: Any, output: str | None, is_sent: bool = True) -> Message:
+    """One that the person ran, which is no call."""
+    typed = f"!{text(asked, 'command') or ''}"
+    blocks = [Block("text", typed), Block("text", output or "")]
+    return Message("user", blocks=blocks, preview=typed, starts_turn=False, is_sent=is_sent)
 
 
 def is_rejection(result: str) -> bool:
