@@ -7,8 +7,11 @@ from operator import attrgetter
 from typing import Any, Final
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
+from .._model.collector import collector_paused
 from .._model.columns import COUNT, FLAG, KEYS, MILLISECONDS, TEXT, TIME
 from .._model.late import pd
 
@@ -19,16 +22,17 @@ _CACHED_ROWS = 512
 _TIMINGS = np.array(["recorded", "estimated", None], dtype=object)
 
 
+@collector_paused()
 def frame_of(columns: Mapping[str, str], rows: Sequence[Any], **given: Collection[Any]) -> pd.DataFrame:
     """Each column is the attribute of that name on `rows`, unless it is given or can be derived."""
     values = {name: _array(given[name], columns[name]) for name in columns if name in given}
     read = [name for name in columns if name not in given and name not in ("duration_ms", "timing")]
     values |= {name: np.empty(len(rows), dtype=_held_as(columns[name])) for name in read}
     for at in range(0, len(rows), _CACHED_ROWS):
-        some = rows[at : at + _CACHED_ROWS]
+        fields = _fields_of(some := rows[at : at + _CACHED_ROWS])
         for name in read:
-            column = values[name]
-            column[at : at + len(some)] = np.fromiter(map(attrgetter(name), some), column.dtype, len(some))
+            column, cells = values[name], fields.get(name) or map(attrgetter(name), some)
+            column[at : at + len(some)] = np.fromiter(cells, column.dtype, len(some))
     if "duration_ms" in columns and "duration_ms" not in given:
         values["duration_ms"] = values["end"] - values["start"]
         untimed = np.flatnonzero(np.isnan(values["start"])).tolist()
@@ -55,6 +59,12 @@ def _plain(column: pd.Series[Any]) -> list[Any]:
     return values
 
 
+def _fields_of(rows: Sequence[Any]) -> dict[str, tuple[Any, ...]]:
+    """As columns, which is several times faster than asking each row for each."""
+    names = rows[0].__struct_fields__ if isinstance(rows[0], Struct) else ()
+    return dict(zip(names, zip(*map(astuple, rows), strict=True), strict=True)) if names else {}
+
+
 def _array(column: Collection[Any], dtype: str) -> NDArray[Any]:
     return np.fromiter(column, _held_as(dtype), len(column))
 
@@ -65,6 +75,9 @@ def _held_as(dtype: str) -> type:
 
 def typed(values: Any, dtype: str) -> Any:
     if dtype == TEXT:
+        # pandas is slow on each missing value.
+        if len(values) > _CACHED_ROWS and values[0] is None and pd.isna(values).all():
+            return typed([None], TEXT).repeat(len(values))
         return pd.array(values, dtype=pd.StringDtype("python"), copy=False)
     if dtype == KEYS:
         return pd.Series(values, dtype=object)
