@@ -4,6 +4,7 @@ import builtins
 import io
 import os
 import shutil
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -79,6 +80,37 @@ def test_nothing_but_logs_is_opened_in_a_home(homes, files_opened):
     names = {Path(path).name for path in files_opened if not isinstance(path, int)}
     assert any(name.startswith("rollout") for name in names)
     assert not names & {secret for _, _, secret in HOMES.values()}
+
+
+@pytest.mark.parametrize("name", HOMES)
+def test_logs_that_were_copied_beside_those_of_a_home_are_found(tmp_path, name):
+    shutil.copytree(home_of(name), logs := tmp_path / "logs")
+    alone = set(tl.scan(logs).sessions["format"])
+    (logs / "traces/monday").mkdir(parents=True)
+    shutil.copy(FIXTURES / "otlp/story.jsonl", logs / "traces/monday")
+    runs = tl.scan(logs)
+    assert (set(runs.sessions["format"]), len(runs.problems)) == (alone | {"otlp"}, 0)
+    (logs / HOMES[name][2]).write_text("{}")
+    assert set(tl.scan(logs).sessions["format"]) == alone
+
+
+@pytest.mark.parametrize(
+    ("name", "secret"), [("dsh/subagents-background", ".credentials.yaml"), ("codex/family", "auth.json")]
+)
+def test_an_archive_of_a_home_leaves_no_credential_behind(tmp_path, monkeypatch, name, secret):
+    shutil.copytree(home_of(name), tmp_path / "copy")
+    (tmp_path / "copy" / secret).write_text("key: hunter2")
+    archive = shutil.make_archive(tmp_path / "copy", "gztar", tmp_path / "copy")
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    session = tl.open(archive)
+    assert session.totals() == ALL_CASES[name]["totals"]
+    assert [each.read_bytes() for each in scratch.rglob(secret)] == [b""]
+
+
+def test_a_home_inside_a_home_is_read(homes):
+    shutil.move(homes / ".codex", homes / ".claude/codex")
+    assert set(tl.scan(homes / ".claude").sessions["format"]) == {"claude-code", "codex"}
 
 
 def test_only_the_start_of_a_log_is_read(homes, monkeypatch):

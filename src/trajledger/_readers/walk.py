@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._storage.files import entries_of, is_inside
+from .._storage.files import entries_of, has_settings, is_inside
 from .._storage.paths import resolved
 from .built_in import readers_with
 from .survey import Listed, is_named_like_a_log
@@ -12,6 +12,8 @@ from .survey import Listed, is_named_like_a_log
 _NEVER_LOGS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
 # The homes of programs that lie inside a hidden folder.
 _HOMES_BELOW = {".local": ["share/opencode"], ".config": ["claude"], ".pi": ["agent"]}
+# People copy these out of a home, and may put the logs of other programs beside them.
+_COPIED, _BLOBS = {"projects", "sessions", "archived_sessions"}, "attachments"
 
 
 def walk(root: Path) -> Iterator[Path | Listed]:
@@ -32,7 +34,7 @@ def walk(root: Path) -> Iterator[Path | Listed]:
         # A program's home also holds its credentials, so nothing there is opened but the folders of logs.
         elif inner := [each for reader in readers for each in reader.log_folders(folder)]:
             seen.add(folder)
-            pending += _folders(inner, root)
+            pending += _folders(inner, root) + _beside(inner, folder, entries, root)
         elif is_hidden:
             pending += [(folder / home, True) for home in _HOMES_BELOW.get(folder.name, ())]
         else:
@@ -65,6 +67,17 @@ def _folders(paths: list[Path], root: Path) -> list[tuple[Path, bool]]:
         for path, target in real
         if target is path or not (root.is_relative_to(target) or path.is_relative_to(target))
     ]
+
+
+def _beside(
+    inner: list[Path], home: Path, entries: list[os.DirEntry[str]], root: Path
+) -> list[tuple[Path, bool]]:
+    """Its other folders. In a true home they count as hidden, so that only a home inside it is read."""
+    own = {each.relative_to(home).parts[0] for each in inner if home in each.parents}
+    is_copy = own <= _COPIED and not (home.name.startswith(".") or has_settings(home))
+    own.add(_BLOBS)
+    others = [home / each.name for each in entries if _is_dir(each) and each.name not in own]
+    return [(path, is_hidden or not is_copy) for path, is_hidden in _folders(others, root)]
 
 
 def _files(folder: Path, entries: list[os.DirEntry[str]], root: Path) -> Iterator[Path]:

@@ -26,13 +26,17 @@ SQLITE = b"SQLite format 3\0"
 # In the homes of agents.
 CREDENTIALS = (
     "auth.json", "oauth_creds.json", ".credentials.json", "mcp-auth.json", "mcp-oauth-tokens.json", ".env",
+    ".credentials.yaml",
 )  # fmt: skip
 # What compressing a file adds to its name.
 PACKED = (".gz", ".zst", ".zstd", ".xz", ".bz2")
 MAYBE_PACKED = f"(?:{'|'.join(map(re.escape, PACKED))})?"
 # macOS keeps a file's attributes under this and the file's name, in archives and on foreign disks.
 APPLE_DOUBLE = "._"
-_SETTINGS = ("settings.json", "config.json", "mcp-config.json", "models.json", "session-store.db")
+_SETTINGS = (
+    "settings.json", "config.json", "mcp-config.json", "models.json", "session-store.db", "config.toml",
+    ".claude.json", "history.jsonl",
+)  # fmt: skip
 _LONGEST_FIRST_LINE = 2**16
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _TAR = re.compile(rb".{257}ustar(?:\x0000|  \0)", re.DOTALL)
