@@ -63,6 +63,12 @@ def events(*fragments):
     return [row("event", "a", event_id=f"e{n}", timestamp=at(n), **each) for n, each in enumerate(fragments)]
 
 
+@pytest.mark.parametrize("kind", ["session", "trajectory"])
+def test_the_working_folder_is_that_of_the_environment(log, kind):
+    session = log(row(kind, "a", environments=[{"os": "linux"}, {"cwd": "/tides"}]), step("a", 1))
+    assert session.metadata["cwd"] == "/tides"
+
+
 def test_model_time_is_not_the_step_s_time():
     session = case("steps")
     first = session.requests.iloc[0]

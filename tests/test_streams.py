@@ -32,6 +32,12 @@ def tokens(session):
     return session.totals()["input_tokens"], session.totals()["output_tokens"], session.reported["kind"]
 
 
+def test_a_sub_agents_task_is_no_title(saved, tmp_path):
+    session = saved(*(line for line in lines_of(CLAUDE) if "Now sencha." not in line))
+    assert session.records.query("kind == 'user'")["agent"].ne("main").tolist() == [True]
+    assert tl.scan(tmp_path / "job.log").sessions["title"].isna().tolist() == [True]
+
+
 def test_claude_has_its_sums_its_sub_agent_and_its_outcomes():
     session = tl.open(CLAUDE)
     requests = session.requests

@@ -208,8 +208,8 @@ def _decoded(rows: bytes, decoder: msgpack.Decoder[list[Row]]) -> list[Row]:
 
 def _facts_of(listed: Listed, tables: Tables, rests: list[Request]) -> Facts:
     snapshot, (start, end) = tables.snapshot, tables.span()
-    prompt = next((it.preview for it in tables.record_rows if it.kind == "user" and not it.inherited), None)
-    title = snapshot.main.title or snapshot.main.label or listed.listing.title or prompt
+    prompts = (it.preview for it in snapshot.main.records() if it.kind == "user" and not it.inherited)
+    title = snapshot.main.title or snapshot.main.label or listed.listing.title or next(prompts, None)
     silent = {agent.id for agent in snapshot.agents if "requests" in agent.unknown}
     return Facts(
         listed=listed,

@@ -9,7 +9,7 @@ from ..._model.payload import Image
 from ..._model.text import preview
 from ..core.dialects import tool_schemas
 from ..core.messages import Block, SetupChange
-from ..values import fields, items, string, text
+from ..values import Json, fields, items, string, text
 from .fields import Fields, ignore
 from .files import Files, blob_path
 
@@ -73,12 +73,19 @@ def setup_of(agent: Fields, tools_field: str) -> SetupChange:
     return SetupChange(agent.text("system_instructions"), tools=tools if has_tools else None)
 
 
-def metadata_of(agent: Any) -> Metadata:
-    """The format has no field for where an agent worked. Harbor's converters, and we, put it in `extra`."""
+def cwd_in(header: Json) -> str | None:
+    """Only version 2 has a field for it. Harbor's converters, and we, put it in the agent's `extra`."""
+    places = (*items(header, "environments"), extra := fields(header, "agent", "extra"))
+    named = (*(text(each, "cwd") for each in places), *map(string, items(extra, "cwds")))
+    return next(filter(None, named), None)
+
+
+def metadata_of(header: Json) -> Metadata:
+    agent = fields(header, "agent")
     extra = fields(agent, "extra")
-    cwd, branch = (string(next(iter(items(extra, name)), None)) for name in ("cwds", "git_branches"))
+    branch = string(next(iter(items(extra, "git_branches")), None))
     return Metadata(
-        cwd=text(extra, "cwd") or cwd,
+        cwd=cwd_in(header),
         repo=text(extra, "git", "repository_url"),
         git_branch=text(extra, "git", "branch") or branch,
         agent_name=text(extra, "program") or text(agent, "name"),

@@ -8,6 +8,7 @@ from ..._storage.lines import Lines
 from ..base import Listing, Reader
 from ..choice import Choice, choose
 from ..values import Json, fields, items
+from .content import cwd_in
 from .documents import STEPS, document_of, whole_document
 from .fields import Fields, ignore
 from .files import Files, is_archive
@@ -94,6 +95,7 @@ def _list_v1(files: Files, found: Json) -> Listing:
         id=session_id(header_of(found, ignore), files.path),
         includes=tuple(filter(None, named)),
         created=Fields(fields(first), ignore).time("timestamp"),
+        cwd=cwd_in(found),
     )
 
 
@@ -108,7 +110,7 @@ def _list_v2(files: Files, rows: Rows) -> list[Listing]:
                 session=name if len(rows.sessions) > 1 else None,
                 created=header.time("start_time"),
                 title=header.label("title"),
-                cwd=next((each.text("cwd") for each in header.objects("environments")), None),
+                cwd=cwd_in(header.value),
             )
         )
     return listings

@@ -99,7 +99,7 @@ class V1Reading:
         if minor > _NEWEST_MINOR:
             report(f"v1.{minor} is newer than v1.{_NEWEST_MINOR}, as which it was read")
         agent.label = agent.label or about.label("name")
-        agent.builder.metadata = agent.builder.metadata or metadata_of(about.value)
+        agent.builder.metadata = agent.builder.metadata or metadata_of(header.value)
         prefix = f"part{document.segment + 1}." if document.segment else ""
         agent.append(first := header_step(f"{prefix}header", header.value))
         first.setup = setup_of(about, "tool_definitions")

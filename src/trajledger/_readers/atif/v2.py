@@ -50,7 +50,8 @@ class V2Reading:
         is_same_agent = is_branch or (parent is not None and reason == "continuation")
         agent = self._agents[parent] if parent and is_same_agent else self._new_agent(trajectory, about)
         self._agents[trajectory] = agent
-        agent.builder.metadata = agent.builder.metadata or metadata_of(about.value)
+        known = self._rows.session_headers[trajectory.session] | header.value
+        agent.builder.metadata = agent.builder.metadata or metadata_of(known)
         prefix = f"{trajectory.id}." if is_same_agent else ""
         first = header_step(f"{prefix}header", *trajectory.rows or [{"trajectory_id": trajectory.id}])
         if self._content.restore(about):
