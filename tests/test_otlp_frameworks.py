@@ -256,6 +256,15 @@ def test_mlflows_vocabulary(opened):
     assert figures.values.tolist() == [["gpt-5", 90, 40]] * 2
 
 
+def test_adks_last_result_is_without_the_part_around_it(opened):
+    part = {"id": "adk-1", "name": "look", "response": {"result": "Oak"}}
+    own = {"tool.name": "look", "gcp.vertex.agent.event_id": "e1", "output.value": json.dumps(part)}
+    session = opened(
+        span("a", None, 0, 1, talk(ASKED, looks(("adk-1", "up")))), span("t", "a", 2, 3, TOOL | own)
+    )
+    assert session.tools["result_preview"].tolist() == ['{"result":"Oak"}']
+
+
 def test_smolagents_own_words_are_no_prompts(opened):
     def run(place, start):
         given = json.dumps({"args": [], "sanitize_inputs_outputs": True, "kwargs": {"at": place}})

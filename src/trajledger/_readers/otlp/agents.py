@@ -19,7 +19,9 @@ class Agent:
 
 
 class Agents:
-    def __init__(self, calls: list[Call]) -> None:
+    def __init__(self, every: list[Call]) -> None:
+        # A call that was found in an event names no agent, since the keys of the others would change.
+        calls = [it for it in every if not it.span.is_unmarked or it.key != it.span.key] or every
         identities = _identities(calls)
         main = _main(calls, identities)
         self.main = Agent(MAIN_AGENT, _label(main))
@@ -27,13 +29,15 @@ class Agents:
         self.all = [self.main]
         # The call that ends first is written first, so the id holds while the file grows.
         latest_first = sorted(calls, key=lambda call: call.span.end or call.span.clock, reverse=True)
-        earliest = {identities[call]: call.span for call in latest_first}
+        earliest = {identities[call]: call.key for call in latest_first}
         for call in calls:
             if (identity := identities[call]) not in self._known:
-                name, parent = f"agent:{earliest[identity].key}", self.at(call.placed.place)
+                name, parent = f"agent:{earliest[identity]}", self.at(call.placed.place)
                 self._known[identity] = Agent(name, _label(identity), parent, call.span.start)
                 self.all.append(self._known[identity])
-        self.of_call = {call: self._known[identities[call]] for call in calls}
+        self.of_call = {
+            it: self._known[identities[it]] if it in identities else self.at(it.placed.place) for it in every
+        }
 
     def at(self, place: Place) -> Agent:
         """The nearest one that has made a call."""

@@ -3,10 +3,15 @@
 import re
 from typing import Any
 
+from msgspec.structs import asdict
+
+from ..._model.entities import NO_USAGE
 from ..._model.json_text import as_text, parse_json
+from ..core.dialects import printed, usage_of
 from ..values import Json, at, fields, first, items, structured, word
 
 _MLFLOW_KINDS = {"CHAT_MODEL": "chat", "LLM": "chat", "TOOL": "execute_tool", "AGENT": "invoke_agent"}
+_OF_RESPONSE = ("id", "model", "role", "content", "stop_reason", "choices", "output")
 # In JSON, or as Python prints a dict.
 _COUNT = re.compile(r"""["'](\w+_tokens)["']: ?(\d+)""")
 
@@ -20,6 +25,35 @@ def with_aliases(attributes: Json) -> Json:
         found = _counts(attributes["metadata.usage_object"])
     else:
         return attributes
+    return _named(found, attributes)
+
+
+def raw_request(attributes: Json) -> Json:
+    """LiteLLM's has the fields of the provider's request and response, each as Python prints it."""
+    given = {key.split(".", 2)[-1]: printed(it) for key, it in attributes.items() if key.startswith("llm.")}
+    if not first(given, "messages", "contents", "output"):
+        return attributes
+    found = _exchange(given, {name: given[name] for name in _OF_RESPONSE if name in given})
+    if "contents" in given:
+        candidate = fields(next(iter(items(given, "candidates")), None))
+        parts = items(candidate, "content", "parts")
+        reply = [{"function_call": at(it, "functionCall")} if at(it, "functionCall") else it for it in parts]
+        found = {
+            "system_instructions": at(given, "system_instruction", "parts"),
+            "tool.definitions": given.get("tools"),
+            "input.messages": given["contents"],
+            "output.messages": {"parts": reply} if reply else None,
+            "response.id": word(given, "responseId"),
+            "response.model": word(given, "modelVersion"),
+        }
+    used = fields(first(given, "usage", "usageMetadata"))
+    terms = {f"{name}.{inner}": count for name in used for inner, count in fields(used, name).items()}
+    found |= {f"usage.{name}": it for name, it in (used | terms | asdict(usage_of(used) or NO_USAGE)).items()}
+    provider = next(key.split(".")[1] for key in attributes if key.startswith("llm."))
+    return _named(found | {"system": provider, "openai.response.service_tier": given.get("service_tier")}, {})
+
+
+def _named(found: Json, attributes: Json) -> Json:
     return {f"gen_ai.{name}": value for name, value in found.items() if value is not None} | attributes
 
 

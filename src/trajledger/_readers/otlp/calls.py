@@ -12,6 +12,7 @@ from .usage import cached_tokens
 
 # How many earlier calls with the same id, reply or counts are looked at.
 _MOST_TWINS = 64
+_Index = defaultdict[Hashable, list["Call"]]
 
 
 class Call:
@@ -20,8 +21,10 @@ class Call:
         self.spans, self.span = [span], span
         # The one that says where the call belongs, and those with the fullest input and with the reply.
         self.placed = self.asked = self.answered = span
-        # What the keys of its input's records are made of.
-        self.input_key = span.key
+        # What its own keys are made of, and those of its input's records.
+        self.key = self.input_key = span.key
+        # The span in which LiteLLM wrote it over other calls.
+        self.written_over: Span | None = None
         self.reply, self.response_id, self.facts = span.reply or (), span.response_id, span.facts
         self.system, self.tools, self.compacted = span.system, span.tools, span.compacted
         self._first_token, self.end, self.failure = span.first_token, span.end, span.failure
@@ -111,31 +114,18 @@ def _roll_ups(spans: list[Span]) -> list[Call]:
 def _merged(calls: list[Call]) -> list[Call]:
     """Two instrumentors can report one call in separate branches. The span that is written first leads."""
     kept: list[Call] = []
-    seen: dict[Hashable, list[Call]] = {}
-    counted: defaultdict[Hashable, list[Call]] = defaultdict(list)
-    # Calls that tell nothing of their response, by their input.
-    streams: defaultdict[Hashable, list[Call]] = defaultdict(list)
+    seen: _Index = defaultdict(list)
+    streams: _Index = defaultdict(list)
+    counted: _Index = defaultdict(list)
     for call in sorted(calls, key=lambda call: (call.span.end or call.span.clock, call.span.key)):
         reply = tuple([piece.identity for piece in call.reply if piece.kind != "reasoning"])
-        span, usage = call.span, call.usage(set())
-        twin, marks = None, [seen.setdefault(mark, []) for mark in (call.response_id, reply) if mark]
-        if any(marks):
-            twin = next(
-                (it for alike in marks for it in alike[: -_MOST_TWINS - 1 : -1] if _is_twin(it, call)), None
-            )
-        if span.ends_stream or not (reply or span.failure or usage.input_tokens):
-            opened = streams[span.scope, span.parent, span.sent]
-            if not span.ends_stream:
-                opened.append(call)
-            elif opened and twin is None:
-                twin = opened.pop()
-        if call.failure or (usage.input_tokens and usage.output_tokens):
-            alike = counted[None if call.failure else (usage.input_tokens, usage.output_tokens)]
-            if twin is None and (twin := _twin_by_counts(alike, call)):
-                # Stored links name an input's records after the first span that shows them.
-                is_first = twin.asked.sent is None or (call.asked.sent and span.clock < twin.span.clock)
-                twin.input_key = call.input_key if is_first else twin.input_key
-            alike += [] if twin else [call]
+        usage, marks = call.usage(set()), [seen[mark] for mark in (call.response_id, reply) if mark]
+        twin = _twin_by_response(marks, call) if any(marks) else None
+        if call.span.ends_stream or not (reply or call.span.failure or usage.input_tokens):
+            twin = twin or _stream_of(streams, call)
+        if twin is None and (call.failure or (usage.input_tokens and usage.output_tokens)):
+            counts = None if call.failure else (usage.input_tokens, usage.output_tokens)
+            twin = _twin_by_counts(counted[counts], call)
         if twin is None:
             kept.append(call)
         else:
@@ -147,7 +137,20 @@ def _merged(calls: list[Call]) -> list[Call]:
     return kept
 
 
-def _is_twin(earlier: Call, later: Call) -> bool:
+def _twin_by_response(marks: list[list[Call]], call: Call) -> Call | None:
+    return next((it for alike in marks for it in alike[: -_MOST_TWINS - 1 : -1] if is_twin(it, call)), None)
+
+
+def _stream_of(streams: _Index, call: Call) -> Call | None:
+    """A call that tells nothing of its response waits, by its input, for the log that ends its stream."""
+    opened = streams[call.span.scope, call.span.parent, call.span.sent]
+    if call.span.ends_stream:
+        return opened.pop() if opened else None
+    opened.append(call)
+    return None
+
+
+def is_twin(earlier: Call, later: Call) -> bool:
     a, b = earlier.span, later.span
     overlap = bool(a.start and a.end and b.start and b.end and a.start < b.end and b.start < a.end)
     theirs = earlier.spans[:_MOST_TWINS]
@@ -167,7 +170,13 @@ def _is_twin(earlier: Call, later: Call) -> bool:
 def _twin_by_counts(alike: list[Call], call: Call) -> Call | None:
     """The one that starts first, since a later one may also fit inside a parallel call."""
     recent = takewhile(lambda it: (it.span.end or 0) > call.span.clock, islice(reversed(alike), _MOST_TWINS))
-    return min((it for it in recent if _may_be_twin(it, call)), key=lambda it: it.span.clock, default=None)
+    twin = min((it for it in recent if _may_be_twin(it, call)), key=lambda it: it.span.clock, default=None)
+    if twin is None:
+        alike.append(call)
+    elif twin.asked.sent is None or (call.asked.sent and call.span.clock < twin.span.clock):
+        # Stored links name an input's records after the first span that shows them.
+        twin.input_key = call.input_key
+    return twin
 
 
 def _may_be_twin(earlier: Call, later: Call) -> bool:

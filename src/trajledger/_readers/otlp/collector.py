@@ -109,9 +109,8 @@ class Collector:
         if last:
             self._last = last[0], last[1], _checksum(last[2])
         # In the file's order, so that each block of spans is unpacked once.
-        for span in sorted(
-            map(self.spans.__getitem__, self._touched & self.spans.keys()), key=attrgetter("packed")
-        ):
+        touched = [self.spans[each] for each in self._touched if each in self.spans]
+        for span in sorted(touched, key=attrgetter("packed")):
             self._try("a span's log record", self._join_logs, span)
         self._touched.clear()
         self.pieces.drop_texts()
@@ -139,10 +138,8 @@ class Collector:
             self._try("a log record", self._add_log, bytes(raw), copies)
 
     def _description(self, raw: msgspec.Raw) -> tuple[Any, Json]:
-        return self._try("the description of a resource or a scope", self._described, bytes(raw)) or (
-            None,
-            {},
-        )
+        found = self._try("the description of a resource or a scope", self._described, bytes(raw))
+        return found or (None, {})
 
     def _add_span(self, data: bytes, scope: str, session: str | None) -> None:
         wire = span_in(data)
@@ -150,7 +147,8 @@ class Collector:
         if not all(span_id):
             raise msgspec.ValidationError("it has no id")
         if span_id not in self.spans:
-            span = self.spans[span_id] = span_of(*span_id, wire, [], self.pieces)
+            parent = self.spans.get((span_id[0], identifier(wire.parent_span_id)))
+            span = self.spans[span_id] = span_of(*span_id, wire, [], self.pieces, parent)
             span.scope, span.file, span.line = scope, self._file, self._line
             span.session, span.packed = span.session or session, (self.packer.add(data),)
             if span_id in self.logs:

@@ -11,10 +11,11 @@ from ..._model.payload import ToolSchema
 from ..core.dialects import tool_schemas
 from ..core.messages import text_of
 from ..values import Json, at, fields, first, items, structured, word
-from .aliases import with_aliases
+from .aliases import raw_request, with_aliases
 from .messages import Cut, Message, bedrock_blocks, blocks_in, messages_in, result_blocks, split
 from .wire import Event, WireSpan, event_of, integer
 
+RAW_REQUEST = "raw_gen_ai_request"
 _REDACTED = "__REDACTED__"
 _DETAILS = "gen_ai.client.inference.operation.details"
 _PAYLOAD_EVENTS = (_DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
@@ -53,9 +54,11 @@ class Content:
 
     inputs: list[Message] | None = None
     outputs: list[Message] | None = None
+    _is_in_texts = False
 
     def __init__(self, span: WireSpan, logs: list[Event]) -> None:
         self.attributes, self._dropped = with_aliases(span.plain()), span.dropped_attributes_count
+        self._name = span.name
         self.events = [*map(event_of, span.events or ()), *(sorted(logs, key=_time_of) if logs else ())]
         for event in self.events:
             if event.name in _PAYLOAD_EVENTS:
@@ -65,6 +68,8 @@ class Content:
 
     def with_messages(self, read: Callable[[Any, Role], list[Message]] = messages_in) -> Self:
         """For the span of a model call."""
+        if self._name == RAW_REQUEST:
+            self.attributes = raw_request(self.attributes)
         if (sent := self._sent()) is not None:
             self.inputs = messages = read(sent, "user")
             if messages and messages[0].role == "system":
@@ -76,8 +81,7 @@ class Content:
 
     def message_numbers(self) -> tuple[int, ...]:
         """For each piece of an input that events hold as JSON text, which message it is of."""
-        held = (it.attributes.get("content") for it in self.events if it.name in _MESSAGE_EVENTS)
-        if not any(type(it) is str and _listed_in(it) is not it for it in held):
+        if not self._is_in_texts:
             return ()
         inputs = self.inputs or []
         starts = (b.raw is not a.raw or b.role == "user" for a, b in pairwise(inputs))
@@ -99,12 +103,9 @@ class Content:
         return "\n".join(filter(None, texts)) or None
 
     @cached_property
-    def input_parts(self) -> list[Cut]:
-        return [cut for message in self.inputs or () for cut in split(message)]
-
-    @cached_property
-    def output_parts(self) -> list[Cut]:
-        return [cut for message in self.outputs or () for cut in split(message)]
+    def cuts(self) -> list[list[Cut]]:
+        """Of the input, and of the reply."""
+        return [[cut for it in side or () for cut in split(it)] for side in (self.inputs, self.outputs)]
 
     def stop_reason(self) -> str | None:
         reasons = structured(first(self.attributes, *_STOP_REASONS))
@@ -117,16 +118,13 @@ class Content:
     def tools(self) -> list[ToolSchema] | None:
         found = structured(first(self.attributes, "gen_ai.tool.definitions", "ai.prompt.tools"))
         if not isinstance(found, list):
-            groups = items(self._adk_config, "tools")
             found = (
                 [at(it, "tool", "json_schema") for it in self._flat("llm.tools.")]
                 or self._flat("llm.request.functions.")
-                or [tool for group in groups for tool in items(group, "function_declarations")]
+                or [it for it in items(self._adk_config, "tools") if items(it, "function_declarations")]
                 or None
             )
-        tools = [fields(structured(tool)) for tool in found or ()]
-        renamed = [{"input_schema": first(it, "inputSchema", "parameters_json_schema")} | it for it in tools]
-        return None if found is None else tool_schemas(renamed)
+        return None if found is None else tool_schemas(found)
 
     @property
     def options(self) -> Json | None:
@@ -163,6 +161,10 @@ class Content:
         if (found := first(self.attributes, *_RESULTS)) is None:
             found = self._in_event("gen_ai.choice", "message")
             return None if found is None else Message("tool", bedrock_blocks(_listed_in(found)), found)
+        # OpenInference has the whole part in which Google ADK answers a call.
+        part = fields(structured(found)) if f"{_ADK}event_id" in self.attributes else {}
+        if "response" in part and part.get("name") == self.attributes.get("tool.name", ""):
+            return Message("tool", result_blocks(part["response"]), found)
         # LangChain's tools return a whole message, also for a failure that they handle.
         whole = structured(found) if type(found) is str and '"tool_call_id"' in found else None
         said = fields(whole, "data") or fields(whole, "output", "kwargs") or fields(whole)
@@ -183,14 +185,16 @@ class Content:
             return found
         return (
             [_unwrapped(it) for it in self._flat("llm.input_messages.") or self._flat("gen_ai.prompt.")]
-            or [
-                {"role": _MESSAGE_EVENTS[event.name]} | _message_in(event)
-                for event in self.events
-                if event.name in _MESSAGE_EVENTS
-            ]
+            or [self._sent_in(event) for event in self.events if event.name in _MESSAGE_EVENTS]
             or self._adk("llm_request").get("contents")
             or self._raw("input.value", "messages")
         )
+
+    def _sent_in(self, event: Event) -> Json:
+        message = {"role": _MESSAGE_EVENTS[event.name or ""]} | _message_in(event)
+        if type(event.attributes.get("content")) is str and type(message.get("content")) is list:
+            self._is_in_texts = True
+        return message
 
     def _replies(self) -> Any:
         found = first(self.attributes, "gen_ai.output.messages", "gen_ai.completion")

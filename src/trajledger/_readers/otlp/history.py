@@ -62,5 +62,8 @@ def change_in(call: Call, before: Call | None, is_new_task: bool) -> Change:
     if old and span.sent_all:
         # A reply may come back in another form, so only what an input once held can be lost.
         replied = Counter(answer)
-        lost = sum(known[it] > replied[it] for it in {piece.identity for piece in old if piece.kind in _WORK})
+        # LiteLLM leaves the calls out of an input, and keeps their results.
+        kept = set() if "call" in map(_KIND, pieces) else {it.call_id for it in pieces} - {None}
+        work = [it for it in old if it.kind in _WORK and (it.kind != "call" or it.call_id not in kept)]
+        lost = sum(known[it] > replied[it] for it in set(map(_IDENTITY, work)))
     return Change(added, latest, continues, lost)

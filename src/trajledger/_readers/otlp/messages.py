@@ -8,19 +8,13 @@ from msgspec import Struct
 
 from ..._model.json_text import as_text
 from ..._model.model_input import Role
-from ..core.dialects import call_of
+from ..core.dialects import RESULTS_ROLE, ROLES, call_of
 from ..core.harnesses import blocks_added_by
 from ..core.messages import Block, BlockType, text_of
 from ..values import Json, at, fields, first, items, structured, word
 
 PieceKind = Literal["user", "context", "said", "reasoning", "call", "result"]
 
-_ROLES: dict[str | None, Role] = {
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("assistant", "model", "ai", "tool-call"), "assistant"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-    **dict.fromkeys(("user", "human"), "user"),
-}
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "refusal")
 _CALLS = ("tool_call", "server_tool_call", "tool_use", "function_call", "tool-call", "toolUse")
 _RESULTS = (
@@ -33,8 +27,6 @@ _RESULTS = (
     "toolResult",
 )
 _IMAGES = ("blob", "binary", "uri", "image", "image_url", "input_image", "inline_data")
-_CALL_FIELDS = {"toolCallId": "id", "toolUseId": "id", "toolName": "name", "server_tool_call": "args"}
-_WRAPPED = frozenset((*_CALL_FIELDS, "function"))
 _THOUGHTS = ("reasoning", "thinking", "reasoningContent")
 _KNOWN = (*_TEXTS, *_CALLS, *_RESULTS, *_IMAGES, *_THOUGHTS)
 _RESULT_IDS = ("call_id", "id", "tool_use_id", "toolCallId", "toolUseId")
@@ -77,7 +69,7 @@ def split(message: Message) -> list[Cut]:
         return [Cut("result", message, message.blocks)]
     if message.role != "assistant":
         # smolagents joins the results of a step into one text.
-        is_added = at(message.raw, "role") == "tool-response" or blocks_added_by(message.blocks)
+        is_added = at(message.raw, "role") == RESULTS_ROLE or blocks_added_by(message.blocks)
         is_context = message.unparsed or message.role == "system" or is_added or _is_relayed(message.blocks)
         return [Cut("context" if is_context else "user", message, message.blocks)]
     reasoning, said, calls = Cut("reasoning", message, []), Cut("said", message, []), []
@@ -130,7 +122,7 @@ def read_message(raw: Any, default: Role) -> Iterator[Message]:
         return
     said = raw if type(raw) is dict else {"content": raw}
     said = fields(structured(said["message"])) or said if "message" in said else said
-    role = _ROLES.get((word(said, "role") or "").lower(), default)
+    role = ROLES.get((word(said, "role") or "").lower(), default)
     parts = _parts(content := first(said, "parts", "contents", "content"))
     kinds = list(map(_kind, parts))
     if role == "tool" and not any(map(_RESULTS.__contains__, kinds)):
@@ -197,11 +189,7 @@ def _text(text: str | None, kind: BlockType = "text") -> list[Block]:
 
 
 def _call(value: Any) -> Block:
-    call = fields(value, "tool_call") or fields(value)
-    if not _WRAPPED.isdisjoint(call):
-        renamed = {ours: call[theirs] for theirs, ours in _CALL_FIELDS.items() if theirs in call}
-        call = renamed | call | fields(call, "function") | {"function": None}
-    return call_of(call)
+    return call_of(fields(value, "tool_call") or fields(value))
 
 
 def _image(part: Json) -> Block | None:

@@ -102,7 +102,7 @@ class Payloads:
             if record.kind == "tool":
                 payload.arguments = payload.calls.pop().arguments
         elif note.call and record.kind == "assistant":
-            replies = self._contents(note.call.answered).outputs or ()
+            replies = (note.call.reply and self._contents(note.call.answered).outputs) or ()
             fill(payload, [block for it in replies if it.role != "tool" for block in it.blocks])
             payload.failure = note.call.failure
         elif note.call and record.kind == "system":
@@ -122,8 +122,7 @@ class Payloads:
         payload.failure = use.failure
 
     def _cut(self, quote: Quote) -> Cut:
-        content = self._contents(quote.span)
-        return (content.output_parts if quote.in_reply else content.input_parts)[quote.position]
+        return self._contents(quote.span).cuts[quote.in_reply][quote.position]
 
     def _setup(self, call: Call) -> Setup:
         system = self._contents(call.holding(lambda span: span.system)).system

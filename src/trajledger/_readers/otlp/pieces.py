@@ -14,6 +14,7 @@ from ..._model.entities import Action
 from ..._model.json_text import parse_json
 from ..._model.model_input import Role
 from ..._model.text import preview
+from ..core.dialects import TASK_HEADING
 from ..values import items, structured
 from ..work.actions import action_and_target
 from ..work.endings import edges_of
@@ -142,8 +143,7 @@ def piece_of(cut: Cut, is_compared: bool = True) -> Piece:
         else:
             others.append(block)
     text, images = "\n".join(texts), [it.id for it in others if it.type == "image"] if others else ()
-    # smolagents puts a heading before a prompt.
-    shown = preview(text.removeprefix("New task:\n") if kind == "user" else text)
+    shown = preview(text.removeprefix(TASK_HEADING) if kind == "user" else text)
     shown = shown or preview(", ".join(it.type for it in others))
     identity = hash((kind, call_id or ("".join(text.split()), *images))) if is_compared else 0
     edges = edges_of(text) if kind == "result" else ""

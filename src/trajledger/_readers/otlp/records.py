@@ -1,7 +1,7 @@
 """Writes a session's steps as each agent's records, requests and turns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import takewhile
 from operator import attrgetter
 from typing import Any
@@ -9,16 +9,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..._model.builder import Builder
-from ..._model.entities import Kind, PreviewOf, Problem, Record, Request, Spawn, Status, Turn
+from ..._model.entities import NO_USAGE, Kind, PreviewOf, Problem, Record, Request, Spawn, Status, Turn
 from ..._model.text import preview
 from ..base import AgentSource
 from ..core.recorded import reply_preview
 from ..core.reply import TOKEN_LIMITS
 from ..work.endings import exit_code_of
 from .calls import Call, uncached_libraries
+from .content import RAW_REQUEST
 from .packing import Packer
 from .payloads import Note, Payloads
-from .pieces import Mark
+from .pieces import Mark, Piece
 from .sessions import Traces
 from .spans import Span, status_of
 from .steps import Shown, Step, Steps
@@ -38,6 +39,7 @@ def assemble(
         writer, builder.label = _Writer(builder, children, uncached), agent.label
         for number, turn in enumerate(turns, 1):
             writer.add_turn(number, turn)
+        writer.add_written_over(it.call.written_over for turn in turns for it in turn if it.call)
         if is_blind or _cannot_see_errors([step for turn in turns for step in turn if step.uses]):
             builder.unknown.add("tool_errors")
         if agent is steps.agents.main:
@@ -66,7 +68,7 @@ class _Writer:
         for self._step, step in enumerate(steps, 1):
             request = None
             if call := step.call:
-                request = f"{self.builder.agent}/request:{call.span.key}"
+                request = f"{self.builder.agent}/request:{call.key}"
                 if step.messages or step.lost is not None or (call.system, call.tools) != self._in_force:
                     self._add_inputs(step, call, request)
                 self._add_reply(step, call, request)
@@ -81,6 +83,19 @@ class _Writer:
         timed = {"start": span.start, "end": span.end, "status": status_of(span.failure)}
         self._add(f"span:{span.key}", "event", Note(span=span), **shown | timed)
         self.builder.checkpoint()
+
+    def add_written_over(self, spans: Iterable[Span | None]) -> None:
+        """Stored links name each message of such a span. One that is now in another record keeps an event."""
+        self._turn = self._step = None
+        seen: set[tuple[str, Mark | Piece]] = set()
+        for span in filter(None, spans):
+            parts: dict[str, Mark | Piece | None] = {"system:{}": span.system or span.tools}
+            parts |= {f"message:{{}}:{at}": piece for at, piece in enumerate(span.sent or ())}
+            for name, part in parts.items():
+                if part and (name, part) not in seen:
+                    seen.add((name, part))
+                    if (key := name.format(span.key)) not in self._keys:
+                        self._add(key, "event", Note(span=span), name="input", preview=part.preview)
 
     def _add_inputs(self, step: Step, call: Call, request: str) -> None:
         span = call.span
@@ -115,7 +130,7 @@ class _Writer:
 
     def _add_reply(self, step: Step, call: Call, request_key: str) -> None:
         span, agent, facts, failure = call.span, self.builder.agent, call.facts, call.failure
-        key, status = f"{agent}/reply:{span.key}", status_of(failure)
+        key, status = f"{agent}/reply:{call.key}", status_of(failure)
         error = preview(str(failure)) if failure else None
         if status == "error":
             facts = {name: facts.get(name) for name in ("provider", "model")}
@@ -146,23 +161,9 @@ class _Writer:
         shown: tuple[str, PreviewOf | None] = (said, None) if error is None else (error, "failure")
         if error is None and not said:
             shown = reply_preview("", reasoning or "", (use.call.name for use in step.uses if use.declared))
-        record = Record(
-            key=key,
-            agent=agent,
-            kind="assistant",
-            turn=self._turn,
-            step=self._step,
-            request=request_key,
-            preview=shown[0],
-            preview_of=shown[1],
-            images=images,
-            status=status,
-            start=span.start,
-            end=call.end,
-            first_token=request.first_token,
-            note=Note(call, quote=step.echo),
-        )
-        self.builder.add(record)
+        own = {"request": request_key, "preview": shown[0], "preview_of": shown[1], "images": images}
+        timed = {"status": status, "start": span.start, "end": call.end, "first_token": request.first_token}
+        self._add(f"reply:{call.key}", "assistant", Note(call, quote=step.echo), **own, **timed)
 
     def _add_setup(self, call: Call, led_to: dict[str, Any]) -> None:
         now = call.system, call.tools
@@ -218,6 +219,10 @@ class _Writer:
 
     def _use_key(self, use: Use) -> str:
         """By its id, which holds whichever half of the use is written first."""
+        # A tool's span has its key before the raw request that gives the call's id is known to be one.
+        ran = use.spans[0].call if use.spans and use.declared and use.declared.span.is_unmarked else None
+        if ran and not ran.call_id:
+            return f"tool:{use.spans[0].key}"
         if use.call.call_id and (key := f"call:{use.call.call_id}") not in self._keys:
             self._keys.add(key)
             return key
@@ -226,6 +231,10 @@ class _Writer:
         return f"tool:{use.spans[0].key}"
 
     def _add(self, name: str, kind: Kind, note: Note, /, **fields: Any) -> str:
+        # Calls that LiteLLM wrote over each other share their input's key.
+        while name in self._keys:
+            name += "+"
+        self._keys.add(name)
         agent, fields = self.builder.agent, {"turn": self._turn, "step": self._step} | fields
         record = Record(key=f"{agent}/{name}", agent=agent, kind=kind, note=note, **fields)
         self.builder.add(record)
@@ -274,13 +283,15 @@ def _cannot_see_errors(steps: list[Step]) -> bool:
 
 
 def _faults(traces: Traces) -> Iterator[Problem]:
-    beneath = Counter(span.place.parent for span in traces.spans if span.name == "raw_gen_ai_request")
-    for parent, count in beneath.items():
-        if parent and count > 1:
+    raw = [span for span in traces.spans if span.name == RAW_REQUEST]
+    beneath = Counter(span.place.parent for span in raw)
+    # That of a stream lacks the response.
+    for parent in dict.fromkeys(span.place.parent for span in raw if span.usage == NO_USAGE):
+        if parent and (count := beneath[parent]) > 1:
             yield Problem(
                 parent.file,
                 parent.line,
-                f"LiteLLM wrote {count} requests over each other in one span, so only the last is counted: "
+                f"LiteLLM wrote {count} requests over each other in one span, so not all have their tokens: "
                 "set USE_OTEL_LITELLM_REQUEST_SPAN=true when tracing",
             )
     for span in (span for span in traces.spans if span.faults or span.in_cycle):

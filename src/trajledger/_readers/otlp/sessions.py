@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..._model.collector import collector_paused
 from .calls import Call, calls_in
 from .spans import Place, Span
+from .unmarked import with_unmarked
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Traces:
 def sessions_in(unsorted: Iterable[Span]) -> list[Traces]:
     """Oldest first. Traces of other work, such as health checks, make no session."""
     spans = sorted(unsorted, key=lambda span: (span.clock, span.trace, span.id))
-    calls = calls_in(list(_placed(spans)))
+    calls = with_unmarked(calls_in(list(_placed(spans))), spans)
     # A parent comes before a child that starts with it.
     spans.sort(key=lambda span: (span.clock, span.place.depth))
     names, call_of = _session_names(spans), {span: call for call in calls for span in call.spans}
@@ -46,7 +47,7 @@ def sessions_in(unsorted: Iterable[Span]) -> list[Traces]:
             trace = (call.placed if call else span).trace
             name = names.get(trace, trace)
             session = found.get(name) or found.setdefault(name, Traces(name))
-            session.items.append(call or span)
+            session.items += [call, span] if call and span.is_unmarked else [call or span]
             session.calls += [call] if call else []
             session.spans += call.spans if call else [span]
     return [each for each in found.values() if each.calls] or [

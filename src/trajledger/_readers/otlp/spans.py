@@ -15,7 +15,7 @@ from ..._model.times import LATEST_MS
 from ..core.harnesses import was_called_off
 from ..core.messages import text_of
 from ..values import Json, amount, word
-from .content import Content
+from .content import RAW_REQUEST, Content
 from .packing import Packed
 from .pieces import Mark, Piece, Pieces
 from .usage import MODELS, billing_in, cache_is_outside, usage_in
@@ -108,6 +108,8 @@ class Span(Struct, eq=False):
     # Found anew on each reading, since its ancestors are written after it.
     place: Place = _ROOT
     in_cycle: bool = False
+    # Of the kind "other", and yet it may be all that tells of a model call.
+    is_unmarked: bool = False
 
     usage: Usage = NO_USAGE
     cache_is_outside: bool = False
@@ -143,7 +145,10 @@ def status_of(failure: Failure | None, result: Piece | None = None) -> Status:
     return "cancelled" if any(map(_STOPPED.search, types)) or was_called_off(said) else "error"
 
 
-def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces: Pieces) -> Span:
+def span_of(
+    trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces: Pieces, parent: Span | None = None
+) -> Span:
+    """`parent` is given where it was written first."""
     content = Content(wire, logs)
     attributes = content.attributes
     faults: list[str] = []
@@ -176,6 +181,15 @@ def span_of(trace: str, span_id: str, wire: WireSpan, logs: list[Event], pieces:
     elif span.kind == "call" or (span.kind == "agent" and usage):
         span.usage = usage or NO_USAGE
         _fill_call(span, content, pieces, faults)
+    elif span.name == RAW_REQUEST:
+        # It is slow to parse, and LiteLLM's own span for the request, which starts with it, tells the same.
+        if not (parent and parent.start == start):
+            _fill_call(span, content, pieces, faults)
+            span.usage = usage_in(content.attributes, faults.append) or NO_USAGE
+            span.is_unmarked = span.sent is not None
+    elif span.failure and "gen_ai.is_streaming" in attributes and not word(attributes, *_KIND_KEYS):
+        span.is_unmarked = True
+        _fill_call(span, content, pieces, faults)
     span.faults = tuple(faults)
     return span
 
@@ -205,11 +219,8 @@ def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) 
     model = word(attributes, *MODELS) or word(content.options or {}, "model")
     names = model, word(attributes, *_PROVIDERS), content.stop_reason()
     span.facts = _facts(*names, *billing_in(attributes, faults.append).items())
-    span.response_id = word(attributes, "gen_ai.response.id")
-    if span.response_id is None and (
-        in_payload := _PROVIDERS_ID.match(word(attributes, "output.value") or "")
-    ):
-        span.response_id = in_payload[1]
+    in_payload = _PROVIDERS_ID.match(word(attributes, "output.value") or "")
+    span.response_id = word(attributes, "gen_ai.response.id") or (in_payload[1] if in_payload else None)
     span.cache_is_outside = cache_is_outside(attributes, span.usage)
     # A streaming span stays open while its tools run.
     if span.start and span.end and (took := amount(attributes.get("ai.response.msToFinish"))):
