@@ -165,6 +165,44 @@ def test_a_damaged_message_is_a_problem_and_the_rest_is_read(tmp_path):
     assert (session.totals()["requests"], len(session.problems)) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [json.dumps(TALK), json.dumps(TALK, indent=1), json.dumps({"messages": TALK})],
+    ids=["one line", "indented", "object"],
+)
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["// Saved at noon"], []),
+        (["```json"], ["```"]),
+        (["The log:", "---", "2026-10-01", "```"], ["```", "Done", "Really", "Bye"]),
+    ],
+)
+def test_lines_around_the_json_are_problems(body, before, after, tmp_path):
+    path = written(tmp_path / "log.json", *before, body, *after)
+    session, end = tl.open(path), len(before) + body.count("\n") + 1
+    assert session.records.query("kind != 'event'")["key"].tolist() == tl.open(TALK).records["key"].tolist()
+    odd = [*range(1, len(before) + 1), *range(end + 1, end + len(after) + 1)]
+    assert session.problems[["position", "cause"]].values.tolist() == [
+        [line, "the line is not valid JSON"] for line in odd
+    ]
+    assert tl.scan(path).sessions["requests"].tolist() == [1]
+
+
+@pytest.mark.parametrize("body", [json.dumps(TALK), json.dumps(TALK, indent=1), {"messages": TALK}])
+def test_a_comment_after_the_json_is_a_problem(body, tmp_path):
+    session = tl.open(written(tmp_path / "log.json", body, "# See [1]"))
+    assert (session.totals()["requests"], len(session.problems)) == (1, 1)
+
+
+def test_comments_before_one_message_a_line_or_within_a_document(tmp_path):
+    session = tl.open(written(tmp_path / "log.jsonl", "# One", "# Two", "# Three", *TALK))
+    assert (session.totals()["requests"], len(session.problems)) == (1, 3)
+    first, rest = json.dumps(TALK, indent=1).split("\n", 1)
+    session = tl.open(written(tmp_path / "log.json", first, "  // The prompt", rest))
+    assert (session.totals()["requests"], session.problems["position"].tolist()) == (1, [2])
+
+
 def test_what_pandas_and_people_write_reads_the_same(tmp_path):
     odd = [each | {"role": each["role"].title(), "tool_calls": float("nan")} for each in TALK]
     assert_same_tables(tl.open(written(tmp_path / "log.json", odd)), tl.open(TALK))

@@ -6,7 +6,7 @@ from typing import Any
 from ..._model.entities import Status
 from ..._model.json_text import as_text, parse_json
 from ..._model.times import iso_milliseconds
-from ..core.dialects import block_of, blocks_of, call_of, function_result, tool_schemas
+from ..core.dialects import CALLS_ROLE, ROLES, block_of, blocks_of, call_of, function_result, tool_schemas
 from ..core.harnesses import as_typed, blocks_added_by, was_called_off
 from ..core.messages import Block, Message, Response, SetupChange, text_of
 from ..values import Json, at, fields, first, items, string, structured, text, word
@@ -16,11 +16,11 @@ from .smolagents import with_calls
 
 _BODIES = ("content", "tool_calls", "function_call", "value", "system_prompt")
 _PARTS = ("text", "thinking", "image", "tool_use", "tool_result")
-_ROLES = {
-    "developer": "system", "human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant",
-    "function_call": "assistant", "tool_call": "assistant", "function": "tool", "observation": "tool",
-    "tool_response": "tool", "tool-call": "assistant",
-}  # fmt: skip
+_ROLES: dict[str, str] = {
+    **ROLES,
+    **dict.fromkeys(("gpt", "function_call", "tool_call"), "assistant"),
+    **dict.fromkeys(("observation", "tool_response"), "tool"),
+}
 # Of a reply that did not come to its end.
 _STATES: dict[str | None, Status] = {"interrupted": "cancelled", "incomplete": "unfinished"}
 # The types of the Responses API's items.
@@ -47,9 +47,9 @@ def _is_item(value: Json) -> bool:
     return not value.keys().isdisjoint(("call_id", "summary", "action"))
 
 
-def _is_padded(value: Any) -> bool:
+def _is_padded(value: Json) -> bool:
     """A table gives each object every key that any has, with null for those that it lacks."""
-    return isinstance(value, dict) and None in value.values()
+    return None in value.values()
 
 
 def _without_nulls(value: Any, depth: int = 3) -> Any:
@@ -63,9 +63,13 @@ def _decode(entry: Any, raw: Any, name: str, model: str | None) -> list[Message]
     """The messages of one entry of a list. `name` is its index."""
     if not is_message(entry):
         return [Message("event", name, name="unknown", preview=as_text(entry))]
-    messages = [message for plain in plain_messages(entry) for message in _messages(plain, name, model)]
-    for number, message in enumerate(messages):
-        message.id, message.raw = f"{name}.{number}" if number else name, message.raw or raw
+    messages: list[Message] = []
+    for plain in plain_messages(entry):
+        for message in _messages(plain, name, model):
+            message.id, message.raw = f"{name}.{len(messages)}" if messages else name, message.raw or raw
+            if "timestamp" in plain:
+                message.time = iso_milliseconds(plain["timestamp"])
+            messages.append(message)
     return messages
 
 
@@ -82,71 +86,68 @@ def _messages(entry: Json, name: str, model: str | None) -> list[Message]:
         role, content = ("tool", entry.get("output")) if is_output else ("assistant", parts_of_item(entry))
     if type(content) is dict and text(content, "type") in _PARTS:
         content = [content]
-    if isinstance(content, list):
-        parts = [_typed(_without_nulls(part) if _is_padded(part) else part) for part in content]
-        results = [
-            _result(part, part.get("content")) for part in parts if text(part, "tool_use_id") is not None
-        ]
-        blocks = [block_of(part) for part in parts if text(part, "tool_use_id") is None]
-    else:
-        results, blocks = [], blocks_of(content)
+    results: list[Message] = []
+    blocks = [] if isinstance(content, list) else blocks_of(content)
+    for part in map(_plain_part, content) if isinstance(content, list) else ():
+        if type(part) is dict and type(part.get("tool_use_id")) is str:
+            results.append(_result(part, part.get("content")))
+        else:
+            blocks.append(block_of(part))
     if entry.get("requestor") == "user":
-        messages = [Message("event", blocks=blocks, name="user's tool")]
-    elif role == "assistant":
-        usage, billing = bill_of(entry)
-        stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
-        cut = _STATES.get(word(entry, "state"))
-        response = Response(
-            name, word(entry, "id") if usage else None, model, usage, bool(cut), stop, cut or "ok"
-        )
-        response.billing = billing
-        if "request_timestamp" in entry:
-            response.start = iso_milliseconds(entry["request_timestamp"])
+        return [Message("event", blocks=blocks, name="user's tool")]
+    if role == "assistant":
         if speaker in ("function_call", "tool_call"):
             called = structured(first(entry, "value", "content"))
             blocks = [call_of(each) for each in (called if isinstance(called, list) else [called])]
-        messages = [Message("assistant", blocks=_reply(entry, blocks, name), response=response), *results]
-    elif role == "tool":
+        response = _response(entry, name, model)
+        return [Message("assistant", blocks=_reply(entry, blocks, name), response=response), *results]
+    if role == "tool":
         if not (results or word(entry, "tool_call_id")):
             tagged = _untagged(text_of(blocks), ("tool_response",))
             results = [_result(entry, block.text) for block in tagged if block.type == "other"]
-        messages = results or [_result(entry, content)]
-    else:
-        producer = blocks_added_by(blocks) if role == "user" else role
-        said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
-        said.preview = as_typed([text_of(blocks)]) or None
-        messages = [*results, said] if blocks or not results else results
-    if "timestamp" in entry:
-        for message in messages:
-            message.time = iso_milliseconds(entry["timestamp"])
-    return messages
+        return results or [_result(entry, content)]
+    if results and not blocks:
+        return results
+    producer = blocks_added_by(blocks) if role == "user" else role
+    said = Message("user" if producer is None else "context", blocks=blocks, name=producer)
+    said.preview = as_typed([text_of(blocks)]) or None
+    return [*results, said]
 
 
-def _typed(part: Any) -> Any:
-    """Bedrock's and Gemini's parts have no type: each lies under the name of its kind."""
-    if text(part, "type") == "reasoning":
-        said = first(part, "reasoning", "thinking", "text") or part.get("summary") or part.get("content")
-        return {"type": "thinking", "thinking": text_of(blocks_of(said))}
+def _response(entry: Json, name: str, model: str | None) -> Response:
+    usage, billing = bill_of(entry)
+    stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
+    cut = _STATES.get(word(entry, "state")) if "state" in entry else None
+    response = Response(name, word(entry, "id") if usage else None, model, usage, bool(cut), stop)
+    response.status, response.billing = cut or "ok", billing
+    if "request_timestamp" in entry:
+        response.start = iso_milliseconds(entry["request_timestamp"])
+    return response
+
+
+def _plain_part(part: Any) -> Any:
+    """With a result of Gemini's or Bedrock's in the shape of Anthropic's."""
+    if not isinstance(part, dict):
+        return part
+    if (part := _without_nulls(part) if _is_padded(part) else part).get("type") in _PARTS:
+        return part
     if fields(part, "functionResponse") or fields(part, "function_response"):
         answer = function_result(part)
         said, failed = text_of(answer.blocks), answer.status != "ok"
         return {"tool_use_id": answer.call_id or "", "content": said, "is_error": failed}
-    if call := fields(part, "toolUse"):
-        return call | {"type": "tool_use", "id": call.get("toolUseId")}
     if result := fields(part, "toolResult"):
         content = [as_text(each["json"]) if at(each, "json") else each for each in items(result, "content")]
         failed = result.get("status") == "error"
         return {"tool_use_id": result.get("toolUseId"), "content": content, "is_error": failed}
-    thought = text(part, "reasoningContent", "reasoningText", "text")
-    return {"type": "thinking", "thinking": thought} if thought else part
+    return part
 
 
 def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
-    calls = items(structured(entry.get("tool_calls")))
+    calls = items(structured(entry["tool_calls"])) if "tool_calls" in entry else []
     if entry.get("function_call"):
         calls = [*calls, entry["function_call"]]
-    calls = list(map(_without_nulls, calls)) if _is_padded(entry) else calls
-    if not calls and all(block.type != "call" for block in blocks):
+    calls = list(map(_without_nulls, calls)) if calls and _is_padded(entry) else calls
+    if not calls and "call" not in [block.type for block in blocks]:
         tags = ("think", "tool_call")
         blocks = [
             b for each in blocks for b in (_untagged(each.text, tags) if each.type == "text" else [each])
@@ -169,11 +170,9 @@ def _untagged(content: str, tags: tuple[str, ...]) -> list[Block]:
         if (end := content.find(f"</{tag}>", opening.end())) < 0:
             break
         inner = content[opening.end() : end].strip()
-        if tag == "tool_call" and not isinstance(call := parse_json(inner), dict):
-            call = {"arguments": inner}
-        block = (
-            call_of(call) if tag == "tool_call" else Block("reasoning" if tag == "think" else "other", inner)
-        )
+        block = Block("reasoning" if tag == "think" else "other", inner)
+        if tag == "tool_call":
+            block = call_of(call if isinstance(call := parse_json(inner), dict) else inner)
         blocks += [Block("text", content[position : opening.start()].strip()), block]
         position = end + len(tag) + 3
     blocks.append(Block("text", content[position:].strip() if position else content))
@@ -198,38 +197,35 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
     """With what depends on the entries before."""
     units: list[tuple[Any, list[Message]]] = []
     is_opening, instructions, run, model = True, None, None, word(beside, "model", "model_name")
+    before: Any = None
     if beside:
-        prompt = (
-            first(beside, "system", "instructions") or items(beside, "systemInstruction", "parts") or None
-        )
+        prompt = first(beside, "system", "instructions") or items(beside, "systemInstruction", "parts")
         tools = tool_schemas(first(beside, "tools", "functions")) or None
-        setup = SetupChange(None if prompt is None else text_of(blocks_of(prompt)), tools=tools)
+        setup = SetupChange(text_of(blocks_of(prompt)) if prompt else None, tools=tools)
         units.append((beside, [Message("system", "top", name="metadata", setup=setup)]))
     for number, end, entry in whole_entries(with_calls(entries)):
         raw = entries[number] if end == number + 1 else entries[number:end]
         messages = _decode(entry, raw, str(number), model)
-        for each in messages:
+        for each in messages if is_opening else ():
             if is_opening := is_opening and each.name == "system":
                 each.role, each.setup = "system", SetupChange(sections={each.id or "": text_of(each.blocks)})
         response = messages[0].response if messages else None
-        if not number and response and at(entry, "turn_idx") == 0 and not response.usage:
+        if not number and response and entry.get("turn_idx") == 0 and not response.usage:
             # tau2-bench opens with a greeting that no model wrote.
             response = messages[0].response = None
-        is_item = bool(response and "type" in entry and _is_item(entry))
-        is_piece = is_item or at(entry, "type") == "message"
-        # A whole Anthropic response has the type "message" too.
-        if run and response and (is_piece or run[1]) and at(entry, "stop_reason") is None:
-            response.name = run[0]
-        elif (
-            response
-            and at(entry, "role") == "tool-call"
-            and number
-            and at(entries[number - 1], "role") == "assistant"
-        ):
-            response.name = str(number - 1)
-        run = (response.name, is_item) if response and (is_piece or run) else None
+        if response is None:
+            run = None
+        else:
+            is_item = "type" in entry and _is_item(entry)
+            is_piece = is_item or entry.get("type") == "message"
+            # A whole Anthropic response has the type "message" too.
+            if run and (is_piece or run[1]) and entry.get("stop_reason") is None:
+                response.name = run[0]
+            elif entry.get("role") == CALLS_ROLE and at(before, "role") == "assistant":
+                response.name = str(number - 1)
+            run = (response.name, is_item) if is_piece or run else None
         if (given := text(entry, "instructions")) and given != instructions:
             instructions, setup = given, SetupChange(sections={"": given})
             units.append(({"instructions": given}, [Message("system", f"{number}.system", setup=setup)]))
-        units.append((raw, messages))
+        units.append((before := raw, messages))
     return units

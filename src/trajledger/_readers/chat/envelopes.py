@@ -89,21 +89,19 @@ def _langchain(said: Json) -> Json:
 
 def whole_entries(entries: list[Any]) -> Iterator[tuple[int, int, Any]]:
     """Where each starts and ends. A reply of Gemini has an entry for each chunk, if it was streamed."""
-    start = 0
-    while start < len(entries):
-        chunks: list[Json] = []
-        while start + len(chunks) < len(entries) and (chunk := _chunk(entries[start + len(chunks)])):
+    chunks: list[Json] = []
+    for end, entry in enumerate(entries):
+        is_gemini = type(entry) is dict and ("parts" in entry or "candidates" in entry)
+        chunk = said if is_gemini and (said := _gemini(entry)) and said.get("role") == "model" else None
+        if chunks and (chunk is None or chunks[-1].get("finish_reason")):
+            yield end - len(chunks), end, _joined(chunks) if chunks[1:] else entries[end - 1]
+            chunks = []
+        if chunk:
             chunks.append(chunk)
-            if chunk.get("finish_reason"):
-                break
-        end = start + (len(chunks) or 1)
-        yield start, end, _joined(chunks) if chunks[1:] else entries[start]
-        start = end
-
-
-def _chunk(entry: Any) -> Json | None:
-    said = type(entry) is dict and ("parts" in entry or "candidates" in entry) and _gemini(entry)
-    return said if said and said.get("role") == "model" else None
+        else:
+            yield end, end + 1, entry
+    if chunks:
+        yield len(entries) - len(chunks), len(entries), _joined(chunks) if chunks[1:] else entries[-1]
 
 
 def _joined(chunks: list[Json]) -> Json:

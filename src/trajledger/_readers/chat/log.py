@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ..._errors import TrajledgerError
 from ..._model.builder import Builder
@@ -19,6 +19,14 @@ from .rows import conversation_in, metadata_of
 
 # Gives a row, which is parsed only if it is asked for.
 Load = Callable[[], Any]
+_ODD = "the line is not valid JSON"
+
+
+class Framed(NamedTuple):
+    """A document's first row, and the numbers of the lines around the JSON."""
+
+    row: Any
+    odd: list[int]
 
 
 class _Chat(ListedAgent):
@@ -51,10 +59,12 @@ class ChatLog:
             load = self._find(self._path, self._row) or load
         if load is None:
             return None
-        beside, entries = self._checked(load())
+        beside, entries = self._checked(row := load())
         agent, builder = _Chat(self._pictures), Builder(MAIN_AGENT, self.name)
         agent.metadata = metadata_of(beside)
         agent.read(units := units_of(beside, entries), builder)
+        for line in row.odd if isinstance(row, Framed) else ():
+            builder.problems[line, _ODD] = Problem(self.name, line, _ODD)
         for entry, messages in units:
             if messages and messages[0].name == "unknown" and not is_message(entry):
                 number = int(messages[0].id or 0)
@@ -71,7 +81,7 @@ class ChatLog:
         return False
 
     def _checked(self, row: Any) -> tuple[Json, list[Any]]:
-        if (found := conversation_in(row)) is None:
+        if (found := conversation_in(row.row if isinstance(row, Framed) else row)) is None:
             raise TrajledgerError(
                 f"Row {self._row} of {self._path} is no list of messages. Pass session= with another."
             )

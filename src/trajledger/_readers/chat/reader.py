@@ -1,6 +1,7 @@
 """JSON that holds one list of messages, or one a row."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,27 +15,47 @@ from ..._storage.lines import Lines
 from ..base import Listing, Reader
 from ..values import at, items
 from .decoding import is_message
-from .log import ChatLog, Load, id_of, listings_of, no_such_row, row_named
+from .log import ChatLog, Framed, Load, id_of, listings_of, no_such_row, row_named
 from .rows import conversation_in
+
+# How a line of JSON starts, also after a crash or `cat`, unlike a comment, a Markdown fence or prose.
+_JSON_LINE = re.compile(
+    rb'\s*(?:\0|\xef\xbb\xbf|[][{}",:]|(?:-?[\d.]+(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity)\s*(?:[],}]|$))'
+)
+_MOST_ODD_FIRST = 10
+
+
+def _value(line: bytes) -> Any:
+    return line.decode(errors="replace") if (value := parse_json(line)) is line else value
+
+
+def _values(lines: Iterable[bytes]) -> Iterator[Any]:
+    for line in lines:
+        value = _value(line)
+        yield from [_value(it) for _, it in split_entries(line)] if isinstance(value, str) else [value]
 
 
 def _rows(lines: Lines) -> Iterator[Load]:
     """The way to each conversation of a file, which is parsed only if it is asked for."""
+    odd: set[int] = set()
 
     def each_line() -> Iterator[tuple[int, bytes]]:
         return ((position, line) for position, line in lines.read() if line.strip())
 
-    def value_of(line: bytes) -> Any:
-        return line.decode(errors="replace") if (value := parse_json(line)) is line else value
+    def json_lines() -> Iterator[bytes]:
+        has_begun = False
+        for number, (_, line) in enumerate(lines.read(), 1):
+            if _JSON_LINE.match(line):
+                has_begun = True
+                yield line
+            elif line.strip():
+                odd.add(number)
+                if not has_begun and len(odd) > _MOST_ODD_FIRST:
+                    return
 
-    def values() -> Iterator[Any]:
-        for _, line in each_line():
-            value = value_of(line)
-            yield from [value_of(it) for _, it in split_entries(line)] if isinstance(value, str) else [value]
-
-    start = list(islice(values(), 3))
+    start = list(islice(_values(json_lines()), 3))
     if start and isinstance(start[0], str) and start[0].lstrip().startswith(("{", "[")):
-        document = parse_json(b"\n".join(line for _, line in each_line()))
+        document = parse_json(b"\n".join(json_lines()))
         # Or else only the first line is damaged.
         start = start if isinstance(document, bytes) else [document]
     # A row may have columns that are named as a message's fields are.
@@ -43,9 +64,10 @@ def _rows(lines: Lines) -> Iterator[Load]:
         whole = start[0]
         rows = [whole] if conversation_in(whole) else items(at(whole, "simulations") or whole)
         if any(map(conversation_in, rows[:3])):
-            yield from (partial(rows.__getitem__, number) for number in range(len(rows)))
+            yield lambda: Framed(rows[0], sorted(odd))
+            yield from (partial(rows.__getitem__, number) for number in range(1, len(rows)))
     elif are_messages:
-        yield lambda: list(values())
+        yield lambda: list(_values(line for _, line in each_line()))
     elif any(map(conversation_in, start)):
         yield from (
             partial(lambda at: parse_json(lines.line_at(at)), position) for position, _ in each_line()

@@ -1,6 +1,6 @@
 """A row of a dataset: its list of messages, and what its other columns say of the run."""
 
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -9,7 +9,7 @@ from ..._model.entities import Metadata
 from ..._model.json_text import json_text
 from ..._model.late import pd
 from ..._storage.spooled import as_json
-from ..values import Json, at, is_shallow, structured, text, word
+from ..values import Json, at, is_shallow, items, structured, text, word
 from .decoding import is_message
 
 LISTS = ("messages", "conversations", "input", "traj", "conversation", "history", "trajectory", "contents")
@@ -43,8 +43,9 @@ def conversation_in(row: Any) -> tuple[Json, list[Any]] | None:
 
 
 def _messages(value: Any) -> list[Any]:
-    found = structured(value)
-    return found if isinstance(found, list) and any(map(is_message, found[:3])) else []
+    # A text stands for a line that is not JSON.
+    found = items(structured(value))
+    return found if any(map(is_message, islice((it for it in found if type(it) is not str), 3))) else []
 
 
 def metadata_of(beside: Json) -> Metadata:
