@@ -143,10 +143,8 @@ class _Agent(ListedAgent):
         return ModelInput(system, messages, tools, fidelity, missing, attempt=attempt or request.attempts)
 
     def _message(self, entry: bytes) -> InputMessage:
-        message, (key, is_typed) = (
-            self._told.sample.message_in(entry),
-            self._told.seen.get(entry, (None, False)),
-        )
+        message = self._told.sample.message_in(entry)
+        key, is_typed = self._told.seen.get(entry, (None, False))
         given = self._recorded.message_of(key, [(0, message)])
         if message.role == "tool":
             given = replace(given, name=text(message.raw, "function"))

@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Raw, Struct
-from msgspec.json import Decoder
+from msgspec import Raw
 
 from ..._errors import TrajledgerError
 from ..._model.times import iso_milliseconds
@@ -19,7 +18,7 @@ from ..._storage.plain import PlainLines
 from ..base import Listing, Reader, Reading
 from ..choice import Choice, choose
 from ..core.pictures import Pictures
-from ..raw_values import decoded, document_in, raws, value_of
+from ..raw_values import document_in, raws, value_of
 from ..stamps import stamp_or_none
 from ..values import Json, count, fields, items, text
 from .agents import read_sample
@@ -49,14 +48,6 @@ class _Evaluation(NamedTuple):
             return None
         why = {"cancelled": "was cancelled", "error": "failed"}.get(status or "", "was killed, or still runs")
         return f"the log lacks {planned - len(self.samples):,} of {planned:,} samples: the evaluation {why}"
-
-
-class _Name(Struct):
-    id: Any = None
-    epoch: Any = 1
-
-
-_NAME = Decoder(_Name)
 
 
 def _header_in(parts: dict[str, Raw]) -> Json | None:
@@ -100,10 +91,9 @@ def _document(path: Path, lines: Lines) -> _Evaluation | None:
         return None
     samples: dict[str, Callable[[], bytes]] = {}
     for number, raw in enumerate(raws(parts.get("samples"))):
-        name = decoded(raw, _NAME) or _Name()
-        samples[f"{number + 1 if name.id is None else name.id}_epoch_{count(name.epoch) or 1}"] = partial(
-            bytes, raw
-        )
+        named = document_in(raw) or {}
+        own, epoch = value_of(named.get("id")), count(value_of(named.get("epoch"))) or 1
+        samples[f"{number + 1 if own is None else own}_epoch_{epoch}"] = partial(bytes, raw)
     return _Evaluation(stamp, header, samples)
 
 

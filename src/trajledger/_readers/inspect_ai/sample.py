@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
+from msgspec.structs import replace
 
 from ..._model.entities import Usage
-from ..._model.json_text import as_text, json_text, parse_json
+from ..._model.json_text import json_text, parse_json
 from ..._model.payload import Failure
-from ..core.dialects import block_of
+from ..core.dialects import block_of, call_of
 from ..core.messages import Block, Message
 from ..raw_values import document_in, raws, value_of
 from ..values import Json, at, count, fields, items, string, text, word
@@ -145,21 +146,11 @@ def _block(part: Any) -> Block:
             thought = None if part.get("redacted") else text(part, "reasoning")
             return Block("reasoning", thought or text(part, "summary") or "")
         case "image":
-            block = block_of({"type": "image", "image_url": part.get("image")})
-            block.value = part
-            return block
+            return replace(block_of({"type": "image", "image_url": part.get("image")}), value=part)
         case "tool_use":
-            name, arguments = word(part, "name", "tool_type"), as_text(part.get("arguments")) or ""
-            is_mcp = part.get("tool_type") == "mcp_call"
-            return Block(
-                "call", arguments, name, word(part, "id"), kind="mcp" if is_mcp else None, value=part
-            )
+            call = call_of(part | {"name": word(part, "name", "tool_type")})
+            return replace(call, kind="mcp" if part.get("tool_type") == "mcp_call" else None, value=part)
     return block_of(part)
-
-
-def call_of(call: Any) -> Block:
-    call = fields(call)
-    return Block("call", as_text(call.get("arguments")) or "", word(call, "function"), word(call, "id"))
 
 
 def reply_of(message: Any) -> list[Block]:

@@ -12,12 +12,12 @@ from ..._model.entities import Status
 from ..._model.json_text import as_text
 from ..._model.payload import Failure, ToolSchema
 from ..._model.times import LATEST_MS, iso_milliseconds
-from ..core.dialects import tool_schemas
+from ..core.dialects import call_of, tool_schemas
 from ..core.harnesses import INTERRUPTED
 from ..core.messages import Block, Compaction, Message, Response, SetupChange, text_of
 from ..raw_values import raws, value_of
 from ..values import amount, at, count, fields, items, string, text, word
-from .sample import Event, Sample, blocks_of, call_of, reply_of, result_of, usage_of
+from .sample import Event, Sample, blocks_of, reply_of, result_of, usage_of
 
 # How Inspect's own agents urge a model on.
 _NUDGES = ("Please proceed to the next step using your best judgement", "Your submission was incorrect")
@@ -82,11 +82,7 @@ class Transcript:
             if (message := self.sample.message_in(said)).role == "tool" and message.call_id in self._open:
                 self._answer(f"last{number}", message.raw, message)
         last = next((each[-1] for _, each in reversed(self.units) if each[-1].role != "event"), None)
-        if (
-            last
-            and not self._open
-            and (last.role == "tool" or (last.role == "assistant" and not last.response))
-        ):
+        if last and not self._open and last.role in ("tool", "assistant") and not last.response:
             last.ends_turn = "ok", None
 
     def conclude(self, last: Event) -> None:
@@ -156,10 +152,8 @@ class Transcript:
             self._tools = event.tools, tool_schemas(self.sample.resolved(value_of(event.tools)))
         # A question on the side, as a tool or a critic asks it, leaves the agent's setup as it is.
         is_aside = is_summary or (self._setup and system is None and not self._tools[1])
-        if (
-            not is_aside
-            and (setup := (system, self._tools[1], options := fields(value_of(event.config)))) != self._setup
-        ):
+        options = fields(value_of(event.config))
+        if not is_aside and (setup := (system, self._tools[1], options)) != self._setup:
             prompt = system or ("" if self._setup and self._setup[0] else None)
             change = SetupChange(prompt, tools=self._tools[1], options=options)
             raw = {"system": system, "tools": event.tools or None, "config": event.config or None}
@@ -212,9 +206,8 @@ class Transcript:
 
     def _runs(self, given: list[bytes]) -> Iterator[tuple[str, str]]:
         """The first and the last of each run of neighbours that an input holds."""
-        keys = {self.seen[each][0] for each in given if each in self.seen} - {
-            self._said.get(_SUMMARY, (None,))[0]
-        }
+        summary, _ = self._said.get(_SUMMARY, (None, False))
+        keys = {self.seen[each][0] for each in given if each in self.seen} - {summary}
         kept = sorted(self._order[key] for key in keys if key in self._order)
         for _, run in groupby(enumerate(kept), lambda each: each[1][0] - each[0]):
             names = [name for _, (_, name) in run]
@@ -276,9 +269,7 @@ class Transcript:
         start, call_id = iso_milliseconds(event.timestamp), word({"id": event.id}, "id")
         if call_id not in self._calls:
             # A solver made the call itself.
-            call = call_of(
-                {"id": call_id, "function": event.function, "arguments": resolved(event.arguments)}
-            )
+            call = call_of({"id": call_id, "name": event.function, "arguments": resolved(event.arguments)})
             self._list([call], entry.name)
             asked.append(Message("assistant", time=start, blocks=[call]))
         entry.call_key = key = self._calls[call_id]

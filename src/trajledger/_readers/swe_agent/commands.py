@@ -72,18 +72,13 @@ class Window:
         """In the form in which other harnesses give an account of an edit."""
         if name == "create":
             return {"type": "create", "content": ""}
-        new, first = (
-            text(asked, "text" if name == "insert" else "replacement_text"),
-            count(asked, "start_line"),
-        )
+        new = text(asked, "text" if name == "insert" else "replacement_text")
+        first, last = count(asked, "start_line"), count(asked, "end_line")
         if new is None or name not in ("edit", "insert"):
             return None
         old, lines = list[str](), new.removesuffix("\n").split("\n") if new else []
         if name == "edit":
-            seen, last = (
-                {int(at): line for at, line in _NUMBERED.findall(self._shown)},
-                count(asked, "end_line"),
-            )
+            seen = {int(at): line for at, line in _NUMBERED.findall(self._shown)}
             # The window may name its file from the working folder.
             is_shown = self._path and f"/{asked.get('path')}".endswith(f"/{self._path.lstrip('/')}")
             if not (first and last and first <= last and first in seen and is_shown):

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from ..._model.builder import Builder
 from ..._model.entities import Metadata, Reported, Request
-from ..._model.json_text import parse_json
 from ..._model.model_input import InputMessage, ModelInput
 from ..._model.text import preview
 from ..core.context import Context
@@ -21,6 +20,7 @@ from ..core.listed import ListedAgent
 from ..core.messages import Block, Message, text_of
 from ..core.parser import MessageParser
 from ..core.pictures import Pictures
+from ..raw_values import value_of
 from ..values import Json, at, count, items, string, text, word
 
 # What the programs' own templates put before the task.
@@ -82,10 +82,10 @@ def reply_blocks(entry: Json) -> list[Block]:
     thoughts = [text(each, "thinking") for each in items(entry, "thinking_blocks")]
     blocks = [Block("reasoning", each) for each in thoughts or [text(entry, "reasoning_content")] if each]
     for item in items(entry, "output"):
-        if (kind := at(item, "type")) == "reasoning":
-            blocks.append(Block("reasoning", text_of(blocks_of(item.get("summary")))))
+        if (kind := at(item, "type")) == "function_call":
+            blocks.append(call_of(item))
         else:
-            blocks += [call_of(item)] if kind == "function_call" else blocks_of(at(item, "content"))
+            blocks += blocks_of([item] if kind == "reasoning" else at(item, "content"))
     return [*blocks, *blocks_of(entry.get("content")), *map(call_of, items(entry, "tool_calls"))]
 
 
@@ -128,10 +128,9 @@ class RunAgent(ListedAgent):
         return _Parser(builder, context, turn_numbers)
 
     def model_input(self, request: Request, attempt: int | None) -> ModelInput:
-        given, built = self._run.inputs[request.key.rpartition("/")[2]], self._built
-        entries, built = (
-            (items(parse_json(bytes(given))), {}) if isinstance(given, Raw) else (given[0][: given[1]], built)
-        )
+        given = self._run.inputs[request.key.rpartition("/")[2]]
+        entries = items(value_of(given)) if isinstance(given, Raw) else given[0][: given[1]]
+        built = {} if isinstance(given, Raw) else self._built
         prompts, messages, names = [], [], dict[str | None, str | None]()
         for entry in (each for each in entries if isinstance(each, dict) and each.get("role") != "exit"):
             if entry.get("role") == "system":

@@ -27,28 +27,6 @@ def _config(root: Document) -> Any:
     return structured(value_of(holder.get("replay_config")))
 
 
-def run_of(root: Document) -> Run:
-    """Each attempt is a turn. The root only repeats the one that was chosen."""
-    documents, config = documents_in(root.get("attempts")) or [root], _config(root)
-    run = Run(marks_errors=False, missing=("how old results were shortened", "the tool definitions"))
-    run.title = preview((text(config, "problem_statement", "text") or "").strip().partition("\n")[0])
-    attempts = [_Attempt(run, each, number) for number, each in enumerate(documents, 1)]
-    for attempt in attempts:
-        attempt.read()
-    info, first, repo = fields(value_of(root.get("info"))), attempts[0], fields(config, "env", "repo")
-    run.is_cut_short = not text(info, "exit_status")
-    name, version = text(repo, "github_url") or text(repo, "repo_name"), text(first.info, "swe_agent_version")
-    run.metadata = Metadata(first.cwd, name, None, "SWE-agent", version)
-    stats = [fields(each, "model_stats") for each in ([info] if info else [each.info for each in attempts])]
-    # Replays and people write 0.
-    sent, received = (sum(count(s, f"tokens_{n}") or 0 for s in stats) or None for n in ("sent", "received"))
-    usage, cost = Usage(sent, output_tokens=received), sum(amount(s, "instance_cost") or 0 for s in stats)
-    if usage != NO_USAGE or cost:
-        # Release 1 counts with a tokenizer of its own. Only release 0 has the cost of the whole batch.
-        run.reported = Reported(usage, cost or None, "sum" if "total_cost" in stats[0] else "estimate")
-    return run
-
-
 class _Attempt:
     def __init__(self, run: Run, document: Document, number: int) -> None:
         self._run, self._document, self._number = run, document, number
@@ -69,10 +47,8 @@ class _Attempt:
             run.add_prompt(entry, f"{self._number}.prompt-{place}")
         steps = documents_in(self._document.get("trajectory"))
         for number, lazy in enumerate(steps, 1):
-            name, step = (
-                f"{self._number}.{number}",
-                {n: value_of(lazy.get(n)) for n in lazy if n not in _INPUTS},
-            )
+            name = f"{self._number}.{number}"
+            step = {field: value_of(raw) for field, raw in lazy.items() if field not in _INPUTS}
             thought, action = text(step, "thought") or "", (text(step, "action") or "").strip()
             if number == len(steps) and thought.startswith(_MADE_UP) and action[:5] in ("", "exit_"):
                 run.add(step, Message("event", name, name="exit", preview=(why := thought)))
@@ -142,4 +118,22 @@ class SweAgentReader(RunReader):
         return text(_config(root), "problem_statement", "id")
 
     def run_of(self, root: Document) -> Run:
-        return run_of(root)
+        """Each attempt is a turn. The root only repeats the one that was chosen."""
+        documents, config = documents_in(root.get("attempts")) or [root], _config(root)
+        run = Run(marks_errors=False, missing=("how old results were shortened", "the tool definitions"))
+        run.title = preview((text(config, "problem_statement", "text") or "").strip().partition("\n")[0])
+        attempts = [_Attempt(run, each, number) for number, each in enumerate(documents, 1)]
+        for attempt in attempts:
+            attempt.read()
+        info, first, repo = fields(value_of(root.get("info"))), attempts[0], fields(config, "env", "repo")
+        run.is_cut_short = not text(info, "exit_status")
+        name = text(repo, "github_url") or text(repo, "repo_name")
+        run.metadata = Metadata(first.cwd, name, None, "SWE-agent", text(first.info, "swe_agent_version"))
+        stats = [fields(it, "model_stats") for it in ([info] if info else [each.info for each in attempts])]
+        # Replays and people write 0.
+        sent, got = (sum(count(s, f"tokens_{n}") or 0 for s in stats) or None for n in ("sent", "received"))
+        usage, cost = Usage(sent, output_tokens=got), sum(amount(s, "instance_cost") or 0 for s in stats)
+        if usage != NO_USAGE or cost:
+            # Release 1 counts with a tokenizer of its own. Only release 0 has the cost of the whole batch.
+            run.reported = Reported(usage, cost or None, "sum" if "total_cost" in stats[0] else "estimate")
+        return run
