@@ -12,7 +12,7 @@ import zstandard
 
 import trajledger as tl
 from scripts.logs.codex import threads
-from scripts.logs.codex.rollout import uuid7
+from scripts.logs.codex.rollout import T0, uuid7
 from scripts.logs.codex.thread import Thread, spawn
 from tests.codex import case, inputs_of, last_input, prompts_in, read, shown, written
 from tests.support import paged, store_of
@@ -261,3 +261,55 @@ def test_an_interrupt_at_any_step_of_the_search_for_relatives_loses_none(tmp_pat
         if countdown > 0:
             break
     assert steps > 50
+
+
+def reviewer_of(thread, **meta):
+    source = {"subagent": {"other": "guardian"}}
+    return Thread("reviewer", thread.style, thread.time + 1600, source=source, **meta)
+
+
+def review(reviewer, *threads):
+    """All but the last are quoted in the transcript."""
+    endings = (f">>> TRANSCRIPT END\n\nReviewed Codex session id: {each.id}\n" for each in threads)
+    reviewer.ask("\n".join(("Assess this.\n>>> TRANSCRIPT START", *endings, "The action follows.")))
+    reviewer.answer('{"outcome":"allow"}', (7, 0, 1))
+
+
+@pytest.mark.parametrize("style", ["legacy", "paginated"])
+@pytest.mark.parametrize("is_in_header", [False, True])
+def test_a_reviewer_of_approvals_is_a_sub_agent(tmp_path, monkeypatch, style, is_in_header):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    thread, other = Thread("reviewed", style), Thread("quoted", style, T0 + 500)
+    for each in (thread, other):
+        each.ask("Brew it.")
+        each.answer("Done.", (10, 0, 1))
+    reviewer = reviewer_of(thread, **({"parent_thread_id": thread.id} if is_in_header else {}))
+    review(reviewer, other, *([] if is_in_header else [thread]))
+    session = read(tmp_path, thread, other, reviewer)
+    assert session.agents["label"].tolist()[1:] == ["guardian"]
+    assert inputs_of(session) == [10, 7]
+    assert session.problems.empty
+    sessions = tl.scan(tmp_path).sessions.set_index("id")
+    assert sessions["input_tokens"].to_dict() == {thread.id: 17, other.id: 10}
+    assert set(tl.discover()["session"]) == {thread.id, other.id}
+    assert set(tl.open(tmp_path / reviewer.path).records["agent"]) == {"main"}
+
+
+def test_a_reviewer_joins_its_thread_once_its_prompt_is_written(tmp_path):
+    thread = Thread("reviewed")
+    thread.ask("Brew it.")
+    session = read(tmp_path, thread, reviewer := reviewer_of(thread))
+    assert len(session.agents) == 1
+    assert len(tl.scan(tmp_path).sessions) == 2
+    review(reviewer, thread)
+    written(tmp_path, reviewer)
+    session.refresh()
+    assert inputs_of(session) == [7]
+    assert tl.scan(tmp_path).sessions["id"].tolist() == [thread.id]
+
+
+def test_only_a_reviewers_prompt_names_a_parent(tmp_path):
+    thread, pasted = Thread("reviewed"), Thread("pasted")
+    thread.ask("Brew it.")
+    review(pasted, thread)
+    assert len(read(tmp_path, thread, pasted).agents) == 1

@@ -1,8 +1,10 @@
 """What a rollout's first line says of it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -11,7 +13,9 @@ from ..._model.entities import Metadata
 from ..._model.json_text import parse_json
 from ..._model.text import preview
 from ..._model.times import iso_milliseconds
+from ..._storage.files import peek_lines
 from ..._storage.lines import Lines
+from ..core.messages import Message
 from ..values import at, text
 from .decoding import asked_in, is_unmarked, line_or_none, messages_of, sets_goal, typed_text
 from .meter import Count
@@ -20,6 +24,7 @@ UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 _TIME_ORDERED = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _OWN_LINES = ("session_meta", "response_item", "event_msg", "turn_context", "token_usage_record")
+_REVIEWED = re.compile(rf"^>>> TRANSCRIPT (?:DELTA )?END\s+Reviewed Codex session id: ({UUID})", re.MULTILINE)
 _LINES_TO_A_PROMPT = 40
 _UNNAMED = Metadata(agent_name="Codex")
 
@@ -45,6 +50,11 @@ class Header:
     base: HistoryBase | None = None
     is_bare: bool = False
     is_stand_in: bool = False
+
+    @property
+    def lacks_parent(self) -> bool:
+        """Whether it is a reviewer of approvals, and does not say whose."""
+        return self.label == "guardian" and self.parent is None
 
     @property
     def continues(self) -> bool:
@@ -84,11 +94,24 @@ def stand_in_header(head: list[bytes], file_name: str) -> Header | None:
     return None
 
 
+def with_parent(header: Header, path: Path) -> Header:
+    """Early reviewers of approvals name the thread only in their prompt, after a transcript of it."""
+    for message in _opening(peek_lines(path)) if header.lacks_parent else ():
+        # The transcript may quote another review.
+        if (named := _REVIEWED.findall(typed_text(message))) and named[-1] != header.id:
+            return replace(header, parent=named[-1])
+    return header
+
+
+def _opening(lines: Lines) -> Iterator[Message]:
+    read = (line_or_none(data) for _, data in islice(lines.read(), _LINES_TO_A_PROMPT))
+    return (messages_of(line)[0] for line in read if line)
+
+
 def first_prompt(lines: Lines) -> str | None:
     """That of an event, or without one the last unmarked item before the first reply."""
     unmarked = ""
-    for line in filter(None, (line_or_none(data) for _, data in islice(lines.read(), _LINES_TO_A_PROMPT))):
-        message = messages_of(line)[0]
+    for message in _opening(lines):
         if message.role == "user" and not message.is_sent and (said := preview(message.preview or "")):
             return said
         if message.role == "assistant" and unmarked:
@@ -118,12 +141,12 @@ def _metadata(meta: Any) -> Metadata:
 def header_of(meta: Any, written: float | None) -> Header | None:
     if (thread := _text(meta, "id")) is None:
         return None
-    spawn = at(meta, "source", "subagent", "thread_spawn")
+    source = at(meta, "source", "subagent")
     parent, nickname, role, path = (
-        _text(spawn, name) or _text(meta, name)
+        _text(source, "thread_spawn", name) or _text(meta, name)
         for name in ("parent_thread_id", "agent_nickname", "agent_role", "agent_path")
     )
-    name = nickname or path or _text(meta, "source", "subagent")
+    name = nickname or path or _text(source) or _text(source, "other")
     ordinal = meta.get("subagent_history_start_ordinal")
     try:
         base = msgspec.convert(meta.get("history_base"), HistoryBase, strict=False)

@@ -8,7 +8,7 @@ from ..._storage.lines import Lines
 from ..._storage.paths import expanded
 from ..base import Listing, Reader
 from ..choice import Choice, choose
-from .header import first_prompt, read_header, stand_in_header
+from .header import first_prompt, read_header, stand_in_header, with_parent
 from .log import CodexLog
 from .rollouts import ARCHIVE, Rollout, home_folders, thread_name
 
@@ -50,4 +50,4 @@ class CodexReader(Reader):
 
 def _recognised(path: Path, head: list[bytes]) -> Rollout | None:
     header = (read_header(head[0]) or stand_in_header(head, path.name)) if head else None
-    return Rollout(header, path) if header else None
+    return Rollout(with_parent(header, path), path) if header else None

@@ -19,7 +19,7 @@ from ..._storage.lines import Stamp
 from ..head import first_line
 from ..stamps import stamp_or_none
 from ..values import text
-from .header import UUID, Header, read_header, time_in
+from .header import UUID, Header, read_header, time_in, with_parent
 
 ARCHIVE = "archived_sessions"
 ROLLOUT = re.compile(r"rollout-.*\.jsonl" + MAYBE_PACKED)
@@ -110,7 +110,7 @@ class Surroundings:
         # A model's input is read on any thread.
         self._listed, self._lock = _Listed(), threading.Lock()
         self._found = {own.path.absolute(): own}
-        # Files that are no rollout, or not yet.
+        # Files that are no rollout, or do not yet say whose they are.
         self._unknown: dict[Path, Stamp] = {}
 
     def rollouts(self) -> list[Rollout]:
@@ -120,7 +120,7 @@ class Surroundings:
             listed = dict(self._listed)
             for path in [*self._files(self._since, listed), *self._unknown]:
                 if path not in self._found and self._unknown.get(path) != (stamp := _stamp(path)):
-                    if rollout := self._read(path):
+                    if (rollout := self._read(path)) and not rollout.header.lacks_parent:
                         self._found[path] = rollout
                         self._unknown.pop(path, None)
                     else:
@@ -161,9 +161,9 @@ class Surroundings:
         try:
             is_own = not path.is_symlink() or any(is_inside(path, root) for root in self._roots)
             header = read_header(first_line(peek_lines(path))) if is_own and path.is_file() else None
+            return Rollout(with_parent(header, path), path) if header else None
         except (TrajledgerError, OSError):
             return None
-        return Rollout(header, path) if header else None
 
     def _may_be_log(self, name: str) -> bool:
         suffix = self._own.path.suffix
