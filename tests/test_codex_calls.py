@@ -6,6 +6,8 @@ import pytest
 
 from scripts.logs.codex.thread import Call, Thread, command, ran, script
 from tests.codex import last_input, read
+from tests.support import store_of
+from trajledger._store.summaries import summary_of
 
 DENIED = 'exec_command failed for `rm x`: CreateProcess { message: "Rejected(\\"%s\\")" }'
 
@@ -172,3 +174,48 @@ def test_a_named_output_with_no_call_id_is_the_harnesss_own(tmp_path):
     session = read(tmp_path, thread)
     assert session.records.iloc[-1][["kind", "name"]].tolist() == ["context", "goal_objective"]
     assert session.problems.empty
+
+
+CUT = "Warning: truncated output (original token count: 900)\nTotal output lines: 70\n\n"
+RAN = "Exit code: {}\nWall time: 0.2 seconds\nOutput:\n{}"
+CHUNK = '{"chunk_id":"4f","wall_time_seconds":1,"output":"pot"}'
+ECHOED = "Command: sh -c 'ls\nls'\n" + command("ls", "pot").output
+
+
+@pytest.mark.parametrize(
+    ("call", "shown"),
+    [
+        (command("ls", f"{CUT}pot"), "pot"),
+        (command("ls", "Total output lines: 70\n\npot"), "pot"),
+        (command("cat log", RAN.format(0, "pot")), "Exit code: 0 Wall time: 0.2 seconds Output: pot"),
+        (Call("exec_command", {"cmd": "ls\nls"}, ECHOED), "pot"),
+        (script("ls()", RAN.format(0, "pot")), "pot"),
+        (script("ls()", CUT + RAN.format(0, "pot")), "pot"),
+        (script("ls()", RAN.format(0, "")), ""),
+        (script("ls()", f"{CUT}Script error:\n{RAN.format(1, 'no pot')}", failed=True), "no pot"),
+        (script("ls()", f"A\n{RAN.format(0, 'pot')}\nB\n{RAN.format(1, 'no cup')}"),
+         "A pot B Exit code: 1 Wall time: 0.2 seconds Output: no cup"),
+        (script("ls()", f"{CUT}{CHUNK}\n{CHUNK}"), "pot pot"),
+        (Call("mcp__tea__list", {}, 'Wall time: 1 seconds\nOutput:\n[{"type":"text","text":"pot"}]'), "pot"),
+        (Call("wait_agent", {}, '{"status":{"a":{"completed":"Hot."},"b":{"completed":"Ok"}}}'), "Hot. Ok"),
+        (Call("close_agent", {}, '{"previous_status":{"completed":"Hot."}}'), "Hot."),
+        (Call("request_user_input", {"questions": ["In?"]}, '{"answers":{"in":{"answers":["Pot"]}}}'), "Pot"),
+    ],
+)  # fmt: skip
+def test_a_result_shows_without_its_wrappers(tmp_path, call, shown):
+    thread = Thread("wrapped", "paginated")
+    thread.ask("Do it.")
+    thread.respond("", call, usage=(10, 0, 1))
+    snapshot = store_of(session := read(tmp_path, thread)).whole()
+    record = snapshot.locate(session.tools["key"].item()).entity
+    assert record.result_preview == summary_of(snapshot, record).result == shown
+
+
+def test_a_sub_agents_failure_is_not_hidden_by_anothers_report(tmp_path):
+    output = '{"status":{"a":{"completed":"Hot."},"b":{"errored":"Spilt."}}}'
+    assert tools_of(tmp_path, Call("wait_agent", {}, output))["result_preview"].item() == output
+
+
+def test_the_time_of_a_long_command_that_was_rejected_is_a_wait(tmp_path):
+    output = (DENIED % "rejected by user").replace("rm x", "rm x\n" * 900)
+    assert spans(tools_of(tmp_path, Call("exec_command", {}, output, took=9000))) == [[9000, 0]]

@@ -7,7 +7,9 @@ import pytest
 import trajledger as tl
 from scripts.logs.codex.rollout import message
 from scripts.logs.codex.thread import Call, Thread, command
-from tests.codex import last_input, prompts_in, read, shown
+from tests.codex import last_input, prompts_in, read, shown, written
+from tests.support import assert_same_tables, paged, store_of
+from trajledger._store.summaries import summary_of
 
 
 def said(session):
@@ -135,3 +137,85 @@ def test_the_first_token_is_timed_from_the_turns_own_start(tmp_path):
     thread.respond("Done.", usage=(10, 0, 1))
     thread.end(after=0, duration_ms=thread.time - asked + 3000, time_to_first_token_ms=3400)
     assert read(tmp_path, thread).requests["ttft_ms"].round(-1).item() == 400
+
+
+def ask_without_waiting(thread, *titles):
+    asked = {"questions": [{"title": title, "options": ["Pot", "Cup"]} for title in titles]}
+    thread.respond("", Call("request_user_input_async", asked, '{"accepted":true}'), usage=(10, 0, 1))
+    return next(row["payload"]["call_id"] for row in reversed(thread.rows) if "call_id" in row["payload"])
+
+
+def late(*answers):
+    tag, tool = "send_user_message_question_reply", "request_user_input_async"
+    given = [{"questionItemId": json.dumps([tool, call, n]), "answer": words} for call, n, words in answers]
+    return f"<{tag}>\n{json.dumps(given)}\n</{tag}>"
+
+
+def lines_of(session):
+    snapshot = store_of(session).whole()
+    lines = (summary_of(snapshot, snapshot.locate(key).entity) for key in session.tools["key"])
+    return [(line.subject, [each.word for each in line.outcome], line.result) for line in lines]
+
+
+@pytest.mark.parametrize("style", ["legacy", "paginated"])
+def test_a_later_answer_belongs_to_its_question_and_is_no_steer(tmp_path, style):
+    thread = Thread("asked", style)
+    thread.ask("Brew it.")
+    first, second = ask_without_waiting(thread, "In what?", "For whom?"), ask_without_waiting(thread, "When?")
+    ask_without_waiting(thread, "Why?")
+    thread.say(late((first, 1, "Ana"), (second, 0, "Now")))
+    thread.say(late((first, 0, "Pot")))
+    thread.answer("Done.", (20, 0, 1))
+    tools = (session := read(tmp_path, thread)).tools
+    assert tools["action"].tolist() == ["ask"] * 3
+    assert session.interventions[["key", "kind", "text"]].to_numpy().tolist() == [
+        [tools["key"][0], "answer", "Pot\nAna"],
+        [tools["key"][1], "answer", "Now"],
+    ]
+    assert lines_of(session) == [
+        ("In what?", [], "Pot; Ana"),
+        ("When?", [], "Now"),
+        ("Why?", ["background"], ""),
+    ]
+    assert said(session) == ["Brew it.", "Ana Now", "Pot"]
+    assert session.text(tools)["result"].tolist() == ['{"accepted":true}'] * 3
+    assert_same_tables(paged(tmp_path / thread.path, 500), session)
+    session.to_ndjson(tmp_path / "export.ndjson")
+    assert tl.open(tmp_path / "export.ndjson").interventions.equals(session.interventions)
+
+
+def test_an_answer_after_its_turn_is_also_the_next_prompt(tmp_path):
+    thread = Thread("asked", "paginated")
+    thread.ask("Brew it.")
+    call = ask_without_waiting(thread, "In what?")
+    thread.answer("Waiting.", (20, 0, 1))
+    session = read(tmp_path, thread)
+    assert session.interventions.empty
+    thread.ask(late((call, 0, "Cup")))
+    written(tmp_path, thread)
+    session.refresh()
+    assert session.interventions[["kind", "text"]].to_numpy().tolist() == [["answer", "Cup"]]
+    assert session.turns["prompt"].tolist() == ["Brew it.", "Cup"]
+
+
+@pytest.mark.parametrize(
+    ("role", "text", "preview"),
+    [
+        ("user", "<environment_context>\n <cwd>/srv</cwd>\n <fs><root>/a</root><mode x='1' /></fs>\n"
+         "</environment_context>", "cwd=/srv root=/a"),
+        ("user", "<turn_aborted>Stopped.</turn_aborted>", "Stopped."),
+        ("user", "# AGENTS.md instructions\n<INSTRUCTIONS>\nUse `tea <kind>`.\n</INSTRUCTIONS>",
+         "# AGENTS.md instructions Use `tea <kind>`."),
+        ("user", '<subagent_notification>\n{"agent_path":"a","status":{"completed":"Brewed."}}\n'
+         "</subagent_notification>", "Brewed."),
+        ("developer", "<jobs>none</jobs>\n<permissions instructions>\nAsk.\n</permissions instructions>",
+         "jobs=none Ask."),
+        ("assistant", "<proposed_plan>\n# Brew\n</proposed_plan>", "# Brew"),
+    ],
+)  # fmt: skip
+def test_a_row_leaves_out_the_tags_of_the_harness(tmp_path, role, text, preview):
+    thread = Thread("tagged")
+    thread.ask("Brew it.")
+    thread.item(message(role, text))
+    row = shown(session := read(tmp_path, thread)).iloc[-1]
+    assert (row["preview"], session.detail(row["key"])["text"]) == (preview, text)

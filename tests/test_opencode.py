@@ -414,3 +414,15 @@ def test_previews_leave_out_the_programs_wrapping():
 )
 def test_the_start_of_a_sub_agent_in_the_background_is_not_its_answer(said):
     assert is_only_a_start(said)
+
+
+def test_previews_leave_out_the_programs_tags():
+    ran = 'It was executed:\n<shell id="sh_1" command="ls">\nclay\n</shell>'
+    stopped = "<b>clay</b>\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"
+    calls = (
+        tool("skill", 2, 3, {"name": "glaze"}, output='<skill_content name="glaze">\nDip.\n</skill_content>'),
+        tool("bash", 3, 4, {"command": "cat"}, output=stopped),
+    )
+    read = opened(user(1, text("Fire."), text(ran, synthetic=True)), reply(2, 5, used(10, 1), *calls))
+    assert column(read.records.query("kind == 'context'"), "preview") == ["It was executed: clay"]
+    assert column(read.tools, "result_preview") == ["Dip.", "<b>clay</b> User aborted the command"]

@@ -11,7 +11,7 @@ from ..core.cursor import Cursor
 from ..core.messages import Block, Message, count_images, seq_of, text_of
 from ..values import Json, at, epoch_ms, first
 from ..work.actions import action_and_target
-from .decoding import drawn_by
+from .decoding import ASKS_ASYNC, drawn_by, late_answers
 from .outcomes import final_status, own_time
 
 # In the context, each message needs a key of its own. What follows this mark is no part of its record's.
@@ -54,6 +54,8 @@ class RolloutCalls(Calls):
         block.key, line.start, self._busy_until = self._cursor.id, line.time, line.time or 0
         call = self.call(block, 0, line, request)
         assert call is not None
+        if block.name == ASKS_ASYNC:
+            call = self.update(replace(call, action="ask"))
         # The provider runs these itself, and no output follows.
         if item_type in _SERVED or (item_type == "tool_search_call" and not block.id):
             self.update(replace(call, status="ok", images=int(bool(drawn_by(item_type, item)))))
@@ -101,6 +103,16 @@ class RolloutCalls(Calls):
             self._spawned(call, at(parse_json(said), "agent_id"))
         self._busy_until = time or 0
         return answered
+
+    def answered_in(self, prompt: Message) -> str | None:
+        """Adds its line to the calls whose questions it answers, and gives the id of one."""
+        named = (
+            dict.fromkeys(each[0] for each in late_answers(text_of(prompt.blocks))) if prompt.is_part else ()
+        )
+        calls = [call for name in named if name and (call := self.by_id.get(name)) and not call.inherited]
+        for call in calls:
+            self.update(replace(call, lines=(*call.lines, self._builder.position)))
+        return calls[0].call_id if calls else None
 
     def operation(self, message: Message, event: Json) -> Record | None:
         """The call that it ends, or its own record beneath a script. None if it is neither."""
@@ -161,7 +173,7 @@ class RolloutCalls(Calls):
         Codex logs no approval. A call waited for one if it took much longer than the tool says that it ran.
         """
         free, took = max(call.start or 0, 0 if call.end else self._busy_until), own_time(result)
-        is_rejected = result.status == "cancelled" and "rejected" in (result.preview or "")
+        is_rejected = result.status == "cancelled" and "rejected" in text_of(result.blocks)[-100:]
         if opened.timing:
             free, took = opened.timing
         elif call.key == self._script or (self._open and not (opened.asks_leave or call.end)):

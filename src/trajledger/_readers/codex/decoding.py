@@ -1,7 +1,7 @@
 """What one line of a rollout means, in any generation."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import msgspec
@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from ..._model.json_text import UnreadableJson, as_text, decode, parse_json
 from ..._model.payload import Image, ToolSchema
-from ..._model.text import PREVIEW_CHARS, preview
+from ..._model.text import preview
 from ..core.dialects import block_of, blocks_of, failure_in, tool_schemas
 from ..core.harnesses import inside, task_in
 from ..core.messages import Block, Message, Response, SetupChange, count_images, text_of
-from ..values import Json, at, count, fields, first, items, string, text
-from .outcomes import operation_of, result_of
+from ..values import Json, at, count, fields, first, items, string, structured, text
+from ..work.outputs import printed_in, without_tags
+from .outcomes import answers_in, operation_of, result_of
 
 CALLS = {
     "function_call": None, "custom_tool_call": None, "tool_search_call": "tool_search",
@@ -24,6 +25,7 @@ CALLS = {
 }  # fmt: skip
 MESSAGES = ("message", "agent_message")
 OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
+ASKS_ASYNC = "request_user_input_async"
 USAGES = ("token_count", "token_usage_record")
 # What Codex itself sends in the user's name. A person's own text may open with any other tag.
 HARNESS = (
@@ -39,7 +41,6 @@ _ENVELOPES = (ITEM, "event_msg")
 _TAG = re.compile(
     r'\s*(?:<([a-z][a-z_ ]{2,40})>|# (AGENTS\.md) instructions|<codex_internal_context source="(\w+)">)'
 )
-_OUTER_TAGS = re.compile(r"^<[^<>\n]{,80}>|</[a-z_ ]{,40}>$")
 _GOAL = re.compile(r'\s*<codex_internal_context source="user_goal">\s*User set the goal: (".*")')
 _ANSWERS = "send_user_message_question_reply"
 _OPTIONS = (
@@ -133,8 +134,18 @@ def asked_in(text: str) -> str:
     """A prompt without what an editor or the app put around it."""
     if goal := _GOAL.match(text):
         return string(parse_json(goal[1])) or goal[1]
-    answers = items(parse_json(inside(text, _ANSWERS))) if tag_of(text) == _ANSWERS else ()
-    return "\n".join(filter(None, (string(at(each, "answer")) for each in answers))) or task_in(text)
+    return "\n".join(answer for _, _, answer in late_answers(text)) or task_in(text)
+
+
+def late_answers(prompt: str) -> Iterator[tuple[str | None, int, str]]:
+    """To questions that the agent did not wait on. Each has its call's id, and the number of its question."""
+    given = parse_json(inside(prompt, _ANSWERS)) if tag_of(prompt) == _ANSWERS else []
+    for each in items(given) or [given]:
+        match structured(at(each, "questionItemId")), text(each, "answer"):
+            case [_, str(call_id), number], str(answer):
+                yield call_id, count(number) or 0, answer
+            case _, str(answer):
+                yield None, 0, answer
 
 
 def sets_goal(item: Message) -> bool:
@@ -183,9 +194,9 @@ def _item(name: str, item: Any) -> list[Message]:
     """One of an unknown type is an event, with a block if the model was given it."""
     if name in OUTPUTS:
         result = result_in(item)
-        if not (answers := "\n".join(answers_in(result))):
+        if not (answers := answers_in(text_of(result.blocks))):
             return [result]
-        words = [Block("text", answers)]
+        words = [Block("text", "\n".join(answers))]
         return [result, Message("user", blocks=words, starts_turn=False, is_sent=False, is_part=True)]
     if name == "additional_tools":
         return [Message("system", name=name, preview="", setup=_tools(item), raw=item)]
@@ -221,10 +232,10 @@ def input_in(name: str, item: Json) -> Message:
     elif producer is None:
         message.preview = said.strip()
     else:
-        # The row shows the name already.
+        if producer == "subagent_notification":
+            said = printed_in(inside(said, producer).strip(), "")
         message.name = preview(producer)
-        shown = task_in(said) if name == "agent_message" else said
-        message.preview = _OUTER_TAGS.sub("", shown.strip()[: 4 * PREVIEW_CHARS])
+        message.preview = task_in(said) if name == "agent_message" else without_tags(said, producer)
     return message
 
 
@@ -253,13 +264,6 @@ def result_in(item: Json) -> Message:
     return result_of(_blocks((as_text(item.get("tools")) or "") if content is None else content), item)
 
 
-def answers_in(result: Message) -> list[str]:
-    """To `request_user_input`: what a person picked or wrote."""
-    said = text_of(result.blocks)
-    given = fields(parse_json(said), "answers") if said.startswith('{"answers"') else {}
-    return [each for answer in given.values() for each in items(answer, "answers") if isinstance(each, str)]
-
-
 def _tools(item: Json) -> SetupChange:
     """Each is named as its calls are, unless another namespace has taken that name."""
     found: dict[str, ToolSchema] = {}
@@ -285,7 +289,8 @@ def _prompt(name: str, said: str) -> list[Message]:
     """Early versions log the harness's own context as prompts too."""
     if said.rstrip().endswith(">") and tag_of(said) in HARNESS:
         return [_event(name, said)]
-    return [Message("user", blocks=[Block("text", said)], preview=asked_in(said), is_sent=False)]
+    blocks, is_answer = [Block("text", said)], tag_of(said) == _ANSWERS
+    return [Message("user", blocks=blocks, preview=asked_in(said), is_sent=False, is_part=is_answer)]
 
 
 def _user_message(name: str, event: Json) -> list[Message]:

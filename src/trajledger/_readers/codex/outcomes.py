@@ -1,6 +1,7 @@
 """What a call gave, and how it ended. Outputs have no error flag."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from ..._model.entities import Status
@@ -9,6 +10,8 @@ from ..._model.payload import Failure
 from ..._model.text import PREVIEW_CHARS, preview
 from ..core.messages import Block, Message, text_of
 from ..values import Json, at, count, exit_code, items, string, text, word
+from ..work.outputs import printed_in
+from ..work.people import choices_in
 
 OPERATIONS = {
     **dict.fromkeys(("CommandExecution", "exec_command_end"), "exec_command"),
@@ -43,8 +46,6 @@ _STOPPED = re.compile(
 # The same, as the cause at the end of an error.
 _STOPPED_CAUSE = re.compile(r"(?:Rejected\(\W+|\n)(?:exec command |patch )?rejected by user\W*$")
 _LONGEST_CALL_SECONDS = 10**7
-# How it begins as a script prints it, and how many blocks a preview draws on.
-_COMMAND_RESULT, _MOST_SHOWN = '{"chunk_id":', 5
 
 
 def result_of(blocks: list[Block], item: Json) -> Message:
@@ -63,7 +64,7 @@ def result_of(blocks: list[Block], item: Json) -> Message:
         if code:
             _fail(result, _exit_failure(code))
     elif _STOPPED.fullmatch(said):
-        result.status = "cancelled"
+        result.status, body_at = "cancelled", said.find("\n") + 1
     elif _REFUSED.match(said) or said.startswith("Script failed"):
         if _STOPPED_CAUSE.search(said[-100:]):
             result.status = "cancelled"
@@ -71,19 +72,16 @@ def result_of(blocks: list[Block], item: Json) -> Message:
             _fail(result, "the script failed" if said.startswith("Script") else preview(said))
     if seconds is not None and isinstance(seconds, int | float) and 0 <= seconds < _LONGEST_CALL_SECONDS:
         result.duration_ms = seconds * 1000
-    if header and "Script " in header[1] and (printed := _HEADER.match(said, body_at)):
-        # It has printed a command's whole result.
-        body_at = printed.end()
-    elif header and len(blocks) > 1 and said.startswith(_COMMAND_RESULT, body_at):
-        said, body_at = "\n".join(map(_printed_in, blocks[1:_MOST_SHOWN])), 0
-    body = said[body_at : body_at + 4 * PREVIEW_CHARS]
+    # Up to a line's end, as JSON must be whole.
+    stop = said.find("\n", body_at + 8 * PREVIEW_CHARS) + 1 or None
+    body = "; ".join(answers_in(said)) or printed_in(said[body_at:stop], header[1] if header else "")
     result.preview = body if body and not body.isspace() else str(result.failure or "")
     return result
 
 
-def _printed_in(block: Block) -> str:
-    printed = text(parse_json(block.text), "output") if block.text.startswith(_COMMAND_RESULT) else None
-    return block.text if printed is None else printed
+def answers_in(output: str) -> list[str]:
+    """To `request_user_input`: what a person picked or wrote."""
+    return list(chain(*choices_in(parse_json(output)))) if output.startswith('{"answers"') else []
 
 
 def own_time(result: Message) -> float | None:

@@ -13,12 +13,15 @@ from ..._model.text import preview
 from ..._model.times import iso_milliseconds
 from ..core.context import EMPTY, Context
 from ..core.messages import Message, Place, SetupChange, text_of
-from ..values import Json, fields, items, string, text
+from ..values import Json, fields, string, text
+from ..work.asked import questions_in
+from ..work.people import NONE_PICKED
 from . import decoding
 from .calls import PIECE
 from .decoding import ITEM, USAGES, Line, line_or_none, messages_of, number_in, read_line
 from .inheritance import GUESSED, Inheritance
 from .meter import Meter
+from .outcomes import answers_in
 from .turns import TurnParser
 
 ELSEWHERE = "the history that is kept in another rollout"
@@ -219,10 +222,9 @@ class RolloutParser(TurnParser):
 
     def _answered(self, call: Record, result: Message) -> None:
         """What a person wrote, and did not pick from the model's own options."""
-        questions = items(parse_json(self._questions.pop(call.call_id)), "questions")
-        offered = {text(option, "label") for each in questions for option in items(each, "options")}
-        own = (each for each in decoding.answers_in(result) if each not in (*offered, "None of the above"))
-        if typed := "\n".join(each.removeprefix("user_note: ") for each in own):
+        questions = questions_in(parse_json(self._questions.pop(call.call_id)))
+        offered = {NONE_PICKED, *(option.text for each in questions for option in each.options)}
+        if typed := "\n".join(each for each in answers_in(text_of(result.blocks)) if each not in offered):
             record = self.cursor.instant(self.line, "user", preview=preview(typed), call_id=call.call_id)
             self.builder.put(replace(record, note=1))
 

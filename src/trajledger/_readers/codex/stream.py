@@ -13,11 +13,12 @@ from ..._storage.lines import Line, Lines
 from ..base import Parser
 from ..core.context import Context
 from ..core.lines import LineAgent
-from ..core.messages import Message, Place
+from ..core.messages import Message, Place, text_of
 from ..core.payloads import payload_of
 from ..core.pictures import Pictures
 from ..head import first_line
-from .decoding import IMAGE_TAGS, line_or_none, messages_of, read_line
+from ..values import Json
+from .decoding import ASKS_ASYNC, IMAGE_TAGS, late_answers, line_or_none, messages_of, read_line
 from .header import Header, first_prompt
 from .inheritance import Inheritance
 from .inputs import RolloutInputs
@@ -91,6 +92,8 @@ class CodexStream(LineAgent):
         payload = super().payload(entity)
         if payload.text and payload.images and payload.producer != "model":
             payload.text = IMAGE_TAGS.sub("", payload.text).strip("\n")
+        if isinstance(entity, Record) and entity.name == ASKS_ASYNC:
+            payload.meta = self._answers_to(entity)
         return payload
 
     def is_plain(self, record: Record) -> bool:
@@ -127,6 +130,12 @@ class CodexStream(LineAgent):
             head = parser.context.head
         found = self._inputs.of(parser.context, head)
         return self._with_base(*found) if found else None
+
+    def _answers_to(self, call: Record) -> Json | None:
+        """They come in later prompts, in any order."""
+        said = (text_of(each.blocks) for unit in self.units(call.lines).values() for each in unit.messages)
+        found = {n: answer for each in said for name, n, answer in late_answers(each) if name == call.call_id}
+        return {"answers": {str(number): found[number] for number in sorted(found)}} if found else None
 
     def _with_base(self, messages: list[InputMessage], gaps: list[str]) -> list[InputMessage] | None:
         if ELSEWHERE not in gaps:

@@ -131,7 +131,7 @@ class TurnParser(MessageParser):
             self._settle_prompts()
         reply = self.replies.add(self.line)
         if said is not None:
-            reply.first_text, reply.last_text = reply.first_text or said.strip(), said
+            reply.first_text, reply.last_text = reply.first_text or _without_plan_tags(said), said
         elif tool is not None and len(reply.names) < PREVIEW_CHARS:
             reply.names.append(tool)
         self._is_answered, self._first_reply = True, self._first_reply or reply
@@ -169,7 +169,7 @@ class TurnParser(MessageParser):
             self.cursor.event(event, "user_message", preview_of(event))
             return
         self._prompted(self._here(), event)
-        record = self.cursor.instant(event, "user", preview=preview_of(event))
+        record = self.cursor.instant(event, "user", preview=preview_of(event), call_id=event.call_id)
         self._events.append(_Unpaired(record.key, text, self._here(), event))
 
     def roll_back(self, prompted_turns: int) -> None:
@@ -211,6 +211,7 @@ class TurnParser(MessageParser):
                 record,
                 kind="user",
                 name=None,
+                call_id=event.call_id,
                 turn=self.cursor.turn,
                 preview=preview_of(event),
                 start=event.time,
@@ -223,6 +224,9 @@ class TurnParser(MessageParser):
     def _prompted(self, start: _Start, prompt: Message) -> None:
         if not self.replies.in_task:
             self._begin(start, prompt)
+        # An answer that opens a turn is also its prompt.
+        if (call_id := self.calls.answered_in(prompt)) and self._is_answered:
+            prompt.call_id = call_id
         if self._starts:
             self._starts[-1].has_prompt = True
         self.replies.close("unfinished")
@@ -264,6 +268,10 @@ class TurnParser(MessageParser):
     def _checked_end(self, time: float | None) -> float | None:
         turn = self.builder.turn(self.cursor.turn)
         return self.builder.checked_end(turn.start, time) if turn else None
+
+
+def _without_plan_tags(said: str) -> str:
+    return said.replace("<proposed_plan>\n", "").replace("\n</proposed_plan>", "").strip()
 
 
 def _says(item: str, event: str) -> bool:

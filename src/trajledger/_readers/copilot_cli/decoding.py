@@ -10,6 +10,7 @@ from ..core.dialects import blocks_of, call_of
 from ..core.harnesses import INTERRUPTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response
 from ..values import Json, count, fields, first, items, milliseconds, text, word
+from ..work.outputs import without_tags
 
 _SHOWN = ("message", "toolName", "newModel", "chosenModel", "agentDisplayName", "newMode", "title", "content")
 
@@ -62,7 +63,7 @@ def _user(data: Json) -> Message:
     # Early releases do not mark the nudge, but nobody typed or attached anything.
     is_nudge = data.get("agentMode") == "autopilot" and source == "user" and not (typed or blocks[1:])
     if is_nudge or data.get("isAutopilotContinuation"):
-        return Message("context", blocks=blocks, name="autopilot")
+        return Message("context", blocks=blocks, name="autopilot", preview=without_tags(blocks[0].text))
     if source != "user":
         return Message("context", blocks=blocks, name=preview(source.partition("-")[0]))
     return Message("user", blocks=blocks, starts_turn=data.get("delivery") != "steering")
@@ -131,8 +132,8 @@ def _system(data: Json) -> Message:
 
 def _notification(data: Json) -> Message:
     said = text(data, "content") or ""
-    shown = said.removeprefix("<system_notification>").removesuffix("</system_notification>")
-    return Message("context", blocks=[Block("text", said)], name="notification", preview=shown.strip())
+    shown = without_tags(said, "system_notification")
+    return Message("context", blocks=[Block("text", said)], name="notification", preview=shown)
 
 
 _DECODERS = {

@@ -16,7 +16,7 @@ from ..core.harnesses import REJECTED, was_called_off
 from ..core.messages import Block, Compaction, Message, Response, text_of
 from ..values import Json, amount, at, count, epoch_ms, exit_code, fields, first, items, string, text, word
 from ..work.actions import action_and_target
-from ..work.outputs import unwrapped
+from ..work.outputs import unwrapped, without_tags
 from ..work.people import own_command
 
 _OWN_COMMAND = "The following tool was executed by the user"
@@ -107,7 +107,8 @@ class Conversation:
             self._add(whole, replace(typed, id=name, time=time))
         elif kind in ("synthetic", "system", "skill"):
             words = text(said, "text") or ""
-            self._add(whole, Message("context", name, time, [Block("text", words)], kind, unwrapped(words)))
+            shown = unwrapped(words) or without_tags(words)
+            self._add(whole, Message("context", name, time, [Block("text", words)], kind, shown))
         else:
             shown = text(said, "model", "id") or word(said, "outcome", "agent") or ""
             event = Message("event", name, time, name=preview(kind or ""), preview=shown)
@@ -132,11 +133,12 @@ class Conversation:
         if not typed and (text_of(added) == _OWN_COMMAND or _part(parts, "compaction")):
             self._add(whole, Message("event", name, time, name="shell" if added else "compaction"))
             return
+        shown = unwrapped(words := text_of(added)) or without_tags(words) or None
         steers = time is not None and time <= self._busy_until
         messages = [
             *[Message("user", None, time, typed, starts_turn=not steers)]
             * (bool(typed) or not added + notices),
-            *[Message("context", None, time, added, "synthetic")] * bool(added),
+            *[Message("context", None, time, added, "synthetic", shown)] * bool(added),
             *[Message("context", None, time, notices, "notice", is_sent=False)] * bool(notices),
         ]
         messages[0].id = name

@@ -64,7 +64,7 @@ def questions_in(asked: Any) -> list[Question]:
     return [
         Question(words, text(each, "header"), [_option(option) for option in items(each, "options")])
         for each in items(asked, "questions") or [asked]
-        if (words := each if isinstance(each, str) else said(each, "question", "prompt", "message"))
+        if (words := each if isinstance(each, str) else said(each, "question", "prompt", "message", "title"))
     ]
 
 

@@ -4,22 +4,24 @@ import re
 from typing import Any, NamedTuple
 
 from ..._model.json_text import parse_json
-from ..values import at, text
+from ..values import at, fields, string, text
 
 # By Harbor's converter for Claude Code.
 _APPENDED = re.compile(r"\n\n\[(?:metadata\] \{|stdout\]\n)")
 _ADDED_TAGS = ("system-reminder", "usage", "bash_metadata", "shell_metadata", "task_metadata")
 _ENVELOPE = re.compile(
     r"(?:<task id=[^>]*>\n|task_id: [^\n]*\n\n)?"
-    r"<(tool_use_error|persisted-output|error|file|task_result|untrusted_context|subagent)"
-    r"(?: sessionID=[^>]*)?>\n?"
+    r"<(tool_use_error|persisted-output|error|file|task_result|untrusted_context|subagent|skill_content)"
+    r"(?: (?:sessionID|name)=[^>]*)?>\n?"
     # Facts in tags of their own may come first.
     r"|(?:<(?:path|type|returncode|retrieval_status|task_id|task_type|status|exit_code)>[^<]*</\w+>\s*)+"
     r"<(content|output|entries)>\n?"
 )
 _HEADING = re.compile(
+    # A command that Codex echoes can have any number of lines.
+    r"(?:Command: (?s:.*?)\n(?=Chunk ID: ))?"
     r"(?:(?:Chunk ID:|Exit code:|Wall time|Process (?:exited|running)|Original token count:"
-    r"|Total output lines:|Script (?:completed|failed|running)|Command:|Directory:)[^\n]*\n)+"
+    r"|Total output lines:|Script (?:completed|failed|running|terminated)|Command:|Directory:)[^\n]*\n)+"
     r"Output:[ \n]?(?:\(empty\)\n)?"
     r"|Subagent '[^\n]*' finished\.\nTermination Reason: GOAL\nResult:\n"
     r"|Output: (?=(?s:.*)\nProcess Group PGID: .*\s*$)(?:\(empty\)\n)?"
@@ -35,6 +37,19 @@ _ENDING = re.compile(
     r"|(?:(?:Error: \(none\)\n)?Exit Code: \S+|Process Group PGID: \S+)"
     r"(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*)\s*$"
 )
+# Codex marks the cut itself too, where it is.
+_CUT_NOTE = re.compile(r"\A\n*(?:(?:Warning: truncated output .*\n)?Total output lines: \d+\n\n)?")
+# A command's whole result, as a script prints it. Further down, the header of one that failed stays.
+_IN_SCRIPT = re.compile(
+    r"\A(?:Script error:\n)?(?:Chunk ID|Exit code): .*\nWall time: .*\n(?:.+\n){,3}?Output:$\n?"
+    r"|^Exit code: 0\nWall time: .*\n(?:Total output lines: .*\n)?Output:$\n?"
+    r'|^(\{"chunk_id":.*)',
+    re.MULTILINE,
+)
+_JSON_WRAPPERS = ('[{"type":"text"', '{"status":{', '{"previous_status":{', '{"agent_')
+_METADATA = re.compile(r"^</?(?:bash|shell)_metadata>$", re.MULTILINE)
+_MARKUP = re.compile(r"<(\w+)>([^<>\n]{1,80})</\1>|</?([\w-]+)(?: [^<>\n]{,200})?>")
+_MARKUP_CHARS = 4000
 _IN_BACKGROUND = re.compile(
     r"Command (?:running in|moved to) background|Async agent launched"
     r"|Background agent launched|The subagent is working in the background"
@@ -42,6 +57,7 @@ _IN_BACKGROUND = re.compile(
     r'|\{"agent_id":|Chunk ID: \w+\nWall time: [^\n]*\nProcess running'
 )
 _PRINTED = ("output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
+_ENDS = ("exit_code", "exitCode", "returncode", "chunk_id")
 _TAIL_CHARS = 300
 # A blank last line may have lost its tab.
 _NUMBER = re.compile(r"^ *(\d{1,9})(?:→|\t|[:|](?: |$)|\Z)", re.MULTILINE)
@@ -86,13 +102,36 @@ def output_in(result: str) -> str:
         output = output[heading.end() :]
         # SWE-agent leaves no space after a line's number.
         output = _TIGHT_NUMBER.sub(r"\1\t", output) if heading[0].startswith("[File: ") else output
+        output = printed_in(output, heading[0]) if "Wall time" in heading[0] else output
     if ending := _ENDING.search(output, max(0, len(output) - _TAIL_CHARS)):
         output = output[: ending.start()]
     return output.strip("\n")
 
 
+def printed_in(body: str, header: str) -> str:
+    """What follows Codex's header, without the notes and wrappers that it has in turn."""
+    body = _CUT_NOTE.sub("", body, count=1)
+    if header.startswith("Script "):
+        return _IN_SCRIPT.sub(lambda found: _text_in_json(found[1]) if found[1] else "", body)
+    return _text_in_json(body) if body.startswith(_JSON_WRAPPERS) else body
+
+
+def without_tags(said: str, own: str | None = None) -> str:
+    """For the preview of a harness's text. A tag names its short value, unless it is the row's `own`."""
+
+    def shown(found: re.Match[str]) -> str:
+        if found[1]:
+            return found[2] if found[1] == own else f" {found[1]}={found[2]} "
+        # One that is never closed is a part of the text, as in `git switch <branch>`.
+        return " " if f"</{found[3]}" in said or found[0].endswith("/>") else found[0]
+
+    return _MARKUP.sub(shown, said[:_MARKUP_CHARS])
+
+
 def unwrapped(result: str) -> str | None:
-    """For the preview of a result that opens with a harness's tag, or with the command again."""
+    """For the preview of a result that has a harness's tags, or opens with the command again."""
+    if result.endswith(("</bash_metadata>", "</shell_metadata>")):
+        return _METADATA.sub("", result)
     is_wrapped = _ENVELOPE.match(result) or result.startswith("Command: ")
     return output_in(result) if is_wrapped else None
 
@@ -159,9 +198,11 @@ def _text_in_json(output: str) -> str:
         return value
     if all(at(each, "type") in ("text", "input_text") and text(each, "text") is not None for each in blocks):
         return "\n".join(each["text"] for each in blocks)
-    ends = (
-        at(value, "metadata", "exit_code"),
-        *(at(value, n) for n in ("exit_code", "exitCode", "returncode")),
-    )
+    # Codex gives the state of one sub-agent, or of several by their ids.
+    state = fields(value, "status") or fields(value, "previous_status")
+    done = [at(each, "completed") for each in ([state] if "completed" in state else state.values())]
+    if (reports := [string(each) or text(each, "message") or "" for each in done]) and all(reports):
+        return "\n\n".join(reports)
+    ends = [at(value, "metadata", "exit_code"), *(at(value, name) for name in _ENDS)]
     printed = [each for name in _PRINTED if (each := text(value, name)) is not None]
     return "\n".join(filter(None, printed)) if printed and any(end is not None for end in ends) else output

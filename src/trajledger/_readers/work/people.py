@@ -21,7 +21,9 @@ _FEEDBACK = re.compile(
 _AFTER_FEEDBACK = re.compile(r"\n\n(?:Note: The user's next message may|<system-reminder>|\[metadata\] )")
 _QUOTED_ANSWER = re.compile(r'"="(.*?)"(?=[,.] "|\. You can now|\. Read the answers| user notes:)', re.DOTALL)
 # Codex puts these before what a person wrote under its options.
-_MENU_WORDS = re.compile(r"(?:^None of the above, )?user_note: ")
+NONE_PICKED, _NOTE = "None of the above", "user_note: "
+# All that Codex gives for a question that the agent does not wait on.
+RECEIPT = '{"accepted":true}'
 # Claude Code words an interrupt as a rejection, and later releases add this.
 _WAS_RUNNING = "Correction to the text above: this call was stopped while running"
 _DECLINED = re.compile(r"(?:exec command |patch )?rejected by user\W*$|User (?:denied|did not allow)")
@@ -47,14 +49,21 @@ def feedback_in(result: str) -> str:
     return _AFTER_FEEDBACK.split(result[notice.end() :], 1)[0].strip() if notice else ""
 
 
+def choices_in(result: Any) -> list[list[str]]:
+    """For each question, what was picked or written."""
+    given = fields(result, "answers").values()
+    said = ([each] if isinstance(each, str) else items(each, "answers") for each in given)
+    own = ([it for it in each if it != NONE_PICKED] or each for each in said)
+    return [[str(it).removeprefix(_NOTE) for it in each] for each in own]
+
+
 def answers_in(payload: Payload) -> list[str]:
     """To a call's questions, in their order. The approval of a plan is none."""
     result = payload.result or ""
-    if given := fields(payload.meta, "answers") or fields(parse_json(result), "answers"):
-        said = ([each] if isinstance(each, str) else items(each, "answers") for each in given.values())
-        return [_MENU_WORDS.sub("", ", ".join(map(str, each))) for each in said]
+    if choices := choices_in(payload.meta) or choices_in(parse_json(result)):
+        return list(map(", ".join, choices))
     if result.startswith(ANSWERED):
         return _QUOTED_ANSWER.findall(result)
     asked = parse_json(payload.arguments or "")
     is_question = any(at(asked, name) for name in ("question", "questions", "prompt", "message"))
-    return [result] if result and (is_question or isinstance(asked, str)) else []
+    return [result] if result not in ("", RECEIPT) and (is_question or isinstance(asked, str)) else []

@@ -16,7 +16,7 @@ from .endings import tests_in
 from .gists import cause_in, count_in
 from .named_values import named_values, value_in
 from .outputs import is_only_a_start, lines_read, listing_in, output_in
-from .people import answers_in, feedback_in, is_rejection
+from .people import RECEIPT, answers_in, feedback_in, is_rejection
 
 _SEEN_CHARS = 4000
 _FAR_FOLDER = re.compile(r"^cd (?:/[^\s/]+){3,}(/[^\s/]+)(?=/? &&)")
@@ -180,6 +180,7 @@ class _Summariser:
         elif questions := questions_in(self._asked):
             line.subject = self._short(questions[0].text)
             line.result = self._short("; ".join(answers_in(self._payload)))
+            line.outcome = [Phrase("background")] * (self._result == RECEIPT and not line.result)
         if not (line.outcome or line.result):
             self._tell_result()
 
