@@ -22,7 +22,7 @@ _TIMED = {"WebFetch": ("durationMs", 1), "Glob": ("durationMs", 1), "WebSearch":
 _NEVER_WAIT = frozenset(("AskUserQuestion", "ExitPlanMode", "Task", "Agent"))
 _NOT_RUN = ("[Tool call skipped", "[Tool call not run")
 # A command is stopped, or sent to the background, at its timeout. A user's settings can raise the default.
-_TIMEOUT = re.compile(rb'(?<!\\)"timeout"\s*:\s*"?(\d{1,12})')
+_TIMEOUT = re.compile(rb'"timeout"(?<!\\"timeout")\s*:\s*"?(\d{1,12})')
 _DEFAULT_TIMEOUT_MS, _RAISED_TIMEOUT_MS, _STOPPING_MS = 120_000, 1_800_000, 30_000
 
 
