@@ -108,6 +108,25 @@ def test_an_archive_of_a_home_leaves_no_credential_behind(tmp_path, monkeypatch,
     assert [each.read_bytes() for each in scratch.rglob(secret)] == [b""]
 
 
+def test_numbered_sessions_make_no_home(tmp_path):
+    (tmp_path / "sessions/001").mkdir(parents=True)
+    (tmp_path / "config.json").write_text("{}")
+    shutil.copy(FIXTURES / "otlp/story.jsonl", tmp_path)
+    assert tl.scan(tmp_path).sessions["format"].tolist() == ["otlp"]
+
+
+@pytest.mark.parametrize("name", [".openclaw", "copy"])
+def test_only_the_sessions_of_an_openclaw_home_are_opened(tmp_path, files_opened, name):
+    (sessions := tmp_path / name / "agents/main/sessions").mkdir(parents=True)
+    shutil.copy(FIXTURES / "pi/tree.jsonl", sessions)
+    (tmp_path / name / "credentials").mkdir()
+    for secret in ("openclaw.json", "credentials/oauth.json"):
+        (tmp_path / name / secret).write_text("{}")
+    files_opened.clear()
+    assert tl.scan(tmp_path, cache=False).sessions["format"].tolist() == ["pi"]
+    assert not {Path(path).name for path in files_opened} & {"openclaw.json", "oauth.json"}
+
+
 def test_a_home_inside_a_home_is_read(homes):
     shutil.move(homes / ".codex", homes / ".claude/codex")
     assert set(tl.scan(homes / ".claude").sessions["format"]) == {"claude-code", "codex"}

@@ -38,7 +38,7 @@ _LAST = "chat"
 # or the name of a folder above it as `../name` or `../../name`.
 _SIGNS = {
     "sciencediscovery": {"./catalog.sqlite", "./session-runs", "./run-events", "./research-trajectories"},
-    "pi": {"./sessions"},
+    "pi": {"./sessions", ".openclaw", "./openclaw.json"},
     "dsh": {"./sessions"},
     "qwen-code": {".qwen", "./projects", "./chats"},
     "claude-code": {".claude", "./projects"},

@@ -9,7 +9,6 @@ from typing import Any
 from .._model.builder import Builder
 from .._model.entities import Metadata, Status, Usage
 from .._model.json_text import parse_json
-from .._model.payload import Failure
 from .._model.text import preview
 from .._model.times import iso_milliseconds
 from .._storage.files import has_settings
@@ -18,7 +17,7 @@ from .._storage.paths import expanded
 from .base import Listing, Reader
 from .choice import only
 from .core.context import Context
-from .core.dialects import blocks_of, call_of, tool_schemas
+from .core.dialects import blocks_of, call_of, failure_in, tool_schemas
 from .core.lines import LineAgent, OneFileLog
 from .core.messages import Block, Compaction, Message, Response, SetupChange, preview_of, text_of
 from .core.parser import MessageParser
@@ -41,7 +40,6 @@ _GATEWAY = re.compile(r"A new session was started via /new|System: \[\d{4}-\d\d-
 _FAILED = ("error", "failed", "forbidden")
 _FIRST_TYPES = ("message", "compaction", "model_change", "thinking_level_change")
 _COUNTS = ("input", "cacheRead", "cacheWrite", "output", "reasoning")
-_ANSWER = re.compile(r"(\d{3}):? (\{.*)", re.DOTALL)
 # Of a compaction.
 _SLOWEST_MS = 300_000
 _SHOWN = ("name", "modelId", "thinkingLevel", "label", "customType", "kind", "cwd")
@@ -118,7 +116,7 @@ def _message(said: Json) -> Message:
         if "ttft" in said and response.start and (took := amount(said, "ttft")) is not None:
             response.first_token = response.start + took
         error = text(said, "errorMessage") if response.status == "error" else None
-        failure = _failure(error) if error else None
+        failure = failure_in(error) if error else None
         return Message("assistant", blocks=blocks, response=response, failure=failure)
     if role == "toolResult":
         result = Message("tool", blocks=blocks, call_id=word(said, "toolCallId"), meta=said.get("details"))
@@ -133,15 +131,6 @@ def _message(said: Json) -> Message:
     if role == "bashExecution":
         return own_command(said, text(said, "output"), is_sent=not said.get("excludeFromContext"))
     return Message("context", blocks=blocks, name=_extension(said))
-
-
-def _failure(error: str) -> Failure:
-    """Often an HTTP status and the provider's whole answer."""
-    told = parse_json(answer[2]) if (answer := _ANSWER.match(error)) else None
-    told = fields(told, "error") or fields(told)
-    if not (answer and (said := text(told, "message"))):
-        return Failure(None, error)
-    return Failure(word(told, "type", "status") or answer[1], said, int(answer[1]))
 
 
 def _prompt(blocks: list[Block]) -> Message:
@@ -223,6 +212,8 @@ class PiReader(Reader):
         return [Path(expanded(moved)) if moved else Path(expanded(home or "~/.pi/agent")) / "sessions"]
 
     def log_folders(self, folder: Path) -> list[Path]:
+        if folder.name == ".openclaw" or os.path.exists(folder / "openclaw.json"):  # noqa: PTH110
+            return sorted(folder.glob("agents/*/sessions"))
         is_home = any((folder / "sessions").glob("--*--")) and has_settings(folder)
         return [folder / "sessions"] * is_home
 

@@ -11,7 +11,7 @@ from ..core.cursor import Cursor
 from ..core.messages import Block, Message, count_images, seq_of, text_of
 from ..values import Json, at, epoch_ms, first
 from ..work.actions import action_and_target
-from .decoding import ASKS_ASYNC, drawn_by, late_answers
+from .decoding import drawn_by, late_answers
 from .outcomes import final_status, own_time
 
 # In the context, each message needs a key of its own. What follows this mark is no part of its record's.
@@ -54,8 +54,6 @@ class RolloutCalls(Calls):
         block.key, line.start, self._busy_until = self._cursor.id, line.time, line.time or 0
         call = self.call(block, 0, line, request)
         assert call is not None
-        if block.name == ASKS_ASYNC:
-            call = self.update(replace(call, action="ask"))
         # The provider runs these itself, and no output follows.
         if item_type in _SERVED or (item_type == "tool_search_call" and not block.id):
             self.update(replace(call, status="ok", images=int(bool(drawn_by(item_type, item)))))

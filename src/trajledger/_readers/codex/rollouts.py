@@ -24,6 +24,7 @@ from .header import UUID, Header, read_header, time_in, with_parent
 ARCHIVE = "archived_sessions"
 ROLLOUT = re.compile(r"rollout-.*\.jsonl" + MAYBE_PACKED)
 
+_YEAR = re.compile(r"20\d\d")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _ROLLOUT_ID = re.compile(rf"{UUID}_({UUID})")
 # A name has the local time, in a zone that is not recorded.
@@ -61,7 +62,7 @@ class Rollout:
 
 
 def home_folders(folder: Path) -> list[Path]:
-    has_years = any(entry.name.isdigit() for entry in entries_of(folder / "sessions"))
+    has_years = any(_YEAR.fullmatch(entry.name) for entry in entries_of(folder / "sessions"))
     if has_years or (folder / ARCHIVE).is_dir():
         return [each for each in (folder / "sessions", folder / ARCHIVE) if each.is_dir()]
     return []

@@ -25,6 +25,7 @@ ROLES: dict[str, Role] = {
 _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolCall")
 _IMAGES = ("image", "image_url", "input_image")
+_HTTP_ANSWER = re.compile(r"(\d{3}):? (\{.*)", re.DOTALL)
 _GEMINI_COUNTS = [
     f"{name}TokenCount"
     for name in ("prompt", "toolUsePrompt", "cachedContent", "candidates", "thoughts", "total")
@@ -203,6 +204,9 @@ def printed(value: Any) -> Any:
 
 
 def failure_in(said: str) -> Failure:
-    """A harness may pass on the provider's whole answer as its message."""
-    error = at(structured(said), "error")
-    return Failure(text(error, "type") or text(error, "status"), text(error, "message") or said)
+    """A harness may pass on the provider's whole answer as its message, perhaps after the HTTP status."""
+    status, answer = found.groups() if (found := _HTTP_ANSWER.match(said)) else (None, said)
+    error = fields(told := structured(answer), "error") or fields(told)
+    if not (message := text(error, "message")):
+        return Failure(text(error, "type") or text(error, "status"), said)
+    return Failure(word(error, "type", "status") or status, message, int(status) if status else None)

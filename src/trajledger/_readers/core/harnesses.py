@@ -44,6 +44,7 @@ REJECTED = re.compile(
     r"|(?:exec command|patch) rejected by user|User rejected the tool call"
     r"|(?:Error: )?The user (?:rejected permission|(?:declined|rejected) this tool|dismissed this question)"
     r'|The tool call was denied|Tool execution (?:was not approved|denied)|\{"type":"execution-denied"'
+    r'|Tool "[^"]+" was canceled by the user\.'
 )
 _CALLED_OFF = re.compile(
     rf"(?:<tool_use_error>|Error: |(?:Exit code|Wall time:) [^\n]*\n)?(?:{REJECTED.pattern}"

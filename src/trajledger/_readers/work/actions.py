@@ -32,8 +32,8 @@ _NAMES: dict[Action, str] = {
     "plan": "todo(?:write|read)|writetodos|updateplan|task(?:create|update|list|get|tracker)"
     "|createplan|enterplanmode|updatetopic",
     # It lasts until a person answers.
-    "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|requestuserinput|exitplanmode"
-    "|requestpermissions|.*submitplan",
+    "ask": "ask(?:user|human|question|userquestion|followupquestion)|question|exitplanmode"
+    "|requestuserinput(?:async)?|requestpermissions|.*submitplan",
     # It collects from a process or an agent that runs in the background.
     "wait": "a?wait|awaitshell|sleep|(?:wait|read)agent|(?:task|job|bash)output|readbash|writestdin"
     "|readbackgroundoutput|listbackgroundprocesses|.*waitfor(?:feedback|user)",

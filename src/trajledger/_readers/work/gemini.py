@@ -4,9 +4,9 @@ import re
 
 from ..._model.entities import Status
 from ..core.dialects import failure_in
+from ..core.harnesses import REJECTED
 from ..core.messages import Message, text_of
 from ..values import Json, text
-from .people import REJECTED_IN_EDITOR
 
 STATUSES: dict[str | None, Status] = {"success": "ok", "error": "error", "cancelled": "cancelled"}
 # These show another program's output, which may say anything.
@@ -25,7 +25,7 @@ def api_error(said: str) -> Message:
 def status_of(result: Message, tool: str | None, told: Json) -> Status:
     """Under an editor, a rejection is logged as an error, and a tool's own failure as a success."""
     status, shown = STATUSES.get(text(told, "status"), result.status), text(told, "resultDisplay") or ""
-    if status == "error" and REJECTED_IN_EDITOR.match(text_of(result.blocks)):
+    if status == "error" and REJECTED.match(text_of(result.blocks)):
         return "cancelled"
     is_output = (tool or "").startswith(_RELAYS) and not shown.startswith("Error: MCP tool")
     return "error" if status == "ok" and not is_output and _FAILED.match(shown) else status

@@ -10,8 +10,6 @@ from ..core.messages import Block, Message
 from ..values import at, fields, items, text
 
 ANSWERED = ("User has answered your question", "Your questions have been answered", "The user answered: ")
-# Gemini CLI and Qwen Code log it as an error.
-REJECTED_IN_EDITOR = re.compile(r'Tool "[^"]+" was canceled by the user\.')
 
 # A choice in the menu under a question puts the harness's own words in the place of a reason.
 _FEEDBACK = re.compile(
@@ -40,7 +38,7 @@ def is_rejection(result: str) -> bool:
     """Of a call that was cancelled."""
     if _WAS_RUNNING in result:
         return False
-    return bool(REJECTED.match(result) or REJECTED_IN_EDITOR.match(result) or _DECLINED.search(result[-100:]))
+    return bool(REJECTED.match(result) or _DECLINED.search(result[-100:]))
 
 
 def feedback_in(result: str) -> str:
