@@ -23,7 +23,8 @@ def openai_usage(prompt: Any, read: Any, written: Any, output: Any, reasoning: A
 def bill_of(entry: Json) -> tuple[Usage | None, Json]:
     """With the fields of `Request` that its price rests on."""
     usage, billing = None, {}
-    if used := fields(entry, "usage") or ("metadata" in entry and fields(entry, "metadata", "usage")):
+    is_counted = "usage" in entry or "metadata" in entry
+    if used := is_counted and (fields(entry, "usage") or fields(entry, "metadata", "usage")):
         usage, billing = usage_of(used), billing_of(used)
         billing["service_tier"] = billing["service_tier"] or word(entry, "service_tier")
     if type(cost := entry.get("cost")) is float and 0 <= cost < 1e9:

@@ -87,12 +87,17 @@ def _messages(entry: Json, name: str, model: str | None) -> list[Message]:
     if type(content) is dict and text(content, "type") in _PARTS:
         content = [content]
     results: list[Message] = []
-    blocks = [] if isinstance(content, list) else blocks_of(content)
-    for part in map(_plain_part, content) if isinstance(content, list) else ():
-        if type(part) is dict and type(part.get("tool_use_id")) is str:
-            results.append(_result(part, part.get("content")))
-        else:
-            blocks.append(block_of(part))
+    blocks: list[Block] = []
+    if type(content) is list:
+        for part in map(_plain_part, content):
+            if type(part) is dict and type(part.get("tool_use_id")) is str:
+                results.append(_result(part, part.get("content")))
+            else:
+                blocks.append(block_of(part))
+    elif role == "tool" and entry.get("tool_call_id") and "requestor" not in entry:
+        return [_result(entry, content)]
+    else:
+        blocks = blocks_of(content)
     if entry.get("requestor") == "user":
         return [Message("event", blocks=blocks, name="user's tool")]
     if role == "assistant":
@@ -116,7 +121,8 @@ def _messages(entry: Json, name: str, model: str | None) -> list[Message]:
 
 def _response(entry: Json, name: str, model: str | None) -> Response:
     usage, billing = bill_of(entry)
-    stop, model = word(entry, "stop_reason", "finish_reason"), string(entry.get("model")) or model
+    stop = word(entry, "stop_reason", "finish_reason")
+    model = string(entry["model"]) or model if "model" in entry else model
     cut = _STATES.get(word(entry, "state")) if "state" in entry else None
     response = Response(name, word(entry, "id") if usage else None, model, usage, bool(cut), stop)
     response.status, response.billing = cut or "ok", billing
@@ -143,7 +149,8 @@ def _plain_part(part: Any) -> Any:
 
 
 def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
-    calls = items(structured(entry["tool_calls"])) if "tool_calls" in entry else []
+    if type(calls := entry.get("tool_calls", [])) is not list:
+        calls = items(structured(calls))
     if entry.get("function_call"):
         calls = [*calls, entry["function_call"]]
     calls = list(map(_without_nulls, calls)) if calls and _is_padded(entry) else calls
@@ -152,7 +159,7 @@ def _reply(entry: Json, blocks: list[Block], name: str) -> list[Block]:
         blocks = [
             b for each in blocks for b in (_untagged(each.text, tags) if each.type == "text" else [each])
         ]
-    if thoughts := string(first(entry, "reasoning_content", "reasoning", "thinking")):
+    if (thoughts := first(entry, "reasoning_content", "reasoning", "thinking")) and type(thoughts) is str:
         blocks.insert(0, Block("reasoning", thoughts))
     blocks += map(call_of, calls)
     for number, block in enumerate(blocks):
@@ -224,7 +231,8 @@ def units_of(beside: Json, entries: list[Any]) -> list[tuple[Any, list[Message]]
             elif entry.get("role") == CALLS_ROLE and at(before, "role") == "assistant":
                 response.name = str(number - 1)
             run = (response.name, is_item) if is_piece or run else None
-        if (given := text(entry, "instructions")) and given != instructions:
+        given = entry.get("instructions") if type(entry) is dict else None
+        if given and given != instructions and type(given) is str:
             instructions, setup = given, SetupChange(sections={"": given})
             units.append(({"instructions": given}, [Message("system", f"{number}.system", setup=setup)]))
         units.append((before := raw, messages))

@@ -1,6 +1,7 @@
 """One conversation as a session, and the names of a dataset's rows."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,6 +20,7 @@ from .rows import conversation_in, metadata_of
 
 # Gives a row, which is parsed only if it is asked for.
 Load = Callable[[], Any]
+_FLAGS = frozenset(("tool_use_id", "is_error", "error"))
 _ODD = "the line is not valid JSON"
 
 
@@ -71,8 +73,8 @@ class ChatLog:
                 kind = "a message in valid JSON" if isinstance(entry, str) else "a message of a known shape"
                 cause = f"entry {number} of the list is not {kind}; it is kept as an event"
                 builder.problems[number, cause] = Problem(self.name, None, cause)
-        results = (each.raw for _, messages in units for each in messages if each.role == "tool")
-        if not any(first(each, "tool_use_id", "is_error", "error") is not None for each in results):
+        results = [each.raw for _, messages in units for each in messages if each.role == "tool"]
+        if not any(first(each, *_FLAGS) is not None for each in filterfalse(_FLAGS.isdisjoint, results)):
             builder.unknown.add("tool_errors")
         self._load, self._stamp = None, stamp
         return Reading([(agent, builder)])

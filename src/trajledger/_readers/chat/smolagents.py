@@ -13,7 +13,8 @@ _AFTER_PLAN = "Now proceed and carry out this plan."
 
 def with_calls(entries: list[Any]) -> list[Any]:
     """As many plain messages. Any other list stays as it is."""
-    if not any(type(each) is dict and each.get("role") in (CALLS_ROLE, RESULTS_ROLE) for each in entries):
+    roles = [each.get("role") for each in entries if type(each) is dict]
+    if CALLS_ROLE not in roles and RESULTS_ROLE not in roles:
         return entries
     plain, waiting = [], list[str]()
     for entry in entries:
