@@ -209,7 +209,8 @@ class Session:
 
     def detail(self, key: str) -> dict[str, Any]:
         """The full payload of a record or a request, with its source events under "raw"."""
-        return detail_of(self._whole.snapshot().locate(key))
+        snapshot = self._whole.snapshot()
+        return detail_of(snapshot.locate(snapshot.current_key(key)))
 
     def model_input(self, key: str, *, attempt: int | None = None) -> ModelInput:
         """What the model was given for the request `key`, on its last attempt or on `attempt`, from 1."""

@@ -82,6 +82,14 @@ class AgentLog:
     def record(self, key: str | None) -> Record | None:
         return next((b.records[b.index[key]] for b in reversed(self.blocks) if key and key in b.index), None)
 
+    @cached_property
+    def former_keys(self) -> dict[str, str]:
+        """By a key of release 0.1 without its agent, or the start of one: what stands for it now."""
+        copies = (each for each in self.records() if each.inherited and each.kind == "assistant")
+        found = {each.request.partition("/")[2]: each.key for each in copies if each.request}
+        own = getattr(self.source, "former_keys", None)
+        return found | (own(self.records()) if own else {})
+
     def require_intact(self) -> None:
         """Payloads are read by position, which would give another record's text from a rewritten file."""
         if self.is_intact and not self.is_intact():
@@ -270,6 +278,13 @@ class Snapshot:
                 if key in block.request_index:
                     return Located(agent, number, block.requests[block.request_index[key]])
         return None
+
+    def current_key(self, key: str) -> str:
+        """A stored key may be that of a record which turned out to repeat another."""
+        if not isinstance(key, str) or self.find(key):
+            return key
+        names = (name := key.partition("/")[2]), name.rpartition(":")[0]
+        return next((it for each in names for a in self.agents if (it := a.former_keys.get(each))), key)
 
     def locate(self, key: str) -> Located:
         found = self.find(key) if isinstance(key, str) else None

@@ -4,7 +4,7 @@ import pandas as pd
 
 from .cache.tables import TableName
 from .progress import progress_bar
-from .snapshot import Snapshot
+from .snapshot import Located, Snapshot
 from .store import Store
 from .tables import Tables
 
@@ -20,10 +20,12 @@ class Whole:
         with progress_bar("Loading the session", self.store.unloaded_bytes() >= _LONG_LOAD_BYTES) as on_share:
             return self.store.whole(on_share)
 
-    def snapshot_with(self, key: str) -> Snapshot:
-        """The loaded pages if they hold `key`, and otherwise all."""
-        snapshot = self.store.loaded()
-        return snapshot if isinstance(key, str) and snapshot.find(key) else self.snapshot()
+    def locate(self, key: str) -> Located:
+        """Loads no more pages if those that are loaded hold `key`. It may be an earlier release's."""
+        if isinstance(key, str) and (found := self.store.loaded().find(key)):
+            return found
+        snapshot = self.snapshot()
+        return snapshot.locate(snapshot.current_key(key))
 
     def table(self, name: TableName) -> pd.DataFrame:
         kept = self.store.kept

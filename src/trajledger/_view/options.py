@@ -42,7 +42,8 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
     def changes(values: dict[str, Any]) -> dict[str, Any]:
         return changes_of({name: checked(name, value, whole, tz) for name, value in values.items()})
 
-    picks = {"shown": None if shown is None else frozenset(shown), "position_range": positions}
+    shown = None if shown is None else frozenset(map(whole.snapshot().current_key, shown))
+    picks = {"shown": shown, "position_range": positions}
     state = ViewState().changed(changes(traits | stored | ({} if within else given)) | picks)
     if within:
         filters, seen = inside(within, state.filters, whole.snapshot())
@@ -61,7 +62,7 @@ def initial_state(whole: Whole, traits: dict[str, Any], saved: Any = None) -> Vi
 def checked(name: str, value: Any, whole: Whole, tz: str | None) -> Any:
     """The trait's value in its normal form."""
     checks: dict[str, Callable[[Any], Any]] = {
-        "selected": lambda key: key if key is None else whole.snapshot_with(key).locate(key).entity.key,
+        "selected": lambda key: key if key is None else whole.locate(key).entity.key,
         "agent": lambda agent: _agent(agent, whole),
         "branch": lambda branch: _branch(branch, whole),
     }

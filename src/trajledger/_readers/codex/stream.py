@@ -96,6 +96,16 @@ class CodexStream(LineAgent):
             payload.meta = self._answers_to(entity)
         return payload
 
+    def former_keys(self, records: Iterable[Record]) -> dict[str, str]:
+        """In forked and joined rollouts, a count may have been taken for a request, or for a repeat."""
+        found = {}
+        for record in records:
+            if record.kind == "event":
+                found[f"{record.key.partition('/')[2]}/request"] = record.key
+            elif record.request and not record.inherited:
+                found[record.request.partition("/")[2].removesuffix("/request")] = record.request
+        return found
+
     def is_plain(self, record: Record) -> bool:
         """A failure is told in our own words, and a prompt may be in force since an earlier line."""
         return record.status != "error" and record.kind != "system"

@@ -17,6 +17,7 @@ from .agents import Agent
 from .calls import Call
 from .collector import decoded
 from .content import Content
+from .former_keys import former_keys
 from .messages import Cut, Message, split
 from .packing import Packer
 from .pieces import piece_of
@@ -41,6 +42,8 @@ def _content_of(packer: Packer, span: Span) -> Content:
 
 
 class Payloads:
+    former_keys = staticmethod(former_keys)
+
     def __init__(self, agent: Agent, origins: Mapping[int, list[str]], packer: Packer) -> None:
         self.agent, self.created = agent.id, agent.created
         self.parent = agent.parent.id if agent.parent else None
