@@ -27,7 +27,7 @@ from .sample import Sample
 _HEADERS = ("header.json", "_journal/start.json")
 _MEMBER = re.compile(r"samples/(.+_epoch_\d+)(\.json|/sample\.json)", re.DOTALL)
 _FILE_NAME = re.compile(r"\.eval$|^\d{4}-\d\d-\d\dT[^_]+_.+_\w+\.json$")
-_HAS_EVAL = re.compile(rb'\s*\{(?:\s*"(?:samples|reductions)"|.{0,4096}?"eval"\s*:\s*\{)', re.DOTALL)
+_HAS_EVAL = re.compile(rb'\s*\{(?:\s*"(?:samples|reductions)"|.{0,4096}"eval"\s*:\s*\{)', re.DOTALL)
 _OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status"')
 # No string holds a line's end. This spares a large document the slow, general repair.
 _LAST_NAN = re.compile(rb"NaN(?=,?\r?\n)")
