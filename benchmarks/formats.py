@@ -9,6 +9,7 @@ import orjson
 
 import trajledger as tl
 from scripts.logs.steps import PLUGIN, WRITERS, turns_of
+from trajledger._readers.entry_points import declared_readers
 from trajledger._readers.plugins import installed_readers
 
 from .timing import Ratio, milliseconds, side_by_side
@@ -64,4 +65,5 @@ def _install_plugin(site: Path) -> None:
     (info / "entry_points.txt").write_text("[trajledger.readers]\nnotes = notes_reader\n", encoding="utf-8")
     (site / "notes_reader.py").write_text(PLUGIN, encoding="utf-8")
     sys.path.append(str(site))
+    declared_readers.cache_clear()
     installed_readers.cache_clear()

@@ -21,8 +21,8 @@ ROWS = (
     ("ccusage, over the floor", ""),
     ("Scan with nothing changed, over the floor", "≤ 0.5"),
     ("Search by regular expression, over the floor", "≤ 3"),
-    ("The same with no plain word in it", ""),
-    ("Peak memory of the largest process", "≤ 400 MB"),
+    ("The same with no plain word in it", "≤ 3"),
+    ("Peak memory of the largest process", "≤ 400 MB for 1 GB of logs"),
 )
 _PEER = "ccusage@20.0.24"
 _ROUNDS = 3
