@@ -5,7 +5,8 @@ from hashlib import blake2b
 
 PREVIEW_CHARS = 200
 _SHOWN, _PAST_PREVIEW = PREVIEW_CHARS - 1, PREVIEW_CHARS + 1
-_USUALLY_ENOUGH, _MOST_READ, _FIRST_TRY = 256, 2 * PREVIEW_CHARS, 440
+_USUALLY_ENOUGH, _MOST_READ = 256, 2 * PREVIEW_CHARS
+_WITH_INDENT = _MOST_READ + 40
 
 ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)"
@@ -34,7 +35,7 @@ def preview(text: str) -> str:
     # Most prose and JSON need no folding, which is the slow part.
     if "\n" in start or not start.isprintable() or "  " in start or start.strip() != start:
         # Stripping copies all of a text.
-        text = head if len(head := text[:_FIRST_TRY].lstrip()) > _MOST_READ else text.lstrip()
+        text = head if len(head := text[:_WITH_INDENT].lstrip()) > _MOST_READ else text.lstrip()
         # Indents take up more of what is read.
         start = " ".join(text[: _MOST_READ if "    " in start else _USUALLY_ENOUGH].split())[:_PAST_PREVIEW]
         if not start.isprintable() or (len(start) <= PREVIEW_CHARS and len(text) > _USUALLY_ENOUGH):

@@ -60,7 +60,7 @@ def _plain(column: pd.Series[Any]) -> list[Any]:
 
 
 def _fields_of(rows: Sequence[Any]) -> dict[str, tuple[Any, ...]]:
-    """As columns, which is several times faster than asking each row for each."""
+    """As columns, which takes half the work of asking each row for each."""
     names = rows[0].__struct_fields__ if isinstance(rows[0], Struct) else ()
     return dict(zip(names, zip(*map(astuple, rows), strict=True), strict=True)) if names else {}
 

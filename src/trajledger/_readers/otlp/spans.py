@@ -219,8 +219,9 @@ def _fill_call(span: Span, content: Content, pieces: Pieces, faults: list[str]) 
     model = word(attributes, *MODELS) or word(content.options or {}, "model")
     names = model, word(attributes, *_PROVIDERS), content.stop_reason()
     span.facts = _facts(*names, *billing_in(attributes, faults.append).items())
-    in_payload = _PROVIDERS_ID.match(word(attributes, "output.value") or "")
-    span.response_id = word(attributes, "gen_ai.response.id") or (in_payload[1] if in_payload else None)
+    span.response_id = word(attributes, "gen_ai.response.id")
+    if span.response_id is None and (found := _PROVIDERS_ID.match(word(attributes, "output.value") or "")):
+        span.response_id = found[1]
     span.cache_is_outside = cache_is_outside(attributes, span.usage)
     # A streaming span stays open while its tools run.
     if span.start and span.end and (took := amount(attributes.get("ai.response.msToFinish"))):
